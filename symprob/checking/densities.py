@@ -167,6 +167,9 @@ def _test_areas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:
             at_a, at_b, *true = (
                 float_value(substitute_by_name(formula, {x: sp.Rational(point)})) for point in (a, b, *nodes)
             )
+            # The support may begin between the last node and an end.
+            if not heights.any() and max(at_a, at_b) > 0:
+                continue
             # And a spike at an end may hold its area beyond the last node.
             if not np.allclose(heights, true) or max(at_a, at_b) * float(b - a) > AREA_NODES**2:
                 return undecided("checking.no_evaluation", expression=formula)

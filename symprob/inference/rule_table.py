@@ -87,6 +87,7 @@ def moments_of_sequences() -> list[Rule]:
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
         of_copies(Rule(_MOMENTS, moments.moment_of_one_sum)),
+        method(VarianceOf, moments.variance_of_combination),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
         Rule(_MOMENTS, moments.moment_in_power_sums, when=lambda problem, asked: moments.is_polynomial(asked)),

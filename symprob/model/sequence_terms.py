@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show
 from symprob.errors import Unsolved
-from symprob.exact.logic import Distinct, Ranked, compare, substituted
+from symprob.exact.logic import Choice, Distinct, Ranked, compare, substituted
 from symprob.families.copies import Copies
 from symprob.model.variables import Variable, variables_in
 
@@ -55,8 +55,8 @@ class Aggregate(sp.Expr):
 
     def __new__(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any, *more: Any) -> sp.Expr:
         body = sp.S(body)
-        if not body.has(SequenceTerm) and (constant := cls.of_constants(body, index, low, high)) is not None:
-            return constant
+        if not body.has(SequenceTerm):
+            return cls.of_constants(body, index, sp.S(low), sp.S(high))
         depth = max((_INDICES.index(inner.index) + 1 for inner in body.atoms(Aggregate)), default=0)
         taken = body.free_symbols - {index}
         own = next((candidate for candidate in _INDICES[depth:] if candidate not in taken), None)
@@ -72,9 +72,9 @@ class Aggregate(sp.Expr):
     bound_symbols = property(lambda self: [self.index])
 
     @classmethod
-    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr | None:
-        """The value, if that is plain where the body holds no term of a sequence."""
-        return None
+    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr:
+        """The value where the body holds no term of a sequence."""
+        raise Unsolved("sequences.no_method")
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
@@ -100,8 +100,15 @@ class SumOfTerms(Aggregate):
     operator = "sum"
 
     @classmethod
-    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr | None:
-        return None if index in body.free_symbols else body * (high - low + 1)
+    def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr:
+        if body.is_polynomial(index) and not any(choice.has(index) for choice in body.atoms(Choice)):
+            value = sp.factor(sp.summation(body, (index, low, high)))
+        elif variables_in(body) or body.has(Choice):
+            raise Unsolved("sequences.no_method")
+        else:
+            value = sp.Sum(body, (index, low, high))
+        # A length is at least 1, so only a sum that starts later can have its limits the wrong way round.
+        return Choice(compare(high, ">=", low), value, 0) if low.is_Integer and low.p > 2 else value
 
     def of_values(self, values: list[sp.Expr]) -> sp.Expr:
         return sp.Add(*values)
@@ -176,7 +183,8 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         if isinstance(node, SequenceTerm):
             found += [compare(node.index, ">=", 1), compare(node.index, "<=", node.copies.length)]
             continue
-        found.append(compare(node.size, ">=", 1 if isinstance(node, OrderStatistic) else 0))
+        if not node.low.is_Integer:
+            found.append(compare(node.size, ">=", 0))
         if isinstance(node, OrderStatistic):
             found += [compare(node.rank, ">=", 1), compare(node.rank, "<=", node.size)]
         for term in outermost(node.body):

@@ -187,7 +187,8 @@ class Series:
         """The sum of squared deviations from the mean, over one less than the number of terms."""
         if self.size == 1:
             raise Invalid("sequences.one_term", sequence=self.written)
-        squares = ((self - self.mean()) ** 2).sum()
+        centre = self.mean().expression if self._holds_numbers else self.mean()
+        squares = ((self - centre) ** 2).sum()
         definition = show(1 / (self.size - 1)) * squares.written
         value = squares / (self.size - 1)
         return Quantity(
@@ -198,15 +199,26 @@ class Series:
         """The square root of the sample variance."""
         variance = self.sample_variance()
         value = sp.sqrt(variance.expression)
-        return Quantity(value, Spelling(self._written_deviation(), value, terms=(variance.written,)), variance.domain)  # type: ignore[arg-type]
+        definition = function("sqrt", variance.written)
+        return Quantity(value, StandardSymbol(self._written_deviation(), value, definition), variance.domain)
 
     def _written_deviation(self) -> Formula:
-        stem = self.whole_stem
-        return Name("S", None if stem == "X" else Name(stem) if stem else self.general or self.written)
+        if self._holds_numbers or self.whole_stem == "X":
+            return Name("s" if self._holds_numbers else "S")
+        return Name("S", Name(self.whole_stem) if self.whole_stem else self.general or self.written)
+
+    @property
+    def _holds_numbers(self) -> bool:
+        return all(term.expression.is_number for term in self.some_terms)
 
     def median(self) -> Quantity:
         """The middle term in order of size, or the mean of the two middle terms."""
         ordered, odd = self.sorted(), (self.size - 1) / 2
+        if self._holds_numbers:
+            ordered = Series(term.expression for term in ordered)
+            halves = (ordered[(len(self) + 1) // 2] + ordered[len(self) // 2 + 1]) / 2
+            definition = halves.written if len(self) % 2 == 0 else show(halves.expression)
+            return Quantity(halves.expression, StandardSymbol(Name("m"), halves.expression, definition))
         if odd.is_integer or (odd.is_polynomial() and all(c.is_Integer for c in odd.as_coefficients_dict().values())):
             return ordered[odd + 1]
         middle: Quantity = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2

@@ -10,7 +10,7 @@ from symprob.derivation.formula import Dots, Formula, Listed, Logic, Name, Opera
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import compare, indicator, negation, substituted
 from symprob.families.copies import Copies
-from symprob.families.discrete import EquallyLikely
+from symprob.families.discrete import DiscreteUniform, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
@@ -163,6 +163,8 @@ def declare_copies(
         raise Invalid("sequences.length", length=length)
     if not (replacement or isinstance(law, EquallyLikely | Draw)):
         raise Invalid("families.bad_urn")
+    if isinstance(law, Draw) and _holds_consecutive_integers(law):
+        law, replacement = DiscreteUniform(law.values[0], law.values[-1]), False
     if law.dimension not in (1, len(stems)):
         raise Invalid("model.dimension", law=law.written, wanted=law.dimension, given=len(stems))
     copies, index = Copies(law, length, replacement=replacement), loop_index(INDEX.name)
@@ -174,3 +176,8 @@ def declare_copies(
     sequences = [variable for names in draws for variable in draw(copies, [(stem, None) for stem in names])]
     terms = (Quantity(SequenceTerm(sequence, index), Name(sequence.stem, INDEX)) for sequence in sequences)
     return [SymbolicSeries(term, index, sp.S.One, length) for term in terms]
+
+
+def _holds_consecutive_integers(urn: Draw) -> bool:
+    first = urn.values[0]
+    return first.is_Integer and set(urn.weights) == {1} and list(urn.values) == [*range(first, first + len(urn.values))]

@@ -27,7 +27,7 @@ class Variable(sp.Symbol):
     Different draws are independent given their parameters. `serial` is the order of declaration, so parents come first.
     """
 
-    __slots__ = ("index", "labels", "law", "position", "serial", "siblings", "stem")
+    __slots__ = ("index", "labels", "law", "position", "serial", "siblings", "stem", "subscript")
     law: Distribution
     siblings: tuple["Variable", ...]
     labels: frozenset[Label]
@@ -35,6 +35,8 @@ class Variable(sp.Symbol):
     serial: int
     stem: str
     index: int | None
+    subscript: Any
+    """The index as it is written, which may be a formula such as n."""
 
     def _hashable_content(self) -> tuple[int, str]:
         return (self.serial, self.name)
@@ -46,7 +48,7 @@ class Variable(sp.Symbol):
     def written(self) -> Formula:
         if isinstance(self.law, Copies):
             return Listed((Name(self.stem, show(1)), Dots(), Name(self.stem, show(self.law.length))))
-        return Name(self.stem, None if self.index is None else show(self.index))
+        return Name(self.stem, None if self.subscript is None else show(self.subscript))
 
     @property
     def parents(self) -> list["Variable"]:
@@ -77,7 +79,8 @@ def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
         kind = {"integer" if integer else "real": True}
         variable = sp.Symbol.__xnew__(Variable, stem if index is None else f"{stem}[{index}]", **kind)
         variable.law, variable.position, variable.serial = law, position, next(_SERIALS)
-        variable.stem, variable.index, variable.labels = stem, index, labels
+        variable.stem, variable.subscript, variable.labels = stem, index, labels
+        variable.index = None if isinstance(index, sp.Basic) and not index.is_Integer else index
         variables.append(variable)
     siblings = tuple(variables)
     for variable in siblings:
@@ -87,7 +90,7 @@ def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
 
 def new_copies(variables: Sequence[Variable], law: Distribution) -> dict[sp.Basic, sp.Basic]:
     """A new variable of the same name for each of these; together they have the `law`."""
-    return dict(zip(variables, draw(law, [(old.stem, old.index) for old in variables]), strict=True))
+    return dict(zip(variables, draw(law, [(old.stem, old.subscript) for old in variables]), strict=True))
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
 """Evaluating a worksheet's tables `{value: weight}`, sets `{a, b}` and indexed terms `X[i]`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from symprob.derivation.domain import domain_of
@@ -99,7 +100,10 @@ def read_indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
         raise Invalid("worksheet.not_a_sequence")
     (index,) = items.children
     if isinstance(sequence, SymbolicSeries):
-        places = [quantity(read.operand(end)) for end in (index.children if index.data == "range" else [index])]
+        places = [
+            quantity(replace(read, symbols=True).operand(end))
+            for end in (index.children if index.data == "range" else [index])
+        ]
         return sequence.part(*places) if places[1:] else sequence[places[0]]
     if index.data == "range":
         span = read(index)

@@ -18,6 +18,7 @@ from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate, outermost
 from symprob.model.variables import symbols_in, variables_in
 from symprob.model.written_out import can_be_written_out, written_out
 from symprob.thresholds.rules import MOST_SHORT_LENGTHS
@@ -71,6 +72,9 @@ def with_short_lengths(problem: Problem, question: Question[Any]) -> Derived[Any
     This is done once, around the whole question, so that its subquestions have no pieces of their own.
     """
     try:
+        for node in outermost(sp.Tuple(problem.condition, *question.parts)):
+            if isinstance(node, Aggregate) and not can_be_written_out(problem, question.parts):
+                require_at_least(problem, node.size, 0)
         return replace(problem, splits_lengths=True).solve(question)
     except ShortLength as short:
         symbol, least = short.symbol, short.least

@@ -1,0 +1,131 @@
+"""The laws of the maximum, the minimum and other order statistics of any number of independent terms."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, applied, listed, product, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
+from symprob.families.by_formula import Density, Mass
+from symprob.families.distribution import Family, as_point
+from symprob.families.listed_laws import Table
+from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
+from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
+from symprob.inference.sequences.lengths import eventual_order, require_at_least
+from symprob.model.law_questions import CdfOf
+from symprob.model.sequence_terms import OrderStatistic
+
+
+def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
+    """Order statistics of terms with a density, or one extreme of terms with integer values."""
+    body, size, problem = block.bodies[0], block.size, block.problem
+    if has_weights(block) or not ranges_with_supports(problem, size).holds(compare(size, ">=", 1)):
+        return None
+    discrete = bool(body.is_integer)
+    x = sp.Dummy("k", integer=True) if discrete else sp.Dummy("x", real=True)
+    if (single := law_of_summand(block, body)) is None:
+        return None
+    law = single.value
+    if not isinstance(law, Family | Density | Mass) or law.discrete != discrete:
+        return _extreme_of_table(block, single) if isinstance(law, Table) else None
+    support = law.support(x)
+    inside = block.about_terms.assuming(support)
+    function = (
+        Derived(law.cdf(x)) if isinstance(law, Family) and law.cdf(x) is not None else inside.solve(CdfOf(body, at=[x]))
+    )
+    below, height = inside.ranges.refined(function.value), law.density(x)
+    if discrete:
+        return _discrete_extreme(block, x, below, height, support)
+    ranks = eventual_order(problem, {node.rank for node in block.nodes})
+    for low, high in pairwise(ranks):
+        require_at_least(problem, high - low, 1)
+    points = [sp.Dummy(name, real=True) for name in ("x" if len(ranks) == 1 else "uvwz"[: len(ranks)])]
+    gaps = [high - low - 1 for low, high in pairwise([0, *ranks, size + 1])]
+    count = sp.combsimp(sp.factorial(size) / sp.Mul(*map(sp.factorial, gaps)))
+    levels = [sp.S.Zero, *(substituted(below, {x: point}) for point in points), sp.S.One]
+    spans = (sp.factor(high - low) ** gap for (low, high), gap in zip(pairwise(levels), gaps, strict=True))
+    order = [compare(low, "<", high) for low, high in pairwise(points)]
+    region = all_of([*order, *(substituted(support, {x: point}) for point in points)])
+    heights = (substituted(height, {x: point}) for point in points)
+    formula = _with_powers_joined(
+        count * sp.Mul(*spans, *heights), problem.ranges.assuming(*map(strictly, conjuncts(region)))
+    )
+    variables = block.new(Density(as_point(points), formula, region), "MYWV")
+    values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        names = [relation(variable, "=", problem.show(node)) for node, variable in values.items()]
+        head, node = applied(Name("f", listed(variables)), *points), block.nodes[0]
+        yield from (single, function)
+        yield step("sequences.each_term", chain(applied("f", x), height), chain(applied("F", x), below), region=support)
+        if len(ranks) == 1 and (node.is_least or node.is_greatest):
+            general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(levels[1])))
+            rule = "sequences.maximum" if node.is_greatest else "sequences.minimum"
+            line = chain(applied(Name("F", listed(variables)), *points), general, known)
+            yield step(rule, line, name=names[0], point=points[0], region=region)
+            yield step("sequences.differentiate", chain(head, _written_density(count, gaps, points), formula))
+        else:
+            line = chain(head, _written_density(count, gaps, points), formula)
+            yield step("sequences.order_statistics", line, names=listed(names), region=region)
+
+    return Derived(values, working)
+
+
+def _extreme_cdf(below: Formula, node: OrderStatistic) -> Formula:
+    return below**node.size if node.is_greatest else show(1) - (show(1) - below) ** node.size
+
+
+def _written_density(count: sp.Expr, gaps: list[sp.Expr], points: list[sp.Dummy]) -> Formula:
+    """The density of order statistics in the letters F and f."""
+    levels = [applied("F", point) for point in points]
+    spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
+    powers = (span**gap for span, gap in zip(spans, gaps, strict=True) if gap != 0)
+    return product([count, *powers, *(applied("f", point) for point in points)])
+
+
+def _with_powers_joined(formula: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The formula with one power of each positive symbol, as 2n·x^(2n − 1)/θ^(2n)."""
+    positive = {s: sp.Dummy(positive=True) for s in formula.free_symbols if not s.is_integer and ranges.sign(s) == 1}
+    joined = sp.powsimp(sp.expand_power_base(formula.xreplace(positive)), combine="exp")
+    return joined.xreplace({letter: symbol for symbol, letter in positive.items()})
+
+
+def _discrete_extreme(
+    block: BlockOfTerms, k: sp.Symbol, below: sp.Expr, mass: sp.Expr, support: sp.Basic
+) -> Derived[Values] | None:
+    node = block.nodes[0]
+    if len(block.nodes) > 1 or not (node.is_least or node.is_greatest):
+        return None
+    before = sp.factor(below - mass)
+    reached, passed = (below, before) if node.is_greatest else (sp.factor(1 - before), sp.factor(1 - below))
+    (variable,) = block.new(Mass(k, reached**block.size - passed**block.size, support), "MWV")
+    line = chain(applied("P", relation(variable, "=", k)), show(reached) ** block.size - show(passed) ** block.size)
+    rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
+    each = step("sequences.each_count", chain(applied("p", k), mass), chain(applied("F", k), below))
+    return Derived(
+        {node: variable}, lambda: [each, step(rule, relation(variable, "=", block.problem.show(node)), line)]
+    )
+
+
+def _extreme_of_table(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values] | None:
+    node, rows = block.nodes[0], single.value.outcomes()
+    if (
+        len(block.nodes) > 1
+        or not (node.is_least or node.is_greatest)
+        or not all(value.is_Rational for value, _ in rows)
+    ):
+        return None
+    rows = sorted(rows, key=lambda row: row[0], reverse=bool(node.is_least))
+    levels = [
+        sp.Add(*(chance for _, chance in rows[:count])) ** block.size if count else 0 for count in range(len(rows) + 1)
+    ]
+    law = Table({value: high - low for (value, _), (low, high) in zip(rows, pairwise(levels), strict=True)})
+    (variable,) = block.new(law, "MWV")
+    rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
+    return with_one_step(
+        block, {node: variable}, rule, distributed_as(block.problem, law, variable, "=", node), before=[single]
+    )
