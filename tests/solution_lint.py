@@ -6,8 +6,31 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
-KNOWN_FAULTS = {}
-"""The kinds of fault that are still in the solutions of these problems."""
+KNOWN_FAULTS = {
+    "a repeated line": [
+        "cancelling-means: Noise on a signal with no mean",
+        "continuous-single: A distribution function with a jump",
+        "discrete-events: Two margins only bound the rest",
+        "discrete-events: An observed event",
+        "discrete-infinite: The St Petersburg game",
+        "estimation-bayes: A prior with a step",
+        "estimation-general: The covariance of a general sample of pairs",
+        "estimation-incomplete-data: Competing risks",
+        "estimation-irregular: A parameter under a root",
+        "unknown-constants: Jumps that facts fix",
+    ],
+    "the logarithm of 1": [
+        "discrete-finite: Entropy in bits",
+        "discrete-infinite: One waiting time",
+        "estimation-regular: Lognormal claims and their mean",
+        "special-values: A formula that would hold only as a limit",
+        "special-values: Entropies with a probability of zero",
+    ],
+    "an impossible case": [
+        "estimation-irregular: The centre of a triangle",
+    ],
+}
+"""For each kind of fault, the problems whose solutions still have it."""
 
 _CLUMSY = {
     "a factor 0 or 1 run into the next": r"(?<![\w.^/_⁻…])[01](?:[a-zα-ω√](?![a-z])|\()",

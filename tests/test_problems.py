@@ -11,6 +11,6 @@ def test_problem(exercise):
     blocks = exercise.blocks()
     assert_answers(exercise, blocks)
     solution, kept = snapshots.solution(exercise, blocks), snapshots.stored(exercise.stem).get(exercise.title)
-    known = solution_lint.KNOWN_FAULTS.get(exercise.name, ())
+    known = [kind for kind, names in solution_lint.KNOWN_FAULTS.items() if exercise.name in names]
     assert [(kind, text) for kind, text in solution_lint.faults(solution) if kind not in known] == []
     assert solution == kept, f"if meant, run `python -m tests.snapshots {exercise.stem}`"

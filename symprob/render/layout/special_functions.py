@@ -23,7 +23,8 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
         if not level.is_Rational:
             return _PROBIT(level) / sp.sqrt(2)
         return (-_UPPER_POINT(level) if 2 * level.p < level.q else _UPPER_POINT(1 - level)) / sp.sqrt(2)
-    if not (value.is_Add or value.is_Mul or value.is_Pow) or has_unevaluated(value):
+    is_linear = value.is_Add or (value.is_Mul and len(value.args) == 2 and value.args[0].is_Rational)
+    if not (is_linear or ((value.is_Mul or value.is_Pow) and not has_unevaluated(value))):
         return value
     parts = tuple(map(in_normal_terms, value.args))
     return value if parts == value.args else _shorter(value.func(*parts))
