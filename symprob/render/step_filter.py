@@ -45,7 +45,7 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
 
 def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:
     """Whether a step leads up to nothing, reads just like an earlier one, or only repeats the last one's lines."""
-    if not shown.exhibits and shown.runs and str(shown.runs[-1]).endswith((",", "，")):
+    if before and not shown.exhibits and shown.runs and str(shown.runs[-1]).endswith((",", "，")):
         return True
     if said.role is Role.SUMMARY and before:
         this, last = (paragraph_text(replace(paragraph, runs=()), RenderOptions()) for paragraph in (shown, before[-1]))

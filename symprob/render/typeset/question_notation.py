@@ -29,7 +29,7 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
         case method, (_, *_) if method in _ESTIMATES and name.index is None:
             hats = [_estimate(composer, method, target) for target in node.arguments]
             data = () if node.given in (None, _DATA) else (node.given,)
-            return Fenced("(", join_boxes(COMMA, hats), ")") if hats[1:] else hats[0], f.applied(name, *data)
+            return Fenced("(", join_boxes(COMMA, hats), ")") if hats[1:] else hats[0], f.Applied(name, data)
     letter = _letters(composer.lang).get(name.name, name.name)
     # D(D) would give one letter two meanings.
     if letter != name.name and letter in _names_in(composer, node.arguments):
