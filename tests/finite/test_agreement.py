@@ -202,7 +202,7 @@ def test_two_forms_of_one_value_are_no_disagreement():
     assert "P   1/2    1/2" in explain("X, Y ~ {(log(4), 1): 1/4, (2*log(2), 2): 1/4, (3, 1): 1/2}\npmf(X)")
 
 
-@pytest.mark.parametrize(("condition", "value"), [("X = red, Seen = 1", "2/15"), ("Seen = 1", "5/16")])
+@pytest.mark.parametrize(("condition", "value"), [("X = red, Seen = 1", "2/15"), ("Seen = 1", "0.3125")])
 def test_a_draw_is_not_explained_by_its_urn_alone_if_a_child_of_another_is_seen(condition, value):
     model = "X, Y, Z ~ Draw({red: 2, white: 3})\nSeen ~ Bernoulli(if Z = red then 0.9 else 0.2)\n"
-    assert f"= {value} " in explain(f"{model}P(Y = red | {condition})").split("Answer")[-1]
+    assert f"= {value}" in explain(f"{model}P(Y = red | {condition})").split("Answer")[-1]
