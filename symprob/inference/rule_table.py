@@ -82,6 +82,7 @@ def moments_of_sequences() -> list[Rule]:
 
     return [
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
+        rewrite(_MOMENTS, lengths.letter_for_long_length),
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -15,12 +16,13 @@ from symprob.exact.constants import ceiling, is_infinite
 from symprob.exact.logic import compare, substituted
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.model_structure import ranges_with_supports
-from symprob.inference.rules.reductions import Reduction
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import Aggregate, outermost
+from symprob.model.sequence_terms import Aggregate, OrderStatistic, outermost
 from symprob.model.variables import symbols_in, variables_in
-from symprob.model.written_out import can_be_written_out, written_out
+from symprob.model.written_out import can_be_written_out, with_values_for_terms, written_out
+from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 from symprob.thresholds.rules import MOST_SHORT_LENGTHS
 
 
@@ -64,6 +66,29 @@ def eventual_order(problem: Problem, places: set[sp.Expr]) -> list[sp.Expr]:
 def write_out_terms(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """The terms become ordinary variables, if every index is a small number."""
     return Reduction(*written_out(problem, parts)) if can_be_written_out(problem, parts) else None
+
+
+def letter_for_long_length(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A very large length becomes a letter, so that no power with that exponent is multiplied out."""
+    nodes = set(outermost(sp.Tuple(problem.condition, *parts)))
+    lengths = {node.high for node in nodes if isinstance(node, OrderStatistic) and node.high.is_Integer}
+    if len(lengths) != 1 or (length := lengths.pop()) <= LONGEST_WRITTEN_OUT:
+        return None
+    n = sp.Dummy("n", integer=True, positive=True)
+
+    def with_letter(place: sp.Expr) -> sp.Expr:
+        return n + place - length if place.is_Integer and abs(place - length) < MOST_SHORT_LENGTHS else place
+
+    values = {
+        node: node.func(*node.args[:2], *map(with_letter, node.args[2:]))
+        if isinstance(node, Aggregate)
+        else node.func(node.sequence, with_letter(node.index))
+        for node in nodes
+    }
+    simpler, asked = with_values_for_terms(problem.assuming(compare(n, ">", LONGEST_WRITTEN_OUT)), parts, values)
+    return Reduction(
+        simpler, asked, fixed_steps(step("sequences.letter", length=relation(n, "=", length))), {n: length}
+    )
 
 
 def with_short_lengths(problem: Problem, question: Question[Any]) -> Derived[Any]:

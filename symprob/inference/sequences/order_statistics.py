@@ -76,7 +76,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
 
 
 def _extreme_cdf(below: Formula, node: OrderStatistic) -> Formula:
-    return below**node.size if node.is_greatest else show(1) - (show(1) - below) ** node.size
+    size = show(node.size)
+    return below**size if node.is_greatest else show(1) - (show(1) - below) ** size
 
 
 def _written_density(count: sp.Expr, gaps: list[sp.Expr], points: list[sp.Dummy]) -> Formula:
