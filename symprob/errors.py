@@ -19,6 +19,8 @@ class SymprobError(Exception):
     status: ClassVar[str]
     offset: int | None = None
     """Where in its worksheet statement the fault is."""
+    worksheet_key: str | None = None
+    """The sentence that a worksheet is told instead, where this one's advice is about Python."""
 
     def __init__(self, key: str, /, **words: object) -> None:
         super().__init__(key)
@@ -32,6 +34,10 @@ class SymprobError(Exception):
     def at(self, offset: int | None) -> Self:
         """The error with a place, unless it has a more exact one."""
         self.offset = offset if self.offset is None else self.offset
+        return self
+
+    def in_worksheets(self, key: str) -> Self:
+        self.worksheet_key = key
         return self
 
     def __str__(self) -> str:

@@ -56,7 +56,7 @@ def _one_observation(problem: Problem, targets: Sequence[sp.Basic], declared: Se
         informative = [draws for draws in sources.values() if any(symbols & v.law.free_symbols for v in draws)]
         if linked := set().union(*informative):
             return [quantity for quantity, draws in sources.items() if draws & linked]
-    raise Invalid("estimation.no_observation", parameters=listed(targets))
+    raise Invalid("estimation.no_observation", parameters=listed(targets)).in_worksheets("worksheet.no_observation")
 
 
 def fisher_information(

@@ -69,7 +69,7 @@ class Quantity:
     def __bool__(self) -> bool:
         if self.expression in (sp.true, sp.false):
             return bool(self.expression)
-        raise Invalid("model.event_in_if", event=self.written)
+        raise Invalid("model.event_in_if", event=self.written).in_worksheets("worksheet.undecided_test")
 
     @property
     def is_random(self) -> bool:

@@ -121,7 +121,7 @@ class Series:
         return iter(self.terms)
 
     def __bool__(self) -> bool:
-        raise Invalid("model.event_in_if", event=self.written)
+        raise Invalid("model.event_in_if", event=self.written).in_worksheets("worksheet.undecided_test")
 
     def __getitem__(self, index: Any) -> Quantity:
         if not hasattr(index, "__index__") or not self.first <= operator.index(index) <= self.last:

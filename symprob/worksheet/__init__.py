@@ -22,11 +22,6 @@ if TYPE_CHECKING:
 
 Checker = Callable[[Sequence[Answer | Undefined]], "Verdict"]
 """Gives one verdict on the outcomes of a statement."""
-_IN_WORKSHEET_TERMS = {
-    "model.event_in_if": "worksheet.undecided_test",
-    "estimation.no_observation": "worksheet.no_observation",
-}
-"""The errors whose advice is about Python, and what a worksheet is told instead."""
 
 
 def solve(worksheet: str | Path, *, allow_read: str | Path | Sequence[str | Path] = ()) -> list[Result]:
@@ -109,8 +104,8 @@ def _run_statement(
 
 
 def _failure(source: WorksheetPart, file: str, error: SymprobError) -> Result:
-    if error.key in _IN_WORKSHEET_TERMS:
-        error = type(error)(_IN_WORKSHEET_TERMS[error.key], **error.words).at(error.offset)
+    if error.worksheet_key:
+        error = type(error)(error.worksheet_key, **error.words).at(error.offset)
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
     return Result(source.one_line, file, source.line, error=error, source_line=typed, error_line=line, column=column)
 
