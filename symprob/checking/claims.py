@@ -21,6 +21,7 @@ from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import mean_indicator
 from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
+from symprob.checking.summaries import with_values_for_summaries
 from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
 from symprob.checking.undefined import check_undefined
 from symprob.checking.unknown_constants import check_constant, check_equations_met
@@ -67,6 +68,7 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     value = value if effort.exhaustive else with_uncertified_integrals(value)
     if (fault := out_of_range(claim, value)) is not None:
         return fault
+    claim = replace(claim, problem=with_values_for_summaries(claim.problem))
     require_affordable(claim, value, effort)
     if (fault := negative_density(claim, value, effort)) is not None:
         return fault

@@ -20,6 +20,7 @@ from symprob.exact.logic import formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.model.sample_statistics import Statistic, expand_statistics
 from symprob.model.samples import Sample
+from symprob.model.summaries import Summary
 from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
 
 
@@ -112,6 +113,8 @@ def _is_one_list_of_numbers(fit: EstimationProblem) -> bool:
         return False
     (sample,) = fit.problem.samples
     if sample.censored or sample.atoms or sample.free_symbols or sample.variable.parents or sample.total == 1:
+        return False
+    if isinstance(sample.counts, Summary):
         return False
     return 0 < len(sample.counts) <= MOST_VALUES_SUMMARISED and all(value.is_Rational for value, _ in sample.counts)
 

@@ -31,7 +31,7 @@ from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
-from symprob.model.sample_sums import KnownSampleSums, SampleSums
+from symprob.model.sample_sums import SampleSums, sums_of_data
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable
 from symprob.thresholds.estimation import HIGHEST_MOMENT
@@ -82,9 +82,7 @@ def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
     draws = tuple(sample.variable for sample in (samples if any(s.variable.law != law for s in samples) else [first]))
     if all(sample.size is None for sample in samples):
         counts = [entry for sample in samples for entry in sample.counts] if samples[1:] else first.counts
-        return _PooledSample(
-            draws, KnownSampleSums(xs, sp.Add(*(sample.total for sample in samples)), fit.ranges, counts)
-        )
+        return _PooledSample(draws, sums_of_data(xs, sp.Add(*(sample.total for sample in samples)), fit.ranges, counts))
     if samples[1:]:
         raise Unsolved("estimation.no_moments")
     values = [value for value, _ in law.outcomes() or ()] if law.discrete else []

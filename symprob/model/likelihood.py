@@ -8,7 +8,7 @@ from itertools import chain
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, phrase
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -21,8 +21,9 @@ from symprob.families.listed_laws import Switch, Table
 from symprob.model.integer_data import IntegerData
 from symprob.model.likelihood_factors import density_on_support, mass_or_density, tail_probability
 from symprob.model.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
-from symprob.model.sample_sums import KnownSampleSums, SampleSums
+from symprob.model.sample_sums import KnownSampleSums, SampleSums, SummarySums
 from symprob.model.samples import Sample
+from symprob.model.summaries import NotInSummary, Summary
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def sample_likelihood(sample: Sample, ranges: Assumptions, parameters: Iterable[
 def _likelihood_of_values(sample: Sample, ranges: Assumptions) -> Likelihood:
     """The likelihood of the uncensored values: by statistics if one formula serves all, else value by value."""
     law, counts = sample.variable.law, sample.counts
+    if isinstance(counts, Summary):
+        return _likelihood_of_summary(sample, counts, ranges)
     if isinstance(law, CDF) and sample.atoms and all(value.is_number for value, _ in counts):
         chances = ((mass_or_density(law, value, sample.atoms, ranges), count) for value, count in counts)
         return joint_likelihood(formula_likelihood(*chance, ranges, count) for chance, count in chances)
@@ -172,6 +175,15 @@ def _likelihood_of_values(sample: Sample, ranges: Assumptions) -> Likelihood:
     return joint_likelihood(point_likelihood(law, value, ranges, count) for value, count in ordered)
 
 
+def _likelihood_of_summary(sample: Sample, summary: Summary, ranges: Assumptions) -> Likelihood:
+    law, xs = sample.variable.law, sample.components()
+    if not isinstance(law, Table | Switch) and not sample.atoms:
+        density, support = density_on_support(law, xs[0], ranges, merged=False)
+        if not density.has(Choice, sp.Piecewise):
+            return _by_statistics(density, support, SummarySums(xs, summary.size, ranges.assuming(support), summary))
+    raise NotInSummary(phrase("summaries.values"))
+
+
 def _place_in_table(law: Distribution, value: sp.Basic) -> int:
     return law.values.index(value) if isinstance(law, Table) and value in law.values else 0
 
@@ -184,7 +196,7 @@ def _by_statistics(density: sp.Expr, support: sp.Basic, data: SampleSums) -> Lik
     varying, constants = [], []
     for base, exponent in nonnegative_powers(density, data.ranges):
         factors = partial(_product_over_sample, base, exponent, data)
-        is_constant = isinstance(data, KnownSampleSums) and data.is_statistic(sp.Tuple(base, exponent))
+        is_constant = not isinstance(data, GeneralSampleSums) and data.is_statistic(sp.Tuple(base, exponent))
         if is_constant and factor_signs(base, data.ranges) == {1}:
             constants.append(factors)
             continue

@@ -28,8 +28,9 @@ from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.model.integer_data import IntegerData
-from symprob.model.sample_sums import KnownSampleSums
+from symprob.model.sample_sums import sums_of_data
 from symprob.model.samples import Sample
+from symprob.model.summaries import Summary, Unrecorded
 
 Names = Mapping[sp.Basic, Formula]
 """How some random parameters are written as the arguments of a function."""
@@ -51,10 +52,12 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names) -> I
     symbols = law.free_symbols
     if sample.censored or sample.free_symbols or isinstance(sample.counts, IntegerData) or sample.total == 1:
         return
-    if not sample.counts or not symbols or not all(value.is_Rational for value, _ in sample.counts):
+    if not sample.counts or not symbols:
+        return
+    if not isinstance(sample.counts, Summary) and not all(value.is_Rational for value, _ in sample.counts):
         return
     data, size, term = (
-        KnownSampleSums((x,), sample.total, Assumptions(), sample.counts),
+        sums_of_data((x,), sample.total, Assumptions(), sample.counts),
         sample.total,
         Name(x.name, Name("i")),
     )
@@ -71,6 +74,8 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names) -> I
             chain(spread, data.centred_products(x, x)),
         )
         yield step("likelihood.mean_and_spread", *lines, identity=identity)
+        if isinstance(unrecorded := data.centred_products(x, x), Unrecorded):
+            yield step("summaries.unrecorded", statistic=unrecorded)
     elif isinstance(law, Poisson | Exponential | Geometric):
         yield step("likelihood.total", chain(over_sample(term), data.total(x)), size=size)
 
@@ -99,7 +104,7 @@ def _written_density(law: Family, x: sp.Symbol, names: Names) -> Formula:
 
 def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
-    if sample.size is not None or isinstance(sample.counts, IntegerData):
+    if sample.size is not None or isinstance(sample.counts, IntegerData | Summary):
         terms = [Name(letter, Name("i")) for letter in sample.letters]
         brackets = "()" if sample.variable.law.discrete else ""
         term = listed(terms, brackets) if len(terms) > 1 else terms[0]

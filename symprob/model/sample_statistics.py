@@ -206,7 +206,7 @@ class GeneralSampleSums(SampleSums):
     def _order_statistic(self, x: sp.Symbol, end: int) -> sp.Indexed:
         return sp.IndexedBase(f"{x.name}_sorted", real=True)[self.sample.size if end == GREATEST else 1]
 
-    def _extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
+    def extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
         if self.sample.size == 1:
             return self.total(x)
         plain, kind = self._order_statistic(x, end), "max" if end == GREATEST else "min"
@@ -219,14 +219,14 @@ class GeneralSampleSums(SampleSums):
         for part in (part for part in conjuncts(condition) if not self.is_statistic(part)):
             if not (ends := self._deciding_extremes(part)):
                 raise Unsolved("likelihood.general_support", condition=part)
-            needed += [substituted(part, {x: self._extreme(x, end)}) for x, end in ends]
+            needed += [substituted(part, {x: self.extreme(x, end)}) for x, end in ends]
         return all_of(needed)
 
     def statistics_used(self) -> tuple[Statistic, ...]:
         """The statistics used, knowing that min ≤ mean ≤ max, and that the extremes bound a monotone sum."""
         for x in self.xs:
             used = (end for end in (LEAST, GREATEST) if self._order_statistic(x, end) in self.found)
-            ends = {end: self._extreme(x, end) for end in used}
+            ends = {end: self.extreme(x, end) for end in used}
             mean = self.totals[x] / self.size if x in self.totals else None
             order = [each for each in (ends.get(LEAST), mean, ends.get(GREATEST)) if each is not None]
             limits = [c for c in self._ranges_of_one.about(x) if self.is_statistic(c) and self._deciding_extremes(c)]

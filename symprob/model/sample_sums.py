@@ -8,13 +8,16 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
+from symprob.derivation.formula import Name, Operator, Value, phrase
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import maximum, minimum
 from symprob.exact.derivative import derivative
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.numbers import from_flint
 from symprob.model.integer_data import IntegerData
 from symprob.model.samples import Counts
+from symprob.model.summaries import NotInSummary, Summary, Unrecorded, UnrecordedSpread
 from symprob.model.variables import coordinates
 from symprob.thresholds.model import MOST_LOGARITHMS, MOST_MULTIPLIED_OBSERVATIONS
 
@@ -48,6 +51,10 @@ class SampleSums(ABC):
     @abstractmethod
     def holds_for_all(self, condition: sp.Basic) -> sp.Basic:
         """The condition on the parameters under which every observation satisfies `condition`."""
+
+    @abstractmethod
+    def extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
+        """The `LEAST` or the `GREATEST` value of a component."""
 
     def summed(self, expression: sp.Expr) -> sp.Expr:
         """The sum over the observations, with the parameters outside the sums wherever they can be."""
@@ -136,11 +143,72 @@ class KnownSampleSums(SampleSums):
             needed += [self._at(part, value) for value in deciding or (value for value, _ in self.counts)]
         return all_of(needed)
 
+    def extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
+        return (maximum if end == GREATEST else minimum)(
+            *(self._extremes() or (self._at(x, v) for v, _ in self.counts))
+        )
+
     def _extremes(self) -> list[sp.Expr]:
         if isinstance(self.counts, IntegerData):
             return self.counts.extremes
         values = [value for value, _ in self.counts]
         return [min(values), max(values)] if all(value.is_Rational for value in values) else []
+
+
+@dataclass
+class SummarySums(SampleSums):
+    """A sample of one variable that is known by its summary. Any sum that this does not give is an error."""
+
+    summary: Summary
+
+    def is_statistic(self, function: sp.Expr) -> bool:
+        return bool(function.free_symbols.issubset(self.xs))
+
+    def total(self, function: sp.Expr) -> sp.Expr:
+        (x,) = self.xs
+        if function == x and self.summary.total is None:
+            raise NotInSummary(phrase("summaries.total"))
+        if function == x**2 and self.summary.squares is None:
+            return self.centred_products(x, x) + self.total(x) ** 2 / self.size
+        if function not in (x, x**2):
+            raise NotInSummary(Operator("sum", Value(function, {x: Name(x.name, Name("i"))}), Name("i")))
+        return self.summary.total if function == x else self.summary.squares
+
+    def centred_products(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        if not first == second == self.xs[0]:
+            return self.total(first * second) - self.total(first) * self.total(second) / self.size
+        unrecorded = UnrecordedSpread(f"Q_{first.name}", positive=True)
+        return unrecorded if self.summary.spread is None else self.summary.spread
+
+    def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
+        if self.is_statistic(sp.Tuple(base, exponent)):
+            return [(Unrecorded("C", positive=True), sp.S.One)]
+        return [(sp.E, self.summed(exponent * sp.log(base)))]
+
+    def extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
+        if (value := self.summary.greatest if end == GREATEST else self.summary.least) is None:
+            raise NotInSummary(phrase("summaries.greatest" if end == GREATEST else "summaries.least"))
+        return value
+
+    def holds_for_all(self, condition: sp.Basic) -> sp.Basic:
+        (x,), summary, needed = self.xs, self.summary, []
+        places = (summary.least, summary.greatest, None if summary.total is None else summary.total / self.size)
+        for part in conjuncts(condition):
+            ends = self._deciding_extremes(part)
+            if self.is_statistic(part):
+                needed += [substituted(part, {x: place}) for place in places if ends and place is not None]
+            elif ends:
+                needed += [substituted(part, {x: self.extreme(x, end)}) for _, end in ends]
+            else:
+                raise NotInSummary(phrase("summaries.values"))
+        return all_of(needed)
+
+
+def sums_of_data(xs: tuple[sp.Symbol, ...], size: sp.Expr, ranges: Assumptions, counts: Counts) -> SampleSums:
+    """The sums of observed values, or of those that a summary describes."""
+    if isinstance(counts, Summary):
+        return SummarySums(xs, size, ranges, counts)
+    return KnownSampleSums(xs, size, ranges, counts)
 
 
 def balanced_product(factors: Sequence[Any]) -> Any:

@@ -12,8 +12,10 @@ from symprob.derivation.formula import Dots, Formula, Name, Relation, abridged, 
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
+from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import expression_of
 from symprob.model.integer_data import IntegerData, as_integer_data
+from symprob.model.summaries import SUMMARIES, Summary, summary_of, written_summary
 from symprob.model.variables import Variable
 
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
@@ -33,14 +35,20 @@ class Censored:
 
 @dataclass(frozen=True)
 class GeneralSample:
-    """A sample x_1 ... x_n of any values that the variable can take."""
+    """A sample x_1 ... x_n of any values that the variable can take, or of any that have these `summaries`."""
 
     size: Any
+    summaries: tuple[tuple[str, Any], ...] = ()
 
 
-def sample(size: Any) -> GeneralSample:
-    """A general sample of this size, to be passed to `observe`."""
-    return GeneralSample(size)
+def sample(size: Any, **summaries: Any) -> GeneralSample:
+    """A general sample of this size, or one that is known by summaries, to be passed to `observe`.
+
+    The summaries are any of `mean`, `sum`, `sd` or `variance` (over n - 1), `sum_squares`, `min` and `max`.
+    """
+    if not summaries.keys() <= set(SUMMARIES):
+        raise Invalid("families.usage", forms=f"sample(size, {', '.join(f'{name} = ...' for name in SUMMARIES)})")
+    return GeneralSample(size, tuple(summaries.items()))
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,8 @@ class Sample:
     """The rows of a table's column whose missing cells were skipped."""
     atoms: tuple[sp.Expr, ...] = ()
     """The values that count by their probability in a law that otherwise has a density, whatever its parameters are."""
+    unseen: tuple[sp.Basic, ...] = ()
+    """The values that a table of counts lists with the count 0."""
 
     @property
     def subject(self) -> Formula:
@@ -88,6 +98,8 @@ class Sample:
     @property
     def _symbolic_entries(self) -> Counts:
         """The values and censored conditions, with their counts, that may hold symbols."""
+        if isinstance(self.counts, Summary):
+            return [(sp.Tuple(*self.counts.parts.values()), self.counts.size)]
         return self.censored if isinstance(self.counts, IntegerData) else (*self.counts, *self.censored)
 
     @cached_property
@@ -110,7 +122,9 @@ class Sample:
         return found - {self.variable}
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Sample":
-        def changed(pairs: Counts) -> tuple[tuple[sp.Basic, sp.Expr], ...]:
+        def changed(pairs: Counts) -> Any:
+            if isinstance(pairs, Summary):
+                return pairs.substituted(values)
             return tuple((substituted(what, values), substituted(count, values)) for what, count in pairs)
 
         kept = isinstance(self.counts, IntegerData) or self.free_symbols.isdisjoint(values)
@@ -137,7 +151,8 @@ def _observation_letters(variable: Variable) -> list[str]:
 def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any) -> Sample:
     """The sample that a list, a dict of counts or a general sample describes; `read` checks each label."""
     if isinstance(data, GeneralSample):
-        return _general_sample(variable, expression_of(data.size))
+        general = _general_sample(variable, expression_of(data.size))
+        return _summarised(general, dict(data.summaries)) if data.summaries else general
     gaps = getattr(data, "gaps", ())
     if isinstance(data, Mapping):
         tally = [(value, expression_of(count)) for value, count in data.items()]
@@ -160,7 +175,10 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
             counts[value] = counts[value] + count if value in counts else count
     if not (counts or censored):
         raise Invalid("model.empty_sample")
-    return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps)
+    unseen = tuple(
+        read(_observed_value(item)) for item, count in tally if count == 0 and not isinstance(item, Censored)
+    )
+    return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps, unseen=unseen)
 
 
 def _general_sample(variable: Variable, size: sp.Basic) -> Sample:
@@ -169,6 +187,17 @@ def _general_sample(variable: Variable, size: sp.Basic) -> Sample:
     rows = ([Name(letter, show(place)) for letter in _observation_letters(variable)] for place in (1, size))
     first, last = (listed(row, "()") if len(row) > 1 else row[0] for row in rows)
     return Sample(variable, listed([first, Dots(), last]), size=size)
+
+
+def _summarised(general: Sample, stated: Mapping[str, Any]) -> Sample:
+    variable = general.variable
+    if variable.law.dimension > 1 or variable.labels:
+        raise Invalid("summaries.of_numbers", variable=variable.point)
+    summary, written = summary_of(general.size, stated), written_summary(general.letters[0], general.size, stated)
+    if isinstance(variable.law, Bernoulli) and summary.total is not None:
+        counts = {1: summary.total, 0: summary.size - summary.total}
+        return replace(sample_of(variable, counts, lambda value: value), written=written)
+    return Sample(variable, written, summary)
 
 
 def _written_values(items: list[Any]) -> Formula:

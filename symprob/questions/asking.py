@@ -29,6 +29,7 @@ from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
 from symprob.model.samples import written_data
 from symprob.model.sequence_terms import index_symbols, length_conditions, sequences_in
+from symprob.model.summaries import require_recorded
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 
@@ -78,6 +79,8 @@ def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], 
         raise own_error(fault) from fault
     value = derived.value
     _require_possible(value, claim.kind)
+    if value is not None and claim.problem.samples:
+        require_recorded(value)
     if value is not None and claim.symbols:
         if loose := sorted(value.atoms(Unknown), key=str):
             raise Unsolved("constants.not_fixed", symbol=loose[0])

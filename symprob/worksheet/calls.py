@@ -57,7 +57,9 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if name in FAMILIES:
         return read_law(read, name, *items)
     if name == "sample":
-        return applied(name, sample, [replace(read, symbols=True).operand(item) for item in items], {})
+        (items, named), inner = keywords(items), replace(read, symbols=True)
+        summaries = {keyword: inner.operand(node) for keyword, node in named.items()}
+        return applied(name, sample, [inner.operand(item) for item in items], summaries)
     if name == "column":
         return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
