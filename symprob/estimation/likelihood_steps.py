@@ -185,6 +185,8 @@ def likelihood_steps(
     line = chain(applied(likelihood_name(unknowns), *unknowns), *first, formula)
     if joint.hidden:
         rule = "estimation.averaged"
+    elif any(sample.is_grouped for sample in problem.samples):
+        rule = "data.grouped"
     elif any(sample.censored for sample in problem.samples):
         rule = "estimation.censored"
     else:

@@ -16,6 +16,7 @@ from symprob.exact.numbers import exact
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import Draw
 from symprob.model.facts import Fact, Query
+from symprob.model.grouped_counts import value_or_class
 from symprob.model.quantities import Quantity, comparison_event, join_events, joint_domain, quantity, spelt_quantity
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.sequences import Series
@@ -82,6 +83,7 @@ def observe(what: Any, data: Any = None) -> Evidence:
     """That an event happened, that a sequence took some values, or that copies of a variable gave a sample.
 
     A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
+    The keys of the counts are values, or classes such as `X > 20`.
     """
     if data is None:
         return Evidence(events=(join_events("and", [what]),))
@@ -97,9 +99,18 @@ def observe(what: Any, data: Any = None) -> Evidence:
     variable = observed.expression[0] if isinstance(observed.expression, sp.Tuple) else observed.expression
     if not variables_in(observed.expression):
         raise Invalid("model.not_random", value=observed.written)
+    if isinstance(data, Mapping):
+        data = _with_classes(data, observed)
     if not isinstance(variable, Variable) or observed.expression != variable.point or isinstance(variable.law, Draw):
         return Evidence(samples=(_derived_sample(observed, data),))
     return Evidence(samples=(sample_of(variable, data, observed.read),))
+
+
+def _with_classes(counts: Mapping[Any, Any], observed: Quantity) -> dict[Any, Any]:
+    table = {value_or_class(key, observed): count for key, count in counts.items()}
+    if len(table) < len(counts):
+        raise Invalid("worksheet.repeated_count")
+    return table
 
 
 def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> Sample:

@@ -19,7 +19,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Switch, Table
 from symprob.model.integer_data import IntegerData
-from symprob.model.likelihood_factors import density_on_support, mass_or_density, tail_probability
+from symprob.model.likelihood_factors import class_probability, density_on_support, mass_or_density
 from symprob.model.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
 from symprob.model.sample_sums import KnownSampleSums, SampleSums, SummarySums
 from symprob.model.samples import Sample
@@ -148,8 +148,9 @@ def sample_likelihood(sample: Sample, ranges: Assumptions, parameters: Iterable[
             sample, ranges, frozenset(law.free_symbols if parameters is None else parameters)
         )
     censored = [
-        formula_likelihood(*tail_probability(law, condition.rel_op, condition.rhs, ranges), ranges, count)
+        formula_likelihood(*class_probability(law, condition, ranges), ranges, count)
         for condition, count in sample.censored
+        if count != 0
     ]
     uncensored = [_likelihood_of_values(sample, ranges)] if sample.counts else []
     return joint_likelihood([*uncensored, *censored])

@@ -1,6 +1,6 @@
 """One observation's factor in a likelihood: its density, mass or tail probability, and where that is not zero."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import permutations
 
 import sympy as sp
@@ -108,18 +108,45 @@ def _cdf_derivative(law: CDF, point: sp.Expr, ranges: Assumptions, atoms: Collec
     return law.at((as_choices(law.formula, x) if law.formula.has(sp.Min, sp.Max) else law.formula).diff(x), point)
 
 
-def tail_probability(law: Distribution, sign: str, level: sp.Expr, ranges: Assumptions) -> SupportedFormula:
-    """The probability of a censored observation: a value beyond `level`, on the side that `sign` says."""
+def class_probability(law: Distribution, event: sp.Basic, ranges: Assumptions) -> SupportedFormula:
+    """The probability of a censored or grouped observation: a tail, an interval, or one of a few values.
+
+    Each relation in the event has the variable on its left.
+    """
     if isinstance(law, Table):
-        return sp.Add(*(Choice(compare(v, sign, level), p, 0) for v, p in law.outcomes())), sp.true
-    if law.discrete:
-        level = floor(level) if sign in (">", "<=") else ceiling(level) - 1
-    below = _cdf_at(law, level, ranges)
-    if isinstance(law, CDF):
-        # This refuses a law with atoms, for which < and <= differ.
-        _cdf_derivative(law, level, ranges)
-    chance = below if sign in ("<", "<=") else _complement(below)
+        variable = next(iter(event.atoms(Relational))).lhs
+        return sp.Add(*(Choice(substituted(event, {variable: v}), p, 0) for v, p in law.outcomes())), sp.true
+    if isinstance(event, sp.Or):
+        chance = _mass_of_values(law, [part.rhs for part in event.args], ranges)
+    else:
+        chance = _interval_probability(law, conjuncts(event), ranges)
     return move_zeros_to_support(ranges.refined(chance), sp.true, closed=not law.discrete)
+
+
+def _mass_of_values(law: Distribution, values: Collection[sp.Expr], ranges: Assumptions) -> sp.Expr:
+    if not law.discrete or not all(value.is_Integer for value in values):
+        raise Unsolved("likelihood.no_tail", law=law.written)
+    masses = (density_on_support(law, value, ranges) for value in values)
+    return sp.Add(*(Choice(support, mass, 0) for mass, support in masses))
+
+
+def _interval_probability(law: Distribution, bounds: Iterable[Relational], ranges: Assumptions) -> sp.Expr:
+    """F(high) - F(low), where each bound is first moved so that the interval is low < x ≤ high."""
+    ends = {}
+    for bound in bounds:
+        level = bound.rhs
+        if law.discrete:
+            level = floor(level) if bound.rel_op in (">", "<=") else ceiling(level) - 1
+        if isinstance(law, CDF):
+            # This refuses a law with atoms, for which < and <= differ.
+            _cdf_derivative(law, level, ranges)
+        ends[bound.rel_op[0]] = level
+    low, high = ends.get(">"), ends.get("<")
+    if low is None or high is None:
+        return _cdf_at(law, high, ranges) if low is None else _complement(_cdf_at(law, low, ranges))
+    if law.discrete and low.is_Integer and high.is_Integer and high - low <= MOST_CONSECUTIVE_TERMS:
+        return _mass_of_values(law, sp.Range(low + 1, high + 1), ranges)
+    return _cdf_at(law, high, ranges) - _cdf_at(law, low, ranges)
 
 
 def _complement(chance: sp.Expr) -> sp.Expr:

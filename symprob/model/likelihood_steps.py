@@ -111,7 +111,9 @@ def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
         return Operator("product", _written_factor(sample, term, names), Name("i"), show(1), show(sample.total))
     factors = [(_written_factor(sample, value, names), count) for value, count in sample.counts]
     factors += [
-        (applied("P", event, given=_random_parameters(sample, names)), count) for event, count in sample.censored
+        (applied("P", event, given=_random_parameters(sample, names)), count)
+        for event, count in sample.censored
+        if count != 0
     ]
     return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
 

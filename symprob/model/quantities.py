@@ -61,8 +61,8 @@ class Quantity:
         return inline(self.written)
 
     def __hash__(self) -> int:
-        # Python answers `X in {1, 2}` from the hash alone, and so would call it false.
-        if self.is_random:
+        # Python answers `X in {1, 2}` from the hash alone, and so would call it false. An event may be a key.
+        if self.is_random and not is_condition(self.expression):
             raise Invalid("model.random_key", value=self.written)
         return hash(self.expression)
 

@@ -14,6 +14,7 @@ from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import expression_of
+from symprob.model.grouped_counts import GroupedClass
 from symprob.model.integer_data import IntegerData, as_integer_data
 from symprob.model.summaries import SUMMARIES, Summary, summary_of, written_summary
 from symprob.model.variables import Variable
@@ -55,8 +56,8 @@ def sample(size: Any, **summaries: Any) -> GeneralSample:
 class Sample:
     """Observed copies of the draw that `variable` belongs to.
 
-    `counts` are values with their frequencies, `censored` are conditions on the variable with theirs, and `size` is
-    set for a general sample instead. Given a `function` of the variable, the values are of that, called `name`.
+    `counts` are values with their frequencies, `censored` are tails or classes of the variable with theirs, and `size`
+    is set for a general sample instead. Given a `function` of the variable, the values are of that, called `name`.
     """
 
     variable: Variable
@@ -77,6 +78,12 @@ class Sample:
     def subject(self) -> Formula:
         """The variable, or the function of it, that was observed."""
         return show(self.variable.point if self.function is None else self.function)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether it has classes, other than the censored tails of a continuous variable's exact values."""
+        tails = all(event.is_Relational for event, _ in self.censored)
+        return bool(self.censored) and (self.variable.law.discrete or not tails or not self.counts)
 
     @property
     def letters(self) -> list[str]:
@@ -170,14 +177,15 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
             raise Invalid("model.sample_count", value=show(item), count=count)
         if isinstance(item, Censored):
             censored.append((compare(variable, item.sign, expression_of(item.value)), count))
+        elif isinstance(item, GroupedClass):
+            censored.append((item.condition(variable), count))
         elif count != 0:
             value = read(_observed_value(item))
             counts[value] = counts[value] + count if value in counts else count
-    if not (counts or censored):
+    if all(count == 0 for _, count in tally):
         raise Invalid("model.empty_sample")
-    unseen = tuple(
-        read(_observed_value(item)) for item, count in tally if count == 0 and not isinstance(item, Censored)
-    )
+    values = ((item, count) for item, count in tally if not isinstance(item, Censored | GroupedClass))
+    unseen = tuple(read(_observed_value(item)) for item, count in values if count == 0)
     return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps, unseen=unseen)
 
 

@@ -325,7 +325,8 @@ def _observed_data(item: Node, read: Reader) -> Any:
         if len({label.expression for label in labels}) < len(labels):
             raise Invalid("worksheet.repeated_count").at(offset_of(right))
         counts = [quantity(replace(read, symbols=True).operand(pair.children[1])) for pair in right.children]
-        return dict(zip((_datum(label, spelt=True) for label in labels), counts, strict=True))
+        keys = (label if is_event(label) else _datum(label, spelt=True) for label in labels)
+        return dict(zip(keys, counts, strict=True))
     if right.data == "list" and not any(entry.data == "loop" for entry in right.children):
         observed = read.operand(subject)
         data = [read.compared_with(observed, e) if e.data == "word" else read(e) for e in right.children]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
 from symprob.checking.plans.conditional_laws import BranchingLaw, CdfLaw, ConditionalLaw, DensityLaw
@@ -32,19 +33,31 @@ class SampleLikelihood:
         heights = sum(stage.source.log_density(seen, seen(stage.variable)) for stage in self.stages)
         total = (heights * self.counts).sum(0)
         for event, count in self.sample.censored:
-            total = total + float_value(count) * self._log_censored(event, columns)
+            if count != 0:
+                total = total + float_value(count) * self._log_censored(event, columns)
         return total
 
     def _log_censored(self, event: sp.Basic, columns: ArrayEvaluator) -> Array:
-        """The logarithm of the probability of a censored observation, such as X > 4."""
+        """The logarithm of the probability of a censored or grouped observation, such as X > 4 or 2 < X ≤ 4."""
         variable, source = self.sample.variable, self.stages[0].source
+        is_upper_tail = event.is_Relational and ">" in event.rel_op
         if isinstance(source, DensityLaw) and source.discrete and not is_infinite(source.low):
-            below = event if "<" in event.rel_op else event.negated
-            head = sp.Sum(Choice(below, source.density, 0), (variable, source.low, ceiling(event.rhs)))
-            return np.log(np.nan_to_num(columns(head)) if below is event else 1 - np.nan_to_num(columns(head)))
+            below, last = event.negated if is_upper_tail else event, maximum(*(e.rhs for e in event.atoms(Relational)))
+            head = np.nan_to_num(
+                columns(sp.Sum(Choice(below, source.density, 0), (variable, source.low, ceiling(last))))
+            )
+            return np.log(1 - head if is_upper_tail else head)
         if source.discrete:
             values, log_weights, _ = source.list_values(columns)
             return np.log((np.exp(log_weights) * columns.with_values({variable: values})(event)).sum(0))
+        if isinstance(event, sp.And):
+            # Of the two ways to take a difference of tails, that of the smaller tails loses fewer digits.
+            tails = np.array(np.broadcast_arrays(*(self._log_censored(bound, columns) for bound in event.args)))
+            beyond = np.array(
+                np.broadcast_arrays(*(self._log_censored(bound.negated, columns) for bound in event.args))
+            )
+            outer, inner = tails.min(0), np.where(tails[0] <= tails[1], beyond[1], beyond[0])
+            return np.where(inner < outer, outer + np.log1p(-np.exp(inner - outer)), -np.inf)
         own, other = (_tail_probability(source, event.rhs, above=side in event.rel_op) for side in "><")
         size, sign = columns.log_and_sign(own)
         # The integral over one tail may not settle where that over the other does.

@@ -65,11 +65,28 @@ class _ConvexityRules:
         return fixed and self.has_curvature(sp.log(base) * exponent, 1)
 
     def is_log_concave(self, positive: sp.Expr) -> bool:
-        """A positive concave function is log-concave, and so is the normal probability of a half-line."""
+        """A positive concave function is log-concave, and so is the normal probability of a half-line or an interval."""
         normal = [node for node in positive.atoms(sp.erf) if node.has(*self.unknowns)]
         if len(normal) == 1 and self.is_affine(normal[0].args[0]):
             return any(not factored_fraction(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
+        if len(normal) == 2 and all(self.is_affine(node.args[0]) for node in normal):
+            return any(self._is_normal_interval(positive, *normal, side) for side in (1, -1))
+        if self._is_exponential_interval(positive):
+            return True
         return self.has_curvature(positive, -1) and self.ranges.sign(positive) == 1
+
+    def _is_exponential_interval(self, positive: sp.Expr) -> bool:
+        """Whether it is exp(u) - exp(v) for affine u > v, whose logarithm u + ln(1 - exp(v - u)) is concave."""
+        negative, rest = sp.sift(sp.Add.make_args(positive), sp.Expr.could_extract_minus_sign, binary=True)
+        if len(negative) != 1 or len(rest) != 1 or not all(map(self.is_log_convex, (rest[0], -negative[0]))):
+            return False
+        u, v = (split_logarithms(sp.log(term), self.ranges) for term in (rest[0], -negative[0]))
+        return self.is_affine(u) and self.is_affine(v) and self.ranges.sign(sp.factor_terms(u - v)) == 1
+
+    def _is_normal_interval(self, positive: sp.Expr, first: sp.erf, second: sp.erf, side: int) -> bool:
+        """Whether it is a multiple of Φ(u) - Φ(v) for ends that never meet, which is log-concave in u and v."""
+        is_multiple = not factored_fraction(positive / (first - side * second)).has(*self.unknowns)
+        return is_multiple and bool(self.ranges.sign(sp.expand(first.args[0] - side * second.args[0])))
 
     def is_concave(self, total: sp.Expr) -> bool:
         terms = self._without_beta_functions(sp.Add.make_args(total))
