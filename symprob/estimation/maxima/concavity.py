@@ -65,7 +65,7 @@ class _ConvexityRules:
         return fixed and self.has_curvature(sp.log(base) * exponent, 1)
 
     def is_log_concave(self, positive: sp.Expr) -> bool:
-        """A positive concave function is log-concave, and so is the normal probability of a half-line or an interval."""
+        """A positive concave function is log-concave, and so is a normal or exponential probability of an interval."""
         normal = [node for node in positive.atoms(sp.erf) if node.has(*self.unknowns)]
         if len(normal) == 1 and self.is_affine(normal[0].args[0]):
             return any(not factored_fraction(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
