@@ -168,9 +168,14 @@ def estimate_by_cases(
 
     def working() -> Iterator[Step | Derived[Any]]:
         parts = [Derived(None, case.result.maximum.working) for case in solved]
+        one_formula = not value.has(sp.Piecewise)
         for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
             if conditions := essential_conditions(case.conditions, case.ranges):
                 condition = notation.show(all_of(conditions))
+                if place and one_formula and all(isinstance(test, sp.Eq) for test in conditions):
+                    # An edge at which the general formula still holds needs only its conclusion.
+                    yield from (step("maximum.edge", condition=condition), part.steps[-1])
+                    continue
                 if observed:
                     yield step(
                         "estimation.case_of_data", condition=listed(write_bounds(conditions, [*observed], notation))

@@ -60,3 +60,6 @@ MOST_SUMS_MULTIPLIED = 6
 MOST_ORDERED_INDICES = 4
 # Values with unequal chances among which the number seen is counted; the work grows as their subsets.
 MOST_UNEQUAL_VALUES = 12
+
+# Correlated terms whose sum's variance is written pair by pair; more go by the law of the sum.
+MOST_CORRELATED_TERMS = 4

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from lark import Tree
 
+from symprob.derivation.formula import applied as applied_formula
 from symprob.errors import Invalid
 from symprob.families import FAMILIES
 from symprob.families.by_formula import ByFormula
@@ -134,7 +135,9 @@ def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Nod
     positive = {symbol: sp.Dummy(positive=True) for symbol in deviations}
     covariance = (correlation * sqrt(first) * sqrt(second)).number.xreplace(positive)
     covariance = covariance.xreplace({dummy: symbol for symbol, dummy in positive.items()})
-    return MultivariateNormal(means, [[first, covariance], [covariance, second]])
+    pair = MultivariateNormal(means, [[first, covariance], [covariance, second]])
+    pair.written = applied_formula("N", *means, first, second, correlation)
+    return pair
 
 
 def _symbols_in_use(scope: Scope) -> set[sp.Basic]:

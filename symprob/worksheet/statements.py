@@ -146,7 +146,8 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
             rows = (listed(variables[k : k + law.dimension], "()") for k in range(0, len(variables), law.dimension))
             lines.append(relation(Listed(abridged(rows, 3)), "~", law))
         else:
-            lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), "~", law))
+            given = ["|", listed(made[-1].parents)] if statement.given and made[-1].parents else []
+            lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), *given, "~", law))
     try:
         _add_evidence(outer.scope, Evidence(declared=tuple(made)))
     except Invalid as error:

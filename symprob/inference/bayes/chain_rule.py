@@ -132,4 +132,4 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         forms = [part for form in dict.fromkeys([expanded, square]) for part in ("propto", belief.show(form))]
         yield step("bayes.normal", relation(head, *forms), named)
     else:
-        yield step("bayes.named", named)
+        yield step("bayes.named", named, law=law)

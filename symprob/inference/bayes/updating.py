@@ -113,7 +113,12 @@ def _likelihood_steps(
         factors += ["propto", belief.show(kernel)]
     line = relation(belief.likelihood_head(*parameters), *factors)
     line = line if data.reach is sp.true else with_condition(line, belief.show(data.reach))
-    yield step("bayes.one_observation" if data.single else "bayes.likelihood", line)
+    seen = [*(sample.variable for sample in problem.samples), *variables_in(problem.condition)]
+    discrete = all(variable.law.discrete for variable in seen) or not (problem.samples or problem.condition.has(sp.Eq))
+    if data.single:
+        yield step("bayes.one_probability" if discrete else "bayes.one_density", line)
+    else:
+        yield step("bayes.probabilities" if discrete else "bayes.densities", line)
 
 
 def posterior_law(problem: Problem, question: DistributionOf) -> Derived[Distribution] | None:

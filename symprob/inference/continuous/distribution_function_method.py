@@ -11,14 +11,19 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, strictly, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.tidy import tidy
-from symprob.inference.continuous.interval_steps import cdf_differences, merged_intervals, written_intervals
+from symprob.inference.continuous.interval_steps import (
+    cdf_differences,
+    merged_intervals,
+    solved_on_the_line,
+    written_intervals,
+)
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.model.law_questions import CdfOf, DensityOf
@@ -96,7 +101,12 @@ def _steps(
         solved = problem.head("P", written_intervals(variable, intervals, ends))
         rise = cdf_differences(intervals, ends, lambda end: CdfOf(variable, at=[end]).head(problem))
         slope = chain(head, *_chain_rule(problem, variable, y, piece), piece.value)
-        if piece.conditions:
+        inside = problem.ranges.assuming(*map(strictly, piece.conditions))
+        whole = solved_on_the_line(problem, compare(quantity, "<=", y), variable, inside)
+        if piece.conditions and whole not in ([], [solved]) and len(support) == 1:
+            words = {"case": all_of(piece.conditions), "support": written_intervals(variable, support, (-sp.oo, sp.oo))}
+            yield step("continuous.case_in_support", chain(cdf, *whole, solved, rise), **words)
+        elif piece.conditions:
             yield step("continuous.case", chain(cdf, solved, rise), case=all_of(piece.conditions))
         else:
             yield step("continuous.solve_inequality", chain(cdf, solved, rise), variable=variable)

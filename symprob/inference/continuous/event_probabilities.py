@@ -28,6 +28,7 @@ from symprob.inference.continuous.interval_steps import (
     cdf_differences,
     merged_intervals,
     normal_table_steps,
+    solved_on_the_line,
     standard_score,
     standardised_links,
     written_intervals,
@@ -189,6 +190,8 @@ def _interval_links(
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
     strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
     links = [] if is_solved else [problem.head("P", written_intervals(variable, intervals, ends, strict=strict))]
+    if not is_solved and ends != (-sp.oo, sp.oo):
+        links = [*solved_on_the_line(problem, event, variable, inside, strict=strict), *links]
     if isinstance(law, Normal):
         score = partial(standard_score, law)
         if score(variable) != show(variable):

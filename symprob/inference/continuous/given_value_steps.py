@@ -6,10 +6,11 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Derived, Step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import is_condition, substituted
+from symprob.exact.branches import resolve_branches
+from symprob.exact.logic import all_of, is_condition, strictly, substituted
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.inference.continuous.fresh_names import value_symbols
@@ -30,6 +31,7 @@ def steps_by_conditional_density(
         return []
     (x,) = value_symbols(problem, variables)
     try:
+        problem, possible = _where_possible(problem, given)
         density = problem.solve(DensityOf(*variables, at=[x]))
         if density.value.has(sp.nan):
             return []
@@ -41,7 +43,23 @@ def steps_by_conditional_density(
     if not terms or not are_identical(found.value, value):
         return []
     rule = "continuous.probability_given_value" if is_condition(target) else "continuous.mean_given_value"
-    return [density, *iterated_integral_steps(replace(found, value=value), head, rule, target=problem.show(target))]
+    return [
+        *possible,
+        density,
+        *iterated_integral_steps(replace(found, value=value), head, rule, target=problem.show(target)),
+    ]
+
+
+def _where_possible(problem: Problem, given: sp.Eq) -> tuple[Problem, list[Step]]:
+    """The problem with a symbolic given value kept to where its density is positive, if that is one interval."""
+    if not given.rhs.is_Symbol or given.lhs.law.discrete:
+        return problem, []
+    marginal = problem.unconditioned.solve(DensityOf(given.lhs, at=[given.rhs])).value
+    cases = [conditions for conditions, piece in resolve_branches(marginal, problem.ranges) if piece != 0]
+    if len(cases) != 1 or not cases[0]:
+        return problem, []
+    inside = all_of(map(strictly, cases[0]))
+    return problem.assuming(inside), [step("continuous.given_within", condition=inside, variable=given.lhs)]
 
 
 def _integrands(whole: WeightedRegion, target: sp.Basic, ranges: Assumptions) -> Iterator[WeightedRegion]:

@@ -5,15 +5,22 @@ from decimal import Decimal
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Numeral, function, joined_by, relation, show, total
 from symprob.derivation.steps import Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_below, is_number
 from symprob.exact.digits import decimal
-from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells
+from symprob.exact.logic import substituted
+from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
+from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 
 Ends = tuple[sp.Expr, sp.Expr]
@@ -104,3 +111,22 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         result = sum(looked_up(high) - looked_up(low) for _, low, high in intervals)
         entries = (chain(function("Phi", z), entry(z)) for z in table if z != 0)
         yield step("continuous.normal_table", *entries, chain(head, by_symmetry(entry), Numeral(str(result), True)))
+
+
+def solved_on_the_line(
+    problem: Problem, event: sp.Basic, variable: Variable, ranges: Assumptions, *, strict: bool = False
+) -> list[Formula]:
+    """The event's probability with it solved for its variable, whatever the support; nothing unless that is simple."""
+    x = sp.Dummy("x", real=True)
+    try:
+        parts = WeightedRegion(sp.S.One, (), (x,), sp.Tuple()).where(substituted(event, {variable: x}), ranges)
+        cells = [cell for part in parts for cell in merge_adjacent_cells(list(region_cells(part.region, [x], ranges)))]
+    except Unsolved:
+        return []
+    simple = event.has(sp.Abs) or all(relation.lhs.is_polynomial(variable) for relation in event.atoms(Relational))
+    if not simple or not 0 < len(cells) <= 3 or any(cell.conditions for cell in cells):
+        return []
+    intervals = sorted(
+        (cell.limits[0] for cell in cells), key=lambda limits: (limits.low != -sp.oo, limits.high == sp.oo)
+    )
+    return [problem.head("P", written_intervals(variable, intervals, (-sp.oo, sp.oo), strict=strict))]

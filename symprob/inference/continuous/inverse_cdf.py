@@ -52,19 +52,20 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
 
         def by_formula() -> Iterator[Step]:
-            yield from _notation_steps(value)
             below = problem.head("P", relation(problem.show(quantity), "<=", x))
             if isinstance(law, Normal) and level != 1:
-                yield from _normal_quantile_steps(law, x, below, level, chain(head, value))
+                yield from _normal_quantile_steps(law, x, below, level, chain(x, value))
             elif law.cdf(x) is None and value.has(*_TABULATED):
                 above = problem.head("P", relation(problem.show(quantity), ">", x))
                 tail = chain(above, show(1) - level, 1 - level)
-                yield step("continuous.upper_point", tail, chain(head, value), equation=relation(below, "=", level))
+                yield step("continuous.upper_point", tail, chain(x, value), equation=relation(below, "=", level))
+                yield from _notation_steps(value)
             else:
                 height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
                 equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
                 solved = _solving_lines(height, x, level, problem.ranges)
-                yield step("continuous.quantile", equation, *solved, chain(head, value), level=level)
+                yield step("continuous.quantile", equation, *solved, chain(x, value), level=level, point=x)
+                yield from _notation_steps(value)
 
         return Derived(value, by_formula)
     cdf = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
@@ -80,11 +81,11 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield cdf
         equations = [_level_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
-        yield from _notation_steps(value)
         if equations:
-            yield step("continuous.quantile", *equations, chain(head, value), level=level)
+            yield step("continuous.quantile", *equations, chain(x, value), level=level, point=x)
         else:
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
+        yield from _notation_steps(value)
 
     return Derived(value, working)
 
@@ -94,9 +95,11 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
     score, z = standard_score(law, x), tidy(standard_normal_quantile(level))
     yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
     if z.has(sp.erfinv) and is_number(z):
-        yield step("continuous.normal_table", chain(score, z, Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True)))
+        table = Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True)
+        yield step("continuous.normal_point", chain(score, z, table))
+        result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table) if score != show(x) else result
     else:
-        yield step("continuous.inverse_of_phi", chain(score, z))
+        yield from (step("continuous.inverse_of_phi", chain(score, z)), *_notation_steps(z))
     yield step("continuous.hence", result)
 
 

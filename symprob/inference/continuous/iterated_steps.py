@@ -12,6 +12,7 @@ from symprob.derivation.formula import (
     Name,
     abridged,
     function,
+    joined_by,
     product,
     quotient,
     relation,
@@ -22,7 +23,7 @@ from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.constants import is_infinite, is_number, sort_key
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of, negation
+from symprob.exact.logic import all_of, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
@@ -110,6 +111,17 @@ def _region_steps(terms: Sequence[CellIntegral]) -> Iterator[Step]:
         yield step("continuous.split", *abridged(regions, MOST_PARTS_WORKED), count=len(regions), detail=True)
     elif any(end.has(*variables) for _, *ends in terms[0].limits for end in ends):
         yield step("continuous.region", *regions, detail=True)
+
+
+def section_steps(found: PiecewiseSum, points: Sequence[sp.Expr]) -> Iterator[Step]:
+    """The support with the other variable's limits in terms of the point, if they depend on it."""
+    terms = [(piece, term) for piece in found.pieces for term in piece.terms if len(term.limits) == 1]
+    if any(end.has(*points) for _, term in terms for end in term.limits[0][1:]) and len(terms) <= MOST_PARTS_WORKED:
+        regions = (
+            joined_by("comma", [all_of(map(strictly, piece.conditions)), _written_region(term)])
+            for piece, term in terms
+        )
+        yield step("continuous.sections", *regions)
 
 
 def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import listed, quotient, relation, show
+from symprob.derivation.formula import Spelling, listed, quotient, relation, show
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.constants import is_nonzero
@@ -123,7 +123,8 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
         else:
             yield step("continuous.jointly_normal", *moment_lines(problem.unconditioned, block, forms))
         if new:
-            named = [relation(v, "=", problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f)]
+            pairs = ((v, problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f))
+            named = [relation(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
             rule = "continuous.normal_given" if equations else "continuous.normal_law"
             point = listed(new, "()") if len(new) > 1 else new[0]
             yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import function, listed, quotient, relation, show, total
+from symprob.derivation.formula import Applied, Name, function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
@@ -43,7 +43,18 @@ def normal_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Deri
     if not isinstance(first.law, MultivariateNormal) or second not in first.siblings:
         return None
     entry = first.law.covariance[first.position, second.position]
-    return Derived(entry, lambda: [step("continuous.entry", chain(problem.head("Cov", first, second), entry))])
+    head, typed = problem.head("Cov", first, second), first.law.written
+
+    def working() -> Iterator[Step]:
+        if isinstance(typed, Applied) and len(typed.arguments) == 5 and first != second:
+            *_, one, other, correlation = typed.arguments
+            general = Name("rho") * Name("sigma", show(1)) * Name("sigma", show(2))
+            numbers = correlation * function("sqrt", one) * function("sqrt", other)
+            yield step("continuous.by_correlation", chain(head, general, numbers, entry))
+        else:
+            yield step("continuous.entry", chain(head, entry))
+
+    return Derived(entry, working)
 
 
 def normal_independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:

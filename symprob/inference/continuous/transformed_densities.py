@@ -23,6 +23,7 @@ from symprob.inference.continuous.conditional_integrals import ConditionalIntegr
 from symprob.inference.continuous.convolution_steps import convolution_steps
 from symprob.inference.continuous.distribution_function_method import distribution_function_steps
 from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.iterated_steps import section_steps
 from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
@@ -144,6 +145,8 @@ def _by_change_of_variable(
             yield from joint_law_steps(found.integral.law, problem)
             yield step("continuous.own_density", chain(head, found.value), quantity=shown)
         else:
+            if own and integrated:
+                yield from section_steps(found.integral.total, points)
             if own:
                 rule = "continuous.marginal" if integrated else "continuous.own_density"
             else:

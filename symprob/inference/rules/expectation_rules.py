@@ -85,7 +85,7 @@ def by_family_formula(
             and is_finite_throughout(in_letters := fact(general))
             and not in_letters.has(sp.Piecewise)
         ):
-            model, formula = relation(quantity, "~", general), relation(head, "=", in_letters)
+            model, formula = distributed_as(problem, general, quantity), relation(head, "=", in_letters)
             yield step("rules.family_formula", line, model=model, formula=formula)
         else:
             yield step(rule, line, law=law)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, applied
+from symprob.derivation.formula import Dots, applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
@@ -62,7 +62,12 @@ def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Ex
     def working() -> Iterator[Step]:
         last = links[-1]
         given = (chain(applied(n, last.variable, given=links[-2].variable), last.conditional[n]) for n in names)
-        yield step("rules.conditional_mean", *given, law=marginal_given_parents(last.variable))
+        yield step(
+            "rules.conditional_mean",
+            *given,
+            law=marginal_given_parents(last.variable),
+            given=listed(last.variable.parents),
+        )
         for moment in names:
             lines = [chain(problem.head(moment, link.variable), link.overall[moment]) for link in (*links[:3], last)]
             rule = "rules.chain_of_means" if moment == "E" else "rules.chain_of_variances"

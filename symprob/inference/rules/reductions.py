@@ -85,6 +85,11 @@ def answer_by_reduction(
 ) -> Derived[T]:
     """The answer to the simpler question, ending in a line that is led by the question asked."""
     simpler = question.with_parts(reduction.targets)
+    if not question.numeric:
+        # A law or a table has no closing line to lead back to the question, so its subject keeps its name.
+        changed = (pair for pair in zip(question.targets, simpler.targets, strict=True) if pair[0] != pair[1])
+        names = {new: problem.show(old) for old, new in changed if new.args and old in problem.names}
+        reduction = replace(reduction, problem=replace(reduction.problem, names={**reduction.problem.names, **names}))
     found = solve(reduction.problem, simpler)
 
     def working() -> Iterator[Step | Derived[Any]]:

@@ -101,7 +101,10 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = applied("E", problem.show(factor), given=listed(variable.parents))
         yield step(
-            "rules.conditional_mean", chain(conditional, problem.show(inner)), law=marginal_given_parents(variable)
+            "rules.conditional_mean",
+            chain(conditional, problem.show(inner)),
+            law=marginal_given_parents(variable),
+            given=listed(variable.parents),
         )
         yield from [outer] if variables_in(cofactor * inner) else []
         formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
@@ -142,7 +145,9 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
     def working() -> Iterator[Step | Derived[Any]]:
         given = listed(variable.parents)
         moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
-        yield step("rules.conditional_mean", *moments, law=marginal_given_parents(variable))
+        yield step(
+            "rules.conditional_mean", *moments, law=marginal_given_parents(variable), given=listed(variable.parents)
+        )
         bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
         yield from (above, step("rules.deviation_is_integrable", bound, variable=variable))
         yield from [outer] if variables_in(inner) else []
@@ -184,7 +189,9 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
 
     def working() -> Iterator[Step | Derived[Any]]:
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
-        yield step("rules.conditional_mean", *lines, law=marginal_given_parents(quantity))
+        yield step(
+            "rules.conditional_mean", *lines, law=marginal_given_parents(quantity), given=listed(quantity.parents)
+        )
         yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
         numbers = show(within.value) + between.value

@@ -1,7 +1,7 @@
 """The variance of a sum, and the covariance of two sums by bilinearity."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
@@ -9,12 +9,16 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.families.vectors import Vector
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
 from symprob.inference.rules.linear_combinations import linearity_step, weighted_terms
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
-from symprob.thresholds.rules import MOST_COVARIANCE_PAIRS
+from symprob.model.question import Question
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.model.variables import Variable, variables_in
+from symprob.thresholds.rules import MOST_CORRELATED_TERMS, MOST_COVARIANCE_PAIRS
 
 
 def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
@@ -38,10 +42,39 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     def working() -> Iterator[Step | Derived[Any]]:
         yield from variances
         moments = [(problem.head("Var", part), found.value) for part, found in zip(parts, variances, strict=True)]
-        rule = "rules.variance_of_sum" if len(parts) > 1 else "rules.variance_of_affine"
+        shifted = sp.expand_mul(quantity, deep=False).as_independent(*variables_in(quantity), as_Add=True)[0] != 0
+        rule = "rules.variance_of_affine" if shifted else "rules.variance_of_multiple"
+        rule = "rules.variance_of_sum" if len(parts) > 1 else rule
         yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value)
 
     return Derived(value, working)
+
+
+def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Var(aX + bY) = a² Var X + b² Var Y + 2ab Cov(X, Y), if all are finite and there is no evidence.
+
+    It is for terms whose covariances are plain: components of one vector law, or the sums and terms of sequences.
+    """
+    weights = _random_terms(quantity)
+    components = all(
+        isinstance(term, Variable) and isinstance(term.law, Vector) and not term.parents for term in weights
+    )
+    plain = components or all(isinstance(term, SumOfTerms | SequenceTerm) for term in weights)
+    if problem.has_evidence or not plain or not 2 <= len(weights) <= MOST_CORRELATED_TERMS:
+        return None
+    factors: dict[Question[sp.Expr], sp.Expr] = {VarianceOf(term): weight**2 for term, weight in weights.items()}
+    factors |= {CovarianceOf(a, b): 2 * weights[a] * weights[b] for a, b in combinations(weights, 2)}
+    parts = [nan_if_undefined(problem, question) for question in factors]
+    if not all(is_finite_throughout(part.value) for part in parts):
+        return None
+    value = tidy(sp.Add(*(c * part.value for c, part in zip(factors.values(), parts, strict=True))), problem.ranges)
+
+    def last() -> Step:
+        moments = [(question.head(problem), part.value) for question, part in zip(factors, parts, strict=True)]
+        head = problem.head("Var", quantity)
+        return linearity_step("rules.variance_with_covariances", head, list(factors.values()), moments, value)
+
+    return Derived(value, lambda: [*parts, last()])
 
 
 def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:

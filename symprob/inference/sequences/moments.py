@@ -5,7 +5,7 @@ The joint cumulant of several sums is the sum of those of their summands, and it
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import product
 from math import factorial
 from typing import Any
 
@@ -180,26 +180,6 @@ def _tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
     if isinstance(value, sp.Mul) and value.has(sp.Piecewise, sp.oo):
         return problem.ranges.refined(sp.piecewise_fold(value))
     return tidy(sp.factor(value) if value.is_rational_function() else value, problem.ranges)
-
-
-def variance_of_combination(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The variance of a weighted total of sums and terms, from their variances and covariances, if all are finite."""
-    weights = {part: weight for part, weight in products_in(quantity).items() if part != 1}
-    if len(weights) < 2 or not all(isinstance(part, SumOfTerms | SequenceTerm) for part in weights):
-        return None
-    factors: dict[Question[sp.Expr], sp.Expr] = {VarianceOf(part): weight**2 for part, weight in weights.items()}
-    factors |= {CovarianceOf(a, b): 2 * weights[a] * weights[b] for a, b in combinations(weights, 2)}
-    parts = [problem.solve(question) for question in factors]
-    if not all(is_finite_throughout(part.value) for part in parts):
-        return None
-    value = _tidied(sp.Add(*(c * part.value for c, part in zip(factors.values(), parts, strict=True))), problem)
-
-    def last() -> Step:
-        columns = [question.head(problem) for question in factors], [part.value for part in parts]
-        links = (written_combination(list(factors.values()), column) for column in columns)
-        return step("sequences.variance_of_combination", chain(problem.head("Var", quantity), *links, value))
-
-    return Derived(value, lambda: [*parts, last()])
 
 
 def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
