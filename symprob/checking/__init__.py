@@ -59,6 +59,8 @@ def _check_value(outcome: Answer | Undefined, effort: Effort) -> Verdict:
 
 
 def _test_claim(outcome: Answer | Undefined, effort: Effort) -> Verdict:
+    if isinstance(outcome, Answer) and outcome.instances:
+        return joint_verdict(_check_with_premises(instance, effort) for instance in outcome.instances)
     claim = outcome.claim
     value = outcome.derived.value if isinstance(outcome, Answer) else sp.nan
     try:

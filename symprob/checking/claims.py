@@ -7,6 +7,8 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.checking.divergences import check_divergence
+from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.checking import densities, moments, quantiles_and_modes, tables_entropy_independence
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.domains import has_exclusions, outside_domain
@@ -52,6 +54,7 @@ _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
     **{kind: partial(moments.check_moment, kind=kind) for kind in moments.STATISTICS},
     EntropyOf: tables_entropy_independence.check_entropy,
     EntropyInBase: tables_entropy_independence.check_entropy,
+    **{kind: partial(check_divergence, own_weight=kind.own_weight) for kind in (DivergenceOf, CrossEntropyOf)},
     TableOf: tables_entropy_independence.check_table,
     IndependenceOf: tables_entropy_independence.check_independence,
     DensityOf: densities.check_density,

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.questions.estimator_quality import BiasOf, SquaredErrorOf
 from symprob.checking.comparing import compare_with_estimate
 from symprob.checking.floats.arrays import INFINITIES, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleMean, mean_indicator
@@ -48,6 +49,8 @@ STATISTICS: Statistics = {
     ProbabilityOf: OracleMean,
     MeanOf: OracleMean,
     CdfOf: lambda x, point: mean_indicator(compare(x, "<=", point)),
+    BiasOf: lambda estimator, target: OracleMean(estimator - target),
+    SquaredErrorOf: lambda estimator, target: OracleMean((estimator - target) ** 2),
     **CENTRAL_MOMENTS,
     **GENERATING_FUNCTIONS,
 }
@@ -62,6 +65,8 @@ def check_moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: type[Qu
         if value == 0 and kind in (MeanOf, CovarianceOf) and not oracle.exact
         else []
     )
+    if kind is BiasOf and not oracle.exact:
+        sizes = [OracleMean(abs(names[0] - names[1]))] if value == 0 else []
     found, *scales = oracle.estimates([STATISTICS[kind](*names, *points), *sizes])
     if kind in (VarianceOf, DeviationOf) and value is sp.oo and math.isnan(found.value):
         (found,) = oracle.estimates([OracleMean(names[0] ** 2)])

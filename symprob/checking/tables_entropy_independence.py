@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 import sympy as sp
 
+from symprob.model.problem import Problem
 from symprob.checking.comparing import compare_with_estimate, confirmed_by
 from symprob.checking.floats.arrays import as_point, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleMean, mean_indicator
@@ -39,7 +40,7 @@ def check_table(oracle: Oracle, value: sp.Dict) -> Verdict:
 
 def check_entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdict:
     """The verdict by the mean of -log f, by the masses of the likeliest values, or by two histograms."""
-    if (density := _own_density(oracle)) is not None:
+    if not oracle.exact and (density := declared_density(oracle.problem, oracle.targets, oracle.names)) is not None:
         (found,) = oracle.estimates([OracleMean(-sp.log(density)) / sp.log(base)])
         return compare_with_estimate(value, found, oracle, 0.0 if oracle.discrete else max(abs(found.value), 1.0))
     if oracle.discrete:
@@ -61,14 +62,14 @@ def check_entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdi
     return compare_with_estimate(value, found.widened(abs(change.value) + 0.004), oracle, max(abs(found.value), 1.0))
 
 
-def _own_density(oracle: Oracle) -> sp.Expr | None:
+def declared_density(problem: Problem, targets: Sequence[sp.Basic], at: Sequence[sp.Symbol]) -> sp.Expr | None:
     """The density of the targets, if they are one whole draw from a law that nothing alters."""
-    first, problem = oracle.targets[0], oracle.problem
-    if oracle.exact or problem != problem.unconditioned or not isinstance(first, Variable) or first.parents:
+    first = targets[0]
+    if problem != problem.unconditioned or not isinstance(first, Variable) or first.parents:
         return None
-    if list(first.siblings) != oracle.targets or isinstance(first.law, CDF | Draw | Switch):
+    if list(first.siblings) != list(targets) or isinstance(first.law, CDF | Draw | Switch):
         return None
-    return first.law.density(sp.Tuple(*oracle.names) if len(oracle.names) > 1 else oracle.names[0])
+    return first.law.density(sp.Tuple(*at) if len(at) > 1 else at[0])
 
 
 def _histogram_entropy(name: sp.Symbol, edges: Sequence[sp.Expr]) -> sp.Expr:

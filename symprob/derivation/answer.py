@@ -73,6 +73,7 @@ class Answer:
 
     `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
     those of the value's symbols. `law` is the distribution that was asked for, in the symbols of the claim.
+    An answer that only restates others, as E(Y | X) does E(Y | X = x), is tested through those `instances`.
     """
 
     head: Formula
@@ -83,6 +84,7 @@ class Answer:
     bounds: BoundedClaim | None = None
     law: "Distribution | None" = None
     ranges: Assumptions = field(default_factory=Assumptions)
+    instances: tuple["Answer", ...] = ()
 
     # Above sympy's own, so that `p * answer` keeps the derivation.
     _op_priority = 100.0

@@ -46,6 +46,7 @@ class Role(Enum):
     SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
+    ESTIMATOR = auto()  # writes an estimate as a random variable
     SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
 
 

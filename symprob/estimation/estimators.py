@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Numeral, Value, abridged, quotient, relation, show, total
-from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import NoMethod, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import are_equal
@@ -173,4 +173,4 @@ def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[S
     capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
         lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
-        yield step("estimation.estimator", *lines)
+        yield step("estimation.estimator", *lines, role=Role.ESTIMATOR)

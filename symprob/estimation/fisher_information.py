@@ -76,7 +76,7 @@ def fisher_information(
     seen = _observed_draws(fit.observed, ranges)
     draws = [variable for variable in seen.value if variable.law.free_symbols.intersection(symbols)] or seen.value
     by_law = {variable.law: variable for variable in draws[::-1]}
-    parts = {law: _information_in_draw(variable, symbols, ranges) for law, variable in by_law.items()}
+    parts = {law: information_in_draw(variable, symbols, ranges) for law, variable in by_law.items()}
     shares = [parts[variable.law] for variable in draws]
     entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
     matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
@@ -107,7 +107,7 @@ def _entry_name(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol])
     return applied("I", pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
 
 
-def _information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:
+def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:
     law, pairs = variable.law, list(combinations_with_replacement(symbols, 2))
     if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
         return _information_in_table(law, symbols, ranges)

@@ -5,6 +5,7 @@ from sympy.core.symbol import Str
 
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import absolute, number_sign, order
+from symprob.exact.logic import Choice, Ranked, compare
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot, PolynomialRoot, as_solution_set
 from symprob.exact.tails import Quantile
@@ -27,10 +28,30 @@ def to_public_sympy(value: sp.Basic) -> sp.Basic:
         return sp.Piecewise(*((to_public_sympy(piece), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):
         return Str(value.name)
+    value = _with_plain_variables(value)
     if value.has(*_NAMED, ImplicitRoot):
         value = _with_definitions(value)
     value = value.xreplace({root: sp.CRootOf(*root.args) for root in value.atoms(PolynomialRoot)})
     return as_solution_set(value) if value.has(ImplicitRoot) else value
+
+
+def _with_plain_variables(value: sp.Basic) -> sp.Basic:
+    """The value with symbols for its random variables, and indexed ones for the terms of sequences."""
+    if not any(hasattr(symbol, "in_plain_sympy") for symbol in value.atoms(sp.Symbol)):
+        return value
+    if hasattr(value, "in_plain_sympy"):
+        return value.in_plain_sympy(_with_plain_variables)
+    if isinstance(value, Ranked):
+        terms = [*map(_with_plain_variables, value.terms)]
+        if value.low == value.high and value.low in (1, len(terms)):
+            return (sp.Min if value.low == 1 else sp.Max)(*terms)
+        ordered = sp.IndexedBase(f"{getattr(terms[0], 'base', terms[0])}_sorted", real=True)
+        return sp.Add(*(ordered[rank] for rank in range(value.low, value.high + 1)))
+    parts = [to_public_sympy(part) if isinstance(part, Label) else _with_plain_variables(part) for part in value.args]
+    if isinstance(value, Choice):
+        others = parts[2].args if isinstance(parts[2], sp.Piecewise) else [(parts[2], True)]
+        return sp.Piecewise((parts[1], parts[0]), *others, evaluate=False)
+    return compare(parts[0], value.rel_op, parts[1]) if value.is_Relational else value.func(*parts)
 
 
 def _with_definitions(value: sp.Basic) -> sp.Basic:

@@ -1,30 +1,68 @@
-"""Refuses questions such as E(MLE(theta)): an estimate is a constant here, and has no sampling distribution."""
+"""An estimate inside another question: the estimator if the sample is a general one, and refused if it is numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
+from symprob.model.formula_domains import formula_with_domain
+from symprob.derivation.domain import domain_of
 from symprob.derivation.formula import Applied, Formula, Name
 from symprob.errors import Invalid
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import substituted
+from symprob.model.estimator_provisos import estimator_formula
+from symprob.model.evidence import Evidence
 from symprob.model.opening_steps import user_spellings
+from symprob.model.parameter_ranges import validity_conditions
 from symprob.model.quantities import Quantity
+from symprob.model.random_samples import as_statistic, sample_before_observing
 
 _ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
 
 
-def check_no_estimator(targets: Sequence[Quantity]) -> None:
-    """Refuse a question that reads as one about an estimator's distribution, and would take it for a constant.
+def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequence[Quantity], Evidence]:
+    """The question with random samples in place of general ones, wherever it holds a formula in those."""
+    general = [data for data in stated.samples if data.size is not None]
+    asked = bool(general) and any(part.expression.has(sp.Indexed) for part in (*targets, *stated.events))
+    if not asked and not (general and any(fact.relation.has(sp.Indexed) for fact in stated.facts)):
+        return targets, stated
+    samples = [(data, sample_before_observing(data)) for data in general]
+    ranges = Assumptions().assuming(
+        *stated.assumptions,
+        *validity_conditions([data.variable for data in general]),
+        *(data.size >= 1 for data in general if data.size is not None),
+    )
 
-    A formula in a general sample is refused later, wherever in a problem it stands.
-    """
+    def statistic(expression: sp.Basic, written: Formula) -> sp.Basic:
+        by_moments = {node.name for node in _estimates_in(written)} == {Name("MOM")}
+        pieces = [node for node in expression.atoms(sp.Piecewise) if node.has(sp.nan) and node.has(sp.Indexed)]
+        plain = {node: estimator_formula(node, general, ranges, may_leave_range=by_moments) for node in pieces}
+        return as_statistic(substituted(expression, plain), samples)
+
+    def estimator(part: Quantity) -> Quantity:
+        if not part.expression.has(sp.Indexed):
+            return part
+        value, domain = formula_with_domain(statistic(part.expression, part.written), part.written, ranges)
+        # What was typed around the estimates has its singularities in the new formula too.
+        return Quantity(value, part.written, domain_of([domain, part.domain.without([sp.Indexed])]))
+
+    facts = tuple(replace(fact, relation=statistic(fact.relation, fact.written)) for fact in stated.facts)
+    left = tuple(data for data in stated.samples if data.size is None or not asked)
+    events = tuple(map(estimator, stated.events))
+    return [*map(estimator, targets)], replace(stated, events=events, samples=left, facts=facts)
+
+
+def check_no_estimator(targets: Sequence[Quantity]) -> None:
+    """Refuse a question that reads as one about an estimator's distribution, and would take it for a constant."""
     for target in targets:
         if target.is_random or target.expression.has(sp.Indexed):
             continue
-        if estimate := _estimate_in(target.written):
-            raise Invalid("model.estimate_is_constant", estimate=estimate)
+        if estimates := _estimates_in(target.written):
+            raise Invalid("model.estimate_is_constant", estimate=estimates[0])
 
 
-def _estimate_in(written: Formula) -> Formula | None:
+def _estimates_in(written: Formula) -> list[Applied]:
     formulas = (written, *(node.definition for node in user_spellings([written]) if node.definition))
     nodes = (node for formula in formulas for node in formula.walk())
-    return next((node for node in nodes if isinstance(node, Applied) and node.name in _ESTIMATES), None)
+    return [node for node in nodes if isinstance(node, Applied) and node.name in _ESTIMATES]

@@ -54,8 +54,8 @@ def as_evidence(given: Any) -> Evidence:
         raise Invalid("model.given_false")
     if isinstance(given, Fact):
         return Evidence(facts=(given,))
-    if isinstance(given, Series) and not is_condition(given.terms[0].expression):
-        return Evidence(declared=tuple(variables_in(*(term.expression for term in given))))
+    if isinstance(given, Series) and not is_condition(given.some_terms[0].expression):
+        return Evidence(declared=tuple(variables_in(*(term.expression for term in given.some_terms))))
     if isinstance(given, list | tuple):
         return reduce(and_, given, Evidence())
     statement = quantity(given)
@@ -70,13 +70,6 @@ def as_evidence(given: Any) -> Evidence:
     random = all_of(part for part in parts if part not in on_symbols)
     events = () if random is sp.true else (Quantity(random, Value(random), statement.domain),)
     return Evidence(events=events, assumptions=on_symbols)
-
-
-def bare_variables(given: Any) -> list[Variable]:
-    """The variables that were passed as `given` with nothing said of them."""
-    if isinstance(given, list | tuple):
-        return [variable for part in given for variable in bare_variables(part)]
-    return list(as_evidence(given).declared) if isinstance(given, Quantity | Series) else []
 
 
 def observe(what: Any, data: Any = None) -> Evidence:

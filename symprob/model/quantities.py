@@ -6,12 +6,13 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.model.formula_domains import formula_with_domain
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
 from symprob.exact.infinities import is_real
-from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
+from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.numbers import Label, check_digits, checked_power
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import labels_of, takes_only_labels
@@ -165,7 +166,10 @@ def quantity(value: Any) -> Quantity:
     if hasattr(value, "derived"):
         if value.bounds is not None:
             raise Invalid("answer.not_arithmetic", operand=value.written)
-        return Quantity(value.derived.value, value.written)
+        if not variables_in(value.derived.value):
+            return Quantity(value.derived.value, value.written)
+        formula, domain = formula_with_domain(value.derived.value, value.head, value.ranges)
+        return Quantity(formula, value.written, domain)
     expression = expression_of(value)
     if isinstance(value, tuple | list):
         return Quantity(expression, show(value), domain_of(value))

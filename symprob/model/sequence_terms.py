@@ -1,6 +1,6 @@
 """The terms of a sequence of any length, and their sums, products and order statistics, as sympy expressions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -37,6 +37,9 @@ class SequenceTerm(sp.Expr):
     copies = property(lambda self: self.args[0].law)
     labels = property(lambda self: self.args[0].labels)
     written = property(lambda self: Name(self.sequence.stem, show(self.index)))
+
+    def in_plain_sympy(self, plain: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+        return sp.IndexedBase(self.sequence.stem, real=True)[plain(self.index)]
 
     def _eval_is_integer(self) -> bool | None:
         return True if self.sequence.is_integer else None
@@ -88,6 +91,13 @@ class Aggregate(sp.Expr):
         """The body at one index."""
         return substituted(self.body, {self.index: sp.S(index)})
 
+    def in_plain_sympy(self, plain: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+        """A `Sum` or a `Product`, with `plain` of each part."""
+        operator = sp.Sum if isinstance(self, SumOfTerms) else sp.Product
+        if not isinstance(self, SumOfTerms | ProductOfTerms):
+            return sp.Function(type(self).__name__)(*map(plain, self.args))
+        return operator(plain(self.body), (self.index, plain(self.low), plain(self.high)))
+
     def of_values(self, values: list[sp.Expr]) -> sp.Expr:
         """The same function of a list of values; `nan` if it has none."""
         raise NotImplementedError
@@ -137,6 +147,11 @@ class OrderStatistic(Aggregate):
             kind: Any = "min" if self.is_least else "max"
             return Operator(kind, Value(body), show(self.index), show(self.low), show(self.high))
         return function("order_statistic", _written_range(self), self.rank)
+
+    def in_plain_sympy(self, plain: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+        if not isinstance(self.written, Name):
+            return super().in_plain_sympy(plain)
+        return sp.IndexedBase(f"{self.body.sequence.stem}_sorted", real=True)[plain(self.rank)]
 
     def of_values(self, values: list[sp.Expr]) -> sp.Expr:
         return Ranked(values, self.rank, self.rank) if 1 <= self.rank <= len(values) else sp.nan

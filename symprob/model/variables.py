@@ -50,6 +50,10 @@ class Variable(sp.Symbol):
             return Listed((Name(self.stem, show(1)), Dots(), Name(self.stem, show(self.law.length))))
         return Name(self.stem, None if self.subscript is None else show(self.subscript))
 
+    def in_plain_sympy(self, plain: object) -> sp.Expr:
+        """The symbol of its name, or a term of the `IndexedBase` of its stem."""
+        return sp.Symbol(self.stem) if self.index is None else sp.IndexedBase(self.stem, real=True)[self.index]
+
     @property
     def parents(self) -> list["Variable"]:
         """The random variables in its law's parameters."""

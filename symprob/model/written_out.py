@@ -10,7 +10,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Draw, Switch
-from symprob.model.problem import Problem
+from symprob.model.problem import Claim, Problem
 from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost, sequences_in
 from symprob.model.variables import Variable, ancestry, draw, new_copies, variables_in
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
@@ -70,6 +70,18 @@ def written_out(problem: Problem, parts: Sequence[sp.Basic]) -> tuple[Problem, t
     if sp.Tuple(simpler.condition, *asked).has(sp.nan, sp.zoo):
         raise Undefined("inference.no_value")
     return simpler.given(different), asked
+
+
+def with_all_terms(claim: Claim) -> Claim:
+    """The claim with the terms of each sequence in the place of that sequence among its points."""
+    sequences = sequences_in(*claim.points, *claim.targets)
+    lengths = [SequenceTerm(sequence, 1).copies.length for sequence in sequences]
+    if not all(length.is_Integer and length <= LONGEST_WRITTEN_OUT for length in lengths):
+        raise Unsolved("sequences.no_method")
+    terms = [SequenceTerm(x, k + 1) for x, length in zip(sequences, lengths, strict=True) for k in range(length)]
+    problem, parts = written_out(claim.problem, (*claim.targets, *terms))
+    others, count = [point for point in claim.points if point not in sequences], len(claim.targets)
+    return replace(claim, problem=problem, targets=parts[:count], points=(*others, *parts[count:]))
 
 
 def with_values_for_terms(

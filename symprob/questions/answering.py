@@ -1,6 +1,6 @@
 """Answering a question about random quantities: priors are restricted, and special values get their own pieces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
@@ -8,17 +8,15 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived
-from symprob.errors import Invalid, NoDensity, Undefined
+from symprob.errors import NoDensity, Undefined
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.inference.special_values import refusing_special_values, with_special_values
+from symprob.model.bare_variables import bears_on, split_given
 from symprob.model.constant_estimates import check_no_estimator
-from symprob.model.evidence import as_evidence, bare_variables
 from symprob.model.facts import make_query
-from symprob.model.law_questions import DensityOf
+from symprob.model.law_questions import DensityOf, IndependenceOf
 from symprob.model.problem import Claim, Problem
-from symprob.model.quantities import Quantity
 from symprob.model.question import Question
-from symprob.model.variables import ancestry, variables_in
 from symprob.questions.asking import ask
 from symprob.questions.expressions import with_bounds
 
@@ -31,6 +29,13 @@ def answer(
 ) -> Answer:
     """The answer to a question with the user's arguments. `solve` must give a sympy value."""
     targets, points = kind.read(*values)
+    stated, bare = split_given(given)
+    if bears_on(bare, targets, stated):
+        from symprob.questions.given_variables import answer_given_variables, holds_at_every_value
+
+        method = holds_at_every_value if kind is IndependenceOf else answer_given_variables
+        return method(lambda more: answer(kind, *values, given=more, solve=solve), [*targets, *points], stated, bare)
+    given = stated
     typed = kind(*(target.expression for target in targets), at=[point.expression for point in points])
 
     def solve_claim(claim: Claim) -> Derived[Any]:
@@ -49,18 +54,6 @@ def answer(
             raise Undefined("inference.no_value")
         return found
 
-    check_not_conditioned_on_variable(given, targets)
     check_no_estimator(targets)
     found = ask(kind, targets, given, solve_claim, points)
     return with_bounds(found, make_query(typed), given) if kind.numeric else found
-
-
-def check_not_conditioned_on_variable(given: Any, targets: Sequence[Quantity]) -> None:
-    """Refuse `E(Y, given=X)` where its reading as E(Y | X) would differ from the declaration that it is."""
-    if not (bare := bare_variables(given)):
-        return
-    involved = variables_in(*(part.expression for part in (*targets, *as_evidence(given).events)))
-    draws = {other.siblings for other in ancestry(involved)}
-    for variable in bare:
-        if any(other.siblings in draws for other in ancestry([variable])):
-            raise Invalid("inference.given_variable", variable=variable)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, listed, relation
+from symprob.derivation.formula import Formula, Logic, Spelling, listed, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
@@ -19,7 +19,9 @@ from symprob.inference.solver import RuleSolver
 from symprob.inference.transformed_sample import with_samples_of_variables
 from symprob.inference.validation import validate_problem
 from symprob.inference.validation.unknown_constants import CandidateModel
-from symprob.model.evidence import Evidence, as_evidence
+from symprob.model.bare_variables import bears_on, split_given
+from symprob.model.constant_estimates import with_estimators
+from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ValueOf
 from symprob.model.opening_steps import opening_steps, user_spellings
@@ -42,7 +44,11 @@ def ask(
     head: Callable[[Formula | None], Formula] | None = None,
 ) -> Answer:
     """The answer that `solve` gives. `head` writes the question."""
-    stated = as_evidence(given)
+    stated, bare = split_given(given)
+    if kind is not ValueOf:
+        if bears_on(bare, targets, stated):
+            raise Invalid("inference.given_variable", variable=bare[0].written)
+        targets, stated = with_estimators(targets, stated)
     written = [target.written for target in targets]
     posed = pose(kind, targets, stated, [point.expression for point in points])
     solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
@@ -60,11 +66,19 @@ def ask(
 
     return Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
-        Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: solved),
+        Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: [*_random_answers(written), *solved]),
         claim,
         model,
         ranges=claim.problem.ranges.at(claim.symbols),
     )
+
+
+def _random_answers(formulas: Sequence[Formula]) -> list[Derived[Any]]:
+    """The derivations of the questions that stand in these formulas as random variables."""
+    definitions = [node.definition for node in user_spellings(formulas) if node.definition]
+    nodes = (node for formula in (*definitions, *formulas) for node in formula.walk() if isinstance(node, Spelling))
+    used = (node for node in nodes if node.answer is not None)
+    return [node.answer.derived for node in used if variables_in(node.value) or node.value.has(sp.Indexed)]
 
 
 def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
@@ -98,6 +112,7 @@ def pose(
     kind: type[Question[Any]], targets: Sequence[Quantity], stated: Evidence, points: Sequence[sp.Basic] = ()
 ) -> list[tuple[Claim, CandidateModel]]:
     """The question with its laws checked and its symbols typed, for each way to fix its unknown constants."""
+    stated = with_estimators([], stated)[1]
     events = [(event.expression, event.written) for event in stated.events]
     condition = all_of(expression for expression, _ in events)
     spelt = [*((target.expression, target.written) for target in targets), *events]

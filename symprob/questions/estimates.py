@@ -1,5 +1,6 @@
 """The questions that users ask about parameters. Each loads its method when it is first asked."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,12 +9,14 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
 from symprob.derivation.steps import Derived
+from symprob.model.bare_variables import bare_expression, bears_on, declared_sequences, split_given
 from symprob.model.evidence import as_evidence
 from symprob.model.problem import Claim, Problem
 from symprob.model.quantities import quantity
 from symprob.model.question import Arguments, Question, read_targets
-from symprob.model.variables import ancestry
-from symprob.questions.answering import answer, check_not_conditioned_on_variable
+from symprob.model.sequences import Series
+from symprob.model.variables import ancestry, variables_in
+from symprob.questions.answering import answer
 from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
@@ -54,6 +57,29 @@ class MomentEstimate(PointEstimate):
     name, noun = "MOM", "render.the_MOM"
 
 
+def _estimate(
+    kind: type[PointEstimate], values: Sequence[Any], given: Any, solve: Callable[[Claim], Derived[Any]]
+) -> Answer:
+    """The estimate from the data or, given bare variables or only declared sequences, the estimator."""
+    targets, (stated, bare) = read_targets(values), split_given(given)
+    if kind is PosteriorMode:
+        bare = bare if bears_on(bare, targets, stated) else []
+    elif stated.samples or stated.events:
+        observed = set(variables_in(*(event.expression for event in stated.events)))
+        bare = [
+            part
+            for part in bare
+            if isinstance(part, Series) and observed.isdisjoint(variables_in(bare_expression(part)))
+        ]
+    elif not bare:
+        bare = [*declared_sequences(stated.declared)]
+    if not bare:
+        return ask(kind, targets, stated, solve)
+    from symprob.questions.given_variables import answer_given_variables
+
+    return answer_given_variables(lambda more: ask(kind, targets, more, solve), targets, stated, bare, method=kind.name)
+
+
 @asks(LikelihoodOf)
 def likelihood(*parameters: Any, given: Any = None) -> Answer:
     """The probability or density of what was observed, as a function of the parameters."""
@@ -82,9 +108,7 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.maximum_likelihood import maximum_likelihood
 
-    return ask(
-        MaximumLikelihoodEstimate, read_targets(targets), given, lambda q: maximum_likelihood(q.problem, q.targets)
-    )
+    return _estimate(MaximumLikelihoodEstimate, targets, given, lambda q: maximum_likelihood(q.problem, q.targets))
 
 
 @asks(PosteriorMode)
@@ -98,9 +122,7 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.posterior_mode import posterior_mode
 
-    asked = read_targets(targets)
-    check_not_conditioned_on_variable(given, asked)
-    return ask(PosteriorMode, asked, given, posterior_mode)
+    return _estimate(PosteriorMode, targets, given, posterior_mode)
 
 
 @asks(MomentEstimate)
@@ -108,7 +130,7 @@ def MOM(*targets: Any, given: Any = None) -> Answer:
     """The estimate that makes the lowest moments of the distribution equal those of the sample."""
     from symprob.estimation.method_of_moments import method_of_moments
 
-    return ask(MomentEstimate, read_targets(targets), given, lambda q: method_of_moments(q.problem, q.targets))
+    return _estimate(MomentEstimate, targets, given, lambda q: method_of_moments(q.problem, q.targets))
 
 
 @asks(FisherInformation)

@@ -5,6 +5,13 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.formula import Formula, listed
+from symprob.model.bare_variables import split_given
+from symprob.model.law_questions import ValueOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Claim
+from symprob.model.quantities import Quantity, quantity
+from symprob.questions.asking import ask
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
@@ -83,19 +90,51 @@ class EntropyInBase(EntropyOf):
         return targets, [base]
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
-        nats, (base,) = problem.solve(EntropyOf(*self.targets)), self.points
-        unit = sp.log(base)
-        value = sp.expand(sp.expand_log(nats.value, factor=True) / sp.expand_log(unit, factor=True))
-        line = chain(problem.head(Name("H", show(base)), *self.targets), quotient(nats.value, unit), value)
-        return nats.then(value, lambda: step("inference.entropy_base", line, base=base))
+        (base,) = self.points
+        return in_base(problem.solve(EntropyOf(*self.targets)), base, problem.head(Name("H", show(base)), *self.targets))
+
+
+def in_base(nats: Derived[sp.Expr], base: sp.Expr, head: Formula) -> Derived[sp.Expr]:
+    """An amount of information in the unit of another base."""
+    unit = sp.log(base)
+    value = sp.expand(sp.expand_log(nats.value, factor=True) / sp.expand_log(unit, factor=True))
+    line = chain(head, quotient(nats.value, unit), value)
+    return nats.then(value, lambda: step("inference.entropy_base", line, base=base))
 
 
 @asks(EntropyOf)
 def entropy(*values: Any, base: Any = None, given: Any = None) -> Answer:
-    """The joint entropy, in nats unless a base is given; the differential entropy of a density."""
+    """The joint entropy, in nats unless a base is given; the differential entropy of a density.
+
+    Given bare variables, it is the conditional entropy: the mean of the entropy at their values.
+    """
     if base is None:
-        return answer(EntropyOf, *values, given=given)
-    return answer(EntropyInBase, *values, base, given=given)
+        found = answer(EntropyOf, *values, given=given)
+    else:
+        found = answer(EntropyInBase, *values, base, given=given)
+    return _averaged(found, values, given) if found.instances else found
+
+
+def _averaged(at_values: Answer, values: tuple[Any, ...], given: Any) -> Answer:
+    from symprob.inference.continuous.discrete_quantities import is_discrete_quantity
+
+    stated, bare = split_given(given)
+    targets = read_targets(values)
+
+    def solve(claim: Claim) -> Derived[sp.Basic]:
+        return Derived(sp.S(is_discrete_quantity(claim.problem, claim.targets)))
+
+    if not ask(ValueOf, targets, stated, solve).derived.value:
+        # A quantity with a density may be left with none, and then its entropy is not that of its few values.
+        points = tuple(sp.Symbol(f"{place}") for place in range(len(targets)))
+        answer(DensityOf, tuple(targets), points, given=given)
+    formula = quantity(at_values)
+    mean = answer(MeanOf, Quantity(formula.expression, show(formula.expression)), given=stated)
+    line = chain(at_values.head, mean.head, mean.derived.value)
+    working = [instance.derived for instance in at_values.instances]
+    last = step("information.conditional", line, variables=listed(bare))
+    derived = Derived(mean.derived.value, lambda: [*working, mean.derived, last])
+    return replace(at_values, derived=derived, instances=(at_values, mean))
 
 
 class PosteriorOf(DistributionOf):

@@ -59,3 +59,7 @@ MAXIMUM_SEARCH_GENERATIONS = 250
 
 # The longest that a sequence is written out to test a formula in its length; longer ones cost more dimensions.
 TRIAL_LENGTH = 5
+SUFFICIENCY_TERMS = 6
+"""Observations in the grid of samples on which sufficiency is tested."""
+SUFFICIENCY_VALUES = 5
+"""Values of each of them."""

@@ -36,3 +36,9 @@ MOST_ROWS_SHOWN = 12  # further candidates for a maximum, or terms at each end o
 LONGEST_EXACT_ENTRY = 8  # operations; a longer number is shown in a table or an interval as a decimal
 HIGHEST_DEGREE_SHOWN = 12  # a root of a longer polynomial is stated as a root of the derivative itself
 MOST_INFORMATIONS_SHOWN = 2  # the Fisher information of further draws is added without its working
+MOST_TERMS_VARIED = 3
+"""Terms in which two samples may differ, in the search for a pair that shows a statistic not to be sufficient."""
+TRIAL_VALUES = 5
+"""Values that each of those terms may take."""
+MOST_TERMS_SQUARED = 40
+"""Terms of a statistic whose square is tried, in writing a sufficient statistic as a function of it."""

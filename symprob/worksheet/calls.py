@@ -10,6 +10,7 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
 from symprob.families.listed_laws import labels_of
+from symprob.model.bare_variables import is_bare
 from symprob.model.facts import query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
@@ -84,7 +85,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     if not read.facts:
         inner = inner.with_locals(local_symbols([c.children[2] for c in after_bar if _names_a_value(inner, c)]))
     values = [_argument(inner, kind, item) for item in items]
-    conditions = [_event(inner, node) for node in after_bar]
+    conditions = [_condition(inner, node, bare=kind is not Question and not read.facts) for node in after_bar]
     if read.facts:
         if named or kind is Question:
             raise Unsolved("worksheet.fact_kind", name=name)
@@ -117,8 +118,12 @@ def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:
     return read(node) if kind.letter and node.data == "group" else read.operand(node)
 
 
-def _event(read: "Reader", node: Node) -> Quantity:
+def _condition(read: "Reader", node: Node, *, bare: bool) -> Any:
+    """An event or, if it may be `bare`, a variable or a sequence."""
     value = read_event(read, node)
+    value = quantity(value) if isinstance(value, Answer) else value
+    if bare and is_bare(value):
+        return value
     try:
         return join_events("comma", [value])
     except Invalid as error:

@@ -182,6 +182,9 @@ class Reader:
         return collections.read_indexed(self, stored if isinstance(stored, DeclaredTerms) else self(base), arguments)
 
     def _arithmetic(self, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+        has_unknown = any(isinstance(side, Quantity) and side.expression.has(Unknown) for side in (left, right))
+        if has_unknown and any(isinstance(side, Answer) and _varies_with_sample(side) for side in (left, right)):
+            return operation(quantity(left), quantity(right))
         if isinstance(left, Answer) != isinstance(right, Answer):
             left, right = self.with_unknowns_solved(left), self.with_unknowns_solved(right)
         return operation(left, right)
@@ -320,6 +323,11 @@ class Reader:
         if interval or not isinstance(values, range | list) or (continuous and not terms[0].number.is_integer):
             raise Invalid("worksheet.membership").at(offset_of(among))
         return value.isin(values)
+
+
+def _varies_with_sample(answer: Answer) -> bool:
+    value = quantity(answer)
+    return value.is_random or bool(value.expression.has(sp.Indexed))
 
 
 def _refuse(key: str, **words: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""The test of Fisher information."""
+"""The test of Fisher information, and of the Cramér-Rao bound."""
 
 from dataclasses import replace
 from itertools import product
@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
+from symprob.model.random_samples import linked_to, whole_sample
 from symprob.checking.comparing import compare_with_estimate, consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.oracles.oracle import Oracle, OracleMean
@@ -46,6 +47,34 @@ def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> V
         return consult_oracles(concrete.problem, concrete.targets, products, effort)
 
     scored = replace(claim, problem=problem.unconditioned, targets=tuple(scores))
+    return at_points(scored, value, test, effort, ends=False)
+
+
+def check_bound(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict on a Cramér-Rao bound, by inverting the covariance matrix of the whole sample's scores."""
+    problem, (target,) = claim.problem, claim.targets
+    parameters, parts = linked_to(target, whole_sample(problem, claim.points), problem.known)
+    if value is sp.nan:
+        moving = any(variable.support.has(*parameters) for variable, _ in parts)
+        return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
+    scores = [_score(v.law.density(v.point), parameter) for v, _ in parts for parameter in parameters]
+    count = len(parameters)
+
+    def test(concrete: Claim, claimed: sp.Basic, effort: Effort) -> Verdict:
+        gradient, sizes = sp.Matrix(concrete.points[:count]), concrete.points[count:]
+
+        def bound(oracle: Oracle) -> Verdict:
+            information = sp.zeros(count)
+            for place, size in enumerate(sizes):
+                own = oracle.names[place * count : (place + 1) * count]
+                information += size * sp.Matrix([[OracleMean(a * b) for a in own] for b in own])
+            form = (gradient.T * information.adjugate() * gradient)[0] / information.det(method="berkowitz")
+            return compare_with_estimate(claimed, oracle.estimates([form])[0], oracle)
+
+        return consult_oracles(concrete.problem, concrete.targets, bound, effort)
+
+    points = (*(target.diff(parameter) for parameter in parameters), *(size for _, size in parts))
+    scored = replace(claim, problem=problem.unconditioned, targets=tuple(scores), points=points)
     return at_points(scored, value, test, effort, ends=False)
 
 

@@ -7,6 +7,9 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
+from symprob.checking.estimators.fisher_information import check_bound
+from symprob.checking.estimators.sufficiency import check_sufficiency
+from symprob.questions.estimator_quality import CramerRaoBound, SufficiencyOf
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.estimators.fisher_information import check_fisher_information
@@ -52,6 +55,8 @@ def check_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on the answer to a question about parameters."""
     if claim.kind is PosteriorMode:
         return at_points(claim, value, _test_posterior_mode, effort)
+    if claim.kind in (CramerRaoBound, SufficiencyOf):
+        return (check_bound if claim.kind is CramerRaoBound else check_sufficiency)(claim, value, effort)
     claim = _without_priors(claim)
     if claim.kind is FisherInformation:
         return check_fisher_information(claim, value, effort)

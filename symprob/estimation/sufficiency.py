@@ -1,0 +1,218 @@
+"""Sufficiency: by the factorisation theorem, or disproved by two samples that the statistic does not tell apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symprob.model.written_out import with_all_terms
+from symprob.model.formula_domains import formula_signs
+from symprob.thresholds.estimation import MOST_TERMS_SQUARED
+from symprob.derivation.formula import Name, Operator, Value, applied, function, listed, product, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Unsolved
+from symprob.estimation.insufficiency import counterexample
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logarithms import log_terms, nonnegative_powers
+from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, indicator, substituted
+from symprob.families.listed_laws import Table
+from symprob.inference.sequences.power_sums import in_power_sums, products_in
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.problem import Claim, Problem
+from symprob.model.random_samples import RandomSample, declared_samples, random_samples, require_independent_draws
+from symprob.model.sequence_terms import ProductOfTerms, SumOfTerms
+from symprob.model.variables import Variable, variables_in
+
+
+def sufficiency(claim: Claim) -> Derived[sp.Basic]:
+    """True, false, or the condition on the length under which the statistics are sufficient."""
+    problem, statistics = claim.problem, claim.targets
+    if problem.has_evidence:
+        raise Unsolved("estimators.observed")
+    parameters = [point for point in claim.points if not isinstance(point, Variable)]
+    used = variables_in(*statistics)
+    # A declared variable that only stood for the law of a general sample is no further observation.
+    declared = [v for v in variables_in(*claim.points) if v in used or v.index or v.stem not in {u.stem for u in used}]
+    members = [member for sample in declared_samples(declared) for member in sample.members]
+    every = random_samples(variables_in(*used, *members))
+    require_independent_draws((sample.typical for sample in every), (sample.size for sample in every))
+    if not any(sample.law.free_symbols.intersection(parameters) for sample in every):
+        raise Invalid("estimation.not_a_parameter", target=listed(parameters))
+    draws = {variable.siblings[0] for variable in used}
+    samples = [s for s in every if s.law.free_symbols.intersection(parameters) or draws.intersection(s.members)]
+    if (found := _by_factorisation(problem, statistics, parameters, samples)) is not None:
+        return found
+    witness, lengths = counterexample(problem, statistics, parameters, samples)
+    shorter = {}
+    for symbol, length in lengths:
+        if not problem.ranges.at({symbol: length}).empty:
+            shorter[compare(symbol, "==", length)] = sufficiency(with_all_terms(claim.substituted({symbol: length})))
+    exceptions = {condition: found for condition, found in shorter.items() if found.value is not sp.false}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield witness
+        for condition, found in shorter.items():
+            yield from (step("inference.at_special_value", condition=condition), found)
+
+    return Derived(any_of(all_of([condition, found.value]) for condition, found in exceptions.items()), working)
+
+
+@dataclass(frozen=True)
+class _Factors:
+    """One observation's density, as h(x) exp(Σ c(θ) t(x) + d(θ)) where the `limits` hold. `natural` has t for each c."""
+
+    density: sp.Expr
+    natural: dict[sp.Expr, sp.Expr]
+    normaliser: sp.Expr
+    free: sp.Expr
+    limits: tuple[sp.Basic, ...]
+
+
+def _factors(sample: RandomSample, parameters: Sequence[sp.Symbol], ranges: Assumptions) -> _Factors | None:
+    law, xs = sample.law, sample.typical.siblings
+    if isinstance(law, Table):
+        if law.values.has(*parameters):
+            return None
+        powers = [(chance, indicator(compare(xs[0], "==", value))) for value, chance in law.outcomes()]
+        density, support = sp.Mul(*(base**exponent for base, exponent in powers)), sp.true
+        terms = [exponent * sp.log(base) for base, exponent in powers]
+    else:
+        density, support = density_on_support(law, sample.typical.point, ranges)
+        terms = [*log_terms(nonnegative_powers(density, ranges.assuming(support)))]
+    natural: dict[sp.Expr, sp.Expr] = {}
+    normaliser = free = sp.S.Zero
+    for term in sp.Add.make_args(sp.expand(sp.Add(*terms), log=False)):
+        of_data, of_parameters = term.as_independent(*parameters, as_Add=False)
+        if of_parameters.has(*xs):
+            return None
+        if of_parameters == 1:
+            free += term
+        elif of_data.has(*xs):
+            natural[of_parameters] = natural.get(of_parameters, 0) + of_data
+        else:
+            normaliser += term
+    return _Factors(density, natural, normaliser, free, tuple(c for c in conjuncts(support) if c.has(*parameters)))
+
+
+def _deciding_extreme(sample: RandomSample, limit: sp.Basic, ranges: Assumptions) -> sp.Expr | None:
+    """The extreme at which an inequality holds only if it holds at every term."""
+    x = sample.typical
+    if not isinstance(limit, sp.Lt | sp.Le | sp.Gt | sp.Ge) or x.siblings[1:]:
+        return None
+    slope = ranges.sign((limit.gts - limit.lts).diff(x))
+    return sample.order_statistic(x, 1 if slope == 1 else sample.size) if slope else None
+
+
+def _by_factorisation(
+    problem: Problem, statistics: Sequence[sp.Expr], parameters: Sequence[sp.Symbol], samples: Sequence[RandomSample]
+) -> Derived[sp.Basic] | None:
+    """True, if the parameters meet the data only through sums and extremes that the statistics determine."""
+    terms = [sample.order_statistic(sample.typical, k + 1) for sample in samples for k in range(len(sample.members))]
+    members = [part for sample in samples for member in sample.members for part in member.siblings]
+    if all(sample.is_listed for sample in samples) and any(set(a) <= set(statistics) for a in (members, terms)):
+        return Derived(sp.true, lambda: [step("estimators.whole_sample")])
+    ranges = problem.ranges
+    factored = [_factors(sample, parameters, ranges) for sample in samples]
+    natural: dict[sp.Expr, sp.Expr] = {}
+    needed, limits, normaliser = [], [], sp.S.Zero
+    for sample, factors in zip(samples, factored, strict=True):
+        if factors is None:
+            return None
+        for coefficient, summand in factors.natural.items():
+            natural[coefficient] = natural.get(coefficient, 0) + _linear_total(sample, summand)
+        normaliser += sample.size * factors.normaliser
+        for limit in factors.limits:
+            if (extreme := _deciding_extreme(sample, limit, ranges)) is None:
+                return None
+            needed.append(extreme)
+            limits.append(substituted(limit, {sample.typical: extreme}))
+    natural = _with_independent_coefficients(natural)
+    letters = [sp.Dummy("T" if len(statistics) == 1 else f"T{k + 1}", real=True) for k in range(len(statistics))]
+    sums = [*dict.fromkeys(part.as_coeff_Mul()[1] for part in (*natural.values(), *needed) if variables_in(part))]
+    formulas = [_as_function_of(part, dict(zip(letters, statistics, strict=True)), samples, ranges) for part in sums]
+    if None in formulas:
+        return None
+
+    def working() -> Iterator[Step]:
+        names = {sample.typical: Name(sample.typical.stem, Name("i")) for sample in samples}
+        densities = (
+            Operator("product", Value(f.density, names), Name("i"), show(1), show(s.size)) if s.size != 1 else f.density
+            for s, f in zip(samples, factored, strict=True)
+            if f is not None
+        )
+        likelihood, g, h = applied("L", *parameters), Name("g"), Name("h")
+        exponent = [coefficient * part for coefficient, part in natural.items()]
+        kernel = sp.exp(normaliser) * sp.exp(sp.Add(*exponent), evaluate=False) if exponent else sp.exp(normaliser)
+        within = [function("indicator", all_of(limits))] if limits else []
+        free = sp.Add(*(s.total(f.free) for s, f in zip(samples, factored, strict=True) if f is not None))
+        yield step(
+            "estimators.factorised",
+            relation(likelihood, "=", product([*densities, *within]), "=", g * h),
+            relation(g, "=", product([kernel, *within])),
+            relation(h, "=", sp.exp(free)),
+            parameters=listed(parameters),
+        )
+        definitions = listed(relation(t, "=", problem.show(part)) for t, part in zip(letters, statistics, strict=True))
+        lines = (chain(part, formula) for part, formula in zip(sums, formulas, strict=True))
+        yield step("estimators.through_statistic", *lines, definitions=definitions)
+
+    return Derived(sp.true, working)
+
+
+def _linear_total(sample: RandomSample, summand: sp.Expr) -> sp.Expr:
+    factor, varying = sp.factor_terms(summand).as_independent(*sample.typical.siblings, as_Add=False)
+    return sp.Mul(factor, sample.total(varying), evaluate=sample.size == 1 or not sample.is_listed)
+
+
+def _with_independent_coefficients(natural: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+    """The same sum of products, with the logarithms of products among the coefficients taken apart and collected."""
+    found: dict[sp.Expr, sp.Expr] = {}
+    for coefficient, part in natural.items():
+        for term in sp.Add.make_args(sp.expand_log(coefficient, factor=True)):
+            number, own = term.as_coeff_Mul()
+            if own.free_symbols:
+                found[own] = found.get(own, 0) + number * part
+    return found
+
+
+def _as_function_of(
+    wanted: sp.Expr, statistics: dict[sp.Dummy, sp.Expr], samples: Sequence[RandomSample], ranges: Assumptions
+) -> sp.Expr | None:
+    """A sum or an extreme as a linear combination of the statistics' inverses and of products of two, if it is one."""
+    supports = ranges.assuming(*(member.support for sample in samples for member in sample.members))
+    basis = dict(_undone(letter, part, supports) for letter, part in statistics.items())
+    linear = [(name, part) for name, part in basis.items() if len(sp.Add.make_args(part)) <= MOST_TERMS_SQUARED]
+    for pairs in ([], combinations_with_replacement(linear, 2)):
+        basis |= {a * b: first * second for (a, first), (b, second) in pairs}
+        weights = {name: sp.Dummy() for name in (sp.S.One, *basis)}
+        gap = wanted - sp.Add(weights[sp.S.One], *(weights[name] * part for name, part in basis.items()))
+        equations = [*products_in(in_power_sums(gap, ranges)).values()]
+        for solution in sp.linsolve(equations, [*weights.values()]) if equations else [[0] * len(weights)]:
+            found = sp.Add(*(name * weight for name, weight in zip(weights, solution, strict=True)))
+            found = found.xreplace(dict.fromkeys(weights.values(), 0))
+            if all(0 not in ranges.signs(sp.denom(sp.factor(weight))) for weight in solution):
+                return found
+    return None
+
+
+def _undone(name: sp.Expr, part: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, sp.Expr]:
+    """An equation `name = part`, with the one-to-one functions around its right side moved to its left."""
+    variables = variables_in(part)
+    shift, rest = part.as_independent(*variables, as_Add=True) if variables else (0, part)
+    scale, inner = rest.as_independent(*variables, as_Add=False) if variables else (1, rest)
+    if inner.is_Add or 0 in ranges.signs(sp.numer(sp.together(scale))):
+        return name, part
+    name = (name - shift) / scale
+    if isinstance(inner, sp.exp | sp.log):
+        return _undone((sp.log if isinstance(inner, sp.exp) else sp.exp)(name), inner.args[0], ranges)
+    if inner.is_Pow and inner.exp.is_Rational and (inner.exp.p % 2 or -1 not in formula_signs(inner.base, ranges)):
+        return _undone(name ** (1 / inner.exp), inner.base, ranges)
+    factors = [inner.body] if isinstance(inner, ProductOfTerms) else sp.Mul.make_args(inner)
+    if any(v.law.discrete for v in variables) or any(-1 in formula_signs(factor, ranges) for factor in factors):
+        return name, inner
+    if isinstance(inner, ProductOfTerms):
+        return sp.log(name), SumOfTerms(sp.log(inner.body), *inner.args[1:])
+    powers = [factor.as_base_exp() for factor in factors]
+    return (sp.log(name), sp.Add(*(power * sp.log(base) for base, power in powers))) if factors[1:] else (name, inner)

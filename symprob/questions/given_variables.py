@@ -1,0 +1,256 @@
+"""A question given bare variables is a random variable: its answer at X = x, with X put back for x."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain as chained
+from itertools import count
+from typing import Any
+
+import sympy as sp
+
+from symprob.model.sequence_terms import SequenceTerm
+from symprob.exact.branches import resolve_branches
+from symprob.exact.logic import strictly
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
+from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
+from symprob.families.listed_laws import labels_of
+from symprob.model.bare_variables import Bare, bare_expression
+from symprob.model.estimator_provisos import estimator_formula
+from symprob.model.evidence import Evidence, as_evidence, assume, observe
+from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.question import Question
+from symprob.model.random_samples import RandomSample, as_statistic, pieces_as_choices, random_samples
+from symprob.model.samples import sample
+from symprob.model.sequences import Series
+from symprob.model.variables import Variable, ancestry, symbols_in, variables_in
+from symprob.questions.asking import ask
+
+Asker = Callable[[Evidence], Answer]
+"""Asks one question, of the evidence that it is given."""
+
+
+def _solved(kind: type[Question[Any]], targets: Sequence[sp.Basic], stated: Evidence, at: Sequence[sp.Basic] = ()) -> Answer:
+    """The answer to a question that is only asked on the way."""
+
+    def solve(claim: Any) -> Derived[Any]:
+        value = claim.problem.solve(claim.question).value
+        return Derived(sp.Tuple(*(sp.Tuple(*row) for row in value)) if kind is TableOf else value)
+
+    return ask(kind, [quantity(target) for target in targets], stated, solve, [*map(quantity, at)])
+
+
+@dataclass(frozen=True)
+class _GivenValues:
+    """Symbols for the values of `quantities`, and general samples for the values of random ones."""
+
+    quantities: dict[sp.Symbol, Quantity]
+    samples: tuple[tuple[Evidence, RandomSample], ...]
+
+    @property
+    def evidence(self) -> Evidence:
+        whole = [symbol for symbol, part in self.quantities.items() if part.expression.is_integer]
+        equations = (Evidence(events=(part == symbol,)) for symbol, part in self.quantities.items())
+        return as_evidence([*equations, assume(integer=whole), *(data for data, _ in self.samples)])
+
+    def put_back(self, formula: sp.Basic) -> sp.Basic:
+        statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
+        if any(node.free_symbols & set(self.quantities) for node in statistic.atoms(sp.Integral, sp.Sum)):
+            raise Unsolved("conditional.no_formula")
+        choices = statistic.replace(sp.Piecewise, lambda *pieces: pieces_as_choices(pieces))
+        return substituted(choices, {symbol: part.expression for symbol, part in self.quantities.items()})
+
+
+def _as_random_sample(series: Series) -> RandomSample | None:
+    """The sample whose terms, or one component of them, the sequence lists; None if it is not one."""
+    first, *others = random_samples(variables_in(bare_expression(series)))
+    is_plain = all(isinstance(term.expression, Variable | SequenceTerm) for term in series.some_terms)
+    is_whole = is_plain and not others and first.size == series.size
+    return first if is_whole and not (first.is_listed and first.law.dimension > 1) else None
+
+
+def _given_values(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evidence) -> _GivenValues:
+    """A sequence of like terms becomes a general sample, unless the question is about its terms too."""
+    mentioned = [part.expression for part in (*targets, *stated.events)]
+    used = {variable.siblings for variable in ancestry(variables_in(*mentioned))}
+    singles = [part for part in bare if isinstance(part, Quantity)]
+    used.update(variable.siblings for part in singles for variable in variables_in(part.expression))
+    given = set(variables_in(*map(bare_expression, bare)))
+    samples: dict[tuple[Any, ...], RandomSample] = {}
+    for series in (part for part in bare if isinstance(part, Series)):
+        found = _as_random_sample(series)
+        if found and all(x.siblings not in used and given.issuperset(x.siblings) for x in found.members):
+            samples.setdefault(found.members, found)
+        else:
+            singles += series.terms
+    laws = (variable.law for variable in ancestry([*stated.declared, *variables_in(*mentioned)]))
+    symbols = symbols_in(*mentioned, *stated.assumptions, *stated.declared).union(*(law.free_symbols for law in laws))
+    taken, quantities = {symbol.name for symbol in symbols}, {}
+    for part in singles:
+        stem = part.expression.name.lower().replace("[", "").replace("]", "") if part.expression.is_Symbol else "t"
+        name = next(name for name in chained([stem], (f"{stem}{k}" for k in count())) if name not in taken)
+        taken.add(name)
+        quantities[sp.Symbol(name)] = part
+    observed = ((observe(quantity(each.typical.point), sample(each.size)), each) for each in samples.values())
+    return _GivenValues(quantities, tuple(observed))
+
+
+def _head(instance: Answer, bare: Sequence[Bare], stated: Evidence) -> Formula:
+    assert isinstance(instance.head, Applied)
+    return replace(instance.head, given=joined_by("comma", [*stated.events, *bare]))
+
+
+def _as_random(instances: Sequence[Answer], head: Formula, derived: Derived[Any]) -> Answer:
+    first = instances[0]
+    # The symbols that stood for the variables' values are gone.
+    local = first.derived.value.free_symbols - derived.value.free_symbols
+    ranges = first.ranges.without(*(symbol for symbol in local if symbol.is_Symbol))
+    return replace(first, head=head, derived=derived, ranges=ranges, instances=tuple(instances))
+
+
+def answer_given_variables(
+    ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare], *, method: str = ""
+) -> Answer:
+    """The answer as a formula in the bare variables. An estimator names its `method`."""
+    if _has_labels(bare):
+        return _value_by_value(ask_given, stated, bare)
+    values = _given_values(bare, targets, stated)
+    try:
+        instance = ask_given(stated & values.evidence)
+    except Unsolved:
+        if (possible := _possible_values(values, stated)) is None:
+            raise
+        instance = ask_given(stated & values.evidence & assume(*possible))
+    found = instance.derived.value
+    if isinstance(found, sp.Set | sp.Dict) or found.has(sp.ConditionSet):
+        raise Unsolved("conditional.no_formula")
+    head = _head(instance, bare, stated)
+    if method in ("MLE", "MOM"):
+        head = replace(head, given=None)  # type: ignore[call-arg]
+
+    def as_variable(formula: sp.Expr) -> sp.Expr:
+        if values.samples and not values.quantities:
+            general = [data.samples[0] for data, _ in values.samples]
+            return values.put_back(
+                estimator_formula(formula, general, instance.ranges, may_leave_range=method == "MOM")
+            )
+        return _without_null_pieces(formula, values, stated)
+
+    value = sp.Tuple(*map(as_variable, found)) if isinstance(found, sp.Tuple) else as_variable(found)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        if equations := [relation(part, "=", symbol) for symbol, part in values.quantities.items()]:
+            yield step("conditional.suppose", values=listed(equations))
+        yield from (said for said in instance.derived.steps if said.role is not Role.ESTIMATOR)
+        if values.samples:
+            yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
+        else:
+            yield step("conditional.put_back", chain(head, value), variables=listed(bare))
+
+    return _as_random([instance], head, Derived(value, working))
+
+
+def _possible_values(values: _GivenValues, stated: Evidence) -> list[sp.Basic] | None:
+    """The conditions on the symbols under which the quantities' density is positive, if it has one formula there."""
+    parts = [part.expression for part in values.quantities.values()]
+    if not parts or any(variable.law.discrete for variable in variables_in(*parts)):
+        return None
+    density = _solved(DensityOf, parts, stated, [*values.quantities])
+    regions = [region for region, height in resolve_branches(density.derived.value, density.ranges) if height != 0]
+    return [*map(strictly, regions[0])] if len(regions) == 1 and regions[0] else None
+
+
+def _has_labels(bare: Sequence[Bare]) -> bool:
+    terms = (term for part in bare for term in (part.some_terms if isinstance(part, Series) else [part]))
+    return any(labels_of(term.expression) for term in terms)
+
+
+def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidence) -> sp.Expr:
+    """The formula in the variables, less the pieces that they reach with probability zero."""
+    folded = sp.piecewise_fold(formula)
+    if not isinstance(folded, sp.Piecewise):
+        return values.put_back(formula)
+    pieces = [(values.put_back(piece), values.put_back(condition)) for piece, condition in folded.args]
+    kept, missing, passed = [], [], []
+    for piece, condition in [*pieces, (sp.nan, sp.true)]:
+        region = all_of([condition, *map(negation, passed)])
+        passed.append(condition)
+        # A table of values lists only those that are possible.
+        is_listed = piece is not sp.nan and all(v.law.discrete for v in variables_in(region))
+        if region is not sp.false and (is_listed or not _is_null(region, stated)):
+            missing += [region] if piece is sp.nan else []
+            kept += [] if piece is sp.nan else [(piece, condition)]
+    if not kept:
+        raise Unsolved("conditional.no_formula")
+    value = _polynomial_through(kept)
+    value = pieces_as_choices([*kept[:-1], (kept[-1][0], sp.true)]) if value is None else value
+    return Choice(negation(any_of(missing)), value, sp.nan)
+
+
+def _is_null(event: sp.Basic, stated: Evidence) -> bool:
+    try:
+        return bool(_solved(ProbabilityOf, [event], stated).derived.value == 0)
+    except Unsolved:
+        return False
+
+
+def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr | None:
+    """The line or parabola through a table of one quantity's values, if there is one that is shorter than the table."""
+    tests = [condition for _, condition in pieces]
+    if not all(isinstance(test, sp.Eq) and test.lhs == tests[0].lhs and test.rhs.is_Rational for test in tests):
+        return None
+    x, points = sp.Dummy(), [(test.rhs, piece) for piece, test in pieces]
+    if any(piece.has(Choice, sp.oo) or variables_in(piece) for piece, _ in pieces):
+        return None
+    curve = sp.expand(sp.interpolate(points[: 3 if len(points) > 3 else 2], x))
+    fits = all(sp.expand(curve.xreplace({x: place}) - height) == 0 for place, height in points)
+    return sp.collect(curve, x).xreplace({x: tests[0].lhs}) if fits else None
+
+
+def _at_each_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare]) -> list[tuple[sp.Basic, Answer]]:
+    """Each possible joint value of the variables, as an event, with the answer given it."""
+    parts = [term for part in bare for term in (part.terms if isinstance(part, Series) else [part])]
+    found = []
+    for row in _solved(TableOf, [part.expression for part in parts], stated).derived.value:
+        events = tuple(part == Quantity(value, show(value)) for part, value in zip(parts, row, strict=True))
+        found.append((all_of(event.event for event in events), ask_given(stated & Evidence(events=events))))
+    return found
+
+
+def _value_by_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare]) -> Answer:
+    """For variables that take labels, for which no symbol can stand."""
+    events, instances = zip(*_at_each_value(ask_given, stated, bare), strict=True)
+    if not all(instance.claim.kind.numeric for instance in instances):
+        raise Unsolved("conditional.no_formula")
+    tests = [*events[:-1], sp.true]
+    value = pieces_as_choices([(each.derived.value, test) for each, test in zip(instances, tests, strict=True)])
+    head = _head(instances[0], bare, stated)
+    last = step("conditional.put_back", chain(head, value), variables=listed(bare))
+    return _as_random(instances, head, Derived(value, lambda: [*(each.derived for each in instances), last]))
+
+
+def holds_at_every_value(
+    ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare]
+) -> Answer:
+    """Whether a statement is true given each value of the variables, but for values of probability zero."""
+    if _has_labels(bare):
+        instances = [instance for _, instance in _at_each_value(ask_given, stated, bare)]
+        verdict, failure = all_of(instance.derived.value for instance in instances), []
+    else:
+        values = _given_values(bare, targets, stated)
+        instances = [ask_given(stated & values.evidence)]
+        verdict, failure = values.put_back(instances[0].derived.value), []
+        if variables_in(verdict):
+            chance = _solved(ProbabilityOf, [negation(verdict)], stated).derived.value
+            failure = [chain(ProbabilityOf.written([negation(verdict)], [], None), chance)]
+            verdict = instances[0].ranges.reduced(compare(chance, "==", 0))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield step("conditional.every_value", variables=listed(bare))
+        yield from (instance.derived for instance in instances)
+        yield from (step("conditional.fails_with", line) for line in failure)
+
+    return _as_random(instances, _head(instances[0], bare, stated), Derived(verdict, working))
