@@ -41,8 +41,8 @@ from symprob.model.samples import Censored, sample
 from symprob.model.sequences import Series
 from symprob.questions.estimates import *
 from symprob.questions.estimator_quality import *
-from symprob.questions.information import *
 from symprob.questions.expressions import *
+from symprob.questions.information import *
 from symprob.questions.laws import *
 from symprob.questions.moments import *
 from symprob.questions.probabilities import *

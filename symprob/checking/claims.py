@@ -7,10 +7,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.checking.divergences import check_divergence
-from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.checking import densities, moments, quantiles_and_modes, tables_entropy_independence
 from symprob.checking.comparing import consult_oracles
+from symprob.checking.divergences import check_divergence
 from symprob.checking.domains import has_exclusions, outside_domain
 from symprob.checking.effort import Effort, require_affordable
 from symprob.checking.estimators.mle_and_map import check_estimate
@@ -46,6 +45,7 @@ from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, Variance
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.estimates import ModeOf, PosteriorMode
+from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.questions.estimator_quality import BiasOf, SquaredErrorOf
 from symprob.checking.comparing import compare_with_estimate
 from symprob.checking.floats.arrays import INFINITIES, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleMean, mean_indicator
@@ -19,6 +18,7 @@ from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.question import Question
+from symprob.questions.estimator_quality import BiasOf, SquaredErrorOf
 from symprob.questions.moments import KurtosisOf, PgfOf, SkewnessOf
 
 

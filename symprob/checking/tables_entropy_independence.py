@@ -6,7 +6,6 @@ from itertools import pairwise, product
 import numpy as np
 import sympy as sp
 
-from symprob.model.problem import Problem
 from symprob.checking.comparing import compare_with_estimate, confirmed_by
 from symprob.checking.floats.arrays import as_point, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleMean, mean_indicator
@@ -15,6 +14,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.by_formula import CDF
 from symprob.families.listed_laws import Draw, Switch
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.checking import (
     INDEPENDENCE_CELLS_LISTED,

@@ -3,25 +3,56 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
+from math import prod
 
 import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Name, applied, listed, relation, show
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, grid, step
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import number_sign
-from symprob.exact.logic import all_of, conjuncts, strictly, substituted
+from symprob.exact.logic import conjuncts, strictly, substituted
 from symprob.families.listed_laws import Table
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.problem import Problem
 from symprob.model.random_samples import RandomSample
 from symprob.model.sequence_terms import OrderStatistic, ProductOfTerms, SequenceTerm, SumOfTerms, outermost
-from symprob.model.variables import symbols_in, variables_in
-from symprob.thresholds.estimation import MOST_TERMS_VARIED, TRIAL_VALUES
+from symprob.model.variables import has_finite_support, symbols_in
+from symprob.thresholds.estimation import MOST_SAMPLES_LISTED, MOST_TERMS_VARIED, TRIAL_VALUES
 
 Point = dict[sp.Symbol, sp.Expr]
 Row = tuple[sp.Expr, ...]
+_SIMPLE_VALUES = [sp.Rational(quarters, 4) for quarters in (4, 2, 8, 1, 12, -4)]
+_STEPS = [sp.Rational(1, parts) for parts in (2, 4, 16, 1)]
+
+
+def by_listing(
+    problem: Problem, statistics: Sequence[sp.Expr], parameters: Sequence[sp.Symbol], samples: Sequence[RandomSample]
+) -> Derived[sp.Basic] | None:
+    """True, if a finite sample has no such two outcomes: its probabilities given the statistics hold no parameter."""
+    terms = [member for sample in samples for member in sample.members]
+    if not all(sample.is_listed and sample.law.dimension == 1 and has_finite_support(sample.law) for sample in samples):
+        return None
+    outcomes = [term.law.outcomes() or [] for term in terms]
+    if not 0 < prod(map(len, outcomes)) <= MOST_SAMPLES_LISTED or any(x.free_symbols for o in outcomes for x, _ in o):
+        return None
+    groups: dict[sp.Basic, list[tuple[Row, sp.Expr]]] = {}
+    for outcome in product(*outcomes):
+        row, chances = zip(*outcome, strict=True)
+        value = substituted(sp.Tuple(*statistics), dict(zip(terms, row, strict=True)))
+        groups.setdefault(value, []).append((row, sp.Mul(*chances)))
+    if not all(part.is_Rational for value in groups for part in value):
+        return None
+    lines = []
+    for value, members in groups.items():
+        whole = sp.Add(*(chance for _, chance in members))
+        lines += [(listed(row, "()"), listed(value), chance, sp.cancel(chance / whole)) for row, chance in members]
+    if any(share.has(sp.nan, *parameters) for *_, share in lines):
+        return None
+    x, t = listed(terms, "()"), listed(map(problem.show, statistics))
+    table = grid([x, t, applied("P", Name("x")), applied("P", Name("x"), given=t)], lines)
+    return Derived(sp.true, lambda: [step("estimators.listed", table, parameters=listed(parameters))])
 
 
 def counterexample(
@@ -47,14 +78,15 @@ def counterexample(
 
 def _fits(point: Point, ranges: Assumptions) -> bool:
     whole = all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
-    return whole and not Assumptions(tuple(map(strictly, ranges.conditions))).at(point).empty
+    inner = (strictly(c) if any(c.has(x) and not x.is_integer for x in point) else c for c in ranges.conditions)
+    return whole and not Assumptions(tuple(inner)).at(point).empty
 
 
 def _simple_point(ranges: Assumptions, symbols: set[sp.Symbol]) -> Point:
     """Values for the symbols inside their ranges, which are simple numbers if they can be."""
     point: Point = {}
     for symbol in sp.ordered(symbols):
-        candidates = [*map(sp.S, ("1", "1/2", "2", "1/4", "3", "-1")), *(at[symbol] for at in ranges.points([symbol]))]
+        candidates = [*_SIMPLE_VALUES, *(at[symbol] for at in ranges.points([symbol]))]
         if (value := next((v for v in candidates if _fits(point | {symbol: v}, ranges)), None)) is None:
             raise NoMethod()
         point[symbol] = value
@@ -63,7 +95,7 @@ def _simple_point(ranges: Assumptions, symbols: set[sp.Symbol]) -> Point:
 
 def _neighbours(point: Point, parameters: Sequence[sp.Symbol], ranges: Assumptions) -> Iterator[Point]:
     for symbol, sign in product(parameters, (1, -1)):
-        moves = (point | {symbol: point[symbol] + sign * sp.S(size)} for size in ("1/2", "1/4", "1/16", "1"))
+        moves = (point | {symbol: point[symbol] + sign * size} for size in _STEPS)
         yield from islice((moved for moved in moves if symbol in point and _fits(moved, ranges)), 1)
 
 
@@ -97,9 +129,11 @@ class _Trial:
             grid = (sp.Rational(k, width) for k in (*range(int(not law.discrete), 4 * width + 4), -1, -2, -3, -4))
             found = {}
             for x in law.values if isinstance(law, Table) else grid:
-                if len(found) < TRIAL_VALUES and (height := self._density(sample, self.first, x)):
-                    if (other := self._density(sample, self.second, x)) is not None:
-                        found[x] = height, other
+                height, other = (self._density(sample, point, x) for point in (self.first, self.second))
+                if height not in (None, 0) and other is not None:
+                    found[x] = height, other
+                if len(found) == TRIAL_VALUES:
+                    break
             if len(found) >= TRIAL_VALUES - 1:
                 break
         return found
@@ -179,7 +213,12 @@ class _Trial:
         top, bottom = (0, 1) if likelihoods[1][1] != 0 else (1, 0)
         head = applied("f", (x, y)[top]) / applied("f", (x, y)[bottom])
         ratios = (
-            listed([*(relation(s, "=", point[s]) for s in sp.ordered(point)), relation(head, "=", pair[top] / pair[bottom])])
+            listed(
+                [
+                    *(relation(s, "=", point[s]) for s in sp.ordered(point)),
+                    relation(head, "=", pair[top] / pair[bottom]),
+                ]
+            )
             for point, pair in zip((self.first, self.second), likelihoods, strict=True)
         )
         steps = [

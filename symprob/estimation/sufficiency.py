@@ -7,23 +7,23 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.model.written_out import with_all_terms
-from symprob.model.formula_domains import formula_signs
-from symprob.thresholds.estimation import MOST_TERMS_SQUARED
 from symprob.derivation.formula import Name, Operator, Value, applied, function, listed, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
-from symprob.estimation.insufficiency import counterexample
+from symprob.estimation.insufficiency import by_listing, counterexample
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import log_terms, nonnegative_powers
-from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, indicator, substituted
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
+from symprob.model.formula_domains import formula_signs
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.problem import Claim, Problem
 from symprob.model.random_samples import RandomSample, declared_samples, random_samples, require_independent_draws
 from symprob.model.sequence_terms import ProductOfTerms, SumOfTerms
 from symprob.model.variables import Variable, variables_in
+from symprob.model.written_out import with_all_terms
+from symprob.thresholds.estimation import MOST_TERMS_SQUARED
 
 
 def sufficiency(claim: Claim) -> Derived[sp.Basic]:
@@ -42,8 +42,9 @@ def sufficiency(claim: Claim) -> Derived[sp.Basic]:
         raise Invalid("estimation.not_a_parameter", target=listed(parameters))
     draws = {variable.siblings[0] for variable in used}
     samples = [s for s in every if s.law.free_symbols.intersection(parameters) or draws.intersection(s.members)]
-    if (found := _by_factorisation(problem, statistics, parameters, samples)) is not None:
-        return found
+    for method in (_by_factorisation, by_listing):
+        if (found := method(problem, statistics, parameters, samples)) is not None:
+            return found
     witness, lengths = counterexample(problem, statistics, parameters, samples)
     shorter = {}
     for symbol, length in lengths:
@@ -61,7 +62,7 @@ def sufficiency(claim: Claim) -> Derived[sp.Basic]:
 
 @dataclass(frozen=True)
 class _Factors:
-    """One observation's density, as h(x) exp(Σ c(θ) t(x) + d(θ)) where the `limits` hold. `natural` has t for each c."""
+    """A density, as h(x) exp(Σ c(θ) t(x) + d(θ)) where the `limits` hold. `natural` has the t of each c."""
 
     density: sp.Expr
     natural: dict[sp.Expr, sp.Expr]

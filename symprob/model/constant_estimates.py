@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.model.formula_domains import formula_with_domain
 from symprob.derivation.domain import domain_of
 from symprob.derivation.formula import Applied, Formula, Name
 from symprob.errors import Invalid
@@ -13,6 +12,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
 from symprob.model.estimator_provisos import estimator_formula
 from symprob.model.evidence import Evidence
+from symprob.model.formula_domains import formula_with_domain
 from symprob.model.opening_steps import user_spellings
 from symprob.model.parameter_ranges import validity_conditions
 from symprob.model.quantities import Quantity

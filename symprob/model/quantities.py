@@ -6,17 +6,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.model.formula_domains import formula_with_domain
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, Value, function, listed, show
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
 from symprob.exact.infinities import is_real
-from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, negation, substituted
+from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, checked_power
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import labels_of, takes_only_labels
 from symprob.model import singularities
+from symprob.model.formula_domains import formula_with_domain
 from symprob.model.variables import Variable, ancestry, variables_in
 
 _INFINITIES = (sp.oo, -sp.oo)

@@ -35,6 +35,8 @@ class Question(Generic[T]):
     """The L of L(θ), if books state its answer so."""
     noun: ClassVar[str] = ""
     """The sentence that names it, if it is not asked as a formula."""
+    verdicts: ClassVar[tuple[str, ...]] = ()
+    """For a claim about a statistic and a target: the sentences that ask, affirm, deny and qualify it."""
     point_count: ClassVar[int] = 0
     joint: ClassVar[bool] = False
     """Whether it takes any number of targets."""

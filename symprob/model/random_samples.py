@@ -6,13 +6,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.families.listed_laws import Draw
-from symprob.model.observed_values import observed_values
-from symprob.model.problem import Problem
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Ranked, compare, indicator, negation, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Draw
+from symprob.model.observed_values import observed_values
+from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.sequence_terms import OrderStatistic, ProductOfTerms, SequenceTerm, SumOfTerms, loop_index
 from symprob.model.variables import Variable, draw, variables_in

@@ -1,6 +1,15 @@
 """The questions that users ask, in a file for each topic."""
 
-from symprob.questions import estimates, laws, moments, probabilities
+from symprob.questions import estimates, estimator_quality, information, laws, moments, probabilities
 from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
 
-__all__ = ["FUNCTIONS_BY_NAME", "estimates", "kind_asked_by", "laws", "moments", "probabilities"]
+__all__ = [
+    "FUNCTIONS_BY_NAME",
+    "estimates",
+    "estimator_quality",
+    "information",
+    "kind_asked_by",
+    "laws",
+    "moments",
+    "probabilities",
+]

@@ -140,7 +140,12 @@ class SufficiencyOf(ParameterQuestion):
     """Its targets are the statistics. Its points are the parameters, and then the variables that were declared."""
 
     name = "sufficient"
-    verdicts = "estimators.ask_sufficient", "estimators.is_sufficient", "estimators.is_not_sufficient"
+    verdicts = (
+        "estimators.ask_sufficient",
+        "estimators.is_sufficient",
+        "estimators.is_not_sufficient",
+        "estimators.sufficient_when",
+    )
 
 
 @asks(SufficiencyOf)

@@ -8,14 +8,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.model.sequence_terms import SequenceTerm
-from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import strictly
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
+from symprob.exact.branches import resolve_branches
+from symprob.exact.logic import Choice, all_of, any_of, compare, negation, strictly, substituted
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.estimator_provisos import estimator_formula
@@ -25,6 +23,7 @@ from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Question
 from symprob.model.random_samples import RandomSample, as_statistic, pieces_as_choices, random_samples
 from symprob.model.samples import sample
+from symprob.model.sequence_terms import SequenceTerm
 from symprob.model.sequences import Series
 from symprob.model.variables import Variable, ancestry, symbols_in, variables_in
 from symprob.questions.asking import ask
@@ -33,7 +32,9 @@ Asker = Callable[[Evidence], Answer]
 """Asks one question, of the evidence that it is given."""
 
 
-def _solved(kind: type[Question[Any]], targets: Sequence[sp.Basic], stated: Evidence, at: Sequence[sp.Basic] = ()) -> Answer:
+def _solved(
+    kind: type[Question[Any]], targets: Sequence[sp.Basic], stated: Evidence, at: Sequence[sp.Basic] = ()
+) -> Answer:
     """The answer to a question that is only asked on the way."""
 
     def solve(claim: Any) -> Derived[Any]:
@@ -172,7 +173,8 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
     """The formula in the variables, less the pieces that they reach with probability zero."""
     folded = sp.piecewise_fold(formula)
     if not isinstance(folded, sp.Piecewise):
-        return values.put_back(formula)
+        is_quotient = formula.is_rational_function() and sp.denom(formula).has(*values.quantities)
+        return values.put_back(sp.factor(formula) if is_quotient else formula)
     pieces = [(values.put_back(piece), values.put_back(condition)) for piece, condition in folded.args]
     kept, missing, passed = [], [], []
     for piece, condition in [*pieces, (sp.nan, sp.true)]:

@@ -6,23 +6,20 @@ from typing import Any, ClassVar
 
 import sympy as sp
 
-from symprob.families.by_formula import CDF
-from symprob.families.listed_laws import Switch
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, function, quotient, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, NoMethod, Unsolved
-from symprob.exact.infinities import apply_by_pieces
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
-from symprob.families.listed_laws import ListedDistribution
+from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.quantities import quantity
 from symprob.model.question import Arguments, Question, read_targets
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.questions.answering import answer
@@ -68,7 +65,7 @@ def mutual_information(first: Any, second: Any, *, base: Any = None, given: Any 
 
 
 class LawComparison(Question[sp.Expr]):
-    """The mean, under the first quantity's law p, of a logarithm in p and in the second's law q. Its point is a base."""
+    """The mean, under the first quantity's law p, of a logarithm in p and the second's law q, to a base."""
 
     point_count = 1
     own_weight: ClassVar[int]
@@ -94,7 +91,9 @@ class LawComparison(Question[sp.Expr]):
             return in_base(problem.solve(natural), base, self.head(problem))
         first, second = (_law_of(problem, target) for target in self.targets)
         if first.value.discrete != second.value.discrete:
-            raise Invalid("information.unlike", first=problem.show(self.targets[0]), second=problem.show(self.targets[1]))
+            raise Invalid(
+                "information.unlike", first=problem.show(self.targets[0]), second=problem.show(self.targets[1])
+            )
         listed = any(isinstance(law.value, ListedDistribution) for law in (first, second))
         found = self._by_masses(problem) if listed else self._by_densities(problem, first.value, second.value)
         return Derived(found.value, lambda: [first, second, found])

@@ -5,25 +5,31 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed
-from symprob.model.bare_variables import split_given
-from symprob.model.law_questions import ValueOf
-from symprob.model.moment_questions import MeanOf
-from symprob.model.problem import Claim
-from symprob.model.quantities import Quantity, quantity
-from symprob.questions.asking import ask
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Name, quotient, show
+from symprob.derivation.formula import Formula, Name, listed, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
-from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, EntropyOf, ProbabilityOf, QuantileOf, TableOf
-from symprob.model.problem import Problem
+from symprob.model.bare_variables import split_given
+from symprob.model.law_questions import (
+    CdfOf,
+    DensityOf,
+    DistributionOf,
+    EntropyOf,
+    ProbabilityOf,
+    QuantileOf,
+    TableOf,
+    ValueOf,
+)
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Claim, Problem
+from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Arguments, Question, read_point, read_targets
 from symprob.questions.answering import answer
+from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
 __all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior", "quantile"]
@@ -91,7 +97,9 @@ class EntropyInBase(EntropyOf):
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         (base,) = self.points
-        return in_base(problem.solve(EntropyOf(*self.targets)), base, problem.head(Name("H", show(base)), *self.targets))
+        return in_base(
+            problem.solve(EntropyOf(*self.targets)), base, problem.head(Name("H", show(base)), *self.targets)
+        )
 
 
 def in_base(nats: Derived[sp.Expr], base: sp.Expr, head: Formula) -> Derived[sp.Expr]:

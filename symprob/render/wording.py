@@ -122,6 +122,9 @@ def asked(answer: Answer, question: Formula) -> Step:
     if answer.figure is not None:
         _, (plotted,), _ = _parts(question)
         return step("render.ask_plot", subject=_noun(kind, plotted))
+    if kind.verdicts:
+        statistic, target = _parts(question)[1]
+        return step(kind.verdicts[0], statistic=statistic, target=target)
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
     if statement := _statement_tested(question):
@@ -168,6 +171,9 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
     """The line, or the sentence, that states an answer."""
     value, kind = answer.derived.value, kind_of(answer)
     name, arguments, given = _parts(question)
+    if kind.verdicts:
+        key = kind.verdicts[1 if value is sp.true else 2 if value is sp.false else 3]
+        return step(key, statistic=arguments[0], target=arguments[1], condition=value)
     if kind is IndependenceOf and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:

@@ -42,3 +42,5 @@ TRIAL_VALUES = 5
 """Values that each of those terms may take."""
 MOST_TERMS_SQUARED = 40
 """Terms of a statistic whose square is tried, in writing a sufficient statistic as a function of it."""
+MOST_SAMPLES_LISTED = 128
+"""Outcomes of a finite sample that are listed to show a statistic to be sufficient."""

@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.model.random_samples import linked_to, whole_sample
 from symprob.checking.comparing import compare_with_estimate, consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.oracles.oracle import Oracle, OracleMean
@@ -15,6 +14,7 @@ from symprob.checking.verdict import Verdict, agrees, joint_verdict, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts
 from symprob.model.problem import Claim
+from symprob.model.random_samples import linked_to, whole_sample
 from symprob.model.variables import variables_in
 
 

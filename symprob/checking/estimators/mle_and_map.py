@@ -7,12 +7,9 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from symprob.checking.estimators.fisher_information import check_bound
-from symprob.checking.estimators.sufficiency import check_sufficiency
-from symprob.questions.estimator_quality import CramerRaoBound, SufficiencyOf
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
-from symprob.checking.estimators.fisher_information import check_fisher_information
+from symprob.checking.estimators.fisher_information import check_bound, check_fisher_information
 from symprob.checking.estimators.maxima import SearchObjective, check_maximum, points_of_estimate
 from symprob.checking.estimators.method_of_moments import check_moment_estimate
 from symprob.checking.estimators.numeric_likelihood import (
@@ -22,6 +19,7 @@ from symprob.checking.estimators.numeric_likelihood import (
     marginal_log_likelihood,
     parameters_of,
 )
+from symprob.checking.estimators.sufficiency import check_sufficiency
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.checking.naive_bayes import with_ordinary_laws
 from symprob.checking.oracles.oracle import Point, all_equal
@@ -45,6 +43,7 @@ from symprob.questions.estimates import (
     MaximumLikelihoodEstimate,
     PosteriorMode,
 )
+from symprob.questions.estimator_quality import CramerRaoBound, SufficiencyOf
 from symprob.thresholds.checking import VITERBI_VARIABLES
 
 # Relative steps from an estimate, at which the likelihood is tried where a search would cost too much.

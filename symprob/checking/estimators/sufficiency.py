@@ -11,7 +11,7 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.trial_points import question_at, question_symbols
 from symprob.checking.verdict import Verdict, agrees, refuted, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import compare, strictly, substituted
+from symprob.exact.logic import strictly, substituted
 from symprob.model.problem import Claim
 from symprob.model.random_samples import declared_samples
 from symprob.model.sequence_terms import sequences_in

@@ -16,10 +16,12 @@ from symprob.exact.equations import Solution, real_solutions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
+from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.inference.equation_steps import eliminate
 from symprob.inference.query_values import answered
 from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
+from symprob.inference.validation.identities import for_every_parameter
 from symprob.inference.validation.normalisation import seems_identically_zero
 from symprob.model.facts import Unknown, is_about_bare_events
 from symprob.model.parameter_ranges import branch_laws, law_conditions
@@ -96,9 +98,17 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
             yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
-    return _solve_for_constants(
-        remaining, all_of([*assumed, *(derived.value for derived in stated)]), Derived(None, working)
-    )
+    condition = all_of([*assumed, *(derived.value for derived in stated)])
+    variables = problem.variables(*(fact.relation for fact in facts))
+    if (identities := for_every_parameter(condition, variables, problem.known)) is not None:
+        matched = step("constants.every_parameter", *map(show, conjuncts(identities)))
+        try:
+            return _solve_for_constants(remaining, identities, Derived(None, lambda: [*working(), matched]))
+        except Invalid:
+            # Without a sample to estimate them from, a constant may as well depend on the other symbols.
+            if any(isinstance(variable.law, Copies) for variable in variables):
+                raise
+    return _solve_for_constants(remaining, condition, Derived(None, working))
 
 
 def _answer_facts(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:
