@@ -54,6 +54,8 @@ def check_entropy(oracle: Oracle, value: sp.Expr, base: sp.Expr = sp.E) -> Verdi
         return compare_with_estimate(value, found, oracle)
     if len(oracle.names) > 1:
         raise Unsolved("checking.no_method")
+    if not oracle.effort.exhaustive and len(oracle.problem.variables(*oracle.targets)) > 1:
+        raise Unsolved("checking.too_large")
     # A histogram's entropy exceeds the density's, by less as its bins get finer.
     levels = 1 / (1 + np.exp(-np.sinh(np.linspace(-2.8, 2.8, 41))))
     edges = [*map(sp.Rational, np.unique(oracle.empirical.quantiles(0, levels)))]

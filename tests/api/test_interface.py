@@ -90,15 +90,11 @@ def test_facts_about_spread_fix_unknown_constants():
     assert [symprob.evaluate(s, given=fact).value for fact in facts] == [3, 3, 3, 3]
 
 
-def test_a_bare_variable_is_not_taken_for_a_condition():
+def test_a_question_given_a_bare_variable_is_a_random_variable():
     X, Z = rv("X Z", Die(6))
     Y = rv("Y", symprob.Binomial(X, 0.5))
-    with pytest.raises(Invalid, match="give it a value"):
-        E(Y, given=X)
-    with pytest.raises(Invalid, match="give it a value"):
-        E(X, given=[Z, X + Z > 10])
-    with pytest.raises(Invalid, match="give it a value"):
-        symprob.MAP(X, given=Y)
+    assert E(Y, given=X).value == sp.Symbol("X") / 2
+    assert E(E(X, given=[Z, X + Z > 10]), given=X + Z > 10) == Fraction(17, 3)
     assert E(Y, given=Z) == Fraction(7, 4)
 
 
