@@ -7,9 +7,21 @@ import sympy as sp
 from symprob.derivation.formula import Formula, joined_by, quotient
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
-from symprob.exact.logic import all_of
+from symprob.exact.logic import all_of, conjuncts
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
+
+
+def implies_condition(problem: Problem, event: sp.Basic) -> bool:
+    """Whether the event and the condition bound one variable, and the event is proved to lie inside the condition."""
+    variable, *others = variables_in(problem.condition, event)
+    bounds = [*conjuncts(event), *conjuncts(problem.condition)]
+    if others or variable.labels or event == problem.condition:
+        return False
+    if not all(bound.is_Relational and bound.lhs == variable for bound in bounds):
+        return False
+    return problem.ranges.assuming(event).holds(problem.condition) is True
 
 
 def conditioning_ratio(

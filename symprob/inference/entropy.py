@@ -25,6 +25,9 @@ def entropy_of_table(problem: Problem, quantities: tuple[sp.Expr, ...], table: D
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield table
+        if shares == [1]:
+            yield step("finite.no_entropy", chain(problem.head("H", *quantities), value))
+            return
         p = applied("p", Name("x"))
         formula = -Operator("sum", p * function("log", p), Name("x"))
         numbers = -total(abridged((show(share) * function("log", share) for share in shares), 8))

@@ -80,6 +80,7 @@ def eliminate(
     (unknown,) = unknowns
     left, right = (_written_side(side, unknown, write) for side in equations[0])
     last = relation(left, "=", right)
-    steps = [step("constants.substituted", last, substitutions=listed(lines))] if lines else []
+    is_new = all(part.args != equations[0] for part in stated)
+    steps = [step("constants.substituted", last, substitutions=listed(lines))] if lines and is_new else []
     factorised = _factorised(gaps[0], unknown, write)
     return Elimination([*steps, *factorised.steps], factorised.roots)

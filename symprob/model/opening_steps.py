@@ -50,7 +50,7 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
     steps = []
     if modelled:
         steps.append(_declaration_step(modelled))
-        if any(isinstance(law, Draw) for law in branch_laws(modelled)):
+        if any(isinstance(law, Draw) for law in branch_laws(v for v in modelled if v.siblings[1:])):
             steps.append(step("model.without_replacement", role=Role.PREMISE))
         steps += convention_steps(modelled)
     spelt = user_spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])

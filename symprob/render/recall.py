@@ -62,6 +62,8 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
     results = [(number, line) for number, line in lines if _is_used(line, wanted)]
     results += [(last.number, line) for line in last.said.lines if _is_equation(line) or line is last.said.lines[-1]]
+    # Of the lines about one quantity, the last has its value.
+    results = list({line.head if isinstance(line, Chain) else line: (n, line) for n, line in results}.values())
     recalls = (
         step("render.as_before", *dict.fromkeys(_result(line) for _, line in found), number=number)
         for number, found in groupby(results, lambda result: result[0])

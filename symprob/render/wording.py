@@ -95,7 +95,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
         return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), *arguments], "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
-        return step("render.declare_drawn", names=names, urn=arguments[0])
+        is_single = isinstance(names, f.Name) and names.index is None
+        return step("render.declare_one_draw" if is_single else "render.declare_drawn", names=names, urn=arguments[0])
     if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
         region = f.listed([f.relation(arguments[0], ":", f.Logic("comma", arguments[1:]))], "{}")
         return step("render.declare_region", names=names, region=region)

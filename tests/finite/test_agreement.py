@@ -29,6 +29,7 @@ MANY_CAUSES = "N ~ Die(20)\nX ~ Binomial(2, N/21)\n"
 CHAIN = "S[1] ~ Bernoulli(1/2)\nS[i] ~ Bernoulli(if S[i-1] = 1 then 0.7 else 0.4) for i in 2..8\n"
 JOINT = "X, Y ~ {(0, 0): 1/2, (0, 1): 1/3, (1, 1): 1/6}\n"
 FOUR_DICE = "D[1..4] ~ Die(6)\n"
+HAND = "C[1..3] ~ Draw(1..8)\n"
 MATCHES = "C[1..6] ~ Draw(1..6)\nM = count(C[i] = i for i in 1..6)\n"
 
 UNCONDITIONAL = {
@@ -51,6 +52,11 @@ UNCONDITIONAL = {
         "D[i] ~ Die(i) for i in 2..9\nP(all(D = 1))",
     ],
     event_rules.by_stated_factors: [URN + "P(X = red, Y = red)", CHAIN + "P(all(S = 1))"],
+    counting.by_draws_of_one_kind: [HAND + "P(any(C < 3))", HAND + "P(max(C) < 7)"],
+    aggregates.by_rank_among_draws: [HAND + "P(max(C) = 6)", HAND + "P(sorted(C)[2] = 4)"],
+    stated_laws.by_thinning: ["N ~ Binomial(6, 1/3)\nK ~ Binomial(N, 1/2)\nP(K >= 2)"],
+    aggregates.by_last_match: [MATCHES + "P(M = 5)"],
+    aggregates.by_law_of_extreme: [FOUR_DICE + "P(max(D) = 5)"],
     aggregates.by_law_of_count: [FOUR_DICE + "P(count(D = 6) = 2)", MATCHES + "P(M = 0)"],
     total_probability.by_shared_variable: [FOUR_DICE + "P(D[1] < D[2], D[1] < D[3], D[1] < D[4])"],
     event_rules.by_union_rules: [
@@ -65,7 +71,6 @@ UNCONDITIONAL = {
     counting.by_patterns_of_three: ["D[1..3] ~ Die(6)\nP(sum(D) = 10)"],
     aggregates.by_law_of_aggregate: [
         FOUR_DICE + "P(sum(D) = 10)",
-        FOUR_DICE + "P(max(D) = 5)",
         FOUR_DICE + "P(sorted(D)[2] = 3)",
         FOUR_DICE + "P(sum(highest(D, 3)) > 12)",
         FOUR_DICE + "P(distinct(D) = 2)",
@@ -79,7 +84,7 @@ UNCONDITIONAL = {
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
     event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
     total_probability.by_any_variable: ["X ~ Die(7)\nY ~ Die(8)\nZ ~ Die(9)\nP(X*Y + Y*Z + X*Z = 47)"],
-    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] = 40)"],
+    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] < 40)"],
     recurrences.by_forward_algorithm: [CHAIN + "P(S[8] = 1)"],
 }
 CONDITIONAL = {

@@ -130,6 +130,7 @@ def conditional_sum(
     joint: Callable[[Problem], tuple[Formula, Derived[sp.Expr]]],
     rule: str,
     points: Sequence[sp.Basic] = (),
+    **words: Any,
 ) -> Derived[sp.Expr]:
     """The conditioning ratio: a sum over the condition, which `joint` names and finds, divided by its probability."""
     chance, terms, possible = weigh_condition(problem)
@@ -144,7 +145,7 @@ def conditional_sum(
         divisor = possible.ranges.refined(chance.value)
         whole = not (numerator.value.has(sp.Piecewise) or divisor.has(sp.Piecewise))
         numbers = [quotient(numerator.value, divisor)] if whole and is_finite_throughout(value) else []
-        yield step(rule, chain(head, formula, *numbers, value))
+        yield step(rule, chain(head, formula, *numbers, value), **words)
 
     return Derived(value, working)
 

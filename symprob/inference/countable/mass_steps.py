@@ -58,6 +58,10 @@ def point_steps(
 ) -> Iterator[Step]:
     """Each variable's mass function, and then the sum over the points of the products of masses."""
     variables = problem.variables(event)
+    if problem.supposed and len(points) == len(variables) == 1 and isinstance(event, sp.Eq):
+        formula = written_density(variables[0].law, points[0][0])
+        yield step("finite.at_value", chain(head, formula, value))
+        return
     k = index_named("k", taken_names(problem, event))
     for variable in variables:
         general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, show
+from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -17,9 +17,10 @@ from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negatio
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
-from symprob.families.discrete import DiscreteFamily
+from symprob.families.discrete import DiscreteFamily, Geometric
+from symprob.inference.conditioning_ratio import implies_condition
 from symprob.inference.countable.cell_totals import CellTotal, conditional_sum, sum_over_model
-from symprob.inference.countable.lattice_cells import LatticeCell, require_discrete_law
+from symprob.inference.countable.lattice_cells import LatticeCell, index_named, require_discrete_law, taken_names
 from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.mass_steps import (
     are_independent_counts,
@@ -70,11 +71,12 @@ def total_at_few_points(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] |
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    chance = _summed_probability(problem, opposite, problem.head("P", opposite))
+    name = problem.head("P", opposite)
+    chance = _geometric_tail(problem, opposite, name) or _summed_probability(problem, opposite, name)
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
-        links = show(1) - problem.head("P", opposite), show(1) - chance.value, value
+        links = show(1) - name, show(1) - chance.value, value
         return step("countable.complement", chain(problem.head("P", event), *links))
 
     return Derived(value, lambda: [chance, last()])
@@ -102,9 +104,57 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     return Derived(value, lambda: point_steps(problem, event, head, [[k]], value))
 
 
+def _failures_needed(event: sp.Basic) -> int:
+    """The k of an event X > k, where X is geometric with a fixed parameter; 0 for any other event."""
+    if not (isinstance(event, sp.Gt | sp.Ge) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
+        return 0
+    if not isinstance(event.lhs.law, Geometric) or event.lhs.parents:
+        return 0
+    return int(event.rhs if isinstance(event, sp.Gt) else event.rhs - 1)
+
+
+def _geometric_tail(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """The wait for a success exceeds k when the first k trials fail."""
+    if (failures := _failures_needed(event)) < 2:
+        return None
+    p = event.lhs.law.p
+    value = tidy((1 - p) ** failures, problem.ranges)
+    line = chain(head, (show(1) - p) ** failures, value)
+    return Derived(value, lambda: [step("countable.all_fail", line, event=problem.show(event), trials=failures)])
+
+
+def _without_memory(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """P(X > m | X > n) for a geometric variable, in which the first n failures cancel."""
+    condition, before = problem.condition, problem.unconditioned
+    longer, shorter = _failures_needed(event), _failures_needed(condition)
+    if not 0 < shorter < longer or event.lhs != condition.lhs:
+        return None
+    if not (failure := 1 - event.lhs.law.p).is_Rational or failure == 0:
+        return None
+    value, q = tidy(failure ** (longer - shorter), problem.ranges), show(failure)
+
+    def working() -> Iterable[Step]:
+        k = index_named("k", taken_names(problem, event))
+        tail = relation(event.lhs, ">", k)
+        yield step("countable.all_fail", relation(before.head("P", tail), "=", q**k), event=tail, trials=k)
+        ratio = before.head("P", event) / before.head("P", condition)
+        line = chain(head, ratio, q**longer / q**shorter, q ** (longer - shorter), value)
+        yield step("inference.event_inside", line, event=problem.show(event), given=problem.show(condition))
+
+    return Derived(value, working)
+
+
 def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     """The probability, in pieces along the points. It needs a discrete joint law, and raises `Unsolved` without one."""
     require_discrete_law(problem, event)
+    if problem.condition is not sp.true and not points and implies_condition(problem, event):
+
+        def smaller(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
+            return possible.unconditioned.head("P", event), possible.unconditioned.solve(ProbabilityOf(event))
+
+        words = {"event": problem.show(event), "given": problem.show(problem.condition)}
+        found = _without_memory(problem, event, head)
+        return found or conditional_sum(problem, head, smaller, "inference.event_inside", (), **words)
     if problem.condition is not sp.true:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:
@@ -117,9 +167,9 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
             )
 
         return conditional_sum(problem, head, joint, "countable.conditional", points)
-    if found := _point_mass(problem, event, head):
+    if found := _point_mass(problem, event, head) or _geometric_tail(problem, event, head):
         return found
-    if _is_upper_tail(event):
+    if _is_upper_tail(event) or _failures_needed(negation(event)) > 1:
         return _by_complement(problem, event)
     try:
         return _summed_probability(problem, event, head, points)

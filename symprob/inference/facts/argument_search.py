@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, product, relation, show, total
+from symprob.derivation.formula import Formula, Negative, product, quotient, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
@@ -26,7 +26,10 @@ EventGiven = tuple[int, int]
 
 @dataclass(frozen=True)
 class Inference:
-    """A rule that gives a chance from others; `formula` writes it over their names, and again over their values."""
+    """A rule that gives a chance from others; `formula` writes it over their names, and again over their values.
+
+    An `identity` is the equation that the formula solves.
+    """
 
     rule: str
     result: EventGiven
@@ -34,6 +37,7 @@ class Inference:
     formula: Callable[..., Formula]
     is_bound: bool = False
     is_awkward: bool = False
+    identity: Formula | None = None
 
 
 def _sum_of_products(*factors: Formula) -> Formula:
@@ -46,6 +50,10 @@ def _alternating(groups: list[tuple[int, ...]], *terms: Formula) -> Formula:
 
 def _not_all_fail(*chances: Formula) -> Formula:
     return show(1) - product(show(1) - chance for chance in chances)
+
+
+def _rest_of_union(union: Formula, part: Formula) -> Formula:
+    return (union - part) / (show(1) - part)
 
 
 class ArgumentSearch:
@@ -111,7 +119,8 @@ class ArgumentSearch:
             if inference.is_bound:
                 yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             else:
-                yield step(inference.rule, chain(head, names, numbers, self.value(chance)))
+                identity = [inference.identity] if inference.identity else []
+                yield step(inference.rule, *identity, chain(head, names, numbers, self.value(chance)))
 
     def _consequences(self, chance: EventGiven) -> Iterator[Inference]:
         (event, given), whole = chance, self.whole
@@ -126,6 +135,8 @@ class ArgumentSearch:
             yield from self._multiplication_rule(other, chance)
             if other[1] == given and other != chance:
                 yield from self._independence_rules(event, other[0], given)
+                yield from self._independent_remainder(event, other[0], given)
+                yield from self._independent_remainder(other[0], event, given)
                 yield from self._addition_rules(event, other[0], given)
         for effect in [event] if given != whole else {known for known, cause in self.found if cause == event}:
             yield from self._total_probability(effect)
@@ -156,10 +167,10 @@ class ArgumentSearch:
         for axes, condition in self.groups:
             parts = [part for axis in sorted(axes) for part in self.space.slices[axis]] if condition == given else []
             around, inside = [p for p in parts if event & ~p == 0], [p for p in parts if p & ~event == 0]
-            if len(around) > FEW_INDEPENDENT_EVENTS and reduce(and_, around) == event:
+            if len(around) > 2 and reduce(and_, around) == event:
                 premises = tuple((part, given) for part in around)
                 yield Inference("facts.independence", (event, given), premises, lambda *p: product(p))
-            if len(inside) == len(self.space.axes(event)) > FEW_INDEPENDENT_EVENTS and reduce(or_, inside) == event:
+            if len(inside) == len(self.space.axes(event)) > 2 and reduce(or_, inside) == event:
                 premises = tuple((part, given) for part in inside)
                 yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
 
@@ -177,6 +188,24 @@ class ArgumentSearch:
                 factors = self._in_declared_order((first, given), (second, given))
                 yield Inference("facts.independence", (first & second, given), factors, lambda *p: product(p))
                 yield Inference("facts.independent_union", (first | second, given), factors, lambda p, q: p + q - p * q)
+
+    def _independent_remainder(self, part: int, joined: int, given: int) -> Iterator[Inference]:
+        """The chance of an event, from that of its intersection or union with a part that is independent of it."""
+        inner, outer = self.space.axes(part), self.space.axes(joined)
+        if not inner < outer or not any(condition == given and outer <= axes for axes, condition in self.groups):
+            return
+        premises = (joined, given), (part, given)
+        for rest in (event for axis in outer - inner for event in self.space.slices[axis]):
+            if joined not in (part & rest, part | rest) or not (known := self.value((part, given))).is_number:
+                continue
+            head = self.space.probability(joined, given)
+            p, q = (self.space.probability(*chance) for chance in self._in_declared_order((part, given), (rest, given)))
+            if joined == part & rest and known != 0:
+                identity = relation(head, "=", p * q)
+                yield Inference("facts.independence", (rest, given), premises, quotient, identity=identity)
+            elif joined == part | rest and known != 1 and self.found[joined, given] is None:
+                identity = relation(head, "=", p + q - p * q)
+                yield Inference("facts.independent_union", (rest, given), premises, _rest_of_union, identity=identity)
 
     def _in_declared_order(self, *chances: EventGiven) -> tuple[EventGiven, ...]:
         return tuple(sorted(chances, key=lambda chance: min(self.space.axes(chance[0]))))

@@ -119,7 +119,7 @@ def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extre
         yield step("facts.extreme", bound)
     if end.point is not None and end.attained and end.point.keys() != {formula}:
         where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
-        yield step("facts.attained", listed(where))
+        yield step("facts.attained", values=listed(where))
 
 
 def _bound_steps_by_regions(

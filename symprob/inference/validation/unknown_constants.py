@@ -19,7 +19,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.inference.equation_steps import eliminate
-from symprob.inference.query_values import answered
+from symprob.inference.query_values import answered, states_independence
 from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
 from symprob.inference.validation.identities import for_every_parameter
 from symprob.inference.validation.normalisation import seems_identically_zero
@@ -95,7 +95,9 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
-            yield from (derived, step("constants.fact", show(derived.value), fact=fact.written))
+            yield derived
+            if not states_independence(fact.relation):
+                yield step("constants.fact", show(derived.value), fact=fact.written)
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
     condition = all_of([*assumed, *(derived.value for derived in stated)])

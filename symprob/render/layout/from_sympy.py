@@ -124,6 +124,8 @@ class Layout:
         is_long = has_too_many_digits(number) or (self.working and is_long_fraction(number, decimals=self.decimals))
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
+        elif self.decimals and _is_decimal_exponential(number, factors):
+            above, below = [self.of(number)], []
         else:
             above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
         after = []
@@ -302,3 +304,9 @@ def _lateness(factor: Formula) -> tuple[bool, bool]:
 
 def _has_sequence_term(value: sp.Basic) -> bool:
     return any(getattr(symbol, "index", None) is not None for symbol in value.free_symbols)
+
+
+def _is_decimal_exponential(number: sp.Expr, factors: Factors) -> bool:
+    """Whether the product is like 3.5e^(−2.5)."""
+    is_exponential = [base for base, _ in factors] == [sp.E] and factors[0][1].is_Rational
+    return is_exponential and not number.is_Integer and short_decimal(number) is not None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
-from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Array, Atom, Box, Fenced, join_boxes, row
+from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Accent, Array, Atom, Box, Fenced, join_boxes, row
 from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books
 from symprob.render.typeset.line_breaking import break_lines
 from symprob.render.typeset.precedence import Operand, Precedence
@@ -116,6 +116,8 @@ def typeset_logic(composer: "Typesetter", node: f.Logic) -> Operand:
         )
     operands = [composer.term(operand) for operand in node.operands]
     if _is_of_named_events(composer, node):
+        if composer.lang == "zh" and (compact := _with_bars_and_products(composer, node, operands)):
+            return compact
         if node.connective == "not":
             return operands[0].raised(Atom("sign", "c"))
         sign = Atom("operator", "∩" if node.connective == "and" else "∪")
@@ -124,6 +126,24 @@ def typeset_logic(composer: "Typesetter", node: f.Logic) -> Operand:
         return Operand(row(composer.words("render.not"), operands[0].within(Precedence.POWER)), Precedence.RELATION)
     word = composer.words("render.and" if node.connective == "and" else "render.or")
     return Operand(join_boxes(word, (operand.within(Precedence.RELATION) for operand in operands)), Precedence.LOGIC)
+
+
+def _with_bars_and_products(composer: "Typesetter", node: f.Logic, operands: list[Operand]) -> Operand | None:
+    """A complement as Ā and an intersection as AB, as Chinese books write them. Longer names keep their signs."""
+    if node.connective == "or" or not _has_only_letters(composer, node):
+        return None
+    if node.connective == "and":
+        return Operand(row(*(operand.within(Precedence.POWER) for operand in operands)), Precedence.POWER)
+    if isinstance(event := composer.resolved(node.operands[0]), f.Name):
+        return Operand(composer.name(replace(event, accent="bar")))
+    return Operand(Accent(operands[0].box, "bar"))
+
+
+def _has_only_letters(composer: "Typesetter", event: Formula) -> bool:
+    event = composer.resolved(event)
+    if isinstance(event, f.Logic):
+        return all(_has_only_letters(composer, operand) for operand in event.operands)
+    return not isinstance(event, f.Name) or len(event.name.rstrip("0123456789")) == 1
 
 
 def case_words(condition: Formula | None) -> Formula:

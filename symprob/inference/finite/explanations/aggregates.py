@@ -16,7 +16,6 @@ from symprob.inference.finite.explanations.known_results import (
     KnownTable,
     Steps,
     free_letter,
-    with_name,
 )
 from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses, probability_that
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
@@ -27,6 +26,7 @@ Method = Callable[[KnownResult, sp.Basic, list[sp.Basic]], MassFunction | None]
 _METHODS = (
     counts_and_totals.count_mass,
     counts_and_totals.independent_sum_mass,
+    order_statistics.numbered_draws_mass,
     order_statistics.order_statistic_mass,
     order_statistics.distinct_count_mass,
 )
@@ -61,8 +61,8 @@ def by_law_of_aggregate(asked: KnownProbability, methods: Sequence[Method] = _ME
         return None
     problem, opening = (asked.problem, []) if asked.depth else _with_letter(asked.problem, quantity)
     if opening:
-        # The question itself stays in the user's words.
-        asked = replace(asked, problem=with_name(problem, asked.event, asked.problem.show(asked.event)))
+        names = {part: name for part, name in problem.names.items() if part != asked.event}
+        asked = replace(asked, problem=replace(problem, names=names))
     law = _mass_function(asked, quantity, methods)
     return law and [*opening, *by_adding_masses(asked, quantity, law)]
 
@@ -80,6 +80,14 @@ def by_last_match(asked: KnownProbability) -> Steps | None:
 def by_law_of_count(asked: KnownProbability) -> Steps | None:
     """A count has a formula, which a book uses however few the trials are."""
     return by_law_of_aggregate(asked, [counts_and_totals.count_mass])
+
+
+def by_rank_among_draws(asked: KnownProbability) -> Steps | None:
+    """One value of an order statistic of numbered items fixes one draw, and how many lie on each side of it."""
+    event = asked.event
+    if not isinstance(event, sp.Eq) or not isinstance(event.lhs, Ranked):
+        return None
+    return by_law_of_aggregate(asked, [order_statistics.numbered_draws_mass])
 
 
 def by_law_of_extreme(asked: KnownProbability) -> Steps | None:

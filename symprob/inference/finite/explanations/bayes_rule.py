@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, phrase, product, quotient, show
-from symprob.derivation.steps import Role, chain, step
+from symprob.derivation.formula import Formula, listed, phrase, product, quotient, show, total
+from symprob.derivation.steps import Role, Step, chain, step
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.circuit import Circuit
@@ -62,11 +62,14 @@ class _BayesTable:
         rest = sorted_weights(self.known.problem, self.causes).joint_probability(left_out) if left_out else 0
         return sp.Add(*map(self.products.get, written), rest / joint_weights(self.background).evidence)
 
-    def steps(self) -> Steps:
-        """The steps that fill in the table and add up its products."""
-        known, causes, background = self.known, self.causes, self.background
-        priors = small_table(background, causes, thresholds.MOST_HYPOTHESES)
-        rows, branches, premises = [], [], []
+    @property
+    def priors(self) -> JointTable:
+        return small_table(self.background, self.causes, thresholds.MOST_HYPOTHESES)
+
+    def _rows(self) -> tuple[Steps, Step, list[total_probability.PartitionCase]]:
+        """The steps for the first prior and the likelihoods, the step that tabulates them, and the cases."""
+        known, causes, background, priors = self.known, self.causes, self.background, self.priors
+        rows, cases, premises = [], [], []
         for key in total_probability.cases_to_work_out(list(priors)):
             case = event_of_values(causes, key)
             if known.problem.samples:
@@ -77,20 +80,39 @@ class _BayesTable:
                 written, likelihood = show(premises[-1].value), premises[-1].value
             self.products[key] = lowest_terms(priors[key] * likelihood)
             rows.append([*map(table_cell, causes, key), priors[key], written, self.products[key]])
-            branches.append(total_probability.PartitionCase(case, priors[key], likelihood))
-        head, names = background.head("P", self.seen), list(map(known.problem.show, causes))
-        confirm_result(background, head, self.total(priors), self.evidence)
+            cases.append(total_probability.PartitionCase(case, priors[key], likelihood))
+        confirm_result(background, background.head("P", self.seen), self.total(priors), self.evidence)
+        names = list(map(known.problem.show, causes))
         header = [*names, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
         table = abridged_grid(header, rows, thresholds.MOST_CASES_WRITTEN)
-        formula = total_probability.total_probability_formula(background, causes, self.seen)
-        numbers = abridged_sum(branches, thresholds.MOST_CASES_WRITTEN, total_probability.PartitionCase.term)
-        return [
-            *known.subquestion(branches[0].event, background).steps(),
+        before = [
+            *known.subquestion(cases[0].event, background).steps(),
             *(said for premise in total_probability.worth_explaining(premises) for said in premise.steps()),
-            *([] if known.problem.samples else total_probability.probability_tree(known, self.effect, branches)),
-            step("finite.bayes_table", table, causes=listed(names), evidence=self.seen),
-            step("finite.evidence", chain(head, formula, numbers, self.evidence), role=Role.TABLE_TOTAL),
         ]
+        return before, step("finite.bayes_table", table, causes=listed(names), evidence=self.seen), cases
+
+    def product_steps(self) -> Steps:
+        """The steps that fill in the table."""
+        before, table, _ = self._rows()
+        return [*before, table]
+
+    def steps(self) -> Steps:
+        """The steps that fill in the table and add up its products."""
+        steps = self.product_steps()
+        formula = total_probability.total_probability_formula(self.background, self.causes, self.seen)
+        numbers = abridged_sum(list(self.priors), thresholds.MOST_CASES_WRITTEN, self.products.__getitem__)
+        line = chain(self.background.head("P", self.seen), formula, numbers, self.evidence)
+        return [*steps, step("finite.evidence", line, role=Role.TABLE_TOTAL)]
+
+    def steps_without_table(self) -> Steps:
+        """The law of total probability written out, which for a few cases says all that the table would."""
+        (before, _, cases), background = self._rows(), self.background
+        formula = total(
+            background.head("P", case.event) * given_first(background, case.event).head("P", self.seen)
+            for case in cases
+        )
+        line = chain(background.head("P", self.seen), formula, total(case.term() for case in cases), self.evidence)
+        return [*before, step("finite.total_probability", line, causes=listed(map(background.show, self.causes)))]
 
     def _likelihood_of_samples(self, case: sp.Basic, prior: sp.Expr) -> Formula:
         """A product over the observed values, if they are few and the case fixes their laws; else just its value."""
@@ -131,7 +153,7 @@ def _bayes_table(known: KnownResult, causes: Sequence[sp.Basic]) -> _BayesTable 
 
 def by_bayes_rule(asked: KnownProbability) -> Steps | None:
     """The probability of an event about causes, given their effects."""
-    causes = variables_in(asked.event) if (total := sole_aggregate(asked.event)) is None else [total]
+    causes = variables_in(asked.event) if (aggregate := sole_aggregate(asked.event)) is None else [aggregate]
     if (table := _bayes_table(asked, causes)) is None:
         return None
     background, prior = table.background, asked.subquestion(asked.event, table.background)
@@ -139,7 +161,8 @@ def by_bayes_rule(asked: KnownProbability) -> Steps | None:
         return None
     formula = prior.head * given_first(background, asked.event).head("P", table.seen) / background.head("P", table.seen)
     hypotheses = small_table(background.given(asked.event), causes, thresholds.MOST_HYPOTHESES)
-    steps = table.steps()
+    few = len(hypotheses) == 1 and len(table.priors) <= thresholds.MOST_PREMISES_EXPLAINED
+    steps = table.steps_without_table() if few and not asked.problem.samples else table.steps()
     joint = lowest_terms(table.total(hypotheses))
     if len(hypotheses) > 1:
         return [*steps, asked.final_step("finite.bayes_rows", formula, quotient(joint, table.evidence))]
@@ -147,10 +170,27 @@ def by_bayes_rule(asked: KnownProbability) -> Steps | None:
     return [*steps, asked.final_step("finite.bayes", formula, show(prior.value) * likelihood / table.evidence)]
 
 
+def _table_of_variables(known: KnownTable) -> _BayesTable | None:
+    are_variables = all(isinstance(quantity, Variable) for quantity in known.quantities)
+    return _bayes_table(known, known.quantities) if are_variables else None
+
+
+def posterior_modes(known: KnownTable, best: Sequence[Outcome]) -> Steps | None:
+    """The likeliest of a few causes have the greatest products, which need not be divided by their total."""
+    if (table := _table_of_variables(known)) is None or len(table.priors) > thresholds.MOST_CASES_WRITTEN:
+        return None
+    steps, background, peaks = table.product_steps(), table.background, []
+    for key in best:
+        case = event_of_values(known.quantities, key)
+        head = background.head("P", case) * given_first(background, case).head("P", table.seen)
+        confirm_result(background, head, max(table.products.values()), table.products[key])
+        peaks.append(chain(head, table.products[key]))
+    return [*steps, step("finite.greatest_product", *peaks)]
+
+
 def posterior_table(known: KnownTable) -> Steps | None:
     """The conditional table of variables that the evidence depends on."""
-    are_variables = all(isinstance(quantity, Variable) for quantity in known.quantities)
-    if not are_variables or (table := _bayes_table(known, known.quantities)) is None:
+    if (table := _table_of_variables(known)) is None:
         return None
     steps, evidence = table.steps(), table.evidence
     return [*steps, known.final_step("finite.normalise", lambda values: table.total([values]) / evidence)]

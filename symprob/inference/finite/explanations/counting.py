@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, step
-from symprob.exact.logic import Ranked, compare, indicator, substituted
+from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
@@ -18,6 +18,7 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula, un
 from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
+from symprob.inference.finite.expression_forms import are_exchangeable, common_urn
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
 
@@ -109,6 +110,39 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
         step("finite.patterns_alike" if gathered else "finite.patterns", table, event=asked.problem.show(asked.event)),
         asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size),
     ]
+
+
+def _required_of_each(event: sp.Basic) -> list[sp.Basic]:
+    """The parts of an intersection. A bound on the greatest or least term is that bound on every term."""
+    if isinstance(event, sp.And):
+        return list(event.args)
+    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) or not isinstance(extreme := event.lhs, Ranked):
+        return []
+    place = len(extreme.terms) if isinstance(event, sp.Lt | sp.Le) else 1
+    return [compare(term, event.rel_op, event.rhs) for term in extreme.terms if extreme.low == extreme.high == place]
+
+
+def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
+    """That all the draws are of one kind, or that at least one is not, by counting hands."""
+    direct = _required_of_each(asked.event)
+    parts = direct or _required_of_each(negation(asked.event))
+    # Two draws in turn are for the multiplication rule.
+    if len(parts) < (3 if isinstance(asked.event, sp.And) else 2) or not (urn := common_urn(parts)):
+        return None
+    if urn.free_symbols or not are_exchangeable(parts):
+        return None
+    (draw,), size = variables_in(parts[0]), len(parts)
+    fits = [substituted(parts[0], {draw: value}) for value in urn.values]
+    kind = {value: count for value, count, fit in zip(urn.values, urn.weights, fits, strict=True) if fit is sp.true}
+    if not kind or not set(fits) <= {sp.true, sp.false}:
+        return None
+    held, values = sum(kind.values()), listed(formula.abridged(kind, thresholds.MOST_FACTORS_WRITTEN))
+    share = choose(held, size) / choose(urn.size, size)
+    links = [share, quotient(evaluate_formula(choose(held, size)), evaluate_formula(choose(urn.size, size)))]
+    words = {"size": size, "items": urn.size, "held": held, "values": values}
+    if direct:
+        return [asked.final_step("finite.all_of_one_kind", *links, **words)]
+    return [asked.final_step("finite.not_all_of_one_kind", *(show(1) - link for link in links), **words)]
 
 
 def by_patterns_of_draws(asked: KnownProbability) -> Steps | None:

@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, abridged, product, quotient, show, total
 from symprob.derivation.steps import Role
 from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.inference.conditioning_ratio import implies_condition
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
 from symprob.inference.finite.explanations.known_results import (
     KnownProbability,
@@ -48,12 +49,15 @@ def by_conditional_definition(asked: KnownProbability) -> Steps | None:
     problem, free = asked.problem, asked.problem.unconditioned
     if problem.samples:
         return None
-    joint = all_of([asked.event, problem.condition])
+    inside = implies_condition(problem, asked.event)
+    joint = asked.event if inside else all_of([asked.event, problem.condition])
     if joint not in (asked.event, problem.condition):
         free = with_name(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
     below, above = asked.subquestion(problem.condition, free), asked.subquestion(joint, free)
     links = quotient(above.head, below.head), quotient(above.value, below.value)
-    return [*below.steps(), *above.steps(), asked.final_step("finite.conditional", *links, role=Role.FROM_JOINT)]
+    words = {"event": problem.show(asked.event), "given": problem.show(problem.condition)} if inside else {}
+    rule = "inference.event_inside" if inside else "finite.conditional"
+    return [*below.steps(), *above.steps(), asked.final_step(rule, *links, role=Role.FROM_JOINT, **words)]
 
 
 def by_union_rules(asked: KnownProbability) -> Steps | None:

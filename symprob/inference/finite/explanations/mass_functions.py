@@ -228,6 +228,10 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
     if isinstance(law, EquallyLikely):
         return _by_counting_values(asked, quantity, law.size())
     if not isinstance(law, Table | Bernoulli):
+        event = asked.event
+        is_likelihood = asked.depth and isinstance(event, sp.Eq) and event.lhs == quantity and quantity.parents
+        if is_likelihood and _values_in(problem, quantity, event) == [event.rhs]:
+            return [asked.final_step("finite.at_value_given", term(event.rhs), variable=quantity)]
         steps = [] if isinstance(law, Multinomial) else [family_step(problem, quantity, law)]
         return by_adding_masses(asked, quantity, MassFunction(steps, term, term))
     if len(values := _values_in(problem, quantity, asked.event)) != 1:

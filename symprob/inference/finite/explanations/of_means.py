@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
+from symprob.families.listed_laws import Table
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum
@@ -27,7 +28,7 @@ from symprob.inference.finite.expression_forms import (
 )
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.model.problem import Problem
-from symprob.model.variables import symbols_in, variables_in
+from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
 
 
@@ -94,19 +95,30 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
         return substituted(expression, dict(zip(tabulated, map(to_sympy, key), strict=True)))
 
     def term(key: NativeValues) -> Formula:
-        is_power = quantity.is_Pow and quantity.base in tabulated
-        written = show(at(key, quantity.base)) ** quantity.exp if is_power else show(at(key, quantity))
-        return product([written, table.chance(table.weights[key])])
+        if quantity.is_Pow and quantity.base in tabulated:
+            factors = [show(at(key, quantity.base)) ** quantity.exp]
+        else:
+            is_product = quantity.is_Mul and set(quantity.args) == set(tabulated)
+            factors = [show(at(key, factor)) for factor in (tabulated if is_product else [quantity])]
+        return product([*factors, table.chance(table.weights[key])])
 
-    steps, numbers = table_working(problem, tabulated), abridged_sum(keys, thresholds.MOST_CASES_WRITTEN, term)
+    steps = [] if _is_stated_table(problem, tabulated) else table_working(problem, tabulated)
+    nonzero = [key for key in keys if at(key, quantity) != 0] if len(tabulated) == 2 else keys
+    numbers = abridged_sum(nonzero or keys, thresholds.MOST_CASES_WRITTEN, term)
     if tabulated == [quantity]:
         return [*steps, known.final_step("finite.mean", numbers, result=table.mean(value for (value,) in keys))]
     short = len(keys) <= thresholds.MOST_TERMS_RECOUNTED
     result = table.mean(to_native(at(key, quantity)) for key in keys) if short else sp.nan
-    return [
-        *steps,
-        known.final_step("finite.mean_of_function", numbers, result=result, quantity=problem.show(quantity)),
-    ]
+    rule = "finite.mean_of_nonzero" if 0 < len(nonzero) < len(keys) else "finite.mean_of_function"
+    return [*steps, known.final_step(rule, numbers, result=result, quantity=problem.show(quantity))]
+
+
+def _is_stated_table(problem: Problem, quantities: list[sp.Basic]) -> bool:
+    """Whether their table is just what the statement of the model shows."""
+    first = quantities[0]
+    if problem.has_evidence or not isinstance(first, Variable) or first.parents:
+        return False
+    return type(first.law) is Table and set(first.siblings) == set(quantities)
 
 
 def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:

@@ -35,6 +35,8 @@ WITHOUT_EVIDENCE = (
     total_probability.by_first_draw,
     stated_laws.stated_by_model,
     event_rules.by_independence,
+    counting.by_draws_of_one_kind,
+    aggregates.by_rank_among_draws,
     event_rules.by_stated_factors,
     stated_laws.by_thinning,
     aggregates.by_last_match,

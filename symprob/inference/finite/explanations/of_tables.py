@@ -108,6 +108,9 @@ def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[O
     with unless_inapplicable():
         # This raises if the whole table is too costly to show.
         joint_weights(problem, quantities, effort=thresholds.PREMISE_EFFORT)
+        known = KnownTable(problem, 0, explain_probability, quantities, sorted_weights(problem, quantities))
+        if steps := bayes_rule.posterior_modes(known, best):
+            return steps
         return [*table_working(problem, quantities), step("finite.greatest_entry", *peaks)]
     return [step("finite.best_histories", *peaks)]
 

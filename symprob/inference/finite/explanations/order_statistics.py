@@ -21,6 +21,27 @@ from symprob.inference.finite.explanations.mass_functions import (
 from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, compared_quantities
 from symprob.inference.finite.joint_tables import sorted_weights
 from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+
+
+def numbered_draws_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
+    """An order statistic of draws from items that are numbered in a row."""
+    if not isinstance(quantity, Ranked) or quantity.low != quantity.high or not (urn := common_urn(terms)):
+        return None
+    if not all(isinstance(term, Variable) for term in terms) or not all(value.is_Integer for value in urn.values):
+        return None
+    first, last, size = min(urn.values), max(urn.values), len(terms)
+    if set(urn.weights) != {1} or last - first + 1 != len(urn.values):
+        return None
+    below, above = quantity.low - 1, size - quantity.low
+
+    def term(k: sp.Basic) -> Formula:
+        sides = ((k - first, below), (last - k, above))
+        return product(choose(items, chosen) for items, chosen in sides if chosen) / choose(urn.size, size)
+
+    rule = "finite.ranked_draw" if below and above else "finite.greatest_draw" if below else "finite.least_draw"
+    words = {"k": K, "size": size, "items": urn.size, "below": below, "above": above}
+    return MassFunction([step(rule, general_term(known.problem, quantity, term), **words)], term, term)
 
 
 def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:

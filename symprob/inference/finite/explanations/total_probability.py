@@ -63,7 +63,7 @@ def worth_explaining(conditionals: Sequence[KnownProbability]) -> list[KnownProb
     return doubtful if len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED else doubtful[:1]
 
 
-def probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[PartitionCase]) -> Steps:
+def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[PartitionCase]) -> Steps:
     """The probability tree of a few cases and an event, if the user asked this very question."""
     if known.depth or len(cases) > thresholds.MOST_TREE_BRANCHES:
         return []
@@ -123,7 +123,7 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
     return [
         *(parts[0].steps() if before is None else before),
         *(said for steps in premises if not uses_joint_probability(steps) for said in steps),
-        *probability_tree(asked, asked.event, cases),
+        *_probability_tree(asked, asked.event, cases),
         _total_step(asked, formula, cases, len(keys), listed(map(problem.show, causes))),
     ]
 
