@@ -1,7 +1,7 @@
 """The test of arithmetic on answers, such as E(X^2) - E(X)^2: it is done again, exactly or in ball arithmetic."""
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.checking.comparing import compare_exactly
 from symprob.checking.effort import Effort
@@ -14,6 +14,7 @@ from symprob.derivation.formula import Value
 from symprob.exact.balls import ball
 from symprob.exact.constants import floor
 from symprob.exact.logic import substituted
+from symprob.exact.precision import working_precision
 
 _MARGIN = 1e-12
 
@@ -46,7 +47,7 @@ def check_arithmetic(answer: Answer, claim: Combination, effort: Effort) -> Verd
 def _compare_in_balls(value: sp.Expr, operation: sp.Expr, operands: dict[sp.Symbol, sp.Expr]) -> Verdict:
     operation = operation.replace(sp.Mod, lambda a, b: a - b * floor(a / b))
     claimed, point = enclosure_of(value), {name: enclosure_of(x) for name, x in operands.items()}
-    with ctx.workprec(200):
+    with working_precision(200):
         found = ball(operation, point)
     if not (isinstance(found, arb) and found.is_finite() and claimed.is_finite()):
         return undecided("checking.no_evaluation", expression=value)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import sympy as sp
-from flint import ctx
 
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import INFINITIES, Uncertified, float_value
@@ -21,6 +20,7 @@ from symprob.checking.verdict import NothingFits, Verdict, agrees, proved, refut
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
+from symprob.exact.precision import working_precision
 from symprob.model.problem import Problem
 from symprob.thresholds.checking import EXPANDED_EXPONENT, EXPANDED_OPERATIONS
 
@@ -42,7 +42,7 @@ def compare_exactly(first: sp.Expr, second: sp.Expr) -> Verdict:
     if gap == 0:
         return proved("checking.by_enumeration")
     if gap.is_number:
-        with ctx.workprec(120 if gap.has(sp.Integral, sp.Sum) else 1000):
+        with working_precision(120 if gap.has(sp.Integral, sp.Sum) else 1000):
             size, enclosure = abs(ball(second)), ball(gap)
         if gap in INFINITIES or (enclosure.is_finite() and not enclosure.contains(0)):
             return refuted("checking.differs", claimed=first, found=second)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symprob.checking.floats.arrays import ArrayEvaluator
 from symprob.checking.floats.integrals_and_sums import integral_or_sum
@@ -20,6 +20,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.logic import Choice, substituted
+from symprob.exact.precision import working_precision
 from symprob.model.problem import Claim
 from symprob.thresholds.checking import LINE_POINTS
 
@@ -56,7 +57,7 @@ def _surely_differ(first: sp.Expr, second: sp.Expr, ranges: Assumptions) -> bool
         return False
     differences = 0
     for point in ranges.points(symbols, LINE_POINTS):
-        with ctx.workprec(200):
+        with working_precision(200):
             sides = [_enclosure(side, point) for side in (first, second)]
         if all(side.is_finite() for side in sides):
             if sides[0].overlaps(sides[1]):

@@ -3,7 +3,6 @@
 import math
 
 import sympy as sp
-from flint import ctx
 
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
@@ -13,6 +12,7 @@ from symprob.checking.plans.truncation import limit_set_by
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, undecided
 from symprob.derivation.formula import Numeral
 from symprob.exact.logic import compare, conjuncts
+from symprob.exact.precision import working_precision
 from symprob.families.distribution import Family
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Claim
@@ -34,7 +34,7 @@ def check_far_tail(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | N
     size = enclosure_of(value)
     if not (0 < size < _SMALL or (value == 0 and (law.discrete or not event.has(sp.Eq)))):
         return None
-    with ctx.workprec(100):
+    with working_precision(100):
         claimed = -math.inf if value == 0 else float(size.log())
 
     def test(oracle: Oracle) -> Verdict:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symprob.classifier.counts import Counts
 from symprob.classifier.features import FEATURES, Discrete, Feature, Frequency, Numeric, Words, label_spellings
@@ -16,6 +16,7 @@ from symprob.classifier.options import FitOptions
 from symprob.errors import Invalid, Undefined
 from symprob.exact.argmax import argmax
 from symprob.exact.numbers import exact, from_flint
+from symprob.exact.precision import working_precision
 from symprob.model.sample_sums import balanced_product
 from symprob.tables.cell_values import Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
 
@@ -65,7 +66,7 @@ class Score:
             return int(square > 1) - int(square < 1)
         # The logarithm of a rational is never a rational other than 0, so this ends.
         while True:
-            with ctx.workprec(precision := 2 * precision):
+            with working_precision(precision := 2 * precision):
                 difference = arb(square).log() + 2 * arb(gap)
             if not difference.contains(0):
                 return 1 if difference > 0 else -1

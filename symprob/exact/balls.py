@@ -9,6 +9,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
 from symprob.exact.incomplete_gamma_beta import incomplete_beta, lower_gamma, upper_gamma
+from symprob.exact.precision import working_precision
 
 Point = Mapping[sp.Basic, Any]
 """A real or complex ball for each symbol."""
@@ -112,7 +113,7 @@ class NamedFunction(sp.Function):
 def _named_constant(node: NamedFunction, precision: int) -> arb:
     # A large argument magnifies the rounding of the others by about its own size.
     sizes = (max(abs(number.p), number.q).bit_length() for number in node.atoms(sp.Rational))
-    with ctx.workprec(precision + min(max(sizes, default=0), _MOST_GUARD_BITS)):
+    with working_precision(precision + min(max(sizes, default=0), _MOST_GUARD_BITS)):
         return node.enclose(*map(ball, node.args))
 
 
@@ -180,7 +181,7 @@ def _polynomial_root(root: sp.CRootOf) -> arb:
 
 def ball_as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | None:
     """A ball's centre as the float that sympy's `evalf` asks for when it compares numbers; it never enters a value."""
-    with ctx.workprec(precision + 30):
+    with working_precision(precision + 30):
         found = enclosure()
     if not found.is_finite() or found.rel_accuracy_bits() < precision:
         return None

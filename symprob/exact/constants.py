@@ -9,11 +9,12 @@ from functools import cmp_to_key, lru_cache
 from typing import Any, TypeVar
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob import limits
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.balls import ball
+from symprob.exact.precision import working_precision
 
 T = TypeVar("T")
 _PRECISIONS = (64, 512, 4096, 65536)
@@ -51,7 +52,7 @@ def number_sign(value: sp.Expr) -> int | None:
 @lru_cache(maxsize=8192)
 def _irrational_sign(value: sp.Expr) -> int | None:
     for precision in _PRECISIONS:
-        with ctx.workprec(precision):
+        with working_precision(precision):
             enclosure = ball(value)
         if enclosure > 0 or enclosure < 0:
             return 1 if enclosure > 0 else -1
@@ -188,7 +189,7 @@ def floor(value: sp.Expr) -> sp.Expr:
     if not is_number(value) or value.is_Rational:
         return sp.floor(value)
     for precision in _PRECISIONS:
-        with ctx.workprec(precision):
+        with working_precision(precision):
             enclosure = ball(value)
             if abs(enclosure) > arb(10) ** limits.DECIMAL_DIGITS:
                 raise Invalid("exact.whole_part_too_large", limit=str(limits.DECIMAL_DIGITS))
@@ -229,5 +230,5 @@ def is_clearly_below(first: sp.Expr, second: sp.Expr) -> bool:
         return False
     if first.is_Number and second.is_Number:
         return bool(first < second)
-    with ctx.workprec(_PRECISIONS[0]):
+    with working_precision(_PRECISIONS[0]):
         return bool(ball(first) < ball(second))

@@ -1,12 +1,13 @@
 """Decimals whose every digit is certified."""
 
 import sympy as sp
-from flint import arb, ctx, fmpz
+from flint import arb, fmpz
 
 from symprob import limits
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_number, number_sign
+from symprob.exact.precision import working_precision
 from symprob.thresholds.exact import DIGIT_DOUBLINGS
 
 
@@ -26,7 +27,7 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
         return _decimal_text(*_leading_digits(fmpz(value.p), fmpz(value.q), digits), digits) if value else "0"
     precision = int(digits * 3.33) + 30
     for attempt in range(DIGIT_DOUBLINGS):
-        with ctx.workprec(precision << attempt):
+        with working_precision(precision << attempt):
             enclosure = ball(value)
             if enclosure.is_finite() and enclosure.rel_accuracy_bits() > 1:
                 low = _leading_digits_of_end(enclosure, enclosure.lower(), digits)

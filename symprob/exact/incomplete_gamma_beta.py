@@ -10,6 +10,7 @@ from itertools import count
 
 from flint import arb, ctx
 
+from symprob.exact.precision import working_precision
 from symprob.thresholds.exact import (
     FEW_BETA_TERMS,
     LARGE_SHAPE,
@@ -68,7 +69,7 @@ def _to_full_accuracy(function: Callable[..., arb], corner: tuple[arb, ...]) -> 
     """The value at exact arguments, with more working precision for as long as digits are lost."""
     wanted, guard = ctx.prec, _GUARD_BITS + 2 * _bits(sum(corner[:-1], arb(1)))
     for attempt in range(_ATTEMPTS):
-        with ctx.workprec((wanted + guard) << attempt):
+        with working_precision((wanted + guard) << attempt):
             found = function(*corner)
         if found.rel_accuracy_bits() >= wanted:
             break
@@ -94,7 +95,7 @@ def _lower_gamma(shape: arb, x: arb) -> arb:
     first = (shape * x.log() - x - (shape + 1).lgamma()).exp()
     zeros = float(-(first * shape / (shape - x)).log() / math.log(2))
     if shape > LARGE_SHAPE and zeros < MOST_CANCELLED_BITS:
-        with ctx.workprec(ctx.prec + max(int(zeros), 0)):
+        with working_precision(ctx.prec + max(int(zeros), 0)):
             return 1 - x.gamma_upper(shape, regularized=1)
     return first * falling_series(x / (shape + k) for k in count(1))
 
@@ -126,7 +127,7 @@ def _lower_beta(a: arb, b: arb, odds: arb) -> arb:
     if is_other_quicker and _has_few_terms(b, a, 1 / odds):
         zeros = float(-_first_beta_term(a, b, odds).log() / math.log(2))
         if zeros < MOST_CANCELLED_BITS:
-            with ctx.workprec(ctx.prec + max(int(zeros), 0)):
+            with working_precision(ctx.prec + max(int(zeros), 0)):
                 return 1 - _beta_series(b, a, 1 / odds)
     if is_quick:
         return _beta_series(a, b, odds)

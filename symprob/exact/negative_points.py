@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.errors import Unsolved
 from symprob.exact import roots
@@ -15,6 +15,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.constants import ceiling, floor, is_below, is_infinite, number_sign
 from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.isolation import inner_point
 from symprob.exact.signs import fraction_between
 from symprob.thresholds.exact import MOST_ARGUED_BOXES, MOST_BOXES
@@ -131,7 +132,7 @@ def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Assumpt
     edges = [c.gts - c.lts for c in ranges.conditions if getattr(c, "rel_op", "") in ("<", "<=", ">", ">=")]
     moving = doubtful.free_symbols.union(*(edge.free_symbols for edge in edges if len(edge.free_symbols) > 1))
     pending = deque([(0, {x: _bounds(x, ranges) for x in symbols})])
-    with ctx.workprec(64):
+    with working_precision(64):
         for examined in range(MOST_BOXES):
             if not pending:
                 return None

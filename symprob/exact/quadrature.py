@@ -16,6 +16,7 @@ from symprob.exact import tails
 from symprob.exact.balls import BALL_FUNCTIONS, NO_BALL, Point, ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.majorants import Majorant
+from symprob.exact.precision import working_precision
 from symprob.thresholds.exact import (
     MOST_STEPPED_BITS_LOST,
     PEAK_SEARCH_REACH,
@@ -54,7 +55,7 @@ def integral_ball(integral: sp.Integral, point: Point) -> arb:
 
 @lru_cache(maxsize=256)
 def _constant_integral(integral: sp.Integral, precision: int) -> arb:
-    with ctx.workprec(precision):
+    with working_precision(precision):
         return _integral(integral, {})
 
 
@@ -79,7 +80,7 @@ def _integral(integral: sp.Integral, point: Point) -> arb:
         if not bound.is_finite():
             return NO_BALL
         # A gap such as 1 - x loses as many bits as the cut is close to its end.
-        with ctx.workprec(ctx.prec + 20 + (0 if is_infinite(end) else int(1.5 * float(reach)))):
+        with working_precision(ctx.prec + 20 + (0 if is_infinite(end) else int(1.5 * float(reach)))):
             half = acb.integral(_analytic_function(stretched, _V, point), peak, side * reach, **options)
         total += side * half.real + arb(0, bound.upper())
     return total

@@ -5,7 +5,7 @@ from functools import lru_cache, reduce
 from itertools import pairwise, product
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.exact.balls import ball
 from symprob.exact.constants import (
@@ -25,6 +25,7 @@ from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.fourier_motzkin import LinearInequality, are_contradictory, linear_inequality
 from symprob.exact.orthants import polynomial_signs
+from symprob.exact.precision import working_precision
 from symprob.thresholds.exact import LARGEST_SIGNED_SUM, MOST_ORTHANT_SYMBOLS, MOST_SIGN_BISECTIONS
 
 Signs = frozenset[int]
@@ -143,7 +144,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
 def _term_rows(term: sp.Expr, known: Known) -> Iterator[LinearInequality]:
     """Linear inequalities that bound a nonlinear term, which Fourier-Motzkin elimination treats as a symbol."""
     if term.is_number:
-        with ctx.workprec(64):
+        with working_precision(64):
             enclosure = ball(term)
             if enclosure.is_finite():
                 low, high = (_exact_rational(end) for end in (enclosure.lower(), enclosure.upper()))
@@ -313,7 +314,7 @@ def fraction_between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
 
 def _by_bisection(expression: sp.Expr, symbol: sp.Symbol, interval: sp.Interval) -> Signs:
     found: set[int] = set()
-    with ctx.workprec(64):
+    with working_precision(64):
         pending = [(ball(interval.start).lower(), ball(interval.end).upper())]
         for _ in range(MOST_SIGN_BISECTIONS):
             if not pending:

@@ -15,6 +15,7 @@ from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import is_below, is_number, number_sign
 from symprob.exact.incomplete_gamma_beta import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
 from symprob.exact.logic import compare
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.newton import ball_sign, narrow_sign_change
 from symprob.exact.unexpanded import substitute_unexpanded, without_expansion
 from symprob.thresholds.exact import QUANTILE_DOUBLINGS
@@ -342,6 +343,6 @@ def _invert_tail(tail: Callable[[arb], arb], level: arb, centre: arb, spread: ar
             # The search rounded its points, which halves its cost, so the ends of what it found are tested.
             found = point(narrow_sign_change(lambda score: gap(point(score).mid()), arb(low), arb(high)))
             found += arb(0, 4 * found.rad())
-            with ctx.workprec(ctx.prec + _GUARD_BITS):
+            with working_precision(ctx.prec + _GUARD_BITS):
                 return found if gap(found.lower()) < 0 < gap(found.upper()) else NO_BALL
     return NO_BALL

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 from sympy.core.relational import Relational
 
 from symprob.checking.floats.integrals_and_sums import integral_or_sum
@@ -16,6 +16,7 @@ from symprob.errors import Unsolved
 from symprob.exact.balls import BALL_FUNCTIONS, NO_BALL, ball
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label
+from symprob.exact.precision import working_precision
 from symprob.thresholds.checking import BALL_POINTS
 
 Array = Any
@@ -83,7 +84,7 @@ def with_uncertified_integrals(value: sp.Basic) -> sp.Basic:
 def enclosure_of(number: sp.Basic) -> arb:
     """A ball around a constant that is as sharp as a float, if any precision within reason makes it so."""
     for precision in (70, 200) if number.has(sp.Integral, sp.Sum) else (70, 400, 4000):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             enclosure = ball(number)
         if not isinstance(enclosure, arb):
             return NO_BALL
@@ -99,7 +100,7 @@ def _float_log_and_sign(number: sp.Expr) -> tuple[float, float, float]:
         return 0.0, -math.inf, 0.0
     if enclosure.rel_accuracy_bits() <= 55:
         return math.nan, math.nan, math.nan
-    with ctx.workprec(70):
+    with working_precision(70):
         return float(enclosure), float(abs(enclosure).log()), float(enclosure.sgn())
 
 

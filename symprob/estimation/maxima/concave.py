@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Step, step
@@ -18,6 +18,7 @@ from symprob.exact.constants import number_sign
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice, strictly, substituted
+from symprob.exact.precision import working_precision
 from symprob.exact.roots import monotone_root
 from symprob.exact.roots.end_limits import limit_at
 from symprob.exact.roots.implicit_root import implicit_roots
@@ -38,7 +39,7 @@ def concave_maximum(objective: Objective) -> Maximum | None:
     if bounds.empty or (proof := _concavity_proof(objective, bounds)) is None:
         return None
     change, reason = proof
-    with ctx.workprec(NEWTON_BITS):
+    with working_precision(NEWTON_BITS):
         point, heading = _newton_ascent(log.xreplace(change), unknowns, bounds)
         start = [ball(change[x], dict(zip(unknowns, point, strict=True))).mid() for x in unknowns]
         system = NewtonSystem(tuple(derivative(log, x) for x in unknowns), unknowns)

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import sympy as sp
-from flint import ctx
 
 from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
@@ -26,6 +25,7 @@ from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
+from symprob.exact.precision import working_precision
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.end_limits import limit_at
@@ -59,7 +59,7 @@ class PeakCandidate:
 
     def compare_height(self, other: "PeakCandidate") -> int:
         if not (self.side or other.side) and self.run.is_point and other.run.is_point:
-            with ctx.workprec(COMPARISON_BITS):
+            with working_precision(COMPARISON_BITS):
                 mine, theirs = (ball(c.run.formula, {c.x: ball(c.point)}) for c in (self, other))
                 if mine > theirs or mine < theirs:
                     return 1 if mine > theirs else -1
@@ -157,7 +157,7 @@ def real_maximum(objective: Objective, *, search: bool = True) -> Maximum:
         isinstance(candidate.point, ImplicitRoot) and candidate.run.is_point for candidate in best
     ):
         # With one root in place of two, a symmetric function of the estimate is seen to have one value.
-        with ctx.workprec(COMPARISON_BITS):
+        with working_precision(COMPARISON_BITS):
             image = best[0].mirror_image(best[1])
         peaks = peaks if image is None else (Peak({x: image}), peaks[1])
 

@@ -1,12 +1,13 @@
 """One-sided limits at the end of an interval. Those that sympy finds are tested against balls."""
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.deciding import sign_of
 
 _NEAR, _NEARER = 2**20, 2**60
@@ -51,7 +52,7 @@ def limit_at(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, ranges:
 
 def _approaches(expression: sp.Expr, t: sp.Symbol, limit: sp.Expr) -> bool:
     """Whether the values for large `t` bear out a limit that sympy found."""
-    with ctx.workprec(512):
+    with working_precision(512):
         near, nearer = (ball(expression, {t: arb(size)}) for size in (_NEAR, _NEARER))
         if limit in (sp.oo, -sp.oo):
             return bool(nearer > near + 0.1 if limit is sp.oo else nearer < near - 0.1)

@@ -9,6 +9,7 @@ from flint import arb, ctx
 
 from symprob.exact.balls import NO_BALL, ball, ball_as_float
 from symprob.exact.logic import all_of, compare
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.newton import NewtonSystem, narrow_sign_change
 
 _PRECISION_STEP = 128
@@ -65,7 +66,7 @@ class ImplicitRoot(sp.Expr):
 
     def enclosure(self) -> arb:
         """A ball around the root at the working precision, rounded up so that few are ever computed."""
-        with ctx.workprec(-(-ctx.prec // _PRECISION_STEP) * _PRECISION_STEP):
+        with working_precision(-(-ctx.prec // _PRECISION_STEP) * _PRECISION_STEP):
             return _enclosures(self.equations, self.variables, self.box, ctx.prec)[self.coordinate]
 
     def _eval_evalf(self, precision: int) -> sp.Expr | None:

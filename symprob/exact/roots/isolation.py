@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 import sympy as sp
-from flint import arb, ctx, fmpq, fmpq_poly, fmpz
+from flint import arb, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -13,6 +13,7 @@ from symprob.exact.balls import ball
 from symprob.exact.constants import is_below, is_infinite, number_sign, signum
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction, factorisation
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.end_limits import limit_at
 from symprob.exact.roots.implicit_root import implicit_roots
 from symprob.exact.roots.newton import ball_sign
@@ -39,7 +40,7 @@ def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
     if low is -sp.oo and high is sp.oo:
         return sp.S.Zero
     for precision in (64, 512, 4096):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             left = ball(high) - 3 if low is -sp.oo else ball(low)
             right = left + 3 if high is sp.oo else ball(high)
             if left < right:
@@ -54,7 +55,7 @@ def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
 def sign_at(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> int | None:
     """The certified sign at a number; None where there is no value or it cannot be told."""
     for precision in (64, 512):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             value = ball(expression, {x: ball(point)})
         if not value.is_finite() and precision > 64:
             return None
@@ -96,7 +97,7 @@ def simple_value(enclosure: arb) -> sp.Expr | None:
 
 def _root_between(expression: sp.Expr, x: sp.Symbol, low: sp.Rational, high: sp.Rational) -> sp.Expr:
     (root,) = implicit_roots([expression], [x], [sp.Interval.open(low, high)])
-    with ctx.workprec(80):
+    with working_precision(80):
         simple = simple_value(root.enclosure())
     inside = simple is not None and is_below(low, simple) and is_below(simple, high)
     return simple if inside and sign_at(expression, x, simple) == 0 else root
@@ -205,7 +206,7 @@ def monotone_pieces(
         if not pending:
             return pieces + inner
         left, right = pending.pop()
-        with ctx.workprec(_PRECISION):
+        with working_precision(_PRECISION):
             whole = ball(left).union(ball(right))
             steepness = ball(slope, {x: whole})
             value = ball(expression, {x: whole.mid()}) + steepness * (whole - whole.mid())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 from flint import arb, arb_mat, ctx
 
+from symprob.exact.precision import working_precision
 from symprob.exact.roots.gradients import gradients
 from symprob.thresholds.exact import MOST_NEWTON_STEPS
 
@@ -20,7 +21,7 @@ def ball_sign(value: arb) -> int:
 def narrow_sign_change(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
     """A tight ball around a function's one sign change between two points, by the secant method and bisection."""
     whole, tolerance = low.union(high), arb(2) ** -ctx.prec
-    with ctx.workprec(ctx.prec + _GUARD_BITS):
+    with working_precision(ctx.prec + _GUARD_BITS):
         ends = [low.upper(), high.lower()]
         heights = [function(end) for end in ends]
         if ball_sign(heights[0]) * ball_sign(heights[1]) >= 0:
@@ -83,7 +84,7 @@ class NewtonSystem:
     def solution(self, start: Sequence[arb]) -> list[arb] | None:
         """Tight balls around the solution that Newton's method reaches from `start`, if it is proved to be one."""
         tolerance, point = arb(2) ** -ctx.prec, list(start)
-        with ctx.workprec(ctx.prec + 4 * _GUARD_BITS):
+        with working_precision(ctx.prec + 4 * _GUARD_BITS):
             for _ in range(MOST_NEWTON_STEPS):
                 changes = self.newton_step(point)
                 if not all(change.is_finite() for change in changes):

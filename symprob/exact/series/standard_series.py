@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import permutations
 
 import sympy as sp
-from flint import ctx
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.logic import substituted
+from symprob.exact.precision import working_precision
 from symprob.exact.series import elementary, hypergeometric
 from symprob.exact.series.factorials import collect_factorials
 from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm
@@ -79,7 +79,7 @@ def _bound_index(k: sp.Symbol) -> sp.Dummy:
 def _agree_numerically(value: sp.Expr, stated: sp.Expr, ranges: Assumptions) -> bool:
     """Whether a closed form and its series are the same at some points, and differ at none."""
     verdicts = []
-    with ctx.workprec(96):
+    with working_precision(96):
         for point in ranges.points(stated.free_symbols, 4):
             closed, direct = ball(substituted(value, point)), ball(stated.xreplace(point))
             if closed.is_finite() and direct.is_finite():

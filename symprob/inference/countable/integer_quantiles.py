@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
@@ -12,6 +12,7 @@ from symprob.exact.balls import ball
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
+from symprob.exact.precision import working_precision
 from symprob.exact.series.general_term import linear_slope
 from symprob.families.distribution import Family
 from symprob.inference.countable.index_conditions import integer_interval, nearer_to_linear, summation_limits
@@ -76,7 +77,7 @@ def _cdf_reaches_level(
         for relations, piece in resolve_branches(cdf, problem.ranges.assuming(compare(k, "==", end)))
         if substituted(all_of(relations), {k: sp.Integer(end)}) is sp.true
     )
-    with ctx.workprec(COMPARISON_BITS):
+    with working_precision(COMPARISON_BITS):
         gap = ball(formula - level, {k: arb(end)})
     if gap > 0 or gap < 0:
         return bool(gap > 0)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import sympy as sp
-from flint import ctx
 
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.logic import substituted
+from symprob.exact.precision import working_precision
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def seems_identically_zero(expression: sp.Expr, ranges: Assumptions) -> bool:
     if possible == {0} or 0 not in possible:
         return 0 in possible
     points = list(ranges.points(expression.free_symbols, 4))
-    with ctx.workprec(128):
+    with working_precision(128):
         values = [ball(substituted(expression, point)) for point in points]
         if not points or not all(value.is_finite() for value in values):
             raise Unsolved("laws.undecided", value=expression)

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 from sympy.core.relational import Relational
 
 from symprob.derivation.figures import Curve
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.logic import SIGNS, as_pieces, substituted
+from symprob.exact.precision import working_precision
 from symprob.thresholds import render as thresholds
 
 Points = list[tuple[float, float]]
@@ -29,7 +30,7 @@ class CurveSampler:
         self.steps = [part for part in height.atoms(sp.floor, sp.ceiling, sp.Mod) if part.free_symbols == {variable}]
         self.landmarks = _landmarks(height, variable, marks)
         costly = height.atoms(sp.Integral, sp.Sum, sp.CRootOf)
-        with ctx.workprec(thresholds.HEIGHT_BITS[0]):
+        with working_precision(thresholds.HEIGHT_BITS[0]):
             self.constants = {part: ball(part) for part in costly if not part.free_symbols}
         self.precisions = thresholds.HEIGHT_BITS[:1] if costly else thresholds.HEIGHT_BITS
         self.known: dict[float, arb] = {}
@@ -44,7 +45,7 @@ class CurveSampler:
         # A ball cannot tell on which side of a step its end lies.
         steps = {part: substituted(part, {self.variable: sp.Rational(x)}) for part in self.steps}
         for precision in self.precisions:
-            with ctx.workprec(precision):
+            with working_precision(precision):
                 point = {**self.constants, self.variable: arb(x), **{part: ball(at) for part, at in steps.items()}}
                 tried = ((value, _holds(condition, point)) for value, condition in self.pieces)
                 value, holds = next((piece for piece in tried if piece[1] is not False), (sp.S.Zero, True))
