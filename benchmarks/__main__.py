@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-TOPICS = ("start", "discrete", "countable", "continuous", "tails", "sequences", "estimation", "classifier")
+TOPICS = ("start", "discrete", "countable", "continuous", "tails", "sequences", "estimation", "classifier", "testing")
 
 
 def _duration(seconds: float) -> str:

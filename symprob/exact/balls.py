@@ -17,6 +17,8 @@ NO_BALL = arb("nan")
 BINDING_OPERATORS: dict[type, Callable[[Any, Point], Any]] = {}
 """How an integral or a sum is enclosed, given balls for its free symbols. The package's `__init__` fills it."""
 _MOST_GUARD_BITS = 200
+# Far beyond this, Arb's own erfc gives no digits at any precision.
+_FAR_ERFC = 10_000
 
 # Each works on real and complex balls alike, except where flint has only the real function.
 BALL_FUNCTIONS: dict[type, Callable[..., Any]] = {
@@ -36,7 +38,7 @@ BALL_FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.acosh: lambda x: x.acosh(),
     sp.atanh: lambda x: x.atanh(),
     sp.erf: lambda x: x.erf(),
-    sp.erfc: lambda x: x.erfc(),
+    sp.erfc: lambda x: upper_gamma(arb(0.5), x * x) if _are_positive(x - _FAR_ERFC) else x.erfc(),
     sp.erfi: lambda x: x.erfi(),
     sp.erfinv: lambda x: x.erfinv(),
     sp.erfcinv: lambda x: x.erfcinv(),

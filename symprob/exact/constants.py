@@ -25,7 +25,7 @@ _QUICK = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.erf, sp.erfc)
 
 def is_number(value: object) -> bool:
     """Whether the value is one finite number."""
-    return (
+    return isinstance(value, sp.Rational) or (
         isinstance(value, sp.Expr)
         and not value.is_Matrix
         and bool(value.is_number)
@@ -133,6 +133,9 @@ def _leaves_real_line(node: sp.Basic) -> bool:
 def order(first: Any, second: Any) -> int:
     """-1, 0 or 1 as the first constant is below, at or above the second. Either may be infinite."""
     first, second = sp.S(first), sp.S(second)
+    if first.is_Rational and second.is_Rational:
+        gap = first.p * second.q - second.p * first.q
+        return int(gap > 0) - int(gap < 0)
     if first == second:
         return 0
     if first in _INFINITIES or second in _INFINITIES:

@@ -1,7 +1,7 @@
 """Decimals whose every digit is certified."""
 
 import sympy as sp
-from flint import arb, fmpz
+from flint import arb, ctx, fmpz
 
 from symprob import limits
 from symprob.errors import Invalid, Unsolved
@@ -44,10 +44,12 @@ def decimal(value: sp.Basic, digits: int = 15) -> str:
 
 
 def _leading_digits_of_end(enclosure: arb, end: arb, digits: int) -> tuple[fmpz, int]:
-    # Scaling first keeps the integers small for a value such as exp(-10^9).
-    scale = int((abs(enclosure).log() / arb(10).log()).mid().floor().unique_fmpz())
-    scaled = end * arb(10) ** -scale
-    mantissa, exponent = (scaled.lower() if end < enclosure.mid() else scaled.upper()).man_exp()
+    # Scaling first keeps the integers small for a value such as exp(-10^9). The power of ten is about as
+    # long as the binary exponent, and has to be held exactly.
+    with working_precision(ctx.prec + end.man_exp()[1].bit_length()):
+        scale = int((abs(enclosure).log() / arb(10).log()).mid().floor().unique_fmpz())
+        scaled = end * arb(10) ** -scale
+        mantissa, exponent = (scaled.lower() if end < enclosure.mid() else scaled.upper()).man_exp()
     numerator, denominator = mantissa * fmpz(2) ** max(exponent, 0), fmpz(2) ** max(-exponent, 0)
     rounded, magnitude = _leading_digits(numerator, denominator, digits)
     return rounded, magnitude + scale

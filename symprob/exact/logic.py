@@ -94,7 +94,7 @@ def compare(left: Any, sign: str, right: Any) -> sp.Basic:
     left, right = sp.S(left), sp.S(right)
     if not (left.is_Symbol or right.is_Symbol or left.free_symbols or right.free_symbols):
         if left.is_Rational and right.is_Rational:
-            return sp.S(number_sign(left - right) in SIGNS[sign])
+            return sp.S(order(left, right) in SIGNS[sign])
         if isinstance(left, Label) or isinstance(right, Label):
             return sp.S((left == right) == (sign == "=="))
         if left.has(sp.zoo, sp.nan) or right.has(sp.zoo, sp.nan):

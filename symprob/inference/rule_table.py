@@ -110,9 +110,11 @@ def laws_of_sequences() -> list[Rule]:
 
 @cache
 def named_tails() -> list[Rule]:
-    from symprob.inference import tails
+    from symprob.inference import long_fractions, tails
 
     return [
+        event_method(_CHANCES, long_fractions.tail_by_formula),
+        method(QuantileOf, long_fractions.quantile_by_formula),
         method(ProbabilityOf, tails.probability_of_large_law),
         method(CdfOf, tails.cdf_of_large_law),
         method(QuantileOf, tails.quantile_of_large_law),

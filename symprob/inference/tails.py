@@ -31,13 +31,15 @@ from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.rules import (
     FEW_MASSES,
+    LONG_BINARY_DENOMINATOR,
+    LONG_FRACTION,
     MOST_ABSOLUTE_VALUES,
     MOST_SERIES_MASSES,
     MOST_TABULATED_VALUES,
 )
 
 Run = tuple[sp.Expr, sp.Expr]
-_POINT = sp.Dummy("x", positive=True)
+POINT = sp.Dummy("x", positive=True)
 
 
 def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
@@ -50,7 +52,7 @@ def _numeric_law(problem: Problem, *parts: sp.Basic) -> Family | None:
     return law if isinstance(law, Family) and not law.free_symbols else None
 
 
-def _unconditional_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Family | None:
+def unconditional_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Family | None:
     """The law, if the quantities are just one variable with numeric parameters and there is no evidence."""
     alone = len(quantities) == 1 and isinstance(quantities[0], Variable)
     return _numeric_law(problem, *quantities) if alone and not problem.has_evidence else None
@@ -61,33 +63,50 @@ def _family_of(law: Distribution) -> Any:
 
 
 @cache
-def _in_letters(family: Any) -> Any:
+def in_letters(family: Any) -> Any:
     """The family with letters for its parameters, in whose formulas nothing is multiplied out."""
     return family.of(*(sp.Dummy(parameter.name, positive=True) for parameter in family.declared))
 
 
 @cache
 def _general_density(family: Any) -> sp.Expr:
-    return _in_letters(family).density(_POINT)
+    return in_letters(family).density(POINT)
 
 
-def _letter_values(law: Distribution, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
-    return {**dict(zip(_in_letters(_family_of(law)).parameters, law.parameters, strict=True)), _POINT: x}
+def letter_values(law: Distribution, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
+    return {**dict(zip(in_letters(_family_of(law)).parameters, law.parameters, strict=True)), POINT: x}
+
+
+def stated_cdf(law: Family, x: sp.Expr) -> sp.Expr | None:
+    """The family's distribution function at a point of the support, in named functions if it has them."""
+    named = law.named_cdf(x)
+    return law.cdf(x) if named is None else named
+
+
+def has_float_digits(*values: sp.Basic) -> bool:
+    """Whether they hold a fraction as long as a float's binary value. sympy never finishes a power with one."""
+    return any(_is_long(number) for value in values for number in value.atoms(sp.Rational))
+
+
+def _is_long(fraction: sp.Rational) -> bool:
+    if fraction.q.bit_count() == 1:
+        return bool(fraction.q >= LONG_BINARY_DENOMINATOR)
+    return bool(min(abs(fraction.p), fraction.q) > LONG_FRACTION)
 
 
 def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     """The density or mass, with no long number multiplied out."""
-    return substitute_unexpanded(_general_density(_family_of(law)), _letter_values(law, x))
+    return substitute_unexpanded(_general_density(_family_of(law)), letter_values(law, x))
 
 
 def written_density(law: Distribution, x: sp.Expr) -> Formula:
     """The family's formula, with the parameters and x standing in the places of its letters."""
-    return Value(_general_density(_family_of(law)), {old: show(new) for old, new in _letter_values(law, x).items()})
+    return Value(_general_density(_family_of(law)), {old: show(new) for old, new in letter_values(law, x).items()})
 
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:
     """Whether the density or mass has too many digits to be multiplied out."""
-    return is_too_long(_general_density(_family_of(law)), _letter_values(law, x))
+    return is_too_long(_general_density(_family_of(law)), letter_values(law, x))
 
 
 def _is_counting(law: Family) -> bool:
@@ -97,11 +116,12 @@ def _is_counting(law: Family) -> bool:
 
 def _has_long_sum(law: Family, k: sp.Expr) -> bool:
     """Whether the exact probability of the values up to k has too many digits, or too many terms."""
-    return law.is_large() or (_has_endless_series(law) and int(k) > MOST_SERIES_MASSES) or is_long_at(law, k)
+    long_series = _has_endless_series(law) and (int(k) > MOST_SERIES_MASSES or has_float_digits(*law.parameters))
+    return law.is_large() or long_series or is_long_at(law, k)
 
 
 def _has_endless_series(law: Family) -> bool:
-    return law.bounds()[1] is sp.oo and law.cdf(_POINT) is None
+    return law.bounds()[1] is sp.oo and law.cdf(POINT) is None
 
 
 def _breakpoints(event: sp.Basic, variable: Variable) -> set[sp.Expr] | None:
@@ -149,7 +169,7 @@ def _cdf_at(law: Family, k: sp.Expr) -> sp.Expr:
     low, high = law.bounds()
     if is_below(k, low) or not is_below(k, high):
         return sp.Integer(int(not is_below(k, low)))
-    if law.cdf(_POINT) is None and (below := _few_values(low, k)):
+    if law.cdf(POINT) is None and (below := _few_values(low, k)):
         return sp.Add(*(density_at(law, value) for value in below))
     if above := _few_values(k + 1, high):
         return 1 - sp.Add(*(density_at(law, value) for value in above))
@@ -167,7 +187,7 @@ def _run_probability(problem: Problem, variable: Variable, law: Family, run: Run
         return total(masses(values)), sp.Add(*(density_at(law, value) for value in values))
     value = _cdf_at(law, last) - _cdf_at(law, first - 1)
     written = show(1) if last == high else applied("F", last)
-    if first != low and law.cdf(_POINT) is None and (values := _few_values(low, first - 1)):
+    if first != low and law.cdf(POINT) is None and (values := _few_values(low, first - 1)):
         return total([written, *(-mass for mass in masses(values))]), value
     return (written if first == low else written - applied("F", first - 1)), value
 
@@ -217,7 +237,7 @@ def probability_of_large_law(problem: Problem, event: sp.Basic) -> Derived[sp.Ex
 
 def cdf_of_large_law(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     """The step function of a lone counting variable with finitely many values, too many for a table. No evidence."""
-    law = _unconditional_law(problem, (quantity,))
+    law = unconditional_law(problem, (quantity,))
     if law is None or not _is_counting(law):
         return None
     low, high = law.bounds()
@@ -231,7 +251,7 @@ def cdf_of_large_law(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Der
 
 def quantile_of_large_law(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
     """Bisection on the cdf, for a numeric level and a lone counting variable with many values. No evidence."""
-    law = _unconditional_law(problem, (quantity,))
+    law = unconditional_law(problem, (quantity,))
     if law is None or level.free_symbols or not _is_counting(law):
         return None
     (low, high), centre = law.bounds(), floor(law.mean())
@@ -261,9 +281,9 @@ def _normal_approximation(law: Family, level: sp.Expr) -> int:
 def density_of_large_law(
     problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]
 ) -> Derived[sp.Expr] | None:
-    """The family's formula, for a lone continuous variable with large parameters and no evidence."""
-    law, variable, x = _unconditional_law(problem, quantities), quantities[0], points[0]
-    if law is None or law.discrete or not law.is_large():
+    """The family's formula, for a lone continuous variable with large or long numbers and no evidence."""
+    law, variable, x = unconditional_law(problem, quantities), quantities[0], points[0]
+    if law is None or law.discrete or not (law.is_large() or has_float_digits(x, *law.parameters)):
         return None
     low, high = law.bounds()
     inside = all_of([compare(low, "<", x), compare(x, "<", high)])
@@ -276,10 +296,10 @@ def density_of_large_law(
 
 def entropy_of_large_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
     """The family's formula, for a lone variable with large parameters and no evidence."""
-    law, variable = _unconditional_law(problem, quantities), quantities[0]
-    if law is None or not law.is_large() or (formula := _in_letters(_family_of(law)).entropy()) is None:
+    law, variable = unconditional_law(problem, quantities), quantities[0]
+    if law is None or not law.is_large() or (formula := in_letters(_family_of(law)).entropy()) is None:
         return None
-    numbers = _letter_values(law, _POINT)
+    numbers = letter_values(law, POINT)
     value = substitute_unexpanded(formula, numbers)
     line = chain(problem.head("H", variable), Value(formula, {old: show(new) for old, new in numbers.items()}), value)
     return Derived(value, lambda: [step("tails.entropy", line, law=law)])

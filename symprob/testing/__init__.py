@@ -2,6 +2,9 @@
 
 from symprob.testing.axioms import check_axioms
 from symprob.testing.closeness import assert_close
+from symprob.testing.error_report import ErrorReport, WorstError, worst_errors
+from symprob.testing.floats import binary
+from symprob.testing.scipy_bridge import twin
 from symprob.testing.strategies import (
     Event,
     distributions,
@@ -12,10 +15,15 @@ from symprob.testing.strategies import (
     samples,
     tables,
 )
+from symprob.testing.twins import Twin
 
 __all__ = [
+    "ErrorReport",
     "Event",
+    "Twin",
+    "WorstError",
     "assert_close",
+    "binary",
     "check_axioms",
     "distributions",
     "events",
@@ -24,4 +32,6 @@ __all__ = [
     "probabilities",
     "samples",
     "tables",
+    "twin",
+    "worst_errors",
 ]

@@ -38,6 +38,9 @@ LONGEST_NORMALISING_CONSTANT = 8
 
 # A run of this many values or fewer is a sum of masses, and a longer one a difference of the distribution function.
 FEW_MASSES = 5
+# A fraction is as long as a float's if its denominator is such a power of two, or if both of its parts are so large.
+LONG_BINARY_DENOMINATOR = 2**16
+LONG_FRACTION = 10**9
 # A series with no closed form is replaced by its named tail beyond this many terms.
 MOST_SERIES_MASSES = 300
 # A quantile among more values is found by bisection, and not from a table.

@@ -1,0 +1,234 @@
+"""The exact twin of a floating-point distribution: the methods of `scipy.stats`, with certified digits."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from symprob.errors import Invalid, NoMethod, Undefined
+from symprob.exact.balls import ball
+from symprob.exact.constants import is_below, is_infinite
+from symprob.exact.digits import decimal
+from symprob.exact.numbers import exact
+from symprob.exact.unexpanded import substitute_unexpanded
+from symprob.families.distribution import Family
+from symprob.inference.tails import density_at, stated_cdf
+from symprob.model.declarations import rv
+from symprob.questions.laws import quantile
+from symprob.questions.moments import E
+from symprob.questions.probabilities import P
+from symprob.testing.floats import binary
+from symprob.testing.law_values import (
+    DIGITS,
+    ROUNDING,
+    Enclosure,
+    LawFormula,
+    certified,
+    enclosure_in_letters,
+    enclosure_of,
+)
+
+_NAN, _INFINITY = Decimal("NaN"), Decimal("Infinity")
+
+
+def _density(law: Family, x: sp.Expr) -> sp.Expr:
+    return law.density(x)
+
+
+def _survival(law: Family, x: sp.Expr) -> sp.Expr | None:
+    below = stated_cdf(law, x)
+    return None if below is None else 1 - below
+
+
+def _lower_quantile(law: Family, level: sp.Expr) -> sp.Expr | None:
+    return law.quantile(level)
+
+
+def _upper_quantile(law: Family, level: sp.Expr) -> sp.Expr | None:
+    return law.quantile(1 - level)
+
+
+def _mean(law: Family, _: sp.Expr) -> sp.Expr | None:
+    return law.mean()
+
+
+def _variance(law: Family, _: sp.Expr) -> sp.Expr | None:
+    return law.variance()
+
+
+@dataclass(frozen=True)
+class Twin:
+    """The law of `loc + scale * X`, with the methods of a frozen `scipy.stats` distribution. `twin` makes one.
+
+    Each method takes one number, a float at its binary value, and returns a `Decimal` of 30 certified digits, or
+    raises `Unsolved`. A value that does not exist is NaN, and one below 10^(-10^18) is 0.
+    """
+
+    law: Family
+    loc: sp.Expr = sp.S.Zero
+    scale: sp.Expr = sp.S.One
+
+    def pdf(self, x: Any) -> Decimal:
+        """The density, or the mass of a discrete law."""
+        height = self._height(x)
+        return height if isinstance(height, Decimal) else certified(height, "pdf")
+
+    def logpdf(self, x: Any) -> Decimal:
+        """The logarithm of the density, or of the mass of a discrete law."""
+        height = self._height(x)
+        return height.ln() if isinstance(height, Decimal) else _logarithm(height, "logpdf")
+
+    pmf, logpmf = pdf, logpdf
+
+    def cdf(self, x: Any) -> Decimal:
+        """The probability of at most x."""
+        return _NAN if x != x else certified(self._tail(x, upper=False), "cdf")
+
+    def sf(self, x: Any) -> Decimal:
+        """The probability of more than x."""
+        return _NAN if x != x else certified(self._tail(x, upper=True), "sf")
+
+    def logcdf(self, x: Any) -> Decimal:
+        """The logarithm of the probability of at most x."""
+        return self._log_tail(x, upper=False)
+
+    def logsf(self, x: Any) -> Decimal:
+        """The logarithm of the probability of more than x."""
+        return self._log_tail(x, upper=True)
+
+    def ppf(self, level: Any) -> Decimal:
+        """The least x whose `cdf` reaches the level."""
+        return self._quantile(level, upper=False)
+
+    def isf(self, level: Any) -> Decimal:
+        """The least x whose `sf` is at most the level."""
+        return self._quantile(level, upper=True)
+
+    def mean(self) -> Decimal:
+        """The mean."""
+        return self._summary(_mean, self._unstandardised)
+
+    def var(self) -> Decimal:
+        """The variance."""
+        return self._summary(_variance, lambda variance: variance * ball(self.scale) ** 2)
+
+    def std(self) -> Decimal:
+        """The standard deviation."""
+        return self._summary(_variance, lambda variance: variance.sqrt() * ball(self.scale))
+
+    def moment(self, order: int) -> Decimal:
+        """The mean of a power."""
+        if order < 0 or order != int(order):
+            raise Invalid("testing.order", order=str(order))
+        order = int(order)
+        highest = _raw_moment(self.law, order)
+        if highest is sp.nan or is_infinite(highest):
+            return _digits(highest)
+        weights = {k: math.comb(order, k) * self.loc ** (order - k) * self.scale**k for k in range(order + 1)}
+        return _digits(sp.Add(*(weight * _raw_moment(self.law, k) for k, weight in weights.items() if weight)))
+
+    def support(self) -> tuple[Decimal, Decimal]:
+        """The least and the greatest value."""
+        low, high = (_digits(self.loc + self.scale * end) for end in self.law.bounds())
+        return low, high
+
+    def _standardised(self, x: Any) -> sp.Expr:
+        point = exact(binary(x))
+        if not (isinstance(point, sp.Expr) and point.is_number):
+            raise Invalid("exact.not_a_number", value=point)
+        return point if self.loc is sp.S.Zero and self.scale is sp.S.One else (point - self.loc) / self.scale
+
+    def _unstandardised(self, z: arb) -> arb:
+        return ball(self.loc) + ball(self.scale) * z
+
+    def _enclosure(self, formula: LawFormula, z: sp.Expr, ask: Callable[[Any], Any]) -> Enclosure:
+        """By the family's formula in letters, or else in numbers, or else by asking about a variable."""
+        if general := enclosure_in_letters(formula, self.law, z):
+            return general
+        value = formula(self.law, z)
+        return enclosure_of(ask(rv("X", self.law)).derived.value if value is None else value)
+
+    def _height(self, x: Any) -> Enclosure | Decimal:
+        if x != x:
+            return _NAN
+        z, (low, high) = self._standardised(x), self.law.bounds()
+        if is_infinite(z) or is_below(z, low) or is_below(high, z) or (self.law.discrete and not z.is_Integer):
+            return Decimal(0)
+        if self.law.discrete or z not in (low, high):
+            height = enclosure_in_letters(_density, self.law, z) or enclosure_of(self.law.density(z))
+            return lambda: height() / ball(self.scale)
+        # A density may have any value at one point. At an end it is the formula's, or 0 if that has none.
+        at_end = density_at(self.law, z) / self.scale
+        if at_end.has(sp.nan):
+            return Decimal(0)
+        return _INFINITY if at_end.has(sp.zoo) else enclosure_of(at_end)
+
+    def _tail(self, x: Any, *, upper: bool) -> Enclosure:
+        z, (low, high) = self._standardised(x), self.law.bounds()
+        z = sp.floor(z) if self.law.discrete else z
+        if not is_below(z, high):
+            return enclosure_of(sp.Integer(int(not upper)))
+        if is_below(z, low) or (z == low and not self.law.discrete):
+            return enclosure_of(sp.Integer(int(upper)))
+        if upper:
+            return self._enclosure(_survival, z, lambda variable: P(variable > z))
+        return self._enclosure(stated_cdf, z, lambda variable: P(variable <= z))
+
+    def _log_tail(self, x: Any, *, upper: bool) -> Decimal:
+        if x != x:
+            return _NAN
+        name, tail, other = "logsf" if upper else "logcdf", self._tail(x, upper=upper), self._tail(x, upper=not upper)
+        if certified(tail, name) < Decimal("0.5"):
+            return _logarithm(tail, name)
+        return certified(lambda: (-other()).log1p(), name)
+
+    def _quantile(self, level: Any, *, upper: bool) -> Decimal:
+        if not 0 <= level <= 1:
+            return _NAN
+        tail = exact(binary(level))
+        below = 1 - tail if upper else tail
+        if below in (0, 1):
+            # scipy puts the quantile of 0 one step below a discrete law.
+            return self.support()[1] if below else ROUNDING.subtract(self.support()[0], int(self.law.discrete))
+        formula = _upper_quantile if upper else _lower_quantile
+        z = self._enclosure(formula, tail, lambda variable: quantile(variable, below))
+        return certified(lambda: self._unstandardised(z()), "isf" if upper else "ppf")
+
+    def _summary(self, formula: LawFormula, rescaled: Callable[[arb], arb]) -> Decimal:
+        if not (found := enclosure_in_letters(formula, self.law, sp.S.Zero)):
+            value = formula(self.law, sp.S.Zero)
+            if value is None:
+                raise NoMethod()
+            if value is sp.nan or is_infinite(value):
+                return _digits(value)
+            found = enclosure_of(value)
+        return certified(lambda: rescaled(found()), formula.__name__.lstrip("_"))
+
+
+def _raw_moment(law: Family, order: int) -> sp.Expr:
+    """The mean of a power. It is asked with letters for fractions, since sympy cannot raise to a long one."""
+    pairs = list(zip(law.declared, law.parameters, strict=True))
+    letters = {sp.Symbol(parameter.name): value for parameter, value in pairs if not value.is_Integer}
+    general = law.of(*(value if value.is_Integer else sp.Symbol(parameter.name) for parameter, value in pairs))
+    return substitute_unexpanded(_mean_of_power(general, order), letters)
+
+
+@lru_cache(maxsize=256)
+def _mean_of_power(law: Family, order: int) -> sp.Expr:
+    try:
+        return E(rv("X", law) ** order).derived.value
+    except Undefined:
+        return sp.nan
+
+
+def _logarithm(enclosure: Enclosure, name: str) -> Decimal:
+    return -_INFINITY if enclosure().is_zero() else certified(lambda: enclosure().log(), name)
+
+
+def _digits(value: sp.Expr) -> Decimal:
+    return _NAN if value is sp.nan else ROUNDING.create_decimal(decimal(value, DIGITS))
