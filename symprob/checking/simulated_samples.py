@@ -10,6 +10,7 @@ from symprob.checking.effort import QUICK
 from symprob.checking.oracles.monte_carlo import MonteCarloOracle
 from symprob.checking.plans.subject import Subject
 from symprob.model.problem import Problem
+from symprob.model.row_law import columns_of
 from symprob.model.samples import Sample
 
 
@@ -27,7 +28,7 @@ def with_simulated_samples(problem: Problem, value: sp.Basic, truth: Problem, se
 
 def _draw_sample(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
     """A plausible sample in short decimals, a row for each observation."""
-    cloud = MonteCarloOracle(Subject(problem.unconditioned, sample.variable.siblings, QUICK)).empirical
+    cloud = MonteCarloOracle(Subject(problem.unconditioned, columns_of(sample.variable), QUICK)).empirical
     rows = cloud.rows_at_quantiles(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
     return [[sp.Rational(f"{value:.5g}") for value in row] for row in rows]
 

@@ -17,6 +17,7 @@ from symprob.exact.constants import is_positive
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly
 from symprob.model.law_questions import DensityOf, EntropyOf
 from symprob.model.moment_questions import MeanOf
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.model.variables import variables_in
@@ -30,6 +31,9 @@ _ROUNDING = 1e-12
 def check_undefined(claim: Claim, effort: Effort) -> Verdict:
     """The verdict that the evidence is impossible, or that what is asked does not exist."""
     problem = claim.problem
+    if improper_variables(problem.variables(*claim.targets)):
+        # Floating point cannot tell an infinite total from a large one.
+        return undecided("checking.no_method")
     test = partial(_test_undefined, kind=claim.kind)
     verdict = consult_oracles(problem, claim.targets, test, effort)
     if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):

@@ -1,6 +1,7 @@
 """The Fisher information: minus the mean second derivative of the log density, or the variance of the score."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -20,7 +21,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
-from symprob.estimation.parameters import estimation_problem
+from symprob.estimation.parameters import EstimationProblem, estimation_problem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
@@ -35,6 +36,7 @@ from symprob.model.likelihood_factors import density_on_support, move_zeros_to_s
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
+from symprob.model.row_law import columns_of
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
 
@@ -45,7 +47,7 @@ def _one_observation(problem: Problem, targets: Sequence[sp.Basic], declared: Se
     """A copy of each quantity that was sampled or given a value or, with no data, of each variable declared."""
     symbols = set().union(*(target.free_symbols for target in targets))
     values, events = observed_values(problem.condition)
-    seen = [*(v for sample in problem.samples for v in sample.variable.siblings), *values]
+    seen = [*(v for sample in problem.samples for v in columns_of(sample.variable)), *values]
     for event in (event for event in events if event.is_Relational and variables_in(event)):
         quantity, *others = [side for side in event.args if variables_in(side)]
         # A variable that was censored counts whole, as it does in a sample.
@@ -63,6 +65,14 @@ def fisher_information(
     problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]
 ) -> Derived[sp.Basic]:
     """The information about the targets in one observation; a matrix if there are several."""
+    fit, information = _information_inside_range(problem, targets, declared)
+    return Derived(fit.in_plain_symbols(information.value), lambda: [information])
+
+
+def _information_inside_range(
+    problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]
+) -> tuple[EstimationProblem, Derived[sp.Basic]]:
+    """The problem with its priors dropped and its targets kept off the ends of their ranges, and the information."""
     for target in targets:
         if not target.is_Symbol:
             raise Invalid("model.not_a_symbol", value=target)
@@ -90,6 +100,25 @@ def fisher_information(
             yield step("estimation.information_adds", chain(head, *terms, value))
         elif len(symbols) > 1:
             yield step("estimation.information_matrix", chain(head, value))
+
+    return replace(fit, problem=replace(fit.problem, ranges=ranges)), Derived(value, working)
+
+
+def jeffreys_prior(problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]) -> Derived[sp.Basic]:
+    """The square root of the information, or of its determinant."""
+    fit, information = _information_inside_range(problem, targets, declared)
+    determinant = factored_fraction(information.value.det() if targets[1:] else information.value)
+    value = tidy(
+        sp.Mul(*(base ** (power / 2) for base, power in nonnegative_powers(determinant, fit.ranges))), fit.ranges
+    )
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield information
+        name = applied("I", *fit.targets)
+        root = chain(
+            function("sqrt", applied("det", name) if targets[1:] else name), function("sqrt", determinant), value
+        )
+        yield step("data.jeffreys_of_several" if targets[1:] else "data.jeffreys", root)
 
     return Derived(fit.in_plain_symbols(value), working)
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.steps import Derived, step
-from symprob.errors import NoDensity, Undefined, Unsolved
+from symprob.errors import NoDensity, NoMethod, Undefined, Unsolved
 from symprob.estimation.maxima.segments import solve_for_bounds
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero
@@ -29,8 +29,9 @@ from symprob.model.likelihood import (
 from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
-from symprob.model.parameter_ranges import law_conditions, validity_conditions
+from symprob.model.parameter_ranges import has_improper_law, law_conditions, validity_conditions
 from symprob.model.problem import Problem
+from symprob.model.row_law import RowLaw
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable, ancestry, draw, redraw_affected, variables_in
 from symprob.thresholds.estimation import MOST_HIDDEN_OUTCOMES
@@ -53,6 +54,9 @@ class FactoredJoint:
 def requirements_of_laws(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
     """The conditions on their symbols under which the laws are distributions."""
     for law in dict.fromkeys(laws):
+        if isinstance(law, RowLaw):
+            yield from requirements_of_laws(law.laws)
+            continue
         yield from law_conditions(law)
         # Shares that had a Dirichlet prior still total 1 without it.
         for _, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
@@ -83,6 +87,8 @@ def factor_joint(
     events = [event if variables_in(event) else closure(event, smooth) for event in events]
     laws = [law for law, _ in draws.values()] + [sample.variable.law for sample in samples]
     hidden = ancestry(variables_in(*events, *(symbol for law in laws for symbol in law.free_symbols)))
+    if has_improper_law(hidden):
+        raise NoMethod()
     validity = tuple(dict.fromkeys(requirements_of_laws([*(variable.law for variable in hidden), *laws])))
     assumed = set(validity_conditions(involved))
     ranges = problem.ranges.assuming(*(condition for condition in validity if condition not in assumed))

@@ -30,6 +30,7 @@ from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
+from symprob.model.row_law import RowLaw
 from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
 from symprob.model.sample_sums import SampleSums, sums_of_data
 from symprob.model.samples import Sample
@@ -70,7 +71,8 @@ def _pooled_samples(fit: EstimationProblem) -> list[_PooledSample]:
     groups: dict[object, list[Sample]] = {}
     for sample in (*fit.problem.samples, *singles):
         variable = sample.variable
-        if sample.censored or variable.parents or any(sibling.labels for sibling in variable.siblings):
+        is_plain = not (sample.censored or variable.parents or isinstance(variable.law, RowLaw))
+        if not is_plain or any(sibling.labels for sibling in variable.siblings):
             raise Unsolved("estimation.no_moments")
         groups.setdefault(variable.stem if sequence else variable.law, []).append(sample)
     return [_pool(group, fit) for group in groups.values()]

@@ -39,11 +39,13 @@ from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
 from symprob.families.listed_laws import Switch
+from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood import Likelihood, point_likelihood, sample_likelihood
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim, Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.variables import Variable, has_finite_support, variables_in
@@ -59,6 +61,9 @@ def posterior_mode(claim: Claim) -> Derived[sp.Basic]:
     for target in targets:
         if not variables_in(target):
             raise Invalid("inference.no_prior", parameter=problem.show(target))
+    if improper_variables(problem.variables(*targets)):
+        # Prior times likelihood may have a highest point though it is no density, and then this raises.
+        update_on_data(problem, targets)
     for method in _mode_methods(problem, targets):
         try:
             if method is _mode_of_product:

@@ -76,6 +76,21 @@ class CDF(ByFormula):
         raise NotImplementedError
 
 
+class Improper(ByFormula):
+    """A prior in proportion to a formula whose integral need not be finite: `Improper(t, 1 / t, t > 0)`."""
+
+
+class Flat(Improper):
+    """The improper prior that is constant on the whole line."""
+
+    def __init__(self) -> None:
+        super().__init__(sp.Symbol("t"), 1)
+        self.written = self.write()
+
+    def write(self) -> Formula:
+        return applied("Flat")
+
+
 class UniformOn(ByFormula, public=False):
     """Uniform on a region. Its density is 1 until it is divided by the region's size."""
 

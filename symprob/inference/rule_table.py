@@ -33,6 +33,7 @@ class Model(Flag):
     """The kinds of model, which decide the sections that are tried."""
 
     BARE_EVENTS = auto()
+    IMPROPER_PRIORS = auto()
     SEQUENCES = auto()
     FINITE = auto()
     COUNTABLE = auto()
@@ -343,7 +344,7 @@ SECTIONS = (
     (laws_of_sequences, Model.SEQUENCES),
     (named_tails, _WITHOUT_SAMPLES),
     (finite_engine, Model.FINITE | Model.FINITE_WITH_SAMPLES),
-    (bayes_rule, Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),
+    (bayes_rule, Model.IMPROPER_PRIORS | Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),
     (general_rules, _WITHOUT_SAMPLES),
     (series, Model.FINITE | Model.COUNTABLE),
     (integrals, Model.CONTINUOUS),

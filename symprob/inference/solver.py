@@ -12,7 +12,7 @@ from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
-from symprob.model.parameter_ranges import distinct_laws
+from symprob.model.parameter_ranges import distinct_laws, improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import has_finite_support
@@ -63,11 +63,14 @@ class RuleSolver:
 
 def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, Callable[[], Derived[Any] | None]]]:
     if type(question) in BASIC_QUESTIONS:
-        laws = distinct_laws(problem.variables(*question.targets))
+        variables = problem.variables(*question.targets)
+        laws = distinct_laws(variables)
         for rules in dict.fromkeys(law.own_rules for law in laws if law.own_rules):
             yield "own_rules", partial(first_answer, rules, problem, question)
         if any(isinstance(law, BareEventLaw) for law in laws):
             model = Model.BARE_EVENTS
+        elif improper_variables(variables):
+            model = Model.IMPROPER_PRIORS
         elif any(isinstance(law, Copies) for law in laws):
             model = Model.SEQUENCES
             if not problem.splits_lengths:

@@ -18,6 +18,7 @@ from symprob.families.listed_laws import Draw
 from symprob.model.facts import Fact, Query
 from symprob.model.grouped_counts import value_or_class
 from symprob.model.quantities import Quantity, comparison_event, join_events, joint_domain, quantity, spelt_quantity
+from symprob.model.rows import sample_of_rows
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.sequences import Series
 from symprob.model.variables import Variable, ancestry, draw, variables_in
@@ -76,7 +77,7 @@ def observe(what: Any, data: Any = None) -> Evidence:
     """That an event happened, that a sequence took some values, or that copies of a variable gave a sample.
 
     A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
-    The keys of the counts are values, or classes such as `X > 20`.
+    The keys of the counts are values, or classes such as `X > 20`. For a tuple of variables it is a sample of rows.
     """
     if data is None:
         return Evidence(events=(join_events("and", [what]),))
@@ -92,11 +93,20 @@ def observe(what: Any, data: Any = None) -> Evidence:
     variable = observed.expression[0] if isinstance(observed.expression, sp.Tuple) else observed.expression
     if not variables_in(observed.expression):
         raise Invalid("model.not_random", value=observed.written)
+    if _is_row(observed.expression):
+        return Evidence(samples=(sample_of_rows(observed.expression, data),), declared=tuple(observed.expression))
     if isinstance(data, Mapping):
         data = _with_classes(data, observed)
     if not isinstance(variable, Variable) or observed.expression != variable.point or isinstance(variable.law, Draw):
         return Evidence(samples=(_derived_sample(observed, data),))
     return Evidence(samples=(sample_of(variable, data, observed.read),))
+
+
+def _is_row(observed: sp.Basic) -> bool:
+    """Whether it lists different variables, from more than one draw."""
+    if not isinstance(observed, sp.Tuple) or not all(isinstance(part, Variable) for part in observed):
+        return False
+    return len(set(observed)) == len(observed) and len({part.siblings for part in observed}) > 1
 
 
 def _with_classes(counts: Mapping[Any, Any], observed: Quantity) -> dict[Any, Any]:

@@ -16,10 +16,13 @@ from symprob.exact.constants import is_positive
 from symprob.exact.logarithms import Power, factor_signs, gather_powers, log_terms, nonnegative_powers
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.families.by_formula import CDF, ByFormula
+from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Switch, Table
+from symprob.model.class_statistics import ClassSums, RowClass
 from symprob.model.integer_data import IntegerData
 from symprob.model.likelihood_factors import class_probability, density_on_support, mass_or_density
+from symprob.model.row_law import RowLaw, listed_values
 from symprob.model.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
 from symprob.model.sample_sums import KnownSampleSums, SampleSums, SummarySums
 from symprob.model.samples import Sample
@@ -144,9 +147,10 @@ def sample_likelihood(sample: Sample, ranges: Assumptions, parameters: Iterable[
     """
     law = sample.variable.law
     if sample.size is not None:
-        return _likelihood_of_general_sample(
-            sample, ranges, frozenset(law.free_symbols if parameters is None else parameters)
-        )
+        general = _likelihood_of_general_rows if isinstance(law, RowLaw) else _likelihood_of_general_sample
+        return general(sample, ranges, frozenset(law.free_symbols if parameters is None else parameters))
+    if isinstance(law, RowLaw):
+        return joint_likelihood(sample_likelihood(part, ranges) for part in sample.by_column())
     censored = [
         formula_likelihood(*class_probability(law, condition, ranges), ranges, count)
         for condition, count in sample.censored
@@ -253,3 +257,40 @@ def _likelihood_of_general_sample(sample: Sample, ranges: Assumptions, parameter
         parts.append(_by_statistics(body, sp.true, data))
     likelihood = joint_likelihood(parts)
     return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.statistics_used())
+
+
+def _likelihood_of_general_rows(sample: Sample, ranges: Assumptions, parameters: frozenset[sp.Symbol]) -> Likelihood:
+    """The likelihood of n rows: each column's law is multiplied over the rows of each class that its parents make."""
+    row, xs = sample.variable.law, sample.components()
+    assert isinstance(row, RowLaw)
+    if any(column.labels for column in row.columns):
+        raise Unsolved("likelihood.general_sample", law=row.written)
+    cells = dict(zip(row.columns, xs, strict=True))
+    whole = ClassSums(xs, sample.size, ranges, sample, parameters)
+    parts = []
+    for column in row.draws:
+        x = as_point([cells[sibling] for sibling in column.siblings])
+        for parents, law in row.cases[column]:
+            fixed: dict[sp.Symbol, sp.Basic] = {}
+            rows = whole
+            for parent, value in parents.items():
+                values = row.values_of(parent)
+                rows = rows.split(fixed, cells[parent], values)[values.index(value)]
+                fixed[cells[parent]] = value
+            parts.append(_column_in_class(law.substituted(cells), x, rows, fixed))
+    return replace(joint_likelihood(parts), statistics=whole.statistics_used())
+
+
+def _column_in_class(law: Distribution, x: sp.Basic, rows: ClassSums, fixed: RowClass) -> Likelihood:
+    """One column's factor for one class of rows: by counts if its values are listed, and else by sums."""
+    if isinstance(law, Table | Bernoulli) and law.dimension == 1 and law.free_symbols.isdisjoint(rows.xs):
+        if values := listed_values([law]):
+            chances, counted = dict(law.outcomes() or ()), rows.split(fixed, x, values)
+            return joint_likelihood(
+                formula_likelihood(chances[value], sp.true, rows.ranges, part.size)
+                for value, part in zip(values, counted, strict=True)
+            )
+    density, support = density_on_support(law, x, rows.ranges)
+    if density.has(Choice, sp.Piecewise) or not rows.is_statistic(support):
+        raise Unsolved("likelihood.general_sample", law=law.written)
+    return _by_statistics(density, sp.true, replace(rows, ranges=rows.ranges.assuming(support)))

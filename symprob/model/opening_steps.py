@@ -26,6 +26,7 @@ from symprob.families.listed_laws import Determined, Draw
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
+from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, symbols_in
 from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES
 
@@ -92,7 +93,11 @@ def _are_copies(variables: list[Variable]) -> bool:
 
 def _modelled(variables: Iterable[Variable]) -> list[Variable]:
     """The variables whose laws are stated, and not known only through facts."""
-    return [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+    stated = [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+    if not (columns := [column for v in stated if isinstance(v.law, RowLaw) for column in v.law.columns]):
+        return stated
+    by_name = {v.name: v for v in (*columns, *stated) if not isinstance(v.law, RowLaw)}
+    return sorted(by_name.values(), key=lambda variable: variable.serial)
 
 
 def convention_steps(variables: Iterable[Variable]) -> list[Step]:

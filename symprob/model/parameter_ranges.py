@@ -8,11 +8,12 @@ from sympy.core.relational import Relational
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, is_infinite, signum
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
-from symprob.families.by_formula import Mass
+from symprob.families.by_formula import Improper, Mass
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.facts import Unknown
+from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.model import MOST_CHOICES_IN_PARAMETER, MOST_PARENTS_AT_CORNERS
 
@@ -32,10 +33,23 @@ def branch_laws(variables: Iterable[Variable]) -> list[Distribution]:
         law = pending.pop()
         if isinstance(law, Switch):
             pending += [law.otherwise, law.then]
+        elif isinstance(law, RowLaw):
+            pending += law.laws[::-1]
         else:
             found[id(law)] = law
             pending += [law.law] if isinstance(law, Copies) else []
     return list(found.values())
+
+
+def improper_variables(variables: Iterable[Variable]) -> list[Variable]:
+    """The variables that have an improper prior, in some case at least."""
+    return [
+        v for v in variables if isinstance(v.law, Improper) or (isinstance(v.law, Switch) and has_improper_law([v]))
+    ]
+
+
+def has_improper_law(variables: Iterable[Variable]) -> bool:
+    return any(isinstance(law, Improper) for law in branch_laws(variables))
 
 
 def nonrandom_symbols(law: Distribution) -> set[sp.Symbol]:
@@ -50,6 +64,8 @@ def validity_conditions(variables: Iterable[Variable]) -> list[sp.Basic]:
 
 def law_conditions(law: Distribution) -> list[sp.Basic]:
     """Conditions on the law's symbols alone under which it is valid."""
+    if isinstance(law, RowLaw):
+        return [condition for column in law.laws for condition in law_conditions(column)]
     own, inherited = [], []
     for case, condition in _requirements(law) if nonrandom_symbols(law) else ():
         parents = variables_in(condition)

@@ -1,7 +1,7 @@
 """Samples: further independent copies of a variable, given its parameters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,8 +16,9 @@ from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import expression_of
 from symprob.model.grouped_counts import GroupedClass
 from symprob.model.integer_data import IntegerData, as_integer_data
+from symprob.model.row_law import RowLaw
 from symprob.model.summaries import SUMMARIES, Summary, summary_of, written_summary
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, draw
 
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
 
@@ -127,6 +128,21 @@ class Sample:
         parts += [] if self.function is None else [self.function]
         found = set().union(*(part.free_symbols for part in parts), self.size.free_symbols if self.size else ())
         return found - {self.variable}
+
+    def by_column(self) -> Iterator["Sample"]:
+        """Rows as a sample of each column for each value of its parents, whose likelihoods multiply to theirs."""
+        row = self.variable.law
+        assert isinstance(row, RowLaw)
+        for column in row.draws:
+            parents, groups = row.parents_of(column), dict[tuple[sp.Basic, ...], Counter[sp.Basic]]()
+            for values, count in self.counts:
+                cells = dict(zip(row.columns, values, strict=True))
+                group = groups.setdefault(tuple(cells[parent] for parent in parents), Counter())
+                group[column.point.xreplace(cells)] += count
+            for given, counts in groups.items():
+                law = column.law.substituted(dict(zip(parents, given, strict=True)))
+                variable = draw(law, [(sibling.stem, sibling.index) for sibling in column.siblings])[0]
+                yield Sample(variable, self.written, tuple(counts.items()))
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Sample":
         def changed(pairs: Counts) -> Any:

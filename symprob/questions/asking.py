@@ -29,6 +29,7 @@ from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_
 from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
+from symprob.model.row_law import RowLaw
 from symprob.model.samples import written_data
 from symprob.model.sequence_terms import index_symbols, length_conditions, sequences_in
 from symprob.model.summaries import require_recorded
@@ -156,7 +157,8 @@ def pose(
         condition, *expressions, *hidden, *ranges.conditions, *(fact.relation for fact in stated.facts)
     )
     symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
-    _check_names(symbols_in(*expressions).union(involved, *(variable.law.free_symbols for variable in involved)))
+    named = (variable for variable in involved if not isinstance(variable.law, RowLaw))
+    _check_names(symbols_in(*expressions).union(named, *(variable.law.free_symbols for variable in involved)))
     symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
     if any(isinstance(symbol, sp.Indexed) for symbol in symbols):
         raise Unsolved("model.estimator")

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import applied
+from symprob.derivation.formula import applied, phrase
 from symprob.derivation.steps import Derived
 from symprob.model.bare_variables import bare_expression, bears_on, declared_sequences, split_given
 from symprob.model.evidence import as_evidence
@@ -20,7 +20,7 @@ from symprob.questions.answering import answer
 from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
-__all__ = ["MAP", "MLE", "MOM", "fisher", "likelihood", "loglikelihood", "mode"]
+__all__ = ["MAP", "MLE", "MOM", "fisher", "jeffreys", "likelihood", "loglikelihood", "marginal_likelihood", "mode"]
 
 
 class ParameterQuestion(Question[sp.Basic]):
@@ -39,6 +39,14 @@ class LogLikelihoodOf(ParameterQuestion):
 
 class FisherInformation(ParameterQuestion):
     name, noun, symbol = "fisher", "render.the_fisher", "I"
+
+
+class JeffreysPrior(ParameterQuestion):
+    name, noun, symbol, possible = "jeffreys", "data.the_jeffreys_prior", "pi", (sp.S.Zero, sp.oo)
+
+
+class MarginalLikelihood(ParameterQuestion):
+    name, possible = "marginal_likelihood", (sp.S.Zero, sp.oo)
 
 
 class PointEstimate(ParameterQuestion):
@@ -96,6 +104,21 @@ def loglikelihood(*parameters: Any, given: Any = None) -> Answer:
     return ask(LogLikelihoodOf, read_targets(parameters), given, partial(likelihood_function, logarithm=True))
 
 
+@asks(MarginalLikelihood)
+def marginal_likelihood(*, given: Any = None) -> Answer:
+    """The probability or density of all that was observed, with the priors integrated out.
+
+    >>> from symprob import Bernoulli, Beta, observe, rv
+    >>> X = rv("X", Bernoulli(rv("theta", Beta(2, 3))))
+    >>> marginal_likelihood(given=observe(X, [1, 0, 1, 1, 0])).value
+    2/105
+    """
+    from symprob.estimation.marginal_likelihood import marginal_likelihood_of
+
+    head = applied("m", phrase("model.data"))
+    return ask(MarginalLikelihood, [], given, lambda q: marginal_likelihood_of(q.problem), head=lambda _: head)
+
+
 @asks(MaximumLikelihoodEstimate)
 def MLE(*targets: Any, given: Any = None) -> Answer:
     """The value of parameters, or of functions of them, where the likelihood is greatest; the set if there are several.
@@ -145,19 +168,34 @@ def fisher(*parameters: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.fisher_information import fisher_information
 
+    return _ask_of_one_observation(FisherInformation, parameters, given, fisher_information)
+
+
+@asks(JeffreysPrior)
+def jeffreys(*parameters: Any, given: Any = None) -> Answer:
+    """Jeffreys' prior, not normalised: the square root of the determinant of the Fisher information.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Poisson, rv
+    >>> rate = Symbol("rate")
+    >>> jeffreys(rate, given=rv("X", Poisson(rate))).value
+    1/sqrt(rate)
+    """
+    from symprob.estimation.fisher_information import jeffreys_prior
+
+    return _ask_of_one_observation(JeffreysPrior, parameters, given, jeffreys_prior)
+
+
+def _ask_of_one_observation(
+    kind: type[ParameterQuestion], parameters: tuple[Any, ...], given: Any, solve: Callable[..., Derived[sp.Basic]]
+) -> Answer:
+    """A question about what was observed or, if nothing was, about the declared variables that bear on it."""
     stated, targets = as_evidence(given), read_targets(parameters)
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
     unobserved = [quantity(variable) for variable in stated.declared if variable.stem in stems]
-    head = applied("fisher", *targets)
-    return ask(
-        FisherInformation,
-        targets,
-        stated,
-        lambda q: fisher_information(q.problem, q.targets, q.points),
-        unobserved,
-        lambda _: head,
-    )
+    head = applied(kind.name, *targets)
+    return ask(kind, targets, stated, lambda q: solve(q.problem, q.targets, q.points), unobserved, lambda _: head)
 
 
 class ModeOf(Question[sp.Basic]):

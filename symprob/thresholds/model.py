@@ -43,3 +43,6 @@ MOST_SPECIAL_VALUES = 4
 
 # Terms of a sequence of symbolic length that are made variables once it has a number; longer ones stay aggregates.
 LONGEST_WRITTEN_OUT = 200
+
+# With more combinations of its parents' values, a column of a general sample of rows is not counted class by class.
+MOST_PARENT_CASES = 64

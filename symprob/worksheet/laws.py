@@ -9,7 +9,7 @@ from lark import Tree
 from symprob.derivation.formula import applied as applied_formula
 from symprob.errors import Invalid
 from symprob.families import FAMILIES
-from symprob.families.by_formula import ByFormula
+from symprob.families.by_formula import ByFormula, Flat
 from symprob.families.distribution import Distribution, Family, expression_of
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
@@ -99,7 +99,7 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
         raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))
     family: Any = FAMILIES[name]
     on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("comparison", "and", "or", "not")
-    if ByFormula in family.__mro__ or (on_region and not named):
+    if (ByFormula in family.__mro__ and family is not Flat) or (on_region and not named):
         if len(arguments) < 2 or any(word.data != "word" for word in members_of(arguments[0])):
             raise Invalid("families.formula_usage", family=str(name))
         inner = read.with_locals(local_symbols(members_of(arguments[0])))

@@ -13,7 +13,7 @@ from symprob import limits
 from symprob.errors import Invalid, nearest
 from symprob.worksheet.bars import CLOSING, OPENING, with_moduli_marked
 from symprob.worksheet.source import unquoted
-from symprob.worksheet.vocabulary import CALLEES
+from symprob.worksheet.vocabulary import CALLEES, WITHOUT_ARGUMENTS
 
 Node = Any
 """A Lark tree, whose children are trees or tokens as the grammar says."""
@@ -21,6 +21,7 @@ KEYWORDS = ("assume", "known", "unknown", "events", "partition", "observe", "lea
 _KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[[^\]]*\]\s*)?=(?!=)")
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
+_EMPTY_BRACKETS = re.compile(r"\(\s*\)")
 _WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.quote"}
@@ -59,9 +60,15 @@ def parse_statement(code: str) -> Statement:
     elif (match := _TWO_WORDS.match(code)) and (meant := nearest(match[1], KEYWORDS)):
         raise Invalid("worksheet.misspelt", name=match[1], meant=meant).at(match.start(1))
     try:
-        items, *middle, loops = _parser().parse(with_moduli_marked(code)).children
+        tree = _parser().parse(with_moduli_marked(code))
     except UnexpectedInput as fault:
         raise _syntax_error(code, fault) from None
+    for call in tree.find_data("empty_call") if _EMPTY_BRACKETS.search(code) else ():
+        (callee,) = call.children
+        if callee not in WITHOUT_ARGUMENTS:
+            raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
+        call.set("call", call_node(callee, []).children)
+    items, *middle, loops = tree.children
     given = middle.pop(0).children[0] if middle and getattr(middle[0], "data", "") == "given" else None
     if len(middle) == 1 and not given and [item.data for item in items.children] == ["conditioned"]:
         items, given = items.children[0].children

@@ -322,15 +322,14 @@ def _observed_data(item: Node, read: Reader) -> Any:
     subject, _, right = item.children
     data: Any
     if right.data == "table":
-        labels = [quantity(read.compared_with(read.operand(subject), pair.children[0])) for pair in right.children]
+        labels = [quantity(_observed_entry(read, subject, pair.children[0])) for pair in right.children]
         if len({label.expression for label in labels}) < len(labels):
             raise Invalid("worksheet.repeated_count").at(offset_of(right))
         counts = [quantity(replace(read, symbols=True).operand(pair.children[1])) for pair in right.children]
         keys = (label if is_event(label) else _datum(label, spelt=True) for label in labels)
         return dict(zip(keys, counts, strict=True))
     if right.data == "list" and not any(entry.data == "loop" for entry in right.children):
-        observed = read.operand(subject)
-        data = [read.compared_with(observed, e) if e.data == "word" else read(e) for e in right.children]
+        data = [_observed_entry(read, subject, e) if e.data in ("word", "group") else read(e) for e in right.children]
     else:
         data = None if read.is_undeclared(right) else read(right)
     if isinstance(data, collections.Members):
@@ -340,6 +339,14 @@ def _observed_data(item: Node, read: Reader) -> Any:
     if isinstance(data, list):
         return [_datum(value, len(data) <= thresholds.LONGEST_SAMPLE_AS_TYPED) for value in data]
     return data if isinstance(data, dict | range | GeneralSample) else None
+
+
+def _observed_entry(read: Reader, subject: Node, entry: Node) -> Any:
+    """A value or a row of values, in which a new word is a label if its variable takes labels."""
+    columns, cells = members_of(subject), members_of(entry)
+    if len(columns) == len(cells) > 1:
+        return tuple(_datum(_observed_entry(read, *pair), spelt=True) for pair in zip(columns, cells, strict=True))
+    return read.compared_with(read.operand(subject), entry)
 
 
 def _datum(value: Any, spelt: bool) -> Any:

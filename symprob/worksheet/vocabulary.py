@@ -29,6 +29,7 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
 }
 LETTERS = {"Γ": "gamma", "Φ": "Phi"}
 """The functions that books write as one letter."""
+WITHOUT_ARGUMENTS = ("Flat", "marginal_likelihood")
 CALLEES = frozenset(
     {*QUESTIONS, *LETTERS, *AGGREGATES, *FUNCTIONS, *FAMILIES, "disjoint", "sample", "column", "NaiveBayes"}
 )

@@ -15,13 +15,18 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts
 from symprob.model.problem import Claim
 from symprob.model.random_samples import linked_to, whole_sample
+from symprob.model.row_law import columns_of
 from symprob.model.variables import variables_in
+from symprob.questions.estimates import JeffreysPrior
 
 
 def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
-    """The verdict on Fisher information, as the mean product of the scores."""
+    """The verdict on Fisher information, as the mean product of the scores, or on the root of its determinant."""
     problem = claim.problem
-    observed = [*(data.variable for data in problem.samples), *variables_in(problem.condition)] or claim.points
+    observed = [
+        *(v for data in problem.samples for v in columns_of(data.variable)),
+        *variables_in(problem.condition),
+    ] or claim.points
     direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))
     needed = [other for v in observed for other in (*v.parents, *(v.siblings if problem.condition.has(v) else ()))]
     if not direct or not set(needed) <= set(observed):
@@ -37,7 +42,11 @@ def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> V
         entries = list(claimed) if claimed.is_Matrix else [claimed]
 
         def products(oracle: Oracle) -> Verdict:
-            found = oracle.estimates([OracleMean(a * b) for a, b in product(oracle.names, repeat=2)])
+            means = [OracleMean(a * b) for a, b in product(oracle.names, repeat=2)]
+            if claim.kind is JeffreysPrior:
+                (root,) = oracle.estimates([sp.sqrt(sp.Matrix(len(scores), len(scores), means).det(method="laplace"))])
+                return compare_with_estimate(claimed, root, oracle)
+            found = oracle.estimates(means)
             sizes = [np.sqrt(estimate.value) for estimate in found[:: len(parameters) + 1]]
             yardsticks = [a * b for a, b in product(sizes, repeat=2)]
             return joint_verdict(

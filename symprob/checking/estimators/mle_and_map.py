@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from math import remainder
 
 import numpy as np
 import sympy as sp
@@ -22,9 +23,10 @@ from symprob.checking.estimators.numeric_likelihood import (
 from symprob.checking.estimators.sufficiency import check_sufficiency
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.checking.naive_bayes import with_ordinary_laws
-from symprob.checking.oracles.oracle import Point, all_equal
+from symprob.checking.oracles.oracle import LOG_TOTAL, Oracle, Point, all_equal
 from symprob.checking.oracles.summation import log_likeliest
 from symprob.checking.plans.plan import plans_of
+from symprob.checking.plans.stage import LOG_OBSERVATION_WIDTH
 from symprob.checking.plans.subject import Subject
 from symprob.checking.quantiles_and_modes import check_modes
 from symprob.checking.trial_points import at_points, question_at
@@ -38,8 +40,10 @@ from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.questions.estimates import (
     FisherInformation,
+    JeffreysPrior,
     LikelihoodOf,
     LogLikelihoodOf,
+    MarginalLikelihood,
     MaximumLikelihoodEstimate,
     PosteriorMode,
 )
@@ -56,8 +60,10 @@ def check_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return at_points(claim, value, _test_posterior_mode, effort)
     if claim.kind in (CramerRaoBound, SufficiencyOf):
         return (check_bound if claim.kind is CramerRaoBound else check_sufficiency)(claim, value, effort)
+    if claim.kind is MarginalLikelihood:
+        return at_points(claim, value, _test_marginal_likelihood, effort)
     claim = _without_priors(claim)
-    if claim.kind is FisherInformation:
+    if claim.kind in (FisherInformation, JeffreysPrior):
         return check_fisher_information(claim, value, effort)
     if claim.kind in (LikelihoodOf, LogLikelihoodOf):
         return at_points(claim, value, _test_likelihood, effort)
@@ -95,6 +101,24 @@ def _test_likelihood(claim: Claim, value: sp.Expr, effort: Effort) -> Verdict:
     if claimed == found or abs(claimed - found) < margin + 1e-10 * abs(claimed) < np.inf:
         return agrees("checking.by_likelihood", margin) if margin < 1e-2 else undecided("checking.too_large")
     return refuted("checking.differs", claimed=value, found=rounded_numeral(found if logarithmic else np.exp(found)))
+
+
+def _test_marginal_likelihood(claim: Claim, value: sp.Expr, effort: Effort) -> Verdict:
+    """The total weight of the evidence, in which each observed value of a density counts for a narrow window."""
+    problem = claim.problem
+    if value is sp.nan or problem.restriction() is not sp.true:
+        return undecided("checking.no_method")
+
+    def test(oracle: Oracle) -> Verdict:
+        (found,), claimed = oracle.estimates([LOG_TOTAL]), float(ArrayEvaluator({}).log(value))
+        if not np.isfinite(claimed + found.value + found.margin):
+            return undecided("checking.unsettled")
+        gap, margin = abs(remainder(claimed - found.value, LOG_OBSERVATION_WIDTH)), found.margin + 1e-9
+        if gap > 3 * margin + oracle.missable_error:
+            return refuted("checking.differs", claimed=value, found=rounded_numeral(np.exp(found.value)))
+        return agrees(oracle.method, margin) if margin < oracle.accepted_margin else undecided("checking.unsettled")
+
+    return consult_oracles(problem, [sp.S.One], test, effort)
 
 
 def _test_maximum_likelihood(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

@@ -12,6 +12,7 @@ from symprob.checking.plans.stage import stages_of
 from symprob.errors import Unsolved
 from symprob.exact.constants import ceiling, is_infinite, maximum, minimum
 from symprob.exact.logic import Choice, closure, substituted
+from symprob.model.row_law import columns_of
 from symprob.model.samples import Sample
 
 
@@ -21,7 +22,8 @@ class SampleLikelihood:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.stages = [
-            replace(stage, source=_with_closed_support(stage.source)) for stage in stages_of(sample.variable.siblings)
+            replace(stage, source=_with_closed_support(stage.source))
+            for stage in stages_of(columns_of(sample.variable))
         ]
         table = float_rows((*as_point(value), count) for value, count in sample.counts).reshape(
             -1, len(self.stages) + 1
@@ -29,7 +31,7 @@ class SampleLikelihood:
         *self.values, self.counts = table[table[:, -1] > 0].T[..., None]
 
     def log_likelihood(self, columns: ArrayEvaluator) -> Array:
-        seen = columns.with_values({stage.variable: x for stage, x in zip(self.stages, self.values, strict=True)})
+        seen = columns.with_values(dict(zip(columns_of(self.sample.variable), self.values, strict=True)))
         heights = sum(stage.source.log_density(seen, seen(stage.variable)) for stage in self.stages)
         total = (heights * self.counts).sum(0)
         for event, count in self.sample.censored:

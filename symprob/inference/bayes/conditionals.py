@@ -16,7 +16,12 @@ from symprob.families.vectors import Dirichlet, MultivariateNormal
 from symprob.inference.bayes.belief import Block
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, interior_of
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.variables import variables_in
+
+
+class InfiniteTotal(Unsolved):
+    """Prior times likelihood has an infinite integral."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,10 @@ def _normal_conditional(kernel: PosteriorKernel) -> FullConditional | None:
     precision = sp.Matrix([[-slope.diff(variable) for variable in block] for slope in slopes])
     if precision.has(*block) or precision.is_diagonal():
         return None
-    # A posterior's total is finite, which makes its precision positive definite.
+    # With proper priors the total is finite, which makes the precision positive definite.
+    minors = (precision[:size, :size].det() for size in range(1, len(block) + 1))
+    if improper_variables(kernel.variables) and not all(ranges.sign(sp.factor(minor)) == 1 for minor in minors):
+        return None
     covariance = precision.to_DM().to_field().inv().to_Matrix()
     means = covariance * sp.Matrix(slopes).xreplace(dict.fromkeys(block, sp.S.Zero))
     rows = [sp.Tuple(*(tidy(entry, ranges) for entry in row)) for row in (list(means), *covariance.tolist())]
@@ -114,6 +122,8 @@ def normalise_conditional(kernel: PosteriorKernel) -> FullConditional | None:
             if block == kernel.variables:
                 raise
             continue
+        if constant is sp.oo:
+            raise InfiniteTotal("bayes.not_normalised")
         if constant == 0:
             return None
         unevaluated = constant.has(sp.Integral, sp.Sum)

@@ -14,6 +14,7 @@ from symprob.inference.bayes.named_atoms import StatisticSymbol
 from symprob.model.facts import BareEventLaw
 from symprob.model.likelihood import joint_likelihood, point_likelihood, sample_likelihood
 from symprob.model.observed_values import is_observation, observed_values
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.samples import Sample
@@ -43,17 +44,21 @@ class ObservedData:
 
 
 def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | None:
-    """The samples and observed values, if there are any, no event is bare, and Bayes' rule is the way to use them."""
-    if not problem.samples and not problem.condition.has(sp.Eq):
-        return None
+    """The samples and observed values, if there are any, no event is bare, and Bayes' rule is the way to use them.
+
+    An improper prior is always updated, even on no data, since it is no distribution until it is normalised.
+    """
     variables = problem.variables(*targets)
+    improper = improper_variables(variables)
+    if not (problem.samples or improper or problem.condition.has(sp.Eq)):
+        return None
     if any(isinstance(variable.law, BareEventLaw) for variable in variables):
         return None
     values, observations = _observed_draws(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
     # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
     weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
-    if not (problem.samples or weighed) and all(has_finite_support(variable.law) for variable in hidden):
+    if not (problem.samples or weighed or improper) and all(has_finite_support(variable.law) for variable in hidden):
         return None
     copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)
     equations, others = sp.sift(conjuncts(problem.condition), lambda part: is_observation(part, values), binary=True)
@@ -61,7 +66,8 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
     fixed, (current, *asked) = unobserved.substituted(values, sp.Tuple(*variables), *targets)
     observations = [(law.substituted(dict(zip(variables, current, strict=True))), at) for law, at in observations]
     laws = dict.fromkeys([*(sample.variable.law for sample in fixed.samples), *(law for law, _ in observations)])
-    parameters = ancestry(s for law in laws for s in law.free_symbols if isinstance(s, Variable))
+    in_laws = (s for law in laws for s in law.free_symbols if isinstance(s, Variable))
+    parameters = ancestry([*in_laws, *improper_variables(variables_in(*current))])
     valid = [law.requirement() for law in (*laws, *(v.law for v in parameters if v.parents))]
     supports = [v.support for v in parameters if isinstance(v.law, Family | Vector)]
     ranges = fixed.ranges.assuming(*supports, *valid)

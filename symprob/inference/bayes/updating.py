@@ -8,19 +8,21 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, joined_by, listed, phrase, relation, with_condition
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import ImpossibleEvidence, Unsolved
+from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
-from symprob.inference.bayes.belief import PriorAndLikelihood
+from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
+from symprob.inference.bayes.conditionals import InfiniteTotal
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.observed_data import ObservedData, data_in
 from symprob.inference.bayes.posterior_kernel import constant_and_kernel
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sample_statistics import statistic_definitions
@@ -43,7 +45,7 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     arguments = _small_letters(data.parameters, taken.union(in_data))
     ranges = data.problem.ranges
     belief = PriorAndLikelihood(priors, data.kernel, data.support, ranges, given, letter, named_only, arguments)
-    if data.problem.ranges.empty or (found := find_posterior(belief)) is None:
+    if data.problem.ranges.empty or (found := _proper_posterior(belief, data)) is None:
         raise ImpossibleEvidence()
     replaced: dict[sp.Basic, sp.Basic] = {}
     for variables, law in found.laws.items():
@@ -63,6 +65,16 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
         yield from (*_likelihood_steps(problem, data, belief), found.working)
 
     return Reduction(after, asked, working, meanings, proviso)
+
+
+def _proper_posterior(belief: PriorAndLikelihood, data: ObservedData) -> Posterior | None:
+    """The posterior, which is undefined if an improper prior leaves it an infinite total and nothing else is given."""
+    try:
+        return find_posterior(belief)
+    except InfiniteTotal:
+        if (improper := improper_variables(data.parameters)) and data.problem.condition is sp.true:
+            raise Undefined("data.improper_posterior", variables=listed(improper)) from None
+        raise
 
 
 def _small_letters(parameters: Sequence[Variable], taken: set[str]) -> dict[Variable, sp.Symbol]:

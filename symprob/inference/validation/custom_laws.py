@@ -12,7 +12,7 @@ from symprob.exact import infinities
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import all_of, any_of, conjuncts, substituted
-from symprob.families.by_formula import CDF, ByFormula
+from symprob.families.by_formula import CDF, ByFormula, Improper
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Switch, Table
 from symprob.families.vectors import Multinomial
@@ -76,6 +76,8 @@ def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
     conditions: list[sp.Basic] = []
     if settled:
         conditions += nonnegativity_conditions(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")
+    if isinstance(law, Improper):
+        return LawRequirements(tuple(conditions), ())
     ranges = ranges.assuming(*conditions)
     mass = total_mass(law, ranges)
     pieces = resolve_branches(mass.value, ranges, mass.value.free_symbols if mass.value.has(sp.Piecewise) else set())
