@@ -9,30 +9,33 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, listed, phrase
+from symprob.derivation.formula import Name, applied, function, listed, phrase, relation
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
-from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps
+from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps, write_likelihood
 from symprob.estimation.maxima import global_maximum
 from symprob.estimation.maxima.median import MedianDeviation
 from symprob.estimation.maxima.objective import Maximum, Notation, Objective, impossible_data, no_method
 from symprob.estimation.method_of_moments import match_moments
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
+from symprob.estimation.separable import SeparateFactor, separate_factors
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import log_terms
-from symprob.exact.logic import all_of, as_pieces, conjuncts, substituted
+from symprob.exact.logic import all_of, as_pieces, compare, conjuncts, substituted
 from symprob.exact.roots.deciding import holds
 from symprob.families.discrete import Bernoulli
+from symprob.families.distribution import components_of
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import MultivariateNormal
 from symprob.model.likelihood import Likelihood
 from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.problem import Claim, Problem
+from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable
 
 
@@ -131,6 +134,8 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
         with suppress(Unsolved):
             matched = match_moments(fit, is_mle=True)
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
+    if any(isinstance(sample.variable.law, RowLaw) for sample in fit.problem.samples):
+        return _maximised_by_factors(fit) or _maximised(fit)
     found = _maximised(fit)
     # Books multiply the chances of a few listed outcomes directly, and compare the values of an integer one by one.
     listed_law = any(isinstance(s.variable.law, Table | Bernoulli) for s in fit.problem.samples)
@@ -153,6 +158,42 @@ def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Der
         yield from _statement_steps(fit)
         inside = fit.ranges.assuming(fit.likelihood.support)
         yield from maximising_steps(fit.likelihood, found, notation, inside, short=has_short_data(fit.problem))
+
+    return Derived(found.value, working)
+
+
+def _maximised_by_factors(fit: EstimationProblem) -> Derived[sp.Basic] | None:
+    """The estimate from each factor that holds a target; None if the data are impossible or an estimate is a set."""
+    if fit.ranges.assuming(fit.likelihood.support).empty:
+        return None
+    factors = separate_factors(fit.likelihood, fit.unknowns, fit.targets, fit.ranges)
+    found = [_maximised_factor(fit, factor) for factor in factors]
+    if len(found) == 1:
+        return Derived(found[0].value, lambda: [*_statement_steps(fit), *found])
+    values: dict[sp.Basic, sp.Basic] = {}
+    for factor, estimate in zip(factors, found, strict=True):
+        if estimate.value.has(sp.Set) or (factor.targets[1:] and not isinstance(estimate.value, sp.Tuple)):
+            return None
+        values |= zip(factor.targets, components_of(estimate.value), strict=True)
+    return Derived(sp.Tuple(*(values[target] for target in fit.targets)), lambda: [*_statement_steps(fit), *found])
+
+
+def _maximised_factor(fit: EstimationProblem, factor: SeparateFactor) -> Derived[sp.Basic]:
+    """The maximum of one factor. An empty class says nothing of its own parameters, whose formulas are then 0/0."""
+    likelihood, notation = factor.likelihood, replace(_notation(fit), arguments=factor.unknowns)
+    occupied = [compare(size, ">", 0) for size in dict.fromkeys(each.size for each in likelihood.classes)]
+    others = [unknown for unknown in fit.unknowns if unknown not in factor.unknowns]
+    ranges = fit.ranges.without(*others).assuming(*occupied)
+    found = maximising_estimate(likelihood, factor.targets, ranges, notation, fit.problem)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        if others:
+            kernel = write_likelihood(likelihood, notation)
+            line = relation(applied(notation.function, *factor.unknowns), "propto", kernel)
+            yield step("data.separate_factor", line, unknowns=listed(factor.unknowns))
+        if occupied:
+            yield step("data.occupied", condition=listed(map(notation.show, occupied)))
+        yield from maximising_steps(likelihood, found, notation, ranges.assuming(likelihood.support), short=True)
 
     return Derived(found.value, working)
 

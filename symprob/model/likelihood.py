@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import chain
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -29,6 +30,13 @@ from symprob.model.samples import Sample
 from symprob.model.summaries import NotInSummary, Summary
 
 
+class ClassOfRows(NamedTuple):
+    """How many rows of a general sample are in a class, and the symbols that a column's law has there."""
+
+    size: sp.Expr
+    symbols: frozenset[sp.Symbol]
+
+
 @dataclass(frozen=True)
 class Likelihood:
     """A product of powers where `supports` hold, and zero elsewhere.
@@ -42,6 +50,7 @@ class Likelihood:
     constants: tuple[Callable[[], Iterable[Power]], ...] = ()
     statistics: tuple[Statistic, ...] = ()
     edges: tuple[sp.Expr, ...] = ()
+    classes: tuple[ClassOfRows, ...] = ()
 
     def __mul__(self, other: "Likelihood") -> "Likelihood":
         return joint_likelihood([self, other])
@@ -278,18 +287,20 @@ def _likelihood_of_general_rows(sample: Sample, ranges: Assumptions, parameters:
                 rows = rows.split(fixed, cells[parent], values)[values.index(value)]
                 fixed[cells[parent]] = value
             parts.append(_column_in_class(law.substituted(cells), x, rows, fixed))
+            if parents:
+                parts.append(Likelihood(classes=(ClassOfRows(rows.size, law.free_symbols),)))
     return replace(joint_likelihood(parts), statistics=whole.statistics_used())
 
 
 def _column_in_class(law: Distribution, x: sp.Basic, rows: ClassSums, fixed: RowClass) -> Likelihood:
     """One column's factor for one class of rows: by counts if its values are listed, and else by sums."""
-    if isinstance(law, Table | Bernoulli) and law.dimension == 1 and law.free_symbols.isdisjoint(rows.xs):
-        if values := listed_values([law]):
-            chances, counted = dict(law.outcomes() or ()), rows.split(fixed, x, values)
-            return joint_likelihood(
-                formula_likelihood(chances[value], sp.true, rows.ranges, part.size)
-                for value, part in zip(values, counted, strict=True)
-            )
+    is_counted = isinstance(law, Table | Bernoulli) and law.free_symbols.isdisjoint(rows.xs)
+    if is_counted and (values := listed_values([law])):
+        chances, counted = dict(law.outcomes() or ()), rows.split(fixed, x, values)
+        return joint_likelihood(
+            formula_likelihood(chances[value], sp.true, rows.ranges, part.size)
+            for value, part in zip(values, counted, strict=True)
+        )
     density, support = density_on_support(law, x, rows.ranges)
     if density.has(Choice, sp.Piecewise) or not rows.is_statistic(support):
         raise Unsolved("likelihood.general_sample", law=law.written)

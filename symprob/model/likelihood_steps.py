@@ -28,6 +28,7 @@ from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.model.integer_data import IntegerData
+from symprob.model.row_law import RowLaw
 from symprob.model.sample_sums import sums_of_data
 from symprob.model.samples import Sample
 from symprob.model.summaries import Summary, Unrecorded
@@ -104,6 +105,8 @@ def _written_density(law: Family, x: sp.Symbol, names: Names) -> Formula:
 
 def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
+    if isinstance(row := sample.variable.law, RowLaw):
+        return Operator("product", _written_row(sample, row), Name("i"), show(1), show(sample.total))
     if sample.size is not None or isinstance(sample.counts, IntegerData | Summary):
         terms = [Name(letter, Name("i")) for letter in sample.letters]
         brackets = "()" if sample.variable.law.discrete else ""
@@ -116,6 +119,20 @@ def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
         if count != 0
     ]
     return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
+
+
+def _written_row(sample: Sample, row: RowLaw) -> Formula:
+    """The multiplication rule for row i: each column's probability or density, given the columns that it depends on."""
+    cells = {column: Name(letter, Name("i")) for column, letter in zip(row.columns, sample.letters, strict=True)}
+    factors = []
+    for column in row.draws:
+        own, parents = (
+            [relation(v, "=", cells[v]) if column.law.discrete else cells[v] for v in variables]
+            for variables in (column.siblings, row.parents_of(column))
+        )
+        name = "P" if column.law.discrete else Name("f", listed(column.siblings))
+        factors.append(applied(name, *own, given=listed(parents) if parents else None))
+    return product(factors)
 
 
 def _written_factor(sample: Sample, value: sp.Basic | Formula, names: Names) -> Formula:

@@ -113,10 +113,12 @@ def _test_marginal_likelihood(claim: Claim, value: sp.Expr, effort: Effort) -> V
         (found,), claimed = oracle.estimates([LOG_TOTAL]), float(ArrayEvaluator({}).log(value))
         if not np.isfinite(claimed + found.value + found.margin):
             return undecided("checking.unsettled")
-        gap, margin = abs(remainder(claimed - found.value, LOG_OBSERVATION_WIDTH)), found.margin + 1e-9
-        if gap > 3 * margin + oracle.missable_error:
-            return refuted("checking.differs", claimed=value, found=rounded_numeral(np.exp(found.value)))
-        return agrees(oracle.method, margin) if margin < oracle.accepted_margin else undecided("checking.unsettled")
+        gap, margin = remainder(claimed - found.value, LOG_OBSERVATION_WIDTH), found.margin + 1e-9
+        shown = rounded_numeral(np.exp(claimed - gap))
+        if abs(gap) > 3 * margin + oracle.missable_error:
+            return refuted("checking.differs", claimed=value, found=shown)
+        is_sharp = margin <= max(oracle.accepted_margin, 1e-6)
+        return agrees(oracle.method, margin, found=shown) if is_sharp else undecided("checking.unsettled")
 
     return consult_oracles(problem, [sp.S.One], test, effort)
 

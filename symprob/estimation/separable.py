@@ -1,0 +1,49 @@
+"""A likelihood that is a product of factors with no unknown in common, each of which can be maximised by itself."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import conjuncts
+from symprob.model.likelihood import Likelihood
+
+
+class SeparateFactor(NamedTuple):
+    """The factor that holds some `unknowns`, and the `targets` that are functions of them."""
+
+    unknowns: tuple[sp.Symbol, ...]
+    targets: tuple[sp.Expr, ...]
+    likelihood: Likelihood
+
+
+def separate_factors(
+    likelihood: Likelihood, unknowns: Sequence[sp.Symbol], targets: Sequence[sp.Expr], ranges: Assumptions
+) -> list[SeparateFactor]:
+    """The factors that the targets need, where no power, condition or target ties one factor's unknowns to another's."""
+    supports = conjuncts(likelihood.support)
+    ties = [*targets, *(sp.Tuple(*power) for power in likelihood.varying), *supports, *ranges.conditions]
+    found = []
+    for group in _tied_groups(unknowns, ties):
+        if asked := tuple(target for target in targets if target.has(*group)):
+            others = set(unknowns) - set(group)
+            factor = Likelihood(
+                varying=tuple(power for power in likelihood.varying if sp.Tuple(*power).has(*group)),
+                supports=tuple(part for part in supports if others.isdisjoint(part.free_symbols)),
+                statistics=likelihood.statistics,
+                edges=tuple(edge for edge in likelihood.edges if edge.has(*group)),
+                classes=tuple(each for each in likelihood.classes if not each.symbols.isdisjoint(group)),
+            )
+            found.append(SeparateFactor(group, asked, factor))
+    return found
+
+
+def _tied_groups(unknowns: Sequence[sp.Symbol], ties: Iterable[sp.Basic]) -> list[tuple[sp.Symbol, ...]]:
+    """The unknowns in groups, with any two that occur in one of the `ties` in the same group."""
+    groups = [{unknown} for unknown in unknowns]
+    for symbols in (tie.free_symbols for tie in ties):
+        if joined := set().union(*(group for group in groups if group & symbols)):
+            groups = [*(group for group in groups if not group & symbols), joined]
+    ordered = [tuple(unknown for unknown in unknowns if unknown in group) for group in groups]
+    return sorted(ordered, key=lambda group: unknowns.index(group[0]))
