@@ -21,6 +21,7 @@ from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.precision import working_precision
+from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.thresholds.checking import EXPANDED_EXPONENT, EXPANDED_OPERATIONS
 
@@ -114,7 +115,10 @@ def consult_oracles(
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue
-        if found.status == "refuted" and effort.exhaustive and not oracle.conclusive:
+        if found.status == "refuted" and isinstance(oracle, MonteCarloOracle) and improper_variables(variables):
+            # An improper prior gives a simulation no hint of where the posterior lies.
+            verdict = undecided("checking.unsettled")
+        elif found.status == "refuted" and effort.exhaustive and not oracle.conclusive:
             objection = found if objection is None else objection
         elif found.status == "undecided":
             verdict = found

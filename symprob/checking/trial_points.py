@@ -18,9 +18,10 @@ from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.distribution import Family
 from symprob.model.problem import Claim, Problem
+from symprob.model.row_law import RowLaw
 from symprob.model.sequence_terms import SequenceTerm, sequences_in
 from symprob.model.variables import Variable, symbols_in, variables_in
-from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS, TRIAL_LENGTH
+from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS, TRIAL_LENGTH, TRIAL_ROWS
 
 SymbolValues = dict[sp.Symbol, sp.Expr]
 _SPECIAL = (sp.S.Zero, sp.S.One, sp.S.Half)
@@ -157,6 +158,7 @@ def at_points(
         return undecided("checking.too_large")
     # A very small sample leaves most estimates undefined.
     sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
+    sizes += [compare(data.size, ">=", TRIAL_ROWS) for data in general if isinstance(data.variable.law, RowLaw)]
     lengths = (SequenceTerm(x, 1).copies.length for x in sequences_in(*claim.problem.variables(*claim.targets)))
     sizes += [compare(length, "<=", TRIAL_LENGTH) for length in lengths if length in fixed]
     ample = ranges.assuming(*_observations_in_support(claim.problem), *sizes)

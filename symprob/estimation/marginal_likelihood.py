@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Value, applied, listed, phrase
+from symprob.derivation.formula import Value
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.joint_factors import factor_joint
@@ -17,12 +17,11 @@ from symprob.exact.tidy import tidy
 from symprob.inference.bayes.bayes_table import find_posterior
 from symprob.inference.bayes.observed_data import data_in
 from symprob.inference.bayes.updating import prior_and_likelihood
-from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
+from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD, observation_law_steps, written_likelihood
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import statistic_definitions
-
-_HEAD = applied(Name("m"), phrase("model.data"))
+from symprob.model.variables import has_finite_support
 
 
 def marginal_likelihood_of(problem: Problem) -> Derived[sp.Expr]:
@@ -59,7 +58,8 @@ def _denominator_of_bayes_rule(problem: Problem) -> Derived[sp.Expr] | None:
         where = [] if data.reach is sp.true else [belief.show(data.reach)]
         yield step("data.whole_likelihood", line, *where)
         yield found.working
-        yield step("data.marginal_likelihood", chain(_HEAD, value), parameters=listed(data.parameters))
+        if any(has_finite_support(parameter.law) for parameter in data.parameters):
+            yield step("data.total_weight", chain(MARGINAL_LIKELIHOOD, value))
 
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
     return Derived(value.xreplace(meanings), working)
@@ -76,7 +76,8 @@ def _mean_of_likelihood(problem: Problem) -> Derived[sp.Expr]:
         yield from statistics_steps(likelihood.statistics)
         yield from joint.working
         yield step(
-            "data.mean_likelihood" if joint.hidden else "data.no_priors", chain(_HEAD, Value(value, likelihood.names))
+            "data.mean_likelihood" if joint.hidden else "data.no_priors",
+            chain(MARGINAL_LIKELIHOOD, Value(value, likelihood.names)),
         )
 
     return Derived(likelihood.stated(value), working)

@@ -21,7 +21,7 @@ class SeparateFactor(NamedTuple):
 def separate_factors(
     likelihood: Likelihood, unknowns: Sequence[sp.Symbol], targets: Sequence[sp.Expr], ranges: Assumptions
 ) -> list[SeparateFactor]:
-    """The factors that the targets need, where no power, condition or target ties one factor's unknowns to another's."""
+    """The factors that the targets need, such that no power, condition or target ties two of them together."""
     supports = conjuncts(likelihood.support)
     ties = [*targets, *(sp.Tuple(*power) for power in likelihood.varying), *supports, *ranges.conditions]
     found = []

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied
+from symprob.derivation.formula import Formula, Text, applied
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, is_condition, substituted
 from symprob.exact.numbers import Label
@@ -79,6 +79,8 @@ class CDF(ByFormula):
 class Improper(ByFormula):
     """A prior in proportion to a formula whose integral need not be finite: `Improper(t, 1 / t, t > 0)`."""
 
+    convention = "data.improper"
+
 
 class Flat(Improper):
     """The improper prior that is constant on the whole line."""
@@ -88,7 +90,7 @@ class Flat(Improper):
         self.written = self.write()
 
     def write(self) -> Formula:
-        return applied("Flat")
+        return Text("Flat()")
 
 
 class UniformOn(ByFormula, public=False):

@@ -21,6 +21,10 @@ class ClassSums(GeneralSampleSums):
     """
 
     label: Formula | None = None
+    indicator: sp.Expr = sp.S.One
+
+    def _if_selected(self, body: sp.Expr) -> sp.Expr:
+        return self.indicator * body
 
     def total(self, function: sp.Expr) -> sp.Expr:
         if function not in self.xs or self.label is None:
@@ -48,7 +52,13 @@ class ClassSums(GeneralSampleSums):
             equations = {**fixed, x: value}.items()
             selection = all_of(compare(column, "==", value) for column, value in equations)
             label = listed(relation(Name(column.name), "=", value) for column, value in equations)
-            part = replace(self, selection=selection, label=label, size=uncounted)
+            part = replace(
+                self,
+                selection=selection,
+                label=label,
+                indicator=self.indicator * _indicator(x, value, values),
+                size=uncounted,
+            )
             if place < len(values):
                 part.size = part._count()
                 uncounted -= part.size
@@ -65,3 +75,10 @@ class ClassSums(GeneralSampleSums):
         )
         self.know(count >= 0)
         return count
+
+
+def _indicator(x: sp.Symbol, value: sp.Basic, values: Sequence[sp.Basic]) -> sp.Expr:
+    """1 where x has the value, and 0 where it has another of the values. For 0 and 1, books write 1 - x and x."""
+    if set(values) == {0, 1}:
+        return x if value == 1 else 1 - x
+    return sp.KroneckerDelta(x, value)

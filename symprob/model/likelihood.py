@@ -18,7 +18,7 @@ from symprob.exact.logarithms import Power, factor_signs, gather_powers, log_ter
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.discrete import Bernoulli
-from symprob.families.distribution import Distribution, as_point
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch, Table
 from symprob.model.class_statistics import ClassSums, RowClass
 from symprob.model.integer_data import IntegerData
@@ -276,6 +276,9 @@ def _likelihood_of_general_rows(sample: Sample, ranges: Assumptions, parameters:
         raise Unsolved("likelihood.general_sample", law=row.written)
     cells = dict(zip(row.columns, xs, strict=True))
     whole = ClassSums(xs, sample.size, ranges, sample, parameters)
+    named = (column for column in row.draws if isinstance(column.law, Family))
+    supports = conjuncts(all_of(column.support.xreplace(cells) for column in named))
+    whole.ranges = ranges.assuming(*filter(whole.is_statistic, supports))
     parts = []
     for column in row.draws:
         x = as_point([cells[sibling] for sibling in column.siblings])
@@ -304,4 +307,8 @@ def _column_in_class(law: Distribution, x: sp.Basic, rows: ClassSums, fixed: Row
     density, support = density_on_support(law, x, rows.ranges)
     if density.has(Choice, sp.Piecewise) or not rows.is_statistic(support):
         raise Unsolved("likelihood.general_sample", law=law.written)
+    for bound in conjuncts(support):
+        # A bound by another column, such as k ≤ n, holds of the totals too.
+        if isinstance(bound, sp.Le | sp.Ge) and {bound.lhs, bound.rhs} <= set(rows.xs):
+            rows.know(compare(rows.total(bound.lts) / rows.size, "<=", rows.total(bound.gts) / rows.size))
     return _by_statistics(density, sp.true, replace(rows, ranges=rows.ranges.assuming(support)))

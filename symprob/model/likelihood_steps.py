@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     abridged,
     applied,
     listed,
+    phrase,
     product,
     quotient,
     relation,
@@ -36,6 +37,7 @@ from symprob.model.summaries import Summary, Unrecorded
 Names = Mapping[sp.Basic, Formula]
 """How some random parameters are written as the arguments of a function."""
 _NO_NAMES: Names = MappingProxyType({})
+MARGINAL_LIKELIHOOD = applied("m", phrase("model.data"))
 
 
 def observation_law_steps(sample: Sample, names: Names = _NO_NAMES) -> list[Step]:

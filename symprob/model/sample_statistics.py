@@ -110,8 +110,8 @@ class GeneralSampleSums(SampleSums):
         """What is known of one observation. The fixed ends of a density's support are not among its values."""
         if self.sample.variable.law.discrete:
             return self.ranges
-        conditions = self.ranges.conditions
-        return Assumptions(tuple(strictly(c) if c.has(*self.xs) and self.is_statistic(c) else c for c in conditions))
+        conditions, smooth = self.ranges.conditions, [x for x in self.xs if not x.is_integer]
+        return Assumptions(tuple(strictly(c) if c.has(*smooth) and self.is_statistic(c) else c for c in conditions))
 
     def _sign_facts(self, function: sp.Expr, statistic: sp.Expr) -> list[sp.Basic]:
         """That a total or a value of a function has the sign of the function, if that has one."""
@@ -122,12 +122,16 @@ class GeneralSampleSums(SampleSums):
     def _sum_over_sample(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
         size = self.sample.size
-        body = body if self.selection is sp.true else sp.Piecewise((body, self.selection), (0, True))
+        body = self._if_selected(body)
         term = body.xreplace({x: terms[_I] for x, terms in zip(self.xs, self.sample.observations, strict=True)})
         unnamed = {s.symbol: s.stated.xreplace({_I: _J}) for s in self.found.values() if s.definition is None}
         summand = Value(term.xreplace(unnamed), statistic_names(self.found.values()))
         written = Operator("sum", summand, Name("i"), show(1), show(size))
         return expand_statistics(sp.Sum(term, (_I, 1, size)), self.found.values()), written
+
+    def _if_selected(self, body: sp.Expr) -> sp.Expr:
+        """The body for a term that satisfies the selection, and 0 for any other."""
+        return body if self.selection is sp.true else sp.Piecewise((body, self.selection), (0, True))
 
     def _statistic_symbol(
         self, name: str, plain: sp.Expr, written: Formula, definition: Formula | None = None, **kind: bool | None

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import applied, phrase
+from symprob.derivation.formula import applied
 from symprob.derivation.steps import Derived
 from symprob.model.bare_variables import bare_expression, bears_on, declared_sequences, split_given
 from symprob.model.evidence import as_evidence
@@ -114,9 +114,11 @@ def marginal_likelihood(*, given: Any = None) -> Answer:
     2/105
     """
     from symprob.estimation.marginal_likelihood import marginal_likelihood_of
+    from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD
 
-    head = applied("m", phrase("model.data"))
-    return ask(MarginalLikelihood, [], given, lambda q: marginal_likelihood_of(q.problem), head=lambda _: head)
+    return ask(
+        MarginalLikelihood, [], given, lambda q: marginal_likelihood_of(q.problem), head=lambda _: MARGINAL_LIKELIHOOD
+    )
 
 
 @asks(MaximumLikelihoodEstimate)

@@ -63,3 +63,6 @@ SUFFICIENCY_TERMS = 6
 """Observations in the grid of samples on which sufficiency is tested."""
 SUFFICIENCY_VALUES = 5
 """Values of each of them."""
+
+# Simulated rows are at least so many, so that each class is likely to have some.
+TRIAL_ROWS = 16

@@ -34,6 +34,8 @@ class PriorAndLikelihood:
     letter: Name
     named_only: bool
     arguments: dict[Variable, sp.Symbol]
+    is_case: bool = False
+    """Whether some finite parameters have been given values."""
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -48,6 +50,7 @@ class PriorAndLikelihood:
             priors={other: law.substituted(values) for other, law in self.priors.items() if other != block},
             likelihood=sp.S.Zero if support is sp.false else chance * self._likelihood_at(values),
             support=support,
+            is_case=True,
             given=Logic("comma", (event, self.given)),
         )
 

@@ -26,6 +26,7 @@ from symprob.inference.bayes.conditionals import (
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
 from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD
 from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
 
@@ -76,7 +77,10 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
                 yield found[0].total
                 constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
                 links = [product([constant, found[0].total.value])]
-            yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
+            if belief.is_case:
+                yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
+            else:
+                yield step("data.denominator", chain(MARGINAL_LIKELIHOOD, *links, kernel.body))
 
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
     unproved = tuple(proviso for proviso in provisos if not belief.ranges.holds(proviso))

@@ -1,6 +1,6 @@
 """Picking the data out of the evidence (samples, and given values of variables), and forming their likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -28,11 +28,14 @@ Observation = tuple[Distribution, sp.Basic]
 class ObservedData:
     """A likelihood in some parameters, less its constant factors, and the question that is left without it.
 
+    `constant` finds those factors, and `provisos` are what the data need of the symbols.
     The data allow the parameters only within `reach`, and `support` adds their ranges and what else is given of them.
     `events` are those of the given events that are accounted for; `single` is the observation, if it is the only one.
     """
 
     kernel: sp.Expr
+    constant: Callable[[], sp.Expr]
+    provisos: tuple[sp.Basic, ...]
     reach: sp.Basic
     support: sp.Basic
     parameters: list[Variable]
@@ -80,8 +83,11 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
     needed, provisos = sp.sift(support, lambda part: bool(variables_in(part)), binary=True)
     reach = conjuncts(substituted(ranges.reduced(likelihood.support), symbols))
     left = replace(fixed, condition=all_of(rest), samples=())
+    random_factors, fixed_factors = sp.sift(likelihood.factors, lambda power: bool(variables_in(*power)), binary=True)
     return ObservedData(
-        kernel=sp.Mul(*(b**e for b, e in likelihood.factors if variables_in(b, e))).xreplace(symbols),
+        kernel=sp.Mul(*(b**e for b, e in random_factors)).xreplace(symbols),
+        constant=lambda: sp.Mul(likelihood.constant, *(b**e for b, e in fixed_factors)).xreplace(symbols),
+        provisos=tuple(provisos),
         reach=all_of(filter(variables_in, reach)),
         support=all_of(needed),
         parameters=parameters,

@@ -33,25 +33,14 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     """The question with the posterior in place of the prior, if `data_in` finds data to update on."""
     if (data := data_in(problem, targets)) is None:
         return None
-    if variables_in(*data.kernel.atoms(sp.Sum, sp.Product)):
-        raise Unsolved("bayes.no_statistics")
-    given = _written_evidence(problem, data)
-    priors = {variable.siblings: variable.law for variable in data.parameters}
-    # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
-    named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
-    taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
-    letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
-    in_data = [*(s.name for s in problem.condition.free_symbols), *(x for s in problem.samples for x in s.letters)]
-    arguments = _small_letters(data.parameters, taken.union(in_data))
-    ranges = data.problem.ranges
-    belief = PriorAndLikelihood(priors, data.kernel, data.support, ranges, given, letter, named_only, arguments)
+    belief = prior_and_likelihood(problem, data, targets)
     if data.problem.ranges.empty or (found := _proper_posterior(belief, data)) is None:
         raise ImpossibleEvidence()
     replaced: dict[sp.Basic, sp.Basic] = {}
     for variables, law in found.laws.items():
         replaced |= new_copies(variables, law.substituted(replaced))
     replaced |= {variable: substituted(value, replaced) for variable, value in found.determined.items()}
-    supposed = (given,) if data.parameters or data.events is not sp.true else problem.supposed
+    supposed = (belief.given,) if data.parameters or data.events is not sp.true else problem.supposed
     after = replace(data.problem.assuming(*found.provisos), supposed=supposed)
     after, asked = after.substituted(replaced, *data.targets)
     meanings = {symbol: statistic.stated for symbol, statistic in data.statistics.items()}
@@ -65,6 +54,22 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
         yield from (*_likelihood_steps(problem, data, belief), found.working)
 
     return Reduction(after, asked, working, meanings, proviso)
+
+
+def prior_and_likelihood(problem: Problem, data: ObservedData, targets: Sequence[sp.Basic]) -> PriorAndLikelihood:
+    """What Bayes' rule starts from, in letters that the problem and its targets leave free."""
+    if variables_in(*data.kernel.atoms(sp.Sum, sp.Product)):
+        raise Unsolved("bayes.no_statistics")
+    given = _written_evidence(problem, data)
+    priors = {variable.siblings: variable.law for variable in data.parameters}
+    # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
+    named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
+    taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
+    letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
+    in_data = [*(s.name for s in problem.condition.free_symbols), *(x for s in problem.samples for x in s.letters)]
+    arguments = _small_letters(data.parameters, taken.union(in_data))
+    ranges = data.problem.ranges
+    return PriorAndLikelihood(priors, data.kernel, data.support, ranges, given, letter, named_only, arguments)
 
 
 def _proper_posterior(belief: PriorAndLikelihood, data: ObservedData) -> Posterior | None:
@@ -100,7 +105,7 @@ def _written_evidence(problem: Problem, data: ObservedData) -> Formula:
     accounted = problem.condition if data.problem.condition is sp.true else data.events
     accounted = all_of(part for part in conjuncts(accounted) if part not in valid)
     events = [] if accounted is sp.true else [problem.show(accounted)]
-    samples = [phrase("model.data")] if problem.samples else []
+    samples = [phrase("model.data")] if problem.samples or not (events or problem.supposed) else []
     return joined_by("comma", [*problem.supposed, *events, *samples])
 
 
@@ -109,6 +114,8 @@ def _likelihood_steps(
 ) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
         yield step("bayes.no_parameters")
+        return
+    if not problem.samples and data.kernel == 1 and data.reach is sp.true:
         return
     parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
     kernel, factors = constant_and_kernel(data.kernel, parameters)[1], []
