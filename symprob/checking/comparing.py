@@ -115,7 +115,8 @@ def consult_oracles(
                 return Verdict("undecided", reason, 0.0)
             verdict = Verdict("undecided", reason)
             continue
-        if found.status == "refuted" and isinstance(oracle, MonteCarloOracle) and improper_variables(variables):
+        is_only_simulated = isinstance(oracle, MonteCarloOracle) and objection is None
+        if found.status == "refuted" and is_only_simulated and improper_variables(variables):
             # An improper prior gives a simulation no hint of where the posterior lies.
             verdict = undecided("checking.unsettled")
         elif found.status == "refuted" and effort.exhaustive and not oracle.conclusive:

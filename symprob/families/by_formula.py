@@ -85,6 +85,8 @@ class Improper(ByFormula):
 class Flat(Improper):
     """The improper prior that is constant on the whole line."""
 
+    convention = "data.flat"
+
     def __init__(self) -> None:
         super().__init__(sp.Symbol("t"), 1)
         self.written = self.write()

@@ -93,7 +93,7 @@ def _are_copies(variables: list[Variable]) -> bool:
 
 def _modelled(variables: Iterable[Variable]) -> list[Variable]:
     """The variables whose laws are stated, and not known only through facts."""
-    stated = [v for v in variables if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+    stated = [v for v in dict.fromkeys(variables) if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
     if not (columns := [column for v in stated if isinstance(v.law, RowLaw) for column in v.law.columns]):
         return stated
     by_name = {v.name: v for v in (*columns, *stated) if not isinstance(v.law, RowLaw)}
