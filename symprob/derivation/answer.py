@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -21,13 +21,18 @@ from symprob.exact.digits import decimal
 from symprob.exact.infinities import apply_by_pieces
 from symprob.exact.logic import compare, is_condition
 from symprob.exact.numbers import Label, exact
-from symprob.exact.public_sympy import to_public_sympy
+from symprob.exact.pickling import Immutable, State
+from symprob.exact.public_sympy import to_public_sympy, to_python_key
+from symprob.exact.rounding import formatted, rounded
 from symprob.exact.tidy import tidy
 from symprob.exact.unexpanded import answer_power
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
     from symprob.families.distribution import Distribution
+
+Decimals = str | list[str] | list[list[str]] | dict[Any, str]
+"""The digits of a number, a tuple, a matrix or a table."""
 
 
 class BoundedClaim(Protocol):
@@ -68,7 +73,7 @@ def _comparison_method(sign: str) -> Callable[..., Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer:
+class Answer(Immutable):
     """The exact value of a question, with the steps that lead to it.
 
     `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
@@ -103,10 +108,35 @@ class Answer:
     def written(self) -> Formula:
         return Spelling(self.head, self.derived.value, answer=self)
 
-    def decimal(self, digits: int = 15) -> Any:
-        """The value to `digits` certified significant digits, as text; a list of them for a tuple."""
+    def decimal(self, digits: int = 15) -> Decimals:
+        """The value to `digits` certified significant digits, as text; a list for a tuple, and a dict for a table."""
+        return _decimals(self.derived.value, digits)
+
+    def keys(self) -> list[Any]:
+        """The values that a table lists, so that `dict(answer)` is the table."""
+        if not isinstance(self.derived.value, sp.Dict):
+            raise Invalid("answer.no_entries", question=self.head)
+        return [to_python_key(key) for key in sorted(self.derived.value, key=sp.default_sort_key)]
+
+    def __getitem__(self, key: Any) -> Any:
+        """An entry of a table, a tuple or a matrix, as a sympy value. A number that a table leaves out has 0."""
         value = self.derived.value
-        return [decimal(part, digits) for part in value] if isinstance(value, sp.Tuple) else decimal(value, digits)
+        if isinstance(value, sp.Tuple | sp.MatrixBase):
+            return self.value[key]
+        if not isinstance(value, sp.Dict):
+            raise Invalid("answer.no_entries", question=self.head)
+        if (wanted := exact(key)) in value:
+            return to_public_sympy(value[wanted])
+        # A label may be misspelt, and a symbol or an irrational number may equal a value that is spelt otherwise.
+        if not all(_is_plainly_different(wanted, other) for other in value):
+            raise KeyError(key)
+        return sp.S.Zero
+
+    # Otherwise Python would iterate by indexing, and sympy would take every answer for a list.
+    __iter__ = None
+
+    def pickled_state(self) -> State:
+        return super().pickled_state() | {"setting": partial(tuple, self.setting())}
 
     def check(self) -> "Verdict":
         """Test the arithmetic shown and, by another method, the value against the model."""
@@ -135,6 +165,17 @@ class Answer:
         if isinstance(value, sp.Rational) and abs(value) < sys.float_info.max:
             return int(value.p) / int(value.q)
         return float(decimal(value, 40))
+
+    def __format__(self, specification: str) -> str:
+        return formatted(self.derived.value, specification) if specification else repr(self)
+
+    @overload
+    def __round__(self) -> int: ...
+    @overload
+    def __round__(self, places: int) -> float: ...
+    def __round__(self, places: int | None = None) -> float:
+        nearest = rounded(self.derived.value, places or 0)
+        return int(nearest) if places is None else float(nearest)
 
     def __bool__(self) -> bool:
         if is_condition(self.value) and self.value.free_symbols:
@@ -180,6 +221,21 @@ class Answer:
     __mod__, __rmod__ = _arithmetic_method(operator.mod), _arithmetic_method(operator.mod, reflected=True)
     __lt__, __le__ = _comparison_method("<"), _comparison_method("<=")
     __gt__, __ge__ = _comparison_method(">"), _comparison_method(">=")
+
+
+def _decimals(value: sp.Basic, digits: int) -> Decimals:
+    if isinstance(value, sp.Dict):
+        return {to_python_key(key): decimal(value[key], digits) for key in sorted(value, key=sp.default_sort_key)}
+    if isinstance(value, sp.MatrixBase):
+        return [[decimal(entry, digits) for entry in row] for row in value.tolist()]
+    return [decimal(part, digits) for part in value] if isinstance(value, sp.Tuple) else decimal(value, digits)
+
+
+def _is_plainly_different(first: sp.Basic, second: sp.Basic) -> bool:
+    """For two different keys: whether they are fractions, or tuples of as many fractions."""
+    if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple) and len(first) == len(second):
+        return all(part.is_Rational for part in (*first, *second))
+    return bool(first.is_Rational and second.is_Rational)
 
 
 def operand_value(operand: Any) -> sp.Basic:

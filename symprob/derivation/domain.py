@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula
 from symprob.exact.logic import all_of, any_of, conjuncts, negation, substituted
+from symprob.exact.pickling import new_serial
 
 Guards = tuple[sp.Basic, ...]
 """Conditions that all hold, from the outermost in."""
-_SERIALS = count()
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,11 @@ class Domain:
     excluded: tuple[Exclusion, ...] = ()
     operands: tuple["Domain", ...] = ()
     guard: sp.Basic = sp.true
-    serial: int = field(default_factory=_SERIALS.__next__)
+    serial: int = field(default_factory=new_serial)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # That domain is recognised by its identity, and so is pickled by its name.
+        return "EVERYWHERE" if self is EVERYWHERE else super().__reduce_ex__(protocol)
 
     def only_if(self, guard: sp.Basic) -> "Domain":
         """The domain of an expression that is looked at only where the guard holds."""

@@ -11,10 +11,11 @@ from typing import Any, Literal
 import sympy as sp
 
 from symprob.exact.numbers import exact
+from symprob.exact.pickling import Immutable
 
 
 @dataclass(frozen=True)
-class Formula:
+class Formula(Immutable):
     """A node of a written formula."""
 
     def __add__(self, other: Any) -> "Formula":

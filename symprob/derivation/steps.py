@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, show, show_each
+from symprob.exact.pickling import Immutable, State
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -65,7 +66,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Derived(Generic[T_co]):
+class Derived(Immutable, Generic[T_co]):
     """A value and how it was reached. `working` runs only when steps are wanted, and yields steps and premises."""
 
     value: T_co
@@ -78,6 +79,9 @@ class Derived(Generic[T_co]):
         for found in self._steps_depth_first(set()):
             steps.setdefault((found.rule, found.lines, tuple(found.words.items())), found)
         return tuple(steps.values())
+
+    def pickled_state(self) -> State:
+        return {"value": self.value, "working": partial(tuple, self.steps)}
 
     def then(self, value: T, last: Callable[[], Step]) -> "Derived[T]":
         """Another value, which one more step reaches from this one."""

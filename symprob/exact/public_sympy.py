@@ -1,5 +1,8 @@
 """Internal values as the plain sympy objects that users get."""
 
+from fractions import Fraction
+from typing import Any
+
 import sympy as sp
 from sympy.core.symbol import Str
 
@@ -52,6 +55,15 @@ def _with_plain_variables(value: sp.Basic) -> sp.Basic:
         others = parts[2].args if isinstance(parts[2], sp.Piecewise) else [(parts[2], True)]
         return sp.Piecewise((parts[1], parts[0]), *others, evaluate=False)
     return compare(parts[0], value.rel_op, parts[1]) if value.is_Relational else value.func(*parts)
+
+
+def to_python_key(value: sp.Basic) -> Any:
+    """A table's value as a dict's key: an int, a fraction, a label's text, or a tuple of them."""
+    if isinstance(value, sp.Tuple):
+        return tuple(map(to_python_key, value))
+    if value.is_Rational:
+        return int(value) if value.is_Integer else Fraction(value.p, value.q)
+    return value.name if isinstance(value, Label) else to_public_sympy(value)
 
 
 def _with_definitions(value: sp.Basic) -> sp.Basic:

@@ -13,6 +13,7 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_below, is_not_real
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.numbers import Label, exact
+from symprob.exact.pickling import Immutable
 from symprob.thresholds.families import LARGEST_EXPANDED_SHAPE
 
 Outcomes = list[tuple[sp.Basic, sp.Expr]]
@@ -49,7 +50,7 @@ def has_large_shape(*shapes: sp.Expr) -> bool:
     return any(shape.is_number and is_below(LARGEST_EXPANDED_SHAPE, shape) for shape in shapes)
 
 
-class Distribution:
+class Distribution(Immutable):
     """The law of one variable, or of several at once; then a point `x` is a `Tuple`.
 
     Parameters are expressions in symbols and in other random variables. A fact that has no formula is None.
@@ -112,9 +113,6 @@ class Distribution:
     def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
         """A copy with other parameters, unchecked, and with nothing cached from the old ones."""
         law = copy.copy(self)
-        for name in vars(self):
-            if isinstance(getattr(type(self), name, None), cached_property):
-                delattr(law, name)
         law.parameters = parameters
         law.written = law.write()
         return law

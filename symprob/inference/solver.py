@@ -31,6 +31,10 @@ class RuleSolver:
         # Problems that are equal may name things differently, so each is known by its identity, and kept alive.
         self._answers: dict[tuple[int, Question[Any]], tuple[Problem, Derived[Any]]] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # What it remembers is keyed by identities, which no pickle keeps.
+        return RuleSolver, ()
+
     def solve(self, problem: Problem, question: Question[Any]) -> Derived[Any]:
         key = id(problem), question
         if key not in self._answers:

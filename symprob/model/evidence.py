@@ -13,6 +13,7 @@ from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition
 from symprob.exact.numbers import exact
+from symprob.exact.pickling import Immutable
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import Draw
 from symprob.model.facts import Fact, Query
@@ -26,7 +27,7 @@ from symprob.tables.observed_column import require_no_gaps
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(Immutable):
     """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges."""
 
     events: tuple[Quantity, ...] = ()

@@ -12,6 +12,7 @@ from symprob.derivation.domain import Exclusion, domain_of
 from symprob.derivation.formula import Formula, Value, listed, phrase
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
+from symprob.exact.pickling import Immutable
 from symprob.families.distribution import Distribution
 from symprob.model.given_keyword import given_by_keyword
 from symprob.model.law_questions import ProbabilityOf, QuantileOf
@@ -165,7 +166,7 @@ def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
 
 
 @dataclass(frozen=True)
-class Fact:
+class Fact(Immutable):
     """Relations between queries. `independent` and `given` are set where they say that events are independent."""
 
     relation: sp.Basic

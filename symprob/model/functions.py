@@ -48,14 +48,11 @@ def _public_function(
     return apply
 
 
-def _with_factorial_limit(compute: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
-    def guarded(*arguments: sp.Expr) -> sp.Expr:
-        size = min(abs(argument) for argument in arguments) if all(a.is_Rational for a in arguments) else 0
-        if size > limits.FACTORIAL:
-            raise Invalid("model.factorial_too_large", limit=limits.FACTORIAL)
-        return compute(*arguments)
-
-    return guarded
+def _within_factorial_limit(compute: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
+    size = min(abs(argument) for argument in arguments) if all(a.is_Rational for a in arguments) else 0
+    if size > limits.FACTORIAL:
+        raise Invalid("model.factorial_too_large", limit=limits.FACTORIAL)
+    return compute(*arguments)
 
 
 def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
@@ -67,7 +64,7 @@ def _extreme(greatest: bool, *terms: sp.Expr) -> sp.Expr:
 
 exp = _public_function("exp", sp.exp)
 log = _public_function("log", sp.log, (1, 2), singularities.of_logarithm)
-sqrt = _public_function("sqrt", lambda x: checked_power(x, sp.S.Half), undefined=singularities.of_root)
+sqrt = _public_function("sqrt", partial(checked_power, exponent=sp.S.Half), undefined=singularities.of_root)
 floor = _public_function("floor", constants.floor)
 ceil = _public_function("ceil", constants.ceiling)
 sin = _public_function("sin", sp.sin)
@@ -76,9 +73,11 @@ tan = _public_function("tan", sp.tan, undefined=singularities.of_tangent)
 asin = _public_function("asin", sp.asin, undefined=singularities.of_inverse_sine)
 acos = _public_function("acos", sp.acos, undefined=singularities.of_inverse_sine)
 atan = _public_function("atan", sp.atan)
-binomial = _public_function("binomial", _with_factorial_limit(sp.binomial), (2,))
-factorial = _public_function("factorial", _with_factorial_limit(sp.factorial), undefined=singularities.of_factorial)
-gamma = _public_function("gamma", _with_factorial_limit(sp.gamma), undefined=singularities.of_gamma)
+binomial = _public_function("binomial", partial(_within_factorial_limit, sp.binomial), (2,))
+factorial = _public_function(
+    "factorial", partial(_within_factorial_limit, sp.factorial), undefined=singularities.of_factorial
+)
+gamma = _public_function("gamma", partial(_within_factorial_limit, sp.gamma), undefined=singularities.of_gamma)
 Phi = _public_function("Phi", standard_normal_cdf)
 minimum = _public_function("min", partial(_extreme, False), ())
 maximum = _public_function("max", partial(_extreme, True), ())

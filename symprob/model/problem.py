@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
 from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
+from symprob.exact.pickling import Immutable
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
@@ -188,7 +189,7 @@ class Domains:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Immutable):
     """The claim of an answer: what was asked, of which expressions, and in which problem.
 
     `points` are the question's constant arguments: where a density is wanted, a

@@ -13,6 +13,7 @@ from symprob.exact.constants import absolute, remainder
 from symprob.exact.infinities import is_real
 from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, checked_power
+from symprob.exact.pickling import Immutable
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import labels_of, takes_only_labels
 from symprob.model import singularities
@@ -45,7 +46,7 @@ def _comparison_method(sign: str) -> Callable[..., Any]:
     return method
 
 
-class Quantity:
+class Quantity(Immutable):
     """A number, a label or an event, which may be random. `&`, `|` and `~` join events."""
 
     __slots__ = ("domain", "expression", "written")

@@ -23,6 +23,7 @@ from symprob.derivation.formula import (
 from symprob.errors import Invalid
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of, indicator
 from symprob.exact.numbers import check_digits
+from symprob.exact.pickling import Immutable
 from symprob.model.quantities import Quantity, joint_domain, quantity, spelt_quantity
 from symprob.thresholds.model import MOST_TERMS_SEARCHED_FOR_NAMES
 
@@ -49,7 +50,7 @@ def _comparison(operation: Callable[..., Any], sign: str) -> Any:
     return _termwise_method(operation, lambda left, right: relation(left, sign, right))
 
 
-class Series:
+class Series(Immutable):
     """Quantities numbered from `first`, which is 1 unless told. Arithmetic and comparisons are termwise.
 
     `general` is how term i is written, if the terms share a form.

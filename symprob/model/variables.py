@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -10,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Dots, Formula, Listed, Name, show
 from symprob.exact.constants import is_infinite
 from symprob.exact.numbers import Label
+from symprob.exact.pickling import Immutable, new_serial
 from symprob.families.by_formula import Mass
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, as_point
@@ -18,10 +18,9 @@ from symprob.families.vectors import Multinomial
 
 Place = tuple[str, Any]
 """A variable's name, as a stem and perhaps an index: `("X", 3)` is X[3]."""
-_SERIALS = count()
 
 
-class Variable(sp.Symbol):
+class Variable(Immutable, sp.Symbol):
     """Component `position` of one draw from `law`; `siblings` are all its components.
 
     Different draws are independent given their parameters. `serial` is the order of declaration, so parents come first.
@@ -42,7 +41,7 @@ class Variable(sp.Symbol):
         return (self.serial, self.name)
 
     def sort_key(self, order: object = None) -> tuple[object, ...]:
-        return self.class_key(), (1, (f"{self.stem}\0{self.serial:020}",)), sp.S.One.sort_key(), sp.S.One
+        return self.class_key(), (1, (f"{self.stem}\0{self.serial:040}",)), sp.S.One.sort_key(), sp.S.One
 
     @property
     def written(self) -> Formula:
@@ -82,7 +81,7 @@ def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
         labels, integer = _labels_and_integrality(law, 0 if isinstance(law, Draw) else position)
         kind = {"integer" if integer else "real": True}
         variable = sp.Symbol.__xnew__(Variable, stem if index is None else f"{stem}[{index}]", **kind)
-        variable.law, variable.position, variable.serial = law, position, next(_SERIALS)
+        variable.law, variable.position, variable.serial = law, position, new_serial()
         variable.stem, variable.subscript, variable.labels = stem, index, labels
         variable.index = None if isinstance(index, sp.Basic) and not index.is_Integer else index
         variables.append(variable)
