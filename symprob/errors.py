@@ -43,6 +43,9 @@ class SymprobError(Exception):
     def __str__(self) -> str:
         return self.message()
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.message()!r})"
+
     def __reduce__(self) -> tuple[object, ...]:
         # Copying and pickling skip `__init__`, whose arguments differ between the subclasses.
         return Exception.__new__, (type(self), self.key), vars(self)

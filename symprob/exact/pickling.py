@@ -43,6 +43,10 @@ class Immutable:
 
 
 class _ExactPickler(pickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.met: set[sp.Symbol] = set()
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Immutable):
             state = value.pickled_state()
@@ -54,12 +58,23 @@ class _ExactPickler(pickle.Pickler):
             return _rebuilt, (type(value), state)
         # A variable is among its own siblings, so it must exist, and have its hash, before they are read.
         identity = {name: part for name, part in state.items() if isinstance(part, int | str)}
-        return _rebuilt_symbol, (type(value), value._assumptions_orig, identity), state
+        ancestors = self._new_ancestors(value)
+        return _rebuilt_symbol, (type(value), value._assumptions_orig, identity, ancestors), state
+
+    def _new_ancestors(self, symbol: sp.Symbol) -> list[sp.Symbol]:
+        """Those not met yet, parents first. Pickling them in that order keeps a long chain from recursing deeply."""
+        found, pending = [], [symbol]
+        while pending:
+            fresh = [parent for parent in getattr(pending.pop(), "parents", ()) if parent not in self.met]
+            self.met.update(fresh)
+            found += fresh
+            pending += fresh
+        return sorted(found, key=lambda variable: variable.serial)
 
 
 def _has_exact_pickle(node: sp.Basic) -> bool:
     is_plain_atom = not node.args and type(node).__module__.startswith("sympy.")
-    return is_plain_atom or isinstance(node, sp.Poly | sp.AlgebraicNumber | sp.MatrixBase)
+    return is_plain_atom or isinstance(node, sp.Poly | sp.AlgebraicNumber | sp.Indexed | sp.IndexedBase | sp.MatrixBase)
 
 
 @cache
@@ -81,7 +96,7 @@ def _rebuilt(kind: Any, state: State) -> Any:
     return _with_state(sp.Basic.__new__(kind) if issubclass(kind, sp.Basic) else object.__new__(kind), state)
 
 
-def _rebuilt_symbol(kind: Any, assumptions: dict[str, bool], identity: State) -> Any:
+def _rebuilt_symbol(kind: Any, assumptions: dict[str, bool], identity: State, _ancestors: object) -> Any:
     return _with_state(sp.Symbol.__xnew__(kind, identity["name"], **assumptions), identity)
 
 

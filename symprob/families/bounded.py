@@ -1,6 +1,6 @@
 """The named densities on an interval."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import sympy as sp
 
@@ -16,8 +16,16 @@ from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
 class Uniform(Family):
     """Uniform on an interval or, as `Uniform((x, y), condition)`, on a region."""
 
-    a = Parameter()
-    b = Parameter()
+    a: Parameter = Parameter()
+    b: Parameter = Parameter()
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __init__(self, a: Any, b: Any) -> None: ...
+        @overload
+        def __init__(self, variables: Any, condition: Any, /, *conditions: Any) -> None: ...
+        def __init__(self, *values: Any, **named: Any) -> None: ...
 
     def __new__(cls, *values: Any, **named: Any) -> Any:
         on_region = len(values) > 1 and is_condition(expression_of(values[1]))
@@ -54,9 +62,9 @@ class Uniform(Family):
 class Triangular(Family):
     """A density that rises in a straight line from a to the mode, and falls to b."""
 
-    a = Parameter()
-    mode = Parameter()
-    b = Parameter()
+    a: Parameter = Parameter()
+    mode: Parameter = Parameter()
+    b: Parameter = Parameter()
 
     def joint_requirement(self) -> sp.Basic:
         a, mode, b = self.parameters
@@ -81,8 +89,8 @@ class Triangular(Family):
 class Beta(Family):
     """The beta distribution on the unit interval."""
 
-    a = Parameter(POSITIVE)
-    b = Parameter(POSITIVE)
+    a: Parameter = Parameter(POSITIVE)
+    b: Parameter = Parameter(POSITIVE)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return sp.S.Zero, sp.S.One

@@ -26,7 +26,7 @@ class DiscreteFamily(Family, public=False):
 class Bernoulli(DiscreteFamily):
     """1 with probability p, else 0."""
 
-    p = Parameter(PROBABILITY)
+    p: Parameter = Parameter(PROBABILITY)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, _ONE
@@ -50,8 +50,8 @@ class Bernoulli(DiscreteFamily):
 class Binomial(DiscreteFamily):
     """Successes in n independent trials."""
 
-    n = Parameter(NONNEGATIVE, whole=True)
-    p = Parameter(PROBABILITY)
+    n: Parameter = Parameter(NONNEGATIVE, whole=True)
+    p: Parameter = Parameter(PROBABILITY)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, self.n
@@ -100,7 +100,7 @@ class EquallyLikely(DiscreteFamily, public=False):
 class Die(EquallyLikely):
     """A fair die with faces 1 to n."""
 
-    n = Parameter(sp.Interval(1, sp.oo), whole=True)
+    n: Parameter = Parameter(sp.Interval(1, sp.oo), whole=True)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ONE, self.n
@@ -109,8 +109,8 @@ class Die(EquallyLikely):
 class DiscreteUniform(EquallyLikely):
     """The integers from a to b, equally likely."""
 
-    a = Parameter(whole=True)
-    b = Parameter(whole=True)
+    a: Parameter = Parameter(whole=True)
+    b: Parameter = Parameter(whole=True)
 
     def joint_requirement(self) -> sp.Basic:
         return compare(self.a, "<=", self.b)
@@ -123,7 +123,7 @@ class Geometric(DiscreteFamily):
     """Trials up to and including the first success."""
 
     convention = "families.geometric"
-    p = Parameter(sp.Interval.Lopen(0, 1))
+    p: Parameter = Parameter(sp.Interval.Lopen(0, 1))
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ONE, sp.oo
@@ -152,8 +152,8 @@ class NegativeBinomial(DiscreteFamily):
     """Failures before success r."""
 
     convention = "families.negative_binomial"
-    r = Parameter(POSITIVE)
-    p = Parameter(sp.Interval.Lopen(0, 1))
+    r: Parameter = Parameter(POSITIVE)
+    p: Parameter = Parameter(sp.Interval.Lopen(0, 1))
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.binomial(x + self.r - 1, x) * self.p**self.r * (1 - self.p) ** x
@@ -179,7 +179,7 @@ class NegativeBinomial(DiscreteFamily):
 class Poisson(DiscreteFamily):
     """The count of events that occur at a given rate."""
 
-    rate = Parameter(NONNEGATIVE)
+    rate: Parameter = Parameter(NONNEGATIVE)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**x, sp.exp(-self.rate), 1 / sp.factorial(x)
@@ -204,9 +204,9 @@ class Hypergeometric(DiscreteFamily):
     """Successes among draws without replacement."""
 
     convention = "families.hypergeometric"
-    population = Parameter(sp.Interval(1, sp.oo), whole=True)
-    successes = Parameter(NONNEGATIVE, whole=True)
-    draws = Parameter(NONNEGATIVE, whole=True)
+    population: Parameter = Parameter(sp.Interval(1, sp.oo), whole=True)
+    successes: Parameter = Parameter(NONNEGATIVE, whole=True)
+    draws: Parameter = Parameter(NONNEGATIVE, whole=True)
 
     def joint_requirement(self) -> sp.Basic:
         return all_of(compare(part, "<=", self.population) for part in (self.successes, self.draws))
@@ -238,9 +238,9 @@ class Hypergeometric(DiscreteFamily):
 class BetaBinomial(DiscreteFamily):
     """Successes in n trials whose common chance has a beta distribution."""
 
-    n = Parameter(NONNEGATIVE, whole=True)
-    a = Parameter(POSITIVE)
-    b = Parameter(POSITIVE)
+    n: Parameter = Parameter(NONNEGATIVE, whole=True)
+    a: Parameter = Parameter(POSITIVE)
+    b: Parameter = Parameter(POSITIVE)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, self.n

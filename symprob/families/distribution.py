@@ -1,9 +1,10 @@
 """The base classes: what any distribution states about itself, and how a named family declares its parameters."""
 
 import copy
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import sympy as sp
 
@@ -224,6 +225,10 @@ class Parameter:
     def __get__(self, law: Distribution, family: type) -> sp.Expr:
         return self if law is None else law.parameters[self.position]
 
+    def __set__(self, law: Distribution, value: Any) -> None:
+        # Type checkers take the type of the family's argument from here.
+        raise AttributeError(self.name)
+
     def condition(self, value: sp.Expr) -> sp.Basic:
         """That the value lies in the parameter's domain."""
         above = compare(self.domain.start, "<" if self.domain.left_open else "<=", value)
@@ -236,14 +241,25 @@ POSITIVE = sp.Interval.open(0, sp.oo)
 NONNEGATIVE = sp.Interval(0, sp.oo)
 
 
+@dataclass_transform(eq_default=False, field_specifiers=(Parameter,))
 class Family(Distribution, public=False):
-    """A named distribution, which declares its parameters and states its facts."""
+    """A named distribution, which declares its parameters and states its facts.
+
+    Type checkers read its signature off the annotated parameters, so one with `keywords` has to state its own.
+    """
 
     declared: ClassVar[tuple[Parameter, ...]] = ()
     keywords: ClassVar[Keywords] = {}
     """Other ways to give a parameter: the keyword, the parameter that it fixes, and how."""
     spelt: dict[str, sp.Basic]
     """The values that were given by keywords such as `variance`, before they were converted."""
+
+    def __init_subclass__(cls, *, public: bool = True) -> None:
+        super().__init_subclass__(public=public)
+        argument = inspect.Parameter
+        own = [argument(parameter.name, argument.POSITIONAL_OR_KEYWORD) for parameter in cls.declared]
+        others = [argument(keyword, argument.KEYWORD_ONLY, default=None) for keyword in cls.keywords]
+        cls.__signature__ = inspect.Signature([*own, *others])  # type: ignore[attr-defined]
 
     def __init__(self, *values: Any, **named: Any) -> None:
         family, names = type(self).__name__, [parameter.name for parameter in self.declared]

@@ -1,6 +1,6 @@
 """The named densities on a half-line."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import sympy as sp
 
@@ -30,7 +30,15 @@ class Exponential(OnPositiveReals):
 
     convention = "families.exponential"
     keywords: ClassVar[Keywords] = {"mean": ("rate", lambda mean: 1 / mean)}
-    rate = Parameter(POSITIVE)
+    rate: Parameter = Parameter(POSITIVE)
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __init__(self, rate: Any) -> None: ...
+        @overload
+        def __init__(self, *, mean: Any) -> None: ...
+        def __init__(self, *values: Any, **named: Any) -> None: ...
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate, sp.exp(-self.rate * x)
@@ -96,9 +104,13 @@ class Gamma(GammaLaw):
 
     convention = "families.gamma"
     keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
-    shape = Parameter(POSITIVE)
-    rate = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
+    rate: Parameter = Parameter(POSITIVE)
 
+    @overload
+    def __init__(self, shape: Any, *, rate: Any) -> None: ...
+    @overload
+    def __init__(self, shape: Any, *, scale: Any) -> None: ...
     def __init__(self, *values: Any, **named: Any) -> None:
         if len(values) > 1:
             raise Invalid("families.gamma_keyword")
@@ -117,9 +129,13 @@ class Gamma(GammaLaw):
 class ChiSquared(GammaLaw):
     """The sum of the squares of k independent standard normal variables."""
 
-    k = Parameter(POSITIVE)
+    k: Parameter = Parameter(POSITIVE)
     shape = property(lambda self: self.k / 2)
     rate = _HALF
+
+    if TYPE_CHECKING:
+
+        def __init__(self, k: Any) -> None: ...
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return Gamma.of(self.shape, self.rate).density(x)
@@ -135,8 +151,8 @@ class InverseGamma(OnPositiveReals):
     """The reciprocal of a gamma variable whose rate is this scale."""
 
     convention = "families.inverse_gamma"
-    shape = Parameter(POSITIVE)
-    scale = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
+    scale: Parameter = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale**self.shape * x ** (-self.shape - 1) * sp.exp(-self.scale / x) / sp.gamma(self.shape)
@@ -166,8 +182,8 @@ class LogNormal(OnPositiveReals):
     """The exponential of a normal variable with mean mu and standard deviation sigma."""
 
     convention = "families.lognormal"
-    mu = Parameter()
-    sigma = Parameter(POSITIVE)
+    mu: Parameter = Parameter()
+    sigma: Parameter = Parameter(POSITIVE)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return 1 / x, *Normal.of(self.mu, self.sigma).factors(sp.log(x))
@@ -188,8 +204,8 @@ class LogNormal(OnPositiveReals):
 class FRatio(OnPositiveReals):
     """The F distribution with d1 and d2 degrees of freedom."""
 
-    d1 = Parameter(POSITIVE)
-    d2 = Parameter(POSITIVE)
+    d1: Parameter = Parameter(POSITIVE)
+    d2: Parameter = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         a, b, ratio = self.d1 / 2, self.d2 / 2, self.d1 / self.d2
@@ -224,8 +240,8 @@ class Pareto(Family):
     """The Pareto distribution of type I."""
 
     convention = "families.pareto"
-    minimum = Parameter(POSITIVE)
-    shape = Parameter(POSITIVE)
+    minimum: Parameter = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return self.minimum, sp.oo
@@ -251,8 +267,8 @@ class Lomax(OnPositiveReals):
     """The Pareto distribution of type II, which starts at 0."""
 
     convention = "families.lomax"
-    shape = Parameter(POSITIVE)
-    scale = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
+    scale: Parameter = Parameter(POSITIVE)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self._shifted().factors(x + self.scale)
@@ -278,8 +294,8 @@ class LogLogistic(OnPositiveReals):
     """The exponential of a logistic variable. Its median is its scale."""
 
     convention = "families.log_logistic"
-    shape = Parameter(POSITIVE)
-    scale = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
+    scale: Parameter = Parameter(POSITIVE)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         scale_power = self.scale**self.shape
@@ -310,7 +326,7 @@ class LogLogistic(OnPositiveReals):
 class Rayleigh(OnPositiveReals):
     """The length of a pair of independent centred normal variables."""
 
-    sigma = Parameter(POSITIVE)
+    sigma: Parameter = Parameter(POSITIVE)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return x, 1 / self.sigma**2, sp.exp(-(x**2) / (2 * self.sigma**2))
@@ -332,8 +348,8 @@ class Weibull(OnPositiveReals):
     """A lifetime whose hazard is a power of its age."""
 
     convention = "families.weibull"
-    shape = Parameter(POSITIVE)
-    scale = Parameter(POSITIVE)
+    shape: Parameter = Parameter(POSITIVE)
+    scale: Parameter = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         age = x / self.scale

@@ -1,6 +1,6 @@
 """The named densities on the whole line."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import sympy as sp
 
@@ -18,8 +18,20 @@ class Normal(Family):
     """The normal distribution, by its standard deviation or with `variance=`."""
 
     keywords: ClassVar[Keywords] = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}
-    mu = Parameter()
-    sigma = Parameter(POSITIVE)
+    mu: Parameter = Parameter()
+    sigma: Parameter = Parameter(POSITIVE)
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __init__(self, mu: Any, sigma: Any) -> None: ...
+        @overload
+        def __init__(self, mu: Any = ..., *, mean: Any = ..., sd: Any) -> None: ...
+        @overload
+        def __init__(self, mu: Any = ..., *, mean: Any = ..., variance: Any) -> None: ...
+        @overload
+        def __init__(self, *, mean: Any, sigma: Any) -> None: ...
+        def __init__(self, *values: Any, **named: Any) -> None: ...
 
     def write(self) -> Formula:
         if self.sigma.is_Symbol:
@@ -57,7 +69,7 @@ class Normal(Family):
 class StudentT(Family):
     """Student's t distribution with k degrees of freedom."""
 
-    k = Parameter(POSITIVE)
+    k: Parameter = Parameter(POSITIVE)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return (1 + x**2 / self.k) ** (-(self.k + 1) / 2) / (sp.sqrt(self.k) * beta_function(_HALF, self.k / 2))
@@ -86,8 +98,8 @@ class StudentT(Family):
 class SymmetricLocationScale(Family, public=False):
     """The laws of `location + scale * Z`, for one Z that is symmetric about 0."""
 
-    location = Parameter()
-    scale = Parameter(POSITIVE)
+    location: Parameter = Parameter()
+    scale: Parameter = Parameter(POSITIVE)
 
     def mean(self) -> sp.Expr:
         return self.location

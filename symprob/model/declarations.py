@@ -1,8 +1,8 @@
 """Declaring random variables, named quantities, bare events (known only through facts) and unknown constants."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from symprob import limits
 from symprob.derivation.formula import Formula, Name, Spelling, show
@@ -17,6 +17,15 @@ from symprob.model.symbolic_series import SymbolicSeries, declare_copies
 from symprob.model.variables import Place, draw, has_finite_support, variables_in
 
 _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")
+
+if TYPE_CHECKING:
+    # How many names a text holds is hidden from a type checker, so to it the result is one value that can be unpacked.
+
+    class Quantities(Quantity):
+        def __iter__(self) -> Iterator[Quantity]: ...
+
+    class Sequences(Series):
+        def __iter__(self) -> Iterator[Any]: ...
 
 
 def _parse_names(names: str) -> list[Place]:
@@ -49,6 +58,10 @@ def check_length(size: Any) -> None:
         raise Invalid("model.sequence_size", size=size, limit=limits.SEQUENCE_TERMS)
 
 
+@overload
+def rv(names: str, law: Any, size: None = None) -> "Quantities": ...
+@overload
+def rv(names: str, law: Any, size: Any, *, replacement: bool = True) -> "Sequences": ...
 def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> Any:
     """New random variables, one for each name, or a sequence of `size` terms for each. A dict or a set is a table.
 
@@ -104,16 +117,16 @@ def _mentions_stem(stem: str, written: Formula) -> bool:
     return any(isinstance(node, Name) and node.name == stem for node in written.walk())
 
 
-def events(names: str) -> Any:
+def events(names: str) -> "Quantities":
     """Events that are known only through facts, such as `Probability(A) == 0.5`."""
     found = []
     for stem, index in _parse_names(names):
         (variable,) = draw(BareEventLaw([Name(stem)]), [(stem, index)])
         found.append(spelt_quantity(compare(variable, "==", 1), variable.written))
-    return _one_or_tuple(found)
+    return cast("Quantities", _one_or_tuple(found))
 
 
-def partition(names: str) -> Any:
+def partition(names: str) -> tuple[Quantity, ...]:
     """Events of which exactly one happens, known only through facts."""
     places = _parse_names(names)
     if len(places) < 2:

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged
+from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged, applied, relation, show
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition
 from symprob.exact.numbers import exact
@@ -26,7 +26,7 @@ from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.tables.observed_column import require_no_gaps
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence(Immutable):
     """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges."""
 
@@ -37,6 +37,15 @@ class Evidence(Immutable):
     known: tuple[sp.Symbol, ...] = ()
     facts: tuple[Fact, ...] = ()
     declared: tuple[Variable, ...] = ()
+
+    def __repr__(self) -> str:
+        from symprob.render.text import inline
+
+        parts = [*self.events, *self.assumptions, *self.facts, *self.declared]
+        parts += [relation(sample.name or sample.variable, ":", sample.written) for sample in self.samples]
+        parts += [applied("integer", symbol) for symbol in self.integers]
+        parts += [applied("known", symbol) for symbol in self.known]
+        return f"Evidence({'; '.join(inline(show(part)) for part in parts)})"
 
     def __and__(self, other: Any) -> "Evidence":
         more = as_evidence(other)

@@ -165,7 +165,7 @@ def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
     return query_quantity(QuantileOf, [value, level], given)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Fact(Immutable):
     """Relations between queries. `independent` and `given` are set where they say that events are independent."""
 
@@ -173,6 +173,9 @@ class Fact(Immutable):
     written: Formula
     independent: tuple[sp.Basic, ...] = ()
     given: sp.Basic = sp.true
+
+    def __repr__(self) -> str:
+        return repr(Quantity(self.relation, self.written))
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Fact":
         return replace(self, relation=substituted(self.relation, values))

@@ -1,7 +1,6 @@
 """The opening lines of a likelihood's derivation: one observation's density, and the product over the sample."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from types import MappingProxyType
 
 import sympy as sp
 
@@ -36,7 +35,7 @@ from symprob.model.summaries import Summary, Unrecorded
 
 Names = Mapping[sp.Basic, Formula]
 """How some random parameters are written as the arguments of a function."""
-_NO_NAMES: Names = MappingProxyType({})
+_NO_NAMES: Names = {}
 MARGINAL_LIKELIHOOD = applied("m", phrase("model.data"))
 
 

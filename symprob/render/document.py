@@ -80,6 +80,10 @@ class Result:
     column: int = 0
     verdict: Verdict | None = None
 
+    def __repr__(self) -> str:
+        outcome = f"{self.question} is {self.status}: {self.message}" if self.error else repr(self.answer)
+        return f"<line {self.line}: {outcome}>"
+
     @property
     def status(self) -> str:
         """One of `ok`, `undefined`, `unsolved` and `invalid`."""

@@ -98,9 +98,9 @@ def _as_wanted(truth: Any) -> Fraction | float:
 
 def _overflowed(value: Fraction | float) -> Fraction | float:
     """The value, or the infinity that stands for it if it is beyond every double."""
-    if abs(value) > sys.float_info.max:
-        return math.inf if value > 0 else -math.inf
-    return value
+    if value > sys.float_info.max:
+        return math.inf
+    return -math.inf if value < -sys.float_info.max else value
 
 
 def _spelt(truth: Any) -> Any:

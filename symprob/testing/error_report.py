@@ -68,7 +68,7 @@ def worst_errors(theirs: Any, exact: Any = None, *, methods: list[str] | None = 
     """
     exact = exact if isinstance(exact, Twin) else twin(theirs if exact is None else exact)
     height = "pmf" if exact.law.discrete else "pdf"
-    calls = {
+    calls: dict[str, list[tuple[float, ...]]] = {
         **dict.fromkeys((height, f"log{height}", "cdf", "logcdf", "sf", "logsf"), _each(spread_points(exact))),
         **dict.fromkeys(("ppf", "isf"), _each(_LEVELS)),
         **{name: [()] for name in ("mean", "var", "std")},
@@ -96,8 +96,8 @@ def _worst_error(theirs: Any, exact: Twin, method: str, calls: list[tuple[float,
             number = getattr(theirs, method)(*arguments)
         found.append((error_in_ulps(number, truth), arguments, float(number), truth))
     untested = math.nan, (), math.nan, Decimal("NaN")
-    worst = max(found, key=lambda error: error[0], default=untested)
-    return WorstError(*worst, tried=len(calls), skipped=len(calls) - len(found))
+    ulps, arguments, number, truth = max(found, key=lambda error: error[0], default=untested)
+    return WorstError(ulps, arguments, number, truth, tried=len(calls), skipped=len(calls) - len(found))
 
 
 def spread_points(exact: Twin) -> list[float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -69,12 +70,12 @@ def rewrite(
     optional: bool = False,
 ) -> Rule:
     """The rule that answers a question as the first of these rewrites that applies restates it."""
+    return Rule(kinds, partial(_by_first_rewrite, rewrites), when, optional)
 
-    def attempt(problem: Problem, question: Question[T]) -> Derived[T] | None:
-        reduction = next(filter(None, (restate(problem, question.parts) for restate in rewrites)), None)
-        return answer_by_reduction(problem, question, reduction) if reduction else None
 
-    return Rule(kinds, attempt, when, optional)
+def _by_first_rewrite(rewrites: Sequence[Rewrite], problem: Problem, question: Question[T]) -> Derived[T] | None:
+    reduction = next(filter(None, (restate(problem, question.parts) for restate in rewrites)), None)
+    return answer_by_reduction(problem, question, reduction) if reduction else None
 
 
 def answer_by_reduction(
