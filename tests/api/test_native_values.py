@@ -159,7 +159,7 @@ def test_reprs_read_as_mathematics():
     A, B = events("A B")
     evidence = observe(X > 2) & observe(Y, [1, 2]) & assume(theta > 0)
     assert repr(evidence) == "Evidence(X > 2; θ > 0; Y: 1, 2)"
-    assert repr(assume_independent(A, B)) == "independent(A, B)"
+    assert repr(assume_independent(A, B)) == "A and B are independent"
     good, bad = solve("X ~ Die(6)\nE(X)\nE(X | X > 6)")
     assert repr(good) == "<line 2: E(X) = 7/2 = 3.5>"
     assert repr(bad).startswith("<line 3: E(X | X > 6) is undefined: ")
