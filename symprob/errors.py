@@ -14,7 +14,13 @@ _FILE_FAULTS = {
 
 
 class SymprobError(Exception):
-    """A failure told by a catalogue sentence and the words that fill it."""
+    """A failure told by a catalogue sentence and the words that fill it.
+
+    >>> from symprob import solve
+    >>> error = solve("X ~ Die(6)\\nE(X | X > 6)")[0].error
+    >>> isinstance(error, SymprobError), error.status
+    (True, 'undefined')
+    """
 
     status: ClassVar[str]
     offset: int | None = None
@@ -52,7 +58,13 @@ class SymprobError(Exception):
 
 
 class Undefined(SymprobError):
-    """No answer exists: an impossible condition, a mean that does not exist, a likelihood with no maximum."""
+    """No answer exists: an impossible condition, a mean that does not exist, a likelihood with no maximum.
+
+    >>> from symprob import solve
+    >>> result = solve("X ~ Cauchy(0, 1)\\nE(X)")[0]
+    >>> isinstance(result.error, Undefined)
+    True
+    """
 
     status = "undefined"
     claim: object = None
@@ -75,7 +87,12 @@ class ImpossibleEvidence(Undefined):
 
 
 class Unsolved(SymprobError):
-    """An answer may exist, but it was not found within the limits."""
+    """An answer may exist, but it was not found within the limits.
+
+    >>> from symprob import SymprobError
+    >>> issubclass(Unsolved, SymprobError), Unsolved.status
+    (True, 'unsolved')
+    """
 
     status = "unsolved"
 
@@ -88,7 +105,13 @@ class NoMethod(Unsolved):
 
 
 class Invalid(SymprobError):
-    """The input is wrong."""
+    """The input is wrong.
+
+    >>> from symprob import solve
+    >>> result = solve("X ~ Die(0)")[0]
+    >>> isinstance(result.error, Invalid)
+    True
+    """
 
     status = "invalid"
 

@@ -79,6 +79,11 @@ class Answer(Immutable):
     `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
     those of the value's symbols. `law` is the distribution that was asked for, in the symbols of the claim.
     An answer that only restates others, as E(Y | X) does E(Y | X = x), is tested through those `instances`.
+
+    >>> from symprob import Die, P, rv
+    >>> answer = P(rv("X", Die(6)) > 4)
+    >>> answer.value, answer.decimal(3), f"{answer:.1%}"
+    (1/3, '0.333', '33.3%')
     """
 
     head: Formula

@@ -14,7 +14,13 @@ from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
 
 
 class Uniform(Family):
-    """Uniform on an interval or, as `Uniform((x, y), condition)`, on a region."""
+    """Uniform on an interval or, as `Uniform((x, y), condition)`, on a region. The interval runs from a to b.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Uniform(0, 4))
+    >>> P(X > 1).value
+    3/4
+    """
 
     a: Parameter = Parameter()
     b: Parameter = Parameter()
@@ -60,7 +66,13 @@ class Uniform(Family):
 
 
 class Triangular(Family):
-    """A density that rises in a straight line from a to the mode, and falls to b."""
+    """A density that rises in a straight line from a to the mode, and falls to b.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Triangular(0, 1, 5))
+    >>> E(X).value
+    2
+    """
 
     a: Parameter = Parameter()
     mode: Parameter = Parameter()
@@ -87,7 +99,13 @@ class Triangular(Family):
 
 
 class Beta(Family):
-    """The beta distribution on the unit interval."""
+    """The beta distribution on the unit interval. Its density is in proportion to x^(a - 1) (1 - x)^(b - 1).
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Beta(2, 3))
+    >>> E(X).value
+    2/5
+    """
 
     a: Parameter = Parameter(POSITIVE)
     b: Parameter = Parameter(POSITIVE)

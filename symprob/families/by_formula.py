@@ -57,17 +57,39 @@ class ByFormula(Distribution, public=False):
 
 
 class Density(ByFormula):
-    """Any density, zero outside its support: `Density(x, 3 * x**2, x > 0, x < 1)`."""
+    """Any density, zero outside its support: `Density(x, 3 * x**2, x > 0, x < 1)`.
+
+    >>> from sympy import Symbol
+    >>> from symprob import E, rv
+    >>> x = Symbol("x")
+    >>> E(rv("X", Density(x, 3 * x**2, x > 0, x < 1))).value
+    3/4
+    """
 
 
 class Mass(ByFormula):
-    """Any mass function on the integers: `Mass(k, (1 - q) * q**k, k >= 0)`."""
+    """Any mass function on the integers: `Mass(k, (1 - q) * q**k, k >= 0)`.
+
+    >>> from sympy import Symbol
+    >>> from symprob import P, rv
+    >>> k = Symbol("k")
+    >>> P(rv("X", Mass(k, k / 6, k >= 1, k <= 3)) > 1).value
+    5/6
+    """
 
     discrete = True
 
 
 class CDF(ByFormula):
-    """Any distribution function, jumps allowed. It has no `density`; solvers split it into atoms and a density."""
+    """Any distribution function, jumps allowed. It has no `density`; solvers split it into atoms and a density.
+
+    >>> from sympy import Symbol
+    >>> from symprob import P, choice, rv
+    >>> x = Symbol("x")
+    >>> X = rv("X", CDF(x, choice(x < 0, 0, choice(x < 1, x**2, 1))))
+    >>> P(X <= 0.5).value
+    1/4
+    """
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return self.at(self.formula, x)
@@ -77,13 +99,27 @@ class CDF(ByFormula):
 
 
 class Improper(ByFormula):
-    """A prior in proportion to a formula whose integral need not be finite: `Improper(t, 1 / t, t > 0)`."""
+    """A prior in proportion to a formula whose integral need not be finite: `Improper(t, 1 / t, t > 0)`.
+
+    >>> from sympy import Symbol
+    >>> from symprob import E, Exponential, observe, rv
+    >>> t = Symbol("t")
+    >>> rate = rv("rate", Improper(t, 1 / t, t > 0))
+    >>> E(rate, given=observe(rv("X", Exponential(rate)), [1, 3])).value
+    1/2
+    """
 
     convention = "data.improper"
 
 
 class Flat(Improper):
-    """The improper prior that is constant on the whole line."""
+    """The improper prior that is constant on the whole line.
+
+    >>> from symprob import E, Normal, observe, rv
+    >>> mu = rv("mu", Flat())
+    >>> E(mu, given=observe(rv("X", Normal(mu, 1)), [1, 2])).value
+    3/2
+    """
 
     convention = "data.flat"
 

@@ -24,7 +24,13 @@ class DiscreteFamily(Family, public=False):
 
 
 class Bernoulli(DiscreteFamily):
-    """1 with probability p, else 0."""
+    """1 with probability p, else 0.
+
+    >>> from symprob import Var, rv
+    >>> X = rv("X", Bernoulli(0.3))
+    >>> Var(X).value
+    21/100
+    """
 
     p: Parameter = Parameter(PROBABILITY)
 
@@ -48,7 +54,13 @@ class Bernoulli(DiscreteFamily):
 
 
 class Binomial(DiscreteFamily):
-    """Successes in n independent trials."""
+    """Successes in n independent trials. Each succeeds with probability p.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Binomial(4, 0.5))
+    >>> P(X == 2).value
+    3/8
+    """
 
     n: Parameter = Parameter(NONNEGATIVE, whole=True)
     p: Parameter = Parameter(PROBABILITY)
@@ -98,7 +110,13 @@ class EquallyLikely(DiscreteFamily, public=False):
 
 
 class Die(EquallyLikely):
-    """A fair die with faces 1 to n."""
+    """A fair die with faces 1 to n.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Die(6))
+    >>> E(X).value
+    7/2
+    """
 
     n: Parameter = Parameter(sp.Interval(1, sp.oo), whole=True)
 
@@ -107,7 +125,13 @@ class Die(EquallyLikely):
 
 
 class DiscreteUniform(EquallyLikely):
-    """The integers from a to b, equally likely."""
+    """The integers from a to b, equally likely.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", DiscreteUniform(0, 9))
+    >>> P(X >= 7).value
+    3/10
+    """
 
     a: Parameter = Parameter(whole=True)
     b: Parameter = Parameter(whole=True)
@@ -120,7 +144,13 @@ class DiscreteUniform(EquallyLikely):
 
 
 class Geometric(DiscreteFamily):
-    """Trials up to and including the first success."""
+    """Trials up to and including the first success. Each succeeds with probability p.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Geometric(0.25))
+    >>> E(X).value
+    4
+    """
 
     convention = "families.geometric"
     p: Parameter = Parameter(sp.Interval.Lopen(0, 1))
@@ -149,7 +179,13 @@ class Geometric(DiscreteFamily):
 
 
 class NegativeBinomial(DiscreteFamily):
-    """Failures before success r."""
+    """Failures before success r. Each trial succeeds with probability p.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", NegativeBinomial(3, 0.25))
+    >>> E(X).value
+    9
+    """
 
     convention = "families.negative_binomial"
     r: Parameter = Parameter(POSITIVE)
@@ -177,7 +213,13 @@ class NegativeBinomial(DiscreteFamily):
 
 
 class Poisson(DiscreteFamily):
-    """The count of events that occur at a given rate."""
+    """The count of events that occur at a given rate.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Poisson(2))
+    >>> P(X == 1).value
+    2*exp(-2)
+    """
 
     rate: Parameter = Parameter(NONNEGATIVE)
 
@@ -201,7 +243,15 @@ class Poisson(DiscreteFamily):
 
 
 class Hypergeometric(DiscreteFamily):
-    """Successes among draws without replacement."""
+    """Successes among draws without replacement.
+
+    The `population` holds so many `successes`, and so many `draws` are made.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Hypergeometric(population=5, successes=2, draws=2))
+    >>> P(X == 2).value
+    1/10
+    """
 
     convention = "families.hypergeometric"
     population: Parameter = Parameter(sp.Interval(1, sp.oo), whole=True)
@@ -236,7 +286,13 @@ class Hypergeometric(DiscreteFamily):
 
 
 class BetaBinomial(DiscreteFamily):
-    """Successes in n trials whose common chance has a beta distribution."""
+    """Successes in n trials whose common chance has a beta distribution. That distribution is Beta(a, b).
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", BetaBinomial(10, 2, 3))
+    >>> E(X).value
+    4
+    """
 
     n: Parameter = Parameter(NONNEGATIVE, whole=True)
     a: Parameter = Parameter(POSITIVE)

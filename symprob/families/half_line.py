@@ -26,7 +26,13 @@ class OnPositiveReals(Family, public=False):
 
 
 class Exponential(OnPositiveReals):
-    """A waiting time, by its rate or with `mean=`."""
+    """A waiting time, by its rate or with `mean=`.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Exponential(mean=2))
+    >>> P(X > 2).value
+    exp(-1)
+    """
 
     convention = "families.exponential"
     keywords: ClassVar[Keywords] = {"mean": ("rate", lambda mean: 1 / mean)}
@@ -100,7 +106,13 @@ class GammaLaw(OnPositiveReals, public=False):
 
 
 class Gamma(GammaLaw):
-    """The gamma distribution, with `rate=` or `scale=`."""
+    """The gamma distribution, with `rate=` or `scale=`. The `shape` comes first.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Gamma(3, scale=2))
+    >>> E(X).value
+    6
+    """
 
     convention = "families.gamma"
     keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
@@ -127,7 +139,13 @@ class Gamma(GammaLaw):
 
 
 class ChiSquared(GammaLaw):
-    """The sum of the squares of k independent standard normal variables."""
+    """The sum of the squares of k independent standard normal variables.
+
+    >>> from symprob import Var, rv
+    >>> X = rv("X", ChiSquared(3))
+    >>> Var(X).value
+    6
+    """
 
     k: Parameter = Parameter(POSITIVE)
     shape = property(lambda self: self.k / 2)
@@ -148,7 +166,13 @@ class ChiSquared(GammaLaw):
 
 
 class InverseGamma(OnPositiveReals):
-    """The reciprocal of a gamma variable whose rate is this scale."""
+    """The reciprocal of a gamma variable whose rate is this scale. They have the same `shape`.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", InverseGamma(3, 4))
+    >>> E(X).value
+    2
+    """
 
     convention = "families.inverse_gamma"
     shape: Parameter = Parameter(POSITIVE)
@@ -179,7 +203,13 @@ class InverseGamma(OnPositiveReals):
 
 
 class LogNormal(OnPositiveReals):
-    """The exponential of a normal variable with mean mu and standard deviation sigma."""
+    """The exponential of a normal variable with mean mu and standard deviation sigma.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", LogNormal(0, 2))
+    >>> E(X).value
+    exp(2)
+    """
 
     convention = "families.lognormal"
     mu: Parameter = Parameter()
@@ -202,7 +232,13 @@ class LogNormal(OnPositiveReals):
 
 
 class FRatio(OnPositiveReals):
-    """The F distribution with d1 and d2 degrees of freedom."""
+    """The F distribution with d1 and d2 degrees of freedom.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", FRatio(5, 10))
+    >>> E(X).value
+    5/4
+    """
 
     d1: Parameter = Parameter(POSITIVE)
     d2: Parameter = Parameter(POSITIVE)
@@ -237,7 +273,13 @@ class FRatio(OnPositiveReals):
 
 
 class Pareto(Family):
-    """The Pareto distribution of type I."""
+    """The Pareto distribution of type I. It exceeds x with probability (minimum/x)^shape.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Pareto(1, 2))
+    >>> P(X > 3).value
+    1/9
+    """
 
     convention = "families.pareto"
     minimum: Parameter = Parameter(POSITIVE)
@@ -264,7 +306,13 @@ class Pareto(Family):
 
 
 class Lomax(OnPositiveReals):
-    """The Pareto distribution of type II, which starts at 0."""
+    """The Pareto distribution of type II, which starts at 0. It exceeds x with probability (1 + x/scale)^(-shape).
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Lomax(2, 3))
+    >>> P(X > 3).value
+    1/4
+    """
 
     convention = "families.lomax"
     shape: Parameter = Parameter(POSITIVE)
@@ -291,7 +339,13 @@ class Lomax(OnPositiveReals):
 
 
 class LogLogistic(OnPositiveReals):
-    """The exponential of a logistic variable. Its median is its scale."""
+    """The exponential of a logistic variable. Its median is its scale.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", LogLogistic(shape=2, scale=3))
+    >>> P(X > 6).value
+    1/5
+    """
 
     convention = "families.log_logistic"
     shape: Parameter = Parameter(POSITIVE)
@@ -324,7 +378,13 @@ class LogLogistic(OnPositiveReals):
 
 
 class Rayleigh(OnPositiveReals):
-    """The length of a pair of independent centred normal variables."""
+    """The length of a pair of independent centred normal variables. Each has the standard deviation sigma.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Rayleigh(3))
+    >>> E(X**2).value
+    18
+    """
 
     sigma: Parameter = Parameter(POSITIVE)
 
@@ -345,7 +405,13 @@ class Rayleigh(OnPositiveReals):
 
 
 class Weibull(OnPositiveReals):
-    """A lifetime whose hazard is a power of its age."""
+    """A lifetime whose hazard is a power of its age. It exceeds x with probability exp(-(x/scale)^shape).
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Weibull(2, 3))
+    >>> P(X > 6).value
+    exp(-4)
+    """
 
     convention = "families.weibull"
     shape: Parameter = Parameter(POSITIVE)

@@ -145,6 +145,11 @@ class Draw(ListedDistribution):
     """Successive draws without replacement, from values with their counts or from a list of values.
 
     It is the joint law of the variables declared with it; `outcomes` are those of any one draw.
+
+    >>> from symprob import P, rv
+    >>> X, Y = rv("X Y", Draw({"red": 2, "white": 1}))
+    >>> P(X == Y).value
+    1/3
     """
 
     _urns: tuple["Draw", ...] = ()  # Those that `unless` chose between, each of which must hold enough items.

@@ -37,7 +37,13 @@ class Vector(Distribution, public=False):
 
 
 class Multinomial(Vector):
-    """How often each outcome occurs in n independent trials."""
+    """How often each outcome occurs in n independent trials. The outcomes have the given `chances`.
+
+    >>> from symprob import P, rv
+    >>> X, Y, Z = rv("X Y Z", Multinomial(2, [0.5, 0.3, 0.2]))
+    >>> P(X == 1, Y == 1).value
+    3/10
+    """
 
     complaint = "families.broken_multinomial"
     discrete = True
@@ -83,7 +89,15 @@ class Multinomial(Vector):
 
 
 class Dirichlet(Vector):
-    """Random proportions that total 1. The density is that of all but the last, which the others fix."""
+    """Random proportions that total 1. The density is that of all but the last, which the others fix.
+
+    There is one of the `weights` for each.
+
+    >>> from symprob import E, rv
+    >>> X, Y, Z = rv("X Y Z", Dirichlet([1, 2, 3]))
+    >>> E(Y).value
+    1/3
+    """
 
     complaint = "families.broken_dirichlet"
     weights = property(lambda self: self.parameters[0])
@@ -114,7 +128,13 @@ class Dirichlet(Vector):
 
 
 class MultivariateNormal(Vector):
-    """Jointly normal variables, by their means and covariance matrix."""
+    """Jointly normal variables, by their means and covariance matrix.
+
+    >>> from symprob import Var, rv
+    >>> X, Y = rv("X Y", MultivariateNormal([0, 0], [[2, 1], [1, 3]]))
+    >>> Var(X + Y).value
+    7
+    """
 
     complaint = "families.broken_multivariatenormal"
     means = property(lambda self: sp.ImmutableMatrix(self.parameters[0]))

@@ -15,7 +15,13 @@ _HALF = sp.S.Half
 
 
 class Normal(Family):
-    """The normal distribution, by its standard deviation or with `variance=`."""
+    """The normal distribution, by its standard deviation or with `variance=`. The mean `mu` comes first.
+
+    >>> from symprob import E, rv
+    >>> X = rv("X", Normal(1, variance=4))
+    >>> E(X**2).value
+    5
+    """
 
     keywords: ClassVar[Keywords] = {"mean": ("mu", None), "sd": ("sigma", None), "variance": ("sigma", sp.sqrt)}
     mu: Parameter = Parameter()
@@ -67,7 +73,13 @@ class Normal(Family):
 
 
 class StudentT(Family):
-    """Student's t distribution with k degrees of freedom."""
+    """Student's t distribution with k degrees of freedom.
+
+    >>> from symprob import Var, rv
+    >>> X = rv("X", StudentT(4))
+    >>> Var(X).value
+    2
+    """
 
     k: Parameter = Parameter(POSITIVE)
 
@@ -109,7 +121,13 @@ class SymmetricLocationScale(Family, public=False):
 
 
 class Cauchy(SymmetricLocationScale):
-    """The Cauchy distribution, which has no mean."""
+    """The Cauchy distribution, which has no mean. Its median is `location`, and its quartiles are `scale` from there.
+
+    >>> from symprob import P, rv
+    >>> X = rv("X", Cauchy(0, 2))
+    >>> P(X > 2).value
+    1/4
+    """
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale / (sp.pi * (self.scale**2 + (x - self.location) ** 2))
@@ -133,7 +151,13 @@ class Cauchy(SymmetricLocationScale):
 
 
 class Laplace(SymmetricLocationScale):
-    """The double exponential distribution."""
+    """The double exponential distribution. Its density falls by a factor of e with each `scale` from its `location`.
+
+    >>> from symprob import Var, rv
+    >>> X = rv("X", Laplace(0, 3))
+    >>> Var(X).value
+    18
+    """
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.exp(-absolute(x - self.location) / self.scale) / (2 * self.scale)
@@ -161,7 +185,13 @@ class Laplace(SymmetricLocationScale):
 
 
 class Logistic(SymmetricLocationScale):
-    """The distribution whose distribution function is the logistic curve."""
+    """The distribution whose distribution function is the logistic curve. That is 1/(1 + exp(-(x - location)/scale)).
+
+    >>> from symprob import Var, rv
+    >>> X = rv("X", Logistic(0, 3))
+    >>> Var(X).value
+    3*pi**2
+    """
 
     def density(self, x: sp.Expr) -> sp.Expr:
         odds = sp.exp(-(x - self.location) / self.scale)

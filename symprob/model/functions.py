@@ -25,6 +25,35 @@ from symprob.model.variables import variables_in
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
+# For each docstring: what the function gives, a call in Python, and its value.
+_DESCRIPTIONS = {
+    "exp": ("e to the power x", "exp(2)", "exp(2)"),
+    "log": ("The logarithm of x, natural unless a base follows", "log(8, 2)", "3"),
+    "sqrt": ("The square root of x", "sqrt(2.25)", "3/2"),
+    "floor": ("The greatest integer that is not above x", "floor(-2.5)", "-3"),
+    "ceil": ("The least integer that is not below x", "ceil(2.5)", "3"),
+    "sin": ("The sine of x radians", "sin(0)", "0"),
+    "cos": ("The cosine of x radians", "cos(0)", "1"),
+    "tan": ("The tangent of x radians", "tan(0)", "0"),
+    "asin": ("The angle from -π/2 to π/2 whose sine is x", "asin(0.5)", "pi/6"),
+    "acos": ("The angle from 0 to π whose cosine is x", "acos(0.5)", "pi/3"),
+    "atan": ("The angle between -π/2 and π/2 whose tangent is x", "atan(1)", "pi/4"),
+    "binomial": ("The number of ways to choose k of n, as `binomial(n, k)`", "binomial(5, 2)", "10"),
+    "factorial": ("The product of the integers from 1 to n", "factorial(5)", "120"),
+    "gamma": ("Euler's gamma function of x", "gamma(0.5)", "sqrt(pi)"),
+    "Phi": ("The probability that a standard normal variable is at most x", "Phi(0)", "1/2"),
+    "min": ("The least of the arguments", "minimum(3, 1, 2)", "1"),
+    "max": ("The greatest of the arguments", "maximum(3, 1, 2)", "3"),
+}
+_DOCSTRING = """{meaning}.
+
+An argument may be a number, a symbol, a random quantity, a sequence or an answer.
+
+>>> from symprob import evaluate
+>>> evaluate({call}).value
+{value}
+"""
+
 
 def _public_function(
     name: str,
@@ -43,7 +72,12 @@ def _public_function(
             return combine_answers(compute, partial(function, name), *arguments)
         return arithmetic_result(compute, partial(function, name), *map(quantity, arguments), undefined=undefined)
 
-    apply.__name__, apply.__doc__ = name, f"The function `{name}` of a worksheet."
+    apply.__name__ = name
+    if name in _DESCRIPTIONS:
+        meaning, call, value = _DESCRIPTIONS[name]
+        apply.__doc__ = _DOCSTRING.format(meaning=meaning, call=call, value=value)
+        # Pickle finds a function by the name that it has in Python.
+        apply.__qualname__ = call.partition("(")[0]
     FUNCTIONS[name] = apply
     return apply
 
@@ -94,7 +128,13 @@ def _with_domain(domain: Domain, value: Any) -> Any:
 
 
 def choice(condition: Any, then: Any, otherwise: Any) -> Any:
-    """`if condition then ... else ...`, between values or between distributions."""
+    """`if condition then ... else ...`, between values or between distributions.
+
+    >>> from symprob import Die, E, rv
+    >>> X = rv("X", Die(6))
+    >>> E(choice(X == 6, 10, -1)).value
+    5/6
+    """
     if any(isinstance(part, Series) for part in (condition, then, otherwise)):
         return Series.termwise(choice, condition, then, otherwise, write=lambda c, a, b: CaseList(((a, c), (b, None))))
     test = quantity(condition)

@@ -25,7 +25,15 @@ Counts = Sequence[tuple[sp.Basic, sp.Expr]]
 
 @dataclass(frozen=True)
 class Censored:
-    """An observation known only to lie beyond a value: `Censored(">", 5)`."""
+    """An observation known only to lie beyond a value: `Censored(">", 5)`.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Exponential, MLE, observe, rv
+    >>> rate = Symbol("rate")
+    >>> lives = observe(rv("T", Exponential(rate)), [2, 3, Censored(">", 5)])
+    >>> MLE(rate, given=lives).value
+    1/5
+    """
 
     sign: str
     value: Any
@@ -47,6 +55,12 @@ def sample(size: Any, **summaries: Any) -> GeneralSample:
     """A general sample of this size, or one that is known by summaries, to be passed to `observe`.
 
     The summaries are any of `mean`, `sum`, `sd` or `variance` (over n - 1), `sum_squares`, `min` and `max`.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Exponential, MLE, observe, rv
+    >>> rate = Symbol("rate")
+    >>> MLE(rate, given=observe(rv("T", Exponential(rate)), sample(10, mean=4))).value
+    1/4
     """
     if not summaries.keys() <= set(SUMMARIES):
         raise Invalid("families.usage", forms=f"sample(size, {', '.join(f'{name} = ...' for name in SUMMARIES)})")

@@ -54,6 +54,11 @@ class Series(Immutable):
     """Quantities numbered from `first`, which is 1 unless told. Arithmetic and comparisons are termwise.
 
     `general` is how term i is written, if the terms share a form.
+
+    >>> from symprob import Die, E, rv
+    >>> dice = Series(rv(f"D[{i}]", Die(i)) for i in range(1, 4))
+    >>> E(dice.sum()).value
+    9/2
     """
 
     is_random = True

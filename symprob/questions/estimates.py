@@ -90,7 +90,15 @@ def _estimate(
 
 @asks(LikelihoodOf)
 def likelihood(*parameters: Any, given: Any = None) -> Answer:
-    """The probability or density of what was observed, as a function of the parameters."""
+    """The probability or density of what was observed, as a function of the parameters.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, observe, rv
+    >>> p = Symbol("p")
+    >>> tosses = observe(rv("X", Bernoulli(p)), [1, 1, 0])
+    >>> likelihood(p, given=tosses) == p**2 * (1 - p)
+    True
+    """
     from symprob.estimation.maximum_likelihood import likelihood_function
 
     return ask(LikelihoodOf, read_targets(parameters), given, likelihood_function)
@@ -98,7 +106,14 @@ def likelihood(*parameters: Any, given: Any = None) -> Answer:
 
 @asks(LogLikelihoodOf)
 def loglikelihood(*parameters: Any, given: Any = None) -> Answer:
-    """The natural logarithm of the likelihood."""
+    """The natural logarithm of the likelihood.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Exponential, observe, rv
+    >>> rate = Symbol("rate")
+    >>> loglikelihood(rate, given=observe(rv("T", Exponential(rate)), [1, 2])).value
+    -3*rate + 2*log(rate)
+    """
     from symprob.estimation.maximum_likelihood import likelihood_function
 
     return ask(LogLikelihoodOf, read_targets(parameters), given, partial(likelihood_function, logarithm=True))
@@ -152,7 +167,15 @@ def MAP(*targets: Any, given: Any = None) -> Answer:
 
 @asks(MomentEstimate)
 def MOM(*targets: Any, given: Any = None) -> Answer:
-    """The estimate that makes the lowest moments of the distribution equal those of the sample."""
+    """The estimate that makes the lowest moments of the distribution equal those of the sample.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, observe, rv
+    >>> p = Symbol("p")
+    >>> tosses = observe(rv("X", Bernoulli(p)), [1, 1, 0])
+    >>> MOM(p, given=tosses).value
+    2/3
+    """
     from symprob.estimation.method_of_moments import method_of_moments
 
     return _estimate(MomentEstimate, targets, given, lambda q: method_of_moments(q.problem, q.targets))
@@ -217,5 +240,11 @@ class ModeOf(Question[sp.Basic]):
 
 @asks(ModeOf)
 def mode(value: Any, *, given: Any = None) -> Answer:
-    """The most likely value; the set if there are several."""
+    """The most likely value; the set if there are several.
+
+    >>> from symprob import Die, rv
+    >>> X, Y = rv("X Y", Die(6))
+    >>> mode(X + Y).value
+    7
+    """
     return answer(ModeOf, value, given=given)

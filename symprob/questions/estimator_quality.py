@@ -105,7 +105,14 @@ class SquaredErrorOf(Question[sp.Expr]):
 
 @asks(SquaredErrorOf)
 def MSE(estimator: Any, target: Any, *, given: Any = None) -> Answer:
-    """The mean squared error of an estimator."""
+    """The mean squared error of an estimator.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Poisson, rv
+    >>> p = Symbol("p")
+    >>> MSE(rv("X", Poisson(p)), p).value
+    p
+    """
     return answer(SquaredErrorOf, estimator, target, given=given)
 
 
@@ -150,7 +157,15 @@ class SufficiencyOf(ParameterQuestion):
 
 @asks(SufficiencyOf)
 def sufficient(statistic: Any, parameters: Any, *, given: Any = None) -> Answer:
-    """Whether a statistic, or a tuple of them, is sufficient: true, false, or the lengths at which it is."""
+    """Whether a statistic, or a tuple of them, is sufficient: true, false, or the lengths at which it is.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, rv
+    >>> p = Symbol("p")
+    >>> X = rv("X", Bernoulli(p), size=3)
+    >>> bool(sufficient(X.sum(), p))
+    True
+    """
     from symprob.estimation.sufficiency import sufficiency
 
     statistics, symbols, stated = _components(statistic), _components(parameters), split_given(given)[0]

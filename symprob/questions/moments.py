@@ -37,37 +37,73 @@ __all__ = ["SD", "Corr", "Cov", "E", "Var", "kurtosis", "mgf", "pgf", "skewness"
 
 @asks(MeanOf)
 def E(value: Any, *, given: Any = None) -> Answer:
-    """The mean."""
+    """The mean.
+
+    >>> from symprob import Die, rv
+    >>> X = rv("X", Die(6))
+    >>> E(X, given=X > 4).value
+    11/2
+    """
     return answer(MeanOf, value, given=given, solve=solve_without_quoting)
 
 
 @asks(VarianceOf)
 def Var(value: Any, *, given: Any = None) -> Answer:
-    """The variance, which is undefined unless the mean is finite."""
+    """The variance, which is undefined unless the mean is finite.
+
+    >>> from symprob import Die, rv
+    >>> X = rv("X", Die(6))
+    >>> Var(X).value
+    35/12
+    """
     return answer(VarianceOf, value, given=given, solve=solve_without_quoting)
 
 
 @asks(DeviationOf)
 def SD(value: Any, *, given: Any = None) -> Answer:
-    """The standard deviation."""
+    """The standard deviation.
+
+    >>> from symprob import Poisson, rv
+    >>> SD(rv("X", Poisson(9))).value
+    3
+    """
     return answer(DeviationOf, value, given=given)
 
 
 @asks(CovarianceOf)
 def Cov(first: Any, second: Any, *, given: Any = None) -> Answer:
-    """The covariance."""
+    """The covariance.
+
+    >>> from symprob import Die, rv
+    >>> X, Y = rv("X Y", Die(6))
+    >>> Cov(X, X + Y).value
+    35/12
+    """
     return answer(CovarianceOf, first, second, given=given)
 
 
 @asks(CorrelationOf)
 def Corr(first: Any, second: Any, *, given: Any = None) -> Answer:
-    """The correlation coefficient."""
+    """The correlation coefficient.
+
+    >>> from symprob import Die, rv
+    >>> X, Y = rv("X Y", Die(6))
+    >>> Corr(X, X + Y).value
+    sqrt(2)/2
+    """
     return answer(CorrelationOf, first, second, given=given)
 
 
 @asks(MgfOf)
 def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
-    """The moment generating function at a point."""
+    """The moment generating function at a point.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Normal, rv
+    >>> Z = rv("Z", Normal(0, 1))
+    >>> mgf(Z, Symbol("t")).value
+    exp(t**2/2)
+    """
     return answer(MgfOf, value, point, given=given, solve=solve_without_quoting)
 
 
@@ -89,7 +125,12 @@ class PgfOf(Question[sp.Expr]):
 
 @asks(PgfOf)
 def pgf(value: Any, point: Any, *, given: Any = None) -> Answer:
-    """The probability generating function of a count, at a point."""
+    """The probability generating function of a count, at a point.
+
+    >>> from symprob import Binomial, rv
+    >>> pgf(rv("X", Binomial(2, 0.5)), 3).value
+    4
+    """
     return answer(PgfOf, value, point, given=given)
 
 
@@ -175,11 +216,21 @@ class KurtosisOf(StandardisedMoment):
 
 @asks(SkewnessOf)
 def skewness(value: Any, *, given: Any = None) -> Answer:
-    """The third central moment over the cube of the standard deviation."""
+    """The third central moment over the cube of the standard deviation.
+
+    >>> from symprob import Exponential, rv
+    >>> skewness(rv("X", Exponential(1))).value
+    2
+    """
     return answer(SkewnessOf, value, given=given)
 
 
 @asks(KurtosisOf)
 def kurtosis(value: Any, *, given: Any = None) -> Answer:
-    """The fourth central moment over the square of the variance, which is 3 for a normal law."""
+    """The fourth central moment over the square of the variance, which is 3 for a normal law.
+
+    >>> from symprob import Uniform, rv
+    >>> kurtosis(rv("X", Uniform(0, 1))).value
+    9/5
+    """
     return answer(KurtosisOf, value, given=given)

@@ -49,7 +49,19 @@ def render_steps(steps: Iterable[Step], format: str) -> str:
 
 
 def save(blocks: Iterable[Block | Answer], path: str | Path, **options: Any) -> None:
-    """Write answers, or the blocks of a worksheet, to a file in the format that its suffix names."""
+    """Write answers, or the blocks of a worksheet, to a file in the format that its suffix names.
+
+    `options` are those of `Answer.render`.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from symprob import Die, E, rv
+    >>> folder = TemporaryDirectory()
+    >>> path = Path(folder.name, "die.md")
+    >>> save([E(rv("X", Die(6)))], path)
+    >>> "3.5" in path.read_text("utf-8")
+    True
+    >>> folder.cleanup()
+    """
     chosen, format = RenderOptions(**options), formats.format_of_path(path)
     every = (block if isinstance(block, Block) else Result("", answer=block) for block in blocks)
     formats.write_document(list(render_blocks(every, format, chosen)), path, format, chosen)

@@ -29,7 +29,12 @@ _EXTREME_COUNT_BITS = 16
 def probabilities(
     max_denominator: int = 20, *, ends: bool = True, extreme: bool = False
 ) -> st.SearchStrategy[Fraction]:
-    """Fractions from 0 to 1, or strictly between them without `ends`. `extreme` ones are floats, often near an end."""
+    """Fractions from 0 to 1, or strictly between them without `ends`. `extreme` ones are floats, often near an end.
+
+    >>> from hypothesis import find, settings
+    >>> find(probabilities(ends=False), bool, settings=settings(derandomize=True))
+    Fraction(1, 2)
+    """
     if extreme:
         near_one = _floats_by_exponent(-53, -1).map(lambda gap: 1 - gap)
         inside = _floats_by_exponent(-1000, -1) | _floats_by_exponent(-53, -1) | near_one
@@ -52,13 +57,23 @@ def _probability_table(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[An
 
 
 def tables(max_size: int = 6) -> st.SearchStrategy[dict[int, Fraction]]:
-    """Probabilities of 0, 1, 2 and so on, which total exactly 1; some may be zero. `rv` takes one as it is."""
+    """Probabilities of 0, 1, 2 and so on, which total exactly 1; some may be zero. `rv` takes one as it is.
+
+    >>> from hypothesis import find, settings
+    >>> find(tables(), bool, settings=settings(derandomize=True))
+    {0: Fraction(1, 1)}
+    """
     return st.integers(1, max_size).flatmap(lambda size: _probability_table(range(size)))
 
 
 @st.composite
 def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> dict[tuple[int, ...], Fraction]:
-    """Joint tables of several variables, keyed by tuples: `rv("X Y", table)`."""
+    """Joint tables of several variables, keyed by tuples: `rv("X Y", table)`.
+
+    >>> from hypothesis import find, settings
+    >>> find(joint_models(), bool, settings=settings(derandomize=True))
+    {(0, 0): Fraction(1, 1)}
+    """
     outcomes: list[tuple[int, ...]] = [()]
     for _ in range(variables):
         size = draw(st.integers(1, max_values))
@@ -67,7 +82,12 @@ def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> di
 
 
 def events(outcomes: Iterable[Hashable]) -> st.SearchStrategy[Event]:
-    """Sets of a table's outcomes, from the empty set to all of them: `X.isin(event)`."""
+    """Sets of a table's outcomes, from the empty set to all of them: `X.isin(event)`.
+
+    >>> from hypothesis import find, settings
+    >>> find(events(["b"]), bool, settings=settings(derandomize=True))
+    frozenset({'b'})
+    """
     return st.frozensets(st.sampled_from(listed) if (listed := list(outcomes)) else st.nothing())
 
 
@@ -96,6 +116,11 @@ def distributions(
     """Valid members of these families, or of any named one; only discrete or only continuous ones if asked.
 
     `extreme` parameters are floats of very different sizes, so `float(law.p)` is exact.
+
+    >>> from hypothesis import find, settings
+    >>> from symprob import Poisson
+    >>> find(distributions(Poisson), lambda law: law.rate > 0, settings=settings(derandomize=True))
+    Poisson(1)
     """
     named = families or [family for family in FAMILIES.values() if issubclass(family, Family)]
     named = [family for family in named if discrete in (None, family.discrete)]
@@ -112,6 +137,11 @@ def samples(
     """Lists of values to which a named law or a table gives positive mass or density: `observe(X, sample)`.
 
     `extreme` values of a named law are floats or integers, which reach its far tails and come very near its ends.
+
+    >>> from hypothesis import find, settings
+    >>> from symprob import Die
+    >>> find(samples(Die(6), min_size=2), bool, settings=settings(derandomize=True))
+    [1, 1]
     """
     if isinstance(law, Mapping):
         values: st.SearchStrategy[Any] = st.sampled_from([value for value, chance in law.items() if chance])
@@ -166,7 +196,12 @@ def _far_values(law: Family) -> st.SearchStrategy[Any]:
 def labelled_tables(
     draw: st.DrawFn, max_features: int = 3, max_values: int = 3, max_classes: int = 3, max_rows: int = 20
 ) -> list[dict[str, str]]:
-    """Rows for `NaiveBayes.fit(rows, target="y")`: labels in columns x1, x2 and so on, and at least two classes."""
+    """Rows for `NaiveBayes.fit(rows, target="y")`: labels in columns x1, x2 and so on, and at least two classes.
+
+    >>> from hypothesis import find, settings
+    >>> find(labelled_tables(), bool, settings=settings(derandomize=True))
+    [{'x1': 'v0', 'y': 'c0'}, {'x1': 'v0', 'y': 'c1'}]
+    """
     features = [f"x{number}" for number in range(1, draw(st.integers(1, max_features)) + 1)]
     cells = st.sampled_from([f"v{k}" for k in range(max_values)])
     classes = [f"c{k}" for k in range(max_classes)]
