@@ -4,6 +4,7 @@ from symprob.classifier import NaiveBayes
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.families import *
+from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.declarations import define, events, partition, rv, unknown
 from symprob.model.evidence import assume, known, observe
 from symprob.model.facts import (
@@ -37,8 +38,10 @@ from symprob.model.functions import (
     sqrt,
     tan,
 )
+from symprob.model.processes import arrival, first, recursion
 from symprob.model.samples import Censored, sample
 from symprob.model.sequences import Series
+from symprob.questions.chains import *
 from symprob.questions.estimates import *
 from symprob.questions.estimator_quality import *
 from symprob.questions.expressions import *

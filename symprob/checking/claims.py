@@ -22,6 +22,8 @@ from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import mean_indicator
 from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
+from symprob.checking.processes import check_by_paths, check_stationary
+from symprob.checking.sequences import is_about_process
 from symprob.checking.summaries import with_values_for_summaries
 from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
 from symprob.checking.undefined import check_undefined
@@ -44,6 +46,7 @@ from symprob.model.law_questions import (
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
+from symprob.questions.chains import StationaryOf
 from symprob.questions.estimates import ModeOf, PosteriorMode
 from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
@@ -89,6 +92,8 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*stated)):
         unknowns = [symbol for symbol in question_symbols(claim) if isinstance(symbol, Unknown)]
         return at_points(claim, value, check_against_facts, effort, unknowns, ends=False)
+    if claim.kind is StationaryOf:
+        return at_points(claim, value, check_stationary, effort)
     if claim.kind is ValueOf:
         return at_points(claim, value, check_constant, effort)
     if claim.kind in (*_TESTS, PosteriorMode) and claim.children:
@@ -101,6 +106,8 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 
 
 def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    if is_about_process(claim):
+        return check_by_paths(claim, value, effort)
     if (outside := outside_domain(claim, effort)) is not None:
         return outside if value is sp.nan else replace(outside, status="refuted")
     test, claim = _TESTS[claim.kind], with_ordinary_laws(claim)
@@ -118,7 +125,12 @@ def _is_identity(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict | Non
     """A proof for all values of the symbols, if listing the outcomes with the symbols left in gives the formula."""
     rational = claim.kind in (ProbabilityOf, MeanOf, VarianceOf, CovarianceOf, MgfOf) or isinstance(value, sp.Dict)
     roots = any(not power.exp.is_Integer and not power.exp.free_symbols for power in value.atoms(sp.Pow))
-    if value.has(sp.nan) or roots or not (rational and effort.exhaustive and question_symbols(claim)):
+    if (
+        is_about_process(claim)
+        or value.has(sp.nan)
+        or roots
+        or not (rational and effort.exhaustive and question_symbols(claim))
+    ):
         return None
     try:
         plain = with_ordinary_laws(claim)

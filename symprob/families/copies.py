@@ -18,6 +18,8 @@ class Copies(Distribution, public=False):
     It has no density of its own, so that no method can mistake the sequence for one variable.
     """
 
+    first = 1
+
     def __init__(self, law: Distribution, length: sp.Expr, *, replacement: bool = True) -> None:
         self.law, self.length, self.replacement = law, length, replacement and not isinstance(law, Draw)
         self.parameters, self.written, self.domain = (length, *law.parameters), law.written, law.domain

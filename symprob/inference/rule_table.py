@@ -34,6 +34,7 @@ class Model(Flag):
 
     BARE_EVENTS = auto()
     IMPROPER_PRIORS = auto()
+    PROCESSES = auto()
     SEQUENCES = auto()
     FINITE = auto()
     COUNTABLE = auto()
@@ -71,6 +72,34 @@ def facts_about_events() -> list[Rule]:
         Rule([ProbabilityOf, *_MOMENTS], bare_events.value_or_bounds),
         rewrite(BASIC_QUESTIONS, bare_events.fix_joint_table),
     ]
+
+
+@cache
+def chains_and_waiting_times() -> list[Rule]:
+    from symprob.inference.chains import conditioning, first_step, intervals, laws, short_paths
+
+    means = (ProbabilityOf, MeanOf)
+    rules = [
+        rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
+        rewrite(means, conditioning.restart_at_given_state),
+        Rule(means, conditioning.whatever_the_start),
+        Rule(means, conditioning.by_ratio),
+        Rule(means, conditioning.average_over_variable),
+        rewrite(means, intervals.replace_by_intervals),
+        Rule(means, first_step.by_first_step),
+        Rule([MassOf], laws.mass_as_probability),
+        method(TableOf, laws.table_of_values),
+        Rule([DistributionOf], laws.law_of_quantity),
+        method(QuantileOf, laws.quantile_of_wait),
+    ]
+    return [replace(rule, when=conditioning.is_about_steps) for rule in rules]
+
+
+@cache
+def processes_as_variables() -> list[Rule]:
+    from symprob.inference.chains import poisson, short_paths
+
+    return [rewrite(BASIC_QUESTIONS, poisson.replace_poisson_process, short_paths.write_out_path)]
 
 
 @cache
@@ -340,6 +369,8 @@ _WITHOUT_SAMPLES = Model.FINITE | Model.COUNTABLE | Model.CONTINUOUS
 SECTIONS = (
     (degenerate_cases, ~Model(0)),
     (facts_about_events, Model.BARE_EVENTS),
+    (chains_and_waiting_times, Model.PROCESSES),
+    (processes_as_variables, Model.PROCESSES),
     (moments_of_sequences, Model.SEQUENCES),
     (laws_of_sequences, Model.SEQUENCES),
     (named_tails, _WITHOUT_SAMPLES),

@@ -14,6 +14,7 @@ from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import distinct_laws, improper_variables
 from symprob.model.problem import Problem
+from symprob.model.process_terms import involves_process
 from symprob.model.question import Question
 from symprob.model.variables import has_finite_support
 from symprob.thresholds.rules import DEEPEST_SUBQUESTION
@@ -75,6 +76,8 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             model = Model.BARE_EVENTS
         elif improper_variables(variables):
             model = Model.IMPROPER_PRIORS
+        elif involves_process(laws, [problem.condition, *question.targets]):
+            model = Model.PROCESSES
         elif any(isinstance(law, Copies) for law in laws):
             model = Model.SEQUENCES
             if not problem.splits_lengths:

@@ -68,21 +68,19 @@ def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
         try:
             general = solve(problem, *arguments)
         except Undefined as error:
-            found = _with_special_cases(
-                Derived(sp.nan), _parameter_ends(problem, arguments), problem, arguments, solved
-            )
+            found = with_special_cases(Derived(sp.nan), _parameter_ends(problem, arguments), problem, arguments, solved)
             if found.value is sp.nan:
                 raise error from None
             return found
         if not isinstance(general.value, sp.Expr) or not general.value.free_symbols:
             return general
         singular = _singular_values(general.value, problem.ranges, general.value.free_symbols - set(points))
-        return _with_special_cases(general, most_general_values(singular), problem, arguments, solved)
+        return with_special_cases(general, most_general_values(singular), problem, arguments, solved)
 
     return solved
 
 
-def _with_special_cases(
+def with_special_cases(
     general: Derived[sp.Expr], special: list[Solution], problem: Problem, arguments: Sequence[sp.Basic], solve: Solver
 ) -> Derived[sp.Expr]:
     """The general value, after those at the special values. It is stated only away from any that stay unsolved."""

@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
+import sympy as sp
+
 from symprob import limits
 from symprob.derivation.formula import Formula, Name, Spelling, show
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw, as_distribution
+from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.facts import BareEventLaw, Unknown
+from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequences import INDEX, Series
 from symprob.model.symbolic_series import SymbolicSeries, declare_copies
@@ -65,8 +69,8 @@ def rv(names: str, law: Any, size: Any, *, replacement: bool = True) -> "Sequenc
 def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> Any:
     """New random variables, one for each name, or a sequence of `size` terms for each. A dict or a set is a table.
 
-    The size may be a symbol or a random variable. Without `replacement`, the terms are different values of a
-    `Die` or a `DiscreteUniform`.
+    The size may be a symbol, a random variable or `inf`. Without `replacement`, the terms are different values of a
+    `Die` or a `DiscreteUniform`. The terms of a `MarkovChain` are numbered from 0 to `size`, or without end.
 
     >>> from symprob import Die, P
     >>> X, Y = rv("X Y", Die(6))
@@ -74,6 +78,13 @@ def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> A
     1/6
     """
     places = _parse_names(names)
+    if isinstance(law, MarkovChain):
+        last = sp.oo if size is None else quantity(size).number
+        return _one_or_tuple([declare_chain(stem, law, sp.S.Zero, last) for stem, _ in places])
+    if isinstance(law, PoissonProcess):
+        if size is not None:
+            raise Invalid("families.usage", forms='rv("N", PoissonProcess(rate))')
+        return _one_or_tuple([CountingProcess(*draw(law, [place])) for place in places])
     if size is None and replacement:
         return _one_or_tuple(declare(places, as_distribution(law)))
     if not hasattr(size, "__index__") or size > limits.SEQUENCE_TERMS or not replacement:

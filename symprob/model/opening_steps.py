@@ -23,6 +23,7 @@ from symprob.exact.logic import all_of, substituted
 from symprob.families.copies import Copies
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
+from symprob.families.processes import Process
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
@@ -79,6 +80,9 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
 
 def _declaration_step(variables: list[Variable]) -> Step:
     lines = _declaration_lines(variables)
+    if any(isinstance(variable.law, Process) for variable in variables):
+        independent = variables[1:] and not any(variable.parents for variable in variables)
+        return step("chains.independent_model" if independent else "chains.model", *lines, role=Role.PREMISE)
     if len({variable.siblings[0] for variable in variables}) == 1 and not _are_copies(variables):
         return step("model.variable", *lines, role=Role.PREMISE)
     if any(variable.parents for variable in variables):
@@ -108,7 +112,7 @@ def convention_steps(variables: Iterable[Variable]) -> list[Step]:
 
 def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     """The independence that separate declarations imply."""
-    draws = [v for v in _modelled(variables) if v is v.siblings[0] and not isinstance(v.law, Determined)]
+    draws = [v for v in _modelled(variables) if v is v.siblings[0] and not _is_determined(v)]
     roots, children = [v for v in draws if not v.parents], [v for v in draws if v.parents]
     if roots[1:] or _are_copies(roots):
         yield step("model.are_independent", names=_names_of_draws(roots))
@@ -120,6 +124,10 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
         yield step("model.depend_through_parameters")
     elif children[1:] or _are_copies(children):
         yield step("model.are_independent_given", names=_names_of_draws(children), given=listed(abridged(parents, 4)))
+
+
+def _is_determined(variable: Variable) -> bool:
+    return isinstance(getattr(variable.law, "rule", variable.law), Determined)
 
 
 def _names_of_draws(draws: Sequence[Variable]) -> Formula:
@@ -160,6 +168,10 @@ def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
     for _, run in groupby(variables, lambda variable: id(variable.law)):
         members = list(run)
         law = members[0].law
+        if isinstance(law, Process):
+            for member in members:
+                by_stem.setdefault(member.stem, []).extend(law.statement(member.stem))
+            continue
         joint = law.dimension > 1 and not isinstance(law, Draw)
         left = _name_of_draw(members[0]) if joint else Listed(abridged((variable.written for variable in members), 4))
         line = relation(left, "=" if isinstance(law, Determined) else "~", law.written)

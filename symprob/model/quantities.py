@@ -11,13 +11,14 @@ from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, 
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
 from symprob.exact.infinities import is_real
-from symprob.exact.logic import all_of, any_of, compare, indicator, is_condition, negation
+from symprob.exact.logic import FLIPPED, all_of, any_of, compare, indicator, is_condition, negation
 from symprob.exact.numbers import Label, check_digits, checked_power
 from symprob.exact.pickling import Immutable
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import labels_of, takes_only_labels
 from symprob.model import singularities
 from symprob.model.formula_domains import formula_with_domain
+from symprob.model.process_terms import is_finite_event
 from symprob.model.variables import Variable, ancestry, variables_in
 
 _INFINITIES = (sp.oo, -sp.oo)
@@ -267,7 +268,9 @@ def _relation(left: Quantity, sign: str, right: Quantity) -> sp.Basic:
         pairs = zip(left.expression, right.expression, strict=True)
         equal = all_of([_relation(quantity(a), "==", quantity(b)) for a, b in pairs])
         return equal if sign == "==" else negation(equal)
-    for end, other in ((left, right), (right, left)):
+    for end, other, told in ((left, right, FLIPPED[sign]), (right, left, sign)):
+        if end.expression is sp.oo and (finite := is_finite_event(other.expression)) is not None:
+            return {"<": finite, "!=": finite, "<=": sp.true, ">": sp.false}.get(told, negation(finite))
         if end.expression in _INFINITIES and _may_be_infinite(other.expression):
             raise Unsolved("model.infinite_value", value=other.written)
     if sign not in ("==", "!="):

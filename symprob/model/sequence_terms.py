@@ -9,6 +9,7 @@ from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, f
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Distinct, Ranked, compare, substituted
 from symprob.families.copies import Copies
+from symprob.families.processes import DependentTerms
 from symprob.model.variables import Variable, variables_in
 
 _INDEX_NAMES = "ijkl"
@@ -21,14 +22,14 @@ def loop_index(name: str) -> sp.Dummy:
 
 
 class SequenceTerm(sp.Expr):
-    """X[index], where the variable X has the law `Copies` and stands for the whole sequence."""
+    """X[index], where the variable X stands for the whole sequence."""
 
     is_commutative = True
     is_number = False
     is_real = True
 
     def __new__(cls, sequence: sp.Basic, index: Any) -> sp.Expr:
-        if not (isinstance(sequence, Variable) and isinstance(sequence.law, Copies)):
+        if not (isinstance(sequence, Variable) and isinstance(sequence.law, Copies | DependentTerms)):
             raise Unsolved("sequences.no_method")
         return super().__new__(cls, sequence, sp.S(index))
 
@@ -196,7 +197,7 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         found.append(compare(length, ">=", next(possible, 1) if length.is_Symbol else 1))
     for node in outermost(expressions):
         if isinstance(node, SequenceTerm):
-            found += [compare(node.index, ">=", 1), compare(node.index, "<=", node.copies.length)]
+            found += [compare(node.index, ">=", node.copies.first), compare(node.index, "<=", node.copies.length)]
             continue
         if not node.low.is_Integer:
             found.append(compare(node.size, ">=", 0))
@@ -205,7 +206,7 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         for term in outermost(node.body):
             if isinstance(term, SequenceTerm):
                 first, last = (substituted(term.index, {node.index: end}) for end in (node.low, node.high))
-                found += [compare(first, ">=", 1), compare(last, "<=", term.copies.length)]
+                found += [compare(first, ">=", term.copies.first), compare(last, "<=", term.copies.length)]
     return sorted((condition for condition in found if not variables_in(condition)), key=sp.default_sort_key)
 
 

@@ -54,7 +54,12 @@ class SymbolicSeries(Series):
 
     @property
     def written(self) -> Formula:
-        return Listed((self[self.low].written, Dots(), self[self.high].written))
+        return Listed(self._written_ends())
+
+    def _written_ends(self) -> tuple[Formula, ...]:
+        if self.high is sp.oo:
+            return self[self.low].written, self[self.low + 1].written, Dots()
+        return self[self.low].written, Dots(), self[self.high].written
 
     def apply_termwise(
         self, operation: Callable[..., Any], parts: list[Any], write: Callable[..., Formula]
@@ -111,6 +116,8 @@ class SymbolicSeries(Series):
         return self._over_terms(ProductOfTerms, self.term.number, self._written_operator("product", "product"))
 
     def mean(self) -> Quantity:
+        if self.high is sp.oo:
+            raise Unsolved("chains.endless_mean")
         total = self.sum()
         # A random length may be 0.
         domain = (total / self.size).domain if quantity(self.size).is_random else total.domain
@@ -136,9 +143,7 @@ class SymbolicSeries(Series):
 
     def _count_event(self, counted: sp.Basic, sign: str, count: int, connective: Any) -> Quantity:
         event = compare(SumOfTerms(indicator(counted), self.index, self.low, self.high), sign, count)
-        return spelt_quantity(
-            event, Logic(connective, (self[self.low].written, Dots(), self[self.high].written)), self.domain
-        )
+        return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
 
     def distinct(self) -> Quantity:
         value = self.term.expression if isinstance(self.term.expression, sp.Expr) else self.term.number
@@ -159,7 +164,8 @@ def declare_copies(
     stems: list[str], law: Distribution, length: sp.Expr, *, replacement: bool = True
 ) -> list[SymbolicSeries]:
     """A sequence of `length` terms for each stem: the components of a joint law, or independent sequences."""
-    if length.is_integer is False or compare(length, "<", 1) is sp.true:
+    endless = length is sp.oo and replacement and not isinstance(law, Draw)
+    if (length.is_integer is False and not endless) or compare(length, "<", 1) is sp.true:
         raise Invalid("sequences.length", length=length)
     if not (replacement or isinstance(law, EquallyLikely | Draw)):
         raise Invalid("families.bad_urn")

@@ -46,6 +46,8 @@ class Variable(Immutable, sp.Symbol):
     @property
     def written(self) -> Formula:
         if isinstance(self.law, Copies):
+            if self.law.length is sp.oo:
+                return Listed((Name(self.stem, show(1)), Name(self.stem, show(2)), Dots()))
             return Listed((Name(self.stem, show(1)), Dots(), Name(self.stem, show(self.law.length))))
         return Name(self.stem, None if self.subscript is None else show(self.subscript))
 

@@ -1,10 +1,11 @@
 """The questions that users ask, in a file for each topic."""
 
-from symprob.questions import estimates, estimator_quality, information, laws, moments, probabilities
+from symprob.questions import chains, estimates, estimator_quality, information, laws, moments, probabilities
 from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
 
 __all__ = [
     "FUNCTIONS_BY_NAME",
+    "chains",
     "estimates",
     "estimator_quality",
     "information",

@@ -14,6 +14,7 @@ from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of
+from symprob.families.processes import Process
 from symprob.inference.definedness import solve_where_defined
 from symprob.inference.solver import RuleSolver
 from symprob.inference.transformed_sample import with_samples_of_variables
@@ -27,6 +28,7 @@ from symprob.model.law_questions import ValueOf
 from symprob.model.opening_steps import opening_steps, user_spellings
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
 from symprob.model.problem import Claim, Domains, Problem
+from symprob.model.process_terms import place_conditions
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
 from symprob.model.row_law import RowLaw
@@ -142,17 +144,19 @@ def pose(
     counts = [count for data in stated.samples for count in data.symbolic_counts]
     mentioned = sp.Tuple(condition, *expressions, *(fact.relation for fact in stated.facts))
     sequences = sequences_in(*declared)
-    lengths = length_conditions(sequences, mentioned, _unguarded_exclusions(domains, mentioned)) if sequences else []
+    indexed = bool(sequences) or any(isinstance(law, Process) for law in laws)
+    lengths = length_conditions(sequences, mentioned, _unguarded_exclusions(domains, mentioned)) if indexed else []
     ranges = Assumptions().assuming(
         *stated.assumptions,
         *validity_conditions(declared),
         *lengths,
+        *(place_conditions(mentioned) if indexed else ()),
         *(size >= 1 for size in sizes),
         *(count >= 0 for count in counts),
     )
     integers = {*stated.integers, *(whole for whole in (*sizes, *counts) if whole.is_Symbol)}
     integers = integers.union(*map(integer_symbols, laws))
-    integers |= index_symbols(mentioned) if sequences else set()
+    integers |= index_symbols(mentioned) if indexed else set()
     symbols = symbols_in(
         condition, *expressions, *hidden, *ranges.conditions, *(fact.relation for fact in stated.facts)
     )

@@ -66,3 +66,11 @@ SUFFICIENCY_VALUES = 5
 
 # Simulated rows are at least so many, so that each class is likely to have some.
 TRIAL_ROWS = 16
+
+PATHS_AND_HORIZON = {False: (2_000, 400), True: (10_000, 600)}
+"""Simulated paths of a process, and the terms of each, in a quick check and in a thorough one."""
+PATH_BATCHES = 16
+PATH_VALUES = 400
+"""Values that one term of a simulated path may take from a list."""
+BALANCED_STATES = 150
+"""States of a chain whose stationary law is put into its equations."""

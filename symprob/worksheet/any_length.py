@@ -52,7 +52,7 @@ class UrnOfIntegers:
 def read_range(read: "Reader", low: Node, high: Node) -> range | OpenRange:
     ends = [quantity(read.operand(end)).number for end in (low, high)]
     for end, node in zip(ends, (low, high), strict=True):
-        if end.is_number and not end.is_Integer:
+        if end.is_number and not end.is_Integer and not (end is sp.oo and node is high):
             raise Invalid("worksheet.not_an_integer", value=end).at(offset_of(node))
     if all(end.is_Integer for end in ends) and ends[1] - ends[0] < limits.SEQUENCE_TERMS:
         return range(ends[0], ends[1] + 1)
@@ -90,10 +90,11 @@ def declare_sequences(
         read.scope.bind(stem, sequence)
     variables = [sequence.term.expression.sequence for sequence in sequences]
     if len(variables[0].siblings) > 1:
-        first, last = (listed((sequence[end] for sequence in sequences), "()") for end in (1, span.high))
-        return variables, relation(Listed((first, Dots(), last)), "~", law)
-    terms = (term for sequence in sequences for term in (sequence[1].written, Dots(), sequence[span.high].written))
-    return variables, relation(Listed(tuple(terms)), "~", law)
+        ends = (1, 2) if span.high is sp.oo else (1, span.high)
+        first, last = (listed((sequence[end] for sequence in sequences), "()") for end in ends)
+        rows = (first, last, Dots()) if span.high is sp.oo else (first, Dots(), last)
+        return variables, relation(Listed(rows), "~", law)
+    return variables, relation(listed(sequences), "~", law)
 
 
 def aggregate_over_open_loops(read: "Reader", name: str, term: Node, loops: list[Node]) -> Quantity | None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lark import Tree
 
+from symprob.model.processes import CountingProcess
 from symprob.model.sequences import Series
 from symprob.worksheet.parser import Node, base_and_suffixes, call_node, with_suffixes
 from symprob.worksheet.run_together import split_word
@@ -40,7 +41,7 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     if lead.data not in ("group", "conditioned", "set"):
         return None
     parts = [lead.children] if lead.data == "set" else [part.children for part in lead.children]
-    defined = isinstance(read.stored(canonical_name(token)), DefinedFunction)
+    defined = isinstance(read.stored(canonical_name(token)), DefinedFunction | CountingProcess)
     if defined or _is_short_name(read, before, parts[0]):
         return with_suffixes(call_node(token, *parts), suffixes)
     return None

@@ -14,6 +14,7 @@ from symprob.model.bare_variables import is_bare
 from symprob.model.facts import query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
+from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.samples import sample
@@ -27,8 +28,9 @@ from symprob.worksheet.defined_functions import answer_at_variables, function_va
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.parser import Node, members_of, offset_of
+from symprob.worksheet.processes import call_process
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
-from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, QUESTIONS, SHORT_NAMES
+from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, PROCESS_NAMES, QUESTIONS, SHORT_NAMES
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -41,6 +43,8 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     items, loops, *after_bar = (part.children for part in arguments.children)
     if isinstance(read.stored(name), DefinedFunction) and not loops and not after_bar:
         return function_value(read, name, items)
+    if (name in PROCESS_NAMES or isinstance(read.stored(name), CountingProcess)) and not loops and not after_bar:
+        return call_process(read, name, items)
     name = SHORT_NAMES.get(name, name)
     if name == "median" and len(items) == 1 and not (loops or after_bar or read.facts) and _is_sequence(read, items[0]):
         return read.operand(items[0]).median()
@@ -145,6 +149,8 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
         raise Invalid("families.usage", forms=f"{name}(term for i in 1..n)")
     if loops and (found := aggregate_over_open_loops(read, name, items[0], loops)) is not None:
         return found
+    if name == "first" and loops:
+        return _first_in_loop(read, items[0], loops)
     values = read.value_per_turn(items[0], loops) if loops else [read(item) for item in items]
     if not loops and len(values) == 1:
         if isinstance(values[0], Series):
@@ -159,6 +165,14 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
     if name == "sum" and all(isinstance(value, Answer) for value in values):
         return sum(values[1:], values[0])
     return AGGREGATES[name](Series(values))
+
+
+def _first_in_loop(read: "Reader", event: Node, loops: list[Node]) -> Any:
+    """`first(event for i in j..k)`, whose value is one of the loop's own indices."""
+    _, span, *tests = loops[0].children
+    if tests or loops[1:] or not isinstance(indices := read(span), range):
+        raise Invalid("families.usage", forms="first(event for i in 1..inf)")
+    return AGGREGATES["first"](Series(read.value_per_turn(event, loops), indices.start))
 
 
 def option(read: "Reader", node: Node) -> Any:

@@ -12,6 +12,7 @@ from symprob.derivation.formula import Name
 from symprob.errors import Invalid, nearest
 from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
+from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences import INDEX, Series
 from symprob.questions.premise_checker import PremiseChecker
@@ -73,8 +74,8 @@ def is_event(value: Any) -> bool:
 def is_random(value: Any) -> bool:
     """Whether the value of a name is random, or is a sequence with a random term."""
     if isinstance(value, DeclaredTerms | Series):
-        return any(map(is_random, value.by_index.values() if isinstance(value, DeclaredTerms) else value.terms))
-    return isinstance(value, Quantity) and value.is_random
+        return any(map(is_random, value.by_index.values() if isinstance(value, DeclaredTerms) else value.some_terms))
+    return isinstance(value, CountingProcess) or (isinstance(value, Quantity) and value.is_random)
 
 
 @dataclass

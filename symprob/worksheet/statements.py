@@ -11,6 +11,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.families.processes import Process
 from symprob.model import declarations
 from symprob.model.evidence import Evidence, as_evidence, assume, known, observe
 from symprob.model.facts import Query, Unknown, assume_disjoint, assume_independent
@@ -29,6 +30,7 @@ from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, members_of, offset_of
+from symprob.worksheet.processes import declare_processes, declare_recursion, is_endless_loop
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.vocabulary import MOMENT_LETTERS
@@ -65,6 +67,10 @@ def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
     if statement.right is None:
         facts = replace(read, facts=True)
         return _state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
+    if is_endless_loop(read, statement):
+        sequences, line = declare_recursion(read, statement)
+        _add_evidence(scope, Evidence(declared=tuple(sequences)))
+        return "define" if statement.defines else "declare", line
     return (_define if statement.defines else _declare)(statement, read)
 
 
@@ -129,6 +135,10 @@ def _declare(statement: Statement, outer: Reader) -> StatedPremise:
         law = collections.law_or_value(_given_values(replace(read, symbols=True), statement.given), right)
         if not isinstance(law, Distribution | UrnOfIntegers):
             raise Invalid("families.not_a_law", value=law.written).at(offset_of(statement.right))
+        if isinstance(law, Process):
+            processes, line = declare_processes(read, statement.items, law)
+            made, lines = made + processes, [*lines, line]
+            continue
         if isinstance(law, UrnOfIntegers) or any(isinstance(span, OpenRange) for span in spans):
             sequences, line = declare_sequences(read, statement.items, law)
             made, lines = made + sequences, [*lines, line]

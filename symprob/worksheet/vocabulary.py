@@ -7,6 +7,7 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, nearest
 from symprob.families import FAMILIES
 from symprob.model.functions import FUNCTIONS
+from symprob.model.processes import first
 from symprob.questions import FUNCTIONS_BY_NAME
 from symprob.render.figures.plot_question import plot
 
@@ -22,6 +23,7 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
     "count": lambda terms: terms.count(),
     "any": lambda terms: terms.any(),
     "all": lambda terms: terms.all(),
+    "first": first,
     "distinct": lambda terms: terms.distinct(),
     "sorted": lambda terms: terms.sorted(),
     "highest": lambda terms, count: terms.highest(count),
@@ -30,8 +32,20 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
 LETTERS = {"Γ": "gamma", "Φ": "Phi"}
 """The functions that books write as one letter."""
 WITHOUT_ARGUMENTS = ("Flat", "marginal_likelihood")
+PROCESS_NAMES = ("MarkovChain", "PoissonProcess", "arrival")
 CALLEES = frozenset(
-    {*QUESTIONS, *LETTERS, *AGGREGATES, *FUNCTIONS, *FAMILIES, "disjoint", "sample", "column", "NaiveBayes"}
+    {
+        *QUESTIONS,
+        *PROCESS_NAMES,
+        *LETTERS,
+        *AGGREGATES,
+        *FUNCTIONS,
+        *FAMILIES,
+        "disjoint",
+        "sample",
+        "column",
+        "NaiveBayes",
+    }
 )
 
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau phi chi psi omega"

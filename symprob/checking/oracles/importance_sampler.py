@@ -17,7 +17,7 @@ from symprob.checking.plans.stage import PlanStage
 from symprob.thresholds.checking import AXIS_BINS, LATTICE_AXES, SHUFFLED_ITEMS
 
 # numpy's generators, which take a family's parameters in their declared order and then the size.
-_GENERATORS: dict[str, Callable[..., Array]] = {
+GENERATORS: dict[str, Callable[..., Array]] = {
     "Bernoulli": lambda rng, p, size: rng.random(size) < p,
     "Binomial": lambda rng, n, p, size: rng.binomial(np.asarray(n, int), p, size),
     "Die": lambda rng, n, size: np.floor(rng.random(size) * n) + 1,
@@ -89,8 +89,8 @@ class ImportanceSampler:
         if self.on_lattice:
             return None
         family = source.family if isinstance(source, DensityLaw) else None
-        if family and type(family).__name__ in _GENERATORS and np.all(columns(family.requirement())):
-            values = _GENERATORS[type(family).__name__](self.rng, *map(columns, family.parameters), size)
+        if family and type(family).__name__ in GENERATORS and np.all(columns(family.requirement())):
+            values = GENERATORS[type(family).__name__](self.rng, *map(columns, family.parameters), size)
             return LogWeightedValues(values.astype(float), 0.0)
         if isinstance(source, UrnLaw) and (urn := stage.variable.siblings[0]) in self.decks:
             # Fisher and Yates's shuffle, one swap for each draw.

@@ -102,7 +102,12 @@ def with_short_lengths(problem: Problem, question: Question[Any]) -> Derived[Any
                 require_at_least(problem, node.size, 0)
         return replace(problem, splits_lengths=True).solve(question)
     except ShortLength as short:
-        symbol, least = short.symbol, short.least
+        shortest = short
+    return with_pieces_for_short_lengths(problem, question, shortest)
+
+
+def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], short: ShortLength) -> Derived[Any]:
+    symbol, least = short.symbol, short.least
     lowest = problem.ranges.interval(symbol).inf
     if is_infinite(lowest) or least - lowest > MOST_SHORT_LENGTHS:
         raise Unsolved("sequences.short", symbol=symbol, least=least)

@@ -1,0 +1,1 @@
+"""Markov chains, recursions, waiting times and Poisson processes."""

@@ -1,0 +1,118 @@
+"""The rule that answers a probability or a mean about paths, in pieces where the symbols make a difference."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Unsolved
+from symprob.exact.cases import Undecided, flat_piecewise
+from symprob.exact.logic import compare, indicator
+from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros
+from symprob.families.copies import Copies
+from symprob.families.processes import DependentTerms
+from symprob.inference.chains.analysis import analyse, has_symbolic_time, recurrence_in_time, stretches_of
+from symprob.inference.chains.transitions import Transitions
+from symprob.inference.chains.unsettled import FAR, PathQuestion
+from symprob.inference.chains.working import Working
+from symprob.inference.sequences.lengths import ShortLength, with_pieces_for_short_lengths
+from symprob.inference.special_values import with_special_cases
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+
+
+def transitions_of(problem: Problem, question: Question[Any]) -> Transitions | None:
+    """The states of a probability or a mean, if it has no evidence and nothing random but sequences."""
+    (target,) = question.targets
+    laws = [variable.law for variable in problem.variables(target)]
+    if problem.has_evidence or not all(isinstance(law, Copies | DependentTerms) for law in laws):
+        return None
+    return Transitions(
+        PathQuestion(indicator(target) if isinstance(question, ProbabilityOf) else target, problem.ranges)
+    )
+
+
+def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    if (transitions := transitions_of(problem, question)) is None:
+        return None
+    working = Working(problem, question, transitions)
+    try:
+        if has_symbolic_time(transitions):
+            n, in_time = transitions.question.symbol, recurrence_in_time(transitions)
+            least = in_time.first + in_time.recurrence.exceptions
+            if not problem.ranges.holds(compare(n, ">=", least)):
+                return _with_early_times(problem, question, transitions.question, ShortLength(n, least))
+            value, analysis = in_time.recurrence.formula(n, in_time.first), in_time.sample
+            found = Derived(value, lambda: working.of_formula(in_time, value))
+        else:
+            analysis = analyse(transitions, transitions.start(), stretches_of(transitions))
+            found = Derived(analysis.solution.value, lambda: working.of_analysis(analysis))
+    except Undecided as undecided:
+        return _in_cases(problem, question, undecided)
+    return (
+        _with_impossible_moves(problem, question, found, transitions) if analysis.rows or analysis.passages else found
+    )
+
+
+def _with_impossible_moves(
+    problem: Problem, question: Question[sp.Expr], general: Derived[sp.Expr], transitions: Transitions
+) -> Derived[sp.Expr]:
+    """The answer with a piece wherever a probability is 0, since a state that could be left may then be a trap."""
+    zeros = [zero for chance in sp.ordered(transitions.chances) for zero in symbol_zeros(chance, problem.ranges)]
+    if {} in zeros:
+        raise Unsolved("chains.no_method")
+
+    def solve(there: Problem, *parts: sp.Basic) -> Derived[sp.Expr]:
+        return there.solve(question.with_parts(parts))
+
+    return with_special_cases(general, most_general_values(zeros), problem, question.parts, solve)
+
+
+def _in_cases(problem: Problem, question: Question[sp.Expr], undecided: Undecided) -> Derived[sp.Expr]:
+    """The answer for each sign of a walk's drift."""
+    answers = {}
+    for case in undecided.cases:
+        there, parts = problem.assuming(case), question.parts
+        if isinstance(case, sp.Eq):
+            zeros = list(symbol_zeros(undecided.gap, problem.ranges))
+            if len(zeros) != 1:
+                raise Unsolved("chains.undecided", condition=case)
+            case, (there, parts) = equations_of(zeros[0]), problem.substituted(zeros[0], *parts)
+        elif undecided.gap.free_symbols and len(there.ranges.signs(undecided.gap)) > 1:
+            raise Unsolved("chains.undecided", condition=case)
+        answers[case] = there.solve(question.with_parts(parts))
+    return _joined(answers)
+
+
+def _joined(answers: dict[sp.Basic, Derived[sp.Expr]]) -> Derived[sp.Expr]:
+    """One formula from those of cases that cover every possibility."""
+    *pieces, (last, _) = [(found.value, case) for case, found in answers.items()]
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        for case, found in answers.items():
+            yield from (step("chains.case", condition=case), found)
+
+    return Derived(flat_piecewise([*pieces, (last, sp.true)]), working)
+
+
+def _with_early_times(
+    problem: Problem, question: Question[sp.Expr], path: PathQuestion, short: ShortLength
+) -> Derived[sp.Expr]:
+    """The formula in n with pieces for small n. Before any term counts, n makes no difference."""
+    n = short.symbol
+    if problem.ranges.interval(n).inf is not -sp.oo:
+        return with_pieces_for_short_lengths(problem, question, short)
+    windows = [window for window in path.windows if FAR // 2 < window.end < math.inf]
+    if any(window.start > FAR // 2 for window in windows) or path.formula.has(n):
+        raise Unsolved("sequences.short", symbol=n, least=short.least)
+    slopes = {window: round(window.end / FAR) for window in windows}
+    idle = min((window.start - 1 - window.end + slope * FAR) // slope for window, slope in slopes.items())
+    before, parts = problem.substituted({n: sp.Integer(idle)}, *question.parts)
+    later = compare(n, ">=", idle + 1)
+    early = Derived(before.solve(question.with_parts(parts)).value)
+    general = problem.assuming(later).solve(question)
+    value = flat_piecewise([(general.value, later), (early.value, sp.true)])
+    return general.then(value, lambda: step("chains.before_start", condition=compare(n, "<=", idle), value=early.value))

@@ -1,0 +1,89 @@
+"""The whole law of a quantity that is read off a path, from the probabilities of its values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, relation
+from symprob.derivation.steps import Derived, Step, grid, step
+from symprob.errors import Unsolved
+from symprob.exact.constants import ascending, is_below
+from symprob.exact.logic import all_of, compare, indicator
+from symprob.families.by_formula import Mass
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Table
+from symprob.model.law_questions import DistributionOf, JointTable, MassOf, ProbabilityOf, TableOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
+from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
+
+_WORTH = sp.Function("g")
+
+
+def mass_as_probability(problem: Problem, question: MassOf) -> Derived[sp.Expr]:
+    return problem.solve(ProbabilityOf(question.event))
+
+
+def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable] | None:
+    """The mean of an arbitrary function of the quantities shows which values they take."""
+    if any(isinstance(quantity, FirstIndex) and quantity.high is sp.oo for quantity in quantities):
+        return None
+    mean = problem.unconditioned.solve(MeanOf(_WORTH(*quantities) * indicator(problem.condition))).value
+    points = sorted((worth.args for worth in mean.atoms(_WORTH)), key=sp.default_sort_key)
+    if sp.Tuple(*points).has(sp.oo, -sp.oo) or not points:
+        raise Unsolved("chains.no_method")
+    if all(point[0].is_number for point in points):
+        points = ascending(points, key=lambda point: point[0])
+    events = {point: all_of(compare(x, "==", v) for x, v in zip(quantities, point, strict=True)) for point in points}
+    chances = {point: problem.solve(ProbabilityOf(event)) for point, event in events.items()}
+    table = {point: found.value for point, found in chances.items() if found.value != 0}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from chances.values()
+        rows = ([*point, chance] for point, chance in table.items())
+        yield step("chains.table", grid([*map(problem.show, quantities), Name("P")], rows))
+
+    return Derived(table, working)
+
+
+def law_of_quantity(problem: Problem, question: DistributionOf) -> Derived[Distribution]:
+    """A table or, for a wait that is sure to end, its mass function."""
+    time, *others = question.targets
+    if others or not isinstance(time, FirstIndex) or time.high is not sp.oo or not time.low.is_Integer:
+        table = problem.solve(TableOf(*question.targets))
+        return Derived(Table.of_rows(table.value), lambda: [table])
+    taken = {symbol.name for symbol in problem.symbols_used([time])}
+    k = sp.Symbol(next(name for name in ("k", "n", "j", "k0") if name not in taken), integer=True)
+    possible = compare(k, ">=", time.low)
+    mass = problem.assuming(possible).solve(ProbabilityOf(compare(time, "==", k)))
+    if problem.solve(ProbabilityOf(time.has_come(sp.oo))).value != 1:
+        raise Unsolved("chains.may_not_end")
+    law = Mass(k, mass.value, possible)
+    return mass.then(law, lambda: step("rules.therefore", relation(problem.show(time), "~", law)))
+
+
+def quantile_of_wait(problem: Problem, time: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    """The least k with P(T ≤ k) at least the level, by doubling and halving."""
+    symbols = {x for x in problem.symbols_used([time, level]) if not isinstance(x, sp.Dummy) and not hasattr(x, "law")}
+    if not isinstance(time, FirstIndex) or not time.low.is_Integer or symbols or level == 1:
+        return None
+
+    def by(k: int) -> Derived[sp.Expr]:
+        return problem.solve(ProbabilityOf(compare(time, "<=", k)))
+
+    below, above = int(time.low) - 1, int(time.low)
+    while is_below(by(above).value, level):
+        below, above = above, 2 * above - int(time.low) + 1
+        if above > LONGEST_WAIT_SEARCHED:
+            raise Unsolved("chains.many_steps")
+    while above - below > 1:
+        middle = (below + above) // 2
+        below, above = (middle, above) if is_below(by(middle).value, level) else (below, middle)
+
+    def last() -> Step:
+        heads = [problem.head("P", compare(time, "<=", k)) for k in (below, above)]
+        return step("chains.quantile", relation(heads[0], "<", level, "<=", heads[1]), quantile=above)
+
+    return Derived(sp.Integer(above), lambda: [by(below), by(above), last()])

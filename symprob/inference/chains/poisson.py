@@ -1,0 +1,192 @@
+"""A Poisson process as independent variables: its counts in disjoint intervals, or the gaps between its events."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cmp_to_key
+from itertools import count, pairwise
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Formula, listed, relation, show
+from symprob.derivation.steps import Step, step
+from symprob.errors import Unsolved
+from symprob.exact.logic import FLIPPED, Ranked, all_of, compare, conjuncts, negation, substituted
+from symprob.families.bounded import Beta, Uniform
+from symprob.families.discrete import Poisson
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential, Gamma
+from symprob.families.processes import PoissonProcess
+from symprob.inference.rules.model_structure import ranges_with_supports
+from symprob.inference.rules.reductions import Reduction
+from symprob.model.problem import Problem
+from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
+from symprob.model.unrolled import Replacer
+from symprob.model.variables import Variable, ancestry, draw, variables_in
+from symprob.thresholds.chains import MOST_TERMS_UNROLLED
+
+_LETTERS = {"count": ("K", "M", "J", "Count"), "time": ("W", "G", "Z", "Wait"), "point": ("U", "V", "B", "Point")}
+
+
+def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    variables = problem.variables(*parts)
+    processes = [variable for variable in variables if isinstance(variable.law, PoissonProcess)]
+    if not processes:
+        return None
+    in_laws = sp.Tuple(*(parameter for variable in variables for parameter in variable.law.parameters))
+    stated, steps = sp.Tuple(problem.condition, *parts), []
+    for process in processes:
+        restated = _in_one_kind(process, stated, in_laws)
+        steps += [step("chains.count_and_arrival", *_equivalences(restated))] if restated else []
+        stated = substituted(stated, restated)
+    problem = replace(problem, condition=stated[0])
+    pieces = _Pieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
+    simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
+    return Reduction(simpler, asked, lambda: [*steps, *pieces.steps])
+
+
+def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
+    return (relation(listed([old], "{}"), "=", listed([new], "{}")) for old, new in restated.items())
+
+
+def _in_one_kind(process: Variable, stated: sp.Basic, in_laws: sp.Basic) -> dict[sp.Basic, sp.Basic]:
+    """Events restated so that only counts are left or, failing that, only arrival times; none if neither can be."""
+
+    def kinds(expression: sp.Basic) -> set[type]:
+        return {type(term) for term in sp.Tuple(expression, in_laws).atoms(PoissonTerm) if term.process == process}
+
+    tests = list(sp.ordered(stated.atoms(Relational)))
+    for kind in (ArrivalTime, CountBy):
+        restated = {test: other for test in tests if (other := _restated(test, process, kind)) is not None}
+        if kind not in kinds(substituted(stated, restated)):
+            return restated
+        if CountBy not in kinds(stated) or _given_count(stated[0], process) is not None:
+            break
+    return {}
+
+
+def _restated(test: Relational, process: Variable, kind: type) -> sp.Basic | None:
+    """The kth event has come by time t exactly when N(t) ≥ k."""
+    (term, bound), sign = test.args, test.rel_op
+    if not isinstance(term, kind):
+        term, bound, sign = bound, term, FLIPPED[sign]
+    if not isinstance(term, kind) or term.process != process or variables_in(bound, term.place):
+        return None
+    if kind is ArrivalTime:
+        if sign in ("==", "!=") or not bound.is_nonnegative:
+            return None
+        return compare(CountBy(process, bound), ">=" if "<" in sign else "<", term.place)
+    if not bound.is_Integer:
+        return None
+
+    def at_least(k: sp.Expr) -> sp.Basic:
+        return compare(ArrivalTime(process, k), "<=", term.place) if k > 0 else sp.true
+
+    events = {">=": at_least(bound), ">": at_least(bound + 1)}
+    events["=="] = all_of([events[">="], negation(events[">"])])
+    return events[sign] if sign in events else negation(events[{"<": ">=", "<=": ">", "!=": "=="}[sign]])
+
+
+def _given_count(condition: sp.Basic, process: Variable) -> sp.Eq | None:
+    """The condition N(t) = m, for a number m and a constant t."""
+    for event in conjuncts(condition):
+        is_count = isinstance(event, sp.Eq) and isinstance(event.lhs, CountBy) and event.lhs.process == process
+        if is_count and event.rhs.is_Integer and event.rhs >= 0 and not variables_in(event.lhs.place):
+            return event
+    return None
+
+
+class _Pieces:
+    """Makes the independent variables of each process when it is first met, with the `steps` that state them."""
+
+    def __init__(self, problem: Problem, terms: set[PoissonTerm], taken: set[str]) -> None:
+        self.problem, self.terms = problem, terms
+        self.replacer = Replacer(self._value)
+        self.steps: list[Step] = []
+        self._values: dict[sp.Basic, sp.Expr] = {}
+        self._letters = {kind: next(s for s in letters if s not in taken) for kind, letters in _LETTERS.items()}
+        self._numbers = {kind: count(1) for kind in _LETTERS}
+
+    def _value(self, term: sp.Expr) -> sp.Expr:
+        if not isinstance(term, PoissonTerm):
+            raise Unsolved("chains.no_method")
+        if term not in self._values:
+            self._split(term.process)
+        return self._values[term]
+
+    def _new(self, kind: str, law: Distribution) -> Variable:
+        return draw(law, [(self._letters[kind], next(self._numbers[kind]))])[0]
+
+    def _split(self, process: Variable) -> None:
+        own = [term for term in self.terms if term.process == process]
+        if process in ancestry(variables_in(*(term.place for term in own))):
+            raise Unsolved("chains.no_method")
+        rate = self.replacer(process.law.parameters[0])
+        counts, arrivals = ([term for term in own if isinstance(term, kind)] for kind in (CountBy, ArrivalTime))
+        if counts:
+            self._accumulate(
+                counts, sp.S.Zero, lambda gap: self._new("count", Poisson.of(rate * gap)), "chains.increments"
+            )
+        start, passed = sp.S.Zero, sp.S.Zero
+        if counts and arrivals:
+            given = _given_count(self.problem.condition, process)
+            if given is None or counts[1:] or not all(term.place.is_Integer for term in arrivals):
+                raise Unsolved("chains.counts_and_arrivals")
+            start, passed = given.lhs.place, given.rhs
+            self._place_uniformly([term for term in arrivals if term.place <= passed], given)
+            arrivals = [term for term in arrivals if term.place > passed]
+
+        def wait(events: sp.Expr) -> Variable:
+            return self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
+
+        if arrivals:
+            self._accumulate(arrivals, passed, wait, "chains.gaps_after" if counts else "chains.gaps", start)
+
+    def _accumulate(
+        self,
+        terms: list[PoissonTerm],
+        first: sp.Expr,
+        piece: Callable[[sp.Expr], Variable],
+        key: str,
+        start: sp.Expr = sp.S.Zero,
+    ) -> None:
+        """Each term as the one before it plus an independent piece, whose law depends on the gap between places."""
+        places = {term: self.replacer(term.place) for term in terms}
+        value, before, lines = start, show(start), []
+        ordered = sorted(sp.ordered(terms), key=cmp_to_key(lambda a, b: self._order(places[a], places[b])))
+        if ordered and self._order(first, places[ordered[0]]) > 0:
+            raise Unsolved("chains.no_method")
+        for term, (low, high) in zip(ordered, pairwise([first, *map(places.__getitem__, ordered)]), strict=True):
+            if low != high:
+                variable = piece(sp.expand(high - low))
+                difference = show(term) if value == 0 else show(term) - before
+                lines.append(relation(variable, "=", difference, "~", variable.law.written))
+                value += variable
+            self._values[term], before = value, show(term)
+        if lines:
+            self.steps.append(step(key if lines[1:] else f"{key}_one", *lines))
+
+    def _order(self, first: sp.Expr, second: sp.Expr) -> int:
+        ranges = ranges_with_supports(self.problem, first - second)
+        for sign, order in (("<=", -1), (">=", 1)):
+            if ranges.holds(compare(first - second, sign, 0)):
+                return order
+        raise Unsolved("sequences.order", first=first, second=second)
+
+    def _place_uniformly(self, arrivals: list[PoissonTerm], given: sp.Eq) -> None:
+        """Given their number, the events by a time are the order statistics of uniform points."""
+        end, size = given.lhs.place, given.rhs
+        if len(arrivals) == 1 and size > 1:
+            rank = arrivals[0].place
+            points = [self._new("point", Beta.of(rank, size - rank + 1))]
+            self._values[arrivals[0]] = end * points[0]
+        elif arrivals and size <= MOST_TERMS_UNROLLED:
+            points = [self._new("point", Uniform.of(0, end)) for _ in range(size)]
+            self._values |= {term: Ranked(points, term.place, term.place) for term in arrivals}
+        elif arrivals:
+            raise Unsolved("chains.no_method")
+        else:
+            return
+        lines = [relation(term, "=", self._values[term]) for term in sp.ordered(arrivals)]
+        law = relation(listed(points), "~", points[0].law.written)
+        self.steps.append(step("chains.uniform_arrivals", *lines, law, given=self.problem.show(given), end=end))

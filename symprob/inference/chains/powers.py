@@ -1,0 +1,183 @@
+"""Many steps of one chain: a sweep, a power of the matrix, or a formula in the number of steps."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sympy as sp
+from flint import fmpq, fmpz, fmpz_mat, fmpz_poly
+
+from symprob import limits
+from symprob.errors import Unsolved
+from symprob.exact.numbers import from_flint
+from symprob.inference.chains.fields import Element, Field
+from symprob.inference.chains.transitions import Row, State
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.thresholds import chains as thresholds
+
+RowOf = Callable[[State], Row]
+SparseRows = list[list[tuple[int, Element]]]
+
+
+def reached_rows(start: Row, row_of: RowOf, steps: float = math.inf) -> dict[State, Row]:
+    """The equation of each state that is left within so many steps, in the order in which they are reached."""
+    rows: dict[State, Row] = {}
+    latest = list(start)
+    while latest and steps > 0:
+        rows |= {state: row_of(state) for state in latest}
+        latest = list(dict.fromkeys(after for state in latest for after in rows[state] if after not in rows))
+        steps -= 1
+        if steps == math.inf and len(rows) > thresholds.MOST_STATES:
+            raise Unsolved("chains.many_states")
+    return rows
+
+
+def after_steps(start: Row, row_of: RowOf, steps: int) -> Row:
+    """The weight of each state after so many steps: the row vector `start` times a power of the matrix."""
+    rows = reached_rows(start, row_of, steps)
+    states = list(dict.fromkeys([*start, *(after for row in rows.values() for after in row)]))
+    place = {state: number for number, state in enumerate(states)}
+    field = Field([*start.values(), *(x for row in rows.values() for x in row.values())], division=False)
+    matrix = [[(place[after], field.element(x)) for after, x in rows.get(state, {}).items()] for state in states]
+    vector = [field.element(start[state]) if state in start else field.zero for state in states]
+    if field.is_rational:
+        weights = _in_whole_numbers(vector, matrix, steps)
+    elif steps * sum(map(len, matrix)) > thresholds.MOST_SYMBOLIC_SWEEP_OPERATIONS:
+        raise Unsolved("chains.many_steps")
+    else:
+        for _ in range(steps):
+            vector = _times(vector, matrix, field.zero)
+        weights = list(map(field.expression, vector))
+    return {state: weight for state, weight in zip(states, weights, strict=True) if weight != 0}
+
+
+def _times(vector: list[Element], matrix: SparseRows, zero: Element) -> list[Element]:
+    product = [zero] * len(vector)
+    for weight, row in zip(vector, matrix, strict=True):
+        if weight:
+            for place, entry in row:
+                product[place] += weight * entry
+    return product
+
+
+def _in_whole_numbers(vector: list[fmpq], matrix: SparseRows, steps: int) -> list[sp.Expr]:
+    """The same over common denominators, so that no fraction is reduced on the way."""
+    scale = math.lcm(*(int(entry.q) for row in matrix for _, entry in row))
+    if steps * math.log10(scale) > limits.NUMBER_DIGITS:
+        raise Unsolved("chains.many_steps")
+    common = fmpz(1)
+    for weight in vector:
+        common = common.lcm(weight.q)
+    whole = [(weight * common).p for weight in vector]
+    rows = [[(place, int((entry * scale).p)) for place, entry in row] for row in matrix]
+    if len(rows) <= thresholds.MOST_STATES_FOR_POWER and steps > thresholds.STEPS_PER_STATE_FOR_POWER * len(rows):
+        whole = _by_cayley_hamilton(whole, rows, steps)
+    elif steps * sum(map(len, rows)) > thresholds.MOST_SWEEP_OPERATIONS:
+        raise Unsolved("chains.many_steps")
+    else:
+        whole = list(map(int, whole))
+        for _ in range(steps):
+            whole = _times(whole, rows, 0)
+    denominator = common * fmpz(scale) ** steps
+    return [from_flint(fmpq(weight, denominator)) for weight in whole]
+
+
+def _by_cayley_hamilton(vector: list[Element], rows: SparseRows, steps: int) -> list[Element]:
+    """A matrix satisfies its characteristic polynomial, so xⁿ may be reduced by that before the matrix is put in."""
+    matrix = fmpz_mat(len(rows), len(rows))
+    for i, row in enumerate(rows):
+        for j, entry in row:
+            matrix[i, j] = entry
+    modulus, power = matrix.charpoly(), fmpz_poly([1])
+    for bit in f"{steps:b}":
+        power = (power * power).left_shift(int(bit)) % modulus
+    factors, early = power.coeffs(), []
+    for _ in factors:
+        early.append(vector)
+        vector = _times(vector, rows, 0)
+    return list((fmpz_mat([factors]) * fmpz_mat(early)).entries()) if factors else [0] * len(rows)
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """The sequence with these first `terms`, in which a(k) = factors[0]·a(k − 1) + factors[1]·a(k − 2) + ⋯."""
+
+    terms: list[sp.Expr]
+    factors: list[sp.Expr]
+
+    @classmethod
+    def of(cls, terms: list[sp.Expr]) -> "Recurrence":
+        """The shortest one, by Berlekamp and Massey's method. It is known to be at most half as long as the terms."""
+        field = Field(terms)
+        values = list(map(field.element, terms))
+        current, previous, last_gap, order, shift = [field.one], [field.one], field.one, 0, 1
+        for k in range(len(values)):
+            gap = sum((c * values[k - j] for j, c in enumerate(current[: k + 1])), field.zero)
+            if not gap:
+                shift += 1
+                continue
+            mended = current + [field.zero] * (len(previous) + shift - len(current))
+            for j, c in enumerate(previous):
+                mended[j + shift] -= gap / last_gap * c
+            if 2 * order <= k:
+                previous, last_gap, order, shift = current, gap, k + 1 - order, 0
+            current, shift = mended, shift + 1
+        current += [field.zero] * (order + 1 - len(current))
+        return cls(terms[:order], [field.expression(-c) for c in current[1 : order + 1]])
+
+    @property
+    def exceptions(self) -> int:
+        """How many first terms the formula may miss: the multiplicity of the root 0."""
+        return next((k for k, factor in enumerate(reversed(self.factors)) if factor != 0), len(self.factors))
+
+    def characteristic(self, x: sp.Symbol) -> sp.Expr:
+        order = len(self.factors)
+        return x**order - sp.Add(*(factor * x ** (order - k) for k, factor in enumerate(self.factors, 1)))
+
+    def numerator(self, x: sp.Symbol) -> sp.Expr:
+        """N(x), where a(k) is the sum of the residues of xᵏN(x)/characteristic(x)."""
+        order = len(self.factors)
+        known = [
+            a - sp.Add(*(c * b for c, b in zip(self.factors, self.terms[:k][::-1], strict=False)))
+            for k, a in enumerate(self.terms)
+        ]
+        return sp.Add(*(value * x ** (order - 1 - k) for k, value in enumerate(known)))
+
+    def roots(self) -> dict[sp.Expr, int]:
+        """The characteristic roots other than 0, with their multiplicities."""
+        x, found = sp.Dummy(), {}
+        for factor, times in sp.factor_list(sp.numer(sp.together(self.characteristic(x))), x)[1]:
+            roots = sp.roots(factor, x, cubics=False, quartics=False) if sp.degree(factor, x) <= 4 else {}
+            if len(roots) != sp.degree(factor, x):
+                raise Unsolved("chains.no_formula")
+            found |= {root: times for root in roots if root != 0}
+        return found
+
+    def formula(self, n: sp.Symbol, first: int) -> sp.Expr:
+        """The term a(n − first), as a sum of powers of the roots."""
+        x, roots, parts = sp.Dummy(), self.roots(), []
+        for root, times in roots.items():
+            others = x**self.exceptions * sp.Mul(*((x - other) ** k for other, k in roots.items() if other != root))
+            factor = self.numerator(x) / others
+            for _ in range(times - 1):
+                factor = factor.diff(x) + factor * (n - first) / x
+            parts.append(_power_term(factor.subs(x, root) / math.factorial(times - 1), root, n, first))
+        return sp.Add(*parts)
+
+
+def _power_term(factor: sp.Expr, root: sp.Expr, n: sp.Symbol, first: int) -> sp.Expr:
+    """factor·root^(n − first) in its simplest form or, for a root that is not real, the real part of that."""
+    if root.has(sp.I):
+        if not root.is_number or (factor.free_symbols - {n}):
+            raise Unsolved("chains.no_formula")
+        real, imaginary = sp.expand(sp.radsimp(factor / root**first), complex=True).as_real_imag()
+        angle = sp.arg(root)
+        turn = sp.cos(abs(angle) * n) * real - sp.sin(abs(angle) * n) * imaginary * sp.sign(angle)
+        return sp.expand_mul(sp.Abs(root) ** n * turn)
+    if root.is_number:
+        plain = factor / root**first
+        return (lowest_terms(plain) if root.is_Rational else sp.factor(sp.expand(sp.radsimp(plain)))) * root**n
+    shifts = range(min(first, 0), max(first, 0) + 3)
+    forms = ((lowest_terms(factor * root ** (shift - first)), shift) for shift in shifts)
+    plain, shift = min(forms, key=lambda form: sp.count_ops(form[0]))
+    return plain * lowest_terms(root) ** (n - shift)

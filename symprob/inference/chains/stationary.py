@@ -1,0 +1,102 @@
+"""The stationary law of a chain: the solution of πP = π on its one closed class."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, relation, show, total
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import all_of, compare
+from symprob.families.processes import MarkovChain
+from symprob.inference.chains.absorption import communicating_classes
+from symprob.inference.chains.analysis import stretches_of
+from symprob.inference.chains.diagrams import diagram_of_rows
+from symprob.inference.chains.fields import Field
+from symprob.inference.chains.first_step import transitions_of
+from symprob.inference.chains.powers import after_steps, reached_rows
+from symprob.inference.chains.state_names import remembered
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import SequenceTerm
+from symprob.model.variables import Variable
+from symprob.thresholds.chains import MOST_STATES_SHOWN
+
+T = TypeVar("T")
+
+
+def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
+    """Of a Markov chain over all its states, and of a recursion over those that it can reach."""
+    if isinstance(sequence.law, MarkovChain) and not sequence.parents:
+        rows = {s: {to: p for to, p in row.items() if p != 0} for s, row in sequence.law.rows.items()}
+        found = _balance(problem, rows, {state: show(state) for state in rows})
+        return Derived(sp.Dict(found.value), lambda: [found])
+    if (transitions := transitions_of(problem.unconditioned, MeanOf(SequenceTerm(sequence, sp.oo)))) is None:
+        raise Unsolved("chains.no_method")
+    weights, last = transitions.start(), transitions.turning_times[-1]
+    for time, steps in stretches_of(transitions):
+        weights = after_steps(weights, partial(transitions.row, time), steps)
+    moves = reached_rows(weights, partial(transitions.row, last))
+    values = {state: list(remembered(transitions, state).values()) for state in moves}
+    balance = _balance(
+        problem, moves, {s: some[0] if len(some) == 1 else listed(some, "()") for s, some in values.items()}
+    )
+    table: dict[sp.Basic, sp.Expr] = {}
+    for state, weight in balance.value.items():
+        tracks = transitions.needs(state.product).tracks
+        for terms, chance in transitions.draws(last, dict(zip(tracks, state.memory, strict=True))):
+            value = terms[state.product.body.formula.track]
+            table[value] = table.get(value, 0) + weight * chance
+    return Derived(sp.Dict({value: lowest_terms(chance) for value, chance in table.items()}), lambda: [balance])
+
+
+def _balance(
+    problem: Problem, rows: Mapping[T, Mapping[T, sp.Expr]], names: dict[T, Formula]
+) -> Derived[dict[T, sp.Expr]]:
+    def written(members: list[T]) -> Formula:
+        return listed(abridged(map(names.__getitem__, members), MOST_STATES_SHOWN), "{}")
+
+    classes = communicating_classes(rows)
+    members, *others = (some for some in classes if {to for state in some for to in rows[state]} <= set(some))
+    if others:
+        closed = sorted([members, *others], key=lambda some: list(rows).index(some[0]))
+        raise Undefined("chains.several_classes", classes=listed(abridged(map(written, closed), MOST_STATES_SHOWN)))
+    inflow: dict[T, dict[T, sp.Expr]] = {state: {} for state in members}
+    for state in members:
+        for to, chance in rows[state].items():
+            inflow[to][state] = chance
+    chances = [chance for state in members for chance in rows[state].values()]
+    field, (first, *rest) = Field(chances), members
+    place = {state: number for number, state in enumerate(rest)}
+    # The weights are found relative to that of the first state.
+    inner = [{place[s]: field.element(p) for s, p in inflow[to].items() if s != first} for to in rest]
+    constants = [field.element(inflow[to][first]) if first in inflow[to] else field.zero for to in rest]
+    weights = [field.one, *field.solve(inner, constants)]
+    whole = sum(weights, field.zero)
+    law = {state: field.expression(weight / whole) for state, weight in zip(members, weights, strict=True)}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        pi = {state: Name("pi", names[state]) for state in members}
+        doubtful = {p for row in rows.values() for p in row.values() if 0 in problem.ranges.signs(p)}
+        if doubtful:
+            yield step("chains.case", condition=all_of(compare(chance, ">", 0) for chance in doubtful))
+        if diagram := diagram_of_rows(rows, names):
+            yield step("chains.diagram", diagram, detail=True)
+        yield step("chains.irreducible") if len(classes) == 1 else step("chains.one_class", members=written(members))
+
+        def equation(to: T) -> Formula:
+            terms = [pi[s] if chance == 1 else show(chance) * pi[s] for s, chance in inflow[to].items()]
+            return relation(pi[to], "=", abridged_sum(terms, MOST_STATES_SHOWN))
+
+        many = len(members) > MOST_STATES_SHOWN
+        lines = [*map(equation, members[:3]), Dots()] if many else list(map(equation, members))
+        yield step("chains.balance", *lines, relation(total(abridged(pi.values(), MOST_STATES_SHOWN)), "=", 1))
+        yield step(
+            "chains.solved", listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
+        )
+
+    return Derived(law, working)

@@ -1,0 +1,117 @@
+"""Stopping times, and the counts and arrival times of a Poisson process, as sympy expressions."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Listed, Name, Value, applied, relation, show
+from symprob.exact.logic import Choice, all_of, compare, negation
+from symprob.families.copies import Copies
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Switch
+from symprob.families.processes import Process
+from symprob.model.sequence_terms import Aggregate, SumOfTerms
+from symprob.model.variables import variables_in
+
+
+class FirstIndex(Aggregate):
+    """The least index at which the indicator `body` is 1, or ∞ if there is none."""
+
+    is_integer = True
+
+    @property
+    def event(self) -> sp.Basic:
+        body = self.body
+        return body.condition if isinstance(body, Choice) and body.args[1:] == (1, 0) else compare(body, "==", 1)
+
+    @property
+    def written(self) -> Formula:
+        return written_first(show(self.index), self.low, self.high, Value(self.event))
+
+    def has_come(self, time: Any) -> sp.Basic:
+        """The event that the index is at most `time`, which must not be past `high`."""
+        return compare(SumOfTerms(self.body, self.index, self.low, time), ">=", 1)
+
+    def of_values(self, values: list[sp.Expr]) -> sp.Expr:
+        return first_of([compare(value, "==", 1) for value in values], int(self.low))
+
+
+def written_first(index: Formula, low: sp.Expr, high: sp.Expr, event: Formula) -> Formula:
+    """min{i ≥ low : event}."""
+    span = relation(index, ">=", low) if high is sp.oo else relation(low, "<=", index, "<=", high)
+    return applied("min", Listed((relation(span, ":", event),)))
+
+
+def first_of(events: list[sp.Basic], start: int) -> sp.Expr:
+    """The number of the first of these events to happen, counted from `start`."""
+    found: sp.Expr = sp.oo
+    for number, event in reversed(list(enumerate(events, start))):
+        found = Choice(event, number, found)
+    return found
+
+
+def is_finite_event(time: sp.Basic) -> sp.Basic | None:
+    """The event that a stopping time is finite; None for any other expression."""
+    if isinstance(time, FirstIndex):
+        return time.has_come(time.high)
+    never = []
+    while isinstance(time, Choice) and time.then.is_Integer:
+        never.append(negation(time.condition))
+        time = time.otherwise
+    return negation(all_of(never)) if never and time is sp.oo else None
+
+
+class PoissonTerm(sp.Expr):
+    """A quantity that is read off a Poisson process at one `place`."""
+
+    is_commutative = True
+    is_number = False
+    is_real = True
+
+    process = property(lambda self: self.args[0])
+    place = property(lambda self: self.args[1])
+
+
+class CountBy(PoissonTerm):
+    """N(t), the number of events by a time."""
+
+    is_integer = True
+    is_nonnegative = True
+    written = property(lambda self: applied(self.process.stem, self.place))
+
+
+class ArrivalTime(PoissonTerm):
+    """The time of the event with a given number."""
+
+    is_positive = True
+    written = property(lambda self: applied("arrival", Name(self.process.stem), self.place))
+
+
+def place_conditions(expressions: sp.Basic) -> list[sp.Basic]:
+    """What the symbols must satisfy as the times and the arrival numbers of Poisson processes."""
+    terms = (term for term in sp.ordered(expressions.atoms(PoissonTerm)) if not variables_in(term.place))
+    return [compare(term.place, ">=", int(isinstance(term, ArrivalTime))) for term in terms]
+
+
+def involves_process(laws: Iterable[Distribution], expressions: Iterable[sp.Basic]) -> bool:
+    """Whether there is a process among the laws, or a stopping time or an endless aggregate of independent terms."""
+    laws = list(laws)
+    if any(isinstance(law, Process) for law in laws):
+        return True
+    if not any(isinstance(law, Copies) for law in laws):
+        return False
+    stated = sp.Tuple(*expressions, *(parameter for law in laws for parameter in law.parameters))
+    return any(isinstance(node, FirstIndex) or node.high is sp.oo for node in stated.atoms(Aggregate))
+
+
+def law_with(law: Distribution, change: Callable[[sp.Basic], sp.Basic]) -> Distribution:
+    """The law with a change made to each parameter, and to the conditions that choose between laws."""
+    if isinstance(law, Copies):
+        return Copies(law_with(law.law, change), change(law.length), replacement=law.replacement)
+    if not isinstance(law, Switch):
+        return law.with_parameters(tuple(map(change, law.parameters)))
+    condition = change(law.condition)
+    if condition in (sp.true, sp.false):
+        return law_with(law.then if condition else law.otherwise, change)
+    return Switch(condition, law_with(law.then, change), law_with(law.otherwise, change))
