@@ -11,8 +11,9 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.moments import STATISTICS
 from symprob.checking.oracles.oracle import OracleMean
 from symprob.checking.simulated_paths import SimulatedPaths
-from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
+from symprob.checking.verdict import HasAnswer, Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
 from symprob.derivation.formula import Numeral
+from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
 from symprob.model.law_questions import ProbabilityOf, TableOf
@@ -76,7 +77,7 @@ def _test_moment(paths: SimulatedPaths, given: Array, claim: Claim, value: sp.Ex
 
 def _is_never_negative(quantity: sp.Expr) -> bool:
     """Whether it is a time: an index that starts at 0 or later, or an arrival."""
-    return isinstance(quantity, ArrivalTime) or (isinstance(quantity, FirstIndex) and quantity.low.is_nonnegative)
+    return isinstance(quantity, ArrivalTime) or (isinstance(quantity, FirstIndex) and is_nonnegative(quantity.low))
 
 
 def _agreement(found: float, claimed: float, margin: float, was_cut: bool) -> Verdict:
@@ -100,7 +101,7 @@ def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     matrix = _exact_matrix(entries)
     is_unique = matrix.rank() == len(entries) - 1
     if value is sp.nan:
-        return refuted("checking.has_answer") if is_unique else proved("chains.by_rank")
+        return Verdict("refuted", HasAnswer()) if is_unique else proved("chains.by_rank")
     if sum(weights) != 1 or any((_exact_matrix([weights]) * matrix).entries()):
         return refuted("chains.unbalanced")
     if is_unique:

@@ -101,7 +101,7 @@ def recurrence_in_time(transitions: Transitions) -> RecurrenceInTime:
         weights = after_steps(weights, row_of, slope)
     values = [analysis.solution.value for analysis in analyses]
     recurrence = None if sp.Tuple(*values).has(sp.oo, -sp.oo) else Recurrence.of(values)
-    # Where n is a constant of the question too, it may scale the terms, but their recurrence must be the same for all n.
+    # An n outside the indices may scale the terms, but must not change their recurrence.
     if recurrence is None or sp.Tuple(*recurrence.factors).has(n):
         raise Unsolved("chains.no_formula")
     return RecurrenceInTime(recurrence, first, analyses[-1], time, start)

@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, listed, relation, show
 from symprob.derivation.steps import Step, step
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import FLIPPED, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Poisson
@@ -36,7 +37,7 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     in_laws = sp.Tuple(*(parameter for variable in variables for parameter in variable.law.parameters))
     stated, steps = sp.Tuple(problem.condition, *parts), []
     for process in processes:
-        restated = _in_one_kind(process, stated, in_laws)
+        restated = _in_one_kind(process, stated, in_laws, problem.ranges)
         steps += [step("chains.count_and_arrival", *_equivalences(restated))] if restated else []
         stated = substituted(stated, restated)
     problem = replace(problem, condition=stated[0])
@@ -49,7 +50,9 @@ def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
     return (relation(listed([old], "{}"), "=", listed([new], "{}")) for old, new in restated.items())
 
 
-def _in_one_kind(process: Variable, stated: sp.Basic, in_laws: sp.Basic) -> dict[sp.Basic, sp.Basic]:
+def _in_one_kind(
+    process: Variable, stated: sp.Basic, in_laws: sp.Basic, ranges: Assumptions
+) -> dict[sp.Basic, sp.Basic]:
     """Events restated so that only counts are left or, failing that, only arrival times; none if neither can be."""
 
     def kinds(expression: sp.Basic) -> set[type]:
@@ -57,7 +60,7 @@ def _in_one_kind(process: Variable, stated: sp.Basic, in_laws: sp.Basic) -> dict
 
     tests = list(sp.ordered(stated.atoms(Relational)))
     for kind in (ArrivalTime, CountBy):
-        restated = {test: other for test in tests if (other := _restated(test, process, kind)) is not None}
+        restated = {test: other for test in tests if (other := _restated(test, process, kind, ranges)) is not None}
         if kind not in kinds(substituted(stated, restated)):
             return restated
         if CountBy not in kinds(stated) or _given_count(stated[0], process) is not None:
@@ -65,7 +68,7 @@ def _in_one_kind(process: Variable, stated: sp.Basic, in_laws: sp.Basic) -> dict
     return {}
 
 
-def _restated(test: Relational, process: Variable, kind: type) -> sp.Basic | None:
+def _restated(test: Relational, process: Variable, kind: type, ranges: Assumptions) -> sp.Basic | None:
     """The kth event has come by time t exactly when N(t) ≥ k."""
     (term, bound), sign = test.args, test.rel_op
     if not isinstance(term, kind):
@@ -73,7 +76,7 @@ def _restated(test: Relational, process: Variable, kind: type) -> sp.Basic | Non
     if not isinstance(term, kind) or term.process != process or variables_in(bound, term.place):
         return None
     if kind is ArrivalTime:
-        if sign in ("==", "!=") or not bound.is_nonnegative:
+        if sign in ("==", "!=") or not ranges.holds(compare(bound, ">=", 0)):
             return None
         return compare(CountBy(process, bound), ">=" if "<" in sign else "<", term.place)
     if not bound.is_Integer:
@@ -125,7 +128,10 @@ class _Pieces:
         counts, arrivals = ([term for term in own if isinstance(term, kind)] for kind in (CountBy, ArrivalTime))
         if counts:
             self._accumulate(
-                counts, sp.S.Zero, lambda gap: self._new("count", Poisson.of(rate * gap)), "chains.increments"
+                counts,
+                sp.S.Zero,
+                lambda gap: self._new("count", Poisson.of(rate * gap)),
+                ("chains.increments_one", "chains.increments"),
             )
         start, passed = sp.S.Zero, sp.S.Zero
         if counts and arrivals:
@@ -140,17 +146,21 @@ class _Pieces:
             return self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
 
         if arrivals:
-            self._accumulate(arrivals, passed, wait, "chains.gaps_after" if counts else "chains.gaps", start)
+            keys = ("chains.gaps_after_one", "chains.gaps_after") if counts else ("chains.gaps_one", "chains.gaps")
+            self._accumulate(arrivals, passed, wait, keys, start)
 
     def _accumulate(
         self,
         terms: list[PoissonTerm],
         first: sp.Expr,
         piece: Callable[[sp.Expr], Variable],
-        key: str,
+        keys: tuple[str, str],
         start: sp.Expr = sp.S.Zero,
     ) -> None:
-        """Each term as the one before it plus an independent piece, whose law depends on the gap between places."""
+        """Each term as the one before it plus an independent piece, whose law depends on the gap between places.
+
+        `keys` are the sentences for one piece and for several.
+        """
         places = {term: self.replacer(term.place) for term in terms}
         value, before, lines = start, show(start), []
         ordered = sorted(sp.ordered(terms), key=cmp_to_key(lambda a, b: self._order(places[a], places[b])))
@@ -164,7 +174,7 @@ class _Pieces:
                 value += variable
             self._values[term], before = value, show(term)
         if lines:
-            self.steps.append(step(key if lines[1:] else f"{key}_one", *lines))
+            self.steps.append(step(keys[1] if lines[1:] else keys[0], *lines))
 
     def _order(self, first: sp.Expr, second: sp.Expr) -> int:
         ranges = ranges_with_supports(self.problem, first - second)

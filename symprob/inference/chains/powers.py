@@ -9,6 +9,7 @@ from flint import fmpq, fmpz, fmpz_mat, fmpz_poly
 
 from symprob import limits
 from symprob.errors import Unsolved
+from symprob.exact.constants import signum
 from symprob.exact.numbers import from_flint
 from symprob.inference.chains.fields import Element, Field
 from symprob.inference.chains.transitions import Row, State
@@ -171,9 +172,10 @@ def _power_term(factor: sp.Expr, root: sp.Expr, n: sp.Symbol, first: int) -> sp.
         if not root.is_number or (factor.free_symbols - {n}):
             raise Unsolved("chains.no_formula")
         real, imaginary = sp.expand(sp.radsimp(factor / root**first), complex=True).as_real_imag()
-        angle = sp.arg(root)
-        turn = sp.cos(abs(angle) * n) * real - sp.sin(abs(angle) * n) * imaginary * sp.sign(angle)
-        return sp.expand_mul(sp.Abs(root) ** n * turn)
+        across, up = root.as_real_imag()
+        size = sp.sqrt(sp.expand(across**2 + up**2))
+        angle = sp.acos(across / size) * n
+        return sp.expand_mul(size**n * (sp.cos(angle) * real - sp.sin(angle) * imaginary * signum(up)))
     if root.is_number:
         plain = factor / root**first
         return (lowest_terms(plain) if root.is_Rational else sp.factor(sp.expand(sp.radsimp(plain)))) * root**n

@@ -52,9 +52,9 @@ def unknowns(transitions: Transitions, states: list[State]) -> tuple[dict[State,
     letters = {state: _letter(state.product) for state in states}
     values = {state: list(remembered(transitions, state).values()) for state in states}
     plain = all(len(values[state]) == 1 and not recent_terms(transitions, state) for state in states)
-    if plain and len({(letters[state], values[state][0]) for state in states}) == len(states):
-        if len({state.product for state in states}) == len(set(letters.values())):
-            return {state: Name(letters[state], values[state][0]) for state in states}, True
+    one_letter_each = len({state.product for state in states}) == len(set(letters.values()))
+    if plain and one_letter_each and len({(letters[s], values[s][0]) for s in states}) == len(states):
+        return {state: Name(letters[state], values[state][0]) for state in states}, True
     sizes, used, names = Counter(letters.values()), Counter[str](), {}
     for state, letter in letters.items():
         names[state] = Name(letter, show(used[letter]) if sizes[letter] > 1 else None)

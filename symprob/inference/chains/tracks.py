@@ -54,7 +54,7 @@ class Move:
 
 @dataclass(eq=False)
 class Track:
-    """A sequence whose terms from `first` on follow its `moves` in turn, the last for ever. Earlier ones are `before`."""
+    """A sequence that is `before` until `first`, and then follows its `moves` in turn, the last for ever."""
 
     name: Formula
     first: int

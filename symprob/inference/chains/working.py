@@ -134,7 +134,9 @@ class Working:
         if is_plain:
             for product, name in products.items():
                 state = next(state for state in names if state.product == product)
-                track = next(t for t, terms in zip(self.transitions.needs(product).tracks, state.memory) if terms)
+                track = next(
+                    t for t, terms in zip(self.transitions.needs(product).tracks, state.memory, strict=True) if terms
+                )
                 general = Name(getattr(name, "name", ""), _S)
                 where = relation(track.name, "=", _S)
                 yield step("chains.unknown_by_value", unknown=general, quantity=self._quantity(product), state=where)
@@ -152,7 +154,7 @@ class Working:
                 else [*list(names)[: 2 * MOST_STATES_SHOWN], list(names)[-1]]
             )
             rows = [[names[state], self._quantity(state.product), self.describe(state)] for state in shown]
-            header = [phrase(f"chains.{word}") for word in ("unknown", "quantity", "state")]
+            header = [phrase(key) for key in ("chains.unknown", "chains.quantity", "chains.state")]
             yield step("chains.several_unknowns", abridged_grid(header, rows, 2 * MOST_STATES_SHOWN))
 
     def _equations(self, analysis: Analysis, names: dict[State, Formula]) -> Iterator[Step]:
@@ -170,7 +172,9 @@ class Working:
 
     def _sweep(self, analysis: Analysis, *, finished: bool) -> Iterator[Step]:
         """The weights of the states after each step. If they `finished` the question, its last step is worked."""
-        stretches = [s for s, before in zip(analysis.stretches, analysis.weights) if set(before) - {SETTLED}]
+        stretches = [
+            s for s, before in zip(analysis.stretches, analysis.weights, strict=False) if set(before) - {SETTLED}
+        ]
         value, count = analysis.solution.value, sum(stretch.steps for stretch in stretches)
         if count <= 1:
             yield from [therefore(chain(self.head, value))] if finished else ()
