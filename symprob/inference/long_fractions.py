@@ -17,12 +17,17 @@ from symprob.model.problem import Problem
 
 @cache
 def _general_cdf(family: Any) -> sp.Expr | None:
-    return stated_cdf(in_letters(family), POINT)
+    return _in_one_piece(stated_cdf(in_letters(family), POINT))
 
 
 @cache
 def _general_quantile(family: Any) -> sp.Expr | None:
-    return in_letters(family).quantile(POINT)
+    return _in_one_piece(in_letters(family).quantile(POINT))
+
+
+def _in_one_piece(formula: sp.Expr | None) -> sp.Expr | None:
+    """A formula in pieces is left to the other rules, which choose its piece by proof."""
+    return None if formula is None or formula.has(sp.Piecewise) else formula
 
 
 def _law_with_long_fraction(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Family | None:
