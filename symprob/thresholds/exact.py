@@ -93,3 +93,4 @@ SHORT_SERIES = 60  # so few are added before any formula with factorials or harm
 MOST_WRITTEN_TERMS = 5000  # more are never added one by one, and the sum is stated
 LONGEST_INDEX_SHIFT = 200  # terms or poles further apart are not brought together to cancel
 HIGHEST_POLYNOMIAL_BINOMIAL = 4  # C(k, j) for a larger j is read as gamma functions, and not as a polynomial
+MOST_MIXTURE_TERMS = 20_000  # a noncentral tail that needs more terms of its Poisson mixture gets no digits

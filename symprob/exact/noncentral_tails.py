@@ -1,0 +1,78 @@
+"""The upper tails of the noncentral t, chi-squared and F distributions, which are Poisson mixtures of central ones."""
+
+from collections.abc import Callable
+
+import sympy as sp
+from flint import arb, ctx
+
+from symprob.exact.balls import NO_BALL, NamedFunction
+from symprob.exact.incomplete_gamma_beta import beta_at_odds, upper_gamma
+from symprob.thresholds.exact import MOST_MIXTURE_TERMS
+
+_J, _V = sp.Dummy("j", integer=True, nonnegative=True), sp.Dummy("v", positive=True)
+
+
+class NoncentralTail(NamedFunction):
+    """Of degrees of freedom, a noncentrality and a point: the probability above that point."""
+
+
+class NoncentralStudentTail(NoncentralTail):
+    """P((Z + δ)/√(V/k) > x), for a standard normal Z and an independent V that is χ²(k)."""
+
+    @staticmethod
+    def enclose(k: arb, shift: arb, x: arb) -> arb:
+        if x < 0:
+            return 1 - NoncentralStudentTail.enclose(k, -shift, -x)
+        if not x > 0:
+            return (-shift / arb(2).sqrt()).erfc() / 2 if x == 0 else NO_BALL
+        rate, odds = shift * shift / 2, k / (x * x)
+        even = _poisson_mixture(lambda j: beta_at_odds(k / 2, j + 0.5, odds), rate, arb(0))
+        odd = _poisson_mixture(lambda j: beta_at_odds(k / 2, j + 0.5, odds), rate, arb(0.5))
+        return (even + shift / arb(2).sqrt() * odd) / 2
+
+    def definition(self) -> sp.Expr:
+        k, shift, x = self.args
+        above = sp.erfc((x * sp.sqrt(_V / k) - shift) / sp.sqrt(2)) / 2
+        density = _V ** (k / 2 - 1) * sp.exp(-_V / 2) / (2 ** (k / 2) * sp.gamma(k / 2, evaluate=False))
+        return sp.Integral(above * density, (_V, 0, sp.oo))
+
+
+class NoncentralChiSquaredTail(NoncentralTail):
+    """The tail of a sum of k squares of independent normal variables, whose squared means add up to λ."""
+
+    @staticmethod
+    def enclose(k: arb, noncentrality: arb, x: arb) -> arb:
+        return _poisson_mixture(lambda j: upper_gamma(k / 2 + j, x / 2), noncentrality / 2, arb(0))
+
+    def definition(self) -> sp.Expr:
+        k, noncentrality, x = self.args
+        return _poisson_sum(sp.uppergamma(k / 2 + _J, x / 2) / sp.gamma(k / 2 + _J), noncentrality / 2)
+
+
+class NoncentralFTail(NoncentralTail):
+    """The tail of an F ratio whose numerator is noncentral."""
+
+    @staticmethod
+    def enclose(d1: arb, d2: arb, noncentrality: arb, x: arb) -> arb:
+        return _poisson_mixture(lambda j: beta_at_odds(d2 / 2, d1 / 2 + j, d2 / (d1 * x)), noncentrality / 2, arb(0))
+
+    def definition(self) -> sp.Expr:
+        d1, d2, noncentrality, x = self.args
+        return _poisson_sum(sp.betainc_regularized(d2 / 2, d1 / 2 + _J, 0, d2 / (d2 + d1 * x)), noncentrality / 2)
+
+
+def _poisson_sum(term: sp.Expr, rate: sp.Expr) -> sp.Expr:
+    return sp.Sum(sp.exp(-rate) * rate**_J / sp.factorial(_J) * term, (_J, 0, sp.oo))
+
+
+def _poisson_mixture(chance: Callable[[arb], arb], rate: arb, offset: arb) -> arb:
+    """The sum over j ≥ 0 of e^(-rate) rate^j/Γ(j + offset + 1) times a probability, `chance(j + offset)`."""
+    total, weight, tolerance = arb(0), (-rate).exp() * (offset + 1).rgamma(), arb(2) ** -ctx.prec
+    for j in range(MOST_MIXTURE_TERMS):
+        total += weight * (arb(0.5, 0.5) if weight < tolerance else chance(j + offset))
+        ratio = rate / (j + offset + 1)
+        weight *= ratio
+        # The ratios fall, so a geometric series bounds the weights that are left.
+        if ratio < 1 and weight < tolerance:
+            return total.union(total + weight / (1 - ratio))
+    return NO_BALL

@@ -1,0 +1,95 @@
+"""Null hypotheses: relations between parameters, the fit of a law, and the independence of a table's rows and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Matrix, Relation, applied, phrase, relation, show, show_each
+from symprob.errors import Invalid
+from symprob.exact.logic import compare, conjuncts
+from symprob.families.distribution import expression_of, is_real_term
+from symprob.model.inquiry import FIT, TABLE, Inquiry
+from symprob.model.quantities import Quantity, join_events, quantity
+from symprob.model.question import read_point
+from symprob.model.variables import Variable
+
+_ALTERNATIVES = {"==": "!=", "<=": ">", ">=": "<"}
+
+
+@dataclass(frozen=True)
+class NullHypothesis:
+    """A null hypothesis as it was `written`, and as the `targets` and `inquiry` of a claim.
+
+    `null` and `alternative` state it and its rival, and `against` is the value under a simple rival.
+    """
+
+    written: Formula
+    targets: tuple[Quantity, ...]
+    inquiry: Inquiry
+    null: Formula
+    alternative: Formula
+    against: Quantity | None = None
+
+    @property
+    def words(self) -> dict[str, Formula]:
+        return {"null": self.null, "alternative": self.alternative}
+
+
+def fit(variable: Any) -> NullHypothesis:
+    """The null hypothesis that the counts observed for a variable come from its declared law."""
+    subject = quantity(variable)
+    if not isinstance(subject.expression, Variable):
+        raise Invalid("statistics.no_cells", variable=subject.written)
+    words = {"variable": subject.written, "law": subject.expression.law.written}
+    null, alternative = phrase("statistics.fits", **words), phrase("statistics.does_not_fit", **words)
+    return NullHypothesis(applied("fit", subject), (subject,), Inquiry(FIT), null, alternative)
+
+
+def is_table(value: Any) -> bool:
+    """Whether a value is given as rows of counts."""
+    rows = value.tolist() if hasattr(value, "tolist") else value
+    return isinstance(rows, list) and bool(rows) and all(isinstance(row, list) for row in rows)
+
+
+def independence_in(table: Any) -> NullHypothesis:
+    """The null hypothesis that the rows and the columns of a table of counts are independent."""
+    rows: Sequence[Any] = table.tolist() if hasattr(table, "tolist") else table
+    counts = expression_of(rows)
+    if len(rows) < 2 or len(rows[0]) < 2 or len(set(map(len, rows))) > 1:
+        raise Invalid("statistics.table_shape")
+    for count in (count for row in counts for count in row):
+        if not is_real_term(count) or count.is_integer is False or compare(count, "<", 0) is sp.true:
+            raise Invalid("statistics.table_count", count=count)
+    written = Matrix(tuple(map(show_each, rows)))
+    null, alternative = phrase("statistics.table_independent", table=written), phrase("statistics.table_dependent")
+    return NullHypothesis(applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative)
+
+
+def read_hypothesis(value: Any, against: Any = None) -> NullHypothesis:
+    """The null hypothesis that equations, or one inequality that allows equality, state of the parameters."""
+    if isinstance(value, NullHypothesis):
+        if against is not None:
+            raise Invalid("statistics.not_simple")
+        return value
+    statement = join_events("comma", value) if isinstance(value, list | tuple) else quantity(value)
+    parts = conjuncts(statement.expression)
+    signs = [getattr(part, "rel_op", "") for part in parts]
+    if not (len(signs) == 1 and signs[0] in _ALTERNATIVES) and set(signs) != {"=="}:
+        raise Invalid("statistics.hypothesis", statement=statement.written)
+    gaps = tuple(quantity(part.lhs - part.rhs) for part in parts)
+    inquiry, written = Inquiry(alternative=_ALTERNATIVES[signs[0]]), statement.written
+    if parts[1:]:
+        if against is not None:
+            raise Invalid("statistics.not_simple")
+        return NullHypothesis(written, gaps, inquiry, written, phrase("statistics.not_all_hold"))
+    spelt = getattr(written, "name", written)
+    left, right = spelt.sides if isinstance(spelt, Relation) and len(spelt.sides) == 2 else map(show, parts[0].args)
+    if against is None:
+        return NullHypothesis(written, gaps, inquiry, written, relation(left, inquiry.alternative, right))
+    rival = read_point(against)
+    if signs != ["=="] or rival.expression == parts[0].rhs:
+        raise Invalid("statistics.not_simple")
+    inquiry = Inquiry(against=rival.expression - parts[0].rhs)
+    return NullHypothesis(written, gaps, inquiry, written, relation(left, "=", rival), rival)

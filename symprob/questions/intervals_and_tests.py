@@ -1,0 +1,262 @@
+"""Confidence intervals, standard errors and tests of hypotheses. Each loads its method when it is first asked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer, Wording
+from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
+from symprob.derivation.steps import Derived, step
+from symprob.errors import Invalid
+from symprob.exact.logic import compare, conjuncts
+from symprob.exact.numbers import Label
+from symprob.families.copies import Copies
+from symprob.model.evidence import Evidence, as_evidence
+from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis
+from symprob.model.inquiry import METHODS, PARAMETERS, Inquiry
+from symprob.model.parameter_ranges import nonrandom_symbols
+from symprob.model.problem import Claim
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.question import Question, read_number, read_point
+from symprob.model.variables import Variable, variables_in
+from symprob.questions.asking import ask
+from symprob.questions.registry import asks
+
+if TYPE_CHECKING:
+    from symprob.statistics.answers import Finding
+
+__all__ = ["CI", "SE", "fit", "power", "pvalue", "statistic", "test"]
+
+_SIDES = {None: "!=", "lower": ">", "upper": "<"}
+_ONE_SIDED = {"lower": "statistics.lower_bound", "upper": "statistics.upper_bound"}
+
+
+class StatisticalQuestion(Question[sp.Basic]):
+    """A question that is answered from the data by a procedure. Its points are an `Inquiry`."""
+
+    numeric, located = False, True
+
+
+class IntervalOf(StatisticalQuestion):
+    name = "CI"
+
+
+class CredibleIntervalOf(IntervalOf):
+    pass
+
+
+class StandardErrorOf(StatisticalQuestion):
+    name, possible = "SE", (sp.S.Zero, sp.oo)
+
+
+class HypothesisQuestion(StatisticalQuestion):
+    """A question whose first argument is a null hypothesis."""
+
+
+class StatisticOf(HypothesisQuestion):
+    name = "statistic"
+
+
+class PValueOf(HypothesisQuestion):
+    name, possible = "pvalue", (sp.S.Zero, sp.S.One)
+
+
+class DecisionOn(HypothesisQuestion):
+    name = "test"
+
+
+class PowerOf(HypothesisQuestion):
+    name, possible = "power", (sp.S.Zero, sp.S.One)
+
+
+@asks(IntervalOf)
+def CI(target: Any, level: Any, *, side: str | None = None, method: str | None = None, given: Any = None) -> Answer:
+    """A confidence interval with equal tails or, for a parameter with a prior, a credible one.
+
+    `side="lower"` gives a lower bound, and `side="upper"` an upper one. The model decides the method, unless it is
+    named: `exact`, `wald`, `score` or `likelihood`.
+
+    >>> from sympy import symbols
+    >>> from symprob import Normal, observe, rv, sample
+    >>> mu, sigma = symbols("mu sigma")
+    >>> CI(mu, 0.95, given=observe(rv("X", Normal(mu, sigma)), sample(16, mean=503.75, sd=6.2))).decimal(5)
+    ['500.45', '507.05']
+    """
+    from symprob.statistics import answers
+
+    asked, confidence = read_number(target), _level(level)
+    if side not in _SIDES:
+        raise Invalid("render.option", name="side", value=str(side), known="lower, upper")
+    inquiry = Inquiry(alternative=_SIDES[side], risk=1 - confidence.expression, method=_method(method))
+    head = applied("CI", asked, confidence, *_options(side=side, method=method))
+    is_credible = asked.is_random and method is None
+    kind = CredibleIntervalOf if is_credible else IntervalOf
+    solve = answers.credible_interval if is_credible else answers.confidence_interval
+    answer, used = _found(kind, [asked], inquiry, as_evidence(given), solve, head)
+    noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
+    subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), level=confidence, kind=noun, target=asked)
+    wording = Wording(step("render.ask", subject=subject), step("statistics.interval_is", subject=subject, method=used))
+    return replace(answer, wording=wording)
+
+
+@asks(StandardErrorOf)
+def SE(target: Any, *, given: Any = None) -> Answer:
+    """The large-sample standard error of a target's MLE; for normal means, the denominator of the t statistic."""
+    from symprob.statistics.answers import standard_error
+
+    asked = read_number(target)
+    answer, _ = _found(StandardErrorOf, [asked], Inquiry(), as_evidence(given), standard_error, applied("SE", asked))
+    question = step("render.ask", subject=phrase("statistics.the_error", target=asked))
+    return replace(answer, wording=Wording(question, step("statistics.error_is", target=asked)))
+
+
+@asks(StatisticOf)
+def statistic(null: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
+    """The value of the statistic that tests a null hypothesis."""
+    from symprob.statistics.answers import test_statistic
+
+    hypothesis = read_hypothesis(null, against)
+    answer, used = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
+    question = step("statistics.ask_statistic", **hypothesis.words)
+    return replace(answer, wording=Wording(question, step("statistics.statistic_is", method=used)))
+
+
+@asks(PValueOf)
+def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
+    """The p-value of a null hypothesis; for two sides, twice the smaller tail.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, observe, rv
+    >>> p = Symbol("p")
+    >>> pvalue(p <= 0.5, given=observe(rv("X", Bernoulli(p)), [1, 1, 1, 1, 1])).value
+    1/32
+    """
+    from symprob.statistics.answers import p_value
+
+    hypothesis = read_hypothesis(null, against)
+    answer, used = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
+    question = step("statistics.ask_p_value", **hypothesis.words)
+    return replace(answer, wording=Wording(question, step("statistics.p_value_is", method=used)))
+
+
+@asks(DecisionOn)
+def test(null: Any, level: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
+    """`reject` if the p-value is at most the level, and else `retain`; with no numbers for data, the critical region.
+
+    With a simple alternative as `against`, the test is Neyman and Pearson's.
+    """
+    from symprob.statistics.answers import REJECT, decision
+
+    hypothesis, risk = read_hypothesis(null, against), _level(level)
+    answer, used = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
+    value, words = answer.derived.value, {**hypothesis.words, "level": risk}
+    rule = "statistics.answer_reject" if value == REJECT else "statistics.answer_retain"
+    conclusion = step(rule if isinstance(value, Label) else "statistics.answer_region", method=used, **words)
+    return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion))
+
+
+# Its name is the subject's, and pytest would collect it from any module that imports it.
+test.__test__ = False  # type: ignore[attr-defined]
+
+
+@asks(PowerOf)
+def power(null: Any, level: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
+    """The probability that the test rejects, at the values of the parameters that are `given` as equations."""
+    from symprob.statistics import answers
+
+    hypothesis, risk = read_hypothesis(null, against), _level(level)
+    stated, truth = _without_truth(given, hypothesis)
+    answer, used = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
+    values = listed(relation(symbol, "=", value) for symbol, value in truth)
+    rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
+    question = step(rule, level=risk, values=values, **hypothesis.words)
+    return replace(answer, wording=Wording(question, step("statistics.answer_power", method=used)))
+
+
+def _level(value: Any) -> Quantity:
+    level = read_point(value)
+    if sp.false in (compare(level.expression, ">", 0), compare(level.expression, "<", 1)):
+        raise Invalid("statistics.level", level=level.written)
+    return level
+
+
+def _method(name: str | None) -> str:
+    if name is not None and name not in METHODS:
+        raise Invalid("render.option", name="method", value=str(name), known=", ".join(METHODS))
+    return name or ""
+
+
+def _options(**options: Any) -> list[Formula]:
+    return [relation(Name(name), "=", value) for name, value in options.items() if value is not None]
+
+
+def _without_truth(given: Any, null: NullHypothesis) -> tuple[Evidence, tuple[tuple[sp.Symbol, sp.Expr], ...]]:
+    """The evidence, less the equations that say where a power is wanted, and the values that they give.
+
+    Those are the equations that stand by themselves, and any on a parameter of the hypothesis. Others are the model's.
+    """
+    stated = as_evidence(given)
+    parts = given if isinstance(given, list | tuple) else [given]
+    alone = {c for part in parts if not isinstance(part, Evidence) for c in as_evidence(part).assumptions}
+    lengths = (variable.law.length for variable in stated.declared if isinstance(variable.law, Copies))
+    settled = set(stated.known).union(*(part.free_symbols for part in (*stated.samples, *lengths)))
+    tested = set().union(*(target.expression.free_symbols for target in null.targets))
+    equations = [
+        c
+        for c in stated.assumptions
+        if isinstance(c, sp.Eq) and c.lhs.is_Symbol and c.lhs not in settled and (c in alone or c.lhs in tested)
+    ]
+    rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations))
+    return rest, tuple((equation.lhs, equation.rhs) for equation in equations)
+
+
+def _about(
+    kind: type[HypothesisQuestion],
+    null: NullHypothesis,
+    level: Quantity | None,
+    method: str | None,
+    stated: Evidence,
+    solve: Callable[[Claim], "Finding"],
+    truth: tuple[tuple[sp.Symbol, sp.Expr], ...] = (),
+) -> tuple[Answer, Formula]:
+    risk = sp.S.Zero if level is None else level.expression
+    inquiry = replace(null.inquiry, risk=risk, method=_method(method), truth=truth)
+    values = listed(relation(symbol, "=", value) for symbol, value in truth) if truth else None
+    arguments = [null.written, *([] if level is None else [level]), *_options(method=method, against=null.against)]
+    return _found(kind, null.targets, inquiry, stated, solve, applied(kind.name, *arguments, given=values))
+
+
+def _found(
+    kind: type[StatisticalQuestion],
+    targets: Sequence[Quantity],
+    inquiry: Inquiry,
+    stated: Evidence,
+    solve: Callable[[Claim], "Finding"],
+    head: Formula,
+) -> tuple[Answer, Formula]:
+    """The answer, whose claim names the method that was used, and the words for that method."""
+    findings = []
+
+    def derive(claim: Claim) -> Derived[sp.Basic]:
+        findings.append(solve(claim))
+        return findings[-1].derived
+
+    if inquiry.subject == PARAMETERS and kind is not CredibleIntervalOf and not (stated.samples or stated.events):
+        inquiry = replace(inquiry, declared=_to_be_observed(stated, targets))
+    # A target is a function of parameters, and has no say in where they range.
+    plain = [Quantity(target.expression, target.written) for target in targets]
+    points = [Quantity(point, show(point)) for point in inquiry.as_points()]
+    answer = ask(kind, plain, stated, derive, points, lambda _: head)
+    assert isinstance(answer.claim, Claim)
+    method = findings[0].method
+    used = replace(Inquiry.from_points(answer.claim.points), method=method.kind)
+    return replace(answer, claim=replace(answer.claim, points=used.as_points())), method.words
+
+
+def _to_be_observed(stated: Evidence, targets: Sequence[Quantity]) -> tuple[Variable, ...]:
+    """The declared sequences that have parameters or, if there are none, the single variables that have."""
+    asked = variables_in(*(target.expression for target in targets))
+    variables = [v for v in dict.fromkeys(stated.declared) if v.law.free_symbols and v not in asked]
+    return tuple([v for v in variables if v.index is not None or isinstance(v.law, Copies)] or variables)

@@ -1,0 +1,40 @@
+"""The answer to an interval or a test, which is a sentence that names the method, and then the value."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, show
+from symprob.derivation.steps import Chain, Step
+from symprob.exact.balls import NamedFunction
+from symprob.exact.constants import is_infinite
+from symprob.exact.numbers import Label
+from symprob.exact.roots import ImplicitRoot
+from symprob.render.layout.numerals import in_decimals, is_long_fraction, short_decimal
+
+_LONGEST_EXACT_VALUE = 12
+
+
+def with_value(sentence: Step, value: sp.Basic, digits: int) -> Step:
+    """The sentence followed by the value. A number is in decimals alone, unless its exact form is short."""
+    if isinstance(value, Label):
+        return sentence
+    parts = value.args[:2] if isinstance(value, sp.Interval) else [value]
+    if not all(isinstance(part, sp.Expr) and part.is_number for part in parts):
+        return replace(sentence, lines=(show(value),))
+    numerals = [[show(part), *in_decimals(part, digits)][-1] for part in parts]
+    decimals = _written_interval(value, numerals) if isinstance(value, sp.Interval) else numerals[0]
+    line = Chain(show(value), (decimals,)) if all(map(_is_short, parts)) else decimals
+    return replace(sentence, lines=(line,))
+
+
+def _written_interval(interval: sp.Interval, ends: list[Formula]) -> Formula:
+    return listed(ends, ("(" if is_infinite(interval.start) else "[") + (")" if is_infinite(interval.end) else "]"))
+
+
+def _is_short(number: sp.Expr) -> bool:
+    if number.is_Rational:
+        return not (short_decimal(number) or is_long_fraction(number, decimals=True))
+    if number.has(NamedFunction, ImplicitRoot, sp.erfinv) or sp.count_ops(number) > _LONGEST_EXACT_VALUE:
+        return False
+    return not any(is_long_fraction(part, decimals=True) or abs(part) > 10**4 for part in number.atoms(sp.Rational))

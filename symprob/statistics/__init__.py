@@ -1,0 +1,1 @@
+"""Confidence intervals and tests of hypotheses, derived from the model and the data."""

@@ -1,0 +1,186 @@
+"""The answers to the questions of statistics: an interval, a standard error, a statistic, a p-value, a test, a power."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, listed, phrase, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Undefined
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number, order
+from symprob.exact.logic import compare, substituted
+from symprob.exact.numbers import Label
+from symprob.exact.tidy import tidy
+from symprob.inference.prior_restriction import solve_with_restricted_priors
+from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
+from symprob.model.law_questions import QuantileOf
+from symprob.model.problem import Claim, support_interior
+from symprob.model.variables import ancestry, variables_in
+from symprob.statistics.cell_counts import goodness_of_fit, table_test
+from symprob.statistics.choice import chosen_procedure, chosen_test
+from symprob.statistics.likelihood_methods import estimate_and_error
+from symprob.statistics.monotone import range_of
+from symprob.statistics.pivots import LIMIT_NAMES, Limits
+from symprob.statistics.study import Study, study_of
+from symprob.statistics.tests import P_VALUE, Method, Test
+from symprob.statistics.worked import book_number, formula_of, named
+
+REJECT, RETAIN = Label("reject"), Label("retain")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An answer with its derivation, and the method that gave it."""
+
+    derived: Derived[sp.Basic]
+    method: Method
+
+
+def _study(claim: Claim) -> Study:
+    return study_of(claim.problem, claim.targets, Inquiry.from_points(claim.points).declared)
+
+
+def _prior_steps(study: Study) -> list[Step]:
+    return [step("statistics.prior_ignored", parameters=listed(study.freed))] if study.freed else []
+
+
+def _sides(inquiry: Inquiry) -> str:
+    return "><" if inquiry.alternative == "!=" else inquiry.alternative
+
+
+def _interval(limits: Limits, ends: Callable[[], tuple[sp.Expr, sp.Expr]]) -> sp.Interval:
+    """The interval between the limits; on a side that has none, it reaches the end of the target's range."""
+    low, high = limits[">"] if ">" in limits else ends()[0], limits["<"] if "<" in limits else ends()[1]
+    if low == high or low.has(sp.zoo, sp.nan) or high.has(sp.zoo, sp.nan) or compare(low, ">", high) is sp.true:
+        raise Undefined("statistics.degenerate_interval")
+    return sp.Interval(low, high)
+
+
+def confidence_interval(claim: Claim) -> Finding:
+    inquiry, study = Inquiry.from_points(claim.points), _study(claim)
+    (target,) = study.targets
+    procedure, image = chosen_procedure(study, target, inquiry.method, inverting=True)
+    turned = {side: side if image.rising else OPPOSITE[side] for side in _sides(inquiry)}
+    own = procedure.limits("".join(sorted(turned.values(), reverse=True)), inquiry.tail_risk)
+    limits = {side: image.at(own.value[source]) for side, source in turned.items()}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (*_prior_steps(study), own)
+        if target != procedure.parameter:
+            lines = []
+            for side, source in turned.items():
+                end = formula_of(image.function, {image.x: named(LIMIT_NAMES[source], own.value[source])})
+                links = [end.numbers] if end.value == limits[side] and is_number(end.value) else []
+                lines.append(chain(LIMIT_NAMES[side], *links, book_number(study.stated(limits[side]))))
+            rule = "statistics.rising_image" if image.rising else "statistics.falling_image"
+            yield step(rule, *lines, target=target, parameter=procedure.parameter)
+
+    stated = {side: study.stated(limit) for side, limit in limits.items()}
+    value = _interval(stated, lambda: range_of(target, study.unknowns, study.ranges))
+    return Finding(Derived(value, working), procedure.method)
+
+
+def credible_interval(claim: Claim) -> Finding:
+    """The interval between two quantiles of the posterior."""
+    inquiry, (target,) = Inquiry.from_points(claim.points), claim.targets
+    levels = {side: inquiry.tail_risk if side == ">" else 1 - inquiry.tail_risk for side in _sides(inquiry)}
+
+    def quantile(level: sp.Expr) -> Derived[sp.Expr]:
+        return solve_with_restricted_priors(claim, lambda problem: problem.solve(QuantileOf(target, at=[level])))
+
+    def ends() -> tuple[sp.Expr, sp.Expr]:
+        variables = ancestry(variables_in(target))
+        return range_of(target, variables, claim.problem.ranges.assuming(*map(support_interior, variables)))
+
+    found = {side: quantile(level) for side, level in levels.items()}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield step("statistics.credible", levels=listed(map(book_number, levels.values())))
+        yield from found.values()
+
+    value = _interval({side: limit.value for side, limit in found.items()}, ends)
+    return Finding(Derived(value, working), Method(EXACT, phrase("statistics.posterior")))
+
+
+def standard_error(claim: Claim) -> Finding:
+    study = _study(claim)
+    found = estimate_and_error(study, study.targets[0])
+    value = study.stated(_simplified(found.value[1].value, study.ranges))
+    return Finding(Derived(value, lambda: [*_prior_steps(study), found]), Method("", Name("")))
+
+
+def _simplified(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    return value if value.is_number or value.has(sp.Dummy, sp.Indexed) else tidy(value, ranges)
+
+
+@dataclass(frozen=True)
+class PosedTest:
+    """The test that a claim asks for, with its study if it is about parameters."""
+
+    test: Test
+    inquiry: Inquiry
+    study: Study | None = None
+
+    def stated(self, value: sp.Basic) -> sp.Basic:
+        return self.study.stated(value) if self.study else value
+
+    def finding(self, value: sp.Basic, working: Callable[[], list[Step | Derived[Any]]]) -> Finding:
+        def steps() -> Iterator[Step | Derived[Any]]:
+            yield from _prior_steps(self.study) if self.study else ()
+            yield from (*self.test.law_steps(), *working())
+
+        return Finding(Derived(self.stated(value), steps), self.test.method)
+
+
+def posed_test(claim: Claim) -> PosedTest:
+    inquiry = Inquiry.from_points(claim.points)
+    if inquiry.subject == FIT:
+        return PosedTest(goodness_of_fit(claim.problem, claim.targets[0], inquiry.method), inquiry)
+    if inquiry.subject == TABLE:
+        return PosedTest(table_test(sp.Matrix([list(row) for row in claim.targets[0]]), inquiry.method), inquiry)
+    study = _study(claim)
+    return PosedTest(chosen_test(study, inquiry), inquiry, study)
+
+
+def test_statistic(claim: Claim) -> Finding:
+    posed = posed_test(claim)
+    reported = posed.test.reported
+    if reported is None:
+        return posed.finding(posed.test.statistic.value, lambda: [posed.test.value_step()])
+    return posed.finding(reported.value, lambda: [step("statistics.reported", reported.line())])
+
+
+def p_value(claim: Claim) -> Finding:
+    posed = posed_test(claim)
+    found = posed.test.p_value()
+    return posed.finding(found.value, lambda: [posed.test.value_step(), found])
+
+
+def decision(claim: Claim) -> Finding:
+    """Whether the null hypothesis is rejected or, where the data are not numbers, the condition under which it is."""
+    posed = posed_test(claim)
+    test, risk = posed.test, posed.inquiry.risk
+    if not (is_number(test.statistic.value) and is_number(risk)) or test.law.free_symbols:
+        region = test.region(risk)
+        return posed.finding(test.inequality(region.value), lambda: [region])
+    found = test.p_value()
+    rejects = order(found.value, risk) <= 0
+
+    def working() -> list[Step | Derived[Any]]:
+        comparison: Formula = relation(P_VALUE, "<=" if rejects else ">", book_number(risk))
+        verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
+        return [test.region(risk), test.value_step(), found, verdict]
+
+    return posed.finding(REJECT if rejects else RETAIN, working)
+
+
+def power(claim: Claim) -> Finding:
+    posed = posed_test(claim)
+    truth = dict(posed.inquiry.truth)
+    if posed.study and any(substituted(c, truth) is sp.false for c in posed.study.ranges.conditions):
+        raise Invalid("statistics.impossible_truth", values=listed(relation(x, "=", v) for x, v in truth.items()))
+    found = posed.test.power(posed.inquiry.risk, truth)
+    return posed.finding(found.value.xreplace(truth), lambda: [found])

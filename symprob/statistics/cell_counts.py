@@ -1,0 +1,183 @@
+"""Tests on counts in cells: Pearson's χ² for the fit of a law or the independence of a table, and Fisher's exact test."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+from flint import fmpz
+
+from symprob.derivation.formula import Formula, Name, Operator, abridged, function, listed, phrase, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.parameters import estimation_problem
+from symprob.exact.constants import is_below
+from symprob.exact.logic import all_of, any_of, compare, negation
+from symprob.families.discrete import Hypergeometric
+from symprob.families.half_line import ChiSquared
+from symprob.inference.solver import without_evidence
+from symprob.model.inquiry import EXACT, LIKELIHOOD, SCORE
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.samples import Sample
+from symprob.model.variables import Variable
+from symprob.statistics.large_sample import RegularModel, values_of
+from symprob.statistics.matrices import is_zero
+from symprob.statistics.study import study_of
+from symprob.statistics.tests import P_VALUE, Method, Region, Test, Working
+from symprob.statistics.worked import Reading, Worked, book_number, constant, named
+from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED
+
+_OBSERVED, _EXPECTED = Name("O"), Name("E")
+
+
+def _pearson_test(
+    observed: Sequence[sp.Expr], expected: Sequence[sp.Expr], freedom: int, method: str, reason: str, working: Working
+) -> Test:
+    """The test by Σ(O - E)²/E or, for the likelihood ratio, by 2ΣO ln(O/E)."""
+    if method not in ("", SCORE, LIKELIHOOD):
+        raise Invalid("statistics.method_of_counts")
+    if any(map(is_zero, expected)):
+        raise Undefined("statistics.empty_cell")
+    if freedom < 1:
+        raise Undefined("statistics.too_few_cells")
+    pairs = [(constant(o), constant(e)) for o, e in zip(observed, expected, strict=True)]
+    if method == LIKELIHOOD:
+        general = show(2) * _OBSERVED * function("log", _OBSERVED / _EXPECTED)
+        terms = [constant(2) * o * _logarithm(o / e) for o, e in pairs if o.value != 0]
+        words = Method(LIKELIHOOD, phrase("statistics.likelihood_ratio"))
+    else:
+        general, terms = (_OBSERVED - _EXPECTED) ** 2 / _EXPECTED, [(o - e) ** 2 / e for o, e in pairs]
+        words = Method(SCORE, phrase("statistics.pearson"))
+
+    def write(way: Reading) -> Formula:
+        return total(abridged(term.numbers for term in terms)) if way is Reading.NUMBERS else Operator("sum", general)
+
+    def steps() -> Iterator[Step | Derived[Any]]:
+        yield from working()
+        if small := [e for e in expected if e.is_number and is_below(e, FEWEST_EXPECTED)]:
+            yield step("statistics.small_cells", counts=listed(abridged(map(book_number, small))), least=FEWEST_EXPECTED)
+
+    statistic = Worked(sp.Add(*(term.value for term in terms)), write)
+    return Test(words, Name("χ²"), statistic, ChiSquared.of(freedom), ">", reason, steps)
+
+
+def _logarithm(part: Worked) -> Worked:
+    return Worked(sp.log(part.value), lambda way: function("log", part.write(way)))
+
+
+def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
+    """The test that a sample of the variable has its declared law, with any parameters estimated from the cells."""
+    samples = [sample for sample in problem.samples if sample.variable == variable and sample.size is None]
+    if not samples:
+        raise Invalid("statistics.no_cells", variable=variable)
+    if variable.parents or len(variable.siblings) > 1:
+        raise Unsolved("statistics.not_independent")
+    own = replace(problem, condition=sp.true, samples=tuple(samples))
+    cells, unknowns = _cells(samples), estimation_problem(own, []).unknowns
+    chances = _cell_probabilities(without_evidence(problem.ranges), list(cells), variable)
+    if len(cells) <= len(unknowns) + 1:
+        raise Undefined("statistics.too_few_cells")
+    estimate = RegularModel(study_of(own, unknowns, [])).estimate if unknowns else Derived({})
+    size, chances = sp.Add(*cells.values()), [chance.xreplace(values_of(estimate.value)) for chance in chances]
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield estimate
+        rows = (
+            [cell, count, book_number(chance), book_number(size * chance)]
+            for (cell, count), chance in zip(cells.items(), chances, strict=True)
+        )
+        table = grid([phrase("statistics.cell"), _OBSERVED, Name("P"), _EXPECTED], rows)
+        yield step("statistics.expected_counts", table, size=size)
+
+    reason = "statistics.why_fit_estimated" if unknowns else "statistics.why_fit"
+    expected = [size * chance for chance in chances]
+    return _pearson_test(list(cells.values()), expected, len(cells) - 1 - len(unknowns), method, reason, working)
+
+
+def _cells(samples: Sequence[Sample]) -> dict[sp.Basic, sp.Expr]:
+    """The count of each cell, by its event."""
+    cells: dict[sp.Basic, sp.Expr] = {}
+    for sample in samples:
+        values = [*sample.counts, *((value, sp.S.Zero) for value in sample.unseen)]
+        if all(value.is_Rational for value, _ in values):
+            values.sort()
+        for event, count in [*((compare(sample.variable, "==", v), count) for v, count in values), *sample.censored]:
+            cells[event] = cells.get(event, sp.S.Zero) + count
+    return cells
+
+
+def _cell_probabilities(model: Problem, cells: Sequence[sp.Basic], variable: Variable) -> list[sp.Expr]:
+    """The probabilities of cells that cover the support and do not overlap."""
+    chances = [model.solve(ProbabilityOf(cell)).value for cell in cells]
+    # Distinct values cannot overlap, and other cells that cover the support do not if their probabilities total 1.
+    are_values = all(isinstance(cell, sp.Eq) for cell in cells)
+    left_out = sp.S.Zero if are_values else model.solve(ProbabilityOf(all_of(map(negation, cells)))).value
+    if not (is_zero(sp.expand(left_out)) and is_zero(sp.expand(1 - sp.Add(*chances)))):
+        raise Invalid("statistics.cells_cover", variable=variable)
+    return chances
+
+
+def table_test(table: sp.Matrix, method: str) -> Test:
+    """The test that the rows and columns of a table of counts are independent."""
+    rows, columns = [sum(row) for row in table.tolist()], [sum(column) for column in table.T.tolist()]
+    if method == EXACT:
+        return _fisher_test(table, rows, columns)
+    size = sum(rows)
+    expected = [[row * column / (size or 1) for column in columns] for row in rows]
+
+    def working() -> Iterator[Step]:
+        lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(expected, 1)]
+        sums = phrase("statistics.total")
+        yield step("statistics.expected_table", grid([_EXPECTED, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]))
+
+    freedom = (table.rows - 1) * (table.cols - 1)
+    return _pearson_test(list(table), [e for row in expected for e in row], freedom, method, "statistics.why_table", working)
+
+
+@dataclass(frozen=True)
+class FisherTest(Test):
+    """Fisher's exact test, which adds the probabilities of the tables that are no more likely than the one observed."""
+
+    ways: tuple[tuple[int, Any], ...] = ()
+    """Each possible first count, with a whole number in proportion to its probability."""
+
+    def _p_value_at(self, count: int) -> sp.Rational:
+        own = dict(self.ways)[count]
+        return sp.Rational(int(sum(w for _, w in self.ways if w <= own)), int(sum(w for _, w in self.ways)))
+
+    def p_value(self) -> Derived[sp.Expr]:
+        count = int(self.statistic.value)
+        value, every = self._p_value_at(count), int(sum(w for _, w in self.ways))
+
+        def working() -> Iterator[Step]:
+            if len(self.ways) <= MOST_TABLES_SHOWN:
+                rows = ([k, sp.Rational(int(w), every)] for k, w in self.ways)
+                yield step("statistics.table_chances", grid([self.name, Name("P")], rows))
+            own = dict(self.ways)[count]
+            events = total(abridged(self.probability("=", show(k)) for k, w in self.ways if w <= own))
+            yield step("statistics.no_more_likely", chain(P_VALUE, events, book_number(value)))
+
+        return Derived(value, working)
+
+    def region(self, risk: sp.Expr) -> Derived[Region]:
+        """No region is stated, since the p-value alone decides."""
+        if not risk.is_number:
+            raise Unsolved("statistics.needs_numbers")
+        return Derived({})
+
+
+def _fisher_test(table: sp.Matrix, rows: Sequence[Any], columns: Sequence[Any]) -> Test:
+    if table.shape != (2, 2) or not all(count.is_Integer for count in table):
+        raise Unsolved("statistics.fisher_shape")
+    first, second, drawn = int(rows[0]), int(rows[1]), int(columns[0])
+    low, high = max(0, drawn - second), min(first, drawn)
+    if high - low > MOST_TABLES_SUMMED:
+        raise Unsolved("statistics.fisher_shape")
+    ways = [(low, fmpz.bin_uiui(first, low) * fmpz.bin_uiui(second, drawn - low))]
+    for k in range(low, high):
+        ways.append((k + 1, ways[-1][1] * (first - k) * (drawn - k) // ((k + 1) * (second - drawn + k + 1))))
+    law = Hypergeometric.of(first + second, first, drawn)
+    count = named(Name("O", show(11)), table[0, 0])
+    method = Method(EXACT, phrase("statistics.fisher"))
+    return FisherTest(method, Name("T"), count, law, "!=", "statistics.why_fisher", ways=tuple(ways))

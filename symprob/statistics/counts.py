@@ -1,0 +1,167 @@
+"""Exact tests and intervals from a binomial or Poisson total: those of Clopper and Pearson, and of Garwood."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, Value, applied, function, phrase, relation, show, total
+from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import floor, is_clearly_below, is_number, order
+from symprob.exact.logarithms import log_terms, nonnegative_powers
+from symprob.exact.logic import any_of, compare
+from symprob.exact.roots.end_limits import is_singular
+from symprob.exact.tails import InverseBeta
+from symprob.families.bounded import Beta, Uniform
+from symprob.families.by_formula import ByFormula
+from symprob.families.discrete import Bernoulli, Binomial, Poisson
+from symprob.families.distribution import POSITIVE, Distribution
+from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
+from symprob.inference.quantiles import least_integer
+from symprob.inference.solver import without_evidence
+from symprob.model.inquiry import EXACT
+from symprob.model.law_questions import DistributionOf, ProbabilityOf
+from symprob.model.likelihood import sample_likelihood
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.variables import draw
+from symprob.statistics.null_laws import upper_point
+from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure, ScalePivot
+from symprob.statistics.study import Group, Study
+from symprob.statistics.tests import Method, Region, Test, Truth
+from symprob.statistics.worked import Worked, book_number, constant, named, observed
+
+_TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
+
+
+@dataclass(frozen=True)
+class CountTest(Test):
+    """A test by a total of counts. It is not randomised, so its true size may be below its level."""
+
+    ranges: Assumptions = Assumptions()
+    true_law: Callable[[Truth], Distribution] | None = None
+
+    def chance(self, sign: str, x: sp.Expr, law: Distribution | None = None) -> sp.Expr:
+        if not x.is_number:
+            raise Unsolved("statistics.needs_numbers")
+        (count,) = draw(law or self.law, [("T", None)])
+        return without_evidence(self.ranges).solve(ProbabilityOf(compare(count, sign, x))).value
+
+    def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
+        low, high = (x, self.law.bounds()[1]) if sign == ">=" else (0, x)
+        terms = Operator("sum", show(self.law.density(_K)), show(_K), show(low), show(high))
+        return chain(*heads, self.probability(sign, show(x)), terms, book_number(self.chance(sign, x)))
+
+    def _is_within(self, sign: str, k: int, share: sp.Expr) -> bool:
+        """Whether a tail's probability is at most `share`. Balls decide it, unless the two are very close."""
+        last = k if sign == "<=" else k - 1
+        if last < 0 or last >= self.law.bounds()[1]:
+            return (last < 0) == (sign == "<=")
+        below = self.law.named_cdf(sp.Integer(last))
+        assert below is not None
+        tail = below if sign == "<=" else 1 - below
+        if is_clearly_below(tail, share) or is_clearly_below(share, tail):
+            return is_clearly_below(tail, share)
+        return order(self.chance(sign, sp.Integer(k)), share) <= 0
+
+    def region(self, risk: sp.Expr) -> Derived[Region]:
+        if self.law.free_symbols or not risk.is_number:
+            raise Unsolved("statistics.needs_numbers")
+        share, centre = risk / len(self.signs), int(floor(self.law.mean()))
+        ends = {
+            "<=": lambda: least_integer(lambda k: not self._is_within("<=", k, share), centre) - 1,
+            ">=": lambda: least_integer(lambda k: self._is_within(">=", k, share), centre),
+        }
+        found = {sign: sp.Integer(ends[sign]()) for sign in self.signs}
+        points = {sign: constant(k) for sign, k in found.items() if 0 <= k <= self.law.bounds()[1]}
+
+        def working() -> Iterator[Step]:
+            lines = []
+            for sign, k in found.items():
+                inward = k + (1 if sign == "<=" else -1)
+                for x, verdict in [*([(k, "<=")] if sign in points else []), (inward, ">")]:
+                    tail = self.chance(sign, x)
+                    equals = "=" if tail.is_Integer else "approx"
+                    lines.append(relation(self.probability(sign, show(x)), equals, book_number(tail), verdict, book_number(share)))
+            yield step("statistics.count_tails", *lines, share=book_number(share))
+            if points:
+                yield step("statistics.count_region", self.written_region(points), level=book_number(risk))
+            else:
+                yield step("statistics.empty_region", level=book_number(risk))
+
+        return Derived(points, working)
+
+    def inequality(self, points: Region) -> sp.Basic:
+        return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
+
+    def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
+        assert self.true_law is not None
+        region, law = self.region(risk), self.true_law(truth)
+        parts = {sign: self.chance(sign, point.value, law) for sign, point in region.value.items()}
+        stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", law.written))])
+        return self.sum_of_tails(region, parts, stated) if parts else Derived(sp.S.Zero, lambda: [region])
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountTotal(Procedure):
+    """A total that is binomial with `size` trials, or Poisson with `size` times the parameter for its mean."""
+
+    total: Worked
+    size: Worked
+    is_binomial: bool
+    ranges: Assumptions
+
+    def law(self, parameter: sp.Expr) -> Distribution:
+        return Binomial.of(self.size.value, parameter) if self.is_binomial else Poisson.of(self.size.value * parameter)
+
+    @property
+    def reason(self) -> str:
+        return "statistics.why_binomial" if self.is_binomial else "statistics.why_poisson"
+
+    def test(self, null: sp.Expr, alternative: str) -> Test:
+        return CountTest(
+            *(self.method, _TOTAL, self.total, self.law(null), alternative, self.reason, self.working),
+            ranges=self.ranges,
+            true_law=lambda truth: self.law(self.parameter.xreplace(truth)),
+        )
+
+    def _limit(self, side: str, risk: sp.Expr) -> Worked:
+        """The parameter at which the tail from the observed total has this probability, by its beta or gamma form."""
+        count, level = (self.total.value, risk) if side == ">" else (self.total.value + 1, 1 - risk)
+        if not self.is_binomial:
+            return upper_point(ChiSquared.of(2 * count), 1 - level) / (constant(2) * self.size)
+        others, root = self.size.value - count + 1, constant(risk) ** (constant(1) / self.size)
+        if (others if side == ">" else count) == 1:
+            return root if side == ">" else constant(1) - root
+        name = function("InverseBeta", count, others, book_number(level))
+        return Worked(InverseBeta(count, others, level), lambda _: name)
+
+    def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
+        count = self.total.value
+        extremes = {">": compare(count, "==", 0), "<": compare(count, "==", self.law(sp.S.Half).bounds()[1])}
+        ends = {">": self.domain.inf, "<": self.domain.sup}
+        extreme = {side: self.ranges.reduced(extremes[side]) for side in sides}
+        found = {side: self._limit(side, tail_risk) for side in sides if extreme[side] is not sp.true}
+
+        def working() -> Iterator[Step | Derived[Any]]:
+            yield from self.working()
+            line = relation(_TOTAL, "=", self.total.random, "~", self.law(self.parameter).written)
+            yield step("statistics.pivot", line, reason=phrase(self.reason))
+            yield step("statistics.observed", self.total.line(_TOTAL))
+            for side in sides:
+                tail = applied("P", relation(_TOTAL, f"{side}=", self.total.numbers))
+                words = {"limit": LIMIT_NAMES[side], "parameter": self.parameter}
+                if side in found:
+                    rule = "statistics.beta_tail" if self.is_binomial else "statistics.gamma_tail"
+                    equation = relation(tail, "=", book_number(tail_risk))
+                    yield step(rule, found[side].line(LIMIT_NAMES[side]), equation=equation, **words)
+                else:
+                    yield step("statistics.end_of_range", chain(LIMIT_NAMES[side], ends[side]), tail=tail, **words)
+
+        values = {side: limit.value for side, limit in found.items()}
+        return Derived({s: sp.Piecewise((ends[s], extreme[s]), (values.get(s, 0), True)) for s in sides}, working)
+
+

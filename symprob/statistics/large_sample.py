@@ -1,0 +1,185 @@
+"""What large-sample methods take from the likelihood: the estimate, the score and the expected information."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, listed, relation
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
+from symprob.estimation.fisher_information import fisher_information
+from symprob.estimation.maximum_likelihood import maximum_likelihood
+from symprob.estimation.parameters import estimation_problem
+from symprob.exact.constants import is_not_real
+from symprob.exact.derivative import derivative
+from symprob.exact.factors import factored_fraction
+from symprob.exact.logic import Choice, formula_and_proviso, strictly, substituted
+from symprob.exact.roots.end_limits import is_singular
+from symprob.families.distribution import Family
+from symprob.inference.solver import without_evidence
+from symprob.model.problem import Problem
+from symprob.statistics.matrices import inverse, is_zero
+from symprob.statistics.monotone import solved_for
+from symprob.statistics.study import Study
+from symprob.statistics.worked import Worked, added, formula_of, named
+
+Point = dict[sp.Symbol, Worked]
+"""A value for each unknown."""
+_NOT_SMOOTH = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Integral, sp.Sum)
+
+
+class Irregular(Undefined):
+    """The model has no Fisher information, so no large-sample method applies."""
+
+    def __init__(self) -> None:
+        super().__init__("statistics.irregular")
+
+
+def values_of(point: Point) -> dict[sp.Basic, sp.Basic]:
+    return {x: part.value for x, part in point.items()}
+
+
+@dataclass(frozen=True)
+class RegularModel:
+    """A study whose likelihood is smooth in the unknowns, on a support that does not depend on them."""
+
+    study: Study
+
+    @property
+    def unknowns(self) -> tuple[sp.Symbol, ...]:
+        return self.study.unknowns
+
+    @cached_property
+    def _is_familiar(self) -> bool:
+        """Whether the laws are named families in the bare parameters, whose estimates and information are quoted."""
+        laws = [group.law for group in self.study.groups]
+        return all(isinstance(law, Family) and all(p.is_Atom for p in law.parameters) for law in laws)
+
+    @cached_property
+    def information(self) -> Derived[sp.Matrix]:
+        """The expected information in all the data."""
+        matrix, parts = sp.zeros(len(self.unknowns)), []
+        for group in self.study.groups:
+            own = self.study.unknowns_in(group.law)
+            try:
+                parts.append(fisher_information(without_evidence(self.study.ranges), own, [group.samples[0].variable]))
+            except Undefined:
+                raise Irregular() from None
+            entries = parts[-1].value if own[1:] else sp.Matrix([parts[-1].value])
+            for i, a in enumerate(own):
+                for j, b in enumerate(own):
+                    matrix[self.unknowns.index(a), self.unknowns.index(b)] += group.size.value * entries[i, j]
+        if matrix.has(sp.oo, sp.nan, sp.zoo):
+            raise Irregular()
+
+        def working() -> Iterator[Step | Derived[Any]]:
+            yield from () if self._is_familiar else parts[:1]
+            head = applied(Name("I", Name("n")), *self.unknowns)
+            yield step("statistics.information", chain(head, sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]))
+
+        return Derived(matrix, working)
+
+    def require_complete(self) -> None:
+        if not all(group.is_complete for group in self.study.groups):
+            raise Unsolved("statistics.incomplete")
+
+    @cached_property
+    def log_likelihood(self) -> sp.Expr:
+        """The log-likelihood, less its constant."""
+        likelihood = estimation_problem(self.study.problem, self.unknowns).likelihood
+        if likelihood.support is sp.false:
+            raise ImpossibleEvidence()
+        return likelihood.stated(sp.Add(*likelihood.log_terms))
+
+    @cached_property
+    def score(self) -> sp.Matrix:
+        return self.gradient(self.log_likelihood, smooth=False)
+
+    def gradient(self, function: sp.Expr, *, smooth: bool = True) -> sp.Matrix:
+        if smooth and any(self.study.unknowns_in(part) for part in function.atoms(*_NOT_SMOOTH)):
+            raise Unsolved("statistics.not_smooth", target=function)
+        return sp.Matrix([derivative(function, x) for x in self.unknowns])
+
+    @cached_property
+    def estimate(self) -> Derived[Point]:
+        """The maximum likelihood estimate."""
+        found = _maximiser(self.study.problem, self.unknowns)
+        point = {x: named(Name(x.name, accent="hat"), value) for x, value in found.value.items()}
+
+        def working() -> Iterator[Step | Derived[Any]]:
+            yield from () if self._is_familiar else [found]
+            yield step("statistics.estimate", *(_value_line(part) for part in point.values()))
+
+        return Derived(point, working)
+
+    def restricted_estimate(self, gaps: Sequence[sp.Expr]) -> Derived[Point]:
+        """The maximum likelihood estimate where the gaps are zero. Each equation removes one unknown."""
+        fixed: dict[sp.Basic, sp.Basic] = {}
+        for gap in gaps:
+            x, value = self._eliminated(gap.xreplace(fixed))
+            fixed = {y: old.xreplace({x: value}) for y, old in fixed.items()} | {x: value}
+        free = [x for x in self.unknowns if x not in fixed]
+        values = _maximiser(self.study.problem.substituted(fixed)[0], free).value if free else {}
+        values = {x: fixed[x].xreplace(values) if x in fixed else values[x] for x in self.unknowns}
+        names = {x: Name(x.name, Name("0"), "hat" if free else "") for x in self.unknowns}
+        point = {x: named(names[x], value) for x, value in values.items()}
+        rule = "statistics.restricted_estimate" if free else "statistics.null_value"
+        return Derived(point, lambda: [step(rule, listed(relation(p.letters, "=", p.value) for p in point.values()))])
+
+    def _eliminated(self, gap: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
+        for x in self.study.unknowns_in(gap):
+            value = solved_for(x, gap, sp.S.Zero, self.study.ranges)
+            if value is not None and not is_singular(value) and not is_not_real(value):
+                return x, value
+        raise Unsolved("statistics.no_restriction", equation=relation(gap, "=", 0))
+
+    def is_interior(self, point: Point) -> bool:
+        conditions = self.study.ranges.about(*self.unknowns)
+        return all(substituted(strictly(condition), values_of(point)) is not sp.false for condition in conditions)
+
+    def covariance(self, point: Point) -> sp.Matrix:
+        """The inverse of the information at a point inside the parameters' range."""
+        self.require_complete()
+        information = self.information.value
+        if not self.is_interior(point):
+            raise Undefined("statistics.on_boundary")
+        if (found := inverse(information.xreplace(values_of(point)))) is None:
+            raise Undefined("statistics.singular_information")
+        return found
+
+    def standard_error(self, target: sp.Expr, point: Point) -> Worked:
+        """The delta method's standard error of a function of the estimates, with the information taken at a point."""
+        covariance, slopes = self.covariance(point), self.gradient(target)
+        at_point, information = slopes.xreplace(values_of(point)), self.information.value
+        if any(map(is_singular, at_point)):
+            raise Undefined("statistics.not_smooth", target=target)
+        if all(information[i, j] == 0 for i in range(information.rows) for j in range(i)):
+            terms = (slope**2 / entry for slope, entry in zip(slopes, information.diagonal(), strict=True) if slope != 0)
+            variance = added(formula_of(factored_fraction(term), point) for term in terms)
+        else:
+            value = (at_point.T * covariance * at_point)[0]
+            general = Name("g", accent="prime") * Name("I", Name("n")) ** -1 * Name("g", accent="prime") ** Name("T")
+            variance = named(general, value)
+        if is_zero(variance.value):
+            raise Undefined("statistics.flat_target", target=target)
+        return variance.sqrt()
+
+
+def _value_line(part: Worked) -> Any:
+    """An estimate with its value: a fraction stays in view beside its decimal, and a formula is written out."""
+    if not part.value.is_number:
+        return relation(part.letters, "=", part.value)
+    return chain(part.letters, *([part.value] if part.value.is_Rational else []), part.numbers)
+
+
+def _maximiser(problem: Problem, unknowns: Sequence[sp.Symbol]) -> Derived[dict[sp.Basic, sp.Basic]]:
+    """The one point of greatest likelihood; for a general sample, its formula for the data that have one."""
+    found = maximum_likelihood(problem, unknowns)
+    whole, _ = formula_and_proviso(found.value)
+    values = [formula_and_proviso(part)[0] for part in (whole if isinstance(whole, sp.Tuple) else [whole])]
+    if len(values) != len(unknowns) or not all(isinstance(v, sp.Expr) and not v.has(sp.nan) for v in values):
+        raise Unsolved("statistics.no_single_estimate")
+    return Derived(dict(zip(unknowns, values, strict=True)), lambda: [found])

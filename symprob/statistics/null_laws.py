@@ -1,0 +1,53 @@
+"""The tails and critical values of the laws that pivots have: normal, t, chi-squared, F, and that of a maximum."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, applied, function
+from symprob.exact.constants import maximum, minimum
+from symprob.exact.special_functions import standard_normal_quantile
+from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint
+from symprob.families.bounded import Beta
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import ChiSquared, FRatio
+from symprob.families.whole_line import Normal, StudentT
+from symprob.statistics.worked import Worked, book_number, constant, named
+
+STANDARD_NORMAL = Normal.of(0, 1)
+_POINTS: dict[type, type[sp.Function]] = {StudentT: StudentPoint, ChiSquared: ChiSquaredPoint, FRatio: FPoint}
+
+
+def is_symmetric(law: Distribution) -> bool:
+    return isinstance(law, Normal | StudentT)
+
+
+def written_law(law: Distribution) -> Formula:
+    """The law, with degrees of freedom that are not whole as decimals."""
+    return applied(type(law).__name__, *map(book_number, law.parameters)) if type(law) in _POINTS else law.written
+
+
+def above(law: Distribution, x: sp.Expr) -> sp.Expr:
+    """The probability of a value above x. The only beta law here is Beta(n, 1), that of the greatest of n uniforms."""
+    if isinstance(law, Beta):
+        return 1 - minimum(maximum(x, 0), 1) ** law.a
+    below = law.cdf(x) if isinstance(law, Normal) else law.named_cdf(x)
+    assert below is not None
+    return 1 - below
+
+
+def upper_point(law: Distribution, tail: sp.Expr) -> Worked:
+    """The point that is exceeded with this probability, as tables name it."""
+    if isinstance(law, Beta):
+        return constant(1 - tail) ** (constant(1) / named(Name("n"), law.a))
+    if isinstance(law, Normal):
+        return _tabulated(function("NormalPoint", book_number(tail)), standard_normal_quantile(1 - tail))
+    point, arguments = _POINTS[type(law)], (*law.parameters, tail)
+    return _tabulated(function(point.__name__, *map(book_number, arguments)), point(*arguments))
+
+
+def lower_point(law: Distribution, tail: sp.Expr) -> Worked:
+    """The point that has this probability below it."""
+    return -upper_point(law, tail) if is_symmetric(law) else upper_point(law, 1 - tail)
+
+
+def _tabulated(name: Formula, value: sp.Expr) -> Worked:
+    return named(name, value) if value.is_number else Worked(value, lambda _: name)

@@ -1,0 +1,203 @@
+"""The data of an interval or a test, as groups of independent observations that share a law."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, show
+from symprob.errors import Invalid, Unsolved
+from symprob.estimation.parameters import estimation_problem, with_nonempty_samples
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import maximum
+from symprob.families.copies import Copies
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Draw
+from symprob.model.observed_values import observed_values
+from symprob.model.problem import Problem
+from symprob.model.sample_statistics import GeneralSampleSums, expand_statistics
+from symprob.model.sample_sums import GREATEST, SampleSums, sums_of_data
+from symprob.model.samples import Sample
+from symprob.model.variables import Variable, draw
+from symprob.statistics.worked import Worked, named, observed
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Samples from one law. `index` tells its letters from those of the other groups."""
+
+    samples: tuple[Sample, ...]
+    ranges: Assumptions
+    parameters: frozenset[sp.Symbol]
+    index: Formula | None = None
+    shares_letter: bool = False
+
+    @property
+    def law(self) -> Distribution:
+        return self.samples[0].variable.law
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no observation is censored or grouped."""
+        return not any(sample.censored for sample in self.samples)
+
+    @cached_property
+    def x(self) -> sp.Symbol:
+        """One observation."""
+        return self.samples[0].components()[0]
+
+    @cached_property
+    def sums(self) -> list[SampleSums]:
+        return [
+            sums_of_data((self.x,), sample.total, self.ranges, sample.counts)
+            if sample.size is None
+            else GeneralSampleSums((self.x,), sample.size, self.ranges, sample, self.parameters)
+            for sample in self.samples
+        ]
+
+    @cached_property
+    def size(self) -> Worked:
+        return named(Name("n", self.index), sp.Add(*(sample.total for sample in self.samples)))
+
+    def total(self, function: sp.Expr) -> sp.Expr:
+        """The sum of a function of `x` over the observations."""
+        return sp.Add(*(part.summed(function) for part in self.sums))
+
+    @cached_property
+    def mean(self) -> Worked:
+        name = Name(self.x.name, self.index if self.shares_letter else None, "bar")
+        return observed(name, self.total(self.x) / self.size.value)
+
+    @cached_property
+    def spread(self) -> sp.Expr:
+        """The sum of the squared deviations from the mean."""
+        within = sp.Add(*(part.centred_products(self.x, self.x) for part in self.sums))
+        if not self.sums[1:]:
+            return within
+        return within + sp.Add(*(p.size * (p.total(self.x) / p.size - self.mean.value) ** 2 for p in self.sums))
+
+    @cached_property
+    def greatest(self) -> sp.Expr:
+        return maximum(*(part.extreme(self.x, GREATEST) for part in self.sums))
+
+    @property
+    def term(self) -> Name:
+        """The x_i of a sum."""
+        return Name(self.x.name, Name("i"))
+
+    def written_sum(self, body: Formula) -> Formula:
+        return Operator("sum", body, Name("i"), show(1), self.size.numbers)
+
+
+@dataclass(frozen=True)
+class Study:
+    """Independent groups of observations, whose laws hold the `unknowns`.
+
+    Where nothing was observed, `capitals` turns the letters of the general data back into the declared variables.
+    """
+
+    problem: Problem
+    targets: tuple[sp.Expr, ...]
+    unknowns: tuple[sp.Symbol, ...]
+    groups: tuple[Group, ...]
+    freed: tuple[Variable, ...] = ()
+    capitals: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+
+    @property
+    def ranges(self) -> Assumptions:
+        return self.problem.ranges
+
+    def unknowns_in(self, *parts: sp.Basic | Distribution) -> tuple[sp.Symbol, ...]:
+        return tuple(x for x in self.unknowns if any(x in part.free_symbols for part in parts))
+
+    def about(self, *targets: sp.Basic) -> "Study":
+        """The groups that bear on the targets, directly or through a parameter that they share with one that does."""
+        unknowns, groups = self.unknowns_in(*targets), ()
+        while (linked := tuple(g for g in self.groups if not g.law.free_symbols.isdisjoint(unknowns))) != groups:
+            groups, unknowns = linked, self.unknowns_in(*(group.law for group in linked))
+        problem = replace(self.problem, samples=tuple(sample for group in groups for sample in group.samples))
+        return replace(self, problem=problem, unknowns=unknowns, groups=groups)
+
+    def separate_parts(self) -> list["Study"]:
+        """The studies into which this one falls, no two of which share a parameter."""
+        return list({part.unknowns: part for part in map(self.about, self.unknowns)}.values())
+
+    def stated(self, value: sp.Basic) -> sp.Basic:
+        """A value with its statistics written out in the observations."""
+        if not value.free_symbols:
+            return value
+        general = (part for group in self.groups for part in group.sums if isinstance(part, GeneralSampleSums))
+        return expand_statistics(value, [each for part in general for each in part.found.values()]).xreplace(
+            self.capitals
+        )
+
+
+def study_of(problem: Problem, targets: Sequence[sp.Expr], declared: Sequence[Variable]) -> Study:
+    """The data that bear on the targets or, if there are none, the variables `declared` in their place."""
+    if not (problem.has_evidence or declared):
+        raise Invalid("estimation.no_data")
+    fit = estimation_problem(with_nonempty_samples(problem), targets, declared)
+    if fit.constraints:
+        raise Unsolved("estimation.tied", equation=fit.constraints[0])
+    capitals: dict[sp.Basic, sp.Basic] = {}
+    samples = [*fit.problem.samples, *_single_values(fit.problem.condition), *_to_be_observed(fit.observed, capitals)]
+    if any(sample.variable.parents or isinstance(sample.variable.law, Draw | Copies) for sample in samples):
+        raise Unsolved("statistics.not_independent")
+    by_law: dict[Distribution, list[Sample]] = {}
+    for sample in sorted(samples, key=lambda sample: sample.variable.serial):
+        by_law.setdefault(sample.variable.law, []).append(sample)
+    letters = [first.letters[0] for first, *_ in by_law.values()]
+    groups = tuple(
+        Group(
+            tuple(own), fit.ranges, frozenset(fit.unknowns), show(place) if letters[1:] else None, letters.count(x) > 1
+        )
+        for place, (own, x) in enumerate(zip(by_law.values(), letters, strict=True), 1)
+    )
+    plain = replace(fit.problem, condition=sp.true)
+    return Study(plain, fit.targets, fit.unknowns, groups, fit.freed, capitals).about(*fit.targets)
+
+
+def _single_values(condition: sp.Basic) -> list[Sample]:
+    """The values of single variables, as one sample for each law."""
+    seen, rest = observed_values(condition)
+    if rest or any(sibling not in seen for variable in seen for sibling in variable.siblings):
+        raise Unsolved("statistics.not_independent")
+    by_law: dict[Distribution, list[Variable]] = {}
+    for variable in (variable for variable in seen if variable.position == 0):
+        by_law.setdefault(variable.law, []).append(variable)
+    return [
+        Sample(own[0], own[0].written, tuple((variable.point.xreplace(seen), sp.S.One) for variable in own))
+        for own in by_law.values()
+    ]
+
+
+def _to_be_observed(declared: Iterable[Variable], capitals: dict[sp.Basic, sp.Basic]) -> Iterator[Sample]:
+    """General data for declared variables. What their letters stand for is added to `capitals`."""
+    for stem, run in groupby(sorted(declared, key=lambda variable: variable.stem), lambda variable: variable.stem):
+        first, *others = terms = list(run)
+        law = first.law
+        if law.dimension > 1 or first.parents or isinstance(law, Draw):
+            raise Unsolved("statistics.not_independent")
+        if isinstance(law, Copies) and law.replacement:
+            yield _general_sample(first, law.law, law.length, capitals)
+        elif others and all(term.law == law and term.index == place for place, term in enumerate(terms, 1)):
+            yield _general_sample(first, law, sp.Integer(len(terms)), capitals)
+        else:
+            for term in terms:
+                value = sp.Dummy(term.name, real=True, integer=term.is_integer)
+                base = sp.IndexedBase(stem, real=True)
+                capitals[value] = sp.Symbol(stem, real=True) if term.index is None else base[term.index]
+                yield Sample(term, term.written, ((value, sp.S.One),))
+
+
+def _general_sample(first: Variable, law: Distribution, size: sp.Expr, capitals: dict[sp.Basic, sp.Basic]) -> Sample:
+    (variable,) = draw(law, [(first.stem, None)])
+    variable.serial = first.serial
+    sample = Sample(variable, variable.written, size=size)
+    for suffix in ("", "_sorted"):
+        small, capital = (sp.IndexedBase(name + suffix, real=True) for name in (sample.letters[0], first.stem))
+        if capitals.setdefault(small, capital) != capital:
+            raise Unsolved("inference.same_letter", letter=sample.letters[0])
+    return sample

@@ -1,0 +1,133 @@
+"""A calculation that is written once and read three ways: in random variables, in letters, and with its numbers."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial, reduce
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Numeral, Value, function, is_rounded, show
+from symprob.derivation.steps import Chain, chain
+from symprob.exact.constants import absolute, is_number
+from symprob.exact.digits import decimal
+from symprob.exact.numbers import read_decimal
+from symprob.thresholds.statistics import DIGITS_SHOWN, LARGEST_DENOMINATOR_SHOWN
+
+
+class Reading(Enum):
+    RANDOM = auto()  # (X̄ - μ)/(S/√n)
+    LETTERS = auto()  # (x̄ - μ)/(s/√n)
+    NUMBERS = auto()  # (503.75 - 500)/(6.2/√16)
+
+
+def _operation(apply: Callable[[Any, Any], Any]) -> Callable[["Worked", Any], "Worked"]:
+    def method(self: "Worked", other: Any) -> "Worked":
+        second = other if isinstance(other, Worked) else constant(other)
+        return Worked(apply(self.value, second.value), lambda way: apply(self.write(way), second.write(way)))
+
+    return method
+
+
+@dataclass(frozen=True)
+class Worked:
+    """A value, and how the calculation that gives it is written."""
+
+    value: sp.Expr
+    write: Callable[[Reading], Formula]
+
+    __add__, __sub__, __pow__ = _operation(operator.add), _operation(operator.sub), _operation(operator.pow)
+    __mul__, __truediv__ = _operation(operator.mul), _operation(operator.truediv)
+
+    def __neg__(self) -> "Worked":
+        return Worked(-self.value, lambda way: -self.write(way))
+
+    def __abs__(self) -> "Worked":
+        return Worked(absolute(self.value), lambda way: function("abs", self.write(way)))
+
+    def sqrt(self) -> "Worked":
+        return Worked(sp.sqrt(self.value), lambda way: function("sqrt", self.write(way)))
+
+    @property
+    def random(self) -> Formula:
+        return self.write(Reading.RANDOM)
+
+    @property
+    def letters(self) -> Formula:
+        return self.write(Reading.LETTERS)
+
+    @property
+    def numbers(self) -> Formula:
+        return self.write(Reading.NUMBERS)
+
+    def line(self, *heads: Formula) -> Chain:
+        """`head = the formula = its numbers = its value`."""
+        links = [*heads, self.letters, self.numbers]
+        if is_number(self.value):
+            links.append(book_number(self.value, rounded=is_rounded(self.numbers)))
+        return chain(*links)
+
+
+def book_number(value: sp.Expr, *, rounded: bool = False) -> Formula:
+    """A value as statistical working has it: a decimal, unless it is whole, a simple proper fraction or a formula."""
+    if not is_number(value) or (value.is_Integer and not rounded):
+        return show(value)
+    text = decimal(value, DIGITS_SHOWN + 2)
+    if value.is_Rational and read_decimal(text.lstrip("-")) == abs(value) and "e" not in text:
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    elif value.is_Rational and abs(value.p) < value.q <= LARGEST_DENOMINATOR_SHOWN and not rounded:
+        return show(value)
+    else:
+        text, rounded = decimal(value, DIGITS_SHOWN), True
+    return -Numeral(text[1:], rounded) if text[0] == "-" else Numeral(text, rounded)
+
+
+def constant(value: Any) -> Worked:
+    """A number that has no letter."""
+    return Worked(sp.S(value), lambda _: book_number(sp.S(value)))
+
+
+def named(name: Formula, value: sp.Expr, random: Formula | None = None) -> Worked:
+    """A letter with its value, and the capital that it has as a random variable. Unseen data keep their letters."""
+
+    def write(way: Reading) -> Formula:
+        if way is Reading.NUMBERS and not value.has(sp.Dummy, sp.Indexed):
+            return book_number(value)
+        return random if way is Reading.RANDOM and random is not None else name
+
+    return Worked(value, write)
+
+
+def observed(name: Name, value: sp.Expr, *, squared: bool = False) -> Worked:
+    """A statistic, whose letter is a capital until it is observed."""
+    capital = Name(name.name.capitalize(), name.index, name.accent)
+    return named(name**2, value, capital**2) if squared else named(name, value, capital)
+
+
+def added(terms: Iterable[Worked]) -> Worked:
+    return reduce(operator.add, terms)
+
+
+def combination(terms: Iterable[tuple[sp.Expr, Worked]]) -> Worked:
+    """A linear combination, written without the coefficients 0 and 1."""
+    parts = []
+    for coefficient, term in ((c, term) for c, term in terms if c != 0):
+        negative = coefficient.could_extract_minus_sign()
+        size = -coefficient if negative else coefficient
+        part = term if size == 1 else constant(size) * term
+        parts.append(-part if negative else part)
+    return added(parts)
+
+
+def formula_of(expression: sp.Expr, parts: dict[sp.Symbol, Worked]) -> Worked:
+    """An expression with a calculation in the place of each of some symbols."""
+    value = expression.xreplace({symbol: part.value for symbol, part in parts.items()})
+    return Worked(value, partial(_with_names, expression, parts))
+
+
+def _with_names(expression: sp.Expr, parts: dict[sp.Symbol, Worked], way: Reading) -> Formula:
+    if expression in parts:
+        return parts[expression].write(way)
+    return Value(expression, {symbol: part.write(way) for symbol, part in parts.items() if expression.has(symbol)})
