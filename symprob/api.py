@@ -46,6 +46,7 @@ from symprob.questions.estimates import *
 from symprob.questions.estimator_quality import *
 from symprob.questions.expressions import *
 from symprob.questions.information import *
+from symprob.questions.intervals_and_tests import *
 from symprob.questions.laws import *
 from symprob.questions.moments import *
 from symprob.questions.probabilities import *

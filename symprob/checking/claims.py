@@ -49,6 +49,7 @@ from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
 from symprob.questions.estimates import ModeOf, PosteriorMode
 from symprob.questions.information import CrossEntropyOf, DivergenceOf
+from symprob.questions.intervals_and_tests import StatisticalQuestion
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
@@ -94,6 +95,8 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return at_points(claim, value, check_against_facts, effort, unknowns, ends=False)
     if claim.kind is StationaryOf:
         return at_points(claim, value, check_stationary, effort)
+    if issubclass(claim.kind, StatisticalQuestion):
+        return undecided("checking.no_method")
     if claim.kind is ValueOf:
         return at_points(claim, value, check_constant, effort)
     if claim.kind in (*_TESTS, PosteriorMode) and claim.children:

@@ -50,6 +50,14 @@ class Combination:
     operands: tuple[Any, ...]
 
 
+@dataclass(frozen=True)
+class Wording:
+    """The sentence that asks a question, and the one that leads to its value, where a formula would not do."""
+
+    question: Step
+    conclusion: Step
+
+
 def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
@@ -94,6 +102,7 @@ class Answer(Immutable):
     bounds: BoundedClaim | None = None
     law: "Distribution | None" = None
     ranges: Assumptions = field(default_factory=Assumptions)
+    wording: Wording | None = None
     instances: tuple["Answer", ...] = ()
 
     # Above sympy's own, so that `p * answer` keeps the derivation.
@@ -114,7 +123,7 @@ class Answer(Immutable):
         return Spelling(self.head, self.derived.value, answer=self)
 
     def decimal(self, digits: int = 15) -> Decimals:
-        """The value to `digits` certified significant digits, as text; a list for a tuple, and a dict for a table."""
+        """The value to `digits` certified digits, as text; a list for a tuple or an interval, a dict for a table."""
         return _decimals(self.derived.value, digits)
 
     def keys(self) -> list[Any]:
@@ -229,6 +238,8 @@ class Answer(Immutable):
 
 
 def _decimals(value: sp.Basic, digits: int) -> Decimals:
+    if isinstance(value, sp.Interval):
+        return [str(end) if end.is_infinite else decimal(end, digits) for end in (value.start, value.end)]
     if isinstance(value, sp.Dict):
         return {to_python_key(key): decimal(value[key], digits) for key in sorted(value, key=sp.default_sort_key)}
     if isinstance(value, sp.MatrixBase):

@@ -232,6 +232,13 @@ def show(value: Any) -> Formula:
     return written if isinstance(written, Formula) else Value(value if isinstance(value, sp.Basic) else exact(value))
 
 
+def is_rounded(formula: Formula) -> bool:
+    """Whether a formula has a rounded number in it, or in the place of a symbol of a computed value."""
+    nodes = list(formula.walk())
+    names = (name for node in nodes if isinstance(node, Value) for x, name in node.names.items() if x.is_Dummy)
+    return any(isinstance(node, Numeral) and node.rounded for node in nodes) or any(map(is_rounded, names))
+
+
 def show_each(values: Iterable[Any]) -> tuple[Formula, ...]:
     """Each value as a formula."""
     return tuple(map(show, values))

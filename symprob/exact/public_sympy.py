@@ -27,6 +27,10 @@ def to_public_sympy(value: sp.Basic) -> sp.Basic:
         return sp.Dict({to_public_sympy(key): to_public_sympy(item) for key, item in value.items()})
     if isinstance(value, sp.Tuple | sp.FiniteSet):
         return value.func(*(to_public_sympy(item) for item in value.args))
+    if isinstance(value, sp.Interval):
+        # An end with no closed form is a set, which an interval of sympy's cannot hold.
+        ends = to_public_sympy(sp.Tuple(value.start, value.end))
+        return ends if any(isinstance(end, sp.Set) for end in ends) else sp.Interval(*ends, *value.args[2:])
     if isinstance(value, sp.Piecewise) and value.has(Label):
         return sp.Piecewise(*((to_public_sympy(piece), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):

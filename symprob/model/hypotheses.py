@@ -1,4 +1,4 @@
-"""Null hypotheses: relations between parameters, the fit of a law, and the independence of a table's rows and columns."""
+"""Null hypotheses: relations between parameters, the fit of a law, and independence in a table of counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +64,9 @@ def independence_in(table: Any) -> NullHypothesis:
             raise Invalid("statistics.table_count", count=count)
     written = Matrix(tuple(map(show_each, rows)))
     null, alternative = phrase("statistics.table_independent", table=written), phrase("statistics.table_dependent")
-    return NullHypothesis(applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative)
+    return NullHypothesis(
+        applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative
+    )
 
 
 def read_hypothesis(value: Any, against: Any = None) -> NullHypothesis:

@@ -1,6 +1,15 @@
 """The questions that users ask, in a file for each topic."""
 
-from symprob.questions import chains, estimates, estimator_quality, information, laws, moments, probabilities
+from symprob.questions import (
+    chains,
+    estimates,
+    estimator_quality,
+    information,
+    intervals_and_tests,
+    laws,
+    moments,
+    probabilities,
+)
 from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
 
 __all__ = [
@@ -9,6 +18,7 @@ __all__ = [
     "estimates",
     "estimator_quality",
     "information",
+    "intervals_and_tests",
     "kind_asked_by",
     "laws",
     "moments",

@@ -10,15 +10,14 @@ from symprob.derivation.answer import Answer, Wording
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid
-from symprob.exact.logic import compare, conjuncts
+from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis
 from symprob.model.inquiry import METHODS, PARAMETERS, Inquiry
-from symprob.model.parameter_ranges import nonrandom_symbols
 from symprob.model.problem import Claim
-from symprob.model.quantities import Quantity, quantity
+from symprob.model.quantities import Quantity
 from symprob.model.question import Question, read_number, read_point
 from symprob.model.variables import Variable, variables_in
 from symprob.questions.asking import ask
@@ -96,8 +95,9 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
     solve = answers.credible_interval if is_credible else answers.confidence_interval
     answer, used = _found(kind, [asked], inquiry, as_evidence(given), solve, head)
     noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
-    subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), level=confidence, kind=noun, target=asked)
-    wording = Wording(step("render.ask", subject=subject), step("statistics.interval_is", subject=subject, method=used))
+    words: dict[str, Any] = {"level": confidence, "kind": noun, "target": asked}
+    subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
+    wording = Wording(step("render.ask", subject=subject), step("statistics.interval_is", method=used, **words))
     return replace(answer, wording=wording)
 
 

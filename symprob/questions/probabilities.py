@@ -1,8 +1,9 @@
 """Questions about events: their probabilities, and independence."""
 
-from typing import Any
+from typing import Any, cast
 
 from symprob.derivation.answer import Answer
+from symprob.model.hypotheses import independence_in, is_table
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.questions.answering import answer
 from symprob.questions.registry import asks
@@ -24,5 +25,10 @@ def P(*events: Any, given: Any = None) -> Answer:
 
 @asks(IndependenceOf)
 def independent(*values: Any, given: Any = None) -> Answer:
-    """Whether quantities or events are mutually independent: true, false, or the condition on the symbols."""
+    """Whether quantities or events are mutually independent: true, false, or the condition on the symbols.
+
+    Of a table of counts, it is instead the null hypothesis that rows and columns are independent, for `test`.
+    """
+    if len(values) == 1 and is_table(values[0]):
+        return cast(Answer, independence_in(values[0]))
     return answer(IndependenceOf, *values, given=given)

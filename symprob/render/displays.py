@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import CaseList, Formula, Name, Numeral, Relation, WithClauses, phrase
+from symprob.derivation.formula import CaseList, Formula, Name, Relation, WithClauses, is_rounded, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.text_math import box_text
@@ -31,10 +31,6 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         from symprob.render.figures.chart_data import chart_of
 
         yield Picture(chart_of(line, composer.small))
-
-
-def is_rounded(formula: Formula) -> bool:
-    return any(isinstance(node, Numeral) and node.rounded for node in formula.walk())
 
 
 def shortened_chain(line: Line, opening: int) -> Line:

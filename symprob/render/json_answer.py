@@ -65,7 +65,8 @@ def value_fields(answer: Answer, options: RenderOptions) -> dict[str, Any]:
         "latex": latex.math(value, options.lang, whole=True),
         "sympy": plain_repr(answer.value),
     }
-    if all(map(is_number, value if isinstance(value, sp.Tuple) else [value])):
+    is_numeric_interval = isinstance(value, sp.Interval) and not value.free_symbols
+    if is_numeric_interval or all(map(is_number, value if isinstance(value, sp.Tuple) else [value])):
         try:
             fields["decimal"] = answer.decimal(options.digits)
         except Unsolved:

@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, is_rounded
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
@@ -18,7 +18,6 @@ from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.laws import PosteriorOf
-from symprob.render.displays import is_rounded
 from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
     has_too_many_digits,
@@ -29,6 +28,7 @@ from symprob.render.layout.numerals import (
     with_digits_elided,
 )
 from symprob.render.probability_tables import answer_grid, stated_grid
+from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 
@@ -119,6 +119,8 @@ def _noun(kind: Kind, question: Formula) -> Formula:
 
 def asked(answer: Answer, question: Formula) -> Step:
     """The sentence that asks a question."""
+    if answer.wording:
+        return answer.wording.question
     kind = kind_of(answer)
     if answer.figure is not None:
         _, (plotted,), _ = _parts(question)
@@ -170,6 +172,8 @@ def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOption
 
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
     """The line, or the sentence, that states an answer."""
+    if answer.wording:
+        return with_value(answer.wording.conclusion, answer.derived.value, options.digits)
     value, kind = answer.derived.value, kind_of(answer)
     name, arguments, given = _parts(question)
     if kind.verdicts:

@@ -1,4 +1,4 @@
-"""The answers to the questions of statistics: an interval, a standard error, a statistic, a p-value, a test, a power."""
+"""The answers: an interval, a standard error, a statistic, a p-value, a test, a power."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

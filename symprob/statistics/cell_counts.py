@@ -1,4 +1,4 @@
-"""Tests on counts in cells: Pearson's χ² for the fit of a law or the independence of a table, and Fisher's exact test."""
+"""Tests on counts: Pearson's χ² for the fit of a law or the independence of a table, and Fisher's exact test."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +7,22 @@ from typing import Any
 import sympy as sp
 from flint import fmpz
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, function, listed, phrase, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    function,
+    listed,
+    phrase,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.parameters import estimation_problem
 from symprob.exact.constants import is_below
-from symprob.exact.logic import all_of, any_of, compare, negation
+from symprob.exact.logic import all_of, compare, negation
 from symprob.families.discrete import Hypergeometric
 from symprob.families.half_line import ChiSquared
 from symprob.inference.solver import without_evidence
@@ -56,7 +66,9 @@ def _pearson_test(
     def steps() -> Iterator[Step | Derived[Any]]:
         yield from working()
         if small := [e for e in expected if e.is_number and is_below(e, FEWEST_EXPECTED)]:
-            yield step("statistics.small_cells", counts=listed(abridged(map(book_number, small))), least=FEWEST_EXPECTED)
+            yield step(
+                "statistics.small_cells", counts=listed(abridged(map(book_number, small))), least=FEWEST_EXPECTED
+            )
 
     statistic = Worked(sp.Add(*(term.value for term in terms)), write)
     return Test(words, Name("χ²"), statistic, ChiSquared.of(freedom), ">", reason, steps)
@@ -129,10 +141,15 @@ def table_test(table: sp.Matrix, method: str) -> Test:
     def working() -> Iterator[Step]:
         lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(expected, 1)]
         sums = phrase("statistics.total")
-        yield step("statistics.expected_table", grid([_EXPECTED, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]))
+        yield step(
+            "statistics.expected_table",
+            grid([_EXPECTED, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]),
+        )
 
     freedom = (table.rows - 1) * (table.cols - 1)
-    return _pearson_test(list(table), [e for row in expected for e in row], freedom, method, "statistics.why_table", working)
+    return _pearson_test(
+        list(table), [e for row in expected for e in row], freedom, method, "statistics.why_table", working
+    )
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,11 @@ def _test_of_one_equation(study: Study, inquiry: Inquiry) -> Test:
         target, null = ratio, sp.S.One
     procedure, image = chosen_procedure(study, target, method)
     for value in {null, null + inquiry.against}:
-        _require_inside(value, target, *(range_of(target, study.unknowns, study.ranges) if procedure.method.kind != EXACT else image.ends()))
+        _require_inside(
+            value,
+            target,
+            *(range_of(target, study.unknowns, study.ranges) if procedure.method.kind != EXACT else image.ends()),
+        )
     own_null = image.inverse(null)
     test = procedure.test(own_null, alternative if image.rising else OPPOSITE[alternative])
 

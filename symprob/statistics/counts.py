@@ -1,38 +1,29 @@
 """Exact tests and intervals from a binomial or Poisson total: those of Clopper and Pearson, and of Garwood."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, applied, function, phrase, relation, show, total
+from symprob.derivation.formula import Formula, Name, Operator, applied, function, phrase, relation, show
 from symprob.derivation.steps import Derived, Line, Step, chain, step
-from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
+from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import floor, is_clearly_below, is_number, order
-from symprob.exact.logarithms import log_terms, nonnegative_powers
+from symprob.exact.constants import floor, is_clearly_below, order
 from symprob.exact.logic import any_of, compare
-from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tails import InverseBeta
-from symprob.families.bounded import Beta, Uniform
-from symprob.families.by_formula import ByFormula
-from symprob.families.discrete import Bernoulli, Binomial, Poisson
-from symprob.families.distribution import POSITIVE, Distribution
-from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
+from symprob.families.discrete import Binomial, Poisson
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import ChiSquared
 from symprob.inference.quantiles import least_integer
 from symprob.inference.solver import without_evidence
-from symprob.model.inquiry import EXACT
-from symprob.model.law_questions import DistributionOf, ProbabilityOf
-from symprob.model.likelihood import sample_likelihood
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.variables import draw
 from symprob.statistics.null_laws import upper_point
-from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure, ScalePivot
-from symprob.statistics.study import Group, Study
-from symprob.statistics.tests import Method, Region, Test, Truth
-from symprob.statistics.worked import Worked, book_number, constant, named, observed
+from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
+from symprob.statistics.tests import Region, Test, Truth
+from symprob.statistics.worked import Worked, book_number, constant
 
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
 
@@ -41,7 +32,7 @@ _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
 class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
 
-    ranges: Assumptions = Assumptions()
+    ranges: Assumptions = field(default_factory=Assumptions)
     true_law: Callable[[Truth], Distribution] | None = None
 
     def chance(self, sign: str, x: sp.Expr, law: Distribution | None = None) -> sp.Expr:
@@ -85,7 +76,11 @@ class CountTest(Test):
                 for x, verdict in [*([(k, "<=")] if sign in points else []), (inward, ">")]:
                     tail = self.chance(sign, x)
                     equals = "=" if tail.is_Integer else "approx"
-                    lines.append(relation(self.probability(sign, show(x)), equals, book_number(tail), verdict, book_number(share)))
+                    lines.append(
+                        relation(
+                            self.probability(sign, show(x)), equals, book_number(tail), verdict, book_number(share)
+                        )
+                    )
             yield step("statistics.count_tails", *lines, share=book_number(share))
             if points:
                 yield step("statistics.count_region", self.written_region(points), level=book_number(risk))
@@ -163,5 +158,3 @@ class CountTotal(Procedure):
 
         values = {side: limit.value for side, limit in found.items()}
         return Derived({s: sp.Piecewise((ends[s], extreme[s]), (values.get(s, 0), True)) for s in sides}, working)
-
-

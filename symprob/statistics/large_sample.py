@@ -1,7 +1,7 @@
 """What large-sample methods take from the likelihood: the estimate, the score and the expected information."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -78,7 +78,9 @@ class RegularModel:
         def working() -> Iterator[Step | Derived[Any]]:
             yield from () if self._is_familiar else parts[:1]
             head = applied(Name("I", Name("n")), *self.unknowns)
-            yield step("statistics.information", chain(head, sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]))
+            yield step(
+                "statistics.information", chain(head, sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0])
+            )
 
         return Derived(matrix, working)
 
@@ -157,7 +159,9 @@ class RegularModel:
         if any(map(is_singular, at_point)):
             raise Undefined("statistics.not_smooth", target=target)
         if all(information[i, j] == 0 for i in range(information.rows) for j in range(i)):
-            terms = (slope**2 / entry for slope, entry in zip(slopes, information.diagonal(), strict=True) if slope != 0)
+            terms = (
+                slope**2 / entry for slope, entry in zip(slopes, information.diagonal(), strict=True) if slope != 0
+            )
             variance = added(formula_of(factored_fraction(term), point) for term in terms)
         else:
             value = (at_point.T * covariance * at_point)[0]

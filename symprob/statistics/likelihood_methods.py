@@ -1,4 +1,4 @@
-"""Wald's method, the score method and the likelihood ratio, whose laws hold for large samples from any regular model."""
+"""Wald's method, the score method and the likelihood ratio, for large samples from any regular model."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, phrase, relation, show
+from symprob.derivation.formula import Name, applied, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import is_number, order
@@ -242,7 +242,9 @@ class RatioProcedure(InvertedTest):
         side, root = order(error, 0), ratio.value.sqrt()
         # Where the estimate satisfies the null hypothesis, the two greatest likelihoods are the same.
         reported = ratio.value if (side > 0) == (alternative == ">") else constant(0)
-        test = Test(self.method, _Z, -root if side < 0 else root, STANDARD_NORMAL, alternative, "statistics.why_signed_root")
+        test = Test(
+            self.method, _Z, -root if side < 0 else root, STANDARD_NORMAL, alternative, "statistics.why_signed_root"
+        )
         return replace(test, working=lambda: [ratio], reported=reported)
 
     def limit(self, side: str, point: Worked) -> sp.Expr:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Name, Operator, listed, relation, show
+from symprob.derivation.formula import Formula, Matrix, Name, Operator, relation, show
 from symprob.derivation.steps import Line, Step, chain, grid, step
 from symprob.errors import Undefined
 from symprob.families.whole_line import Normal
@@ -112,7 +112,9 @@ class LinearModel:
     @property
     def deviation(self) -> Worked:
         root = sp.sqrt(self.mean_square.value)
-        return named(Name("sigma", self.index), root) if self.is_variance_known else observed(Name("s", self.index), root)
+        return (
+            named(Name("sigma", self.index), root) if self.is_variance_known else observed(Name("s", self.index), root)
+        )
 
     @property
     def sum_of_squares(self) -> Worked:
@@ -264,7 +266,9 @@ class StraightLine(LinearModel):
         data = self._columns[1], self._responses
         centred = [[value - self._means[which].value for value in data[which]] for which in (first, second)]
         within = sp.Add(*(group.spread for group in self.groups)) if first else 0
-        return named(Name("S", Name(self._letters[first] + self._letters[second])), self._weighted_sum(*centred) + within)
+        return named(
+            Name("S", Name(self._letters[first] + self._letters[second])), self._weighted_sum(*centred) + within
+        )
 
     def _products_line(self, first: int, second: int) -> Line:
         gaps = [Name(self._letters[which], _I) - self._means[which].letters for which in (first, second)]

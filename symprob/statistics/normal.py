@@ -63,7 +63,9 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "working": working}
     if all(model.is_variance_known for model in models):
         method, reason = Method(EXACT, phrase("statistics.z")), "statistics.why_z"
-        return LocationPivot(method=method, name=_Z, law=STANDARD_NORMAL, reason=reason, true_error=lambda _: error, **shared)
+        return LocationPivot(
+            method=method, name=_Z, law=STANDARD_NORMAL, reason=reason, true_error=lambda _: error, **shared
+        )
     if others:
         return _welch_pivot([model for model, _ in parts], variances, shared)
 
@@ -89,7 +91,9 @@ def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], sha
         yield step("statistics.welch_freedom", freedom.line(Name("nu")))
 
     method, law = Method(EXACT, phrase("statistics.welch")), StudentT.of(freedom.value)
-    return LocationPivot(method=method, name=_T, law=law, reason="statistics.why_welch", **shared | {"working": working})
+    return LocationPivot(
+        method=method, name=_T, law=law, reason="statistics.why_welch", **shared | {"working": working}
+    )
 
 
 def _variance_pivot(model: LinearModel) -> ScalePivot:
@@ -185,6 +189,9 @@ def _anova_table(explained: sp.Expr, count: int, model: LinearModel, ratio: sp.E
     def row(source: Formula, squares: sp.Expr, freedom: Any) -> list[Any]:
         return [source, book_number(squares), freedom, book_number(squares / freedom)]
 
-    header = [*map(phrase, ("statistics.source", "statistics.squares", "statistics.freedom", "statistics.mean_square")), _F]
+    header = [
+        *map(phrase, ("statistics.source", "statistics.squares", "statistics.freedom", "statistics.mean_square")),
+        _F,
+    ]
     rows = [[*row(_EXPLAINED, explained, count), book_number(ratio)], row(RESIDUAL, model.residual, model.freedom)]
     return step("statistics.anova_table", grid(header, rows))

@@ -76,7 +76,9 @@ class Pivot(Procedure):
             low, high = (points.get(side) for side in ("><" if self.rising else "<>"))
             event = relation(*([low.letters, "<="] if low else []), self.name, *(["<=", high.letters] if high else []))
             values = dict.fromkeys(point.line() for point in used.values() if is_number(point.value))
-            yield step("statistics.between", chain(applied("P", event), book_number(1 - len(sides) * tail_risk)), *values)
+            yield step(
+                "statistics.between", chain(applied("P", event), book_number(1 - len(sides) * tail_risk)), *values
+            )
             lines = (limit.line(LIMIT_NAMES[side]) for side, limit in found.items())
             yield step("statistics.solve_for", *lines, parameter=self.parameter)
 
@@ -159,8 +161,11 @@ class ScalePivot(Pivot):
             ratio, factor = true / supposed if self.rising else supposed / true, Name("c")
             line: Formula = relation(factor * self.name, "~", written_law(self.law))
             return Derived(
-                lambda x: above(self.law, ratio.value * x), lambda: [step("statistics.rescaled", line, ratio.line(factor))]
+                lambda x: above(self.law, ratio.value * x),
+                lambda: [step("statistics.rescaled", line, ratio.line(factor))],
             )
 
         statistic = self.at(constant(null))
-        return Test(self.method, self.name, statistic, self.law, tail, self.reason, self.working, true_tail, self.reported)
+        return Test(
+            self.method, self.name, statistic, self.law, tail, self.reason, self.working, true_tail, self.reported
+        )

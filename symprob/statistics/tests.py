@@ -86,7 +86,9 @@ class Test:
             return Derived(value, lambda: [step("statistics.two_tails", chain(P_VALUE, doubled, book_number(value)))])
         if self.tail != "!=":
             (sign,) = self.signs
-            return Derived(self.chance(sign, x), lambda: [step("statistics.one_tail", self.chance_line(sign, x, P_VALUE))])
+            return Derived(
+                self.chance(sign, x), lambda: [step("statistics.one_tail", self.chance_line(sign, x, P_VALUE))]
+            )
         tails = {sign: self.chance(sign, x) for sign in self.signs}
         smaller = minimum(*tails.values())
         value = minimum(2 * smaller, 1) if self.law.discrete else 2 * smaller

@@ -1,39 +1,32 @@
 """Exact methods for one parameter, which invert the tails of a sufficient statistic: a total or a maximum."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, applied, function, phrase, relation, show, total
-from symprob.derivation.steps import Derived, Line, Step, chain, step
-from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
-from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import floor, is_clearly_below, is_number, order
+from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, relation, total
+from symprob.derivation.steps import Derived, step
+from symprob.errors import ImpossibleEvidence, Invalid
+from symprob.exact.constants import is_number
 from symprob.exact.logarithms import log_terms, nonnegative_powers
-from symprob.exact.logic import any_of, compare
 from symprob.exact.roots.end_limits import is_singular
-from symprob.exact.tails import InverseBeta
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.by_formula import ByFormula
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
-from symprob.families.distribution import POSITIVE, Distribution
+from symprob.families.distribution import POSITIVE
 from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
-from symprob.inference.quantiles import least_integer
 from symprob.inference.solver import without_evidence
 from symprob.model.inquiry import EXACT
-from symprob.model.law_questions import DistributionOf, ProbabilityOf
+from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood import sample_likelihood
 from symprob.model.likelihood_factors import density_on_support
-from symprob.model.variables import draw
-from symprob.statistics.null_laws import upper_point
-from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure, ScalePivot
-from symprob.statistics.study import Group, Study
-from symprob.statistics.tests import Method, Region, Test, Truth
-from symprob.statistics.worked import Worked, book_number, constant, named, observed
 from symprob.statistics.counts import CountTotal
+from symprob.statistics.pivots import Procedure, ScalePivot
+from symprob.statistics.study import Group, Study
+from symprob.statistics.tests import Method
+from symprob.statistics.worked import Worked, constant, named
 
 
 def sufficient_procedure(study: Study, *, transformed: bool) -> Procedure | None:

@@ -130,4 +130,5 @@ def formula_of(expression: sp.Expr, parts: dict[sp.Symbol, Worked]) -> Worked:
 def _with_names(expression: sp.Expr, parts: dict[sp.Symbol, Worked], way: Reading) -> Formula:
     if expression in parts:
         return parts[expression].write(way)
-    return Value(expression, {symbol: part.write(way) for symbol, part in parts.items() if expression.has(symbol)})
+    places = {x: sp.Dummy(x.name, **x.assumptions0) for x in parts if expression.has(x)}
+    return Value(expression.xreplace(places), {place: parts[x].write(way) for x, place in places.items()})

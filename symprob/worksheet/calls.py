@@ -21,11 +21,13 @@ from symprob.model.samples import sample
 from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
+from symprob.questions.intervals_and_tests import HypothesisQuestion
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
+from symprob.worksheet.hypotheses import read_null
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.processes import call_process
@@ -35,6 +37,7 @@ from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, PROCESS_NAMES, QUE
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
 
+_WORD_OPTIONS = ("method", "side")
 _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
@@ -65,6 +68,8 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
         (items, named), inner = keywords(items), replace(read, symbols=True)
         summaries = {keyword: inner.operand(node) for keyword, node in named.items()}
         return applied(name, sample, [inner.operand(item) for item in items], summaries)
+    if name == "fit":
+        raise Invalid("statistics.misplaced", name=name)
     if name == "column":
         return from_file(read, name, items, column)
     raise Invalid("worksheet.misplaced", name=name)
@@ -95,7 +100,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
             raise Unsolved("worksheet.fact_kind", name=name)
         check_usage(name, function, values, {})
         return query_quantity(kind, values, conditions or None)
-    options = {option: inner.operand(node) for option, node in named.items()}
+    options = {key: option(inner, node) if key in _WORD_OPTIONS else inner.operand(node) for key, node in named.items()}
     answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
     read.scope.answers.append(answer)
     return answer
@@ -115,6 +120,8 @@ def _names_a_value(read: "Reader", condition: Node) -> bool:
 
 
 def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:
+    if issubclass(kind, HypothesisQuestion):
+        return read_null(read, node)
     if kind is ProbabilityOf:
         return read_event(read, node)
     if kind is IndependenceOf:

@@ -43,6 +43,7 @@ CALLEES = frozenset(
         *FAMILIES,
         "disjoint",
         "sample",
+        "fit",
         "column",
         "NaiveBayes",
     }

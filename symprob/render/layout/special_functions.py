@@ -2,13 +2,14 @@
 
 import sympy as sp
 
+from symprob.exact.noncentral_tails import NoncentralTail
 from symprob.exact.tails import StudentTail, TransformedBeta
 from symprob.exact.unexpanded import LongBinomial, LongGamma
 from symprob.exact.urn_tails import UrnTail
 from symprob.render.layout.term_order import has_unevaluated
 
 ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
-TAILS_WITHOUT_SYMBOL = (TransformedBeta, UrnTail)
+TAILS_WITHOUT_SYMBOL = (TransformedBeta, UrnTail, NoncentralTail)
 _PHI, _PROBIT = sp.Function("Phi"), sp.Function("probit")
 _UPPER_POINT = sp.Function("NormalPoint")
 
@@ -47,6 +48,8 @@ def _book_form(tail: sp.Expr) -> sp.Expr:
         (k, x), u = tail.args, sp.Dummy("u", real=True)
         scale = LongGamma((k + 1) / 2) / (sp.sqrt(k * sp.pi) * LongGamma(k / 2))
         return scale * sp.Integral((1 + u**2 / k) ** (-(k + 1) / 2), (u, x, sp.oo))
+    if isinstance(tail, NoncentralTail):
+        return tail.definition()
     if isinstance(tail, TransformedBeta):
         return tail.in_beta_terms()
     return tail.ways() / LongBinomial(*tail.choices())
