@@ -144,22 +144,34 @@ def _by_factorisation(
             if f is not None
         )
         likelihood, g, h = applied("L", *parameters), Name("g"), Name("h")
-        exponent = [coefficient * part for coefficient, part in natural.items()]
-        kernel = sp.exp(normaliser) * sp.exp(sp.Add(*exponent), evaluate=False) if exponent else sp.exp(normaliser)
+        exponents = [coefficient * part for coefficient, part in natural.items()]
+        kernel = _exponential([*sp.Add.make_args(sp.expand_mul(normaliser)), *exponents])
         within = [function("indicator", all_of(limits))] if limits else []
-        free = sp.Add(*(s.total(f.free) for s, f in zip(samples, factored, strict=True) if f is not None))
+        free = (s.product(_exponential(sp.Add.make_args(f.free))) for s, f in zip(samples, factored, strict=True) if f)
         yield step(
             "estimators.factorised",
             relation(likelihood, "=", product([*densities, *within]), "=", g * h),
             relation(g, "=", product([kernel, *within])),
-            relation(h, "=", sp.exp(free)),
+            relation(h, "=", sp.Mul(*free)),
             parameters=listed(parameters),
         )
         definitions = listed(relation(t, "=", problem.show(part)) for t, part in zip(letters, statistics, strict=True))
-        lines = (chain(part, formula) for part, formula in zip(sums, formulas, strict=True))
+        lines = (chain(part, formula) for part, formula in zip(sums, formulas, strict=True) if formula not in letters)
         yield step("estimators.through_statistic", *lines, definitions=definitions)
 
     return Derived(sp.true, working)
+
+
+def _exponential(terms: Sequence[sp.Expr]) -> sp.Expr:
+    """The exponential of a sum, with a power for each multiple of a logarithm."""
+    powers, rest = [], []
+    for term in terms:
+        times, logarithm = term.as_independent(sp.log, as_Add=False)
+        if isinstance(logarithm, sp.log):
+            powers.append(logarithm.args[0] ** times)
+        else:
+            rest.append(term)
+    return sp.Mul(*powers, sp.exp(sp.Add(*rest)))
 
 
 def _linear_total(sample: RandomSample, summand: sp.Expr) -> sp.Expr:

@@ -59,6 +59,8 @@ class RandomSample:
     def product(self, function: sp.Expr) -> sp.Expr:
         if self.is_listed:
             return sp.Mul(*self._each(function))
+        if not function.has(*self.typical.siblings):
+            return function**self.size
         index = loop_index("i")
         return ProductOfTerms(self.at(function, index), index, 1, self.size)
 

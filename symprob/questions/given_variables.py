@@ -14,19 +14,22 @@ from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, strictly, substituted
+from symprob.families.copies import Copies
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.estimator_provisos import estimator_formula
 from symprob.model.evidence import Evidence, as_evidence, assume, observe
 from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
-from symprob.model.quantities import Quantity, quantity
+from symprob.model.problem import Claim
+from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.random_samples import RandomSample, as_statistic, pieces_as_choices, random_samples
 from symprob.model.samples import sample
 from symprob.model.sequence_terms import SequenceTerm
 from symprob.model.sequences import Series
-from symprob.model.variables import Variable, ancestry, symbols_in, variables_in
+from symprob.model.variables import Variable, ancestry, has_finite_support, symbols_in, variables_in
 from symprob.questions.asking import ask
+from symprob.thresholds.model import MOST_GIVEN_VALUES
 
 Asker = Callable[[Evidence], Answer]
 """Asks one question, of the evidence that it is given."""
@@ -37,7 +40,7 @@ def _solved(
 ) -> Answer:
     """The answer to a question that is only asked on the way."""
 
-    def solve(claim: Any) -> Derived[Any]:
+    def solve(claim: Claim) -> Derived[Any]:
         value = claim.problem.solve(claim.question).value
         return Derived(sp.Tuple(*(sp.Tuple(*row) for row in value)) if kind is TableOf else value)
 
@@ -61,8 +64,9 @@ class _GivenValues:
         statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
         if any(node.free_symbols & set(self.quantities) for node in statistic.atoms(sp.Integral, sp.Sum)):
             raise Unsolved("conditional.no_formula")
-        choices = statistic.replace(sp.Piecewise, lambda *pieces: pieces_as_choices(pieces))
-        return substituted(choices, {symbol: part.expression for symbol, part in self.quantities.items()})
+        return substituted(
+            _as_choices(statistic), {symbol: part.expression for symbol, part in self.quantities.items()}
+        )
 
 
 def _as_random_sample(series: Series) -> RandomSample | None:
@@ -116,8 +120,8 @@ def answer_given_variables(
     ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare], *, method: str = ""
 ) -> Answer:
     """The answer as a formula in the bare variables. An estimator names its `method`."""
-    if _has_labels(bare):
-        return _value_by_value(ask_given, stated, bare)
+    if not method and (cases := few_cases(stated, bare)):
+        return _value_by_value(ask_given, stated, bare, cases)
     values = _given_values(bare, targets, stated)
     try:
         instance = ask_given(stated & values.evidence)
@@ -164,11 +168,6 @@ def _possible_values(values: _GivenValues, stated: Evidence) -> list[sp.Basic] |
     return [*map(strictly, regions[0])] if len(regions) == 1 and regions[0] else None
 
 
-def _has_labels(bare: Sequence[Bare]) -> bool:
-    terms = (term for part in bare for term in (part.some_terms if isinstance(part, Series) else [part]))
-    return any(labels_of(term.expression) for term in terms)
-
-
 def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidence) -> sp.Expr:
     """The formula in the variables, less the pieces that they reach with probability zero."""
     folded = sp.piecewise_fold(formula)
@@ -187,9 +186,17 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
             kept += [] if piece is sp.nan else [(piece, condition)]
     if not kept:
         raise Unsolved("conditional.no_formula")
-    value = _polynomial_through(kept)
-    value = pieces_as_choices([*kept[:-1], (kept[-1][0], sp.true)]) if value is None else value
-    return Choice(negation(any_of(missing)), value, sp.nan)
+    return Choice(negation(any_of(missing)), _one_formula(kept), sp.nan)
+
+
+def _one_formula(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
+    """The function with these pieces, which between them cover all that is possible."""
+    curve = _polynomial_through(pieces)
+    return pieces_as_choices([*pieces[:-1], (pieces[-1][0], sp.true)]) if curve is None else curve
+
+
+def _as_choices(formula: sp.Basic) -> sp.Basic:
+    return formula.replace(sp.Piecewise, lambda *pieces: pieces_as_choices(pieces))
 
 
 def _is_null(event: sp.Basic, stated: Evidence) -> bool:
@@ -205,32 +212,35 @@ def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr |
     if not all(isinstance(test, sp.Eq) and test.lhs == tests[0].lhs and test.rhs.is_Rational for test in tests):
         return None
     x, points = sp.Dummy(), [(test.rhs, piece) for piece, test in pieces]
-    if any(piece.has(Choice, sp.oo) or variables_in(piece) for piece, _ in pieces):
+    if any(piece.has(Choice, sp.oo, -sp.oo, sp.nan, sp.Function) or variables_in(piece) for piece, _ in pieces):
         return None
     curve = sp.expand(sp.interpolate(points[: 3 if len(points) > 3 else 2], x))
     fits = all(sp.expand(curve.xreplace({x: place}) - height) == 0 for place, height in points)
     return sp.collect(curve, x).xreplace({x: tests[0].lhs}) if fits else None
 
 
-def _at_each_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare]) -> list[tuple[sp.Basic, Answer]]:
-    """Each possible joint value of the variables, as an event, with the answer given it."""
-    parts = [term for part in bare for term in (part.terms if isinstance(part, Series) else [part])]
-    found = []
-    for row in _solved(TableOf, [part.expression for part in parts], stated).derived.value:
-        events = tuple(part == Quantity(value, show(value)) for part, value in zip(parts, row, strict=True))
-        found.append((all_of(event.event for event in events), ask_given(stated & Evidence(events=events))))
-    return found
+def few_cases(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
+    """The event of each possible joint value of the variables, if those are few or no symbol can stand for them."""
+    variables = ancestry(variables_in(*map(bare_expression, bare)))
+    parts = [term for part in bare for term in (part.some_terms if isinstance(part, Series) else [part])]
+    has_labels = any(labels_of(part.expression) for part in parts)
+    is_finite = all(not isinstance(v.law, Copies) and has_finite_support(v.law) for v in variables)
+    if not has_labels and not (is_finite and all(isinstance(part, Quantity) for part in bare)):
+        return []
+    rows = _solved(TableOf, [part.expression for part in parts], stated).derived.value
+    if not has_labels and (len(rows) > MOST_GIVEN_VALUES or rows.free_symbols):
+        return []
+    equations = ([part == Quantity(x, show(x)) for part, x in zip(parts, row, strict=True)] for row in rows)
+    return [join_events("comma", row) for row in equations]
 
 
-def _value_by_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare]) -> Answer:
-    """For variables that take labels, for which no symbol can stand."""
-    events, instances = zip(*_at_each_value(ask_given, stated, bare), strict=True)
-    if not all(instance.claim.kind.numeric for instance in instances):
+def _value_by_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare], cases: Sequence[Quantity]) -> Answer:
+    instances = [ask_given(stated & Evidence(events=(case,))) for case in cases]
+    if not all(isinstance(each.claim, Claim) and each.claim.kind.numeric for each in instances):
         raise Unsolved("conditional.no_formula")
-    tests = [*events[:-1], sp.true]
-    value = pieces_as_choices([(each.derived.value, test) for each, test in zip(instances, tests, strict=True)])
-    head = _head(instances[0], bare, stated)
-    last = step("conditional.put_back", chain(head, value), variables=listed(bare))
+    pieces = [(_as_choices(each.derived.value), case.event) for each, case in zip(instances, cases, strict=True)]
+    head, value = _head(instances[0], bare, stated), _one_formula(pieces)
+    last = step("conditional.together", chain(head, value), variables=listed(bare))
     return _as_random(instances, head, Derived(value, lambda: [*(each.derived for each in instances), last]))
 
 
@@ -238,8 +248,8 @@ def holds_at_every_value(
     ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare]
 ) -> Answer:
     """Whether a statement is true given each value of the variables, but for values of probability zero."""
-    if _has_labels(bare):
-        instances = [instance for _, instance in _at_each_value(ask_given, stated, bare)]
+    if cases := few_cases(stated, bare):
+        instances = [ask_given(stated & Evidence(events=(case,))) for case in cases]
         verdict, failure = all_of(instance.derived.value for instance in instances), []
     else:
         values = _given_values(bare, targets, stated)

@@ -14,6 +14,7 @@ from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF
+from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
@@ -21,7 +22,7 @@ from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_targets
-from symprob.model.variables import Variable, draw, variables_in
+from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.questions.answering import answer
 from symprob.questions.laws import EntropyInBase, entropy, in_base
 from symprob.questions.registry import asks
@@ -94,8 +95,11 @@ class LawComparison(Question[sp.Expr]):
             raise Invalid(
                 "information.unlike", first=problem.show(self.targets[0]), second=problem.show(self.targets[1])
             )
-        listed = any(isinstance(law.value, ListedDistribution) for law in (first, second))
-        found = self._by_masses(problem) if listed else self._by_densities(problem, first.value, second.value)
+        listed = any(isinstance(law.value, ListedDistribution | Bernoulli) for law in (first, second))
+        listed = listed and has_finite_support(first.value)
+        if listed:
+            return self._by_masses(problem)
+        found = self._by_densities(problem, first.value, second.value)
         return Derived(found.value, lambda: [first, second, found])
 
     def _logarithm(self, p: Formula, q: Formula) -> Formula:
@@ -103,7 +107,8 @@ class LawComparison(Question[sp.Expr]):
 
     def _by_masses(self, problem: Problem) -> Derived[sp.Expr]:
         table, other = problem.solve(TableOf(self.targets[0])), self.targets[1]
-        rows = [(p, problem.solve(ProbabilityOf(compare(other, "==", x))).value) for (x,), p in table.value.items()]
+        masses = [problem.solve(ProbabilityOf(compare(other, "==", x))) for (x,) in table.value]
+        rows = [(p, q.value) for p, q in zip(table.value.values(), masses, strict=True)]
         if unmatched := [p for p, q in rows if q == 0]:
             return self._infinite(problem, sp.Add(*unmatched))
         terms = (p * sp.expand_log(self.own_weight * sp.log(p) - sp.log(q), factor=True) for p, q in rows)
@@ -111,7 +116,7 @@ class LawComparison(Question[sp.Expr]):
         p, q = (applied(letter, Name("x")) for letter in "pq")
         formula = Operator("sum", p * self._logarithm(p, q), Name("x"))
         numbers = total(abridged((show(p) * self._logarithm(show(p), show(q)) for p, q in rows), 8))
-        return Derived(value, lambda: [self._defined(problem, formula, numbers, value)])
+        return Derived(value, lambda: [table, *masses[:8], self._defined(problem, formula, numbers, value)])
 
     def _by_densities(self, problem: Problem, first: Distribution, second: Distribution) -> Derived[sp.Expr]:
         target = self.targets[0]

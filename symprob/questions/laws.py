@@ -6,14 +6,13 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Name, listed, quotient, show
+from symprob.derivation.formula import Formula, Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
-from symprob.model.bare_variables import split_given
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -22,14 +21,10 @@ from symprob.model.law_questions import (
     ProbabilityOf,
     QuantileOf,
     TableOf,
-    ValueOf,
 )
-from symprob.model.moment_questions import MeanOf
-from symprob.model.problem import Claim, Problem
-from symprob.model.quantities import Quantity, quantity
+from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_point, read_targets
 from symprob.questions.answering import answer
-from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
 __all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior", "quantile"]
@@ -120,29 +115,11 @@ def entropy(*values: Any, base: Any = None, given: Any = None) -> Answer:
         found = answer(EntropyOf, *values, given=given)
     else:
         found = answer(EntropyInBase, *values, base, given=given)
-    return _averaged(found, values, given) if found.instances else found
+    if not found.instances:
+        return found
+    from symprob.questions.conditional_entropy import averaged_entropy
 
-
-def _averaged(at_values: Answer, values: tuple[Any, ...], given: Any) -> Answer:
-    from symprob.inference.continuous.discrete_quantities import is_discrete_quantity
-
-    stated, bare = split_given(given)
-    targets = read_targets(values)
-
-    def solve(claim: Claim) -> Derived[sp.Basic]:
-        return Derived(sp.S(is_discrete_quantity(claim.problem, claim.targets)))
-
-    if not ask(ValueOf, targets, stated, solve).derived.value:
-        # A quantity with a density may be left with none, and then its entropy is not that of its few values.
-        points = tuple(sp.Symbol(f"{place}") for place in range(len(targets)))
-        answer(DensityOf, tuple(targets), points, given=given)
-    formula = quantity(at_values)
-    mean = answer(MeanOf, Quantity(formula.expression, show(formula.expression)), given=stated)
-    line = chain(at_values.head, mean.head, mean.derived.value)
-    working = [instance.derived for instance in at_values.instances]
-    last = step("information.conditional", line, variables=listed(bare))
-    derived = Derived(mean.derived.value, lambda: [*working, mean.derived, last])
-    return replace(at_values, derived=derived, instances=(at_values, mean))
+    return averaged_entropy(found, read_targets(values), given)
 
 
 class PosteriorOf(DistributionOf):

@@ -46,3 +46,5 @@ LONGEST_WRITTEN_OUT = 200
 
 # With more combinations of its parents' values, a column of a general sample of rows is not counted class by class.
 MOST_PARENT_CASES = 64
+MOST_GIVEN_VALUES = 6
+"""Values of a given variable at which a question is answered one by one, and not at a symbol."""
