@@ -20,7 +20,7 @@ from symprob.model.formula_domains import formula_signs
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.problem import Claim, Problem
 from symprob.model.random_samples import RandomSample, declared_samples, random_samples, require_independent_draws
-from symprob.model.sequence_terms import ProductOfTerms, SumOfTerms
+from symprob.model.sequence_terms import ProductOfTerms, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import Variable, variables_in
 from symprob.model.written_out import with_all_terms
 from symprob.thresholds.estimation import MOST_TERMS_SQUARED
@@ -78,7 +78,7 @@ def _factors(sample: RandomSample, parameters: Sequence[sp.Symbol], ranges: Assu
             return None
         powers = [(chance, indicator(compare(xs[0], "==", value))) for value, chance in law.outcomes()]
         density, support = sp.Mul(*(base**exponent for base, exponent in powers)), sp.true
-        terms = [exponent * sp.log(base) for base, exponent in powers]
+        terms = [count * term for chance, count in powers for term in log_terms(nonnegative_powers(chance, ranges))]
     else:
         density, support = density_on_support(law, sample.typical.point, ranges)
         terms = [*log_terms(nonnegative_powers(density, ranges.assuming(support)))]
@@ -201,13 +201,27 @@ def _as_function_of(
         basis |= {a * b: first * second for (a, first), (b, second) in pairs}
         weights = {name: sp.Dummy() for name in (sp.S.One, *basis)}
         gap = wanted - sp.Add(weights[sp.S.One], *(weights[name] * part for name, part in basis.items()))
-        equations = [*products_in(in_power_sums(gap, ranges)).values()]
+        equations = [*products_in(_in_counts(in_power_sums(gap, ranges))).values()]
         for solution in sp.linsolve(equations, [*weights.values()]) if equations else [[0] * len(weights)]:
             found = sp.Add(*(name * weight for name, weight in zip(weights, solution, strict=True)))
             found = found.xreplace(dict.fromkeys(weights.values(), 0))
             if all(0 not in ranges.signs(sp.denom(sp.factor(weight))) for weight in solution):
                 return found
     return None
+
+
+def _in_counts(expression: sp.Expr) -> sp.Expr:
+    """The expression with each sum over a table's draws in the counts of all its values but the last."""
+    counted = {}
+    for node in outermost(expression):
+        term, *others = node.atoms(SequenceTerm)
+        if isinstance(node, SumOfTerms) and not others and isinstance(law := term.copies.law, Table):
+            heights = [substituted(node.body, {term: value}) for value in law.values]
+            counts = (SumOfTerms(indicator(compare(term, "==", value)), *node.args[1:]) for value in law.values)
+            excess = ((height - heights[-1]) * count for height, count in zip(heights, counts, strict=True))
+            if term.index == node.index and not sp.Tuple(*heights).has(node.index):
+                counted[node] = sp.Add(node.size * heights[-1], *excess)
+    return substituted(expression, counted)
 
 
 def _undone(name: sp.Expr, part: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, sp.Expr]:

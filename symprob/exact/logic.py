@@ -222,3 +222,19 @@ def formula_and_proviso(value: sp.Basic) -> tuple[sp.Basic, sp.Basic]:
     if isinstance(value, sp.Piecewise) and len(value.args) == 2 and value.args[1].expr is sp.nan:
         return value.args[0].expr, value.args[0].cond
     return value, sp.true
+
+
+def as_step_functions(first: tuple[sp.Expr, sp.Basic], *others: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+    """A piecewise formula in terms of Heaviside's step function."""
+    value, inside = first[0], _heaviside_indicator(first[1])
+    return value * inside + ((1 - inside) * as_step_functions(*others) if others else 0)
+
+
+def _heaviside_indicator(condition: sp.Basic) -> sp.Expr:
+    if isinstance(condition, sp.Or | sp.Ne):
+        return 1 - _heaviside_indicator(negation(condition))
+    if isinstance(condition, sp.Eq):
+        return sp.KroneckerDelta(*condition.args)
+    if isinstance(condition, Relational):
+        return sp.Heaviside(condition.gts - condition.lts, int("=" in condition.rel_op))
+    return sp.Mul(*map(_heaviside_indicator, conjuncts(condition)))

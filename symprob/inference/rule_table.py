@@ -119,6 +119,7 @@ def moments_of_sequences() -> list[Rule]:
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
         of_copies(Rule(_MOMENTS, moments.moment_of_one_sum)),
         method(VarianceOf, variance_rules.variance_with_covariances),
+        method(MeanOf, symmetry.mean_given_total, optional=True),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
         Rule(_MOMENTS, moments.moment_in_power_sums, when=lambda problem, asked: moments.is_polynomial(asked)),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, closure, compare, conjuncts, formula_and_proviso, substituted
+from symprob.exact.logic import all_of, closure, compare, conjuncts, formula_and_proviso
+from symprob.families.listed_laws import Table
 from symprob.model.samples import Sample
 
 
@@ -22,30 +23,37 @@ def estimator_formula(
 
 
 def _always_holds(condition: sp.Basic, samples: Sequence[Sample], ranges: Assumptions) -> bool:
-    """Whether a condition holds for any sample, since an average lies between the least and the greatest summand."""
+    """Whether a weak inequality holds for any sample, since an average lies between the extremes of its summands."""
+    if isinstance(condition, sp.Or):
+        return any(_always_holds(part, samples, ranges) for part in condition.args)
+    if isinstance(condition, sp.Ne):
+        return True
+    if not condition.is_Relational or any(node.limits[1:] for node in condition.atoms(sp.Sum)):
+        return False
     laws = {x: sample.variable.law for sample in samples for x in sample.letters if sample.function is None}
-    known: list[sp.Basic] = []
-
-    def observation(term: sp.Indexed) -> sp.Symbol:
-        value, law = sp.Dummy(real=True), laws.get(term.base.name.removesuffix("_sorted"))
-        if law is not None and law.dimension == 1:
-            low, high = law.bounds()
-            known.append(all_of([compare(low, "<=", value), compare(value, "<=", high)]))
-            known.extend([] if law.discrete else [law.support(value)])
-        return value
+    gap = condition.lhs - condition.rhs
+    marks = {node: sp.Dummy() for node in gap.atoms(sp.Sum)}
+    # Sums that are only added make one sum, whose summand can be tested at one observation.
+    is_one_sum = not any(node.function.has(sp.Sum) for node in marks) and not any(
+        gap.xreplace(marks).diff(mark).has(*marks.values()) for mark in marks.values()
+    )
 
     def by_mean_value(node: sp.Sum) -> sp.Expr:
         index, low, high = node.limits[-1]
-        terms = {term: observation(term) for term in node.function.atoms(sp.Indexed) if term.indices == (index,)}
-        steps = {step: sp.Dummy(real=True) for step in node.function.atoms(sp.Heaviside, sp.KroneckerDelta)}
-        known.extend(all_of([compare(share, ">=", 0), compare(share, "<=", 1)]) for share in steps.values())
-        return (high - low + 1) * node.function.xreplace(steps).xreplace(terms)
+        return (high - low + 1) * node.function.xreplace({index: sp.S.Zero if is_one_sum else sp.Dummy(integer=True)})
 
-    if not condition.is_Relational or any(node.limits[1:] for node in condition.atoms(sp.Sum)):
-        return False
-    gap = (condition.lhs - condition.rhs).replace(lambda node: isinstance(node, sp.Sum), by_mean_value)
-    others = {term: observation(term) for term in gap.atoms(sp.Indexed)}
-    for least, value in others.items():
-        if least.base.name.endswith("_sorted") and least.indices == (1,):
-            known += [compare(value, "<=", others[term]) for term in others if term.base == least.base]
-    return bool(ranges.assuming(*known).holds(compare(substituted(gap, others), condition.rel_op, 0)))
+    gap = gap.replace(lambda node: isinstance(node, sp.Sum), by_mean_value)
+    values = {term: sp.Dummy(real=True) for term in gap.atoms(sp.Indexed)}
+    if len(values) == 1 and isinstance(law := laws.get(next(iter(values)).base.name), Table):
+        gaps = (gap.xreplace(dict.fromkeys(values, outcome)) for outcome in law.values)
+        return all(ranges.holds(compare(each, condition.rel_op, 0)) for each in gaps)
+    steps = {step: sp.Dummy(real=True) for step in gap.atoms(sp.Heaviside, sp.KroneckerDelta)}
+    known = [compare(share, sign, end) for share in steps.values() for sign, end in ((">=", 0), ("<=", 1))]
+    for term, value in values.items():
+        letter = term.base.name.removesuffix("_sorted")
+        if letter in laws and laws[letter].dimension == 1:
+            known.append(laws[letter].support(value))
+        if letter != term.base.name and (term.indices[0] == 1 or term.indices[0] in (s.size for s in samples)):
+            others = (values[other] for other in values if other.base.name in (letter, term.base.name))
+            known += [compare(value, "<=" if term.indices[0] == 1 else ">=", other) for other in others]
+    return bool(ranges.assuming(*known).holds(compare(gap.xreplace(steps).xreplace(values), condition.rel_op, 0)))

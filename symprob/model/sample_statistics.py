@@ -23,7 +23,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import remainder
 from symprob.exact.logarithms import Power
-from symprob.exact.logic import all_of, compare, conjuncts, negation, strictly, substituted
+from symprob.exact.logic import all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.model.sample_sums import GREATEST, LEAST, SampleSums
 from symprob.model.samples import Sample
 
@@ -52,25 +52,9 @@ def expand_statistics(expression: sp.Basic, statistics: Iterable[Statistic]) -> 
         return expression
     # Sympy would pull the pieces out of a sum that stands in a condition, and the sum's index with them.
     for symbol in meanings.keys() & sp.Tuple(*expression.atoms(Relational)).free_symbols:
-        meanings[symbol] = meanings[symbol].replace(sp.Piecewise, _as_step_functions)
+        meanings[symbol] = meanings[symbol].replace(sp.Piecewise, as_step_functions)
     inner = {symbol: plain.xreplace({_I: _J, _J: _K}) for symbol, plain in meanings.items()}
     return expression.xreplace(meanings | {outer: outer.xreplace(inner) for outer in expression.atoms(sp.Sum)})
-
-
-def _as_step_functions(first: tuple[sp.Expr, sp.Basic], *others: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
-    """A piecewise formula in terms of Heaviside's step function."""
-    value, inside = first[0], _heaviside_indicator(first[1])
-    return value * inside + ((1 - inside) * _as_step_functions(*others) if others else 0)
-
-
-def _heaviside_indicator(condition: sp.Basic) -> sp.Expr:
-    if isinstance(condition, sp.Or | sp.Ne):
-        return 1 - _heaviside_indicator(negation(condition))
-    if isinstance(condition, sp.Eq):
-        return sp.KroneckerDelta(*condition.args)
-    if isinstance(condition, Relational):
-        return sp.Heaviside(condition.gts - condition.lts, int("=" in condition.rel_op))
-    return sp.Mul(*map(_heaviside_indicator, conjuncts(condition)))
 
 
 def statistic_names(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:

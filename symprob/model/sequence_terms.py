@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, Distinct, Ranked, compare, substituted
+from symprob.exact.logic import Choice, Distinct, Ranked, as_step_functions, compare, substituted
 from symprob.families.copies import Copies
 from symprob.families.processes import DependentTerms
 from symprob.model.variables import Variable, variables_in
@@ -97,7 +97,9 @@ class Aggregate(sp.Expr):
         operator = sp.Sum if isinstance(self, SumOfTerms) else sp.Product
         if not isinstance(self, SumOfTerms | ProductOfTerms):
             return sp.Function(type(self).__name__)(*map(plain, self.args))
-        return operator(plain(self.body), (self.index, plain(self.low), plain(self.high)))
+        # Sympy would pull pieces out of a sum that stands in a condition, and the index with them.
+        body = plain(self.body).replace(sp.Piecewise, as_step_functions)
+        return operator(body, (self.index, plain(self.low), plain(self.high)))
 
     def of_values(self, values: list[sp.Expr]) -> sp.Expr:
         """The same function of a list of values; `nan` if it has none."""

@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import listed, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import NoDensity, Unsolved
 from symprob.inference.continuous.discrete_quantities import is_discrete_quantity
 from symprob.model.bare_variables import split_given
 from symprob.model.law_questions import DensityOf, ProbabilityOf, ValueOf
@@ -29,7 +30,10 @@ def averaged_entropy(at_values: Answer, targets: Sequence[Quantity], given: Any)
 
     if not ask(ValueOf, targets, stated, is_discrete).derived.value:
         # A quantity with a density may be left with none, and then its entropy is not that of its few values.
-        answer(DensityOf, tuple(targets), sp.symbols(f"point:{len(targets)}"), given=given)
+        try:
+            answer(DensityOf, tuple(targets), sp.symbols(f"point:{len(targets)}"), given=given)
+        except NoDensity:
+            raise Unsolved("information.no_density", quantity=listed(targets), variables=listed(bare)) from None
     formula = quantity(at_values).expression
     mean = answer(MeanOf, Quantity(formula, show(formula)), given=stated)
     head, value = at_values.head, mean.derived.value

@@ -130,7 +130,10 @@ def answer_given_variables(
             raise
         instance = ask_given(stated & values.evidence & assume(*possible))
     found = instance.derived.value
-    if isinstance(found, sp.Set | sp.Dict) or found.has(sp.ConditionSet):
+    if isinstance(found, sp.Piecewise):
+        # Where the estimate is not unique, the estimator has no value.
+        found = sp.Piecewise(*((sp.nan if isinstance(x, sp.Set) else x, test) for x, test in found.args))
+    if isinstance(found, sp.Dict) or found.has(sp.Set):
         raise Unsolved("conditional.no_formula")
     head = _head(instance, bare, stated)
     if method in ("MLE", "MOM"):
@@ -180,7 +183,7 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
         region = all_of([condition, *map(negation, passed)])
         passed.append(condition)
         # A table of values lists only those that are possible.
-        is_listed = piece is not sp.nan and all(v.law.discrete for v in variables_in(region))
+        is_listed = piece is not sp.nan and isinstance(condition, sp.Eq) and bool(condition.lhs.is_integer)
         if region is not sp.false and (is_listed or not _is_null(region, stated)):
             missing += [region] if piece is sp.nan else []
             kept += [] if piece is sp.nan else [(piece, condition)]

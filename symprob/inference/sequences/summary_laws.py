@@ -24,7 +24,7 @@ from symprob.families import (
     Normal,
     Poisson,
 )
-from symprob.families.by_formula import Mass
+from symprob.families.by_formula import ByFormula, Mass
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch, Table
@@ -33,7 +33,8 @@ from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has
 from symprob.inference.sequences.lengths import require_at_least
 from symprob.inference.sequences.order_statistics import order_statistic_variables
 from symprob.inference.sequences.power_sums import sum_of_constants
-from symprob.model.law_questions import ProbabilityOf, TableOf
+from symprob.inference.sequences.spacings import least_and_total, lower_end
+from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, sequences_in
 from symprob.model.variables import Variable, has_finite_support, variables_in
@@ -55,6 +56,8 @@ def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequ
         found = _normal_linear_form(block) or _counts(block) or _sum_in_family(block) or _normal_mean_and_squares(block)
     elif all(isinstance(node, OrderStatistic) for node in nodes) and len(set(block.bodies)) == 1:
         found = order_statistic_variables(block)
+    else:
+        found = least_and_total(block)
     if found is None:
         raise Unsolved("sequences.no_law", quantity=listed(map(problem.show, nodes)))
     return found
@@ -96,19 +99,27 @@ def _or_empty(block: BlockOfTerms, law: Distribution) -> Distribution:
     return Switch(compare(block.size, "==", 0), Table({0: 1}), law)
 
 
+def _family_of(block: BlockOfTerms, summand: sp.Expr) -> Derived[Distribution] | None:
+    """The law of a summand, by name even where the user declared it by a formula."""
+    if isinstance(summand, Variable) and isinstance(summand.law, ByFormula) and not summand.parents:
+        return block.about_terms.solve(DistributionOf(summand))
+    return law_of_summand(block, summand)
+
+
 def _sum_in_family(block: BlockOfTerms) -> Derived[Values] | None:
     """One sum whose summand, or minus it, has a family that is closed under addition."""
     if len(block.nodes) > 1 or has_weights(block):
         return None
     (node,), (body,) = block.nodes, block.bodies
-    scale = _scale_of_square(body)
+    scale, start = _scale_of_square(body), lower_end(body)
     for factor in [1 / scale] if scale is not None else [sp.S.One, -sp.S.One]:
-        single = Derived(ChiSquared.of(sp.S.One)) if scale is not None else law_of_summand(block, factor * body)
+        single = Derived(ChiSquared.of(sp.S.One)) if scale is not None else _family_of(block, factor * body - start)
         if single is not None and (found := _law_of_total(single.value, block.size)):
-            law, shift = found
+            law, failures = found
+            shift = failures + start * block.size
             (variable,) = block.new(_or_empty(block, law), "QWV" if scale is not None else "TSWV")
             line = distributed_as(block.problem, law, variable, "=", block.problem.show(factor * node - shift))
-            rule = "sequences.chi_squared" if scale is not None else "rules.failures" if shift else "rules.closure"
+            rule = "sequences.chi_squared" if scale is not None else "rules.failures" if failures else "rules.closure"
             return with_one_step(block, {node: (variable + shift) / factor}, rule, line, before=[single])
     return None
 

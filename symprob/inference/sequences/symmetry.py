@@ -1,4 +1,4 @@
-"""Counts whose moments follow from symmetry: the values that are seen, and records."""
+"""Moments that follow from symmetry: of the number of values seen, of records, and of a term given the total."""
 
 from itertools import combinations
 from typing import Any
@@ -8,16 +8,19 @@ from sympy.functions.combinatorial.numbers import stirling
 
 from symprob.derivation.formula import Name, Operator, applied, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family
+from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.model.law_questions import TableOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms
-from symprob.model.variables import has_finite_support
+from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms
+from symprob.model.variables import has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES, MOST_UNEQUAL_VALUES
 
@@ -92,6 +95,24 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     return Derived(
         value, lambda: [step("sequences.records", chain(problem.head("E", quantity), series, value), index=index)]
     )
+
+
+def mean_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of one summand, given that the sum of all has a value that is a symbol."""
+    condition, terms = problem.condition, quantity.atoms(SequenceTerm)
+    if problem.samples or not isinstance(condition, sp.Eq) or not condition.rhs.is_Symbol or len(terms) != 1:
+        return None
+    (term,), (scale, total) = terms, condition.lhs.as_independent(SumOfTerms, as_Add=False)
+    if not isinstance(total, SumOfTerms) or variables_in(scale, condition.rhs, *total.args[2:], term.index):
+        return None
+    is_whole = (total.low, total.high) == (1, term.copies.length)
+    is_alike = total.index not in total.body.xreplace({SequenceTerm(term.sequence, total.index): term}).free_symbols
+    if not (is_whole and is_alike) or total.at(term.index) != quantity or quantity.has(Aggregate):
+        return None
+    if not is_finite_throughout(nan_if_undefined(problem.unconditioned, MeanOf(quantity)).value):
+        return None
+    value = condition.rhs / (scale * total.size)
+    return Derived(value, lambda: [step("sequences.equal_shares", chain(problem.head("E", quantity), value))])
 
 
 def _has_no_repeats(law: Any) -> bool:

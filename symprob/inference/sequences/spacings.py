@@ -1,0 +1,44 @@
+"""The joint law of the least and the sum of exponential terms, which may be shifted, by lack of memory."""
+
+import sympy as sp
+
+from symprob.derivation.steps import Derived
+from symprob.families import Exponential, Gamma
+from symprob.families.by_formula import Density
+from symprob.inference.rules.model_structure import distributed_as
+from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
+from symprob.inference.sequences.lengths import require_at_least
+from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
+from symprob.model.variables import Variable, variables_in
+
+
+def lower_end(body: sp.Expr) -> sp.Expr:
+    """Where the support of a variable with a density of the user's own starts, if that is plain; otherwise 0."""
+    if not (isinstance(body, Variable) and isinstance(body.law, Density)):
+        return sp.S.Zero
+    support = body.support
+    is_half_line = isinstance(support, sp.Lt | sp.Le | sp.Gt | sp.Ge) and support.gts == body
+    return support.lts if is_half_line and not variables_in(support.lts) else sp.S.Zero
+
+
+def least_and_total(block: BlockOfTerms) -> Derived[Values] | None:
+    """The least term is exponential, and the others exceed it by independent exponential amounts."""
+    totals = [node for node in block.nodes if isinstance(node, SumOfTerms)]
+    least = [node for node in block.nodes if isinstance(node, OrderStatistic) and node.is_least]
+    if len(block.nodes) != 2 or not (totals and least) or len(set(block.bodies)) > 1 or has_weights(block):
+        return None
+    start, size, show = lower_end(block.bodies[0]), block.size, block.problem.show
+    single = law_of_summand(block, block.bodies[0] - start)
+    if single is None or not isinstance(law := single.value, Exponential) or variables_in(size):
+        return None
+    require_at_least(block.problem, size, 2)
+    (first,), (excess,) = (
+        block.new(Exponential.of(size * law.rate), "MUW"),
+        block.new(Gamma.of(size - 1, law.rate), "QVT"),
+    )
+    lines = (
+        distributed_as(block.problem, first.law, first, "=", show(least[0] - start)),
+        distributed_as(block.problem, excess.law, excess, "=", show(totals[0] - size * least[0])),
+    )
+    values = {least[0]: start + first, totals[0]: size * (start + first) + excess}
+    return with_one_step(block, values, "sequences.spacings", *lines, before=[single])
