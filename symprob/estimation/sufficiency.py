@@ -33,9 +33,7 @@ def sufficiency(claim: Claim) -> Derived[sp.Basic]:
         raise Unsolved("estimators.observed")
     parameters = [point for point in claim.points if not isinstance(point, Variable)]
     used = variables_in(*statistics)
-    # A declared variable that only stood for the law of a general sample is no further observation.
-    declared = [v for v in variables_in(*claim.points) if v in used or v.index or v.stem not in {u.stem for u in used}]
-    members = [member for sample in declared_samples(declared) for member in sample.members]
+    members = [member for sample in declared_samples(variables_in(*claim.points)) for member in sample.members]
     every = random_samples(variables_in(*used, *members))
     require_independent_draws((sample.typical for sample in every), (sample.size for sample in every))
     if not any(sample.law.free_symbols.intersection(parameters) for sample in every):

@@ -15,7 +15,7 @@ from symprob.model.evidence import Evidence
 from symprob.model.formula_domains import formula_with_domain
 from symprob.model.opening_steps import user_spellings
 from symprob.model.parameter_ranges import validity_conditions
-from symprob.model.quantities import Quantity
+from symprob.model.quantities import Quantity, quantity
 from symprob.model.random_samples import as_statistic, sample_before_observing
 
 _ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
@@ -24,12 +24,17 @@ _ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
 def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequence[Quantity], Evidence]:
     """The question with random samples in place of general ones, wherever it holds a formula in those."""
     general = [data for data in stated.samples if data.size is not None]
-    asked = bool(general) and any(part.expression.has(sp.Indexed) for part in (*targets, *stated.events))
+    # With nothing random in it yet, a condition on an estimate was taken for one on symbols.
+    conditions, assumptions = sp.sift(
+        stated.assumptions, lambda part: bool(general and part.has(sp.Indexed)), binary=True
+    )
+    given = (*stated.events, *map(quantity, conditions))
+    asked = bool(general) and any(part.expression.has(sp.Indexed) for part in (*targets, *given))
     if not asked and not (general and any(fact.relation.has(sp.Indexed) for fact in stated.facts)):
         return targets, stated
     samples = [(data, sample_before_observing(data)) for data in general]
     ranges = Assumptions().assuming(
-        *stated.assumptions,
+        *assumptions,
         *validity_conditions([data.variable for data in general]),
         *(data.size >= 1 for data in general if data.size is not None),
     )
@@ -49,8 +54,10 @@ def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequ
 
     facts = tuple(replace(fact, relation=statistic(fact.relation, fact.written)) for fact in stated.facts)
     left = tuple(data for data in stated.samples if data.size is None or not asked)
-    events = tuple(map(estimator, stated.events))
-    return [*map(estimator, targets)], replace(stated, events=events, samples=left, facts=facts)
+    events = tuple(map(estimator, given))
+    return [*map(estimator, targets)], replace(
+        stated, events=events, samples=left, facts=facts, assumptions=tuple(assumptions)
+    )
 
 
 def check_no_estimator(targets: Sequence[Quantity]) -> None:

@@ -46,13 +46,19 @@ class BiasOf(Question[sp.Expr]):
 
         value = by_pieces(difference, [mean.value], problem.ranges)
 
-        def working() -> list[Step | Derived[Any]]:
+        def last() -> Step:
             links: list[Any] = [asked.head(problem) - problem.show(shift) if shift != 0 else asked.head(problem)]
             links += [show(mean.value) - shift] if shift != 0 and is_finite_throughout(mean.value) else []
-            last = [step("estimators.unbiased", estimator=problem.show(estimator), target=target)] if value == 0 else []
-            return [mean, step("estimators.bias", chain(self.head(problem), *links, value)), *last]
+            return step("estimators.bias", chain(self.head(problem), *links, value))
 
-        return Derived(value, working)
+        return mean.then(value, last)
+
+
+def _with_conclusion(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    found, (estimator, target) = problem.solve(question), map(problem.show, question.targets)
+    if found.value != 0:
+        return found
+    return found.then(found.value, lambda: step("estimators.unbiased", estimator=estimator, target=target))
 
 
 @asks(BiasOf)
@@ -65,7 +71,7 @@ def bias(estimator: Any, target: Any, *, given: Any = None) -> Answer:
     >>> bias(MLE(theta, given=rv("X", Uniform(0, theta), n)), theta).value
     -theta/(n + 1)
     """
-    return answer(BiasOf, estimator, target, given=given)
+    return answer(BiasOf, estimator, target, given=given, solve=_with_conclusion)
 
 
 class SquaredErrorOf(Question[sp.Expr]):
@@ -123,7 +129,9 @@ class CramerRaoBound(ParameterQuestion):
 
 
 def _declared(stated: Evidence) -> list[Quantity]:
-    return [quantity(variable) for variable in dict.fromkeys(stated.declared)]
+    """The variables that were declared, but for those that only give the law of a sample."""
+    sampled = {part for data in stated.samples for part in data.variable.siblings}
+    return [quantity(variable) for variable in dict.fromkeys(stated.declared) if variable not in sampled]
 
 
 @asks(CramerRaoBound)

@@ -13,8 +13,10 @@ from symprob.derivation.formula import Applied, Formula, joined_by, listed, rela
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
+from symprob.exact.constants import is_infinite
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, strictly, substituted
 from symprob.families.copies import Copies
+from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.estimator_provisos import estimator_formula
@@ -25,7 +27,7 @@ from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.random_samples import RandomSample, as_statistic, pieces_as_choices, random_samples
 from symprob.model.samples import sample
-from symprob.model.sequence_terms import SequenceTerm
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.sequences import Series
 from symprob.model.variables import Variable, ancestry, has_finite_support, symbols_in, variables_in
 from symprob.questions.asking import ask
@@ -58,7 +60,8 @@ class _GivenValues:
     def evidence(self) -> Evidence:
         whole = [symbol for symbol, part in self.quantities.items() if part.expression.is_integer]
         equations = (Evidence(events=(part == symbol,)) for symbol, part in self.quantities.items())
-        return as_evidence([*equations, assume(integer=whole), *(data for data, _ in self.samples)])
+        bounds = [bound for symbol, part in self.quantities.items() for bound in _bounds(part.expression, symbol)]
+        return as_evidence([*equations, assume(*bounds, integer=whole), *(data for data, _ in self.samples)])
 
     def put_back(self, formula: sp.Basic) -> sp.Basic:
         statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
@@ -67,6 +70,17 @@ class _GivenValues:
         return substituted(
             _as_choices(statistic), {symbol: part.expression for symbol, part in self.quantities.items()}
         )
+
+
+def _bounds(total: sp.Basic, value: sp.Symbol) -> list[sp.Basic]:
+    """The range of the sum of a sequence of counts."""
+    if not (isinstance(total, SumOfTerms) and isinstance(total.body, SequenceTerm) and total.is_integer):
+        return []
+    law = total.body.copies.law
+    if not isinstance(law, Family) or variables_in(total.size, *law.parameters):
+        return []
+    low, high = law.bounds()
+    return [compare(value, sign, total.size * end) for sign, end in ((">=", low), ("<=", high)) if not is_infinite(end)]
 
 
 def _as_random_sample(series: Series) -> RandomSample | None:
@@ -131,8 +145,9 @@ def answer_given_variables(
         instance = ask_given(stated & values.evidence & assume(*possible))
     found = instance.derived.value
     if isinstance(found, sp.Piecewise):
-        # Where the estimate is not unique, the estimator has no value.
-        found = sp.Piecewise(*((sp.nan if isinstance(x, sp.Set) else x, test) for x, test in found.args))
+        # With no trials at all, every value is an estimate, and there is no estimator.
+        empty = [x for x, test in found.args if isinstance(x, sp.Set) and isinstance(test, sp.Eq) and test.rhs == 0]
+        found = found.xreplace(dict.fromkeys(empty, sp.nan))
     if isinstance(found, sp.Dict) or found.has(sp.Set):
         raise Unsolved("conditional.no_formula")
     head = _head(instance, bare, stated)
@@ -153,7 +168,9 @@ def answer_given_variables(
         if equations := [relation(part, "=", symbol) for symbol, part in values.quantities.items()]:
             yield step("conditional.suppose", values=listed(equations))
         yield from (said for said in instance.derived.steps if said.role is not Role.ESTIMATOR)
-        if values.samples:
+        if values.samples and found.has(sp.nan) and not value.has(sp.nan):
+            yield step("conditional.same_formula", chain(head, value), role=Role.ESTIMATOR)
+        elif values.samples:
             yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
         else:
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprob.inference.validation.custom_laws import needs_checking
+from symprob.model.constant_estimates import with_estimators
 from symprob.model.evidence import Evidence
 from symprob.model.law_questions import ValueOf
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols, validity_conditions
@@ -39,7 +40,7 @@ class PremiseChecker:
 
 
 def _check_model(stated: Evidence) -> None:
-    question, _ = pose(ValueOf, [], replace(stated, events=(), samples=()))[0]
+    question, _ = pose(ValueOf, [], replace(with_estimators([], stated)[1], events=(), samples=()))[0]
     if question.problem.facts:
         from symprob.inference.facts.value_or_bounds import check_consistent
 

@@ -32,8 +32,7 @@ def check_sufficiency(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     value = substituted(value, {s: short[own] for s in value.free_symbols for own in short if own.name == s.name})
     listed = with_all_terms(question_at(claim, short | {s: x for s, x in points[0].items() if s not in parameters}))
     declared = (member for sample in declared_samples(variables_in(*listed.points)) for member in sample.members)
-    used = variables_in(*listed.targets)
-    terms = variables_in(*used, *(v for v in declared if v.index or v.stem not in {u.stem for u in used}))
+    terms = variables_in(*listed.targets, *declared)
     if len(terms) > SUFFICIENCY_TERMS or any(term.labels or term.siblings[1:] for term in terms):
         raise Unsolved("checking.too_large")
     here = {symbol: points[0][symbol] for symbol in parameters}

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.steps import Derived, step
+from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.law_questions import DistributionOf
@@ -51,6 +52,6 @@ def has_weights(block: BlockOfTerms) -> bool:
 
 def law_of_summand(block: BlockOfTerms, body: sp.Expr) -> Derived[Distribution] | None:
     """The law of one summand given the parameters."""
-    if isinstance(body, Variable) and len(body.siblings) == 1:
+    if isinstance(body, Variable) and len(body.siblings) == 1 and not isinstance(body.law, CDF):
         return Derived(body.law)
     return None if any(v.parents for v in variables_in(body)) else block.about_terms.solve(DistributionOf(body))
