@@ -124,7 +124,7 @@ class _Trial:
     def _values(self, sample: RandomSample) -> dict[sp.Expr, tuple[sp.Expr, sp.Expr]]:
         """A few values that are possible at the first point, with their densities at both."""
         law = sample.law.substituted(self.first)
-        found = {}
+        found: dict[sp.Expr, tuple[sp.Expr, sp.Expr]] = {}
         for width in (1,) if law.discrete else (1, 5, 40):
             grid = (sp.Rational(k, width) for k in (*range(int(not law.discrete), 4 * width + 4), -1, -2, -3, -4))
             found = {}

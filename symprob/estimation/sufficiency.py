@@ -195,7 +195,8 @@ def _as_function_of(
     supports = ranges.assuming(*(member.support for sample in samples for member in sample.members))
     basis = dict(_undone(letter, part, supports) for letter, part in statistics.items())
     linear = [(name, part) for name, part in basis.items() if len(sp.Add.make_args(part)) <= MOST_TERMS_SQUARED]
-    for pairs in ([], combinations_with_replacement(linear, 2)):
+    for factors in (linear[:0], linear):
+        pairs = combinations_with_replacement(factors, 2)
         basis |= {a * b: first * second for (a, first), (b, second) in pairs}
         weights = {name: sp.Dummy() for name in (sp.S.One, *basis)}
         gap = wanted - sp.Add(weights[sp.S.One], *(weights[name] * part for name, part in basis.items()))

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
@@ -195,7 +195,7 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
         is_quotient = formula.is_rational_function() and sp.denom(formula).has(*values.quantities)
         return values.put_back(sp.factor(formula) if is_quotient else formula)
     pieces = [(values.put_back(piece), values.put_back(condition)) for piece, condition in folded.args]
-    kept, missing, passed = [], [], []
+    kept, missing, passed = [], [], list[sp.Basic]()
     for piece, condition in [*pieces, (sp.nan, sp.true)]:
         region = all_of([condition, *map(negation, passed)])
         passed.append(condition)
@@ -268,13 +268,14 @@ def holds_at_every_value(
     ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare]
 ) -> Answer:
     """Whether a statement is true given each value of the variables, but for values of probability zero."""
+    failure: list[Chain] = []
     if cases := few_cases(stated, bare):
         instances = [ask_given(stated & Evidence(events=(case,))) for case in cases]
-        verdict, failure = all_of(instance.derived.value for instance in instances), []
+        verdict = all_of(instance.derived.value for instance in instances)
     else:
         values = _given_values(bare, targets, stated)
         instances = [ask_given(stated & values.evidence)]
-        verdict, failure = values.put_back(instances[0].derived.value), []
+        verdict = values.put_back(instances[0].derived.value)
         if variables_in(verdict):
             chance = _solved(ProbabilityOf, [negation(verdict)], stated).derived.value
             failure = [chain(ProbabilityOf.written([negation(verdict)], [], None), chance)]

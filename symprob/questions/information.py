@@ -1,6 +1,7 @@
 """Mutual information, and the Kullback-Leibler divergence and cross entropy between two laws."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, function, quotient, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, NoMethod, Unsolved
+from symprob.errors import Invalid, NoDensity, NoMethod, Unsolved
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
@@ -50,13 +51,14 @@ def mutual_information(first: Any, second: Any, *, base: Any = None, given: Any 
         raise Invalid("model.not_random", value=next(p.written for side in parts for p in side if not p.is_random))
     # The law of the later one is the easier to find given the earlier.
     cause, effect = sorted(parts, key=lambda side: variables_in(*(part.expression for part in side))[-1].serial)
-    try:
-        before, after = (entropy(*effect, base=base, given=[given, *more]) for more in ([], cause))
-    except Unsolved:
-        before, after = (entropy(*cause, base=base, given=[given, *more]) for more in ([], effect))
-    if any(part.derived.value.has(sp.oo, -sp.oo) for part in (before, after)):
-        raise NoMethod()
-    difference = before - after
+    for source, outcome in ((cause, effect), (effect, cause)):
+        with suppress(Unsolved, NoDensity):
+            before, after = (entropy(*outcome, base=base, given=[given, *more]) for more in ([], source))
+            if not any(part.derived.value.has(sp.oo, -sp.oo) for part in (before, after)):
+                break
+    else:
+        raise Unsolved("information.no_entropies")
+    difference: Answer = before - after
     value = difference.derived.value
     value = min(value, tidy(sp.expand(sp.expand_log(value, factor=True)), difference.ranges), key=sp.count_ops)
     head = applied(Name("I", None if base is None else show(base)), first, second, given=before.head.given)  # type: ignore[attr-defined]

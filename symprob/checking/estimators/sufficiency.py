@@ -41,8 +41,8 @@ def check_sufficiency(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     statistics = np.array([np.broadcast_to(columns(part), len(rows)) for part in listed.targets]).round(9)
     groups = np.unique(statistics, axis=1, return_inverse=True)[1].ravel()
     varies = False
-    for symbol, size in product(parameters, (sp.Rational(1, 3), -sp.Rational(1, 7))):
-        there = here | {symbol: here[symbol] + (sp.sign(size) if symbol.is_integer else size)}
+    for symbol, (sign, parts) in product(parameters, ((1, 3), (-1, 7))):
+        there = here | {symbol: here[symbol] + sp.Rational(sign, 1 if symbol.is_integer else parts)}
         if not inner.at(points[0] | there).empty:
             ratio = np.exp(sum(_log_density(v, there, columns) - _log_density(v, here, columns) for v in terms))
             first_in_group = ratio[np.unique(groups, return_index=True)[1]][groups]
