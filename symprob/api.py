@@ -6,6 +6,8 @@ from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.families import *
 from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.declarations import define, events, partition, rv, unknown
+from symprob.model.declarations import define, events, partition, rv, unknown, variables
+from symprob.model.dependence import assume_dependent
 from symprob.model.evidence import assume, known, observe
 from symprob.model.facts import (
     Correlation,
@@ -45,6 +47,7 @@ from symprob.questions.chains import *
 from symprob.questions.estimates import *
 from symprob.questions.estimator_quality import *
 from symprob.questions.expressions import *
+from symprob.questions.inequalities import *
 from symprob.questions.information import *
 from symprob.questions.intervals_and_tests import *
 from symprob.questions.laws import *

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.checking import densities, moments, quantiles_and_modes, tables_entropy_independence
+from symprob.checking.approximations import RECALCULATIONS, check_approximation
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.divergences import check_divergence
 from symprob.checking.domains import has_exclusions, outside_domain
@@ -16,7 +17,9 @@ from symprob.checking.estimators.mle_and_map import check_estimate
 from symprob.checking.event_facts import check_against_facts
 from symprob.checking.far_tails import check_far_tail
 from symprob.checking.floats.arrays import with_uncertified_integrals
+from symprob.checking.implications import check_implication
 from symprob.checking.impossible_values import negative_density, out_of_range
+from symprob.checking.moment_facts import check_on_finite_laws, with_two_point_laws
 from symprob.checking.naive_bayes import with_ordinary_laws
 from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import mean_indicator
@@ -44,13 +47,16 @@ from symprob.model.law_questions import (
     ValueOf,
 )
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
+from symprob.model.open_moments import is_about_moments, open_moments
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
 from symprob.questions.estimates import ModeOf, PosteriorMode
+from symprob.questions.inequalities import Implication
 from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.questions.intervals_and_tests import StatisticalQuestion
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
+from symprob.questions.probabilities import CorrectedApproximation
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
 # Each takes an oracle, the value, and the question's points.
@@ -89,6 +95,16 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
 
 def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     problem = claim.problem
+    if claim.kind is Implication:
+        return check_implication(claim, value, effort)
+    loose = open_moments(value, *claim.targets)
+    if loose or is_about_moments(*claim.targets, *claim.met):
+        if not loose and claim.kind is not CorrectedApproximation and (example := with_two_point_laws(claim)):
+            return _by_kind(example, value, effort).unproved()
+        test = check_approximation if claim.kind in RECALCULATIONS else check_on_finite_laws
+        return at_points(claim, value, test, effort, loose, ends=False)
+    if claim.kind in RECALCULATIONS:
+        return at_points(claim, value, check_approximation, effort, ends=False)
     stated = (*claim.targets, *(fact.relation for fact in problem.facts if claim.kind is ValueOf))
     if any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*stated)):
         unknowns = [symbol for symbol in question_symbols(claim) if isinstance(symbol, Unknown)]

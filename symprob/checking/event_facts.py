@@ -26,29 +26,18 @@ from symprob.thresholds.checking import FACT_SEARCH_ROUNDS, FACT_SEARCH_STARTS
 _SLACK, _REACH = 1e-4, 2e-3
 
 
-class _VennRegions:
-    """The probabilities of the regions of a Venn diagram, as the normalised squares of free numbers."""
+class FactSearch:
+    """A family of models, each given by `width` free numbers, to be searched for those that satisfy the `facts`.
 
-    def __init__(self, facts: Sequence[sp.Basic], targets: Sequence[sp.Expr], effort: Effort) -> None:
-        variables = variables_in(*facts, *targets)
-        if not all(isinstance(variable.law, BareEventLaw) for variable in variables):
-            raise Unsolved("checking.no_method")
-        values = [range(low, high + 1) for low, high in (variable.law.bounds() for variable in variables)]
-        if (size := math.prod(map(len, values))) > effort.atoms:
-            raise Unsolved("checking.too_large")
-        regions = ArrayEvaluator.of_rows(variables, np.array([*product(*values)], float))
-        self.means = {mean: np.broadcast_to(regions(mean.args[0]), size) for mean in means_in([*facts, *targets])}
-        self.unknowns = sorted(sp.Tuple(*facts, *targets).free_symbols - set(variables), key=str)
-        divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if is_negative(power.exp))
-        self.conditions = [divisor for divisor in divisors if isinstance(divisor, OracleMean)]
-        self.facts, self.size = list(facts), size
+    The `conditions` are probabilities that something is divided by.
+    """
+
+    def __init__(self, facts: Sequence[sp.Basic], width: int, conditions: Sequence[sp.Expr]) -> None:
+        self.facts, self.width, self.conditions = facts, width, conditions
 
     def at(self, points: Array) -> ArrayEvaluator:
-        """The probabilities in the facts, and the unknowns, at points of the search."""
-        squares = points[..., : self.size] ** 2
-        chances = squares / squares.sum(-1, keepdims=True)
-        constants = {unknown: points[..., self.size + k] for k, unknown in enumerate(self.unknowns)}
-        return ArrayEvaluator({mean: chances @ row for mean, row in self.means.items()} | constants, 0)
+        """The means in the facts, and the unknowns, at points of the search."""
+        raise NotImplementedError
 
     def solutions(self, *more: sp.Basic) -> Array:
         """Points at which the facts and more hold, found by Levenberg and Marquardt's method from random starts."""
@@ -58,7 +47,7 @@ class _VennRegions:
             gaps = [_misfit(relation, columns) for relation in (*self.facts, *more, sp.true)]
             return np.stack([np.broadcast_to(gap, points.shape[:-1]) for gap in gaps], -1)
 
-        width, rng = self.size + len(self.unknowns), np.random.default_rng(0)
+        width, rng = self.width, np.random.default_rng(0)
         points, damping = rng.uniform(0.2, 1, (FACT_SEARCH_STARTS, width)) ** 2, np.ones(FACT_SEARCH_STARTS)
         for _ in range(FACT_SEARCH_ROUNDS):
             gaps = misfits(points)
@@ -74,6 +63,30 @@ class _VennRegions:
         # Within a condition that has next to no probability, any fact holds all too well.
         columns, fitting = self.at(points), np.linalg.norm(misfits(points), axis=-1) < 1e-11
         return points[np.all([fitting, *(columns(condition) > 1e-7 for condition in self.conditions)], 0)]
+
+
+class VennRegions(FactSearch):
+    """The probabilities of the regions of a Venn diagram, as the normalised squares of free numbers."""
+
+    def __init__(self, facts: Sequence[sp.Basic], targets: Sequence[sp.Expr], effort: Effort) -> None:
+        variables = variables_in(*facts, *targets)
+        if not all(isinstance(variable.law, BareEventLaw) for variable in variables):
+            raise Unsolved("checking.no_method")
+        values = [variable.law.values for variable in variables]  # type: ignore[attr-defined]
+        if (size := math.prod(map(len, values))) > effort.atoms:
+            raise Unsolved("checking.too_large")
+        regions = ArrayEvaluator.of_rows(variables, np.array([*product(*values)], float))
+        self.means = {mean: np.broadcast_to(regions(mean.args[0]), size) for mean in means_in([*facts, *targets])}
+        self.unknowns = sorted(sp.Tuple(*facts, *targets).free_symbols - set(variables), key=str)
+        divisors = (power.base for power in sp.Tuple(*facts, *targets).atoms(sp.Pow) if is_negative(power.exp))
+        super().__init__(facts, size + len(self.unknowns), [mean for mean in divisors if isinstance(mean, OracleMean)])
+        self.size = size
+
+    def at(self, points: Array) -> ArrayEvaluator:
+        squares = points[..., : self.size] ** 2
+        chances = squares / squares.sum(-1, keepdims=True)
+        constants = {unknown: points[..., self.size + k] for k, unknown in enumerate(self.unknowns)}
+        return ArrayEvaluator({mean: chances @ row for mean, row in self.means.items()} | constants, 0)
 
 
 def _misfit(relation: sp.Basic, columns: ArrayEvaluator) -> Array:
@@ -93,7 +106,7 @@ def _misfit(relation: sp.Basic, columns: ArrayEvaluator) -> Array:
     return 1.0 - columns(relation)
 
 
-def _test_range(regions: _VennRegions, target: sp.Expr, value: sp.Basic) -> Verdict:
+def _test_range(regions: VennRegions, target: sp.Expr, value: sp.Basic) -> Verdict:
     """The verdict that the facts confine the target to this value or interval, and let it come near both ends."""
     low, high = map(float_value, (value.inf, value.sup) if isinstance(value, sp.Set) else (value, value))
     size = max((abs(end) for end in (low, high) if math.isfinite(end)), default=0) or 1.0
@@ -115,6 +128,12 @@ def _test_range(regions: _VennRegions, target: sp.Expr, value: sp.Basic) -> Verd
     return agrees("checking.by_facts", _REACH if low < high else _SLACK)
 
 
+def facts_in_means(claim: Claim) -> list[sp.Basic]:
+    """The facts, and the ranges of the symbols."""
+    facts = [in_means(part) for fact in claim.problem.facts for part in conjuncts(fact.relation)]
+    return facts + [part for part in claim.problem.ranges.conditions if part.free_symbols & set(claim.symbols)]
+
+
 def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value or a range of values, by searching for probabilities that satisfy the facts."""
     problem, kind, targets = claim.problem, claim.kind, claim.targets
@@ -122,11 +141,10 @@ def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     def asked(event: sp.Basic) -> sp.Expr:
         return in_means(make_query(ProbabilityOf(event)), problem.condition)
 
-    facts = [in_means(part) for fact in problem.facts for part in conjuncts(fact.relation)]
-    facts += [condition for condition in problem.ranges.conditions if condition.free_symbols & set(claim.symbols)]
+    facts = facts_in_means(claim)
 
     def test(target: sp.Expr, claimed: sp.Basic) -> Verdict:
-        return _test_range(_VennRegions(facts, [target], effort), target, claimed)
+        return _test_range(VennRegions(facts, [target], effort), target, claimed)
 
     if value is sp.nan:
         # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
@@ -136,7 +154,7 @@ def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     if kind is IndependenceOf:
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
         gaps = [asked(all_of(group)) - sp.Mul(*(asked(event) for event in group)) for group in groups]
-        regions = _VennRegions(facts, gaps, effort)
+        regions = VennRegions(facts, gaps, effort)
         if value:
             return joint_verdict(_test_range(regions, gap, sp.S.Zero) for gap in gaps)
         if not regions.solutions().size:

@@ -35,6 +35,7 @@ class Model(Flag):
     BARE_EVENTS = auto()
     IMPROPER_PRIORS = auto()
     PROCESSES = auto()
+    MOMENT_FACTS = auto()
     SEQUENCES = auto()
     FINITE = auto()
     COUNTABLE = auto()
@@ -100,6 +101,27 @@ def processes_as_variables() -> list[Rule]:
     from symprob.inference.chains import poisson, short_paths
 
     return [rewrite(BASIC_QUESTIONS, poisson.replace_poisson_process, short_paths.write_out_path)]
+
+
+@cache
+def facts_about_moments() -> list[Rule]:
+    from symprob.inference.moment_facts import rules
+
+    def of_plain_variables(rule: Rule) -> Rule:
+        return replace(rule, when=rules.has_plain_variables)
+
+    return [
+        Rule([ProbabilityOf, *_MOMENTS], rules.stated_moment),
+        rewrite(BASIC_QUESTIONS, rules.use_own_laws),
+        of_plain_variables(Rule(_MOMENTS, rules.basic_moment)),
+        Rule(_MOMENTS, rules.by_general_rules, when=rules.has_usual_independence, optional=True),
+        of_plain_variables(Rule([VarianceOf, CovarianceOf], rules.bilinearity)),
+        of_plain_variables(method(MeanOf, rules.mean_of_independent_factors)),
+        of_plain_variables(method(MeanOf, rules.mean_term_by_term)),
+        of_plain_variables(method(MeanOf, rules.mean_of_two_factors)),
+        of_plain_variables(method(IndependenceOf, rules.independence)),
+        Rule(BASIC_QUESTIONS, rules.refuse),
+    ]
 
 
 @cache
@@ -372,6 +394,7 @@ SECTIONS = (
     (facts_about_events, Model.BARE_EVENTS),
     (chains_and_waiting_times, Model.PROCESSES),
     (processes_as_variables, Model.PROCESSES),
+    (facts_about_moments, Model.MOMENT_FACTS),
     (moments_of_sequences, Model.SEQUENCES),
     (laws_of_sequences, Model.SEQUENCES),
     (named_tails, _WITHOUT_SAMPLES),

@@ -13,10 +13,12 @@ from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, gener
 from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import distinct_laws, improper_variables
+from symprob.model.open_moments import DependentLaw, have_unnamed_law
+from symprob.model.parameter_ranges import distinct_laws
 from symprob.model.problem import Problem
 from symprob.model.process_terms import involves_process
 from symprob.model.question import Question
-from symprob.model.variables import has_finite_support
+from symprob.model.variables import Variable, has_finite_support
 from symprob.thresholds.rules import DEEPEST_SUBQUESTION
 
 
@@ -78,6 +80,8 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             model = Model.IMPROPER_PRIORS
         elif involves_process(laws, [problem.condition, *question.targets]):
             model = Model.PROCESSES
+        elif any(isinstance(law, DependentLaw) for law in laws) or _are_unnamed_variables(variables):
+            model = Model.MOMENT_FACTS
         elif any(isinstance(law, Copies) for law in laws):
             model = Model.SEQUENCES
             if not problem.splits_lengths:
@@ -95,6 +99,11 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             if model in models:
                 yield section.__name__, partial(first_answer, section(), problem, question)
     yield "definition", partial(question.definition, problem)
+
+
+def _are_unnamed_variables(variables: list[Variable]) -> bool:
+    """Whether one has an unnamed law, and none is a sequence, whose terms would have to be taken apart first."""
+    return have_unnamed_law(variables) and not any(isinstance(variable.law, Copies) for variable in variables)
 
 
 def without_evidence(ranges: Assumptions) -> Problem:

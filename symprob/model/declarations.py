@@ -15,6 +15,7 @@ from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.facts import BareEventLaw, Unknown
 from symprob.model.processes import CountingProcess, declare_chain
+from symprob.model.open_moments import DependentLaw
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequences import INDEX, Series
 from symprob.model.symbolic_series import SymbolicSeries, declare_copies
@@ -135,6 +136,17 @@ def events(names: str) -> "Quantities":
         (variable,) = draw(BareEventLaw([Name(stem)]), [(stem, index)])
         found.append(spelt_quantity(compare(variable, "==", 1), variable.written))
     return cast("Quantities", _one_or_tuple(found))
+
+
+def variables(names: str) -> "Quantities":
+    """Variables with no law and no assumed independence, known only through facts such as `Variance(X) == 4`.
+
+    >>> from symprob import Var, Variance
+    >>> X = variables("X")
+    >>> Var(1 - 3 * X, given=Variance(X) == 4).value
+    36
+    """
+    return cast("Quantities", _one_or_tuple([declare([place], DependentLaw())[0] for place in _parse_names(names)]))
 
 
 def partition(names: str) -> tuple[Quantity, ...]:

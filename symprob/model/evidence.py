@@ -11,13 +11,15 @@ import sympy as sp
 from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged, applied, relation, show
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.logic import all_of, conjuncts, is_condition
+from symprob.exact.logic import all_of, compare, conjuncts, is_condition
 from symprob.exact.numbers import exact
 from symprob.exact.pickling import Immutable
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import Draw
-from symprob.model.facts import Fact, Query
+from symprob.model.facts import Fact, Query, make_query
 from symprob.model.grouped_counts import value_or_class
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.open_moments import have_unnamed_law
 from symprob.model.quantities import Quantity, comparison_event, join_events, joint_domain, quantity, spelt_quantity
 from symprob.model.rows import sample_of_rows
 from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
@@ -164,6 +166,10 @@ def _checked_symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
 def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
     """Ranges of symbols, which are real, and which of them are integers. A variable brings its declaration."""
     stated = as_evidence(list(conditions))
+    if stated.events and all(have_unnamed_law([v]) for event in stated.events for v in variables_in(event.expression)):
+        certain = (compare(make_query(ProbabilityOf(event.expression)), "==", 1) for event in stated.events)
+        supports = tuple(Fact(fact, event.written) for fact, event in zip(certain, stated.events, strict=True))
+        stated = replace(stated, events=(), facts=(*stated.facts, *supports))
     if stated.events:
         raise Invalid("model.random_assumption", event=stated.events[0].written)
     return stated & Evidence(integers=_checked_symbols([integer] if isinstance(integer, sp.Basic) else integer))

@@ -11,6 +11,7 @@ from sympy.core.symbol import Str
 from symprob.derivation.domain import Exclusion, domain_of
 from symprob.derivation.formula import Formula, Value, listed, phrase
 from symprob.errors import Invalid, Unsolved
+from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
 from symprob.exact.pickling import Immutable
 from symprob.families.distribution import Distribution
@@ -27,17 +28,24 @@ class Unknown(sp.Symbol):
 
 
 class BareEventLaw(Distribution, public=False):
-    """The law of a bare event (0 or 1) or of a partition (from 1), whose probabilities only facts give."""
+    """The law of a bare event (0 or 1) or of a partition (from 1), whose probabilities only facts give.
+
+    A finite variable that depends on others is a partition too, and keeps its own `values`.
+    """
 
     discrete = True
     implicit = True
 
-    def __init__(self, names: Sequence[Formula]) -> None:
+    def __init__(self, names: Sequence[Formula], values: Sequence[sp.Expr] = ()) -> None:
         self.names, self.parameters = tuple(names), (sp.Integer(len(names)),)
         self.written = listed(names)
+        self.values = tuple(values or map(sp.Integer, range(len(names) > 1, len(names) + 1)))
+
+    def is_integer(self, position: int = 0) -> bool:
+        return all(value.is_Integer for value in self.values)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
-        return sp.Integer(len(self.names) > 1), self.parameters[0]
+        return minimum(*self.values), maximum(*self.values)
 
 
 class _Kind(Str):

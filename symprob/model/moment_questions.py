@@ -1,8 +1,10 @@
 """The questions about moments that the solvers have methods for, each with its definition from means."""
 
+from typing import Any
+
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, quotient, show
+from symprob.derivation.formula import Formula, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -87,7 +89,9 @@ class CorrelationOf(Question[sp.Expr]):
         for x, variance in zip(self.targets, variances, strict=True):
             if variance.value in (0, sp.oo):
                 raise Undefined("inference.no_correlation", quantity=problem.show(x), variance=variance.value)
-        covariance = fixed_moment(problem, CovarianceOf(*self.targets))
+        covariance = problem.solve(CovarianceOf(*self.targets))
+        if isinstance(covariance.value, sp.Set):
+            return self._range(problem, covariance, variances)
         first, second = (variance.value for variance in variances)
         product = (first * second).xreplace({sp.oo: sp.nan})
         value = tidy(covariance.value / square_root(product, ranges), ranges)
@@ -102,6 +106,15 @@ class CorrelationOf(Question[sp.Expr]):
             return step("inference.correlation", chain(self.head(problem), formula, numbers, value))
 
         return Derived(value, lambda: [covariance, *variances, last()])
+
+    def _range(self, problem: Problem, covariance: Derived[Any], variances: list[Derived[sp.Expr]]) -> Derived[sp.Set]:
+        """The correlations that facts allow, if they fix the variances and confine the covariance to an interval."""
+        scale, span = square_root(variances[0].value * variances[1].value, problem.ranges), covariance.value
+        if not (isinstance(span, sp.Interval) and scale.is_number):
+            raise Unsolved("inference.only_bounded")
+        value = sp.Interval(tidy(span.start / scale), tidy(span.end / scale), span.left_open, span.right_open)
+        line = relation(self.head(problem), "=", problem.head("Cov", *self.targets) / scale, "in", value)
+        return Derived(value, lambda: [covariance, *variances, step("inference.correlation", line)])
 
 
 class MgfOf(Question[sp.Expr]):

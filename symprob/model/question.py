@@ -37,6 +37,8 @@ class Question(Generic[T]):
     """The sentence that names it, if it is not asked as a formula."""
     verdicts: ClassVar[tuple[str, ...]] = ()
     """For a claim about a statistic and a target: the sentences that ask, affirm, deny and qualify it."""
+    conclusion: ClassVar[str] = ""
+    """The sentence that states its answer, if an equation would not."""
     point_count: ClassVar[int] = 0
     joint: ClassVar[bool] = False
     """Whether it takes any number of targets."""

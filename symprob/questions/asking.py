@@ -22,9 +22,11 @@ from symprob.inference.validation import validate_problem
 from symprob.inference.validation.unknown_constants import CandidateModel
 from symprob.model.bare_variables import bears_on, split_given
 from symprob.model.constant_estimates import with_estimators
+from symprob.model.dependence import with_dependence
 from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ValueOf
+from symprob.model.open_moments import MomentsLeftOpen, OpenMoment, is_about_moments, open_moments
 from symprob.model.opening_steps import opening_steps, user_spellings
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
 from symprob.model.problem import Claim, Domains, Problem
@@ -67,13 +69,24 @@ def ask(
         variables = claim.problem.variables(*claim.targets, *claim.points, *(claim.children if cut else ()))
         return opening_steps(claim.problem, variables, [*written, *conditions])
 
-    return Answer(
+    answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
         Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: [*_random_answers(written), *solved]),
         claim,
         model,
         ranges=claim.problem.ranges.at(claim.symbols),
     )
+    require_fixed_moments(answer, stated)
+    return answer
+
+
+def require_fixed_moments(answer: Answer, stated: Evidence) -> None:
+    """Refuse a formula in open moments, unless nothing at all was said of the moments."""
+    if isinstance(answer.derived.value, sp.Basic) and (loose := open_moments(answer.derived.value)):
+        from symprob.inference.moment_facts.moment_system import states_moments
+
+        if states_moments(stated.facts, loose):
+            raise MomentsLeftOpen(loose, answer)
 
 
 def _random_answers(formulas: Sequence[Formula]) -> list[Derived[Any]]:
@@ -95,6 +108,10 @@ def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], 
     except Exception as fault:
         raise own_error(fault) from fault
     value = derived.value
+    if isinstance(value, sp.Basic) and (open_moments(value) or is_about_moments(*claim.targets)):
+        from symprob.inference.moment_facts.moment_system import with_fixed_moments
+
+        value = with_fixed_moments(claim.problem, value)
     _require_possible(value, claim.kind)
     if value is not None and claim.problem.samples:
         require_recorded(value)
@@ -163,10 +180,10 @@ def pose(
     symbols = symbols.union(*(v.law.free_symbols for v in declared), *(data.free_symbols for data in stated.samples))
     named = (variable for variable in involved if not isinstance(variable.law, RowLaw))
     _check_names(symbols_in(*expressions).union(named, *(variable.law.free_symbols for variable in involved)))
-    symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable)}
+    symbols = {symbol for symbol in symbols if not isinstance(symbol, Variable | OpenMoment)}
     if any(isinstance(symbol, sp.Indexed) for symbol in symbols):
         raise Unsolved("model.estimator")
-    parts = (*expressions, *children, *hidden)
+    problem, parts = with_dependence(problem, (*expressions, *children, *hidden))
     posed, size, count, end = [], len(targets), len(expressions), len(expressions) + len(children)
     for ready, originals in validate_problem(replace(problem, ranges=ranges), parts, declared, symbols, integers):
         c = with_samples_of_variables(_with_stated_values(ready))

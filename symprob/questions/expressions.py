@@ -14,6 +14,7 @@ from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of, is_condition
 from symprob.exact.tidy import tidy
 from symprob.inference.query_values import answered
+from symprob.model.dependence import dependent_groups
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.facts import Query, Unknown, condition_queries, is_about_bare_events, query_quantity
 from symprob.model.given_keyword import given_by_keyword
@@ -80,8 +81,10 @@ class _Bounds:
 
 
 def with_bounds(answer: Answer, expression: sp.Expr, given: Any) -> Answer:
-    if not isinstance(answer.derived.value, sp.Set) or not is_about_bare_events(expression):
+    if not isinstance(answer.derived.value, sp.Set):
         return answer
     stated = as_evidence(given)
+    if not is_about_bare_events(expression) and not dependent_groups(stated.facts):
+        return answer
     observed = all_of(event.expression for event in stated.events)
     return replace(answer, bounds=_Bounds(condition_queries(expression, observed), replace(stated, events=())))

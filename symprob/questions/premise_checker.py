@@ -8,6 +8,7 @@ from symprob.inference.validation.custom_laws import needs_checking
 from symprob.model.constant_estimates import with_estimators
 from symprob.model.evidence import Evidence
 from symprob.model.law_questions import ValueOf
+from symprob.model.open_moments import is_about_moments
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols, validity_conditions
 from symprob.model.variables import symbols_in
 from symprob.questions.asking import pose
@@ -41,7 +42,12 @@ class PremiseChecker:
 
 def _check_model(stated: Evidence) -> None:
     question, _ = pose(ValueOf, [], replace(with_estimators([], stated)[1], events=(), samples=()))[0]
-    if question.problem.facts:
+    facts = question.problem.facts
+    if facts and is_about_moments(facts[-1].relation):
+        from symprob.inference.moment_facts.moment_system import check_moments_possible
+
+        check_moments_possible(question.problem)
+    elif facts:
         from symprob.inference.facts.value_or_bounds import check_consistent
 
         check_consistent(question.problem)

@@ -17,6 +17,7 @@ from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf,
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
+from symprob.questions.inequalities import Implication
 from symprob.questions.laws import PosteriorOf
 from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
@@ -34,6 +35,11 @@ from symprob.render.typeset.law_notation import FORMULA_LAWS
 
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
+_UNNAMED_LAWS = {
+    ("mean",): "moment_facts.with_mean",
+    ("variance",): "moment_facts.with_variance",
+    ("mean", "variance"): "moment_facts.with_both",
+}
 _LONGEST_EQUATION = 40
 _DATA = f.phrase("model.data")
 Kind = type[Question[Any]]
@@ -92,6 +98,13 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
+    if kind == "Any":
+        stated = {moment.sides[0].name: moment.sides[1] for moment in arguments}  # type: ignore[attr-defined]
+        return step(
+            _UNNAMED_LAWS[tuple(stated)],
+            names=f.phrase("moment_facts.alike", names=names) if copies else names,
+            **stated,
+        )
     if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
         return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), *arguments], "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
@@ -130,6 +143,8 @@ def asked(answer: Answer, question: Formula) -> Step:
         return step(kind.verdicts[0], statistic=statistic, target=target)
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
+    if kind is Implication:
+        return step("implication.whether", claim=_subject(kind, question))
     if statement := _statement_tested(question):
         return step("render.ask_whether", statement=statement)
     return step("render.ask", subject=_noun(kind, question))
@@ -183,6 +198,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:
         return step("render.independent_when", subject=_subject(kind, question), condition=value)
+    if kind is Implication:
+        return step("implication.yes" if value else "implication.no", claim=_subject(kind, question))
     if (statement := _statement_tested(question)) and value in (0, 1):
         return step("render.holds" if value else "render.does_not_hold", statement=statement)
     if isinstance(value, sp.Dict) and name:
@@ -206,6 +223,11 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return f.relation(_head(kind, question), "in", value)
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
+    if kind.conclusion:
+        rounded = (part for numeral in decimals for part in ("approx" if is_rounded(numeral) else "=", numeral))
+        return step(
+            kind.conclusion, f.relation(exact, *rounded) if decimals else exact, subject=_subject(kind, question)
+        )
     several = issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple) and len(value) == len(arguments)
     formulas = [formula_and_proviso(part)[0] for part in value] if several else []
     if several and not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise):

@@ -74,3 +74,7 @@ PATH_VALUES = 400
 """Values that one term of a simulated path may take from a list."""
 BALANCED_STATES = 150
 """States of a chain whose stationary law is put into its equations."""
+# Finite laws are fitted to facts about moments only if they have at most this many joint outcomes.
+MOMENT_SEARCH_OUTCOMES = 729
+# An approximation is added up value by value only within this distance of the mean.
+MOST_APPROXIMATING_TERMS = 10_000

@@ -1,4 +1,4 @@
-"""Thresholds for events that are known only through facts."""
+"""Thresholds for events and variables that are known only through facts."""
 
 # Values and bounds
 
@@ -21,3 +21,23 @@ AWKWARD_EVENT_COST = 4
 FEW_INDEPENDENT_EVENTS = 3
 # Inclusion and exclusion has 2^n - 1 terms, so it is not tried on a larger union.
 MOST_EVENTS_IN_UNION = 4
+
+# Moments
+
+# Facts are tested against the inequalities among this many quantities, and covariance matrices up to this size.
+MOST_QUANTITIES_COMPARED = 8
+LARGEST_COVARIANCE_MATRIX = 4
+# A polynomial with more terms is not multiplied out.
+MOST_MOMENT_TERMS = 2000
+
+# Claims
+
+# A proof is sought among products of this many known amounts, while its program has no more entries than this.
+MOST_FACTORS_IN_PROOF = 3
+LARGEST_PROOF_PROGRAM = 12_000
+MOST_REGIONS_IN_PROOF = 64
+# A counterexample is sought at this many averages of at most this many corners of the region that the facts allow.
+COUNTEREXAMPLE_TRIES = 400
+# This many are tried before a proof is sought, since a proof takes longest to fail.
+FIRST_COUNTEREXAMPLE_TRIES = 20
+COUNTEREXAMPLE_CORNERS = 24

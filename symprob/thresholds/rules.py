@@ -66,3 +66,5 @@ MOST_UNEQUAL_VALUES = 12
 
 # Correlated terms whose sum's variance is written pair by pair; more go by the law of the sum.
 MOST_CORRELATED_TERMS = 4
+# Beside an approximation, the true probability is given for a finite sum of at most this many terms.
+MOST_TERMS_FOR_TRUE_VALUE = 30

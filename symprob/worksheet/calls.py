@@ -11,10 +11,12 @@ from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import is_bare
-from symprob.model.facts import query_quantity
+from symprob.model.dependence import assume_dependent
+from symprob.model.facts import Fact, assume_disjoint, assume_independent, query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.model.processes import CountingProcess
+from symprob.model.open_moments import MomentsLeftOpen
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.samples import sample
@@ -22,6 +24,8 @@ from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.questions.intervals_and_tests import HypothesisQuestion
+from symprob.questions.inequalities import Implication
+from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
@@ -37,7 +41,7 @@ from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, PROCESS_NAMES, QUE
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
 
-_WORD_OPTIONS = ("method", "side")
+_WORD_OPTIONS = ("approx", "method", "side")
 _OF_NOTHING = {"sum": 0, "count": 0, "product": 1, "any": False, "all": True}
 
 
@@ -88,7 +92,10 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     function, inner = QUESTIONS[name], replace(read, symbols=False, facts=False)
     kind = kind_asked_by(function) if name in FUNCTIONS_BY_NAME else Question
     parameters = inspect.signature(function).parameters.values()
-    items, named = keywords(items, {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"})
+    allowed = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"}
+    items, named = keywords(items, allowed)
+    after_bar, late = keywords(after_bar, allowed & {"approx"})
+    named |= late
     if kind.letter and len(items) == 2 and not read.facts:
         inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
     if not read.facts:
@@ -96,14 +103,36 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     values = [_argument(inner, kind, item) for item in items]
     conditions = [_condition(inner, node, bare=kind is not Question and not read.facts) for node in after_bar]
     if read.facts:
+        kind = probability_kind(option(read, named.pop("approx"))) if "approx" in named else kind
         if named or kind is Question:
             raise Unsolved("worksheet.fact_kind", name=name)
         check_usage(name, function, values, {})
         return query_quantity(kind, values, conditions or None)
     options = {key: option(inner, node) if key in _WORD_OPTIONS else inner.operand(node) for key, node in named.items()}
-    answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
+    try:
+        answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
+    except MomentsLeftOpen as gap:
+        # They may cancel, as E(X) does in E((X - E(X))^2). The whole statement's answer is tested for them.
+        answer = gap.answer
     read.scope.answers.append(answer)
     return answer
+
+
+def is_relation_of_variables(node: Node) -> bool:
+    return bool(node.data == "call" and node.children[0] in ("independent", "dependent", "disjoint"))
+
+
+def relation_of_variables(read: "Reader", node: Node) -> Fact:
+    """`independent(...)`, `dependent(...)` or `disjoint(...)`, as something that is assumed or claimed."""
+    name, arguments = node.children
+    items, _, *after_bar = (part.children for part in arguments.children)
+    parts = [(read_event if name == "disjoint" else event_or_quantity)(read, item) for item in items]
+    if name != "independent" and after_bar:
+        raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
+    if name != "independent":
+        return (assume_disjoint if name == "disjoint" else assume_dependent)(*parts)
+    given = join_events("comma", map(partial(read_event, read), after_bar[0])) if after_bar else None
+    return assume_independent(*parts, given=given)
 
 
 def _names_a_value(read: "Reader", condition: Node) -> bool:
@@ -122,6 +151,9 @@ def _names_a_value(read: "Reader", condition: Node) -> bool:
 def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:
     if issubclass(kind, HypothesisQuestion):
         return read_null(read, node)
+    if kind is Implication:
+        as_fact = replace(read, facts=True)
+        return relation_of_variables(read, node) if is_relation_of_variables(node) else as_fact.operand(node)
     if kind is ProbabilityOf:
         return read_event(read, node)
     if kind is IndependenceOf:

@@ -97,6 +97,8 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if name == "Normal" and len(items) == 2 and is_square(items[1]):
         mean, square = (read.operand(item).written for item in items)
         raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))
+    if name == "Any":
+        return _unnamed_law(read, items, named)
     family: Any = FAMILIES[name]
     on_region = name == "Uniform" and len(items) > 1 and items[1].data in ("comparison", "and", "or", "not")
     if (ByFormula in family.__mro__ and family is not Flat) or (on_region and not named):
@@ -138,6 +140,16 @@ def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Nod
     pair = MultivariateNormal(means, [[first, covariance], [covariance, second]])
     pair.written = applied_formula("N", *means, first, second, correlation)
     return pair
+
+
+def _unnamed_law(read: "Reader", items: list[Node], named: dict[str, Node]) -> Any:
+    """Any(mean = μ, variance = σ²)."""
+    earlier = _symbols_in_use(read.scope)
+    moments = {keyword: quantity(read.operand(node)) for keyword, node in named.items()}
+    law = applied("Any", FAMILIES["Any"], items, moments)
+    variances, means = ([moments[name]] if name in moments else [] for name in ("variance", "mean"))
+    _assume_deviations_positive(read.scope, variances, means, earlier)
+    return law
 
 
 def _symbols_in_use(scope: Scope) -> set[sp.Basic]:

@@ -13,12 +13,15 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
 from symprob.families.processes import Process
 from symprob.model import declarations
+from symprob.model.dependence import dependent_groups
 from symprob.model.evidence import Evidence, as_evidence, assume, known, observe
-from symprob.model.facts import Query, Unknown, assume_disjoint, assume_independent
+from symprob.model.facts import Query, Unknown
+from symprob.model.open_moments import is_about_moments
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity
 from symprob.model.samples import GeneralSample
 from symprob.model.sequences import Series
 from symprob.model.variables import Place, Variable, variables_in
+from symprob.questions.asking import require_fixed_moments
 from symprob.questions.expressions import evaluate
 from symprob.tables.observed_column import ColumnValues, require_no_gaps
 from symprob.thresholds import worksheet as thresholds
@@ -26,7 +29,7 @@ from symprob.worksheet import calls, collections
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
 from symprob.worksheet.arguments import applied, keywords
 from symprob.worksheet.defined_functions import define_function, is_function_definition
-from symprob.worksheet.events import event_or_quantity, read_event
+from symprob.worksheet.events import read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, members_of, offset_of
@@ -49,6 +52,7 @@ def answer_question(statement: Statement, scope: Scope) -> Answer:
         raise Invalid("worksheet.one_question").at(offset_of([*statement.items, *statement.loops][1]))
     value = Reader(scope).operand(statement.items[0])
     if isinstance(value, Answer):
+        require_fixed_moments(value, scope.evidence)
         return value
     if value.is_random:
         raise Invalid("worksheet.not_a_question")
@@ -248,22 +252,27 @@ def _state_fact(fact: Quantity, scope: Scope) -> StatedPremise:
 def _assume(statement: Statement, outer: Reader) -> StatedPremise:
     read, written = replace(outer, symbols=True, facts=True), []
     for item in statement.items:
-        if item.data == "call" and item.children[0] in ("independent", "disjoint"):
-            items, _, *after_bar = (part.children for part in item.children[1].children)
-            reading = read_event if item.children[0] == "disjoint" else event_or_quantity
-            events = [quantity(reading(outer, node)) for node in items]
-            if item.children[0] == "disjoint" and after_bar:
-                raise Invalid("worksheet.bar").at(offset_of(after_bar[0][0]))
-            given = {"given": join_events("comma", map(partial(read_event, outer), after_bar[0]))} if after_bar else {}
-            stated: Any = (assume_disjoint if item.children[0] == "disjoint" else assume_independent)(*events, **given)
+        if calls.is_relation_of_variables(item):
+            stated: Any = calls.relation_of_variables(outer, item)
         else:
             _make_constant_a_symbol(item, read)
-            stated = quantity(read.operand(item))
+            stated = read.operand(item)
+            # What is assumed of a sequence with an unnamed law is assumed of that law.
+            stated = quantity(
+                stated[1] if isinstance(stated, Series) and is_about_moments(stated[1].expression) else stated
+            )
             if not is_condition(stated.expression):
                 raise Invalid("worksheet.assumption").at(offset_of(item))
         _add_evidence(read.scope, assume(stated))
+        _forget_independence(read.scope)
         written.append(stated.written)
     return "assume", listed(written)
+
+
+def _forget_independence(scope: Scope) -> None:
+    """Take dependent variables off the list of separate declarations, which the solution calls independent."""
+    dependent = set().union(*dependent_groups(scope.evidence.facts))
+    scope.evidence = replace(scope.evidence, declared=tuple(v for v in scope.evidence.declared if v not in dependent))
 
 
 def _make_constant_a_symbol(item: Node, read: Reader) -> None:
@@ -395,6 +404,7 @@ _BY_KEYWORD: dict[str, Callable[[Statement, Reader], StatedPremise]] = {
     "assume": _assume,
     **dict.fromkeys(("assume integer", "assume real", "known"), _assume_of_symbols),
     "events": partial(_introduce, declarations.events, "worksheet.event", "worksheet.events"),
+    "variables": partial(_introduce, declarations.variables, "moment_facts.variable", "moment_facts.variables"),
     "partition": partial(_introduce, declarations.partition, "worksheet.partition", "worksheet.partition"),
     "unknown": partial(_introduce, declarations.unknown, "worksheet.one_unknown", "worksheet.unknown"),
     "observe": _observe,

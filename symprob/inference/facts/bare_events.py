@@ -95,7 +95,7 @@ def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     bare = [variable for variable in problem.variables(*targets) if isinstance(variable.law, BareEventLaw)]
     if not bare:
         return None
-    levels = (range(int(low), int(high) + 1) for low, high in (variable.law.bounds() for variable in bare))
+    levels = (variable.law.values for variable in bare)  # type: ignore[attr-defined]
     chances = {}
     for point in product(*levels):
         region = all_of(compare(variable, "==", level) for variable, level in zip(bare, point, strict=True))

@@ -28,6 +28,10 @@ class VennDiagram:
         self._event_names = [variable.law.names for variable in variables]  # type: ignore[attr-defined]
         # The level that no coordinate names comes first: "not A", or the last event of a partition.
         self.levels = [(0, 1) if size == 1 else (size, *range(1, size)) for size in map(len, self._event_names)]
+        values = (variable.law.values for variable in variables)  # type: ignore[attr-defined]
+        self._values = [
+            dict(zip(sorted(levels), own, strict=True)) for levels, own in zip(self.levels, values, strict=True)
+        ]
         if (size := prod(map(len, self.levels))) > limits.VENN_REGIONS:
             raise Unsolved("facts.too_many", regions=size, limit=limits.VENN_REGIONS)
         self.digits = list(product(*(range(len(levels)) for levels in self.levels)))
@@ -57,7 +61,7 @@ class VennDiagram:
         known: dict[tuple[int, ...], sp.Basic] = {}
         for digits in self.digits:
             if (key := tuple(digits[axis] for axis in axes)) not in known:
-                point = {self.variables[a]: sp.Integer(self.levels[a][d]) for a, d in zip(axes, key, strict=True)}
+                point = {self.variables[a]: self._values[a][self.levels[a][d]] for a, d in zip(axes, key, strict=True)}
                 known[key] = substituted(expression, point)
         return [known[tuple(digits[axis] for axis in axes)] for digits in self.digits]
 

@@ -13,6 +13,7 @@ from symprob.exact.constants import is_number, sort_key
 from symprob.exact.logic import Choice
 from symprob.families.distribution import Distribution, Family, Outcomes
 from symprob.families.listed_laws import Draw, Switch
+from symprob.families.unnamed import UnnamedLaw
 from symprob.families.vectors import Vector
 from symprob.model.facts import BareEventLaw
 from symprob.model.problem import Problem
@@ -77,7 +78,7 @@ def family_formula(law: Distribution | None, fact: Callable[[Distribution], sp.E
     if isinstance(law, Switch):
         then, otherwise = family_formula(law.then, fact), family_formula(law.otherwise, fact)
         return None if then is None or otherwise is None else Choice(law.condition, then, otherwise)
-    return fact(law) if isinstance(law, Family) else None
+    return fact(law) if isinstance(law, Family | UnnamedLaw) else None
 
 
 def ranges_with_supports(problem: Problem, *expressions: sp.Basic) -> Assumptions:

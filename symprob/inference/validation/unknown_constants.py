@@ -24,6 +24,7 @@ from symprob.inference.validation.custom_laws import law_requirements, needs_che
 from symprob.inference.validation.identities import for_every_parameter
 from symprob.inference.validation.normalisation import seems_identically_zero
 from symprob.model.facts import Unknown, is_about_bare_events
+from symprob.model.open_moments import is_about_moments, open_moments
 from symprob.model.parameter_ranges import branch_laws, law_conditions
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -86,12 +87,14 @@ def normalise_laws(candidate: CandidateModel) -> list[CandidateModel]:
 def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
     """The candidates that satisfy the facts about variables, and the equations assumed of the unknowns."""
     problem = candidate.problem
-    facts = [fact for fact in problem.facts if not is_about_bare_events(fact.relation)]
+    facts = [fact for fact in problem.facts if not _is_left_to_rules(fact.relation)]
     assumed = [c for c in problem.ranges.conditions if isinstance(c, sp.Eq) and _unknowns(c)]
     if not (facts or assumed):
         return [candidate]
     prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
     stated = _answer_facts(prior, [fact.relation for fact in facts])
+    if loose := open_moments(*(derived.value for derived in stated)):
+        raise Unsolved("moment_facts.open", moments=listed(loose))
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
@@ -111,6 +114,17 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
             if any(isinstance(variable.law, Copies) for variable in variables):
                 raise
     return _solve_for_constants(remaining, condition, Derived(None, working))
+
+
+def _is_left_to_rules(fact: sp.Basic) -> bool:
+    """Whether the fact is about bare events, or gives moments of unnamed laws and so cannot fix a constant."""
+    return is_about_bare_events(fact) or (
+        is_about_moments(fact)
+        and not fact.has(Unknown)
+        and not any(
+            isinstance(symbol, Unknown) for variable in variables_in(fact) for symbol in variable.law.free_symbols
+        )
+    )
 
 
 def _answer_facts(problem: Problem, facts: Iterable[sp.Basic]) -> list[Derived[sp.Basic]]:

@@ -31,7 +31,7 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     arguments = law.arguments
     if family in FORMULA_LAWS and arguments[1:]:
         return _defining_equation(composer, FORMULA_LAWS[family], *map(composer.resolved, arguments))
-    if family not in FAMILIES or not composer.translated:
+    if family not in FAMILIES or family == "Any" or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
     arguments = tuple(sorted(arguments, key=lambda argument: _keyword_and_value(argument)[0] in _LAST_KEYWORDS))

@@ -1,0 +1,175 @@
+"""The normal approximation, with or without the continuity correction, and the Poisson approximation."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Numeral, listed, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import SymprobError, Undefined, Unsolved
+from symprob.exact.constants import ceiling, floor
+from symprob.exact.digits import decimal
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
+from symprob.families.copies import Copies
+from symprob.families.discrete import Poisson
+from symprob.families.distribution import Distribution, Family
+from symprob.families.listed_laws import ListedDistribution
+from symprob.families.whole_line import Normal
+from symprob.inference.one_quantity import EventOfQuantity, event_of_quantity
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.linear_combinations import weighted_terms
+from symprob.inference.tail_bounds import is_never_negative
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import VarianceOf, finite_mean, fixed_moment, square_root
+from symprob.model.open_moments import is_about_moments, open_moments
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.model.variables import Variable, draw, has_finite_support, variables_in
+from symprob.thresholds.rules import MOST_TERMS_FOR_TRUE_VALUE
+
+
+@dataclass(frozen=True)
+class _Lattice:
+    """The values `origin` plus a whole multiple of `span`."""
+
+    origin: sp.Expr
+    span: sp.Expr
+
+
+def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) -> Derived[sp.Expr]:
+    """The probability under the normal law with the mean and the variance of the event's quantity."""
+    prior, read, condition = _read(problem, event)
+    quantity = prior.show(read.quantity)
+    mean, variance = finite_mean(prior, read.quantity), fixed_moment(prior, VarianceOf(read.quantity))
+    if variance.value in (0, sp.oo):
+        raise Undefined("approximations.no_normal", quantity=quantity, variance=variance.value)
+    if not is_finite_throughout(variance.value):
+        raise Unsolved("sequences.infinite_moment")
+    ranges = prior.ranges.assuming(compare(variance.value, ">", 0))
+    law = Normal.of(mean.value, square_root(variance.value, ranges))
+    events, reasons = (read.event, condition), []
+    if corrected:
+        lattice = _lattice(read.quantity)
+        if lattice is None:
+            raise Unsolved("approximations.no_lattice", quantity=quantity)
+        events = (_corrected(read.event, lattice), _corrected(condition, lattice))
+        reasons.append(step("approximations.corrected", quantity=quantity, span=lattice.span, half=lattice.span / 2))
+    stand_in = _stand_in(prior, event, law)
+    is_sum = len(weighted_terms(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
+    rule = "approximations.central_limit" if is_sum else "approximations.normal"
+    stated = relation(stand_in, "~", Normal(mean.value, variance=variance.value))
+    working = [mean, variance, step(rule, stated, quantity=quantity), *reasons]
+    asked, given = (substituted(part, {read.value: stand_in}) for part in events)
+    return _approximately(problem, event, read, Problem(problem.solver, given, ranges=ranges), asked, working)
+
+
+def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
+    """The probability under the Poisson law with the mean of the count that the event is about."""
+    prior, read, condition = _read(problem, event)
+    weight, *others = {weight for term, weight in weighted_terms(read.quantity).items()}
+    scale = sp.S.One if others else weight
+    count = sp.expand_mul(read.quantity / scale, deep=False)
+    if not (count.is_integer or is_about_moments(count)) or not is_never_negative(prior, count):
+        raise Unsolved("approximations.not_a_count", quantity=prior.show(read.quantity))
+    mean = finite_mean(prior, count)
+    ranges = prior.ranges.assuming(compare(mean.value, ">", 0))
+    stand_in = _stand_in(prior, event, law := Poisson.of(mean.value))
+    working = [mean, step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))]
+    asked, given = (substituted(part, {read.value: scale * stand_in}) for part in (read.event, condition))
+    return _approximately(problem, event, read, Problem(problem.solver, given, ranges=ranges), asked, working)
+
+
+def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, sp.Basic]:
+    """The problem that gives the moments, the event, and the part of the condition that bounds the same quantity."""
+    read = event_of_quantity(event, problem.ranges)
+    bounds = {}
+    for part in conjuncts(problem.condition):
+        with suppress(Unsolved):
+            bounds[part] = read.of_same_quantity(part, problem.ranges)
+    rest = all_of(part for part in conjuncts(problem.condition) if part not in bounds)
+    return replace(problem, condition=rest) if bounds else problem, read, all_of(bounds.values())
+
+
+def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
+    if loose := open_moments(*law.parameters):
+        raise Unsolved("moment_facts.open", moments=listed(loose))
+    return draw(law, [(unused_letter(problem, (event,), "YWVTU"), None)])[0]
+
+
+def _approximately(
+    problem: Problem, event: sp.Basic, read: EventOfQuantity, nearby: Problem, asked: sp.Basic, before: list[Any]
+) -> Derived[sp.Expr]:
+    """The probability of what is `asked` in the `nearby` problem, as an approximation to that of the event."""
+    found, head = nearby.solve(ProbabilityOf(asked)), problem.head("P", event)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (*before, found)
+        yield step("approximations.so", relation(head, "approx", nearby.head("P", asked), "=", found.value))
+        if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
+            with suppress(SymprobError):
+                digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)
+                yield step("approximations.true_value", value=Numeral(digits, rounded=True))
+
+    return Derived(found.value, working)
+
+
+def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:
+    """Whether the quantity adds up copies of one law in numbers, whose sum is in a family or is short and finite."""
+    terms, variables = weighted_terms(quantity), problem.variables(quantity)
+    law = variables[0].law
+    if len(set(terms.values())) > 1 or [*terms] != variables or any(v.law != law for v in variables):
+        return False
+    if law.free_symbols or law.dimension > 1 or not isinstance(law, Family | ListedDistribution):
+        return False
+    is_short = law.discrete and len(variables) <= MOST_TERMS_FOR_TRUE_VALUE and has_finite_support(law)
+    return len(variables) == 1 or law.plus(law) is not None or is_short
+
+
+def _lattice(quantity: sp.Expr) -> _Lattice | None:
+    """The coarsest lattice that the quantity is seen to lie on. A variable with an unnamed law is taken as whole."""
+    origin, spans = sp.S.Zero, []
+    for term, weight in weighted_terms(quantity).items():
+        own = _Lattice(term, sp.S.Zero) if term == 1 else _lattice_of_term(term)
+        if own is None:
+            return None
+        origin, spans = origin + weight * own.origin, [*spans, *([abs(weight) * own.span] if own.span else [])]
+    ratios = [sp.cancel(span / spans[0]) for span in spans]
+    if not ratios or not all(ratio.is_Rational for ratio in ratios):
+        return None
+    return _Lattice(origin, spans[0] * reduce(sp.gcd, ratios))
+
+
+def _lattice_of_term(term: sp.Expr) -> _Lattice | None:
+    if isinstance(term, SumOfTerms):
+        each = _lattice(term.body)
+        is_alike = each is not None and not sp.Tuple(each.origin, each.span).has(term.index)
+        return _Lattice(term.size * each.origin, each.span) if each and is_alike else None
+    variable = term.sequence if isinstance(term, SequenceTerm) else term
+    law = getattr(variable, "law", None)
+    law = law.law if isinstance(law, Copies) else law
+    if isinstance(law, ListedDistribution) and all(value.is_Rational for value in law.values):
+        first = law.values[0]
+        return _Lattice(first, reduce(sp.gcd, (abs(value - first) for value in law.values)))
+    return _Lattice(sp.S.Zero, sp.S.One) if term.is_integer or (law and is_about_moments(variable)) else None
+
+
+def _corrected(event: sp.Basic, lattice: _Lattice) -> sp.Basic:
+    """The event with each end halfway between the last value inside it and the first outside."""
+    if not event.is_Relational:
+        parts = (_corrected(part, lattice) for part in event.args)
+        return any_of(parts) if isinstance(event, sp.Or) else all_of(parts)
+    steps = sp.cancel((event.rhs - lattice.origin) / lattice.span)
+    below = lattice.origin + lattice.span * (ceiling(steps) - sp.S.Half)
+    above = lattice.origin + lattice.span * (floor(steps) + sp.S.Half)
+    match event.rel_op:
+        case "==":
+            return all_of([compare(event.lhs, ">", below), compare(event.lhs, "<", above)])
+        case "!=":
+            return any_of([compare(event.lhs, "<", below), compare(event.lhs, ">", above)])
+        case sign:
+            return compare(event.lhs, sign, above if sign in ("<=", ">") else below)

@@ -1,0 +1,106 @@
+"""A claim about bare events, in the probabilities that the facts leave free."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Value, phrase, relation
+from symprob.derivation.steps import Step, grid, step
+from symprob.errors import Unsolved
+from symprob.exact.constants import is_number, number_sign
+from symprob.exact.equations import Solution
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.tidy import tidy
+from symprob.inference.facts.fact_system import FactSolution, FactSystem, system_for
+from symprob.inference.implication.certificates import KnownSign, find_certificate
+from symprob.inference.implication.decision import Setting, holds_at, known_signs
+from symprob.inference.implication.setting_parts import example_values, queries_in, symbol_ranges
+from symprob.model.facts import Query
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import symbols_in, variables_in
+from symprob.thresholds.facts import (
+    MOST_FACT_ROWS,
+    MOST_REGIONS_IN_PROOF,
+)
+
+
+def event_settings(problem: Problem, claim: sp.Basic) -> Iterator[Setting]:
+    relations = [fact.relation for fact in problem.facts]
+    # Symbols can tie together facts that share no event.
+    system = system_for(problem, claim, *(r for r in relations if symbols_in(r) - set(variables_in(r))))
+    if len(system.space.digits) > MOST_REGIONS_IN_PROOF:
+        raise Unsolved("facts.too_many", regions=len(system.space.digits), limit=MOST_REGIONS_IN_PROOF)
+    for found in system.possibilities:
+        if all(found.of(divisor) != 0 for divisor in system.divisors(claim)):
+            yield _EventCase(system, found, claim).setting()
+
+
+class _EventCase:
+    """A claim at one solution of the equations among the facts."""
+
+    def __init__(self, system: FactSystem, found: FactSolution, claim: sp.Basic) -> None:
+        self.system, self.space, self.found, self.claim = system, system.space, found, claim
+        self.facts = all_of(fact.relation for fact in system.facts)
+        self.ranges = symbol_ranges(system.ranges, claim, self.facts)
+        self.names = self.space.names | {query: self._written(query) for query in queries_in(self.facts, claim)}
+        positive = (compare(divisor, ">", 0) for part in (self.facts, claim) for divisor in system.divisors(part))
+        self.required = all_of([system.in_coordinates(self.facts), self.ranges, *positive])
+
+    def _written(self, query: Query) -> Formula:
+        if query.kind is not ProbabilityOf:
+            return Value(query)
+        return self.space.probability(self.space.mask(query.targets[0]), self.space.mask(query.condition))
+
+    def shown(self, expression: sp.Basic) -> Formula:
+        return Value(expression, self.names)
+
+    def setting(self) -> Setting:
+        claim = substituted(self.system.in_coordinates(self.claim), self.found.solution)
+        known = [*self._known_from_facts(), *self._divisors(self.claim)]
+        unknowns, free = frozenset(self.space.unknowns), frozenset(self.found.free)
+        return Setting(claim, known, self.shown, self.example, self.opening, unknowns, free)
+
+    def _divisors(self, statement: sp.Basic) -> list[KnownSign]:
+        amounts = dict.fromkeys(map(self.found.of, self.system.divisors(statement)))
+        return [KnownSign(amount, True, self.shown(amount)) for amount in amounts]
+
+    def _known_from_facts(self) -> Iterator[KnownSign]:
+        found = self.found
+        yield from (KnownSign(c.amount, False, self.space.probability(c.region)) for c in found.constraints if c.region)
+        yield from self._divisors(self.facts)
+        for part in conjuncts(self.facts):
+            if part.is_Relational and part.rel_op not in ("==", "!="):
+                written = self.shown(part.gts) if part.lts == 0 else self.shown(part.gts) - self.shown(part.lts)
+                amount = found.of(self.system.in_coordinates(part.gts - part.lts))
+                yield KnownSign(amount, "=" not in part.rel_op, written)
+        yield from known_signs(substituted(self.ranges, found.solution), self.shown)
+        # A case of a fact with `or` has inequalities of its own.
+        if self.facts.has(sp.Or, sp.Ne):
+            yield from (KnownSign(c.amount, c.strict, self.shown(c.amount)) for c in found.inequalities)
+
+    def example(self, point: Solution) -> list[Step] | None:
+        """The probabilities of the regions, if they are possible and satisfy every fact as it was stated."""
+        space, values = self.space, point | {x: value.xreplace(point) for x, value in self.found.solution.items()}
+        chances = space.regions(values)
+        if not all(is_number(p) and number_sign(p) in (0, 1) for p in chances) or not holds_at(self.required, values):
+            return None
+        rows = [(space.event(1 << region), chance) for region, chance in enumerate(chances)][::-1]
+        rows = rows if len(rows) <= MOST_FACT_ROWS else [row for row in rows if row[1] != 0]
+        table = step("implication.regions", grid([phrase("facts.region"), phrase("facts.probability")], rows))
+        queries = queries_in(self.facts, self.claim)
+        numbers = {query: tidy(self.system.in_coordinates(query).xreplace(values)) for query in queries}
+        symbols = {x: value for x, value in values.items() if x not in space.unknowns}
+        return [table, *example_values(self.facts, self.claim, symbols | numbers, self.shown)]
+
+    def opening(self) -> Iterator[Step]:
+        known, solution = list(self._known_from_facts()), self.found.solution
+        if any(find_certificate(divisor.amount, True, known, 1) is None for divisor in self._divisors(self.claim)):
+            yield step("implication.defined")
+        if solution:
+            yield step("implication.solved", *(relation(self.shown(x), "=", self.shown(solution[x])) for x in solution))
+        formulas = {query: self.system.in_coordinates(query) for query in queries_in(self.claim)}
+        compound = {query: self.found.of(formula) for query, formula in formulas.items() if not formula.is_Symbol}
+        if compound:
+            lines = (relation(self.shown(query), "=", self.shown(formula)) for query, formula in compound.items())
+            yield step("implication.in_intersections", *lines)

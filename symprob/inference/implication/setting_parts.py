@@ -1,0 +1,36 @@
+"""What claims about events and about moments have in common."""
+
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, listed, relation
+from symprob.derivation.steps import Step, step
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.equations import Solution
+from symprob.exact.logic import all_of
+from symprob.model.facts import Query
+from symprob.model.open_moments import OpenMoment
+from symprob.model.variables import Variable, symbols_in
+
+
+def queries_in(*statements: sp.Basic) -> list[Query]:
+    return list(dict.fromkeys(q for part in statements for q in sp.preorder_traversal(part) if isinstance(q, Query)))
+
+
+def symbol_ranges(ranges: Assumptions, *parts: sp.Basic) -> sp.Basic:
+    """The conditions on the symbols, if the parts have any that are not random."""
+    has_symbols = any(not isinstance(symbol, Variable | OpenMoment) for symbol in symbols_in(*parts))
+    return all_of(ranges.conditions) if has_symbols else sp.true
+
+
+def example_values(
+    facts: sp.Basic, claim: sp.Basic, values: Solution, shown: Callable[[sp.Basic], Formula]
+) -> Iterator[Step]:
+    """What the facts and the claim come to in an example."""
+    symbols = [relation(x, "=", value) for x, value in values.items() if not isinstance(x, Query)]
+    if symbols:
+        yield step("implication.symbols", listed(symbols))
+    for rule, statement in (("implication.facts_hold", facts), ("implication.claim_there", claim)):
+        if lines := [relation(shown(query), "=", values[query]) for query in queries_in(statement) if query in values]:
+            yield step(rule, *lines)

@@ -1,0 +1,1 @@
+"""Variables that are known through facts about their moments."""
