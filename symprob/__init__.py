@@ -3,16 +3,16 @@
 Names load on first use, so that the command's parent process never imports sympy.
 """
 
+import typing
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
+if typing.TYPE_CHECKING:
     from symprob.api import *
 
 __version__ = "0.1.0"
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> typing.Any:
     from importlib.util import find_spec
 
     if name == "__all__":
@@ -26,7 +26,7 @@ def __dir__() -> list[str]:
     return [name for name in dir(import_module("symprob.api")) if not name.startswith("_")]
 
 
-def load_ipython_extension(shell: Any) -> None:
+def load_ipython_extension(shell: typing.Any) -> None:
     """`%load_ext symprob` gives a notebook the `%%symprob` cell."""
     from symprob.notebook import cell_magic
 

@@ -15,7 +15,7 @@ from symprob.checking.oracles.oracle import OracleMean, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, compare, conjuncts
-from symprob.families import unnamed
+from symprob.families import without_formula
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
@@ -47,7 +47,7 @@ def with_two_point_laws(claim: Claim) -> Claim | None:
 def _example(law: Distribution) -> Distribution:
     if isinstance(law, Copies):
         return Copies(_example(law.law), law.length, replacement=law.replacement)
-    if not isinstance(law, unnamed.Any):
+    if not isinstance(law, without_formula.Any):
         return law
     mean, variance = law.mean(), law.variance()
     centre, spread = sp.S.One if mean is None else mean, sp.S.One if variance is None else sp.sqrt(variance)
@@ -122,7 +122,7 @@ def _in_smooth_means(fact: sp.Basic) -> list[sp.Basic]:
 def _declared_moments(variable: Variable, statistics: Sequence[sp.Basic]) -> list[sp.Basic]:
     law = own_law(variable)
     moments = {OracleMean(variable): law.mean(), OracleMean(variable**2) - OracleMean(variable) ** 2: law.variance()}
-    if not isinstance(law, unnamed.UnnamedLaw):
+    if not isinstance(law, without_formula.UnnamedLaw):
         polynomials = (mean.args[0].as_poly(variable) for mean in means_in(statistics))
         if None in moments.values() or any(each is None or each.degree() > 2 for each in polynomials):
             raise Unsolved("checking.no_method")

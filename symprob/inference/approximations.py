@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Numeral, listed, relation
+from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
@@ -26,7 +26,7 @@ from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.tail_bounds import is_never_negative
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import VarianceOf, finite_mean, fixed_moment, square_root
-from symprob.model.open_moments import is_about_moments, open_moments
+from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
@@ -97,7 +97,7 @@ def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, 
 
 def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
     if loose := open_moments(*law.parameters):
-        raise Unsolved("moment_facts.open", moments=listed(loose))
+        raise MomentsLeftOpen(loose)
     return draw(law, [(unused_letter(problem, (event,), "YWVTU"), None)])[0]
 
 

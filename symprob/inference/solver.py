@@ -12,9 +12,8 @@ from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
-from symprob.model.parameter_ranges import distinct_laws, improper_variables
 from symprob.model.open_moments import DependentLaw, have_unnamed_law
-from symprob.model.parameter_ranges import distinct_laws
+from symprob.model.parameter_ranges import distinct_laws, improper_variables
 from symprob.model.problem import Problem
 from symprob.model.process_terms import involves_process
 from symprob.model.question import Question

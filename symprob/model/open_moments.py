@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, applied, listed
 from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
-from symprob.families.unnamed import UnnamedLaw
+from symprob.families.without_formula import UnnamedLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.variables import Variable, ancestry, variables_in
 
@@ -95,8 +95,8 @@ def open_moments(*expressions: sp.Basic) -> list[OpenMoment]:
 
 
 class MomentsLeftOpen(Unsolved):
-    """The facts do not fix some moments. The `answer` is a formula in them, and they may yet cancel in another."""
+    """The facts do not fix some moments. The `answer`, if there is one, is a formula in them."""
 
-    def __init__(self, moments: Sequence[OpenMoment], answer: Any) -> None:
+    def __init__(self, moments: Sequence[OpenMoment], answer: Any = None) -> None:
         super().__init__("moment_facts.open", moments=listed(moments))
         self.answer = answer

@@ -112,6 +112,8 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     try:
         answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
     except MomentsLeftOpen as gap:
+        if gap.answer is None:
+            raise
         # They may cancel, as E(X) does in E((X - E(X))^2). The whole statement's answer is tested for them.
         answer = gap.answer
     read.scope.answers.append(answer)

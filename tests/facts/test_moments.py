@@ -50,6 +50,24 @@ def test_a_formula_in_n_agrees_with_short_samples_from_a_law_with_those_moments(
         assert formula.subs(n, size) == wanted
 
 
+@pytest.mark.parametrize(
+    "worksheet",
+    [
+        "variables X, Y; Var(X) = 2; Var(X + Y)",
+        "variables X; E(X) = 1; P(X > 0)",
+        "variables X; E(X) = 1; markov(X >= 2)",
+        "variables X; E(X^2) = 13; Var(X) = 4; E(X)",
+        "variables X; Z ~ Normal(0, 1); Var(X) = 1; Var(X + Z)",
+        "X, Y ~ Normal(0, 1); assume dependent(X, Y); Cov(X, Y) = 0; P(X < Y)",
+        "X, Y ~ Normal(0, 1); assume dependent(X, Y); Cov(X, Y) = 0; independent(X, Y)",
+        "X, Y ~ Normal(0, 1); assume dependent(X, Y); Z ~ Normal(X, 1); Cov(Z, Y)",
+        "X[1..n] ~ Any(mean = 0, variance = 1); Var(sample_variance(X))",
+    ],
+)
+def test_what_the_facts_leave_open_is_unsolved(worksheet):
+    assert [result.status for result in symprob.solve(worksheet.replace("; ", "\n"))] == ["unsolved"]
+
+
 def test_an_open_moment_is_named():
     X = rv("X", Any(mean=0, variance=1))
     with pytest.raises(Unsolved, match=r"E\(X⁴\)"):
@@ -95,9 +113,11 @@ def test_a_claim_follows_just_when_no_table_breaks_it(seed):
 
         return sign(Probability(event, given=given), Probability(other)), holds
 
-    (fact, is_met), (claim, is_true) = comparison(), comparison()
-    outcomes = {is_true(weights) for weights in product((0, 1, 2, 5, 20), repeat=4) if is_met(weights)}
-    assert bool(follows(claim, given=fact)) == (False not in outcomes)
+    outcomes = set()
+    while not outcomes:
+        (fact, is_met), (claim, is_true) = comparison(), comparison()
+        outcomes = {is_true(weights) for weights in product((0, 1, 2, 5, 20), repeat=4) if is_met(weights)} - {None}
+    assert bool(follows(claim, given=fact)) == all(outcomes)
 
 
 def test_the_checker_refutes_a_wrong_moment_and_a_false_claim():

@@ -13,8 +13,8 @@ from symprob.exact.constants import number_sign
 from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.tidy import tidy
-from symprob.families.unnamed import UnnamedLaw
 from symprob.families.whole_line import Normal
+from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.implication.certificates import KnownSign
 from symprob.inference.implication.decision import Setting, holds_at, known_signs
 from symprob.inference.implication.setting_parts import example_values, queries_in, symbol_ranges

@@ -57,5 +57,5 @@ def _weights(corners: int, generator: random.Random) -> Iterator[list[int]]:
     for attempt in count() if corners > 1 else ():
         yield [generator.randint(1, 9) ** (1 + attempt % 12) for _ in range(corners)]
         # A claim may fail only on the boundary.
-        if attempt < corners:
-            yield [int(place == attempt) for place in range(corners)]
+        face = generator.sample(range(corners), 1 + attempt % min(corners, 3))
+        yield [generator.randint(1, 4) if place in face else 0 for place in range(corners)]

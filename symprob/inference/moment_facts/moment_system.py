@@ -14,7 +14,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.equations import Solution, rational_normal_form, real_solutions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.tidy import tidy
-from symprob.families.unnamed import UnnamedLaw
+from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.moment_facts.independence import states_independence
 from symprob.inference.moment_facts.inequalities import moment_inequalities, support_of
 from symprob.inference.query_values import answered

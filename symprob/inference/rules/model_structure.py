@@ -13,8 +13,8 @@ from symprob.exact.constants import is_number, sort_key
 from symprob.exact.logic import Choice
 from symprob.families.distribution import Distribution, Family, Outcomes
 from symprob.families.listed_laws import Draw, Switch
-from symprob.families.unnamed import UnnamedLaw
 from symprob.families.vectors import Vector
+from symprob.families.without_formula import UnnamedLaw
 from symprob.model.facts import BareEventLaw
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in

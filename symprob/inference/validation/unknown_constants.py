@@ -24,7 +24,7 @@ from symprob.inference.validation.custom_laws import law_requirements, needs_che
 from symprob.inference.validation.identities import for_every_parameter
 from symprob.inference.validation.normalisation import seems_identically_zero
 from symprob.model.facts import Unknown, is_about_bare_events
-from symprob.model.open_moments import is_about_moments, open_moments
+from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
 from symprob.model.parameter_ranges import branch_laws, law_conditions
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -94,7 +94,7 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
     prior = replace(problem.unconditioned, facts=tuple(fact for fact in problem.facts if fact not in facts))
     stated = _answer_facts(prior, [fact.relation for fact in facts])
     if loose := open_moments(*(derived.value for derived in stated)):
-        raise Unsolved("moment_facts.open", moments=listed(loose))
+        raise MomentsLeftOpen(loose)
 
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
