@@ -5,7 +5,6 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.families import *
 from symprob.families.processes import MarkovChain, PoissonProcess
-from symprob.model.declarations import define, events, partition, rv, unknown
 from symprob.model.declarations import define, events, partition, rv, unknown, variables
 from symprob.model.dependence import assume_dependent
 from symprob.model.evidence import assume, known, observe

@@ -14,8 +14,8 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.facts import BareEventLaw, Unknown
-from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.open_moments import DependentLaw
+from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequences import INDEX, Series
 from symprob.model.symbolic_series import SymbolicSeries, declare_copies

@@ -1,17 +1,15 @@
 """Questions about events: their probabilities, and independence."""
 
-from typing import Any, cast
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.model.hypotheses import independence_in, is_table
-from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.derivation.formula import Formula, applied
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid
+from symprob.model.hypotheses import independence_in, is_table
 from symprob.model.law_questions import EventQuestion, IndependenceOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments

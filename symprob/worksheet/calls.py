@@ -15,16 +15,16 @@ from symprob.model.dependence import assume_dependent
 from symprob.model.facts import Fact, assume_disjoint, assume_independent, query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
-from symprob.model.processes import CountingProcess
 from symprob.model.open_moments import MomentsLeftOpen
+from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.samples import sample
 from symprob.model.sequences import Series
 from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
-from symprob.questions.intervals_and_tests import HypothesisQuestion
 from symprob.questions.inequalities import Implication
+from symprob.questions.intervals_and_tests import HypothesisQuestion
 from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
