@@ -1,4 +1,4 @@
-"""The contents of a figure (curves, a bar chart or a probability tree), apart from how it is drawn."""
+"""The contents of a figure (curves, bars, a probability tree or a transition diagram), apart from how it is drawn."""
 
 from dataclasses import dataclass
 
@@ -56,4 +56,21 @@ class Tree:
     branches: tuple[TreeBranch, ...]
 
 
-Figure = Graph | Bars | Tree
+@dataclass(frozen=True)
+class Arrow:
+    """A move between two states, given by their places, and its probability."""
+
+    tail: int
+    head: int
+    probability: sp.Expr
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """The transition diagram of a chain."""
+
+    states: tuple[Formula, ...]
+    arrows: tuple[Arrow, ...]
+
+
+Figure = Graph | Bars | Tree | Diagram

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Listed, Name, Value, applied, relation, show
+from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, applied, relation, show
 from symprob.exact.logic import Choice, all_of, compare, negation
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
@@ -40,7 +40,7 @@ class FirstIndex(Aggregate):
 def written_first(index: Formula, low: sp.Expr, high: sp.Expr, event: Formula) -> Formula:
     """min{i ≥ low : event}."""
     span = relation(index, ">=", low) if high is sp.oo else relation(low, "<=", index, "<=", high)
-    return applied("min", Listed((relation(span, ":", event),)))
+    return Operator("min", Listed((relation(span, ":", event),), "{}"))
 
 
 def first_of(events: list[sp.Basic], start: int) -> sp.Expr:

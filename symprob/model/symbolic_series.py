@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import Domain
-from symprob.derivation.formula import Dots, Formula, Listed, Logic, Name, Operator, show
+from symprob.derivation.formula import Dots, Formula, Listed, Logic, Name, Operator, Spelling, function, relation, show
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import compare, indicator, negation, substituted
 from symprob.families.copies import Copies
@@ -34,6 +34,7 @@ class SymbolicSeries(Series):
     def __init__(self, term: Quantity, index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
         self.term, self.index, self.low, self.high = term, index, low, high
         self.general = term.written
+        self._typed_ends: tuple[Formula, Formula] | None = None
 
     @property
     def terms(self) -> tuple[Quantity, ...]:  # type: ignore[override]
@@ -59,7 +60,8 @@ class SymbolicSeries(Series):
     def _written_ends(self) -> tuple[Formula, ...]:
         if self.high is sp.oo:
             return self[self.low].written, self[self.low + 1].written, Dots()
-        return self[self.low].written, Dots(), self[self.high].written
+        last = self.high if self._typed_ends is None else Quantity(self.high, self._typed_ends[1])
+        return self[self.low].written, Dots(), self[last].written
 
     def apply_termwise(
         self, operation: Callable[..., Any], parts: list[Any], write: Callable[..., Formula]
@@ -69,7 +71,12 @@ class SymbolicSeries(Series):
             if isinstance(part, Series) and part.size != self.size:
                 raise Invalid("model.lengths", first=self.size, second=part.size)
             terms.append(part._general_term_like(self) if isinstance(part, SymbolicSeries) else quantity(part))
-        return SymbolicSeries(operation(*terms), self.index, self.low, self.high)
+        return self._with_term(operation(*terms))
+
+    def _with_term(self, term: Quantity) -> "SymbolicSeries":
+        series = SymbolicSeries(term, self.index, self.low, self.high)
+        series._typed_ends = self._typed_ends
+        return series
 
     def _general_term_like(self, other: "SymbolicSeries") -> Quantity:
         """The term that goes with the other's general term."""
@@ -79,7 +86,10 @@ class SymbolicSeries(Series):
     def __getitem__(self, index: Any) -> Quantity:
         place = {self.index: self._checked_index(index)}
         value = substituted(self.term.expression, place)
-        return Quantity(value, show(value), self.term.domain.substituted(place))
+        written = show(value)
+        if isinstance(value, SequenceTerm) and value.index == place[self.index] and value.index.has(Aggregate):
+            written = Spelling(Name(value.sequence.stem, show(index)), value)
+        return Quantity(value, written, self.term.domain.substituted(place))
 
     def _checked_index(self, index: Any) -> sp.Expr:
         place = quantity(index).number
@@ -90,18 +100,35 @@ class SymbolicSeries(Series):
 
     def part(self, first: Any, last: Any) -> "SymbolicSeries":
         part = SymbolicSeries(self.term, self.index, self._checked_index(first), self._checked_index(last))
+        ends = sp.Tuple(part.low, part.high)
+        if any(symbol.is_Dummy and symbol.name == self.index.name for symbol in ends.free_symbols):
+            # In sum(X[1..i]) the letter i is taken.
+            index = loop_index("j")
+            part = SymbolicSeries(self[index], index, part.low, part.high)
+        if ends.has(Aggregate, sp.Dummy):
+            part._typed_ends = show(first), show(last)
         part.is_part = self.is_part or part.size != self.size
         return part
 
     def isin(self, values: Iterable[Any]) -> "SymbolicSeries":
-        return SymbolicSeries(self.term.isin(values), self.index, self.low, self.high)
+        return self._with_term(self.term.isin(values))
 
     def _over_terms(self, kind: type[Aggregate], body: sp.Expr, written: Formula | None, *more: Any) -> Quantity:
         value = kind(body, self.index, self.low, self.high, *more)
         return spelt_quantity(value, written or show(value), self.domain)
 
     def _written_operator(self, kind: Any, name: str) -> Formula:
-        return Operator(kind, self.term.written, Name(self.index.name), show(self.low), show(self.high))
+        low, high = self._typed_ends or (show(self.low), show(self.high))
+        return Operator(kind, self.term.written, Name(self.index.name), low, high)
+
+    def _written_as_typed(self, name: str) -> Formula | None:
+        """A count or an extreme whose limits are stopping times or a loop's index, which keep their names."""
+        if self._typed_ends is None:
+            return None
+        if name in ("min", "max"):
+            return self._written_operator(name, name)
+        span = relation(self._typed_ends[0], "<=", Name(self.index.name), "<=", self._typed_ends[1])
+        return function(name, relation(self.term.written, ":", span))
 
     @property
     def whole_stem(self) -> str | None:
@@ -124,16 +151,16 @@ class SymbolicSeries(Series):
         return self._with_bar(spelt_quantity(total.expression / self.size, show(1 / self.size) * total.written, domain))
 
     def min(self) -> Quantity:
-        return self.order_statistic(1)
+        return self._over_terms(OrderStatistic, self.term.number, self._written_as_typed("min"), 1)
 
     def max(self) -> Quantity:
-        return self.order_statistic(self.size)
+        return self._over_terms(OrderStatistic, self.term.number, self._written_as_typed("max"), self.size)
 
     def order_statistic(self, rank: Any) -> Quantity:
         return self._over_terms(OrderStatistic, self.term.number, None, rank)
 
     def count(self) -> Quantity:
-        return self._over_terms(SumOfTerms, indicator(self.term.event), None)
+        return self._over_terms(SumOfTerms, indicator(self.term.event), self._written_as_typed("count"))
 
     def any(self) -> Quantity:
         return self._count_event(self.term.event, ">=", 1, "or")
@@ -147,7 +174,7 @@ class SymbolicSeries(Series):
 
     def distinct(self) -> Quantity:
         value = self.term.expression if isinstance(self.term.expression, sp.Expr) else self.term.number
-        return self._over_terms(DistinctCount, value, None)
+        return self._over_terms(DistinctCount, value, self._written_as_typed("distinct"))
 
     def sorted(self) -> "SymbolicSeries":
         rank = loop_index(INDEX.name)

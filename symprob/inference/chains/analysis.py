@@ -48,6 +48,12 @@ def _swept(transitions: Transitions, start: Row, stretches: list[Stretch]) -> It
         yield start
 
 
+def _with_first_moments(weights: Row) -> Row:
+    """The states, after the mean of each that asks for a square, whose equations are then those of the mean itself."""
+    squares = (state for state in weights if state.product.is_Pow and state.product.exp == 2)
+    return {state._replace(product=state.product.base): sp.S.Zero for state in squares} | weights
+
+
 def analyse(transitions: Transitions, start: Row, stretches: list[Stretch]) -> Analysis:
     weights, last = list(_swept(transitions, start, stretches)), transitions.turning_times[-1]
     passages: dict[State, Passage] = {}
@@ -57,7 +63,9 @@ def analyse(transitions: Transitions, start: Row, stretches: list[Stretch]) -> A
             passages[state] = passage
         return {} if state == SETTLED or state in passages else transitions.row(last, state)
 
-    rows = {state: row for state, row in reached_rows(weights[-1], row_of).items() if state != SETTLED}
+    rows = {
+        state: row for state, row in reached_rows(_with_first_moments(weights[-1]), row_of).items() if state != SETTLED
+    }
     solution = solve_equations(transitions, weights[-1], rows, {state: p.value for state, p in passages.items()})
     rows = {state: row for state, row in rows.items() if state not in passages}
     return Analysis(transitions, stretches, weights, rows, passages, solution)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -14,9 +15,11 @@ from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros
 from symprob.families.copies import Copies
 from symprob.families.processes import DependentTerms
 from symprob.inference.chains.analysis import analyse, has_symbolic_time, recurrence_in_time, stretches_of
+from symprob.inference.chains.equation_steps import analysis_steps
+from symprob.inference.chains.state_names import StateNames
+from symprob.inference.chains.sweep_steps import formula_steps
 from symprob.inference.chains.transitions import Transitions
 from symprob.inference.chains.unsettled import FAR, PathQuestion
-from symprob.inference.chains.working import Working
 from symprob.inference.sequences.lengths import ShortLength, with_pieces_for_short_lengths
 from symprob.inference.special_values import with_special_cases
 from symprob.model.law_questions import ProbabilityOf
@@ -38,7 +41,7 @@ def transitions_of(problem: Problem, question: Question[Any]) -> Transitions | N
 def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     if (transitions := transitions_of(problem, question)) is None:
         return None
-    working = Working(problem, question, transitions)
+    words = partial(StateNames, problem, question, transitions)
     try:
         if has_symbolic_time(transitions):
             n, in_time = transitions.question.symbol, recurrence_in_time(transitions)
@@ -46,10 +49,10 @@ def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.E
             if not problem.ranges.holds(compare(n, ">=", least)):
                 return _with_early_times(problem, question, transitions.question, ShortLength(n, least))
             value, analysis = in_time.recurrence.formula(n, in_time.first), in_time.sample
-            found = Derived(value, lambda: working.of_formula(in_time, value))
+            found = Derived(value, lambda: formula_steps(words(), in_time, value))
         else:
             analysis = analyse(transitions, transitions.start(), stretches_of(transitions))
-            found = Derived(analysis.solution.value, lambda: working.of_analysis(analysis))
+            found = Derived(analysis.solution.value, lambda: analysis_steps(words(), analysis))
     except Undecided as undecided:
         return _in_cases(problem, question, undecided)
     return (

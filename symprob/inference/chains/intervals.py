@@ -62,6 +62,8 @@ def replace_by_intervals(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         return None
     if any(sequence in variable.parents for variable in variables):
         return None
+    if uses_values and not all(_has_finite_length(problem, node) for node in parts[0].atoms(SumOfTerms)):
+        return None
     (term,) = draw(sequence.law.law, [(sequence.stem, None)])
     rows = []
     for event, inside in _intervals(term, ascending(ends)):
@@ -81,6 +83,14 @@ def replace_by_intervals(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         yield step(key, grid(header[:width], (row[:width] for row in table)), term=term)
 
     return Reduction(*problem.substituted({}, *parts, laws={sequence: law}), working)
+
+
+def _has_finite_length(problem: Problem, node: SumOfTerms) -> bool:
+    """Whether a sum of values has a length of finite mean, without which Wald's identity may fail."""
+    if isinstance(node.body, Choice) and node.body.args[1:] == (1, 0):
+        return True
+    length = problem.solve(MeanOf(node.high)).value if node.high.has(FirstIndex) else node.high
+    return not length.has(sp.oo)
 
 
 def _intervals(term: Variable, ends: list[sp.Expr]) -> Iterator[tuple[sp.Basic, sp.Expr]]:

@@ -1,78 +1,160 @@
-"""How states, and the unknowns of their equations, are written."""
+"""How states, what remains of a question, and the unknowns of their equations are written."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Value, abridged, joined_by, listed, phrase, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Value,
+    abridged,
+    applied,
+    joined_by,
+    listed,
+    phrase,
+    relation,
+    show,
+)
+from symprob.derivation.steps import Step, step
 from symprob.exact.logic import Choice
 from symprob.inference.chains.tracks import Track
-from symprob.inference.chains.transitions import State, Transitions
+from symprob.inference.chains.transitions import SETTLED, State, Transitions
 from symprob.inference.chains.unsettled import Unsettled
+from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.thresholds.chains import MOST_STATES_SHOWN
+
+T = TypeVar("T")
+_SPARE_LETTERS = "KSMLVZQR"
 
 
-def remembered(transitions: Transitions, state: State) -> dict[Track, Formula]:
+def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formula:
+    """The sum of the factors times their states' names, with the constant first."""
+
+    def term(state: T) -> Formula:
+        factor = row[state]
+        negative = factor.could_extract_minus_sign() and not factor.is_Add
+        size = show(-factor if negative else factor)
+        written = size if state == SETTLED else name(state) if size == show(1) else size * name(state)
+        return -written if negative else written
+
+    return abridged_sum(sorted(row, key=lambda state: state != SETTLED), MOST_STATES_SHOWN, term)
+
+
+def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Basic]]:
     """The latest values that the state holds, oldest first."""
-    tracks = transitions.needs(state.product).tracks
-    known = {
-        track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in zip(tracks, state.memory, strict=True)
-    }
-    return {track: _one_or_tuple(terms) for track, terms in known.items() if terms}
+    pairs = zip(transitions.needs(state.product).tracks, state.memory, strict=True)
+    known = {track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in pairs}
+    return {track: terms for track, terms in known.items() if terms}
 
 
-def _one_or_tuple(values: Iterable[sp.Basic]) -> Formula:
+def one_or_tuple(values: Iterable[sp.Basic]) -> Formula:
     first, *others = (listed(x.args, "{}") if isinstance(x, sp.Set) else show(x) for x in values)
     return listed([first, *others], "()") if others else first
 
 
-def recent_terms(transitions: Transitions, state: State) -> list[Formula]:
-    """Terms that have made the progress which the state holds, unless its remembered values show that."""
-    windows = transitions.needs(state.product).windows
-    if all(value.lag <= transitions.depths[value.track] for window in windows for value in window.values):
-        return []
-    return list(map(_one_or_tuple, transitions.recent.get(state.pending, ())))
+def degree_of(product: sp.Expr) -> int:
+    """In the unsettled quantities that are not inside an event or another function."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    return sum(int(exponent) for base, exponent in powers if isinstance(base, Unsettled) and exponent.is_Integer)
 
 
-def described(transitions: Transitions, state: State) -> Formula:
-    """The state in words."""
-    parts = [relation(track.name, "=", value) for track, value in remembered(transitions, state).items()]
-    if recent := recent_terms(transitions, state):
-        key = "chains.last_terms" if recent[1:] else "chains.last_term"
-        parts.append(phrase(key, terms=listed(abridged(recent, 8))))
-    return joined_by("comma", parts) if parts else phrase("chains.no_progress")
-
-
-def is_event(product: sp.Expr) -> bool:
+def _is_event(product: sp.Expr) -> bool:
     return all(isinstance(factor.as_base_exp()[0], Choice) for factor in sp.Mul.make_args(product))
 
 
-def unknowns(transitions: Transitions, states: list[State]) -> tuple[dict[State, Formula], bool]:
-    """A name for each state's mean, and whether its index is the state's own value, which needs no table."""
-    letters = {state: _letter(state.product) for state in states}
-    values = {state: list(remembered(transitions, state).values()) for state in states}
-    plain = all(len(values[state]) == 1 and not recent_terms(transitions, state) for state in states)
-    one_letter_each = len({state.product for state in states}) == len(set(letters.values()))
-    if plain and one_letter_each and len({(letters[s], values[s][0]) for s in states}) == len(states):
-        return {state: Name(letters[state], values[state][0]) for state in states}, True
-    sizes, used, names = Counter(letters.values()), Counter[str](), {}
-    for state, letter in letters.items():
-        names[state] = Name(letter, show(used[letter]) if sizes[letter] > 1 else None)
-        used[letter] += 1
-    return dict(names), False
+class StateNames:
+    """The words and letters for the states of one question."""
+
+    def __init__(self, problem: Problem, question: Question[sp.Expr], transitions: Transitions) -> None:
+        self.transitions, self.head = transitions, question.head(problem)
+        products = [state.product for state in transitions.start()]
+        self._asked_event = products[0] if isinstance(question, ProbabilityOf) and len(products) == 1 else None
+        taken = {variable.stem for variable in problem.variables(*question.targets)}
+        spare = (Name(letter) for letter in _SPARE_LETTERS if letter not in taken)
+        tracks = transitions.question.tracks
+        self._tracks = {
+            track: track.name
+            if isinstance(track.name, Name) or not transitions.depths[track]
+            else next(spare, track.name)
+            for track in tracks
+        }
+        self._origins = {part: problem.show(part.origin) for part in transitions.question.unsettled}
+        for part, origin in self._origins.items():
+            alike = [other for other in self._origins if other.kind == part.kind]
+            index = show(alike.index(part) + 1) if alike[1:] else None
+            part.written = origin if part.kind == "value" else Name("T" if part.kind == "time" else "C", index, "prime")
+
+    def track(self, track: Track) -> Formula:
+        return self._tracks[track]
+
+    def definitions(self, states: Iterable[State]) -> Iterator[Step]:
+        """What the letters for these states' running aggregates mean."""
+        used = dict.fromkeys(track for state in states for track in remembered(self.transitions, state))
+        lines = [relation(self.track(track), "=", track.name) for track in used if self.track(track) != track.name]
+        yield from [step("chains.running", *lines)] if lines else ()
+
+    def meanings(self, states: Iterable[State]) -> Iterator[Step]:
+        """What the primed letters in these states' quantities mean."""
+        products = {state.product for state in states} - {self._asked_event}
+        for part, origin in self._origins.items():
+            if part.kind != "value" and any(product.has(part) for product in products):
+                key = "chains.rest_of_time" if part.kind == "time" else "chains.rest_of_total"
+                yield step(key, rest=part.written, quantity=origin)
+
+    def quantity(self, product: sp.Expr) -> Formula:
+        """The probability or the mean that a product stands for."""
+        if product == self._asked_event:
+            return self.head
+        if not _is_event(product):
+            return applied("E", Value(product))
+        events = (factor.as_base_exp()[0].condition for factor in sp.Mul.make_args(product))
+        return applied("P", joined_by("comma", map(Value, events)))
+
+    def recent_terms(self, state: State) -> list[Formula]:
+        """Terms that have made the progress which the state holds, unless its remembered values show that."""
+        windows, depths = self.transitions.needs(state.product).windows, self.transitions.depths
+        if all(value.lag <= depths[value.track] for window in windows for value in window.values):
+            return []
+        return list(map(one_or_tuple, self.transitions.recent.get(state.pending, ())))
+
+    def described(self, state: State) -> Formula:
+        """The state in words."""
+        values = remembered(self.transitions, state)
+        parts = [relation(self.track(track), "=", one_or_tuple(terms)) for track, terms in values.items()]
+        if recent := self.recent_terms(state):
+            key = "chains.last_terms" if recent[1:] else "chains.last_term"
+            parts.append(phrase(key, terms=listed(abridged(recent, 8))))
+        return joined_by("comma", parts) if parts else phrase("chains.no_progress")
+
+    def in_order(self, states: Iterable[State]) -> list[State]:
+        """By their remembered values if those are numbers, and otherwise as they are."""
+        values = {state: [x for terms in state.memory for x in terms] for state in states}
+        numeric = all(x.is_Rational for some in values.values() for x in some)
+        return sorted(values, key=values.__getitem__) if numeric else list(values)
+
+    def unknowns(self, states: list[State]) -> tuple[dict[State, Formula], bool]:
+        """A name for each state's mean, and whether its index is the state's own value, which needs no table."""
+        letters = {state: letter_for(state.product) for state in states}
+        values = {state: [*remembered(self.transitions, state).values()] for state in states}
+        plain = all(len(values[state]) == 1 and not self.recent_terms(state) for state in states)
+        if plain and len({state.product for state in states}) == len(set(letters.values())):
+            by_value: dict[State, Formula] = {s: Name(letters[s], one_or_tuple(values[s][0])) for s in states}
+            if len(set(by_value.values())) == len(states):
+                return by_value, True
+        sizes, used = Counter(letters.values()), Counter[str]()
+        names: dict[State, Formula] = {}
+        for state, letter in letters.items():
+            names[state] = Name(letter, show(used[letter]) if sizes[letter] > 1 else None)
+            used[letter] += 1
+        return names, False
 
 
-def _letter(product: sp.Expr) -> str:
+def letter_for(product: sp.Expr) -> str:
     """h for a probability, m for a mean, and w for a higher moment."""
-    if is_event(product):
-        return "h"
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
-    degree = sum(exponent for base, exponent in powers if isinstance(base, Unsettled) and exponent.is_Integer)
-    return "w" if degree > 1 else "m"
-
-
-def written_product(product: sp.Expr) -> Formula:
-    """The product, or the event that it is the indicator of."""
-    if not is_event(product):
-        return Value(product)
-    return joined_by("comma", [Value(factor.as_base_exp()[0].condition) for factor in sp.Mul.make_args(product)])
+    return "h" if _is_event(product) else "w" if degree_of(product) > 1 else "m"

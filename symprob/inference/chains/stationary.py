@@ -13,11 +13,11 @@ from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
 from symprob.inference.chains.absorption import communicating_classes
 from symprob.inference.chains.analysis import stretches_of
-from symprob.inference.chains.diagrams import diagram_of_rows
+from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.fields import Field
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.powers import after_steps, reached_rows
-from symprob.inference.chains.state_names import remembered
+from symprob.inference.chains.state_names import one_or_tuple, remembered
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.model.moment_questions import MeanOf
@@ -44,10 +44,8 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
     for time, steps in stretches_of(transitions):
         weights = after_steps(weights, partial(transitions.row, time), steps)
     moves = reached_rows(weights, partial(transitions.row, last))
-    values = {state: list(remembered(transitions, state).values()) for state in moves}
-    balance = _balance(
-        problem, moves, {s: some[0] if len(some) == 1 else listed(some, "()") for s, some in values.items()}
-    )
+    values = {state: [x for terms in remembered(transitions, state).values() for x in terms] for state in moves}
+    balance = _balance(problem, moves, {state: one_or_tuple(some or [sp.S.Zero]) for state, some in values.items()})
     table: dict[sp.Basic, sp.Expr] = {}
     for state, weight in balance.value.items():
         tracks = transitions.needs(state.product).tracks
@@ -96,7 +94,7 @@ def _balance(
         doubtful = {p for row in rows.values() for p in row.values() if 0 in problem.ranges.signs(p)}
         if doubtful:
             yield step("chains.case", condition=all_of(compare(chance, ">", 0) for chance in doubtful))
-        if diagram := diagram_of_rows(rows, names):
+        if diagram := diagram_of(rows, names):
             yield step("chains.diagram", diagram, detail=True)
         yield step("chains.irreducible") if len(classes) == 1 else step("chains.one_class", members=written(members))
 

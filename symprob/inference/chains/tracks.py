@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Value, function, show
+from symprob.derivation.formula import Dots, Formula, Name, Operator, Value, function, listed, relation, show
 from symprob.errors import Unsolved
 from symprob.exact.constants import floor, maximum, minimum
 from symprob.exact.logic import Choice, Ranked, compare, indicator, substituted
@@ -29,7 +29,7 @@ from symprob.model.sequence_terms import (
 from symprob.model.variables import Variable
 from symprob.thresholds.chains import MOST_LOOK_BACK, MOST_MOVES
 
-_STEP = Name("i")
+_STEP, _EARLIER = Name("i"), sp.Dummy("j", integer=True)
 
 
 class TrackValue(Future):
@@ -239,7 +239,7 @@ class Tracks:
             cap = None
         key = summand, low, cap, modulus
         if key not in self._made:
-            name = _STEP if body == 1 else _written_total(body, index, low)
+            name = _STEP if body == 1 else _so_far("sum", body, index, low)
             track = Track(name if modulus is None else name % modulus, int(low), before=sp.S.Zero)
             total = track.at(1) + summand
             if modulus is not None:
@@ -268,14 +268,16 @@ class Tracks:
 
     def _extreme_or_product(self, node: Aggregate) -> Track:
         term = self.translated(node.body, node.index)
-        terms = Value(substituted(node.body, {node.index: NOW}))
         if isinstance(node, ProductOfTerms):
-            track = Track(function("product", terms), int(node.low), before=sp.S.One)
+            track = Track(_so_far("product", node.body, node.index, node.low), int(node.low), before=sp.S.One)
             return self._add(track, _by_formula(track.at(1) * term))
         if not isinstance(node, OrderStatistic) or not (node.is_least or node.is_greatest):
             raise Unsolved("chains.no_method")
         name, choose, before = ("min", minimum, sp.oo) if node.is_least else ("max", maximum, -sp.oo)
-        track, latest = Track(function(name, terms), int(node.low), before, is_monotone=True), _by_formula(term)
+        track, latest = (
+            Track(_so_far(name, node.body, node.index, node.low), int(node.low), before, is_monotone=True),
+            _by_formula(term),
+        )
 
         def outcomes(earlier: sp.Expr, *values: sp.Basic) -> Outcomes:
             ((value, _),) = latest.outcomes(*values)
@@ -285,7 +287,7 @@ class Tracks:
 
     def _distinct(self, node: DistinctCount) -> Track:
         """The number of different values. Where they are equally likely, it does not matter which were seen."""
-        count = Track(function("distinct", Value(node.at(NOW))), int(node.low), sp.S.Zero, is_monotone=True)
+        count = Track(_so_far("distinct", node.body, node.index, node.low), int(node.low), sp.S.Zero, is_monotone=True)
         term = node.body
         if isinstance(term, SequenceTerm) and term.sequence in self._exchangeable:
             chances = [chance for _, chance in _listed_outcomes(term.copies.law)]
@@ -293,7 +295,7 @@ class Tracks:
                 share = chances[0]
                 return self._add(count, Move((count.at(1),), lambda k: [(k, k * share), (k + 1, 1 - k * share)]))
         latest = _by_formula(self.translated(term, node.index))
-        seen = Track(Name("seen"), int(node.low), before=sp.S.EmptySet)
+        seen = Track(listed([node.at(node.low), Dots(), node.at(NOW)], "{}"), int(node.low), before=sp.S.EmptySet)
 
         def with_latest(earlier: sp.Set, *values: sp.Basic) -> Outcomes:
             ((value, _),) = latest.outcomes(*values)
@@ -304,8 +306,12 @@ class Tracks:
         return self._add(count, Move((seen.at(0),), lambda values: [(sp.Integer(len(values.args)), sp.S.One)]))
 
 
-def _written_total(body: sp.Expr, index: sp.Symbol, low: sp.Expr) -> Formula:
-    general = substituted(body, {index: NOW})
-    if isinstance(general, Choice) and general == indicator(general.condition):
-        return function("count", Value(general.condition))
-    return function("sum", Value(general))
+def _so_far(name: str, body: sp.Expr, index: sp.Symbol, low: sp.Expr) -> Formula:
+    """An aggregate of the terms up to the present step."""
+    general = substituted(body, {index: _EARLIER})
+    if name == "sum" and isinstance(general, Choice) and general == indicator(general.condition):
+        name, general = "count", general.condition
+    if name in ("count", "distinct"):
+        return function(name, relation(Value(general), ":", relation(low, "<=", _EARLIER, "<=", _STEP)))
+    kind: Any = name
+    return Operator(kind, Value(general), show(_EARLIER), show(low), _STEP)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import sympy as sp
 
-from symprob.derivation.figures import Bars, Figure, Graph, TreeBranch
+from symprob.derivation.figures import Bars, Diagram, Figure, Graph, TreeBranch
 from symprob.derivation.formula import phrase, show
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
@@ -51,7 +51,15 @@ class Fork:
     branches: tuple["Fork", ...]
 
 
-Chart = Plot | Fork
+@dataclass(frozen=True)
+class StateGraph:
+    """The states of a transition diagram, and each move by the places of its two ends, with its probability."""
+
+    states: tuple[Box, ...]
+    moves: tuple[tuple[int, int, Box], ...]
+
+
+Chart = Plot | Fork | StateGraph
 
 
 def chart_of(figure: Figure, composer: Typesetter) -> Chart:
@@ -59,6 +67,9 @@ def chart_of(figure: Figure, composer: Typesetter) -> Chart:
         return _curve_plot(figure, composer)
     if isinstance(figure, Bars):
         return _bar_plot(figure, composer)
+    if isinstance(figure, Diagram):
+        moves = ((arrow.tail, arrow.head, composer.box(show(arrow.probability))) for arrow in figure.arrows)
+        return StateGraph(tuple(map(composer.box, figure.states)), tuple(moves))
     return Fork(EMPTY, EMPTY, _forks(figure.branches, composer))
 
 

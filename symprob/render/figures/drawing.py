@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Literal
 
-from symprob.render.figures.chart_data import Chart, Fork, Plot
+from symprob.render.figures.chart_data import Chart, Fork, Plot, StateGraph
 from symprob.render.figures.curve_sampling import Points
+from symprob.render.figures.transition_diagram import arrow_head, arrow_line, outline
 from symprob.render.typeset.boxes import EMPTY, Atom, Box, ems
 
 _WIDTH, _HEIGHT = 10.0, 4.5
@@ -38,6 +39,8 @@ COLOURS = ((31, 97, 169), (199, 84, 23), (42, 127, 72), (110, 110, 110))
 
 
 def drawing_of(chart: Chart) -> Drawing:
+    if isinstance(chart, StateGraph):
+        return list(_diagram_drawing(chart))
     parts = _plot_drawing(chart) if isinstance(chart, Plot) else _tree_drawing(chart)
     return [part for part in parts if not (isinstance(part, DrawnLabel) and part.box == EMPTY)]
 
@@ -115,6 +118,17 @@ def _clipped_end(point: tuple[float, float], other: tuple[float, float]) -> tupl
     """A point or, if it is outside the frame, where the line from it to the other comes in."""
     (x, y), edge = point, min(max(point[1], 0), _HEIGHT)
     return point if y == edge else (x + (other[0] - x) * (edge - y) / (other[1] - y), edge)
+
+
+def _diagram_drawing(graph: StateGraph) -> Iterator[Stroke | DrawnLabel]:
+    reach = 0.2 + _EM_CENTIMETRES * max(map(ems, graph.states)) / 2
+    spacing = 2 * reach + max(1.2, _EM_CENTIMETRES * max(ems(chance) for _, _, chance in graph.moves))
+    for place, name in enumerate(graph.states):
+        yield from (Stroke(outline(place * spacing, reach)), DrawnLabel((place * spacing, 0.25), name, "north"))
+    for tail, head, chance in graph.moves:
+        line = arrow_line(tail, head, spacing, reach)
+        yield from (Stroke(line), Stroke(arrow_head(line)))
+        yield DrawnLabel(line[len(line) // 2], chance, "north" if head < tail else "south")
 
 
 def _tree_drawing(root: Fork) -> Drawing:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from symprob.render.figures.chart_data import Chart, Fork, Plot
+from symprob.render.figures.chart_data import Chart, Fork, Plot, StateGraph
 from symprob.render.figures.drawing import axis_limits, ticks
 from symprob.render.text_math import box_text
 from symprob.render.typeset.characters import justified, text_width
@@ -15,9 +15,18 @@ _PENS = "•+·"
 
 def chart_lines(chart: Chart, width: int) -> list[str]:
     """The chart's lines, at most `width` columns wide."""
+    if isinstance(chart, StateGraph):
+        return list(_moves(chart))
     if isinstance(chart, Fork):
         return list(_branches(chart))
     return _bars(chart, width) if chart.names else _curves(chart, min(width - 12, _COLUMNS))
+
+
+def _moves(graph: StateGraph) -> Iterator[str]:
+    names = list(map(box_text, graph.states))
+    for place, name in enumerate(justified(names, right=True)):
+        if moves := [f"{names[head]} ({box_text(chance)})" for tail, head, chance in graph.moves if tail == place]:
+            yield f"{name} → {', '.join(moves)}"
 
 
 def _branches(fork: Fork) -> Iterator[str]:

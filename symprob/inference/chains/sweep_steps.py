@@ -1,0 +1,186 @@
+"""The working for a fixed number of steps: a table of the states' probabilities, or a recurrence in n."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import sympy as sp
+
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Name,
+    Numeral,
+    Operator,
+    applied,
+    joined_by,
+    listed,
+    phrase,
+    product,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Step, chain, grid, step, therefore
+from symprob.exact.digits import decimal
+from symprob.inference.chains.analysis import Analysis, RecurrenceInTime, Stretch
+from symprob.inference.chains.powers import after_steps, reached_rows
+from symprob.inference.chains.state_names import StateNames, linear_sum
+from symprob.inference.chains.transitions import SETTLED, Row, State
+from symprob.inference.finite.explanations.abridging import abridged_sum, is_long_fraction
+from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_STEPS_SHOWN
+
+_R, _S, _I = Name("r"), Name("s"), sp.Symbol("i", integer=True)
+
+
+def _alpha(time: object, state: Formula) -> Formula:
+    return applied(Name("alpha", show(time)), state)
+
+
+def _open_states(row: Row) -> list[State]:
+    return [state for state in row if state != SETTLED]
+
+
+def _cells(row: Row) -> dict[State, Formula]:
+    """The weights as they are or, if one is a long fraction, all to six significant digits."""
+    if any(map(is_long_fraction, row.values())) and all(weight.is_Rational for weight in row.values()):
+        return {state: Numeral(decimal(weight, 6), rounded=True) for state, weight in row.items()}
+    return {state: show(weight) for state, weight in row.items()}
+
+
+def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
+    """The weights of the states after each step. If no equations remain, the last step gives the answer."""
+    finished = not (analysis.rows or analysis.passages)
+    pairs = zip(analysis.stretches, analysis.weights, strict=False)
+    stretches = [stretch for stretch, before in pairs if _open_states(before)]
+    value, count = analysis.solution.value, sum(stretch.steps for stretch in stretches)
+    if finished and (independent := _as_product(words, analysis, stretches)) is not None:
+        yield step("chains.independent_steps", chain(words.head, independent, value))
+        return
+    if count <= 1:
+        yield from [therefore(chain(words.head, value))] if finished else ()
+        return
+    history, end = _first_weights(analysis, count - finished), stretches[-1].time + stretches[-1].steps - 1
+    if not finished:
+        history[end] = analysis.weights[-1]
+    elif stretches[-1].steps == 1:
+        history[end - 1] = analysis.weights[len(stretches) - 1]
+    yield from words.definitions(state for row in history.values() for state in _open_states(row))
+    longest = max(stretches[-2::-1] or stretches, key=lambda stretch: stretch.steps)
+    yield from _matrix_steps(words, analysis.weights[stretches.index(longest)], longest.time, longest.steps + 1)
+    rule = relation(_alpha(_I, _S), "=", Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R))
+    yield step("chains.forward", rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S))
+    yield from _table_steps(words, history)
+    if finished:
+        terms = []
+        for state, weight in _cells(history.get(end - 1, {})).items():
+            if chance := analysis.transitions.row(end, state).get(SETTLED):
+                terms.append(weight if chance == 1 else weight * chance)
+        links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
+        yield step("chains.last_step", chain(words.head, *links, value), time=end)
+
+
+def _as_product(words: StateNames, analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
+    """The probability as a product over independent steps, or as 1 less that, where nothing needs remembering."""
+    staying, ending = Counter[sp.Expr](), Counter[sp.Expr]()
+    if list(analysis.weights[0].values()) != [1] or not stretches:
+        return None
+    for (time, steps), before in zip(stretches, analysis.weights, strict=False):
+        state, *others = _open_states(before)
+        row = analysis.transitions.row(time, state)
+        if others or any(state.memory) or any(state.pending) or (steps > 1 and _open_states(row) != [state]):
+            return None
+        ending[row.get(SETTLED, sp.S.Zero)] += steps
+        staying[sp.Add(*row.values())] += steps
+    count = sum(ending.values())
+    if ending[sp.S.Zero] == count - 1 and SETTLED in row:
+        return product(
+            show(chance) ** times if times > 1 else chance for chance, times in staying.items() if chance != 1
+        )
+    (chance, *others) = ending
+    return show(1) - show(1 - chance) ** count if not others and staying[sp.S.One] == count - 1 else None
+
+
+def _first_weights(analysis: Analysis, count: int) -> dict[int, Row]:
+    """The weights after each of so many steps, or after the first few if they are many."""
+    weights, history = analysis.weights[0], dict[int, Row]()
+    wanted = count if count <= MOST_STEPS_SHOWN else 3
+    for time, steps in analysis.stretches:
+        for k in range(min(steps, wanted - len(history))):
+            weights = history[time + k] = after_steps(weights, partial(analysis.transitions.row, time), 1)
+    return history
+
+
+def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], list[Step]]:
+    """The states in words. Where those do not tell them apart, what remains is added, and steps explain that."""
+    labels = {state: words.described(state) for state in words.in_order(s for row in rows for s in _open_states(row))}
+    if all(len({labels[state] for state in _open_states(row)}) == len(_open_states(row)) for row in rows):
+        return labels, []
+    fuller = {state: joined_by("comma", [label, words.quantity(state.product)]) for state, label in labels.items()}
+    return fuller, list(words.meanings(labels))
+
+
+def _table_steps(words: StateNames, history: dict[int, Row]) -> Iterator[Step]:
+    history = {time: row for time, row in history.items() if len(_open_states(row)) <= MOST_STATES_SHOWN}
+    labels, meanings = _labels(words, list(history.values()))
+    columns = list(dict.fromkeys(labels.values()))
+    if not columns or len(columns) > MOST_STATES_SHOWN:
+        return
+    if any(SETTLED in row for row in history.values()):
+        columns.append(labels.setdefault(SETTLED, phrase("chains.settled")))
+    rows: list[list[object]] = []
+    for time, row in history.items():
+        rows += [[Dots()] * (len(columns) + 1)] if rows and time - 1 not in history else []
+        cells = {labels[state]: cell for state, cell in _cells(row).items()}
+        rows.append([time, *(cells.get(column, 0) for column in columns)])
+    yield from meanings
+    yield step("chains.weights_and_settled" if SETTLED in labels else "chains.weights", grid([_I, *columns], rows))
+
+
+def _matrix_steps(words: StateNames, start: Row, time: int, steps: int) -> Iterator[Step]:
+    """The transition probabilities, unless the model has stated them or they are too many."""
+    rows = reached_rows(start, partial(words.transitions.row, time), min(steps, MOST_STATES_SHOWN + 1))
+    rows.pop(SETTLED, None)
+    reached = {after for row in rows.values() for after in row}
+    is_stated = len(words.transitions.question.tracks) == 1 and all(s.memory[0] and not any(s.pending) for s in rows)
+    if not 1 < len(rows) <= MOST_STATES_SHOWN or not reached <= {*rows, SETTLED}:
+        return
+    if is_stated and isinstance(words.transitions.question.tracks[0].name, Name):
+        return
+    labels, meanings = _labels(words, [dict.fromkeys(rows, sp.S.One)])
+    columns = labels | ({SETTLED: phrase("chains.settled")} if SETTLED in reached else {})
+    body = [[label, *(rows[state].get(after, 0) for after in columns)] for state, label in labels.items()]
+    yield from words.definitions(rows)
+    yield from meanings
+    yield step("chains.matrix", grid([phrase("chains.corner"), *columns.values()], body))
+
+
+def recurrence_steps(words: StateNames, found: RecurrenceInTime) -> Iterator[Step]:
+    """The recurrence of the answers, with their first values."""
+    n, recurrence = words.transitions.question.symbol, found.recurrence
+    assert n is not None
+    yield from _matrix_steps(words, found.start, found.time, MOST_STATES_SHOWN + 1)
+    term, earlier = Name("a", show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
+    rule = relation(term, "=", linear_sum(earlier, lambda k: Name("a", show(n - k))))
+    firsts = [relation(Name("a", show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]
+    lines = [
+        listed([rule, relation(n, ">=", found.first + len(recurrence.factors))]),
+        *([listed(firsts)] if firsts else []),
+    ]
+    yield step("chains.recurrence", *lines, term=term, quantity=words.head)
+
+
+def formula_steps(words: StateNames, found: RecurrenceInTime, value: sp.Expr) -> Iterator[Step]:
+    """The recurrence, solved by its characteristic roots."""
+    n, x, roots = words.transitions.question.symbol, sp.Symbol("lambda"), found.recurrence.roots()
+    assert n is not None
+    yield from recurrence_steps(words, found)
+    if not roots:
+        yield therefore(chain(words.head, value))
+        return
+    listing = listed(relation(x, "=", root) for root in roots)
+    yield step("chains.roots", relation(found.recurrence.characteristic(x), "=", 0), listing)
+    powers = [n**k * root**n for root, times in roots.items() for k in range(times)]
+    constants = (Name("c", show(k)) for k in range(1, len(powers) + 1))
+    general = total(c if power == 1 else c * power for c, power in zip(constants, powers, strict=True))
+    yield step("chains.fitted", chain(words.head, value), general=general)
