@@ -43,6 +43,7 @@ from symprob.model.processes import arrival, first, recursion
 from symprob.model.samples import Censored, sample
 from symprob.model.sequences import Series
 from symprob.questions.chains import *
+from symprob.questions.convergence import *
 from symprob.questions.estimates import *
 from symprob.questions.estimator_quality import *
 from symprob.questions.expressions import *
@@ -51,6 +52,7 @@ from symprob.questions.information import *
 from symprob.questions.intervals_and_tests import *
 from symprob.questions.laws import *
 from symprob.questions.moments import *
+from symprob.questions.optima import *
 from symprob.questions.probabilities import *
 from symprob.render import save
 from symprob.render.figures.plot_question import plot

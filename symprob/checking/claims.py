@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.checking import densities, moments, quantiles_and_modes, tables_entropy_independence
+from symprob.checking import convergence, densities, moments, optima, quantiles_and_modes, tables_entropy_independence
 from symprob.checking.approximations import RECALCULATIONS, check_approximation
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.divergences import check_divergence
@@ -51,11 +51,13 @@ from symprob.model.open_moments import is_about_moments, open_moments
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
+from symprob.questions.convergence import ConsistencyOf, LimitingLaw, LimitInProbability, LimitOf
 from symprob.questions.estimates import ModeOf, PosteriorMode
 from symprob.questions.inequalities import Implication
 from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.questions.intervals_and_tests import StatisticalQuestion
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
+from symprob.questions.optima import ArgMax, ArgMin, GreatestInteger, GreatestValue, LeastInteger, LeastValue
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
@@ -73,6 +75,15 @@ _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
     PosteriorOf: densities.check_distribution,
     QuantileOf: quantiles_and_modes.check_quantile,
     MedianOf: quantiles_and_modes.check_quantile,
+}
+# Each takes the claim, the value and the effort, and varies a symbol itself.
+_TESTS_OVER_A_SYMBOL: dict[type[Question[Any]], Callable[[Claim, sp.Basic, Effort], Verdict]] = {
+    **dict.fromkeys((ArgMax, ArgMin, GreatestValue, LeastValue), optima.check_optimum),
+    **dict.fromkeys((LeastInteger, GreatestInteger), optima.check_first_integer),
+    LimitOf: convergence.check_limit,
+    LimitInProbability: convergence.check_limit_in_probability,
+    LimitingLaw: convergence.check_limiting_law,
+    ConsistencyOf: convergence.check_consistency,
 }
 
 
@@ -94,6 +105,8 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
 
 
 def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    if claim.kind in _TESTS_OVER_A_SYMBOL:
+        return _TESTS_OVER_A_SYMBOL[claim.kind](claim, value, effort)
     problem = claim.problem
     if claim.kind is Implication:
         return check_implication(claim, value, effort)

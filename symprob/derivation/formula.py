@@ -189,7 +189,20 @@ class CaseList(Formula):
 class Operator(Formula):
     """A body under a large operator. `evaluated` is [F] between limits; a limit tends to `lower`."""
 
-    kind: Literal["sum", "product", "integral", "evaluated", "limit", "derivative", "partial", "argmax", "max", "min"]
+    kind: Literal[
+        "sum",
+        "product",
+        "integral",
+        "evaluated",
+        "limit",
+        "plim",
+        "derivative",
+        "partial",
+        "argmax",
+        "argmin",
+        "max",
+        "min",
+    ]
     body: Formula
     variable: Formula | None = None
     lower: Formula | None = None

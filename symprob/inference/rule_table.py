@@ -156,9 +156,13 @@ def moments_of_sequences() -> list[Rule]:
 
 @cache
 def laws_of_sequences() -> list[Rule]:
-    from symprob.inference.sequences import blocks
+    from symprob.inference.sequences import blocks, joint_events
 
-    return [rewrite(BASIC_QUESTIONS, blocks.replace_aggregates)]
+    return [
+        Rule(_CHANCES, joint_events.tail_of_extreme, optional=True),
+        Rule(_CHANCES, joint_events.number_of_matches),
+        rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
+    ]
 
 
 @cache

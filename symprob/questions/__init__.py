@@ -2,6 +2,7 @@
 
 from symprob.questions import (
     chains,
+    convergence,
     estimates,
     estimator_quality,
     inequalities,
@@ -9,6 +10,7 @@ from symprob.questions import (
     intervals_and_tests,
     laws,
     moments,
+    optima,
     probabilities,
 )
 from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
@@ -16,6 +18,7 @@ from symprob.questions.registry import FUNCTIONS_BY_NAME, kind_asked_by
 __all__ = [
     "FUNCTIONS_BY_NAME",
     "chains",
+    "convergence",
     "estimates",
     "estimator_quality",
     "inequalities",
@@ -24,5 +27,6 @@ __all__ = [
     "kind_asked_by",
     "laws",
     "moments",
+    "optima",
     "probabilities",
 ]

@@ -33,6 +33,8 @@ _MATH = str.maketrans(
     SYMBOLS | {"{": r"\lbrace ", "}": r"\rbrace ", "|": r"\vert ", "~": r"\sim ", "#": r"\#", "%": r"\%", " ": r"\,"}
 )
 _OWN_COMMANDS = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \bmod ", Atom("comma", ":"): r" \colon "}
+_OWN_COMMANDS |= {Atom("large", "arg min"): r"\arg\min ", Atom("large", "plim"): r"\operatorname*{plim}"}
+_OWN_COMMANDS |= {Atom("relation", "→ᴾ"): r"\xrightarrow{P}", Atom("relation", "→ᵈ"): r"\xrightarrow{d}"}
 _OWN_COMMANDS |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
 _OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
 # TeX spaces its operators by itself.

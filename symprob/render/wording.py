@@ -16,6 +16,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
+from symprob.questions.convergence import ConsistencyOf, LimitingLaw
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import Implication
 from symprob.questions.laws import PosteriorOf
@@ -141,6 +142,9 @@ def asked(answer: Answer, question: Formula) -> Step:
     if kind.verdicts:
         statistic, target = _parts(question)[1]
         return step(kind.verdicts[0], statistic=statistic, target=target)
+    if kind is ConsistencyOf:
+        estimator, target = _parts(question)[1]
+        return step("convergence.ask_consistent", estimator=estimator, target=target)
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
     if kind is Implication:
@@ -185,6 +189,20 @@ def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOption
     return f.listed(equations)
 
 
+def _limiting_law(answer: Answer, statistic: Formula) -> Line | Step:
+    value, law = answer.derived.value, answer.law
+    if isinstance(value, sp.Dict) and len(value) == 1:
+        return f.relation(statistic, "in_distribution", *value.keys())
+    if isinstance(value, sp.Dict):
+        return step("convergence.to_table", answer_grid(value, [f.phrase("render.value")]), quantity=statistic)
+    if isinstance(law, ByFormula):
+        form = "CDF" if isinstance(law, CDF) else "Mass" if law.discrete else "Density"
+        return step(
+            "convergence.to_law", chain(f.applied(FORMULA_LAWS[form], *law.variables), value), quantity=statistic
+        )
+    return f.relation(statistic, "in_distribution", law.with_parameters(value.args) if law else value)
+
+
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
@@ -194,6 +212,11 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
     if kind.verdicts:
         key = kind.verdicts[1 if value is sp.true else 2 if value is sp.false else 3]
         return step(key, statistic=arguments[0], target=arguments[1], condition=value)
+    if kind is ConsistencyOf:
+        verdict = "convergence.consistent" if value else "convergence.inconsistent"
+        return step(verdict, estimator=arguments[0], target=arguments[1])
+    if kind is LimitingLaw:
+        return _limiting_law(answer, *arguments)
     if kind is IndependenceOf and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:

@@ -25,6 +25,12 @@ DESCENT_SWEEPS = 20_000  # rounds spent guessing which constraints of a quadrati
 MOST_VERTICES = 5000  # with more, least absolute deviations are not found by trying each vertex
 MOST_COLLAPSING_PATHS = 4  # paths tried for each scale, in search of one on which a likelihood is unbounded
 
+# Sample sizes and limits
+MOST_FORMULA_TRIALS = 3000  # integers put into a condition that cannot be solved for its symbol
+MOST_QUESTION_TRIALS = 120  # integers at which a question with no general formula is asked
+MOST_DOUBLINGS = 24  # of the step, in a search for an integer on each side of a threshold
+LONGEST_PERIOD = 24  # a sequence with a longer one is not split by residues
+
 # Length of the working
 MOST_VALUES_SUMMARISED = 200  # data with more distinct values are worked on directly, not through a general formula
 LONGEST_CONSTANT = 40  # characters; a longer constant factor of a likelihood is written C

@@ -33,6 +33,7 @@ from symprob.worksheet.defined_functions import answer_at_variables, function_va
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null
 from symprob.worksheet.laws import read_law
+from symprob.worksheet.nested_questions import SYMBOL_PLACES, nested_question
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.processes import call_process
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
@@ -55,6 +56,8 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     name = SHORT_NAMES.get(name, name)
     if name == "median" and len(items) == 1 and not (loops or after_bar or read.facts) and _is_sequence(read, items[0]):
         return read.operand(items[0]).median()
+    if name in SYMBOL_PLACES and not loops:
+        return nested_question(read, name, items, after_bar[0] if after_bar else [])
     if name in QUESTIONS and not loops:
         ask = partial(_question, name=name, items=items, after_bar=after_bar[0] if after_bar else [])
         return answer_at_variables(read, arguments, ask) if random_arguments_in(read, arguments) else ask(read)

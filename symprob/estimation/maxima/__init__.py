@@ -9,9 +9,10 @@ import sympy as sp
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.estimation.case_analysis import SolvedCase, isolate_symbol
+from symprob.estimation.case_analysis import SolvedCase, Values, isolate_symbol
 from symprob.estimation.maxima.absolute_deviations import vertex_maximum
 from symprob.estimation.maxima.concave import concave_maximum
+from symprob.estimation.maxima.ellipsoid import ellipsoid_maximum
 from symprob.estimation.maxima.integer import integer_maximum
 from symprob.estimation.maxima.median import median_maximum
 from symprob.estimation.maxima.multinomial import multinomial_maximum
@@ -88,18 +89,26 @@ def _inner_stages(objective: Objective, block: Unknowns) -> Iterator[tuple[Unkno
     yield from later
 
 
-def _maximum_on_constraint(objective: Objective) -> Maximum | None:
-    """The maximum with one unknown eliminated, if an equation in the domain gives it."""
+def without_constraint(objective: Objective) -> tuple[Values, Objective] | None:
+    """The value of one unknown, if an equation in the domain gives it, and the objective in the others."""
     real = [x for x in objective.unknowns if not x.is_integer]
     equations = ((c, isolate_symbol(c, real)) for c in objective.domain if isinstance(c, sp.Eq))
     equation, fixed = next(((c, fixed) for c, fixed in equations if fixed), (None, None))
     if not fixed:
         return None
-    ((x, value),) = fixed.items()
+    (x,) = fixed
     domain = (*(c for c in objective.domain if c is not equation), *declared_signs(x))
     notation = replace(objective.notation, arguments=tuple(a for a in objective.notation.arguments if a != x))
     others = tuple(y for y in objective.unknowns if y != x)
-    smaller = replace(objective, unknowns=others, domain=domain, notation=notation).within(objective.ranges, fixed)
+    return fixed, replace(objective, unknowns=others, domain=domain, notation=notation).within(objective.ranges, fixed)
+
+
+def _maximum_on_constraint(objective: Objective) -> Maximum | None:
+    """The maximum with one unknown eliminated, or on an ellipsoid."""
+    if (reduced := without_constraint(objective)) is None:
+        return ellipsoid_maximum(objective)
+    ((x, value),), smaller = reduced[0].items(), reduced[1]
+    notation = smaller.notation
     found = global_maximum(smaller)
     peaks = tuple(
         Peak({**peak.values, x: factored_fraction(value.xreplace(peak.values))}, peak.free) for peak in found.peaks

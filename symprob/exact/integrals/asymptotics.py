@@ -232,6 +232,18 @@ def limit_at_end(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
     return _read_expansion(function, span, upper, read)
 
 
+def leading_term(function: sp.Expr, span: Span) -> tuple[sp.Expr, sp.Expr]:
+    """The coefficient and the order of the leading term as x tends to infinity; the first is 0 if the function is."""
+
+    def read(end: _Expander, series: _Expansion) -> tuple[sp.Expr, sp.Expr]:
+        if not series.errors and end.largest_term(series.terms) is None:
+            return _ZERO, _ONE
+        order, weight = end.leading(series)
+        return weight, _as_expression(order, span.x)
+
+    return _read_expansion(function, span, True, read)
+
+
 def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | None:
     """The limit comparison test: None if the body is integrable at this end; else its sign, and its leading term."""
 

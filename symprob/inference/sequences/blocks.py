@@ -35,7 +35,7 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
         return None
     laws = [parameter for variable in problem.variables(*parts) for parameter in variable.law.parameters]
     nodes = sorted(set(outermost(sp.Tuple(problem.condition, *parts, *laws))), key=sp.default_sort_key)
-    simple = {node: _with_single_summands(node, problem) for node in nodes}
+    simple = {node: with_single_summands(node, problem) for node in nodes}
     in_blocks: dict[sp.Basic, sp.Basic] = {}
     for group in _sharing_terms(set(outermost(sp.Tuple(*simple.values())))):
         in_blocks |= _cut_into_blocks(problem, group)
@@ -60,7 +60,7 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, working)
 
 
-def _with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
+def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
     """The node in aggregates whose bodies depend on the terms at one index, and on nothing else that is random."""
     if isinstance(node, ProductOfTerms):
         if problem.unconditioned.solve(ProbabilityOf(compare(node.at(node.low), "<=", 0))).value != 0:

@@ -26,6 +26,8 @@ _SIGNS = {
     "notin": "∉",
     "subset": "⊆",
     "to": "→",
+    "in_probability": "→ᴾ",
+    "in_distribution": "→ᵈ",
     "implies": "⇒",
 }
 

@@ -49,6 +49,7 @@ _SUBSCRIPTED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", 
 # Tabulated quantiles, whose subscript is the probability above them.
 _UPPER_POINTS = {"NormalPoint": "z", "StudentPoint": "t", "ChiSquaredPoint": "χ²", "FPoint": "F"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
+_LARGE |= {"argmin": "arg min"}
 _INDICES = "jklmrs"
 _WIDEST_EXPONENT_EMS = 7
 _SLASH = Atom("sign", "/")
@@ -152,7 +153,7 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
     elif variable and lower:
         is_statement = isinstance(composer.resolved(node.lower or node.body), f.Relation | f.Logic)
         ranging = "=" if upper else "∈"
-        link = "→" if node.kind == "limit" else ranging
+        link = "→" if node.kind in ("limit", "plim") else ranging
         lower = row(variable, Atom("comma", ":") if is_statement else Atom("relation", link), lower)
     return Operand(
         row(_with_limits(sign, lower or variable, upper), SPACE, body.within(Precedence.OPEN)), Precedence.OPEN

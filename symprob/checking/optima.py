@@ -1,0 +1,146 @@
+"""Tests of an optimum, by a numerical search, and of a least or greatest integer, by trying it and those before it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.comparing import consult_oracles
+from symprob.checking.effort import Effort
+from symprob.checking.estimators.differential_evolution import highest_points
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, enclosure_of, float_value
+from symprob.checking.moments import in_means
+from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
+from symprob.checking.sequences import with_terms_written_out
+from symprob.checking.trial_points import in_own_symbols, question_at, question_symbols
+from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded_numeral, undecided, worst
+from symprob.errors import Unsolved
+from symprob.exact.cases import declared_signs
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.model.facts import Query
+from symprob.model.problem import Claim
+
+_MARGIN = 1e-6
+Point = dict[sp.Symbol, sp.Expr]
+
+
+def at_other_symbols(
+    claim: Claim,
+    value: sp.Basic,
+    varied: Sequence[sp.Basic],
+    test: Callable[[Claim, sp.Basic], Verdict],
+    effort: Effort,
+) -> Verdict:
+    """The worst verdict of a test, with numbers for every symbol but those that the question varies."""
+    value, ranges = in_own_symbols(claim, value), claim.problem.ranges
+    tied = sp.Tuple(*ranges.about(*varied)).free_symbols
+    others = (question_symbols(claim) | tied) - set(varied)
+    verdicts = []
+    for point in ranges.without(*varied).points(others, effort.points):
+        there = substituted(value, point)
+        if there is not sp.nan or value is sp.nan:
+            verdicts.append(test(question_at(claim, point), there).at(point))
+    return worst(verdicts) if verdicts else undecided("checking.no_points")
+
+
+def _domain(claim: Claim) -> sp.Basic:
+    return all_of([*claim.problem.ranges.about(*claim.points), *declared_signs(*claim.points)])
+
+
+def _branches(domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> list[Point]:
+    """The ways to solve the equations among the constraints for some of the unknowns."""
+    gaps = [part.lhs - part.rhs for part in conjuncts(domain) if isinstance(part, sp.Eq)]
+    if not all(gap.is_polynomial(*unknowns) and sp.total_degree(gap, *unknowns) <= 2 for gap in gaps):
+        raise Unsolved("checking.no_method")
+    return sp.solve(gaps, unknowns[::-1][: len(gaps)], dict=True, check=False) if gaps else [{}]
+
+
+def _best_found(height: sp.Expr, domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Iterator[Point]:
+    """The highest point that a search finds on each branch of the constraints, exactly on that branch."""
+    bounds = all_of(part for part in conjuncts(domain) if not isinstance(part, sp.Eq))
+    for branch in _branches(domain, unknowns):
+        free = [x for x in unknowns if x not in branch]
+
+        def heights(rows: Array, free: list[sp.Symbol] = free, branch: Point = branch) -> Array:
+            columns = ArrayEvaluator.of_rows(free, rows).with_values(branch)
+            return np.broadcast_to(np.where(columns(bounds), columns(height), -np.inf), len(rows))
+
+        if free:
+            points, tops = highest_points(heights, np.array([bool(x.is_integer) for x in free]), np.zeros(len(free)))
+            if np.isfinite(tops[0]):
+                point = {x: sp.Rational(float(number)) for x, number in zip(free, points[0], strict=True)}
+                point |= {x: formula.xreplace(point) for x, formula in branch.items()}
+                yield from [point] if substituted(bounds, point) is sp.true else []
+
+
+def check_optimum(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict that no point that a search finds is better than the answer, and that one is as good."""
+    kind, unknowns = claim.kind, claim.points
+
+    def test(concrete: Claim, claimed: sp.Basic) -> Verdict:
+        (formula,), domain, sign = concrete.targets, _domain(concrete), kind.direction  # type: ignore[attr-defined]
+        places = claimed.args if isinstance(claimed, sp.FiniteSet) else [claimed]
+        if kind.located:
+            points = [dict(zip(unknowns, p if unknowns[1:] else [p], strict=True)) for p in places]
+            if any(substituted(domain, point) is sp.false for point in points):
+                return refuted("optimum.outside")
+            places = [substituted(formula, point) for point in points]
+        level = min(sign * float_value(height) for height in places)
+        found = [
+            (sign * enclosure_of(substituted(formula, p)), p) for p in _best_found(sign * formula, domain, unknowns)
+        ]
+        found = [(height, point) for height, point in found if height.is_finite()]
+        if not found or not np.isfinite(level):
+            return undecided("checking.no_method")
+        top, point = max(found, key=lambda pair: float(pair[0]))
+        margin = _MARGIN * (abs(level) or 1e-3)
+        if top > level + margin:
+            shown = assignments({x: rounded_numeral(float_value(number)) for x, number in point.items()})
+            return refuted("optimum.better_point", found=rounded_numeral(sign * float(top)), point=shown)
+        return agrees("optimum.by_search", _MARGIN) if top > level - margin else undecided("checking.unsettled")
+
+    has_region = value.has(sp.Interval, sp.ImageSet, sp.ProductSet)
+    if value is sp.nan or has_region or claim.targets[0].has(Query, sp.Integral, sp.Sum):
+        return undecided("checking.no_method")
+    return at_other_symbols(claim, value, unknowns, test, effort)
+
+
+def _truth(claim: Claim, effort: Effort) -> bool | None:
+    """Whether a condition with no symbol holds, if that can be told. The oracles estimate any question in it."""
+    (condition,) = claim.targets
+    if not condition.has(Query):
+        return bool(condition) if condition in (sp.true, sp.false) else None
+    if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        return None
+    claim = with_terms_written_out(replace(claim, targets=(condition.gts - condition.lts,)))
+    gap, signs = in_means(claim.targets[0]), []
+    means = means_in([gap])
+
+    def test(oracle: Oracle) -> Verdict:
+        renamed = substituted(gap, {mean: OracleMean(name) for mean, name in zip(means, oracle.names, strict=False)})
+        signs.append(oracle.estimates([renamed])[0].sign)
+        return undecided("checking.unsettled") if signs[-1] is None else agrees("optimum.by_trial", None)
+
+    if not consult_oracles(claim.problem, [mean.args[0] for mean in means], test, effort):
+        return None
+    return compare(signs[-1], ">=" if "=" in condition.rel_op else ">", 0) is sp.true
+
+
+def check_first_integer(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict that the condition holds at the answer, and not at the integers 1, 2, 4, ... before it."""
+    (n,), direction = claim.points, claim.kind.direction  # type: ignore[attr-defined]
+
+    def test(concrete: Claim, best: sp.Basic) -> Verdict:
+        distances = [0, 1] if concrete.targets[0].has(Query) else [0, *(2**power for power in range(8))]
+        for k in (best - direction * distance for distance in distances):
+            if substituted(_domain(concrete), {n: k}) is not sp.true:
+                if k == best:
+                    return refuted("optimum.outside")
+            elif (truth := _truth(question_at(concrete, {n: k}), effort)) is None:
+                return undecided("checking.unsettled")
+            elif truth != (k == best):
+                return refuted("optimum.wrong_integer", point=assignments({n: k}))
+        return agrees("optimum.by_trial", None)
+
+    return undecided("checking.no_method") if value is sp.nan else at_other_symbols(claim, value, [n], test, effort)

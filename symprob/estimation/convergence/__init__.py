@@ -1,0 +1,1 @@
+"""Limits as a symbol grows: of formulas, in probability and in distribution."""

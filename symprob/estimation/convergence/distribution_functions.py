@@ -1,0 +1,102 @@
+"""A limiting law as the limit of the exact distribution function, density or mass function."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import applied, relation
+from symprob.derivation.steps import Derived, Step, step
+from symprob.errors import Undefined
+from symprob.estimation.case_analysis import split_into_cases
+from symprob.estimation.convergence.formula_steps import limit_steps, tends
+from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.statistics import Diverges, NoTheorem
+from symprob.estimation.maxima.segments import Segment, segments
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided
+from symprob.exact.logic import Choice, all_of, compare
+from symprob.exact.roots.end_limits import limit_at
+from symprob.exact.tidy import tidy
+from symprob.families.by_formula import CDF
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Table
+from symprob.families.recognition import recognise_family
+from symprob.model.law_questions import CdfOf, DensityOf, MassOf
+from symprob.model.problem import Problem
+
+
+def _argument(problem: Problem, target: sp.Expr, *, integer: bool = False) -> sp.Symbol:
+    taken = {symbol.name for symbol in problem.symbols_used([target])}
+    name = next(name for name in ("kjm" if integer else "xtyzu") + "w" if name not in taken or name == "w")
+    return sp.Symbol(name, integer=True) if integer else sp.Symbol(name, real=True)
+
+
+def limit_of_densities(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Distribution] | None:
+    """A named law whose density or mass function is the limit of the target's, which is enough by Scheffé's theorem."""
+    x = _argument(problem, target, integer=bool(target.is_integer))
+    question = (MassOf if x.is_integer else DensityOf)(target, at=[x])
+    exact = problem.solve(question)
+    for low in (sp.S.Zero, -sp.oo):
+        inside = Growth(growth.n, growth.ranges.assuming(compare(x, ">=" if x.is_integer else ">", low)))
+        with suppress(Undecided, Undefined):
+            height = inside.limit(exact.value)
+            law = recognise_family(height, x, low, sp.oo, growth.ranges) if height.has(x) else None
+            if law is not None and sp.gammasimp(sp.powsimp(height / law.density(x), force=False)) == 1:
+                line = tends(question.head(problem), law.density(x))
+                last = step("convergence.scheffe", line, law=law)
+                return Derived(law, lambda: [exact, *limit_steps(exact.value, inside), last])  # noqa: B023
+    return None
+
+
+def _limit_by_intervals(formula: sp.Expr, x: sp.Symbol, growth: Growth) -> list[Segment]:
+    """The limit of a function of x on each open interval on which it has one formula."""
+
+    def argue(ranges: Assumptions, values: Any) -> sp.Expr:
+        return sp.nan if values else Growth(growth.n, ranges).limit(formula)
+
+    whole: sp.Expr = sp.nan
+    for case in split_into_cases(argue, growth.ranges, on=lambda condition: condition.has(x)):
+        whole = Choice(all_of(case.conditions), case.result, whole) if case.conditions else case.result
+    cells: list[Segment] = []
+    for cell in (cell for cell in segments(whole, x, [], growth.ranges) if not cell.is_point):
+        continues = cells and cells[-1].formula == cell.formula
+        cells.append(Segment(cells.pop().low if continues else cell.low, cell.high, cell.formula))
+    return cells
+
+
+def limit_of_distribution_functions(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Any]:
+    """The law whose distribution function is the limit of the target's; ∞ or −∞ if all the probability escapes."""
+    x, ranges, n = _argument(problem, target), growth.ranges, growth.n
+    exact = problem.solve(CdfOf(target, at=[x]))
+    cells = _limit_by_intervals(exact.value, x, growth)
+    if any(cell.formula.has(sp.nan, sp.floor, sp.ceiling) for cell in cells):
+        raise NoTheorem(problem.show(target))
+    ends = [[limit_at(c.formula, x, end, side, ranges) for end, side in ((c.low, 1), (c.high, -1))] for c in cells]
+    steps = zip(cells, pairwise(ends), strict=False)
+    jumps = {cell.high: size for cell, (left, right) in steps if (size := tidy(right[0] - left[1], ranges)) != 0}
+    limit = sp.Piecewise(*((c.formula, compare(x, "<", c.high)) for c in cells[:-1]), (cells[-1].formula, True))
+    moving = [cell for cell in cells if cell.formula.has(x)]
+    found: Any
+    if limit in (0, 1):
+        found = sp.oo if limit == 0 else -sp.oo
+    elif growth.sign(ends[0][0]) or growth.sign(1 - ends[-1][1]):
+        raise Diverges("convergence.escapes", quantity=problem.show(target), limit=limit)
+    elif not moving:
+        found = Table(jumps)
+    else:
+        cell, alone = moving[0], len(moving) == 1 and not jumps
+        found = recognise_family(cell.formula.diff(x), x, cell.low, cell.high, ranges) if alone else None
+        found = found or CDF(x, limit)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield exact
+        for cell in moving:
+            with suppress(Undecided):
+                yield from list(limit_steps(exact.value, Growth(n, ranges.inside(x, cell.low, cell.high))))
+        head = applied("P", relation(problem.show(target), "<=", x))
+        yield step("convergence.pointwise", tends(head, limit), point=x, growth=tends(n, sp.oo))
+
+    return Derived(found, working)

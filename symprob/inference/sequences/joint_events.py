@@ -1,0 +1,90 @@
+"""Probabilities from the chances that several terms all do something: the tail of an extreme, and matches."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, function, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.infinities import by_pieces
+from symprob.exact.logic import FLIPPED, Choice, compare, negation, substituted
+from symprob.families.discrete import EquallyLikely
+from symprob.model.law_questions import EventQuestion, ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.variables import variables_in
+from symprob.model.written_out import as_variables
+
+
+def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, str, sp.Expr] | None:
+    """The event as one aggregate, a sign and a constant, if it is linear in that and has nothing else random."""
+    nodes = set(outermost(event))
+    if problem.has_evidence or not event.is_Relational or len(nodes) != 1:
+        return None
+    node, letter = nodes.pop(), sp.Dummy(real=True)
+    gap = (event.lhs - event.rhs).xreplace({node: letter})
+    if variables_in(gap) or not gap.is_polynomial(letter) or (slope := gap.diff(letter)).has(letter):
+        return None
+    if any(variable.parents for variable in variables_in(node)) or not (side := problem.ranges.sign(slope)):
+        return None
+    return node, event.rel_op if side > 0 else FLIPPED[event.rel_op], sp.expand(-gap.xreplace({letter: 0}) / slope)
+
+
+def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
+    node, sign, bound = _solved_for_aggregate(problem, question.event) or (None, "", None)
+    if not isinstance(node, OrderStatistic) or sign[0] not in "<>" or node.is_least == node.is_greatest:
+        return None
+    terms = set(outermost(node.body))
+    alike = all(isinstance(term, SequenceTerm) and term.index == node.index for term in terms)
+    if not alike or node.body.xreplace(dict.fromkeys(terms, sp.Dummy())).has(node.index):
+        return None
+    if variables_in(node) != sequences_in(node) or not all(term.copies.replacement for term in terms):
+        return None
+    first = node.at(node.low)
+    one = compare(substituted(first, as_variables(outermost(first))[0]), sign, bound)
+    direct = (sign[0] == "<") == node.is_greatest
+    each, inner = ProbabilityOf(one if direct else negation(one)), replace(problem, names={})
+    single = inner.solve(each)
+
+    def power(chances: list[sp.Expr], _: object) -> sp.Expr:
+        return chances[0] ** node.size if direct else 1 - chances[0] ** node.size
+
+    value = by_pieces(power, [single.value], problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))
+
+    def last() -> Step:
+        every = each.head(inner) ** node.size
+        rule = "sequences.all_below" if node.is_greatest else "sequences.all_above"
+        return step(rule, chain(question.head(problem), every if direct else show(1) - every, value))
+
+    return single.then(value, last)
+
+
+def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """The chance that a random order leaves just k of its items in place, by inclusion and exclusion."""
+    node, sign, k = _solved_for_aggregate(problem, question.event) or (None, "", None)
+    if not isinstance(node, SumOfTerms) or not isinstance(body := node.body, Choice) or body.args[1:] != (1, 0):
+        return None
+    term, n = SequenceTerm(sequences_in(node)[0], node.index), node.size
+    copies, matching = term.copies, isinstance(body.condition, sp.Eq) and {*body.condition.args} == {term, node.index}
+    shuffled = isinstance(copies.law, EquallyLikely) and not copies.replacement and copies.law.bounds() == (1, n)
+    if not (matching and shuffled and node.low == 1 and k.is_integer):
+        return None
+    some = (sign, k) in ((">", 0), (">=", 1), ("!=", 0))
+    k = sp.S.Zero if some else k
+    if not (some or sign == "==") or not problem.ranges.holds(compare(k, ">=", 0)):
+        return None
+    j = sp.Dummy("j", integer=True)
+    exactly = sp.Sum((-1) ** j / sp.factorial(j), (j, 0, n - k)) / sp.factorial(k)
+    value = problem.ranges.refined(sp.Piecewise((1 - exactly if some else exactly, compare(k, "<=", n)), (0, True)))
+
+    def working() -> list[Step]:
+        ways = function("binomial", n, j) * quotient(function("factorial", n - j), function("factorial", n))
+        total = chain(Name("S", show(j)), ways, 1 / sp.factorial(j))
+        found = relation(applied("P", relation(problem.show(node), "=", k)), "=", exactly)
+        return [
+            step("sequences.in_place", total, count=j),
+            step("sequences.matches", found, *([chain(question.head(problem), value)] if some else []), count=k),
+        ]
+
+    return Derived(value, working)

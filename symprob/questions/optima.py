@@ -1,0 +1,145 @@
+"""The best value of a symbol: where an answer is greatest or least, and the first integer that meets a demand."""
+
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.domain import EVERYWHERE
+from symprob.derivation.formula import Formula, Operator, joined_by, listed, relation
+from symprob.derivation.steps import Derived
+from symprob.errors import Invalid
+from symprob.model.evidence import Evidence
+from symprob.model.problem import Claim
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.question import Question, read_number
+from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, is_random, read_symbols
+from symprob.questions.registry import asks
+
+__all__ = ["argmax", "argmin", "greatest", "least", "maximize", "minimize"]
+
+
+class Optimum(Question[sp.Basic]):
+    """The global maximum or minimum of a formula over the symbols that are its points."""
+
+    numeric = False
+    direction: ClassVar[int]
+    """1 for a maximum and -1 for a minimum."""
+    operator: ClassVar[Any]
+
+
+class ArgMax(Optimum):
+    name, operator, direction, located = "argmax", "argmax", 1, True
+
+
+class ArgMin(Optimum):
+    name, operator, direction, located = "argmin", "argmin", -1, True
+
+
+class GreatestValue(Optimum):
+    name, operator, direction = "maximize", "max", 1
+
+
+class LeastValue(Optimum):
+    name, operator, direction = "minimize", "min", -1
+
+
+def _optimum(kind: type[Optimum], value: Any, symbols: tuple[Any, ...], given: Any) -> Answer:
+    function, unknowns, constraints = read_number(value), read_symbols(symbols), constraints_in(given)
+    if is_random(function.expression):
+        raise Invalid("optimum.random", value=function.written)
+
+    def solve(claim: Claim) -> Derived[sp.Basic]:
+        from symprob.estimation.optimum import optimum
+
+        over = free_symbols_of(claim)
+        return optimum(claim.problem, claim.targets[0], over, function.written, kind.direction, place=kind.located)
+
+    among = joined_by("comma", constraints) if constraints else None
+    head = Operator(kind.operator, function.written, listed(unknowns), among)
+    # The optimum is sought where the formula has a value.
+    target = Quantity(function.expression, function.written, EVERYWHERE)
+    return ask_about(kind, [target], unknowns, given, solve, head)
+
+
+@asks(ArgMax)
+def argmax(value: Any, *symbols: Any, given: Any = None) -> Answer:
+    """Where an answer is greatest over these symbols, subject to the conditions given; a set if at several places."""
+    return _optimum(ArgMax, value, symbols, given)
+
+
+@asks(ArgMin)
+def argmin(value: Any, *symbols: Any, given: Any = None) -> Answer:
+    """Where an answer is least over these symbols, subject to the conditions given; a set if at several places.
+
+    >>> from symprob import Die, E, rv
+    >>> c = sp.Symbol("c")
+    >>> argmin(E((rv("X", Die(6)) - c) ** 2), c).value
+    7/2
+    """
+    return _optimum(ArgMin, value, symbols, given)
+
+
+@asks(GreatestValue)
+def maximize(value: Any, *symbols: Any, given: Any = None) -> Answer:
+    """The greatest value of an answer over these symbols, subject to the conditions given."""
+    return _optimum(GreatestValue, value, symbols, given)
+
+
+@asks(LeastValue)
+def minimize(value: Any, *symbols: Any, given: Any = None) -> Answer:
+    """The least value of an answer over these symbols, subject to the conditions given."""
+    return _optimum(LeastValue, value, symbols, given)
+
+
+class FirstInteger(Question[sp.Expr]):
+    """The first integer in a symbol's range at which a condition holds."""
+
+    numeric, located = False, True
+    direction: ClassVar[int]
+    """1 if they are taken upward, and -1 if downward."""
+
+
+class LeastInteger(FirstInteger):
+    name, direction = "least", 1
+
+
+class GreatestInteger(FirstInteger):
+    name, direction = "greatest", -1
+
+
+def _first_integer(kind: type[FirstInteger], symbol: Any, condition: Any, given: Any) -> Answer:
+    (unknown,), demand, constraints = read_symbols([symbol]), quantity(condition), constraints_in(given)
+    if is_random(demand.event):
+        raise Invalid("optimum.random_demand", event=demand.written)
+    if given is None and not isinstance(condition, Quantity):
+        # A comparison of answers is plain sympy, which has forgotten the model.
+        raise Invalid("optimum.no_range", symbol=unknown.written)
+
+    def solve(claim: Claim) -> Derived[sp.Expr]:
+        from symprob.estimation.first_integer import first_integer
+
+        return first_integer(claim.problem, claim.targets[0], *free_symbols_of(claim), demand.written, kind.direction)
+
+    members: Formula = relation(unknown, ":", joined_by("comma", [demand, *constraints]))
+    head = Operator("min" if kind.direction > 0 else "max", listed([members], "{}"))
+    whole = Evidence(integers=(unknown.expression,))
+    return ask_about(kind, [Quantity(demand.event, demand.written)], [unknown], [given, whole], solve, head)
+
+
+@asks(LeastInteger)
+def least(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
+    """The least integer in the symbol's range for which the condition holds.
+
+    >>> from symprob import Binomial, Probability, rv
+    >>> n = sp.Symbol("n")
+    >>> least(n, Probability(rv("X", Binomial(n, 0.1)) >= 1) >= 0.95).value
+    29
+    """
+    return _first_integer(LeastInteger, symbol, condition, given)
+
+
+@asks(GreatestInteger)
+def greatest(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
+    """The greatest integer in the symbol's range for which the condition holds."""
+    return _first_integer(GreatestInteger, symbol, condition, given)
