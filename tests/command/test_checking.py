@@ -10,7 +10,9 @@ from symprob import E, Undefined, solve
 from symprob.cli import supervisor
 from symprob.cli.command import main
 from symprob.derivation.steps import Derived
+from symprob.model.moment_questions import MeanOf
 from symprob.notebook import cell_magic
+from symprob.questions import registry
 from symprob.render import render_blocks
 from symprob.render.document import RenderOptions, Result
 from symprob.worksheet import run_worksheet, verdicts
@@ -29,6 +31,7 @@ def wrong_means(monkeypatch):
         return replace(E(target, given=given), derived=Derived(sp.Integer(5), list))
 
     monkeypatch.setitem(QUESTIONS, "E", mean)
+    monkeypatch.setitem(registry._KINDS, mean, MeanOf)
 
 
 @pytest.mark.parametrize("question", ["E(X)", "2 E(X) + 1", "P(X > E(X))", "P(X = 1 | X > E(X) + 1)"])
@@ -50,6 +53,7 @@ def test_a_false_claim_that_there_is_no_answer_is_withheld(monkeypatch):
         raise error
 
     monkeypatch.setitem(QUESTIONS, "E", mean)
+    monkeypatch.setitem(registry._KINDS, mean, MeanOf)
     assert [result.status for result in checked("E(X)")] == ["unsolved"]
 
 

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import symprob
+from symprob.derivation.formula import Value
 from tests.finite.brute_force import P, Term, both, either, events, models, opposite, quantities
 
 quick = settings(
@@ -141,5 +142,7 @@ def test_an_answer_in_pieces_agrees_with_the_numbers(model, data):
 def test_the_working_ends_in_the_answer_and_is_true(model, data):
     x, event, condition = data.draw(quantities(model)), data.draw(events(model)), possible(data, model)
     for result in results(model, f"P({event.text})", f"P({event.text} | {condition.text})", f"Var({x.text})"):
-        assert result.answer.steps[-1].lines[-1].links[-1].value == result.value
+        # A long fraction is followed by its rounded decimal.
+        exact = [link for link in result.answer.steps[-1].lines[-1].links if isinstance(link, Value)]
+        assert exact[-1].value == result.value
         assert result.answer.check().status != "refuted"

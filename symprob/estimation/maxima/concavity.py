@@ -70,7 +70,7 @@ class _ConvexityRules:
         if len(normal) == 1 and self.is_affine(normal[0].args[0]):
             return any(not factored_fraction(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
         if len(normal) == 2 and all(self.is_affine(node.args[0]) for node in normal):
-            return any(self._is_normal_interval(positive, *normal, side) for side in (1, -1))
+            return any(self._is_normal_interval(positive, normal[0], normal[1], side) for side in (1, -1))
         if self._is_exponential_interval(positive):
             return True
         return self.has_curvature(positive, -1) and self.ranges.sign(positive) == 1
