@@ -10,9 +10,6 @@ KNOWN_FAULTS = {
     "a repeated line": [
         "cancelling-means: Noise on a signal with no mean",
         "continuous-single: A distribution function with a jump",
-        "discrete-events: Two margins only bound the rest",
-        "discrete-events: An observed event",
-        "discrete-infinite: The St Petersburg game",
         "estimation-bayes: A prior with a step",
         "estimation-general: The covariance of a general sample of pairs",
         "estimation-incomplete-data: Competing risks",
@@ -20,11 +17,8 @@ KNOWN_FAULTS = {
         "unknown-constants: Jumps that facts fix",
     ],
     "the logarithm of 1": [
-        "discrete-finite: Entropy in bits",
-        "discrete-infinite: One waiting time",
         "estimation-regular: Lognormal claims and their mean",
         "special-values: A formula that would hold only as a limit",
-        "special-values: Entropies with a probability of zero",
     ],
     "an impossible case": [
         "estimation-irregular: The centre of a triangle",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 
@@ -10,9 +11,11 @@ from symprob.checking.effort import Effort
 from symprob.checking.moments import in_means
 from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
+from symprob.checking.tables_entropy_independence import check_independence
 from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
+from symprob.model.facts import DependenceOf, Query
 from symprob.model.problem import Claim, Problem
 from symprob.thresholds.checking import NORMALISED_LAWS
 
@@ -47,6 +50,10 @@ def _test_total_is_one(oracle: Oracle) -> Verdict:
 def check_equations_met(claim: Claim, effort: Effort) -> Iterator[Verdict]:
     """The verdict on each equation that the unknown constants were chosen to satisfy."""
     for fact in (part for relation in claim.met for part in conjuncts(relation) if isinstance(part, sp.Eq)):
+        if isinstance(query := fact.lhs, Query) and query.kind is DependenceOf:
+            problem = claim.problem.unconditioned.given(query.condition)
+            yield consult_oracles(problem, query.targets, partial(check_independence, value=sp.true), effort)
+            continue
         left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
         yield _test_expression(claim.problem.unconditioned, left, right, effort)
 

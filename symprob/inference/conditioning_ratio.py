@@ -19,7 +19,7 @@ def implies_condition(problem: Problem, event: sp.Basic) -> bool:
     bounds = [*conjuncts(event), *conjuncts(problem.condition)]
     if others or variable.labels or event == problem.condition:
         return False
-    if not all(bound.is_Relational and bound.lhs == variable for bound in bounds):
+    if not all(bound.is_Relational and variable in bound.args for bound in bounds):
         return False
     return problem.ranges.assuming(event).holds(problem.condition) is True
 

@@ -288,6 +288,7 @@ def series() -> list[Rule]:
         mass_sums,
     )
     from symprob.inference.rules.indicators import replace_events_by_indicators
+    from symprob.inference.step_functions import cdf_of_short_mass
 
     aggregates = (
         replace_events_by_indicators,
@@ -295,6 +296,7 @@ def series() -> list[Rule]:
         extremes_and_occupancy.replace_distinct_count,
     )
     return [
+        method(CdfOf, cdf_of_short_mass, optional=True),
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
         rewrite([*_CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
         replace(event_method([*_CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),

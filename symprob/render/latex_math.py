@@ -72,7 +72,7 @@ def _tex(box: Box) -> str:
             return rf"\sqrt{{{_tex(body)}}}"
         case Accent(base, mark):
             wide = not (isinstance(base, Atom) and len(base.text) == 1)
-            command = {"hat": "widehat", "bar": "overline"}[mark] if wide else mark
+            command = ("widehat" if mark == "hat" else "overline") if wide else mark
             return rf"\{command}{{{_tex(base)}}}"
     return _array(box)
 

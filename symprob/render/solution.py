@@ -6,14 +6,21 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from typing import Any, Self
 
+import sympy as sp
+
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Grid, Line, Role, Step
+from symprob.derivation.formula import Applied, Formula, Name, show
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.render.displays import chain_boxes, exhibits
 from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
-from symprob.render.layout.numerals import is_posed_in_decimals, suits_decimals, with_long_results_rounded
+from symprob.render.layout.numerals import (
+    is_posed_in_decimals,
+    short_decimal,
+    suits_decimals,
+    with_long_results_rounded,
+)
 from symprob.render.model_statement import model_statement
 from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
@@ -94,7 +101,8 @@ class SolutionWriter:
     def _ends_in_table(self, said: Step, table: Grid) -> bool:
         """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
         grids = [line for line in (*said.lines[-1:], table) if isinstance(line, Grid)]
-        cells = [Counter(map(self.composer.small.box, chain(line.header[1:], *line.rows))) for line in grids]
+        entries = ([cell for cell in chain(line.header[1:], *line.rows) if not _is_label(cell)] for line in grids)
+        cells = [Counter(map(self.composer.small.box, shown)) for shown in entries]
         return len(cells) == 2 and cells[0] == cells[1]
 
     def reason(self, error: SymprobError) -> Runs:
@@ -112,7 +120,8 @@ class SolutionWriter:
             end = referred(kind_of(answer), question, len(steps))
         if isinstance(end, Step):
             return self.paragraph("answer", label, end)
-        return self._labelled_line("answer", label, end)
+        in_decimals = _has_decimals_to_keep(answer, end) and is_posed_in_decimals(answer)
+        return replace(self, composer=replace(self.composer, decimals=in_decimals))._labelled_line("answer", label, end)
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
@@ -146,3 +155,19 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
         return False
     ends = [last(part.rows[-1][1]) for part in (*shown.exhibits, *answer.exhibits) if isinstance(part, Display)]
     return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]
+
+
+def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
+    """Whether the answer is a table that suits decimals, or a number like 1 − 3.5e^(−2.5)."""
+    if isinstance(end, Grid):
+        return suits_decimals(step("", end))
+    value = answer.derived.value
+    if not isinstance(value, sp.Expr) or not value.is_number:
+        return False
+    has_fraction = any(power.exp.is_Rational and not power.exp.is_Integer for power in value.atoms(sp.exp))
+    return has_fraction and all(number.is_Integer or short_decimal(number) for number in value.atoms(sp.Rational))
+
+
+def _is_label(cell: Formula) -> bool:
+    """Whether the cell only heads the probabilities, as P or P(X | Y = 1) does."""
+    return (cell.name if isinstance(cell, Applied) else cell) == Name("P")

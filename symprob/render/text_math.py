@@ -42,8 +42,9 @@ def box_text(box: Box) -> str:
             return box_text(base) + _scripts(lower, upper, small=not is_atom(base, "large"))
         case Radical(body):
             return "√" + _grouped(body, "()")
-        case Accent(BoxRow() as base, "bar"):
-            return "".join(character + "\u0305" for character in box_text(base))
+        case Accent(base, "complement"):
+            # Plain text cannot tell one bar over AB from a bar over each letter.
+            return f"({box_text(base)})ᶜ"
         case Accent(base, mark):
             return box_text(base) + {"hat": "\u0302", "bar": "\u0304"}[mark]
         case Array("matrix", rows):

@@ -107,7 +107,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
             **stated,
         )
     if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
-        return step("render.declare_uniform", names=subject, values=f.listed([1, 2, f.Dots(), *arguments], "{}"))
+        values = range(1, int(faces) + 1) if int(faces) < 6 else [1, 2, f.Dots(), *arguments]
+        return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
         is_single = isinstance(names, f.Name) and names.index is None
         return step("render.declare_one_draw" if is_single else "render.declare_drawn", names=names, urn=arguments[0])

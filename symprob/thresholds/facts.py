@@ -41,3 +41,4 @@ COUNTEREXAMPLE_TRIES = 400
 # This many are tried before a proof is sought, since a proof takes longest to fail.
 FIRST_COUNTEREXAMPLE_TRIES = 20
 COUNTEREXAMPLE_CORNERS = 24
+MOST_CASES_OF_EVENTS = 6  # an event about independent ones that has more cases is not added up case by case

@@ -13,6 +13,7 @@ from symprob.inference.finite.explanations import (
     bayes_rule,
     counting,
     event_rules,
+    hidden_chains,
     of_probabilities,
     of_tables,
     recurrences,
@@ -27,6 +28,7 @@ URN = "X, Y ~ Draw({red: 2, white: 3})\n"
 TEST = "Ill ~ Bernoulli(0.01)\nSeen, Again ~ Bernoulli(if Ill = 1 then 0.9 else 0.1)\n"
 MANY_CAUSES = "N ~ Die(20)\nX ~ Binomial(2, N/21)\n"
 CHAIN = "S[1] ~ Bernoulli(1/2)\nS[i] ~ Bernoulli(if S[i-1] = 1 then 0.7 else 0.4) for i in 2..8\n"
+SIGNALS = "O[i] ~ Bernoulli(if S[i] = 1 then 0.9 else 0.2) for i in 1..8\nobserve O = [1, 0, 1, 1, 0, 0, 1, 1]\n"
 JOINT = "X, Y ~ {(0, 0): 1/2, (0, 1): 1/3, (1, 1): 1/6}\n"
 FOUR_DICE = "D[1..4] ~ Die(6)\n"
 HAND = "C[1..3] ~ Draw(1..8)\n"
@@ -53,6 +55,8 @@ UNCONDITIONAL = {
     ],
     event_rules.by_stated_factors: [URN + "P(X = red, Y = red)", CHAIN + "P(all(S = 1))"],
     counting.by_draws_of_one_kind: [HAND + "P(any(C < 3))", HAND + "P(max(C) < 7)"],
+    counting.by_bound_on_each: [FOUR_DICE + "P(max(D) < 5)", FOUR_DICE + "P(min(D) < 3)"],
+    aggregates.by_all_different: [FOUR_DICE + "P(distinct(D) = 4)", "B[1..23] ~ Die(365)\nP(distinct(B) < 23)"],
     aggregates.by_rank_among_draws: [HAND + "P(max(C) = 6)", HAND + "P(sorted(C)[2] = 4)"],
     stated_laws.by_thinning: ["N ~ Binomial(6, 1/3)\nK ~ Binomial(N, 1/2)\nP(K >= 2)"],
     aggregates.by_last_match: [MATCHES + "P(M = 5)"],
@@ -74,7 +78,6 @@ UNCONDITIONAL = {
         FOUR_DICE + "P(sorted(D)[2] = 3)",
         FOUR_DICE + "P(sum(highest(D, 3)) > 12)",
         FOUR_DICE + "P(distinct(D) = 2)",
-        "B[1..23] ~ Die(365)\nP(distinct(B) < 23)",
     ],
     counting.by_rankings: [
         "D[1..3] ~ Die(7)\nP(D[1] <= D[2] <= D[3])",
@@ -99,6 +102,7 @@ CONDITIONAL = {
         MANY_CAUSES + "P(N > 10 | X = 1)",
     ],
     bayes_rule.by_posterior_prediction: [TEST + "observe Seen = [1, 1, 0]\nP(Again = 1)"],
+    hidden_chains.by_forward_backward: [CHAIN + SIGNALS + "P(S[4] = 1)"],
     total_probability.by_parents: [TEST + "P(Again = 1 | Seen = 1)"],
     event_rules.by_conditional_definition: [DICE + "P(X = 2 | X + Y = 5)"],
     of_probabilities.explain_probability: [TEST + "observe Seen = [1]\nP(Again = 1 | Ill + Again < 2)"],

@@ -74,6 +74,8 @@ class CellTotal:
             assert isinstance(line, Chain)
             if told.role is Role.TERM_BY_TERM:
                 yield step(rule, chain(head, line.head, *line.links, value))
+            elif isinstance(value, sp.Sum):
+                yield from (step(rule, chain(head, line.head)), replace(told, lines=()))
             else:
                 yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
                 yield from remarks

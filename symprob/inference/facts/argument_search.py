@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from heapq import heappop, heappush
 from itertools import combinations, count
-from operator import and_, or_
+from itertools import product as cartesian
+from operator import and_, eq, getitem, or_
 from typing import Any
 
 import sympy as sp
@@ -16,6 +17,7 @@ from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
     AWKWARD_EVENT_COST,
     FEW_INDEPENDENT_EVENTS,
+    MOST_CASES_OF_EVENTS,
     MOST_DERIVED_PROBABILITIES,
     MOST_EVENTS_IN_UNION,
 )
@@ -50,6 +52,14 @@ def _alternating(groups: list[tuple[int, ...]], *terms: Formula) -> Formula:
 
 def _not_all_fail(*chances: Formula) -> Formula:
     return show(1) - product(show(1) - chance for chance in chances)
+
+
+def _sum_over_cases(cases: list[tuple[bool, ...]], *chances: Formula) -> Formula:
+    """Each case says which of some independent events happen."""
+    return total(
+        product(chance if happens else show(1) - chance for chance, happens in zip(chances, case, strict=True))
+        for case in cases
+    )
 
 
 def _rest_of_union(union: Formula, part: Formula) -> Formula:
@@ -126,9 +136,7 @@ class ArgumentSearch:
         (event, given), whole = chance, self.whole
         yield from self._toward_goal()
         axes = self.space.axes(event)
-        plain = [part for axis in axes for part in self.space.slices[axis]]
-        is_union = len(axes) > 1 and reduce(or_, (p for p in plain if p & ~event == 0), 0) == event
-        rule = "facts.de_morgan" if is_union else "facts.complement"
+        rule = "facts.de_morgan" if len(axes) > 1 and self.space.is_simple(event) else "facts.complement"
         yield Inference(rule, (whole ^ event, given), (chance,), lambda p: show(1) - p)
         for other in list(self.found):
             yield from self._multiplication_rule(chance, other)
@@ -168,11 +176,30 @@ class ArgumentSearch:
             parts = [part for axis in sorted(axes) for part in self.space.slices[axis]] if condition == given else []
             around, inside = [p for p in parts if event & ~p == 0], [p for p in parts if p & ~event == 0]
             if len(around) > 2 and reduce(and_, around) == event:
-                premises = tuple((part, given) for part in around)
-                yield Inference("facts.independence", (event, given), premises, lambda *p: product(p))
+                known = [part if (part, given) in self.found else self.whole ^ part for part in around]
+                formula = partial(_sum_over_cases, [tuple(map(eq, known, around))])
+                yield Inference("facts.independence", (event, given), tuple((p, given) for p in known), formula)
+            elif parts and self.space.axes(event) <= axes:
+                yield from self._by_number_that_happen(event, given)
             if len(inside) == len(self.space.axes(event)) > 2 and reduce(or_, inside) == event:
                 premises = tuple((part, given) for part in inside)
                 yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
+
+    def _by_number_that_happen(self, event: int, given: int) -> Iterator[Inference]:
+        """That exactly one, or at least two, of a few independent events happen, case by case."""
+        slices = [self.space.slices[axis] for axis in sorted(self.space.axes(event))]
+        if not 1 < len(slices) <= MOST_EVENTS_IN_UNION or self.space.is_simple(event):
+            return
+        if any(len(sides) != 2 for sides in slices):
+            return
+        cases, others = sp.sift(
+            cartesian((True, False), repeat=len(slices)),
+            lambda case: bool(event & reduce(and_, map(getitem, slices, case))),
+            binary=True,
+        )
+        if len(cases) <= MOST_CASES_OF_EVENTS and set(map(sum, cases)).isdisjoint(map(sum, others)):
+            premises = tuple((happens, given) for _, happens in slices)
+            yield Inference("facts.independent_cases", (event, given), premises, partial(_sum_over_cases, cases))
 
     def _multiplication_rule(self, conditional: EventGiven, other: EventGiven) -> Iterator[Inference]:
         (event, given), whole = conditional, self.whole

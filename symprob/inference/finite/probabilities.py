@@ -6,21 +6,19 @@ from itertools import accumulate
 
 import sympy as sp
 
-from symprob.derivation.formula import applied
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.cases import Undecided
-from symprob.exact.logic import compare
 from symprob.families.listed_laws import labels_of
 from symprob.inference.finite.distributions import mass
 from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
 from symprob.inference.finite.engine.weights import Weight
 from symprob.inference.finite.explanations.known_results import Working
-from symprob.inference.finite.explanations.mass_functions import probability_that
 from symprob.inference.finite.explanations.of_probabilities import event_working
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.quantiles import quantile_step
+from symprob.inference.step_functions import accumulated
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -55,15 +53,9 @@ def _is_free_argument(problem: Problem, point: sp.Expr, quantity: sp.Expr) -> bo
 def step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr]:
     found = sorted_weights(problem, [quantity])
     heights = map(found.chance, accumulate(found.weights.values(), initial=0))
-    ends = [*(compare(point, "<", to_sympy(value)) for (value,) in found.weights), sp.true]
-    value = sp.Piecewise(*zip(heights, ends, strict=True), evaluate=False)
-
-    def working() -> Working:
-        yield from table_working(problem, [quantity])
-        line = chain(applied("F", point), probability_that(problem, quantity, "<=", point), value)
-        yield step("finite.accumulate", line, point=point)
-
-    return Derived(value, working)
+    values = [to_sympy(value) for (value,) in found.weights]
+    table = Derived(None, lambda: table_working(problem, [quantity]))
+    return accumulated(problem, quantity, point, values, heights, table)
 
 
 def quantile_from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:

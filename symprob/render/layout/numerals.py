@@ -122,7 +122,12 @@ def suits_decimals(said: Step) -> bool:
         if isinstance(line, Chain):
             formulas += line.links[:-1]
         elif isinstance(line, Grid):
-            formulas += [cell for cells in line.rows for cell in cells]
+            cells = [cell for cells in line.rows for cell in cells]
+            # Values that were typed as decimals stay so above a row of fractions, none of which is a short decimal.
+            is_across = len(line.rows) == 1 and not any(
+                isinstance(c, f.Value) and short_decimal(c.value) for c in cells
+            )
+            formulas += line.header if is_across else cells
         elif isinstance(line, Formula):
             formulas.append(line)
     values = [node.value for formula in formulas for node in formula.walk() if isinstance(node, f.Value)]

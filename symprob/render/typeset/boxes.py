@@ -62,7 +62,7 @@ class Radical:
 @dataclass(frozen=True)
 class Accent:
     base: "Box"
-    mark: Literal["hat", "bar"]
+    mark: Literal["hat", "bar", "complement"]
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ def _with_bars_and_products(composer: "Typesetter", node: f.Logic, operands: lis
         return Operand(row(*(operand.within(Precedence.POWER) for operand in operands)), Precedence.POWER)
     if isinstance(event := composer.resolved(node.operands[0]), f.Name):
         return Operand(composer.name(replace(event, accent="bar")))
-    return Operand(Accent(operands[0].box, "bar"))
+    return Operand(Accent(operands[0].box, "complement"))
 
 
 def _has_only_letters(composer: "Typesetter", event: Formula) -> bool:

@@ -96,6 +96,14 @@ def by_law_of_extreme(asked: KnownProbability) -> Steps | None:
     return by_law_of_aggregate(asked, [order_statistics.order_statistic_mass]) if many else None
 
 
+def by_all_different(asked: KnownProbability) -> Steps | None:
+    """The birthday problem, however few the terms are."""
+    quantity = compared_quantities(asked.event)[0]
+    if not isinstance(quantity, Distinct) or not order_statistics.singles_out_greatest_value(asked, quantity):
+        return None
+    return by_law_of_aggregate(asked, [order_statistics.distinct_count_mass])
+
+
 def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) -> Steps | None:
     quantity, *others = known.quantities
     if known.problem.has_evidence or others:

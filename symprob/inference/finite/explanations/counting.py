@@ -18,7 +18,7 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula, un
 from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
-from symprob.inference.finite.expression_forms import are_exchangeable, common_urn
+from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
 
@@ -143,6 +143,22 @@ def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
     if direct:
         return [asked.final_step("finite.all_of_one_kind", *links, **words)]
     return [asked.final_step("finite.not_all_of_one_kind", *(show(1) - link for link in links), **words)]
+
+
+def by_bound_on_each(asked: KnownProbability) -> Steps | None:
+    """A bound on the greatest or least of independent copies, or the opposite of such a bound."""
+    event = asked.event
+    if not event.is_Relational:
+        return None
+    direct = _required_of_each(event)
+    parts = direct or _required_of_each(negation(event))
+    if len(parts) < 3 or variables_in(event.rhs) or not (are_independent(parts) and are_exchangeable(parts)):
+        return None
+    one = asked.subquestion(parts[0])
+    links = [one.head ** len(parts), show(one.value) ** len(parts)]
+    if direct:
+        return [*one.steps(), asked.final_step("finite.bound_on_each", *links)]
+    return [*one.steps(), asked.final_step("finite.not_bound_on_each", *(show(1) - link for link in links))]
 
 
 def by_patterns_of_draws(asked: KnownProbability) -> Steps | None:

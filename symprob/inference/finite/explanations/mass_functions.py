@@ -158,7 +158,12 @@ def by_adding_masses(
     if not values and not by_complement:
         return [asked.final_step("finite.no_values", result=result, quantity=name)]
     if len(values) == 1 and not by_complement:
-        return [*law.steps, _one_value_step(asked, quantity, law, values[0], result)]
+        last = _one_value_step(asked, quantity, law, values[0], result)
+        stated = relation(probability_that(problem, quantity, "=", values[0]), "=", law.term(values[0]))
+        if law.steps and law.steps[-1].lines == (stated,):
+            # The law's step is about this very value, and only its arithmetic is left.
+            return [*law.steps[:-1], replace(law.steps[-1], lines=last.lines)]
+        return [*law.steps, last]
     links = _sum_over(problem, name, law.term, values)
     links += _terms_as_numbers(law, values)
     if by_complement:

@@ -116,7 +116,7 @@ def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.B
         onto = Operator("sum", show(-1) ** J * choose(k, J) * (show(k) - J) ** size, show(J), show(0), show(k))
         return quotient(choose(values, k), show(values) ** size) * onto
 
-    if size <= values and isinstance(known, KnownProbability) and _singles_out_greatest_value(known, quantity):
+    if size <= values and isinstance(known, KnownProbability) and singles_out_greatest_value(known, quantity):
         line = relation(probability_that(problem, quantity, "=", size), "=", term(sp.Integer(size)))
         said = step("finite.all_different", line, size=size, values=values)
     else:
@@ -124,7 +124,7 @@ def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.B
     return MassFunction([said], term, lambda k: show(math.perm(values, size)) / values**size if k == size else term(k))
 
 
-def _singles_out_greatest_value(asked: KnownProbability, quantity: sp.Basic) -> bool:
+def singles_out_greatest_value(asked: KnownProbability, quantity: sp.Basic) -> bool:
     """Whether the event, or its opposite, is that the quantity takes its greatest value."""
     if compared_quantities(asked.event) != [quantity]:
         return False

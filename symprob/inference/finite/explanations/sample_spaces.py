@@ -7,11 +7,13 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Text, abridged, listed, phrase, product, quotient, show, total
 from symprob.derivation.steps import Grid, grid, step
+from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.abridging import abridged_sum, table_cell, written_point
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, small_table
+from symprob.inference.finite.explanations.mass_functions import family_formula_step
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
@@ -36,7 +38,9 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
     rows = [[*key, _product_along_path(asked, variables, key), space[key]] for key in favourable]
     table = grid([*variables, phrase("finite.product"), phrase("finite.probability")], rows)
     terms = [space[key] for key in favourable]
+    counts = (v for v in variables if isinstance(v.law, Binomial | Hypergeometric) and not v.parents)
     return [
+        *(family_formula_step(problem, count, count.law) for count in counts),
         step("finite.outcomes", table, event=problem.show(asked.event)),
         asked.final_step("finite.add_outcomes", abridged_sum(terms, thresholds.MOST_WORKED_ROWS), result=total(terms)),
     ]

@@ -119,11 +119,13 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
         formula = total(part.head * then.head for part, then in zip(parts, conditionals, strict=True))
     else:
         formula = total_probability_formula(problem, causes, asked.event)
-    premises = map(KnownProbability.steps, worth_explaining(conditionals))
+    premises = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
+    premises = [steps for steps in premises if not uses_joint_probability(steps)]
     return [
         *(parts[0].steps() if before is None else before),
-        *(said for steps in premises if not uses_joint_probability(steps) for said in steps),
-        *_probability_tree(asked, asked.event, cases),
+        *(said for steps in premises for said in steps),
+        # A tree would only repeat the cases if each has been worked out.
+        *(_probability_tree(asked, asked.event, cases) if len(premises) < len(cases) else []),
         _total_step(asked, formula, cases, len(keys), listed(map(problem.show, causes))),
     ]
 
