@@ -87,7 +87,7 @@ UNCONDITIONAL = {
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
     event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
     total_probability.by_any_variable: ["X ~ Die(7)\nY ~ Die(8)\nZ ~ Die(9)\nP(X*Y + Y*Z + X*Z = 47)"],
-    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] < 40)"],
+    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] = 40, max(T) = 90)"],
     recurrences.by_forward_algorithm: [CHAIN + "P(S[8] = 1)"],
 }
 CONDITIONAL = {
@@ -202,7 +202,10 @@ def leaking_engine(monkeypatch):
     monkeypatch.setattr(joint_weights, "_recent_attempts", lambda *question: {})
 
 
-@pytest.mark.parametrize("worksheet", [worksheets[0] for worksheets in UNCONDITIONAL.values()])
+# A probability of 0 loses nothing to the leak.
+@pytest.mark.parametrize(
+    "worksheet", [sheets[0] for by, sheets in UNCONDITIONAL.items() if by is not aggregates.by_last_match]
+)
 def test_premises_that_are_wrong_in_the_same_way_do_not_hide_the_fault(leaking_engine, worksheet):
     assert objectors(worksheet)
 
