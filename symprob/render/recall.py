@@ -60,7 +60,9 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     rest = [old.said for old in run[ends[-1] + 1 :]]
     wanted = " ; ".join(map(_wording, [*rest, *later])) if before else ""
     lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
-    results = [(number, line) for number, line in lines if _is_used(line, wanted)]
+    found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
+    needed = ((n, line) for n, line in lines if not isinstance(line, Chain) or inline(line.head) not in found_again)
+    results = [(number, line) for number, line in needed if _is_used(line, wanted)]
     results += [(last.number, line) for line in last.said.lines if _is_equation(line) or line is last.said.lines[-1]]
     # Of the lines about one quantity, the last has its value.
     results = list({line.head if isinstance(line, Chain) else line: (n, line) for n, line in results}.values())

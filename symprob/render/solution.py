@@ -12,6 +12,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Name, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
+from symprob.model.problem import Claim
 from symprob.render.displays import chain_boxes, exhibits
 from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
@@ -89,7 +90,10 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        posed = is_posed_in_decimals(answer)
+        # Once unknown constants are put in, the model no longer shows how its numbers were typed.
+        solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
+        typed = [block.written for block in earlier or () if isinstance(block, Premise) and solved_for]
+        posed = is_posed_in_decimals(answer, *filter(None, typed))
         for said in shown_steps(answer, self.options, earlier):
             composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
             rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)

@@ -22,7 +22,6 @@ MOST_KINDS_OF_DEPENDENT_TERM = 200  # the same for the mean of a sum whose table
 SHARE_OF_KINDS_GIVEN_EVIDENCE = 0.1  # scales those three, since each term then costs a pass over the evidence
 MOST_PAIRS_OF_TERMS = 40_000  # with more dependent pairs, a variance is not found pair by pair
 MOST_DEPENDENT_VARIABLES_IN_TURN = 4  # a sum with more is first tabulated whole, not term by term
-MOST_FACTORS_TABULATED = 3  # the mean of a longer product is first sought as the product of the means
 MOST_VARIABLES_BY_FORMULA = 5  # with more, a polynomial's moments do not come from those of the families
 MOST_VALUES_LISTED = 12  # past it, a moment comes from a formula, and a mean is not read from a variable's table
 

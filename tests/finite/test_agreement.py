@@ -87,7 +87,7 @@ UNCONDITIONAL = {
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
     event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
     total_probability.by_any_variable: ["X ~ Die(7)\nY ~ Die(8)\nZ ~ Die(9)\nP(X*Y + Y*Z + X*Z = 47)"],
-    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(T)[3] = 40, max(T) = 90)"],
+    counting.kind_by_kind: ["T[1..6] ~ Draw(1..100)\nP(sorted(2*T)[3] = 80)"],
     recurrences.by_forward_algorithm: [CHAIN + "P(S[8] = 1)"],
 }
 CONDITIONAL = {

@@ -19,9 +19,11 @@ def result_of(*lines):
     ("model", "question", "rules"),
     [
         (URN, "P(X = red, Y = red)", ["urn", "urn_after", "multiplication"]),
-        (URN, "P(Y = red)", ["tree", "total_probability"]),
+        (URN, "P(Y = red)", ["urn_after", "total_probability"]),
+        (TEST, "P(Seen = 1)", ["tree", "total_probability"]),
         (URN, "independent(X, Y)", ["margins_product", "dependent"]),
-        (TEST, "P(Ill = 1 | Seen = 1)", ["bayes_table", "evidence", "bayes"]),
+        (TEST, "P(Ill = 1 | Seen = 1)", ["total_probability", "bayes"]),
+        (TEST, "pmf(Ill | Seen = 1)", ["bayes_table", "evidence", "normalise"]),
         (TEST + "\nobserve Seen = [1, 1, 0]", "P(Seen = 1)", ["bayes_table", "normalise", "total_probability"]),
         ("X, Y ~ Die(6)", "P(X + Y = 7)", ["favourable", "classical"]),
         ("X, Y ~ Die(6)", "P(X = 1 or Y = 2)", ["addition"]),

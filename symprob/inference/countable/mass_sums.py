@@ -169,7 +169,7 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
         return conditional_sum(problem, head, joint, "countable.conditional", points)
     if found := _point_mass(problem, event, head) or _geometric_tail(problem, event, head):
         return found
-    if _is_upper_tail(event) or _failures_needed(negation(event)) > 1:
+    if _is_upper_tail(event) or _failures_needed(event) == 1 or _failures_needed(negation(event)) > 1:
         return _by_complement(problem, event)
     try:
         return _summed_probability(problem, event, head, points)

@@ -66,8 +66,8 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)
     ):
         return found
-    long_product = len(quantity.args) > thresholds.MOST_FACTORS_TABULATED and not problem.has_evidence
-    if long_product and (found := independent_product(problem, quantity)):
+    is_product = quantity.is_Mul and len(variables_in(quantity)) > 1 and not problem.has_evidence
+    if is_product and (found := independent_product(problem, quantity)):
         return found
     try:
         table = conditional_weights(problem, [quantity])

@@ -170,9 +170,8 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
         earlier = {unknown for unknown, value in candidate.found if value.has(*values)}
         completed = {unknown: tidy(value, free) for unknown, value in found.found if unknown in earlier}
         steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate, len(proper) == 1))
-        solved.append(
-            replace(found, working=(*candidate.working, steps, _back_substitution(completed), *found.working))
-        )
+        last = Derived(None, partial(_solution_steps, condition, values, completed))
+        solved.append(replace(found, working=(*candidate.working, steps, last, *found.working)))
     return solved
 
 
@@ -206,8 +205,12 @@ def _written_root(values: Solution) -> Formula:
     return listed(relation(unknown, "=", values[unknown]) for unknown in sorted(values, key=str))
 
 
-def _back_substitution(values: Solution) -> Derived[None]:
-    return Derived(None, lambda: [step("constants.substituted_back", _written_root(values))] if values else [])
+def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) -> Iterator[Step]:
+    """The root, with the constants that were found in terms of it, unless the condition itself states it."""
+    if completed:
+        yield step("constants.substituted_back", _written_root({**values, **completed}))
+    elif values and list(values.items()) != [condition.args]:
+        yield step("constants.solved", _written_root(values))
 
 
 def _root_steps(
@@ -227,5 +230,3 @@ def _root_steps(
         yield from (step("constants.outside", root=_written_root(root)) for root in out_of_range if alone)
         yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
         yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
-        if list(values.items()) != [condition.args]:
-            yield step("constants.solved", _written_root(values))

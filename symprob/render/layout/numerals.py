@@ -108,9 +108,9 @@ def short_decimal(value: sp.Basic) -> Formula | None:
     return -numeral if value.p < 0 else numeral
 
 
-def is_posed_in_decimals(answer: Answer) -> bool:
+def is_posed_in_decimals(answer: Answer, *premises: Formula) -> bool:
     """Whether a problem's numbers were given as decimals or percentages, so that a book would work in decimals."""
-    lines = [answer.head, *(line for said in answer.setting() for line in said.lines)]
+    lines = [answer.head, *premises, *(line for said in answer.setting() for line in said.lines)]
     nodes = (node for line in lines if isinstance(line, Formula) for node in line.walk())
     return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in nodes)
 

@@ -206,8 +206,10 @@ class Typesetter:
 
     def _product(self, node: f.Product) -> Operand:
         lead, *rest = map(self.resolved, node.factors)
-        if self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk()):
-            # A coefficient, such as the 1/n of a mean, stays a fraction.
+        is_mass = any(isinstance(x, f.Power) and not isinstance(self.resolved(x.exponent), f.Numeral) for x in rest)
+        has_letters = self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk())
+        if has_letters and not is_mass:
+            # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
             lead = replace(self, decimals=False).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
