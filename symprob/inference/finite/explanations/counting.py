@@ -139,10 +139,13 @@ def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
     held, values = sum(kind.values()), listed(formula.abridged(kind, thresholds.MOST_FACTORS_WRITTEN))
     share = choose(held, size) / choose(urn.size, size)
     links = [share, quotient(evaluate_formula(choose(held, size)), evaluate_formula(choose(urn.size, size)))]
-    words = {"size": size, "items": urn.size, "held": held, "values": values}
+    words = {"size": size, "items": urn.size, "held": held, "values": values, "one": asked.problem.show(parts[0])}
+    in_a_row = all(value.is_Integer for value in kind) and max(kind) - min(kind) + 1 == len(kind)
+    can_list = in_a_row or len(kind) <= thresholds.MOST_FACTORS_WRITTEN
     if direct:
-        return [asked.final_step("finite.all_of_one_kind", *links, **words)]
-    return [asked.final_step("finite.not_all_of_one_kind", *(show(1) - link for link in links), **words)]
+        return [asked.final_step("finite.all_of_one_kind" if can_list else "finite.all_suitable", *links, **words)]
+    rule = "finite.not_all_of_one_kind" if can_list else "finite.not_all_suitable"
+    return [asked.final_step(rule, *(show(1) - link for link in links), **words)]
 
 
 def by_bound_on_each(asked: KnownProbability) -> Steps | None:
