@@ -18,6 +18,7 @@ from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.samples import Sample
+from symprob.model.summaries import Summary
 from symprob.model.variables import Variable, ancestry, has_finite_support, new_copies, variables_in
 
 Observation = tuple[Distribution, sp.Basic]
@@ -74,7 +75,9 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
     valid = [law.requirement() for law in (*laws, *(v.law for v in parameters if v.parents))]
     supports = [v.support for v in parameters if isinstance(v.law, Family | Vector)]
     ranges = fixed.ranges.assuming(*supports, *valid)
-    samples = [sample_likelihood(sample, ranges, parameters) for sample in fixed.samples]
+    # A summary that bears on no random parameter need not give the whole likelihood.
+    weighty = (sample for sample in fixed.samples if sample.variable.parents or not isinstance(sample.counts, Summary))
+    samples = [sample_likelihood(sample, ranges, parameters) for sample in weighty]
     likelihood = joint_likelihood([*samples, *(point_likelihood(law, point, ranges) for law, point in observations)])
     symbols = {s.symbol: _statistic_symbol(s, ranges.assuming(*likelihood.facts)) for s in likelihood.statistics}
     limits, rest = sp.sift(conjuncts(fixed.condition), lambda c: _restricts_one_parameter(c, parameters), binary=True)
