@@ -27,6 +27,7 @@ from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
 from symprob.checking.processes import check_by_paths, check_stationary
 from symprob.checking.sequences import is_about_process
+from symprob.checking.statistics.verdicts import check_statistics
 from symprob.checking.summaries import with_values_for_summaries
 from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
 from symprob.checking.undefined import check_undefined
@@ -125,7 +126,7 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if claim.kind is StationaryOf:
         return at_points(claim, value, check_stationary, effort)
     if issubclass(claim.kind, StatisticalQuestion):
-        return undecided("checking.no_method")
+        return check_statistics(claim, value, effort, check_against_model)
     if claim.kind is ValueOf:
         return at_points(claim, value, check_constant, effort)
     if claim.kind in (*_TESTS, PosteriorMode) and claim.children:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, show
+from symprob.derivation.formula import Formula, Name, is_rounded, listed, show
 from symprob.derivation.steps import Chain, Step
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_infinite
@@ -24,7 +24,8 @@ def with_value(sentence: Step, value: sp.Basic, digits: int) -> Step:
         return replace(sentence, lines=(show(value),))
     numerals = [[show(part), *in_decimals(part, digits)][-1] for part in parts]
     decimals = _written_interval(value, numerals) if isinstance(value, sp.Interval) else numerals[0]
-    line = Chain(show(value), (decimals,)) if all(map(_is_short, parts)) else decimals
+    exact = show(value) if all(map(_is_short, parts)) else Name("") if is_rounded(decimals) else decimals
+    line = Chain(exact, (decimals,))
     return replace(sentence, lines=(line,))
 
 

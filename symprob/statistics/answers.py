@@ -127,10 +127,18 @@ class PosedTest:
     def stated(self, value: sp.Basic) -> sp.Basic:
         return self.study.stated(value) if self.study else value
 
-    def finding(self, value: sp.Basic, working: Callable[[], list[Step | Derived[Any]]]) -> Finding:
+    def finding(
+        self, value: sp.Basic, working: Callable[[], list[Step | Derived[Any]]], *, uses_data: bool = True
+    ) -> Finding:
+        """The value, with the steps that lead to the statistic's law before its own."""
+
         def steps() -> Iterator[Step | Derived[Any]]:
             yield from _prior_steps(self.study) if self.study else ()
-            yield from (*self.test.law_steps(), *working())
+            if self.inquiry.against != 0:
+                yield step("statistics.neyman_pearson")
+            yield from self.test.working() if uses_data or not is_number(self.test.statistic.value) else ()
+            yield self.test.law_step(at_boundary=self.inquiry.alternative != "!=")
+            yield from working()
 
         return Finding(Derived(self.stated(value), steps), self.test.method)
 
@@ -183,4 +191,4 @@ def power(claim: Claim) -> Finding:
     if posed.study and any(substituted(c, truth) is sp.false for c in posed.study.ranges.conditions):
         raise Invalid("statistics.impossible_truth", values=listed(relation(x, "=", v) for x, v in truth.items()))
     found = posed.test.power(posed.inquiry.risk, truth)
-    return posed.finding(found.value.xreplace(truth), lambda: [found])
+    return posed.finding(found.value.xreplace(truth), lambda: [found], uses_data=False)

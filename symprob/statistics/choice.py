@@ -94,8 +94,6 @@ def _test_of_one_equation(study: Study, inquiry: Inquiry) -> Test:
     test = procedure.test(own_null, alternative if image.rising else OPPOSITE[alternative])
 
     def working() -> Iterator[Step | Derived[Any]]:
-        if inquiry.against != 0:
-            yield step("statistics.neyman_pearson")
         if study.targets[0] != procedure.parameter - own_null:
             yield step("statistics.equivalent_null", relation(procedure.parameter, "=", own_null))
         yield from test.working()

@@ -127,6 +127,15 @@ class RegularModel:
         values = _maximiser(self.study.problem.substituted(fixed)[0], free).value if free else {}
         values = {x: fixed[x].xreplace(values) if x in fixed else values[x] for x in self.unknowns}
         names = {x: Name(x.name, Name("0"), "hat" if free else "") for x in self.unknowns}
+        stems = {x.name.rstrip("0123456789") for x in self.unknowns}
+        if len(stems) == len(set(values.values())) == 1 and free:
+            # Books call a pooled estimate p̂.
+            pooled = named(Name(stems.pop(), accent="hat"), values[free[0]])
+            equal = relation(*(part for x in self.unknowns for part in (x, "=")), pooled.letters)
+            return Derived(
+                dict.fromkeys(values, pooled),
+                lambda: [step("statistics.restricted_estimate", equal, _value_line(pooled))],
+            )
         point = {x: named(names[x], value) for x, value in values.items()}
         rule = "statistics.restricted_estimate" if free else "statistics.null_value"
         return Derived(point, lambda: [step(rule, listed(relation(p.letters, "=", p.value) for p in point.values()))])

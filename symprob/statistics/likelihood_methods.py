@@ -25,7 +25,7 @@ from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, LocationPivot, Procedure
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test, Working
-from symprob.statistics.worked import Worked, book_number, constant, formula_of, named
+from symprob.statistics.worked import Worked, constant, formula_of, named
 
 WALD_METHOD = Method(WALD, phrase("statistics.wald"))
 SCORE_METHOD = Method(SCORE, phrase("statistics.score"))
@@ -124,7 +124,7 @@ class InvertedTest(Procedure):
     model: RegularModel
 
     @abstractmethod
-    def limit(self, side: str, point: Worked) -> sp.Expr:
+    def limit(self, side: str, point: Worked) -> Worked:
         """The value of the unknown, on this side, at which the signed statistic reaches the normal point."""
 
     @abstractmethod
@@ -134,11 +134,11 @@ class InvertedTest(Procedure):
     def span(self) -> sp.Interval:
         return self.model.study.ranges.interval(self.parameter)
 
-    def root(self, gap: sp.Expr, side: str, centre: sp.Expr) -> sp.Expr:
+    def root(self, gap: sp.Expr, side: str, centre: sp.Expr) -> Worked:
         """The zero of a function that is monotone on this side of the estimate, or else the end of the range."""
         low, high = (self.span.inf, centre) if side == ">" else (centre, self.span.sup)
         roots = monotone_roots(gap, self.parameter, low, high, None) if order(low, high) < 0 else []
-        return roots[0] if roots else low if side == ">" else high
+        return constant(roots[0] if roots else low if side == ">" else high)
 
     def require_no_zeros(self, function: sp.Expr, allowed: Sequence[sp.Expr] = ()) -> None:
         """Make sure that what is retained is one interval, by a function whose zeros would be turning points."""
@@ -158,10 +158,10 @@ class InvertedTest(Procedure):
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.equation_steps(point)
-            lines = (chain(LIMIT_NAMES[side], book_number(value)) for side, value in found.items())
+            lines = (limit.line(LIMIT_NAMES[side]) for side, limit in found.items())
             yield step("statistics.equality_at", *([point.line()] if is_number(point.value) else []), *lines)
 
-        return Derived(found, working)
+        return Derived({side: limit.value for side, limit in found.items()}, working)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,7 +204,7 @@ class ScoreProcedure(InvertedTest):
         self.model.require_complete()
         return factored_fraction(self.model.score[0] ** 2 / self.model.information.value[0])
 
-    def limit(self, side: str, point: Worked) -> sp.Expr:
+    def limit(self, side: str, point: Worked) -> Worked:
         x, ranges, z = self.parameter, self.model.study.ranges, sp.Dummy("z", positive=True)
         top, bottom = self._squared.as_numer_denom()
         sign = ranges.inside(x, self.span.inf, self.span.sup).sign(bottom)
@@ -213,7 +213,7 @@ class ScoreProcedure(InvertedTest):
             a, b, c = (gap.coeff(x, power) for power in (2, 1, 0))
             if ranges.sign(a.xreplace({z: point.value})) == 1:
                 half_width = sp.sqrt(sp.factor(b**2 - 4 * a * c))
-                return ((-b - half_width if side == ">" else -b + half_width) / (2 * a)).xreplace({z: point.value})
+                return formula_of((-b - half_width if side == ">" else -b + half_width) / (2 * a), {z: point})
         score, information = self.model.score[0], self.model.information.value[0]
         # This has the sign of the signed statistic's derivative.
         self.require_no_zeros(factored_fraction(2 * score.diff(x) * information - score * information.diff(x)))
@@ -247,7 +247,7 @@ class RatioProcedure(InvertedTest):
         )
         return replace(test, working=lambda: [ratio], reported=reported)
 
-    def limit(self, side: str, point: Worked) -> sp.Expr:
+    def limit(self, side: str, point: Worked) -> Worked:
         estimate = self.model.estimate.value
         centre = estimate[self.parameter].value
         self.require_no_zeros(self.model.score[0], [centre] if self.model.is_interior(estimate) else [])

@@ -98,7 +98,7 @@ class LinearModel:
     @property
     def index(self) -> Formula | None:
         """The subscript of its s and σ."""
-        return None
+        return Name("e") if any(x.name == "s" for x in self.variance.free_symbols) else None
 
     @cached_property
     def mean_square(self) -> Worked:

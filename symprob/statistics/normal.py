@@ -19,7 +19,7 @@ from symprob.statistics.null_laws import STANDARD_NORMAL, above
 from symprob.statistics.pivots import LocationPivot, Pivot, ScalePivot
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, TailFunction, Test, Truth
-from symprob.statistics.worked import Worked, added, book_number, constant, named, observed
+from symprob.statistics.worked import Worked, added, book_number, constant, named
 
 _Z, _T, _F, _CHI_SQUARED = Name("Z"), Name("T"), Name("F"), Name("χ²")
 _EXPLAINED, _NONCENTRALITY = Name("SSH"), Name("lambda")
@@ -180,7 +180,7 @@ def _explained_step(model: LinearModel, forms: Sequence[Form], offsets: Form, ex
     if not (isinstance(model, SeparateMeans) and compares_all) or any(offsets):
         return step("statistics.extra_squares", explained.line())
     overall = added(g.size * g.mean for g in model.groups) / added(g.size for g in model.groups)
-    grand = observed(Name("m"), overall.value)
+    grand = named(Name("M"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
     return step("statistics.between_groups", overall.line(grand.letters), between.line(_EXPLAINED))
 

@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.noncentral_tails import NoncentralStudentTail
+from symprob.families.bounded import Beta
 from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.whole_line import Normal
 from symprob.model.inquiry import OPPOSITE
@@ -77,7 +78,9 @@ class Pivot(Procedure):
             event = relation(*([low.letters, "<="] if low else []), self.name, *(["<=", high.letters] if high else []))
             values = dict.fromkeys(point.line() for point in used.values() if is_number(point.value))
             yield step(
-                "statistics.between", chain(applied("P", event), book_number(1 - len(sides) * tail_risk)), *values
+                "statistics.hence" if isinstance(self.law, Beta) else "statistics.between",
+                chain(applied("P", event), book_number(1 - len(sides) * tail_risk)),
+                *values,
             )
             lines = (limit.line(LIMIT_NAMES[side]) for side, limit in found.items())
             yield step("statistics.solve_for", *lines, parameter=self.parameter)
@@ -125,7 +128,8 @@ class LocationPivot(Pivot):
 
     def _true_tail(self, null: sp.Expr, truth: Truth) -> Derived[TailFunction]:
         assert self.true_error is not None
-        shift = (named(show(self.parameter), self.parameter.xreplace(truth)) - null) / self.true_error(truth)
+        true = named(show(self.parameter), self.parameter.xreplace(truth))
+        shift = (true if null == 0 else true - null) / self.true_error(truth)
         is_normal = isinstance(self.law, Normal)
 
         def tail(x: sp.Expr) -> sp.Expr:

@@ -148,15 +148,15 @@ def study_of(problem: Problem, targets: Sequence[sp.Expr], declared: Sequence[Va
     by_law: dict[Distribution, list[Sample]] = {}
     for sample in sorted(samples, key=lambda sample: sample.variable.serial):
         by_law.setdefault(sample.variable.law, []).append(sample)
-    letters = [first.letters[0] for first, *_ in by_law.values()]
-    groups = tuple(
-        Group(
-            tuple(own), fit.ranges, frozenset(fit.unknowns), show(place) if letters[1:] else None, letters.count(x) > 1
-        )
-        for place, (own, x) in enumerate(zip(by_law.values(), letters, strict=True), 1)
-    )
+    letters, groups = [first.letters[0] for first, *_ in by_law.values()], []
+    # A sample's s₁ must not be taken for a parameter of that name.
+    is_s_taken = any(x.name.rstrip("0123456789") == "s" for law in by_law for x in law.free_symbols)
+    for place, (own, letter) in enumerate(zip(by_law.values(), letters, strict=True), 1):
+        is_shared = letters.count(letter) > 1
+        index = Name(letter) if is_s_taken and not is_shared else show(place) if letters[1:] else None
+        groups.append(Group(tuple(own), fit.ranges, frozenset(fit.unknowns), index, is_shared))
     plain = replace(fit.problem, condition=sp.true)
-    return Study(plain, fit.targets, fit.unknowns, groups, fit.freed, capitals).about(*fit.targets)
+    return Study(plain, fit.targets, fit.unknowns, tuple(groups), fit.freed, capitals).about(*fit.targets)
 
 
 def _single_values(condition: sp.Basic) -> list[Sample]:

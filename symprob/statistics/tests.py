@@ -11,6 +11,7 @@ from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, minimum
 from symprob.exact.logic import any_of, compare
+from symprob.families.bounded import Beta
 from symprob.families.distribution import Distribution
 from symprob.statistics.null_laws import above, is_symmetric, lower_point, upper_point, written_law
 from symprob.statistics.worked import Worked, book_number
@@ -59,10 +60,11 @@ class Test:
         """Whether both tails are taken at once, by the statistic's modulus."""
         return self.tail == "!=" and is_symmetric(self.law)
 
-    def law_steps(self) -> Iterator[Step | Derived[Any]]:
-        yield from self.working()
+    def law_step(self, *, at_boundary: bool) -> Step:
         line = relation(self.name, "=", self.statistic.random, "~", written_law(self.law))
-        yield step("statistics.null_law", line, reason=phrase(self.reason))
+        return step(
+            "statistics.boundary_law" if at_boundary else "statistics.null_law", line, reason=phrase(self.reason)
+        )
 
     def value_step(self) -> Step:
         return step("statistics.observed", self.statistic.line(self.name))
@@ -109,7 +111,8 @@ class Test:
         def working() -> Iterator[Step]:
             values = [points[">="]] if self.is_folded else points.values()
             lines = [point.line() for point in values if is_number(point.value)]
-            yield step("statistics.region", self.written_region(points), *lines, level=book_number(risk))
+            rule = "statistics.plain_region" if isinstance(self.law, Beta) else "statistics.region"
+            yield step(rule, self.written_region(points), *lines, level=book_number(risk))
 
         return Derived(points, working)
 

@@ -93,7 +93,7 @@ def named(name: Formula, value: sp.Expr, random: Formula | None = None) -> Worke
     """A letter with its value, and the capital that it has as a random variable. Unseen data keep their letters."""
 
     def write(way: Reading) -> Formula:
-        if way is Reading.NUMBERS and not value.has(sp.Dummy, sp.Indexed):
+        if way is Reading.NUMBERS and (value.is_number or not value.has(sp.Dummy, sp.Indexed)):
             return book_number(value)
         return random if way is Reading.RANDOM and random is not None else name
 

@@ -78,3 +78,8 @@ BALANCED_STATES = 150
 MOMENT_SEARCH_OUTCOMES = 729
 # An approximation is added up value by value only within this distance of the mean.
 MOST_APPROXIMATING_TERMS = 10_000
+
+# Intervals and tests
+NULL_SEARCH_STEPS = 60  # Newton steps, and halvings of each, in the search for a null value or a maximum
+POWER_DRAWS = 100_001  # simulated values of a continuous statistic, by which a power is tested
+MOST_TOTALS_LISTED = 20_000  # a count with more possible values is not enumerated

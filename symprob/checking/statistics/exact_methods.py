@@ -1,0 +1,191 @@
+"""The statistics of the exact methods: weighted least squares for normal data, and totals and maxima for the others."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.floats.arrays import Array
+from symprob.checking.statistics.null_distributions import (
+    NullStatistic,
+    chi_squared_tails,
+    f_tails,
+    listed_tails,
+    log_gamma,
+    student_tails,
+)
+from symprob.checking.statistics.observations import Observations, no_method
+from symprob.families.bounded import Uniform
+from symprob.families.discrete import Bernoulli, Binomial, Poisson
+from symprob.families.half_line import Exponential, GammaLaw
+from symprob.families.whole_line import Normal
+from symprob.thresholds.checking import MOST_TOTALS_LISTED, POWER_DRAWS
+
+_SUFFICIENT = (Bernoulli, Binomial, Poisson, Exponential, GammaLaw, Uniform)
+_EQUAL_WEIGHTS = np.full(POWER_DRAWS, 1 / POWER_DRAWS)
+
+
+def _generator() -> np.random.Generator:
+    return np.random.default_rng(0)
+
+
+def _mean_squares(freedom: float, generator: np.random.Generator) -> Array:
+    """Draws of χ² over its degrees of freedom, which is 1 if they are infinite."""
+    return 1.0 if math.isinf(freedom) else generator.chisquare(freedom, POWER_DRAWS) / freedom
+
+
+@dataclass(frozen=True)
+class _VarianceClass:
+    """The rows whose variances hold the same unknown, with that of the first and its estimate."""
+
+    rows: Array
+    variance: sp.Expr
+    estimate: float
+    freedom: float
+
+
+class NormalFit:
+    """Normal observations whose means are linear in the parameters, fitted by weighted least squares."""
+
+    def __init__(self, data: Observations) -> None:
+        self.data, self.start = data, data.starts()[0]
+        laws = [law for law, values, _ in data.rows for _ in values]
+        values, counts = (np.concatenate([row[place] for row in data.rows]) for place in (1, 2))
+        means, variances = [law.mean() for law in laws], [law.variance() for law in laws]
+        slopes = {mean: data.slopes([mean], self.start)[0] for mean in set(means)}
+        self.design = np.array([slopes[mean] for mean in means])
+        response = values - data.at(means, self.start) + self.design @ self.start
+        scales = data.at(variances, self.start)
+        self.is_coefficient = np.any(self.design != 0, axis=0)
+        weighted = np.sqrt(counts / scales)
+        fitted, _, _, singular = np.linalg.lstsq(self.design * weighted[:, None], response * weighted, rcond=1e-12)
+        squares = counts * (response - self.design @ fitted) ** 2 / scales
+        self.estimate, self.classes, self.weights = (
+            np.where(self.is_coefficient, fitted, self.start),
+            [],
+            counts / scales,
+        )
+        for symbols in dict.fromkeys(frozenset(variance.free_symbols) for variance in variances):
+            rows = np.array([variance.free_symbols == symbols for variance in variances])
+            freedom = counts[rows].sum() - np.linalg.matrix_rank(self.design[rows]) if symbols else math.inf
+            ratio, first = squares[rows].sum() / freedom if symbols else 1.0, int(np.argmax(rows))
+            self.classes.append(_VarianceClass(rows, variances[first], ratio * scales[first], freedom))
+            self.weights[rows] /= ratio
+        is_ill_conditioned = np.any((singular > 1e-14 * singular[0]) & (singular < 1e-4 * singular[0]))
+        if is_ill_conditioned or not np.all(self.weights * values**2 < 1e14 * counts):
+            raise no_method()
+        self.covariance = np.linalg.pinv(self.design.T @ (self.design * self.weights[:, None]), rcond=1e-12)
+
+    def is_about_means(self, gaps: Sequence[sp.Expr]) -> bool:
+        others = (x for x, is_mean in zip(self.data.parameters, self.is_coefficient, strict=True) if not is_mean)
+        return not sp.Tuple(*gaps).has(*others)
+
+    def statistic(self, gaps: Sequence[sp.Expr]) -> NullStatistic:
+        if not self.is_about_means(gaps):
+            return self._of_variances(gaps)
+        null = self.data.null_point(gaps, self.estimate)
+        forms = self.data.slopes(gaps, null)
+        spread, missed = forms @ self.covariance @ forms.T, forms @ (self.estimate - null)
+        reach = (self.design @ self.covariance @ forms[0]) ** 2 * self.weights
+        freedom = spread[0, 0] ** 2 / np.float64(sum(reach[c.rows].sum() ** 2 / c.freedom for c in self.classes))
+        first = self.classes[0]
+
+        def inflation(truth: Array) -> float:
+            return float(self.data.at([first.variance], truth)[0] / first.estimate)
+
+        def signed(truth: Array) -> tuple[Array, Array]:
+            shift, draws = forms[0] @ (truth - null) / np.sqrt(spread[0, 0] * inflation(truth)), _generator()
+            return draws.normal(shift, 1, POWER_DRAWS) / np.sqrt(_mean_squares(freedom, draws)), _EQUAL_WEIGHTS
+
+        if len(gaps) == 1:
+            value = missed[0] / np.sqrt(spread[0, 0])
+            # The solver signs it by the linear form inside the gap, of which the gap may be a falling function.
+            reported = value if gaps[0].is_polynomial() and sp.total_degree(gaps[0]) == 1 else math.nan
+            return NullStatistic(value, student_tails(freedom), reported, outcomes=signed)
+        precision, count = np.linalg.pinv(spread, rcond=1e-10), int(np.linalg.matrix_rank(forms))
+        divisor = 1 if math.isinf(first.freedom) else count
+
+        def squared(truth: Array) -> tuple[Array, Array]:
+            gap, draws = forms @ (truth - null), _generator()
+            top = draws.noncentral_chisquare(count, max(gap @ precision @ gap / inflation(truth), 0), POWER_DRAWS)
+            return top / divisor / _mean_squares(first.freedom, draws), _EQUAL_WEIGHTS
+
+        value = missed @ precision @ missed / divisor
+        tails = chi_squared_tails(count) if math.isinf(first.freedom) else f_tails(count, first.freedom)
+        return NullStatistic(value, tails, value, unsigned=True, outcomes=squared)
+
+    def _of_variances(self, gaps: Sequence[sp.Expr]) -> NullStatistic:
+        null = self.data.null_point(gaps, self.start)
+        slopes = self.data.slopes(gaps, null)[0]
+        directions = {id(c): self.data.slopes([c.variance], null)[0] @ slopes for c in self.classes}
+        top, *others = sorted((c for c in self.classes if directions[id(c)]), key=lambda c: -directions[id(c)])
+
+        def ratio(part: _VarianceClass, variance: Array) -> Array:
+            return variance / self.data.at([part.variance], null)[0]
+
+        def combined(estimates: Sequence[Array]) -> Array:
+            return ratio(top, estimates[0]) * (1 / ratio(others[0], estimates[1]) if others else top.freedom)
+
+        def outcomes(truth: Array) -> tuple[Array, Array]:
+            draws = _generator()
+            drawn = [self.data.at([c.variance], truth)[0] * _mean_squares(c.freedom, draws) for c in (top, *others)]
+            return combined(drawn), _EQUAL_WEIGHTS
+
+        value = combined([part.estimate for part in (top, *others)])
+        tails = f_tails(top.freedom, others[0].freedom) if others else chi_squared_tails(top.freedom)
+        # Which variance is the numerator depends on how the hypothesis was written.
+        return NullStatistic(value, tails, math.nan if others else value, directions[id(top)] > 0, outcomes=outcomes)
+
+
+def are_normal(data: Observations) -> bool:
+    return all(isinstance(sample.variable.law, Normal) for sample in data.problem.samples)
+
+
+def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullStatistic:
+    """The total or the maximum of observations with one parameter."""
+    laws = [law for law, _, _ in data.rows]
+    if len(data.parameters) > 1 or not all(isinstance(law, _SUFFICIENT) for law in laws):
+        raise no_method()
+    null = data.null_point(gaps, data.starts()[0])
+    sizes = np.array([counts.sum() for _, _, counts in data.rows])
+    totals = np.array([values @ counts for _, values, counts in data.rows])
+    rising = bool(data.slopes([laws[0].mean()], null)[0] @ data.slopes(gaps, null)[0] > 0)
+
+    def means(point: Array) -> Array:
+        return data.at([law.mean() for law in laws], point)
+
+    if isinstance(laws[0], Uniform):
+        greatest, end, size = max(values.max() for _, values, _ in data.rows), 2 * means(null)[0], sizes.sum()
+        return NullStatistic(
+            *(greatest, lambda x: (min(x / end, 1) ** size, 1 - min(x / end, 1) ** size), greatest, rising),
+            outcomes=lambda truth: (2 * means(truth)[0] * _generator().beta(size, 1, POWER_DRAWS), _EQUAL_WEIGHTS),
+        )
+    if not laws[0].discrete:
+        shapes = data.at([law.shape if isinstance(law, GammaLaw) else sp.S.One for law in laws], null)
+        freedom, reported = 2 * shapes @ sizes, totals.sum() if len(set(laws)) == 1 else math.nan
+
+        def scaled(truth: Array) -> tuple[Array, Array]:
+            return means(truth)[0] / means(null)[0] * _generator().chisquare(freedom, POWER_DRAWS), _EQUAL_WEIGHTS
+
+        value = 2 * (shapes / means(null)) @ totals
+        return NullStatistic(value, chi_squared_tails(freedom), reported, rising, outcomes=scaled)
+    trials = math.inf if isinstance(laws[0], Poisson) else sizes @ data.at([law.bounds()[1] for law in laws], null)
+
+    def listed(point: Array) -> tuple[Array, Array]:
+        return _masses_of_total(trials, sizes @ means(point), totals.sum())
+
+    return NullStatistic(totals.sum(), listed_tails(*listed(null)), totals.sum(), rising, outcomes=listed)
+
+
+def _masses_of_total(trials: float, mean: float, reach: float) -> tuple[Array, Array]:
+    """The binomial masses or, with infinitely many trials, the Poisson ones until well past `reach`."""
+    last = min(trials, 2 * max(mean, reach) + 100)
+    if last > MOST_TOTALS_LISTED or not 0 < mean < trials:
+        raise no_method()
+    k = np.arange(last + 1)
+    if math.isinf(trials):
+        return k, np.exp(k * np.log(mean) - mean - log_gamma(k + 1))
+    ways = math.lgamma(trials + 1) - log_gamma(k + 1) - log_gamma(trials - k + 1)
+    return k, np.exp(ways + k * np.log(mean / trials) + (trials - k) * np.log1p(-mean / trials))

@@ -1,0 +1,202 @@
+"""The verdicts. A confidence limit is right if, as a null value, it leaves just the stated probability in its tail."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.effort import Effort
+from symprob.checking.estimators.numeric_likelihood import parameters_of
+from symprob.checking.floats.arrays import Array, float_value
+from symprob.checking.statistics.counts import fit_statistic, table_statistic
+from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
+from symprob.checking.statistics.large_sample_methods import LikelihoodFit
+from symprob.checking.statistics.null_distributions import NullStatistic, student_tails
+from symprob.checking.statistics.observations import Observations, no_method, observations_on
+from symprob.checking.trial_points import at_points
+from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
+from symprob.errors import Unsolved
+from symprob.exact.numbers import Label
+from symprob.families.by_formula import ByFormula
+from symprob.families.whole_line import StudentT, SymmetricLocationScale
+from symprob.model.inquiry import EXACT, FIT, LIKELIHOOD, TABLE, WALD, Inquiry
+from symprob.model.law_questions import QuantileOf
+from symprob.model.problem import Claim
+from symprob.questions.intervals_and_tests import (
+    CredibleIntervalOf,
+    DecisionOn,
+    IntervalOf,
+    PowerOf,
+    PValueOf,
+    StandardErrorOf,
+)
+from symprob.thresholds.checking import POWER_DRAWS
+
+ClaimTest = Callable[[Claim, sp.Basic, Effort], Verdict]
+_MARGIN = 1e-4
+
+
+def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: ClaimTest) -> Verdict:
+    """The verdict on an interval, a standard error or a test. `check` tests a claim of any other kind."""
+    inquiry = Inquiry.from_points(claim.points)
+    if value is sp.nan or (inquiry.declared and claim.kind is not PowerOf):
+        return undecided("checking.no_method")
+    if claim.kind is CredibleIntervalOf:
+        levels = {">": inquiry.tail_risk, "<": 1 - inquiry.tail_risk}
+        quantiles = (
+            (replace(claim, kind=QuantileOf, points=(levels[side],)), end) for side, end in _limits(value, inquiry)
+        )
+        return joint_verdict(check(quantile, end, effort) for quantile, end in quantiles)
+    laws = [variable.law for variable in claim.problem.variables(*inquiry.declared)]
+    parameters = (
+        parameters_of(claim.problem) if not inquiry.declared else set().union(*(law.free_symbols for law in laws))
+    )
+    verdict = at_points(claim, value, _test_numbers, effort, set(parameters) - claim.problem.known, ends=False)
+    # A numerical search may have stopped at a lesser maximum of the likelihood.
+    may_have_several = any(isinstance(law, ByFormula | StudentT | SymmetricLocationScale) for law in laws)
+    return undecided("checking.unsettled") if verdict.status == "refuted" and may_have_several else verdict
+
+
+def _limits(interval: sp.Interval, inquiry: Inquiry) -> list[tuple[str, sp.Expr]]:
+    ends = ((">", interval.start), ("<", interval.end))
+    return [(side, end) for side, end in ends if inquiry.alternative in (side, "!=")]
+
+
+def _compare(claimed: sp.Expr, found: float, *, floor: float = 0.0) -> Verdict:
+    """The verdict on a number. A far tail magnifies the error of its statistic by about its own logarithm."""
+    number = float_value(claimed)
+    if not (math.isfinite(found) and math.isfinite(number)):
+        return undecided("checking.no_evaluation", expression=claimed)
+    margin = _MARGIN * max(1, -math.log(abs(found) + 1e-300))
+    if abs(number - found) <= margin * abs(found) + floor + 1e-290:
+        return agrees("statistics.checked", margin)
+    return refuted("checking.differs", claimed=claimed, found=rounded_numeral(found))
+
+
+def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    inquiry = Inquiry.from_points(claim.points)
+    risk, alternative = float_value(inquiry.risk), inquiry.alternative
+    if inquiry.against != 0:
+        alternative = ">" if float_value(inquiry.against) > 0 else "<"
+    if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
+        raise no_method()
+    if inquiry.subject == TABLE:
+        found = table_statistic(claim.targets[0], inquiry.method)
+    elif inquiry.subject == FIT:
+        found = fit_statistic(claim.problem, claim.targets[0], inquiry.method, effort)
+    else:
+        data = observations_on(claim.problem, sp.Tuple(*claim.targets).free_symbols, inquiry.declared)
+        if claim.kind is StandardErrorOf:
+            return _compare(value, _estimate_and_error(data, claim.targets[0], effort)[1])
+        procedure = _procedure(data, inquiry.method, effort)
+        if claim.kind is IntervalOf:
+            return _test_limits(procedure, claim.targets[0], value, inquiry)
+        found = procedure(claim.targets)
+        if claim.kind is PowerOf:
+            return _test_power(found, _true_point(data, inquiry, value), value, alternative, risk)
+    if claim.kind is PValueOf:
+        return _compare(value, found.p_value(alternative), floor=1e-6 if found.p_value(alternative) > 1e-3 else 0)
+    if claim.kind is DecisionOn:
+        return _test_decision(found.p_value(alternative), value, risk)
+    satisfies_null = inquiry.method == LIKELIHOOD and alternative != "!=" and found.p_value(alternative) > 0.5
+    return _compare(value, 0.0 if satisfies_null else found.reported, floor=1e-5)
+
+
+def _estimate_and_error(data: Observations, target: sp.Expr, effort: Effort) -> tuple[float, float]:
+    """Those of least squares for a linear form in the means of a linear model, and else those of the likelihood."""
+    if are_normal(data) and _is_linear(data, target):
+        fit = NormalFit(data)
+        if fit.is_about_means([target]):
+            (slopes,) = data.slopes([target], fit.estimate)
+            return data.at([target], fit.estimate)[0], float(np.sqrt(slopes @ fit.covariance @ slopes))
+    likelihood = LikelihoodFit(data, effort)
+    return data.at([target], likelihood.estimate)[0], likelihood.standard_error(target)
+
+
+def _is_linear(data: Observations, target: sp.Expr) -> bool:
+    """Whether the target and the means are linear, and rows with different unknown variances share no coefficient."""
+    laws = {law for law, _, _ in data.rows}
+    forms = [target, *(law.mean() for law in laws)]
+    if any(form.diff(x).free_symbols for form in forms for x in data.parameters):
+        return False
+    spreads = {law: law.variance().free_symbols for law in laws}
+    sharing = ((a, b) for a in laws for b in laws if a.mean().free_symbols & b.mean().free_symbols)
+    if sp.Tuple(*forms[1:]).free_symbols & set().union(*spreads.values()) or max(map(len, spreads.values())) > 1:
+        return False
+    return all(spreads[a] == spreads[b] and not (a.variance() / b.variance()).free_symbols for a, b in sharing)
+
+
+def _procedure(data: Observations, method: str, effort: Effort) -> Callable[[Sequence[sp.Expr]], NullStatistic]:
+    if method == EXACT:
+        return NormalFit(data).statistic if are_normal(data) else lambda gaps: sufficient_statistic(data, gaps)
+    likelihood = LikelihoodFit(data, effort)
+
+    def statistic(gaps: Sequence[sp.Expr]) -> NullStatistic:
+        if method == WALD and len(gaps) == 1 and are_normal(data):
+            missed, error = _estimate_and_error(data, gaps[0], effort)
+            return NullStatistic(missed / error, student_tails(math.inf), missed / error)
+        return likelihood.statistic(gaps, method)
+
+    return statistic
+
+
+def _test_limits(
+    procedure: Callable[[Sequence[sp.Expr]], NullStatistic], target: sp.Expr, value: sp.Basic, inquiry: Inquiry
+) -> Verdict:
+    """The verdict on the limits that lie inside the range. At an end of it there is no null value to test."""
+    verdicts = []
+    for side, end in _limits(value, inquiry) if isinstance(value, sp.Interval) else ():
+        if math.isfinite(limit := float_value(end)):
+            with suppress(Unsolved):
+                tail = procedure([target - sp.Rational(limit)]).p_value(side)
+                verdict = _compare(inquiry.tail_risk, tail)
+                wrong = refuted("statistics.wrong_limit", limit=rounded_numeral(limit), found=rounded_numeral(tail))
+                verdicts.append(wrong if verdict.status == "refuted" else verdict)
+    return joint_verdict(verdicts) if verdicts else undecided("checking.unsettled")
+
+
+def _test_decision(p_value: float, value: sp.Basic, risk: float) -> Verdict:
+    if not abs(p_value - risk) > 10 * _MARGIN * risk or not (isinstance(value, Label) or value in (sp.true, sp.false)):
+        return undecided("checking.unsettled")
+    if (value in (sp.true, Label("reject"))) == (p_value < risk):
+        return agrees("statistics.checked", None)
+    return refuted("statistics.wrong_decision", found=rounded_numeral(p_value))
+
+
+def _true_point(data: Observations, inquiry: Inquiry, value: sp.Basic) -> Array:
+    """The true parameters, with any value for those on which the power was found not to depend."""
+    if value.free_symbols:
+        raise no_method()
+    start = dict(zip(data.parameters, map(sp.Rational, data.starts()[0]), strict=True))
+    truth = dict(inquiry.truth)
+    return np.array([float_value(truth.get(x, x).xreplace(start)) for x in data.parameters])
+
+
+def _test_power(found: NullStatistic, truth: Array, value: sp.Expr, alternative: str, risk: float) -> Verdict:
+    """The share of the statistic's outcomes whose p-value is at most the level. They lie at the two ends."""
+    if found.outcomes is None:
+        raise no_method()
+    values, weights = found.outcomes(truth)
+    is_simulated = len(values) == POWER_DRAWS
+    values = np.sort(values) if is_simulated else values
+
+    def rejects(place: int, side: int) -> bool:
+        lower, upper = found.tails(values[place])
+        is_own_side = found.unsigned or alternative != "!=" or (lower < upper) == (side == 0)
+        return is_own_side and found.p_value(alternative, values[place]) <= risk * (1 + 1e-9)
+
+    places = range(len(values))
+    is_upper = found.unsigned or (alternative == ">") == found.rising
+    both = alternative == "!=" and not found.unsigned
+    low = bisect_left(places, True, key=lambda k: not rejects(k, 0)) if both or not is_upper else 0
+    high = bisect_left(places, True, key=lambda k: rejects(k, 1)) if both or is_upper else len(values)
+    share = float(weights[:low].sum() + weights[high:].sum())
+    if not is_simulated:
+        return _compare(value, share, floor=1e-9)
+    margin = 3 / math.sqrt(POWER_DRAWS)
+    verdict = _compare(value, share, floor=margin)
+    return agrees("statistics.simulated", margin) if verdict else verdict
