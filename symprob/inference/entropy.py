@@ -38,6 +38,10 @@ def entropy_of_table(problem: Problem, quantities: tuple[sp.Expr, ...], table: D
 
 def _entropy_term(chance: sp.Expr) -> sp.Expr:
     """-p ln p, in logarithms of primes so that terms can be collected."""
+    if isinstance(folded := sp.piecewise_fold(chance), sp.Piecewise):
+        return sp.Piecewise(*((_entropy_term(piece), condition) for piece, condition in folded.args))
+    if chance == 0:
+        return sp.S.Zero
     if not chance.is_Rational:
         return -chance * (sp.expand_log(sp.log(chance), factor=True) if chance.is_number else sp.log(chance))
     below, above = _small_factors(chance.q), _small_factors(chance.p)

@@ -48,9 +48,13 @@ def bears_on(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evidence
     """Whether the variables share a draw with the question, so that giving them does more than declare them."""
     if not bare:
         return False
-    involved = variables_in(*(part.expression for part in (*targets, *stated.events)))
-    draws = {variable.siblings for variable in ancestry(involved)}
-    return any(variable.siblings in draws for variable in ancestry(variables_in(*map(bare_expression, bare))))
+    # Data and facts may tie variables together, and those with no stated law need not be independent.
+    mentioned = [*(part.expression for part in (*targets, *stated.events)), *(fact.relation for fact in stated.facts)]
+    involved = ancestry([*variables_in(*mentioned), *(data.variable for data in stated.samples)])
+    given, draws = ancestry(variables_in(*map(bare_expression, bare))), {variable.siblings for variable in involved}
+    unstated = all(any(variable.law.implicit for variable in some) for some in (involved, given))
+    is_random = any(part.is_random for part in targets)
+    return is_random and (unstated or any(variable.siblings in draws for variable in given))
 
 
 def declared_sequences(variables: Sequence[Variable]) -> list[Series]:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.domain import domain_of
 from symprob.derivation.formula import Applied, Formula, Name
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
 from symprob.model.estimator_provisos import estimator_formula
@@ -17,6 +17,7 @@ from symprob.model.opening_steps import user_spellings
 from symprob.model.parameter_ranges import validity_conditions
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.random_samples import as_statistic, sample_before_observing
+from symprob.model.variables import ancestry, variables_in
 
 _ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
 
@@ -32,6 +33,10 @@ def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequ
     asked = bool(general) and any(part.expression.has(sp.Indexed) for part in (*targets, *given))
     if not asked and not (general and any(fact.relation.has(sp.Indexed) for fact in stated.facts)):
         return targets, stated
+    # Beside a random parameter, an estimate could as well be meant given the data.
+    priors = set(ancestry(parent for data in general for parent in data.variable.parents))
+    if asked and priors.intersection(ancestry(variables_in(*(part.expression for part in (*targets, *given))))):
+        raise Unsolved("model.estimator")
     samples = [(data, sample_before_observing(data)) for data in general]
     ranges = Assumptions().assuming(
         *assumptions,

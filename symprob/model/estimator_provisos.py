@@ -16,9 +16,12 @@ def estimator_formula(
     """The estimate with only the provisos that its estimator needs. A moment estimator `may_leave_range`."""
     formula, proviso = formula_and_proviso(estimate)
     powers = [power for power in formula.atoms(sp.Pow) if power.base.has(sp.Indexed)]
-    if may_leave_range and not formula.has(sp.log) and all(power.exp.is_Integer for power in powers):
-        proviso = sp.true
-    needed = [part for part in conjuncts(proviso) if not _always_holds(closure(part), samples, ranges)]
+    is_free = may_leave_range and not formula.has(sp.log) and all(power.exp.is_Integer for power in powers)
+    needed = [
+        part
+        for part in conjuncts(proviso)
+        if not part.has(sp.Indexed) or not (is_free or _always_holds(closure(part), samples, ranges))
+    ]
     return sp.Piecewise((formula, all_of(needed)), (sp.nan, True), evaluate=False) if needed else formula
 
 
@@ -27,7 +30,7 @@ def _always_holds(condition: sp.Basic, samples: Sequence[Sample], ranges: Assump
     if isinstance(condition, sp.Or):
         return any(_always_holds(part, samples, ranges) for part in condition.args)
     if isinstance(condition, sp.Ne):
-        return True
+        return bool(condition.has(sp.Indexed))
     if not condition.is_Relational or any(node.limits[1:] for node in condition.atoms(sp.Sum)):
         return False
     laws = {x: sample.variable.law for sample in samples for x in sample.letters if sample.function is None}

@@ -11,6 +11,7 @@ from symprob.exact.logic import Choice, Ranked, compare, indicator, negation, su
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.families.processes import Process
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
@@ -172,7 +173,7 @@ def declared_samples(declared: Sequence[Variable]) -> list[RandomSample]:
 
 def require_independent_draws(draws: Iterable[Variable], sizes: Iterable[sp.Expr]) -> None:
     """Raise `Unsolved` unless the likelihood is the product of the draws' own densities."""
-    if variables_in(*sizes) or any(v.parents or v.law.implicit or isinstance(v.law, Draw) for v in draws):
+    if variables_in(*sizes) or any(v.parents or v.law.implicit or isinstance(v.law, Draw | Process) for v in draws):
         raise Unsolved("estimators.dependent_draws")
 
 

@@ -196,7 +196,11 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
         return values.put_back(sp.factor(formula) if is_quotient else formula)
     pieces = [(values.put_back(piece), values.put_back(condition)) for piece, condition in folded.args]
     kept, missing, passed = [], [], list[sp.Basic]()
-    for piece, condition in [*pieces, (sp.nan, sp.true)]:
+    # Where a formula has no piece at all, the answer was not found.
+    unsolved = all_of(negation(condition) for _, condition in pieces)
+    if unsolved is not sp.false and not _is_null(unsolved, stated):
+        raise Unsolved("conditional.no_formula")
+    for piece, condition in pieces:
         region = all_of([condition, *map(negation, passed)])
         passed.append(condition)
         # A table of values lists only those that are possible.
