@@ -6,7 +6,7 @@ from functools import partial, reduce
 from heapq import heappop, heappush
 from itertools import combinations, count
 from itertools import product as cartesian
-from operator import and_, eq, getitem, or_
+from operator import and_, eq, or_
 from typing import Any
 
 import sympy as sp
@@ -194,7 +194,9 @@ class ArgumentSearch:
             return
         cases, others = sp.sift(
             cartesian((True, False), repeat=len(slices)),
-            lambda case: bool(event & reduce(and_, map(getitem, slices, case))),
+            lambda case: bool(
+                event & reduce(and_, (sides[happens] for sides, happens in zip(slices, case, strict=True)))
+            ),
             binary=True,
         )
         if len(cases) <= MOST_CASES_OF_EVENTS and set(map(sum, cases)).isdisjoint(map(sum, others)):
