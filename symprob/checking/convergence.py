@@ -5,7 +5,7 @@ A simulation can only confirm, since convergence may be too slow for it to see.
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 from sympy.core.function import AppliedUndef
 
 from symprob.checking.effort import Effort
@@ -17,6 +17,7 @@ from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, 
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
+from symprob.exact.precision import working_precision
 from symprob.families import FAMILIES
 from symprob.families.listed_laws import Table
 from symprob.model.facts import Query
@@ -68,7 +69,7 @@ def check_limit(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
             return _confirmed(abs(_sample_at(concrete, n, _LARGE).mean() - float_value(limit)) < _NOISE)
         if target.has(Query, sp.Sum, sp.Integral):
             return undecided("checking.no_method")
-        with ctx.workprec(1200):
+        with working_precision(1200):
             far, further = _far_value(concrete, _FAR), _far_value(concrete, _FURTHER)
             if is_infinite(limit):
                 grows = further > far + 1 if limit is sp.oo else further < far - 1

@@ -90,6 +90,13 @@ def observe(what: Any, data: Any = None) -> Evidence:
 
     A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
     The keys of the counts are values, or classes such as `X > 20`. For a tuple of variables it is a sample of rows.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, MLE, rv
+    >>> p = Symbol("p")
+    >>> tosses = observe(rv("X", Bernoulli(p)), [1, 1, 0])
+    >>> MLE(p, given=tosses).value
+    2/3
     """
     if data is None:
         return Evidence(events=(join_events("and", [what]),))
@@ -164,7 +171,14 @@ def _checked_symbols(values: Iterable[Any]) -> tuple[sp.Symbol, ...]:
 
 
 def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
-    """Ranges of symbols, which are real, and which of them are integers. A variable brings its declaration."""
+    """Ranges of symbols, which are real, and which of them are integers. A variable brings its declaration.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Exponential, P, rv
+    >>> t = Symbol("t")
+    >>> P(rv("X", Exponential(1)) > t, given=assume(t > 0)).value
+    exp(-t)
+    """
     stated = as_evidence(list(conditions))
     if stated.events and all(have_unnamed_law([v]) for event in stated.events for v in variables_in(event.expression)):
         certain = (compare(make_query(ProbabilityOf(event.expression)), "==", 1) for event in stated.events)
@@ -176,5 +190,12 @@ def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
 
 
 def known(*symbols: Any) -> Evidence:
-    """That estimates treat these symbols as given."""
+    """That estimates treat these symbols as given.
+
+    >>> from sympy import Symbol
+    >>> from symprob import MLE, Normal, observe, rv
+    >>> mu, s = Symbol("mu"), Symbol("s")
+    >>> MLE(mu, given=observe(rv("X", Normal(mu, s)), [1, 2]) & known(s)).value
+    3/2
+    """
     return Evidence(known=_checked_symbols(symbols))

@@ -133,43 +133,91 @@ def is_about_bare_events(expression: sp.Basic) -> bool:
 
 @given_by_keyword
 def Probability(event: Any, *, given: Any = None) -> Quantity:
-    """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`."""
+    """A probability left unanswered, to state a fact with: `Probability(A) == 0.5`.
+
+    >>> from symprob import P, events
+    >>> A, B = events("A B")
+    >>> P(A & B, given=[Probability(A) == 0.5, Probability(B, given=A) == 0.4]).value
+    1/5
+    """
     return query_quantity(ProbabilityOf, [event], given)
 
 
 @given_by_keyword
 def Expectation(value: Any, *, given: Any = None) -> Quantity:
-    """A mean left unanswered, to state a fact with."""
+    """A mean left unanswered, to state a fact with.
+
+    >>> from symprob import Exponential, evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X = rv("X", Exponential(a))
+    >>> evaluate(a, given=Expectation(X) == 4).value
+    1/4
+    """
     return query_quantity(MeanOf, [value], given)
 
 
 @given_by_keyword
 def Variance(value: Any, *, given: Any = None) -> Quantity:
-    """A variance left unanswered, to state a fact with."""
+    """A variance left unanswered, to state a fact with.
+
+    >>> from symprob import Poisson, evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X = rv("X", Poisson(a))
+    >>> evaluate(a, given=Variance(X) == 2).value
+    2
+    """
     return query_quantity(VarianceOf, [value], given)
 
 
 @given_by_keyword
 def Deviation(value: Any, *, given: Any = None) -> Quantity:
-    """A standard deviation left unanswered, to state a fact with."""
+    """A standard deviation left unanswered, to state a fact with.
+
+    >>> from symprob import Poisson, evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X = rv("X", Poisson(a))
+    >>> evaluate(a, given=Deviation(X) == 3).value
+    9
+    """
     return query_quantity(DeviationOf, [value], given)
 
 
 @given_by_keyword
 def Covariance(first: Any, second: Any, *, given: Any = None) -> Quantity:
-    """A covariance left unanswered, to state a fact with."""
+    """A covariance left unanswered, to state a fact with.
+
+    >>> from symprob import evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X, Y = rv("X Y", {(0, 0): a, (1, 1): a, (0, 1): 0.5 - a, (1, 0): 0.5 - a})
+    >>> evaluate(a, given=Covariance(X, Y) == 0.1).value
+    7/20
+    """
     return query_quantity(CovarianceOf, [first, second], given)
 
 
 @given_by_keyword
 def Correlation(first: Any, second: Any, *, given: Any = None) -> Quantity:
-    """A correlation left unanswered, to state a fact with."""
+    """A correlation left unanswered, to state a fact with.
+
+    >>> from symprob import evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X, Y = rv("X Y", {(0, 0): a, (1, 1): a, (0, 1): 0.5 - a, (1, 0): 0.5 - a})
+    >>> evaluate(a, given=Correlation(X, Y) == 0).value
+    1/4
+    """
     return query_quantity(CorrelationOf, [first, second], given)
 
 
 @given_by_keyword
 def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
-    """A quantile left unanswered, to state a fact with."""
+    """A quantile left unanswered, to state a fact with.
+
+    >>> from symprob import Normal, evaluate, rv, unknown
+    >>> a = unknown("a")
+    >>> X = rv("X", Normal(a, 1))
+    >>> evaluate(a, given=Quantile(X, 0.5) == 3).value
+    3
+    """
     return query_quantity(QuantileOf, [value, level], given)
 
 
@@ -194,7 +242,13 @@ def _probability_of_all(*events: sp.Basic) -> sp.Expr:
 
 
 def assume_independent(*events: Any, given: Any = None) -> Fact:
-    """The fact that events, or variables with finitely many values, are mutually independent, perhaps given another."""
+    """The fact that events, or variables with finitely many values, are mutually independent, perhaps given another.
+
+    >>> from symprob import P, Probability, events
+    >>> A, B = events("A B")
+    >>> P(A & B, given=[Probability(A) == 0.5, Probability(B) == 0.2, assume_independent(A, B)]).value
+    1/10
+    """
     parts = _checked_events(events)
     condition = quantity(True if given is None else given)
     key = "model.independent" if given is None else "model.independent_given"
@@ -213,7 +267,13 @@ def assume_independent(*events: Any, given: Any = None) -> Fact:
 
 
 def assume_disjoint(*events: Any) -> Fact:
-    """The fact that no two of the events happen together."""
+    """The fact that no two of the events happen together.
+
+    >>> from symprob import P, Probability, events
+    >>> A, B = events("A B")
+    >>> P(A | B, given=[Probability(A) == 0.5, Probability(B) == 0.2, assume_disjoint(A, B)]).value
+    7/10
+    """
     parts = _checked_events(events)
     overlaps = (_probability_of_all(a.event, b.event) for a, b in combinations(parts, 2))
     return Fact(

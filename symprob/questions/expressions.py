@@ -41,7 +41,13 @@ def unanswered(question: Callable[..., Answer], *values: Any, given: Any = None)
 
 @given_by_keyword
 def evaluate(value: Any, *, given: Any = None) -> Answer:
-    """The value of an expression in unknown constants, or in `Probability`, `Expectation` and `Variance`."""
+    """The value of an expression in unknown constants, or in `Probability`, `Expectation` and `Variance`.
+
+    >>> from symprob import rv, unknown
+    >>> a = unknown("a")
+    >>> evaluate(2 * a, given=rv("X", {0: a, 1: 0.7})).value
+    3/5
+    """
     asked = quantity(value)
     if variables_in(asked.number.xreplace(dict.fromkeys(asked.number.atoms(Query), sp.Dummy()))):
         raise Invalid("inference.random_point", point=asked.written)

@@ -174,11 +174,23 @@ class CrossEntropyOf(LawComparison):
 
 @asks(DivergenceOf)
 def KL(first: Any, second: Any, *, base: Any = None, given: Any = None) -> Answer:
-    """The Kullback-Leibler divergence of the first quantity's law from the second's."""
+    """The Kullback-Leibler divergence of the first quantity's law from the second's.
+
+    >>> from symprob import Normal, rv
+    >>> X, Y = rv("X", Normal(1, 1)), rv("Y", Normal(0, 1))
+    >>> KL(X, Y).value
+    1/2
+    """
     return answer(DivergenceOf, first, second, sp.E if base is None else base, given=given)
 
 
 @asks(CrossEntropyOf)
 def cross_entropy(first: Any, second: Any, *, base: Any = None, given: Any = None) -> Answer:
-    """The mean of −ln q under the first quantity's law, where q is the second's density or mass."""
+    """The mean of −ln q under the first quantity's law, where q is the second's density or mass.
+
+    >>> from symprob import Die, rv
+    >>> X, Y = rv("X", Die(2)), rv("Y", Die(8))
+    >>> cross_entropy(X, Y, base=2).value
+    3
+    """
     return answer(CrossEntropyOf, first, second, sp.E if base is None else base, given=given)

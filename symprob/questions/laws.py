@@ -32,7 +32,12 @@ __all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior"
 
 @asks(TableOf)
 def pmf(*values: Any, given: Any = None) -> Answer:
-    """The table of quantities with finitely many values, without its zeros."""
+    """The table of quantities with finitely many values, without its zeros.
+
+    >>> from symprob import Binomial, rv
+    >>> dict(pmf(rv("X", Binomial(2, 0.5))))
+    {0: 1/4, 1: 1/2, 2: 1/4}
+    """
 
     def solve(problem: Problem, question: Question[Any]) -> Derived[sp.Dict]:
         table = problem.solve(question)
@@ -44,13 +49,24 @@ def pmf(*values: Any, given: Any = None) -> Answer:
 
 @asks(DensityOf)
 def pdf(value: Any, point: Any, *, given: Any = None) -> Answer:
-    """The density at a number, or as a function of a symbol. Tuples ask for a joint density."""
+    """The density at a number, or as a function of a symbol. Tuples ask for a joint density.
+
+    >>> from symprob import Exponential, rv
+    >>> pdf(rv("X", Exponential(2)), 1).value
+    2*exp(-2)
+    """
     return answer(DensityOf, value, point, given=given)
 
 
 @asks(CdfOf)
 def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
-    """The distribution function at a number, or as a function of a symbol. Tuples ask for a joint one."""
+    """The distribution function at a number, or as a function of a symbol. Tuples ask for a joint one.
+
+    >>> from symprob import Die, rv
+    >>> X = rv("X", Die(6))
+    >>> cdf(X, 4.5).value
+    2/3
+    """
     if isinstance(value, tuple) or isinstance(point, tuple):
         at_most = [target <= end for target, end in zip(*DensityOf.read(value, point), strict=True)]
         return answer(ProbabilityOf, *at_most, given=given)
@@ -59,7 +75,13 @@ def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
 
 @asks(QuantileOf)
 def quantile(value: Any, level: Any, *, given: Any = None) -> Answer:
-    """The least x at which the distribution function is at least `level`."""
+    """The least x at which the distribution function is at least `level`.
+
+    >>> from symprob import Normal, rv
+    >>> Z = rv("Z", Normal(0, 1))
+    >>> quantile(Z, 0.975).decimal(3)
+    '1.96'
+    """
     _, (point,) = QuantileOf.read(value, level)
     within = [] if point.number.is_number else [compare(0, "<", point.number), compare(point.number, "<", 1)]
     return answer(QuantileOf, value, level, given=[given, *within])
@@ -76,7 +98,12 @@ class MedianOf(Question[sp.Expr]):
 
 @asks(MedianOf)
 def median(value: Any, *, given: Any = None) -> Answer:
-    """The least x at which the distribution function is at least 1/2."""
+    """The least x at which the distribution function is at least 1/2.
+
+    >>> from symprob import Exponential, rv
+    >>> median(rv("X", Exponential(1))).value
+    log(2)
+    """
     return answer(MedianOf, value, given=given)
 
 
@@ -110,6 +137,10 @@ def entropy(*values: Any, base: Any = None, given: Any = None) -> Answer:
     """The joint entropy, in nats unless a base is given; the differential entropy of a density.
 
     Given bare variables, it is the conditional entropy: the mean of the entropy at their values.
+
+    >>> from symprob import Die, rv
+    >>> entropy(rv("X", Die(8)), base=2).value
+    3
     """
     if base is None:
         found = answer(EntropyOf, *values, given=given)
@@ -133,13 +164,25 @@ class PosteriorOf(DistributionOf):
 
 @asks(DistributionOf)
 def distribution(*values: Any, given: Any = None) -> Answer:
-    """The distribution, by name where it has one."""
+    """The distribution, by name where it has one.
+
+    >>> from symprob import Poisson, rv
+    >>> X, Y = rv("X Y", Poisson(2))
+    >>> distribution(X + Y).value
+    Poisson(4)
+    """
     return _answer_with_law(DistributionOf, values, given)
 
 
 @asks(PosteriorOf)
 def posterior(*values: Any, given: Any = None) -> Answer:
-    """The distribution of parameters given the evidence, by name where it has one."""
+    """The distribution of parameters given the evidence, by name where it has one.
+
+    >>> from symprob import Bernoulli, Beta, observe, rv
+    >>> p = rv("p", Beta(2, 2))
+    >>> posterior(p, given=observe(rv("X", Bernoulli(p)), [1, 1, 0])).value
+    Beta(4, 3)
+    """
     return _answer_with_law(PosteriorOf, values, given)
 
 

@@ -87,6 +87,11 @@ def independent(*values: Any, given: Any = None) -> Answer:
     """Whether quantities or events are mutually independent: true, false, or the condition on the symbols.
 
     Of a table of counts, it is instead the null hypothesis that rows and columns are independent, for `test`.
+
+    >>> from symprob import Die, rv
+    >>> X, Y = rv("X Y", Die(6))
+    >>> bool(independent(X == 1, X + Y == 7))
+    True
     """
     if len(values) == 1 and is_table(values[0]):
         return cast(Answer, independence_in(values[0]))
