@@ -25,6 +25,7 @@ from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.roots.deciding import holds
 from symprob.exact.roots.end_limits import is_singular
 from symprob.families.vectors import Dirichlet, Multinomial
+from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.solver import without_evidence
 from symprob.model.likelihood_factors import density_on_support
 from symprob.model.moment_questions import MeanOf
@@ -90,6 +91,8 @@ def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
     values = [value for value, _ in law.outcomes() or ()] if law.discrete else []
     if values and all(value.is_Rational for value in values):
         support = (xs[0] >= min(values)) & (xs[0] <= max(values))
+    elif isinstance(law, UnnamedLaw):
+        support = sp.true
     else:
         support = density_on_support(law, sp.Tuple(*xs) if xs[1:] else xs[0], fit.ranges)[1]
     return _PooledSample(

@@ -60,7 +60,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         events = (_corrected(read.event, lattice), _corrected(condition, lattice))
         reasons.append(step("approximations.corrected", quantity=quantity, span=lattice.span, half=lattice.span / 2))
     stand_in = _stand_in(prior, event, law)
-    is_sum = len(weighted_terms(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
+    is_sum = len(variables_in(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
     rule = "approximations.central_limit" if is_sum else "approximations.normal"
     stated = relation(stand_in, "~", Normal(mean.value, variance=variance.value))
     working = [mean, variance, step(rule, stated, quantity=quantity), *reasons]
@@ -132,12 +132,15 @@ def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:
 
 def _lattice(quantity: sp.Expr) -> _Lattice | None:
     """The coarsest lattice that the quantity is seen to lie on. A variable with an unnamed law is taken as whole."""
-    origin, spans = sp.S.Zero, []
+    origin = sp.S.Zero
+    spans: list[sp.Expr] = []
     for term, weight in weighted_terms(quantity).items():
         own = _Lattice(term, sp.S.Zero) if term == 1 else _lattice_of_term(term)
         if own is None:
             return None
-        origin, spans = origin + weight * own.origin, [*spans, *([abs(weight) * own.span] if own.span else [])]
+        origin += weight * own.origin
+        if own.span and abs(weight) * own.span not in spans:
+            spans.append(abs(weight) * own.span)
     ratios = [sp.cancel(span / spans[0]) for span in spans]
     if not ratios or not all(ratio.is_Rational for ratio in ratios):
         return None

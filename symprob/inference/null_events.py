@@ -10,6 +10,7 @@ from symprob.exact.logic import Distinct, Ranked, compare, conjuncts, substitute
 from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
 from symprob.model.observed_values import given_equations
+from symprob.model.open_moments import have_unnamed_law
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem, support_interior
 from symprob.model.sequence_terms import sequences_in
@@ -101,6 +102,8 @@ def _has_density(variable: Variable) -> bool:
 
 def _have_joint_density(variables: list[Variable]) -> bool:
     """Whether those that are not countable have a joint density, given those that are."""
+    if have_unnamed_law(variables):
+        return False
     present = set(variables)
     shares = (v for v in variables if any(isinstance(law, Dirichlet) for law in branch_laws([v])))
     if any(present.issuperset(share.siblings) for share in shares):

@@ -63,8 +63,10 @@ def _random_part(expression: sp.Expr) -> sp.Expr:
 
 def _as_line(gap: sp.Expr, quantity: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     """The slope and the intercept of the gap as a linear function of the quantity, if it is one."""
-    if not variables_in(offset := gap - quantity):
-        return sp.S.One, offset
+    # This spares a long sum from being taken apart.
+    for side in (sp.S.One, sp.S.NegativeOne):
+        if not variables_in(offset := gap - side * quantity):
+            return side, offset
     ours, theirs = weighted_terms(gap), weighted_terms(quantity)
     if ours.keys() - {1} != theirs.keys() - {1}:
         return None

@@ -75,11 +75,13 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             yield "own_rules", partial(first_answer, rules, problem, question)
         if any(isinstance(law, BareEventLaw) for law in laws):
             model = Model.BARE_EVENTS
+        elif any(isinstance(law, DependentLaw) for law in laws):
+            model = Model.MOMENT_FACTS
         elif improper_variables(variables):
             model = Model.IMPROPER_PRIORS
         elif involves_process(laws, [problem.condition, *question.targets]):
             model = Model.PROCESSES
-        elif any(isinstance(law, DependentLaw) for law in laws) or _are_unnamed_variables(variables):
+        elif _are_unnamed_variables(variables):
             model = Model.MOMENT_FACTS
         elif any(isinstance(law, Copies) for law in laws):
             model = Model.SEQUENCES

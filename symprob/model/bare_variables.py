@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Name
 from symprob.exact.logic import is_condition
 from symprob.families.copies import Copies
+from symprob.model.open_moments import DependentLaw
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.quantities import Quantity
 from symprob.model.sequence_terms import SequenceTerm, loop_index
@@ -45,7 +46,7 @@ def bare_expression(bare: Bare) -> sp.Basic:
 
 
 def bears_on(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evidence) -> bool:
-    """Whether the variables share a draw with the question, so that giving them does more than declare them."""
+    """Whether the variables may depend on the question's, so that giving them does more than declare them."""
     if not bare:
         return False
     # Data and facts may tie variables together, and those with no stated law need not be independent.
@@ -53,6 +54,7 @@ def bears_on(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evidence
     involved = ancestry([*variables_in(*mentioned), *(data.variable for data in stated.samples)])
     given, draws = ancestry(variables_in(*map(bare_expression, bare))), {variable.siblings for variable in involved}
     unstated = all(any(variable.law.implicit for variable in some) for some in (involved, given))
+    unstated |= any(isinstance(variable.law, DependentLaw) for variable in (*involved, *given))
     is_random = any(part.is_random for part in targets)
     return is_random and (unstated or any(variable.siblings in draws for variable in given))
 

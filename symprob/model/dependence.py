@@ -57,10 +57,19 @@ def dependent_groups(facts: Sequence[Fact]) -> list[set[Variable]]:
     return groups
 
 
+def not_dependent(variables: tuple[Variable, ...], facts: Sequence[Fact]) -> tuple[Variable, ...]:
+    """Those of the variables that no fact makes dependent."""
+    dependent = set().union(*dependent_groups(facts))
+    return tuple(variable for variable in variables if variable not in dependent) if dependent else variables
+
+
 def with_dependence(problem: Problem, parts: tuple[sp.Basic, ...]) -> tuple[Problem, tuple[sp.Basic, ...]]:
     """The problem with each dependent variable replaced by one that no method can take for independent."""
     if not (groups := dependent_groups(problem.facts)):
         return problem, parts
+    # A sample may stand for a declared sequence, whose terms it would take to be independent.
+    if any(data.variable.law == member.law for data in problem.samples for group in groups for member in group):
+        raise Unsolved("moment_facts.dependent_sample")
     facts = [fact for fact in problem.facts if not _members(fact)]
     joint = [fact for fact in facts if _joins(ancestry(variables_in(fact.relation)), groups)]
     involved = problem.variables(*parts)
@@ -68,7 +77,7 @@ def with_dependence(problem: Problem, parts: tuple[sp.Basic, ...]) -> tuple[Prob
     if not (_joins(involved, groups) or needs_facts or any(fact.relation.has(Unknown) for fact in joint)):
         return replace(problem, facts=tuple(fact for fact in facts if fact not in joint)), parts
     if problem.samples:
-        raise Unsolved("moment_facts.no_law")
+        raise Unsolved("moment_facts.dependent_sample")
     replaced: dict[sp.Basic, sp.Basic] = {}
     margins: list[Fact] = []
     for members in (variables_in(*group) for group in groups):

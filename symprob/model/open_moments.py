@@ -28,7 +28,7 @@ class DependentLaw(UnnamedLaw, public=False):
         self.written = margin.written if margin else applied("Any")
 
     @property
-    def free_symbols(self) -> frozenset[sp.Symbol]:  # type: ignore[override]
+    def free_symbols(self) -> frozenset[sp.Symbol]:
         return self.margin.free_symbols if self.margin else frozenset()
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> Distribution:

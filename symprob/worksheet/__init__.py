@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from symprob import limits
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
+from symprob.model.dependence import not_dependent
 from symprob.render.document import Block, Heading, Premise, Prose, Result
 from symprob.tables.worksheet_files import folder_of, worksheet_text
 from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
@@ -97,7 +98,9 @@ def _run_statement(
             raise reason
         if not asked:
             kind, written = state_premise(statement, scope)
-            return Premise(source.one_line, written, kind, scope.evidence.declared), False
+            return Premise(
+                source.one_line, written, kind, not_dependent(scope.evidence.declared, scope.evidence.facts)
+            ), False
         return Result(source.one_line, file, source.line, None if answered else answer_question(statement, scope)), True
     except Exception as fault:
         return _failure(source, file, own_error(fault)), asked

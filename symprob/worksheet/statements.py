@@ -13,7 +13,6 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
 from symprob.families.processes import Process
 from symprob.model import declarations
-from symprob.model.dependence import dependent_groups
 from symprob.model.evidence import Evidence, as_evidence, assume, known, observe
 from symprob.model.facts import Query, Unknown
 from symprob.model.open_moments import is_about_moments
@@ -264,15 +263,8 @@ def _assume(statement: Statement, outer: Reader) -> StatedPremise:
             if not is_condition(stated.expression):
                 raise Invalid("worksheet.assumption").at(offset_of(item))
         _add_evidence(read.scope, assume(stated))
-        _forget_independence(read.scope)
         written.append(stated.written)
     return "assume", listed(written)
-
-
-def _forget_independence(scope: Scope) -> None:
-    """Take dependent variables off the list of separate declarations, which the solution calls independent."""
-    dependent = set().union(*dependent_groups(scope.evidence.facts))
-    scope.evidence = replace(scope.evidence, declared=tuple(v for v in scope.evidence.declared if v not in dependent))
 
 
 def _make_constant_a_symbol(item: Node, read: Reader) -> None:

@@ -31,7 +31,7 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
 }
 LETTERS = {"Γ": "gamma", "Φ": "Phi"}
 """The functions that books write as one letter."""
-WITHOUT_ARGUMENTS = ("Flat", "marginal_likelihood")
+WITHOUT_ARGUMENTS = ("Any", "Flat", "marginal_likelihood")
 PROCESS_NAMES = ("MarkovChain", "PoissonProcess", "arrival")
 CALLEES = frozenset(
     {

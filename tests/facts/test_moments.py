@@ -61,6 +61,13 @@ def test_a_formula_in_n_agrees_with_short_samples_from_a_law_with_those_moments(
         "X, Y ~ Normal(0, 1); assume dependent(X, Y); Cov(X, Y) = 0; P(X < Y)",
         "X, Y ~ Normal(0, 1); assume dependent(X, Y); Cov(X, Y) = 0; independent(X, Y)",
         "X, Y ~ Normal(0, 1); assume dependent(X, Y); Z ~ Normal(X, 1); Cov(Z, Y)",
+        "variables X, Y; E(Y) = 1; E(Y | X)",
+        "X, Y ~ Uniform(0, 1); assume dependent(X, Y); E(Y | X)",
+        "X, Y ~ Uniform(0, 1); assume dependent(X, Y); mutual_information(X, Y)",
+        "X ~ Any(mean = 1); E(X/X)",
+        "X[1..3] ~ Normal(mu, 1); assume dependent(X[1], X[2]); MLE(mu | X)",
+        "X[1..3] ~ Normal(mu, 1); assume dependent(X[2], X[3]); sufficient(mean(X), mu)",
+        "variables X; E(X) = 0; D[1..inf] ~ Die(6); E(X*first(D = 6))",
         "X[1..n] ~ Any(mean = 0, variance = 1); Var(sample_variance(X))",
     ],
 )

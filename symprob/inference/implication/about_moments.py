@@ -117,5 +117,5 @@ def _normal_example(
     if matrix.free_symbols or any(number_sign(matrix[group, group].det()) not in (0, 1) for group in groups):
         return None
     entries = Matrix(tuple(tuple(map(show, row)) for row in matrix.tolist()))
-    words = {"variables": listed(variables), "means": listed(means, "()")}
+    words: dict[str, Any] = {"variables": listed(variables), "means": listed(means, "()")}
     return [step("implication.normal", entries, role=Role.NORMAL_EXAMPLE, **words)]

@@ -80,7 +80,10 @@ def counterexample(setting: Setting, tries: int) -> list[Step] | None:
 
 def holds_at(condition: sp.Basic, point: Solution) -> bool:
     """Whether the condition has a meaning at the point, and is true there."""
-    if any(side.xreplace(point).has(sp.nan, sp.zoo, sp.I) for side in sides_of(condition)):
+    divisions = (power for power in condition.atoms(sp.Pow) if not (power.exp.is_Integer and power.exp > 0))
+    # Inner ones come first, so that no maximum is taken of a part with no value.
+    parts = [*sorted(divisions, key=sp.count_ops), *sides_of(condition)]
+    if any(part.xreplace(point).has(sp.nan, sp.zoo, sp.I) for part in parts):
         return False
     whole = all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
     return whole and substituted(condition, point) is sp.true

@@ -169,7 +169,16 @@ def with_fixed_moments(problem: Problem, value: sp.Basic) -> sp.Basic:
     """A value with what the facts say of its open moments put in; `Invalid` if they contradict each other."""
     system = moment_system(problem)
     system.require_possible()
-    return system.value(value) if isinstance(value, sp.Expr) and open_moments(value) else value
+    return (
+        system.value(where_defined(value) if _needs_spread(value) else value)
+        if isinstance(value, sp.Expr) and open_moments(value)
+        else value
+    )
+
+
+def _needs_spread(value: sp.Expr) -> bool:
+    """Whether the value is in pieces only because an open variance might be zero, which it is taken not to be."""
+    return all(open_moments(node.args[0].cond) for node in value.atoms(sp.Piecewise))
 
 
 def states_moments(facts: Sequence[Fact], moments: Sequence[OpenMoment]) -> bool:

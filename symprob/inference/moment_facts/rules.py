@@ -132,7 +132,9 @@ def mean_term_by_term(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     terms = weighted_terms(multiplied_out(quantity))
     if terms == {quantity: 1}:
         return None
-    weights = {MeanOf(term) if term != 1 else None: weight for term, weight in terms.items()}
+    weights: dict[Question[sp.Expr] | None, sp.Expr] = {
+        MeanOf(term) if term != 1 else None: weight for term, weight in terms.items()
+    }
     return _combination(problem, MeanOf(quantity), "rules.linearity", weights)
 
 
