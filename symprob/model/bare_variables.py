@@ -8,8 +8,8 @@ import sympy as sp
 from symprob.derivation.formula import Name
 from symprob.exact.logic import is_condition
 from symprob.families.copies import Copies
-from symprob.model.open_moments import DependentLaw
 from symprob.model.evidence import Evidence, as_evidence
+from symprob.model.open_moments import DependentLaw
 from symprob.model.quantities import Quantity
 from symprob.model.sequence_terms import SequenceTerm, loop_index
 from symprob.model.sequences import INDEX, Series
