@@ -38,7 +38,13 @@ class NullHypothesis:
 
 
 def fit(variable: Any) -> NullHypothesis:
-    """The null hypothesis that the counts observed for a variable come from its declared law."""
+    """The null hypothesis that the counts observed for a variable come from its declared law.
+
+    >>> from symprob import Die, observe, rv, statistic
+    >>> X = rv("X", Die(2))
+    >>> statistic(fit(X), given=observe(X, {1: 60, 2: 40})).value
+    4
+    """
     subject = quantity(variable)
     if not isinstance(subject.expression, Variable):
         raise Invalid("statistics.no_cells", variable=subject.written)

@@ -116,7 +116,14 @@ def limit(value: Any, symbol: Any, point: Any = sp.oo, *, given: Any = None) -> 
 
 @asks(LimitingLaw)
 def limiting_distribution(value: Any, symbol: Any, *, given: Any = None) -> Answer:
-    """The limit in distribution as a symbol grows: `limit(distribution(value), symbol)` without the exact law."""
+    """The limit in distribution as a symbol grows: `limit(distribution(value), symbol)` without the exact law.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Uniform, rv
+    >>> n = Symbol("n")
+    >>> limiting_distribution(n * rv("X", Uniform(0, 1), n).min(), n).value
+    Exponential(1)
+    """
     (target, stated), (varied,), laws = _as_statistic(value, given), read_symbols([symbol]), []
     if not is_random(target.expression):
         raise Invalid("convergence.not_random", value=target.written)
@@ -134,7 +141,14 @@ def limiting_distribution(value: Any, symbol: Any, *, given: Any = None) -> Answ
 
 @asks(ConsistencyOf)
 def consistent(estimator: Any, target: Any, *, given: Any = None) -> Answer:
-    """Whether an estimator tends to the target in probability as its sample grows, whatever the parameters are."""
+    """Whether an estimator tends to the target in probability as its sample grows, whatever the parameters are.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, rv
+    >>> p, n = Symbol("p"), Symbol("n")
+    >>> bool(consistent(rv("X", Bernoulli(p), n).mean(), p))
+    True
+    """
     (statistic, stated), wanted = _as_statistic(estimator, given), read_point(target)
     if not is_random(statistic.expression):
         raise Invalid("convergence.not_random", value=statistic.written)

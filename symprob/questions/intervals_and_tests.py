@@ -103,7 +103,15 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
 
 @asks(StandardErrorOf)
 def SE(target: Any, *, given: Any = None) -> Answer:
-    """The large-sample standard error of a target's MLE; for normal means, the denominator of the t statistic."""
+    """The large-sample standard error of a target's MLE; for normal means, the denominator of the t statistic.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Normal, observe, rv, sample
+    >>> mu = Symbol("mu")
+    >>> data = observe(rv("X", Normal(mu, 2)), sample(16, mean=1.5))
+    >>> SE(mu, given=data).value
+    1/2
+    """
     from symprob.statistics.answers import standard_error
 
     asked = read_number(target)
@@ -114,7 +122,15 @@ def SE(target: Any, *, given: Any = None) -> Answer:
 
 @asks(StatisticOf)
 def statistic(null: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
-    """The value of the statistic that tests a null hypothesis."""
+    """The value of the statistic that tests a null hypothesis.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Normal, observe, rv, sample
+    >>> mu = Symbol("mu")
+    >>> data = observe(rv("X", Normal(mu, 2)), sample(16, mean=1.5))
+    >>> statistic(mu <= 0, given=data).value
+    3
+    """
     from symprob.statistics.answers import test_statistic
 
     hypothesis = read_hypothesis(null, against)
@@ -146,6 +162,13 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
     """`reject` if the p-value is at most the level, and else `retain`; with no numbers for data, the critical region.
 
     With a simple alternative as `against`, the test is Neyman and Pearson's.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Normal, observe, rv, sample
+    >>> mu = Symbol("mu")
+    >>> data = observe(rv("X", Normal(mu, 2)), sample(16, mean=1.5))
+    >>> test(mu <= 0, 0.05, given=data).value
+    reject
     """
     from symprob.statistics.answers import REJECT, decision
 
@@ -163,7 +186,15 @@ test.__test__ = False  # type: ignore[attr-defined]
 
 @asks(PowerOf)
 def power(null: Any, level: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
-    """The probability that the test rejects, at the values of the parameters that are `given` as equations."""
+    """The probability that the test rejects, at the values of the parameters that are `given` as equations.
+
+    >>> from sympy import Eq, Symbol
+    >>> from symprob import Normal, observe, rv, sample
+    >>> mu = Symbol("mu")
+    >>> data = observe(rv("X", Normal(mu, 2)), sample(16, mean=1.5))
+    >>> power(mu <= 0, 0.05, given=[data, Eq(mu, 1)]).decimal(3)
+    '0.639'
+    """
     from symprob.statistics import answers
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)

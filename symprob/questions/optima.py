@@ -64,7 +64,14 @@ def _optimum(kind: type[Optimum], value: Any, symbols: tuple[Any, ...], given: A
 
 @asks(ArgMax)
 def argmax(value: Any, *symbols: Any, given: Any = None) -> Answer:
-    """Where an answer is greatest over these symbols, subject to the conditions given; a set if at several places."""
+    """Where an answer is greatest over these symbols, subject to the conditions given; a set if at several places.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Binomial, P, rv
+    >>> p = Symbol("p")
+    >>> argmax(P(rv("X", Binomial(3, p)) == 1), p).value
+    1/3
+    """
     return _optimum(ArgMax, value, symbols, given)
 
 
@@ -82,13 +89,27 @@ def argmin(value: Any, *symbols: Any, given: Any = None) -> Answer:
 
 @asks(GreatestValue)
 def maximize(value: Any, *symbols: Any, given: Any = None) -> Answer:
-    """The greatest value of an answer over these symbols, subject to the conditions given."""
+    """The greatest value of an answer over these symbols, subject to the conditions given.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Bernoulli, Var, rv
+    >>> p = Symbol("p")
+    >>> maximize(Var(rv("X", Bernoulli(p))), p).value
+    1/4
+    """
     return _optimum(GreatestValue, value, symbols, given)
 
 
 @asks(LeastValue)
 def minimize(value: Any, *symbols: Any, given: Any = None) -> Answer:
-    """The least value of an answer over these symbols, subject to the conditions given."""
+    """The least value of an answer over these symbols, subject to the conditions given.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Die, E, rv
+    >>> c = Symbol("c")
+    >>> minimize(E((rv("X", Die(6)) - c) ** 2), c).value
+    35/12
+    """
     return _optimum(LeastValue, value, symbols, given)
 
 
@@ -141,5 +162,12 @@ def least(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
 
 @asks(GreatestInteger)
 def greatest(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
-    """The greatest integer in the symbol's range for which the condition holds."""
+    """The greatest integer in the symbol's range for which the condition holds.
+
+    >>> from sympy import Symbol
+    >>> from symprob import Binomial, Probability, rv
+    >>> n = Symbol("n")
+    >>> greatest(n, Probability(rv("X", Binomial(n, 0.1)) == 0) >= 0.5).value
+    6
+    """
     return _first_integer(GreatestInteger, symbol, condition, given)

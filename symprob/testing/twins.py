@@ -67,6 +67,10 @@ class Twin:
 
     Each method takes one number, a float at its binary value, and returns a `Decimal` of 30 certified digits, or
     raises `Unsolved`. A value that does not exist is NaN, and one below 10^(-10^18) is 0.
+
+    >>> from symprob import Exponential
+    >>> Twin(Exponential(2)).logsf(1e6)
+    Decimal('-2000000.00000000000000000000000')
     """
 
     law: Family
