@@ -1,6 +1,7 @@
 """Every problem in tests/problems gets its stated answer, by the steps that tests/solutions keeps, free of lint."""
 
 import pytest
+import sympy
 
 from tests import snapshots, solution_lint
 from tests.answers import all_exercises, assert_answers
@@ -10,7 +11,11 @@ from tests.answers import all_exercises, assert_answers
 def test_problem(exercise):
     blocks = exercise.blocks()
     assert_answers(exercise, blocks)
-    solution, kept = snapshots.solution(exercise, blocks), snapshots.stored(exercise.stem).get(exercise.title)
+    solution = snapshots.solution(exercise, blocks)
     known = [kind for kind, names in solution_lint.KNOWN_FAULTS.items() if exercise.name in names]
     assert [(kind, text) for kind, text in solution_lint.faults(solution) if kind not in known] == []
-    assert solution == kept, f"if meant, run `python -m tests.snapshots {exercise.stem}`"
+    # Another sympy may order terms otherwise, which changes the steps and not the answers.
+    if sympy.__version__.startswith(snapshots.SYMPY):
+        assert snapshots.is_kept(exercise, solution), (
+            f"run `python -m tests.snapshots {exercise.stem}` and read the diff"
+        )
