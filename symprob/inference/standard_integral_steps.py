@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Operator, Value, function, product, quotient, relation, show
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.integrals import Integration
-from symprob.exact.integrals.standard_integrals import STANDARD_FORMS, StandardIntegral
+from symprob.exact.integrals.standard_integrals import StandardIntegral, standard_form
 from symprob.exact.tidy import tidy
 from symprob.thresholds.sums_and_integrals import LARGEST_WRITTEN_HALF_GAMMA
 
@@ -31,7 +31,7 @@ _NAMED = {
 def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, dict[str, Formula]]:
     """The sentence that names the standard integral, and its words."""
     letters = _letters(found, shape)
-    integrand, value = (part.xreplace(letters) for part in STANDARD_FORMS[shape.name].in_variable(found.x))
+    integrand, value = (part.xreplace(letters) for part in standard_form(shape.name).in_variable(found.x))
     if _is_product_formula(shape):
         value = _formula(replace(shape, parameters=letters), Assumptions(), partial(function, "gamma"))
     words = {"identity": relation(_integral_of(integrand, found), "=", value)}

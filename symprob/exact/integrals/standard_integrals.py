@@ -1,8 +1,8 @@
 """A table of standard integrals: kernels of the gamma, beta, normal and related densities over their support."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from operator import mul
 from typing import Any, NamedTuple
@@ -36,66 +36,72 @@ class StandardForm(NamedTuple):
         return StandardForm(self.integrand.xreplace({_X: x}), self.value)
 
 
-STANDARD_FORMS = {
-    "gamma": StandardForm(_GAMMA_KERNEL, _GAMMA(a) / r**a),
+# Each is built when it is first used, since sympy takes long over some.
+_FORMS: dict[str, Callable[[], StandardForm]] = {
+    "gamma": lambda: StandardForm(_GAMMA_KERNEL, _GAMMA(a) / r**a),
     # k may be negative, and c is its modulus.
-    "power_gamma": StandardForm(_X ** (a - 1) * sp.exp(-r * _X**k), _GAMMA(a / k) / (c * r ** (a / k))),
-    "bessel": StandardForm(
+    "power_gamma": lambda: StandardForm(_X ** (a - 1) * sp.exp(-r * _X**k), _GAMMA(a / k) / (c * r ** (a / k))),
+    "bessel": lambda: StandardForm(
         _X ** (a - 1) * sp.exp(-r * _X - c / _X), 2 * (c / r) ** (a / 2) * sp.besselk(a, 2 * sp.sqrt(r * c))
     ),
-    "gamma_race": StandardForm(
+    "gamma_race": lambda: StandardForm(
         _GAMMA_KERNEL * sp.lowergamma(b, c * _X),
         _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(b, a, 0, c / (c + r)) / r**a,
     ),
-    "gamma_tail": StandardForm(
+    "gamma_tail": lambda: StandardForm(
         _GAMMA_KERNEL * sp.uppergamma(b, c * _X),
         _GAMMA(a) * _GAMMA(b) * sp.betainc_regularized(a, b, 0, r / (c + r)) / r**a,
     ),
-    "beta": StandardForm(_BETA_KERNEL, _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b)),
+    "beta": lambda: StandardForm(_BETA_KERNEL, _GAMMA(a) * _GAMMA(b) / _GAMMA(a + b)),
     # For whole c and n.
-    "beta_race": StandardForm(
+    "beta_race": lambda: StandardForm(
         _BETA_KERNEL * sp.betainc_regularized(c, n + 1 - c, 0, _X),
         sp.Sum(sp.binomial(n, k) * _GAMMA(a + k) * _GAMMA(b + n - k) / _GAMMA(a + b + n), (k, c, n)),
     ),
-    "beta_prime": StandardForm(
+    "beta_prime": lambda: StandardForm(
         _X ** (a - 1) / (c + d * _X) ** n, _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a))
     ),
-    "normal": StandardForm(_BELL, sp.sqrt(sp.pi / r)),
+    "normal": lambda: StandardForm(_BELL, sp.sqrt(sp.pi / r)),
     # For even n.
-    "normal_moment": StandardForm(_X**n * _CENTRED_BELL, _GAMMA((n + 1) / 2) / r ** ((n + 1) / 2)),
-    "normal_wave": StandardForm(
+    "normal_moment": lambda: StandardForm(_X**n * _CENTRED_BELL, _GAMMA((n + 1) / 2) / r ** ((n + 1) / 2)),
+    "normal_wave": lambda: StandardForm(
         _BELL * sp.cos(a * _X + b), sp.sqrt(sp.pi / r) * sp.exp(-(a**2) / (4 * r)) * sp.cos(a * m + b)
     ),
-    "normal_erf": StandardForm(
+    "normal_erf": lambda: StandardForm(
         _BELL * sp.erf(a * _X + b), sp.sqrt(sp.pi / r) * sp.erf((a * m + b) * sp.sqrt(r) / sp.sqrt(r + a**2))
     ),
-    "normal_pole": StandardForm(
+    "normal_pole": lambda: StandardForm(
         _CENTRED_BELL / (c + d * _X**2),
         sp.pi * sp.exp(r * c / d) * (1 - sp.erf(sp.sqrt(r * c / d))) / sp.sqrt(c * d),
     ),
     # On the half-line.
-    "orthant": StandardForm(_CENTRED_BELL * sp.erf(a * _X), sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r)),
-    "normal_erfs": StandardForm(
+    "orthant": lambda: StandardForm(_CENTRED_BELL * sp.erf(a * _X), sp.atan(a / sp.sqrt(r)) / sp.sqrt(sp.pi * r)),
+    "normal_erfs": lambda: StandardForm(
         _CENTRED_BELL * sp.erf(a * _X) * sp.erf(b * _X),
         2 * sp.asin(a * b / sp.sqrt((r + a**2) * (r + b**2))) / sp.sqrt(sp.pi * r),
     ),
-    "cauchy_wave": StandardForm(
+    "cauchy_wave": lambda: StandardForm(
         sp.cos(a * _X + b) / (c + d * (_X - m) ** 2),
         sp.pi / sp.sqrt(c * d) * sp.exp(-abs(a) * sp.sqrt(c / d)) * sp.cos(a * m + b),
     ),
-    "student": StandardForm(
+    "student": lambda: StandardForm(
         (c + d * (_X - m) ** 2) ** -n, sp.sqrt(sp.pi) * _GAMMA(n - _HALF) / (_GAMMA(n) * sp.sqrt(d) * c ** (n - _HALF))
     ),
     # For an even power of x.
-    "student_moment": StandardForm(
+    "student_moment": lambda: StandardForm(
         _X ** (2 * a - 1) / (c + d * _X**2) ** n, _GAMMA(a) * _GAMMA(n - a) / (_GAMMA(n) * d**a * c ** (n - a))
     ),
 }
 
 
+@cache
+def standard_form(name: str) -> StandardForm:
+    return _FORMS[name]()
+
+
 @dataclass(frozen=True)
 class StandardIntegral:
-    """A constant times a standard kernel, whose integral is in `STANDARD_FORMS` if the `needs` are positive.
+    """A constant times a standard kernel, whose integral is a `standard_form` if the `needs` are positive.
 
     A power of a base's logarithm comes of differentiating by the parameter in its exponent, and an even power of x
     beside e^(-r x²) of differentiating by r; `slopes` lists those.
@@ -114,7 +120,7 @@ class StandardIntegral:
     def formula(self) -> sp.Expr:
         """The integral without the constant, in the parameters' placeholders."""
         slopes = [(symbol, times) for symbol, times in self.slopes.items() if times]
-        value = STANDARD_FORMS[self.name].value
+        value = standard_form(self.name).value
         return value.diff(*slopes) if slopes else value
 
     @property
