@@ -157,7 +157,12 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
     def working() -> Iterator[Step | Derived[Any]]:
         yield step("optimum.demand", show(demand.condition))
         within = demand.problem.ranges.interval(n)
-        yield step("optimum.solved", joined_by("or", (_between(x, *cell, within) for cell in cells)), symbol=n)
+        solutions = joined_by("or", (_between(x, *cell, within) for cell in cells))
+        if start[0].has(ImplicitRoot, sp.CRootOf):
+            yield step("optimum.solved_numerically", solutions, symbol=n)
+            yield from demand.values_step(best)
+        else:
+            yield step("optimum.solved", solutions, symbol=n)
         yield _conclusion(demand, best)
 
     return Derived(best, working)

@@ -16,6 +16,7 @@ from symprob.estimation.maxima import global_maximum, without_constraint
 from symprob.estimation.maxima.monotone_intervals import monotone_intervals
 from symprob.estimation.maxima.objective import Maximum, Notation, Objective, Peak, ZeroLikelihood, no_method
 from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table
+from symprob.estimation.maxima.segments import conditions_to_be_real
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import absolute
@@ -48,7 +49,8 @@ def optimum(
         raise Unsolved("optimum.infinite", value=written)
     taken = {symbol.name for symbol in problem.symbols_used([target, formula])}
     f, g = [Name(letter) for letter in (*"fghuvw", "phi", "psi") if letter not in taken][:2]
-    known = problem.ranges.assuming(*declared_signs(*unknowns))
+    real = () if formula.has(sp.Piecewise) else conditions_to_be_real(formula)
+    known = problem.ranges.assuming(*declared_signs(*unknowns), *(part for part in real if part.has(*unknowns)))
     notation = _PlainNotation(f, f, tuple(unknowns))
     own = Objective(
         _terms(formula, unknowns), tuple(unknowns), known.about(*unknowns), known.without(*unknowns), notation

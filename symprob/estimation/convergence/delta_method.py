@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, Value, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.convergence.formulas import Growth
-from symprob.estimation.convergence.statistics import Expansion, Statistics
+from symprob.estimation.convergence.statistics import Expansion, Statistics, in_probability
 from symprob.exact.constants import absolute, is_infinite
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import SIGNS, Choice, Ranked, all_of, any_of, compare, substituted
@@ -36,14 +36,14 @@ class Expander:
     def __init__(self, statistics: Statistics, fine: Collection[sp.Symbol]) -> None:
         self.statistics, self.growth, self.failure = statistics, statistics.growth, statistics.failure
         self.theorems = {letter: statistics.expansion(letter, fine=letter in fine) for letter in statistics.kinds}
-        self._derivatives: dict[sp.Expr, Step] = {}
+        self._remarks: dict[sp.Expr, Step] = {}
         self._joined: dict[sp.Expr, Derived[Any]] = {}
 
     def working(self) -> Iterator[Step | Derived[Any]]:
-        """The theorems on the statistics, and the derivatives and linear forms that were used."""
+        """The theorems on the statistics, and what was used of the functions and linear forms of them."""
         yield from self.theorems.values()
-        outermost = (x for x in self._derivatives if not any(y != x and y.has(x) for y in self._derivatives))
-        yield from (self._derivatives[node] for node in outermost)
+        outermost = (x for x in self._remarks if not any(y != x and y.has(x) for y in self._remarks))
+        yield from (self._remarks[node] for node in outermost)
         yield from self._joined.values()
 
     def expand(self, node: sp.Expr) -> Expansion:
@@ -67,7 +67,9 @@ class Expander:
             exponent = self._product(self.expand(node.exp), self._logarithm(node.base))
             return self._smooth(sp.exp, exponent)
         if node.is_Pow:
-            return self._power(self.expand(node.base), node.exp)
+            base = self.expand(node.base)
+            self._remark_on_constant_limit(node, base)
+            return self._power(base, node.exp)
         if isinstance(node, sp.log):
             return self._logarithm(node.args[0])
         if isinstance(node, sp.Abs):
@@ -85,6 +87,13 @@ class Expander:
             return self.expand(reduce(lambda a, b: (a + b + side * sp.Abs(a - b, evaluate=False)) / 2, terms))
         raise self.failure
 
+    def _remark_on_constant_limit(self, power: sp.Expr, base: Expansion) -> None:
+        """Say so if the base of a power tends to a constant while other parts have laws, as S² does in a t ratio."""
+        some_law = any(theorem.value.noise != 0 for theorem in self.theorems.values())
+        if some_law and base.scale != 0 and base.noise == 0 and power.base not in self.theorems:
+            shown = Value(tidy(power.base / base.scale), self.statistics.names)
+            self._remarks[power] = step("convergence.continuous", in_probability(shown, self.relative(base)))
+
     def _with_derivatives(self, node: sp.Expr, letter: sp.Symbol, found: Expansion) -> Expansion:
         """The expansion of a function of one statistic, to the second order if the first vanishes."""
         inner, ranges = self.theorems[letter].value, self.growth.ranges
@@ -98,10 +107,10 @@ class Expander:
         words = {"function": relation(applied("g", t), "=", Value(node, {letter: Name("t")})), "point": inner.centre}
         first = chain(applied(Name("g", accent="prime"), inner.centre), slope)
         if slope != 0 or curvature == 0:
-            self._derivatives[node] = step("convergence.delta", first, **words)
+            self._remarks[node] = step("convergence.delta", first, **words)
             return found
         second = chain(applied(Name("g", accent="double_prime"), inner.centre), curvature)
-        self._derivatives[node] = step("convergence.second_order", first, second, **words)
+        self._remarks[node] = step("convergence.second_order", first, second, **words)
         return Expansion(node.xreplace({letter: inner.centre}), inner.scale**2, curvature / 2 * inner.noise**2)
 
     def _times(self, factor: sp.Expr, term: Expansion) -> Expansion:

@@ -13,7 +13,7 @@ from symprob.exact.constants import ceiling, floor, is_infinite, number_sign, wi
 from symprob.exact.factors import factored_fraction
 from symprob.exact.integrals.asymptotics import leading_term, limit_at_end
 from symprob.exact.integrals.span import Span
-from symprob.exact.logic import SIGNS, Choice, compare, substituted
+from symprob.exact.logic import FLIPPED, SIGNS, Choice, compare, substituted
 from symprob.exact.roots.deciding import holds, sign_of
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.series import summation
@@ -40,9 +40,11 @@ class Growth:
                 continue
             constant, moving = factored_fraction(condition.lhs - condition.rhs).as_independent(n, as_Add=False)
             try:
-                kept.append(compare(constant * plain.sign(moving), condition.rel_op, 0))
+                gap = constant * plain.sign(moving)
             except (Undecided, Unsolved):
                 continue
+            turned = gap.could_extract_minus_sign()
+            kept.append(compare(-gap, FLIPPED[condition.rel_op], 0) if turned else compare(gap, condition.rel_op, 0))
             if kept[-1] is sp.false:
                 raise Invalid("convergence.out_of_range", condition=condition, symbol=n)
         return cls(n, plain.ranges.assuming(*kept))
