@@ -8,10 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, joined_by, relation, show
+from symprob.derivation.formula import Formula, Numeral, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import INEQUALITIES, Segment, segments
+from symprob.estimation.monotone_tails import trend_of_demand
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import ceiling, floor, is_below, is_infinite, is_number, maximum, minimum
 from symprob.exact.digits import decimal
@@ -20,10 +21,7 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
 from symprob.inference.query_values import answered
-from symprob.model.facts import Query
-from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import MOST_DOUBLINGS, MOST_FORMULA_TRIALS, MOST_QUESTION_TRIALS
 
 
@@ -113,7 +111,7 @@ def first_integer(
 ) -> Derived[sp.Expr]:
     """The least (`direction` 1) or greatest (-1) integer in the range of n at which the condition holds."""
     demand = _Demand(problem, condition, n, written, direction)
-    if (trend := _trend_of_tail(demand)) is not None:
+    if (trend := trend_of_demand(problem, condition, n)) is not None:
         with suppress(Unsolved):
             return _by_bisection(demand, trend)
     try:
@@ -252,28 +250,6 @@ def _by_trial(demand: _Demand, most: int) -> Derived[sp.Expr]:
     return Derived(k, working)
 
 
-def _trend_of_tail(demand: _Demand) -> int | None:
-    """1 if the condition bounds a probability such as P(X ≤ n) so that, once it holds, it holds for every greater n.
-
-    It is -1 if that is so for every smaller n, and None if the events are not seen to be nested.
-    """
-    condition, n, problem = demand.condition, demand.n, demand.problem
-    if not isinstance(condition, INEQUALITIES):
-        return None
-    query, bound = sorted(condition.args, key=lambda side: not isinstance(side, Query))
-    if not isinstance(query, Query) or not isinstance(asked := query.question, CdfOf | ProbabilityOf):
-        return None
-    in_laws = any(n in variable.law.free_symbols for variable in problem.variables(query))
-    if in_laws or sp.Tuple(bound, query.condition, problem.condition).has(n):
-        return None
-    trends = set()
-    for part in (part for part in conjuncts(asked.event) if part.has(n)):
-        slope = (part.gts - part.lts).diff(n) if isinstance(part, INEQUALITIES) else n
-        trends.add(problem.ranges.sign(slope) if slope.is_number and not variables_in(slope) else None)
-    trend = trends.pop() if len(trends) == 1 else None
-    return (trend if query is condition.gts else -trend) if trend else None
-
-
 def _by_bisection(demand: _Demand, trend: int) -> Derived[sp.Expr]:
     """For a condition that holds on one side of a point, from the two integers around that point."""
     (first, last), direction = demand.ends, demand.direction
@@ -301,5 +277,7 @@ def _by_bisection(demand: _Demand, trend: int) -> Derived[sp.Expr]:
     if not demand.allows(good):
         raise Unsolved("optimum.undecided", condition=demand.written)
     rule = "optimum.nested_upward" if direction > 0 else "optimum.nested_downward"
-    monotone = step(rule, symbol=demand.n, condition=demand.written)
+    in_laws = any(demand.n in variable.law.free_symbols for variable in demand.problem.variables(demand.condition))
+    reason = phrase("optimum.more_summands" if in_laws else "optimum.nested_events", symbol=demand.n)
+    monotone = step(rule, reason=reason, symbol=demand.n, condition=demand.written)
     return Derived(good, lambda: [monotone, *demand.values_step(good), _conclusion(demand, good)])

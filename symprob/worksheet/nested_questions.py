@@ -94,13 +94,18 @@ def _by_either_reading(read: "Reader", name: str, node: Node, symbol: sp.Basic, 
 
 
 def _is_better_unanswered(name: str, expression: sp.Basic, symbol: sp.Basic) -> bool:
-    """Whether it is a probability for a limit theorem, or one whose events are nested as the symbol grows."""
+    """Whether it is a probability for a limit theorem, or one that may be monotone in the symbol."""
     queries = expression.atoms(Query)
     if len(queries) != 1 or not issubclass((query := queries.pop()).kind, CdfOf | ProbabilityOf):
         return False
     in_laws = [variable for variable in variables_in(query) if symbol in variable.law.free_symbols]
     if name != "limit":
-        return not in_laws
+        # The formula of a count's tail is short only near 0.
+        far_tail = any(number.p > 2 * number.q for number in query.targets.atoms(sp.Rational))
+        long_sum = query.has(SumOfTerms) or (far_tail and not sequences_in(query))
+        of_counts = long_sum and all(variable.law.discrete for variable in in_laws)
+        in_event = query.xreplace(dict.fromkeys(query.atoms(SumOfTerms), sp.Dummy())).has(symbol)
+        return not in_laws or (of_counts and not in_event)
     single = [variable.law for variable in in_laws if variable not in sequences_in(query)]
     grows = any(not sp.Tuple(*law.parameters[1:]).has(symbol) for law in single)
     return query == expression and (grows or query.has(SumOfTerms))

@@ -16,7 +16,7 @@ from symprob.estimation.case_analysis import (
     separating_condition,
     split_into_cases,
 )
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import Growth, NoExpansion
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided, flat_piecewise
 from symprob.exact.logic import all_of, conjuncts, negation, strictly
@@ -44,7 +44,7 @@ def outcomes(problem: Problem, n: sp.Symbol, parts: Sequence[sp.Basic], method: 
     try:
         return split_into_cases(argue, Growth.within(n, problem.ranges).ranges, on=lambda c: not c.atoms(sp.Dummy))
     except Undecided:
-        raise Unsolved("convergence.no_expansion", formula=problem.show(parts[0])) from None
+        raise NoExpansion(problem.show(parts[0])) from None
 
 
 def case_steps(cases: Sequence[Outcome]) -> Iterator[Step | Derived[Any]]:

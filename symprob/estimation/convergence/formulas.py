@@ -1,8 +1,10 @@
 """The limit of a formula as a symbol grows, from its asymptotic expansion."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from typing import TypeVar
 
 import sympy as sp
 
@@ -19,6 +21,15 @@ from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.series import summation
 from symprob.exact.tidy import tidy
 from symprob.thresholds.estimation import LONGEST_PERIOD
+
+T = TypeVar("T")
+
+
+class NoExpansion(Unsolved):
+    """A formula has no asymptotic expansion that could be found."""
+
+    def __init__(self, formula: object) -> None:
+        super().__init__("convergence.no_expansion", formula=formula)
 
 
 @dataclass(frozen=True)
@@ -57,16 +68,20 @@ class Growth:
     def _span(self) -> Span:
         return Span(self._x, sp.S.One, sp.oo, self.ranges)
 
-    def _expandable(self, formula: sp.Expr) -> sp.Expr:
-        plain = self.eventually(formula).xreplace({self.n: self._x})
-        bases = (power.base for power in plain.atoms(sp.Pow) if power.exp.has(self._x))
-        if is_singular(plain) or plain.has(sp.I) or any(self.sign(b.xreplace({self._x: self.n})) != 1 for b in bases):
-            raise Unsolved("convergence.no_expansion", formula=formula)
-        return plain
+    def _read(self, reader: Callable[[sp.Expr, Span], T], formula: sp.Expr) -> T:
+        """What a reader of asymptotic expansions makes of the formula."""
+        plain = self.eventually(formula)
+        bases = (power.base for power in plain.atoms(sp.Pow) if power.exp.has(self.n))
+        if is_singular(plain) or plain.has(sp.I) or any(self.sign(base) != 1 for base in bases):
+            raise NoExpansion(formula)
+        try:
+            return reader(plain.xreplace({self.n: self._x}), self._span)
+        except Unsolved:
+            raise NoExpansion(formula) from None
 
     def leading(self, formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """The coefficient and the order, such as 1/√n, of the leading term."""
-        weight, order = leading_term(self._expandable(formula), self._span)
+        weight, order = self._read(leading_term, formula)
         return weight, order.xreplace({self._x: self.n})
 
     def sign(self, formula: sp.Expr) -> int:
@@ -100,6 +115,8 @@ class Growth:
         classes = (self._on_class(plain, period * self.n + residue) for residue in range(period))
         try:
             return [self._plain_limit(formula) for formula in (classes if period > 1 else [plain])]
+        except NoExpansion:
+            raise NoExpansion(formula) from None
         except Undecided as undecided:
             # Cases of a base are plainer than those of its logarithm.
             for logarithm in sp.ordered(undecided.gap.atoms(sp.log)):
@@ -115,9 +132,9 @@ class Growth:
             return formula
         if formula.has(sp.Sum) and (whole := self._with_whole_series(formula)) is not None:
             return whole
-        found = limit_at_end(self._expandable(formula), self._span, upper=True)
+        found = self._read(partial(limit_at_end, upper=True), formula)
         if found.has(sp.nan, sp.zoo, sp.I) or found.atoms(sp.Dummy) - formula.atoms(sp.Dummy):
-            raise Unsolved("convergence.no_expansion", formula=formula)
+            raise NoExpansion(formula)
         return found if is_infinite(found) else tidy(found, self.ranges)
 
     def _with_whole_series(self, formula: sp.Expr) -> sp.Expr | None:
@@ -190,7 +207,7 @@ class Growth:
         if is_infinite(end):
             return argument + self._bounded()
         if not end.is_number:
-            raise Unsolved("convergence.no_expansion", formula=node)
+            raise NoExpansion(node)
         # An argument that nears an integer from one side never reaches it.
         side = self.sign(argument - end) if end == floor(end) else 0
         return (floor if isinstance(node, sp.floor) else ceiling)(end + sp.Rational(side, 2))
@@ -235,5 +252,5 @@ class Growth:
             if power.exp.is_integer and not power.base.has(sp.I) and sign_of(power.base, self.ranges) < 0:
                 waves[power] = (-1) ** power.exp.xreplace({self.n: 0}) * (-power.base) ** power.exp
                 if not (sp.expand(power.exp).coeff(self.n) / 2).is_Integer or not power.exp.diff(self.n).is_Integer:
-                    raise Unsolved("convergence.no_expansion", formula=formula)
+                    raise NoExpansion(formula)
         return substituted(moved, waves)

@@ -11,11 +11,12 @@ from symprob.derivation.formula import Formula, Name, applied, function, relatio
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.monotone_tails import counts_summands
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare, indicator, substituted
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.tidy import tidy
-from symprob.families import Binomial, Cauchy, ChiSquared, Gamma, NegativeBinomial, Normal, Poisson
+from symprob.families import Cauchy, Normal
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.sequences.blocks import with_single_summands
@@ -26,8 +27,6 @@ from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.model.written_out import as_variables
-
-_ADDING_FIRST_PARAMETER = (Binomial, ChiSquared, Gamma, NegativeBinomial, Poisson)
 
 
 class NoTheorem(Unsolved):
@@ -135,7 +134,7 @@ class Statistics:
         if n not in law.free_symbols:
             return variable
         size, *others = law.parameters
-        if not isinstance(law, _ADDING_FIRST_PARAMETER) or sp.Tuple(*others).has(n):
+        if not counts_summands(law, n):
             raise self.failure
         if self.growth.limit(size) is not sp.oo:
             raise self.failure

@@ -15,7 +15,14 @@ from symprob.estimation.convergence.delta_method import Expander, is_degenerate
 from symprob.estimation.convergence.distribution_functions import limit_of_densities, limit_of_distribution_functions
 from symprob.estimation.convergence.formula_steps import tends
 from symprob.estimation.convergence.formulas import Growth
-from symprob.estimation.convergence.statistics import Diverges, NoTheorem, Statistics, in_distribution, in_probability
+from symprob.estimation.convergence.statistics import (
+    Diverges,
+    Mean,
+    NoTheorem,
+    Statistics,
+    in_distribution,
+    in_probability,
+)
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
@@ -120,6 +127,17 @@ def _constant_of(law: Limit) -> sp.Expr | None:
     return law.values[0] if isinstance(law, Table) and len(law.values) == 1 else None
 
 
+def _infinite_mean(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit] | None:
+    """The limit of a sample mean whose terms have the mean ∞ or −∞."""
+    statistics = Statistics(problem, growth, target)
+    if problem.has_evidence or not isinstance(kind := statistics.kinds.get(statistics.target), Mean):
+        return None
+    mean = statistics.problem.solve(MeanOf(kind.summand))
+    if not is_infinite(limit := growth.eventually(mean.value)):
+        return None
+    return mean.then(limit, lambda: step("convergence.infinite_mean", in_probability(problem.show(target), limit)))
+
+
 def _in_mean_square(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit] | None:
     """The limit of the mean, if the variance tends to 0, by Chebyshev's inequality."""
     mean, variance = problem.solve(MeanOf(target)), problem.solve(VarianceOf(target))
@@ -146,7 +164,7 @@ def _by_distribution_function(problem: Problem, growth: Growth, target: sp.Expr)
 def _limit_of_variable(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit]:
     """The limit in distribution, which is one in probability too if it is a constant."""
     exact = [limit_of_densities, _by_distribution_function][:: 1 if target.is_integer else -1]
-    others = [*exact, _in_mean_square] if target.has(OrderStatistic) else [_in_mean_square, *exact]
+    others = [*exact, _in_mean_square] if target.has(OrderStatistic) else [_infinite_mean, _in_mean_square, *exact]
     methods: Sequence[Callable[..., Derived[Limit] | None]] = [partial(by_expansion, read=_read_limit), *others]
     for method in methods:
         if found := if_it_applies(partial(method, problem, growth, target)):
