@@ -36,7 +36,8 @@ def _sample_at(claim: Claim, n: sp.Basic, size: int) -> Array:
     (target,) = question_at(claim, {n: sp.Integer(size)}).targets
     # A long product would leave the floats.
     target = target.replace(ProductOfTerms, lambda body, *rest: sp.exp(SumOfTerms(sp.log(body), *rest)))
-    return simulated(target.question.event if isinstance(target, Query) else target)
+    asked = target.question if isinstance(target, Query) else None
+    return simulated(asked.event if isinstance(asked, CdfOf | ProbabilityOf) else target)
 
 
 def _confirmed(borne_out: bool) -> Verdict:

@@ -31,7 +31,8 @@ def _independent_draws(variables: list[Variable], count: int, rng: np.random.Gen
 
 def simulated(statistic: sp.Basic) -> Array:
     """Independent values of a statistic whose laws and lengths are numbers."""
-    rng, data = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    data: dict[sp.Basic, Array] = {}
     for siblings in dict.fromkeys(variable.siblings for variable in variables_in(statistic)):
         law, count, single = siblings[0].law, 1, list(siblings)
         if siblings[0].parents or not getattr(law, "replacement", True):

@@ -140,7 +140,8 @@ def _first_integer(kind: type[FirstInteger], symbol: Any, condition: Any, given:
     def solve(claim: Claim) -> Derived[sp.Expr]:
         from symprob.estimation.first_integer import first_integer
 
-        return first_integer(claim.problem, claim.targets[0], *free_symbols_of(claim), demand.written, kind.direction)
+        (n,) = free_symbols_of(claim)
+        return first_integer(claim.problem, claim.targets[0], n, demand.written, kind.direction)
 
     members: Formula = relation(unknown, ":", joined_by("comma", [demand, *constraints]))
     head = Operator("min" if kind.direction > 0 else "max", listed([members], "{}"))

@@ -195,7 +195,7 @@ def _limiting_law(answer: Answer, statistic: Formula) -> Line | Step:
     if isinstance(value, sp.Dict) and len(value) == 1:
         return f.relation(statistic, "in_distribution", *value.keys())
     if isinstance(value, sp.Dict):
-        return step("convergence.to_table", answer_grid(value, [f.phrase("render.value")]), quantity=statistic)
+        return step("convergence.to_table", answer_grid(value, (f.phrase("render.value"),)), quantity=statistic)
     if isinstance(law, ByFormula):
         form = "CDF" if isinstance(law, CDF) else "Mass" if law.discrete else "Density"
         return step(

@@ -26,8 +26,8 @@ def test_the_least_number_of_trials_is_scipys(chance, count, level):
 
 @pytest.mark.parametrize("level", [0.01, 0.5, 0.999])
 def test_a_critical_value_is_scipys_quantile(level):
-    assert result(f"X ~ Poisson(7); least(k, P(X <= k) >= {level})").value == stats.poisson.ppf(level, 7)
-    assert result(f"X ~ Poisson(7); greatest(k, P(X <= k) < {level})").value == stats.poisson.ppf(level, 7) - 1
+    assert result(f"X ~ Poisson(7); least(k, P(X <= k) >= {level})").value == int(stats.poisson.ppf(level, 7))
+    assert result(f"X ~ Poisson(7); greatest(k, P(X <= k) < {level})").value == int(stats.poisson.ppf(level, 7)) - 1
 
 
 def test_answers_in_python_bring_their_ranges():

@@ -56,7 +56,7 @@ class Expander:
             return Expansion(node)
         found = self._by_operation(node)
         alone = len(letters) == 1 and not node.has(self.growth.n) and not variables_in(node)
-        return self._with_derivatives(node, *letters, found) if alone else found
+        return self._with_derivatives(node, letters.pop(), found) if alone else found
 
     def _by_operation(self, node: sp.Expr) -> Expansion:
         if node.is_Add:
