@@ -14,6 +14,7 @@ from symprob.exact.cases import flat_piecewise
 from symprob.exact.equations import Solution
 from symprob.exact.logic import any_of, negation
 from symprob.exact.zeros import boundary_values, equations_of, most_general_values, symbol_zeros, value_at_solution
+from symprob.model.open_moments import open_moments
 from symprob.model.problem import Problem
 from symprob.thresholds.model import MOST_SPECIAL_VALUES
 
@@ -74,7 +75,9 @@ def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
             return found
         if not isinstance(general.value, sp.Expr) or not general.value.free_symbols:
             return general
-        singular = _singular_values(general.value, problem.ranges, general.value.free_symbols - set(points))
+        # The question cannot be asked again at a value of an open moment.
+        symbols = general.value.free_symbols - {*points, *open_moments(general.value)}
+        singular = _singular_values(general.value, problem.ranges, symbols)
         return with_special_cases(general, most_general_values(singular), problem, arguments, solved)
 
     return solved

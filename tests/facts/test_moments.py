@@ -65,6 +65,7 @@ def test_a_formula_in_n_agrees_with_short_samples_from_a_law_with_those_moments(
         "X, Y ~ Uniform(0, 1); assume dependent(X, Y); E(Y | X)",
         "X, Y ~ Uniform(0, 1); assume dependent(X, Y); mutual_information(X, Y)",
         "X ~ Any(mean = 1); E(X/X)",
+        "X, Y ~ Uniform(0, 1); assume dependent(X, Y); Corr(X + Y, X)",
         "X[1..3] ~ Normal(mu, 1); assume dependent(X[1], X[2]); MLE(mu | X)",
         "X[1..3] ~ Normal(mu, 1); assume dependent(X[2], X[3]); sufficient(mean(X), mu)",
         "variables X; E(X) = 0; D[1..inf] ~ Die(6); E(X*first(D = 6))",
