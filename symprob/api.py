@@ -39,6 +39,7 @@ from symprob.model.functions import (
     sqrt,
     tan,
 )
+from symprob.model.known_sequences import known_sequence
 from symprob.model.processes import arrival, first, recursion
 from symprob.model.samples import Censored, sample
 from symprob.model.sequences import Series

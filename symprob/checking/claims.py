@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.checking import convergence, densities, moments, optima, quantiles_and_modes, tables_entropy_independence
 from symprob.checking.approximations import RECALCULATIONS, check_approximation
 from symprob.checking.comparing import consult_oracles
+from symprob.checking.differing_terms import at_trial_length, has_unlike_terms
 from symprob.checking.divergences import check_divergence
 from symprob.checking.domains import has_exclusions, outside_domain
 from symprob.checking.effort import Effort, require_affordable
@@ -93,6 +94,8 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     value = value if effort.exhaustive else with_uncertified_integrals(value)
     if (fault := out_of_range(claim, value)) is not None:
         return fault
+    if has_unlike_terms(claim):
+        return check_against_model(*at_trial_length(claim, value), effort).unproved()
     claim = replace(claim, problem=with_values_for_summaries(claim.problem))
     require_affordable(claim, value, effort)
     if (fault := negative_density(claim, value, effort)) is not None:

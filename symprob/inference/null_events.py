@@ -9,6 +9,7 @@ from symprob.exact.branches import BRANCHING
 from symprob.exact.logic import Distinct, Ranked, compare, conjuncts, substituted
 from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
+from symprob.model.known_sequences import has_random_part
 from symprob.model.observed_values import given_equations
 from symprob.model.open_moments import have_unnamed_law
 from symprob.model.parameter_ranges import branch_laws
@@ -42,6 +43,9 @@ class NullEvents:
         """
         if not (variables := variables_in(event)):
             return self.symbol_ranges.holds(event) is not True
+        if not has_random_part(event):
+            # Known constants avoid it, as symbols do.
+            return True
         if sequences_in(*variables, guard):
             # The terms of a sequence are not one variable, so only the solver can weigh them.
             return False

@@ -37,6 +37,7 @@ class Model(Flag):
     PROCESSES = auto()
     MOMENT_FACTS = auto()
     SEQUENCES = auto()
+    DIFFERING_TERMS = auto()
     FINITE = auto()
     COUNTABLE = auto()
     CONTINUOUS = auto()
@@ -162,6 +163,17 @@ def laws_of_sequences() -> list[Rule]:
         Rule(_CHANCES, joint_events.tail_of_extreme, optional=True),
         Rule(_CHANCES, joint_events.number_of_matches),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
+    ]
+
+
+@cache
+def terms_that_differ() -> list[Rule]:
+    from symprob.inference.sequences import differing
+
+    return [
+        Rule(_MOMENTS, differing.moment_of_weighted_sums, when=differing.is_plain),
+        replace(method(MeanOf, differing.mean_of_quadratic), when=differing.is_plain),
+        rewrite([*_CHANCES, *_MOMENTS, *_LAWS], differing.replace_by_named_law, when=differing.is_plain),
     ]
 
 
@@ -403,6 +415,7 @@ SECTIONS = (
     (facts_about_moments, Model.MOMENT_FACTS),
     (moments_of_sequences, Model.SEQUENCES),
     (laws_of_sequences, Model.SEQUENCES),
+    (terms_that_differ, Model.DIFFERING_TERMS),
     (named_tails, _WITHOUT_SAMPLES),
     (finite_engine, Model.FINITE | Model.FINITE_WITH_SAMPLES),
     (bayes_rule, Model.IMPROPER_PRIORS | Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),

@@ -8,6 +8,7 @@ from symprob.derivation.steps import Derived
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.families.copies import Copies
+from symprob.families.differing_terms import UnlikeTerms
 from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
@@ -77,6 +78,8 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
             model = Model.BARE_EVENTS
         elif any(isinstance(law, DependentLaw) for law in laws):
             model = Model.MOMENT_FACTS
+        elif any(isinstance(law, UnlikeTerms) for law in laws):
+            model = Model.DIFFERING_TERMS
         elif improper_variables(variables):
             model = Model.IMPROPER_PRIORS
         elif involves_process(laws, [problem.condition, *question.targets]):

@@ -14,6 +14,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.facts import BareEventLaw, Unknown
+from symprob.model.known_sequences import declare_differing
 from symprob.model.open_moments import DependentLaw
 from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
@@ -72,6 +73,7 @@ def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> A
 
     The size may be a symbol, a random variable or `inf`. Without `replacement`, the terms are different values of a
     `Die` or a `DiscreteUniform`. The terms of a `MarkovChain` are numbered from 0 to `size`, or without end.
+    For a size that is a symbol, the law may be a function of the index.
 
     >>> from symprob import Die, P
     >>> X, Y = rv("X Y", Die(6))
@@ -86,6 +88,8 @@ def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> A
         if size is not None:
             raise Invalid("families.usage", forms='rv("N", PoissonProcess(rate))')
         return _one_or_tuple([CountingProcess(*draw(law, [place])) for place in places])
+    if callable(law) and size is not None and quantity(size).number.is_Symbol:
+        return _one_or_tuple([declare_differing(stem, law, quantity(size).number) for stem, _ in places])
     if size is None and replacement:
         return _one_or_tuple(declare(places, as_distribution(law)))
     if not hasattr(size, "__index__") or size > limits.SEQUENCE_TERMS or not replacement:

@@ -8,6 +8,7 @@ from symprob.derivation.domain import Domain, Exclusion, domain_of
 from symprob.derivation.formula import Formula
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import Choice, all_of, compare, negation, substituted
+from symprob.families.differing_terms import UnlikeTerms
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import variables_in
 
@@ -55,7 +56,7 @@ def formula_signs(expression: sp.Expr, ranges: Assumptions) -> frozenset[int]:
     known = [v.support for v in variables_in(expression) if not v.labels]
     for node, value in stand_ins.items():
         if isinstance(node, SequenceTerm) and node.copies.dimension == 1 and not node.labels:
-            known.append(node.copies.law.support(value))
+            known.append(sp.true if isinstance(node.copies, UnlikeTerms) else node.copies.law.support(value))
         elif isinstance(node, SumOfTerms | OrderStatistic):
             own = formula_signs(node.body, ranges)
             strict = 0 not in own and ranges.holds(compare(node.size, ">=", 1))

@@ -184,7 +184,9 @@ def _likelihood_of_values(sample: Sample, ranges: Assumptions) -> Likelihood:
         density, support = density_on_support(law, xs[0], ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
             size = sample.total - sp.Add(*(count for _, count in sample.censored))
-            return _by_statistics(density, support, KnownSampleSums(xs, size, ranges.assuming(support), counts))
+            return likelihood_by_statistics(
+                density, support, KnownSampleSums(xs, size, ranges.assuming(support), counts)
+            )
     ordered = sorted(counts, key=lambda entry: _place_in_table(law, entry[0]))
     return joint_likelihood(point_likelihood(law, value, ranges, count) for value, count in ordered)
 
@@ -194,7 +196,9 @@ def _likelihood_of_summary(sample: Sample, summary: Summary, ranges: Assumptions
     if not isinstance(law, Table | Switch) and not sample.atoms:
         density, support = density_on_support(law, xs[0], ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
-            return _by_statistics(density, support, SummarySums(xs, summary.size, ranges.assuming(support), summary))
+            return likelihood_by_statistics(
+                density, support, SummarySums(xs, summary.size, ranges.assuming(support), summary)
+            )
     raise NotInSummary(phrase("summaries.values"))
 
 
@@ -202,7 +206,7 @@ def _place_in_table(law: Distribution, value: sp.Basic) -> int:
     return law.values.index(value) if isinstance(law, Table) and value in law.values else 0
 
 
-def _by_statistics(density: sp.Expr, support: sp.Basic, data: SampleSums) -> Likelihood:
+def likelihood_by_statistics(density: sp.Expr, support: sp.Basic, data: SampleSums) -> Likelihood:
     """The product of one density over the observations, with each power reduced to sums of the data."""
     needed = data.holds_for_all(support)
     if needed is sp.false:
@@ -263,7 +267,7 @@ def _likelihood_of_general_sample(sample: Sample, ranges: Assumptions, parameter
             uncounted -= data.size
         elif place > 1:
             whole.know(uncounted >= 0)
-        parts.append(_by_statistics(body, sp.true, data))
+        parts.append(likelihood_by_statistics(body, sp.true, data))
     likelihood = joint_likelihood(parts)
     return replace(likelihood, supports=conjuncts(likelihood.support), statistics=whole.statistics_used())
 
@@ -311,4 +315,4 @@ def _column_in_class(law: Distribution, x: sp.Basic, rows: ClassSums, fixed: Row
         # A bound by another column, such as k ≤ n, holds of the totals too.
         if isinstance(bound, sp.Le | sp.Ge) and {bound.lhs, bound.rhs} <= set(rows.xs):
             rows.know(compare(rows.total(bound.lts) / rows.size, "<=", rows.total(bound.gts) / rows.size))
-    return _by_statistics(density, sp.true, replace(rows, ranges=rows.ranges.assuming(support)))
+    return likelihood_by_statistics(density, sp.true, replace(rows, ranges=rows.ranges.assuming(support)))

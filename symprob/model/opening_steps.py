@@ -21,6 +21,7 @@ from symprob.derivation.steps import Role, Step, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
 from symprob.families.copies import Copies
+from symprob.families.differing_terms import DifferingTerms, KnownTerms
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
 from symprob.families.processes import Process
@@ -85,7 +86,7 @@ def _declaration_step(variables: list[Variable]) -> Step:
         return step("chains.independent_model" if independent else "chains.model", *lines, role=Role.PREMISE)
     if len({variable.siblings[0] for variable in variables}) == 1 and not _are_copies(variables):
         return step("model.variable", *lines, role=Role.PREMISE)
-    if any(variable.parents for variable in variables):
+    if any(map(_random_parents, variables)):
         return step("model.variables", *lines, role=Role.PREMISE)
     return step("model.independent_variables", *lines, role=Role.PREMISE)
 
@@ -97,7 +98,9 @@ def _are_copies(variables: list[Variable]) -> bool:
 
 def _modelled(variables: Iterable[Variable]) -> list[Variable]:
     """The variables whose laws are stated, and not known only through facts."""
-    stated = [v for v in dict.fromkeys(variables) if not isinstance(v.law, BareEventLaw) and not v.law.implicit]
+    stated = [
+        v for v in dict.fromkeys(variables) if not isinstance(v.law, BareEventLaw | KnownTerms) and not v.law.implicit
+    ]
     if not (columns := [column for v in stated if isinstance(v.law, RowLaw) for column in v.law.columns]):
         return stated
     by_name = {v.name: v for v in (*columns, *stated) if not isinstance(v.law, RowLaw)}
@@ -113,7 +116,7 @@ def convention_steps(variables: Iterable[Variable]) -> list[Step]:
 def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     """The independence that separate declarations imply."""
     draws = [v for v in _modelled(variables) if v is v.siblings[0] and not _is_determined(v)]
-    roots, children = [v for v in draws if not v.parents], [v for v in draws if v.parents]
+    children, roots = sp.sift(draws, lambda variable: bool(_random_parents(variable)), binary=True)
     if roots[1:] or _are_copies(roots):
         yield step("model.are_independent", names=_names_of_draws(roots))
     if not children:
@@ -124,6 +127,10 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
         yield step("model.depend_through_parameters")
     elif children[1:] or _are_copies(children):
         yield step("model.are_independent_given", names=_names_of_draws(children), given=listed(abridged(parents, 4)))
+
+
+def _random_parents(variable: Variable) -> list[Variable]:
+    return [parent for parent in variable.parents if not isinstance(parent.law, KnownTerms)]
 
 
 def _is_determined(variable: Variable) -> bool:
@@ -171,6 +178,9 @@ def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
         if isinstance(law, Process):
             for member in members:
                 by_stem.setdefault(member.stem, []).extend(law.statement(member.stem))
+            continue
+        if isinstance(law, DifferingTerms):
+            by_stem[members[0].stem] = [law.statement(members[0].stem)]
             continue
         joint = law.dimension > 1 and not isinstance(law, Draw)
         left = _name_of_draw(members[0]) if joint else Listed(abridged((variable.written for variable in members), 4))

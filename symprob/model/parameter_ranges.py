@@ -10,6 +10,7 @@ from symprob.exact.constants import ceiling, floor, is_infinite, signum
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
 from symprob.families.by_formula import Improper, Mass
 from symprob.families.copies import Copies
+from symprob.families.differing_terms import UnlikeTerms
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.facts import Unknown
@@ -37,7 +38,7 @@ def branch_laws(variables: Iterable[Variable]) -> list[Distribution]:
             pending += law.laws[::-1]
         else:
             found[id(law)] = law
-            pending += [law.law] if isinstance(law, Copies) else []
+            pending += [law.law] if isinstance(law, Copies) and not isinstance(law, UnlikeTerms) else []
     return list(found.values())
 
 

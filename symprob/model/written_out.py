@@ -64,7 +64,7 @@ def written_out(problem: Problem, parts: Sequence[sp.Basic]) -> tuple[Problem, t
     """The problem and its parts with no sequence left in them, which needs `can_be_written_out`."""
     facts = [fact.relation for fact in problem.facts]
     stated = sp.Tuple(problem.condition, *parts, *facts, *_parameters(problem, parts))
-    listed = {node: _listed(node) for node in outermost(stated)}
+    listed = {node: term_by_term(node) for node in outermost(stated)}
     variables, different = as_variables(sp.Tuple(*listed.values()).atoms(SequenceTerm))
     simpler, asked = with_values_for_terms(problem, parts, {n: substituted(t, variables) for n, t in listed.items()})
     if sp.Tuple(simpler.condition, *asked).has(sp.nan, sp.zoo):
@@ -107,11 +107,13 @@ def _parameters(problem: Problem, parts: Sequence[sp.Basic]) -> list[sp.Basic]:
     return [parameter for variable in problem.variables(*parts) for parameter in variable.law.parameters]
 
 
-def _listed(node: sp.Expr) -> sp.Expr:
+def term_by_term(node: sp.Expr) -> sp.Expr:
     """A term as it is, and an aggregate as a function of its terms."""
     if not isinstance(node, Aggregate):
         return node
     if not all(end.is_Integer for end in node.args[2:]):
         raise Unsolved("sequences.no_method")
     bodies = (node.at(index) for index in range(node.low, node.high + 1))
-    return node.of_values([substituted(body, {inner: _listed(inner) for inner in outermost(body)}) for body in bodies])
+    return node.of_values(
+        [substituted(body, {inner: term_by_term(inner) for inner in outermost(body)}) for body in bodies]
+    )

@@ -25,6 +25,7 @@ from symprob.model.constant_estimates import with_estimators
 from symprob.model.dependence import with_dependence
 from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
+from symprob.model.known_sequences import in_users_sequences
 from symprob.model.law_questions import ValueOf
 from symprob.model.open_moments import MomentsLeftOpen, OpenMoment, is_about_moments, open_moments
 from symprob.model.opening_steps import opening_steps, user_spellings
@@ -58,6 +59,8 @@ def ask(
     posed = pose(kind, targets, stated, [point.expression for point in points])
     solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
     claim, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
+    asked = [part.expression for part in (*targets, *points)]
+    values = [value if value is None else in_users_sequences(value, asked) for value in values]
     if len(values) > 1 and kind is not ValueOf:
         roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)
         raise Unsolved("constants.several", roots=listed(roots))

@@ -9,12 +9,16 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import applied
 from symprob.derivation.steps import Derived
-from symprob.model.bare_variables import bare_expression, bears_on, declared_sequences, split_given
-from symprob.model.evidence import as_evidence
+from symprob.errors import Unsolved
+from symprob.families.differing_terms import DifferingTerms, UnlikeTerms
+from symprob.model.bare_variables import Bare, bare_expression, bears_on, declared_sequences, split_given
+from symprob.model.evidence import Evidence, as_evidence
+from symprob.model.known_sequences import has_random_part
 from symprob.model.problem import Claim, Problem
-from symprob.model.quantities import quantity
+from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Arguments, Question, read_targets
 from symprob.model.sequences import Series
+from symprob.model.symbolic_series import SymbolicSeries
 from symprob.model.variables import ancestry, variables_in
 from symprob.questions.answering import answer
 from symprob.questions.asking import ask
@@ -81,11 +85,40 @@ def _estimate(
         ]
     elif not bare:
         bare = [*declared_sequences(stated.declared)]
+    if any(isinstance(v.law, UnlikeTerms) for v in variables_in(*map(bare_expression, bare))):
+        return _estimator_from_differing_terms(kind, targets, stated, bare)
     if not bare:
         return ask(kind, targets, stated, solve)
     from symprob.questions.given_variables import answer_given_variables
 
     return answer_given_variables(lambda more: ask(kind, targets, more, solve), targets, stated, bare, method=kind.name)
+
+
+def _estimator_from_differing_terms(
+    kind: type[PointEstimate], targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare]
+) -> Answer:
+    from symprob.estimation.differing_terms import estimator_from_terms
+
+    observed = [part for part in bare if has_random_part(bare_expression(part))]
+    whole = len(observed) == 1 and isinstance(observed[0], SymbolicSeries) and observed[0].whole_stem
+    sequence = variables_in(bare_expression(observed[0]))[0] if whole else None
+    has_data = stated.samples or stated.events
+    if (
+        kind is not MaximumLikelihoodEstimate
+        or has_data
+        or sequence is None
+        or not isinstance(sequence.law, DifferingTerms)
+    ):
+        raise Unsolved("differing.no_method")
+    head = kind.written([target.written for target in targets], [], None)
+    return ask(
+        kind,
+        targets,
+        stated,
+        lambda q: estimator_from_terms(q.problem, q.targets, *q.points),
+        [quantity(sequence)],
+        lambda _: head,
+    )
 
 
 @asks(LikelihoodOf)

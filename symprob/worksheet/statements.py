@@ -28,6 +28,7 @@ from symprob.worksheet import calls, collections
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
 from symprob.worksheet.arguments import applied, keywords
 from symprob.worksheet.defined_functions import define_function, is_function_definition
+from symprob.worksheet.differing_terms import declare_in_open_loop, declare_known, is_open_loop
 from symprob.worksheet.events import read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
@@ -70,8 +71,9 @@ def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
     if statement.right is None:
         facts = replace(read, facts=True)
         return _state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
-    if is_endless_loop(read, statement):
-        sequences, line = declare_recursion(read, statement)
+    is_endless = is_endless_loop(read, statement)
+    if is_endless or is_open_loop(read, statement):
+        sequences, line = (declare_recursion if is_endless else declare_in_open_loop)(read, statement)
         _add_evidence(scope, Evidence(declared=tuple(sequences)))
         return "define" if statement.defines else "declare", line
     return (_define if statement.defines else _declare)(statement, read)
@@ -282,13 +284,15 @@ def _make_constant_a_symbol(item: Node, read: Reader) -> None:
 def _assume_of_symbols(statement: Statement, read: Reader) -> StatedPremise:
     """`known s`, `assume integer n` and `assume real x`; the last two may give ranges too."""
     ranged = [item for item in statement.items if item.data == "comparison"]
-    words = [item for item in statement.items if item.data != "comparison"]
+    sequences = [item for item in statement.items if item.data == "index" and statement.keyword == "known"]
+    words = [item for item in statement.items if item not in (*ranged, *sequences)]
     sides = [side for item in ranged for side in item.children[::2]]
     words += [side for side in sides if split_word(read, side).data == "word"]
     symbols = [read.scope.symbol(name) for name in dict.fromkeys(map(_bare_name, words))]
     if statement.keyword == "known":
-        _add_evidence(read.scope, known(*symbols))
-        return "assume", WholeSentence.of("worksheet.known", symbols=listed(symbols))
+        declared = [declare_known(read, item) for item in sequences]
+        _add_evidence(read.scope, [known(*symbols), *(evidence for evidence, _ in declared)])
+        return "assume", WholeSentence.of("worksheet.known", symbols=listed([*(x for _, x in declared), *symbols]))
     integer = statement.keyword == "assume integer"
     conditions = [quantity(replace(read, symbols=True).operand(item)) for item in ranged]
     _add_evidence(read.scope, assume(*conditions, integer=symbols if integer else ()))

@@ -1,0 +1,168 @@
+"""The maximum likelihood estimator from independent terms whose laws differ by known constants, as in a regression."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Operator, applied, listed, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Invalid, Unsolved
+from symprob.estimation.likelihood_steps import maximising_steps, statistics_steps, write_likelihood
+from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maximum_likelihood import maximising_estimate
+from symprob.exact.logarithms import Power
+from symprob.exact.logic import compare, conjuncts, strictly
+from symprob.families.differing_terms import DifferingTerms
+from symprob.inference.sequences.power_sums import sum_of_constants
+from symprob.model.known_sequences import KnownLetters
+from symprob.model.likelihood import likelihood_by_statistics
+from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.problem import Problem
+from symprob.model.sample_statistics import Statistic
+from symprob.model.sample_sums import SampleSums
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.model.variables import Variable
+
+_INDEX = sp.Dummy("i", integer=True, positive=True)
+
+
+@dataclass
+class _TermSums(SampleSums):
+    """Sums over the index. The `xs` are the response, the index, and the known terms, which `letters` stand for."""
+
+    letters: KnownLetters
+    parameters: frozenset[sp.Symbol]
+    found: dict[sp.Expr, Statistic] = field(default_factory=dict)
+    facts: list[sp.Basic] = field(default_factory=list)
+    supposed: list[sp.Basic] = field(default_factory=list)
+    """That the known constants are not degenerate, and the responses do not fit exactly."""
+
+    def is_statistic(self, function: sp.Expr) -> bool:
+        return self.parameters.isdisjoint(function.free_symbols)
+
+    def _sum(self, function: sp.Expr) -> sp.Expr:
+        return SumOfTerms(self.letters.restored(function), _INDEX, 1, self.size)
+
+    def _symbol(self, stated: sp.Expr, name: Name | None = None) -> sp.Symbol:
+        statistic = Statistic(sp.Dummy("S", real=True), stated, name or show(stated), (), name and show(stated))
+        return self.found.setdefault(stated, statistic).symbol
+
+    def total(self, function: sp.Expr) -> sp.Expr:
+        if not self.is_statistic(function):
+            raise Unsolved("differing.no_statistics")
+        constant, varying = self._constant_and_varying(function)
+        if varying.free_symbols <= {_INDEX} and varying.is_polynomial(_INDEX):
+            return constant * sum_of_constants(varying, _INDEX, sp.S.One, self.size, self.ranges)
+        symbol, signs = self._symbol(self._sum(varying)), self.ranges.signs(varying)
+        self.facts += [compare(side * symbol, ">=" if 0 in signs else ">", 0) for side in (1, -1) if -side not in signs]
+        return constant * symbol
+
+    def centred_products(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        if sp.Tuple(first, second).free_symbols <= {_INDEX}:
+            return sp.factor(self.total(first * second) - self.total(first) * self.total(second) / self.size)
+        first, second = sorted((first, second), key=lambda f: (f.has(self.xs[0]), sp.default_sort_key(f)))
+        means = [self._sum(f) / self.size for f in (first, second)]
+        deviations = (self.letters.restored(f) - mean for f, mean in zip((first, second), means, strict=True))
+        terms = [self.letters.restored(f) for f in (first, second)]
+        stems = [term.sequence.stem for term in terms if isinstance(term, SequenceTerm)]
+        name = Name("S", Name("".join(stems)) if len(stems) == 2 else listed(terms))
+        return self._symbol(SumOfTerms(sp.Mul(*deviations), _INDEX, 1, self.size), name)
+
+    def _summed_term(self, term: sp.Expr) -> sp.Expr:
+        """A square of a linear form is summed by the matrix of its functions' products, about their means if it can."""
+        outside, inside = self._constant_and_varying(term)
+        square = next((f for f in sp.Mul.make_args(inside) if f.is_Pow and f.exp == 2 and f.base.is_Add), None)
+        if square is None or self.is_statistic(inside) or not self.is_statistic(weight := inside / square):
+            return super()._summed_term(term)
+        coefficients: dict[sp.Expr, sp.Expr] = {}
+        for part in sp.Add.make_args(sp.expand_mul(square.base)):
+            scale, function = self._constant_and_varying(part)
+            coefficients[function] = coefficients.get(function, 0) + scale
+        if not all(map(self.is_statistic, coefficients)) or self.ranges.sign(weight) != 1:
+            return super()._summed_term(term)
+        is_centred = weight == 1 and sp.S.One in coefficients
+        functions = sorted((f for f in coefficients if f != 1 or not is_centred), key=lambda f: f.has(self.xs[0]))
+        products = self.centred_products if is_centred else lambda f, g: self.total(weight * f * g)
+        matrix = sp.Matrix([[products(f, g) for g in functions] for f in functions])
+        self.supposed += [compare(matrix[:k, :k].det(), ">", 0) for k in range(1, len(functions) + 1)]
+        vector = sp.Matrix([coefficients[f] for f in functions])
+        mean = sp.Add(*(c * self.total(f) / self.size for f, c in coefficients.items())) if is_centred else 0
+        return outside * (sp.expand((vector.T * matrix * vector)[0]) + self.size * mean**2)
+
+    def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
+        return [(sp.E, self.summed(exponent * sp.log(base)))]
+
+    def extreme(self, x: sp.Symbol, end: int) -> sp.Expr:
+        raise Unsolved("differing.no_statistics")
+
+    def holds_for_all(self, condition: sp.Basic) -> sp.Basic:
+        if not self.is_statistic(condition):
+            raise Unsolved("differing.no_statistics")
+        # A bound on each term, such as Yᵢ ≤ mᵢ, holds of the totals too.
+        bounds = (part.gts - part.lts for part in conjuncts(condition) if isinstance(part, sp.Le | sp.Ge))
+        totals = [self.summed(room) for room in bounds if len(room.free_symbols) > 1]
+        self.facts += [compare(total, ">=", 0) for total in totals]
+        return sp.true
+
+
+def _positive_constants(requirement: sp.Basic, varying: Sequence[sp.Symbol]) -> list[sp.Basic]:
+    """The law's requirement, where a product such as λtᵢ > 0 is read as λ > 0 and tᵢ > 0."""
+    found = []
+    for part in conjuncts(requirement):
+        if not part.has(*varying) or not isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+            found.append(part)
+            continue
+        shared, own = sp.factor_terms(sp.expand_power_base(part.gts - part.lts, force=True)).as_independent(
+            *varying, as_Add=False
+        )
+        if not own.free_symbols <= set(varying):
+            raise Unsolved("differing.no_statistics")
+        found.append(compare(shared, ">=" if "=" in part.rel_op else ">", 0))
+        found += [compare(factor.as_base_exp()[0], ">", 0) for factor in sp.Mul.make_args(own)]
+    return found
+
+
+def estimator_from_terms(problem: Problem, targets: Sequence[sp.Expr], sequence: Variable) -> Derived[sp.Basic]:
+    """The targets where the likelihood of the whole sequence is greatest, as a formula in its terms."""
+    copies, letters = sequence.law, KnownLetters()
+    assert isinstance(copies, DifferingTerms)
+    law = letters.masked_law(copies.at(_INDEX))
+    y = letters.letter(SequenceTerm(sequence, _INDEX), **({"integer": True} if law.discrete else {}))
+    varying = [_INDEX, *(x for x, meaning in letters.meanings.items() if x != y and _INDEX in meaning.free_symbols)]
+    free = law.free_symbols - {*varying, *letters.meanings, *problem.known, *copies.length.free_symbols}
+    if fixed := [target for target in targets if free.isdisjoint(target.free_symbols)]:
+        raise Invalid("estimation.not_a_parameter", target=fixed[0])
+    unknowns = tuple(sp.ordered(free))
+    required = _positive_constants(law.requirement(), varying)
+    ranges = problem.ranges.assuming(*(part for part in required if not part.has(*varying)))
+    density, support = density_on_support(law, y, ranges.assuming(*required))
+    inside = ranges.assuming(*required, *(part if law.discrete else strictly(part) for part in conjuncts(support)))
+    sums = _TermSums((y, *varying), copies.length, inside, letters, frozenset(unknowns))
+    likelihood = likelihood_by_statistics(density, support, sums)
+    likelihood = replace(likelihood, statistics=tuple(sums.found.values()))
+    notation = Notation(likelihood_name(unknowns), Name("ell"), unknowns, likelihood.names)
+    supposed = [c for c in dict.fromkeys(sums.supposed) if not ranges.assuming(*sums.facts).holds(c)]
+    ranges = ranges.assuming(*sums.facts, *supposed)
+    found = maximising_estimate(likelihood, targets, ranges, notation, problem)
+    estimates = found.value.args if isinstance(found.value, sp.Tuple) else [found.value]
+    if not all(isinstance(part, sp.Expr) and not part.has(sp.Piecewise) for part in estimates):
+        raise Unsolved("conditional.no_formula")
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        positive = [part for part in required if part.has(*varying) and part.free_symbols != {_INDEX}]
+        yield from statistics_steps(likelihood.statistics)
+        factors = Operator("product", show(law.density(y)), show(_INDEX), show(1), show(copies.length))
+        line = chain(
+            applied(notation.function, *unknowns), factors, write_likelihood(likelihood, notation, short=False)
+        )
+        yield step("differing.likelihood", line)
+        if positive:
+            yield step("differing.positive", listed(positive))
+        if supposed:
+            yield step("differing.supposed", listed(map(notation.show, supposed)))
+        yield from maximising_steps(likelihood, found, notation, ranges, short=False)
+
+    return Derived(letters.restored(found.value), working)

@@ -1,0 +1,220 @@
+"""Moments and laws of sums of independent terms that differ, with known constants as weights: Σ wᵢYᵢ.
+
+The mean of such a sum is Σ wᵢE(Yᵢ), and the covariance of two is Σ vᵢwᵢVar(Yᵢ).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Operator, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import substituted
+from symprob.families.differing_terms import KnownTerms, law_of_term
+from symprob.families.discrete import Poisson
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.linear_combinations import written_combination
+from symprob.inference.rules.reductions import Reduction
+from symprob.inference.sequences.known_sums import simplest_in_known_sums, sum_over_index
+from symprob.inference.sequences.power_sums import in_power_sums, products_in, with_range
+from symprob.model.known_sequences import KnownLetters, has_random_part
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.variables import draw, variables_in
+
+_INDEX = sp.Dummy("i", integer=True, positive=True)
+
+
+class _Places(NamedTuple):
+    """The indices that a summand runs over: all of them, or just one."""
+
+    low: sp.Expr
+    high: sp.Expr
+
+
+def is_plain(problem: Problem, question: Question[Any]) -> bool:
+    """Whether nothing is given, and all that is random is sequences of one length whose terms are independent."""
+    variables = problem.variables(*question.targets)
+    if problem.has_evidence or problem.facts or variables != sequences_in(*variables):
+        return False
+    copies = [SequenceTerm(variable, 1).copies for variable in variables]
+    independent = all(each.replacement and each.dimension == 1 for each in copies)
+    has_priors = any(has_random_part(parent) for variable in variables for parent in variable.parents)
+    return independent and not has_priors and len({each.length for each in copies}) == 1
+
+
+def _polynomial(quantity: sp.Expr, letters: KnownLetters, problem: Problem) -> dict[sp.Expr, sp.Expr]:
+    """The coefficient of each product of random sums and terms."""
+    return products_in(letters.masked(in_power_sums(letters.masked(quantity), problem.ranges, fully=False)))
+
+
+def _summands(polynomial: dict[sp.Expr, sp.Expr]) -> dict[_Places, sp.Expr] | None:
+    """The random part as functions of the terms at one index, by where each is summed; None if it is not that."""
+    found: dict[_Places, sp.Expr] = {}
+    for part, weight in polynomial.items():
+        if part == 1:
+            continue
+        if not part.has(SequenceTerm):
+            return None
+        if isinstance(part, SumOfTerms):
+            summand, places = part.at(_INDEX), _Places(part.low, part.high)
+        else:
+            index = next(iter(part.atoms(SequenceTerm))).index
+            terms = {
+                term: SequenceTerm(term.sequence, _INDEX + term.index - index) for term in part.atoms(SequenceTerm)
+            }
+            summand, places = part if part.has(Aggregate) else substituted(part, terms), _Places(index, index)
+        if summand.has(Aggregate) or any(term.index != _INDEX for term in summand.atoms(SequenceTerm)):
+            return None
+        if places.low != places.high and places != (1, next(iter(summand.atoms(SequenceTerm))).copies.length):
+            return None
+        found[places] = found.get(places, 0) + weight * summand
+    return found
+
+
+def _shared_places(first: _Places, second: _Places) -> _Places | None:
+    if first == second or first.low != first.high or second.low != second.high:
+        return first if first.low == first.high else second
+    if not (first.low - second.low).is_Integer:
+        raise Unsolved("sequences.order", first=first.low, second=second.low)
+    return None
+
+
+def moment_of_weighted_sums(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """A mean, a variance or a covariance, as the sum over the index of that of the general summand."""
+    letters = KnownLetters()
+    polynomials = [_polynomial(target, letters, problem) for target in question.targets]
+    forms = [form for form in map(_summands, polynomials) if form is not None]
+    if len(forms) < len(polynomials):
+        return None
+    if isinstance(question, MeanOf):
+        constant, rows = polynomials[0].get(sp.S.One, sp.S.Zero), [(at, [part]) for at, part in forms[0].items()]
+    else:
+        pairs = product(forms[0].items(), forms[-1].items())
+        constant, rows = sp.S.Zero, [(at, [f, g]) for (p, f), (q, g) in pairs if (at := _shared_places(p, q))]
+    general = [_general_moment(problem, summands, letters) for _, summands in rows]
+    sums = [
+        sum_over_index(letters.restored(g.value), _INDEX, *at, problem.ranges)
+        for (at, _), g in zip(rows, general, strict=True)
+    ]
+    value = simplest_in_known_sums(letters.restored(constant) + sp.Add(*sums), problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from general
+        parts = [_written_sum(found.value, at, letters) for (at, _), found in zip(rows, general, strict=True)]
+        parts = [show(constant), *parts] if constant != 0 or not parts else parts
+        rule = "differing.means" if isinstance(question, MeanOf) else "differing.covariances"
+        yield step(rule, chain(question.head(problem), total(parts), value))
+
+    return Derived(value, working)
+
+
+def _written_sum(summand: sp.Expr, places: _Places, letters: KnownLetters) -> Formula:
+    if places.low == places.high:
+        return show(substituted(letters.restored(summand), {_INDEX: places.low}))
+    return Operator("sum", show(summand), show(_INDEX), show(places.low), show(places.high))
+
+
+def _general_moment(problem: Problem, summands: Sequence[sp.Expr], letters: KnownLetters) -> Derived[sp.Expr]:
+    """The mean of one summand, or the covariance of two, at any index."""
+    sequences = [x for x in sequences_in(*summands) if not isinstance(x.law, KnownTerms)]
+    laws = {x: letters.masked_law(law_of_term(x.law, _INDEX)) for x in sequences}
+    terms = {SequenceTerm(x, _INDEX): draw(law, [(x.stem, _INDEX)])[0] for x, law in laws.items()}
+    parts = list(dict.fromkeys(letters.masked(substituted(summand, terms)) for summand in summands))
+    kind = MeanOf if len(summands) == 1 else CovarianceOf if parts[1:] else VarianceOf
+    ranges = with_range(problem.ranges, _INDEX, sp.S.One, SequenceTerm(sequences[0], 1).copies.length)
+    one_term = replace(problem, ranges=ranges.assuming(*(law.requirement() for law in laws.values())), names={})
+    found = one_term.solve(kind(*parts))
+    if not is_finite_throughout(found.value) or found.value.has(sp.Piecewise):
+        raise Unsolved("sequences.infinite_moment")
+    return found
+
+
+def mean_of_quadratic(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a polynomial of degree two in such sums, by E(ST) = Cov(S, T) + E(S)E(T)."""
+    letters = KnownLetters()
+    polynomial = _polynomial(quantity, letters, problem)
+    means: dict[sp.Expr, Derived[sp.Expr]] = {}
+    for part in (letters.restored(part) for part in polynomial if part != 1):
+        factors = [part.base] * 2 if part.is_Pow and part.exp == 2 else sp.Mul.make_args(part)
+        found = moment_of_weighted_sums(problem, MeanOf(part))
+        if found is None and (len(factors) != 2 or (found := _mean_of_product(problem, *factors)) is None):
+            return None
+        means[part] = found
+    weights = {letters.restored(part): weight for part, weight in polynomial.items()}
+    terms = (letters.restored(weight) * (1 if part == 1 else means[part].value) for part, weight in weights.items())
+    value = simplest_in_known_sums(sp.Add(*terms), problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from means.values()
+        heads = [None if part == 1 else problem.head("E", part) for part in weights]
+        line = chain(problem.head("E", quantity), written_combination(list(weights.values()), heads), value)
+        yield step("rules.linearity", line)
+
+    return Derived(value, working)
+
+
+def _mean_of_product(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    asked = [VarianceOf(first) if first == second else CovarianceOf(first, second), MeanOf(first), MeanOf(second)]
+    found = [each for question in asked if (each := moment_of_weighted_sums(problem, question))]
+    if len(found) < len(asked):
+        return None
+    value = found[0].value + found[1].value * found[2].value
+    covariance, *means = (question.head(problem) for question in asked)
+    line = chain(problem.head("E", first * second), covariance + means[0] * means[1], value)
+    return Derived(value, lambda: [*found, step("differing.product", line)])
+
+
+def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The question's one random part becomes a variable, if it is linear in normal terms or a sum of Poisson ones."""
+    letters = KnownLetters()
+    if not has_random_part(whole := sp.Tuple(*(_with_one_side(part) for part in parts))):
+        return None
+    form = _random_core(whole)
+    summands = _summands(_polynomial(form, letters, problem)) if isinstance(form, sp.Expr) else None
+    if not summands or (family := _closed_family(form, list(summands.values()))) is None:
+        return None
+    moments = [problem.solve(kind(form)) for kind in ((MeanOf, VarianceOf) if family is Normal else (MeanOf,))]
+    *location, size = (moment.value for moment in moments)
+    if size == 0:
+        return None
+    # The weights are not all zero wherever the answer's formula has a value.
+    size = letters.letter(size, positive=True) if variables_in(size) else size
+    law = Normal.of(letters.masked(location[0]), sp.sqrt(size)) if family is Normal else Poisson.of(size)
+    (variable,) = draw(law, [(unused_letter(problem, parts), None)])
+    asked = letters.masked(substituted(whole, {form: variable}))
+    reason = "differing.normal" if family is Normal else "differing.poisson"
+    said = step(reason, relation(variable, "=", problem.show(form), "~", law))
+    return Reduction(replace(problem, names={}), tuple(asked), lambda: [*moments, said], letters.meanings)
+
+
+def _with_one_side(part: sp.Basic) -> sp.Basic:
+    both = part.is_Relational and all(map(has_random_part, part.args))
+    return part.func(part.lhs - part.rhs, 0, evaluate=False) if both else part
+
+
+def _random_core(expression: sp.Basic) -> sp.Basic:
+    """The largest sum or multiple, else the sum or term, through which all of the expression's randomness passes."""
+    if isinstance(expression, SequenceTerm | Aggregate):
+        return expression
+    cores = {_random_core(part) for part in expression.args if has_random_part(part)}
+    is_affine = (expression.is_Add or expression.is_Mul) and cores <= set(expression.args)
+    return cores.pop() if len(cores) == 1 and not is_affine else expression
+
+
+def _closed_family(form: sp.Expr, summands: Sequence[sp.Expr]) -> type[Normal | Poisson] | None:
+    terms = {term: sp.Dummy() for part in summands for term in outermost(part) if has_random_part(term)}
+    families = {type(law_of_term(term.copies, _INDEX)) for term in terms}
+    slopes = [substituted(summand, terms).diff(letter) for summand in summands for letter in terms.values()]
+    if families == {Normal} and not sp.Tuple(*slopes).has(*terms.values()):
+        return Normal
+    is_total = isinstance(form, SumOfTerms | SequenceTerm) and sp.Add(*terms) == summands[0]
+    return Poisson if families == {Poisson} and is_total else None

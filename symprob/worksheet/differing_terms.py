@@ -1,0 +1,68 @@
+"""Reading `known x[1..n]`, and `Y[i] ~ law for i in 1..n` where n is a symbol."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symprob.derivation.formula import Formula, Name, relation
+from symprob.errors import Invalid, Unsolved
+from symprob.families.differing_terms import DifferingTerms
+from symprob.families.distribution import Distribution
+from symprob.model.evidence import Evidence, known
+from symprob.model.known_sequences import declare_differing, known_sequence
+from symprob.model.quantities import Quantity
+from symprob.model.sequences import INDEX, Series
+from symprob.model.variables import Variable
+from symprob.worksheet import collections
+from symprob.worksheet.any_length import OpenRange, declared_range
+from symprob.worksheet.laws import with_book_laws
+from symprob.worksheet.parser import Node, Statement, offset_of
+from symprob.worksheet.scope import canonical_name
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+
+def declare_known(read: "Reader", item: Node) -> tuple[Evidence, Formula]:
+    """Bind `x[1..n]` as known constants, which at a numeric length are ordinary symbols."""
+    span = declared_range(read, item)
+    if item.children[0].data != "word" or not span or (span.low if isinstance(span, OpenRange) else span.start) != 1:
+        raise Invalid("differing.known_range").at(offset_of(item))
+    stem = canonical_name(item.children[0].children[0])
+    if isinstance(span, OpenRange):
+        terms = known_sequence(stem, span.high)
+        read.scope.bind(stem, terms)
+        return Evidence(declared=(terms.term.expression.sequence,)), terms.written
+    symbols = [read.scope.symbol(f"{stem}{index}") for index in span]
+    read.scope.bind(stem, series := Series(symbols, 1, Name(stem, INDEX)))
+    return known(*symbols), series.written
+
+
+def is_open_loop(read: "Reader", statement: Statement) -> bool:
+    """Whether the statement declares terms in one loop whose turns cannot be listed."""
+    if statement.defines or len(statement.loops) != 1 or statement.loops[0].children[1].data != "range":
+        return False
+    return isinstance(replace(read, symbols=True)(statement.loops[0].children[1]), OpenRange)
+
+
+def declare_in_open_loop(read: "Reader", statement: Statement) -> tuple[list[Variable], Formula]:
+    """Bind the sequence. Gives its variable, and the declaration as written."""
+    read = replace(read, symbols=True)
+    word, span, *tests = statement.loops[0].children
+    (item, *others), over, right = statement.items, read(span), statement.right
+    indices = item.children[1].children[0].children if item.data == "index" else []
+    is_general_term = [index.children for index in indices] == [[word]] and item.children[0].data == "word"
+    if others or tests or statement.given or over.low != 1 or not is_general_term:
+        raise Unsolved("sequences.needs_number", sequence=over.written).at(offset_of(span))
+
+    def law_at(index: Quantity) -> Distribution:
+        law = collections.law_or_value(read.with_locals({canonical_name(word): index}), with_book_laws(right))
+        if not isinstance(law, Distribution):
+            raise Invalid("families.not_a_law", value=law.written).at(offset_of(right))
+        return law
+
+    stem = canonical_name(item.children[0].children[0])
+    terms = declare_differing(stem, law_at, over.high)
+    read.scope.bind(stem, terms)
+    sequence = terms.term.expression.sequence
+    is_alike = not isinstance(sequence.law, DifferingTerms)
+    return [sequence], relation(terms.written, "~", sequence.law) if is_alike else sequence.law.statement(stem)
