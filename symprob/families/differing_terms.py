@@ -28,6 +28,9 @@ class UnlikeTerms(Copies, public=False):
     def dimension(self) -> int:
         return 1
 
+    def density(self, x: sp.Basic) -> sp.Expr:
+        raise Unsolved("differing.no_method")
+
     def labels(self, position: int = 0) -> frozenset[sp.Basic]:
         return frozenset()
 

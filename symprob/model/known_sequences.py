@@ -63,7 +63,7 @@ def in_users_sequences(value: sp.Basic, asked: Iterable[sp.Basic]) -> sp.Basic:
     if not value.has(SequenceTerm):
         return value
     own = {variable.stem: variable for variable in ancestry(variables_in(*asked))}
-    return value.xreplace({x: own[x.stem] for x in variables_in(value) if isinstance(x.law, UnlikeTerms)})
+    return value.xreplace({x: own.get(x.stem, x) for x in variables_in(value) if isinstance(x.law, UnlikeTerms)})
 
 
 class KnownLetter(sp.Dummy):

@@ -59,7 +59,7 @@ def ask(
     posed = pose(kind, targets, stated, [point.expression for point in points])
     solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
     claim, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
-    asked = [part.expression for part in (*targets, *points)]
+    asked = [*(part.expression for part in (*targets, *points)), *(fact.relation for fact in stated.facts)]
     values = [value if value is None else in_users_sequences(value, asked) for value in values]
     if len(values) > 1 and kind is not ValueOf:
         roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)

@@ -6,7 +6,19 @@ from contextlib import contextmanager
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Function, Negative, Operator, Power, Product, Quotient, Sum, Value, show
+from symprob.derivation.formula import (
+    Formula,
+    Function,
+    Negative,
+    Operator,
+    Power,
+    Product,
+    Quotient,
+    Spelling,
+    Sum,
+    Value,
+    show,
+)
 from symprob.errors import SymprobError, Unsolved
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_number, number_sign
@@ -53,7 +65,7 @@ def evaluate_formula(formula: Formula, indices: Mapping[sp.Basic, int] | None = 
         return evaluate_formula(part, indices)
 
     match formula:
-        case Value(value):
+        case Value(value) | Spelling(_, value):
             return sp.S(value.xreplace(indices))
         case Sum(terms):
             return sp.Add(*map(value_of, terms))
