@@ -112,7 +112,7 @@ def _minimum_steps(function: Objective, fixed: Values, peaks: Sequence[Peak]) ->
     stretches = [run for run in runs if not run.is_point]
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     if [run.sign for run in stretches] == [-1, 1] and stretches[0].formula == stretches[1].formula:
-        yield step("optimum.trough", result, slope=notation.slope(x))
+        yield step("optimum.trough", slope=notation.slope(x))
     else:
         if stretches:
             yield step("maximum.trends", sign_table(stretches, x, notation), function=notation.function)

@@ -10,7 +10,7 @@ from symprob.derivation.formula import Name, Value, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.convergence.formulas import Growth
 from symprob.estimation.convergence.statistics import Expansion, Statistics, in_probability
-from symprob.exact.constants import absolute, is_infinite
+from symprob.exact.constants import absolute, is_infinite, is_negative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import SIGNS, Choice, Ranked, all_of, any_of, compare, substituted
 from symprob.exact.roots.end_limits import is_singular
@@ -27,7 +27,7 @@ _SMOOTH_EVERYWHERE = (sp.exp, sp.sin, sp.cos, sp.atan, sp.erf, sp.erfc)
 def is_degenerate(law: Distribution, growth: Growth) -> bool:
     """Whether a normal law that was found for general symbols has no variance in this case of them."""
     factors = sp.Mul.make_args(factored_fraction(law.sigma**2)) if isinstance(law, Normal) else ()
-    return any(growth.sign(base) == 0 for base, power in (f.as_base_exp() for f in factors) if not power.is_negative)
+    return any(growth.sign(base) == 0 for base, power in (f.as_base_exp() for f in factors) if not is_negative(power))
 
 
 class Expander:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula, function, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.errors import SymprobError
 from symprob.estimation.convergence.formulas import Growth
 from symprob.exact.cases import Undecided
-from symprob.exact.constants import is_infinite
+from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
 
@@ -45,13 +45,13 @@ def _reason(node: sp.Expr, value: sp.Expr, growth: Growth) -> Step:
     n, line = growth.n, tends(node, value)
     if isinstance(node, sp.Sum):
         whole = sp.Sum(node.function, (*node.limits[0][:2], sp.oo))
-        return step("convergence.partial_sums", relation(node, "to", whole, "=", value))
+        return step("convergence.partial_sums", chain(whole, value))
     if node.is_Mul and (joined := growth.with_powers_joined(node)) != node:
         scale, power = joined.as_independent(n, as_Add=False)
         if power.is_Pow and power.base.has(n):
             reason = _reason(power, value / scale, growth)
             return replace(reason, lines=(relation(node / scale, "=", power, "to", value / scale),))
-    if node.is_Pow and node.exp.has(n) and not node.base.has(n) and value == 0 and node.exp.diff(n).is_positive:
+    if node.is_Pow and node.exp.has(n) and not node.base.has(n) and value == 0 and is_positive(node.exp.diff(n)):
         return step("convergence.geometric", line, base=function("abs", node.base))
     if node.is_Pow and node.exp.has(n) and node.base.has(n) and _limit_if_any(node.base, growth) == 1:
         small = tidy(node.base - 1, growth.ranges)

@@ -187,8 +187,10 @@ class Statistics:
         summand, written = mean.summand, mean.written
         if isinstance(summand, Variable) and isinstance(summand.law, Cauchy):
             (limit,) = draw(summand.law, [(self._letter("CWV"), None)])
-            line = relation(written, "=", limit, "~", summand.law)
-            return Derived(Expansion(sp.S.Zero, sp.S.One, limit), lambda: [step("convergence.cauchy", line)])
+            line = relation(written, "~", summand.law)
+            return Derived(
+                Expansion(sp.S.Zero, sp.S.One, limit), lambda: [step("convergence.cauchy", line, letter=limit)]
+            )
         if (centre := self._finite(MeanOf(summand))) is None:
             raise self.failure
         opening: list[Step | Derived[Any]] = [centre]

@@ -53,7 +53,8 @@ def ellipsoid_maximum(objective: Objective) -> Maximum | None:
         return None
     top = argmax(roots, lambda first, second: sign_of(factored_fraction(first - second), ranges))[0]
     # Each column of the adjugate solves (A − λB)x = 0. All are zero if the root is repeated.
-    adjugate, peaks = pencil.adjugate().xreplace({_MULTIPLIER: top}), ()
+    adjugate = pencil.adjugate().xreplace({_MULTIPLIER: top})
+    peaks: tuple[Peak, ...] = ()
     for column in (adjugate[:, k] for k in range(len(unknowns))):
         if sign_of(square := factored_fraction(sp.expand((column.T * shape * column)[0])), ranges):
             point = [tidy(ranges.refined(entry / sp.sqrt(square)), ranges) for entry in column]

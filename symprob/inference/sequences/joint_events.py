@@ -32,7 +32,7 @@ def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, s
 
 def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
-    node, sign, bound = _solved_for_aggregate(problem, question.event) or (None, "", None)
+    node, sign, bound = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
     if not isinstance(node, OrderStatistic) or sign[0] not in "<>" or node.is_least == node.is_greatest:
         return None
     terms = set(outermost(node.body))
@@ -62,7 +62,7 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
 
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """The chance that a random order leaves just k of its items in place, by inclusion and exclusion."""
-    node, sign, k = _solved_for_aggregate(problem, question.event) or (None, "", None)
+    node, sign, k = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
     if not isinstance(node, SumOfTerms) or not isinstance(body := node.body, Choice) or body.args[1:] != (1, 0):
         return None
     term, n = SequenceTerm(sequences_in(node)[0], node.index), node.size
