@@ -45,18 +45,39 @@ def _icepool_one_die_given_total() -> Fraction:
     return icepool.map(lambda one, rest: one if one + rest >= 750 else icepool.Reroll, die, 199 @ die).probability(6)
 
 
-def _icepool_run() -> Fraction:
+def _run(tosses: int) -> str:
+    return f"X[1..{tosses}] ~ Bernoulli(1/2)\nP(any(sum(X[i..(i + 6)]) = 7 for i in 1..{tosses - 6}))"
+
+
+def _ruin(bets: int) -> str:
+    return f"""
+        Step[1..{bets}] ~ {{1: 18/37, -1: 19/37}}
+        F[1] = 50 + Step[1]
+        F[i] = (if F[i-1] in {{0, 100}} then F[i-1] else F[i-1] + Step[i]) for i in 2..{bets}
+        P(F[{bets}] = 0)
+    """
+
+
+_ABSORPTION = """
+    Step[1..inf] ~ {1: 18/37, -1: 19/37}
+    F[0] = 150
+    F[i] = F[i-1] + Step[i] for i in 1..inf
+    P(F[first(F = 0 or F = 299)] = 0)
+"""
+
+
+def _icepool_run(tosses: int) -> Fraction:
     def tossed(run: int, heads: int) -> int:
         return run if run == 7 else heads * (run + 1)
 
-    return icepool.Die([0]).map(tossed, icepool.Die([0, 1]), repeat=200).probability(7)
+    return icepool.Die([0]).map(tossed, icepool.Die([0, 1]), repeat=tosses).probability(7)
 
 
-def _icepool_ruin() -> Fraction:
+def _icepool_ruin(bets: int | str, start: int = 50, goal: int = 100) -> Fraction:
     def bet(fortune: int, step: int) -> int:
-        return fortune if fortune in (0, 100) else fortune + step
+        return fortune if fortune in (0, goal) else fortune + step
 
-    return icepool.Die([50]).map(bet, icepool.Die({1: 18, -1: 19}), repeat=500).probability(0)
+    return icepool.Die([start]).map(bet, icepool.Die({1: 18, -1: 19}), repeat=bets).probability(0)
 
 
 def _icepool_two_hands() -> Fraction:
@@ -120,25 +141,11 @@ WORKLOADS: list[tuple[str, str, str, Callable[[], Fraction], float | None]] = [
         _icepool_two_hands,
         1,
     ),
-    (
-        "a run of 7 heads in 200 tosses",
-        "X[1..200] ~ Bernoulli(1/2)\nP(any(sum(X[i..(i + 6)]) = 7 for i in 1..194))",
-        "icepool",
-        _icepool_run,
-        None,
-    ),
-    (
-        "ruin within 500 bets",
-        """
-        Step[1..500] ~ {1: 18/37, -1: 19/37}
-        F[1] = 50 + Step[1]
-        F[i] = (if F[i-1] in {0, 100} then F[i-1] else F[i-1] + Step[i]) for i in 2..500
-        P(F[500] = 0)
-        """,
-        "icepool",
-        _icepool_ruin,
-        1,
-    ),
+    ("a run of 7 heads in 200 tosses", _run(200), "icepool", partial(_icepool_run, 200), 2),
+    ("a run of 7 heads in 2,000 tosses", _run(2000), "icepool", partial(_icepool_run, 2000), 10),
+    ("ruin within 500 bets", _ruin(500), "icepool", partial(_icepool_ruin, 500), 2),
+    ("ruin within 5,000 bets", _ruin(5000), "icepool", partial(_icepool_ruin, 5000), 10),
+    ("absorption in a 300-state chain", _ABSORPTION, "icepool", partial(_icepool_ruin, "inf", 150, 299), 10),
 ]
 
 

@@ -167,9 +167,10 @@ class Recursion(DependentTerms, public=False):
     """
 
     def __init__(
-        self, itself: sp.Symbol, first: int, initial: sp.Tuple, rule: Distribution, conditions: sp.Basic
+        self, itself: sp.Symbol, span: tuple[int, sp.Expr], initial: sp.Tuple, rule: Distribution, conditions: sp.Basic
     ) -> None:
-        self.itself, self.first, self.initial, self.rule, self.conditions = itself, first, initial, rule, conditions
+        self.itself, self.initial, self.rule, self.conditions = itself, initial, rule, conditions
+        self.first, self.length = span
         self.parameters, self.written = (initial, *rule.parameters), rule.written
 
     @property
@@ -185,7 +186,7 @@ class Recursion(DependentTerms, public=False):
         if self.free_symbols.isdisjoint(values):
             return self
         initial, conditions = (substituted(part, values) for part in (self.initial, self.conditions))
-        law = Recursion(self.itself, self.first, initial, self.rule.substituted(values), conditions)
+        law = Recursion(self.itself, (self.first, self.length), initial, self.rule.substituted(values), conditions)
         if all(value.is_Symbol for value in values.values()):
             law.written = self.written
         return law
@@ -194,7 +195,9 @@ class Recursion(DependentTerms, public=False):
         terms = [(Name(stem, *show_each([index])), value) for index, value in enumerate(self.initial, self.first)]
         lines = [relation(name, "=", value) for name, value in terms if getattr(value, "written", None) != name]
         rule = relation(Name(stem, Name("i")), "=" if isinstance(self.rule, Determined) else "~", self.written)
-        return [*lines, listed([rule, relation(Name("i"), ">=", self.first + len(self.initial))])]
+        start = self.first + len(self.initial)
+        span = (Name("i"), ">=", start) if self.length is sp.oo else (start, "<=", Name("i"), "<=", self.length)
+        return [*lines, listed([rule, relation(*span)])]
 
     def requirement(self) -> sp.Basic:
         return self.conditions

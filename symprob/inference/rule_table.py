@@ -126,6 +126,14 @@ def facts_about_moments() -> list[Rule]:
 
 
 @cache
+def patterns_in_sequences() -> list[Rule]:
+    from symprob.inference.chains import conditioning, first_step, patterns
+
+    attempts = (conditioning.by_ratio, first_step.by_first_step)
+    return [Rule([ProbabilityOf], attempt, when=patterns.counts_a_pattern) for attempt in attempts]
+
+
+@cache
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
     from symprob.inference.sequences import lengths, moments, orderings, parameters, symmetry
@@ -413,6 +421,7 @@ SECTIONS = (
     (chains_and_waiting_times, Model.PROCESSES),
     (processes_as_variables, Model.PROCESSES),
     (facts_about_moments, Model.MOMENT_FACTS),
+    (patterns_in_sequences, Model.SEQUENCES),
     (moments_of_sequences, Model.SEQUENCES),
     (laws_of_sequences, Model.SEQUENCES),
     (terms_that_differ, Model.DIFFERING_TERMS),

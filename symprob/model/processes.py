@@ -41,9 +41,15 @@ def declare_chain(stem: str, law: MarkovChain, low: sp.Expr, high: sp.Expr) -> S
 
 
 def recursion(
-    name: str, initial: Sequence[Any], rule: Callable[[Any, Any], Any], *, first: int = 0, labels: Iterable[str] = ()
+    name: str,
+    initial: Sequence[Any],
+    rule: Callable[[Any, Any], Any],
+    *,
+    first: int = 0,
+    last: Any = sp.oo,
+    labels: Iterable[str] = (),
 ) -> SymbolicSeries:
-    """An endless sequence X, numbered from `first`: the `initial` terms, and then `rule(X, i)`, a value or a law.
+    """A sequence X, numbered from `first` to `last`: the `initial` terms, and then `rule(X, i)`, a value or a law.
 
     `labels` are those that the rule compares a term with, and that no initial term can take.
 
@@ -52,7 +58,7 @@ def recursion(
     >>> E(X[50]).value
     1
     """
-    values = sp.Tuple(*map(_as_term, initial))
+    values, length = sp.Tuple(*map(_as_term, initial)), quantity(last).number
     known = frozenset(map(Label, labels)).union(*map(labels_of, values))
     (itself,) = draw(EarlierTerms(known), [(name, None)])
     law = _as_rule(rule(_terms_of(itself, first, sp.oo), quantity(NOW)))
@@ -60,9 +66,13 @@ def recursion(
         lag = NOW - term.index
         if term.sequence == itself and lag.is_Integer and not 1 <= lag <= len(values):
             raise Invalid("chains.earlier_term", term=term, name=name)
+        if lag.is_Integer and term.sequence != itself:
+            for index in (first + len(values) - lag, length - lag):
+                if sp.true in (compare(index, "<", term.copies.first), compare(index, ">", term.copies.length)):
+                    raise Invalid("model.index", index=index, first=term.copies.first, last=term.copies.length)
     conditions = all_of(part for part in law_conditions(law) if not part.has(NOW, Variable))
-    (sequence,) = draw(Recursion(itself, first, values, law, conditions), [(name, None)])
-    return _terms_of(sequence, first, sp.oo)
+    (sequence,) = draw(Recursion(itself, (first, length), values, law, conditions), [(name, None)])
+    return _terms_of(sequence, first, length)
 
 
 def _as_term(value: Any) -> sp.Basic:

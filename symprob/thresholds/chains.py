@@ -22,3 +22,5 @@ MOST_STATES_SHOWN = 8
 MOST_STEPS_SHOWN = 8
 LONGEST_WAIT_SEARCHED = 20_000
 MOST_STATES_DRAWN = 5
+LONGEST_PATTERN_WRITTEN_OUT = 100
+"""Places at which a pattern in independent terms is looked for without a chain."""

@@ -14,3 +14,5 @@ MOST_DECLARED_NAMES_SHOWN = 4  # More variables in one declaration are cut short
 MOST_OBSERVATIONS_SHOWN = 8  # More events and samples in one `observe` are cut short with dots.
 MOST_TABLE_ENTRIES_SHOWN = 12  # A longer table in a definition is cut short with dots.
 MOST_LIST_ITEMS_SHOWN = 24  # A longer list or range in a definition is cut short.
+SHORTEST_LOOP_AS_CHAIN = 150
+"""Turns of a loop over neighbouring terms, from which it is read once and not term by term."""

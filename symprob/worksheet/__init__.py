@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from symprob.render.document import Block, Heading, Premise, Prose, Result
 from symprob.tables.worksheet_files import folder_of, worksheet_text
 from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
+from symprob.worksheet.long_loops import starts_long_chain
 from symprob.worksheet.parser import parse_statement
 from symprob.worksheet.scope import Scope
 from symprob.worksheet.source import WorksheetPart, split_worksheet
@@ -66,10 +68,13 @@ def run_worksheet(
     parts, folders = list(split_worksheet(text)), Folders(folder, allowed)
     stop, reason = stopped or (0, None)
     first = max((part.line for part in parts if part.kind == "title" and part.line <= stop), default=0)
-    scope: Scope | None = Scope(folders)
-    for source in (part for part in parts if part.line >= first):
+    scope: Scope | None = Scope(folders, starts_long_chain(parts))
+    premises: list[WorksheetPart] = []
+    for place, source in enumerate(parts):
+        if source.line < first:
+            continue
         if source.kind == "title":
-            scope = Scope(folders)
+            scope, premises = Scope(folders, starts_long_chain(islice(parts, place + 1, None))), []
             yield source, Heading(source.text)
         elif scope is not None and source.kind == "prose":
             yield source, Prose(source.text)
@@ -78,6 +83,10 @@ def run_worksheet(
             scope.answers.clear()
             answered, failure = source.line < stop, reason if source.line == stop else None
             block, asked = _run_statement(source, file, scope, answered, failure)
+            if scope.keeps_loops and isinstance(block, Result) and block.error and not failure:
+                scope = Scope(folders, verdicts=scope.verdicts)
+                block, asked = _run_again([*premises, source], file, scope)
+            premises += [] if asked else [source]
             if checker:
                 block = _with_verdict(block, source, file, scope, checker)
             if isinstance(block, Result) and not asked:
@@ -104,6 +113,16 @@ def _run_statement(
         return Result(source.one_line, file, source.line, None if answered else answer_question(statement, scope)), True
     except Exception as fault:
         return _failure(source, file, own_error(fault)), asked
+
+
+def _run_again(sources: list[WorksheetPart], file: str, scope: Scope) -> tuple[Premise | Result, bool]:
+    """The outcome of the last of these statements, or of the first that fails, in a new scope."""
+    for source in sources:
+        scope.answers.clear()
+        block, asked = _run_statement(source, file, scope, False, None)
+        if isinstance(block, Result):
+            break
+    return block, asked
 
 
 def _failure(source: WorksheetPart, file: str, error: SymprobError) -> Result:

@@ -15,6 +15,7 @@ from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.sequence_terms import loop_index
 from symprob.model.sequences import Series
 from symprob.model.symbolic_series import SymbolicSeries, declare_copies
+from symprob.thresholds.worksheet import SHORTEST_LOOP_AS_CHAIN
 from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.vocabulary import AGGREGATES
@@ -54,7 +55,8 @@ def read_range(read: "Reader", low: Node, high: Node) -> range | OpenRange:
     for end, node in zip(ends, (low, high), strict=True):
         if end.is_number and not end.is_Integer and not (end is sp.oo and node is high):
             raise Invalid("worksheet.not_an_integer", value=end).at(offset_of(node))
-    if all(end.is_Integer for end in ends) and ends[1] - ends[0] < limits.SEQUENCE_TERMS:
+    longest = SHORTEST_LOOP_AS_CHAIN if read.scope.keeps_loops else limits.SEQUENCE_TERMS
+    if all(end.is_Integer for end in ends) and ends[1] - ends[0] < longest:
         return range(ends[0], ends[1] + 1)
     return OpenRange(*ends)
 

@@ -1,4 +1,4 @@
-"""Reading Markov chains, Poisson processes and recursions that have no end."""
+"""Reading Markov chains, Poisson processes and recursions that are not written out."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -68,12 +68,15 @@ def _as_written(variables: list[Variable]) -> Formula:
     return listed(line for v in variables if isinstance(v.law, Process) for line in v.law.statement(v.stem))
 
 
-def is_endless_loop(read: "Reader", statement: Statement) -> bool:
-    """Whether the statement ends in `for i in k..inf`."""
+def is_recursion(read: "Reader", statement: Statement) -> bool:
+    """Whether the statement ends in `for i in k..inf`, or in a long loop that is not to be written out."""
     span = statement.loops[0].children[1] if len(statement.loops) == 1 else None
-    if span is None or span.data != "range" or span.children[1].data != "word":
+    if span is None or span.data != "range":
         return False
-    return read.is_undeclared(span.children[1]) and span.children[1].children[0] in ("inf", "∞")
+    end = span.children[1]
+    if end.data == "word" and read.is_undeclared(end):
+        return end.children[0] in ("inf", "∞")
+    return read.scope.keeps_loops and isinstance(indices := read(span), OpenRange) and bool(indices.high.is_Integer)
 
 
 def declare_recursion(read: "Reader", statement: Statement) -> Declared:
@@ -99,7 +102,7 @@ def declare_recursion(read: "Reader", statement: Statement) -> Declared:
 
     words = {str(node.children[0]) for node in right.find_data("word") if read.is_free_name(node)}
     labels = words - {stem, str(word)} if any(labels_of(term.expression) for term in initial) else set()
-    terms = recursion(stem, initial, rule, first=start - len(initial), labels=labels)
+    terms = recursion(stem, initial, rule, first=start - len(initial), last=read(span).high, labels=labels)
     if initial:
         del read.scope.names[stem]
     read.scope.bind(stem, terms)

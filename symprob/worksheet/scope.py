@@ -83,9 +83,11 @@ class Scope:
     """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns.
 
     `answers` are those of the questions inside the current statement, and `verdicts` those on the premises' answers.
+    If it `keeps_loops`, a long range is read as one of any length would be.
     """
 
     folders: Folders
+    keeps_loops: bool = False
     names: dict[str, Any] = field(default_factory=dict)
     labels: set[str] = field(default_factory=set)
     learnt: set[str] = field(default_factory=set)

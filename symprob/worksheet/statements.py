@@ -33,7 +33,7 @@ from symprob.worksheet.events import read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, members_of, offset_of
-from symprob.worksheet.processes import declare_processes, declare_recursion, is_endless_loop
+from symprob.worksheet.processes import declare_processes, declare_recursion, is_recursion
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.vocabulary import MOMENT_LETTERS
@@ -71,9 +71,9 @@ def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
     if statement.right is None:
         facts = replace(read, facts=True)
         return _state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
-    is_endless = is_endless_loop(read, statement)
-    if is_endless or is_open_loop(read, statement):
-        sequences, line = (declare_recursion if is_endless else declare_in_open_loop)(read, statement)
+    recurs = is_recursion(read, statement)
+    if recurs or is_open_loop(read, statement):
+        sequences, line = (declare_recursion if recurs else declare_in_open_loop)(read, statement)
         _add_evidence(scope, Evidence(declared=tuple(sequences)))
         return "define" if statement.defines else "declare", line
     return (_define if statement.defines else _declare)(statement, read)

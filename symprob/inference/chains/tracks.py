@@ -1,5 +1,6 @@
 """The sequences that a question uses, and their running aggregates, as tracks that all advance one step at a time."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,6 +63,7 @@ class Track:
     bounds: Bounds = UNBOUNDED
     moves: list[Move] = field(default_factory=list)
     is_monotone: bool = False
+    last: float = math.inf
     _values: dict[int, TrackValue] = field(default_factory=dict)
 
     def at(self, lag: Any) -> TrackValue:
@@ -222,6 +224,7 @@ class Tracks:
             moves.append(_by_law(law_with(law.rule, lambda parameter: self.translated(parameter, NOW))))
         else:
             raise Unsolved("chains.no_method")
+        track.last = int(law.length) if law.length.is_Integer else math.inf
         self._made[sequence] = track
         return self._add(track, *moves)
 

@@ -72,6 +72,10 @@ class PathQuestion:
         self.unsettled = [value for value in values.values() if isinstance(value, Unsettled)]
         self.tracks: list[Track] = self._tracks.in_order
         self.windows = [window for part in self.unsettled for window in part.windows]
+        for window in (part.body if part.stop is None else part.stop for part in self.unsettled):
+            ends = ((window.end - value.lag, track.last) for value in window.values for track in value.track.used)
+            if any(last < end and not FAR // 2 < end < math.inf for end, last in ends):
+                raise Unsolved("chains.no_term")
         starts = [*(track.first for track in self.tracks), *(w.start - w.depth for w in self.windows if w.values)]
         self.origin = min(starts, default=1) - 1
         elapsed = {time: time + self.origin - delay for time, delay in self._delays.items()}
