@@ -144,6 +144,8 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if is_about_process(claim):
         return check_by_paths(claim, value, effort)
+    # A sequence may have grown when it was written out.
+    require_affordable(claim, value, effort)
     if (outside := outside_domain(claim, effort)) is not None:
         return outside if value is sp.nan else replace(outside, status="refuted")
     test, claim = _TESTS[claim.kind], with_ordinary_laws(claim)

@@ -20,6 +20,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.tidy import tidy
 from symprob.families import Normal
+from symprob.inference.chains.long_run import long_run_probability
 from symprob.inference.query_values import answered
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
@@ -78,6 +79,8 @@ def limit_of_number(problem: Problem, target: sp.Expr, n: sp.Symbol, head: Formu
 
     def method(there: Problem, growth: Growth, asked: sp.Expr) -> Derived[sp.Expr]:
         if isinstance(asked, Query) and isinstance(question := asked.question, CdfOf | ProbabilityOf):
+            if long_run := long_run_probability(there.given(asked.condition), question.event, growth.n, head):
+                return long_run
             theorems = partial(by_expansion, there.given(asked.condition), growth, question.event, _read_probability)
             if found := if_it_applies(theorems):
                 last = step("rules.therefore", chain(head, found.value), role=Role.SUMMARY)

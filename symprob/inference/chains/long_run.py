@@ -1,0 +1,89 @@
+"""The limit of a chain's probability as time goes on, which needs no formula for it."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined
+from symprob.exact.logic import substituted
+from symprob.families.processes import DependentTerms, MarkovChain
+from symprob.inference.chains.analysis import has_symbolic_time, recurrence_in_time
+from symprob.inference.chains.first_step import transitions_of
+from symprob.inference.chains.state_names import StateNames
+from symprob.inference.chains.stationary import stationary_law
+from symprob.inference.chains.sweep_steps import recurrence_steps
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import outermost
+
+
+def long_run_probability(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
+    variables = problem.variables(event)
+    if problem.has_evidence or not any(isinstance(variable.law, DependentTerms) for variable in variables):
+        return None
+    return _by_stationary_law(problem, event, n, head) or _by_recurrence(problem, event, n, head)
+
+
+def _by_stationary_law(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
+    """The convergence theorem, for a chain with one closed class that is aperiodic."""
+    term, *others = set(outermost(event))
+    law = getattr(term, "copies", None)
+    if others or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer or term.sequence.parents:
+        return None
+    holds = {state: substituted(event, {term: state}) for state in law.states}
+    chances = {chance for row in law.rows.values() for chance in row.values()}
+    if not set(holds.values()) <= {sp.true, sp.false} or any(0 in problem.ranges.signs(p) for p in chances):
+        return None
+    try:
+        stationary = stationary_law(problem, term.sequence)
+    except Undefined:
+        return None
+    if _period(law, next(iter(stationary.value))) > 1:
+        return None
+    states = [state for state in law.states if holds[state] is sp.true and state in stationary.value]
+    value = lowest_terms(sp.Add(*(stationary.value[state] for state in states)))
+    line = chain(head, total(Name("pi", show(state)) for state in states), value)
+    return stationary.then(value, lambda: step("chains.convergence", line))
+
+
+def _period(law: MarkovChain, start: sp.Basic) -> int:
+    """The greatest common divisor of the lengths of the cycles in a closed class."""
+    depths, period, queue = {start: 0}, 0, [start]
+    for state in queue:
+        for after in law.rows[state]:
+            if after in depths:
+                period = math.gcd(period, depths[state] + 1 - depths[after])
+            else:
+                depths[after] = depths[state] + 1
+                queue.append(after)
+    return period
+
+
+def _by_recurrence(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
+    """Where the roots have no plain form. Those of modulus 1 are roots of unity, as the matrix is stochastic."""
+    question = ProbabilityOf(event)
+    transitions = transitions_of(problem, question)
+    if transitions is None or transitions.question.symbol != n or not has_symbolic_time(transitions):
+        return None
+    found, x = recurrence_in_time(transitions), sp.Dummy()
+    if transitions.question.formula.has(n) or not all(c.is_Rational for c in found.recurrence.factors):
+        return None
+    characteristic = sp.Poly(found.recurrence.characteristic(x), x)
+    factors = [factor for factor, _ in characteristic.factor_list()[1]]
+    if transitions.chances or all(factor.degree() <= 2 for factor in factors):
+        return None
+    if any(factor.eval(1) != 0 and factor.clear_denoms(convert=True)[1].is_cyclotomic for factor in factors):
+        raise Undefined("chains.periodic")
+    has_one = characteristic.eval(1) == 0
+    value = found.recurrence.numerator(x).subs(x, 1) / characteristic.diff(x).eval(1) if has_one else sp.S.Zero
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from recurrence_steps(StateNames(problem, question, transitions), found)
+        yield step("chains.constant_part", chain(head, value))
+
+    return Derived(value, working)
