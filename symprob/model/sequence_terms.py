@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show
-from symprob.errors import Unsolved
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import Choice, Distinct, Ranked, as_step_functions, compare, substituted
 from symprob.families.copies import Copies
 from symprob.families.processes import DependentTerms
@@ -208,6 +208,8 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         for term in outermost(node.body):
             if isinstance(term, SequenceTerm):
                 first, last = (substituted(term.index, {node.index: end}) for end in (node.low, node.high))
+                if first.is_Integer and first < term.copies.first:
+                    raise Invalid("model.index", index=first, first=term.copies.first, last=term.copies.length)
                 found += [compare(first, ">=", term.copies.first), compare(last, "<=", term.copies.length)]
     return sorted((condition for condition in found if not variables_in(condition)), key=sp.default_sort_key)
 

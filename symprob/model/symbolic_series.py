@@ -26,6 +26,7 @@ from symprob.model.sequence_terms import (
 )
 from symprob.model.sequences import INDEX, Series
 from symprob.model.variables import draw
+from symprob.thresholds.chains import MOST_TERMS_LISTED
 
 
 class SymbolicSeries(Series):
@@ -38,7 +39,13 @@ class SymbolicSeries(Series):
 
     @property
     def terms(self) -> tuple[Quantity, ...]:  # type: ignore[override]
-        raise Unsolved("sequences.needs_number", sequence=self.written)
+        if not (self.low.is_Integer and self.size.is_Integer and self.size <= MOST_TERMS_LISTED):
+            raise Unsolved("sequences.needs_number", sequence=self.written)
+        return tuple(self[index] for index in range(self.low, self.high + 1))
+
+    @property
+    def first(self) -> int:  # type: ignore[override]
+        return int(self.low)
 
     @property
     def some_terms(self) -> tuple[Quantity, ...]:

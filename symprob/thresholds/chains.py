@@ -18,6 +18,8 @@ MOST_SYMBOLIC_STATES = 60
 LEAST_STATES_FOR_DENSE_SOLVER = 12
 MOST_TERMS_UNROLLED = 30
 """Terms of a recursion that are written out as ordinary variables."""
+MOST_TERMS_LISTED = 100
+"""Terms of a part of a chain or an endless sequence that may be listed, as observing them needs."""
 MOST_STATES_SHOWN = 8
 MOST_STEPS_SHOWN = 8
 LONGEST_WAIT_SEARCHED = 20_000

@@ -22,6 +22,7 @@ from symprob.families.listed_laws import labels_of
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial
+from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity, signed_sum
 from symprob.model.samples import Censored
 from symprob.model.sequences import Series
@@ -90,6 +91,8 @@ class Reader:
             return Series(value)
         if isinstance(value, tuple) and all(isinstance(item, Quantity) for item in value):
             return quantity(value)
+        if isinstance(value, CountingProcess):
+            raise Invalid("chains.whole_process", name=value.written).at(offset_of(node))
         if not isinstance(value, Quantity | Answer | Series):
             key = "worksheet.law_as_value" if isinstance(value, Distribution | dict) else "worksheet.not_a_value"
             raise Invalid(key).at(offset_of(node))

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import compare
+from symprob.families.processes import MarkovChain
 from symprob.model.evidence import assume
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
@@ -108,4 +109,5 @@ def _is_better_unanswered(name: str, expression: sp.Basic, symbol: sp.Basic) -> 
         return not in_laws or (of_counts and not in_event)
     single = [variable.law for variable in in_laws if variable not in sequences_in(query)]
     grows = any(not sp.Tuple(*law.parameters[1:]).has(symbol) for law in single)
-    return query == expression and (grows or query.has(SumOfTerms))
+    is_chain = any(isinstance(variable.law, MarkovChain) for variable in variables_in(query))
+    return query == expression and (grows or is_chain or query.has(SumOfTerms))

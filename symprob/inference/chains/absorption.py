@@ -66,6 +66,8 @@ def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row]
         inner = [{place[s]: field.element(x) for s, x in rows[state].items() if s in place} for state in members]
         means |= zip(members, field.solve(inner, [known_part(rows[state]) for state in members]), strict=True)
     end = _infinite_part([start], infinite, ranges)
+    # A known formula keeps the form that books give it.
+    end = next((known[state] for state in start if state in known and start == {state: 1}), end)
     return Solution(field.expression(known_part(start)) if end is None else end, trapped, means | infinite, field)
 
 

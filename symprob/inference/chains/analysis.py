@@ -13,7 +13,7 @@ from symprob.inference.chains.absorption import Solution, solve_equations
 from symprob.inference.chains.powers import Recurrence, after_steps, reached_rows
 from symprob.inference.chains.transitions import SETTLED, Row, State, Transitions
 from symprob.inference.chains.unsettled import FAR
-from symprob.inference.chains.walks import Passage, passage_from
+from symprob.inference.chains.walks import KnownWait, known_wait
 from symprob.thresholds.chains import MOST_STATES_IN_FORMULA
 
 
@@ -32,7 +32,7 @@ class Analysis:
     stretches: list[Stretch]
     weights: list[Row]
     rows: dict[State, Row]
-    passages: dict[State, Passage]
+    passages: dict[State, KnownWait]
     solution: Solution
 
 
@@ -56,10 +56,10 @@ def _with_first_moments(weights: Row) -> Row:
 
 def analyse(transitions: Transitions, start: Row, stretches: list[Stretch]) -> Analysis:
     weights, last = list(_swept(transitions, start, stretches)), transitions.turning_times[-1]
-    passages: dict[State, Passage] = {}
+    passages: dict[State, KnownWait] = {}
 
     def row_of(state: State) -> Row:
-        if state != SETTLED and (passage := passage_from(transitions, last, state)) is not None:
+        if state != SETTLED and (passage := known_wait(transitions, last, state)) is not None:
             passages[state] = passage
         return {} if state == SETTLED or state in passages else transitions.row(last, state)
 

@@ -11,7 +11,7 @@ from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.state_names import StateNames, degree_of, letter_for, linear_sum, remembered
 from symprob.inference.chains.sweep_steps import sweep_steps
 from symprob.inference.chains.transitions import State
-from symprob.inference.chains.walk_steps import passage_steps
+from symprob.inference.chains.walk_steps import wait_steps
 from symprob.inference.finite.explanations.abridging import abridged_grid
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 
@@ -95,6 +95,6 @@ def _equation_steps(analysis: Analysis, group: list[State], names: Unknowns) -> 
     if unsolved:
         yield step("chains.equations" if unsolved[1:] else "chains.equation", *equations)
     for state in group:
-        yield from passage_steps(analysis.passages[state], names[state]) if state in analysis.passages else ()
+        yield from wait_steps(analysis.passages[state], names[state]) if state in analysis.passages else ()
     if unsolved:
         yield step("chains.solved", listed(_some_of(unsolved, lambda s: relation(names[s], "=", solution.mean(s)))))

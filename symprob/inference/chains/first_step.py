@@ -84,7 +84,9 @@ def _in_cases(problem: Problem, question: Question[sp.Expr], undecided: Undecide
             if len(zeros) != 1:
                 raise Unsolved("chains.undecided", condition=case)
             case, (there, parts) = equations_of(zeros[0]), problem.substituted(zeros[0], *parts)
-        elif undecided.gap.free_symbols and len(there.ranges.signs(undecided.gap)) > 1:
+        elif not there.ranges.holds(case) or (
+            not isinstance(case, sp.Ne) and len(there.ranges.signs(undecided.gap)) > 1
+        ):
             raise Unsolved("chains.undecided", condition=case)
         answers[case] = there.solve(question.with_parts(parts))
     return _joined(answers)

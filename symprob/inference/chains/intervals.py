@@ -34,6 +34,10 @@ def _scan(node: sp.Basic, sequence: Variable, ends: set[sp.Expr]) -> bool:
     if isinstance(node, Relational) and getattr(node.lhs, "sequence", None) == sequence and node.rhs.is_number:
         ends.add(node.rhs)
         node = sp.Tuple(node.lhs.index)
+    is_modulus = isinstance(node, Relational) and isinstance(node.lhs, sp.Abs) and node.rhs.is_number
+    if is_modulus and getattr(node.lhs.args[0], "sequence", None) == sequence:
+        ends |= {node.rhs, -node.rhs}
+        node = sp.Tuple(node.lhs.args[0].index)
     if isinstance(node, Relational) and getattr(node.rhs, "sequence", None) == sequence and node.lhs.is_number:
         ends.add(node.lhs)
         node = sp.Tuple(node.rhs.index)
@@ -70,7 +74,10 @@ def replace_by_intervals(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         if (chance := problem.solve(ProbabilityOf(event))).value != 0:
             mean = problem.given(event).solve(MeanOf(term)) if uses_values else Derived(inside)
             rows.append((event, chance, mean))
-    if any(not mean.value.is_number or mean.value.has(sp.oo, -sp.oo) for _, _, mean in rows):
+    if any(
+        not mean.value.is_number or sp.Tuple(p.value, mean.value).has(sp.oo, -sp.oo, sp.Piecewise)
+        for _, p, mean in rows
+    ):
         raise Unsolved("chains.no_method")
     law = Copies(Table.of_rows({(mean.value,): chance.value for _, chance, mean in rows}), sequence.law.length)
 

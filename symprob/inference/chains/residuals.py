@@ -56,6 +56,8 @@ def _decided(node: sp.Basic) -> sp.Basic:
     if isinstance(node, sp.Mod) and node.args[1].is_Integer:
         constant, rest = node.args[0].as_coeff_Add()
         return sp.Mod(rest + constant % node.args[1], node.args[1], evaluate=False)
+    if isinstance(node, sp.Abs) and bounds_of(node.args[0])[0] >= 0:
+        return node.args[0]
     if isinstance(node, Relational):
         return _decided_relation(node)
     return node

@@ -43,7 +43,9 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
         written = size if state == SETTLED else name(state) if size == show(1) else size * name(state)
         return -written if negative else written
 
-    return abridged_sum(sorted(row, key=lambda state: state != SETTLED), MOST_STATES_SHOWN, term)
+    return abridged_sum(
+        sorted((state for state in row if row[state] != 0), key=lambda state: state != SETTLED), MOST_STATES_SHOWN, term
+    )
 
 
 def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Basic]]:

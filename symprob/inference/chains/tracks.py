@@ -13,6 +13,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import floor, maximum, minimum
 from symprob.exact.logic import Choice, Ranked, compare, indicator, substituted
 from symprob.families.copies import Copies
+from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Distribution, Outcomes
 from symprob.families.listed_laws import Determined, Switch, Table
 from symprob.families.processes import NOW, MarkovChain, Recursion
@@ -293,10 +294,11 @@ class Tracks:
         count = Track(_so_far("distinct", node.body, node.index, node.low), int(node.low), sp.S.Zero, is_monotone=True)
         term = node.body
         if isinstance(term, SequenceTerm) and term.sequence in self._exchangeable:
-            chances = [chance for _, chance in _listed_outcomes(term.copies.law)]
-            if len(set(chances)) == 1:
-                share = chances[0]
-                return self._add(count, Move((count.at(1),), lambda k: [(k, k * share), (k + 1, 1 - k * share)]))
+            law = term.copies.law
+            outcomes = [(0, law.density(law.bounds()[0]))] if isinstance(law, EquallyLikely) else _listed_outcomes(law)
+            share, *others = {chance for _, chance in outcomes}
+            if not others:
+                return self._add(count, Move((count.at(1),), lambda k: [(k, k * share), (k + 1, 1 - k * share)], True))
         latest = _by_formula(self.translated(term, node.index))
         seen = Track(listed([node.at(node.low), Dots(), node.at(NOW)], "{}"), int(node.low), before=sp.S.EmptySet)
 

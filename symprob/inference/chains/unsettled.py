@@ -15,7 +15,7 @@ from symprob.families.copies import Copies
 from symprob.inference.chains.residuals import UNBOUNDED, Future, bounds_of
 from symprob.inference.chains.tracks import Track, Tracks, TrackValue, track_values_in, with_windows_listed
 from symprob.model.process_terms import FirstIndex
-from symprob.model.sequence_terms import Aggregate, DistinctCount, SequenceTerm, SumOfTerms, outermost
+from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import Variable, ancestry
 
 FAR = 10**15
@@ -67,7 +67,7 @@ class PathQuestion:
         self.symbol: sp.Symbol | None = None
         self._tracks = Tracks(_exchangeable(expression))
         self._delays: dict[Unsettled, int] = {}
-        expression = self._with_times_as_counts(_with_choices_outside(expression))
+        expression = self._with_times_as_counts(_with_choices_outside(_with_extremes_as_counts(expression)))
         values = {node: self._unsettled(node) for node in dict.fromkeys(outermost(expression))}
         self.unsettled = [value for value in values.values() if isinstance(value, Unsettled)]
         self.tracks: list[Track] = self._tracks.in_order
@@ -171,6 +171,21 @@ def _lead(body: sp.Expr, index: sp.Symbol) -> int:
     parts = outermost(with_windows_listed(body))
     gaps = [(part.index if isinstance(part, SequenceTerm) else part.high) - index for part in parts]
     return max([0, *(int(gap) for gap in gaps if gap.is_Integer)])
+
+
+def _with_extremes_as_counts(expression: sp.Basic) -> sp.Basic:
+    """max(X) ≥ c as "some term is at least c", and likewise for a minimum, so that no state holds the extreme."""
+    restated = {}
+    for test in expression.atoms(Relational):
+        node, sign = test.lhs, test.rel_op
+        if not isinstance(node, OrderStatistic) or not test.rhs.is_number or sign in ("==", "!="):
+            continue
+        if node in outermost(expression) and not node.size.has(Variable) and (node.is_least or node.is_greatest):
+            some = (">" in sign) == node.is_greatest
+            event = compare(node.body, sign, test.rhs)
+            count = SumOfTerms(indicator(event if some else negation(event)), *node.args[1:4])
+            restated[test] = compare(count, ">=" if some else "<", 1)
+    return substituted(expression, restated)
 
 
 def _with_choices_outside(node: sp.Basic) -> sp.Basic:

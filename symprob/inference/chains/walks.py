@@ -1,19 +1,23 @@
-"""A random walk's wait for a level. Its states are endless, but the walk looks the same from each of them."""
+"""Waits whose states are endless or depend on a symbol, but have a known structure: random walks and collecting."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
-from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, compare
-from symprob.inference.chains.residuals import residual, with_constant_on_right
-from symprob.inference.chains.tracks import TrackValue
-from symprob.inference.chains.transitions import State, Transitions
+from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, compare, substituted
+from symprob.exact.numbers import Label
+from symprob.inference.chains.residuals import residual
+from symprob.inference.chains.tracks import Track, TrackValue
+from symprob.inference.chains.transitions import State, Terms, Transitions
 from symprob.inference.chains.unsettled import Unsettled
 from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.thresholds.chains import MOST_STATES
 
 _POSITION = sp.Dummy("y", integer=True)
 
@@ -26,7 +30,7 @@ class Passage:
     The state asks for a `power` of the wait, times `if_reached` or `if_missed`.
     """
 
-    distance: int
+    distance: sp.Expr
     steps: dict[int, sp.Expr]
     drift: sp.Expr
     trend: int
@@ -64,48 +68,187 @@ class Passage:
         return lowest_terms(reached + self.if_missed * (1 - self.chance))
 
 
-def passage_from(transitions: Transitions, time: int, state: State) -> Passage | None:
-    """The passage that the state waits for, if it is one of a walk and nothing else is asked."""
+@dataclass(frozen=True)
+class Corridor:
+    """A walk that moves `up` or `down` by 1, or stays, until it has risen by `above` or fallen by `below`.
+
+    The state asks for the mean wait or, if there are `payoffs`, for the first at the top and the second at the bottom.
+    """
+
+    above: sp.Expr
+    below: sp.Expr
+    up: sp.Expr
+    down: sp.Expr
+    is_fair: bool
+    payoffs: tuple[sp.Expr, sp.Expr] | None
+
+    @property
+    def chance(self) -> sp.Expr:
+        """Of ending at the top."""
+        width = self.above + self.below
+        if self.is_fair:
+            return self.below / width
+        odds = lowest_terms(self.down / self.up)
+        return (1 - odds**self.below) / (1 - odds**width)
+
+    @property
+    def value(self) -> sp.Expr:
+        if self.payoffs is not None:
+            return self.payoffs[1] + (self.payoffs[0] - self.payoffs[1]) * self.chance
+        if self.is_fair:
+            return self.above * self.below / (self.up + self.down)
+        return ((self.above + self.below) * self.chance - self.below) / (self.up - self.down)
+
+
+@dataclass(frozen=True)
+class Collection:
+    """A count that rises by 1 with probability j/`size`, where j falls from `most` to `fewest`, one rise at a time."""
+
+    size: sp.Expr
+    most: sp.Expr
+    fewest: sp.Expr
+    power: int
+
+    def _sum(self, exponent: int) -> sp.Expr:
+        j = sp.Symbol("j", integer=True, positive=True)
+        return self.size**exponent * sp.Sum(j**-exponent, (j, self.fewest, self.most))
+
+    mean = property(lambda self: self._sum(1))
+    variance = property(lambda self: self._sum(2) - self._sum(1))
+    value = property(lambda self: self.mean if self.power == 1 else self.variance + self.mean**2)
+
+
+KnownWait = Passage | Corridor | Collection
+
+
+class _Walk(NamedTuple):
+    """A track's `position`, its present value `start`, and the probability of each step, which may depend on it."""
+
+    position: TrackValue
+    start: sp.Expr
+    steps: dict[int, sp.Expr]
+
+
+def known_wait(transitions: Transitions, time: int, state: State) -> KnownWait | None:
+    """What the state waits for, if it is one track reaching a level, and that track's states cannot all be listed."""
     needs = transitions.needs(state.product)
-    events = {_awaited_event(part) for part in needs.unsettled}
-    event = events.pop()
-    if events or not isinstance(event, Relational) or [len(terms) for terms in state.memory if terms] != [1]:
+    event, *others = {_awaited_event(part) for part in needs.unsettled}
+    if others or event is None or [len(terms) for terms in state.memory if terms] != [1]:
         return None
-    position, level = with_constant_on_right(event).args
-    if not isinstance(position, TrackValue) or position.lag or not level.is_Integer:
-        return None
-    if not all(track.moves[-1].is_formula or not track.moves[-1].inputs for track in needs.tracks):
-        return None
+    position, *more = event.atoms(TrackValue)
     memory = dict(zip(needs.tracks, state.memory, strict=True))
-    if not memory[position.track] or not memory[position.track][0].is_Integer:
+    if more or position.lag or not memory[position.track] or not memory[position.track][0].is_integer:
         return None
-    gap, signs = int(level - memory[position.track][0]), SIGNS[event.rel_op]
-    direction = 1 if gap > 0 or (gap == 0 and 1 in signs) else -1
-    if -direction in signs or (gap == 0 and 0 in signs):
+    start, ranges = memory[position.track][0], transitions.question.ranges
+    gaps = [
+        _gap_to_level(test, position, start, ranges) for test in (event.args if isinstance(event, sp.Or) else [event])
+    ]
+    is_listed = len(gaps) > 1 and all(
+        gap is not None and gap.is_Integer and abs(gap) < MOST_STATES // 4 for gap in gaps
+    )
+    if None in gaps or is_listed or (steps := _steps_of(transitions, time, memory, position.track)) is None:
+        return None
+    if len(gaps) == 2:
+        return _corridor(_Walk(position, start, steps), gaps, state.product, ranges)
+    if len(gaps) > 1 or (asked := _power_and_cases(state.product)) is None:
+        return None
+    if any(chance.has(_POSITION) for chance in steps.values()):
+        return _collection(_Walk(position, start, steps), gaps[0], asked, ranges)
+    return _passage(steps, gaps[0], asked, ranges)
+
+
+def _gap_to_level(test: sp.Basic, position: TrackValue, start: sp.Expr, ranges: Assumptions) -> sp.Expr | None:
+    """How far the position must move, up or down, to the nearest integer at which the relation holds."""
+    if not isinstance(test, Relational) or test.has(Label):
+        return None
+    rest, slope = (test.lhs - test.rhs).as_independent(position, as_Add=True)
+    if slope not in (position, -position) or not rest.is_integer:
+        return None
+    turn = 1 if slope == position else -1
+    signs, gap = {turn * sign for sign in SIGNS[test.rel_op]}, -turn * rest - start
+    if signs in ({1}, {-1}):
+        gap, signs = gap + min(signs), signs | {0}
+    direction = ranges.sign(gap)
+    return gap if direction and 0 in signs and -direction not in signs else None
+
+
+def _steps_of(
+    transitions: Transitions, time: int, memory: dict[Track, Terms], track: Track
+) -> dict[int, sp.Expr] | None:
+    """The probability of each change in the track, found with a symbol for its value."""
+    if not all(other.moves[-1].is_formula or not other.moves[-1].inputs for other in memory):
         return None
     try:
-        draws = transitions.draws(time, memory | {position.track: (_POSITION,)})
+        draws = transitions.draws(time, memory | {track: (_POSITION,)})
     except Unsolved:
         return None
     steps: dict[int, sp.Expr] = {}
     for terms, chance in draws:
-        step = direction * (terms[position.track] - _POSITION)
-        if not step.is_Integer or step > 1 or chance.has(_POSITION):
+        if not (step := terms[track] - _POSITION).is_Integer:
             return None
         steps[int(step)] = steps.get(int(step), 0) + chance
-    asked = _power_and_cases(state.product)
-    if min(steps) >= 0 or asked is None:
+    return steps
+
+
+def _passage(
+    steps: dict[int, sp.Expr], gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions
+) -> Passage | None:
+    direction = ranges.sign(gap) or 0
+    towards = {direction * step: chance for step, chance in steps.items()}
+    if max(towards) > 1 or set(towards) == {0} or (min(towards) >= 0 and gap.is_Integer):
         return None
-    drift = lowest_terms(sp.Add(*(step * chance for step, chance in steps.items())))
-    trend, *others = transitions.question.ranges.signs(drift)
+    drift = lowest_terms(sp.Add(*(step * chance for step, chance in towards.items())))
+    # A walk that never goes back has a drift unless a probability is 0, which is a case of its own.
+    trend, *others = {1} if min(towards) >= 0 else ranges.signs(drift)
     if others:
         raise Undecided(drift, *(compare(drift, RELATION_OF_SIGN[sign], 0) for sign in sorted({trend, *others})))
-    return Passage(abs(gap) + (0 not in signs), steps, drift, trend, *asked)
+    return Passage(direction * gap, towards, drift, trend, *asked)
+
+
+def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assumptions) -> Corridor | None:
+    below, above = sorted(gaps, key=lambda gap: ranges.sign(gap) or 0)
+    if set(walk.steps) - {0} != {-1, 1} or ranges.sign(below) == ranges.sign(above):
+        return None
+    part, *others = product.atoms(Unsettled)
+    if others or any(chance.has(_POSITION) for chance in walk.steps.values()):
+        return None
+    payoffs = None
+    if part.kind == "value" and part.body.formula == walk.position:
+        top, bottom = (residual(product, {part: walk.start + gap}) for gap in (above, below))
+        payoffs = _decided_by(ranges, top), _decided_by(ranges, bottom)
+    elif part.kind != "time" or product != part:
+        return None
+    drift = walk.steps[1] - walk.steps[-1]
+    if 0 in (signs := ranges.signs(drift)) and len(signs) > 1 and not ranges.holds(compare(drift, "!=", 0)):
+        raise Undecided(drift, compare(drift, "==", 0))
+    return Corridor(above, -below, walk.steps[1], walk.steps[-1], signs == {0}, payoffs)
+
+
+def _decided_by(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
+    tests = {test: ranges.holds(compare(test.lhs - test.rhs, test.rel_op, 0)) for test in value.atoms(Relational)}
+    if None in tests.values():
+        raise Unsolved("chains.undecided", condition=next(test for test, holds in tests.items() if holds is None))
+    return substituted(value, {test: sp.S(holds) for test, holds in tests.items()})
+
+
+def _collection(
+    walk: _Walk, gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions
+) -> Collection | None:
+    power, if_reached, _ = asked
+    if set(walk.steps) != {0, 1} or not power or if_reached != 1 or ranges.sign(gap) != 1:
+        return None
+    slope = walk.steps[1].diff(_POSITION)
+    if slope.has(_POSITION) or (gap.is_Integer and slope.is_Rational):
+        return None
+    most = sp.cancel(-walk.steps[1].subs(_POSITION, walk.start) / slope)
+    if not most.is_integer or not ranges.holds(compare(most - gap, ">=", 0)):
+        raise Unsolved("chains.undecided", condition=compare(gap, "<=", most))
+    return Collection(-1 / slope, most, most - gap + 1, power)
 
 
 def _awaited_event(part: Unsettled) -> sp.Basic | None:
     """The event of an endless wait, or of an endless count of how often it happens."""
-    if part.kind == "time" and part.stop is not None and part.stop.end == math.inf:
+    if part.kind != "total" and part.stop is not None and part.stop.end == math.inf:
         return part.stop.formula
     body = part.body.formula
     is_count = part.kind == "total" and isinstance(body, Choice) and body.args[1:] == (1, 0)
@@ -115,6 +258,8 @@ def _awaited_event(part: Unsettled) -> sp.Basic | None:
 def _power_and_cases(product: sp.Expr) -> tuple[int, sp.Expr, sp.Expr] | None:
     """The power of the wait in the product, and the rest of it if the level is reached and if it is not."""
     parts = product.atoms(Unsettled)
+    if any(part.kind == "value" for part in parts):
+        return None
     waits = [part for part in parts if part.kind == "time"]
     rest, power = product.as_coeff_exponent(waits[0]) if waits else (product, sp.S.Zero)
     counts = parts - set(waits)
