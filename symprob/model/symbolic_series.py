@@ -77,6 +77,9 @@ class SymbolicSeries(Series):
         for part in parts:
             if isinstance(part, Series) and part.size != self.size:
                 raise Invalid("model.lengths", first=self.size, second=part.size)
+            whole = isinstance(part, SymbolicSeries) and not (part.is_part or self.is_part)
+            if whole and self.high is sp.oo and part.low != self.low:
+                raise Invalid("chains.misaligned", first=self.low, second=part.low)
             terms.append(part._general_term_like(self) if isinstance(part, SymbolicSeries) else quantity(part))
         return self._with_term(operation(*terms))
 
@@ -114,7 +117,7 @@ class SymbolicSeries(Series):
             part = SymbolicSeries(self[index], index, part.low, part.high)
         if ends.has(Aggregate, sp.Dummy):
             part._typed_ends = show(first), show(last)
-        part.is_part = self.is_part or part.size != self.size
+        part.is_part = self.is_part or (part.low, part.high) != (self.low, self.high)
         return part
 
     def isin(self, values: Iterable[Any]) -> "SymbolicSeries":
@@ -177,7 +180,12 @@ class SymbolicSeries(Series):
 
     def _count_event(self, counted: sp.Basic, sign: str, count: int, connective: Any) -> Quantity:
         event = compare(SumOfTerms(indicator(counted), self.index, self.low, self.high), sign, count)
-        return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
+        if not self.term.event.has(Aggregate):
+            return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
+        general = self.term.written if connective == "or" else Logic("not", (self.term.written,))
+        span = relation(self.low, "<=", Name(self.index.name), "<=", self.high)
+        written = relation(function("count", relation(general, ":", span)), sign.replace("==", "="), count)
+        return spelt_quantity(event, written, self.domain)
 
     def distinct(self) -> Quantity:
         value = self.term.expression if isinstance(self.term.expression, sp.Expr) else self.term.number

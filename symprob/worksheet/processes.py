@@ -89,7 +89,7 @@ def declare_recursion(read: "Reader", statement: Statement) -> Declared:
     stem, start = canonical_name(target.children[0].children[0]), read.integer(span.children[0])
     earlier = read.scope.names.get(stem)
     initial = list(earlier.series()) if isinstance(earlier, DeclaredTerms) else []
-    if initial and max(earlier.by_index) != start - 1:
+    if isinstance(earlier, DeclaredTerms) and max(earlier.by_index) != start - 1:
         raise Invalid("chains.recursion_start", name=stem, index=max(earlier.by_index) + 1).at(offset_of(span))
     right = statement.right if statement.defines else with_book_laws(statement.right)
 

@@ -15,6 +15,7 @@ from symprob.exact.logic import all_of, compare, conjuncts, indicator, substitut
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
+from symprob.inference.chains.first_step import random_starts
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.reductions import Reduction, fixed_steps
@@ -133,7 +134,8 @@ def _quotient(values: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
 def average_over_variable(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """Total expectation over a single variable, such as a random start or a coin's unknown bias."""
     singles = (x for x in problem.variables(*question.targets) if not isinstance(x.law, Copies | Process))
-    variable = next((x for x in singles if not x.parents and x.law.dimension == 1), None)
+    starts = random_starts(problem, *question.targets)
+    variable = next((x for x in singles if not x.parents and x.law.dimension == 1 and x not in starts), None)
     if variable is None or problem.has_evidence:
         return None
     if (outcomes := variable.law.outcomes()) is None:

@@ -1,6 +1,7 @@
 """The rule that answers a probability or a mean about paths, in pieces where the symbols make a difference."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from symprob.exact.cases import Undecided, flat_piecewise
 from symprob.exact.logic import compare, indicator
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros
 from symprob.families.copies import Copies
-from symprob.families.processes import DependentTerms
+from symprob.families.processes import DependentTerms, Recursion
 from symprob.inference.chains.analysis import analyse, has_symbolic_time, recurrence_in_time, stretches_of
 from symprob.inference.chains.equation_steps import analysis_steps
 from symprob.inference.chains.state_names import StateNames
@@ -25,13 +26,23 @@ from symprob.inference.special_values import with_special_cases
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.variables import Variable
+
+
+def random_starts(problem: Problem, target: sp.Basic) -> set[Variable]:
+    """The variables that are first terms of a recursion, and occur nowhere else."""
+    laws = [variable.law for variable in problem.variables(target)]
+    uses = Counter(node for law in laws for part in law.parameters for node in sp.preorder_traversal(part))
+    starts = {term for law in laws if isinstance(law, Recursion) for term in law.initial if isinstance(term, Variable)}
+    alone = (x for x in starts if uses[x] == 1 and not target.has(x) and not x.parents and x.law.dimension == 1)
+    return {variable for variable in alone if variable.law.outcomes() is not None}
 
 
 def transitions_of(problem: Problem, question: Question[Any]) -> Transitions | None:
-    """The states of a probability or a mean, if it has no evidence and nothing random but sequences."""
+    """The states of a probability or a mean with no evidence, and nothing random but sequences and their starts."""
     (target,) = question.targets
-    laws = [variable.law for variable in problem.variables(target)]
-    if problem.has_evidence or not all(isinstance(law, Copies | DependentTerms) for law in laws):
+    variables = set(problem.variables(target)) - random_starts(problem, target)
+    if problem.has_evidence or not all(isinstance(variable.law, Copies | DependentTerms) for variable in variables):
         return None
     return Transitions(
         PathQuestion(indicator(target) if isinstance(question, ProbabilityOf) else target, problem.ranges)

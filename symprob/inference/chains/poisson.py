@@ -68,7 +68,7 @@ def _in_one_kind(
     return {}
 
 
-def _restated(test: Relational, process: Variable, kind: type, ranges: Assumptions) -> sp.Basic | None:
+def _restated(test: Relational, process: Variable, kind: type[PoissonTerm], ranges: Assumptions) -> sp.Basic | None:
     """The kth event has come by time t exactly when N(t) ≥ k."""
     (term, bound), sign = test.args, test.rel_op
     if not isinstance(term, kind):
@@ -163,7 +163,8 @@ class _Pieces:
         """
         places = {term: self.replacer(term.place) for term in terms}
         value, before, lines = start, show(start), []
-        ordered = sorted(sp.ordered(terms), key=cmp_to_key(lambda a, b: self._order(places[a], places[b])))
+        by_place = cmp_to_key(self._order)
+        ordered = sorted(sp.ordered(terms), key=lambda term: by_place(places[term]))
         if ordered and self._order(first, places[ordered[0]]) > 0:
             raise Unsolved("chains.no_method")
         for term, (low, high) in zip(ordered, pairwise([first, *map(places.__getitem__, ordered)]), strict=True):

@@ -146,7 +146,7 @@ class Recurrence:
 
     def roots(self) -> dict[sp.Expr, int]:
         """The characteristic roots other than 0, with their multiplicities."""
-        x, found = sp.Dummy(), {}
+        x, found = sp.Dummy(), dict[sp.Expr, int]()
         for factor, times in sp.factor_list(sp.numer(sp.together(self.characteristic(x))), x)[1]:
             roots = sp.roots(factor, x, cubics=False, quartics=False) if sp.degree(factor, x) <= 4 else {}
             if len(roots) != sp.degree(factor, x):

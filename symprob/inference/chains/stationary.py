@@ -23,7 +23,7 @@ from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm
-from symprob.model.variables import Variable, has_finite_support
+from symprob.model.variables import Variable
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 
 T = TypeVar("T")
@@ -35,9 +35,6 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
         rows = {s: {to: p for to, p in row.items() if p != 0} for s, row in sequence.law.rows.items()}
         found = _balance(problem, rows, {state: show(state) for state in rows})
         return Derived(sp.Dict(found.value), lambda: [found])
-    start = next((x for x in sequence.parents if not x.parents and has_finite_support(x.law)), None)
-    if start is not None:
-        return _whatever_the_value(problem, sequence, start)
     if (transitions := transitions_of(problem.unconditioned, MeanOf(SequenceTerm(sequence, sp.oo)))) is None:
         raise Unsolved("chains.no_method")
     weights, last = transitions.start(), transitions.turning_times[-1]
@@ -53,15 +50,6 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
             value = terms[state.product.body.formula.track]
             table[value] = table.get(value, 0) + weight * chance
     return Derived(sp.Dict({value: lowest_terms(chance) for value, chance in table.items()}), lambda: [balance])
-
-
-def _whatever_the_value(problem: Problem, sequence: Variable, variable: Variable) -> Derived[sp.Dict]:
-    """For a recursion with a random start, the law if it is the same from each."""
-    cases = (problem.substituted({variable: value}, sequence) for value, _ in variable.law.outcomes() or ())
-    laws = [stationary_law(there, redrawn) for there, (redrawn,) in cases]
-    if len({law.value for law in laws}) != 1:
-        raise Unsolved("chains.no_method")
-    return laws[0]
 
 
 def _balance(

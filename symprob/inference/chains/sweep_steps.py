@@ -12,6 +12,7 @@ from symprob.derivation.formula import (
     Name,
     Numeral,
     Operator,
+    Relation,
     applied,
     joined_by,
     listed,
@@ -65,12 +66,14 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
         history[end] = analysis.weights[-1]
     elif stretches[-1].steps == 1:
         history[end - 1] = analysis.weights[len(stretches) - 1]
-    yield from words.definitions(state for row in history.values() for state in _open_states(row))
+    history = {time: row for time, row in history.items() if len(_open_states(row)) <= MOST_STATES_SHOWN}
     longest = max(stretches[-2::-1] or stretches, key=lambda stretch: stretch.steps)
-    yield from _matrix_steps(words, analysis.weights[stretches.index(longest)], longest.time, longest.steps + 1)
+    matrix = _matrix(words, analysis.weights[stretches.index(longest)], longest.time, longest.steps + 1)
+    labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One), *history.values()])
+    yield from (*explained, *_matrix_steps(matrix, labels))
     rule = relation(_alpha(_I, _S), "=", Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R))
     yield step("chains.forward", rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S))
-    yield from _table_steps(words, history)
+    yield from _table_steps(history, labels)
     if finished:
         terms = []
         for state, weight in _cells(history.get(end - 1, {})).items():
@@ -112,54 +115,63 @@ def _first_weights(analysis: Analysis, count: int) -> dict[int, Row]:
 
 
 def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], list[Step]]:
-    """The states in words. Where those do not tell them apart, what remains is added, and steps explain that."""
-    labels = {state: words.described(state) for state in words.in_order(s for row in rows for s in _open_states(row))}
-    if all(len({labels[state] for state in _open_states(row)}) == len(_open_states(row)) for row in rows):
-        return labels, []
-    fuller = {state: joined_by("comma", [label, words.quantity(state.product)]) for state, label in labels.items()}
-    return fuller, list(words.meanings(labels))
+    """A short label for each state of the rows, with the steps that explain it; none if they are too many."""
+    states = words.in_order(state for row in rows for state in _open_states(row))
+    labels, steps = {state: words.described(state) for state in states}, list(words.definitions(states))
+    if any(len({labels[state] for state in _open_states(row)}) < len(_open_states(row)) for row in rows):
+        labels = {state: joined_by("comma", [label, words.quantity(state.product)]) for state, label in labels.items()}
+        steps += words.meanings(states)
+    different = list(dict.fromkeys(labels.values()))
+    if not 0 < len(different) <= MOST_STATES_SHOWN:
+        return {}, []
+    if all(isinstance(label, Relation) for label in different):
+        return labels, steps
+    numbers = {label: Name("s", show(number)) for number, label in enumerate(different)}
+    legend = grid(
+        [phrase("chains.state"), phrase("chains.meaning")], ([name, label] for label, name in numbers.items())
+    )
+    return {state: numbers[label] for state, label in labels.items()}, [*steps, step("chains.legend", legend)]
 
 
-def _table_steps(words: StateNames, history: dict[int, Row]) -> Iterator[Step]:
-    history = {time: row for time, row in history.items() if len(_open_states(row)) <= MOST_STATES_SHOWN}
-    labels, meanings = _labels(words, list(history.values()))
-    columns = list(dict.fromkeys(labels.values()))
-    if not columns or len(columns) > MOST_STATES_SHOWN:
+def _table_steps(history: dict[int, Row], labels: dict[State, Formula]) -> Iterator[Step]:
+    if not labels:
         return
-    if any(SETTLED in row for row in history.values()):
-        columns.append(labels.setdefault(SETTLED, phrase("chains.settled")))
-    rows: list[list[object]] = []
+    is_partly_settled = any(SETTLED in row for row in history.values())
+    labels = labels | ({SETTLED: phrase("chains.settled")} if is_partly_settled else {})
+    columns, rows = list(dict.fromkeys(labels.values())), list[list[object]]()
     for time, row in history.items():
         rows += [[Dots()] * (len(columns) + 1)] if rows and time - 1 not in history else []
         cells = {labels[state]: cell for state, cell in _cells(row).items()}
         rows.append([time, *(cells.get(column, 0) for column in columns)])
-    yield from meanings
-    yield step("chains.weights_and_settled" if SETTLED in labels else "chains.weights", grid([_I, *columns], rows))
+    yield step("chains.weights_and_settled" if is_partly_settled else "chains.weights", grid([_I, *columns], rows))
 
 
-def _matrix_steps(words: StateNames, start: Row, time: int, steps: int) -> Iterator[Step]:
-    """The transition probabilities, unless the model has stated them or they are too many."""
+def _matrix(words: StateNames, start: Row, time: int, steps: int) -> dict[State, Row]:
+    """The transition probabilities; none if the model has stated them or they are too many."""
     rows = reached_rows(start, partial(words.transitions.row, time), min(steps, MOST_STATES_SHOWN + 1))
     rows.pop(SETTLED, None)
-    reached = {after for row in rows.values() for after in row}
-    is_stated = len(words.transitions.question.tracks) == 1 and all(s.memory[0] and not any(s.pending) for s in rows)
-    if not 1 < len(rows) <= MOST_STATES_SHOWN or not reached <= {*rows, SETTLED}:
-        return
-    if is_stated and isinstance(words.transitions.question.tracks[0].name, Name):
-        return
-    labels, meanings = _labels(words, [dict.fromkeys(rows, sp.S.One)])
-    columns = labels | ({SETTLED: phrase("chains.settled")} if SETTLED in reached else {})
-    body = [[label, *(rows[state].get(after, 0) for after in columns)] for state, label in labels.items()]
-    yield from words.definitions(rows)
-    yield from meanings
-    yield step("chains.matrix", grid([phrase("chains.corner"), *columns.values()], body))
+    track, *others = words.transitions.question.tracks
+    is_stated = not others and isinstance(track.name, Name) and all(s.memory[0] and not any(s.pending) for s in rows)
+    is_closed = all(after in rows for row in rows.values() for after in _open_states(row))
+    return rows if 1 < len(rows) <= MOST_STATES_SHOWN and is_closed and not is_stated else {}
+
+
+def _matrix_steps(rows: dict[State, Row], labels: dict[State, Formula]) -> Iterator[Step]:
+    if rows and labels:
+        states = [state for state in labels if state in rows]
+        columns = [*states, *([SETTLED] if any(SETTLED in row for row in rows.values()) else [])]
+        header = [phrase("chains.corner"), *(labels.get(state, phrase("chains.settled")) for state in columns)]
+        body = [[labels[state], *(rows[state].get(after, 0) for after in columns)] for state in states]
+        yield step("chains.matrix", grid(header, body))
 
 
 def recurrence_steps(words: StateNames, found: RecurrenceInTime) -> Iterator[Step]:
     """The recurrence of the answers, with their first values."""
     n, recurrence = words.transitions.question.symbol, found.recurrence
     assert n is not None
-    yield from _matrix_steps(words, found.start, found.time, MOST_STATES_SHOWN + 1)
+    matrix = _matrix(words, found.start, found.time, MOST_STATES_SHOWN + 1)
+    labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One)])
+    yield from (*explained, *_matrix_steps(matrix, labels))
     term, earlier = Name("a", show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
     rule = relation(term, "=", linear_sum(earlier, lambda k: Name("a", show(n - k))))
     firsts = [relation(Name("a", show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]

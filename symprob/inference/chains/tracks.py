@@ -144,7 +144,7 @@ class _Total(NamedTuple):
 
 def _as_one_total(expression: sp.Expr, index: sp.Expr) -> _Total | None:
     """A combination of sums with the same limits, in which the index counts as a sum of ones."""
-    body, limits, constant = sp.S.Zero, set(), sp.S.Zero
+    body, limits, constant = sp.S.Zero, set[tuple[sp.Expr, sp.Expr]](), sp.S.Zero
     for part, factor in expression.as_coefficients_dict().items():
         if isinstance(part, SumOfTerms):
             body, limits = body + factor * part.at(NOW), limits | {(part.low, part.high)}
@@ -221,7 +221,10 @@ class Tracks:
             moves = [Move((), lambda: [*law.start.items()]), Move((track.at(1),), lambda x: [*law.rows[x].items()])]
         elif isinstance(law, Recursion):
             track = self._made[law.itself] = Track(Name(sequence.stem), law.first)
-            moves = [_by_formula(self.translated(x, sp.Integer(i))) for i, x in enumerate(law.initial, law.first)]
+            moves = [
+                _by_law(x.law) if isinstance(x, Variable) else _by_formula(self.translated(x, sp.Integer(i)))
+                for i, x in enumerate(law.initial, law.first)
+            ]
             moves.append(_by_law(law_with(law.rule, lambda parameter: self.translated(parameter, NOW))))
         else:
             raise Unsolved("chains.no_method")

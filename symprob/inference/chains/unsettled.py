@@ -112,6 +112,7 @@ class PathQuestion:
         return substituted(node, {part: self._with_times_as_counts(part) for part in node.args})
 
     def _unsettled(self, node: sp.Expr) -> sp.Expr:
+        stop: Window | None
         if isinstance(node, FirstIndex):
             stop, delay = self._stop(node, 0)
             time = _make(node, "time", Window(sp.S.One, -FAR, math.inf, sp.S.One), stop, (sp.S.One, sp.oo))

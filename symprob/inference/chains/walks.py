@@ -110,8 +110,10 @@ class Collection:
     power: int
 
     def _sum(self, exponent: int) -> sp.Expr:
-        j = sp.Symbol("j", integer=True, positive=True)
-        return self.size**exponent * sp.Sum(j**-exponent, (j, self.fewest, self.most))
+        """Of (size/j)^exponent. Very long sums of fractions are not worked out."""
+        if self.most.is_number and self.most > MOST_STATES:
+            raise Unsolved("chains.many_states")
+        return self.size**exponent * (sp.harmonic(self.most, exponent) - sp.harmonic(self.fewest - 1, exponent))
 
     mean = property(lambda self: self._sum(1))
     variance = property(lambda self: self._sum(2) - self._sum(1))
