@@ -71,7 +71,8 @@ def recursion(
                 if sp.true in (compare(index, "<", term.copies.first), compare(index, ">", term.copies.length)):
                     raise Invalid("model.index", index=index, first=term.copies.first, last=term.copies.length)
     conditions = all_of(part for part in law_conditions(law) if not part.has(NOW, Variable))
-    (sequence,) = draw(Recursion(itself, (first, length), values, law, conditions), [(name, None)])
+    span = first, length if length.is_number else sp.oo
+    (sequence,) = draw(Recursion(itself, span, values, law, conditions), [(name, None)])
     return _terms_of(sequence, first, length)
 
 

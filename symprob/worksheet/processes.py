@@ -12,7 +12,7 @@ from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
 from symprob.model.processes import CountingProcess, arrival, declare_chain, recursion
 from symprob.model.symbolic_series import SymbolicSeries
-from symprob.model.variables import Variable, draw
+from symprob.model.variables import Variable, draw, variables_in
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, declared_range
 from symprob.worksheet.arguments import applied, keywords
@@ -69,14 +69,18 @@ def _as_written(variables: list[Variable]) -> Formula:
 
 
 def is_recursion(read: "Reader", statement: Statement) -> bool:
-    """Whether the statement ends in `for i in k..inf`, or in a long loop that is not to be written out."""
+    """Whether the statement ends in `for i in k..inf`, or in a long loop, or goes on from first terms to a symbol."""
     span = statement.loops[0].children[1] if len(statement.loops) == 1 else None
     if span is None or span.data != "range":
         return False
     end = span.children[1]
-    if end.data == "word" and read.is_undeclared(end):
-        return end.children[0] in ("inf", "∞")
-    return read.scope.keeps_loops and isinstance(indices := read(span), OpenRange) and bool(indices.high.is_Integer)
+    if end.data == "word" and read.is_undeclared(end) and end.children[0] in ("inf", "∞"):
+        return True
+    target = statement.items[0]
+    continues = target.data == "index" and isinstance(read.stored(str(target.children[0].children[0])), DeclaredTerms)
+    if end.data == "number" or not continues:
+        return end.data == "number" and read.scope.keeps_loops and isinstance(read(span), OpenRange)
+    return isinstance(indices := read(span), OpenRange) and not variables_in(indices.high)
 
 
 def declare_recursion(read: "Reader", statement: Statement) -> Declared:

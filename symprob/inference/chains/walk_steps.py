@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, function, listed, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Name, Operator, function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Step, chain, step, therefore
 from symprob.inference.chains.state_names import linear_sum
 from symprob.inference.chains.walks import Corridor, KnownWait, Passage
@@ -17,10 +17,20 @@ def wait_steps(wait: KnownWait, unknown: Formula) -> Iterator[Step]:
         yield from _corridor_steps(wait, unknown)
     else:
         j = sp.Symbol("j")
+
+        def over_waits(term: sp.Expr) -> Formula:
+            return Operator("sum", show(term), show(j), show(wait.fewest), show(wait.most))
+
         yield step("chains.collecting", chance=j / wait.size, most=wait.most, fewest=wait.fewest)
-        yield step("chains.geometric_means", relation(unknown if wait.power == 1 else Name("mu"), "=", wait.mean))
+        yield step(
+            "chains.geometric_means",
+            relation(unknown if wait.power == 1 else Name("mu"), "=", over_waits(wait.size / j), "=", wait.mean),
+        )
         if wait.power == 2:
-            yield step("chains.geometric_variances", chain(unknown, show(wait.variance) + show(wait.mean) ** 2))
+            yield step(
+                "chains.geometric_variances",
+                relation(unknown, "=", over_waits((wait.size / j) ** 2 - wait.size / j) + Name("mu") ** 2),
+            )
 
 
 def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
