@@ -42,8 +42,10 @@ def _real_values(summary: Summary) -> list[tuple[sp.Expr, sp.Expr]]:
     size, ends = summary.size, [end for end in (summary.least, summary.greatest) if end is not None]
     if ends and set(summary.parts) <= {"size", "least", "greatest"}:
         return [*((end, sp.S.One) for end in ends), (sp.Add(*ends) / len(ends), size - len(ends))]
-    if ends or summary.total is None or size == 1:
+    if ends or size == 1 or (summary.total is None and None not in (summary.squares, summary.spread)):
         raise Unsolved("checking.no_method")
-    mean = summary.total / size
+    if summary.total is None and summary.squares is not None:
+        return [(sp.sqrt(summary.squares / size), size)]
+    mean = sp.S.One if summary.total is None else summary.total / size
     drop = (mean or 1) / (10 * size) if summary.spread is None else sp.sqrt(summary.spread / (size * (size - 1)))
     return [(mean - drop, size - 1), (mean + (size - 1) * drop, sp.S.One)]

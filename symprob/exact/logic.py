@@ -114,6 +114,12 @@ def _unevaluated_relation(left: sp.Basic, sign: str, right: sp.Basic) -> sp.Basi
     return sp.Basic.__new__(Relational.ValidRelationOperator[sign], left, right)
 
 
+def inert_interval(low: sp.Expr, high: sp.Expr, *, open_ends: Iterable[Any] = (False, False)) -> sp.Interval:
+    """The interval between ends that are known to be in order, which sympy would be slow to compare again."""
+    flags = (sp.S(bool(is_open) or is_infinite(end)) for end, is_open in zip((low, high), open_ends, strict=True))
+    return sp.Basic.__new__(sp.Interval, low, high, *flags)
+
+
 def conjuncts(condition: sp.Basic) -> tuple[sp.Basic, ...]:
     """The conditions that must all hold."""
     if isinstance(condition, sp.And):

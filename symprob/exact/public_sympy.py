@@ -8,7 +8,7 @@ from sympy.core.symbol import Str
 
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import absolute, number_sign, order
-from symprob.exact.logic import Choice, Ranked, compare
+from symprob.exact.logic import Choice, Ranked, compare, inert_interval
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot, PolynomialRoot, as_solution_set
 from symprob.exact.tails import Quantile
@@ -30,7 +30,7 @@ def to_public_sympy(value: sp.Basic) -> sp.Basic:
     if isinstance(value, sp.Interval):
         # An end with no closed form is a set, which an interval of sympy's cannot hold.
         ends = to_public_sympy(sp.Tuple(value.start, value.end))
-        return ends if any(isinstance(end, sp.Set) for end in ends) else sp.Interval(*ends, *value.args[2:])
+        return ends if any(isinstance(end, sp.Set) for end in ends) else inert_interval(*ends, open_ends=value.args[2:])
     if isinstance(value, sp.Piecewise) and value.has(Label):
         return sp.Piecewise(*((to_public_sympy(piece), case) for piece, case in value.args), evaluate=False)
     if isinstance(value, Label):

@@ -30,8 +30,8 @@ class Inquiry:
     """One of the `METHODS`; none for the model's default."""
     against: sp.Expr = sp.S.Zero
     """The gap under a simple alternative, if there is one."""
-    truth: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
-    """The values of the parameters at which a power is wanted."""
+    truth: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    """The sides of the equations that say at which parameters a power is wanted."""
     declared: tuple[Variable, ...] = ()
     """The variables that will be observed, where there are no data yet."""
 

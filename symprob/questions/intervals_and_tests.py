@@ -16,10 +16,11 @@ from symprob.families.copies import Copies
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis
 from symprob.model.inquiry import METHODS, PARAMETERS, Inquiry
+from symprob.model.parameter_ranges import nonrandom_symbols
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity
 from symprob.model.question import Question, read_number, read_point
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.questions.asking import ask
 from symprob.questions.registry import asks
 
@@ -237,7 +238,7 @@ def _without_truth(given: Any, null: NullHypothesis) -> tuple[Evidence, tuple[tu
     equations = [
         c
         for c in stated.assumptions
-        if isinstance(c, sp.Eq) and c.lhs.is_Symbol and c.lhs not in settled and (c in alone or c.lhs in tested)
+        if isinstance(c, sp.Eq) and not c.lhs.free_symbols <= settled and (c in alone or c.lhs in tested)
     ]
     rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations))
     return rest, tuple((equation.lhs, equation.rhs) for equation in equations)
@@ -274,8 +275,11 @@ def _found(
         findings.append(solve(claim))
         return findings[-1].derived
 
-    if inquiry.subject == PARAMETERS and kind is not CredibleIntervalOf and not (stated.samples or stated.events):
-        inquiry = replace(inquiry, declared=_to_be_observed(stated, targets))
+    if inquiry.subject == PARAMETERS and kind is not CredibleIntervalOf:
+        if stated.samples or stated.events:
+            _require_data_on(targets, stated)
+        else:
+            inquiry = replace(inquiry, declared=_to_be_observed(stated, targets))
     # A target is a function of parameters, and has no say in where they range.
     plain = [Quantity(target.expression, target.written) for target in targets]
     points = [Quantity(point, show(point)) for point in inquiry.as_points()]
@@ -284,6 +288,17 @@ def _found(
     method = findings[0].method
     used = replace(Inquiry.from_points(answer.claim.points), method=method.kind)
     return replace(answer, claim=replace(answer.claim, points=used.as_points())), method.words
+
+
+def _require_data_on(targets: Sequence[Quantity], stated: Evidence) -> None:
+    """Refuse a parameter of a variable that was not observed, which would otherwise pass for a known constant."""
+    seen = [*variables_in(*(event.expression for event in stated.events)), *(data.variable for data in stated.samples)]
+    settled = set(stated.known).union(*(variable.law.free_symbols for variable in ancestry(seen)))
+    settled |= {equation.lhs for equation in stated.assumptions if isinstance(equation, sp.Eq)}
+    parameters = set().union(*(nonrandom_symbols(variable.law) for variable in stated.declared))
+    for symbol in sp.ordered(parameters - settled):
+        if any(target.expression.has(symbol) for target in targets):
+            raise Invalid("estimation.not_a_parameter", target=symbol)
 
 
 def _to_be_observed(stated: Evidence, targets: Sequence[Quantity]) -> tuple[Variable, ...]:

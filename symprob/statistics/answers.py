@@ -8,10 +8,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Invalid, Undefined
+from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_number, order
-from symprob.exact.logic import compare, substituted
+from symprob.exact.constants import is_not_real, is_number, order
+from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
 from symprob.inference.prior_restriction import solve_with_restricted_priors
@@ -22,7 +22,7 @@ from symprob.model.variables import ancestry, variables_in
 from symprob.statistics.cell_counts import goodness_of_fit, table_test
 from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
-from symprob.statistics.monotone import range_of
+from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.pivots import LIMIT_NAMES, Limits
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import P_VALUE, Method, Test
@@ -56,7 +56,7 @@ def _interval(limits: Limits, ends: Callable[[], tuple[sp.Expr, sp.Expr]]) -> sp
     low, high = limits[">"] if ">" in limits else ends()[0], limits["<"] if "<" in limits else ends()[1]
     if low == high or low.has(sp.zoo, sp.nan) or high.has(sp.zoo, sp.nan) or compare(low, ">", high) is sp.true:
         raise Undefined("statistics.degenerate_interval")
-    return sp.Interval(low, high)
+    return inert_interval(low, high)
 
 
 def confidence_interval(claim: Claim) -> Finding:
@@ -185,10 +185,27 @@ def decision(claim: Claim) -> Finding:
     return posed.finding(REJECT if rejects else RETAIN, working)
 
 
+def true_values(posed: PosedTest) -> dict[sp.Symbol, sp.Expr]:
+    """The values at which a power is wanted. An equation such as σ² = 9 is solved for one of its symbols."""
+    ranges, truth = posed.study.ranges if posed.study else Assumptions(), dict[sp.Symbol, sp.Expr]()
+    equations = listed(relation(left, "=", right) for left, right in posed.inquiry.truth)
+    for left, right in posed.inquiry.truth:
+        gap = (left - right).xreplace(truth)
+        solutions = ((x, solved_for(x, gap, sp.S.Zero, ranges)) for x in sp.ordered(left.free_symbols) if gap.has(x))
+        x, value = next(((x, value) for x, value in solutions if value is not None), (None, None))
+        if value is None:
+            raise Unsolved("statistics.truth_not_solved", values=equations)
+        truth = {y: old.xreplace({x: value}) for y, old in truth.items()} | {x: value}
+    if any(map(is_not_real, truth.values())) or any(substituted(c, truth) is sp.false for c in ranges.conditions):
+        raise Invalid("statistics.impossible_truth", values=equations)
+    return truth
+
+
 def power(claim: Claim) -> Finding:
     posed = posed_test(claim)
-    truth = dict(posed.inquiry.truth)
-    if posed.study and any(substituted(c, truth) is sp.false for c in posed.study.ranges.conditions):
-        raise Invalid("statistics.impossible_truth", values=listed(relation(x, "=", v) for x, v in truth.items()))
+    truth = true_values(posed)
     found = posed.test.power(posed.inquiry.risk, truth)
-    return posed.finding(found.value.xreplace(truth), lambda: [found], uses_data=False)
+    value = found.value.xreplace(truth)
+    return posed.finding(
+        value if value.is_number else claim.problem.ranges.refined(value), lambda: [found], uses_data=False
+    )

@@ -28,6 +28,14 @@ from symprob.statistics.worked import Worked, book_number, constant
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
 
 
+def count_probability(law: Distribution, sign: str, x: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The probability that a count with this law compares so with a number."""
+    if not x.is_number:
+        raise Unsolved("statistics.needs_numbers")
+    (count,) = draw(law, [("T", None)])
+    return without_evidence(ranges).solve(ProbabilityOf(compare(count, sign, x))).value
+
+
 @dataclass(frozen=True)
 class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
@@ -35,11 +43,8 @@ class CountTest(Test):
     ranges: Assumptions = field(default_factory=Assumptions)
     true_law: Callable[[Truth], Distribution] | None = None
 
-    def chance(self, sign: str, x: sp.Expr, law: Distribution | None = None) -> sp.Expr:
-        if not x.is_number:
-            raise Unsolved("statistics.needs_numbers")
-        (count,) = draw(law or self.law, [("T", None)])
-        return without_evidence(self.ranges).solve(ProbabilityOf(compare(count, sign, x))).value
+    def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
+        return count_probability(self.law, sign, x, self.ranges)
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
         low, high = (x, self.law.bounds()[1]) if sign == ">=" else (0, x)
@@ -95,7 +100,7 @@ class CountTest(Test):
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         assert self.true_law is not None
         region, law = self.region(risk), self.true_law(truth)
-        parts = {sign: self.chance(sign, point.value, law) for sign, point in region.value.items()}
+        parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
         stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", law.written))])
         return self.sum_of_tails(region, parts, stated) if parts else Derived(sp.S.Zero, lambda: [region])
 

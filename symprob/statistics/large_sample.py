@@ -168,17 +168,18 @@ class RegularModel:
         if any(map(is_singular, at_point)):
             raise Undefined("statistics.not_smooth", target=target)
         if all(information[i, j] == 0 for i in range(information.rows) for j in range(i)):
-            terms = (
-                slope**2 / entry for slope, entry in zip(slopes, information.diagonal(), strict=True) if slope != 0
-            )
-            variance = added(formula_of(factored_fraction(term), point) for term in terms)
+            pairs = zip(slopes, information.diagonal(), strict=True)
+            terms = [factored_fraction(slope**2 / entry) for slope, entry in pairs if slope != 0]
+            written = added(formula_of(term, point) for term in terms).sqrt()
+            # The root is taken first, while the signs of the parameters are still known.
+            error = Worked(sp.sqrt(sp.Add(*terms)).xreplace(values_of(point)), written.write)
         else:
             value = (at_point.T * covariance * at_point)[0]
             general = Name("g", accent="prime") * Name("I", Name("n")) ** -1 * Name("g", accent="prime") ** Name("T")
-            variance = named(general, value)
-        if is_zero(variance.value):
+            error = named(general, value).sqrt()
+        if is_zero(error.value**2):
             raise Undefined("statistics.flat_target", target=target)
-        return variance.sqrt()
+        return error
 
 
 def _value_line(part: Worked) -> Any:

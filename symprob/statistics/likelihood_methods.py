@@ -10,13 +10,14 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.constants import is_number, order
+from symprob.exact.constants import ceiling, is_number, order
 from symprob.exact.factors import factored_fraction
 from symprob.exact.roots import sign_chart
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.roots.isolation import monotone_roots
 from symprob.families.half_line import ChiSquared
 from symprob.model.inquiry import LIKELIHOOD, SCORE, WALD
+from symprob.statistics.counts import CountTotal, count_probability
 from symprob.statistics.large_sample import Point, RegularModel, values_of
 from symprob.statistics.matrices import inverse
 from symprob.statistics.monotone import linear_form
@@ -24,7 +25,8 @@ from symprob.statistics.normal import normal_pivot
 from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, LocationPivot, Procedure
 from symprob.statistics.study import Study
-from symprob.statistics.tests import Method, Test, Working
+from symprob.statistics.tests import Method, TailFunction, Test, Truth, Working
+from symprob.statistics.totals import sufficient_procedure
 from symprob.statistics.worked import Worked, constant, formula_of, named
 
 WALD_METHOD = Method(WALD, phrase("statistics.wald"))
@@ -177,7 +179,8 @@ class ScoreProcedure(InvertedTest):
         if self._is_linear():
             estimate = formula_of(self.parameter, model.estimate.value)
             statistic = (estimate if null == 0 else estimate - null) / error
-            return self._test(statistic, alternative, "statistics.why_score", [model.estimate, information, point])
+            test = self._test(statistic, alternative, "statistics.why_score", [model.estimate, information, point])
+            return replace(test, true_tail=lambda truth: self._true_tail(null, truth))
         if model.unknowns == (self.parameter,):
             statistic = named(Name("U"), model.score[0].xreplace(values)) / named(_INFORMATION, error.value**-2).sqrt()
         else:
@@ -187,6 +190,21 @@ class ScoreProcedure(InvertedTest):
 
     def _test(self, statistic: Worked, alternative: str, reason: str, steps: list[Any]) -> Test:
         return Test(self.method, _Z, statistic, STANDARD_NORMAL, alternative, reason, lambda: steps)
+
+    def _true_tail(self, null: sp.Expr, truth: Truth) -> Derived[TailFunction]:
+        """The tail of the statistic, where that is a standardised total of counts."""
+        total = sufficient_procedure(self.model.study, transformed=False)
+        if not (isinstance(total, CountTotal) and total.parameter == self.parameter):
+            raise Unsolved("statistics.no_power", method=self.method.words)
+        supposed, law = total.law(null), total.law(self.parameter.xreplace(truth))
+
+        def tail(z: sp.Expr) -> sp.Expr:
+            # A rational critical value could be a value of the statistic, which both tails would hold.
+            if z.is_Rational or not is_number(count := supposed.mean() + z * sp.sqrt(supposed.variance())):
+                raise Unsolved("statistics.needs_numbers")
+            return count_probability(law, ">=", ceiling(count), total.ranges)
+
+        return Derived(tail, lambda: [step("statistics.total_exceeds", law.written)])
 
     def _is_linear(self) -> bool:
         """Whether the score is the information times the estimate's error, as for a mean, and the target is linear."""

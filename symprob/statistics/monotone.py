@@ -104,9 +104,12 @@ def solved_for(x: sp.Symbol, function: sp.Expr, value: sp.Expr, ranges: Assumpti
         numerator, denominator = factored_fraction(function).as_numer_denom()
         gap = sp.expand(numerator - value * denominator)
         slope = linear_form(gap, [x])
-        return -gap.xreplace({x: 0}) / slope[0] if slope and slope[0] != 0 else None
+        rest = gap.xreplace({x: 0})
+        return -rest / slope[0] if slope and slope[0] != 0 and (ranges.sign(slope[0]) or ranges.sign(rest)) else None
     if function.is_Add or function.is_Mul:
         others = function.func(*(part for part in function.args if part != holding[0]))
+        if function.is_Mul and not (ranges.sign(others) or ranges.sign(value)):
+            return None
         return solved_for(x, holding[0], value - others if function.is_Add else value / others, ranges)
     if function.is_Pow and function.exp.has(x):
         return solved_for(x, function.exp, sp.log(value) / sp.log(function.base), ranges)

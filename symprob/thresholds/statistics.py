@@ -7,3 +7,4 @@ LARGEST_SYMBOLIC_INVERSE = 4  # a larger matrix is inverted only if it is diagon
 FEWEST_EXPECTED = 5  # a cell that expects fewer makes Pearson's approximation doubtful, and the solution says so
 MOST_TABLES_SHOWN = 12  # Fisher's test lists the possible tables' probabilities if there are no more than this
 MOST_TABLES_SUMMED = 20_000  # with more possible tables, Fisher's test is unsolved
+POWER_PLOT_DOUBLINGS = 20  # a power function is drawn to within 2^20, and at least 2^-20, of the null value

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from lark import Tree
 
 from symprob.model.processes import CountingProcess
+from symprob.model.quantities import Quantity
 from symprob.model.sequences import Series
 from symprob.worksheet.parser import Node, base_and_suffixes, call_node, with_suffixes
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
-from symprob.worksheet.vocabulary import MOMENT_LETTERS, QUESTIONS, SHORT_NAMES
+from symprob.worksheet.vocabulary import MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -67,6 +68,15 @@ def _with_square_brackets_read(read: "Reader", node: Node) -> Node:
     base, suffixes = base_and_suffixes(node)
     if suffixes and suffixes[-1].data in ("exponentiation", "superscript") and base.data == "list":
         return with_suffixes(_rounded(base), suffixes)
+    if (
+        base.data == "call"
+        and base.children[0] in YIELDING_NAMES
+        and isinstance(read.stored(base.children[0]), Quantity)
+    ):
+        items, loops, *given = base.children[1].children
+        if len(items.children) == 1 and not (loops.children or given or items.children[0].data == "comparison"):
+            bracket = with_suffixes(Tree("group", [items]), suffixes)
+            return as_meant(read, Tree("juxtaposition", [Tree("word", base.children[:1]), bracket]))
     for place, suffix in enumerate(suffixes):
         if suffix.data != "index":
             continue

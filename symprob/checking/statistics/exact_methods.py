@@ -16,7 +16,7 @@ from symprob.checking.statistics.null_distributions import (
     log_gamma,
     student_tails,
 )
-from symprob.checking.statistics.observations import Observations, no_method
+from symprob.checking.statistics.observations import Observations, finite, no_method
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.half_line import Exponential, GammaLaw
@@ -56,10 +56,10 @@ class NormalFit:
         means, variances = [law.mean() for law in laws], [law.variance() for law in laws]
         slopes = {mean: data.slopes([mean], self.start)[0] for mean in set(means)}
         self.design = np.array([slopes[mean] for mean in means])
-        response = values - data.at(means, self.start) + self.design @ self.start
+        response = finite(values - data.at(means, self.start) + self.design @ self.start)
         scales = data.at(variances, self.start)
         self.is_coefficient = np.any(self.design != 0, axis=0)
-        weighted = np.sqrt(counts / scales)
+        weighted = finite(np.sqrt(counts / scales))
         fitted, _, _, singular = np.linalg.lstsq(self.design * weighted[:, None], response * weighted, rcond=1e-12)
         squares = counts * (response - self.design @ fitted) ** 2 / scales
         self.estimate, self.classes, self.weights = (

@@ -17,7 +17,8 @@ from symprob.checking.statistics.null_distributions import (
     chi_squared_tails,
     student_tails,
 )
-from symprob.checking.statistics.observations import Observations, no_method
+from symprob.checking.statistics.observations import Observations, finite, no_method
+from symprob.exact.assumptions import Assumptions
 from symprob.families.distribution import Distribution
 from symprob.model.inquiry import LIKELIHOOD, SCORE
 from symprob.thresholds.checking import MOST_TOTALS_LISTED
@@ -52,9 +53,7 @@ class LikelihoodFit:
 
     def _curvature(self, point: Array) -> Array:
         """Minus the Hessian, with any negative eigenvalue turned round so that Newton's step climbs."""
-        hessian = _differences(self.score, point)
-        if not np.all(np.isfinite(hessian)):
-            raise no_method()
+        hessian = finite(_differences(self.score, point))
         values, axes = np.linalg.eigh(-(hessian + hessian.T) / 2)
         return axes * (np.abs(values) + 1e-12) @ axes.T
 
@@ -82,7 +81,8 @@ class LikelihoodFit:
 
     def _information(self, law: Distribution, seen: Array, point: Array) -> Array:
         x = sp.Dummy(real=True, integer=law.discrete or None)
-        nodes, weights = _nodes(*self.data.at(law.bounds(), point), float(np.mean(seen)), discrete=law.discrete)
+        span = Assumptions().assuming(law.support(x)).interval(x)
+        nodes, weights = _nodes(*self.data.at([span.inf, span.sup], point), float(np.mean(seen)), discrete=law.discrete)
         density, support = law.density(x), law.support(x)
 
         def logarithm(at: Array) -> Array:

@@ -24,6 +24,13 @@ def no_method() -> Unsolved:
     return Unsolved("checking.no_method")
 
 
+def finite(values: Array) -> Array:
+    """The values, which must be finite: LAPACK prints a complaint about any others."""
+    if not np.all(np.isfinite(values)):
+        raise no_method()
+    return values
+
+
 @dataclass(frozen=True)
 class Observations:
     """The samples that bear on some gaps, and the parameters of their laws."""
@@ -45,7 +52,7 @@ class Observations:
 
     def slopes(self, expressions: Sequence[sp.Basic], point: Array) -> Array:
         """The Jacobian, with a row for each expression."""
-        return np.array([self.at([part.diff(x) for x in self.parameters], point) for part in expressions])
+        return finite(np.array([self.at([part.diff(x) for x in self.parameters], point) for part in expressions]))
 
     @cached_property
     def validity(self) -> sp.Basic:

@@ -17,11 +17,12 @@ from symprob.checking.statistics.exact_methods import NormalFit, are_normal, suf
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, student_tails
 from symprob.checking.statistics.observations import Observations, no_method, observations_on
-from symprob.checking.trial_points import at_points
+from symprob.checking.trial_points import at_points, substitute_by_name
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.numbers import Label
 from symprob.families.by_formula import ByFormula
+from symprob.families.copies import Copies
 from symprob.families.whole_line import StudentT, SymmetricLocationScale
 from symprob.model.inquiry import EXACT, FIT, LIKELIHOOD, TABLE, WALD, Inquiry
 from symprob.model.law_questions import QuantileOf
@@ -52,10 +53,9 @@ def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: Claim
         )
         return joint_verdict(check(quantile, end, effort) for quantile, end in quantiles)
     laws = [variable.law for variable in claim.problem.variables(*inquiry.declared)]
-    parameters = (
-        parameters_of(claim.problem) if not inquiry.declared else set().union(*(law.free_symbols for law in laws))
-    )
-    verdict = at_points(claim, value, _test_numbers, effort, set(parameters) - claim.problem.known, ends=False)
+    terms = (variable.law.law if isinstance(variable.law, Copies) else variable.law for variable in inquiry.declared)
+    parameters = set(parameters_of(claim.problem)).union(*(law.free_symbols for law in terms)) - claim.problem.known
+    verdict = at_points(claim, value, _test_numbers, effort, parameters, ends=False)
     # A numerical search may have stopped at a lesser maximum of the likelihood.
     may_have_several = any(isinstance(law, ByFormula | StudentT | SymmetricLocationScale) for law in laws)
     return undecided("checking.unsettled") if verdict.status == "refuted" and may_have_several else verdict
@@ -97,11 +97,15 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
             return _test_limits(procedure, claim.targets[0], value, inquiry)
         found = procedure(claim.targets)
         if claim.kind is PowerOf:
-            return _test_power(found, _true_point(data, inquiry, value), value, alternative, risk)
+            truth = _true_point(data, inquiry)
+            at_truth = substitute_by_name(value, dict(zip(data.parameters, map(sp.Rational, truth), strict=True)))
+            return _test_power(found, truth, at_truth, alternative, risk)
     if claim.kind is PValueOf:
         return _compare(value, found.p_value(alternative), floor=1e-6 if found.p_value(alternative) > 1e-3 else 0)
     if claim.kind is DecisionOn:
         return _test_decision(found.p_value(alternative), value, risk)
+    if math.isnan(found.reported):
+        raise no_method()
     satisfies_null = inquiry.method == LIKELIHOOD and alternative != "!=" and found.p_value(alternative) > 0.5
     return _compare(value, 0.0 if satisfies_null else found.reported, floor=1e-5)
 
@@ -156,24 +160,21 @@ def _test_limits(
                 verdict = _compare(inquiry.tail_risk, tail)
                 wrong = refuted("statistics.wrong_limit", limit=rounded_numeral(limit), found=rounded_numeral(tail))
                 verdicts.append(wrong if verdict.status == "refuted" else verdict)
-    return joint_verdict(verdicts) if verdicts else undecided("checking.unsettled")
+    return joint_verdict(verdicts) if verdicts else undecided("statistics.no_limit_checked")
 
 
 def _test_decision(p_value: float, value: sp.Basic, risk: float) -> Verdict:
     if not abs(p_value - risk) > 10 * _MARGIN * risk or not (isinstance(value, Label) or value in (sp.true, sp.false)):
-        return undecided("checking.unsettled")
+        return undecided("statistics.too_close")
     if (value in (sp.true, Label("reject"))) == (p_value < risk):
         return agrees("statistics.checked", None)
     return refuted("statistics.wrong_decision", found=rounded_numeral(p_value))
 
 
-def _true_point(data: Observations, inquiry: Inquiry, value: sp.Basic) -> Array:
-    """The true parameters, with any value for those on which the power was found not to depend."""
-    if value.free_symbols:
-        raise no_method()
-    start = dict(zip(data.parameters, map(sp.Rational, data.starts()[0]), strict=True))
-    truth = dict(inquiry.truth)
-    return np.array([float_value(truth.get(x, x).xreplace(start)) for x in data.parameters])
+def _true_point(data: Observations, inquiry: Inquiry) -> Array:
+    """Parameters at which the equations of a power hold. Those that they leave open have any value."""
+    start = data.starts()[0]
+    return data.null_point([left - right for left, right in inquiry.truth], start) if inquiry.truth else start
 
 
 def _test_power(found: NullStatistic, truth: Array, value: sp.Expr, alternative: str, risk: float) -> Verdict:

@@ -22,7 +22,9 @@ from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, TableO
 from symprob.model.problem import Claim
 from symprob.model.variables import Variable
 from symprob.questions.estimates import LikelihoodOf, LogLikelihoodOf
+from symprob.questions.intervals_and_tests import DecisionOn, HypothesisQuestion, PowerOf
 from symprob.questions.laws import PosteriorOf, distribution
+from symprob.render.figures.hypothesis_figures import null_law_figure, power_figure
 from symprob.render.layout.term_order import sorted_for_print
 from symprob.thresholds.render import MOST_BARS
 
@@ -44,9 +46,10 @@ def plot(thing: Any, *, given: Any = None) -> Answer:
     answer = thing if isinstance(thing, Answer) else distribution(thing, given=given)
     claim = answer.claim
     stated = all(event.written in answer.head.walk() for event in as_evidence(given).events)
-    if not (isinstance(claim, Claim) and claim.kind in _FIGURES and stated) or answer.figure:
+    is_test = isinstance(claim, Claim) and issubclass(claim.kind, HypothesisQuestion)
+    if not (isinstance(claim, Claim) and claim.kind in _FIGURES and (stated or is_test)) or answer.figure:
         raise Invalid("render.cannot_plot", thing=answer.head)
-    if len(claim.targets) > 1 and not isinstance(answer.derived.value, sp.Dict):
+    if len(claim.targets) > 1 and not (is_test or isinstance(answer.derived.value, sp.Dict)):
         raise Invalid("render.plot_dimensions", thing=answer.head)
     figure, reason = _FIGURES[claim.kind](answer, claim)
     if symbols := _symbols(figure):
@@ -137,6 +140,8 @@ def _likelihood_figure(answer: Answer, claim: Claim) -> Drawn:
 
 
 _FIGURES = {
+    DecisionOn: null_law_figure,
+    PowerOf: power_figure,
     DistributionOf: _law_figure,
     PosteriorOf: _law_figure,
     TableOf: _law_figure,
