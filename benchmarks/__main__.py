@@ -3,7 +3,18 @@
 import sys
 from importlib import import_module
 
-TOPICS = ("start", "discrete", "countable", "continuous", "tails", "sequences", "estimation", "classifier", "testing")
+TOPICS = (
+    "start",
+    "discrete",
+    "countable",
+    "continuous",
+    "tails",
+    "sequences",
+    "estimation",
+    "intervals",
+    "classifier",
+    "testing",
+)
 
 
 def _duration(seconds: float) -> str:

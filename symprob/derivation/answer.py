@@ -56,6 +56,8 @@ class Wording:
 
     question: Step
     conclusion: Step
+    head: Formula
+    """What stands before a value that is given only in decimals."""
 
 
 def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:

@@ -20,6 +20,8 @@ class Curve:
     relative: bool = False
     logarithmic: bool = False
     cumulative: bool = False
+    is_part: bool = False
+    """Whether it only picks out a part of an earlier curve, and is zero elsewhere."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The upper tails of the noncentral t, chi-squared and F distributions, which are Poisson mixtures of central ones."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import count
 
 import sympy as sp
 from flint import arb, ctx
@@ -26,8 +27,8 @@ class NoncentralStudentTail(NoncentralTail):
         if not x > 0:
             return (-shift / arb(2).sqrt()).erfc() / 2 if x == 0 else NO_BALL
         rate, odds = shift * shift / 2, k / (x * x)
-        even = _poisson_mixture(lambda j: beta_at_odds(k / 2, j + 0.5, odds), rate, arb(0))
-        odd = _poisson_mixture(lambda j: beta_at_odds(k / 2, j + 0.5, odds), rate, arb(0.5))
+        even = _poisson_mixture(_beta_tails(k / 2, arb(0.5), odds), rate, arb(0))
+        odd = _poisson_mixture(_beta_tails(k / 2, arb(1), odds), rate, arb(0.5))
         return (even + shift / arb(2).sqrt() * odd) / 2
 
     def definition(self) -> sp.Expr:
@@ -42,7 +43,7 @@ class NoncentralChiSquaredTail(NoncentralTail):
 
     @staticmethod
     def enclose(k: arb, noncentrality: arb, x: arb) -> arb:
-        return _poisson_mixture(lambda j: upper_gamma(k / 2 + j, x / 2), noncentrality / 2, arb(0))
+        return _poisson_mixture(_gamma_tails(k / 2, x / 2), noncentrality / 2, arb(0))
 
     def definition(self) -> sp.Expr:
         k, noncentrality, x = self.args
@@ -54,7 +55,7 @@ class NoncentralFTail(NoncentralTail):
 
     @staticmethod
     def enclose(d1: arb, d2: arb, noncentrality: arb, x: arb) -> arb:
-        return _poisson_mixture(lambda j: beta_at_odds(d2 / 2, d1 / 2 + j, d2 / (d1 * x)), noncentrality / 2, arb(0))
+        return _poisson_mixture(_beta_tails(d2 / 2, d1 / 2, d2 / (d1 * x)), noncentrality / 2, arb(0))
 
     def definition(self) -> sp.Expr:
         d1, d2, noncentrality, x = self.args
@@ -65,11 +66,28 @@ def _poisson_sum(term: sp.Expr, rate: sp.Expr) -> sp.Expr:
     return sp.Sum(sp.exp(-rate) * rate**_J / sp.factorial(_J) * term, (_J, 0, sp.oo))
 
 
-def _poisson_mixture(chance: Callable[[arb], arb], rate: arb, offset: arb) -> arb:
-    """The sum over j ≥ 0 of e^(-rate) rate^j/Γ(j + offset + 1) times a probability, `chance(j + offset)`."""
+def _beta_tails(a: arb, b: arb, odds: arb) -> Iterator[arb]:
+    """I_x(a, b), I_x(a, b + 1), ..., where x/(1 - x) is `odds`. Each adds a term to the last."""
+    tail = beta_at_odds(a, b, odds)
+    term = (a * odds.log() - (a + b) * odds.log1p() + (a + b).lgamma() - a.lgamma() - (b + 1).lgamma()).exp()
+    for j in count():
+        yield tail
+        tail, term = tail + term, term * (a + b + j) / ((b + j + 1) * (1 + odds))
+
+
+def _gamma_tails(shape: arb, x: arb) -> Iterator[arb]:
+    """The upper tails at x of the gamma laws of this shape, of that plus 1, and so on."""
+    tail, term = upper_gamma(shape, x), (shape * x.log() - x - (shape + 1).lgamma()).exp()
+    for j in count():
+        yield tail
+        tail, term = tail + term, term * x / (shape + j + 1)
+
+
+def _poisson_mixture(chances: Iterator[arb], rate: arb, offset: arb) -> arb:
+    """The sum over j ≥ 0 of e^(-rate) rate^j/Γ(j + offset + 1) times the jth of some probabilities."""
     total, weight, tolerance = arb(0), (-rate).exp() * (offset + 1).rgamma(), arb(2) ** -ctx.prec
     for j in range(MOST_MIXTURE_TERMS):
-        total += weight * (arb(0.5, 0.5) if weight < tolerance else chance(j + offset))
+        total += weight * next(chances)
         ratio = rate / (j + offset + 1)
         weight *= ratio
         # The ratios fall, so a geometric series bounds the weights that are left.

@@ -98,8 +98,8 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
     noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
     words: dict[str, Any] = {"level": confidence, "kind": noun, "target": asked}
     subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
-    wording = Wording(step("render.ask", subject=subject), step("statistics.interval_is", method=used, **words))
-    return replace(answer, wording=wording)
+    conclusion = step("statistics.interval_is", method=used, **words)
+    return replace(answer, wording=Wording(step("render.ask", subject=subject), conclusion, applied("CI", asked)))
 
 
 @asks(StandardErrorOf)
@@ -118,7 +118,7 @@ def SE(target: Any, *, given: Any = None) -> Answer:
     asked = read_number(target)
     answer, _ = _found(StandardErrorOf, [asked], Inquiry(), as_evidence(given), standard_error, applied("SE", asked))
     question = step("render.ask", subject=phrase("statistics.the_error", target=asked))
-    return replace(answer, wording=Wording(question, step("statistics.error_is", target=asked)))
+    return replace(answer, wording=Wording(question, step("statistics.error_is", target=asked), answer.head))
 
 
 @asks(StatisticOf)
@@ -137,7 +137,9 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
     hypothesis = read_hypothesis(null, against)
     answer, used = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
     question = step("statistics.ask_statistic", **hypothesis.words)
-    return replace(answer, wording=Wording(question, step("statistics.statistic_is", method=used)))
+    return replace(
+        answer, wording=Wording(question, step("statistics.statistic_is", method=used), phrase("statistics.statistic"))
+    )
 
 
 @asks(PValueOf)
@@ -155,7 +157,9 @@ def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: 
     hypothesis = read_hypothesis(null, against)
     answer, used = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
     question = step("statistics.ask_p_value", **hypothesis.words)
-    return replace(answer, wording=Wording(question, step("statistics.p_value_is", method=used)))
+    return replace(
+        answer, wording=Wording(question, step("statistics.p_value_is", method=used), phrase("statistics.p"))
+    )
 
 
 @asks(DecisionOn)
@@ -178,7 +182,7 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
     value, words = answer.derived.value, {**hypothesis.words, "level": risk}
     rule = "statistics.answer_reject" if value == REJECT else "statistics.answer_retain"
     conclusion = step(rule if isinstance(value, Label) else "statistics.answer_region", method=used, **words)
-    return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion))
+    return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion, answer.head))
 
 
 # Its name is the subject's, and pytest would collect it from any module that imports it.
@@ -204,7 +208,9 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     values = listed(relation(symbol, "=", value) for symbol, value in truth)
     rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
     question = step(rule, level=risk, values=values, **hypothesis.words)
-    return replace(answer, wording=Wording(question, step("statistics.answer_power", method=used)))
+    return replace(
+        answer, wording=Wording(question, step("statistics.answer_power", method=used), phrase("statistics.power"))
+    )
 
 
 def _level(value: Any) -> Quantity:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, is_rounded, listed, show
+from symprob.derivation.formula import Formula, listed, show
 from symprob.derivation.steps import Chain, Step
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_infinite
@@ -15,7 +15,7 @@ from symprob.render.layout.numerals import in_decimals, is_long_fraction, short_
 _LONGEST_EXACT_VALUE = 12
 
 
-def with_value(sentence: Step, value: sp.Basic, digits: int) -> Step:
+def with_value(sentence: Step, head: Formula, value: sp.Basic, digits: int) -> Step:
     """The sentence followed by the value. A number is in decimals alone, unless its exact form is short."""
     if isinstance(value, Label):
         return sentence
@@ -24,8 +24,7 @@ def with_value(sentence: Step, value: sp.Basic, digits: int) -> Step:
         return replace(sentence, lines=(show(value),))
     numerals = [[show(part), *in_decimals(part, digits)][-1] for part in parts]
     decimals = _written_interval(value, numerals) if isinstance(value, sp.Interval) else numerals[0]
-    exact = show(value) if all(map(_is_short, parts)) else Name("") if is_rounded(decimals) else decimals
-    line = Chain(exact, (decimals,))
+    line = Chain(show(value) if all(map(_is_short, parts)) else head, (decimals,))
     return replace(sentence, lines=(line,))
 
 

@@ -207,7 +207,7 @@ def _limiting_law(answer: Answer, statistic: Formula) -> Line | Step:
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
-        return with_value(answer.wording.conclusion, answer.derived.value, options.digits)
+        return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
     value, kind = answer.derived.value, kind_of(answer)
     name, arguments, given = _parts(question)
     if kind.verdicts:

@@ -103,14 +103,16 @@ def _bar_plot(bars: Bars, composer: Typesetter) -> Plot:
 def _curve_plot(graph: Graph, composer: Typesetter) -> Plot:
     marks = [_float(mark) for mark in graph.marks]
     samplers = [CurveSampler(curve, graph.variable, marks) for curve in graph.curves]
-    low, high = _window(samplers, _float(graph.domain.start), _float(graph.domain.end), marks)
+    whole = [sampler for sampler in samplers if not sampler.curve.is_part]
+    low, high = _window(whole, _float(graph.domain.start), _float(graph.domain.end), marks)
     traces, bottom, top = [], 0.0, -math.inf
     for sampler in samplers:
         curve, points = sampler.curve, sampler.points_between(low, high, CURVE_POINTS)
         if not points:
             raise Unsolved("render.no_heights", curve=curve.label)
         points = _with_unit_area(points) if curve.relative and samplers[1:] else points
-        top = max(top, sampler.ceiling(points))
+        points = [point for point in points if point[1] or not (curve.is_part and curve.discrete)]
+        top = top if curve.is_part else max(top, sampler.ceiling(points))
         # A log-likelihood falls without bound at the ends of its domain.
         bottom = max(min(height for _, height in points), top - LOG_LIKELIHOOD_DEPTH) if curve.logarithmic else bottom
         label = phrase("render.scaled", curve=curve.label) if curve.relative else curve.label

@@ -27,11 +27,12 @@ def null_law_figure(answer: Answer, claim: Claim) -> tuple[Graph, Step]:
     x, points = sp.Dummy(test.name.name, real=True), test.region(posed.inquiry.risk).value
     density = Choice(law.support(x), law.density(x), 0)
     region = any_of(compare(x, sign, point.value) for sign, point in points.items())
-    rejected = [Curve(phrase("statistics.critical_region"), Choice(region, density, 0), law.discrete)] if points else []
-    observed = [test.statistic.value] if is_number(test.statistic.value) else []
-    curves = (*rejected, Curve(phrase("statistics.null_distribution"), density, law.discrete))
-    marks = (*(point.value for point in points.values()), *observed)
-    return Graph(x, sp.Interval(*law.bounds()), curves, marks), step("statistics.plot_null_law")
+    curves = [Curve(phrase("statistics.null_distribution"), density, law.discrete)]
+    if points:
+        rejected = Choice(region, density, 0)
+        curves.append(Curve(phrase("statistics.critical_region"), rejected, law.discrete, is_part=True))
+    marks = dict.fromkeys(filter(is_number, [*(point.value for point in points.values()), test.statistic.value]))
+    return Graph(x, sp.Interval(*law.bounds()), tuple(curves), tuple(marks)), step("statistics.plot_null_law")
 
 
 def power_figure(answer: Answer, claim: Claim) -> tuple[Graph, Step]:
