@@ -86,6 +86,8 @@ def _matches(answer, wanted):
 
 
 def _has_digits(got, digits):
+    if "oo" in got + digits:
+        return got == digits
     count = min(len(re.sub(r"\D", "", digits.lower().split("e")[0]).lstrip("0")), 28)
     return abs(sp.Rational(got) - sp.Rational(digits)) <= abs(sp.Rational(digits)) / 10 ** (count - 1)
 

@@ -33,7 +33,7 @@ class NullHypothesis:
     against: Quantity | None = None
 
     @property
-    def words(self) -> dict[str, Formula]:
+    def words(self) -> dict[str, Any]:
         return {"null": self.null, "alternative": self.alternative}
 
 

@@ -68,7 +68,8 @@ def confidence_interval(claim: Claim) -> Finding:
     limits = {side: image.at(own.value[source]) for side, source in turned.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*_prior_steps(study), own)
+        yield from _prior_steps(study)
+        yield own
         if target != procedure.parameter:
             lines = []
             for side, source in turned.items():

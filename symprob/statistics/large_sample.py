@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, relation
+from symprob.derivation.formula import Formula, Name, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
@@ -24,10 +24,12 @@ from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Study
-from symprob.statistics.worked import Worked, added, formula_of, named
+from symprob.statistics.worked import Reading, Worked, added, book_matrix, formula_of, named
+from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN
 
 Point = dict[sp.Symbol, Worked]
 """A value for each unknown."""
+INFORMATION, GRADIENT_TRANSPOSED = Name("I", Name("n")), Name("g", accent="prime")
 _NOT_SMOOTH = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Integral, sp.Sum)
 
 
@@ -77,10 +79,11 @@ class RegularModel:
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from () if self._is_familiar else parts[:1]
-            head = applied(Name("I", Name("n")), *self.unknowns)
-            yield step(
-                "statistics.information", chain(head, sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0])
-            )
+            whole = sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]
+            if parts[1:] and sp.count_ops(whole) > LONGEST_INFORMATION_SHOWN:
+                yield step("statistics.information_in_total")
+            else:
+                yield step("statistics.information", chain(applied(INFORMATION, *self.unknowns), whole))
 
         return Derived(matrix, working)
 
@@ -112,8 +115,7 @@ class RegularModel:
         point = {x: named(Name(x.name, accent="hat"), value) for x, value in found.value.items()}
 
         def working() -> Iterator[Step | Derived[Any]]:
-            yield from () if self._is_familiar else [found]
-            yield step("statistics.estimate", *(_value_line(part) for part in point.values()))
+            yield step("statistics.estimate", *map(_value_line, point.values())) if self._is_familiar else found
 
         return Derived(point, working)
 
@@ -174,9 +176,15 @@ class RegularModel:
             # The root is taken first, while the signs of the parameters are still known.
             error = Worked(sp.sqrt(sp.Add(*terms)).xreplace(values_of(point)), written.write)
         else:
-            value = (at_point.T * covariance * at_point)[0]
-            general = Name("g", accent="prime") * Name("I", Name("n")) ** -1 * Name("g", accent="prime") ** Name("T")
-            error = named(general, value).sqrt()
+            own = information.xreplace(values_of(point))
+            general = GRADIENT_TRANSPOSED * INFORMATION**-1 * Name("g")
+
+            def write(way: Reading) -> Formula:
+                if way is not Reading.NUMBERS or own.free_symbols:
+                    return general
+                return book_matrix(at_point.T) * book_matrix(own) ** -1 * book_matrix(at_point)
+
+            error = Worked((at_point.T * covariance * at_point)[0], write).sqrt()
         if is_zero(error.value**2):
             raise Undefined("statistics.flat_target", target=target)
         return error

@@ -18,7 +18,7 @@ from symprob.exact.roots.isolation import monotone_roots
 from symprob.families.half_line import ChiSquared
 from symprob.model.inquiry import LIKELIHOOD, SCORE, WALD
 from symprob.statistics.counts import CountTotal, count_probability
-from symprob.statistics.large_sample import Point, RegularModel, values_of
+from symprob.statistics.large_sample import GRADIENT_TRANSPOSED, INFORMATION, Point, RegularModel, values_of
 from symprob.statistics.matrices import inverse
 from symprob.statistics.monotone import linear_form
 from symprob.statistics.normal import normal_pivot
@@ -33,7 +33,6 @@ WALD_METHOD = Method(WALD, phrase("statistics.wald"))
 SCORE_METHOD = Method(SCORE, phrase("statistics.score"))
 RATIO_METHOD = Method(LIKELIHOOD, phrase("statistics.likelihood_ratio"))
 _Z, _CHI_SQUARED, _ERROR, _ELL = Name("Z"), Name("χ²"), Name("SE"), Name("ell")
-_INFORMATION = Name("I", Name("n"))
 
 
 def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, Worked]]:
@@ -45,7 +44,8 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     model = RegularModel(study)
     information, point = model.information, model.estimate
     error = model.standard_error(target, point.value)
-    rule = "statistics.error_of_estimate" if target.is_Symbol else "statistics.delta_method"
+    is_plain = target.is_Symbol and information.value.is_diagonal()
+    rule = "statistics.error_of_estimate" if is_plain else "statistics.delta_method"
     return Derived(
         (formula_of(target, point.value), error),
         lambda: [point, information, step(rule, error.line(_ERROR), target=target)],
@@ -82,14 +82,14 @@ def joint_test(study: Study, gaps: Sequence[sp.Expr], method: str) -> Test:
     covariance, values = model.covariance(point.value), values_of(point.value)
     if method == SCORE:
         score, letter = model.score.xreplace(values), Name("U")
-        statistic = named(letter ** Name("T") * _INFORMATION**-1 * letter, (score.T * covariance * score)[0])
+        statistic = named(Name("U", accent="prime") * INFORMATION**-1 * letter, (score.T * covariance * score)[0])
         words, reason = SCORE_METHOD, "statistics.why_joint_score"
     else:
         missed = sp.Matrix(gaps).xreplace(values)
         slopes = sp.Matrix.hstack(*map(model.gradient, gaps)).xreplace(values)
         if (precision := inverse(slopes.T * covariance * slopes)) is None:
             raise Unsolved("statistics.no_restriction", equation=relation(gaps[-1], "=", 0))
-        statistic = named(Name("g") ** Name("T") * Name("V") ** -1 * Name("g"), (missed.T * precision * missed)[0])
+        statistic = named(Name("g", accent="prime") * Name("V") ** -1 * Name("g"), (missed.T * precision * missed)[0])
         words, reason = WALD_METHOD, "statistics.why_joint_wald"
     return _chi_squared_test(words, statistic, len(gaps), reason, lambda: [information, point])
 
@@ -182,9 +182,9 @@ class ScoreProcedure(InvertedTest):
             test = self._test(statistic, alternative, "statistics.why_score", [model.estimate, information, point])
             return replace(test, true_tail=lambda truth: self._true_tail(null, truth))
         if model.unknowns == (self.parameter,):
-            statistic = named(Name("U"), model.score[0].xreplace(values)) / named(_INFORMATION, error.value**-2).sqrt()
+            statistic = named(Name("U"), model.score[0].xreplace(values)) / named(INFORMATION, error.value**-2).sqrt()
         else:
-            statistic = named(Name("g", accent="prime") * _INFORMATION**-1 * Name("U"), change) / error
+            statistic = named(GRADIENT_TRANSPOSED * INFORMATION**-1 * Name("U"), change) / error
         steps = [_log_likelihood_step(model), information, point]
         return self._test(statistic, alternative, "statistics.why_general_score", steps)
 
@@ -242,7 +242,7 @@ class ScoreProcedure(InvertedTest):
     def equation_steps(self, point: Worked) -> Iterator[Step | Derived[Any]]:
         yield _log_likelihood_step(self.model)
         yield self.model.information
-        general = applied(replace(_ELL, accent="prime"), self.parameter) ** 2 / applied(_INFORMATION, self.parameter)
+        general = applied(replace(_ELL, accent="prime"), self.parameter) ** 2 / applied(INFORMATION, self.parameter)
         yield step("statistics.score_retains", relation(general, "=", self._squared, "<=", point.letters**2))
 
 

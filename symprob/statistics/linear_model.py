@@ -17,7 +17,7 @@ from symprob.families.whole_line import Normal
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
 from symprob.statistics.monotone import linear_form
 from symprob.statistics.study import Group, Study
-from symprob.statistics.worked import Worked, added, book_number, combination, constant, named, observed
+from symprob.statistics.worked import Worked, added, book_matrix, combination, constant, named, observed
 from symprob.thresholds.statistics import MOST_GROUPS_LISTED
 
 Form = Sequence[sp.Expr]
@@ -148,12 +148,12 @@ class LinearModel:
         """The fit, the estimate of the variance, and what the error of a form needs."""
         if self.coefficients:
             unknowns = Matrix(tuple((Name(x.name, accent="hat"),) for x in self.coefficients))
-            equations = relation(_written(self.gram) * unknowns, "=", _written(self._right_side))
+            equations = relation(book_matrix(self.gram) * unknowns, "=", book_matrix(self._right_side))
             rule = "statistics.least_squares" if set(self.scales) == {1} else "statistics.weighted_least_squares"
             yield step(rule, equations, *(estimate.line() for estimate in self.estimates))
         if form is not None:
             row = sp.Matrix([form])
-            product = _written(row) * _written(self.covariance) * _written(row.T)
+            product = book_matrix(row) * book_matrix(self.covariance) * book_matrix(row.T)
             yield step("statistics.variance_factor", chain(Name("v"), product, self.variance_factor(form).numbers))
         yield from self._residual_steps(named(RESIDUAL, self.residual)) if not self.is_variance_known else ()
 
@@ -161,10 +161,6 @@ class LinearModel:
         quotient = named(RESIDUAL, residual.value) / self.freedom
         lines = residual.line(RESIDUAL), quotient.line(self.mean_square.letters), self.deviation.line()
         yield step("statistics.residuals", *lines, freedom=self.freedom)
-
-
-def _written(matrix: sp.Matrix) -> Formula:
-    return Matrix(tuple(tuple(map(book_number, row)) for row in matrix.tolist()))
 
 
 class SeparateMeans(LinearModel):

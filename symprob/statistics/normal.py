@@ -84,16 +84,14 @@ def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], sha
     noise = added(part**2 / model.freedom for model, part in estimated)
     if is_zero(noise.value):
         raise Undefined("statistics.no_spread")
-    freedom = added(variances) ** 2 / noise
+    freedom, summaries = added(variances) ** 2 / noise, shared.pop("working")
 
     def working() -> Iterator[Step]:
-        yield from shared["working"]()
+        yield from summaries()
         yield step("statistics.welch_freedom", freedom.line(Name("nu")))
 
     method, law = Method(EXACT, phrase("statistics.welch")), StudentT.of(freedom.value)
-    return LocationPivot(
-        method=method, name=_T, law=law, reason="statistics.why_welch", **shared | {"working": working}
-    )
+    return LocationPivot(method=method, name=_T, law=law, reason="statistics.why_welch", working=working, **shared)
 
 
 def _variance_pivot(model: LinearModel) -> ScalePivot:

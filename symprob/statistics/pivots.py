@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.constants import is_number
+from symprob.exact.constants import absolute, is_number
 from symprob.exact.logic import compare
 from symprob.exact.noncentral_tails import NoncentralStudentTail
 from symprob.families.bounded import Beta
@@ -98,7 +98,7 @@ class LocationTest(Test):
     def inequality(self, points: Region) -> sp.Basic:
         estimate, null, error = self.parts
         if self.is_folded:
-            return compare(sp.Abs(estimate - null), ">=", points[">="].value * error)
+            return compare(absolute(estimate - null), ">=", points[">="].value * error)
         ((sign, point),) = points.items()
         return compare(estimate, sign, null + point.value * error)
 

@@ -114,7 +114,8 @@ class Study:
 
     def about(self, *targets: sp.Basic) -> "Study":
         """The groups that bear on the targets, directly or through a parameter that they share with one that does."""
-        unknowns, groups = self.unknowns_in(*targets), ()
+        unknowns = self.unknowns_in(*targets)
+        groups: tuple[Group, ...] = ()
         while (linked := tuple(g for g in self.groups if not g.law.free_symbols.isdisjoint(unknowns))) != groups:
             groups, unknowns = linked, self.unknowns_in(*(group.law for group in linked))
         problem = replace(self.problem, samples=tuple(sample for group in groups for sample in group.samples))

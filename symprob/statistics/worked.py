@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Numeral, Value, function, is_rounded, show
+from symprob.derivation.formula import Formula, Matrix, Name, Numeral, Value, function, is_rounded, show
 from symprob.derivation.steps import Chain, chain
 from symprob.exact.constants import absolute, is_number
 from symprob.exact.digits import decimal
@@ -82,6 +82,10 @@ def book_number(value: sp.Expr, *, rounded: bool = False) -> Formula:
     else:
         text, rounded = decimal(value, DIGITS_SHOWN), True
     return -Numeral(text[1:], rounded) if text[0] == "-" else Numeral(text, rounded)
+
+
+def book_matrix(matrix: sp.Matrix) -> Formula:
+    return Matrix(tuple(tuple(map(book_number, row)) for row in matrix.tolist()))
 
 
 def constant(value: Any) -> Worked:

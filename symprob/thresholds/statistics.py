@@ -8,3 +8,4 @@ FEWEST_EXPECTED = 5  # a cell that expects fewer makes Pearson's approximation d
 MOST_TABLES_SHOWN = 12  # Fisher's test lists the possible tables' probabilities if there are no more than this
 MOST_TABLES_SUMMED = 20_000  # with more possible tables, Fisher's test is unsolved
 POWER_PLOT_DOUBLINGS = 20  # a power function is drawn to within 2^20, and at least 2^-20, of the null value
+LONGEST_INFORMATION_SHOWN = 60  # operations; a longer total of information is shown only in numbers, at the estimate

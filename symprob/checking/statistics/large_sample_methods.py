@@ -82,7 +82,8 @@ class LikelihoodFit:
     def _information(self, law: Distribution, seen: Array, point: Array) -> Array:
         x = sp.Dummy(real=True, integer=law.discrete or None)
         span = Assumptions().assuming(law.support(x)).interval(x)
-        nodes, weights = _nodes(*self.data.at([span.inf, span.sup], point), float(np.mean(seen)), discrete=law.discrete)
+        low, high = self.data.at([span.inf, span.sup], point)
+        nodes, weights = _nodes(low, high, float(np.mean(seen)), discrete=law.discrete)
         density, support = law.density(x), law.support(x)
 
         def logarithm(at: Array) -> Array:

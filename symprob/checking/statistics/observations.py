@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -12,7 +13,6 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, fl
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, strictly
 from symprob.families.copies import Copies
-from symprob.families.distribution import Distribution
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
@@ -39,12 +39,13 @@ class Observations:
     parameters: Sequence[sp.Symbol]
 
     @cached_property
-    def rows(self) -> list[tuple[Distribution, Array, Array]]:
+    def rows(self) -> list[tuple[Any, Array, Array]]:
         """Each sample's law, values and counts."""
         samples = self.problem.samples
         if any(sample.censored or sample.variable.law.dimension > 1 or sample.variable.labels for sample in samples):
             raise no_method()
-        return [(sample.variable.law, *float_rows(sample.counts).T) for sample in samples]
+        tables = ((sample.variable.law, float_rows(sample.counts)) for sample in samples)
+        return [(law, table[:, 0], table[:, 1]) for law, table in tables]
 
     def at(self, expressions: Sequence[sp.Basic], point: Array) -> Array:
         columns = ArrayEvaluator.of_rows(self.parameters, point[None])
