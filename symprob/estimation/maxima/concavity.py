@@ -77,7 +77,7 @@ class _ConvexityRules:
 
     def _is_exponential_interval(self, positive: sp.Expr) -> bool:
         """Whether it is exp(u) - exp(v) for affine u > v, whose logarithm u + ln(1 - exp(v - u)) is concave."""
-        negative, rest = sp.sift(sp.Add.make_args(positive), sp.Expr.could_extract_minus_sign, binary=True)
+        negative, rest = sp.sift(sp.Add.make_args(positive), lambda term: term.could_extract_minus_sign(), binary=True)
         if len(negative) != 1 or len(rest) != 1 or not all(map(self.is_log_convex, (rest[0], -negative[0]))):
             return False
         u, v = (split_logarithms(sp.log(term), self.ranges) for term in (rest[0], -negative[0]))
