@@ -50,3 +50,7 @@ def test_links_lead_somewhere(page):
 def test_the_reference_has_every_public_name():
     reference = (ROOT / "docs" / "python.md").read_text("utf-8") + (ROOT / "docs" / "notation.md").read_text("utf-8")
     assert [name for name in symprob.__all__ if not re.search(rf"\b{name}\b", reference)] == []
+
+
+def test_every_public_name_has_an_example():
+    assert [name for name in symprob.__all__ if ">>>" not in (getattr(symprob, name).__doc__ or "")] == []

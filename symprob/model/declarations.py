@@ -104,7 +104,13 @@ def rv(names: str, law: Any, size: Any = None, *, replacement: bool = True) -> A
 
 
 def define(name: str, value: Any) -> Any:
-    """The value under a name that derivations use. Name the terms of a recursion `X[1]`, `X[2]` and so on."""
+    """The value under a name that derivations use. Name the terms of a recursion `X[1]`, `X[2]` and so on.
+
+    >>> from symprob import Die, E, rv
+    >>> X, Y = rv("X Y", Die(6))
+    >>> E(define("S", X + Y))
+    E(S) = 7
+    """
     return name_quantity(_parse_names(name)[0], value)
 
 
@@ -134,7 +140,13 @@ def _mentions_stem(stem: str, written: Formula) -> bool:
 
 
 def events(names: str) -> "Quantities":
-    """Events that are known only through facts, such as `Probability(A) == 0.5`."""
+    """Events that are known only through facts, such as `Probability(A) == 0.5`. `names` are separated by spaces.
+
+    >>> from symprob import P, Probability
+    >>> A, B = events("A B")
+    >>> P(~A, given=Probability(A) == 0.3).value
+    7/10
+    """
     found = []
     for stem, index in _parse_names(names):
         (variable,) = draw(BareEventLaw([Name(stem)]), [(stem, index)])
@@ -154,7 +166,13 @@ def variables(names: str) -> "Quantities":
 
 
 def partition(names: str) -> tuple[Quantity, ...]:
-    """Events of which exactly one happens, known only through facts."""
+    """Events of which exactly one happens, known only through facts. `names` are separated by spaces.
+
+    >>> from symprob import P, Probability
+    >>> A, B, C = partition("A B C")
+    >>> P(C, given=[Probability(A) == 0.5, Probability(B) == 0.3]).value
+    1/5
+    """
     places = _parse_names(names)
     if len(places) < 2:
         raise Invalid("model.partition")
@@ -164,5 +182,11 @@ def partition(names: str) -> tuple[Quantity, ...]:
 
 
 def unknown(names: str) -> Any:
-    """Constants that total probability and facts will fix."""
+    """Constants that total probability and facts will fix. `names` are separated by spaces.
+
+    >>> from symprob import P, rv
+    >>> a = unknown("a")
+    >>> P(rv("X", {0: a, 1: 2 * a}) == 1).value
+    2/3
+    """
     return _one_or_tuple([Unknown(stem, real=True) for stem, _ in _parse_names(names)])

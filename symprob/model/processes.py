@@ -135,7 +135,12 @@ class CountingProcess:
 
 
 def arrival(process: Any, number: Any) -> Quantity:
-    """The time of a Poisson process's event with this number, counted from 1."""
+    """The time of a Poisson process's event with this number, counted from 1.
+
+    >>> from symprob import E, PoissonProcess, rv
+    >>> E(arrival(rv("N", PoissonProcess(2)), 3)).value
+    3/2
+    """
     if not isinstance(process, CountingProcess):
         raise Invalid("families.usage", forms="N ~ PoissonProcess(2); arrival(N, 3)")
     place = quantity(number).number
