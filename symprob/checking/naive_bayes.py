@@ -25,13 +25,26 @@ def _normalised_table(weights: dict[Any, sp.Expr]) -> Table:
     return Table(list(weights)).with_parameters((sp.Tuple(*map(exact, weights)), shares))
 
 
-def _class_conditional_law(feature: Any, label: Any, added: sp.Expr) -> Distribution:
+def _added_variance(fitted: Any) -> sp.Expr:
+    """`var_smoothing` times the greatest variance of a numeric column over all classes."""
+    variances = [sp.S.Zero]
+    for feature in fitted.features.values() if fitted.options.var_smoothing else ():
+        if feature.kind == "numeric":
+            tallies = feature.tallies.values()
+            rows, total, squares = (exact(sum(t[key] for t in tallies)) for key in (_ROW_COUNT, "sum", "squares"))
+            variances.append(squares / rows - (total / rows) ** 2)
+    return exact(fitted.options.var_smoothing) * max(variances)
+
+
+def _class_conditional_law(law: Any, label: Any) -> Distribution:
     """The law of a categorical or numeric column in one class."""
+    feature, added = law.feature, law.smoothing[0]
     tally = feature.tallies[label]
     if feature.kind != "numeric":
         return _normalised_table({value: exact(tally[value]) + added for value in feature.values})
     rows, total, squares = (exact(tally[key]) for key in (_ROW_COUNT, "sum", "squares"))
-    return Normal.of(total / rows, sp.sqrt((squares - total**2 / rows) / (rows - feature.options.ddof)))
+    variance = (squares - total**2 / rows) / (rows - feature.options.ddof) + _added_variance(law.fitted)
+    return Normal.of(total / rows, sp.sqrt(variance))
 
 
 def _likelihood(law: Any, label: Any, value: sp.Expr) -> sp.Expr:
@@ -41,7 +54,7 @@ def _likelihood(law: Any, label: Any, value: sp.Expr) -> sp.Expr:
     if (observed := feature.read(value.name if isinstance(value, Label) else cell)) is None:
         return sp.S.One
     if feature.kind in ("categorical", "numeric"):
-        return _class_conditional_law(feature, label, added).density(exact(observed))
+        return _class_conditional_law(law, label).density(exact(observed))
     tally = feature.tallies[label]
     counts = {word: exact(tally[word]) + added for word in feature.values}
     if feature.kind == "words":
@@ -71,15 +84,14 @@ def with_ordinary_laws(claim: Claim) -> Claim:
         law, classes = variable.law, variable.law.fitted.classes
         if law.feature is None:
             seen = [event for event in given if variable in event.lhs.parents]
-            priors = {label: exact(law.fitted.rows[label]) + law.smoothing[1] for label in classes}
+            weights = law.fitted.fixed_priors or law.fitted.rows
+            priors = {label: exact(weights[label]) + law.smoothing[1] for label in classes}
             scores = {c: sp.Mul(priors[c], *(_likelihood(e.lhs.law, c, e.rhs) for e in seen)) for c in classes}
             laws[variable] = _normalised_table(scores)
         elif variable in needed:
-            laws[variable] = _class_conditional_law(law.feature, classes[0], law.smoothing[0])
+            laws[variable] = _class_conditional_law(law, classes[0])
             for label in classes[1:]:
                 is_class = compare(variable.parents[0], "==", exact(label))
-                laws[variable] = Switch(
-                    is_class, _class_conditional_law(law.feature, label, law.smoothing[0]), laws[variable]
-                )
+                laws[variable] = Switch(is_class, _class_conditional_law(law, label), laws[variable])
     plain, targets = given_all_but(given).substituted({}, *claim.targets, laws=laws)
     return replace(claim, problem=plain, targets=targets)

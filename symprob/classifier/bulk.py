@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import sympy as sp
 from flint import fmpz
 
 from symprob.classifier.features import Categorical, Feature, Words
@@ -116,6 +117,15 @@ class ScoredRows:
             shares[row] = [float(decimal(share, 17)) for share in exact.values()]
         return shares
 
+    def log_floats(self) -> Array:
+        """The logarithm of the posterior probability of each class in each row, as floats."""
+        logs, error = self._log_posteriors()
+        with np.errstate(all="ignore"):
+            safe = np.isfinite(error) & (error < _FLOAT_ERROR * np.maximum(1, -logs))
+        for row, exact in self._score_exactly(~safe.all(axis=0), class_posteriors):
+            logs[:, row] = list(map(_float_log, exact.values()))
+        return logs.T
+
     def decimals(self, digits: int) -> list[list[str]]:
         """For each class, the probabilities to certified significant digits."""
         logs, error = self._log_posteriors()
@@ -137,6 +147,12 @@ class ScoredRows:
                 whole, _, places = mantissa.partition(".")
                 column[row] = _decimal_text(fmpz(whole + places), int(exponent or 0) - len(places))
         return texts
+
+
+def _float_log(share: sp.Expr) -> float:
+    """The logarithm of a probability, which may itself be too small for a float."""
+    mantissa, _, exponent = decimal(share, 17).partition("e")
+    return math.log(float(mantissa)) + float(exponent or 0) * math.log(10) if float(mantissa) else -math.inf
 
 
 def _decimal_text(leading: Any, shift: int) -> str:

@@ -105,6 +105,8 @@ def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Ste
         sums, (mean, variance) = feature.tallies[label], feature.moments[label]
         rows, total = write_cell(sums[ROWS]), write_cell(sums[SUM])
         spread = (write_cell(sums[SQUARES]) - total**2 / rows) / (rows - ddof if ddof else rows)
+        if feature.added_variance:
+            spread += write_cell(feature.added_variance)
         moments.append(chain(Name("mu", show(label)), total / rows, write_cell(mean)))
         moments.append(chain(Name("sigma", show(label)) ** 2, spread, write_cell(variance)))
         exponent = -((write_cell(point) - write_cell(mean)) ** 2 / (show(2) * write_cell(variance)))

@@ -159,12 +159,21 @@ class Presence(Words):
 class Numeric(Feature):
     """A number that is normal within each class: Gaussian naive Bayes."""
 
+    added_variance: Number = 0
+    """What `var_smoothing` adds to each variance. It depends on all the normal columns, so the model sets it."""
+
     def read(self, value: Any) -> Any:
         if self.options.is_missing_number(value):
             return None
         if isinstance(value, str):
             raise NotANumber(self.name, value)
         return value
+
+    @property
+    def overall_variance(self) -> Number:
+        """The variance of the column over all classes, dividing by n."""
+        rows, total, squares = (sum(sums[key] for sums in self.tallies.values()) for key in (ROWS, SUM, SQUARES))
+        return Fraction(squares * rows - total**2, rows**2) if rows else 0
 
     @cached_property
     def moments(self) -> dict[Value, tuple[Number, Number]]:
@@ -173,12 +182,12 @@ class Numeric(Feature):
         for label, sums in self.tallies.items():
             rows: Any = sums[ROWS]
             scatter = sums[SQUARES] - Fraction(sums[SUM] ** 2) / rows if rows else 0
-            if not scatter or rows <= self.options.ddof:
-                key = "classifier.too_few" if scatter or not rows else "classifier.no_spread"
+            if not (scatter or self.added_variance) or rows <= self.options.ddof:
+                key = "classifier.too_few" if scatter or self.added_variance or not rows else "classifier.no_spread"
                 raise Invalid(key, column=self.name, label=cell_text(label))
             found[label] = (
                 int_or_fraction(Fraction(sums[SUM]) / rows),
-                int_or_fraction(scatter / (rows - self.options.ddof)),
+                int_or_fraction(scatter / (rows - self.options.ddof) + self.added_variance),
             )
         return found
 

@@ -11,14 +11,23 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symprob.classifier.counts import Counts
-from symprob.classifier.features import FEATURES, Discrete, Feature, Frequency, Numeric, Words, label_spellings
+from symprob.classifier.features import (
+    FEATURES,
+    Discrete,
+    Feature,
+    Frequency,
+    Numeric,
+    Words,
+    known_label,
+    label_spellings,
+)
 from symprob.classifier.options import FitOptions
 from symprob.errors import Invalid, Undefined
 from symprob.exact.argmax import argmax
 from symprob.exact.numbers import exact, from_flint
 from symprob.exact.precision import working_precision
 from symprob.model.sample_sums import balanced_product
-from symprob.tables.cell_values import Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
+from symprob.tables.cell_values import Number, Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
 
 FeatureValues = Mapping[str, Any]
 """What is observed of each feature, as `Feature.read` gives it."""
@@ -85,10 +94,27 @@ class Fitted:
         self.features: dict[str, Feature] = {
             name: FEATURES[column.kind](name, column, spelt, options) for name, column in counts.columns.items()
         }
+        normals = [feature for feature in self.features.values() if isinstance(feature, Numeric)]
+        if options.var_smoothing and normals:
+            added = options.var_smoothing * max(feature.overall_variance for feature in normals)
+            for feature in normals:
+                feature.added_variance = added
+
+    @cached_property
+    def fixed_priors(self) -> dict[Any, Number]:
+        """The option `priors` by class; empty if the priors are estimated."""
+        given = self.options.priors or {}
+        priors = {known_label(label, self.classes): chance for label, chance in given.items()}
+        if given and (len(given) != len(priors) or priors.keys() != set(self.classes)):
+            raise Invalid(
+                "classifier.other_priors", given=cells_for_message(given), known=cells_for_message(self.classes)
+            )
+        return priors
 
     @cached_property
     def ready(self) -> "Fitted":
-        """The model, once it is known that every normal column has some spread in every class."""
+        """The model, once it is known that every normal column has some spread in every class, and the priors fit."""
+        _ = self.fixed_priors
         for feature in self.features.values():
             if isinstance(feature, Numeric):
                 _ = feature.moments
@@ -99,6 +125,8 @@ class Fitted:
         return Smoothing(self.options.smoothing, self.options.prior_smoothing)
 
     def prior(self, label: Value) -> Frequency:
+        if self.fixed_priors:
+            return Frequency(*self.fixed_priors[label].as_integer_ratio(), len(self.classes))
         return Frequency(self.rows[label], self.rows.total(), len(self.classes))
 
     def score(self, case: FeatureValues, label: Value, added: Smoothing) -> Score:

@@ -40,6 +40,8 @@ class NaiveBayes:
         *,
         target: Any = None,
         prior_smoothing: Any = None,
+        priors: Any = None,
+        var_smoothing: Any = 0,
         ignore: Any = None,
         weight: Any = None,
         numeric: Any = None,
@@ -56,7 +58,9 @@ class NaiveBayes:
         decimal: str | None = None,
     ) -> None:
         kinds = {"ignore": ignore, "numeric": numeric, "categorical": categorical, "words": words, "presence": presence}
-        self.options = read_options(smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer)
+        self.options = read_options(
+            smoothing, prior_smoothing, kinds, weight, ddof, missing, unseen, case, tokenizer, priors, var_smoothing
+        )
         self.target = None if target is None else cell_text(target)
         self._file_format = encoding, sheet, decimal
         self._fitted: Fitted | None = None

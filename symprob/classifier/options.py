@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.errors import Invalid
 from symprob.exact.numbers import exact
-from symprob.tables.cell_values import MISSING, Value, cell_text, cell_value, is_missing_marker
+from symprob.tables.cell_values import MISSING, Number, Value, cell_text, cell_value, int_or_fraction, is_missing_marker
 from symprob.thresholds.classifier import LONGEST_SMOOTHING_TEXT
 
 KINDS = ("categorical", "numeric", "words", "presence")
@@ -29,6 +29,8 @@ class FitOptions:
     unseen: str
     case: str | None
     tokenizer: Tokenizer | None
+    priors: Mapping[Value, Number] | None
+    var_smoothing: Number
 
     def is_missing(self, value: Any) -> bool:
         return value is None or value in self.missing
@@ -48,6 +50,8 @@ def read_options(
     unseen: Any,
     case: Any,
     tokenizer: Any,
+    priors: Any,
+    var_smoothing: Any,
 ) -> FitOptions:
     """`FitOptions` from the arguments that a user gives; `columns` holds the names listed under each kind."""
     kinds: dict[str, str] = {}
@@ -60,6 +64,10 @@ def read_options(
     exact_ddof = _read_amount("ddof", ddof)
     if not exact_ddof.is_Integer:
         raise Invalid("classifier.bad_ddof", value=str(ddof))
+    if priors is not None:
+        if prior_smoothing is not None and _read_amount("prior_smoothing", prior_smoothing) != 0:
+            raise Invalid("classifier.priors_and_smoothing")
+        priors, prior_smoothing = _read_priors(priors), 0
     markers = map(cell_value, _as_list(MISSING if missing is None else missing))
     return FitOptions(
         _read_amount("smoothing", smoothing),
@@ -71,7 +79,29 @@ def read_options(
         _one_of("unseen", unseen, ("error", "ignore")),
         None if case in (None, "ask") else _one_of("case", case, ("fold", "keep")),
         tokenizer,
+        priors,
+        _read_number("var_smoothing", var_smoothing),
     )
+
+
+def _read_priors(given: Any) -> dict[Value, Number]:
+    """Each class's fixed probability, from a mapping or from text such as `ham=0.9,spam=0.1`."""
+    if isinstance(given, str):
+        pairs = [part.rpartition("=")[::2] for part in given.split(",")]
+    else:
+        pairs = list(given.items()) if hasattr(given, "items") else []
+    labelled = ((cell_value(name), chance) for name, chance in pairs)
+    priors = {label: _read_number("priors", chance) for label, chance in labelled if label is not None}
+    if len(priors) < len(pairs) or sum(priors.values()) != 1 or not all(priors.values()):
+        raise Invalid("classifier.bad_priors")
+    return priors
+
+
+def _read_number(option: str, given: Any) -> Number:
+    amount = _read_amount(option, given)
+    if not amount.is_Rational:
+        raise Invalid("classifier.bad_number", option=option, value=str(amount))
+    return int_or_fraction(Fraction(amount.p, amount.q))
 
 
 def _as_list(items: Any) -> list[Any]:
@@ -89,7 +119,7 @@ def _one_of(option: str, value: Any, allowed: tuple[str, str]) -> str:
 def _read_amount(option: str, given: Any) -> sp.Expr:
     """A symbol or a rational that is not negative, given as itself or as text such as `1/2`."""
     if not isinstance(given, str):
-        value = None if given is None or hasattr(given, "is_random") else exact(given)
+        value = None if given is None or hasattr(given, "is_random") else exact(given, data=True)
     elif len(given) > LONGEST_SMOOTHING_TEXT:
         value = None
     elif given.isidentifier():

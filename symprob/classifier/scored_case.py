@@ -106,7 +106,12 @@ class ScoredCase:
     def convention_steps(self) -> Iterator[Step]:
         """The training table, the skipped values and the smoothing, for a question that general solvers answer."""
         yield from self._opening_steps()
-        yield step("classifier.conventions", smoothing=self.smoothing.features, prior_smoothing=self.smoothing.classes)
+        added = self.smoothing
+        if self.fitted.fixed_priors:
+            yield self._prior_step(self.fitted.classes)
+            yield step("classifier.feature_conventions", smoothing=added.features)
+        else:
+            yield step("classifier.conventions", smoothing=added.features, prior_smoothing=added.classes)
 
     def _opening_steps(self) -> Iterator[Step]:
         yield from training_steps(self.fitted, self.case)
@@ -126,6 +131,8 @@ class ScoredCase:
     def _prior_step(self, labels: Sequence[Value]) -> Step:
         added = self.smoothing.classes
         lines = [estimate_line(applied("P", self._class_is(c)), self.fitted.prior(c), added) for c in labels]
+        if self.fitted.fixed_priors:
+            return step("classifier.priors_fixed", *first_lines(lines, 1))
         if added == 0:
             return step("classifier.priors", *first_lines(lines, 1))
         return step(

@@ -14,7 +14,7 @@ from symprob.classifier.options import KINDS, FitOptions, Tokenizer, read_option
 from symprob.errors import Invalid
 from symprob.tables.cell_values import Number, Value, int_or_fraction, sorted_cells
 
-_FORMAT, _VERSION = "symprob.NaiveBayes", 1
+_FORMAT, _VERSION = "symprob.NaiveBayes", 2
 _FRACTION = re.compile(r"(-?\d+)(?:/([1-9]\d*))?", re.ASCII)
 
 
@@ -38,9 +38,15 @@ def model_to_json(fitted: Fitted) -> bytes:
     """The bytes of the model's JSON file."""
     counts, options = fitted.counts, fitted.options
     classes = sorted_cells(counts.classes)
+    # A reader of version 1 would pass over these options, and so give other answers.
+    version_2: dict[str, Any] = {}
+    if options.priors:
+        version_2["priors"] = _write_pairs(options.priors)
+    if options.var_smoothing:
+        version_2["var_smoothing"] = _write_number(options.var_smoothing)
     document = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": 2 if version_2 else 1,
         "target": counts.target,
         "options": {
             "smoothing": str(options.smoothing),
@@ -52,6 +58,7 @@ def model_to_json(fitted: Fitted) -> bytes:
             "unseen": options.unseen,
             "case": options.case,
             "tokenizer": options.tokenizer is not None,
+            **version_2,
         },
         "classes": _write_pairs(counts.classes),
         "unlabelled": _write_number(counts.unlabelled),
@@ -112,6 +119,8 @@ def _read_options(saved: Any, tokenizer: Tokenizer | None) -> FitOptions:
         saved["unseen"],
         saved["case"],
         tokenizer,
+        _read_pairs(saved["priors"]) if "priors" in saved else None,
+        _read_number(saved.get("var_smoothing", 0)),
     )
 
 

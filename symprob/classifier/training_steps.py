@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from symprob.classifier.features import Discrete, Feature
+from symprob.classifier.features import Discrete, Feature, Numeric
 from symprob.classifier.fitted import Fitted
 from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, show
 from symprob.derivation.steps import Role, Step, grid, step
@@ -51,6 +51,8 @@ def training_steps(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
     if skipped := sum(feature.skipped for feature in features):
         markers = listed([phrase("classifier.empty"), *sorted_cells(options.missing)])
         yield step("classifier.missing", detail=True, cells=write_cell(skipped), markers=markers)
+    if added := next((feature.added_variance for feature in features if isinstance(feature, Numeric)), 0):
+        yield step("classifier.added_variance", share=write_cell(options.var_smoothing), added=write_cell(added))
     if options.case:
         yield step("classifier.case_folded" if options.case == "fold" else "classifier.case_kept", detail=True)
 

@@ -24,7 +24,17 @@ _LIST_OPTIONS = {
     "presence": "text columns, by word presence",
     "missing": "cells to skip, beside empty ones (default: ?,NA,N/A,NaN)",
 }
-_LEARNING_OPTIONS = ("target", "smoothing", "prior_smoothing", "weight", "ddof", "case", *_LIST_OPTIONS)
+_LEARNING_OPTIONS = (
+    "target",
+    "smoothing",
+    "prior_smoothing",
+    "priors",
+    "var_smoothing",
+    "weight",
+    "ddof",
+    "case",
+    *_LIST_OPTIONS,
+)
 _READING_OPTIONS = ("unseen", "encoding", "sheet", "decimal")
 
 
@@ -38,6 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="FILE", help="a saved model, instead of a training table")
     add("--smoothing", metavar="A", help="added to every count: a number or a symbol (default: 0)")
     add("--prior-smoothing", metavar="A", help="added to every class count (default: as --smoothing)")
+    add("--priors", metavar="A=P,B=Q", help="fixed probabilities of the classes (default: estimated)")
+    add("--var-smoothing", metavar="A", help="the share of the greatest variance added to every variance (default: 0)")
     add("--weight", metavar="COLUMN", help="a column of frequencies")
     for name, meaning in _LIST_OPTIONS.items():
         add(f"--{name}", action="extend", type=_names, metavar="A,B", help=meaning)

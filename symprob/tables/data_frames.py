@@ -32,7 +32,11 @@ class LazyFrame(Frame):
 
     def _selection(self, places: Collection[int]) -> Any:
         # Libraries give meanings to names such as * and a.b, so columns go by their places.
-        return self._frame.select(nw.nth(place).alias(str(place)) for place in places)
+        frame = self._frame
+        if frame.implementation.is_spark_like():
+            # narwhals would still ask Spark for a column by its name.
+            frame = nw.from_native(frame.to_native().toDF(*map(str, range(len(self.names)))))
+        return frame.select(nw.nth(place).alias(str(place)) for place in places)
 
     def batches(self, places: Collection[int]) -> Iterator[RowBatch]:
         frame = self._selection(places or [0]).collect()

@@ -1,8 +1,10 @@
 """Opening any source of data as a `Table`: a file of any format, a data frame, an array or Python rows."""
 
+import gzip
 import io
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -75,8 +77,12 @@ def _table_in_file(file: str | os.PathLike[str], wanted: Sequence[str], written:
     if not wanted:
         raise Invalid("tables.not_a_table", value=repr(os.fspath(file))[:60])
     try:
-        # A pipe can be read only once.
-        opened: Any = partial(path.open, "rb") if path.is_file() else partial(io.BytesIO, path.read_bytes())
+        opened: Callable[[], BinaryIO]
+        if path.suffix.lower() == ".gz":
+            opened = partial(io.BytesIO, gzip.decompress(path.read_bytes()))
+        else:
+            # A pipe can be read only once.
+            opened = partial(path.open, "rb") if path.is_file() else partial(io.BytesIO, path.read_bytes())
         source: BinaryIO
         with opened() as source:
             start = source.read(len(_PARQUET_START))
@@ -90,6 +96,8 @@ def _table_in_file(file: str | os.PathLike[str], wanted: Sequence[str], written:
 
                 return Sheet(path.name, source, wanted, written.sheet)
         return DelimitedFile(path.name, opened, wanted, written.encoding)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Invalid("tables.in_file", file=path.name, cause=Invalid("tables.damaged", cause=str(error))) from None
     except OSError as error:
         raise Invalid("tables.cannot_read", file=os.fspath(file), cause=cause_of(error)) from None
 

@@ -1,6 +1,7 @@
 """`symprob classify`."""
 
 import csv
+import gzip
 import json
 from fractions import Fraction
 
@@ -97,3 +98,19 @@ def test_a_ragged_row_says_why_and_the_rest_go_on(classify):
     assert "this row has 4" in long[-1]
     assert "this row has 2" in short[-1]
     assert (status, "Accuracy: 1/1" in err) == (1, True)
+
+
+def test_a_compressed_table(classify, tmp_path):
+    (path := tmp_path / "train.csv.gz").write_bytes(packed := gzip.compress(TRAIN.encode()))
+    assert "3/6 × 3/3 × 2/3 = 1/3" in classify("train.csv.gz --target y u=a v=c")[1]
+    path.write_bytes(packed[:-12])
+    status, _, err = classify("train.csv.gz --target y u=a")
+    assert (status, "train.csv.gz" in err, "ended before" in err) == (1, True, True)
+
+
+def test_fixed_priors(classify):
+    # The scores are 1/10 * 1 and 9/10 * 1/3.
+    out = classify("train.csv --target y --priors A=0.1,=B=0.9 --input new.csv", new="u,v\na,?\n")[1]
+    assert out.splitlines()[1] == "a,?,'=B,0.75,0.25,"
+    assert "add up to 1" in classify("train.csv --target y --priors A=0.1,=B=0.8")[2]
+    assert "the classes are =B, A" in classify("train.csv --target y --priors A=0.1,C=0.9")[2]

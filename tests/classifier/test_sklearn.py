@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import naive_bayes
+from sklearn.datasets import load_wine
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -47,13 +48,61 @@ def test_pipelines_and_cross_validation():
 
 def test_missing_cells_are_neither_labels_nor_classes():
     rows = [["sun", 0], ["sun", 1], [np.nan, 2], ["rain", 2]]
-    estimator = NaiveBayesClassifier(missing=[0]).fit(rows, [5, 5, 7, 7])
+    estimator = NaiveBayesClassifier(0, missing=[0]).fit(rows, [5, 5, 7, 7])
     assert estimator.predict_proba([[np.nan, 0], [np.nan, 1]]).tolist() == [[0.5, 0.5], [1, 0]]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_whole_floats_are_measurements(as_frame):
+    X, y = load_wine(return_X_y=True, as_frame=as_frame)
+    expected = cross_val_score(naive_bayes.GaussianNB(var_smoothing=0), X, y, cv=3)
+    assert cross_val_score(NaiveBayesClassifier(), X, y, cv=3).tolist() == expected.tolist()
+
+
+def test_a_search_over_the_smoothing_of_an_encoders_codes():
+    X, amounts = CODES.astype(float), np.logspace(-2, 1, 3)
+    ours = GridSearchCV(NaiveBayesClassifier(prior_smoothing=0), {"smoothing": amounts}, cv=2, scoring="neg_log_loss")
+    theirs = GridSearchCV(naive_bayes.CategoricalNB(), {"alpha": amounts}, cv=2, scoring="neg_log_loss")
+    np.testing.assert_allclose(*(search.fit(X, CLASSES).cv_results_["mean_test_score"] for search in (ours, theirs)))
+
+
+def test_a_fold_may_have_new_labels_and_new_combinations():
+    estimator = NaiveBayesClassifier().fit([["a", "c"], ["b", "d"]], ["A", "B"])
+    np.testing.assert_allclose(estimator.predict_proba([["a", "new"], ["a", "d"]]), [[2 / 3, 1 / 3], [0.5, 0.5]])
+
+
+@pytest.mark.parametrize(
+    ("options", "peer", "X"),
+    [
+        ({}, naive_bayes.MultinomialNB(), WORDS),
+        ({"presence": "all"}, naive_bayes.BernoulliNB(), WORDS),
+        ({"priors": [0.2, 0.3, 0.5]}, naive_bayes.MultinomialNB(class_prior=[0.2, 0.3, 0.5]), WORDS),
+        ({"var_smoothing": 0.1}, naive_bayes.GaussianNB(var_smoothing=0.1), MEASURES),
+    ],
+)
+def test_log_probabilities_after_learning_in_parts(options, peer, X):
+    estimator, first = NaiveBayesClassifier(**options), CLASSES == 1
+    estimator.partial_fit(X[first], CLASSES[first], classes=[0, 1, 2]).partial_fit(X[~first], CLASSES[~first])
+    for rows in (X[:5], X[:5] * 0, X[:5] * 300):
+        expected = peer.fit(X, CLASSES).predict_log_proba(rows)
+        np.testing.assert_allclose(estimator.predict_log_proba(rows), expected, rtol=1e-9, atol=1e-9)
+
+
+def test_errors_come_at_fit_and_name_the_class():
+    with pytest.raises(ValueError, match="no spread in the class bus"):
+        NaiveBayesClassifier().fit([[1.5], [2.5], [3.5], [3.5]], ["walk", "walk", "bus", "bus"])
+    with pytest.raises(ValueError, match="must hold word counts"):
+        NaiveBayesClassifier().fit(WORDS / 2, CLASSES)
+
+
+@pytest.mark.parametrize("classes", [["NA", "EU"], ["a", "A"], ["1", "1.0"], ["10", "9"], [True, False]])
+def test_any_classes_are_kept_apart(classes):
+    assert NaiveBayesClassifier().fit([["u"], ["v"]], classes).predict([["u"], ["v"]]).tolist() == classes
 
 
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a class of one row has no spread, and we add no epsilon"}
 
 
-@parametrize_with_checks([NaiveBayesClassifier(1, unseen="ignore")], expected_failed_checks=lambda _: EXCUSED)
+@parametrize_with_checks([NaiveBayesClassifier()], expected_failed_checks=lambda _: EXCUSED)
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -35,10 +35,23 @@ def test_version_1_still_loads():
     assert NaiveBayes.load(VERSION_1).predict_proba([{"u": "a"}]) == [[Fraction(7, 32), Fraction(25, 32)]]
 
 
+def test_version_1_loads_whole_and_is_written_as_it_was(tmp_path):
+    loaded = NaiveBayes.load(VERSION_1)
+    assert (loaded.fitted.counts, loaded.options) == (model().fitted.counts, model().options)
+    loaded.save(path := tmp_path / "model.json")
+    assert json.loads(path.read_text()) == json.loads(VERSION_1.read_text())
+
+
+def test_options_that_version_1_lacks_make_a_version_2(tmp_path):
+    saved = NaiveBayes(priors={"A": 0.25, 2: 0.75}, var_smoothing=1e-9).fit(ROWS, target="y")
+    saved.save(path := tmp_path / "model.json")
+    assert (json.loads(path.read_text())["version"], NaiveBayes.load(path).options) == (2, saved.options)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "Upgrade symprob"),
+        ('"version": 1', '"version": 3', "Upgrade symprob"),
         ('["a", 2]', '["a", 1]', "damaged"),
         ('"classes"', '"class', "damaged"),
         ('"tokenizer": false', '"tokenizer": true', "tokenizer"),
