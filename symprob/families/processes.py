@@ -78,17 +78,19 @@ class MarkovChain(DependentTerms, public=False):
         return law
 
     def write(self) -> Formula:
-        states = relation(Name("states"), "=", listed(abridged(self.states, MOST_STATES_SHOWN), "{}"))
+        states = relation(Name("states"), "=", self.written_states())
         if len(self.states) > MOST_STATES_SHOWN:
             return applied("MarkovChain", states)
         return applied("MarkovChain", self.written_matrix(), states)
+
+    def written_states(self) -> Formula:
+        return listed(abridged(self.states, MOST_STATES_SHOWN), "{}")
 
     def written_matrix(self) -> Formula:
         return Matrix(tuple(show_each(row.get(state, 0) for state in self.states) for row in self.rows.values()))
 
     def statement(self, stem: str) -> list[Formula]:
-        states = listed(abridged(self.states, MOST_STATES_SHOWN), "{}")
-        lines = [phrase("chains.is_chain", chain=Name(stem, Name("i")), states=states)]
+        lines = [phrase("chains.is_chain", chain=Name(stem, Name("i")), states=self.written_states())]
         if len(self.states) <= MOST_STATES_SHOWN:
             lines.append(relation(Name("P"), "=", self.written_matrix()))
         first = Name(stem, show_each([self.first])[0])

@@ -67,8 +67,7 @@ class SymbolicSeries(Series):
     def _written_ends(self) -> tuple[Formula, ...]:
         if self.high is sp.oo:
             return self[self.low].written, self[self.low + 1].written, Dots()
-        last = self.high if self._typed_ends is None else Quantity(self.high, self._typed_ends[1])
-        return self[self.low].written, Dots(), self[last].written
+        return self[self.low].written, Dots(), self[self.high].written
 
     def apply_termwise(
         self, operation: Callable[..., Any], parts: list[Any], write: Callable[..., Formula]
@@ -180,10 +179,11 @@ class SymbolicSeries(Series):
 
     def _count_event(self, counted: sp.Basic, sign: str, count: int, connective: Any) -> Quantity:
         event = compare(SumOfTerms(indicator(counted), self.index, self.low, self.high), sign, count)
-        if not self.term.event.has(Aggregate):
+        if self._typed_ends is None and not self.term.event.has(Aggregate):
             return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
         general = self.term.written if connective == "or" else Logic("not", (self.term.written,))
-        span = relation(self.low, "<=", Name(self.index.name), "<=", self.high)
+        low, high = self._typed_ends or (self.low, self.high)
+        span = relation(low, "<=", Name(self.index.name), "<=", high)
         written = relation(function("count", relation(general, ":", span)), sign.replace("==", "="), count)
         return spelt_quantity(event, written, self.domain)
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed
+from symprob.derivation.formula import Formula, Name, WholeSentence, listed, relation
+from symprob.derivation.formula import applied as applied_to
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
@@ -61,11 +62,22 @@ def declare_processes(read: "Reader", items: list[Node], law: Process) -> Declar
             read.scope.bind(variables[-1].stem, CountingProcess(variables[-1]))
         else:
             raise Invalid("worksheet.not_a_name").at(offset_of(item))
-    return variables, _as_written(variables)
+    return variables, _as_written(law, variables)
 
 
-def _as_written(variables: list[Variable]) -> Formula:
-    return listed(line for v in variables if isinstance(v.law, Process) for line in v.law.statement(v.stem))
+def _as_written(law: Process, variables: list[Variable]) -> Formula:
+    if isinstance(law, PoissonProcess):
+        names = listed(applied_to(variable.stem, Name("t")) for variable in variables)
+        return WholeSentence.of(
+            "chains.let_poissons" if variables[1:] else "chains.let_poisson", names=names, rate=law.rate
+        )
+    lines = [line for v in variables if isinstance(v.law, MarkovChain) for line in v.law.statement(v.stem)[1:]]
+    assert isinstance(law, MarkovChain)
+    return WholeSentence.of(
+        "chains.let_chains" if variables[1:] else "chains.let_chain",
+        names=listed(Name(variable.stem, Name("i")) for variable in variables),
+        details=listed([relation(Name("S"), "=", law.written_states()), *dict.fromkeys(lines)]),
+    )
 
 
 def is_recursion(read: "Reader", statement: Statement) -> bool:

@@ -40,7 +40,13 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
         factor = row[state]
         negative = factor.could_extract_minus_sign() and not factor.is_Add
         size = show(-factor if negative else factor)
-        written = size if state == SETTLED else name(state) if size == show(1) else size * name(state)
+        written = (
+            size
+            if state == SETTLED or name(state) == show(1)
+            else name(state)
+            if size == show(1)
+            else size * name(state)
+        )
         return -written if negative else written
 
     return abridged_sum(

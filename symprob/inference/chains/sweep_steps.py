@@ -190,8 +190,10 @@ def formula_steps(words: StateNames, found: RecurrenceInTime, value: sp.Expr) ->
     if not roots:
         yield therefore(chain(words.head, value))
         return
+    order = len(found.recurrence.factors)
+    lower = {order - k: factor for k, factor in enumerate(found.recurrence.factors, 1)}
     listing = listed(relation(x, "=", root) for root in roots)
-    yield step("chains.roots", relation(found.recurrence.characteristic(x), "=", 0), listing)
+    yield step("chains.roots", relation(x**order, "=", linear_sum(lower, lambda power: show(x**power))), listing)
     powers = [n**k * root**n for root, times in roots.items() for k in range(times)]
     constants = (Name("c", show(k)) for k in range(1, len(powers) + 1))
     general = total(c if power == 1 else c * power for c, power in zip(constants, powers, strict=True))

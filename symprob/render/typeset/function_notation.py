@@ -96,6 +96,8 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
             )
         case "RisingFactorial", [start, length]:
             return Operand(Scripts(Fenced("(", composer.box(start), ")"), small.box(length)))
+        case "harmonic", [count, order]:
+            return Operand(Scripts(name_box("H"), small.box(count), Fenced("(", small.box(order), ")")))
         case "harmonic", [count]:
             return Operand(Scripts(name_box("H"), small.box(count)))
         case name, [order, body] if name in _SUBSCRIPTED:
