@@ -6,7 +6,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Name, abridged, applied, listed, phrase, relation, show_each
+from symprob.derivation.formula import (
+    Formula,
+    Matrix,
+    Name,
+    abridged,
+    applied,
+    listed,
+    phrase,
+    relation,
+    show,
+    show_each,
+)
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.numbers import Label
@@ -93,7 +104,7 @@ class MarkovChain(DependentTerms, public=False):
         lines = [phrase("chains.is_chain", chain=Name(stem, Name("i")), states=self.written_states())]
         if len(self.states) <= MOST_STATES_SHOWN:
             lines.append(relation(Name("P"), "=", self.written_matrix()))
-        first = Name(stem, show_each([self.first])[0])
+        first = Name(stem, show(self.first))
         if len(self.start) == 1:
             lines.append(relation(first, "=", *self.start))
         elif self.start:
@@ -182,7 +193,7 @@ class Recursion(DependentTerms, public=False):
 
     @cached_property
     def free_symbols(self) -> frozenset[sp.Symbol]:
-        return (self.rule.free_symbols | self.initial.free_symbols) - {self.itself, NOW}
+        return (self.rule.free_symbols | frozenset(self.initial.free_symbols)) - {self.itself, NOW}
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> Distribution:
         if self.free_symbols.isdisjoint(values):
@@ -194,7 +205,7 @@ class Recursion(DependentTerms, public=False):
         return law
 
     def statement(self, stem: str) -> list[Formula]:
-        terms = [(Name(stem, *show_each([index])), value) for index, value in enumerate(self.initial, self.first)]
+        terms = [(Name(stem, show(index)), value) for index, value in enumerate(self.initial, self.first)]
         lines = [relation(name, "=", value) for name, value in terms if getattr(value, "written", None) != name]
         rule = relation(Name(stem, Name("i")), "=" if isinstance(self.rule, Determined) else "~", self.written)
         start = self.first + len(self.initial)
