@@ -179,7 +179,8 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     answer, used = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
-    value, words = answer.derived.value, hypothesis.words | {"level": risk}
+    value = answer.derived.value
+    words: dict[str, Any] = {**hypothesis.words, "level": risk}
     rule = "statistics.answer_reject" if value == REJECT else "statistics.answer_retain"
     conclusion = step(rule if isinstance(value, Label) else "statistics.answer_region", method=used, **words)
     return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion, answer.head))
