@@ -57,7 +57,7 @@ class Wording:
     question: Step
     conclusion: Step
     head: Formula
-    """What stands before a value that is given only in decimals."""
+    """What the value is set equal to."""
 
 
 def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:

@@ -138,7 +138,7 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
     answer, used = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
     question = step("statistics.ask_statistic", **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.statistic_is", method=used), phrase("statistics.statistic"))
+        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.statistic"))
     )
 
 
@@ -158,7 +158,7 @@ def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: 
     answer, used = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
     question = step("statistics.ask_p_value", **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.p_value_is", method=used), phrase("statistics.p"))
+        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.p"))
     )
 
 
@@ -210,7 +210,7 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
     question = step(rule, level=risk, values=values, **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.answer_power", method=used), phrase("statistics.power"))
+        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.power"))
     )
 
 

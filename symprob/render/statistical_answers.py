@@ -5,9 +5,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, show
-from symprob.derivation.steps import Chain, Step
+from symprob.derivation.steps import Step, chain
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_infinite
+from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot
 from symprob.render.layout.numerals import in_decimals, is_long_fraction, short_decimal
@@ -21,10 +22,10 @@ def with_value(sentence: Step, head: Formula, value: sp.Basic, digits: int) -> S
         return sentence
     parts = value.args[:2] if isinstance(value, sp.Interval) else [value]
     if not all(isinstance(part, sp.Expr) and part.is_number for part in parts):
-        return replace(sentence, lines=(show(value),))
+        return replace(sentence, lines=(show(value) if is_condition(value) else chain(head, value),))
     numerals = [[show(part), *in_decimals(part, digits)][-1] for part in parts]
     decimals = _written_interval(value, numerals) if isinstance(value, sp.Interval) else numerals[0]
-    line = Chain(show(value) if all(map(_is_short, parts)) else head, (decimals,))
+    line = chain(head, *([value] if all(map(_is_short, parts)) else []), decimals)
     return replace(sentence, lines=(line,))
 
 

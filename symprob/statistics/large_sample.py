@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, relation
+from symprob.derivation.formula import Name, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
@@ -24,7 +24,7 @@ from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Study
-from symprob.statistics.worked import Reading, Worked, added, book_matrix, formula_of, named
+from symprob.statistics.worked import Worked, added, formula_of, named
 from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN
 
 Point = dict[sp.Symbol, Worked]
@@ -63,6 +63,8 @@ class RegularModel:
     @cached_property
     def information(self) -> Derived[sp.Matrix]:
         """The expected information in all the data."""
+        if whole := [x for x in self.unknowns if x.is_integer]:
+            raise Unsolved("statistics.whole_unknown", unknown=whole[0])
         matrix, parts = sp.zeros(len(self.unknowns)), []
         for group in self.study.groups:
             own = self.study.unknowns_in(group.law)
@@ -79,11 +81,11 @@ class RegularModel:
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from () if self._is_familiar else parts[:1]
-            whole = sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]
-            if parts[1:] and sp.count_ops(whole) > LONGEST_INFORMATION_SHOWN:
+            total = sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]
+            if parts[1:] and sp.count_ops(total) > LONGEST_INFORMATION_SHOWN:
                 yield step("statistics.information_in_total")
             else:
-                yield step("statistics.information", chain(applied(INFORMATION, *self.unknowns), whole))
+                yield step("statistics.information", chain(applied(INFORMATION, *self.unknowns), total))
 
         return Derived(matrix, working)
 
@@ -176,15 +178,8 @@ class RegularModel:
             # The root is taken first, while the signs of the parameters are still known.
             error = Worked(sp.sqrt(sp.Add(*terms)).xreplace(values_of(point)), written.write)
         else:
-            own = information.xreplace(values_of(point))
             general = GRADIENT_TRANSPOSED * INFORMATION**-1 * Name("g")
-
-            def write(way: Reading) -> Formula:
-                if way is not Reading.NUMBERS or own.free_symbols:
-                    return general
-                return book_matrix(at_point.T) * book_matrix(own) ** -1 * book_matrix(at_point)
-
-            error = Worked((at_point.T * covariance * at_point)[0], write).sqrt()
+            error = named(general, (at_point.T * covariance * at_point)[0]).sqrt()
         if is_zero(error.value**2):
             raise Undefined("statistics.flat_target", target=target)
         return error

@@ -27,7 +27,7 @@ from symprob.statistics.pivots import LIMIT_NAMES, Limits, LocationPivot, Proced
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, TailFunction, Test, Truth, Working
 from symprob.statistics.totals import sufficient_procedure
-from symprob.statistics.worked import Worked, constant, formula_of, named
+from symprob.statistics.worked import Worked, book_matrix, constant, formula_of, named
 
 WALD_METHOD = Method(WALD, phrase("statistics.wald"))
 SCORE_METHOD = Method(SCORE, phrase("statistics.score"))
@@ -39,17 +39,23 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     """A target's estimate and standard error: that of the t statistic for normal means, else the delta method's."""
     pivot = normal_pivot(study, target) if linear_form(target, study.unknowns) is not None else None
     if isinstance(pivot, LocationPivot):
-        estimate, error, working = pivot.estimate, pivot.error, pivot.working
-        return Derived((estimate, error), lambda: [*working(), step("statistics.normal_error", error.line(_ERROR))])
+        estimate, error, fitting = pivot.estimate, pivot.error, pivot.working
+        return Derived((estimate, error), lambda: [*fitting(), step("statistics.normal_error", error.line(_ERROR))])
     model = RegularModel(study)
     information, point = model.information, model.estimate
     error = model.standard_error(target, point.value)
-    is_plain = target.is_Symbol and information.value.is_diagonal()
-    rule = "statistics.error_of_estimate" if is_plain else "statistics.delta_method"
-    return Derived(
-        (formula_of(target, point.value), error),
-        lambda: [point, information, step(rule, error.line(_ERROR), target=target)],
-    )
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (point, information)
+        values, lines = values_of(point.value), []
+        is_diagonal, at_estimate = information.value.is_diagonal(), information.value.xreplace(values)
+        if not (is_diagonal or at_estimate.free_symbols):
+            slopes = model.gradient(target).xreplace(values)
+            lines = [chain(INFORMATION, book_matrix(at_estimate)), chain(GRADIENT_TRANSPOSED, book_matrix(slopes.T))]
+        rule = "statistics.error_of_estimate" if target.is_Symbol and is_diagonal else "statistics.delta_method"
+        yield step(rule, *lines, error.line(_ERROR), target=target)
+
+    return Derived((formula_of(target, point.value), error), working)
 
 
 def wald_pivot(study: Study, target: sp.Expr) -> LocationPivot:

@@ -10,14 +10,14 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Name, Operator, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, listed, relation, show
 from symprob.derivation.steps import Line, Step, chain, grid, step
 from symprob.errors import Undefined
 from symprob.families.whole_line import Normal
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
 from symprob.statistics.monotone import linear_form
 from symprob.statistics.study import Group, Study
-from symprob.statistics.worked import Worked, added, book_matrix, combination, constant, named, observed
+from symprob.statistics.worked import Worked, added, book_matrix, book_number, combination, constant, named, observed
 from symprob.thresholds.statistics import MOST_GROUPS_LISTED
 
 Form = Sequence[sp.Expr]
@@ -147,14 +147,14 @@ class LinearModel:
     def steps(self, form: Form | None, *, with_means: bool = True) -> Iterator[Step]:
         """The fit, the estimate of the variance, and what the error of a form needs."""
         if self.coefficients:
-            unknowns = Matrix(tuple((Name(x.name, accent="hat"),) for x in self.coefficients))
-            equations = relation(book_matrix(self.gram) * unknowns, "=", book_matrix(self._right_side))
+            sides = zip(self.gram.tolist(), self._right_side, strict=True)
+            lefts = ((combination(zip(row, self.estimates, strict=True)), right) for row, right in sides if any(row))
+            equations = [relation(left.letters, "=", book_number(right)) for left, right in lefts]
             rule = "statistics.least_squares" if set(self.scales) == {1} else "statistics.weighted_least_squares"
-            yield step(rule, equations, *(estimate.line() for estimate in self.estimates))
+            yield step(rule, *equations, *(estimate.line() for estimate in self.estimates))
         if form is not None:
-            row = sp.Matrix([form])
-            product = book_matrix(row) * book_matrix(self.covariance) * book_matrix(row.T)
-            yield step("statistics.variance_factor", chain(Name("v"), product, self.variance_factor(form).numbers))
+            lines = chain(Name("C"), book_matrix(self.covariance)), self.variance_factor(form).line()
+            yield step("statistics.variance_factor", *lines, form=listed(map(book_number, form), "()"))
         yield from self._residual_steps(named(RESIDUAL, self.residual)) if not self.is_variance_known else ()
 
     def _residual_steps(self, residual: Worked) -> Iterator[Step]:
@@ -307,7 +307,7 @@ def linear_model(study: Study) -> LinearModel | None:
     if len(laws) < len(study.groups) or any(x.is_integer for x in study.unknowns):
         return None
     means, variances = [law.mean() for law in laws], [law.variance() for law in laws]
-    coefficients, in_variance = study.unknowns_in(*means), study.unknowns_in(*variances)
+    coefficients, in_variance = tuple(sp.ordered(study.unknowns_in(*means))), study.unknowns_in(*variances)
     if len(set(variances)) == 1:
         split = [(sp.S.One, variance) for variance in variances]
     else:

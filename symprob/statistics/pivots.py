@@ -18,7 +18,7 @@ from symprob.families.whole_line import Normal
 from symprob.model.inquiry import OPPOSITE
 from symprob.statistics.null_laws import above, is_symmetric, lower_point, upper_point, written_law
 from symprob.statistics.tests import Method, Region, TailFunction, Test, Truth, Working
-from symprob.statistics.worked import Worked, book_number, constant, named
+from symprob.statistics.worked import Worked, book_number, constant, named, true_value_line
 
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""
@@ -138,7 +138,7 @@ class LocationPivot(Pivot):
             return NoncentralStudentTail(*self.law.parameters, shift.value, x)
 
         rule = "statistics.shifted_normal" if is_normal else "statistics.noncentral_t"
-        return Derived(tail, lambda: [step(rule, shift.line(_SHIFT), name=self.name, shift=_SHIFT)])
+        return Derived(tail, lambda: [step(rule, true_value_line(_SHIFT, shift), name=self.name, shift=_SHIFT)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,7 +166,7 @@ class ScalePivot(Pivot):
             line: Formula = relation(factor * self.name, "~", written_law(self.law))
             return Derived(
                 lambda x: above(self.law, ratio.value * x),
-                lambda: [step("statistics.rescaled", line, ratio.line(factor))],
+                lambda: [step("statistics.rescaled", line, true_value_line(factor, ratio))],
             )
 
         statistic = self.at(constant(null))

@@ -1,12 +1,11 @@
 """Exact methods for one parameter, which invert the tails of a sufficient statistic: a total or a maximum."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, relation, total
+from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, total
 from symprob.derivation.steps import Derived, step
 from symprob.errors import ImpossibleEvidence, Invalid
 from symprob.exact.constants import is_number
@@ -170,6 +169,9 @@ def _gamma_statistic(group: Group, study: Study, *, transformed: bool) -> Derive
             positive = candidate * min(signs)
             own = without_evidence(study.ranges).solve(DistributionOf(positive.xreplace({x: variable})))
             if isinstance(own.value, Exponential | GammaLaw):
-                line = relation(positive.xreplace({x: variable}), "~", own.value.written)
-                return own.then((positive, own.value), partial(step, "statistics.transformed", line))
+                return _with_sufficiency(positive, own, positive.xreplace({x: variable}))
     return None
+
+
+def _with_sufficiency(statistic: sp.Expr, law: Derived[Any], shown: sp.Expr) -> Derived[tuple[sp.Expr, Any]]:
+    return Derived((statistic, law.value), lambda: [step("statistics.transformed", statistic=shown), law])

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Name, Numeral, Value, function, is_rounded, show
+from symprob.derivation.formula import Formula, Matrix, Name, Numeral, Value, function, is_rounded, relation, show
 from symprob.derivation.steps import Chain, chain
 from symprob.exact.constants import absolute, is_number
 from symprob.exact.digits import decimal
@@ -68,6 +68,13 @@ class Worked:
         if is_number(self.value):
             links.append(book_number(self.value, rounded=is_rounded(self.numbers)))
         return chain(*links)
+
+
+def true_value_line(head: Formula, formula: Worked) -> Formula:
+    """`head = formula = numbers = value`, which holds only at the values that were put in, and so is no chain."""
+    line = formula.line(head)
+    links = (part for link in dict.fromkeys(line.links) for part in ("approx" if is_rounded(link) else "=", link))
+    return relation(head, *links)
 
 
 def book_number(value: sp.Expr, *, rounded: bool = False) -> Formula:
