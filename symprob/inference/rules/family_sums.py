@@ -184,13 +184,13 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
 
 
 def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:
-    """The law of aX + b, if X has a family and no random parameter, a has a known sign, and there is no evidence."""
+    """The law of aX + b, if X has a family and no random parameter, a is not 0, and there is no evidence."""
     quantity = quantities[0]
     weights, others = linear_form(quantity)
     if problem.has_evidence or len(quantities) > 1 or len(weights) != 1 or variables_in(*others):
         return None
     ((variable, scale),), shift = weights.items(), sp.Add(*others)
-    if variable.parents or not isinstance(variable.law, Family) or not problem.ranges.sign(scale):
+    if variable.parents or not isinstance(variable.law, Family) or 0 in problem.ranges.signs(scale):
         return None
     if quantity == variable:
         return Derived(
