@@ -16,7 +16,7 @@ from symprob.derivation.formula import Formula, Spelling, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import absolute, number_sign, remainder
+from symprob.exact.constants import absolute, is_infinite, number_sign, remainder
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import apply_by_pieces
 from symprob.exact.logic import compare, is_condition
@@ -241,7 +241,7 @@ class Answer(Immutable):
 
 def _decimals(value: sp.Basic, digits: int) -> Decimals:
     if isinstance(value, sp.Interval):
-        return [str(end) if end.is_infinite else decimal(end, digits) for end in (value.start, value.end)]
+        return [str(end) if is_infinite(end) else decimal(end, digits) for end in (value.start, value.end)]
     if isinstance(value, sp.Dict):
         return {to_python_key(key): decimal(value[key], digits) for key in sorted(value, key=sp.default_sort_key)}
     if isinstance(value, sp.MatrixBase):

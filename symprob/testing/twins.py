@@ -12,7 +12,7 @@ from flint import arb
 
 from symprob.errors import Invalid, NoMethod, Undefined
 from symprob.exact.balls import ball
-from symprob.exact.constants import is_below, is_infinite
+from symprob.exact.constants import floor, is_below, is_infinite
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.exact.unexpanded import substitute_unexpanded
@@ -174,7 +174,7 @@ class Twin:
 
     def _tail(self, x: Any, *, upper: bool) -> Enclosure:
         z, (low, high) = self._standardised(x), self.law.bounds()
-        z = sp.floor(z) if self.law.discrete else z
+        z = floor(z) if self.law.discrete else z
         if not is_below(z, high):
             return enclosure_of(sp.Integer(int(not upper)))
         if is_below(z, low) or (z == low and not self.law.discrete):

@@ -111,6 +111,14 @@ def last(box: Box) -> Box:
     return last(box.items[-1]) if isinstance(box, BoxRow) and box.items else box
 
 
+def letters_in(part: object) -> set[str]:
+    """The italic letters in a box, or in a tuple of boxes."""
+    if isinstance(part, Atom):
+        return {part.text} if part.kind == "letter" else set()
+    parts = vars(part).values() if isinstance(part, Box) else part if isinstance(part, tuple) else ()
+    return set().union(*map(letters_in, parts))
+
+
 def is_atom(box: Box, *kinds: str) -> TypeGuard[Atom]:
     return isinstance(box, Atom) and box.kind in kinds
 

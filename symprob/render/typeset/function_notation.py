@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
-from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import (
     SPACE,
     Atom,
@@ -17,6 +16,7 @@ from symprob.render.typeset.boxes import (
     ems,
     is_tall,
     join_boxes,
+    letters_in,
     row,
 )
 from symprob.render.typeset.letters import name_box
@@ -175,8 +175,8 @@ def _with_index_bound(composer: "Typesetter", node: f.Operator) -> "Typesetter":
         return composer
     taken, letter = [printed for _, printed in composer.bound], index
     if index in taken:
-        text = box_text(composer.small.box(node.body))
-        spare = (f.Name(name) for name in _INDICES if name not in text and f.Name(name) not in taken)
+        used = letters_in(composer.small.box(node.body))
+        spare = (f.Name(name) for name in _INDICES if name not in used and f.Name(name) not in taken)
         letter = next(spare, replace(index, accent="prime"))
     return replace(composer, bound=(*composer.bound, (index, letter)))
 
