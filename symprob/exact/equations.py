@@ -39,7 +39,7 @@ def rational_normal_form(expression: sp.Expr) -> sp.Expr:
 
 
 def _with_function_inverted(equation: sp.Expr, ranges: Assumptions) -> sp.Expr:
-    """An equation that sets a tail, an error function or an exponential to a constant, as one for its argument."""
+    """f(u) = c rewritten as u = f⁻¹(c), where f is a distribution's tail probability, erf or exp."""
     if not equation.has(sp.erf, sp.exp, Tail) or not equation.free_symbols:
         return equation
     if (inverted := with_tail_inverted(equation, *equation.free_symbols)) is not None:

@@ -14,7 +14,7 @@ _J, _V = sp.Dummy("j", integer=True, nonnegative=True), sp.Dummy("v", positive=T
 
 
 class NoncentralTail(NamedFunction):
-    """Of degrees of freedom, a noncentrality and a point: the probability above that point."""
+    """The probability above a point, as a function of the degrees of freedom, the noncentrality and that point."""
 
 
 class NoncentralStudentTail(NoncentralTail):

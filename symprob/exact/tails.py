@@ -35,7 +35,7 @@ class Tail(NamedFunction):
     """Whether it is the lower tail."""
     ends: ClassVar[tuple[sp.Expr, sp.Expr]] = (sp.S.Zero, sp.oo)
     inverse: ClassVar[Callable[..., sp.Expr]]
-    """Of the parameters and a level: the point at which the tail equals the level."""
+    """A function of the parameters and a level: the point at which the tail equals the level."""
     opposite: ClassVar[Callable[..., sp.Expr]]
     """The other tail."""
     is_smaller: ClassVar[Callable[..., bool]]

@@ -1,4 +1,7 @@
-"""Tails and quantiles at fractions as long as floats' binary values, where a family's formula is left unexpanded."""
+"""Tail probabilities and quantiles where the point or a parameter is a long fraction, as a float's exact value is.
+
+sympy never finishes a power with such a fraction, so the numbers are put into the family's formula unexpanded.
+"""
 
 from functools import cache
 from typing import Any
@@ -26,12 +29,12 @@ def _general_quantile(family: Any) -> sp.Expr | None:
 
 
 def _in_one_piece(formula: sp.Expr | None) -> sp.Expr | None:
-    """A formula in pieces is left to the other rules, which choose its piece by proof."""
+    """The formula, or None if it is piecewise: other rules take those, and prove which piece applies."""
     return None if formula is None or formula.has(sp.Piecewise) else formula
 
 
 def _law_with_long_fraction(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Family | None:
-    """The law of a lone continuous variable with no evidence, if it or the point holds a long fraction."""
+    """The law of a single continuous variable with no evidence, if it or the point holds a long fraction."""
     law = unconditional_law(problem, (quantity,)) if is_number(point) else None
     return law if law is not None and not law.discrete and has_float_digits(point, *law.parameters) else None
 
@@ -44,7 +47,7 @@ def _at_numbers(key: str, head: Formula, formula: sp.Expr, law: Family, point: s
 
 
 def tail_by_formula(problem: Problem, event: sp.Basic, head: Formula, *_: sp.Symbol) -> Derived[sp.Expr] | None:
-    """F(x) or 1 - F(x), if the event puts a lone continuous variable on one side of a number inside its support."""
+    """F(x) or 1 - F(x), if the event puts a single continuous variable on one side of a number inside its support."""
     if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
         return None
     is_lower = event.lts.is_Symbol
@@ -61,7 +64,7 @@ def tail_by_formula(problem: Problem, event: sp.Basic, head: Formula, *_: sp.Sym
 
 
 def quantile_by_formula(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
-    """The inverse of the cdf of a lone continuous variable, at a number strictly between 0 and 1."""
+    """The inverse of the cdf of a single continuous variable, at a number strictly between 0 and 1."""
     law = _law_with_long_fraction(problem, quantity, level)
     family: Any = type(law)
     if law is None or level in (0, 1) or (inverse := _general_quantile(family)) is None:

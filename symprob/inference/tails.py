@@ -236,7 +236,7 @@ def probability_of_large_law(problem: Problem, event: sp.Basic) -> Derived[sp.Ex
 
 
 def cdf_of_large_law(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    """The step function of a lone counting variable with finitely many values, too many for a table. No evidence."""
+    """The step function of a single counting variable with finitely many values, too many for a table. No evidence."""
     law = unconditional_law(problem, (quantity,))
     if law is None or not _is_counting(law):
         return None
@@ -250,7 +250,7 @@ def cdf_of_large_law(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Der
 
 
 def quantile_of_large_law(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
-    """Bisection on the cdf, for a numeric level and a lone counting variable with many values. No evidence."""
+    """Bisection on the cdf, for a numeric level and a single counting variable with many values. No evidence."""
     law = unconditional_law(problem, (quantity,))
     if law is None or level.free_symbols or not _is_counting(law):
         return None
@@ -281,7 +281,7 @@ def _normal_approximation(law: Family, level: sp.Expr) -> int:
 def density_of_large_law(
     problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]
 ) -> Derived[sp.Expr] | None:
-    """The family's formula, for a lone continuous variable with large or long numbers and no evidence."""
+    """The family's formula, for a single continuous variable with large or long numbers and no evidence."""
     law, variable, x = unconditional_law(problem, quantities), quantities[0], points[0]
     if law is None or law.discrete or not (law.is_large() or has_float_digits(x, *law.parameters)):
         return None
@@ -295,7 +295,7 @@ def density_of_large_law(
 
 
 def entropy_of_large_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Expr] | None:
-    """The family's formula, for a lone variable with large parameters and no evidence."""
+    """The family's formula, for a single variable with large parameters and no evidence."""
     law, variable = unconditional_law(problem, quantities), quantities[0]
     if law is None or not law.is_large() or (formula := in_letters(_family_of(law)).entropy()) is None:
         return None

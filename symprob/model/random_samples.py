@@ -1,4 +1,4 @@
-"""Random samples X₁ … Xₙ, and a formula in a general sample x₁ … xₙ as the statistic with X for x."""
+"""Random samples X₁ … Xₙ, and turning an estimate in symbolic data x₁ … xₙ (a general sample) into a statistic."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ class RandomSample:
 
 
 def random_samples(variables: Iterable[Variable]) -> list[RandomSample]:
-    """The variables' draws as samples: each sequence, the like terms of each stem, and any other draw by itself."""
+    """The variables grouped into samples: each sequence, each set X₁, X₂, … with one law, and any other draw alone."""
     groups: dict[object, list[Variable]] = {}
     for first in dict.fromkeys(variable.siblings[0] for variable in variables):
         groups.setdefault(first if first.index is None else (first.stem, first.law), []).append(first)
@@ -96,7 +96,7 @@ def sample_before_observing(general: Sample) -> RandomSample:
 
 
 def as_statistic(formula: sp.Basic, samples: Sequence[tuple[Sample, RandomSample]]) -> sp.Basic:
-    """A formula in general samples, with the random sample that goes with each in its place."""
+    """The formula with each symbolic observation xᵢ replaced by the random variable Xᵢ of the paired sample."""
     observed: dict[str, tuple[RandomSample, sp.Expr]] = {}
     for general, random in samples:
         if general.function is None:
@@ -146,7 +146,7 @@ def as_statistic(formula: sp.Basic, samples: Sequence[tuple[Sample, RandomSample
 
 
 def pieces_as_choices(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
-    """The value of the first piece whose condition holds, and `nan` if none does."""
+    """A piecewise formula as nested `Choice`s: the first piece whose condition holds, and `nan` if none does."""
     value = sp.nan
     for piece, condition in reversed(pieces):
         value = Choice(negation(condition), value, piece) if piece is sp.nan else Choice(condition, piece, value)
@@ -180,9 +180,10 @@ def require_independent_draws(draws: Iterable[Variable], sizes: Iterable[sp.Expr
 def linked_to(
     target: sp.Basic, parts: Sequence[tuple[Variable, sp.Expr]], known: Iterable[sp.Symbol]
 ) -> tuple[list[sp.Symbol], list[tuple[Variable, sp.Expr]]]:
-    """The unknown parameters that share a law with those of the target, at any remove, and the parts with those laws.
+    """The unknown parameters linked to the target's by a chain of shared laws, and the `parts` with those laws.
 
-    An integer, such as a number of trials, is taken as known unless the target is a function of nothing else.
+    A part is a typical draw with its sample size, as `whole_sample` gives it. An integer, such as a number of trials,
+    is taken as known unless the target is a function of nothing else.
     """
     in_laws = set().union(*(variable.law.free_symbols for variable, _ in parts)).difference(known)
     unknown = {symbol for symbol in in_laws if not symbol.is_integer}

@@ -73,7 +73,7 @@ def chebyshev(event: Any, *, given: Any = None) -> Answer:
 
 
 class Implication(Question[sp.Basic]):
-    """Whether a claim about unanswered questions holds in every model that satisfies the facts."""
+    """Whether a claim, such as P(A) ≤ P(B), holds in every model that satisfies the facts."""
 
     name, numeric = "follows", False
 
@@ -90,7 +90,7 @@ class Implication(Question[sp.Basic]):
 
 @asks(Implication)
 def follows(claim: Any, *, given: Any = None) -> Answer:
-    """Whether the facts imply a claim, which is stated as a fact is: true with a proof, or false with an example.
+    """Whether the facts imply a claim, written like a fact: true with a proof, or false with a counterexample.
 
     >>> from symprob import Probability, events
     >>> A, B = events("A B")

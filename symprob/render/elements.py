@@ -18,7 +18,7 @@ Runs = tuple[str | Box, ...]
 
 @dataclass(frozen=True)
 class Style:
-    """A format's room for a displayed formula, and whether its fractions are `flat`, on one line."""
+    """The width that a format allows a displayed formula, and whether its fractions are `flat`, on one line."""
 
     room: Room
     flat: bool = False

@@ -27,7 +27,10 @@ def linear_form(expression: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.E
 
 
 def innermost_part(target: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
-    """The outermost linear part that holds every use of the unknowns, such as a - b in exp(a - b); else the least."""
+    """The target with its outer functions stripped, such as a - b for exp(a - b).
+
+    Stripping stops at a part that is linear in the unknowns, or has them in more than one of its arguments.
+    """
     holding = [part for part in target.args if part.has(*unknowns)]
     if len(holding) != 1 or not isinstance(holding[0], sp.Expr) or linear_form(target, unknowns) is not None:
         return target
@@ -90,7 +93,7 @@ def monotone(function: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, range
 
 
 def monotone_in_range(function: sp.Expr, x: sp.Symbol, ranges: Assumptions) -> Monotone | None:
-    """The same, over the whole range of x."""
+    """The function as a `Monotone` over the whole range of x, if it is proved to be one."""
     span = ranges.interval(x)
     return monotone(function, x, span.inf, span.sup, ranges.without(x)) if isinstance(span, sp.Interval) else None
 
@@ -141,7 +144,7 @@ def as_function_of(
 
 
 def range_of(target: sp.Expr, unknowns: Sequence[sp.Symbol], ranges: Assumptions) -> tuple[sp.Expr, sp.Expr]:
-    """Ends that a target cannot pass: its own if it is monotone or a sum of monotone terms, else those of its sign."""
+    """Bounds on a target: from its limits if it is monotone or a sum of monotone terms, else from its sign."""
     used = [x for x in unknowns if target.has(x)]
     if len(used) == 1 and (function := monotone_in_range(target, used[0], ranges)):
         return function.ends()

@@ -57,7 +57,7 @@ def label_key(label: str) -> str:
 
 
 def is_missing_marker(value: Any, markers: Iterable[Value]) -> bool:
-    """Whether a cell among numbers marks a gap, as NA does. Letter case is ignored, as it cannot be a label."""
+    """Whether a cell marks a missing value, as NA does, in any letter case: among numbers, "na" is not a label."""
     return isinstance(value, str) and any(value.casefold() == cell_text(marker).casefold() for marker in markers)
 
 
@@ -103,7 +103,7 @@ def cell_value(cell: Any, mark: str | None = None) -> Value | None:
 
 
 def quick_cell_values(cells: Sequence[Any], mark: str | None) -> list[Any]:
-    """`cell_value` each cell, except that a plain number may be a `Decimal`, which is far quicker to make."""
+    """The `cell_value` of each cell, except that a plain number may be a `Decimal`, which is far quicker to make."""
     plain = _PLAIN[mark or "."]
 
     def value(cell: Any) -> Any:

@@ -1,7 +1,7 @@
-"""Sizes for Markov chains, recursions and waiting times."""
+"""Sizes at which the solver for Markov chains, recursions and waiting times changes method, gives up or abridges."""
 
 MOST_STATES = 2_500
-"""Unknowns of a first-step analysis. Past this the states are taken to be endless."""
+"""Unknowns of a first-step analysis. Past this the states are taken to be infinitely many."""
 MOST_MOVES = 30_000
 """Transitions worked out for one question."""
 MOST_LOOK_BACK = 40
@@ -11,18 +11,26 @@ MOST_STATES_IN_FORMULA = 40
 MOST_STATES_FOR_POWER = 400
 """States for which many steps are taken at once, through the characteristic polynomial."""
 STEPS_PER_STATE_FOR_POWER = 8
+"""With no more steps than this for each state, the steps are taken one at a time."""
 MOST_SWEEP_OPERATIONS = 20_000_000
+"""Steps times transitions, when the steps are taken one at a time. Past this the question is unsolved."""
 MOST_SYMBOLIC_SWEEP_OPERATIONS = 20_000
+"""The same limit where a probability is not a fraction."""
 MOST_SYMBOLIC_STATES = 60
 """States that lead to one another, where a probability is not a fraction."""
 LEAST_STATES_FOR_DENSE_SOLVER = 12
+"""Fewer equations are always solved by sparse elimination."""
 MOST_TERMS_UNROLLED = 30
 """Terms of a recursion that are written out as ordinary variables."""
 MOST_TERMS_LISTED = 100
-"""Terms of a part of a chain or an endless sequence that may be listed, as observing them needs."""
+"""Terms in a slice of a chain or of an infinite sequence that may be listed, as they must be to be observed."""
 MOST_STATES_SHOWN = 8
+"""States that the working lists in full."""
 MOST_STEPS_SHOWN = 8
+"""Steps of a chain that the working follows one by one. Of more, it shows the first few."""
 LONGEST_WAIT_SEARCHED = 20_000
+"""Steps within which a quantile of a waiting time is sought."""
 MOST_STATES_DRAWN = 5
+"""States of a transition diagram."""
 LONGEST_PATTERN_WRITTEN_OUT = 100
 """Places at which a pattern in independent terms is looked for without a chain."""

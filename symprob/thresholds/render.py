@@ -25,6 +25,6 @@ HEIGHT_BITS = (128, 2048)  # The precisions tried for a height; a point that is 
 VISIBLE_HEIGHT = 0.003  # A tail below this share of the peak is cut off.
 LOG_LIKELIHOOD_DEPTH = 12  # A log-likelihood is cut off this far below its maximum.
 POLE_HEIGHT = 5  # A pole is cut off at this many times the density at the median.
-FARTHEST_DECADE = 9  # On an endless domain, a peak past this power of ten is found only if the formula names it.
+FARTHEST_DECADE = 9  # On an infinite domain, a peak past this power of ten is found only if the formula names it.
 WINDOW_SEARCH_POINTS = 48  # More points in each zoom find a narrower peak, and take longer.
 MOST_WINDOW_ZOOMS = 14  # A peak that is still narrow after so many zooms is drawn narrow.

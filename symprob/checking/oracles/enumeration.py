@@ -88,7 +88,7 @@ def _is_canonical(point: Point) -> bool:
 
 
 class EnumerationOracle(Oracle):
-    """`total` is the probability of the evidence."""
+    """Exact means, from a list of every outcome with its weight. `total` is the probability of the evidence."""
 
     method, exact = "checking.by_enumeration", True
 
@@ -97,7 +97,7 @@ class EnumerationOracle(Oracle):
         plan, wanted = subject.listable
         found = ExactOutcomes([], [((), fmpq(1))], CountedArithmetic(self.effort.operations))
         for done, (stage, alive) in enumerate(stages_with_live_variables(plan, symbols_in(*wanted)), 1):
-            # Outcomes tend to multiply, so a listing that starts out dearer than its share will not finish.
+            # Outcomes tend to multiply, so a listing that overspends its budget early will not finish.
             found.arithmetic.limit = self.effort.operations * (0.1 + 0.9 * done / len(plan.stages))
             found = _outcomes_after(found, stage, alive)
             if len(plan.stages) > SYMBOLIC_STAGES and not found.rational:

@@ -69,7 +69,7 @@ class Growth:
         return Span(self._x, sp.S.One, sp.oo, self.ranges)
 
     def _read(self, reader: Callable[[sp.Expr, Span], T], formula: sp.Expr) -> T:
-        """What a reader of asymptotic expansions makes of the formula."""
+        """The result of `reader`, which finds a leading term or a limit, on the formula as it is for large n."""
         plain = self.eventually(formula)
         bases = (power.base for power in plain.atoms(sp.Pow) if power.exp.has(self.n))
         if is_singular(plain) or plain.has(sp.I) or any(self.sign(base) != 1 for base in bases):
@@ -160,7 +160,7 @@ class Growth:
         return formula
 
     def eventually(self, node: sp.Expr) -> sp.Expr:
-        """The formula for large n, without pieces. A whole part is put to within a bounded error."""
+        """The formula for large n, without pieces. A floor or ceiling that diverges is its argument plus O(1)."""
         if isinstance(node, sp.Piecewise):
             return self.eventually(next((value for value, test in node.args if self.holds(test)), sp.nan))
         if isinstance(node, Choice):
@@ -245,7 +245,7 @@ class Growth:
         return period if period <= LONGEST_PERIOD else 1
 
     def _on_class(self, formula: sp.Expr, member: sp.Expr) -> sp.Expr:
-        """The formula at a member of a class of residues, with the signs and the waves that this fixes put in."""
+        """The formula with n as `member`, such as 2n + 1, which fixes its alternating signs and periodic terms."""
         moved = substituted(formula, {self.n: member})
         waves = {node: node.func(sp.expand(node.args[0])) for node in moved.atoms(sp.sin, sp.cos, sp.floor, sp.ceiling)}
         for power in self._geometric(moved):

@@ -1,4 +1,4 @@
-"""Multiple integrals as iterated ones: an order of the variables, the cells for it, and each cell in stages."""
+"""Multiple integrals as iterated ones: the region is cut into cells, each integrated one variable at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,10 @@ from symprob.thresholds.exact import MOST_INTEGRATION_ORDERS, MOST_REGION_CELLS,
 
 @dataclass(frozen=True)
 class Stage:
-    """One integral or sum of an iterated one: `body` is `outer`, which is free of its variable, times its own body."""
+    """The integral or sum over one variable, within an iterated one.
+
+    The integrand is `body`. Its factor `outer` is free of the variable, and `found` integrates or sums the rest.
+    """
 
     body: sp.Expr
     outer: sp.Expr
@@ -53,7 +56,7 @@ class CellIntegral:
 def integrate_over_region(
     body: sp.Expr, region: Conjunction, variables: Sequence[sp.Symbol], ranges: Assumptions
 ) -> list[CellIntegral]:
-    """Terms that add up to the integral, summed over the variables that are integers.
+    """The integral of `body` over the region, as terms to be added. Integer variables are summed, not integrated.
 
     Any order of integration must give the same: the body keeps one sign, or is absolutely integrable.
     """
@@ -126,16 +129,16 @@ def _decompositions(
             failure = failure or Unsolved("continuous.too_many_cells", limit=MOST_REGION_CELLS)
             continue
         found, found_any = merge_adjacent_cells(found), True
-        if len(variables) > 2 or _cost(found) <= 1:
+        if len(variables) > 2 or _awkwardness_of_cells(found) <= 1:
             yield found
         else:
             waiting.append(found)
-    yield from sorted(waiting, key=_cost)
+    yield from sorted(waiting, key=_awkwardness_of_cells)
     if failure and not found_any:
         raise failure
 
 
-def _cost(found: list[RegionCell]) -> int:
+def _awkwardness_of_cells(found: list[RegionCell]) -> int:
     """How awkward the cells are: their number, and that of their inner limits that are not polynomials."""
     inner = (end for cell in found for run in cell.limits[:-1] for end in run[1:] if end.free_symbols)
     return len(found) + sum(not end.is_polynomial() for end in inner)
@@ -177,7 +180,7 @@ def _integrate_cell(body: sp.Expr, cell: RegionCell, ranges: Assumptions) -> Ite
 def _integrate_pieces(
     split: list[tuple[Conjunction, sp.Expr]], cell: RegionCell, ranges: Assumptions
 ) -> Iterator[CellIntegral]:
-    """The integral of a body that came out in pieces, which cut the rest of the cell again."""
+    """The integral of a piecewise integrand, whose conditions cut what is left of the cell into smaller cells."""
     order = [run.variable for run in cell.limits]
     for more, body in split:
         for part in region_cells([*cell.conditions, *limit_inequalities(cell.limits), *more], order, ranges):

@@ -29,7 +29,10 @@ def communicating_classes(rows: Mapping[T, Iterable[T]]) -> list[list[T]]:
 
 @dataclass(frozen=True)
 class Solution:
-    """The `value` of the question and the mean of each state. The `trapped` are in classes that are never left."""
+    """The `value` of the question, and each state's `mean`: the expectation of its `State.product` from there on.
+
+    `trapped` holds those means for the states of closed classes, which are never left.
+    """
 
     value: sp.Expr
     trapped: dict[State, sp.Expr]
@@ -42,13 +45,16 @@ class Solution:
 
 
 def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row], known: Row) -> Solution:
-    """The least solution of the equations `rows`, in which some states' means are `known`."""
+    """The least solution of the first-step equations, given the means of some states as `known`.
+
+    `rows` gives each state's mean as a linear combination of states' means, and `start` the answer as another.
+    """
     ranges = transitions.question.ranges
     classes = communicating_classes({state: row for state, row in rows.items() if state not in known})
     trapped: dict[State, sp.Expr] = {}
     for members in classes:
         if _is_never_left(members, rows, ranges):
-            trapped |= dict.fromkeys(members, _value_for_ever(transitions, members))
+            trapped |= dict.fromkeys(members, _value_in_closed_class(transitions, members))
     given = {**known, **trapped, SETTLED: sp.S.One}
     factors = [*start.values(), *(x for row in rows.values() for x in row.values())]
     field = Field([*factors, *(x for x in given.values() if x not in INFINITIES)])
@@ -97,8 +103,8 @@ def _infinite_part(rows: list[Row], infinite: Row, ranges: Assumptions) -> sp.Ex
     return next(iter(ends), None)
 
 
-def _value_for_ever(transitions: Transitions, members: list[State]) -> sp.Expr:
-    """The value of the product on a path that stays in the class, where it makes every move again and again."""
+def _value_in_closed_class(transitions: Transitions, members: list[State]) -> sp.Expr:
+    """The value of `State.product` on a path that stays in a closed class, making each move infinitely often."""
     limits: dict[sp.Basic, sp.Basic] = {}
     added = {pair for state in members for pair in transitions.increments.get(state, ())}
     for part in {part for state in members for part in transitions.needs(state.product).unsettled}:
@@ -123,7 +129,7 @@ def _last_value(transitions: Transitions, state: State, part: Unsettled) -> sp.B
 
 
 def _product_at(product: sp.Expr, limits: dict[sp.Basic, sp.Basic]) -> sp.Expr:
-    """The product at the limits, where two waits that never end are equal, and a factor 0 outweighs any other."""
+    """A `State.product` with each quantity at its limit. Two infinite waiting times are equal, and 0 times ∞ is 0."""
     ties = {}
     for test in product.atoms(Relational):
         waits = test.lhs.as_coefficients_dict()

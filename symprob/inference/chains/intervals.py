@@ -1,4 +1,4 @@
-"""Independent terms with endlessly many values, of which a question needs only the interval that each falls in."""
+"""Independent terms with infinitely many values, of which a question needs only the interval that each falls in."""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""The whole law of a quantity that is read off a path, from the probabilities of its values."""
+"""The distribution and quantiles of a function of a process's path, from the probabilities of its values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
 
-_WORTH = sp.Function("g")
+_ARBITRARY_FUNCTION = sp.Function("g")
 
 
 def mass_as_probability(problem: Problem, question: MassOf) -> Derived[sp.Expr]:
@@ -27,11 +27,14 @@ def mass_as_probability(problem: Problem, question: MassOf) -> Derived[sp.Expr]:
 
 
 def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable] | None:
-    """The mean of an arbitrary function of the quantities shows which values they take."""
+    """The joint table of the quantities, with each entry found as a probability.
+
+    The possible values are read from the mean of g(quantities) for an undefined function g, which has a term for each.
+    """
     if any(isinstance(quantity, FirstIndex) and quantity.high is sp.oo for quantity in quantities):
         return None
-    mean = problem.unconditioned.solve(MeanOf(_WORTH(*quantities) * indicator(problem.condition))).value
-    points = sorted((worth.args for worth in mean.atoms(_WORTH)), key=sp.default_sort_key)
+    mean = problem.unconditioned.solve(MeanOf(_ARBITRARY_FUNCTION(*quantities) * indicator(problem.condition))).value
+    points = sorted((call.args for call in mean.atoms(_ARBITRARY_FUNCTION)), key=sp.default_sort_key)
     if sp.Tuple(*points).has(sp.oo, -sp.oo) or not points:
         raise Unsolved("chains.no_method")
     if all(point[0].is_number for point in points):
@@ -49,7 +52,7 @@ def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derive
 
 
 def law_of_quantity(problem: Problem, question: DistributionOf) -> Derived[Distribution]:
-    """A table or, for a wait that is sure to end, its mass function."""
+    """The law as a table or, for a waiting time that is finite with probability 1, as a mass function."""
     time, *others = question.targets
     if others or not isinstance(time, FirstIndex) or time.high is not sp.oo or not time.low.is_Integer:
         table = problem.solve(TableOf(*question.targets))

@@ -37,11 +37,11 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     in_laws = sp.Tuple(*(parameter for variable in variables for parameter in variable.law.parameters))
     stated, steps = sp.Tuple(problem.condition, *parts), []
     for process in processes:
-        restated = _in_one_kind(process, stated, in_laws, problem.ranges)
+        restated = _as_counts_or_arrivals(process, stated, in_laws, problem.ranges)
         steps += [step("chains.count_and_arrival", *_equivalences(restated))] if restated else []
         stated = substituted(stated, restated)
     problem = replace(problem, condition=stated[0])
-    pieces = _Pieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
+    pieces = _IndependentPieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
     return Reduction(simpler, asked, lambda: [*steps, *pieces.steps])
 
@@ -50,7 +50,7 @@ def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
     return (relation(listed([old], "{}"), "=", listed([new], "{}")) for old, new in restated.items())
 
 
-def _in_one_kind(
+def _as_counts_or_arrivals(
     process: Variable, stated: sp.Basic, in_laws: sp.Basic, ranges: Assumptions
 ) -> dict[sp.Basic, sp.Basic]:
     """Events restated so that only counts are left or, failing that, only arrival times; none if neither can be."""
@@ -69,7 +69,7 @@ def _in_one_kind(
 
 
 def _restated(test: Relational, process: Variable, kind: type[PoissonTerm], ranges: Assumptions) -> sp.Basic | None:
-    """The kth event has come by time t exactly when N(t) ≥ k."""
+    """A relation on an arrival time as one on a count, or the reverse: the kth event has come by t iff N(t) ≥ k."""
     (term, bound), sign = test.args, test.rel_op
     if not isinstance(term, kind):
         term, bound, sign = bound, term, FLIPPED[sign]
@@ -99,8 +99,11 @@ def _given_count(condition: sp.Basic, process: Variable) -> sp.Eq | None:
     return None
 
 
-class _Pieces:
-    """Makes the independent variables of each process when it is first met, with the `steps` that state them."""
+class _IndependentPieces:
+    """Writes each process's counts and arrival times in independent variables: increments, gaps or uniform points.
+
+    A process is split when it is first met. `steps` state the laws of the new variables.
+    """
 
     def __init__(self, problem: Problem, terms: set[PoissonTerm], taken: set[str]) -> None:
         self.problem, self.terms = problem, terms

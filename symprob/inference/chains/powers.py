@@ -62,7 +62,7 @@ def _times(vector: list[Element], matrix: SparseRows, zero: Element) -> list[Ele
 
 
 def _in_whole_numbers(vector: list[fmpq], matrix: SparseRows, steps: int) -> list[sp.Expr]:
-    """The same over common denominators, so that no fraction is reduced on the way."""
+    """The vector times a power of the matrix, over common denominators, so that no fraction is reduced on the way."""
     scale = math.lcm(*(int(entry.q) for row in matrix for _, entry in row))
     if steps * math.log10(scale) > limits.NUMBER_DIGITS:
         raise Unsolved("chains.many_steps")

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
-    """Of a Markov chain over all its states, and of a recursion over those that it can reach."""
+    """The stationary law of a Markov chain over all its states, or of a recursion over those that it can reach."""
     if isinstance(sequence.law, MarkovChain) and not sequence.parents:
         rows = {s: {to: p for to, p in row.items() if p != 0} for s, row in sequence.law.rows.items()}
         found = _balance(problem, rows, {state: show(state) for state in rows})

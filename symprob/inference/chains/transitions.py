@@ -24,7 +24,8 @@ Terms = tuple[sp.Basic, ...]
 class State(NamedTuple):
     """The `memory` of each track, latest first, and the `pending` formulas of each window, soonest first.
 
-    It stands for the mean, from there on, of `product`: a product of unsettled quantities.
+    Each state is an unknown of the first-step equations. Its "mean" is the expectation, from there on, of `product`:
+    a product of `Unsettled` quantities, such as the time still to wait.
     """
 
     memory: tuple[Terms, ...]

@@ -1,4 +1,7 @@
-"""Waits whose states are endless or depend on a symbol, but have a known structure: random walks and collecting."""
+"""Closed forms for the first passage of a random walk, the gambler's ruin and the coupon collector.
+
+They serve where the states cannot be listed, being too many or depending on a symbol.
+"""
 
 import math
 from dataclasses import dataclass
@@ -24,10 +27,10 @@ _POSITION = sp.Dummy("y", integer=True)
 
 @dataclass(frozen=True)
 class Passage:
-    """A walk that is `distance` from a level, which it nears by at most 1 in a step.
+    """First passage: the time T at which a walk reaches a level `distance` away, nearing it by at most 1 in a step.
 
     `steps` gives the probability of each move towards it, and `trend` is the sign of their mean, the `drift`.
-    The state asks for a `power` of the wait, times `if_reached` or `if_missed`.
+    The `value` is the mean of T^`power` times a factor: `if_reached` if T is finite, else `if_missed`.
     """
 
     distance: sp.Expr
@@ -53,7 +56,7 @@ class Passage:
 
     @property
     def moment(self) -> sp.Expr:
-        """Of the wait, given that it ends. A walk that drifts away then behaves as its mirror image does."""
+        """E(T^power), given that T is finite. A walk that drifts away then behaves as its mirror image does."""
         if self.power == 0 or self.trend == 0:
             return sp.oo if self.power else sp.S.One
         speed = self.trend * self.drift
@@ -70,9 +73,10 @@ class Passage:
 
 @dataclass(frozen=True)
 class Corridor:
-    """A walk that moves `up` or `down` by 1, or stays, until it has risen by `above` or fallen by `below`.
+    """The gambler's ruin: a walk with steps of 1, -1 or 0, until it has risen by `above` or fallen by `below`.
 
-    The state asks for the mean wait or, if there are `payoffs`, for the first at the top and the second at the bottom.
+    `up` and `down` are the probabilities of 1 and -1. The `value` is the mean duration or, if there are `payoffs`
+    (one for ending at the top and one for the bottom), the mean payoff.
     """
 
     above: sp.Expr
@@ -84,7 +88,7 @@ class Corridor:
 
     @property
     def chance(self) -> sp.Expr:
-        """Of ending at the top."""
+        """The probability of ending at the top."""
         width = self.above + self.below
         if self.is_fair:
             return self.below / width
@@ -102,7 +106,10 @@ class Corridor:
 
 @dataclass(frozen=True)
 class Collection:
-    """A count that rises by 1 with probability j/`size`, where j falls from `most` to `fewest`, one rise at a time."""
+    """The coupon collector: each step finds a new coupon with probability j/`size`, where j are still missing.
+
+    The waiting time adds a geometric time for each j from `most` down to `fewest`. `value` is the mean of its `power`.
+    """
 
     size: sp.Expr
     most: sp.Expr
@@ -110,7 +117,7 @@ class Collection:
     power: int
 
     def _sum(self, exponent: int) -> sp.Expr:
-        """Of (size/j)^exponent. Very long sums of fractions are not worked out."""
+        """The sum over j of (size/j)^exponent. Very long sums of fractions are not worked out."""
         if self.most.is_number and self.most > MOST_STATES:
             raise Unsolved("chains.many_states")
         return self.size**exponent * (sp.harmonic(self.most, exponent) - sp.harmonic(self.fewest - 1, exponent))
@@ -132,7 +139,7 @@ class _Walk(NamedTuple):
 
 
 def known_wait(transitions: Transitions, time: int, state: State) -> KnownWait | None:
-    """What the state waits for, if it is one track reaching a level, and that track's states cannot all be listed."""
+    """The state as one of the three problems, if it waits for a level and the states on the way cannot be listed."""
     needs = transitions.needs(state.product)
     event, *others = {_awaited_event(part) for part in needs.unsettled}
     if others or event is None or [len(terms) for terms in state.memory if terms] != [1]:
@@ -217,7 +224,7 @@ def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assump
     payoffs = None
     if part.kind == "value" and part.body.formula == walk.position:
         top, bottom = (residual(product, {part: walk.start + gap}) for gap in (above, below))
-        payoffs = _decided_by(ranges, top), _decided_by(ranges, bottom)
+        payoffs = _with_relations_decided(ranges, top), _with_relations_decided(ranges, bottom)
     elif part.kind != "time" or product != part:
         return None
     drift = walk.steps[1] - walk.steps[-1]
@@ -226,7 +233,7 @@ def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assump
     return Corridor(above, -below, walk.steps[1], walk.steps[-1], signs == {0}, payoffs)
 
 
-def _decided_by(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
+def _with_relations_decided(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
     tests = {test: ranges.holds(compare(test.lhs - test.rhs, test.rel_op, 0)) for test in value.atoms(Relational)}
     if None in tests.values():
         raise Unsolved("chains.undecided", condition=next(test for test, holds in tests.items() if holds is None))
@@ -249,7 +256,7 @@ def _collection(
 
 
 def _awaited_event(part: Unsettled) -> sp.Basic | None:
-    """The event of an endless wait, or of an endless count of how often it happens."""
+    """The event that is waited for with no time limit, or whose occurrences are counted over all time."""
     if part.kind != "total" and part.stop is not None and part.stop.end == math.inf:
         return part.stop.formula
     body = part.body.formula
@@ -258,7 +265,7 @@ def _awaited_event(part: Unsettled) -> sp.Basic | None:
 
 
 def _power_and_cases(product: sp.Expr) -> tuple[int, sp.Expr, sp.Expr] | None:
-    """The power of the wait in the product, and the rest of it if the level is reached and if it is not."""
+    """The power of the waiting time in a `State.product`, and its other factor if the level is reached and if not."""
     parts = product.atoms(Unsettled)
     if any(part.kind == "value" for part in parts):
         return None

@@ -18,9 +18,10 @@ from symprob.families.by_formula import Density
 
 @dataclass(frozen=True)
 class Spline:
-    """A sum of truncated powers. At knot a, the polynomial's coefficient of degree k + 1 weighs (x − a)₊ᵏ / k!.
+    """A sum of truncated powers (x − a)₊ᵏ / k!, held as its Laplace transform.
 
-    These are Laplace transforms, so `*` is convolution, and the `unit` is a point mass at 0.
+    Each power transforms to e^(−as) / s^(k + 1), so `knots` maps each knot a to a polynomial in 1/s.
+    Thus `*` is convolution, and the `unit` is a point mass at 0.
     """
 
     knots: dict[fmpq, fmpq_poly]
@@ -67,7 +68,7 @@ class Spline:
 
 
 class SplineDensity(Density, public=False):
-    """A density that is a continuous spline, and so has a distribution function to hand."""
+    """A density that is a continuous spline, whose distribution function is the spline's integral."""
 
     def __init__(self, x: sp.Symbol, spline: Spline) -> None:
         super().__init__(x, spline.in_pieces(x))

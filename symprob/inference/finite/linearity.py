@@ -34,7 +34,7 @@ def random_terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 
 
 def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
-    """The mean of a sum that has at most so many kinds of terms."""
+    """The mean of a sum, term by term. Exchangeable terms are one kind; None if there are more than `most` kinds."""
     terms = _gather_alike_terms(
         problem, (_MomentTerm(factor, "E", (part,)) for factor, part in random_terms(quantity)), most
     )

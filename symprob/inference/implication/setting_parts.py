@@ -1,4 +1,4 @@
-"""What claims about events and about moments have in common."""
+"""Helpers for building the `Setting` in which a claim is decided, shared by claims about events and about moments."""
 
 from collections.abc import Callable, Iterator
 
@@ -19,7 +19,7 @@ def queries_in(*statements: sp.Basic) -> list[Query]:
 
 
 def symbol_ranges(ranges: Assumptions, *parts: sp.Basic) -> sp.Basic:
-    """The conditions on the symbols, if the parts have any that are not random."""
+    """All the conditions on symbols, or true if the expressions have no symbol but variables and open moments."""
     has_symbols = any(not isinstance(symbol, Variable | OpenMoment) for symbol in symbols_in(*parts))
     return all_of(ranges.conditions) if has_symbols else sp.true
 
@@ -27,7 +27,7 @@ def symbol_ranges(ranges: Assumptions, *parts: sp.Basic) -> sp.Basic:
 def example_values(
     facts: sp.Basic, claim: sp.Basic, values: Solution, shown: Callable[[sp.Basic], Formula]
 ) -> Iterator[Step]:
-    """What the facts and the claim come to in an example."""
+    """The steps that give, in an example, the values of the symbols and of the queries in the facts and the claim."""
     symbols = [relation(x, "=", value) for x, value in values.items() if not isinstance(x, Query)]
     if symbols:
         yield step("implication.symbols", listed(symbols))

@@ -72,7 +72,10 @@ def _proportional_groups(problem: Problem, targets: tuple[sp.Basic, ...]) -> Ite
 
 
 def _summand(variable: Variable, weight: sp.Expr) -> _FamilySum | None:
-    """One weighted variable as a law that can be added: -Binomial is reflected, and a geometric counts failures."""
+    """One weighted variable as a shift plus a law that is closed under addition.
+
+    -Binomial(n, p) is Binomial(n, 1 - p) - n, and a geometric variable is 1 plus a negative binomial one.
+    """
     law = variable.law
     if not isinstance(law, Family):
         return None
@@ -148,7 +151,7 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
 
 
 def _stem_named(written: Formula | None) -> str | None:
-    """The stem of a variable that prints as this does, if it is a plain name or a mean such as X̄."""
+    """The name to give a new variable so that it prints as `written`, if that is a plain name or a mean such as X̄."""
     name = written.name if isinstance(written, Spelling) else written
     if not isinstance(name, Name) or name.index or name.accent not in ("", "bar"):
         return None

@@ -85,7 +85,7 @@ def _rational_multiples(value: sp.Expr) -> list[tuple[Value, sp.Expr]]:
 
 
 def variable_windows(condition: sp.Basic) -> dict[sp.Basic, Window]:
-    """The bounds that the condition puts directly on variables of families that are, or may be, long."""
+    """The bounds that the condition puts directly on variables whose families may have too many values to list."""
     found: dict[sp.Basic, Window] = {}
     for part in conjuncts(condition):
         if not isinstance(part, Relational):
@@ -114,15 +114,16 @@ def _narrow_window(window: Window, signs: Set[int], bound: Value) -> Window:
 def _recent_attempts(
     problem: Problem, quantities: tuple[sp.Basic, ...], best: bool
 ) -> dict[float, JointWeights | Unsolved]:
-    """What came of each effort spent on a recent question; the working asks again for what the value needed."""
+    """A cache of the result or the failure at each `effort`, since the working asks again for the answer's tables."""
     return {}
 
 
 def joint_weights(
     problem: Problem, quantities: Sequence[sp.Basic] = (), *, best: bool = False, effort: float = 1
 ) -> JointWeights:
-    """The joint weights of the quantities and the evidence, within a share, `effort`, of the limits on size and work.
+    """The joint weights of the quantities and the evidence, by variable elimination.
 
+    `effort` is the fraction of the limits on size and work that may be used; past it, this raises `Unsolved`.
     With `best`, only the likeliest values are sure to be there.
     """
     attempts, capacity = _recent_attempts(problem, tuple(quantities), best), 4

@@ -72,7 +72,7 @@ def count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) ->
 
 
 def are_matches(terms: Sequence[sp.Basic]) -> bool:
-    """Whether all the items of an urn are drawn, and each term says that its draw is a different one of them."""
+    """Whether this is the matching problem: an urn is emptied, and each term tests its draw for a different item."""
     urn, events = common_urn(terms), [indicated_event(term) for term in terms]
     places = {event.rhs for event in events if isinstance(event, sp.Eq) and isinstance(event.lhs, Variable)}
     return urn is not None and urn.size == len(terms) == len(places) and places == set(urn.values)
