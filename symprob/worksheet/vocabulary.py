@@ -68,8 +68,8 @@ SHORT_NAMES = {
     "arctan": "atan",
 }
 """Books' names for functions, each of which gives way to a name that the problem has defined."""
-YIELDING_NAMES = ("CI", "SE", "fit", "power", "pvalue", "statistic", "test")
-"""The functions whose names a problem may take for a quantity, which is then a factor before a bracket."""
+YIELDING_NAMES = ("KL", "MSE", "arrival", "bias", "greatest", "least", "limit", "power", "pvalue", "statistic", "test")
+"""Functions that never take one quantity alone, so that a quantity with such a name is a factor before a bracket."""
 MOMENT_LETTERS = ("E", "D")
 """The questions that need no brackets, as in EX and D|X|."""
 _OTHER_NAMES = {"variance": "Var", "covariance": "Cov", "correlation": "Corr", "expectation": "E", "std": "SD"}

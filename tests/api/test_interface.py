@@ -75,7 +75,7 @@ def test_python_has_every_name_that_a_worksheet_has():
         for name in (*QUESTIONS, *FAMILIES, *FUNCTIONS.keys() - {"abs"})
         if not hasattr(symprob, renamed.get(name, name))
     ] == []
-    assert [name for name in AGGREGATES if not hasattr(symprob.Series, name)] == []
+    assert [name for name in AGGREGATES if not hasattr(symprob.Series, name) and not hasattr(symprob, name)] == []
 
 
 def test_facts_about_spread_fix_unknown_constants():

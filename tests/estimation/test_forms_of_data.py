@@ -23,7 +23,6 @@ a, b, q = sp.symbols("a b q")
         (s.Poisson(a + b), stats.poisson(5)),
         (s.Binomial(8, b / (a + b)), stats.binom(8, 0.4)),
     ],
-    ids=str,
 )
 def test_a_class_counts_by_its_probability(law, reference):
     X = rv("X", law)

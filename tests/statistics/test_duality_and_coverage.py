@@ -112,7 +112,9 @@ def test_where_a_method_does_not_apply(worksheet, status):
 
 
 def test_a_quantity_keeps_a_name_that_is_also_a_question():
-    assert solve("SE = 0.9\nSE(1 - 0.5)^2")[0].value == sp.Rational(9, 40)
+    assert solve("power = 0.9\npower(1 - 0.5)^2")[0].value == sp.Rational(9, 40)
+    sheet = "X ~ Bernoulli(p)\nobserve X = [1, 0, 0, 1]\nSE = 3\nSE(p)"
+    assert solve(sheet)[0].value == sp.Rational(1, 4)
 
 
 def test_the_figures_mark_the_critical_value_and_the_null_value():
