@@ -166,7 +166,8 @@ def undefined_where(formula: sp.Basic, condition: sp.Basic, ranges: Assumptions)
         return formula
     if isinstance(formula, sp.Piecewise):
         return sp.Piecewise((sp.nan, condition), *formula.args)
-    needed = all_of(_as_inequality(part, ranges) for part in conjuncts(negation(condition)))
+    parts = conjuncts(negation(condition))
+    needed = all_of(_as_inequality(part, ranges.assuming(*parts)) for part in parts)
     return sp.Piecewise((formula, needed), (sp.nan, True))
 
 

@@ -219,9 +219,10 @@ def _with_proviso(
         else:
             lost.append(case)
     formula = join_cases(solved, ranges)
-    # Where a formula divides by zero, it says for itself that it has no value.
+    # Where a formula divides by zero, it says for itself that it has no value. But a proviso must not let that in.
     if isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise, sp.Min, sp.Max):
-        lost = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
+        finite = [case for case in lost if not formula.xreplace(case.values).has(sp.nan, sp.zoo)]
+        lost = [case for case in lost if case in finite or not _unsolved_reason([case])] if finite else []
     if reason := _unsolved_reason(lost):
         raise reason
     return undefined_where(formula, separating_condition(lost, solved, ranges), ranges)

@@ -42,7 +42,7 @@ class Normal(Family):
     def write(self) -> Formula:
         if self.sigma.is_Symbol:
             return applied("Normal", self.mu, relation(Name("sd"), "=", self.sigma))
-        variance = sp.together(square) if (square := self.sigma**2).is_Pow else square
+        variance = sp.together(square) if (square := self.variance()).is_Pow else square
         return applied("Normal", self.mu, 1 if variance == 1 else relation(Name("variance"), "=", variance))
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
@@ -58,7 +58,8 @@ class Normal(Family):
         return self.mu
 
     def variance(self) -> sp.Expr:
-        return self.sigma**2
+        factors = sp.Mul.make_args(self.sigma)
+        return sp.Mul(*((factor.args[0] if isinstance(factor, sp.Abs) else factor) ** 2 for factor in factors))
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return sp.exp(self.mu * t + self.sigma**2 * t**2 / 2)

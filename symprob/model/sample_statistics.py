@@ -21,7 +21,7 @@ from symprob.derivation.formula import (
 )
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import remainder
+from symprob.exact.constants import is_number, remainder
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.model.sample_sums import GREATEST, LEAST, SampleSums
@@ -103,6 +103,20 @@ class GeneralSampleSums(SampleSums):
         relation = ">=" if 0 in signs or self.selection is not sp.true else ">"
         return [compare(side * statistic, relation, 0) for side in (1, -1) if -side not in signs]
 
+    def _end_facts(self, function: sp.Expr, total: sp.Expr) -> list[sp.Basic]:
+        """That a total is beyond n times the function's value at a fixed end of the support, if each term is."""
+        facts = []
+        for x in function.free_symbols.intersection(self.xs):
+            limits = (c for c in self._ranges_of_one.about(x) if c.is_Relational and x in c.args)
+            for end in (side for limit in limits for side in limit.args if is_number(side)):
+                if is_number(bound := function.xreplace({x: end})) and bound != 0:
+                    gap = function - bound
+                    # Logarithms are in the order of their arguments.
+                    if isinstance(function, sp.log) and self.ranges.sign(at_end := sp.exp(bound)) == 1:
+                        gap = function.args[0] - at_end
+                    facts += self._sign_facts(gap, total - self.size * bound)
+        return facts
+
     def _sum_over_sample(self, body: sp.Expr) -> tuple[sp.Expr, Operator]:
         """The sum in plain sympy, and as it is written."""
         size = self.sample.size
@@ -152,6 +166,7 @@ class GeneralSampleSums(SampleSums):
             symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)
         if whole:
             self.totals[function] = symbol
+            self.know(*self._end_facts(function, symbol))
         self.know(*self._sign_facts(function, symbol))
         return symbol
 

@@ -7,6 +7,7 @@ import sympy as sp
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Grid, grid
+from symprob.render.layout.numerals import in_decimals
 from symprob.render.layout.term_order import sorted_for_print
 from symprob.thresholds.render import MOST_TABLE_ROWS
 
@@ -31,7 +32,7 @@ def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | N
     return grid([quantities, measure], zip(values, table.values(), strict=True))
 
 
-def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
+def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...], digits: int) -> Grid:
     """A mass function as a table, with margins if it is joint."""
     table = dict(value.items())
     keys = sorted_for_print(table)
@@ -41,8 +42,14 @@ def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...]) -> Grid:
             return _joint_grid(table, firsts, seconds, _corner(quantities))
     ends = MOST_TABLE_ROWS // 4
     kept = keys if len(keys) <= MOST_TABLE_ROWS else [*keys[:ends], None, *keys[-ends:]]
-    rows = [(f.Dots(), f.Dots()) if key is None else (key, table[key]) for key in kept]
+    rows = [(f.Dots(), f.Dots()) if key is None else (key, _with_decimal(table[key], digits)) for key in kept]
     return grid([f.listed(quantities, "()" if quantities[1:] else ""), f.Name("P")], rows)
+
+
+def _with_decimal(chance: sp.Expr, digits: int) -> Formula:
+    """A probability, followed by its decimal if it is irrational."""
+    decimals = [] if chance.is_Rational else in_decimals(chance, digits)
+    return f.relation(chance, "approx", *decimals) if decimals else f.show(chance)
 
 
 def _joint_grid(

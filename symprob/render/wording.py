@@ -13,6 +13,7 @@ from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.families.by_formula import CDF, ByFormula
+from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
@@ -190,18 +191,28 @@ def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOption
     return f.listed(equations)
 
 
-def _limiting_law(answer: Answer, statistic: Formula) -> Line | Step:
+def _limiting_law(answer: Answer, statistic: Formula, digits: int) -> Line | Step:
     value, law = answer.derived.value, answer.law
     if isinstance(value, sp.Dict) and len(value) == 1:
         return f.relation(statistic, "in_distribution", *value.keys())
     if isinstance(value, sp.Dict):
-        return step("convergence.to_table", answer_grid(value, (f.phrase("render.value"),)), quantity=statistic)
+        return step("convergence.to_table", answer_grid(value, (f.phrase("render.value"),), digits), quantity=statistic)
     if isinstance(law, ByFormula):
         form = "CDF" if isinstance(law, CDF) else "Mass" if law.discrete else "Density"
         return step(
             "convergence.to_law", chain(f.applied(FORMULA_LAWS[form], *law.variables), value), quantity=statistic
         )
     return f.relation(statistic, "in_distribution", law.with_parameters(value.args) if law else value)
+
+
+def _normal_in_decimals(law: Normal, digits: int) -> list[Any]:
+    """A sign, and the law with decimals for its mean and variance; nothing unless that says something new."""
+    moments = law.mean(), law.variance()
+    if not in_decimals(sp.Tuple(*moments), digits):
+        return []
+    mean, variance = (next(iter(in_decimals(moment, digits)), moment) for moment in moments)
+    written = f.applied("Normal", mean, f.relation(f.Name("variance"), "=", variance))
+    return ["approx" if is_rounded(written) else "=", written]
 
 
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
@@ -217,7 +228,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         verdict = "convergence.consistent" if value else "convergence.inconsistent"
         return step(verdict, estimator=arguments[0], target=arguments[1])
     if kind is LimitingLaw:
-        return _limiting_law(answer, *arguments)
+        return _limiting_law(answer, arguments[0], options.digits)
     if kind is IndependenceOf and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:
@@ -227,11 +238,12 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
     if (statement := _statement_tested(question)) and value in (0, 1):
         return step("render.holds" if value else "render.does_not_hold", statement=statement)
     if isinstance(value, sp.Dict) and name:
-        return answer_grid(value, arguments)
+        return answer_grid(value, arguments, options.digits)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
         law = answer.law.with_parameters(value.args) if answer.law else value
-        return f.relation(subject, "~", law) if given is None else f.relation(subject, "|", given, "~", law)
+        decimals = _normal_in_decimals(law, options.digits) if kind is PosteriorOf and isinstance(law, Normal) else []
+        return f.relation(subject, *([] if given is None else ["|", given]), "~", law, *decimals)
     if isinstance(answer.law, ByFormula):
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
         subject = _subject(DistributionOf, question)

@@ -31,6 +31,8 @@ MOST_PRIOR_VALUES = 5000
 MOST_POSTERIOR_COMPONENTS = 60
 # With more values, the working shows the first in place of the table.
 MOST_POSTERIOR_ROWS = 12
+# The digits of an irrational probability in that table.
+POSTERIOR_DIGITS = 4
 # A normalising constant with more operations is shown as a letter and a decimal.
 LONGEST_NORMALISING_CONSTANT = 8
 

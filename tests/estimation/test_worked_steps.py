@@ -62,3 +62,19 @@ def test_a_local_maximum_is_not_passed_off_as_the_answer():
     evidence = [observe(rv("X", symprob.Cauchy(a, 1)), [0, 7]), observe(rv("Y", symprob.Cauchy(a * b, 1)), [1, 4, 9])]
     with pytest.raises(Unsolved):
         MLE(a, b, given=[*evidence, observe(rv("Z", symprob.Logistic(b, 1)), [2, 3])])
+
+
+def test_a_total_over_the_sample_keeps_to_the_range_of_the_data():
+    """Every x exceeds 2, so Σ ln x exceeds n ln 2, and only the range of θ can fail."""
+    (result,) = symprob.solve("assume t > 1\nX ~ Density(x, t*2^t/x^(t + 1), x > 2)\nobserve X = sample(n)\nMLE(t)")
+    (_, condition), _ = result.answer.value.args
+    assert isinstance(condition, sp.Lt | sp.Gt)
+    assert "does not exist if n + n ln 2 ≤ ∑_{i=1}^n ln x_i." in result.answer.render()
+
+
+def test_a_proviso_leaves_out_the_data_at_which_the_estimate_divides_by_zero():
+    """The estimate 1/v exceeds 2 just when v is strictly between 0 and 1/2."""
+    (result,) = symprob.solve("assume t > 2\nX ~ Normal(1/t, 1)\nobserve X = v\nMLE(t)")
+    (v,) = result.answer.value.free_symbols
+    (_, condition), _ = result.answer.value.args
+    assert [bool(condition.subs(v, sp.Rational(k, 4))) for k in (-1, 0, 1, 2)] == [False, False, True, False]

@@ -124,3 +124,24 @@ def test_an_answer_does_not_repeat_the_cases_of_the_last_step():
 def test_a_long_fraction_is_left_to_the_bare_answer():
     worksheet = "X ~ Binomial(15, 0.3)\nP(X <= 2)"
     assert ["126827714622763" in text(worksheet, steps=steps) for steps in ("full", "none")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "line"),
+    [
+        ("t ~ {1: 0.5, 2: 0.3, 3: 0.2}\nX ~ Poisson(t)\nposterior(t | X = 2)", "12e⁻²/(5e⁻¹ + 12e⁻² + 18e⁻³) ≈ 0.3725"),
+        ("m ~ Normal(50, 4)\nX ~ Normal(m, 6)\nobserve X = [55, 58, 49, 54]\nposterior(m)", "= N(52.56, 5.76)"),
+        ("X ~ Uniform(0, 2)\ncdf(X, x)", "1 if x ≥ 2"),
+        ("K ~ Uniform(-3, 7)\nP(K^2 >= 4)", "−3 < k < 7"),
+        ("X ~ Normal(80, variance = 48)\nP(X > 89.5)", "(89.5 − 80)/√48"),
+        ("X ~ Normal(80, variance = 48)\nP(X > 89.5)", "Φ(1.3712)"),
+        ("X ~ Normal(0, 1)\nP(-1.5 < X < 2)", "0.93319 + 0.97725 − 1"),
+        ("X ~ Normal(m, abs(a)*s)\nVar(X)", "Var(X) = a²s²"),
+        ("X ~ Exponential(mean = 200)\nVar(X)", "Var(X) = 200² = 40000"),
+        ("X ~ Bernoulli(0.3)\nVar(X)", "Var(X) = p(1 − p)"),
+        ("unknown p\nX ~ Binomial(2, p)\nP(X >= 1) = 7/16\nE(X)", "p = 7/4 does not satisfy 0 ≤ p ≤ 1"),
+        ("X, Y ~ Die(6)\nP(X = 6 or Y = 6 | X + Y >= 9)", "Among these, X = 6 or Y = 6 holds for 7"),
+    ],
+)
+def test_numbers_and_ranges_are_written_as_in_a_book(worksheet, line):
+    assert line in text(worksheet)

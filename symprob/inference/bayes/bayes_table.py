@@ -6,9 +6,23 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, abridged, applied, listed, quotient, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Numeral,
+    abridged,
+    applied,
+    listed,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.tidy import tidy
 from symprob.exact.zeros import equations_of
 from symprob.families.distribution import Distribution, Outcomes
@@ -18,7 +32,13 @@ from symprob.inference.bayes.chain_rule import posterior_by_chain_rule
 from symprob.inference.rules.model_structure import urn_sequences
 from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.variables import coordinates, variables_in
-from symprob.thresholds.rules import MOST_POSTERIOR_COMPONENTS, MOST_POSTERIOR_ROWS, MOST_PRIOR_VALUES, WORKED_CASES
+from symprob.thresholds.rules import (
+    MOST_POSTERIOR_COMPONENTS,
+    MOST_POSTERIOR_ROWS,
+    MOST_PRIOR_VALUES,
+    POSTERIOR_DIGITS,
+    WORKED_CASES,
+)
 
 
 class _Case(NamedTuple):
@@ -67,7 +87,7 @@ def _posterior_by_cases(belief: PriorAndLikelihood, block: Block, outcomes: Outc
     if not alike or too_many or any(case.rest.provisos for case in cases):
         raise Unsolved("bayes.cases", parameter=name)
     weight = tidy(sp.Add(*(case.rest.weight for case in cases)), belief.ranges)
-    chances = [tidy(case.rest.weight / weight, belief.ranges) for case in cases]
+    chances = _shares([case.rest.weight for case in cases], weight, belief.ranges)
     table = Table.__new__(Table).with_parameters((sp.Tuple(*(case.point for case in cases)), sp.Tuple(*chances)))
     laws = {block: table} | {other: _law_by_case(block, other, cases) for other in first.laws}
 
@@ -78,6 +98,14 @@ def _posterior_by_cases(belief: PriorAndLikelihood, block: Block, outcomes: Outc
             yield from _bayes_table_steps(belief, name, dict(outcomes), cases, chances, weight)
 
     return Posterior(laws, weight, Derived(None, working), (), first.determined)
+
+
+def _shares(weights: list[sp.Expr], whole: sp.Expr, ranges: Assumptions) -> list[sp.Expr]:
+    """Each weight over the whole. A sum of irrational numbers stays as the one denominator of them all."""
+    if whole.is_Add and is_number(whole):
+        scale, denominator = whole.primitive()
+        return [weight / scale / denominator for weight in weights]
+    return [tidy(weight / whole, ranges) for weight in weights]
 
 
 def _bayes_table_steps(
@@ -101,7 +129,9 @@ def _bayes_table_steps(
     for case, weight, chance in zip(cases, weights, chances, strict=True):
         prior = priors[case.point]
         prior_and_likelihood = [prior, tidy(weight / prior, belief.ranges)] if plain else []
-        rows.append([case.point, *prior_and_likelihood, weight, chance])
+        is_irrational = is_number(chance) and not chance.is_Rational
+        shown = Numeral(decimal(chance, POSTERIOR_DIGITS), rounded=True) if is_irrational else chance
+        rows.append([case.point, *prior_and_likelihood, weight, shown])
     factors = [applied("P", name), applied(likelihood_name(belief.variables), name)] if plain else []
     yield step("bayes.table", grid([name, *factors, Name("w"), applied("P", name, given=belief.given)], rows))
 

@@ -60,8 +60,8 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
         return None
     values, observations = _observed_draws(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
-    # Of finite causes, only one is weighed here, and only by a density: other solvers add up the rest in bulk.
-    weighed = len(hidden) == 1 and not all(variable.law.discrete for variable in values)
+    # Of finite causes, only one is weighed here, by a density or for its own sake: other solvers add up the rest.
+    weighed = len(hidden) == 1 and (hidden == [*targets] or not all(variable.law.discrete for variable in values))
     if not (problem.samples or weighed or improper) and all(has_finite_support(variable.law) for variable in hidden):
         return None
     copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)

@@ -6,12 +6,12 @@ from functools import partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, applied, show
+from symprob.derivation.formula import Formula, Name, applied, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import compare, indicator, substituted
+from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.exact.regions.decomposition import Limits, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -135,8 +135,8 @@ def probability_by_cdf(
             rule = "continuous.standard" if score == show(variable) else "continuous.standardise"
             reason = partial(step, rule, score=score)
         elif isinstance(law, Family):
-            formula = problem.ranges.assuming(*whole.region).refined(cdf(x))
-            yield step("continuous.family_cdf", chain(applied("F", x), formula), law=law)
+            line = relation(applied("F", x), "=", problem.ranges.assuming(*whole.region).refined(cdf(x)))
+            yield step("continuous.family_cdf", with_condition(line, all_of(whole.region)), law=law)
         links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
         if len(found.pieces) > 1:
             yield reason(*([chain(head, applied("P", event))] if points else []))

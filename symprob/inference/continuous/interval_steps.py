@@ -1,5 +1,6 @@
 """The probability of intervals of one variable as books write it: differences of F, or of Φ with its table values."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -64,8 +65,10 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
 
 
 def standard_score(law: Normal, x: sp.Expr) -> Formula:
-    """(x − μ)/σ, as written."""
+    """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
     centred = show(x) if law.mu == 0 else show(x) - law.mu
+    if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
+        return centred / function("sqrt", law.sigma**2)
     return centred if law.sigma == 1 else centred / law.sigma
 
 
@@ -109,8 +112,33 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         yield step("continuous.symmetry", chain(head, by_symmetry(lambda z: function("Phi", z)), value))
     if set(table) != {0}:
         result = sum(looked_up(high) - looked_up(low) for _, low, high in intervals)
-        entries = (chain(function("Phi", z), entry(z)) for z in table if z != 0)
-        yield step("continuous.normal_table", *entries, chain(head, by_symmetry(entry), Numeral(str(result), True)))
+        entries = (chain(function("Phi", z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
+        numbers = _collected(intervals, scores, entry) if negative else by_symmetry(entry)
+        yield step("continuous.normal_table", *entries, chain(head, numbers, Numeral(str(result), True)))
+
+
+def _at_decimal_score(z: sp.Expr) -> list[Formula]:
+    """Φ at the score as a decimal, unless it is a short one already."""
+    if z.is_Rational and 10**NORMAL_TABLE_DIGITS % z.q == 0:
+        return []
+    return [function("Phi", Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True))]
+
+
+def _collected(
+    intervals: Sequence[Limits], scores: dict[sp.Expr, sp.Expr], height: Callable[[sp.Expr], Formula]
+) -> Formula:
+    """Differences of Φ with Φ(−z) as 1 − Φ(z), and like terms collected. An end with no score is infinite."""
+    whole = 0
+    multiples: Counter[sp.Expr] = Counter()
+    for _, low, high in intervals:
+        whole += high not in scores
+        for z, sign in ((scores[x], sign) for x, sign in ((low, -1), (high, 1)) if x in scores):
+            is_negative = is_below(z, 0)
+            whole += sign if is_negative else 0
+            multiples[absolute(z)] += -sign if is_negative else sign
+    terms = [(k, height(z) if abs(k) == 1 else show(abs(k)) * height(z)) for z, k in multiples.items()]
+    terms.append((whole, show(abs(whole))))
+    return total([*(term for k, term in terms if k > 0), *(-term for k, term in terms if k < 0)])
 
 
 def solved_on_the_line(

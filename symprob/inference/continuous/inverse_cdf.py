@@ -10,7 +10,7 @@ from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_number
+from symprob.exact.constants import absolute, is_number, minimum
 from symprob.exact.digits import decimal
 from symprob.exact.logic import compare
 from symprob.exact.regions.decomposition import region_cells, undecided_relations
@@ -96,8 +96,11 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
     yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
     if z.has(sp.erfinv) and is_number(z):
         table = Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True)
-        yield step("continuous.normal_point", chain(score, z, table))
-        result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table) if score != show(x) else result
+        yield step("continuous.normal_point", chain(score, z, table), point=absolute(z), tail=minimum(level, 1 - level))
+        if score != show(x):
+            point = law.mu + law.sigma * z
+            rounded = [Numeral(decimal(point, NORMAL_TABLE_DIGITS - 1), rounded=True)] if is_number(point) else []
+            result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table, *rounded)
     else:
         yield from (step("continuous.inverse_of_phi", chain(score, z)), *_notation_steps(z))
     yield step("continuous.hence", result)

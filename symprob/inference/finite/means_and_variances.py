@@ -17,7 +17,7 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import are_exchangeable, common_urn, indicated_event
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
-from symprob.inference.rules.expectation_rules import independent_product
+from symprob.inference.rules.expectation_rules import family_variance, independent_product
 from symprob.inference.rules.model_structure import parents_in
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -136,6 +136,9 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
     first, second = quantities[0], quantities[-1]
     terms = random_terms(first)
     rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
+    is_trial = isinstance(question, VarianceOf) and isinstance(first, Variable) and isinstance(first.law, Bernoulli)
+    if is_trial and (found := family_variance(problem, first)):
+        return found
     if (rescaled or _has_moment_formulas(problem, *quantities)) and (
         found := problem.solver.by_general_rules(problem, question)
     ):

@@ -51,10 +51,17 @@ def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[s
 def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
     """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
     letters = tuple(sp.Dummy(parameter.name, positive=True) for parameter in law.declared)
-    formula = fact(law.with_parameters(letters))
+    numbers = law.parameters
+    parameters: list[sp.Expr] = list(letters)
+    for keyword, typed in law.spelt.items():
+        # The number as it was given, such as a mean, takes the place of the parameter that was computed from it.
+        name, convert = law.keywords[keyword]
+        place = [parameter.name for parameter in law.declared].index(name)
+        parameters[place], numbers = convert(letters[place]), (*numbers[:place], typed, *numbers[place + 1 :])
+    formula = fact(law.with_parameters(tuple(parameters)))
     if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol or law.free_symbols:
         return []
-    return [Value(formula, dict(zip(letters, map(show, law.parameters), strict=True)))]
+    return [Value(formula, dict(zip(letters, map(show, numbers), strict=True)))]
 
 
 def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Family | None:

@@ -94,14 +94,15 @@ def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.
         raise Unsolved("sequences.infinite_moment")
     value = sp.factor(within.value + between.value)
 
-    def last() -> Step:
+    def working() -> Iterator[Step | Derived[Any]]:
+        head = problem.head("Var", quantity)
         inner = [applied(name, problem.show(quantity), given=listed(others)) for name in ("Var", "E")]
         formula = problem.head("E", inner[0]) + problem.head("Var", inner[1])
         known = problem.head("E", variance.value) + problem.head("Var", mean.value)
-        links = formula, known, show(within.value) + between.value, value
-        return step("rules.total_variance", chain(problem.head("Var", quantity), *links))
+        yield from (mean, variance, step("rules.total_variance", chain(head, formula, known)), within, between)
+        yield step("rules.two_parts", chain(head, show(within.value) + between.value, value))
 
-    return Derived(value, lambda: [mean, variance, within, between, last()])
+    return Derived(value, working)
 
 
 def is_called_for(problem: Problem, question: Question[Any]) -> bool:

@@ -169,7 +169,8 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
         # Constants that were found in terms of these now have values too.
         earlier = {unknown for unknown, value in candidate.found if value.has(*values)}
         completed = {unknown: tidy(value, free) for unknown, value in found.found if unknown in earlier}
-        steps = Derived(None, partial(_root_steps, reasons, condition, values, rejected, degenerate, len(proper) == 1))
+        alone = len(proper) == 1
+        steps = Derived(None, partial(_root_steps, reasons, condition, free, values, rejected, degenerate, alone))
         last = Derived(None, partial(_solution_steps, condition, values, completed))
         solved.append(replace(found, working=(*candidate.working, steps, last, *found.working)))
     return solved
@@ -213,9 +214,18 @@ def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) 
         yield step("constants.solved", _written_root(values))
 
 
+def _outside_step(root: Solution, ranges: Assumptions) -> Step:
+    """Why a root is dropped, with the range that it misses if the assumptions state one."""
+    bounds = all_of(ranges.about(*root))
+    if substituted(bounds, root) is sp.false:
+        return step("constants.outside_range", root=_written_root(root), condition=bounds)
+    return step("constants.outside", root=_written_root(root))
+
+
 def _root_steps(
     reasons: Derived[Any],
     condition: sp.Basic,
+    ranges: Assumptions,
     values: Solution,
     rejected: list[Solution],
     degenerate: list[Solution],
@@ -227,6 +237,6 @@ def _root_steps(
         yield from elimination.steps
         named = [values, *rejected, *degenerate]
         out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]
-        yield from (step("constants.outside", root=_written_root(root)) for root in out_of_range if alone)
+        yield from (_outside_step(root, ranges) for root in out_of_range if alone)
         yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
         yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)

@@ -100,6 +100,8 @@ def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     ends = [condition.gts for condition in conditions[:-1]]
     rising = len(ends) == 2 or (all(end.is_Rational for end in ends) and all(a < b for a, b in pairwise(ends)))
     one_variable = len({condition.lts for condition in conditions[:-1]}) == 1 and conditions[0].lts.is_Symbol
+    if one_variable and values[-1] not in (0, sp.nan):
+        return [*apart[:-1], (values[-1], conditions[-2].negated)]
     return apart[1:] if values[-1] == 0 and rising and one_variable else apart
 
 

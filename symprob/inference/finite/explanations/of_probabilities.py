@@ -29,6 +29,7 @@ GIVEN_EVIDENCE = (
     bayes_rule.by_posterior_prediction,
     hidden_chains.by_forward_backward,
     total_probability.by_parents,
+    sample_spaces.by_reduced_sample_space,
     event_rules.by_conditional_definition,
 )
 WITHOUT_EVIDENCE = (

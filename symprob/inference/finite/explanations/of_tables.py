@@ -46,7 +46,7 @@ def from_declared_law(known: KnownTable) -> Steps | None:
 
     if isinstance(law, Family) and not isinstance(law, Bernoulli | EquallyLikely):
         return [family_step(problem, first, law), known.final_step("finite.formula_table", entry)]
-    return [known.final_step("finite.model_table", entry)]
+    return [known.final_step("finite.model_margins" if len(quantities) == 2 else "finite.model_table", entry)]
 
 
 def table_by_recurrence(known: KnownTable) -> Steps | None:

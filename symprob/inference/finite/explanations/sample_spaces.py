@@ -64,6 +64,26 @@ def _by_counting_outcomes(
     return [whole, counted, last] if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else [counted, last]
 
 
+def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
+    """Among equally likely outcomes, those that satisfy the condition are listed, and then the favourable ones."""
+    problem, most = asked.problem, thresholds.MOST_OUTCOMES_WRITTEN
+    variables = [v for v in problem.variables(asked.event) if not isinstance(v.law, Determined)]
+    if problem.samples or not 0 < len(variables) <= 2:
+        return None
+    space = small_table(problem.unconditioned, variables, thresholds.MOST_SPACE_OUTCOMES)
+    within = problem.given(asked.event)
+    if len(set(space.values())) > 1 or not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
+        return None
+    reduced, favourable = (small_table(part, variables, most) for part in (problem, within))
+    possible, wanted = (listed(map(written_point, table), "{}") for table in (reduced, favourable))
+    words: dict[str, Any] = {"names": written_point(variables), "size": len(space)}
+    return [
+        step("finite.favourable", possible, count=len(reduced), event=problem.show(problem.condition), **words),
+        step("finite.favourable_among", wanted, count=len(favourable), event=problem.show(asked.event)),
+        asked.final_step("finite.reduced_space", quotient(len(favourable), len(reduced))),
+    ]
+
+
 def _product_along_path(asked: KnownProbability, variables: Sequence[Variable], outcome: Outcome) -> Formula:
     """The outcome's probability by the multiplication rule; the variables of a joint table make one factor."""
     factors, before = [], sp.S.One
