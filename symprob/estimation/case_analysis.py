@@ -167,7 +167,8 @@ def undefined_where(formula: sp.Basic, condition: sp.Basic, ranges: Assumptions)
     if isinstance(formula, sp.Piecewise):
         return sp.Piecewise((sp.nan, condition), *formula.args)
     parts = conjuncts(negation(condition))
-    needed = all_of(_as_inequality(part, ranges.assuming(*parts)) for part in parts)
+    bounds = [_as_inequality(part, ranges.assuming(*parts)) for part in parts]
+    needed = all_of(essential_conditions(bounds, Assumptions()))
     return sp.Piecewise((formula, needed), (sp.nan, True))
 
 

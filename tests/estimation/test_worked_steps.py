@@ -73,8 +73,7 @@ def test_a_total_over_the_sample_keeps_to_the_range_of_the_data():
 
 
 def test_a_proviso_leaves_out_the_data_at_which_the_estimate_divides_by_zero():
-    """The estimate 1/v exceeds 2 just when v is strictly between 0 and 1/2."""
-    (result,) = symprob.solve("assume t > 2\nX ~ Normal(1/t, 1)\nobserve X = v\nMLE(t)")
-    (v,) = result.answer.value.free_symbols
+    """The estimate 1/x̄ exceeds 1 just when x̄ is strictly between 0 and 1."""
+    (result,) = symprob.solve("assume t > 1\nX ~ Poisson(1/t)\nobserve X = sample(n)\nMLE(t)")
     (_, condition), _ = result.answer.value.args
-    assert [bool(condition.subs(v, sp.Rational(k, 4))) for k in (-1, 0, 1, 2)] == [False, False, True, False]
+    assert not condition.has(sp.Le, sp.Ge) and "if 0 < x̄ < 1" in result.answer.render()

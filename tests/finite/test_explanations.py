@@ -27,7 +27,7 @@ def result_of(*lines):
         (TEST + "\nobserve Seen = [1, 1, 0]", "P(Seen = 1)", ["bayes_table", "normalise", "total_probability"]),
         ("X, Y ~ Die(6)", "P(X + Y = 7)", ["favourable", "classical"]),
         ("X, Y ~ Die(6)", "P(X = 1 or Y = 2)", ["addition"]),
-        ("X, Y ~ Die(6)", "P(X = 2 | X + Y = 5)", ["favourable", "conditional"]),
+        ("X, Y ~ Die(6)", "P(X = 2 | X + Y = 5)", ["favourable", "reduced_space"]),
         ("D[1..4] ~ Die(6)", "P(any(D = 6))", ["independent_product", "complement"]),
         ("D[1..9] ~ Die(6)", "P(count(D = 6) >= 2)", ["binomial", "other_values"]),
         ("D[1..50] ~ Die(6)", "P(sum(D) = 170)", ["generating", "dice_coefficient", "at_value"]),

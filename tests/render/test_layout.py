@@ -58,7 +58,7 @@ A, B, C = map(Name, "ABC")
         (1 - CUBIC_ROOT, "1 − θ₀, where θ₀ is the root of 100θ³ − 150θ² + 40θ + 7 = 0 in (0, 1)"),
         (polynomial_root([11, -50, 50], 0, "y"), "the root of 50y² − 50y + 11 = 0 in (3/10, 2/5)"),
         (ImplicitRoot([exp(x) - 3 * x], [x], [sp.Interval.open(0, 1)]), "the root of e^x − 3x = 0 in (0, 1)"),
-        (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0, if x < 0; x, if 0 ≤ x < 1; 1, otherwise}"),
+        (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0, if x < 0; x, if 0 ≤ x < 1; 1, if x ≥ 1}"),
         (
             CaseList(((CaseList(((show(1), B), (show(2), None))), A), (show(3), None))),
             "{1, if A ∩ B; 2, if A; 3, otherwise}",
