@@ -56,6 +56,7 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
     for keyword, typed in law.spelt.items():
         # The number as it was given, such as a mean, takes the place of the parameter that was computed from it.
         name, convert = law.keywords[keyword]
+        assert convert is not None
         place = [parameter.name for parameter in law.declared].index(name)
         parameters[place], numbers = convert(letters[place]), (*numbers[:place], typed, *numbers[place + 1 :])
     formula = fact(law.with_parameters(tuple(parameters)))
