@@ -22,7 +22,7 @@ from symprob.questions.registry import asks
 __all__ = ["chebyshev", "follows", "markov"]
 
 
-class TailBound(EventQuestion):
+class BoundOnProbability(EventQuestion):
     """An upper bound for the probability of a tail, or a lower one for that of its complement."""
 
     @classmethod
@@ -30,7 +30,7 @@ class TailBound(EventQuestion):
         return ProbabilityOf.read(*values)
 
 
-class MarkovBound(TailBound):
+class MarkovBound(BoundOnProbability):
     name, noun = "markov", "approximations.markov_bound"
     conclusion = "approximations.markov_gives"
 
@@ -40,7 +40,7 @@ class MarkovBound(TailBound):
         return markov_bound(problem, self.event)
 
 
-class ChebyshevBound(TailBound):
+class ChebyshevBound(BoundOnProbability):
     name, noun = "chebyshev", "approximations.chebyshev_bound"
     conclusion = "approximations.chebyshev_gives"
 

@@ -19,7 +19,7 @@ from symprob.questions.registry import asks
 __all__ = ["argmax", "argmin", "greatest", "least", "maximize", "minimize"]
 
 
-class Optimum(Question[sp.Basic]):
+class OptimumOf(Question[sp.Basic]):
     """The global maximum or minimum of a formula over the symbols that are its points."""
 
     numeric = False
@@ -28,23 +28,23 @@ class Optimum(Question[sp.Basic]):
     operator: ClassVar[Any]
 
 
-class ArgMax(Optimum):
+class ArgMax(OptimumOf):
     name, operator, direction, located = "argmax", "argmax", 1, True
 
 
-class ArgMin(Optimum):
+class ArgMin(OptimumOf):
     name, operator, direction, located = "argmin", "argmin", -1, True
 
 
-class GreatestValue(Optimum):
+class GreatestValue(OptimumOf):
     name, operator, direction = "maximize", "max", 1
 
 
-class LeastValue(Optimum):
+class LeastValue(OptimumOf):
     name, operator, direction = "minimize", "min", -1
 
 
-def _optimum(kind: type[Optimum], value: Any, symbols: tuple[Any, ...], given: Any) -> Answer:
+def _optimum(kind: type[OptimumOf], value: Any, symbols: tuple[Any, ...], given: Any) -> Answer:
     function, unknowns, constraints = read_number(value), read_symbols(symbols), constraints_in(given)
     if is_random(function.expression):
         raise Invalid("optimum.random", value=function.written)

@@ -20,7 +20,7 @@ from symprob.model.inquiry import LIKELIHOOD, SCORE, WALD
 from symprob.statistics.counts import CountTotal, count_probability
 from symprob.statistics.large_sample import GRADIENT_TRANSPOSED, INFORMATION, Point, RegularModel, values_of
 from symprob.statistics.matrices import inverse
-from symprob.statistics.monotone import linear_form
+from symprob.statistics.monotone import coefficients_if_linear
 from symprob.statistics.normal import normal_pivot
 from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, LocationPivot, Procedure
@@ -37,7 +37,7 @@ _Z, _CHI_SQUARED, _ERROR, _ELL = Name("Z"), Name("χ²"), Name("SE"), Name("ell"
 
 def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, Worked]]:
     """A target's estimate and standard error: that of the t statistic for normal means, else the delta method's."""
-    pivot = normal_pivot(study, target) if linear_form(target, study.unknowns) is not None else None
+    pivot = normal_pivot(study, target) if coefficients_if_linear(target, study.unknowns) is not None else None
     if isinstance(pivot, LocationPivot):
         estimate, error, fitting = pivot.estimate, pivot.error, pivot.working
         return Derived((estimate, error), lambda: [*fitting(), step("statistics.normal_error", error.line(_ERROR))])
@@ -215,7 +215,7 @@ class ScoreProcedure(InvertedTest):
     def _is_linear(self) -> bool:
         """Whether the score is the information times the estimate's error, as for a mean, and the target is linear."""
         model, information = self.model, self.model.information.value
-        if linear_form(self.parameter, model.unknowns) is None or not information.is_diagonal():
+        if coefficients_if_linear(self.parameter, model.unknowns) is None or not information.is_diagonal():
             return False
         steps = zip(model.unknowns, model.score, information.diagonal(), strict=True)
         moved = {x: factored_fraction(x + slope / entry) for x, slope, entry in steps}

@@ -15,7 +15,7 @@ from symprob.derivation.steps import Line, Step, chain, grid, step
 from symprob.errors import Undefined
 from symprob.families.whole_line import Normal
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
-from symprob.statistics.monotone import linear_form
+from symprob.statistics.monotone import coefficients_if_linear
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import Worked, added, book_matrix, book_number, combination, constant, named, observed
 from symprob.thresholds.statistics import MOST_GROUPS_LISTED
@@ -315,7 +315,7 @@ def linear_model(study: Study) -> LinearModel | None:
     scales, common = zip(*split, strict=True)
     if len(set(common)) > 1 or in_variance[1:] or set(in_variance) & set(coefficients):
         return None
-    forms = [linear_form(mean, coefficients) if coefficients else [] for mean in means]
+    forms = [coefficients_if_linear(mean, coefficients) if coefficients else [] for mean in means]
     rows = tuple(tuple(form) for form in forms if form is not None)
     if len(rows) < len(forms):
         return None

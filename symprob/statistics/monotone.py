@@ -18,7 +18,7 @@ _INVERSES = {sp.exp: sp.log, sp.log: sp.exp, sp.erf: sp.erfinv, sp.atan: sp.tan}
 _SMOOTH = (*_INVERSES, sp.erfc, sp.Add, sp.Mul, sp.Pow)
 
 
-def linear_form(expression: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr] | None:
+def coefficients_if_linear(expression: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr] | None:
     """The coefficient of each unknown, if the expression is linear in them."""
     if not expression.is_polynomial(*unknowns):
         return None
@@ -26,15 +26,15 @@ def linear_form(expression: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.E
     return None if sp.Tuple(*coefficients).has(*unknowns) else coefficients
 
 
-def innermost_part(target: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
+def without_outer_functions(target: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
     """The target with its outer functions stripped, such as a - b for exp(a - b).
 
     Stripping stops at a part that is linear in the unknowns, or has them in more than one of its arguments.
     """
     holding = [part for part in target.args if part.has(*unknowns)]
-    if len(holding) != 1 or not isinstance(holding[0], sp.Expr) or linear_form(target, unknowns) is not None:
+    if len(holding) != 1 or not isinstance(holding[0], sp.Expr) or coefficients_if_linear(target, unknowns) is not None:
         return target
-    return innermost_part(holding[0], unknowns)
+    return without_outer_functions(holding[0], unknowns)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Monotone:
 
     @property
     def is_linear(self) -> bool:
-        return linear_form(self.function, [self.x]) is not None
+        return coefficients_if_linear(self.function, [self.x]) is not None
 
     def at(self, value: sp.Expr) -> sp.Expr:
         """The function's value or, at an end of its interval and beyond, its limit there."""
@@ -106,7 +106,7 @@ def solved_for(x: sp.Symbol, function: sp.Expr, value: sp.Expr, ranges: Assumpti
     if len(holding) != 1:
         numerator, denominator = factored_fraction(function).as_numer_denom()
         gap = sp.expand(numerator - value * denominator)
-        slope = linear_form(gap, [x])
+        slope = coefficients_if_linear(gap, [x])
         rest = gap.xreplace({x: 0})
         return -rest / slope[0] if slope and slope[0] != 0 and (ranges.sign(slope[0]) or ranges.sign(rest)) else None
     if function.is_Add or function.is_Mul:

@@ -14,7 +14,7 @@ from symprob.families.whole_line import StudentT
 from symprob.model.inquiry import EXACT
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel, SeparateMeans, linear_model
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
-from symprob.statistics.monotone import innermost_part, linear_form
+from symprob.statistics.monotone import coefficients_if_linear, without_outer_functions
 from symprob.statistics.null_laws import STANDARD_NORMAL, above
 from symprob.statistics.pivots import LocationPivot, Pivot, ScalePivot
 from symprob.statistics.study import Study
@@ -34,19 +34,19 @@ def normal_pivot(study: Study, target: sp.Expr) -> Pivot | None:
     coefficients = [x for model in models for x in model.coefficients]
     used = study.unknowns_in(target)
     if set(used) <= set(coefficients):
-        inner = innermost_part(target, used)
-        is_linear = linear_form(inner, used) is not None
+        inner = without_outer_functions(target, used)
+        is_linear = coefficients_if_linear(inner, used) is not None
         return _mean_pivot(models, inner if is_linear else used[0]) if is_linear or not used[1:] else None
     if not set(used).isdisjoint(coefficients):
         return None
     if len(models) == 2:
-        numerator = sp.numer(innermost_part(target, used))
+        numerator = sp.numer(without_outer_functions(target, used))
         return _ratio_pivot(*sorted(models, key=lambda model: not numerator.has(*study.unknowns_in(model.variance))))
     return _variance_pivot(models[0]) if len(models) == 1 else None
 
 
 def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPivot:
-    parts = [(model, linear_form(parameter, model.coefficients) or []) for model in models]
+    parts = [(model, coefficients_if_linear(parameter, model.coefficients) or []) for model in models]
     parts.sort(key=lambda part: next(c for c in part[1] if c != 0).could_extract_minus_sign())
     offset = parameter.xreplace({x: sp.S.Zero for model in models for x in model.coefficients})
     estimate = added([*(model.estimate(form) for model, form in parts), *([constant(offset)] if offset else [])])
@@ -125,7 +125,7 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
     model = linear_model(study)
     if model is None or not set(study.unknowns_in(*gaps)) <= set(model.coefficients):
         return None
-    forms = [form for gap in gaps if (form := linear_form(gap, model.coefficients)) is not None]
+    forms = [form for gap in gaps if (form := coefficients_if_linear(gap, model.coefficients)) is not None]
     if len(forms) < len(gaps):
         return None
     offsets = [gap.xreplace(dict.fromkeys(model.coefficients, sp.S.Zero)) for gap in gaps]

@@ -119,4 +119,4 @@ def test_without_matplotlib_a_figure_is_sketched(monkeypatch, format):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     page = plotted("X ~ Die(6)\nplot(X)").render(format)
     assert "█" in page
-    assert "symprob[plot]" in page
+    assert "pip install matplotlib" in page

@@ -16,7 +16,7 @@ from symprob.estimation.case_analysis import (
     separating_condition,
     split_into_cases,
 )
-from symprob.estimation.convergence.formulas import Growth, NoExpansion
+from symprob.estimation.convergence.formulas import GrowingSymbol, NoExpansion
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided, flat_piecewise
 from symprob.exact.logic import all_of, conjuncts, negation, strictly
@@ -35,14 +35,16 @@ def outcomes(problem: Problem, n: sp.Symbol, parts: Sequence[sp.Basic], method: 
         there, changed = problem.substituted(values, *parts)
         there = replace(there, ranges=ranges.assuming(*there.ranges.about(n)))
         try:
-            return method(there, Growth(n, ranges), *changed)
+            return method(there, GrowingSymbol(n, ranges), *changed)
         except (Undefined, Unsolved) as failure:
             if isinstance(failure, Undecided):
                 raise
             return failure
 
     try:
-        return split_into_cases(argue, Growth.within(n, problem.ranges).ranges, on=lambda c: not c.atoms(sp.Dummy))
+        return split_into_cases(
+            argue, GrowingSymbol.within(n, problem.ranges).ranges, on=lambda c: not c.atoms(sp.Dummy)
+        )
     except Undecided:
         raise NoExpansion(problem.show(parts[0])) from None
 
@@ -67,7 +69,7 @@ def in_cases(problem: Problem, n: sp.Symbol, target: sp.Basic, method: Method) -
         failure = (general or unsolved or cases)[0].result
         assert isinstance(failure, SymprobError)
         raise failure
-    ranges = Growth.within(n, problem.ranges).ranges
+    ranges = GrowingSymbol.within(n, problem.ranges).ranges
     known = [*solved, *(case.giving(sp.nan) for case in cases if isinstance(case.result, Undefined))]
     finite = [case for case in known if not is_singular(case.result)]
     value = join_cases(finite, ranges) if finite else solved[0].result
@@ -81,7 +83,7 @@ def in_cases(problem: Problem, n: sp.Symbol, target: sp.Basic, method: Method) -
 
 def inside_ranges(problem: Problem, n: sp.Symbol) -> Derived[Problem]:
     """The problem without the ends of its real parameters' ranges, at which a law degenerates."""
-    weak = Growth.within(n, problem.ranges).ranges.conditions
+    weak = GrowingSymbol.within(n, problem.ranges).ranges.conditions
     real = [c for c in weak if c.free_symbols and not any(symbol.is_integer for symbol in c.free_symbols)]
     strict = [part for c in real for part in conjuncts(strictly(c)) if not problem.ranges.holds(part)]
     inner = problem.assuming(*strict)

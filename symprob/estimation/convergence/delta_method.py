@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, Value, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.convergence.statistics import Expansion, Statistics, in_probability
 from symprob.exact.constants import absolute, is_infinite, is_negative
 from symprob.exact.factors import factored_fraction
@@ -24,7 +24,7 @@ _ZERO, _ONE = sp.S.Zero, sp.S.One
 _SMOOTH_EVERYWHERE = (sp.exp, sp.sin, sp.cos, sp.atan, sp.erf, sp.erfc)
 
 
-def is_degenerate(law: Distribution, growth: Growth) -> bool:
+def is_degenerate(law: Distribution, growth: GrowingSymbol) -> bool:
     """Whether a normal law that was found for general symbols has no variance in this case of them."""
     factors = sp.Mul.make_args(factored_fraction(law.sigma**2)) if isinstance(law, Normal) else ()
     return any(growth.sign(base) == 0 for base, power in (f.as_base_exp() for f in factors) if not is_negative(power))

@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined
 from symprob.estimation.case_analysis import split_into_cases
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.convergence.statistics import Diverges, NoTheorem
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.exact.assumptions import Assumptions
@@ -34,13 +34,13 @@ def _argument(problem: Problem, target: sp.Expr, *, integer: bool = False) -> sp
     return sp.Symbol(name, integer=True) if integer else sp.Symbol(name, real=True)
 
 
-def limit_of_densities(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Distribution] | None:
+def limit_of_densities(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Distribution] | None:
     """A named law whose density or mass function is the limit of the target's, which is enough by Scheffé's theorem."""
     x = _argument(problem, target, integer=bool(target.is_integer))
     question = (MassOf if x.is_integer else DensityOf)(target, at=[x])
     exact = problem.solve(question)
     for low in (sp.S.Zero, -sp.oo):
-        inside = Growth(growth.n, growth.ranges.assuming(compare(x, ">=" if x.is_integer else ">", low)))
+        inside = GrowingSymbol(growth.n, growth.ranges.assuming(compare(x, ">=" if x.is_integer else ">", low)))
         with suppress(Undecided, Undefined):
             height = inside.limit(exact.value)
             law = recognise_family(height, x, low, sp.oo, growth.ranges) if height.has(x) else None
@@ -51,11 +51,11 @@ def limit_of_densities(problem: Problem, growth: Growth, target: sp.Expr) -> Der
     return None
 
 
-def _limit_by_intervals(formula: sp.Expr, x: sp.Symbol, growth: Growth) -> list[Segment]:
+def _limit_by_intervals(formula: sp.Expr, x: sp.Symbol, growth: GrowingSymbol) -> list[Segment]:
     """The limit of a function of x on each open interval on which it has one formula."""
 
     def argue(ranges: Assumptions, values: Any) -> sp.Expr:
-        return sp.nan if values else Growth(growth.n, ranges).limit(formula)
+        return sp.nan if values else GrowingSymbol(growth.n, ranges).limit(formula)
 
     whole: sp.Expr = sp.nan
     for case in split_into_cases(argue, growth.ranges, on=lambda condition: condition.has(x)):
@@ -67,7 +67,7 @@ def _limit_by_intervals(formula: sp.Expr, x: sp.Symbol, growth: Growth) -> list[
     return cells
 
 
-def limit_of_distribution_functions(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Any]:
+def limit_of_distribution_functions(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Any]:
     """The law whose distribution function is the limit of the target's; ∞ or −∞ if all the probability escapes."""
     x, ranges, n = _argument(problem, target), growth.ranges, growth.n
     exact = problem.solve(CdfOf(target, at=[x]))
@@ -95,7 +95,7 @@ def limit_of_distribution_functions(problem: Problem, growth: Growth, target: sp
         yield exact
         for cell in moving:
             with suppress(Undecided):
-                yield from list(limit_steps(exact.value, Growth(n, ranges.inside(x, cell.low, cell.high))))
+                yield from list(limit_steps(exact.value, GrowingSymbol(n, ranges.inside(x, cell.low, cell.high))))
         head = applied("P", relation(problem.show(target), "<=", x))
         yield step("convergence.pointwise", tends(head, limit), point=x, growth=tends(n, sp.oo))
 

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, function, relation, show
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import SymprobError
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.roots.end_limits import is_singular
@@ -19,14 +19,14 @@ def tends(first: object, second: object) -> Formula:
     return relation(first, "to", second)
 
 
-def _limit_if_any(node: sp.Expr, growth: Growth) -> sp.Expr:
+def _limit_if_any(node: sp.Expr, growth: GrowingSymbol) -> sp.Expr:
     try:
         return growth.limit(node)
     except (SymprobError, Undecided):
         return sp.nan
 
 
-def _basic_parts(node: sp.Expr, growth: Growth) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+def _basic_parts(node: sp.Expr, growth: GrowingSymbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """The parts, with their limits, from which the limit of the whole follows by continuity."""
     if not node.has(growth.n):
         return
@@ -41,7 +41,7 @@ def _basic_parts(node: sp.Expr, growth: Growth) -> Iterator[tuple[sp.Expr, sp.Ex
         yield node, _limit_if_any(node, growth)
 
 
-def _reason(node: sp.Expr, value: sp.Expr, growth: Growth) -> Step:
+def _reason(node: sp.Expr, value: sp.Expr, growth: GrowingSymbol) -> Step:
     n, line = growth.n, tends(node, value)
     if isinstance(node, sp.Sum):
         whole = sp.Sum(node.function, (*node.limits[0][:2], sp.oo))
@@ -70,7 +70,7 @@ def _reason(node: sp.Expr, value: sp.Expr, growth: Growth) -> Step:
     return step("convergence.stirling" if has_factorials else "convergence.leading", line, growth=tends(n, sp.oo))
 
 
-def limit_steps(formula: sp.Expr, growth: Growth) -> Iterator[Step]:
+def limit_steps(formula: sp.Expr, growth: GrowingSymbol) -> Iterator[Step]:
     """The reasons for the limits of the formula's parts."""
     plain = growth.piece(formula)
     if plain != formula:

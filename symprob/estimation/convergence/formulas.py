@@ -33,7 +33,7 @@ class NoExpansion(Unsolved):
 
 
 @dataclass(frozen=True)
-class Growth:
+class GrowingSymbol:
     """The symbol n as it tends to infinity, with the `ranges` of the other symbols.
 
     Where a result depends on those symbols, its method raises `Undecided` with the cases.
@@ -43,7 +43,7 @@ class Growth:
     ranges: Assumptions
 
     @classmethod
-    def within(cls, n: sp.Symbol, ranges: Assumptions) -> "Growth":
+    def within(cls, n: sp.Symbol, ranges: Assumptions) -> "GrowingSymbol":
         """The growth of n in ranges that may tie it to other symbols, as λ/n ≥ 0 does, which leaves λ ≥ 0."""
         plain, kept = cls(n, ranges.without(n)), []
         for condition in ranges.about(n):

@@ -12,7 +12,7 @@ from symprob.errors import Invalid, Undefined
 from symprob.estimation.convergence.cases import in_cases
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.convergence.statistics import Mean
 from symprob.estimation.convergence.variables import by_expansion, if_it_applies, law_of
 from symprob.exact.cases import declared_signs
@@ -64,7 +64,7 @@ def _read_variance(expander: Expander) -> Derived[sp.Expr]:
     return Derived(value, lambda: [step("convergence.asymptotic_variance", line)])
 
 
-def _asymptotic_variances(problem: Problem, growth: Growth, asked: sp.Expr) -> dict[sp.Expr, Derived[sp.Expr]]:
+def _asymptotic_variances(problem: Problem, growth: GrowingSymbol, asked: sp.Expr) -> dict[sp.Expr, Derived[sp.Expr]]:
     """The leading term of each factor of a product that is the variance of a curved function of means."""
     found = {}
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(asked)):
@@ -77,7 +77,7 @@ def _asymptotic_variances(problem: Problem, growth: Growth, asked: sp.Expr) -> d
 def limit_of_number(problem: Problem, target: sp.Expr, n: sp.Symbol, head: Formula) -> Derived[sp.Expr]:
     """The limit of a formula, or of unanswered questions, as n grows."""
 
-    def method(there: Problem, growth: Growth, asked: sp.Expr) -> Derived[sp.Expr]:
+    def method(there: Problem, growth: GrowingSymbol, asked: sp.Expr) -> Derived[sp.Expr]:
         if isinstance(asked, Query) and isinstance(question := asked.question, CdfOf | ProbabilityOf):
             if long_run := long_run_probability(there.given(asked.condition), question.event, growth.n, head):
                 return long_run
@@ -108,7 +108,7 @@ def limit_at_point(problem: Problem, target: sp.Expr, x: sp.Symbol, point: sp.Ex
     paths = [-t] if is_infinite(point) else [point + 1 / t, point - 1 / t]
     domain = all_of([*problem.ranges.about(x), *declared_signs(x)])
 
-    def method(_: Problem, growth: Growth, parts: sp.Tuple) -> Derived[sp.Expr]:
+    def method(_: Problem, growth: GrowingSymbol, parts: sp.Tuple) -> Derived[sp.Expr]:
         function, inside, end, *moved = parts
         sides = [path for path in moved if growth.holds(substituted(inside, {x: path}))]
         if not sides:

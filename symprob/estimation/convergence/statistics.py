@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, function, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.monotone_tails import counts_summands
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare, indicator, substituted
@@ -76,7 +76,7 @@ class Statistics:
     Those variables are declared as if independent; `summands` says how they are in fact correlated.
     """
 
-    def __init__(self, problem: Problem, growth: Growth, target: sp.Basic) -> None:
+    def __init__(self, problem: Problem, growth: GrowingSymbol, target: sp.Basic) -> None:
         self.problem, self.growth, self.original = replace(problem.unconditioned, names={}), growth, target
         self.shown, self.failure = problem.show, NoTheorem(problem.show(target))
         simple = {node: with_single_summands(node, self.problem) for node in outermost(target)}

@@ -14,7 +14,7 @@ from symprob.estimation.convergence.cases import Outcome, case_steps, in_cases, 
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
 from symprob.estimation.convergence.distribution_functions import limit_of_densities, limit_of_distribution_functions
 from symprob.estimation.convergence.formula_steps import tends
-from symprob.estimation.convergence.formulas import Growth
+from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.convergence.statistics import (
     Diverges,
     Mean,
@@ -52,7 +52,7 @@ def if_it_applies(method: Callable[[], Derived[T] | None]) -> Derived[T] | None:
 
 
 def by_expansion(
-    problem: Problem, growth: Growth, target: sp.Basic, read: Callable[[Expander], Derived[T]]
+    problem: Problem, growth: GrowingSymbol, target: sp.Basic, read: Callable[[Expander], Derived[T]]
 ) -> Derived[T] | None:
     """What `read` concludes from the law of large numbers alone, or with the central limit theorem where needed."""
     sampled = problem.unconditioned.variables(*(sample.variable for sample in problem.samples))
@@ -127,7 +127,7 @@ def _constant_of(law: Limit) -> sp.Expr | None:
     return law.values[0] if isinstance(law, Table) and len(law.values) == 1 else None
 
 
-def _infinite_mean(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit] | None:
+def _infinite_mean(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit] | None:
     """The limit of a sample mean whose terms have the mean ∞ or −∞."""
     statistics = Statistics(problem, growth, target)
     if problem.has_evidence or not isinstance(kind := statistics.kinds.get(statistics.target), Mean):
@@ -138,7 +138,7 @@ def _infinite_mean(problem: Problem, growth: Growth, target: sp.Expr) -> Derived
     return mean.then(limit, lambda: step("convergence.infinite_mean", in_probability(problem.show(target), limit)))
 
 
-def _in_mean_square(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit] | None:
+def _in_mean_square(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit] | None:
     """The limit of the mean, if the variance tends to 0, by Chebyshev's inequality."""
     mean, variance = problem.solve(MeanOf(target)), problem.solve(VarianceOf(target))
     if growth.limit(variance.value) != 0 or is_infinite(centre := growth.limit(mean.value)):
@@ -152,7 +152,7 @@ def _in_mean_square(problem: Problem, growth: Growth, target: sp.Expr) -> Derive
     return Derived(centre, lambda: [mean, variance, moments, conclusion])
 
 
-def _by_distribution_function(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit]:
+def _by_distribution_function(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit]:
     found, shown = limit_of_distribution_functions(problem, growth, target), problem.show(target)
     if (constant := _constant_of(law := found.value)) is not None:
         return found.then(constant, lambda: step("rules.therefore", in_probability(shown, constant)))
@@ -161,7 +161,7 @@ def _by_distribution_function(problem: Problem, growth: Growth, target: sp.Expr)
     return found
 
 
-def _limit_of_variable(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[Limit]:
+def _limit_of_variable(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit]:
     """The limit in distribution, which is one in probability too if it is a constant."""
     exact = [limit_of_densities, _by_distribution_function][:: 1 if target.is_integer else -1]
     others = [*exact, _in_mean_square] if target.has(OrderStatistic) else [_infinite_mean, _in_mean_square, *exact]
@@ -184,7 +184,7 @@ def _is_symmetric(target: sp.Expr, n: sp.Symbol) -> bool:
     return fixed and whole and not weighted
 
 
-def _constant_limit(problem: Problem, growth: Growth, target: sp.Expr) -> Derived[sp.Expr]:
+def _constant_limit(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[sp.Expr]:
     found = _limit_of_variable(problem, growth, target)
     if not isinstance(law := found.value, Distribution):
         return found
@@ -220,7 +220,7 @@ def limit_in_distribution(problem: Problem, target: sp.Expr, n: sp.Symbol) -> De
     return Derived(law if isinstance(law, Distribution) else Table({law: 1}), lambda: [inner, found])
 
 
-def _tends_to(problem: Problem, growth: Growth, estimator: sp.Expr, target: sp.Expr) -> Derived[bool]:
+def _tends_to(problem: Problem, growth: GrowingSymbol, estimator: sp.Expr, target: sp.Expr) -> Derived[bool]:
     """Whether the estimator tends to the target throughout one case of the symbols."""
     try:
         found = _limit_of_variable(problem, growth, estimator)

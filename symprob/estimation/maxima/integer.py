@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Numeral, applied, listed, quotient, relation
 from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
+from symprob.estimation.maxima.monotone_intervals import MonotoneSegment, monotone_intervals
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, impossible_data, no_maximum, no_method
 from symprob.estimation.maxima.one_variable import PeakCandidate, log_value_at, why_no_maximum
 from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table
@@ -57,7 +57,7 @@ def _maximum_at_integers(real: Objective, search: bool) -> Maximum:
         if isinstance(error, UndecidedSign) or not (high - low).is_Integer or high - low > MOST_INTEGERS_TRIED:
             raise
     points = [(cell, low + offset) for offset in range(high - low + 1) for cell in found]
-    return _best_integers(real, [Monotone(n, n, cell.formula) for cell, n in points if _contains(cell, n, real)])
+    return _best_integers(real, [MonotoneSegment(n, n, cell.formula) for cell, n in points if _contains(cell, n, real)])
 
 
 def _contains(cell: Segment, point: sp.Expr, objective: Objective) -> bool:
@@ -136,7 +136,7 @@ def _crossing_steps(ratio: sp.Expr, objective: Objective, interval: sp.Interval,
     yield step("maximum.ratio_peak", notation.estimates({x: best}), function=notation.function, unknown=x, best=best)
 
 
-def _best_integers(objective: Objective, found: Sequence[Monotone]) -> Maximum:
+def _best_integers(objective: Objective, found: Sequence[MonotoneSegment]) -> Maximum:
     """The best of the integers that lie nearest the higher end of each monotone interval."""
     (x,), ranges, notation = objective.unknowns, objective.ranges, objective.notation
     contenders = []
@@ -162,7 +162,7 @@ def _best_integers(objective: Objective, found: Sequence[Monotone]) -> Maximum:
             point = ceiling(end) - 1 if run.sign > 0 else floor(end) + 1
         held = point is not None and _contains(run, point, objective)
         if held and (height := log_value_at(run.formula, x, point, ranges)) is not -sp.oo:
-            contenders.append(PeakCandidate(Monotone(point, point, height), x, ranges))
+            contenders.append(PeakCandidate(MonotoneSegment(point, point, height), x, ranges))
     if not contenders:
         return impossible_data(objective.notation)
     best = argmax(contenders, PeakCandidate.compare_height)

@@ -24,7 +24,7 @@ from symprob.thresholds import estimation as thresholds
 
 
 @dataclass(frozen=True)
-class Monotone(Segment):
+class MonotoneSegment(Segment):
     """A point, or an open interval where the derivative has one `sign`; concavity in a coordinate may prove it."""
 
     sign: int = 0
@@ -49,7 +49,7 @@ def _with_gamma_functions(formula: sp.Expr) -> sp.Expr:
     return formula.replace(sp.factorial, lambda n: sp.gamma(n + 1))
 
 
-def monotone_intervals(objective: Objective, *, search: bool) -> list[Monotone]:
+def monotone_intervals(objective: Objective, *, search: bool) -> list[MonotoneSegment]:
     """The domain from left to right, cut at every corner, pole and stationary point."""
     (x,), found = objective.unknowns, []
     for cell in segments(objective.log, x, objective.domain, objective.ranges):
@@ -60,13 +60,13 @@ def monotone_intervals(objective: Objective, *, search: bool) -> list[Monotone]:
         if formula.has(sp.zoo, sp.nan, -sp.oo):
             continue
         if cell.is_point or formula.has(sp.oo):
-            found.append(Monotone(cell.low, cell.high, formula))
+            found.append(MonotoneSegment(cell.low, cell.high, formula))
             continue
         chart, concave = _derivative_chart(Segment(cell.low, cell.high, formula), x, inside, search)
         for (low, high), sign in zip(pairwise((cell.low, *chart.points, cell.high)), chart.signs, strict=True):
-            found.append(Monotone(low, high, formula, sign, concave))
+            found.append(MonotoneSegment(low, high, formula, sign, concave))
             if high is not cell.high and high not in chart.poles:
-                found.append(Monotone(high, high, formula))
+                found.append(MonotoneSegment(high, high, formula))
     ends = {end for run in found if not run.is_point or run.formula.has(sp.oo) for end in (run.low, run.high)}
     return [run for run in found if run.low in ends] if objective.is_density else found
 

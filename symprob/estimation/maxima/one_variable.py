@@ -8,7 +8,7 @@ from itertools import pairwise
 import sympy as sp
 
 from symprob.derivation.steps import Step, step
-from symprob.estimation.maxima.monotone_intervals import Monotone, monotone_intervals
+from symprob.estimation.maxima.monotone_intervals import MonotoneSegment, monotone_intervals
 from symprob.estimation.maxima.objective import (
     Maximum,
     Objective,
@@ -37,7 +37,7 @@ from symprob.thresholds.estimation import COMPARISON_BITS
 class PeakCandidate:
     """Where the maximum may be: a point, a flat interval, or an end approached from the right (`side` 1) or left."""
 
-    run: Monotone
+    run: MonotoneSegment
     x: sp.Symbol
     ranges: Assumptions
     side: int = 0
@@ -95,7 +95,9 @@ def log_value_at(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, ranges: Assumpt
     return sp.oo if value.has(sp.oo) else value
 
 
-def _is_continuous_at(point: Monotone, run: Monotone, x: sp.Symbol, side: int, ranges: Assumptions) -> bool:
+def _is_continuous_at(
+    point: MonotoneSegment, run: MonotoneSegment, x: sp.Symbol, side: int, ranges: Assumptions
+) -> bool:
     """Whether the function is continuous from a run to the point at its end, where it may be infinite."""
     if point.formula == run.formula:
         return True
@@ -106,7 +108,7 @@ def _is_continuous_at(point: Monotone, run: Monotone, x: sp.Symbol, side: int, r
     )
 
 
-def _candidates(found: Sequence[Monotone], x: sp.Symbol, ranges: Assumptions) -> Iterator[PeakCandidate]:
+def _candidates(found: Sequence[MonotoneSegment], x: sp.Symbol, ranges: Assumptions) -> Iterator[PeakCandidate]:
     """Every place where the supremum could be."""
     joins = [
         a.high == b.low
@@ -118,7 +120,7 @@ def _candidates(found: Sequence[Monotone], x: sp.Symbol, ranges: Assumptions) ->
         if run.is_point:
             if not (left or right):
                 if (height := log_value_at(run.formula, x, run.low, ranges)) is not -sp.oo:
-                    yield PeakCandidate(Monotone(run.low, run.low, height), x, ranges)
+                    yield PeakCandidate(MonotoneSegment(run.low, run.low, height), x, ranges)
             elif not (left and found[place - 1].sign < 0) and not (right and found[place + 1].sign > 0):
                 # At the end of a range the formula may have only a limit.
                 side = int(right) - int(left)
@@ -169,7 +171,7 @@ def real_maximum(objective: Objective, *, search: bool = True) -> Maximum:
     return Maximum(peaks, lambda: best[0].height, working)
 
 
-def _is_edge(point: sp.Expr, objective: Objective, found: Sequence[Monotone]) -> bool:
+def _is_edge(point: sp.Expr, objective: Objective, found: Sequence[MonotoneSegment]) -> bool:
     """Whether a density changes from one piece to another at a point of the domain."""
     allowed = any(run.is_point and run.low == point for run in found)
     return allowed and any(
@@ -185,9 +187,9 @@ def _compared_heights(contenders: Sequence[PeakCandidate]) -> list[tuple[sp.Expr
 
 def _peaks(best: Sequence[PeakCandidate], x: sp.Symbol) -> Iterator[Peak]:
     """The winners, with a flat stretch and its ends as one interval."""
-    groups: list[list[Monotone]] = []
+    groups: list[list[MonotoneSegment]] = []
     for candidate in best:
-        run = Monotone(candidate.point, candidate.point, sp.S.Zero) if candidate.side else candidate.run
+        run = MonotoneSegment(candidate.point, candidate.point, sp.S.Zero) if candidate.side else candidate.run
         if groups and groups[-1][-1].high == run.low and groups[-1][-1].is_point != run.is_point:
             groups[-1].append(run)
         else:

@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Numeral, applied, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Grid, Step, chain, grid, step
 from symprob.errors import Unsolved
-from symprob.estimation.maxima.monotone_intervals import Monotone
+from symprob.estimation.maxima.monotone_intervals import MonotoneSegment
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
@@ -94,7 +94,7 @@ def short_value(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
     return Numeral(decimal(value, digits), rounded=True) if long else notation.show(value)
 
 
-def _stationary_point_steps(objective: Objective, stretch: Sequence[Monotone], *, whole: bool) -> Iterator[Step]:
+def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegment], *, whole: bool) -> Iterator[Step]:
     """The derivative on runs that share a formula, and its zeros."""
     (x,), notation, formula = objective.unknowns, objective.notation, stretch[0].formula
     low, high = stretch[0].low, stretch[-1].high
@@ -147,7 +147,7 @@ def _negative_curvature(formula: sp.Expr, x: sp.Symbol, inside: Assumptions, not
     return notation.sum(seconds) if seconds and all(inside.sign(second) == -1 for second in seconds) else None
 
 
-def derivative_steps(objective: Objective, found: Sequence[Monotone]) -> Iterator[Step]:
+def derivative_steps(objective: Objective, found: Sequence[MonotoneSegment]) -> Iterator[Step]:
     """The derivative of each formula that the function has, unless there are many."""
     formulas = list(dict.fromkeys(run.formula for run in found if not run.is_point))
     for formula in formulas if len(formulas) <= MOST_DERIVATIVES_SHOWN else ():
@@ -155,13 +155,16 @@ def derivative_steps(objective: Objective, found: Sequence[Monotone]) -> Iterato
         yield from _stationary_point_steps(objective, stretch, whole=len(formulas) == 1)
 
 
-def _is_zero_at_end(run: Monotone, x: sp.Symbol) -> bool:
+def _is_zero_at_end(run: MonotoneSegment, x: sp.Symbol) -> bool:
     """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
     return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
 
 
 def real_maximum_steps(
-    objective: Objective, found: Sequence[Monotone], heights: Sequence[tuple[sp.Expr, sp.Expr]], peaks: Sequence[Peak]
+    objective: Objective,
+    found: Sequence[MonotoneSegment],
+    heights: Sequence[tuple[sp.Expr, sp.Expr]],
+    peaks: Sequence[Peak],
 ) -> Iterator[Step]:
     (x,), notation = objective.unknowns, objective.notation
     stretches = [run for run in found if not run.is_point]
@@ -191,9 +194,9 @@ def real_maximum_steps(
         yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, **words)
 
 
-def sign_table(stretches: Sequence[Monotone], x: sp.Symbol, notation: Notation) -> Grid:
+def sign_table(stretches: Sequence[MonotoneSegment], x: sp.Symbol, notation: Notation) -> Grid:
     """The sign table of the derivative, with neighbouring intervals of one sign joined."""
-    rows: list[Monotone] = []
+    rows: list[MonotoneSegment] = []
     for run in stretches:
         continues = rows and rows[-1].high == run.low and rows[-1].sign == run.sign
         rows.append(replace(rows.pop(), high=run.high) if continues else run)

@@ -28,7 +28,7 @@ def communicating_classes(rows: Mapping[T, Iterable[T]]) -> list[list[T]]:
 
 
 @dataclass(frozen=True)
-class Solution:
+class FirstStepSolution:
     """The `value` of the question, and each state's `mean`: the expectation of its `State.product` from there on.
 
     `trapped` holds those means for the states of closed classes, which are never left.
@@ -44,7 +44,7 @@ class Solution:
         return found if found is sp.oo or found is -sp.oo else self._field.expression(found)
 
 
-def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row], known: Row) -> Solution:
+def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row], known: Row) -> FirstStepSolution:
     """The least solution of the first-step equations, given the means of some states as `known`.
 
     `rows` gives each state's mean as a linear combination of states' means, and `start` the answer as another.
@@ -74,7 +74,9 @@ def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row]
     end = _infinite_part([start], infinite, ranges)
     # A known formula keeps the form that books give it.
     end = next((known[state] for state in start if state in known and start == {state: 1}), end)
-    return Solution(field.expression(known_part(start)) if end is None else end, trapped, means | infinite, field)
+    return FirstStepSolution(
+        field.expression(known_part(start)) if end is None else end, trapped, means | infinite, field
+    )
 
 
 def _is_never_left(members: list[State], rows: dict[State, Row], ranges: Assumptions) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.inference.chains.absorption import Solution, solve_equations
+from symprob.inference.chains.absorption import FirstStepSolution, solve_equations
 from symprob.inference.chains.powers import Recurrence, after_steps, reached_rows
 from symprob.inference.chains.transitions import SETTLED, Row, State, Transitions
 from symprob.inference.chains.unsettled import FAR
@@ -33,7 +33,7 @@ class Analysis:
     weights: list[Row]
     rows: dict[State, Row]
     passages: dict[State, KnownWait]
-    solution: Solution
+    solution: FirstStepSolution
 
 
 def stretches_of(transitions: Transitions) -> list[Stretch]:

@@ -18,7 +18,7 @@ from symprob.inference.finite.engine.nodes import (
     ALL,
     ANY,
     SUM,
-    Aggregate,
+    Accumulator,
     Node,
     ValueKind,
     constant_node,
@@ -54,7 +54,7 @@ class ExpressionCompiler:
     def map(self, function: Callable[..., Value], kind: ValueKind, *inputs: Node) -> Node:
         return self._shared_node((function, inputs), lambda: map_node(function, kind, *inputs))
 
-    def fold(self, aggregate: Aggregate, kind: ValueKind, inputs: Sequence[Node]) -> Node:
+    def fold(self, aggregate: Accumulator, kind: ValueKind, inputs: Sequence[Node]) -> Node:
         if any(node.kind == "any" for node in inputs):
             aggregate, kind = op.GENERAL.get(aggregate, aggregate), "any"
         if len(inputs) == 1 and aggregate.finish is None:

@@ -20,7 +20,7 @@ _USUAL_BITS = 7.0
 
 
 @dataclass(frozen=True, eq=False)
-class Aggregate:
+class Accumulator:
     """A way to combine terms in any order. Each is `lift`ed to a running state, and `finish` reads the last state.
 
     One that only asks how many terms have each value is `counting`, and may be about some `places` in their order.
@@ -38,14 +38,14 @@ class Aggregate:
         return self.finish(state) if self.finish else state
 
 
-SUM = Aggregate(operator.add, 0)
-ALL = Aggregate(operator.and_, True)
-ANY = Aggregate(operator.or_, False)
+SUM = Accumulator(operator.add, 0)
+ALL = Accumulator(operator.and_, True)
+ANY = Accumulator(operator.or_, False)
 
 
 @dataclass(eq=False, slots=True, repr=False)
 class Node:
-    """A source, whose `function` gives the `Rows` for its inputs' values; a map; a fold by an `Aggregate`; a constant.
+    """A source, whose `function` gives the `Rows` for its inputs' values; a map; an `Accumulator` fold; a constant.
 
     `bits` guesses the logarithm of how many values it has, and sources are drawn by `rank` unless that is costly.
     Rewriting changes nodes in place.
@@ -115,7 +115,7 @@ def map_node(function: Callable[..., Value], kind: ValueKind, *inputs: Node) -> 
     return Node("map", function, inputs, kind, bits).fold_constants()
 
 
-def fold_node(aggregate: Aggregate, kind: ValueKind, inputs: Iterable[Node]) -> Node:
+def fold_node(aggregate: Accumulator, kind: ValueKind, inputs: Iterable[Node]) -> Node:
     if not (terms := tuple(inputs)):
         return constant_node(aggregate.finish(aggregate.empty) if aggregate.finish else aggregate.empty)
     bits = min(max(node.bits for node in terms), _USUAL_BITS) + math.log2(len(terms))

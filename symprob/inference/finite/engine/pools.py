@@ -13,7 +13,7 @@ from symprob.inference.finite.engine.native_values import RATIONAL, Value
 from symprob.inference.finite.engine.nodes import (
     ANY,
     SUM,
-    Aggregate,
+    Accumulator,
     FixedLaw,
     Node,
     constant_node,
@@ -223,7 +223,7 @@ def _fold_over_values(fold: Node, counted: list[tuple[Value, Node]]) -> Node:
     return fold_node(SUM, fold.kind, shares)
 
 
-def _repeat_state(aggregate: Aggregate, state: Value, times: int) -> Value:
+def _repeat_state(aggregate: Accumulator, state: Value, times: int) -> Value:
     if aggregate is SUM and type(state) in RATIONAL:
         return state * times
     return reduce(aggregate.combine, [state] * times, aggregate.empty)

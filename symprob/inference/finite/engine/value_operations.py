@@ -12,7 +12,7 @@ import sympy as sp
 
 from symprob.exact.numbers import checked_power
 from symprob.inference.finite.engine.native_values import Value, ValueComparer, operation_on_any_values
-from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Aggregate
+from symprob.inference.finite.engine.nodes import ALL, ANY, SUM, Accumulator
 from symprob.thresholds import finite as thresholds
 
 Terms = tuple[Value, ...]
@@ -45,16 +45,16 @@ def _quick_power(base: Value, exponent: Value) -> Value:
     return base ** int(exponent) if exponent >= 0 else Fraction(base) ** int(exponent)
 
 
-PRODUCT = Aggregate(operator.mul, 1)
-GREATEST = Aggregate(max, -math.inf)
-LEAST = Aggregate(min, math.inf)
-DISTINCT = Aggregate(operator.or_, frozenset(), lambda value: frozenset((value,)), len, "distinct")
+PRODUCT = Accumulator(operator.mul, 1)
+GREATEST = Accumulator(max, -math.inf)
+LEAST = Accumulator(min, math.inf)
+DISTINCT = Accumulator(operator.or_, frozenset(), lambda value: frozenset((value,)), len, "distinct")
 # An event about a quantity with no value has none either, unless the other events settle the matter.
 GENERAL = {
-    SUM: Aggregate(operation_on_any_values(sp.Add, operator.add), 0),
-    PRODUCT: Aggregate(operation_on_any_values(sp.Mul, operator.mul), 1),
-    ALL: Aggregate(_both, True),
-    ANY: Aggregate(_either, False),
+    SUM: Accumulator(operation_on_any_values(sp.Add, operator.add), 0),
+    PRODUCT: Accumulator(operation_on_any_values(sp.Mul, operator.mul), 1),
+    ALL: Accumulator(_both, True),
+    ANY: Accumulator(_either, False),
 }
 power_of_values = operation_on_any_values(checked_power, _quick_power)
 remainder_of_values = operation_on_any_values(
@@ -72,13 +72,13 @@ def negate_truth(test: Value) -> Value:
     return test if test is sp.nan else not test
 
 
-def _of_sorted_terms(finish: Callable[[Terms], Value], arrange: Callable[[Terms], list[Value]] = sorted) -> Aggregate:
+def _of_sorted_terms(finish: Callable[[Terms], Value], arrange: Callable[[Terms], list[Value]] = sorted) -> Accumulator:
     """An aggregate whose state is the terms so far, as `arrange` sorts them and perhaps cuts them short."""
-    return Aggregate(lambda first, second: tuple(arrange(first + second)), (), lambda value: (value,), finish)
+    return Accumulator(lambda first, second: tuple(arrange(first + second)), (), lambda value: (value,), finish)
 
 
 @lru_cache(maxsize=256)
-def ranked_total(size: int, low: int, high: int) -> Aggregate:
+def ranked_total(size: int, low: int, high: int) -> Accumulator:
     """The total of places `low` to `high` of plain terms; the state keeps the terms up to them from the nearer end."""
     if low == high and low in (1, size):
         return LEAST if low == 1 else GREATEST
@@ -89,27 +89,27 @@ def ranked_total(size: int, low: int, high: int) -> Aggregate:
 
 
 @lru_cache(maxsize=64)
-def some_value_repeats(most: int) -> Aggregate:
+def some_value_repeats(most: int) -> Accumulator:
     """Whether some value is taken by more than `most` of the plain terms."""
     repeats = _of_sorted_terms(lambda state: any(map(operator.eq, state, state[most:])))
     return replace(repeats, counting="crowded", places=(0, most))
 
 
 @lru_cache(maxsize=64)
-def product_modulo(divisor: int) -> Aggregate:
-    return Aggregate(lambda first, second: first * second % divisor, 1)
+def product_modulo(divisor: int) -> Accumulator:
+    return Accumulator(lambda first, second: first * second % divisor, 1)
 
 
-def _symmetric_function(finish: Callable[[Terms], Value]) -> Aggregate:
+def _symmetric_function(finish: Callable[[Terms], Value]) -> Accumulator:
     """Any symmetric function of terms that need sympy; the state is all of them."""
     return _of_sorted_terms(
         lambda terms: sp.nan if any(term is sp.nan for term in terms) else finish(terms), partial(sorted, key=hash)
     )
 
 
-def symbolic_ranked_total(judge: ValueComparer, low: int, high: int) -> Aggregate:
+def symbolic_ranked_total(judge: ValueComparer, low: int, high: int) -> Accumulator:
     return _symmetric_function(lambda terms: GENERAL[SUM].of(judge.ascending(terms)[low - 1 : high]))
 
 
-def symbolic_distinct_count(judge: ValueComparer) -> Aggregate:
+def symbolic_distinct_count(judge: ValueComparer) -> Accumulator:
     return _symmetric_function(lambda terms: len(set(judge.representatives(terms).values())))
