@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import MAX_PREC, Decimal, localcontext
 from fractions import Fraction
 from operator import mul
@@ -49,6 +49,18 @@ class ColumnCounts:
         for label, counts in other.tallies.items():
             tallies.setdefault(label, Counter()).update(counts)
         return ColumnCounts(self.kind, tallies, self.skipped + other.skipped)
+
+    def __sub__(self, part: "ColumnCounts") -> "ColumnCounts":
+        """The tallies as if some of the rows had never been counted."""
+        tallies = {label: counts.copy() for label, counts in self.tallies.items()}
+        for label, counts in part.tallies.items():
+            tallies[label].subtract(counts)
+        if self.kind == "numeric":
+            # A sum may be zero or negative.
+            left = {label: sums for label, sums in tallies.items() if sums[ROWS]}
+        else:
+            left = {label: +counts for label, counts in tallies.items() if +counts}
+        return ColumnCounts(self.kind, left, self.skipped - part.skipped)
 
 
 def sums_of_powers(numbers: list[Any], counts: list[Number]) -> Counter[Any]:
@@ -106,6 +118,15 @@ class Counts:
             self.unlabelled + other.unlabelled,
             tuple(dict.fromkeys(self.left_out + other.left_out)),
             tuple(dict.fromkeys(self.sources + other.sources)),
+        )
+
+    def without(self, part: "Counts") -> "Counts":
+        """The counts of the rows that are left when some are taken away."""
+        return replace(
+            self,
+            classes=dict(Counter(self.classes) - Counter(part.classes)),
+            columns={name: column - part.columns[name] for name, column in self.columns.items()},
+            unlabelled=self.unlabelled - part.unlabelled,
         )
 
 

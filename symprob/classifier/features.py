@@ -150,10 +150,13 @@ class Presence(Words):
     def _all_absent(self) -> dict[Value, Counter[Frequency]]:
         return {label: Counter(self.absence(word, label) for word in self.values) for label in self.tallies}
 
+    def absent_factors(self, present: Iterable[str], label: Value) -> Counter[Frequency]:
+        """The estimates for the absence of all the other words of the vocabulary."""
+        return self._all_absent[label] - Counter(self.absence(word, label) for word in present)
+
     def factors(self, observed: Iterable[str], label: Value) -> Counter[Frequency]:
         present = self.vocabulary.intersection(observed)
-        absent = self._all_absent[label] - Counter(self.absence(word, label) for word in present)
-        return super().factors(present, label) + absent
+        return super().factors(present, label) + self.absent_factors(present, label)
 
 
 class Numeric(Feature):

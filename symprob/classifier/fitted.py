@@ -1,7 +1,7 @@
 """A fitted naive Bayes model: each class's exact score (prior times likelihood) for a case, and its posterior."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -28,6 +28,7 @@ from symprob.exact.numbers import exact, from_flint
 from symprob.exact.precision import working_precision
 from symprob.model.sample_sums import balanced_product
 from symprob.tables.cell_values import Number, Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
+from symprob.thresholds.classifier import LONGEST_FACTORED_BITS
 
 FeatureValues = Mapping[str, Any]
 """What is observed of each feature, as `Feature.read` gives it."""
@@ -49,6 +50,19 @@ def as_sympy(number: Any) -> sp.Expr:
     return from_flint(number) if isinstance(number, fmpq) else number
 
 
+def _number_type(case: FeatureValues, added: Smoothing) -> Any:
+    """What makes the numbers of a score: flint's rationals, unless there is a symbol or an irrational number."""
+    symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
+    return exact if symbolic else as_fmpq
+
+
+def times_root(factor: sp.Expr, radicand: sp.Expr) -> sp.Expr:
+    """A multiple of a square root. A long fraction stays under the root, as sympy is slow to seek its factors."""
+    if not (radicand.is_Rational and max(radicand.p, radicand.q).bit_length() > LONGEST_FACTORED_BITS and factor != 0):
+        return factor * sp.sqrt(radicand)
+    return sp.Mul(*sp.Mul.make_args(factor), sp.Pow(radicand, sp.S.Half, evaluate=False), evaluate=False)
+
+
 @dataclass(frozen=True)
 class Score:
     """A class's prior times its likelihood: `weight` times normal densities that multiply to e^exponent / √variance.
@@ -60,10 +74,31 @@ class Score:
     variance: Any
     exponent: Any
 
+    @classmethod
+    def of(cls, powers: Mapping[Frequency, int], smoothing: Any, number: Any = as_fmpq) -> "Score":
+        """The product of smoothed estimates, each to its power, in the kind of number that `number` makes."""
+        added, one = number(smoothing), number(1)
+        factors = [Frequency(number(e.part), number(e.whole), e.size).smoothed(added) ** k for e, k in powers.items()]
+        return cls(balanced_product([one, *factors]), one, number(0))
+
+    @classmethod
+    def product(cls, factors: Sequence["Score"]) -> "Score":
+        """The product by binary splitting, which keeps the operands of equal size."""
+        if len(factors) == 1:
+            return factors[0]
+        left, right = cls.product(factors[: len(factors) // 2]), cls.product(factors[len(factors) // 2 :])
+        return cls(left.weight * right.weight, left.variance * right.variance, left.exponent + right.exponent)
+
     def ratio_to(self, other: "Score") -> sp.Expr:
-        root = sp.sqrt(as_sympy(other.variance / self.variance))
-        exponent = as_sympy(self.exponent - other.exponent)
-        return as_sympy(self.weight / other.weight) * root * sp.exp(sp.expand(exponent))
+        weight, exponent = as_sympy(self.weight / other.weight), as_sympy(self.exponent - other.exponent)
+        return times_root(weight * sp.exp(sp.expand(exponent)), as_sympy(other.variance / self.variance))
+
+    def log_ratio_to(self, other: "Score") -> sp.Expr:
+        """The logarithm of the ratio of two scores that are numbers; the first is not zero."""
+        if not other.weight:
+            return sp.oo
+        square = as_sympy((self.weight / other.weight) ** 2 * other.variance / self.variance)
+        return sp.log(square, evaluate=square == 1) / 2 + as_sympy(self.exponent - other.exponent)
 
     def sign_of_difference(self, other: "Score") -> int:
         """The certified sign of the difference of two scores that are numbers."""
@@ -130,25 +165,23 @@ class Fitted:
         return Frequency(self.rows[label], self.rows.total(), len(self.classes))
 
     def score(self, case: FeatureValues, label: Value, added: Smoothing) -> Score:
-        symbolic = any(isinstance(part, sp.Expr) and not part.is_Rational for part in (*added, *case.values()))
-        number: Any = exact if symbolic else as_fmpq
-        smoothing, prior_smoothing = map(number, added)
+        """A class's prior times the likelihood of the case in it."""
+        prior = Score.of({self.prior(label): 1}, added.classes, _number_type(case, added))
+        return Score.product([prior, self.likelihood(case, label, added)])
 
-        def value(estimate: Frequency, amount: Any) -> Any:
-            return Frequency(number(estimate.part), number(estimate.whole), estimate.size).smoothed(amount)
-
-        factors, variance, exponent = [value(self.prior(label), prior_smoothing)], number(1), number(0)
+    def likelihood(self, case: FeatureValues, label: Value, added: Smoothing) -> Score:
+        number, densities, powers = _number_type(case, added), [], Counter[Frequency]()
         for name, observed in case.items():
             feature = self.features[name]
             if isinstance(feature, Numeric):
-                mean, spread = map(number, feature.moments[label])
-                variance, exponent = variance * spread, exponent - (number(observed) - mean) ** 2 / (2 * spread)
+                mean, variance = map(number, feature.moments[label])
+                densities.append(Score(number(1), variance, -((number(observed) - mean) ** 2) / (2 * variance)))
             elif isinstance(feature, Discrete):
-                powers = feature.factors(observed, label)
-                if powers and not (feature.totals[label] or smoothing):
+                factors = feature.factors(observed, label)
+                if factors and not (feature.totals[label] or added.features):
                     raise Undefined("classifier.no_cells", column=name, label=cell_text(label))
-                factors += [value(estimate, smoothing) ** power for estimate, power in powers.items()]
-        return Score(balanced_product(factors), variance, exponent)
+                powers.update(factors)
+        return Score.product([Score.of(powers, added.features, number), *densities])
 
     def scores(self, case: FeatureValues, smoothing: Smoothing | None = None) -> dict[Value, Score]:
         """The score of each class; `Undefined` if all are zero."""

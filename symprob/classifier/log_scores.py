@@ -18,7 +18,7 @@ from symprob.classifier.features import Categorical, Feature, Frequency, Numeric
 from symprob.classifier.fitted import Fitted
 from symprob.tables.cell_values import Value, nearest_float
 from symprob.tables.columns import Array, EncodedColumn
-from symprob.thresholds.classifier import MOST_COMBINED_CELLS
+from symprob.thresholds.classifier import MOST_COLUMNS_ADDED_IN_TURN, MOST_COMBINED_CELLS
 
 if TYPE_CHECKING:
     from symprob.tables.polars_columns import NumericColumn
@@ -67,14 +67,15 @@ class LogScorer:
             discrete = [(f, c) for f, c in columns if isinstance(c, EncodedColumn) and f.kind != "numeric"]
             terms = self._discrete_terms(size, discrete)
             normals = [(f, _as_floats(c)) for f, c in columns if isinstance(f, Numeric)]
-            units = (terms.count + 2 * len(normals) + _OPERATIONS) * _UNIT
+            additions = 2 * min(len(normals), MOST_COLUMNS_ADDED_IN_TURN) + len(normals).bit_length()
+            units = (terms.count + additions + _OPERATIONS) * _UNIT
             if not normals:
                 return terms.logs, units * terms.size
-            squares, reach, roots = self._add_normals(terms.logs, normals)
+            densities, squares, reach, roots = self._normal_terms(size, normals)
             # Rounding a point and a mean moves their gap by a unit of the mean, however small the gap is. In standard
             # deviations the means have the length `reach`, and the inequality of Cauchy and Schwarz does the rest.
             moved = _UNIT * reach * (np.sqrt(squares) + _UNIT * reach)
-            return terms.logs, units * (squares + (terms.size + roots)) + moved
+            return terms.logs + densities, units * (squares + (terms.size + roots)) + moved
 
     def _discrete_terms(self, size: int, columns: Iterable[tuple[Feature, EncodedColumn]]) -> LogTerms:
         """The terms of the prior and of the columns that are not normal, for each row."""
@@ -103,9 +104,14 @@ class LogScorer:
         terms.logs[:, [cell is None for cell in cells]] = 0
         return terms
 
-    def _add_normals(self, logs: Array, columns: Iterable[tuple[Numeric, Array]]) -> tuple[Array, Array, Array]:
-        """Add the densities. For each class: the squared standard scores, `reach`, and the size of the constants."""
-        squares, gaps = np.zeros_like(logs), np.empty(logs.shape[1])
+    def _normal_terms(self, size: int, columns: Sequence[tuple[Numeric, Array]]) -> tuple[Array, Array, Array, Array]:
+        """For each class: the log densities, the squared standard scores, `reach`, and the size of the constants."""
+        if len(columns) > MOST_COLUMNS_ADDED_IN_TURN:
+            # Summed by halves, each term takes part in few additions, and so the bound stays tight in a wide table.
+            half = len(columns) // 2
+            left, right = self._normal_terms(size, columns[:half]), self._normal_terms(size, columns[half:])
+            return left[0] + right[0], left[1] + right[1], np.hypot(left[2], right[2]), left[3] + right[3]
+        (logs, squares), gaps = np.zeros((2, len(self._classes), size)), np.empty(size)
         reach, roots, constants = np.zeros((3, len(logs), 1))
         for feature, points in columns:
             absent = np.flatnonzero(np.isnan(points))
@@ -120,7 +126,7 @@ class LogScorer:
                 logs[k, absent] += root
                 reach[k], roots[k] = np.hypot(reach[k], mean / deviation), roots[k] + 2 * abs(root) + 1
         logs -= squares / 2 + constants
-        return squares, reach, roots
+        return logs, squares, reach, roots
 
     def _value_terms(
         self, feature: Feature, estimate: Callable[[Value, Value], Frequency], values: list[Value]

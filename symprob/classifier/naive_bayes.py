@@ -11,6 +11,7 @@ import sympy as sp
 
 from symprob.classifier.fitted import Fitted
 from symprob.classifier.options import Tokenizer, read_options
+from symprob.classifier.parameters import Estimate, TellingValue, estimates, telling_values
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, cause_of
 from symprob.model.quantities import Quantity
@@ -109,6 +110,14 @@ class NaiveBayes:
 
     def _learn(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> Self:
         from symprob.classifier.training import count_table
+
+        table, name = self._labelled_table(data, y, target, earlier)
+        self._fitted = Fitted(count_table(table, name, self.options, earlier.counts if earlier else None), self.options)
+        self.target = self._fitted.target
+        return self
+
+    def _labelled_table(self, data: Any, y: Any, target: Any, earlier: Fitted | None) -> tuple["DataTable", str]:
+        """The rows with their classes, and the name of the class column."""
         from symprob.tables.opening import TableWithColumn
 
         if isinstance(y, str):
@@ -122,10 +131,7 @@ class NaiveBayes:
             table = TableWithColumn(table, name := name or "Y", y)
         else:
             table = self.training_table(data, name)
-        counts = count_table(table, str(name), self.options, earlier.counts if earlier else None)
-        self._fitted = Fitted(counts, self.options)
-        self.target = self._fitted.target
-        return self
+        return table, str(name)
 
     def merge(self, other: "NaiveBayes") -> Self:
         """A new model, exactly that of one fit on the rows of both."""
@@ -157,6 +163,31 @@ class NaiveBayes:
     def predict_proba(self, data: Any) -> list[list[sp.Expr]]:
         """For each row, the exact probability of each class."""
         return [row for rows in self.each_batch(data, lambda rows: rows.posteriors()) for row in rows]
+
+    def score(self, data: Any, y: Any = None) -> sp.Rational:
+        """The exact share of rows that get their true class. Ties and rows that cannot be classified count as wrong."""
+        from symprob.classifier.evaluation import Evaluation
+        from symprob.tables.opening import TableWithColumn
+
+        table = self.table(data) if y is None else TableWithColumn(self.table(data), self.fitted.target, y)
+        table.place(self.fitted.target)
+        evaluation = Evaluation(self.fitted)
+        evaluation.add_table(self.fitted, table)
+        return evaluation.accuracy
+
+    def cross_validate(self, data: Any, y: Any = None, *, target: Any = None, folds: int = 5) -> sp.Rational:
+        """The accuracy when the rows are dealt in turn to `folds` folds, and each is classified by the others."""
+        from symprob.classifier.evaluation import cross_validation
+
+        return cross_validation(*self._labelled_table(data, y, target, None), self.options, folds).accuracy
+
+    def parameters(self) -> list[Estimate]:
+        """Every estimate, as a row of `label` (the class), `column`, `parameter`, `value` and `estimate`."""
+        return [row._replace(label=self._public_label(row.label)) for row in estimates(self.fitted)]
+
+    def most_telling(self, count: int = 10) -> list[TellingValue]:
+        """For each class, the `count` values or words of greatest likelihood ratio against the other classes."""
+        return [row._replace(label=self._public_label(row.label)) for row in telling_values(self.fitted, count)]
 
     def variables(self) -> dict[str, Quantity]:
         """A random variable for the class and for each feature, to ask any question about."""

@@ -10,8 +10,18 @@ import sympy as sp
 from symprob.classifier import estimate_steps
 from symprob.classifier.estimate_steps import estimate_line, first_lines, write_estimate, write_rounded
 from symprob.classifier.features import Categorical, Discrete, Numeric, Words
-from symprob.classifier.fitted import FeatureValues, Fitted, Score, Smoothing, as_sympy, class_posteriors
+from symprob.classifier.fitted import (
+    FeatureValues,
+    Fitted,
+    Score,
+    Smoothing,
+    as_sympy,
+    best_classes,
+    class_posteriors,
+    times_root,
+)
 from symprob.classifier.learnt_variables import as_cell_value
+from symprob.classifier.log_odds import observations, ranking_step
 from symprob.classifier.training_steps import training_steps, write_cell
 from symprob.derivation.formula import (
     Formula,
@@ -21,14 +31,20 @@ from symprob.derivation.formula import (
     abridged,
     applied,
     listed,
+    phrase,
     product,
     relation,
     total,
 )
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.steps import Chain, Step, chain, grid, step
 from symprob.exact.numbers import exact
 from symprob.tables.cell_values import Value
-from symprob.thresholds.classifier import LARGEST_SCORE_DENOMINATOR, MOST_NORMAL_COLUMNS_SHOWN, MOST_SCORE_FACTORS
+from symprob.thresholds.classifier import (
+    LARGEST_SCORE_DENOMINATOR,
+    MOST_ESTIMATE_ROWS,
+    MOST_NORMAL_COLUMNS_SHOWN,
+    MOST_SCORE_FACTORS,
+)
 
 _ANY_CLASS = Name("c")
 
@@ -95,7 +111,8 @@ class ScoredCase:
             score = self.fitted.score(self.case, label, self.smoothing)
             normals = sum(isinstance(self.fitted.features[name], Numeric) for name in self.case)
             weight, variance, exponent = map(as_sympy, (score.weight, score.variance, score.exponent))
-            self._joints[label] = sp.factor(weight) * sp.exp(exponent) / sp.sqrt(variance * (2 * sp.pi) ** normals)
+            factor = sp.factor(weight) * sp.exp(exponent) / sp.sqrt(sp.pi) ** normals
+            self._joints[label] = times_root(factor, 1 / (variance * 2**normals))
         return self._joints[label]
 
     def _readable(self, value: sp.Expr) -> Any:
@@ -215,7 +232,31 @@ class ScoredCase:
         """The probability of every class, and the most probable."""
         yield from self._bayes_steps(self.posteriors)
         if best and self.case:
-            yield self._winner_step(best)
+            yield from self._summary_steps(best)
+
+    def _summary_steps(self, best: Sequence[Value]) -> Iterator[Step]:
+        """The scores and probabilities as decimals, the weight of each observation, and the most probable class."""
+        if not any(isinstance(score.weight, sp.Expr) for score in self.scores.values()):
+            yield self._digits_step(best)
+            yield from self._ranking_steps(best[0])
+        yield self._winner_step(best)
+
+    def _digits_step(self, best: Sequence[Value]) -> Step:
+        def digits(value: sp.Expr) -> Any:
+            return value if value.is_Integer else write_rounded(value)
+
+        labels = self.fitted.classes if len(self.scores) <= MOST_ESTIMATE_ROWS else best[:MOST_ESTIMATE_ROWS]
+        header = self.target.written, phrase("classifier.score"), phrase("classifier.posterior")
+        rows = [(write_cell(c), digits(self.joint_chance(c)), digits(self.posteriors[c])) for c in labels]
+        return step("classifier.digits", grid(header, rows))
+
+    def _ranking_steps(self, winner: Value) -> Iterator[Step]:
+        others = {label: score for label, score in self.scores.items() if label != winner}
+        labels = [winner, best_classes(others)[0]] if others else []
+        parts = list(observations(self.fitted, self.case, self._events, labels, self.smoothing))
+        if labels and len(parts) > 1:
+            priors = tuple(self.fitted.score({}, label, self.smoothing) for label in labels)
+            yield ranking_step(parts, priors, *map(self._class_is, labels))
 
     def updated_prior_steps(self) -> Iterator[Step]:
         """The class's posterior, which takes the place of its prior."""

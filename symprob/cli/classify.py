@@ -43,7 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("given", nargs="*", metavar="[TRAIN] COLUMN=VALUE", help="the training table, then a case to explain")
     add("--target", metavar="COLUMN", help="the class column")
     add("--input", metavar="FILE", help="a table to classify")
-    add("--exact", action="store_true", help="write a classified table's probabilities exactly, not as decimals")
+    add("--cv", type=int, metavar="K", help="report the accuracy of K-fold cross-validation on the training table")
+    add("--parameters", action="store_true", help="write the learnt estimates as a table")
+    add("--telling", type=int, metavar="N", help="write the N most telling values or words of each class as a table")
+    add("--exact", action="store_true", help="write a table's numbers exactly, not as decimals")
     add("--save", metavar="FILE", help="write the model as JSON")
     add("--model", metavar="FILE", help="a saved model, instead of a training table")
     add("--smoothing", metavar="A", help="added to every count: a number or a symbol (default: 0)")
@@ -74,8 +77,11 @@ def run_classify(arguments: argparse.Namespace) -> int:
     case = _parse_case(words)
     if not (arguments.model or (train and arguments.target)):
         raise Invalid("classifier.train_or_model")
-    if case and arguments.input:
-        raise Invalid("classifier.case_or_input")
+    validating, listing = arguments.cv is not None, arguments.telling is not None
+    if sum(map(bool, (case, arguments.input, validating, arguments.parameters, listing))) > 1:
+        raise Invalid("classifier.one_task")
+    if validating and not train:
+        raise Invalid("classifier.cv_needs_rows")
     files = list(filter(None, (train, arguments.model, arguments.input)))
     for written in filter(None, (arguments.save, arguments.output)):
         refuse_overwriting(written, files)
@@ -94,7 +100,11 @@ def run_classify(arguments: argparse.Namespace) -> int:
         model.save(arguments.save)
     if arguments.input:
         return _classify_table(model, arguments)
-    if case or arguments.output or not arguments.save:
+    if validating:
+        _cross_validate(model, table, arguments)
+    elif listing or arguments.parameters:
+        _write_estimates(model, arguments)
+    elif case or arguments.output or not arguments.save:
         _explain_case(model, case, arguments, [file for file in files if file != arguments.output])
     return 0
 
@@ -138,14 +148,53 @@ def _explain_case(model: "NaiveBayes", case: dict[str, str], arguments: argparse
     )
 
 
-def _classify_table(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
-    from symprob.cli.classification_report import ClassificationReport
-
+def _table_destination(arguments: argparse.Namespace) -> tuple[Any, str]:
+    """A context that opens where a table goes, and that file's suffix."""
     suffix = Path(arguments.output or "").suffix.lower()
     if suffix not in ("", ".csv", ".tsv", ".txt") or arguments.format not in (None, "text"):
         raise Invalid("classifier.table_format", file=arguments.format or arguments.output)
-    report = ClassificationReport(model.fitted, arguments.lang, arguments.digits)
-    destination: Any = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
+    return replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer), suffix
+
+
+def _cross_validate(model: "NaiveBayes", table: "DataTable", arguments: argparse.Namespace) -> None:
+    from symprob.classifier.evaluation import cross_validation
+    from symprob.cli.classification_report import ClassificationReport
+
+    destination, _ = _table_destination(arguments)
+    evaluation = cross_validation(table, model.fitted.target, model.options, arguments.cv)
+    report = ClassificationReport(**vars(evaluation), lang=arguments.lang, digits=arguments.digits)
+    with destination as file:
+        file.write("".join(f"{line}\n" for line in report.lines()).encode())
+        file.flush()
+
+
+def _write_estimates(model: "NaiveBayes", arguments: argparse.Namespace) -> None:
+    """Write the parameters, or the most telling values. The last cell of each row is a number or a formula."""
+    from symprob.classifier.parameters import Estimate, TellingValue, estimates, telling_values
+    from symprob.exact.digits import decimal
+    from symprob.render.text import inline
+    from symprob.tables.columns import EncodedColumn
+    from symprob.tables.csv_writing import write_table
+
+    def written(number: Any) -> str:
+        as_decimal = number.is_number and not (arguments.exact or number.is_Integer)
+        return decimal(number, arguments.digits) if as_decimal else inline(number, whole=True)
+
+    destination, suffix = _table_destination(arguments)
+    found = estimates(model.fitted) if arguments.parameters else telling_values(model.fitted, arguments.telling)
+    rows = [(*row[:-1], written(row[-1])) for row in found]
+    header = list((Estimate if arguments.parameters else TellingValue)._fields)
+    batches: Any = [[EncodedColumn.of(column) for column in zip(*rows, strict=True)]] if rows else []
+    with destination as file:
+        write_table(file, header, batches, "\t" if suffix == ".tsv" else ",", for_excel=bool(suffix))
+        file.flush()
+
+
+def _classify_table(model: "NaiveBayes", arguments: argparse.Namespace) -> int:
+    from symprob.cli.classification_report import ClassificationReport
+
+    destination, suffix = _table_destination(arguments)
+    report = ClassificationReport(model.fitted, lang=arguments.lang, digits=arguments.digits)
     with (
         _with_progress_bar(model.table(arguments.input), "classifier.classifying", arguments.lang) as table,
         destination as file,

@@ -36,7 +36,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Bars:
-    """A bar chart of the probabilities of finitely many values."""
+    """A bar chart of the probabilities of finitely many values, or of other heights, which may be negative."""
 
     label: Formula
     heights: tuple[tuple[sp.Basic, sp.Expr], ...]

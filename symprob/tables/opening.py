@@ -97,7 +97,7 @@ def _table_in_file(file: str | os.PathLike[str], wanted: Sequence[str], written:
                 return Sheet(path.name, source, wanted, written.sheet)
         return DelimitedFile(path.name, opened, wanted, written.encoding)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise Invalid("tables.in_file", file=path.name, cause=Invalid("tables.damaged", cause=str(error))) from None
+        raise Invalid("tables.cannot_read", file=os.fspath(file), cause=str(error)) from None
     except OSError as error:
         raise Invalid("tables.cannot_read", file=os.fspath(file), cause=cause_of(error)) from None
 

@@ -8,7 +8,9 @@ LONGEST_SMOOTHING_TEXT = 1000  # characters; a longer smoothing is refused unrea
 # Speed on whole tables
 CACHED_ROWS = 2**16  # rows summed at once; longer arrays leave the processor's cache
 MOST_COMBINED_CELLS = 2000  # rows of one lookup table for several columns; past it, another table is begun
+MOST_COLUMNS_ADDED_IN_TURN = 8  # more normal columns are summed by halves
 MOST_CLASSES_FOR_ONE_GCD = 12  # with more, the product of a row's scores costs more than reducing each fraction
+LONGEST_FACTORED_BITS = 1000  # a longer ratio of variances is not searched for square factors
 
 # Length of the working
 MOST_ESTIMATE_LINES = 16  # lines in a step; half as many categorical estimates become a table
@@ -16,4 +18,5 @@ MOST_ESTIMATE_ROWS = 24  # rows of the table of estimates, or of columns; the re
 MOST_CLASSES_TABULATED = 3  # with more, the table of estimates is too wide, and they are written as lines
 MOST_SCORE_FACTORS = 10  # the middle of a longer product is left out
 MOST_NORMAL_COLUMNS_SHOWN = 4  # the others are only named
+MOST_RANKED_OBSERVATIONS = 10  # the weights of the others are given as one sum
 LARGEST_SCORE_DENOMINATOR = 10**40  # from here on, a score is shown as a decimal

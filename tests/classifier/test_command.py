@@ -114,3 +114,20 @@ def test_fixed_priors(classify):
     assert out.splitlines()[1] == "a,?,'=B,0.75,0.25,"
     assert "add up to 1" in classify("train.csv --target y --priors A=0.1,=B=0.8")[2]
     assert "the classes are =B, A" in classify("train.csv --target y --priors A=0.1,C=0.9")[2]
+
+
+def test_the_estimates_and_the_most_telling_values(classify):
+    out = classify("train.csv --target y --parameters --exact")[1].splitlines()
+    assert (out[0], out[2], out[3]) == (
+        "label,column,parameter,value,estimate",
+        "A,y,prior,,'1/2",
+        "'=B,u,probability,a,'1/3",
+    )
+    assert classify("train.csv --target y --telling 1 --smoothing 1")[1].splitlines()[1:] == ["'=B,u,b,3", "A,u,a,2"]
+
+
+def test_cross_validation(classify):
+    # Without the last row, nothing in B has the value a.
+    out = classify("few.csv --target y --cv 6", few="u,y\na,A\na,A\na,A\nb,B\nb,B\na,B\n")[1]
+    assert "Accuracy: 5/6" in out
+    assert "from 2 to the number of rows, 6" in classify("few.csv --target y --cv 7")[2]

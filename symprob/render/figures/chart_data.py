@@ -88,7 +88,7 @@ def _bar_plot(bars: Bars, composer: Typesetter) -> Plot:
     numeric = all(is_number(value) for value, _ in bars.heights)
     places = [_float(value) if numeric else float(place) for place, (value, _) in enumerate(bars.heights)]
     points = sorted(zip(places, (_float(height) for _, height in bars.heights), strict=True))
-    top = max(height for _, height in points)
+    bottom, top = min(0, *(height for _, height in points)), max(0, *(height for _, height in points))
     if len(points) > CURVE_POINTS and numeric:
         seen = [point for point in points if point[1] >= top / 1000]
         # Of stems that stand too close to tell apart, the tallest is drawn.
@@ -97,7 +97,7 @@ def _bar_plot(bars: Bars, composer: Typesetter) -> Plot:
     named = not numeric or (len(points) <= MOST_NAMED_BARS and all(value.is_Integer for value, _ in bars.heights))
     names = ((place, composer.box(show(value))) for place, (value, _) in zip(places, bars.heights, strict=True))
     trace, window = Trace(composer.box(bars.label), points, True), (points[0][0], points[-1][0])
-    return Plot(EMPTY, (trace,), window, (0, top), names=tuple(names) if named else ())
+    return Plot(EMPTY, (trace,), window, (bottom, top), names=tuple(names) if named else ())
 
 
 def _curve_plot(graph: Graph, composer: Typesetter) -> Plot:

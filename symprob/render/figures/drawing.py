@@ -88,11 +88,14 @@ def _plot_drawing(plot: Plot) -> Iterator[Stroke | DrawnLabel]:
             Stroke([(x, y)], 0),
             DrawnLabel((x, y + 0.05), box, "south"),
         )
+    # Bars rise or fall from zero, and the stems of a curve from the foot of the frame.
+    if base := on_page(0, 0)[1] if plot.names else 0:
+        yield Stroke([(0, base), (_WIDTH, base)], len(COLOURS) - 1)
     for place, trace in enumerate(plot.traces):
         # The last trace is the one that matters, so it is the solid one.
         series, points = (len(plot.traces) - 1 - place) % (len(COLOURS) - 1), [on_page(*p) for p in trace.points]
         if trace.discrete:
-            stems = (stem for x, y in points if y >= 0 for stem in ([(x, 0), (x, y)], [(x, y)]))
+            stems = (stem for x, y in points if y >= 0 for stem in ([(x, base), (x, y)], [(x, y)]))
             yield from (Stroke(stem, series) for stem in stems)
         else:
             yield from (Stroke(part, series) for part in _in_frame(points))

@@ -37,11 +37,15 @@ def _branches(fork: Fork) -> Iterator[str]:
 
 
 def _bars(plot: Plot, width: int) -> list[str]:
-    (trace,), top = plot.traces, plot.heights[1]
+    (trace,), top = plot.traces, max(map(abs, plot.heights))
     labels = justified([box_text(name) for _, name in plot.names], right=True)
     names = {x: label for (x, _), label in zip(plot.names, labels, strict=True)}
     longest = max(min(_LONGEST_BAR, width - text_width(labels[0]) - 12), 4)
-    bars = (f"{names[x]} │{'█' * round(longest * height / top)} {height:.3g}" for x, height in trace.points)
+
+    def bar(height: float) -> str:
+        return ("░" if height < 0 else "█") * round(longest * abs(height) / (top or 1))
+
+    bars = (f"{names[x]} │{bar(height)} {height:.3g}" for x, height in trace.points)
     return [box_text(trace.label), *bars]
 
 
