@@ -4,7 +4,7 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -77,7 +77,7 @@ def _table_in_file(file: str | os.PathLike[str], wanted: Sequence[str], written:
     if not wanted:
         raise Invalid("tables.not_a_table", value=repr(os.fspath(file))[:60])
     try:
-        opened: Callable[[], BinaryIO]
+        opened: Any
         if path.suffix.lower() == ".gz":
             opened = partial(io.BytesIO, gzip.decompress(path.read_bytes()))
         else:
