@@ -1,6 +1,7 @@
 """The sizes past which input is refused at once."""
 
 WORKSHEET_BYTES = 10_000_000
+REQUEST_BYTES = 50_000_000
 STATEMENT_CHARACTERS = 2_000_000
 NESTING = 60
 NUMBER_DIGITS = 1_000_000

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from symprob import __version__, limits
-from symprob.cli import classify, solve
+from symprob.cli import classify, serve, solve
 from symprob.cli.output import complain
 from symprob.errors import Invalid, SymprobError, cause_of
 from symprob.sentences import languages
@@ -25,11 +25,7 @@ def _positive_up_to(kind: Callable[[str], float], most: int) -> Callable[[str], 
     return number
 
 
-def _add_worksheet_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="a worksheet, or - for standard input")
-    parser.add_argument(
-        "-e", dest="lines", action="append", metavar="TEXT", help="worksheet text; repeat for more lines"
-    )
+def _add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout",
         type=_positive_up_to(float, 10**6),
@@ -37,6 +33,14 @@ def _add_worksheet_options(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for each statement (default: 30)",
     )
+
+
+def _add_worksheet_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a worksheet, or - for standard input")
+    parser.add_argument(
+        "-e", dest="lines", action="append", metavar="TEXT", help="worksheet text; repeat for more lines"
+    )
+    _add_time_limit(parser)
     parser.add_argument(
         "--allow-read",
         action="append",
@@ -88,7 +92,12 @@ def parser() -> argparse.ArgumentParser:
     _add_step_options(classifying)
     classifying.set_defaults(run=classify.run_classify)
 
-    for command in (solving, checking, classifying):
+    serving = commands.add_parser("serve", help="work and practise on a page in the browser")
+    serve.add_arguments(serving)
+    _add_time_limit(serving)
+    serving.set_defaults(run=serve.run_serve)
+
+    for command in (solving, checking, classifying, serving):
         command.set_defaults(parser=command)
     return top
 

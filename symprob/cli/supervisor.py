@@ -34,6 +34,7 @@ class Job:
 
     After a worker has ended, the next takes up the job at the line `resumed`. `stopped` is why that line has no answer,
     and `unchecked` are the lines whose checks ended a worker. Each cause is the key of a sentence.
+    With an `attempt` at the question on the line `resumed`, the only block says whether that attempt is right.
     """
 
     text: str
@@ -47,6 +48,7 @@ class Job:
     resumed: int = 0
     stopped: str = ""
     unchecked: list[tuple[int, str]] = field(default_factory=list)
+    attempt: str | None = None
 
     def error(self, key: str) -> Unsolved:
         return Unsolved(key, seconds=f"{self.seconds:g}")
@@ -54,20 +56,30 @@ class Job:
 
 @dataclass(frozen=True)
 class RenderedBlock:
-    """A rendered block, with its status if it is a result and, if it failed, its error as plain text."""
+    """A rendered block, with its status if it is a result and, if it failed, its error as plain text.
+
+    Its source starts at `line`. A fault is at `error_line` and `column`, which count from 1.
+    """
 
     text: str
     status: str = ""
     complaint: str = ""
+    line: int = 0
+    error_line: int = 0
+    column: int = 0
 
 
 class Supervisor:
-    """Keeps one worker running."""
+    """Keeps one worker running, with `folder` as its current folder if one is given."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self.abandoned = False
 
     def __enter__(self) -> Self:
         command = [sys.executable, *_WORKER, str(Path(__file__).parents[2])]
         self._worker = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=self._folder
         )
         self._was_idle = False
         self._messages: SimpleQueue[bytes] = SimpleQueue()
@@ -81,9 +93,22 @@ class Supervisor:
         with suppress(OSError):
             self._worker.stdin.close()
 
-    def run(self, job: Job, naming: Callable[[Path, int | None], object]) -> Iterator[RenderedBlock]:
-        """The worksheet's blocks as they are rendered. `naming` hears of each table, and when it was last changed."""
-        while True:
+    def abandon(self) -> None:
+        """End the worker for good, and with it a run in another thread."""
+        self.abandoned = True
+        self._worker.kill()
+
+    def run(
+        self,
+        job: Job,
+        naming: Callable[[Path, int | None], object] = lambda table, changed: None,
+        starting: Callable[[int], object] = lambda line: None,
+    ) -> Iterator[RenderedBlock]:
+        """The worksheet's blocks as they are rendered.
+
+        `naming` hears of each table, and when it was last changed. `starting` hears of each line that is worked on.
+        """
+        while not self.abandoned:
             assert self._worker.stdin
             with suppress(OSError):
                 self._worker.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
@@ -95,10 +120,13 @@ class Supervisor:
                     return
                 if "line" in message:
                     line, checking = message["line"], message["checking"]
+                    starting(line)
                 elif "table" in message:
                     naming(Path(message["table"]), message["changed"])
                 else:
                     yield RenderedBlock(**message)
+            if self.abandoned:
+                return
             # The system may have ended a worker that was waiting, which is no fault of this job.
             died_idle = self._was_idle and not line
             self.__exit__()

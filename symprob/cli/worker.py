@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from symprob.cli.supervisor import VERDICTS, Job, RenderedBlock
 from symprob.cli.worker_limits import cap_lifetime, cap_memory, cap_numbers
-from symprob.errors import Undefined, own_error
+from symprob.errors import Undefined, Unsolved, own_error
 from symprob.files import time_of_change
 from symprob.render import render_block
 from symprob.render.document import Block, Heading, RenderOptions, Result
@@ -108,6 +108,9 @@ def _run_job(job: Job, send: Send) -> None:
     earlier: list[Block] = []
     for source, block in parts:
         earlier = [] if isinstance(block, Heading) else earlier
+        if source.line >= job.resumed and job.attempt is not None:
+            send(asdict(_marked_attempt(block, job.attempt, options.lang)))
+            return
         if source.line >= job.resumed:
             try:
                 piece = _render_piece(block, job, options, earlier)
@@ -115,8 +118,25 @@ def _run_job(job: Job, send: Send) -> None:
                 # Steps and digits are worked out only now, so they can fail now.
                 block = Result(source.text, job.file, source.line, error=own_error(fault), source_line=source.text)
                 piece = _render_piece(block, job, options, earlier)
-            send(asdict(piece))
+            if isinstance(block, Result):
+                piece = replace(piece, error_line=block.error_line, column=block.column)
+            send(asdict(replace(piece, line=source.line)))
         earlier.append(block)
+
+
+def _marked_attempt(block: Block, attempt: str, lang: str) -> RenderedBlock:
+    """Whether the attempt at a question is `right` or `wrong`, or else why that cannot be told."""
+    from symprob.worksheet.attempts import matches
+
+    try:
+        if not isinstance(block, Result):
+            raise Unsolved("attempts.no_question")
+        if block.error and not isinstance(block.error, Undefined):
+            raise block.error
+        return RenderedBlock("", "right" if matches(block.answer, attempt) else "wrong")
+    except Exception as fault:
+        error = own_error(fault)
+        return RenderedBlock(error.message(lang), error.status)
 
 
 def _render_piece(block: Block, job: Job, options: RenderOptions, earlier: list[Block]) -> RenderedBlock:

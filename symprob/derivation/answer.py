@@ -160,6 +160,20 @@ class Answer(Immutable):
 
         return check(self)
 
+    def matches(self, attempt: object) -> bool:
+        """Whether an attempt, in worksheet notation, is this value, an equal formula, or a decimal right to its digits.
+
+        Raises `Unsolved` where that cannot be told, and `Invalid` if the attempt cannot be read.
+
+        >>> from symprob import Die, P, rv
+        >>> answer = P(rv("X", Die(6)) > 2)
+        >>> answer.matches("4/6"), answer.matches("0.667"), answer.matches("0.666")
+        (True, True, False)
+        """
+        from symprob.worksheet.attempts import matches
+
+        return matches(self, str(attempt))
+
     def render(self, format: str = "text", **options: Any) -> str:
         """The answer and its derivation as `text`, `latex`, `markdown` or `html`."""
         from symprob.render import render_answer

@@ -16,3 +16,9 @@ MOST_TABLE_ENTRIES_SHOWN = 12  # A longer table in a definition is cut short wit
 MOST_LIST_ITEMS_SHOWN = 24  # A longer list or range in a definition is cut short.
 SHORTEST_LOOP_AS_CHAIN = 150
 """Turns of a loop over neighbouring terms, from which it is read once and not term by term."""
+
+ATTEMPT_POINTS = 12
+"""At how many values of its symbols an attempt at an answer is searched for a difference."""
+
+ROUNDING_PERCENT = 1
+"""A formula with decimals in it that is this near the answer may be right but for their rounding."""

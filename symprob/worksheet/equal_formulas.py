@@ -1,0 +1,87 @@
+"""Whether a typed formula equals an answer: by an identity if it does, and by a certified counterexample if not."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+
+from symprob.errors import SymprobError, Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import absolute, is_below, is_not_real, is_number, number_sign
+from symprob.exact.logic import Choice, negation, substituted
+from symprob.exact.public_sympy import to_public_sympy
+from symprob.exact.tidy import tidy
+from symprob.thresholds.worksheet import ATTEMPT_POINTS, ROUNDING_PERCENT
+
+
+def are_equal(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rounded: bool) -> bool:
+    """Whether the two are equal throughout the ranges. `Unsolved` if that is neither proved nor refuted."""
+    value, typed = _in_pieces(value), _in_pieces(typed)
+    if value == typed:
+        return True
+    differences = list(_differences(value, typed, ranges))
+    if not differences and _is_zero(value - typed, ranges):
+        return True
+    # Books give a density by its formula on the support, and leave the rest unsaid.
+    if value.has(sp.Piecewise) and not typed.has(sp.Piecewise) and typed != 0:
+        for piece, within in _pieces(value, ranges):
+            if not any(_differences(piece, typed, within)) and _is_zero(piece - typed, within):
+                raise Unsolved("attempts.one_case")
+    if not differences:
+        raise Unsolved("attempts.unproved")
+    if may_be_rounded and all(_is_near(*pair) for pair in differences):
+        raise Unsolved("attempts.rounded_parts")
+    return False
+
+
+def _in_pieces(formula: sp.Expr) -> sp.Expr:
+    return formula.replace(Choice, lambda test, then, otherwise: sp.Piecewise((then, test), (otherwise, True)))
+
+
+def _pieces(formula: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, Assumptions]]:
+    """Each case of the formula that may occur, with the ranges in which it does."""
+    folded = sp.piecewise_fold(formula)
+    for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
+        if not (within := ranges.assuming(condition)).empty:
+            yield piece, within
+        ranges = ranges.assuming(negation(condition))
+
+
+def _differences(value: sp.Expr, typed: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """The two numbers at each trial point where they are proved to differ."""
+    symbols = value.free_symbols | typed.free_symbols
+    # The ranges do not say which values a random variable or a sample can take.
+    if any(type(symbol) is not sp.Symbol for symbol in symbols):
+        return
+    for point in ranges.points(symbols, ATTEMPT_POINTS):
+        with suppress(SymprobError, TypeError, ZeroDivisionError):
+            pair = substituted(value, point), substituted(typed, point)
+            if all(is_number(side) and not is_not_real(side) for side in pair) and number_sign(pair[0] - pair[1]):
+                yield pair
+
+
+def _is_zero(gap: sp.Expr, ranges: Assumptions) -> bool:
+    if is_number(gap):
+        return number_sign(gap) == 0 or _is_zero_when_defined(gap)
+    return all(_is_zero_in_piece(piece, within) for piece, within in _pieces(gap, ranges))
+
+
+def _is_zero_in_piece(gap: sp.Expr, ranges: Assumptions) -> bool:
+    gap = tidy(gap, ranges)
+    return bool(gap == 0) or _is_zero_when_defined(gap.xreplace({s: ranges.typed(s) for s in _plain_symbols(gap)}))
+
+
+def _plain_symbols(formula: sp.Expr) -> list[sp.Symbol]:
+    return [symbol for symbol in formula.free_symbols if type(symbol) is sp.Symbol]
+
+
+def _is_zero_when_defined(gap: sp.Expr) -> bool:
+    """Whether the gap cancels once functions such as Φ are written out. An integral or a series could hang sympy."""
+    gap = to_public_sympy(gap)
+    if not isinstance(gap, sp.Expr) or gap.has(sp.Integral, sp.Sum):
+        return False
+    return bool(sp.simplify(gap.rewrite(sp.erf)) == 0)
+
+
+def _is_near(value: sp.Expr, typed: sp.Expr) -> bool:
+    return is_below(100 * absolute(value - typed), ROUNDING_PERCENT * absolute(value))
