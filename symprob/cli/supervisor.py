@@ -118,7 +118,7 @@ class Supervisor:
                 if "done" in message:
                     self._was_idle = True
                     return
-                if "line" in message:
+                if "checking" in message:
                     line, checking = message["line"], message["checking"]
                     starting(line)
                 elif "table" in message:

@@ -13,10 +13,13 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.constants import absolute, is_infinite, is_number, order
 from symprob.exact.numbers import Label
+from symprob.families.discrete import Hypergeometric
+from symprob.families.distribution import Family
 from symprob.model.quantities import quantity
 from symprob.worksheet.equal_formulas import are_equal
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.folders import Folders
+from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, members_of, parse_statement
 from symprob.worksheet.scope import Scope, canonical_name
 from symprob.worksheet.source import split_worksheet
@@ -73,7 +76,7 @@ class _Marker:
         names = {canonical_name(symbol.name): quantity(symbol) for symbol in symbols}
         if len(names) < len(symbols):
             raise Unsolved("attempts.other_form")
-        return cls(Reader(Scope(Folders(), names, {label.name for label in labels})), answer)
+        return cls(Reader(Scope(Folders(), names=names, labels={label.name for label in labels})), answer)
 
     def value_of(self, node: Node) -> sp.Basic:
         for word in node.find_data("word"):
@@ -84,6 +87,8 @@ class _Marker:
     def matches(self, value: sp.Basic, node: Node) -> bool:
         if node.data == "group" and len(members_of(node)) == 1:
             return self.matches(value, members_of(node)[0])
+        if isinstance(value, AppliedUndef):
+            return self._matches_law(value, with_book_laws(node))
         items = members_of(node) if node.data == "group" else node.children
         is_row = node.data in ("group", "list")
         if isinstance(value, sp.Tuple) and is_row and len(items) == len(value):
@@ -113,6 +118,24 @@ class _Marker:
         if self.answer.bounds is not None and {bool(interval.left_open), bool(interval.right_open)} != {typed_open}:
             raise Unsolved("attempts.ends")
         return True
+
+    def _matches_law(self, law: AppliedUndef, node: Node) -> bool:
+        """Laws of one family are compared by their parameters. Two families may share a law, so they are not."""
+        known = set(self.read.scope.names)
+        typed = self.read(node) if node.data in ("law", "call") else None
+        if new := sorted(self.read.scope.names.keys() - known):
+            raise Unsolved("attempts.other_name", name=new[0])
+        if not isinstance(typed, Family) or type(typed).__name__ != law.name:
+            raise Unsolved("attempts.other_form")
+        pairs = list(zip(law.args, typed.parameters, strict=True))
+        if not all(_is_scalar(side) for pair in pairs for side in pair):
+            raise Unsolved("attempts.other_form")
+        if all(are_equal(*pair, self.answer.ranges, may_be_rounded=_has_decimals(node)) for pair in pairs):
+            return True
+        # Its successes and draws may change places.
+        if isinstance(typed, Hypergeometric):
+            raise Unsolved("attempts.other_form")
+        return False
 
     def _matches_table(self, table: sp.Dict, pairs: list[Node]) -> bool:
         """Either side may leave out a value whose probability is 0."""

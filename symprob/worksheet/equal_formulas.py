@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.errors import SymprobError, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import absolute, is_below, is_not_real, is_number, number_sign
+from symprob.exact.constants import absolute, floor, is_below, is_not_real, is_number, number_sign
 from symprob.exact.logic import Choice, negation, substituted
 from symprob.exact.public_sympy import to_public_sympy
 from symprob.exact.tidy import tidy
@@ -53,11 +53,24 @@ def _differences(value: sp.Expr, typed: sp.Expr, ranges: Assumptions) -> Iterato
     # The ranges do not say which values a random variable or a sample can take.
     if any(type(symbol) is not sp.Symbol for symbol in symbols):
         return
-    for point in ranges.points(symbols, ATTEMPT_POINTS):
+    for point in _trial_points(symbols, ranges):
         with suppress(SymprobError, TypeError, ZeroDivisionError):
             pair = substituted(value, point), substituted(typed, point)
             if all(is_number(side) and not is_not_real(side) for side in pair) and number_sign(pair[0] - pair[1]):
                 yield pair
+
+
+def _trial_points(symbols: set[sp.Symbol], ranges: Assumptions) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    """Points in the ranges. These do not say which symbols are counts, so any that could be one is made whole."""
+    for point in ranges.points(symbols, ATTEMPT_POINTS):
+        whole = point | {s: floor(number) for s, number in point.items() if _may_be_count(ranges.interval(s))}
+        if all(substituted(condition, whole) is sp.true for condition in ranges.about(*whole)):
+            yield whole
+
+
+def _may_be_count(interval: sp.Set) -> bool:
+    starts_whole = isinstance(interval, sp.Interval) and interval.start.is_Integer and not interval.left_open
+    return bool(starts_whole and is_below(interval.start + 1, interval.end))
 
 
 def _is_zero(gap: sp.Expr, ranges: Assumptions) -> bool:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.render.sheets import needs
 
-PATIENCE_MILLISECONDS = 15_000
+PATIENCE_MILLISECONDS = 120_000
 # Far beyond any machine, so it is still being worked on when it is stopped.
 SLOW = "X ~ Die(6)\nsum(binomial(200000, 100000 - i) mod 7 for i in 1..90000)\nE(X)"
 

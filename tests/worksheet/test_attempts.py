@@ -31,6 +31,12 @@ CASES = {
         False: ["[0, 0.6]"],
         None: ["(0.3, 0.6)"],
     },
+    "X[1..n] ~ Die(6)\nE(sum(X))": {True: ["3.5n"], False: ["3n"], None: ["7/2 * floor(n)"]},
+    "X, Y ~ N(1, 2)\ndistribution(X + Y)": {
+        True: ["N(2, 4)", "Normal(2, 2)"],
+        False: ["N(2, 2)"],
+        None: ["N(m, 4)", "t(3)", "2"],
+    },
     "X, Y ~ Die(6)\nindependent(X, Y)": {True: ["true", "是"], False: ["No"], None: ["perhaps"]},
     "X ~ N(mu, 1)\nobserve X = [3, 5]\ntest(mu = 0, 5%)": {True: ["reject", "拒绝"], False: ["accept"]},
     "X ~ N(mu, v)\nobserve X = [3, 5]\nMLE(mu, v)": {True: ["(4, 1)"], False: ["(1, 4)"], None: ["4"]},
