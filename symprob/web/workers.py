@@ -60,6 +60,10 @@ class Workers:
             self._release(supervisor)
             reports.put_nowait(None)
 
+        def end_if_still_working() -> None:
+            if not working.done():
+                supervisor.abandon()
+
         working = loop.run_in_executor(self._threads, work)
         working.add_done_callback(finish)
         try:
@@ -74,7 +78,7 @@ class Workers:
                     return
                 yield progress
         finally:
-            loop.call_later(_GRACE_SECONDS, lambda: working.done() or supervisor.abandon())
+            loop.call_later(_GRACE_SECONDS, end_if_still_working)
 
     def _release(self, supervisor: Supervisor) -> None:
         """Make a worker the next to be used, as its caches are warm; one that was ended is replaced, and comes last."""

@@ -6,7 +6,7 @@ import { abandon, showStatus, solve } from "./solution.js";
 import { recalled, remember } from "./storage.js";
 import { GUIDE, translate, word } from "./words.js";
 
-const TYPING_PAUSE_MILLISECONDS = 120;
+const TYPING_PAUSE_MILLISECONDS = 80;
 const TABLE_FILE = /\.(csv|tsv|tab|dat|data|xlsx|xlsm|xlsb|xls|ods)$/i;
 const byId = (id) => document.getElementById(id);
 
