@@ -131,6 +131,8 @@ def test_a_long_fraction_is_left_to_the_bare_answer():
     [
         ("t ~ {1: 0.5, 2: 0.3, 3: 0.2}\nX ~ Poisson(t)\nposterior(t | X = 2)", "12e⁻²/(5e⁻¹ + 12e⁻² + 18e⁻³) ≈ 0.3725"),
         ("m ~ Normal(50, 4)\nX ~ Normal(m, 6)\nobserve X = [55, 58, 49, 54]\nposterior(m)", "= N(52.56, 5.76)"),
+        ("events A, B\nP(A and B) = 0.45\nP(not (A and B))", "complements, P((A ∩ B)ᶜ) = 1 − P(A ∩ B)"),
+        ("events A, B\nP(A and B) = 0.45\nP(not A or not B)", "De Morgan"),
         ("X ~ Uniform(0, 2)\ncdf(X, x)", "1 if x ≥ 2"),
         ("K ~ Uniform(-3, 7)\nP(K^2 >= 4)", "−3 < k < 7"),
         ("X ~ Normal(80, variance = 48)\nP(X > 89.5)", "(89.5 − 80)/√48"),

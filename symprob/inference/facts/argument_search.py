@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, product, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Logic, Negative, product, quotient, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
@@ -66,6 +66,12 @@ def _rest_of_union(union: Formula, part: Formula) -> Formula:
     return (union - part) / (show(1) - part)
 
 
+def _is_of_complement(probability: Formula) -> bool:
+    """Whether the event is written as a complement, so that De Morgan's laws are not needed to make it one."""
+    outermost = next((node for node in probability.walk() if isinstance(node, Logic)), None)
+    return outermost is not None and outermost.connective == "not"
+
+
 class ArgumentSearch:
     """Searches outward from the facts, cheapest argument first. `value` is the true value of a chance."""
 
@@ -84,9 +90,9 @@ class ArgumentSearch:
         for event, given, _ in system.given_values():
             heappush(self.queue, (0, False, next(self.order), (event, given), None))
 
-    def steps(self, wanted: EventGiven) -> list[Step] | None:
-        """The argument for the chance, or None if none is short enough to find."""
-        self.wanted = wanted
+    def steps(self, wanted: EventGiven, asked: Formula) -> list[Step] | None:
+        """The argument for the chance, written as `asked`, or None if none is short enough to find."""
+        self.wanted, self.asked = wanted, asked
         while wanted not in self.found:
             if not self.queue or len(self.found) > MOST_DERIVED_PROBABILITIES:
                 return None
@@ -126,7 +132,9 @@ class ArgumentSearch:
             names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
             numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
             head = self.space.probability(*chance)
-            if inference.is_bound:
+            if inference.rule == "facts.de_morgan" and chance == self.wanted and _is_of_complement(self.asked):
+                yield step("facts.complement", chain(self.asked, names, numbers, self.value(chance)))
+            elif inference.is_bound:
                 yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             else:
                 identity = [inference.identity] if inference.identity else []

@@ -32,7 +32,7 @@ def fixed_value_steps(
 
     if isinstance(target, Query) and target.kind is ProbabilityOf:
         wanted = space.mask(target.targets[0]), space.mask(target.condition)
-        if (argument := ArgumentSearch(system, value_of).steps(wanted)) is not None:
+        if (argument := ArgumentSearch(system, value_of).steps(wanted, head)) is not None:
             yield from argument or [step("facts.stated", chain(head, value), role=Role.STATED_FACT)]
             return
     formula = system.in_coordinates(target)

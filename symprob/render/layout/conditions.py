@@ -98,9 +98,11 @@ def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     if len(pieces) == 2:
         return [(values[1], conditions[0].negated), (values[0], sp.true)]
     ends = [condition.gts for condition in conditions[:-1]]
-    rising = len(ends) == 2 or (all(end.is_Rational for end in ends) and all(a < b for a, b in pairwise(ends)))
+    in_order = all(end.is_Rational for end in ends) and all(a < b for a, b in pairwise(ends))
+    rising = len(ends) == 2 or in_order
     one_variable = len({condition.lts for condition in conditions[:-1]}) == 1 and conditions[0].lts.is_Symbol
-    if one_variable and values[-1] not in (0, sp.nan):
+    # The ends of a distribution function's pieces are in order even if they are symbols.
+    if one_variable and (in_order or values[-1] == 1) and values[-1] not in (0, sp.nan):
         return [*apart[:-1], (values[-1], conditions[-2].negated)]
     return apart[1:] if values[-1] == 0 and rising and one_variable else apart
 
