@@ -30,7 +30,7 @@ EventGiven = tuple[int, int]
 class Inference:
     """A rule that gives a chance from others; `formula` writes it over their names, and again over their values.
 
-    An `identity` is the equation that the formula solves.
+    An `identity` is the equation that the formula solves, and a `head` is the result as the question writes it.
     """
 
     rule: str
@@ -40,6 +40,7 @@ class Inference:
     is_bound: bool = False
     is_awkward: bool = False
     identity: Formula | None = None
+    head: Formula | None = None
 
 
 def _sum_of_products(*factors: Formula) -> Formula:
@@ -131,10 +132,8 @@ class ArgumentSearch:
                 yield from self._argument_steps(premise, said)
             names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
             numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
-            head = self.space.probability(*chance)
-            if inference.rule == "facts.de_morgan" and chance == self.wanted and _is_of_complement(self.asked):
-                yield step("facts.complement", chain(self.asked, names, numbers, self.value(chance)))
-            elif inference.is_bound:
+            head = inference.head or self.space.probability(*chance)
+            if inference.is_bound:
                 yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             else:
                 identity = [inference.identity] if inference.identity else []
@@ -144,8 +143,11 @@ class ArgumentSearch:
         (event, given), whole = chance, self.whole
         yield from self._toward_goal()
         axes = self.space.axes(event)
-        rule = "facts.de_morgan" if len(axes) > 1 and self.space.is_simple(event) else "facts.complement"
-        yield Inference(rule, (whole ^ event, given), (chance,), lambda p: show(1) - p)
+        opposite = whole ^ event, given
+        head = self.asked if opposite == self.wanted and _is_of_complement(self.asked) else None
+        is_rewritten = head is None and len(axes) > 1 and self.space.is_simple(event)
+        rule = "facts.de_morgan" if is_rewritten else "facts.complement"
+        yield Inference(rule, opposite, (chance,), lambda p: show(1) - p, head=head)
         for other in list(self.found):
             yield from self._multiplication_rule(chance, other)
             yield from self._multiplication_rule(other, chance)
