@@ -90,9 +90,19 @@ def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, 
     bounds = {}
     for part in conjuncts(problem.condition):
         with suppress(Unsolved):
-            bounds[part] = read.of_same_quantity(part, problem.ranges)
+            bound = read.of_same_quantity(part, problem.ranges)
+            if not _is_end_of_support(problem, part):
+                bounds[part] = bound
     rest = all_of(part for part in conjuncts(problem.condition) if part not in bounds)
     return replace(problem, condition=rest) if bounds else problem, read, all_of(bounds.values())
+
+
+def _is_end_of_support(problem: Problem, event: sp.Basic) -> bool:
+    """Whether the event only says where the quantity's values end, so that it must not cut the simpler law."""
+    if not event.is_Relational or event.rel_op in ("==", "!="):
+        return False
+    gap = event.gts - event.lts
+    return ("=" in event.rel_op or _lattice(gap) is None) and is_never_negative(problem, gap)
 
 
 def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:

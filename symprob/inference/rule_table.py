@@ -155,6 +155,7 @@ def moments_of_sequences() -> list[Rule]:
         method(MeanOf, symmetry.mean_of_records),
         Rule(_MOMENTS, moments.moment_in_power_sums, when=lambda problem, asked: moments.is_polynomial(asked)),
         method(CovarianceOf, variance_rules.bilinearity),
+        of_copies(method(MeanOf, moments.infinite_even_moment, optional=True)),
         method(MeanOf, moments.mean_of_polynomial),
         of_copies(method(MeanOf, moments.mean_of_square)),
         of_copies(method(MeanOf, moments.mean_of_product_of_terms)),

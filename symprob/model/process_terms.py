@@ -20,6 +20,12 @@ class FirstIndex(Aggregate):
 
     is_integer = True
 
+    def _eval_is_extended_nonnegative(self) -> bool | None:
+        return self.low.is_nonnegative or None
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return self.low.is_positive or None
+
     @property
     def event(self) -> sp.Basic:
         body = self.body

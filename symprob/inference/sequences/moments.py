@@ -4,6 +4,7 @@ The joint cumulant of several sums is the sum of those of their summands, and it
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from math import factorial
@@ -14,7 +15,7 @@ from sympy.utilities.iterables import multiset_partitions
 
 from symprob.derivation.formula import Formula, Operator, Value, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import Undefined, Unsolved
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.tidy import tidy
@@ -182,6 +183,25 @@ def _tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
     return tidy(sp.factor(value) if value.is_rational_function() else value, problem.ranges)
 
 
+def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """An even power of aT + b has an infinite mean if the sum T has no finite variance."""
+    base, power = quantity.as_base_exp()
+    sums = list(outermost(base))
+    if not (power.is_Integer and power.p > 0 and power.p % 2 == 0 and len(sums) == 1):
+        return None
+    (summed,), letter = sums, sp.Dummy()
+    slope = base.xreplace({summed: letter}).diff(letter)
+    if not isinstance(summed, SumOfTerms) or not _as_sum(summed) or slope.has(letter):
+        return None
+    if 0 in problem.ranges.signs(slope):
+        return None
+    with suppress(Undefined):
+        if problem.solve(VarianceOf(summed)).value is not sp.oo:
+            return None
+    line = chain(problem.head("E", quantity), sp.oo)
+    return Derived(sp.oo, lambda: [step("sequences.no_finite_variance", line, total=problem.show(summed))])
+
+
 def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """E(T²) = Var(T) + E(T)² for a sum T whose mean is finite."""
     if not (quantity.is_Pow and quantity.exp == 2 and isinstance(quantity.base, SumOfTerms) and _as_sum(quantity.base)):
@@ -284,7 +304,14 @@ def mean_of_polynomial(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] 
     terms = products_in(quantity)
     if terms == {quantity: 1} or any(variables_in(coefficient) for coefficient in terms.values()):
         return None
-    means = {term: problem.solve(MeanOf(term)) for term in terms if term != 1}
+    random_terms = [term for term in terms if term != 1]
+    try:
+        means = {term: problem.solve(MeanOf(term)) for term in random_terms}
+    except Undefined:
+        if len(random_terms) == 1:
+            raise
+        # The whole may have a mean though a part has none.
+        raise Unsolved("sequences.infinite_moment") from None
     if len(means) > 1 and not all(is_finite_throughout(mean.value) for mean in means.values()):
         raise Unsolved("sequences.infinite_moment")
     value = _tidied(sp.Add(*(c * means[term].value if term != 1 else c for term, c in terms.items())), problem)
