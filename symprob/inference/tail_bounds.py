@@ -19,7 +19,8 @@ from symprob.inference.rules.model_structure import exchangeability_key
 from symprob.model.moment_questions import MeanOf, VarianceOf, finite_mean, fixed_moment
 from symprob.model.open_moments import open_moments, own_law
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
+from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost
 from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.model.written_out import as_variables
 
@@ -119,12 +120,13 @@ def is_never_negative(problem: Problem, quantity: sp.Expr) -> bool:
         unlike = {exchangeability_key([term]): term for term in quantity.args}
         if all(is_never_negative(problem, term) for term in unlike.values()):
             return True
-    # A sum is not negative if no summand is.
-    sums = {node for node in outermost(quantity) if isinstance(node, SumOfTerms)}
-    if not all(is_never_negative(problem, node.body) for node in sums):
+    # A sum, a product or an order statistic is not negative if no term is; a stopping time, if no index is.
+    aggregates = {node for node in outermost(quantity) if isinstance(node, Aggregate)}
+    least = (node.low if isinstance(node, FirstIndex) else node.body for node in aggregates)
+    if not all(is_never_negative(problem, part) for part in least):
         return False
     supports = [event for fact in problem.facts if (event := support_of(fact)) is not None]
-    whole = sp.Tuple(quantity.xreplace({node: sp.Dummy(nonnegative=True) for node in sums}), *supports)
+    whole = sp.Tuple(quantity.xreplace({node: sp.Dummy(nonnegative=True) for node in aggregates}), *supports)
     quantity, *supports = whole.xreplace(as_variables(whole.atoms(SequenceTerm))[0])
     variables = ancestry(variables_in(quantity))
     shared = [event for support in supports for event in _for_each_copy(support, variables)]

@@ -1,6 +1,7 @@
 """A question given bare variables is a random variable: its answer at X = x, with X put back for x."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain as chained
 from itertools import count
@@ -76,7 +77,7 @@ def _bounds(total: sp.Basic, value: sp.Symbol) -> list[sp.Basic]:
     """The range of the sum of a sequence of counts."""
     if not (isinstance(total, SumOfTerms) and isinstance(total.body, SequenceTerm) and total.is_integer):
         return []
-    law = total.body.copies.law
+    law = total.body.copies.law if isinstance(total.body.copies, Copies) else None
     if not isinstance(law, Family) or variables_in(total.size, *law.parameters):
         return []
     low, high = law.bounds()
@@ -140,6 +141,8 @@ def answer_given_variables(
     try:
         instance = ask_given(stated & values.evidence)
     except Unsolved:
+        if not method and (cases := _cases_of_terms(stated, bare)):
+            return _value_by_value(ask_given, stated, bare, cases)
         if (possible := _possible_values(values, stated)) is None:
             raise
         instance = ask_given(stated & values.evidence & assume(*possible))
@@ -251,6 +254,19 @@ def few_cases(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
     is_finite = all(not isinstance(v.law, Copies) and has_finite_support(v.law) for v in variables)
     if not has_labels and not (is_finite and all(isinstance(part, Quantity) for part in bare)):
         return []
+    return _listed_cases(stated, parts, has_labels=has_labels)
+
+
+def _cases_of_terms(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
+    """The events of the possible values of a sequence's terms or aggregates, if a short table of them is found."""
+    parts = [part for part in bare if isinstance(part, Quantity) and part.expression.has(SequenceTerm)]
+    if len(parts) == len(bare):
+        with suppress(Unsolved):
+            return _listed_cases(stated, parts, has_labels=False)
+    return []
+
+
+def _listed_cases(stated: Evidence, parts: Sequence[Quantity], *, has_labels: bool) -> list[Quantity]:
     rows = _solved(TableOf, [part.expression for part in parts], stated).derived.value
     if not has_labels and (len(rows) > MOST_GIVEN_VALUES or rows.free_symbols):
         return []
@@ -261,6 +277,8 @@ def few_cases(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
 def _value_by_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare], cases: Sequence[Quantity]) -> Answer:
     instances = [ask_given(stated & Evidence(events=(case,))) for case in cases]
     if not all(isinstance(each.claim, Claim) and each.claim.kind.numeric for each in instances):
+        raise Unsolved("conditional.no_formula")
+    if any(isinstance(each.derived.value, sp.Set) for each in instances):
         raise Unsolved("conditional.no_formula")
     pieces = [(_as_choices(each.derived.value), case.event) for each, case in zip(instances, cases, strict=True)]
     head, value = _head(instances[0], bare, stated), _one_formula(pieces)

@@ -8,16 +8,18 @@ import sympy as sp
 
 from symprob.derivation.formula import applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, substituted
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.logic import Choice, compare, substituted
 from symprob.families.copies import Copies
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.model.law_questions import EventQuestion, ProbabilityOf
+from symprob.inference.sequences.moments import is_polynomial
+from symprob.model.law_questions import EventQuestion, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem, support_interior
 from symprob.model.question import Question
-from symprob.model.sequence_terms import SequenceTerm, outermost, sequences_in
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
+from symprob.thresholds.rules import LONGEST_RANDOM_LENGTH_BY_CASES
 
 
 def _other_variables(problem: Problem, question: Question[Any]) -> list[Variable] | None:
@@ -41,10 +43,75 @@ def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Va
     fixed, parts = before.substituted(letters, *question.parts)
     valid = (variable.law.requirement() for variable in fixed.variables(*parts))
     fixed = fixed.assuming(*supports, *valid)
-    found = fixed.solve(question.with_parts(parts))
+    try:
+        found = fixed.solve(question.with_parts(parts))
+    except Undefined:
+        if not problem.has_evidence:
+            raise
+        # The evidence may leave only values, such as a length of 0, at which there is an answer.
+        raise Unsolved("sequences.infinite_moment") from None
     value = found.value.replace(sp.Piecewise, _as_choice)
     back = {letter: variable for variable, letter in letters.items()}
     return Derived(substituted(value, back), lambda: [step("sequences.condition", variables=listed(equations)), found])
+
+
+def _given_each_length(
+    problem: Problem, question: Question[sp.Expr], others: list[Variable]
+) -> Derived[sp.Expr] | None:
+    """The answer at each value of a random number of finite terms, if only a few short lengths matter."""
+    length, *more = others
+    laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
+    if more or not length.is_integer or any(law.free_symbols or not has_finite_support(law) for law in laws):
+        return None
+    # Linearity and binomial counts give a formula in the length.
+    is_count = all(len(law.outcomes() or ()) <= 2 for law in laws)
+    if is_count or (isinstance(question, MeanOf) and is_polynomial(question)):
+        return None
+    if has_finite_support(length.law) and not length.law.free_symbols:
+        values, beyond = [value for (value,) in problem.solve(TableOf(length)).value], None
+    elif settled := _settling_length(question, length):
+        values, beyond = list(map(sp.Integer, range(settled[0]))), settled[1]
+    else:
+        return None
+    if not values or not all(0 <= value <= LONGEST_RANDOM_LENGTH_BY_CASES for value in values):
+        return None
+    cases = {}
+    for value in values:
+        before = replace(problem.unconditioned, supposed=(*problem.supposed, relation(length, "=", value)))
+        fixed, parts = before.substituted({length: value}, *question.parts)
+        try:
+            cases[value] = fixed.solve(question.with_parts(parts))
+        except Undefined:
+            return None
+    pieces = [(found.value, compare(length, "==", value)) for value, found in cases.items()]
+    last = pieces.pop()[0] if beyond is None else beyond
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (step("sequences.each_length", length=length), *cases.values())
+        if beyond is not None:
+            longer = replace(problem.unconditioned, supposed=(relation(length, ">", values[-1]),))
+            yield step("sequences.sum_has_passed", chain(question.head(longer), beyond))
+
+    return Derived(_as_choice(*pieces, (last, sp.true)), working)
+
+
+def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp.Expr] | None:
+    """Where a sum of positive terms is compared with a number: the length that must pass it, and the answer then."""
+    if not (isinstance(question, ProbabilityOf) and question.event.is_Relational):
+        return None
+    event = question.event if question.event.rhs.is_Rational else question.event.reversed
+    total, level = event.args
+    if not (isinstance(total, SumOfTerms) and level.is_Rational and (total.low, total.high) == (1, length)):
+        return None
+    if not (isinstance(total.body, SequenceTerm) and total.body.index == total.index):
+        return None
+    sizes = [value for value, _ in total.body.copies.law.outcomes() or ()]
+    if not sizes or not all(size.is_Rational and size > 0 for size in sizes):
+        return None
+    passing = int(level // min(sizes)) + 1
+    if passing > LONGEST_RANDOM_LENGTH_BY_CASES:
+        return None
+    return passing, sp.Integer(event.rel_op in (">", ">=", "!="))
 
 
 def _as_choice(*pieces: Any) -> sp.Expr:
@@ -57,7 +124,7 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
     if (others := _other_variables(problem, question)) is None:
         return None
     inner = ProbabilityOf(question.event) if isinstance(question, EventQuestion) else question
-    given = _given_others(problem, inner, others)
+    given = _given_each_length(problem, inner, others) or _given_others(problem, inner, others)
     if given.value.has(sp.nan, sp.oo, -sp.oo, sp.zoo):
         raise Unsolved("sequences.infinite_moment")
     if isinstance(question, MeanOf) and not _has_absolute_mean(problem, question, others):
