@@ -105,6 +105,10 @@ def _in_duckdb(rows):
     return duckdb.from_arrow(pa.Table.from_pylist(rows))
 
 
+def _in_dask(rows):
+    return pytest.importorskip("dask.dataframe").from_pandas(pd.DataFrame(rows), npartitions=3)
+
+
 FRAMES = {
     "pandas": pd.DataFrame,
     "pandas categories": lambda rows: pd.DataFrame(rows).astype({"colour": "category", "x": "Float64"}),
@@ -112,6 +116,7 @@ FRAMES = {
     "lazy Polars": pl.LazyFrame,
     "Arrow": pa.Table.from_pylist,
     "DuckDB": _in_duckdb,
+    "Dask": _in_dask,
 }
 
 
