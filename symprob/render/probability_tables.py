@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Grid, grid
-from symprob.render.layout.numerals import in_decimals
+from symprob.render.layout.numerals import has_too_many_digits, in_decimals
 from symprob.render.layout.term_order import sorted_for_print
 from symprob.thresholds.render import MOST_TABLE_ROWS
 
@@ -49,6 +49,9 @@ def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...], digits: int) ->
 def _with_decimal(chance: sp.Expr, digits: int) -> Formula:
     """A probability, followed by its decimal if it is irrational."""
     decimals = [] if chance.is_Rational else in_decimals(chance, digits)
+    if decimals and any(map(has_too_many_digits, chance.atoms(sp.Rational))):
+        # The formula would be cut short, and so say no more than the decimal.
+        return decimals[0]
     return f.relation(chance, "approx", *decimals) if decimals else f.show(chance)
 
 

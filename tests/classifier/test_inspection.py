@@ -100,6 +100,7 @@ def test_normal_columns_are_explained_in_digits():
     lines, shares = lines_of(answer), peer.predict_proba(X[:1])[0]
     assert any(line.startswith("0 ") and line.endswith(f" {shares[0]:#.6g}") for line in lines)
     assert f"posterior log odds {np.diff(np.log(np.sort(shares)))[-1]:#.4g}" in lines
+    assert (f"{shares[0]:#.6g}" in repr(answer), "√" in repr(answer)) == (True, False)
     assert any(line.startswith("the other 4 ") for line in lines)
 
 
