@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +16,7 @@ from symprob.exact.numbers import Label
 from symprob.families.discrete import Hypergeometric
 from symprob.families.distribution import Family
 from symprob.model.quantities import quantity
+from symprob.worksheet.attempt_summaries import Summaries
 from symprob.worksheet.equal_formulas import are_equal
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.folders import Folders
@@ -48,7 +49,13 @@ def matches(answer: Answer | None, attempt: str) -> bool:
         return False
     if (value := answer.derived.value) is None:
         raise Unsolved("attempts.other_form")
-    return _Marker.of_symbols(value.free_symbols | value.atoms(Label), answer).matches(value, node)
+    if not value.has(sp.Indexed):
+        return _Marker.of_symbols(value.free_symbols | value.atoms(Label), answer).matches(value, node)
+    summaries = Summaries.of(value)
+    value = summaries.in_value(value)
+    named = (value.free_symbols | summaries.size.free_symbols) - set(summaries.symbols.values())
+    marker = replace(_Marker.of_symbols(named, answer), summaries=summaries)
+    return marker.matches(value, summaries.in_attempt(node, marker.read))
 
 
 def _parsed(attempt: str) -> Node:
@@ -67,6 +74,7 @@ class _Marker:
 
     read: Reader
     answer: Any
+    summaries: Summaries | None = None
 
     @classmethod
     def of_symbols(cls, atoms: Iterable[sp.Basic], answer: Answer | None = None) -> "_Marker":
@@ -159,10 +167,14 @@ class _Marker:
             return is_near
         if value.is_number and typed.is_number and (is_infinite(value) or is_infinite(typed)):
             return order(value, typed) == 0
+        if self.summaries:
+            value, typed = self.summaries.comparable(value, typed)
         return are_equal(value, typed, self.answer.ranges, may_be_rounded=_has_decimals(node))
 
 
 def _is_scalar(value: sp.Basic) -> bool:
+    if isinstance(value, sp.Piecewise):
+        return all(_is_scalar(piece) for piece, _ in value.args)
     is_law = value.has(AppliedUndef)
     return isinstance(value, sp.Expr) and not (value.is_Matrix or isinstance(value, Label) or is_law)
 

@@ -20,11 +20,11 @@ def are_equal(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rou
     if value == typed:
         return True
     differences = list(_differences(value, typed, ranges))
-    if not differences and _is_zero(value - typed, ranges):
+    if not differences and all(_is_zero(piece - typed, within) for piece, within in _answered(value, ranges)):
         return True
     # Books give a density by its formula on the support, and leave the rest unsaid.
     if value.has(sp.Piecewise) and not typed.has(sp.Piecewise) and typed != 0:
-        for piece, within in _pieces(value, ranges):
+        for piece, within in _answered(value, ranges):
             if not any(_differences(piece, typed, within)) and _is_zero(piece - typed, within):
                 raise Unsolved("attempts.one_case")
     if not differences:
@@ -45,6 +45,11 @@ def _pieces(formula: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, As
         if not (within := ranges.assuming(condition)).empty:
             yield piece, within
         ranges = ranges.assuming(negation(condition))
+
+
+def _answered(value: sp.Expr, ranges: Assumptions) -> list[tuple[sp.Expr, Assumptions]]:
+    """The cases in which the question has an answer."""
+    return [(piece, within) for piece, within in _pieces(value, ranges) if piece is not sp.nan] or [(value, ranges)]
 
 
 def _differences(value: sp.Expr, typed: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Expr]]:
@@ -76,7 +81,8 @@ def _may_be_count(interval: sp.Set) -> bool:
 def _is_zero(gap: sp.Expr, ranges: Assumptions) -> bool:
     if is_number(gap):
         return number_sign(gap) == 0 or _is_zero_when_defined(gap)
-    return all(_is_zero_in_piece(piece, within) for piece, within in _pieces(gap, ranges))
+    pieces = list(_pieces(gap, ranges))
+    return bool(pieces) and all(_is_zero_in_piece(piece, within) for piece, within in pieces)
 
 
 def _is_zero_in_piece(gap: sp.Expr, ranges: Assumptions) -> bool:

@@ -37,6 +37,17 @@ CASES = {
         False: ["N(2, 2)"],
         None: ["N(m, 4)", "t(3)", "2"],
     },
+    "X ~ Exp(l)\nobserve X = sample(n)\nMLE(l)": {
+        True: ["1/mean(x)", "n/sum(X)", "1/X̄"],
+        False: ["mean(x)", "(n - 1)/sum(x)"],
+        None: ["1/max(x)"],
+    },
+    "X ~ U(0, t)\nobserve X = sample(n)\nMLE(t)": {True: ["max(x)"], False: ["(n + 1)/n * max(x)"]},
+    "X ~ N(mu, v)\nobserve X = sample(n)\nMLE(v)": {
+        True: ["sum((x - mean(x))^2)/n", "mean(x^2) - mean(x)^2"],
+        False: ["sum((x - x̄)^2)/(n - 1)"],
+    },
+    "assume integer n, k\nassume 0 <= k <= n\nknown n\nX ~ B(n, p)\nobserve X = k\nMLE(p)": {None: ["k/n"]},
     "X, Y ~ Die(6)\nindependent(X, Y)": {True: ["true", "是"], False: ["No"], None: ["perhaps"]},
     "X ~ N(mu, 1)\nobserve X = [3, 5]\ntest(mu = 0, 5%)": {True: ["reject", "拒绝"], False: ["accept"]},
     "X ~ N(mu, v)\nobserve X = [3, 5]\nMLE(mu, v)": {True: ["(4, 1)"], False: ["(1, 4)"], None: ["4"]},
