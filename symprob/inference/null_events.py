@@ -14,7 +14,7 @@ from symprob.model.observed_values import given_equations
 from symprob.model.open_moments import have_unnamed_law
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem, support_interior
-from symprob.model.sequence_terms import sequences_in
+from symprob.model.sequence_terms import SequenceTerm, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.thresholds.model import NULL_EVENT_ANCESTORS, NULL_EVENT_DERIVATIVES, NULL_EVENT_VARIABLES
 
@@ -46,7 +46,7 @@ class NullEvents:
         if not has_random_part(event):
             # Known constants avoid it, as symbols do.
             return True
-        if sequences_in(*variables, guard):
+        if sequences_in(*variables, guard) or sp.Tuple(event, guard).has(SequenceTerm):
             # The terms of a sequence are not one variable, so only the solver can weigh them.
             return False
         if len(variables) > 1 or guard is not sp.true or variables[0] in self.informed:

@@ -17,7 +17,7 @@ from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.samples import Sample, written_data
-from symprob.model.variables import Variable, ancestry, redraw_affected, symbols_in, variables_in
+from symprob.model.variables import Variable, ancestry, is_said_by_its_use, redraw_affected, symbols_in, variables_in
 
 if TYPE_CHECKING:
     from symprob.model.question import Question
@@ -129,7 +129,7 @@ class Problem:
                     branches = disjoint_conjunctions(all_of(supports), ranges) if mixed else [supports]
                     left = {ranges.assuming(*branch).reduced(part) for branch in branches}
                     needed.append(left.pop() if len(left) == 1 else part)
-        return all_of(needed)
+        return all_of(part for part in needed if not is_said_by_its_use(part))
 
     def show(self, expression: Any) -> Formula:
         """An expression in the user's own names."""

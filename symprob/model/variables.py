@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Listed, Name, show
 from symprob.exact.constants import is_infinite
+from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.exact.pickling import Immutable, new_serial
 from symprob.families.by_formula import Mass
@@ -15,6 +16,7 @@ from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Multinomial
+from symprob.families.without_formula import Any as AnyLaw
 
 Place = tuple[str, Any]
 """A variable's name, as a stem and perhaps an index: `("X", 3)` is X[3]."""
@@ -179,3 +181,14 @@ def has_finite_support(law: Distribution) -> bool:
     ends = (law.n,) if isinstance(law, Multinomial) else law.bounds()
     only_random = all(isinstance(symbol, Variable) for end in ends for symbol in end.free_symbols)
     return only_random and not any(map(is_infinite, ends))
+
+
+def is_said_by_its_use(condition: sp.Basic) -> bool:
+    """Whether a condition only needs a variable with an unnamed law not to be negative, and its mean allows that.
+
+    Using such a variable as a count or a rate says so of it, since it has no support of its own.
+    """
+    if not (condition.is_Relational and condition.rel_op not in ("==", "!=") and condition.lts == 0):
+        return False
+    law = condition.gts.law if isinstance(condition.gts, Variable) else None
+    return isinstance(law, AnyLaw) and (mean := law.mean()) is not None and compare(mean, ">", 0) is not sp.false

@@ -26,7 +26,8 @@ def as_variables(terms: Iterable[sp.Expr]) -> tuple[dict[sp.Basic, sp.Basic], sp
     different: list[sp.Basic] = []
     for sequence, places in indices.items():
         copies = sequence.law
-        assert isinstance(copies, Copies)
+        if not isinstance(copies, Copies):
+            raise Unsolved("sequences.no_method")
         names = [[(part.stem, int(i) if i.is_Integer else i) for part in sequence.siblings] for i in places]
         urn = None if copies.replacement else _urn(copies)
         if urn is not None:

@@ -179,7 +179,9 @@ def _condition(read: "Reader", node: Node, *, bare: bool) -> Any:
 
 
 def _is_sequence(read: "Reader", node: Node) -> bool:
-    """Whether the node is a list, or the name of one or of a sequence."""
+    """Whether the node is a list, or the name of one or of a sequence, or a part of one."""
+    if node.data == "index":
+        return any(index.data == "range" for index in node.children[1].children[0].children)
     named = read.stored(canonical_name(node.children[0])) if node.data == "word" else None
     return node.data == "list" or isinstance(named, list | Series | DeclaredTerms)
 

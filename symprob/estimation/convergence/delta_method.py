@@ -17,6 +17,7 @@ from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
 from symprob.families import Normal
 from symprob.families.distribution import Distribution
+from symprob.families.without_formula import Any as AnyLaw
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.variables import variables_in
 
@@ -25,7 +26,9 @@ _SMOOTH_EVERYWHERE = (sp.exp, sp.sin, sp.cos, sp.atan, sp.erf, sp.erfc)
 
 
 def is_degenerate(law: Distribution, growth: GrowingSymbol) -> bool:
-    """Whether a normal law that was found for general symbols has no variance in this case of them."""
+    """Whether an unnamed law, or a normal one that was found for general symbols, has no variance in this case."""
+    if isinstance(law, AnyLaw) and (variance := law.variance()) is not None:
+        return growth.sign(variance) == 0
     factors = sp.Mul.make_args(factored_fraction(law.sigma**2)) if isinstance(law, Normal) else ()
     return any(growth.sign(base) == 0 for base, power in (f.as_base_exp() for f in factors) if not is_negative(power))
 

@@ -20,7 +20,7 @@ from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, outermost
-from symprob.model.variables import symbols_in, variables_in
+from symprob.model.variables import is_said_by_its_use, symbols_in, variables_in
 from symprob.model.written_out import can_be_written_out, with_values_for_terms, written_out
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 from symprob.thresholds.rules import MOST_SHORT_LENGTHS
@@ -39,6 +39,8 @@ def eventually_at_least(problem: Problem, first: Any, second: Any) -> bool:
     ranges = ranges_with_supports(problem, gap)
     if (known := ranges.holds(compare(gap, ">=", 0))) is not None:
         return known
+    if is_said_by_its_use(compare(gap, ">=", 0)):
+        return True
     symbol, *others = gap.free_symbols
     slope = gap.diff(symbol)
     if others or variables_in(gap) or not symbol.is_integer or not slope.is_Rational:

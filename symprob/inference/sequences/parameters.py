@@ -34,9 +34,11 @@ def _other_variables(problem: Problem, question: Question[Any]) -> list[Variable
 def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> Derived[sp.Expr]:
     """The answer as a function of the other variables."""
     letters: dict[sp.Basic, sp.Basic] = {}
+    lengths = {SequenceTerm(sequence, 1).copies.length for sequence in sequences_in(*question.targets)}
     for variable in others:
         name = unused_letter(problem, (*question.parts, *letters.values()), variable.stem.lower() + "kmcr")
-        letters[variable] = sp.Dummy(name, integer=True) if variable.is_integer else sp.Dummy(name, real=True)
+        is_whole = variable.is_integer or variable in lengths
+        letters[variable] = sp.Dummy(name, integer=True) if is_whole else sp.Dummy(name, real=True)
     supports = [substituted(support_interior(variable), letters) for variable in others]
     equations = tuple(relation(variable, "=", letter) for variable, letter in letters.items())
     before = replace(problem.unconditioned, supposed=(*problem.supposed, *equations))

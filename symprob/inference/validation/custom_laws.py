@@ -11,11 +11,12 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import infinities
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import all_of, any_of, conjuncts, substituted
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
 from symprob.families.by_formula import CDF, ByFormula, Improper
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Switch, Table
 from symprob.families.vectors import Multinomial
+from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.total_mass import total_mass
 from symprob.inference.validation.distribution_functions import cdf_requirements
 from symprob.inference.validation.normalisation import RequiredValue, seems_identically_zero
@@ -23,7 +24,7 @@ from symprob.inference.validation.positivity import nonnegativity_conditions
 from symprob.model.facts import Unknown
 from symprob.model.parameter_ranges import distinct_laws
 from symprob.model.problem import support_interior
-from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
+from symprob.model.variables import Variable, ancestry, has_finite_support, is_said_by_its_use, variables_in
 from symprob.thresholds.model import COUNTEREXAMPLE_POINTS
 
 
@@ -50,6 +51,10 @@ def check_counts(variables: list[Variable], ranges: Assumptions) -> None:
     # In a choice between laws, the condition may be what keeps the count whole.
     for law in (law for law in laws if not isinstance(law, Switch)):
         for count in (count for count in law.whole_parameters() if not count.is_integer and variables_in(count)):
+            if is_said_by_its_use(compare(count, ">=", 0)):
+                continue
+            if isinstance(count, Variable) and isinstance(count.law, UnnamedLaw):
+                raise Unsolved("laws.count_with_no_law", count=count)
             possible = within_supports(law, ranges).assuming(*(variable.support for variable in variables_in(count)))
             points = possible.points(count.free_symbols, COUNTEREXAMPLE_POINTS)
             if any(substituted(count, point).is_integer is False for point in points):
