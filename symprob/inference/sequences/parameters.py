@@ -89,7 +89,8 @@ def _given_each_length(
     last = pieces.pop()[0] if beyond is None else beyond
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (step("sequences.each_length", length=length), *cases.values())
+        yield step("sequences.each_length", length=length)
+        yield from cases.values()
         if beyond is not None:
             longer = replace(problem.unconditioned, supposed=(relation(length, ">", values[-1]),))
             yield step("sequences.sum_has_passed", chain(question.head(longer), beyond))
