@@ -21,10 +21,10 @@ class FirstIndex(Aggregate):
     is_integer = True
 
     def _eval_is_extended_nonnegative(self) -> bool | None:
-        return self.low.is_nonnegative or None
+        return (self.low.is_Integer and self.low.p >= 0) or None
 
     def _eval_is_extended_positive(self) -> bool | None:
-        return self.low.is_positive or None
+        return (self.low.is_Integer and self.low.p > 0) or None
 
     @property
     def event(self) -> sp.Basic:
