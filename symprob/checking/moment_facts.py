@@ -21,7 +21,8 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.model.facts import DependenceOf, Query, make_query
 from symprob.model.law_questions import ProbabilityOf, ValueOf
-from symprob.model.open_moments import DependentLaw, is_about_moments, open_moments, own_law
+from symprob.model.open_moments import DependentLaw, have_unnamed_law, is_about_moments, open_moments, own_law
+from symprob.model.parameter_ranges import may_be_invalid
 from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.checking import MOMENT_SEARCH_OUTCOMES
@@ -36,6 +37,9 @@ def with_two_point_laws(claim: Claim) -> Claim | None:
     if any(is_about_moments(fact.relation) for fact in claim.problem.facts) or open_moments(*parts):
         return None
     if any(isinstance(variable.law, DependentLaw) for variable in variables):
+        return None
+    # The two points need not be fit for a count or a rate.
+    if any(may_be_invalid(variable.law) and have_unnamed_law(variable.parents) for variable in variables):
         return None
     examples = {variable.law: _example(variable.law) for variable in variables}
     laws = {variable: examples[variable.law] for variable in variables if examples[variable.law] != variable.law}

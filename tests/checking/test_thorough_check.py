@@ -258,6 +258,7 @@ def test_infinite_means():
         "X ~ Normal(40, 1); E(1/X^2)",
         "D[1..100] ~ Die(6); E(product(D))",
         "U[1..6] ~ Uniform(0, 1); pdf(product(U), 1/80000)",
+        "L ~ Any(mean = 1, variance = 4); X ~ Exponential(mean = L); Var(X)",
     ],
 )
 def test_what_numbers_cannot_show_is_undecided_and_not_refuted(text):
