@@ -37,7 +37,7 @@ def test_an_integral_is_explained_by_its_method(body, low, high, reasons):
 
 def test_a_conjugate_posterior_is_read_from_its_kernel():
     (result,) = symprob.solve("theta ~ Beta(2, 2)\nX ~ Bernoulli(theta)\nobserve X = {1: 7, 0: 3}\nposterior(theta)")
-    assert [step.rule for step in result.answer.steps[-3:]] == ["bayes.likelihood", "bayes.rule", "bayes.named"]
+    assert [step.rule for step in result.answer.steps[-3:]] == ["bayes.probabilities", "bayes.rule", "bayes.named"]
     assert "θ⁸(1 − θ)⁴" in result.answer.render()
 
 
