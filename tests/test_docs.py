@@ -9,7 +9,7 @@ import symprob
 from symprob.families import FAMILIES
 from tests.answers import ROOT, assert_answers, exercises
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
