@@ -71,5 +71,5 @@ MOST_CORRELATED_TERMS = 4
 # Beside an approximation, the true probability is given for a finite sum of at most this many terms.
 MOST_TERMS_FOR_TRUE_VALUE = 30
 
-# A random number of finite terms is taken value by value if no more than this many can matter.
+# A random number of terms is taken value by value if no more than this many can matter.
 LONGEST_RANDOM_LENGTH_BY_CASES = 20

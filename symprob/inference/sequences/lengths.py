@@ -17,10 +17,11 @@ from symprob.exact.logic import compare, substituted
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import Aggregate, OrderStatistic, outermost
-from symprob.model.variables import is_said_by_its_use, symbols_in, variables_in
+from symprob.model.sequence_terms import Aggregate, OrderStatistic, outermost, sequences_in
+from symprob.model.variables import ancestry, is_said_by_its_use, symbols_in, variables_in
 from symprob.model.written_out import can_be_written_out, with_values_for_terms, written_out
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 from symprob.thresholds.rules import MOST_SHORT_LENGTHS
@@ -39,7 +40,7 @@ def eventually_at_least(problem: Problem, first: Any, second: Any) -> bool:
     ranges = ranges_with_supports(problem, gap)
     if (known := ranges.holds(compare(gap, ">=", 0))) is not None:
         return known
-    if is_said_by_its_use(compare(gap, ">=", 0)):
+    if is_said_by_its_use(compare(gap, ">=", 0)) or _is_almost_never_negative(problem, gap):
         return True
     symbol, *others = gap.free_symbols
     slope = gap.diff(symbol)
@@ -47,6 +48,16 @@ def eventually_at_least(problem: Problem, first: Any, second: Any) -> bool:
         raise Unsolved("sequences.order", first=first, second=second)
     root = -gap.xreplace({symbol: 0}) / slope
     raise ShortLength(symbol, int(ceiling(root)) + int(slope.p < 0 and root.is_Integer))
+
+
+def _is_almost_never_negative(problem: Problem, gap: sp.Expr) -> bool:
+    """Whether a function of random lengths is found to be negative with probability 0, as their tables may show."""
+    if not variables_in(gap) or sequences_in(*ancestry(variables_in(gap))):
+        return False
+    try:
+        return bool(problem.unconditioned.solve(ProbabilityOf(compare(gap, "<", 0))).value == 0)
+    except Unsolved:
+        return False
 
 
 def require_at_least(problem: Problem, first: Any, second: Any) -> None:

@@ -31,10 +31,14 @@ def _other_variables(problem: Problem, question: Question[Any]) -> list[Variable
     return others if usable and sequences_in(*question.targets) else None
 
 
+def _lengths(question: Question[Any]) -> set[sp.Expr]:
+    return {SequenceTerm(sequence, 1).copies.length for sequence in sequences_in(*question.targets)}
+
+
 def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> Derived[sp.Expr]:
     """The answer as a function of the other variables."""
     letters: dict[sp.Basic, sp.Basic] = {}
-    lengths = {SequenceTerm(sequence, 1).copies.length for sequence in sequences_in(*question.targets)}
+    lengths = _lengths(question)
     for variable in others:
         name = unused_letter(problem, (*question.parts, *letters.values()), variable.stem.lower() + "kmcr")
         is_whole = variable.is_integer or variable in lengths
@@ -53,6 +57,12 @@ def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Va
         # The evidence may leave only values, such as a length of 0, at which there is an answer.
         raise Unsolved("sequences.infinite_moment") from None
     value = found.value.replace(sp.Piecewise, _as_choice)
+    for length in lengths.intersection(others):
+        # A formula such as Γ(n, x)/(n - 1)! is right at 0 only as a limit, which a table of values does not take.
+        empty = {letters[length]: sp.S.Zero}
+        has_pole = any(substituted(node, empty) is sp.zoo for node in value.atoms(sp.factorial, sp.gamma))
+        if has_pole and has_finite_support(length.law):
+            value = Choice(compare(letters[length], "==", 0), substituted(value, empty), value)
     back = {letter: variable for variable, letter in letters.items()}
     return Derived(substituted(value, back), lambda: [step("sequences.condition", variables=listed(equations)), found])
 
@@ -60,16 +70,18 @@ def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Va
 def _given_each_length(
     problem: Problem, question: Question[sp.Expr], others: list[Variable]
 ) -> Derived[sp.Expr] | None:
-    """The answer at each value of a random number of finite terms, if only a few short lengths matter."""
+    """The answer at each value of a random number of terms, if only a few short lengths matter."""
     length, *more = others
     laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
-    if more or not length.is_integer or any(law.free_symbols or not has_finite_support(law) for law in laws):
+    if more or not length.is_integer:
         return None
     # Linearity and binomial counts give a formula in the length.
-    is_count = all(len(law.outcomes() or ()) <= 2 for law in laws)
+    is_count = all(has_finite_support(law) and len(law.outcomes() or ()) <= 2 for law in laws)
     if is_count or (isinstance(question, MeanOf) and is_polynomial(question)):
         return None
     if has_finite_support(length.law) and not length.law.free_symbols:
+        if length not in _lengths(question) and not all(map(has_finite_support, laws)):
+            return None
         values, beyond = [value for (value,) in problem.solve(TableOf(length)).value], None
     elif settled := _settling_length(question, length):
         values, beyond = list(map(sp.Integer, range(settled[0]))), settled[1]
@@ -83,7 +95,7 @@ def _given_each_length(
         fixed, parts = before.substituted({length: value}, *question.parts)
         try:
             cases[value] = fixed.solve(question.with_parts(parts))
-        except Undefined:
+        except (Undefined, Unsolved):
             return None
     pieces = [(found.value, compare(length, "==", value)) for value, found in cases.items()]
     last = pieces.pop()[0] if beyond is None else beyond
@@ -108,7 +120,8 @@ def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp
         return None
     if not (isinstance(total.body, SequenceTerm) and total.body.index == total.index):
         return None
-    sizes = [value for value, _ in total.body.copies.law.outcomes() or ()]
+    law = total.body.copies.law
+    sizes = [value for value, _ in law.outcomes() or ()] if has_finite_support(law) and not law.free_symbols else []
     if not sizes or not all(size.is_Rational and size > 0 for size in sizes):
         return None
     passing = int(level // min(sizes)) + 1
