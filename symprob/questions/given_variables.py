@@ -12,13 +12,14 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, strictly, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
+from symprob.families.processes import MarkovChain
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.estimator_provisos import estimator_formula
 from symprob.model.evidence import Evidence, as_evidence, assume, observe
@@ -251,6 +252,8 @@ def few_cases(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
     variables = ancestry(variables_in(*map(bare_expression, bare)))
     parts = [term for part in bare for term in (part.some_terms if isinstance(part, Series) else [part])]
     has_labels = any(labels_of(part.expression) for part in parts)
+    if not has_labels and all(isinstance(variable.law, MarkovChain) for variable in variables):
+        return _cases_of_terms(stated, bare)
     is_finite = all(not isinstance(v.law, Copies) and has_finite_support(v.law) for v in variables)
     if not has_labels and not (is_finite and all(isinstance(part, Quantity) for part in bare)):
         return []
@@ -261,7 +264,8 @@ def _cases_of_terms(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
     """The events of the possible values of a sequence's terms or aggregates, if a short table of them is found."""
     parts = [part for part in bare if isinstance(part, Quantity) and part.expression.has(SequenceTerm)]
     if len(parts) == len(bare):
-        with suppress(Unsolved):
+        # A chain with no stated start has no table.
+        with suppress(Invalid, Unsolved):
             return _listed_cases(stated, parts, has_labels=False)
     return []
 
