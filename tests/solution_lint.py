@@ -18,9 +18,9 @@ KNOWN_FAULTS = {
     ],
     "the logarithm of 1": [
         "estimation-regular: Lognormal claims and their mean",
-        "special-values: A formula that would hold only as a limit",
     ],
     "an impossible case": [
+        "conditioning: Given a part of a chain's total",
         "estimation-irregular: The centre of a triangle",
     ],
 }

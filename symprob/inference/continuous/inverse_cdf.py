@@ -103,6 +103,8 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
             result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table, *rounded)
     else:
         yield from (step("continuous.inverse_of_phi", chain(score, z)), *_notation_steps(z))
+        if score == show(x):
+            return
     yield step("continuous.hence", result)
 
 
