@@ -160,7 +160,8 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
 
     def working() -> Iterator[Step | Derived[Any]]:
         logarithm = function("log", applied("f", variable.point))
-        yield step("estimation.log_density", chain(logarithm, function("log", density), log))
+        rule = "estimation.log_mass" if law.discrete else "estimation.log_density"
+        yield step(rule, chain(logarithm, function("log", density), log))
         slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
         yield step("estimation.score", *(chain(slopes[x], scores[x]) for x in symbols))
         if smooth:

@@ -147,7 +147,7 @@ def _by_factorisation(
         within = [function("indicator", all_of(limits))] if limits else []
         free = (s.product(_exponential(sp.Add.make_args(f.free))) for s, f in zip(samples, factored, strict=True) if f)
         yield step(
-            "estimators.factorised",
+            "estimators.factorised_masses" if all(s.law.discrete for s in samples) else "estimators.factorised",
             relation(likelihood, "=", product([*densities, *within]), "=", g * h),
             relation(g, "=", product([kernel, *within])),
             relation(h, "=", sp.Mul(*free)),

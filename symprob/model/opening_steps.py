@@ -125,8 +125,16 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     used = {parent.siblings[0] for parent in parents}
     if used != set(roots) or any(child.parents != parents for child in children):
         yield step("model.depend_through_parameters")
+    elif all(map(_has_only_random_length, children)):
+        yield step("model.independent_of_length", names=_names_of_draws(children), length=listed(parents))
     elif children[1:] or _are_copies(children):
         yield step("model.are_independent_given", names=_names_of_draws(children), given=listed(abridged(parents, 4)))
+
+
+def _has_only_random_length(variable: Variable) -> bool:
+    """Whether it is a sequence of independent terms whose parents decide only how many there are."""
+    law = variable.law
+    return isinstance(law, Copies) and law.replacement and law.law.free_symbols.isdisjoint(variable.parents)
 
 
 def _random_parents(variable: Variable) -> list[Variable]:

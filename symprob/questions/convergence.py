@@ -38,6 +38,8 @@ class LimitOf(Question[sp.Expr]):
 class LimitInProbability(LimitOf):
     """The constant to which a statistic tends as its point, a symbol, grows."""
 
+    noun, conclusion = "convergence.the_limit", "convergence.converges_to"
+
 
 class LimitingLaw(Question[Distribution]):
     """The limit in distribution as its point, a symbol, grows."""

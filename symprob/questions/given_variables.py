@@ -171,7 +171,11 @@ def answer_given_variables(
     def working() -> Iterator[Step | Derived[Any]]:
         if equations := [relation(part, "=", symbol) for symbol, part in values.quantities.items()]:
             yield step("conditional.suppose", values=listed(equations))
-        yield from (said for said in instance.derived.steps if said.role is not Role.ESTIMATOR)
+        supposed = [show(part) for part in values.quantities.values()]
+        for said in instance.derived.steps:
+            repeats_supposition = said.rule == "rules.observed" and said.words["variable"] in supposed
+            if said.role is not Role.ESTIMATOR and not repeats_supposition:
+                yield said
         if values.samples and found.has(sp.nan) and not value.has(sp.nan):
             yield step("conditional.same_formula", chain(head, value), role=Role.ESTIMATOR)
         elif values.samples:

@@ -65,6 +65,8 @@ def kind_of(answer: Answer) -> Kind:
 
 def _subject(kind: Kind, question: Formula) -> Formula:
     """What a question is about. The data go without saying where it is about parameters or a posterior."""
+    if isinstance(question, f.Operator) and question.kind == "plim":
+        return question.body
     _, arguments, given = _parts(question)
     arguments = arguments[: len(arguments) - kind.point_count]
     if given is None or (given == _DATA and issubclass(kind, ParameterQuestion | PosteriorOf | IndependenceOf)):

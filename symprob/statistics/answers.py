@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, phrase, relation
+from symprob.derivation.formula import Name, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -179,9 +179,11 @@ def decision(claim: Claim) -> Finding:
     rejects = order(found.value, risk) <= 0
 
     def working() -> list[Step | Derived[Any]]:
-        comparison: Formula = relation(P_VALUE, "<=" if rejects else ">", book_number(risk))
+        region = test.region(risk)
+        by_statistic = None if test.law.discrete else test.comparison(region.value, rejects=rejects)
+        comparison = by_statistic or relation(P_VALUE, "<=" if rejects else ">", book_number(risk))
         verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
-        return [test.region(risk), test.value_step(), found, verdict]
+        return [region, test.value_step(), found, verdict]
 
     return posed.finding(REJECT if rejects else RETAIN, working)
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, listed, relation
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
 from symprob.estimation.maximum_likelihood import maximum_likelihood
@@ -24,7 +24,7 @@ from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Study
-from symprob.statistics.worked import Worked, added, formula_of, named
+from symprob.statistics.worked import Worked, added, constant, formula_of, named
 from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN
 
 Point = dict[sp.Symbol, Worked]
@@ -82,7 +82,12 @@ class RegularModel:
         def working() -> Iterator[Step | Derived[Any]]:
             yield from () if self._is_familiar else parts[:1]
             total = sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0]
-            if parts[1:] and sp.count_ops(total) > LONGEST_INFORMATION_SHOWN:
+            if self._is_familiar and len(parts) == matrix.rows == 1:
+                (group,), single = self.study.groups, applied("I", *self.unknowns)
+                yield step("statistics.information_in_one", chain(single, parts[0].value), law=group.law.written)
+                line = chain(applied(INFORMATION, *self.unknowns), group.size.numbers * single, total)
+                yield step("statistics.information", line)
+            elif parts[1:] and sp.count_ops(total) > LONGEST_INFORMATION_SHOWN:
                 yield step("statistics.information_in_total")
             else:
                 yield step("statistics.information", chain(applied(INFORMATION, *self.unknowns), total))
@@ -117,9 +122,24 @@ class RegularModel:
         point = {x: named(Name(x.name, accent="hat"), value) for x, value in found.value.items()}
 
         def working() -> Iterator[Step | Derived[Any]]:
-            yield step("statistics.estimate", *map(_value_line, point.values())) if self._is_familiar else found
+            if not self._is_familiar:
+                yield found
+            elif len(point) == len(self.study.groups) == 1 and (line := self._as_sample_mean(*point.values())):
+                yield step("statistics.estimate_is_mean", line)
+            else:
+                yield step("statistics.estimate", *map(_value_line, point.values()))
 
         return Derived(point, working)
+
+    def _as_sample_mean(self, estimate: Worked) -> Chain | None:
+        """The estimate as the total over the size, if the parameter is the law's mean and is estimated so."""
+        (group,) = self.study.groups
+        if not (group.is_complete and estimate.value.is_number and group.law.mean() in self.unknowns):
+            return None
+        quotient = constant(group.total(group.x)) / constant(group.size.value)
+        if quotient.value != estimate.value:
+            return None
+        return chain(estimate.letters, group.mean.letters, quotient.numbers, estimate.numbers)
 
     def restricted_estimate(self, gaps: Sequence[sp.Expr]) -> Derived[Point]:
         """The maximum likelihood estimate where the gaps are zero. Each equation removes one unknown."""

@@ -74,8 +74,8 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
 
     is_pooled = isinstance(model, SeparateMeans) and len(model.groups) > 1
     method = Method(EXACT, phrase("statistics.pooled_t" if is_pooled else "statistics.t"))
-    law = StudentT.of(model.freedom)
-    return LocationPivot(method=method, name=_T, law=law, reason="statistics.why_t", true_error=true_error, **shared)
+    law, reason = StudentT.of(model.freedom), "statistics.why_pooled_t" if is_pooled else "statistics.why_t"
+    return LocationPivot(method=method, name=_T, law=law, reason=reason, true_error=true_error, **shared)
 
 
 def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], shared: dict[str, Any]) -> LocationPivot:
@@ -94,6 +94,12 @@ def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], sha
     return LocationPivot(method=method, name=_T, law=law, reason="statistics.why_welch", working=working, **shared)
 
 
+def _why_chi_squared(model: LinearModel) -> str:
+    if not model.coefficients:
+        return "statistics.why_chi_squared_known_mean"
+    return "statistics.why_chi_squared" if model.groups[1:] else "statistics.why_chi_squared_one_sample"
+
+
 def _variance_pivot(model: LinearModel) -> ScalePivot:
     return ScalePivot(
         method=Method(EXACT, phrase("statistics.chi_squared")),
@@ -101,7 +107,7 @@ def _variance_pivot(model: LinearModel) -> ScalePivot:
         statistic=model.sum_of_squares,
         name=_CHI_SQUARED,
         law=ChiSquared.of(model.freedom),
-        reason="statistics.why_chi_squared" if model.coefficients else "statistics.why_chi_squared_known_mean",
+        reason=_why_chi_squared(model),
         working=lambda: model.steps(None, with_means=False),
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, applied, function, phrase, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import absolute, is_number
 from symprob.exact.logic import compare
@@ -94,6 +94,14 @@ class LocationTest(Test):
 
     parts: tuple[sp.Expr, ...] = ()
     """The estimate, the null value and the standard error."""
+    shift: Callable[[Truth], Worked] | None = None
+    """The statistic's mean at other values of the parameters, if it is normal there."""
+
+    def standardised_tails(self, points: Region, truth: Truth) -> Formula | None:
+        if self.shift is None or not is_number(shift := self.shift(truth).value) or shift == 0:
+            return None
+        below = {sign: function("Phi", point.numbers - book_number(shift)) for sign, point in points.items()}
+        return total(show(1) - chance if sign == ">=" else chance for sign, chance in below.items())
 
     def inequality(self, points: Region) -> sp.Basic:
         estimate, null, error = self.parts
@@ -122,15 +130,18 @@ class LocationPivot(Pivot):
         statistic = self.estimate / self.error if null == 0 else self.at(constant(null))
         tail = (lambda truth: self._true_tail(null, truth)) if self.true_error else None
         parts = self.estimate.value, null, self.error.value
-        return LocationTest(
-            self.method, self.name, statistic, self.law, alternative, self.reason, self.working, tail, parts=parts
-        )
+        shift = (lambda truth: self._shift(null, truth)) if isinstance(self.law, Normal) else None
+        shared = self.method, self.name, statistic, self.law, alternative, self.reason, self.working, tail
+        return LocationTest(*shared, parts=parts, shift=shift)
 
-    def _true_tail(self, null: sp.Expr, truth: Truth) -> Derived[TailFunction]:
+    def _shift(self, null: sp.Expr, truth: Truth) -> Worked:
+        """How many standard errors the true parameter lies above the null value."""
         assert self.true_error is not None
         true = named(show(self.parameter), self.parameter.xreplace(truth))
-        shift = (true if null == 0 else true - null) / self.true_error(truth)
-        is_normal = isinstance(self.law, Normal)
+        return (true if null == 0 else true - null) / self.true_error(truth)
+
+    def _true_tail(self, null: sp.Expr, truth: Truth) -> Derived[TailFunction]:
+        shift, is_normal = self._shift(null, truth), isinstance(self.law, Normal)
 
         def tail(x: sp.Expr) -> sp.Expr:
             if is_normal or shift.value == 0:

@@ -6,10 +6,21 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, function, joined_by, phrase, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    applied,
+    function,
+    is_rounded,
+    joined_by,
+    phrase,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.constants import is_number, minimum
+from symprob.exact.constants import is_number, minimum, order
 from symprob.exact.logic import any_of, compare
 from symprob.families.bounded import Beta
 from symprob.families.distribution import Distribution
@@ -127,6 +138,21 @@ class Test:
             return compare(abs(self.statistic).value, ">=", points[">="].value)
         return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
 
+    def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
+        """The observed statistic beside the critical values that decide, if their digits tell them apart."""
+        x = abs(self.statistic).value if self.is_folded else self.statistic.value
+        observed, bounds = book_number(x), {sign: book_number(point.value) for sign, point in points.items()}
+        if observed in bounds.values():
+            return None
+        sign = self.signs[-1]
+        if self.tail == "!=" and not self.is_folded:
+            if not rejects:
+                return relation(bounds["<="], "<", observed, "<", bounds[">="])
+            sign = ">=" if order(self.chance(">=", x), sp.S.Half) < 0 else "<="
+        name = function("abs", self.name) if self.is_folded else self.name
+        found = sign if rejects else {">=": "<", "<=": ">"}[sign]
+        return relation(name, "approx" if is_rounded(observed) else "=", observed, found, bounds[sign])
+
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """The probability of the critical region at these values of the parameters."""
         if self.true_tail is None:
@@ -136,15 +162,22 @@ class Test:
             sign: tail.value(point.value) if sign == ">=" else 1 - tail.value(point.value)
             for sign, point in region.value.items()
         }
-        return self.sum_of_tails(region, parts, tail)
+        return self.sum_of_tails(region, parts, tail, self.standardised_tails(region.value, truth))
 
-    def sum_of_tails(self, region: Derived[Region], parts: dict[str, sp.Expr], law: Derived[Any]) -> Derived[sp.Expr]:
+    def standardised_tails(self, points: Region, truth: Truth) -> Formula | None:
+        """The power in terms of Φ, if the statistic is normal at the true values."""
+        return None
+
+    def sum_of_tails(
+        self, region: Derived[Region], parts: dict[str, sp.Expr], law: Derived[Any], standardised: Formula | None = None
+    ) -> Derived[sp.Expr]:
         value = sp.Add(*parts.values())
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from (region, law)
             events = [self.probability(sign, point.numbers) for sign, point in region.value.items()]
             numbers = [total(map(book_number, parts.values()))] if is_number(value) else []
-            yield step("statistics.power_is", chain(total(events), *numbers, book_number(value)))
+            links = [standardised, *numbers] if standardised else numbers
+            yield step("statistics.power_is", chain(total(events), *links, book_number(value)))
 
         return Derived(value, working)

@@ -44,7 +44,8 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         moments = [(problem.head("Var", part), found.value) for part, found in zip(parts, variances, strict=True)]
         shifted = sp.expand_mul(quantity, deep=False).as_independent(*variables_in(quantity), as_Add=True)[0] != 0
         rule = "rules.variance_of_affine" if shifted else "rules.variance_of_multiple"
-        rule = "rules.variance_of_sum" if len(parts) > 1 else rule
+        if len(parts) > 1:
+            rule = "finite.variances_add" if set(terms.values()) == {1} else "rules.variance_of_sum"
         yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value)
 
     return Derived(value, working)
