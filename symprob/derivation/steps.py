@@ -48,6 +48,7 @@ class Role(Enum):
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
     ESTIMATOR = auto()  # writes an estimate as a random variable
+    SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables
     SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
 

@@ -173,7 +173,7 @@ def answer_given_variables(
             yield step("conditional.suppose", values=listed(equations))
         supposed = [show(part) for part in values.quantities.values()]
         for said in instance.derived.steps:
-            repeats_supposition = said.rule == "rules.observed" and said.words["variable"] in supposed
+            repeats_supposition = said.role is Role.SUBSTITUTION and said.words["variable"] in supposed
             if said.role is not Role.ESTIMATOR and not repeats_supposition:
                 yield said
         if values.samples and found.has(sp.nan) and not value.has(sp.nan):

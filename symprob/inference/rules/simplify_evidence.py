@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.steps import step
+from symprob.derivation.steps import Role, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.inference.rules.model_structure import independent_groups, underlying_draws
@@ -81,5 +81,6 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
-        return Reduction(fixed, asked, fixed_steps(step("rules.observed", variable=variable, value=value)))
+        said = step("rules.observed", variable=variable, value=value, role=Role.SUBSTITUTION)
+        return Reduction(fixed, asked, fixed_steps(said))
     return None
