@@ -96,7 +96,7 @@ class Phrase(Formula):
 
 
 class WholeSentence(Phrase):
-    """A premise in words, which needs no sentence to lead it."""
+    """A premise in words, which needs no sentence to lead it. The items of its word `displayed` go under it."""
 
 
 class WithClauses(Phrase):

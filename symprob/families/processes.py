@@ -10,6 +10,7 @@ from symprob.derivation.formula import (
     Formula,
     Matrix,
     Name,
+    Numeral,
     abridged,
     applied,
     listed,
@@ -60,6 +61,8 @@ class MarkovChain(DependentTerms, public=False):
     """
 
     discrete = True
+    _typed: Mapping[sp.Basic, Formula] = {}
+    """The numbers in the matrix as they were written, so that decimals stay decimals."""
 
     def __init__(self, matrix: Any, states: Any = None, start: Any = None) -> None:
         rows = _square_rows(matrix)
@@ -68,6 +71,9 @@ class MarkovChain(DependentTerms, public=False):
             raise Invalid("chains.states", count=len(rows))
         moves = [_possible_moves(state, names, row) for state, row in zip(names, rows, strict=True)]
         self.parameters = (names, sp.Tuple(*moves), _start_weights(start, names))
+        if len(rows) <= MOST_STATES_SHOWN:
+            entries = ((expression_of(entry), show(entry)) for row in rows for entry in row)
+            self._typed = {chance: typed for chance, typed in entries if isinstance(typed, Numeral)}
         self.written = self.write()
 
     states = property(lambda self: self.parameters[0])
@@ -98,7 +104,8 @@ class MarkovChain(DependentTerms, public=False):
         return listed(abridged(self.states, MOST_STATES_SHOWN), "{}")
 
     def written_matrix(self) -> Formula:
-        return Matrix(tuple(show_each(row.get(state, 0) for state in self.states) for row in self.rows.values()))
+        rows = ([row.get(state, sp.S.Zero) for state in self.states] for row in self.rows.values())
+        return Matrix(tuple(show_each(self._typed.get(chance, chance) for chance in row) for row in rows))
 
     def statement(self, stem: str) -> list[Formula]:
         lines = [phrase("chains.is_chain", chain=Name(stem, Name("i")), states=self.written_states())]

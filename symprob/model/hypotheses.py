@@ -69,7 +69,7 @@ def independence_in(table: Any) -> NullHypothesis:
         if not is_real_term(count) or count.is_integer is False or compare(count, "<", 0) is sp.true:
             raise Invalid("statistics.table_count", count=count)
     written = Matrix(tuple(map(show_each, rows)))
-    null, alternative = phrase("statistics.table_independent", table=written), phrase("statistics.table_dependent")
+    null, alternative = phrase("statistics.table_independent"), phrase("statistics.table_dependent")
     return NullHypothesis(
         applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative
     )

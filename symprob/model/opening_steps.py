@@ -6,6 +6,7 @@ from itertools import groupby
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Applied,
     Dots,
     Formula,
     Listed,
@@ -24,10 +25,11 @@ from symprob.families.copies import Copies
 from symprob.families.differing_terms import DifferingTerms, KnownTerms
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
-from symprob.families.processes import Process
+from symprob.families.processes import PoissonProcess, Process
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
+from symprob.model.process_terms import written_arrival
 from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, symbols_in
 from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES
@@ -49,13 +51,14 @@ def user_spellings(formulas: Iterable[Formula]) -> list[Spelling]:
 
 def opening_steps(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:
     """The declarations, conventions, definitions, ranges and data that a question depends on."""
-    modelled = _modelled(variables)
+    modelled, written = _modelled(variables), list(written)
     steps = []
     if modelled:
         steps.append(_declaration_step(modelled))
         if any(isinstance(law, Draw) for law in branch_laws(v for v in modelled if v.siblings[1:])):
             steps.append(step("model.without_replacement", role=Role.PREMISE))
         steps += convention_steps(modelled)
+    steps += _arrival_steps(variables, written)
     spelt = user_spellings([*written, *(variable.law.written for variable in modelled[:MOST_LAWS_SEARCHED_FOR_NAMES])])
     definitions = [
         relation(node.name, "=", node.definition) for node in spelt if node.definition and type(node) is Spelling
@@ -77,6 +80,20 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
                 step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8)), role=Role.REMARK)
             )
     return tuple(steps)
+
+
+def _arrival_steps(variables: list[Variable], written: list[Formula]) -> Iterator[Step]:
+    """What the symbol for an arrival time means, for each Poisson process whose arrivals are named."""
+    stems = [variable.stem for variable in variables if isinstance(variable.law, PoissonProcess)]
+    if not stems:
+        return
+    formulas = [*written, *(spelling.definition for spelling in user_spellings(written) if spelling.definition)]
+    calls = [node for formula in formulas for node in formula.walk() if isinstance(node, Applied)]
+    numbered = [(call, call.name.index) for call in calls if isinstance(call.name, Name) and call.name.index]
+    for stem in stems:
+        if any(call == written_arrival(stem, number) for call, number in numbered):
+            time = written_arrival(stem, Name("k"))
+            yield step("chains.arrival_time", role=Role.REMARK, time=time, process=Name(stem))
 
 
 def _declaration_step(variables: list[Variable]) -> Step:

@@ -87,11 +87,16 @@ class CountBy(PoissonTerm):
     written = property(lambda self: applied(self.process.stem, self.place))
 
 
+def written_arrival(process: str, number: Any) -> Formula:
+    """Sₖ(N), for the time of event k of the process N."""
+    return applied(Name("S", show(number)), Name(process))
+
+
 class ArrivalTime(PoissonTerm):
     """The time of the event with a given number."""
 
     is_positive = True
-    written = property(lambda self: applied("arrival", Name(self.process.stem), self.place))
+    written = property(lambda self: written_arrival(self.process.stem, self.place))
 
 
 def place_conditions(expressions: sp.Basic) -> list[sp.Basic]:

@@ -1,6 +1,7 @@
 """How a question is put, and how its answer is stated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -85,7 +86,9 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
     """A premise as a sentence, unless it is best left as a formula."""
     premise = premise.items[0] if isinstance(premise, f.Listed) and len(premise.items) == 1 else premise
     if isinstance(premise, f.WholeSentence):
-        return Step(premise.key, (), dict(premise.words))
+        words = dict(premise.words)
+        displayed = words.pop("displayed", None)
+        return Step(premise.key, displayed.items if isinstance(displayed, f.Listed) else (), words)
     if isinstance(premise, f.Relation) and premise.signs == (":",) and observed:
         variable, data = premise.sides
         if table := stated_grid(variable, data, f.phrase("render.frequency")):
@@ -138,7 +141,9 @@ def _noun(kind: Kind, question: Formula) -> Formula:
 def asked(answer: Answer, question: Formula) -> Step:
     """The sentence that asks a question."""
     if answer.wording:
-        return answer.wording.question
+        tables = (node for node in question.walk() if _parts(node)[0] == "independent")
+        counts = [part for table in tables for part in _parts(table)[1] if isinstance(part, f.Matrix)]
+        return replace(answer.wording.question, lines=(*answer.wording.question.lines, *counts))
     kind = kind_of(answer)
     if answer.figure is not None:
         _, (plotted,), _ = _parts(question)

@@ -139,12 +139,14 @@ def table_test(table: sp.Matrix, method: str) -> Test:
     expected = [[row * column / (size or 1) for column in columns] for row in rows]
 
     def working() -> Iterator[Step]:
-        lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(expected, 1)]
         sums = phrase("statistics.total")
-        yield step(
-            "statistics.expected_table",
-            grid([_EXPECTED, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]),
+        tables = (
+            ("statistics.observed_table", _OBSERVED, table.tolist()),
+            ("statistics.expected_table", _EXPECTED, expected),
         )
+        for key, letter, counts in tables:
+            lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(counts, 1)]
+            yield step(key, grid([letter, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]))
 
     freedom = (table.rows - 1) * (table.cols - 1)
     return _pearson_test(

@@ -76,7 +76,7 @@ def _as_written(law: Process, variables: list[Variable]) -> Formula:
     return WholeSentence.of(
         "chains.let_chains" if variables[1:] else "chains.let_chain",
         names=listed(Name(variable.stem, Name("i")) for variable in variables),
-        details=listed([relation(Name("S"), "=", law.written_states()), *dict.fromkeys(lines)]),
+        displayed=listed([relation(Name("S"), "=", law.written_states()), *dict.fromkeys(lines)]),
     )
 
 

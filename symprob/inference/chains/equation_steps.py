@@ -7,10 +7,11 @@ import sympy as sp
 from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, phrase, relation, show
 from symprob.derivation.steps import Role, Step, chain, step
 from symprob.inference.chains.analysis import Analysis
+from symprob.inference.chains.boundaries import Boundary, boundary_of
 from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.state_names import StateNames, degree_of, letter_for, linear_sum, remembered
 from symprob.inference.chains.sweep_steps import sweep_steps
-from symprob.inference.chains.transitions import State
+from symprob.inference.chains.transitions import Row, State
 from symprob.inference.chains.walk_steps import wait_steps
 from symprob.inference.finite.explanations.abridging import abridged_grid
 from symprob.thresholds.chains import MOST_STATES_SHOWN
@@ -26,11 +27,17 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     names, is_plain = words.unknowns(states)
     yield from words.definitions(states)
     yield from words.meanings(states)
+    is_one_unknown = is_plain and len({state.product for state in states}) == 1
+    boundary = boundary_of(analysis, states) if is_one_unknown else None
+    if boundary is not None:
+        names, _ = words.unknowns(words.in_order([*states, *boundary.values]))
     for number, group in enumerate(_groups(states)):
         yield _unknowns_step(words, {state: names[state] for state in group}, is_plain)
-        if number == 0:
+        if boundary is not None:
+            yield from _boundary_steps(boundary, names)
+        elif number == 0:
             yield from _diagram_steps(analysis, group, names)
-        yield from _equation_steps(analysis, group, names)
+        yield from _equation_steps(analysis, analysis.rows if boundary is None else boundary.rows, group, names)
     links = [linear_sum(weights, names.__getitem__)]
     if len(weights) > 1 and solution.value not in (sp.oo, -sp.oo):
         links.append(linear_sum(weights, lambda state: show(solution.mean(state))))
@@ -84,14 +91,22 @@ def _diagram_steps(analysis: Analysis, group: list[State], names: Unknowns) -> I
         yield step("chains.diagram", diagram, detail=True)
 
 
-def _equation_steps(analysis: Analysis, group: list[State], names: Unknowns) -> Iterator[Step]:
+def _boundary_steps(boundary: Boundary, names: Unknowns) -> Iterator[Step]:
+    labels = {state: getattr(name, "index", None) or name for state, name in names.items()}
+    if diagram := diagram_of({state: boundary.rows.get(state, {}) for state in names}, labels, boundary.values):
+        yield step("chains.diagram", diagram, detail=True)
+    values = [relation(name, "=", boundary.values[state]) for state, name in names.items() if state in boundary.values]
+    yield step("chains.boundary", listed(abridged(values, MOST_STATES_SHOWN)))
+
+
+def _equation_steps(analysis: Analysis, rows: dict[State, Row], group: list[State], names: Unknowns) -> Iterator[Step]:
     solution = analysis.solution
     if trapped := [
         relation(names[state], "=", solution.trapped[state]) for state in group if state in solution.trapped
     ]:
         yield step("chains.trapped", listed(abridged(trapped, MOST_STATES_SHOWN)))
     unsolved = [state for state in group if state in analysis.rows and state not in solution.trapped]
-    equations = _some_of(unsolved, lambda s: relation(names[s], "=", linear_sum(analysis.rows[s], names.__getitem__)))
+    equations = _some_of(unsolved, lambda s: relation(names[s], "=", linear_sum(rows[s], names.__getitem__)))
     if unsolved:
         yield step("chains.equations" if unsolved[1:] else "chains.equation", *equations)
     for state in group:

@@ -20,6 +20,7 @@ from symprob.inference.chains.equation_steps import analysis_steps
 from symprob.inference.chains.state_names import StateNames
 from symprob.inference.chains.sweep_steps import formula_steps
 from symprob.inference.chains.transitions import Transitions
+from symprob.inference.chains.two_states import with_two_state_working
 from symprob.inference.chains.unsettled import FAR, PathQuestion
 from symprob.inference.sequences.lengths import ShortLength, with_pieces_for_short_lengths
 from symprob.inference.special_values import with_special_cases
@@ -58,9 +59,11 @@ def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.E
             n, in_time = transitions.question.symbol, recurrence_in_time(transitions)
             least = in_time.first + in_time.recurrence.exceptions
             if not problem.ranges.holds(compare(n, ">=", least)):
-                return _with_early_times(problem, question, transitions.question, ShortLength(n, least))
+                found = _with_early_times(problem, question, transitions.question, ShortLength(n, least))
+                return with_two_state_working(problem, question, found)
             value, analysis = in_time.recurrence.formula(n, in_time.first), in_time.sample
             found = Derived(value, lambda: formula_steps(words(), in_time, value))
+            found = with_two_state_working(problem, question, found)
         else:
             analysis = analyse(transitions, transitions.start(), stretches_of(transitions))
             found = Derived(analysis.solution.value, lambda: analysis_steps(words(), analysis))

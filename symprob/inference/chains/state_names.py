@@ -106,6 +106,11 @@ class StateNames:
         used = dict.fromkeys(track for state in states for track in remembered(self.transitions, state))
         lines = [relation(self.track(track), "=", track.name) for track in used if self.track(track) != track.name]
         yield from [step("chains.running", *lines)] if lines else ()
+        for track in used:
+            if track.share is not None:
+                repeat = track.share * sp.Symbol("s")
+                state = relation(self.track(track), "=", Name("s"))
+                yield step("chains.values_seen", count=self.track(track), state=state, repeat=repeat, new=1 - repeat)
 
     def meanings(self, states: Iterable[State]) -> Iterator[Step]:
         """What the primed letters in these states' quantities mean."""

@@ -72,7 +72,12 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One), *history.values()])
     yield from (*explained, *_matrix_steps(matrix, labels))
     rule = relation(_alpha(_I, _S), "=", Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R))
-    yield step("chains.forward", rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S))
+    passed = [*analysis.weights[: len(stretches)], *history.values()]
+    is_open = all(SETTLED not in row and sp.Add(*row.values()) == 1 for row in passed)
+    is_whole_law = is_open and finished and stretches[-1].steps == 1
+    yield step(
+        "chains.forward_law" if is_whole_law else "chains.forward", rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S)
+    )
     yield from _table_steps(history, labels)
     if finished:
         terms = []
@@ -80,7 +85,9 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
             if chance := analysis.transitions.row(end, state).get(SETTLED):
                 terms.append(weight if chance == 1 else weight * chance)
         links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
-        yield step("chains.last_step", chain(words.head, *links, value), time=end)
+        yield step(
+            "chains.one_more_step" if is_whole_law else "chains.last_step", chain(words.head, *links, value), time=end
+        )
 
 
 def _as_product(words: StateNames, analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
@@ -195,6 +202,13 @@ def formula_steps(words: StateNames, found: RecurrenceInTime, value: sp.Expr) ->
     listing = listed(relation(x, "=", root) for root in roots)
     yield step("chains.roots", relation(x**order, "=", linear_sum(lower, lambda power: show(x**power))), listing)
     powers = [n**k * root**n for root, times in roots.items() for k in range(times)]
+
+    def combined(factors: list[sp.Expr]) -> Formula:
+        return linear_sum(dict(enumerate(factors, 1)), lambda k: Name("c", show(k)))
+
     constants = (Name("c", show(k)) for k in range(1, len(powers) + 1))
     general = total(c if power == 1 else c * power for c, power in zip(constants, powers, strict=True))
-    yield step("chains.fitted", chain(words.head, value), general=general)
+    firsts = list(enumerate(found.recurrence.terms, found.first))[found.recurrence.exceptions :]
+    equations = (relation(combined([power.subs(n, k) for power in powers]), "=", a) for k, a in firsts)
+    yield step("chains.fitted", *equations, general=general)
+    yield step("chains.solved", chain(words.head, value))

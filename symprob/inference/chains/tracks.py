@@ -65,6 +65,8 @@ class Track:
     moves: list[Move] = field(default_factory=list)
     is_monotone: bool = False
     last: float = math.inf
+    share: sp.Expr | None = None
+    """If it counts the different values among equally likely ones, the probability of each."""
     _values: dict[int, TrackValue] = field(default_factory=dict)
 
     def at(self, lag: Any) -> TrackValue:
@@ -301,6 +303,7 @@ class Tracks:
             outcomes = [(0, law.density(law.bounds()[0]))] if isinstance(law, EquallyLikely) else _listed_outcomes(law)
             share, *others = {chance for _, chance in outcomes}
             if not others:
+                count.share = share
                 return self._add(count, Move((count.at(1),), lambda k: [(k, k * share), (k + 1, 1 - k * share)], True))
         latest = _by_formula(self.translated(term, node.index))
         seen = Track(listed([node.at(node.low), Dots(), node.at(NOW)], "{}"), int(node.low), before=sp.S.EmptySet)

@@ -72,7 +72,7 @@ def point_steps(
     numbers = total(tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows)
     line = chain(head, heads, formulas, *([numbers] if len(rows) > 1 else []), value)
     if len(variables) > 1:
-        yield step("countable.independent_points", line)
+        yield step("countable.independent_points" if len(rows) > 1 else "countable.independent_point", line)
     elif len(rows) > 1:
         yield step("finite.some_values", line, quantity=variables[0], event=problem.show(event))
     else:

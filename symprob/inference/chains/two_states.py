@@ -1,0 +1,45 @@
+"""The working for P(X[n] = s) in a chain of two states: a recurrence of the first order, and its fixed point."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import compare
+from symprob.families.processes import MarkovChain
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.sequence_terms import SequenceTerm
+
+
+def with_two_state_working(problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]) -> Derived[sp.Expr]:
+    """The same answer, explained by the law of total probability if the question is of this form."""
+    (event,) = question.targets
+    if not (isinstance(question, ProbabilityOf) and isinstance(event, sp.Eq) and isinstance(event.lhs, SequenceTerm)):
+        return found
+    law, n, state = event.lhs.sequence.law, event.lhs.index, event.rhs
+    if not isinstance(law, MarkovChain) or len(law.states) != 2 or state not in law.states or not law.start:
+        return found
+    (other,) = set(law.states) - {state}
+    stay, enter, first = (row.get(state, sp.S.Zero) for row in (law.rows[state], law.rows[other], law.start))
+    ratio = stay - enter
+    if not all(chance.is_Rational for chance in (stay, enter, first)) or ratio in (0, 1) or 0 in (stay, enter):
+        return found
+    if first == enter / (1 - ratio) or not n.is_Symbol or not problem.ranges.holds(compare(n, ">=", law.first)):
+        return found
+
+    def working() -> list[Step]:
+        head, fixed = question.head(problem), enter / (1 - ratio)
+        term, before, start = (Name("a", show(time)) for time in (n, n - 1, law.first))
+        recurrence = chain(term, show(stay) * before + show(enter) * (show(1) - before), show(ratio) * before + enter)
+        shifted = relation(term - fixed, "=", show(ratio) * (before - fixed))
+        power = show(ratio) ** (n - law.first)
+        solved = show(fixed) + (show(first) - fixed) * power
+        tidied = show(fixed) + show(first - fixed) * power
+        return [
+            step("chains.two_states", recurrence, term=term, quantity=head),
+            step("chains.fixed_point", shifted, point=fixed),
+            step("chains.geometric_gap", chain(head, solved, tidied), start=relation(start, "=", first)),
+        ]
+
+    return Derived(found.value, working)
