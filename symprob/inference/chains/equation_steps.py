@@ -27,14 +27,14 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     names, is_plain = words.unknowns(states)
     yield from words.definitions(states)
     yield from words.meanings(states)
-    is_one_unknown = is_plain and len({state.product for state in states}) == 1
-    boundary = boundary_of(analysis, states) if is_one_unknown else None
-    if boundary is not None:
-        names, _ = words.unknowns(words.in_order([*states, *boundary.values]))
     for number, group in enumerate(_groups(states)):
         yield _unknowns_step(words, {state: names[state] for state in group}, is_plain)
+        is_one_unknown = is_plain and len({state.product for state in group}) == 1
+        boundary = boundary_of(analysis, group) if number == 0 and is_one_unknown else None
         if boundary is not None:
-            yield from _boundary_steps(boundary, names)
+            with_ends, _ = words.unknowns(words.in_order([*group, *boundary.values]))
+            names |= with_ends
+            yield from _boundary_steps(boundary, with_ends)
         elif number == 0:
             yield from _diagram_steps(analysis, group, names)
         yield from _equation_steps(analysis, analysis.rows if boundary is None else boundary.rows, group, names)

@@ -2,8 +2,9 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, relation, show
+from symprob.derivation.formula import Formula, Name, Numeral, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.digits import decimal
 from symprob.exact.logic import compare
 from symprob.families.processes import MarkovChain
 from symprob.model.law_questions import ProbabilityOf
@@ -31,11 +32,16 @@ def with_two_state_working(problem: Problem, question: Question[sp.Expr], found:
     def working() -> list[Step]:
         head, fixed = question.head(problem), enter / (1 - ratio)
         term, before, start = (Name("a", show(time)) for time in (n, n - 1, law.first))
-        recurrence = chain(term, show(stay) * before + show(enter) * (show(1) - before), show(ratio) * before + enter)
-        shifted = relation(term - fixed, "=", show(ratio) * (before - fixed))
+        recurrence = chain(
+            term,
+            _coefficient(stay, law) * before + _coefficient(enter, law) * (show(1) - before),
+            _coefficient(ratio, law) * before + enter,
+        )
+        shifted = relation(term - fixed, "=", _coefficient(ratio, law) * (before - fixed))
         power = show(ratio) ** (n - law.first)
         solved = show(fixed) + (show(first) - fixed) * power
-        tidied = show(fixed) + show(first - fixed) * power
+        gap = show(abs(first - fixed)) * power
+        tidied = show(fixed) + gap if (first - fixed).p > 0 else show(fixed) - gap
         return [
             step("chains.two_states", recurrence, term=term, quantity=head),
             step("chains.fixed_point", shifted, point=fixed),
@@ -43,3 +49,12 @@ def with_two_state_working(problem: Problem, question: Question[sp.Expr], found:
         ]
 
     return Derived(found.value, working)
+
+
+def _coefficient(number: sp.Expr, law: MarkovChain) -> Formula:
+    """A short decimal if the matrix was given in decimals, since a coefficient is otherwise set as a fraction."""
+    in_decimals = any(isinstance(node, Numeral) and "." in node.text for node in law.written_matrix().walk())
+    if not in_decimals or number.is_Integer or 1000 % number.q:
+        return show(number)
+    size = Numeral(decimal(abs(number), 3).rstrip("0"))
+    return -size if number.p < 0 else size
