@@ -78,11 +78,9 @@ def _estimate(
         bare = bare if bears_on(bare, targets, stated) else []
     elif stated.samples or stated.events:
         observed = set(variables_in(*(event.expression for event in stated.events)))
-        bare = [
-            part
-            for part in bare
-            if isinstance(part, Series) and observed.isdisjoint(variables_in(bare_expression(part)))
-        ]
+        bare = [part for part in bare if isinstance(part, Series)]
+        if not observed.isdisjoint(variables_in(*map(bare_expression, bare))):
+            raise Unsolved("conditional.no_formula")
     elif not bare:
         bare = [*declared_sequences(stated.declared)]
     if any(isinstance(v.law, UnlikeTerms) for v in variables_in(*map(bare_expression, bare))):

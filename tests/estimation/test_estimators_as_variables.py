@@ -58,3 +58,12 @@ def test_a_statistic_may_be_sufficient_only_for_one_observation():
 )
 def test_an_infinite_information_and_an_estimator_with_many_values_are_unsolved(worksheet):
     assert solve(worksheet)[0].status == "unsolved"
+
+
+def test_a_sample_that_is_also_in_the_evidence_is_not_dropped():
+    assert solve("X[1..3] ~ Normal(mu, 1)\nMLE(mu | X, X[1] > 0)")[0].status == "unsolved"
+
+
+def test_the_central_limit_theorem_needs_a_stated_variance():
+    law, limit = solve("X[1..n] ~ Any(mean = mu)\nconsistent(mean(X), mu)\nlimit(P(mean(X) > mu), n)")
+    assert (bool(law.value), limit.status) == (True, "unsolved")

@@ -22,6 +22,7 @@ from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.sequences.blocks import with_single_summands
 from symprob.model.law_questions import QuantileOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.open_moments import MomentsLeftOpen, open_moments
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
@@ -163,6 +164,9 @@ class Statistics:
         if summand not in self._normals:
             if (variance := self._finite(VarianceOf(summand))) is None:
                 return None
+            # A variance that no fact gives may be 0 or infinite, and the limit is then not normal.
+            if moments := open_moments(variance.value):
+                raise MomentsLeftOpen(moments)
             limit: sp.Expr = sp.S.Zero
             if (square := tidy(variance.value, self.growth.ranges)) != 0:
                 (limit,) = draw(Normal.of(0, sp.sqrt(square)), [(self._letter("ZWVU"), None)])
