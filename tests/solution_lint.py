@@ -20,7 +20,6 @@ KNOWN_FAULTS = {
         "estimation-regular: Lognormal claims and their mean",
     ],
     "an impossible case": [
-        "conditioning: Given a part of a chain's total",
         "estimation-irregular: The centre of a triangle",
     ],
 }

@@ -104,7 +104,8 @@ CONDITIONAL = {
     bayes_rule.by_posterior_prediction: [TEST + "observe Seen = [1, 1, 0]\nP(Again = 1)"],
     hidden_chains.by_forward_backward: [CHAIN + SIGNALS + "P(S[4] = 1)"],
     total_probability.by_parents: [TEST + "P(Again = 1 | Seen = 1)"],
-    event_rules.by_conditional_definition: [DICE + "P(X = 2 | X + Y = 5)"],
+    sample_spaces.by_reduced_sample_space: [DICE + "P(X = 2 | X + Y = 5)"],
+    event_rules.by_conditional_definition: ["X, Y ~ {1: 1/2, 2: 1/3, 3: 1/6}\nP(X = 2 | X + Y = 4)"],
     of_probabilities.explain_probability: [TEST + "observe Seen = [1]\nP(Again = 1 | Ill + Again < 2)"],
 }
 TABLES = {

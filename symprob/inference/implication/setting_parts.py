@@ -15,7 +15,9 @@ from symprob.model.variables import Variable, symbols_in
 
 
 def queries_in(*statements: sp.Basic) -> list[Query]:
-    return list(dict.fromkeys(q for part in statements for q in sp.preorder_traversal(part) if isinstance(q, Query)))
+    """The queries, ordered by what they ask, since sympy orders the parts of a conjunction by their hashes."""
+    queries = sp.Tuple(*statements).atoms(Query)
+    return sorted(queries, key=lambda query: (str(query.condition), str(query.targets), query.kind.__name__))
 
 
 def symbol_ranges(ranges: Assumptions, *parts: sp.Basic) -> sp.Basic:
