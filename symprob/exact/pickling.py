@@ -111,6 +111,10 @@ class Serial(int):
 
     __slots__ = ()
 
+    def __hash__(self) -> int:
+        # Without the process's random part, a run with a fixed PYTHONHASHSEED can be repeated exactly.
+        return hash(self >> _PROCESS_BITS)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled_serial, (int(self),)
 
