@@ -104,7 +104,8 @@ def _corners(
     for symbol, number in dict.fromkeys([*ties, *ends, *((s, number) for number in _SPECIAL for s in symbols)]):
         moved = point | {symbol: number}
         fitting = moved != point and (number.is_Integer if symbol.is_integer else number.is_Rational)
-        if fitting and all(substituted(condition, moved) is not sp.false for condition in ranges.conditions):
+        held = (substituted(condition, moved) for condition in ranges.conditions)
+        if fitting and all(condition is not sp.false and _has_value(condition) for condition in held):
             yield moved
 
 

@@ -12,6 +12,7 @@ from symprob.estimation.maxima.segments import segments
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import is_positive
+from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
 from symprob.exact.roots.deciding import UndecidedSign
@@ -51,7 +52,7 @@ def _solve_system(
 
     def effort(choice: tuple[sp.Expr, sp.Symbol]) -> tuple[bool, bool]:
         gap, x = choice
-        return len(gap.free_symbols.intersection(unknowns)) > 1, factored_fraction(gap.diff(x)).has(x)
+        return len(gap.free_symbols.intersection(unknowns)) > 1, factored_fraction(derivative(gap, x)).has(x)
 
     for gap, x in sorted(((gap, x) for gap, x in product(gaps, unknowns) if gap.has(x)), key=effort):
         try:

@@ -35,11 +35,9 @@ def is_number(value: object) -> bool:
 
 def is_infinite(value: sp.Basic) -> bool:
     """Whether the value is written as an infinity, or as a multiple or a sum with one."""
-    return (
-        value in _INFINITIES
-        or value is sp.zoo
-        or ((value.is_Add or value.is_Mul) and any(map(is_infinite, value.args)))
-    )
+    if value.is_Add or value.is_Mul:
+        return any(map(is_infinite, value.args))
+    return value is sp.oo or value is sp.S.NegativeInfinity or value is sp.zoo
 
 
 def number_sign(value: sp.Expr) -> int | None:

@@ -8,6 +8,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_negative, is_positive
+from symprob.exact.derivative import derivative
 from symprob.exact.logic import compare
 from symprob.exact.tails import Tail, with_tail_inverted
 
@@ -78,9 +79,9 @@ def _eliminate(
             present = sorted(equation.free_symbols & rank.keys(), key=rank.__getitem__, reverse=True)
             if equation.has(sp.nan, sp.zoo) or (not present and not _vanishes(equation, ranges)):
                 return
-            pivot = next((u for u in present if rank.keys().isdisjoint(equation.diff(u).free_symbols)), None)
+            pivot = next((u for u in present if rank.keys().isdisjoint(derivative(equation, u).free_symbols)), None)
             if pivot is not None:
-                solved = _with_value(solved, pivot, -equation.xreplace({pivot: 0}) / equation.diff(pivot))
+                solved = _with_value(solved, pivot, -equation.xreplace({pivot: 0}) / derivative(equation, pivot))
             elif present:
                 nonlinear.append(equation)
         pending = nonlinear
@@ -122,7 +123,7 @@ def _split_on_simplest(
     ):
         for factor in possible:
             yield from _eliminate([factor, *rest], solved, rank, ranges)
-    elif linear := next((u for u in present if not equation.diff(u).has(u)), None):
+    elif linear := next((u for u in present if not derivative(equation, u).has(u)), None):
         slope, constant = equation.diff(linear), equation.xreplace({linear: 0})
         yield from _eliminate(rest, _with_value(solved, linear, -constant / slope), rank, ranges)
         yield from _eliminate([slope, constant, *rest], solved, rank, ranges)

@@ -1,22 +1,20 @@
 """Whether linear inequalities can hold together, by Fourier-Motzkin elimination."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from fractions import Fraction
 from functools import lru_cache
-from math import ceil, floor, gcd, lcm
+from math import gcd, lcm
+from typing import NamedTuple
 
 import sympy as sp
 
 from symprob.thresholds.exact import MOST_ELIMINATION_ROWS
 
 
-@dataclass(frozen=True)
-class LinearInequality:
+class LinearInequality(NamedTuple):
     """`constant + sum(coefficient * term) >= 0`, or `> 0` if strict; a term that is not linear counts as a symbol."""
 
-    terms: frozenset[tuple[sp.Expr, Fraction]]
-    constant: Fraction
+    terms: frozenset[tuple[sp.Expr, int]]
+    constant: int
     strict: bool
 
 
@@ -25,28 +23,30 @@ def linear_inequality(expression: sp.Expr, strict: bool) -> LinearInequality:
     """The inequality `expression > 0`, or `>= 0`."""
     if any(factor.is_Add for term in sp.Add.make_args(expression) for factor in sp.Mul.make_args(term)):
         expression = sp.expand_mul(expression, deep=False)
-    terms: dict[sp.Expr, Fraction] = {}
-    for addend in sp.Add.make_args(expression):
-        coefficient, term = addend.as_coeff_Mul(rational=True)
-        terms[term] = terms.get(term, Fraction(0)) + Fraction(coefficient.p, coefficient.q)
-    constant = terms.pop(sp.S.One, Fraction(0))
+    addends = [addend.as_coeff_Mul(rational=True) for addend in sp.Add.make_args(expression)]
+    denominator = lcm(*(coefficient.q for coefficient, _ in addends))
+    terms: dict[sp.Expr, int] = {}
+    for coefficient, term in addends:
+        terms[term] = terms.get(term, 0) + coefficient.p * (denominator // coefficient.q)
+    constant = terms.pop(sp.S.One, 0)
     return _normalised_row(terms, constant, strict)
 
 
-def _normalised_row(terms: dict[sp.Expr, Fraction], constant: Fraction, strict: bool) -> LinearInequality:
-    """The row with coprime whole coefficients, and with its constant rounded if every term is an integer."""
+def _normalised_row(terms: dict[sp.Expr, int], constant: int, strict: bool) -> LinearInequality:
+    """The row in lowest terms, and with its constant rounded if every term is an integer."""
     terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
     if not terms:
         return LinearInequality(frozenset(), constant, strict)
-    scale = Fraction(lcm(*(c.denominator for c in terms.values())), gcd(*(c.numerator for c in terms.values())))
-    constant *= scale
     if all(map(_is_whole, terms)):
-        constant, strict = Fraction(ceil(constant) - 1 if strict else floor(constant)), False
-    return LinearInequality(
-        frozenset((term, coefficient * scale) for term, coefficient in terms.items()), constant, strict
-    )
+        divisor = gcd(*terms.values())
+        constant, strict = constant - 1 if strict else constant, False
+    else:
+        divisor = gcd(constant, *terms.values())
+    reduced = frozenset((term, coefficient // divisor) for term, coefficient in terms.items())
+    return LinearInequality(reduced, constant // divisor, strict)
 
 
+@lru_cache(maxsize=1024)
 def _is_whole(term: sp.Expr) -> bool:
     if term.is_Symbol:
         return bool(term.assumptions0.get("integer"))
@@ -78,6 +78,6 @@ def are_contradictory(inequalities: Iterable[LinearInequality]) -> bool:
 
 def _eliminate_term(term: sp.Expr, lower: LinearInequality, upper: LinearInequality) -> LinearInequality:
     a, b = dict(lower.terms), dict(upper.terms)
-    weight = a[term] / -b[term]
-    terms = {t: a.get(t, Fraction(0)) + weight * b.get(t, Fraction(0)) for t in a.keys() | b.keys()}
-    return _normalised_row(terms, lower.constant + weight * upper.constant, lower.strict or upper.strict)
+    terms = {t: a[term] * b.get(t, 0) - b[term] * a.get(t, 0) for t in a.keys() | b.keys()}
+    constant = a[term] * upper.constant - b[term] * lower.constant
+    return _normalised_row(terms, constant, lower.strict or upper.strict)

@@ -4,7 +4,7 @@ Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which i
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cmp_to_key, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from typing import Any
 
 import sympy as sp
@@ -142,6 +142,11 @@ def _connective(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:
         return kind.zero
     if len(parts) < 2:
         return next(iter(parts), kind.identity)
+    return _joined(kind, parts)
+
+
+@lru_cache(maxsize=1024)
+def _joined(kind: Any, parts: frozenset[sp.Basic]) -> sp.Basic:
     # Sympy's own order lets these equal the ones that it builds, but it is slow to find for many parts.
     listed = sp.ordered(parts) if len(parts) < MANY_CONDITIONS else sorted(parts, key=cmp_to_key(sp.Basic.compare))
     joined = sp.Basic.__new__(kind, *listed)

@@ -41,19 +41,23 @@ _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.uppergamma, sp.lowergamma)
 @lru_cache(maxsize=16384)
 def signs(expression: sp.Expr, known: Known) -> Signs:
     """The signs of the expression, wherever it is defined and the known inequalities hold."""
-    if expression in (sp.oo, -sp.oo):
+    if expression is sp.oo or expression is sp.S.NegativeInfinity:
         return frozenset({1 if expression is sp.oo else -1})
     if expression.is_number:
         found = number_sign(expression)
         return ANY if found is None else frozenset({found})
     known = connected_inequalities(expression.free_symbols, known)
     possible = _by_structure(expression, known)
-    for method in (_by_linear_bounds, _by_ratio, _by_factors, _by_orthants, _by_linear_symbol, _in_one_symbol):
-        if len(possible) <= 1:
-            break
-        # Only a linear argument is worth trying just to rule out zero in a power or a function.
-        if method is _by_linear_bounds or (expression.is_Add and sp.count_ops(expression) <= LARGEST_SIGNED_SUM):
+    if len(possible) > 1:
+        possible = _by_linear_bounds(expression, known, possible)
+    # Only a linear argument is worth trying just to rule out zero in a power or a function.
+    if len(possible) <= 1 or not expression.is_Add or is_linear(expression):
+        return possible
+    if sp.count_ops(expression) <= LARGEST_SIGNED_SUM:
+        for method in (_by_ratio, _by_factors, _by_orthants, _by_linear_symbol, _in_one_symbol):
             possible &= method(expression, known)
+            if len(possible) <= 1:
+                break
     return possible
 
 
@@ -184,17 +188,17 @@ def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Exp
     return rows.union(*(_term_rows(term, known) for term in terms))
 
 
-def _by_linear_bounds(expression: sp.Expr, known: Known) -> Signs:
-    """The signs that Fourier-Motzkin elimination does not refute."""
+def _by_linear_bounds(expression: sp.Expr, known: Known, possible: Signs) -> Signs:
+    """Those of the possible signs that Fourier-Motzkin elimination does not refute."""
     if not (known or expression.is_Add):
-        return ANY
+        return possible
     rows = linear_rows(known, frozenset(k for k in known if is_linear(k[0])), expression)
     trials = {
         1: [linear_inequality(expression, True)],
         -1: [linear_inequality(-expression, True)],
         0: [linear_inequality(expression, False), linear_inequality(-expression, False)],
     }
-    return frozenset(sign for sign, trial in trials.items() if not are_contradictory([*rows, *trial]))
+    return frozenset(sign for sign in possible if not are_contradictory([*rows, *trials[sign]]))
 
 
 def is_linear(expression: sp.Expr) -> bool:
@@ -214,8 +218,6 @@ def _by_ratio(expression: sp.Expr, known: Known) -> Signs:
 
 
 def _by_factors(expression: sp.Expr, known: Known) -> Signs:
-    if is_linear(expression):
-        return ANY
     factored = factored_fraction(expression)
     if factored.is_number:
         return signs(factored, known)
@@ -238,8 +240,6 @@ def _by_factors(expression: sp.Expr, known: Known) -> Signs:
 
 def _by_orthants(expression: sp.Expr, known: Known) -> Signs:
     """The signs of a polynomial, from its coefficients once the region is mapped onto an orthant."""
-    if is_linear(expression):
-        return ANY
     symbols = expression.free_symbols.union(*(_symbols(side) for side, _ in known))
     constants = expression.atoms(sp.NumberSymbol).union(*(side.atoms(sp.NumberSymbol) for side, _ in known))
     if len(symbols) > MOST_ORTHANT_SYMBOLS:
@@ -252,7 +252,7 @@ def _by_orthants(expression: sp.Expr, known: Known) -> Signs:
 
 def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
     """Split off the multiple of one symbol, which may leave a square that factoring reveals."""
-    if len(expression.args) < 4 or is_linear(expression):
+    if len(expression.args) < 4:
         return ANY
     for symbol in sorted(expression.free_symbols, key=sp.default_sort_key):
         rest, terms = expression.as_independent(symbol, as_Add=True)
@@ -282,7 +282,7 @@ def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
 
 def _in_one_symbol(expression: sp.Expr, known: Known) -> Signs:
     """The signs on an interval: between the exact roots of a polynomial, or else by bisection with balls."""
-    if len(expression.free_symbols) != 1 or is_linear(expression):
+    if len(expression.free_symbols) != 1:
         return ANY
     (symbol,) = expression.free_symbols
     interval = interval_of(symbol, known)

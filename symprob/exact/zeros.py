@@ -7,6 +7,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.derivative import derivative
 from symprob.exact.equations import Solution
 from symprob.exact.logic import all_of, compare, strictly, substituted
 
@@ -62,7 +63,7 @@ def _linear_root(expression: sp.Expr, ranges: Assumptions) -> Solution | None:
     for symbol in sorted(expression.free_symbols, key=lambda s: (bool(s.is_integer), s.name)):
         if not expression.is_polynomial(symbol):
             continue
-        slope = expression.diff(symbol)
+        slope = derivative(expression, symbol)
         if not slope.has(symbol) and 0 not in ranges.signs(slope):
             root = sp.expand(-expression.xreplace({symbol: 0}) / slope)
             if not symbol.is_integer or root.is_integer or root.is_Rational:

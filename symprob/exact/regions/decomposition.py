@@ -11,6 +11,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor
+from symprob.exact.derivative import derivative
 from symprob.exact.logic import SIGNS, compare
 from symprob.exact.regions.inequalities import nonzero_divisors, solve_inequalities, without_null_boundary
 from symprob.exact.regions.inverses import Conjunction
@@ -105,7 +106,7 @@ def undecided_relations(
 def _as_intervals(conditions: Conjunction, ranges: Assumptions) -> list[Conjunction]:
     """Conditions on a single symbol as bounds on it, from which more signs can be told."""
     symbols = sp.Tuple(*conditions).free_symbols
-    if len(symbols) == 1 and not all((r.lhs - r.rhs).diff(*symbols).is_number for r in conditions):
+    if len(symbols) == 1 and not all(derivative(r.lhs - r.rhs, *symbols).is_number for r in conditions):
         with suppress(Unsolved):
             return list(solve_inequalities(conditions, symbols.pop(), ranges))
     return [conditions]

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.derivative import derivative
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.integrals import Integration, integral
 from symprob.exact.regions.decomposition import (
@@ -110,7 +111,7 @@ def _decompositions(
 
     def awkwardness(x: sp.Symbol) -> tuple[bool, int]:
         gaps = [relation.lhs - relation.rhs for relation in region if relation.has(x)]
-        return bool(x.is_integer), sum(not gap.diff(x).is_number for gap in gaps)
+        return bool(x.is_integer), sum(not derivative(gap, x).is_number for gap in gaps)
 
     # Children are declared last, and their limits depend on their parents.
     preferred = sorted(variables, key=lambda x: (*awkwardness(x), -variables.index(x)))

@@ -171,7 +171,7 @@ class _ChartFinder:
         if not exceeds(greatest, level, self.ranges):
             return SignChart(signs=(-1,))
         target, letter = inverse(level), sp.Dummy()
-        if (inner - target).xreplace({self.x: letter}).diff(letter) == 1:
+        if derivative((inner - target).xreplace({self.x: letter}), letter) == 1:
             line = self._of_polynomial([inner - self.x - target, sp.S.One], self.x)
             return product_chart(direction, [(line, 1)], self.ranges)
         return self.chart(direction * (inner - target))

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
+from symprob.exact.derivative import derivative
 from symprob.exact.series.factorials import gamma_arguments, gammas_cancelled, gammas_reduced
 from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL
 
@@ -165,7 +166,7 @@ def exact_degree(polynomial: sp.Expr, k: sp.Symbol) -> int:
 
 def linear_slope(expression: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
     """The coefficient of k in an expression that is linear in it."""
-    if not expression.is_polynomial(k) or (slope := sp.expand(expression.diff(k))).has(k):
+    if not expression.is_polynomial(k) or (slope := sp.expand(derivative(expression, k))).has(k):
         return None
     return slope
 

@@ -116,7 +116,9 @@ class FactSystem:
         positive = self.divisors(facts)
         stated = all_of([self.in_coordinates(facts), *(self.ranges.about(*constants) if constants else ())])
         ranged = self.space.unknowns[:MOST_RANGED_PROBABILITIES]
-        ranges = self.ranges.assuming(*(bound for unknown in ranged for bound in (unknown >= 0, unknown <= 1)))
+        ranges = self.ranges.assuming(
+            *(compare(unknown, *bound) for unknown in ranged for bound in ((">=", 0), ("<=", 1)))
+        )
         found = []
         for relations in _alternatives(stated):
             equations = [*self._null_regions(), *(r.lhs - r.rhs for r in relations if r.rel_op == "==")]
