@@ -94,9 +94,10 @@ def test_a_value_for_an_expression_that_may_have_none_is_refuted(text, cancelled
         "W[1..12] ~ Bernoulli(10^-8); Y ~ Normal(0, 1); E(10^8*sum(W) + Y)",
         "p ~ Uniform(0, 1); X ~ Bernoulli(p); observe X = {1: 2500000}; MAP(p)",
         "X ~ Poisson(r); observe X = [10^9, 10^9 + 5]; MLE(r)",
+        "assume integer n; X ~ Binomial(n, l/n); P(X = 2)",
     ],
 )
-def test_rounding_underflow_and_far_tails_refute_nothing(text):
+def test_rounding_underflow_far_tails_and_poles_refute_nothing(text):
     result = result_of(text)
     assert check(result.answer if result.error is None else result.error, QUICK).status != "refuted"
 

@@ -18,6 +18,7 @@ from symprob.checking import check
 from symprob.errors import Undefined
 from symprob.render.document import Result
 from symprob.worksheet import run_worksheet
+from tests.sweeps import process_topics, sampling_topics  # noqa: F401 (their topics join on import)
 from tests.sweeps.worksheet_topics import TOPICS
 
 FAULTS = ("refuted", "crashed")
