@@ -6,10 +6,12 @@ Names load on first use, so that the command's parent process never imports symp
 import typing
 from importlib import import_module
 
+from symprob import version
+
 if typing.TYPE_CHECKING:
     from symprob.api import *
 
-__version__ = "0.1.0"
+__version__ = version.VERSION
 
 
 def __getattr__(name: str) -> typing.Any:

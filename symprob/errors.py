@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import ClassVar, Self
 
+from symprob.display import as_text
 from symprob.sentences import sentence
 
 _FILE_FAULTS = {
@@ -145,9 +146,4 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 def _spelt(word: object, lang: str) -> str:
     if isinstance(word, SymprobError):
         return word.message(lang)
-    if isinstance(word, str):
-        return word
-    # Late, so that the command's parent process can raise errors without loading sympy.
-    from symprob.render.text import inline
-
-    return inline(word, lang)
+    return word if isinstance(word, str) else as_text(word, lang)

@@ -13,6 +13,7 @@ from symprob.classifier.fitted import Fitted
 from symprob.classifier.options import Tokenizer, read_options
 from symprob.classifier.parameters import Estimate, TellingValue, estimates, telling_values
 from symprob.derivation.answer import Answer
+from symprob.display import steps_as_markdown
 from symprob.errors import Invalid, cause_of
 from symprob.model.quantities import Quantity
 from symprob.tables.cell_values import cell_text
@@ -231,9 +232,8 @@ class NaiveBayes:
 
     def _repr_markdown_(self) -> str | None:
         from symprob.classifier.training_steps import training_steps
-        from symprob.render import render_steps
 
-        return render_steps(training_steps(self._fitted, ()), "markdown") if self._fitted else None
+        return steps_as_markdown(training_steps(self._fitted, ())) if self._fitted else None
 
     def __repr__(self) -> str:
         learnt = self._fitted and f", classes={self.classes}, features={len(self._fitted.features)}"

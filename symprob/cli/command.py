@@ -7,11 +7,12 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 
-from symprob import __version__, limits
+from symprob import limits
 from symprob.cli import classify, serve, solve
 from symprob.cli.output import complain
 from symprob.errors import Invalid, SymprobError, cause_of
 from symprob.sentences import languages
+from symprob.version import VERSION
 
 _INTERRUPTED = 130
 
@@ -68,7 +69,7 @@ def _add_step_options(parser: argparse.ArgumentParser) -> None:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="symprob", description="Exact probability and estimation, with the working.")
-    top.add_argument("--version", action="version", version=f"symprob {__version__}")
+    top.add_argument("--version", action="version", version=f"symprob {VERSION}")
     commands = top.add_subparsers(dest="command", required=True)
     formats = ("text", "latex", "markdown", "html", "json")
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Literal
 
 from symprob.cli import output
-from symprob.cli.supervisor import VERDICTS, Job, RenderedBlock, Supervisor
 from symprob.errors import Invalid, SymprobError
 from symprob.files import refuse_overwriting, time_of_change
 from symprob.render import render_block
 from symprob.render.document import Result
 from symprob.sentences import sentence
+from symprob.workers.supervisor import VERDICTS, Job, RenderedBlock, Supervisor
 
 _SUCCESSFUL = {"ok", "undefined", *VERDICTS} - {"refuted"}
 _WATCH_POLL_SECONDS = 0.2

@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, Spelling, Value, function, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.display import answer_as_document
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_infinite, number_sign, remainder
@@ -176,9 +177,7 @@ class Answer(Immutable):
 
     def render(self, format: str = "text", **options: Any) -> str:
         """The answer and its derivation as `text`, `latex`, `markdown` or `html`."""
-        from symprob.render import render_answer
-
-        return render_answer(self, format, **options)
+        return answer_as_document(self, format, **options)
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")

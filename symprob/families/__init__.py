@@ -8,6 +8,7 @@ from symprob.families.discrete import *
 from symprob.families.distribution import FAMILIES as FAMILIES
 from symprob.families.half_line import *
 from symprob.families.listed_laws import *
+from symprob.families.pareto_laws import *
 from symprob.families.vectors import *
 from symprob.families.whole_line import *
 from symprob.families.without_formula import *

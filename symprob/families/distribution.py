@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprob.derivation.domain import Domain, domain_of
 from symprob.derivation.formula import Formula, Name, applied, relation, show
+from symprob.display import as_latex, as_text
 from symprob.errors import Invalid
 from symprob.exact.constants import is_below, is_not_real
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
@@ -80,14 +81,10 @@ class Distribution(Immutable):
             FAMILIES[cls.__name__] = cls
 
     def __repr__(self) -> str:
-        from symprob.render.text import inline
-
-        return inline(self.written)
+        return as_text(self.written)
 
     def _repr_latex_(self) -> str:
-        from symprob.render.latex import math
-
-        return f"${math(self.written)}$"
+        return as_latex(self.written)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Distribution) and (type(self), self.parameters) == (type(other), other.parameters)

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE
 from symprob.derivation.formula import Logic, Name, Spelling, Value, abridged, applied, relation, show
+from symprob.display import as_text
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition
 from symprob.exact.numbers import exact
@@ -41,13 +42,11 @@ class Evidence(Immutable):
     declared: tuple[Variable, ...] = ()
 
     def __repr__(self) -> str:
-        from symprob.render.text import inline
-
         parts = [*self.events, *self.assumptions, *self.facts, *self.declared]
         parts += [relation(sample.name or sample.variable, ":", sample.written) for sample in self.samples]
         parts += [applied("integer", symbol) for symbol in self.integers]
         parts += [applied("known", symbol) for symbol in self.known]
-        return f"Evidence({'; '.join(inline(show(part)) for part in parts)})"
+        return f"Evidence({'; '.join(as_text(show(part)) for part in parts)})"
 
     def __and__(self, other: Any) -> "Evidence":
         more = as_evidence(other)

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, Value, function, listed, show
+from symprob.display import as_text
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
 from symprob.exact.infinities import is_real
@@ -59,9 +60,7 @@ class Quantity(Immutable):
         self.expression, self.written, self.domain = expression, written, domain
 
     def __repr__(self) -> str:
-        from symprob.render.text import inline
-
-        return inline(self.written)
+        return as_text(self.written)
 
     def __hash__(self) -> int:
         # Python answers `X in {1, 2}` from the hash alone, and so would call it false. An event may be a key.

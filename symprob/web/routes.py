@@ -15,7 +15,6 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from symprob import limits
-from symprob.cli.supervisor import Job, RenderedBlock
 from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.files import write_atomically
 from symprob.render import formats
@@ -24,6 +23,7 @@ from symprob.render.pdf import compile_pdf
 from symprob.sentences import languages
 from symprob.tables.decoding import decoded
 from symprob.web.workers import Workers
+from symprob.workers.supervisor import Job, RenderedBlock
 
 GALLERY = Path(__file__).with_name("gallery")
 _STATIC = Path(__file__).with_name("static")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-from symprob.cli.supervisor import Job, RenderedBlock, Supervisor
+from symprob.workers.supervisor import Job, RenderedBlock, Supervisor
 
 _FIRST_WORKERS = 2
 _MOST_WORKERS = 4

@@ -7,7 +7,6 @@ import pytest
 import sympy as sp
 
 from symprob import E, Undefined, solve
-from symprob.cli import supervisor
 from symprob.cli.command import main
 from symprob.derivation.steps import Derived
 from symprob.model.moment_questions import MeanOf
@@ -15,6 +14,7 @@ from symprob.notebook import cell_magic
 from symprob.questions import registry
 from symprob.render import render_blocks
 from symprob.render.document import RenderOptions, Result
+from symprob.workers import supervisor
 from symprob.worksheet import run_worksheet, verdicts
 from symprob.worksheet.vocabulary import QUESTIONS
 
@@ -77,7 +77,7 @@ def test_a_check_that_raises_leaves_the_answer_and_those_after_it_undecided(monk
 def test_a_check_that_ends_the_worker_leaves_the_answer(monkeypatch, capsys, fault):
     program = f"""
 import os, time
-from symprob.cli.worker import serve
+from symprob.workers.worker import serve
 from symprob.worksheet import verdicts
 check = verdicts.check
 verdicts.check = lambda found, effort: {fault} if found == 3.5 else check(found, effort)

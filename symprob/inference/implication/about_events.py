@@ -14,7 +14,7 @@ from symprob.exact.tidy import tidy
 from symprob.inference.facts.fact_system import FactSolution, FactSystem, system_for
 from symprob.inference.implication.certificates import KnownSign, find_certificate
 from symprob.inference.implication.decision import Setting, holds_at, known_signs
-from symprob.inference.implication.setting_parts import example_values, queries_in, symbol_ranges
+from symprob.inference.implication.statements import example_values, queries_in, symbol_ranges
 from symprob.model.facts import Query
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem

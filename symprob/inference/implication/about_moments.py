@@ -17,7 +17,7 @@ from symprob.families.whole_line import Normal
 from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.implication.certificates import KnownSign
 from symprob.inference.implication.decision import Setting, holds_at, known_signs
-from symprob.inference.implication.setting_parts import example_values, queries_in, symbol_ranges
+from symprob.inference.implication.statements import example_values, queries_in, symbol_ranges
 from symprob.inference.moment_facts.inequalities import moment_inequalities, support_of
 from symprob.inference.moment_facts.moment_system import MomentSystem, moment_system, where_defined
 from symprob.inference.query_values import answered

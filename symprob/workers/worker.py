@@ -12,13 +12,13 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from symprob.cli.supervisor import VERDICTS, Job, RenderedBlock
-from symprob.cli.worker_limits import cap_lifetime, cap_memory, cap_numbers
 from symprob.errors import Undefined, Unsolved, own_error
 from symprob.files import time_of_change
 from symprob.render import render_block
 from symprob.render.document import Block, Heading, RenderOptions, Result
 from symprob.sentences import sentence
+from symprob.workers.resource_limits import cap_lifetime, cap_memory, cap_numbers
+from symprob.workers.supervisor import VERDICTS, Job, RenderedBlock
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict

@@ -17,7 +17,7 @@ from typing import IO, Any, Literal, Self
 from symprob.errors import Unsolved
 
 # -P keeps a file such as random.py in the user's folder from being imported.
-_WORKER = ("-P", "-c", "import sys; sys.path.append(sys.argv[1]); from symprob.cli.worker import serve; serve()")
+_WORKER = ("-P", "-c", "import sys; sys.path.append(sys.argv[1]); from symprob.workers.worker import serve; serve()")
 _START_SECONDS = 120
 VERDICTS = {
     "proved": "command.proved",

@@ -1,4 +1,4 @@
-"""Helpers for building the `Setting` in which a claim is decided, shared by claims about events and about moments."""
+"""What a claim and its facts mention: the queries, the ranges of the symbols, and their values in an example."""
 
 from collections.abc import Callable, Iterator
 
