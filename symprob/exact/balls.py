@@ -1,7 +1,8 @@
 """Ball arithmetic: sympy values as Arb balls, intervals that certainly contain them."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache, reduce
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import mpmath
@@ -13,6 +14,7 @@ from symprob.exact.precision import working_precision
 
 Point = Mapping[sp.Basic, Any]
 """A real or complex ball for each symbol."""
+BallFunction = Callable[[Sequence[arb]], arb]
 NO_BALL = arb("nan")
 BINDING_OPERATORS: dict[type, Callable[[Any, Point], Any]] = {}
 """How an integral or a sum is enclosed, given balls for its free symbols. The package's `__init__` fills it."""
@@ -38,7 +40,7 @@ BALL_FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.acosh: lambda x: x.acosh(),
     sp.atanh: lambda x: x.atanh(),
     sp.erf: lambda x: x.erf(),
-    sp.erfc: lambda x: upper_gamma(arb(0.5), x * x) if _are_positive(x - _FAR_ERFC) else x.erfc(),
+    sp.erfc: lambda x: upper_gamma(arb(0.5), x * x) if isinstance(x, arb) and x > _FAR_ERFC else x.erfc(),
     sp.erfi: lambda x: x.erfi(),
     sp.erfinv: lambda x: x.erfinv(),
     sp.erfcinv: lambda x: x.erfcinv(),
@@ -129,6 +131,32 @@ def ball(value: sp.Basic, point: Point | None = None) -> Any:
         return known[node]
 
     return of(value)
+
+
+def ball_function(formula: sp.Basic, letters: Sequence[sp.Symbol]) -> BallFunction:
+    """`ball` of a formula that is enclosed at many points, as a function of a ball for each letter."""
+    if formula in letters:
+        return operator.itemgetter(letters.index(formula))
+    if formula.is_number:
+        at_precision = cache(lambda _: ball(formula))
+        return lambda _: at_precision(ctx.prec)
+    if not (formula.is_Add or formula.is_Mul or formula.is_Pow or formula.func in BALL_FUNCTIONS):
+        return lambda balls: ball(formula, dict(zip(letters, balls, strict=True)))
+    parts = [ball_function(part, letters) for part in formula.args]
+    if formula.is_Add or formula.is_Mul:
+        return reduce(_sum_of if formula.is_Add else _product_of, parts)
+    if formula.is_Pow:
+        return lambda balls: _power(parts[0](balls), formula.exp, lambda _: parts[1](balls))
+    function = BALL_FUNCTIONS[formula.func]
+    return lambda balls: function(*[part(balls) for part in parts])
+
+
+def _sum_of(first: BallFunction, second: BallFunction) -> BallFunction:
+    return lambda balls: first(balls) + second(balls)
+
+
+def _product_of(first: BallFunction, second: BallFunction) -> BallFunction:
+    return lambda balls: first(balls) * second(balls)
 
 
 def _ball_of_node(node: sp.Basic, of: Callable[[sp.Basic], Any]) -> Any:

@@ -17,21 +17,41 @@ from symprob.thresholds.exact import (
     MOST_CANCELLED_BITS,
     MOST_INTEGRATED_BITS,
     MOST_TAIL_TERMS,
+    QUICK_TAIL_ARGUMENT,
+    QUICK_TAIL_BITS,
 )
 
 _NO_BALL = arb("nan")
 _GUARD_BITS = 20
 _ATTEMPTS = 5
+# How many of their bits inexact arguments may lose in Arb's own functions.
+_MOST_LOST_BITS = 16
 
 
 def lower_gamma(shape: arb, x: arb) -> arb:
     """The regularised lower incomplete gamma function, γ(shape, x)/Γ(shape)."""
-    return _gamma_tail(_lower_gamma, shape, x)
+    quick = _by_arb(arb.gamma_lower, x, shape)
+    return _gamma_tail(_lower_gamma, shape, x) if quick is None else quick
 
 
 def upper_gamma(shape: arb, x: arb) -> arb:
     """The regularised upper incomplete gamma function, Γ(shape, x)/Γ(shape)."""
-    return _gamma_tail(_upper_gamma, shape, x)
+    quick = _by_arb(arb.gamma_upper, x, shape)
+    return _gamma_tail(_upper_gamma, shape, x) if quick is None else quick
+
+
+def _by_arb(function: Callable[..., arb], *balls: arb) -> arb | None:
+    """Arb's own regularised function, if the arguments are moderate and narrow, and it keeps their accuracy."""
+    wanted = precision = ctx.prec
+    for each in balls:
+        if not 0 < each < QUICK_TAIL_ARGUMENT:
+            return None
+        wanted = min(wanted, each.rel_accuracy_bits() - _MOST_LOST_BITS)
+    if precision > QUICK_TAIL_BITS or wanted < precision - 2 * _MOST_LOST_BITS:
+        return None
+    with working_precision(precision + _GUARD_BITS):
+        found = function(*balls, regularized=1)
+    return found if found.rel_accuracy_bits() >= wanted else None
 
 
 def _gamma_tail(tail: Callable[[arb, arb], arb], shape: arb, x: arb) -> arb:
@@ -44,6 +64,8 @@ def incomplete_beta(a: arb, b: arb, x: arb) -> arb:
     """The regularised incomplete beta function, I_x(a, b)."""
     if not (x.upper() >= 0 and x.lower() <= 1):
         return _NO_BALL
+    if (quick := _by_arb(arb.beta_lower, x, a, b)) is not None:
+        return quick
     ends = (end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper()))
     low, high = (arb.pos_inf() if end == 1 else end / (1 - end) for end in ends)
     return _beta_between(a, b, low.lower(), high.upper())
@@ -51,6 +73,10 @@ def incomplete_beta(a: arb, b: arb, x: arb) -> arb:
 
 def beta_at_odds(a: arb, b: arb, odds: arb) -> arb:
     """I_x(a, b) where x/(1 - x) is `odds`, which unlike x keeps its digits at both ends."""
+    with working_precision(ctx.prec + _GUARD_BITS + _MOST_LOST_BITS):
+        x = odds / (1 + odds)
+    if odds > 0 and (quick := _by_arb(arb.beta_lower, x, a, b)) is not None:
+        return quick
     return _beta_between(a, b, odds.lower().max(arb(0)), odds.upper()) if odds.upper() >= 0 else _NO_BALL
 
 

@@ -3,7 +3,8 @@
 A formula is prepared once for a family and then enclosed at each point, so that no sympy expression is built.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from functools import cache
 from typing import Any
@@ -11,13 +12,14 @@ from typing import Any
 import sympy as sp
 from flint import arb
 
-from symprob.errors import Unsolved
-from symprob.exact.balls import NO_BALL, ball
-from symprob.exact.logic import Choice
+from symprob.errors import Invalid, Unsolved
+from symprob.exact.balls import NO_BALL, BallFunction, ball, ball_function
+from symprob.exact.logic import Choice, conjuncts
+from symprob.exact.numbers import exact
 from symprob.exact.precision import working_precision
 from symprob.exact.tails import Tail
 from symprob.families.distribution import Family
-from symprob.inference.tails import POINT, in_letters, letter_values
+from symprob.testing.floats import binary
 
 DIGITS = 30
 _ACCURATE_BITS = 104
@@ -28,6 +30,26 @@ LawFormula = Callable[[Family, sp.Expr], sp.Expr | None]
 """A fact about a law at a point, or None if its family has no formula for it."""
 Enclosure = Callable[[], arb]
 """A ball around a value, at the working precision."""
+Constant = float | sp.Expr
+"""A finite float or an integer, which stands for its exact value, or one of sympy's constants."""
+
+
+def constant(value: Any) -> Constant:
+    """Any number at its exact value. A plain float is kept, as it makes a ball far more quickly than a fraction."""
+    if type(value) is int or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    number = exact(binary(value))
+    if not (isinstance(number, sp.Expr) and number.is_number):
+        raise Invalid("exact.not_a_number", value=number)
+    return number
+
+
+def as_sympy(number: Constant) -> sp.Expr:
+    return sp.Rational(number) if isinstance(number, int | float) else number
+
+
+def as_ball(number: Constant) -> arb:
+    return arb(number) if isinstance(number, (int, float)) else ball(number)
 
 
 def certified(enclosure: Enclosure, name: str) -> Decimal:
@@ -35,34 +57,55 @@ def certified(enclosure: Enclosure, name: str) -> Decimal:
     for precision in _PRECISIONS:
         with working_precision(precision):
             found = enclosure()
-        if found.is_zero():
-            return Decimal(0)
-        if _is_accurate(found):
-            return ROUNDING.create_decimal(found.str(DIGITS, radius=False))
+        if found.is_finite() and found.rel_accuracy_bits() >= _ACCURATE_BITS:
+            return Decimal(0) if found.is_zero() else ROUNDING.create_decimal(found.str(DIGITS, radius=False))
     raise Unsolved("exact.no_digits", value=name)
-
-
-def _is_accurate(found: arb) -> bool:
-    return bool(found.is_finite() and found.rel_accuracy_bits() >= _ACCURATE_BITS)
-
-
-def enclosure_in_letters(formula: LawFormula, law: Family, x: sp.Expr) -> Enclosure | None:
-    """The formula at this law and point, if the family has it in letters and in one piece."""
-    family: Any = type(law)
-    if (general := _general_form(formula, family)) is None:
-        return None
-    values = letter_values(law, x)
-    return lambda: ball(general, {letter: ball(value) for letter, value in values.items()})
 
 
 def enclosure_of(value: sp.Expr) -> Enclosure:
     return lambda: ball(value) if value.is_number else NO_BALL
 
 
-@cache
-def _general_form(formula: LawFormula, family: Any) -> sp.Expr | None:
-    found = formula(in_letters(family), POINT)
-    return None if found is None or found.has(sp.Piecewise, Choice, sp.nan) else _without_difference(found)
+class LawInLetters:
+    """A law with letters for its parameters, whose formulas are functions of a ball for each and then for a point."""
+
+    def __init__(self, member: Callable[..., Family], count: int) -> None:
+        self.member = member
+        self._letters = [sp.Dummy(real=True) for _ in range(count + 1)]
+        self._law = law = member(*self._letters[:-1])
+        self.discrete = law.discrete
+        self._functions: dict[LawFormula, BallFunction | None] = {}
+        self._low, self._high = map(self._compiled, law.bounds())
+        self._whole = list(map(self._compiled, law.whole_parameters()))
+        conditions = [part for part in conjuncts(law.requirement()) if part is not sp.true]
+        self._margins = [
+            self._compiled(part.gts - part.lts if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else sp.S.Zero)
+            for part in conditions
+        ]
+
+    def _compiled(self, formula: sp.Expr) -> BallFunction:
+        return ball_function(formula, self._letters)
+
+    def function(self, formula: LawFormula) -> BallFunction | None:
+        """The formula, if the family has it in letters and in one piece."""
+        if formula not in self._functions:
+            found = formula(self._law, self._letters[-1])
+            is_plain = found is not None and not found.has(sp.Piecewise, Choice, sp.nan)
+            self._functions[formula] = self._compiled(_without_difference(found)) if is_plain else None
+        return self._functions[formula]
+
+    def is_clearly_valid(self, parameters: Sequence[Constant]) -> bool:
+        """Whether balls show the parameters to meet the family's requirement, with room to spare."""
+        balls = list(map(as_ball, parameters))
+        return all(margin(balls) > 0 for margin in self._margins) and all(n(balls).is_integer() for n in self._whole)
+
+    def is_clearly_inside(self, balls: Sequence[arb]) -> bool:
+        """Whether the point is shown to be a possible value, and neither the least nor the greatest."""
+        point = balls[-1]
+        return bool(self._low(balls) < point < self._high(balls) and (not self.discrete or point.is_integer()))
+
+
+law_in_letters = cache(LawInLetters)
 
 
 def _without_difference(value: sp.Expr) -> sp.Expr:

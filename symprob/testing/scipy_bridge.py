@@ -1,16 +1,16 @@
 """From a `scipy.stats` distribution to its exact twin. scipy itself is never imported."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import sympy as sp
 
 from symprob import families
 from symprob.errors import Invalid
-from symprob.exact.constants import is_below, is_number
-from symprob.exact.numbers import exact
+from symprob.exact.constants import is_number
 from symprob.families.distribution import Family
-from symprob.testing.floats import binary
+from symprob.testing.law_values import LawInLetters, as_ball, constant
 from symprob.testing.twins import Twin
 
 # Each takes scipy's shape parameters, in scipy's order, and gives the law with `loc` 0 and `scale` 1.
@@ -58,20 +58,39 @@ def twin(distribution: Any, /, *arguments: Any, **named: Any) -> Twin:
     >>> float(twin(stats.binom, 10, 0.5).pmf(5))
     0.24609375
     """
-    if isinstance(distribution, Family) and not distribution.free_symbols and not (arguments or named):
-        return Twin(distribution)
-    if hasattr(distribution, "dist") and not (arguments or named):
-        distribution, arguments, named = distribution.dist, distribution.args, distribution.kwds
+    if not (arguments or named):
+        if isinstance(distribution, Family) and not distribution.free_symbols:
+            return Twin.of(distribution)
+        if hasattr(distribution, "dist"):
+            distribution, arguments, named = distribution.dist, distribution.args, distribution.kwds
     name = getattr(distribution, "name", None)
     if name not in STANDARD_LAWS or not hasattr(distribution, "shapes"):
         raise Invalid("testing.no_twin", thing=name or repr(distribution)[:60], known=", ".join(STANDARD_LAWS))
-    shapes = (distribution.shapes or "").replace(",", " ").split()
-    names = [*shapes, "loc"] if hasattr(distribution, "pmf") else [*shapes, "loc", "scale"]
-    given = {key: exact(binary(value)) for key, value in (*zip(names, arguments, strict=False), *named.items())}
-    loc, scale = given.get("loc", sp.S.Zero), given.get("scale", sp.S.One)
-    is_complete = set(shapes) <= set(given) <= set(names) and len(given) == len(arguments) + len(named)
-    if is_complete and all(map(is_number, given.values())) and is_below(0, scale):
-        law = STANDARD_LAWS[name](*(given[shape] for shape in shapes))
-        if law.requirement() is sp.true and all(value.is_Integer for value in law.whole_parameters()):
-            return Twin(law, loc, scale)
+    general, shapes, names = _standard_law(name, distribution.shapes or "")
+    given = dict(zip(names, map(constant, arguments), strict=False))
+    for key, value in named.items():
+        given[key] = constant(value)
+    is_complete = len(given) == len(arguments) + len(named)
+    loc, scale = given.pop("loc", 0), given.pop("scale", 1) if "scale" in names else 1
+    if is_complete and given.keys() == set(shapes) and _are_finite(loc, scale, *given.values()) and as_ball(scale) > 0:
+        parameters = [given[shape] for shape in shapes]
+        found = Twin(general, parameters, loc, scale)
+        if general.is_clearly_valid(parameters) or _is_valid(found.law):
+            return found
     raise Invalid("testing.twin_parameters", name=name, names=", ".join(names))
+
+
+@cache
+def _standard_law(name: str, listed_shapes: str) -> tuple[LawInLetters, list[str], list[str]]:
+    """The law in letters, the names of its shapes, and the names of all of scipy's arguments."""
+    shapes = listed_shapes.replace(",", " ").split()
+    general = LawInLetters(STANDARD_LAWS[name], len(shapes))
+    return general, shapes, [*shapes, "loc"] if general.discrete else [*shapes, "loc", "scale"]
+
+
+def _are_finite(*numbers: Any) -> bool:
+    return all(isinstance(number, (int, float)) or is_number(number) for number in numbers)
+
+
+def _is_valid(law: Family) -> bool:
+    return law.requirement() is sp.true and all(value.is_Integer for value in law.whole_parameters())

@@ -172,7 +172,7 @@ def _values_in_support(law: Distribution, extreme: bool) -> st.SearchStrategy[An
 
 def _far_values(law: Family) -> st.SearchStrategy[Any]:
     """Values at every scale of distance from the centre, and from each finite end."""
-    exact = Twin(law)
+    exact = Twin.of(law)
     low, high = map(float, exact.support())
     centre, spread = (low, 1.0) if low == high else (float(exact.mean()), float(exact.std()))
     # A heavy tail has no moments, or none that a float can hold.

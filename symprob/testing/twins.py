@@ -1,17 +1,15 @@
 """The exact twin of a floating-point distribution: the methods of `scipy.stats`, with certified digits."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
 from flint import arb
 
 from symprob.errors import Invalid, NoMethod, Undefined
-from symprob.exact.balls import ball
 from symprob.exact.constants import floor, is_below, is_infinite
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
@@ -26,11 +24,16 @@ from symprob.testing.floats import binary
 from symprob.testing.law_values import (
     DIGITS,
     ROUNDING,
+    Constant,
     Enclosure,
     LawFormula,
+    LawInLetters,
+    as_ball,
+    as_sympy,
     certified,
-    enclosure_in_letters,
+    constant,
     enclosure_of,
+    law_in_letters,
 )
 
 _NAN, _INFINITY = Decimal("NaN"), Decimal("Infinity")
@@ -61,7 +64,6 @@ def _variance(law: Family, _: sp.Expr) -> sp.Expr | None:
     return law.variance()
 
 
-@dataclass(frozen=True)
 class Twin:
     """The law of `loc + scale * X`, with the methods of a frozen `scipy.stats` distribution. `twin` makes one.
 
@@ -69,13 +71,31 @@ class Twin:
     raises `Unsolved`. A value that does not exist is NaN, and one below 10^(-10^18) is 0.
 
     >>> from symprob import Exponential
-    >>> Twin(Exponential(2)).logsf(1e6)
+    >>> from symprob.testing import twin
+    >>> twin(Exponential(2)).logsf(1e6)
     Decimal('-2000000.00000000000000000000000')
     """
 
-    law: Family
-    loc: sp.Expr = sp.S.Zero
-    scale: sp.Expr = sp.S.One
+    def __init__(
+        self, general: LawInLetters, parameters: Sequence[Constant], loc: Constant = 0, scale: Constant = 1
+    ) -> None:
+        self._general, self._parameters, self._loc, self._scale = general, parameters, loc, scale
+
+    @staticmethod
+    def of(law: Family, loc: Constant = 0, scale: Constant = 1) -> "Twin":
+        """The twin of `loc + scale * X`, where X has a named law with numbers as parameters."""
+        return Twin(law_in_letters(type(law).of, len(law.parameters)), law.parameters, loc, scale)
+
+    @cached_property
+    def law(self) -> Family:
+        """The law of X. Inside the support, formulas in letters serve, and it is never built."""
+        return self._general.member(*map(as_sympy, self._parameters))
+
+    def __repr__(self) -> str:
+        return f"Twin({self.law!r}, loc={self._loc}, scale={self._scale})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Twin.of, (self.law, self._loc, self._scale)
 
     def pdf(self, x: Any) -> Decimal:
         """The density, or the mass of a discrete law."""
@@ -119,11 +139,11 @@ class Twin:
 
     def var(self) -> Decimal:
         """The variance."""
-        return self._summary(_variance, lambda variance: variance * ball(self.scale) ** 2)
+        return self._summary(_variance, lambda variance: variance * as_ball(self._scale) ** 2)
 
     def std(self) -> Decimal:
         """The standard deviation."""
-        return self._summary(_variance, lambda variance: variance.sqrt() * ball(self.scale))
+        return self._summary(_variance, lambda variance: variance.sqrt() * as_ball(self._scale))
 
     def moment(self, order: int) -> Decimal:
         """The mean of a power."""
@@ -133,26 +153,38 @@ class Twin:
         highest = _raw_moment(self.law, order)
         if highest is sp.nan or is_infinite(highest):
             return _digits(highest)
-        weights = {k: math.comb(order, k) * self.loc ** (order - k) * self.scale**k for k in range(order + 1)}
+        loc, scale = as_sympy(self._loc), as_sympy(self._scale)
+        weights = {k: math.comb(order, k) * loc ** (order - k) * scale**k for k in range(order + 1)}
         return _digits(sp.Add(*(weight * _raw_moment(self.law, k) for k, weight in weights.items() if weight)))
 
     def support(self) -> tuple[Decimal, Decimal]:
         """The least and the greatest value."""
-        low, high = (_digits(self.loc + self.scale * end) for end in self.law.bounds())
+        low, high = (_digits(as_sympy(self._loc) + as_sympy(self._scale) * end) for end in self.law.bounds())
         return low, high
 
     def _standardised(self, x: Any) -> sp.Expr:
-        point = exact(binary(x))
-        if not (isinstance(point, sp.Expr) and point.is_number):
-            raise Invalid("exact.not_a_number", value=point)
-        return point if self.loc is sp.S.Zero and self.scale is sp.S.One else (point - self.loc) / self.scale
+        return (as_sympy(constant(x)) - as_sympy(self._loc)) / as_sympy(self._scale)
 
     def _unstandardised(self, z: arb) -> arb:
-        return ball(self.loc) + ball(self.scale) * z
+        return as_ball(self._loc) + as_ball(self._scale) * z
+
+    def _inside(self, formula: LawFormula, x: Any) -> Enclosure | None:
+        """The family's formula in letters, if it has one and x is clearly inside the support."""
+        function, point = self._general.function(formula), constant(x)
+
+        def balls() -> list[arb]:
+            z = (as_ball(point) - as_ball(self._loc)) / as_ball(self._scale)
+            return [*map(as_ball, self._parameters), z]
+
+        return (lambda: function(balls())) if function and self._general.is_clearly_inside(balls()) else None
+
+    def _in_letters(self, formula: LawFormula, z: sp.Expr) -> Enclosure | None:
+        function = self._general.function(formula)
+        return (lambda: function(list(map(as_ball, (*self._parameters, z))))) if function else None
 
     def _enclosure(self, formula: LawFormula, z: sp.Expr, ask: Callable[[Any], Any]) -> Enclosure:
         """By the family's formula in letters, or else in numbers, or else by asking about a variable."""
-        if general := enclosure_in_letters(formula, self.law, z):
+        if general := self._in_letters(formula, z):
             return general
         value = formula(self.law, z)
         return enclosure_of(ask(rv("X", self.law)).derived.value if value is None else value)
@@ -160,19 +192,24 @@ class Twin:
     def _height(self, x: Any) -> Enclosure | Decimal:
         if x != x:
             return _NAN
-        z, (low, high) = self._standardised(x), self.law.bounds()
+        height = self._inside(_density, x) or self._standard_height(self._standardised(x))
+        return height if isinstance(height, Decimal) else lambda: height() / as_ball(self._scale)
+
+    def _standard_height(self, z: sp.Expr) -> Enclosure | Decimal:
+        low, high = self.law.bounds()
         if is_infinite(z) or is_below(z, low) or is_below(high, z) or (self.law.discrete and not z.is_Integer):
             return Decimal(0)
         if self.law.discrete or z not in (low, high):
-            height = enclosure_in_letters(_density, self.law, z) or enclosure_of(self.law.density(z))
-            return lambda: height() / ball(self.scale)
+            return self._in_letters(_density, z) or enclosure_of(self.law.density(z))
         # A density may have any value at one point. At an end it is the formula's, or 0 if that has none.
-        at_end = density_at(self.law, z) / self.scale
+        at_end = density_at(self.law, z)
         if at_end.has(sp.nan):
             return Decimal(0)
         return _INFINITY if at_end.has(sp.zoo) else enclosure_of(at_end)
 
     def _tail(self, x: Any, *, upper: bool) -> Enclosure:
+        if inside := self._inside(_survival if upper else stated_cdf, x):
+            return inside
         z, (low, high) = self._standardised(x), self.law.bounds()
         z = floor(z) if self.law.discrete else z
         if not is_below(z, high):
@@ -204,7 +241,7 @@ class Twin:
         return certified(lambda: self._unstandardised(z()), "isf" if upper else "ppf")
 
     def _summary(self, formula: LawFormula, rescaled: Callable[[arb], arb]) -> Decimal:
-        if not (found := enclosure_in_letters(formula, self.law, sp.S.Zero)):
+        if not (found := self._in_letters(formula, sp.S.Zero)):
             value = formula(self.law, sp.S.Zero)
             if value is None:
                 raise NoMethod()

@@ -7,6 +7,8 @@ DEEPEST_VANISHING_ORDER = 4  # derivatives taken to bound a function that vanish
 
 # Tails and long numbers
 MOST_TAIL_TERMS = 1_000_000  # a tail whose series needs more has no ball
+QUICK_TAIL_ARGUMENT = 100  # below this, Arb's own incomplete gamma and beta functions are tried first
+QUICK_TAIL_BITS = 300  # at a higher precision they are not, as they may be slow
 FEW_BETA_TERMS = 5000  # the incomplete beta function's series is used up to about this length, and then Arb's integral
 LARGE_SHAPE = 1000  # past this shape parameter the series of a lower tail is slow, and its complement is tried
 MOST_CANCELLED_BITS = 600  # a lower tail with more leading zeros is summed, and not found as a complement
