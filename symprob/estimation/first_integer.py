@@ -20,6 +20,7 @@ from symprob.exact.logic import all_of, as_choices, compare, conjuncts, substitu
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
+from symprob.inference.quantiles import bisected
 from symprob.inference.query_values import answered
 from symprob.model.problem import Problem
 from symprob.thresholds.estimation import MOST_DOUBLINGS, MOST_FORMULA_TRIALS, MOST_QUESTION_TRIALS
@@ -271,9 +272,7 @@ def _by_bisection(demand: _Demand, trend: int) -> Derived[sp.Expr]:
     if bad is None:
         raise Unsolved("optimum.not_found", symbol=demand.n, condition=demand.written)
     good = bad if bad == first and demand.holds_at(bad) else good
-    while abs(good - bad) > 1:
-        middle = (good + bad) // 2
-        good, bad = (middle, bad) if demand.holds_at(middle) else (good, middle)
+    good = bisected(demand.holds_at, bad, good)
     if not demand.allows(good):
         raise Unsolved("optimum.undecided", condition=demand.written)
     rule = "optimum.nested_upward" if direction > 0 else "optimum.nested_downward"

@@ -30,6 +30,7 @@ from symprob.exact.logic import Choice, as_choices, conjuncts, strictly
 from symprob.exact.tidy import tidy
 from symprob.families.listed_laws import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
+from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.solver import without_evidence
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
@@ -194,26 +195,14 @@ def _information_in_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Assu
     return Derived(entries, lambda: [step("estimation.table_information", *map(line, pairs))])
 
 
-def _coefficients(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    """The coefficient of each function of the observation in a sum."""
-    random = variables_in(expression)
-    found: dict[sp.Expr, sp.Expr] = {}
-    for term in sp.Add.make_args(sp.expand_mul(expression, deep=False) if expression.is_Mul else expression):
-        outside, inside = term.as_independent(*random, as_Add=False) if random else (term, sp.S.One)
-        parts = _coefficients(inside) if inside.is_Add else {inside: sp.S.One}
-        for statistic, weight in parts.items():
-            found[statistic] = found.get(statistic, 0) + outside * weight
-    return found
-
-
 def _mean_using_scores(body: sp.Expr, scores: Iterable[sp.Expr], problem: Problem) -> Derived[sp.Expr]:
     """The mean of a second derivative. A score has mean zero, which gives the mean of its statistic if it has one."""
     known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
-    for parts in map(_coefficients, scores):
+    for parts in map(weighted_terms, scores):
         statistics = [statistic for statistic in parts if statistic != 1]
         if len(statistics) == 1 and not statistics[0].is_polynomial(*variables_in(*statistics)):
             known[statistics[0]] = _mean_from_score(statistics[0], parts)
-    parts = _coefficients(body)
+    parts = weighted_terms(body)
     if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
         return _standardised_mean(body, problem)
     means = {statistic: known.get(statistic) or problem.solve(MeanOf(statistic)) for statistic in parts}

@@ -13,6 +13,7 @@ from symprob.estimation.maxima.segments import solve_for_bounds
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero
 from symprob.exact.derivative import derivative
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw, Switch, Table
@@ -104,7 +105,7 @@ def factor_joint(
     priors: list[Likelihood] = []
     likelihoods: list[Likelihood] = []
     working: list[Derived[Any]] = []
-    for group in _independent_groups(parts):
+    for group in linked_groups(parts, lambda part: part.hidden):
         found = _average_over_hidden(group, ranges) if group[0].hidden else Derived(group[0].likelihood)
         (priors if all(part.is_prior for part in group) else likelihoods).append(found.value)
         working.append(found)
@@ -161,18 +162,6 @@ class _JointFactor:
     def hidden(self) -> set[Variable]:
         factors = (side for power in self.likelihood.varying for side in power)
         return {v.siblings[0] for v in ancestry(variables_in(self.likelihood.support, *factors))}
-
-
-def _independent_groups(parts: Sequence[_JointFactor]) -> list[list[_JointFactor]]:
-    """The factors in groups that share no hidden variable."""
-    groups: list[tuple[set[Variable], list[_JointFactor]]] = []
-    for part in parts:
-        hidden, members = part.hidden, [part]
-        for group in [group for group in groups if group[0] & hidden] if hidden else ():
-            groups.remove(group)
-            hidden, members = hidden | group[0], group[1] + members
-        groups.append((hidden, members))
-    return [members for _, members in groups]
 
 
 def _average_over_hidden(group: Sequence[_JointFactor], ranges: Assumptions) -> Derived[Likelihood]:

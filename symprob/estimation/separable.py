@@ -1,11 +1,12 @@
 """A likelihood that is a product of factors with no unknown in common, each of which can be maximised by itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import conjuncts
 from symprob.model.likelihood import Likelihood
 
@@ -25,7 +26,7 @@ def separate_factors(
     supports = conjuncts(likelihood.support)
     ties = [*targets, *(sp.Tuple(*power) for power in likelihood.varying), *supports, *ranges.conditions]
     found = []
-    for group in _tied_groups(unknowns, ties):
+    for group in map(tuple, linked_groups(unknowns, lambda x: (tie for tie in ties if x in tie.free_symbols))):
         if asked := tuple(target for target in targets if target.has(*group)):
             others = set(unknowns) - set(group)
             factor = Likelihood(
@@ -37,13 +38,3 @@ def separate_factors(
             )
             found.append(SeparateFactor(group, asked, factor))
     return found
-
-
-def _tied_groups(unknowns: Sequence[sp.Symbol], ties: Iterable[sp.Basic]) -> list[tuple[sp.Symbol, ...]]:
-    """The unknowns in groups, with any two that occur in one of the `ties` in the same group."""
-    groups = [{unknown} for unknown in unknowns]
-    for symbols in (tie.free_symbols for tie in ties):
-        if joined := set().union(*(group for group in groups if group & symbols)):
-            groups = [*(group for group in groups if not group & symbols), joined]
-    ordered = [tuple(unknown for unknown in unknowns if unknown in group) for group in groups]
-    return sorted(ordered, key=lambda group: unknowns.index(group[0]))

@@ -21,7 +21,7 @@ from symprob.exact.integrals.standard_integrals import completed_square, match_s
 from symprob.exact.logic import compare
 from symprob.exact.series.factorials import gamma_arguments
 from symprob.exact.tidy import tidy
-from symprob.families import bounded, discrete, half_line, whole_line
+from symprob.families import bounded, discrete, half_line, pareto_laws, whole_line
 from symprob.families.distribution import Distribution, Family
 
 _HALF = sp.S.Half
@@ -103,7 +103,7 @@ def _density_candidates(body: sp.Expr, span: Span) -> Iterator[Family]:
         if len(kernel.powers) == 1 and set(kernel.powers.values()) == {1} and span.ends != (0, 1):
             yield from (bounded.Triangular.of(low, mode, high) for mode in span.ends)
     elif is_infinite(high) and not is_infinite(low) and low != 0 and x in kernel.powers:
-        yield half_line.Pareto.of(low, -kernel.powers[x] - 1)
+        yield pareto_laws.Pareto.of(low, -kernel.powers[x] - 1)
     yield from _by_standard_integral(kernel, span)
     yield from _by_logarithm(kernel, span)
 

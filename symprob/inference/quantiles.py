@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any
 
 import sympy as sp
 
@@ -22,10 +23,15 @@ def least_integer(passes: Callable[[int], bool], start: int = 0) -> int:
         if stride > farthest:
             raise NoMethod()
         low, high = (low - stride, low) if passes(low) else (high, high + stride)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if passes(middle) else (middle, high)
-    return high
+    return int(bisected(passes, low, high))
+
+
+def bisected(passes: Callable[[Any], bool], failed: Any, passed: Any) -> Any:
+    """The integer nearest to `failed` that passes a test whose result changes once between there and `passed`."""
+    while abs(passed - failed) > 1:
+        middle = (failed + passed) // 2
+        failed, passed = (failed, middle) if passes(middle) else (middle, passed)
+    return passed
 
 
 def quantile_step(

@@ -50,6 +50,7 @@ _MOMENTS = (MeanOf, VarianceOf, CovarianceOf)
 _LAWS = (MgfOf, MassOf, DensityOf, QuantileOf, EntropyOf, TableOf, DistributionOf, IndependenceOf)
 BASIC_QUESTIONS = (*_CHANCES, *_MOMENTS, *_LAWS, LikeliestOutcomes)
 """The questions that rules answer. Any other is reduced to these by its definition."""
+_MASS_AS_PROBABILITY = Rule([MassOf], lambda problem, mass: problem.solve(ProbabilityOf(mass.event)))
 
 
 def _has_only_symbols_for_points(problem: Problem, question: Question[Any]) -> bool:
@@ -89,7 +90,7 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule(means, conditioning.average_over_variable),
         rewrite(means, intervals.replace_by_intervals),
         Rule(means, first_step.by_first_step),
-        Rule([MassOf], laws.mass_as_probability),
+        _MASS_AS_PROBABILITY,
         method(TableOf, laws.table_of_values),
         Rule([DistributionOf], laws.law_of_quantity),
         method(QuantileOf, laws.quantile_of_wait),
@@ -116,7 +117,7 @@ def facts_about_moments() -> list[Rule]:
         rewrite(BASIC_QUESTIONS, rules.use_own_laws),
         of_plain_variables(Rule(_MOMENTS, rules.basic_moment)),
         Rule(_MOMENTS, rules.by_general_rules, when=rules.has_usual_independence, optional=True),
-        of_plain_variables(Rule([VarianceOf, CovarianceOf], rules.bilinearity)),
+        of_plain_variables(Rule([VarianceOf, CovarianceOf], rules.covariance_of_sums)),
         of_plain_variables(method(MeanOf, rules.mean_of_independent_factors)),
         of_plain_variables(method(MeanOf, rules.mean_term_by_term)),
         of_plain_variables(method(MeanOf, rules.mean_of_two_factors)),
@@ -394,7 +395,7 @@ def integrals() -> list[Rule]:
         event_method(_CHANCES, large_comparisons.probability_by_conditioning, optional=True),
         event_method(_CHANCES, normal_orderings.probability_by_orderings, optional=True),
         event_method(_CHANCES, event_probabilities.probability_by_integral),
-        Rule([MassOf], lambda problem, mass: problem.solve(ProbabilityOf(mass.event))),
+        _MASS_AS_PROBABILITY,
         method(MeanOf, mean_integrals.mean_by_integral),
         method(DensityOf, transformed_densities.density_by_integral),
         method(QuantileOf, inverse_cdf.quantile_by_inversion),

@@ -1,19 +1,21 @@
 """The verdict on independence: it can hold only where a joint probability equals its margins' product."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic
+from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros, zero_condition
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.model.law_questions import IndependenceOf
+from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
 
 Working = Callable[[], Iterable[Step | Derived[Any]]]
 
@@ -73,3 +75,26 @@ def product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Fo
     """P(A, B) and P(A) P(B), as written."""
     together = problem.head("P", Logic("comma", tuple(map(problem.show, events))))
     return together, multiplied(problem.head("P", event) for event in events)
+
+
+def verdict_from_events(
+    problem: Problem, quantities: Sequence[sp.Basic], candidates: Iterable[tuple[sp.Basic, ...]]
+) -> Derived[sp.Basic] | None:
+    """Dependence, from the first candidates with P(A, B) ≠ P(A) P(B). Two events are settled either way."""
+    tried = 0
+    for events in candidates:
+        margins = [problem.solve(ProbabilityOf(event)) for event in events]
+        settles = events == tuple(quantities) and len(events) == 2
+        if not settles and any(margin.value in (0, 1) for margin in margins):
+            continue
+        both = problem.solve(ProbabilityOf(all_of(events)))
+        if settles and sp.expand(both.value - margins[0].value * margins[1].value) == 0:
+            together, apart = product_rule_sides(problem, events)
+            line = relation(together, "=", both.value, "=", apart)
+            last = step("finite.independent_events", line, quantities=listed(map(problem.show, events)))
+            return Derived(sp.true, fixed_steps(both, *margins, last))
+        with suppress(Unsolved):
+            return dependence_shown_by(problem, quantities, events, both, margins)
+        if (tried := tried + 1) == MOST_WITNESSES:
+            break
+    return None

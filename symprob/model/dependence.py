@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import listed, phrase, relation, show
 from symprob.errors import Invalid, Unsolved
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import compare
 from symprob.families.distribution import Outcomes
 from symprob.model.facts import BareEventLaw, Fact, Query, Unknown, make_query
@@ -50,11 +51,7 @@ def _members(fact: Fact) -> set[Variable]:
 
 def dependent_groups(facts: Sequence[Fact]) -> list[set[Variable]]:
     """The sets of variables whose joint law is not stated; different sets are independent."""
-    groups: list[set[Variable]] = []
-    for members in filter(None, map(_members, facts)):
-        joined = members.union(*(group for group in groups if group & members))
-        groups = [*(group for group in groups if not group & members), joined]
-    return groups
+    return [set().union(*sets) for sets in linked_groups(filter(None, map(_members, facts)), set)]
 
 
 def not_dependent(variables: tuple[Variable, ...], facts: Sequence[Fact]) -> tuple[Variable, ...]:

@@ -13,17 +13,14 @@ from symprob.exact.logic import all_of, compare, indicator
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
-from symprob.model.law_questions import DistributionOf, JointTable, MassOf, ProbabilityOf, TableOf
+from symprob.inference.quantiles import least_integer, quantile_step
+from symprob.model.law_questions import DistributionOf, JointTable, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
 
 _ARBITRARY_FUNCTION = sp.Function("g")
-
-
-def mass_as_probability(problem: Problem, question: MassOf) -> Derived[sp.Expr]:
-    return problem.solve(ProbabilityOf(question.event))
 
 
 def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable] | None:
@@ -74,19 +71,15 @@ def quantile_of_wait(problem: Problem, time: sp.Expr, level: sp.Expr) -> Derived
         return None
 
     def by(k: int) -> Derived[sp.Expr]:
+        if k > LONGEST_WAIT_SEARCHED:
+            raise Unsolved("chains.many_steps")
         return problem.solve(ProbabilityOf(compare(time, "<=", k)))
 
-    below, above = int(time.low) - 1, int(time.low)
-    while is_below(by(above).value, level):
-        below, above = above, 2 * above - int(time.low) + 1
-        if above > LONGEST_WAIT_SEARCHED:
-            raise Unsolved("chains.many_steps")
-    while above - below > 1:
-        middle = (below + above) // 2
-        below, above = (middle, above) if is_below(by(middle).value, level) else (below, middle)
+    place = least_integer(lambda k: k >= int(time.low) and not is_below(by(k).value, level), int(time.low))
 
-    def last() -> Step:
-        heads = [problem.head("P", compare(time, "<=", k)) for k in (below, above)]
-        return step("chains.quantile", relation(heads[0], "<", level, "<=", heads[1]), quantile=above)
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (by(place - 1), by(place))
+        heights = {sp.Integer(k): by(k).value for k in (place - 1, place)}
+        yield quantile_step(problem, time, level, heights, rounded=True)
 
-    return Derived(sp.Integer(above), lambda: [by(below), by(above), last()])
+    return Derived(sp.Integer(place), working)

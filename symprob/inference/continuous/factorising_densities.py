@@ -25,7 +25,12 @@ from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.symbolic_independence import dependence_shown_by, dependent_unless_zero, product_rule_sides
+from symprob.inference.symbolic_independence import (
+    dependence_shown_by,
+    dependent_unless_zero,
+    product_rule_sides,
+    verdict_from_events,
+)
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -145,17 +150,7 @@ def _values_inside(part: WeightedRegion, fraction: sp.Expr, ranges: Assumptions)
 
 def _by_witness(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[sp.Basic] | None:
     """Dependence, from events with P(A, B) ≠ P(A) P(B). It needs a joint law; None if no such events are found."""
-    tried = 0
-    for events in dict.fromkeys(_candidate_events(problem, quantities)):
-        margins = [problem.solve(ProbabilityOf(event)) for event in events]
-        if any(margin.value in (0, 1) for margin in margins):
-            continue
-        both = problem.solve(ProbabilityOf(all_of(events)))
-        with suppress(Unsolved):
-            return dependence_shown_by(problem, quantities, events, both, margins)
-        if (tried := tried + 1) == MOST_WITNESSES:
-            break
-    return None
+    return verdict_from_events(problem, quantities, dict.fromkeys(_candidate_events(problem, quantities)))
 
 
 def _label_values(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -10,7 +9,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Name, abridged, applied, joined_by, listed, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import Ranked, all_of, compare, substituted
+from symprob.exact.logic import Ranked, substituted
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.families.by_formula import CDF, Density
@@ -19,11 +18,11 @@ from symprob.families.listed_laws import Draw
 from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
+from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
     exchangeability_key,
     independent_groups,
-    order_statistic_cdf,
     parents_in,
     underlying_draws,
 )
@@ -126,15 +125,8 @@ def _replace_order_statistics(
     density, function, support = found
     ((stem, _),) = names_for_parts(problem, targets, [terms], "YVWT")
     points = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
-    heights = [sp.S.Zero, *(function.value.xreplace({x: point}) for point in points), sp.S.One]
-    gaps = [high - low - 1 for low, high in pairwise([0, *places, size + 1])]
-    count = sp.factorial(size) / sp.Mul(*map(sp.factorial, gaps))
-    formula = count * sp.Mul(
-        *((high - low) ** gap for (low, high), gap in zip(pairwise(heights), gaps, strict=True)),
-        *(substituted(density.value, {x: point}) for point in points),
-    )
-    order = all_of(compare(low, "<", high) for low, high in pairwise(points))
-    region = all_of([order, *(substituted(support, {x: point}) for point in points)])
+    ordered = OrderStatisticsAt(size, places, points)
+    formula, region = ordered.density(density.value, function.value, x), ordered.region(support, x)
     new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
@@ -142,12 +134,10 @@ def _replace_order_statistics(
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from (function, density)
-        levels = [show(0), *(applied("F", point) for point in points), show(1)]
-        spans = [high - low if place else high for place, (low, high) in enumerate(pairwise(levels))]
-        powers = (span if gap == 1 else span**gap for span, gap in zip(spans, gaps, strict=True) if gap)
-        general = product([count, *powers, *abridged(applied("f", point) for point in points)])
         head = applied(Name("f", listed(new)), *points)
-        line = chain(head, zero_elsewhere((general, order)), zero_elsewhere((formula, region)))
+        line = chain(
+            head, zero_elsewhere((ordered.written_density(), ordered.in_order)), zero_elsewhere((formula, region))
+        )
         rule = "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic"
         yield step(rule, line, statistics=listed(abridged(new)), places=listed(abridged(places)), size=size)
 

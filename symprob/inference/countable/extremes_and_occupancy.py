@@ -17,9 +17,9 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import index_named, taken_names
+from symprob.inference.order_statistics import order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import order_statistic_cdf
 from symprob.inference.rules.reductions import Reduction, by_substitution, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem

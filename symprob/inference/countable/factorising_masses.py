@@ -5,20 +5,22 @@ from itertools import islice, product
 
 import sympy as sp
 
-from symprob.derivation import formula
 from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, compare, indicator, is_condition
+from symprob.exact.logic import compare, indicator, is_condition
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.inference.countable.cell_totals import nonzero_pieces
 from symprob.inference.countable.lattice_cells import lattice_cells_of
 from symprob.inference.countable.mass_functions import mass_at_new_indices
 from symprob.inference.countable.piecewise_sums import piecewise_total
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.symbolic_independence import dependence_shown_by, dependent_unless_zero, product_rule_sides
-from symprob.model.law_questions import MassOf, ProbabilityOf, TableOf
+from symprob.inference.symbolic_independence import (
+    dependent_unless_zero,
+    verdict_from_events,
+)
+from symprob.model.law_questions import MassOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WITNESS_POINTS, MOST_WITNESS_VALUES, MOST_WITNESSES
 
@@ -36,21 +38,6 @@ def _candidate_events(problem: Problem, quantity: sp.Basic) -> list[sp.Basic]:
             if placed.condition is not sp.false and not placed.key.has(sp.zoo, sp.nan):
                 found.append(compare(quantity, "==", placed.key[0]))
     return list(dict.fromkeys(found))[:MOST_WITNESS_VALUES]
-
-
-def _by_witness(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
-    """Dependence, from values with P(A, B) ≠ P(A) P(B); two events are settled either way. It needs a discrete law."""
-    for events in islice(product(*(_candidate_events(problem, quantity) for quantity in quantities)), MOST_WITNESSES):
-        joint, *singles = (problem.solve(ProbabilityOf(event)) for event in (all_of(events), *events))
-        apart = sp.Mul(*(single.value for single in singles))
-        if events == quantities and len(events) == 2 and sp.expand(joint.value - apart) == 0:
-            together, separately = product_rule_sides(problem, events)
-            line = relation(together, "=", joint.value, "=", separately)
-            last = step("finite.independent_events", line, quantities=formula.listed(map(problem.show, events)))
-            return Derived(sp.true, fixed_steps(joint, *singles, last))
-        with suppress(Unsolved):
-            return dependence_shown_by(problem, quantities, events, joint, singles)
-    return None
 
 
 def _by_tables(problem: Problem, numbers: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:
@@ -85,7 +72,8 @@ def _relative_gap(masses: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
 def independence_by_masses(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic]:
     """Whether quantities or events are independent. It raises `Unsolved` unless they have tables or are integers."""
     with suppress(Unsolved):
-        if witness := _by_witness(problem, quantities):
+        candidates = product(*(_candidate_events(problem, quantity) for quantity in quantities))
+        if witness := verdict_from_events(problem, quantities, islice(candidates, MOST_WITNESSES)):
             return witness
     numbers = tuple(indicator(quantity) if is_condition(quantity) else quantity for quantity in quantities)
     with suppress(Unsolved):

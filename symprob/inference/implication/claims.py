@@ -10,9 +10,9 @@ from symprob.exact.logic import compare
 from symprob.inference.implication.about_events import event_settings
 from symprob.inference.implication.about_moments import moment_settings
 from symprob.inference.implication.decision import counterexample, proof
-from symprob.inference.moment_facts.independence import states_independence
+from symprob.inference.query_values import states_independence
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.model.facts import DependenceOf, Query, is_about_bare_events, make_query
+from symprob.model.facts import is_about_bare_events, make_query
 from symprob.model.law_questions import IndependenceOf
 from symprob.model.moment_questions import CovarianceOf, VarianceOf
 from symprob.model.open_moments import DependentLaw, own_law
@@ -24,7 +24,7 @@ from symprob.thresholds.facts import COUNTEREXAMPLE_TRIES, FIRST_COUNTEREXAMPLE_
 def implication(problem: Problem, claim: sp.Basic) -> Derived[sp.Basic]:
     """True with a proof, or false with a counterexample; `Unsolved` if neither is found."""
     written = problem.show(claim)
-    if isinstance(claim, sp.Eq) and isinstance(claim.lhs, Query) and claim.lhs.kind is DependenceOf:
+    if states_independence(claim):
         return _independence(problem.given(claim.lhs.condition), tuple(claim.lhs.targets))
     about_events = [fact.relation for fact in problem.facts if is_about_bare_events(fact.relation)]
     if is_about_bare_events(claim) or (about_events and not variables_in(claim)):
@@ -57,7 +57,7 @@ def _independence(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived
         return uncorrelated.then(sp.false, lambda: step("implication.correlated"))
     linked = [first, second, *variables_in(*(fact.relation for fact in problem.facts))]
     have_no_laws = all(isinstance(x, Variable) and isinstance(own_law(x), DependentLaw) for x in linked)
-    if have_no_laws and not any(map(states_independence, problem.facts)):
+    if have_no_laws and not any(states_independence(fact.relation) for fact in problem.facts):
         spread = make_query(VarianceOf(first)) * make_query(VarianceOf(second))
         constant = implication(problem, compare(spread, "==", 0))
         if not constant.value and constant.steps[0].role is Role.NORMAL_EXAMPLE:

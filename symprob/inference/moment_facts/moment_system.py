@@ -15,9 +15,8 @@ from symprob.exact.equations import Solution, rational_normal_form, real_solutio
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.without_formula import UnnamedLaw
-from symprob.inference.moment_facts.independence import states_independence
 from symprob.inference.moment_facts.inequalities import moment_inequalities, support_of
-from symprob.inference.query_values import answered
+from symprob.inference.query_values import answered, states_independence
 from symprob.model.facts import Fact, Query
 from symprob.model.moment_questions import CorrelationOf
 from symprob.model.open_moments import OpenMoment, is_about_moments, open_moments
@@ -189,4 +188,4 @@ def states_moments(facts: Sequence[Fact], moments: Sequence[OpenMoment]) -> bool
 
 
 def _is_structure(fact: Fact) -> bool:
-    return states_independence(fact) or support_of(fact) is not None
+    return states_independence(fact.relation) or support_of(fact) is not None

@@ -3,23 +3,31 @@
 Each is reduced to means, variances, covariances and means of higher products, which a law or the facts may give.
 """
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, relation, show
 from symprob.derivation.formula import product as written_product
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.formula import relation, show
+from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import conjuncts
 from symprob.families.copies import Copies
 from symprob.inference.moment_facts.independence import independent_parts, is_independent_by_construction
 from symprob.inference.moment_facts.moment_system import moment_system
-from symprob.inference.rules.linear_combinations import expanded_size, linearity_step, weighted_terms
+from symprob.inference.rules.linear_combinations import expanded_size, random_weights, weighted_terms
+from symprob.inference.rules.moment_identities import (
+    MomentWeights,
+    all_pairs,
+    covariance_weights,
+    mean_of_product,
+    mean_weights,
+    sum_of_moments,
+)
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.inference.sequences.power_sums import multiplied_out
 from symprob.model.facts import make_query
@@ -98,31 +106,20 @@ def basic_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Ex
     return Derived(value, lambda: system.steps(moment) if value != moment else ())
 
 
-def _from_parts(
-    problem: Problem, formula: sp.Expr, parts: Mapping[sp.Symbol, Question[sp.Expr]]
-) -> tuple[sp.Expr, dict[sp.Symbol, Derived[sp.Expr]]]:
-    """The value of a formula whose symbols stand for questions, and their answers, which must be finite."""
-    found = {letter: problem.solve(asked) for letter, asked in parts.items()}
-    if not all(is_finite_throughout(part.value) for part in found.values()):
+def _finite_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    found = problem.solve(question)
+    if not is_finite_throughout(found.value):
         raise Unsolved("sequences.infinite_moment")
-    value = sp.expand(formula.xreplace({letter: part.value for letter, part in found.items()}))
-    return moment_system(problem).value(value), found
+    return found
 
 
-def _combination(
-    problem: Problem, asked: Question[sp.Expr], rule: str, weights: Mapping[Question[sp.Expr] | None, sp.Expr]
-) -> Derived[sp.Expr]:
-    """The answer as a weighted sum of other moments; the weight of None is a constant term."""
-    letters = {part: sp.Dummy() for part in weights if part is not None}
-    formula = sp.Add(*(weight * (letters[part] if part else 1) for part, weight in weights.items()))
-    value, found = _from_parts(problem, formula, {letter: part for part, letter in letters.items()})
+def _with_facts(problem: Problem, formula: sp.Expr) -> sp.Expr:
+    return moment_system(problem).value(sp.expand(formula))
 
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from found.values()
-        moments = [(part.head(problem), found[letter].value) for part, letter in letters.items()]
-        yield linearity_step(rule, asked.head(problem), list(weights.values()), moments, value)
 
-    return Derived(value, working)
+def _combination(problem: Problem, question: Question[sp.Expr], rule: str, weights: MomentWeights) -> Derived[sp.Expr]:
+    answers = {asked: _finite_moment(problem, asked) for asked in weights if asked}
+    return sum_of_moments(problem, rule, question, weights, answers, partial(_with_facts, problem))
 
 
 def mean_term_by_term(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -132,10 +129,7 @@ def mean_term_by_term(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     terms = weighted_terms(multiplied_out(quantity))
     if terms == {quantity: 1}:
         return None
-    weights: dict[Question[sp.Expr] | None, sp.Expr] = {
-        MeanOf(term) if term != 1 else None: weight for term, weight in terms.items()
-    }
-    return _combination(problem, MeanOf(quantity), "rules.linearity", weights)
+    return _combination(problem, MeanOf(quantity), "rules.linearity", mean_weights(terms))
 
 
 def mean_of_independent_factors(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -144,11 +138,11 @@ def mean_of_independent_factors(problem: Problem, quantity: sp.Expr) -> Derived[
     factors = [sp.Mul(*(f for f in sp.Mul.make_args(quantity) if set(variables_in(f)) <= set(g))) for g in groups]
     if len(groups) < 2 or sp.Mul(*factors) != quantity:
         return None
-    parts = {sp.Dummy(): MeanOf(factor) for factor in factors}
-    value, found = _from_parts(problem, sp.Mul(*parts), parts)
-    heads = written_product(asked.head(problem) for asked in parts.values())
-    line = chain(problem.head("E", quantity), heads, written_product(part.value for part in found.values()), value)
-    return Derived(value, lambda: [*found.values(), step("rules.product", line)])
+    means = [_finite_moment(problem, MeanOf(factor)) for factor in factors]
+    value = _with_facts(problem, sp.Mul(*(mean.value for mean in means)))
+    heads = written_product(problem.head("E", factor) for factor in factors)
+    line = chain(problem.head("E", quantity), heads, written_product(mean.value for mean in means), value)
+    return Derived(value, lambda: [*means, step("rules.product", line)])
 
 
 def mean_of_two_factors(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -156,37 +150,15 @@ def mean_of_two_factors(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     variables = variables_in(quantity)
     if not variables or quantity != variables[0] * variables[-1]:
         return None
-    spread, means = sp.Dummy("a"), {x: sp.Dummy(x.name) for x in variables}
-    parts: dict[sp.Symbol, Question[sp.Expr]] = {letter: MeanOf(x) for x, letter in means.items()}
-    parts[spread] = CovarianceOf(*variables) if variables[1:] else VarianceOf(*variables)
-    value, found = _from_parts(problem, spread + quantity.xreplace(means), parts)
-
-    def written(names: dict[sp.Symbol, Formula]) -> Formula:
-        first, second = (names[means[x]] for x in (variables[0], variables[-1]))
-        return names[spread] + (first * second if variables[1:] else first**2)
-
-    heads = written({letter: asked.head(problem) for letter, asked in parts.items()})
-    numbers = written({letter: Value(part.value) for letter, part in found.items()})
-    rule = "moment_facts.mean_of_product" if variables[1:] else "rules.mean_square"
-    line = chain(problem.head("E", quantity), heads, numbers, value)
-    return Derived(value, lambda: [*found.values(), step(rule, line)])
+    return mean_of_product(problem, variables[0], variables[-1], partial(_with_facts, problem), _finite_moment)
 
 
-def bilinearity(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+def covariance_of_sums(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """A variance or a covariance of sums, pair by pair. Pairs that are known to be independent give nothing."""
-    left, right = (weighted_terms(question.targets[end]) for end in (0, -1))
-    order = [term for term in left | right if term != 1]
-    order.sort(key=lambda term: [variable.serial for variable in variables_in(term)])
-    weights: dict[Question[sp.Expr] | None, sp.Expr] = {VarianceOf(term): sp.S.Zero for term in order}
-    dropped = False
-    for first, second in product(left.keys() - {1}, right.keys() - {1}):
-        if first != second and _are_independent(problem, first, second):
-            dropped = True
-            continue
-        pair = VarianceOf(first) if first == second else CovarianceOf(*sorted([first, second], key=order.index))
-        weights[pair] = weights.get(pair, sp.S.Zero) + left[first] * right[second]
-    pairs = [*map(VarianceOf, order), *(CovarianceOf(*pair) for pair in combinations(order, 2))]
-    weights = {pair: weights[pair] for pair in pairs if weights.get(pair, 0) != 0}
+    left, right = (random_weights(question.targets[end]) for end in (0, -1))
+    terms = sorted(left | right, key=lambda term: [variable.serial for variable in variables_in(term)])
+    dropped = {(a, b) for a, b in product(left, right) if a != b and _are_independent(problem, a, b)}
+    weights = covariance_weights(left, right, (pair for pair in all_pairs(terms) if pair not in dropped))
     if weights == {question: 1}:
         return None
     rule = "rules.bilinearity_independent" if dropped else "rules.bilinearity"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from math import comb
 from typing import Any
 
@@ -29,6 +30,7 @@ from symprob.inference.rules.model_structure import (
     moment_key,
     ranges_with_supports,
 )
+from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -112,19 +114,12 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
         return None
     if any(fact is None or not is_finite_throughout(fact) for fact in (law.mean(), law.variance())):
         return None
+    if centre == 0:
+        return mean_of_product(problem, base, base, partial(tidy, ranges=problem.ranges))
     mean, variance = problem.solve(MeanOf(base)), problem.solve(VarianceOf(base))
-    if centre != 0:
-        line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
-        found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
-        return found if centre + mean.value == 0 else None
-    value = tidy(variance.value + mean.value**2, problem.ranges)
-
-    def last() -> Step:
-        formula = problem.head("Var", base) + problem.head("E", base) ** 2
-        numbers = show(variance.value) + show(mean.value) ** 2
-        return step("rules.mean_square", chain(problem.head("E", quantity), formula, numbers, value))
-
-    return Derived(value, lambda: [mean, variance, last()])
+    line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
+    found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
+    return found if centre + mean.value == 0 else None
 
 
 def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -90,3 +90,8 @@ def linearity_step(
     formula = written_combination(weights, [*(name for name, _ in moments), *constants])
     numbers = written_combination(weights, [*(number for _, number in moments), *constants])
     return step(rule, chain(head, formula, *([numbers] if is_finite_throughout(value) else []), value))
+
+
+def random_weights(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """The weight of each term but the constant one."""
+    return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}

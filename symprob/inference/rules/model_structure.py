@@ -10,6 +10,7 @@ from symprob.derivation.formula import Formula, listed, relation
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, sort_key
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import Choice
 from symprob.families.distribution import Distribution, Family, Outcomes
 from symprob.families.listed_laws import Draw, Switch
@@ -31,23 +32,7 @@ def underlying_draws(*expressions: sp.Basic) -> set[Variable]:
 
 def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
     """The items in as many mutually independent groups as possible, in order: groups share no draw."""
-    every = list(items)
-    leaders = list(range(len(every)))
-
-    def leader(place: int) -> int:
-        while leaders[place] != place:
-            place = leaders[place]
-        return place
-
-    first_use: dict[Variable, int] = {}
-    for place, item in enumerate(every):
-        for source in underlying_draws(item):
-            low, high = sorted((leader(first_use.setdefault(source, place)), leader(place)))
-            leaders[high] = low
-    groups: dict[int, list[sp.Basic]] = {}
-    for place, item in enumerate(every):
-        groups.setdefault(leader(place), []).append(item)
-    return list(groups.values())
+    return linked_groups(items, underlying_draws)
 
 
 def dependent_pairs(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> Iterator[tuple[int, int]]:
@@ -133,11 +118,3 @@ def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
     """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
     if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
         raise NoMethod()
-
-
-def order_statistic_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
-    """The cdf of the `rank`-th least of independent terms, from theirs. Those must be alike unless it is an extreme."""
-    count, chance = len(below), below[0]
-    if rank in (1, count):
-        return sp.Mul(*below) if rank == count else 1 - sp.Mul(*(1 - part for part in below))
-    return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))

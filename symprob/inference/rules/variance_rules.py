@@ -1,7 +1,8 @@
 """The variance of a sum, and the covariance of two sums by bilinearity."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from functools import partial
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -11,8 +12,9 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.tidy import tidy
 from symprob.families.vectors import Vector
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
-from symprob.inference.rules.linear_combinations import linearity_step, weighted_terms
+from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
+from symprob.inference.rules.moment_identities import MomentWeights, all_pairs, covariance_weights, sum_of_moments
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -21,13 +23,9 @@ from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import MOST_CORRELATED_TERMS, MOST_COVARIANCE_PAIRS
 
 
-def _random_terms(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}
-
-
 def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
-    terms = _random_terms(quantity)
+    terms = random_weights(quantity)
     groups = [list(terms)] if problem.has_evidence else independent_groups(terms)
     parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
@@ -56,26 +54,31 @@ def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp
 
     It is for terms whose covariances are plain: components of one vector law, or the sums and terms of sequences.
     """
-    weights = _random_terms(quantity)
+    weights = random_weights(quantity)
     components = all(
         isinstance(term, Variable) and isinstance(term.law, Vector) and not term.parents for term in weights
     )
     plain = components or all(isinstance(term, SumOfTerms | SequenceTerm) for term in weights)
     if problem.has_evidence or not plain or not 2 <= len(weights) <= MOST_CORRELATED_TERMS:
         return None
-    factors: dict[Question[sp.Expr], sp.Expr] = {VarianceOf(term): weight**2 for term, weight in weights.items()}
-    factors |= {CovarianceOf(a, b): 2 * weights[a] * weights[b] for a, b in combinations(weights, 2)}
-    parts = [nan_if_undefined(problem, question) for question in factors]
-    if not all(is_finite_throughout(part.value) for part in parts):
+    pairs = covariance_weights(weights, weights, all_pairs(weights))
+    return _by_pairs(problem, "rules.variance_with_covariances", VarianceOf(quantity), pairs)
+
+
+def _by_pairs(
+    problem: Problem, rule: str, question: Question[sp.Expr], weights: MomentWeights
+) -> Derived[sp.Expr] | None:
+    """The weighted sum of variances and covariances, if all are finite."""
+    terms = [asked.targets[0] for asked in weights if isinstance(asked, VarianceOf)]
+    variances = dict(zip(terms, ask_once_per_copy(problem, VarianceOf, terms, nan_if_undefined), strict=True))
+    answers = {
+        asked: variances[asked.targets[0]] if isinstance(asked, VarianceOf) else nan_if_undefined(problem, asked)
+        for asked in weights
+        if asked
+    }
+    if not all(is_finite_throughout(answer.value) for answer in answers.values()):
         return None
-    value = tidy(sp.Add(*(c * part.value for c, part in zip(factors.values(), parts, strict=True))), problem.ranges)
-
-    def last() -> Step:
-        moments = [(question.head(problem), part.value) for question, part in zip(factors, parts, strict=True)]
-        head = problem.head("Var", quantity)
-        return linearity_step("rules.variance_with_covariances", head, list(factors.values()), moments, value)
-
-    return Derived(value, lambda: [*parts, last()])
+    return sum_of_moments(problem, rule, question, weights, answers, partial(tidy, ranges=problem.ranges))
 
 
 def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
@@ -96,7 +99,7 @@ def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Der
 
 def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """The covariance of two sums, pair by pair, if all is finite. With no evidence, independent pairs give 0."""
-    left, right = _random_terms(first), _random_terms(second)
+    left, right = random_weights(first), random_weights(second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
     lefts, rights = list(left), list(right)
@@ -109,19 +112,5 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
         for mean in ask_once_per_copy(problem, MeanOf, [*left, *right], nan_if_undefined)
     ):
         return None
-    own = [a for a, b in pairs if a == b]
-    variances = dict(zip(own, ask_once_per_copy(problem, VarianceOf, own), strict=True))
-    parts = [variances[a] if a == b else nan_if_undefined(problem, CovarianceOf(a, b)) for a, b in pairs]
-    if not all(is_finite_throughout(part.value) for part in parts):
-        return None
-    weights = [left[a] * right[b] for a, b in pairs]
-    value = tidy(sp.Add(*(weight * part.value for weight, part in zip(weights, parts, strict=True))), problem.ranges)
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from parts
-        heads = [problem.head("Var", a) if a == b else problem.head("Cov", a, b) for a, b in pairs]
-        moments = [(head, part.value) for head, part in zip(heads, parts, strict=True)]
-        rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
-        yield linearity_step(rule, problem.head("Cov", first, second), weights, moments, value)
-
-    return Derived(value, working)
+    rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
+    return _by_pairs(problem, rule, CovarianceOf(first, second), covariance_weights(left, right, pairs))

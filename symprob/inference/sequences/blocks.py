@@ -1,16 +1,16 @@
 """Aggregates become ordinary variables: the indices are cut into blocks, whose summaries get their own laws."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step
+from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import Ranked, all_of, compare, substituted
-from symprob.inference.rules.reductions import Reduction
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
 from symprob.inference.sequences.power_sums import by_products, in_power_sums
 from symprob.inference.sequences.summary_laws import summary_variables
@@ -54,10 +54,7 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     replaced = {node: by_products(new) if simple[node] != node else new for node, new in replaced.items()}
     simpler, asked = with_values_for_terms(problem, parts, replaced)
 
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from reasons
-
-    return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, working)
+    return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, fixed_steps(*reasons))
 
 
 def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
@@ -78,13 +75,8 @@ def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
 
 def _sharing_terms(nodes: set[sp.Expr]) -> list[list[sp.Expr]]:
     """The nodes in groups, such that different groups use different sequences."""
-    groups: list[tuple[set[sp.Symbol], list[sp.Expr]]] = []
-    for node in sorted(nodes, key=sp.default_sort_key):
-        draws = {sequence.siblings[0] for sequence in sequences_in(node)}
-        linked = [group for group in groups if group[0] & draws]
-        groups = [group for group in groups if group not in linked]
-        groups.append((draws.union(*(used for used, _ in linked)), [*(n for _, some in linked for n in some), node]))
-    return [members for _, members in groups]
+    ordered = sorted(nodes, key=sp.default_sort_key)
+    return linked_groups(ordered, lambda node: (sequence.siblings[0] for sequence in sequences_in(node)))
 
 
 def _range_of(node: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -5,6 +5,7 @@ The mean of such a sum is Σ wᵢE(Yᵢ), and the covariance of two is Σ vᵢw�
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from symprob.families.differing_terms import KnownTerms, law_of_term
 from symprob.families.discrete import Poisson
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.linear_combinations import written_combination
+from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.known_sums import simplest_in_known_sums, sum_over_index
 from symprob.inference.sequences.power_sums import in_power_sums, products_in, with_range
@@ -142,35 +143,19 @@ def mean_of_quadratic(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     """The mean of a polynomial of degree two in such sums, by E(ST) = Cov(S, T) + E(S)E(T)."""
     letters = KnownLetters()
     polynomial = _polynomial(quantity, letters, problem)
-    means: dict[sp.Expr, Derived[sp.Expr]] = {}
-    for part in (letters.restored(part) for part in polynomial if part != 1):
-        factors = [part.base] * 2 if part.is_Pow and part.exp == 2 else sp.Mul.make_args(part)
-        found = moment_of_weighted_sums(problem, MeanOf(part))
-        if found is None and (len(factors) != 2 or (found := _mean_of_product(problem, *factors)) is None):
+    weights = mean_weights({letters.restored(part): letters.restored(weight) for part, weight in polynomial.items()})
+    means = {}
+    for asked in filter(None, weights):
+        (part,) = asked.targets
+        first, *others = [part.base] * 2 if part.is_Pow and part.exp == 2 else sp.Mul.make_args(part)
+        found = moment_of_weighted_sums(problem, asked)
+        if found is None and len(others) == 1:
+            found = mean_of_product(problem, first, others[0], lambda value: value, moment_of_weighted_sums)
+        if found is None:
             return None
-        means[part] = found
-    weights = {letters.restored(part): weight for part, weight in polynomial.items()}
-    terms = (letters.restored(weight) * (1 if part == 1 else means[part].value) for part, weight in weights.items())
-    value = simplest_in_known_sums(sp.Add(*terms), problem.ranges)
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from means.values()
-        heads = [None if part == 1 else problem.head("E", part) for part in weights]
-        line = chain(problem.head("E", quantity), written_combination(list(weights.values()), heads), value)
-        yield step("rules.linearity", line)
-
-    return Derived(value, working)
-
-
-def _mean_of_product(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
-    asked = [VarianceOf(first) if first == second else CovarianceOf(first, second), MeanOf(first), MeanOf(second)]
-    found = [each for question in asked if (each := moment_of_weighted_sums(problem, question))]
-    if len(found) < len(asked):
-        return None
-    value = found[0].value + found[1].value * found[2].value
-    covariance, *means = (question.head(problem) for question in asked)
-    line = chain(problem.head("E", first * second), covariance + means[0] * means[1], value)
-    return Derived(value, lambda: [*found, step("differing.product", line)])
+        means[asked] = found
+    simplify = partial(simplest_in_known_sums, ranges=problem.ranges)
+    return sum_of_moments(problem, "rules.linearity", MeanOf(quantity), weights, means, simplify)
 
 
 def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -6,6 +6,7 @@ The joint cumulant of several sums is the sum of those of their summands, and it
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from math import factorial
 from typing import Any
@@ -19,7 +20,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.tidy import tidy
-from symprob.inference.rules.linear_combinations import written_combination
+from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
 from symprob.inference.sequences.power_sums import in_power_sums, products_in, sum_of_constants, with_range
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -206,15 +207,9 @@ def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     """E(T²) = Var(T) + E(T)² for a sum T whose mean is finite."""
     if not (quantity.is_Pow and quantity.exp == 2 and isinstance(quantity.base, SumOfTerms) and _as_sum(quantity.base)):
         return None
-    asked = VarianceOf(quantity.base), MeanOf(quantity.base)
-    variance, mean = map(problem.solve, asked)
-    if not is_finite_throughout(mean.value):
+    if not is_finite_throughout(problem.solve(MeanOf(quantity.base)).value):
         return None
-    value = _tidied(variance.value + mean.value**2, problem)
-    links = asked[0].head(problem) + asked[1].head(problem) ** 2, show(variance.value) + show(mean.value) ** 2, value
-    return Derived(
-        value, lambda: [mean, variance, step("rules.mean_square", chain(problem.head("E", quantity), *links))]
-    )
+    return mean_of_product(problem, quantity.base, quantity.base, partial(_tidied, problem=problem))
 
 
 def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -304,25 +299,19 @@ def mean_of_polynomial(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] 
     terms = products_in(quantity)
     if terms == {quantity: 1} or any(variables_in(coefficient) for coefficient in terms.values()):
         return None
-    random_terms = [term for term in terms if term != 1]
+    weights = mean_weights(terms)
     try:
-        means = {term: problem.solve(MeanOf(term)) for term in random_terms}
+        means = {asked: problem.solve(asked) for asked in weights if asked}
     except Undefined:
-        if len(random_terms) == 1:
+        if len(terms.keys() - {1}) == 1:
             raise
         # The whole may have a mean though a part has none.
         raise Unsolved("sequences.infinite_moment") from None
     if len(means) > 1 and not all(is_finite_throughout(mean.value) for mean in means.values()):
         raise Unsolved("sequences.infinite_moment")
-    value = _tidied(sp.Add(*(c * means[term].value if term != 1 else c for term, c in terms.items())), problem)
-
-    def last() -> Step:
-        heads = [MeanOf(term).head(problem) if term != 1 else None for term in terms]
-        numbers = [means[term].value if term != 1 else None for term in terms]
-        links = (written_combination(list(terms.values()), parts) for parts in (heads, numbers))
-        return step("rules.linearity", chain(problem.head("E", quantity), *links, value))
-
-    return Derived(value, lambda: [*means.values(), last()])
+    return sum_of_moments(
+        problem, "rules.linearity", MeanOf(quantity), weights, means, partial(_tidied, problem=problem)
+    )
 
 
 def is_polynomial(question: Question[Any]) -> bool:

@@ -6,13 +6,14 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, product, relation, show
+from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
+from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family, as_point
 from symprob.families.listed_laws import Table
+from symprob.inference.order_statistics import OrderStatisticsAt
 from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
@@ -44,33 +45,29 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
     points = [sp.Dummy(name, real=True) for name in ("x" if len(ranks) == 1 else "uvwz"[: len(ranks)])]
-    gaps = [high - low - 1 for low, high in pairwise([0, *ranks, size + 1])]
-    count = sp.combsimp(sp.factorial(size) / sp.Mul(*map(sp.factorial, gaps)))
-    levels = [sp.S.Zero, *(substituted(below, {x: point}) for point in points), sp.S.One]
-    spans = (sp.factor(high - low) ** gap for (low, high), gap in zip(pairwise(levels), gaps, strict=True))
-    order = [compare(low, "<", high) for low, high in pairwise(points)]
-    region = all_of([*order, *(substituted(support, {x: point}) for point in points)])
-    heights = (substituted(height, {x: point}) for point in points)
-    formula = _with_powers_joined(
-        count * sp.Mul(*spans, *heights), problem.ranges.assuming(*map(strictly, conjuncts(region)))
-    )
+    ordered = OrderStatisticsAt(size, ranks, points)
+    region = ordered.region(support, x)
+    interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
+    formula = _with_powers_joined(ordered.density(height, below, x, factored=True), interior)
     variables = block.new(Density(as_point(points), formula, region), "MYWV")
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:
         names = [relation(variable, "=", problem.show(node)) for node, variable in values.items()]
-        head, node = applied(Name("f", listed(variables)), *points), block.nodes[0]
+        density = chain(applied(Name("f", listed(variables)), *points), ordered.written_density(), formula)
+        node = block.nodes[0]
         yield from (single, function)
         yield step("sequences.each_term", chain(applied("f", x), height), chain(applied("F", x), below), region=support)
         if len(ranks) == 1 and (node.is_least or node.is_greatest):
-            general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(levels[1])))
+            general, known = (
+                _extreme_cdf(f, node) for f in (applied("F", *points), show(substituted(below, {x: points[0]})))
+            )
             rule = "sequences.maximum" if node.is_greatest else "sequences.minimum"
             line = chain(applied(Name("F", listed(variables)), *points), general, known)
             yield step(rule, line, name=names[0], point=points[0], region=region)
-            yield step("sequences.differentiate", chain(head, _written_density(count, gaps, points), formula))
+            yield step("sequences.differentiate", density)
         else:
-            line = chain(head, _written_density(count, gaps, points), formula)
-            yield step("sequences.order_statistics", line, names=listed(names), region=region)
+            yield step("sequences.order_statistics", density, names=listed(names), region=region)
 
     return Derived(values, working)
 
@@ -78,14 +75,6 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
 def _extreme_cdf(below: Formula, node: OrderStatistic) -> Formula:
     size = show(node.size)
     return below**size if node.is_greatest else show(1) - (show(1) - below) ** size
-
-
-def _written_density(count: sp.Expr, gaps: list[sp.Expr], points: list[sp.Dummy]) -> Formula:
-    """The density of order statistics in the letters F and f."""
-    levels = [applied("F", point) for point in points]
-    spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
-    powers = (span**gap for span, gap in zip(spans, gaps, strict=True) if gap != 0)
-    return product([count, *powers, *(applied("f", point) for point in points)])
 
 
 def _with_powers_joined(formula: sp.Expr, ranges: Assumptions) -> sp.Expr:

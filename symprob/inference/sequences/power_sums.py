@@ -6,6 +6,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
 from symprob.exact.series import summation
 from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.model.sequence_terms import Aggregate, SumOfTerms, outermost
 from symprob.model.variables import variables_in
 
@@ -69,8 +70,8 @@ def products_in(polynomial: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The coefficient of each product of random factors, once the expression is multiplied out."""
     found: dict[sp.Expr, sp.Expr] = {}
     for product in sp.Add.make_args(multiplied_out(polynomial)):
-        random, constant = sp.sift(sp.Mul.make_args(product), lambda f: bool(variables_in(f)), binary=True)
-        found[sp.Mul(*random)] = found.get(sp.Mul(*random), sp.S.Zero) + sp.Mul(*constant)
+        constant, random = constant_and_random(product)
+        found[random] = found.get(random, sp.S.Zero) + constant
     factored = {product: sp.factor(coefficient) for product, coefficient in found.items()}
     return {product: coefficient for product, coefficient in factored.items() if coefficient != 0}
 

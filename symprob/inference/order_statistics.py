@@ -1,0 +1,61 @@
+"""Order statistics of independent terms: the distribution function of one, and the joint density of several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, abridged, applied, product, show
+from symprob.exact.logic import all_of, compare, substituted
+
+
+def order_statistic_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
+    """The cdf of the `rank`-th least of independent terms, from theirs. Those must be alike unless it is an extreme."""
+    count, chance = len(below), below[0]
+    if rank in (1, count):
+        return sp.Mul(*below) if rank == count else 1 - sp.Mul(*(1 - part for part in below))
+    return sp.Add(*(sp.binomial(count, j) * chance**j * (1 - chance) ** (count - j) for j in range(rank, count + 1)))
+
+
+@dataclass(frozen=True)
+class OrderStatisticsAt:
+    """Those of increasing `ranks`, among `size` independent terms with one density, at their `points`."""
+
+    size: Any
+    ranks: Sequence[Any]
+    points: Sequence[sp.Symbol]
+
+    @property
+    def gaps(self) -> list[sp.Expr]:
+        """How many terms lie below the first, between each and the next, and above the last."""
+        return [high - low - 1 for low, high in pairwise([0, *self.ranks, self.size + 1])]
+
+    @property
+    def arrangements(self) -> sp.Expr:
+        """The ways to put one term at each point, and the others in the gaps."""
+        return sp.combsimp(sp.factorial(self.size) / sp.Mul(*map(sp.factorial, self.gaps)))
+
+    @property
+    def in_order(self) -> sp.Basic:
+        return all_of(compare(low, "<", high) for low, high in pairwise(self.points))
+
+    def _at_points(self, formula: sp.Basic, x: sp.Symbol) -> list[sp.Basic]:
+        return [substituted(formula, {x: point}) for point in self.points]
+
+    def region(self, support: sp.Basic, x: sp.Symbol) -> sp.Basic:
+        return all_of([self.in_order, *self._at_points(support, x)])
+
+    def density(self, height: sp.Expr, cdf: sp.Expr, x: sp.Symbol, *, factored: bool = False) -> sp.Expr:
+        """Their joint density, from one term's density and distribution function in x."""
+        spans = (high - low for low, high in pairwise([sp.S.Zero, *self._at_points(cdf, x), sp.S.One]))
+        powers = map(pow, map(sp.factor, spans) if factored else spans, self.gaps)
+        return self.arrangements * sp.Mul(*powers, *self._at_points(height, x))
+
+    def written_density(self) -> Formula:
+        """The density in the letters F and f."""
+        levels = [applied("F", point) for point in self.points]
+        spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
+        powers = (span if gap == 1 else span**gap for span, gap in zip(spans, self.gaps, strict=True) if gap != 0)
+        return product([self.arrangements, *powers, *abridged(applied("f", point) for point in self.points)])

@@ -1,0 +1,90 @@
+"""The identities between finite moments, which serve variables, sequences and facts alike.
+
+Each caller proves that the moments are finite in its own way, and says how the result is to be simplified.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.inference.rules.linear_combinations import linearity_step
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+
+MomentWeights = dict[Question[sp.Expr] | None, sp.Expr]
+"""The weight of each moment in a sum; that of None is a constant term."""
+Simplify = Callable[[sp.Expr], sp.Expr]
+
+
+def mean_weights(terms: Mapping[sp.Expr, sp.Expr]) -> MomentWeights:
+    """Linearity: the means that make up that of a sum with these weighted terms."""
+    return {MeanOf(term) if term != 1 else None: weight for term, weight in terms.items()}
+
+
+def covariance_weights(
+    left: Mapping[sp.Expr, sp.Expr], right: Mapping[sp.Expr, sp.Expr], pairs: Iterable[tuple[sp.Expr, sp.Expr]]
+) -> MomentWeights:
+    """Bilinearity: the variances and covariances that make up the covariance of two sums, if only `pairs` covary."""
+    weights: MomentWeights = {}
+    for a, b in pairs:
+        asked = VarianceOf(a) if a == b else CovarianceOf(b, a) if CovarianceOf(b, a) in weights else CovarianceOf(a, b)
+        weights[asked] = weights.get(asked, sp.S.Zero) + left.get(a, 0) * right.get(b, 0)
+    return {asked: weight for asked, weight in weights.items() if weight != 0}
+
+
+def all_pairs(terms: Collection[sp.Expr]) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Every ordered pair of the terms, with those that give variances first."""
+    return [*((a, a) for a in terms), *(pair for a, b in combinations(terms, 2) for pair in ((a, b), (b, a)))]
+
+
+def sum_of_moments(
+    problem: Problem,
+    rule: str,
+    question: Question[sp.Expr],
+    weights: MomentWeights,
+    answers: Mapping[Question[sp.Expr], Derived[sp.Expr]],
+    simplify: Simplify,
+) -> Derived[sp.Expr]:
+    """The answer to a question as a weighted sum of the `answers` to others."""
+    value = simplify(sp.Add(*(weight * (answers[asked].value if asked else 1) for asked, weight in weights.items())))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from answers.values()
+        moments = [(asked.head(problem), answers[asked].value) for asked in weights if asked]
+        factors = [weights[asked] for asked in sorted(weights, key=lambda asked: asked is None)]
+        yield linearity_step(rule, question.head(problem), factors, moments, value)
+
+    return Derived(value, working)
+
+
+def mean_of_product(
+    problem: Problem,
+    first: sp.Expr,
+    second: sp.Expr,
+    simplify: Simplify,
+    solve: Callable[[Problem, Question[sp.Expr]], Derived[sp.Expr] | None] = Problem.solve,
+) -> Derived[sp.Expr] | None:
+    """E(X²) = Var(X) + E(X)², or E(XY) = Cov(X, Y) + E(X)E(Y); None unless `solve` finds all of those."""
+    is_square = first == second
+    asked = [MeanOf(first), MeanOf(second), VarianceOf(first) if is_square else CovarianceOf(first, second)]
+    found = [answer for question in asked if (answer := solve(problem, question))]
+    if len(found) < len(asked):
+        return None
+
+    def identity(left: Any, right: Any, covariance: Any) -> Any:
+        return covariance + (left**2 if is_square else left * right)
+
+    value = simplify(identity(*(answer.value for answer in found)))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        links = identity(*(q.head(problem) for q in asked)), identity(*(show(answer.value) for answer in found))
+        rule = "rules.mean_square" if is_square else "moment_facts.mean_of_product"
+        yield from found
+        yield step(rule, chain(problem.head("E", first * second), *links, value))
+
+    return Derived(value, working)
