@@ -14,6 +14,7 @@ from symprob.exact.constants import absolute
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation, substituted
 from symprob.exact.numbers import Label
+from symprob.exact.zeros import agrees_at
 from symprob.thresholds.estimation import LARGEST_LOG_MULTIPLE, MOST_CASE_SPLITS
 
 T = TypeVar("T")
@@ -90,12 +91,8 @@ def isolate_symbol(
 def _covers_case(formula: sp.Basic, case: SolvedCase[sp.Basic]) -> bool:
     """Whether a formula gives the result of a case too."""
     value = formula.xreplace(case.values)
-    if isinstance(value, sp.FiniteSet) and len(value) == 1:
-        (value,) = value
-    if value == case.result:
-        return True
-    numbers = all(isinstance(side, sp.Expr) and not side.has(Label) for side in (value, case.result))
-    return numbers and not value.has(sp.nan, sp.zoo) and case.ranges.sign(factored_fraction(value - case.result)) == 0
+    is_single = isinstance(value, sp.FiniteSet) and len(value) == 1
+    return agrees_at(value.args[0] if is_single else value, {}, case.result, case.ranges)
 
 
 def join_cases(cases: Sequence[SolvedCase[sp.Basic]], ranges: Assumptions) -> sp.Basic:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import sympy as sp
 
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, compare, negation
 
 Case = TypeVar("Case")
@@ -51,3 +52,10 @@ def flat_piecewise(pieces: Iterable[Piece]) -> sp.Expr:
     return sp.Piecewise(
         *((part, all_of([outer, inner])) for value, outer in pieces for part, inner in pieces_in(value))
     )
+
+
+def pieces_with_ranges(value: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Basic, Assumptions]]:
+    """Each piece of a formula, its condition, and the ranges in which it is the first that applies."""
+    for piece, condition in pieces_in(value):
+        yield piece, condition, ranges.assuming(condition)
+        ranges = ranges.assuming(negation(condition))

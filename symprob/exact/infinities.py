@@ -6,8 +6,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_with_ranges
 from symprob.exact.constants import is_not_real
-from symprob.exact.logic import RELATION_OF_SIGN, compare, negation
+from symprob.exact.logic import RELATION_OF_SIGN, compare
 
 NOT_FINITE = (sp.oo, -sp.oo, sp.nan)
 
@@ -31,14 +32,11 @@ def by_pieces(
     for place, value in enumerate(values):
         if whole(value) or value in NOT_FINITE:
             continue
-        folded = ranges.refined(sp.piecewise_fold(value))
         pieces = []
-        for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
-            within = ranges.assuming(condition)
+        for piece, condition, within in pieces_with_ranges(ranges.refined(sp.piecewise_fold(value)), ranges):
             plain = piece if is_finite_throughout(piece) or piece in NOT_FINITE else _signed_infinity(piece, within)
             others = [*values[:place], plain, *values[place + 1 :]]
             pieces.append((by_pieces(compute, others, within, whole), condition))
-            ranges = ranges.assuming(negation(condition))
         return sp.piecewise_fold(sp.Piecewise(*pieces))
     return compute(list(values), ranges)
 

@@ -210,6 +210,14 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
     return with_arguments(expression, arguments)
 
 
+def pieces_as_choices(*pieces: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
+    """A piecewise formula as nested `Choice`s: the first piece whose condition holds, and `nan` if none does."""
+    value = sp.nan
+    for piece, condition in reversed(pieces):
+        value = Choice(negation(condition), value, piece) if piece is sp.nan else Choice(condition, piece, value)
+    return value
+
+
 def as_choices(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
     """The formula with its pieces, maxima and minima in x as choices."""
 

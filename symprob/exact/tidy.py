@@ -9,10 +9,10 @@ import sympy as sp
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
+from symprob.exact.cases import pieces_with_ranges
 from symprob.exact.constants import floor, with_arguments
 from symprob.exact.factors import Factor, factored_fraction, factorisation
 from symprob.exact.identities import apply_identities, merge_powers
-from symprob.exact.logic import negation
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.special_functions import with_small_tails
 from symprob.thresholds.exact import HIGHEST_TIDIED_POWER, LARGEST_TIDIED, MOST_MULTIPLIED_SUMS
@@ -36,7 +36,9 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     if value.has(sp.Piecewise) and not any(s.has(sp.Piecewise) for s in value.atoms(sp.Sum, sp.Integral)):
         value = ranges.refined(sp.piecewise_fold(value))
         if isinstance(value, sp.Piecewise):
-            return sp.Piecewise(*_tidy_pieces(value, ranges))
+            return sp.Piecewise(
+                *((tidy(piece, within), test) for piece, test, within in pieces_with_ranges(value, ranges))
+            )
     if not isinstance(value, sp.Expr) or value.is_Atom or _has_infinity(value) or printed_size(value) > LARGEST_TIDIED:
         return value
     value = with_small_tails(value)
@@ -72,12 +74,6 @@ def _differ_at_a_point(value: sp.Expr, form: sp.Expr, ranges: Assumptions) -> bo
         return False
     points = ({symbol: ball(x) for symbol, x in point.items()} for point in ranges.points(value.free_symbols, 1))
     return any(abs(ball(value, point) - ball(form, point)) > 0 for point in points)
-
-
-def _tidy_pieces(value: sp.Piecewise, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Basic]]:
-    for piece, condition in value.args:
-        yield tidy(piece, ranges.assuming(condition)), condition
-        ranges = ranges.assuming(negation(condition))
 
 
 def _has_infinity(value: sp.Basic) -> bool:

@@ -35,8 +35,7 @@ def dependent_unless_zero(
         if not values:
             raise Unsolved("finite.depends_on_zero", gap=gap)
         try:
-            there, changed = problem.substituted(values, *quantities)
-            verdicts[equations_of(values)] = there.solve(IndependenceOf(*changed))
+            verdicts[equations_of(values)] = problem.solve_at(values, IndependenceOf(*quantities))
         except Undefined:
             verdicts[equations_of(values)] = Derived(sp.false, lambda: [step("inference.no_evidence_there")])
     value = any_of(all_of([condition, found.value]) for condition, found in verdicts.items())

@@ -58,6 +58,16 @@ class Problem:
         """The answer, given this problem's evidence."""
         return self.solver.solve(self, question)
 
+    def solve_at(
+        self,
+        values: Mapping[sp.Basic, sp.Basic],
+        question: "Question[T]",
+        laws: Mapping[Variable, Distribution] | None = None,
+    ) -> Derived[T]:
+        """The answer to the question asked again, with values for some symbols or new laws for some variables."""
+        there, parts = self.substituted(values, *question.parts, laws=laws)
+        return there.solve(question.with_parts(parts))
+
     @property
     def has_evidence(self) -> bool:
         """Whether an event or a sample is given."""

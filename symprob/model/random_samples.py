@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, Ranked, compare, indicator, negation, substituted
+from symprob.exact.logic import Ranked, compare, indicator, pieces_as_choices, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
@@ -135,7 +135,7 @@ def as_statistic(formula: sp.Basic, samples: Sequence[tuple[Sample, RandomSample
         if isinstance(node, sp.Sum | sp.Product) and node.has(sp.Indexed):
             return over_sample(node)
         if isinstance(node, sp.Piecewise):
-            return pieces_as_choices([(convert(value), convert(test)) for value, test in node.args])
+            return pieces_as_choices(*((convert(value), convert(test)) for value, test in node.args))
         if isinstance(node, sp.Heaviside) and node.args[1] in (0, 1):
             return indicator(compare(convert(node.args[0]), ">=" if node.args[1] == 1 else ">", 0))
         if isinstance(node, sp.KroneckerDelta):
@@ -143,14 +143,6 @@ def as_statistic(formula: sp.Basic, samples: Sequence[tuple[Sample, RandomSample
         return substituted(node, {part: convert(part) for part in node.args if part.has(sp.Indexed)})
 
     return convert(formula) if formula.has(sp.Indexed) else formula
-
-
-def pieces_as_choices(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
-    """A piecewise formula as nested `Choice`s: the first piece whose condition holds, and `nan` if none does."""
-    value = sp.nan
-    for piece, condition in reversed(pieces):
-        value = Choice(negation(condition), value, piece) if piece is sp.nan else Choice(condition, piece, value)
-    return value
 
 
 def whole_sample(problem: Problem, declared: Sequence[Variable]) -> list[tuple[Variable, sp.Expr]]:

@@ -15,7 +15,7 @@ from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import Choice, all_of, any_of, compare, negation, strictly, substituted
+from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, strictly, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
@@ -27,7 +27,7 @@ from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.random_samples import RandomSample, as_statistic, pieces_as_choices, random_samples
+from symprob.model.random_samples import RandomSample, as_statistic, random_samples
 from symprob.model.samples import sample
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.sequences import Series
@@ -224,11 +224,11 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
 def _one_formula(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
     """The function with these pieces, which between them cover all that is possible."""
     curve = _polynomial_through(pieces)
-    return pieces_as_choices([*pieces[:-1], (pieces[-1][0], sp.true)]) if curve is None else curve
+    return pieces_as_choices(*pieces[:-1], (pieces[-1][0], sp.true)) if curve is None else curve
 
 
 def _as_choices(formula: sp.Basic) -> sp.Basic:
-    return formula.replace(sp.Piecewise, lambda *pieces: pieces_as_choices(pieces))
+    return formula.replace(sp.Piecewise, pieces_as_choices)
 
 
 def _is_null(event: sp.Basic, stated: Evidence) -> bool:

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.domain import Exclusion, domain_of
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.logic import Choice, negation, substituted
+from symprob.exact.logic import negation, pieces_as_choices, substituted
 from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.arguments import local_symbols
 from symprob.worksheet.book_forms import as_meant
@@ -101,7 +101,6 @@ def _holds_where_formula_does(read: "Reader", condition: Node) -> bool:
 
 
 def _as_choice(*pieces: sp.Basic) -> sp.Expr:
-    (value, condition), *others = pieces
-    if not others and condition is not sp.true:
+    if pieces[-1].cond is not sp.true:
         raise Unsolved("worksheet.function_at_variable")
-    return Choice(condition, value, _as_choice(*others)) if others else value
+    return pieces_as_choices(*pieces)

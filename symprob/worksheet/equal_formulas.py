@@ -7,8 +7,9 @@ import sympy as sp
 
 from symprob.errors import SymprobError, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_with_ranges
 from symprob.exact.constants import absolute, floor, is_below, is_not_real, is_number, number_sign
-from symprob.exact.logic import Choice, negation, substituted
+from symprob.exact.logic import as_pieces, substituted
 from symprob.exact.public_sympy import to_public_sympy
 from symprob.exact.tidy import tidy
 from symprob.thresholds.worksheet import ATTEMPT_POINTS, ROUNDING_PERCENT
@@ -16,7 +17,7 @@ from symprob.thresholds.worksheet import ATTEMPT_POINTS, ROUNDING_PERCENT
 
 def are_equal(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rounded: bool) -> bool:
     """Whether the two are equal throughout the ranges. `Unsolved` if that is neither proved nor refuted."""
-    value, typed = _in_pieces(value), _in_pieces(typed)
+    value, typed = as_pieces(value), as_pieces(typed)
     if value == typed:
         return True
     differences = list(_differences(value, typed, ranges))
@@ -34,17 +35,10 @@ def are_equal(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rou
     return False
 
 
-def _in_pieces(formula: sp.Expr) -> sp.Expr:
-    return formula.replace(Choice, lambda test, then, otherwise: sp.Piecewise((then, test), (otherwise, True)))
-
-
 def _pieces(formula: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, Assumptions]]:
     """Each case of the formula that may occur, with the ranges in which it does."""
-    folded = sp.piecewise_fold(formula)
-    for piece, condition in folded.args if isinstance(folded, sp.Piecewise) else [(folded, sp.true)]:
-        if not (within := ranges.assuming(condition)).empty:
-            yield piece, within
-        ranges = ranges.assuming(negation(condition))
+    pieces = pieces_with_ranges(sp.piecewise_fold(formula), ranges)
+    return ((piece, within) for piece, _, within in pieces if not within.empty)
 
 
 def _answered(value: sp.Expr, ranges: Assumptions) -> list[tuple[sp.Expr, Assumptions]]:

@@ -18,11 +18,12 @@ from symprob.exact.integrals.closed_forms import (
     is_elementary,
     sum_of_integrals,
 )
-from symprob.exact.integrals.kernel import coefficients, coefficients_by_function, kernel_of
+from symprob.exact.integrals.kernel import coefficients_by_function, kernel_of
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
+from symprob.exact.zeros import agrees_at, linear_root
 from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
 
 
@@ -69,10 +70,8 @@ def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Assumptions) -> sp.B
 
 def _covers_case(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:
     """Whether the first value is right also under the condition for which the second was found."""
-    if usual == other or not isinstance(condition, sp.Eq) or (point := _solve_for_parameter(condition)) is None:
-        return bool(usual == other)
-    there = usual.xreplace(point)
-    return bool(there == other or (not there.has(sp.nan, sp.zoo) and sp.expand(there - other) == 0))
+    point = _solve_for_parameter(condition) if isinstance(condition, sp.Eq) else None
+    return bool(usual == other) or (point is not None and agrees_at(usual, point, other, Assumptions()))
 
 
 def _solve_for_parameter(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
@@ -80,10 +79,7 @@ def _solve_for_parameter(equation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
     gap, (base, power) = equation.lhs - equation.rhs, equation.lhs.as_base_exp()
     if equation.rhs == 1 and not power.is_integer and (base.is_number or is_nonzero(power)):
         gap = power if base.is_number else base - 1
-    for symbol in sorted(gap.free_symbols, key=lambda s: (bool(s.is_integer), s.sort_key())):
-        if (line := coefficients(gap, symbol, 1)) and is_nonzero(line[1]):
-            return {symbol: -line[0] / line[1]}
-    return None
+    return linear_root(gap, Assumptions())
 
 
 def _under_condition(condition: sp.Basic, body: sp.Expr, span: Span, allowed: int) -> Integration | None:

@@ -92,22 +92,15 @@ def _in_cases(problem: Problem, question: Question[sp.Expr], undecided: Undecide
     """The answer for each sign of a walk's drift."""
     answers = {}
     for case in undecided.cases:
-        there, parts = problem.assuming(case), question.parts
+        there = problem.assuming(case)
         if isinstance(case, sp.Eq):
-            zeros = list(symbol_zeros(undecided.gap, problem.ranges))
-            if len(zeros) != 1:
+            if len(zeros := list(symbol_zeros(undecided.gap, problem.ranges))) != 1:
                 raise Unsolved("chains.undecided", condition=case)
-            case, (there, parts) = equations_of(zeros[0]), problem.substituted(zeros[0], *parts)
-        elif not there.ranges.holds(case) or (
-            not isinstance(case, sp.Ne) and len(there.ranges.signs(undecided.gap)) > 1
-        ):
+            answers[equations_of(zeros[0])] = problem.solve_at(zeros[0], question)
+        elif there.ranges.holds(case) and (isinstance(case, sp.Ne) or there.ranges.sign(undecided.gap) is not None):
+            answers[case] = there.solve(question)
+        else:
             raise Unsolved("chains.undecided", condition=case)
-        answers[case] = there.solve(question.with_parts(parts))
-    return _joined(answers)
-
-
-def _joined(answers: dict[sp.Basic, Derived[sp.Expr]]) -> Derived[sp.Expr]:
-    """One formula from those of cases that cover every possibility."""
     *pieces, (last, _) = [(found.value, case) for case, found in answers.items()]
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -129,9 +122,8 @@ def _with_early_times(
         raise Unsolved("sequences.short", symbol=n, least=short.least)
     slopes = {window: round(window.end / FAR) for window in windows}
     idle = min((window.start - 1 - window.end + slope * FAR) // slope for window, slope in slopes.items())
-    before, parts = problem.substituted({n: sp.Integer(idle)}, *question.parts)
     later = compare(n, ">=", idle + 1)
-    early = Derived(before.solve(question.with_parts(parts)).value)
+    early = problem.solve_at({n: sp.Integer(idle)}, question)
     general = problem.assuming(later).solve(question)
     value = flat_piecewise([(general.value, later), (early.value, sp.true)])
     return general.then(value, lambda: step("chains.before_start", condition=compare(n, "<=", idle), value=early.value))

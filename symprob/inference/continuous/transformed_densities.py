@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoDensity, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.cases import pieces_in
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import closure, compare, conjuncts, substituted
@@ -71,7 +72,7 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
 def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Assumptions) -> sp.Expr:
     """The value of a density in pieces at a point, as the limit of its piece from above."""
     rows = []
-    for formula, condition in function.args if isinstance(function, sp.Piecewise) else [(function, sp.true)]:
+    for formula, condition in pieces_in(function):
         if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
             continue
         for symbol, point in place.items():

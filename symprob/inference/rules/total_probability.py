@@ -10,6 +10,7 @@ from symprob.derivation.formula import abridged, applied, product, quotient, rel
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_in
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
@@ -47,8 +48,7 @@ def _with_symbol_ranges(case: Problem) -> Problem:
 def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Expr:
     """A case's weight times its answer, piece by piece of the weight."""
     # Where a case cannot happen, its answer is not defined and may be any formula.
-    folded = sp.piecewise_fold(weight)
-    pieces = folded.args if isinstance(folded, sp.Piecewise) else [(weight, sp.true)]
+    pieces = pieces_in(sp.piecewise_fold(weight))
     return sp.Piecewise(*((extended_product(piece, value, problem.ranges), condition) for piece, condition in pieces))
 
 

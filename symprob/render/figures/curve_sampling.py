@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.figures import Curve
 from symprob.exact.balls import NO_BALL, ball
+from symprob.exact.cases import pieces_in
 from symprob.exact.logic import SIGNS, as_pieces, substituted
 from symprob.exact.precision import working_precision
 from symprob.thresholds import render as thresholds
@@ -26,7 +27,7 @@ class CurveSampler:
     def __init__(self, curve: Curve, variable: sp.Symbol, marks: list[float]) -> None:
         self.curve, self.variable = curve, variable
         height = sp.piecewise_fold(as_pieces(curve.height))
-        self.pieces = [piece.args for piece in height.args] if isinstance(height, sp.Piecewise) else [(height, sp.true)]
+        self.pieces = pieces_in(height)
         self.steps = [part for part in height.atoms(sp.floor, sp.ceiling, sp.Mod) if part.free_symbols == {variable}]
         self.landmarks = _landmarks(height, variable, marks)
         costly = height.atoms(sp.Integral, sp.Sum, sp.CRootOf)
