@@ -89,7 +89,7 @@ def _repeated_lines(steps):
     lines = []
     # An answer says again what the last step found, and two cases may have the same result.
     for said in steps[:-1]:
-        lines += ["", *said.displays] if re.match(r"(For|If|When|At) ", said.sentence) else said.displays or [""]
+        lines += ["", *said.displays] if re.match(r"(For|If|When|At|On) ", said.sentence) else said.displays or [""]
     return [("a repeated line", line) for line, after in pairwise(lines) if line == after and " = " in line]
 
 

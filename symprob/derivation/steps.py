@@ -40,6 +40,7 @@ class Role(Enum):
     WORKING = auto()
     PREMISE = auto()  # only restates the model
     REMARK = auto()  # adds to the statement of the model, and is no part of the argument
+    REFERENCE = auto()  # tabulates a law of the model, which one problem needs only once
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities

@@ -51,8 +51,10 @@ class Multinomial(Vector):
     chances = property(lambda self: self.parameters[1])
 
     def __init__(self, n: Any, chances: Any) -> None:
+        typed = applied("Multinomial", n, listed(chances, "[]")) if isinstance(chances, list | tuple) else None
         n, chances = expression_of(n), expression_of(chances)
         self._set_parameters(_is_vector(chances) and is_real_term(n), "Multinomial(n, [p, q, ...])", n, chances)
+        self.written = typed or self.written
         if compare(total := sp.Add(*chances), "==", 1) is sp.false:
             raise Invalid("families.total", total=total)
 

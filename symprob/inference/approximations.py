@@ -16,7 +16,7 @@ from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
 from symprob.families.copies import Copies
-from symprob.families.discrete import Poisson
+from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution
 from symprob.families.whole_line import Normal
@@ -52,20 +52,23 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         raise Unsolved("sequences.infinite_moment")
     ranges = prior.ranges.assuming(compare(variance.value, ">", 0))
     law = Normal.of(mean.value, square_root(variance.value, ranges))
-    events, reasons = (read.event, condition), []
+    events, reason = (read.event, condition), step("approximations.so")
     if corrected:
         lattice = _lattice(read.quantity)
         if lattice is None:
             raise Unsolved("approximations.no_lattice", quantity=quantity)
         events = (_corrected(read.event, lattice), _corrected(condition, lattice))
-        reasons.append(step("approximations.corrected", quantity=quantity, span=lattice.span, half=lattice.span / 2))
+        reason = step("approximations.corrected", quantity=quantity, span=lattice.span, half=lattice.span / 2)
     stand_in = _stand_in(prior, event, law)
     is_sum = len(variables_in(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
     rule = "approximations.central_limit" if is_sum else "approximations.normal"
+    if isinstance(read.quantity, Variable) and isinstance(read.quantity.law, Binomial):
+        rule = "approximations.de_moivre"
     stated = relation(stand_in, "~", Normal(mean.value, variance=variance.value))
-    working = [mean, variance, step(rule, stated, quantity=quantity), *reasons]
+    working = [mean, variance, step(rule, stated, quantity=quantity)]
     asked, given = (substituted(part, {read.value: stand_in}) for part in events)
-    return _approximately(problem, event, read, Problem(problem.solver, given, ranges=ranges), asked, working)
+    nearby = Problem(problem.solver, given, ranges=ranges)
+    return _approximately(problem, event, read, nearby, asked, working, reason)
 
 
 def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
@@ -81,7 +84,8 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
     stand_in = _stand_in(prior, event, law := Poisson.of(mean.value))
     working = [mean, step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))]
     asked, given = (substituted(part, {read.value: scale * stand_in}) for part in (read.event, condition))
-    return _approximately(problem, event, read, Problem(problem.solver, given, ranges=ranges), asked, working)
+    nearby = Problem(problem.solver, given, ranges=ranges)
+    return _approximately(problem, event, read, nearby, asked, working, step("approximations.so"))
 
 
 def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, sp.Basic]:
@@ -112,14 +116,19 @@ def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
 
 
 def _approximately(
-    problem: Problem, event: sp.Basic, read: EventOfQuantity, nearby: Problem, asked: sp.Basic, before: list[Any]
+    problem: Problem,
+    event: sp.Basic,
+    read: EventOfQuantity,
+    nearby: Problem,
+    asked: sp.Basic,
+    before: list[Any],
+    reason: Step,
 ) -> Derived[sp.Expr]:
     """The probability of what is `asked` in the `nearby` problem, as an approximation to that of the event."""
     found, head = nearby.solve(ProbabilityOf(asked)), problem.head("P", event)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*before, found)
-        yield step("approximations.so", relation(head, "approx", nearby.head("P", asked), "=", found.value))
+        yield from (*before, replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
         if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
             with suppress(SymprobError):
                 digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)

@@ -224,6 +224,14 @@ def finite_engine() -> list[Rule]:
 
 
 @cache
+def short_formulas() -> list[Rule]:
+    from symprob.inference.countable.short_masses import tabulate_short_mass
+
+    kinds = [*_CHANCES, *_MOMENTS, QuantileOf, TableOf, IndependenceOf]
+    return [rewrite(kinds, tabulate_short_mass, optional=True)]
+
+
+@cache
 def bayes_rule() -> list[Rule]:
     from symprob.inference.bayes import predictive, updating
 
@@ -244,7 +252,7 @@ def _may_quote_mean(_: Problem, mean: MeanOf) -> bool:
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
     from symprob.inference.continuous import mixed_sums
-    from symprob.inference.countable import mass_sums
+    from symprob.inference.countable import mass_sums, poisson_totals
     from symprob.inference.rules import (
         compounds,
         expectation_rules,
@@ -274,6 +282,7 @@ def general_rules() -> list[Rule]:
         rewrite([*_CHANCES, *_MOMENTS, *_LAWS], *on_evidence),
         rewrite([*_CHANCES, *_LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
+        Rule([DistributionOf, MeanOf, VarianceOf], poisson_totals.given_poisson_total),
         method(ProbabilityOf, independent_events.all_happen),
         method(ProbabilityOf, independent_events.any_happens),
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
@@ -291,6 +300,7 @@ def general_rules() -> list[Rule]:
         method(VarianceOf, tower_property.total_variance),
         rewrite([MeanOf, VarianceOf], *on_laws),
         method(CovarianceOf, variance_rules.trivial_covariance),
+        method(CovarianceOf, variance_rules.multinomial_covariance),
         method(CovarianceOf, variance_rules.bilinearity),
         method(MgfOf, expectation_rules.family_mgf),
         method(DistributionOf, family_sums.affine_family_law),
@@ -310,7 +320,6 @@ def series() -> list[Rule]:
         mass_sums,
     )
     from symprob.inference.rules.indicators import replace_events_by_indicators
-    from symprob.inference.step_functions import cdf_of_short_mass
 
     aggregates = (
         replace_events_by_indicators,
@@ -318,7 +327,6 @@ def series() -> list[Rule]:
         extremes_and_occupancy.replace_distinct_count,
     )
     return [
-        method(CdfOf, cdf_of_short_mass, optional=True),
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
         rewrite([*_CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
         replace(event_method([*_CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),
@@ -429,6 +437,7 @@ SECTIONS = (
     (terms_that_differ, Model.DIFFERING_TERMS),
     (named_tails, _WITHOUT_SAMPLES),
     (finite_engine, Model.FINITE | Model.FINITE_WITH_SAMPLES),
+    (short_formulas, Model.COUNTABLE),
     (bayes_rule, Model.IMPROPER_PRIORS | Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),
     (general_rules, _WITHOUT_SAMPLES),
     (series, Model.FINITE | Model.COUNTABLE),

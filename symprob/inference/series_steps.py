@@ -216,13 +216,31 @@ def series_links(found: Summation) -> list[Link]:
     return [Link(first, kind.value, words), *map(Link, rest)]
 
 
+def _case_of_convergence(found: Summation) -> Any:
+    """The one piece of a power series' value that is finite, if the series diverges in every other case."""
+    kinds = {part.kind for part in found.parts} - {SeriesKind.DIVERGENT}
+    pieces = found.value.args if isinstance(found.value, sp.Piecewise) else ()
+    finite = [piece for piece in pieces if is_finite_throughout(piece.expr)]
+    is_power_series = kinds and kinds <= {SeriesKind.GEOMETRIC, *_POWER_SERIES}
+    return finite[0] if is_power_series and len(finite) == 1 and finite[0].cond is not sp.true else None
+
+
 def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]:
     series = [*([] if head is None else [head]), written_sum(found.body, found.k, found.low, found.high)]
+    if converges := _case_of_convergence(found):
+        links = series_links(replace(found, value=converges.expr))
+        sides = dict.fromkeys([*series, *(link.form for link in links), show(converges.expr)])
+        yield links[0].as_step(chain(*sides))
+        yield step("series.converges_when", condition=converges.cond)
+        return
     links = series_links(found)
     middle = [link.form for link in links if link.form != show(found.value)]
     is_termwise = bool(found.parts) and found.parts[0].kind is SeriesKind.TERMS
     role = Role.TERM_BY_TERM if is_termwise else Role.WORKING
     yield replace(links[0].as_step(chain(*series, *middle, value)), role=role)
+    corrections = (term for part in found.parts if part.moments for term in part.moments.corrections)
+    if len(middle) > 1 and any(term != 0 for term in corrections):
+        yield step("series.first_terms", detail=True)
     divergent = [part for part in found.parts if part.kind is SeriesKind.DIVERGENT]
     if len(divergent) < len(found.parts) and not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)

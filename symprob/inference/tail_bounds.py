@@ -105,7 +105,7 @@ def _bound(problem: Problem, event: sp.Basic, tail: _Tail, *, upper: bool, is_th
         if not upper:
             yield step("approximations.outside_tail", relation(head, ">=", show(1) - of_tail, ">=", raw))
         elif not is_the_tail:
-            yield step("approximations.within_tail", relation(head, "<=", raw))
+            yield step("approximations.within_tail", relation(head, "<=", of_tail, "<=", raw))
         if value != raw:
             yield step("approximations.kept", relation(head, sign, value))
 

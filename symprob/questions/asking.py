@@ -27,6 +27,7 @@ from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
 from symprob.model.known_sequences import in_users_sequences
 from symprob.model.law_questions import ValueOf
+from symprob.model.named_answers import answers_in
 from symprob.model.open_moments import MomentsLeftOpen, OpenMoment, is_about_moments, open_moments
 from symprob.model.opening_steps import opening_steps, user_spellings
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
@@ -72,9 +73,13 @@ def ask(
         variables = claim.problem.variables(*claim.targets, *claim.points, *(claim.children if cut else ()))
         return opening_steps(claim.problem, variables, [*written, *conditions])
 
+    def working() -> list[Derived[Any]]:
+        nested = answers_in([*written, *conditions, *(point.written for point in points)])
+        return [*(inner.derived for inner in nested), *solved]
+
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
-        Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), lambda: [*_random_answers(written), *solved]),
+        Derived(values[0] if len(values) == 1 else sp.FiniteSet(*values), working),
         claim,
         model,
         ranges=claim.problem.ranges.at(claim.symbols),
@@ -92,12 +97,11 @@ def require_fixed_moments(answer: Answer, stated: Evidence) -> None:
             raise MomentsLeftOpen(loose, answer)
 
 
-def _random_answers(formulas: Sequence[Formula]) -> list[Derived[Any]]:
-    """The derivations of the questions that stand in these formulas as random variables."""
-    definitions = [node.definition for node in user_spellings(formulas) if node.definition]
-    nodes = (node for formula in (*definitions, *formulas) for node in formula.walk() if isinstance(node, Spelling))
-    used = (node for node in nodes if node.answer is not None)
-    return [node.answer.derived for node in used if variables_in(node.value) or node.value.has(sp.Indexed)]
+def _uses_fraction_found(written: Formula) -> bool:
+    """Whether an answer that is a plain number stands in the formula. The working has that number in its place."""
+    return any(
+        isinstance(node, Spelling) and node.answer is not None and node.value.is_Rational for node in written.walk()
+    )
 
 
 def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
@@ -145,6 +149,7 @@ def pose(
     used += [term for node in used for term in node.terms]
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}
+    names = {e: written for e, written in names.items() if not _uses_fraction_found(written)}
     problem = Problem(
         RuleSolver(), condition, stated.samples, Assumptions(), frozenset(stated.known), stated.facts, names
     )

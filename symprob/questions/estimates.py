@@ -265,8 +265,9 @@ class ModeOf(Question[sp.Basic]):
 
     def definition(self, problem: Problem) -> Derived[sp.Basic]:
         from symprob.estimation.posterior_mode import posterior_mode
+        from symprob.inference.countable.modes import mode_by_ratio
 
-        return posterior_mode(Claim(PosteriorMode, self.targets, (), problem))
+        return mode_by_ratio(problem, *self.targets) or posterior_mode(Claim(PosteriorMode, self.targets, (), problem))
 
 
 @asks(ModeOf)

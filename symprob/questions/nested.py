@@ -82,8 +82,7 @@ def ask_about(
         steps = [each for answer in sources for each in answer.setting()]
         return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
 
-    derived = Derived(found.derived.value, lambda: [*(answer.derived for answer in answers), found.derived])
-    return replace(found, derived=derived, setting=setting)
+    return replace(found, setting=setting)
 
 
 def free_symbols_of(claim: Claim, count: int | None = None) -> tuple[sp.Symbol, ...]:

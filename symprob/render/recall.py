@@ -24,7 +24,9 @@ class _OldStep:
     concludes: bool
 
 
-def with_results_recalled(steps: Sequence[Step], earlier: Mapping[int, Sequence[Step]]) -> list[Step]:
+def with_results_recalled(
+    steps: Sequence[Step], earlier: Mapping[int, Sequence[Step]], question: Formula
+) -> list[Step]:
     """The steps, with each run that `earlier` questions have shown cut down to the results that are needed."""
     rules = {said.rule for said in steps}
     old: dict[str, _OldStep] = {}
@@ -33,18 +35,20 @@ def with_results_recalled(steps: Sequence[Step], earlier: Mapping[int, Sequence[
             old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
     old_rules = {found.said.rule for found in old.values()}
     matched = [old.get(_wording(said), said) if said.rule in old_rules else said for said in steps]
-    shown: list[Step] = []
+    matched = [found for found in matched if isinstance(found, Step) or found.said.role is not Role.REFERENCE]
+    # The question stands last, since a result that it names is needed too.
+    shown = [step("", question)]
     # From the end, since what is needed depends on what comes after.
     for _, group in groupby(reversed(matched), type):
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    return shown
+    return shown[:-1]
 
 
 def _wording(said: Step) -> str:
     """What a step says. Equal steps may differ in their dummy variables, so they are compared as printed."""
-    return " ; ".join((said.rule, *map(inline, _formulas(said))))
+    return " ; ".join((said.rule, *(text for text, _ in groupby(map(inline, _formulas(said))))))
 
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
@@ -73,13 +77,18 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     return [*recalls, *rest]
 
 
+def names_case(said: Step) -> bool:
+    """Whether the step's sentence names the case in which its lines hold."""
+    return not _CASE_WORDS.isdisjoint(said.words)
+
+
 def _opens_case(said: Step) -> bool:
-    return not said.lines and not _CASE_WORDS.isdisjoint(said.words)
+    return not said.lines and names_case(said)
 
 
 def _states_result(said: Step, concludes: bool = False) -> bool:
     """Whether the step's lines stand without its sentence. A table does so only if it `concludes` an answer."""
-    if not said.lines or said.role is Role.TABLE_TOTAL or not _CASE_WORDS.isdisjoint(said.words):
+    if not said.lines or said.role is Role.TABLE_TOTAL or names_case(said):
         return False
     return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
 
@@ -97,7 +106,9 @@ def _is_used(line: Line, text: str) -> bool:
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]
-    return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}(?![A-Za-z])", text))
+    # Factors such as E(X)E(Y) stand side by side, but a letter must not be part of a word.
+    ending = "" if inline(left).endswith(")") else "(?![A-Za-z])"
+    return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}{ending}", text))
 
 
 def _result(line: Line) -> Line:

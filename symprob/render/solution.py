@@ -12,7 +12,11 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Name, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
+from symprob.model.law_questions import DistributionOf
+from symprob.model.moment_questions import MgfOf
 from symprob.model.problem import Claim
+from symprob.questions.probabilities import CorrectedApproximation
+from symprob.render.counts import letters_for_counts
 from symprob.render.displays import chain_boxes, exhibits
 from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
@@ -93,7 +97,7 @@ class SolutionWriter:
         # Once unknown constants are put in, the model no longer shows how its numbers were typed.
         solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
         typed = [block.written for block in earlier or () if isinstance(block, Premise) and solved_for]
-        posed = is_posed_in_decimals(answer, *filter(None, typed))
+        posed = kind_of(answer) is CorrectedApproximation or is_posed_in_decimals(answer, *filter(None, typed))
         for said in shown_steps(answer, self.options, earlier):
             composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
             rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
@@ -129,8 +133,13 @@ class SolutionWriter:
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
-        options, written = self.options, self.composer.resolved(answer.head)
         yield from self.model(answer, earlier)
+        letters, introductions = ({}, []) if self.options.only_answers else letters_for_counts(answer, earlier)
+        yield from (self.paragraph("premise", "", said) for said in introductions)
+        yield from replace(self, composer=replace(self.composer, letters=letters))._worked(answer, label, earlier)
+
+    def _worked(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
+        options, written = self.options, self.composer.resolved(answer.head)
         if not options.only_answers:
             yield self.paragraph("question", label, asked(answer, written))
         if options.questions_only:
@@ -162,14 +171,17 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
 
 
 def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
-    """Whether the answer is a table that suits decimals, or a number like 1 − 3.5e^(−2.5)."""
+    """Whether the answer is a table, a range, a step function or a law that suits decimals, or is like 3.5e^(−2.5)."""
     if isinstance(end, Grid):
         return suits_decimals(step("", end))
     value = answer.derived.value
-    if not isinstance(value, sp.Expr) or not value.is_number:
-        return False
-    has_fraction = any(power.exp.is_Rational and not power.exp.is_Integer for power in value.atoms(sp.exp))
-    return has_fraction and all(number.is_Integer or short_decimal(number) for number in value.atoms(sp.Rational))
+    if isinstance(value, sp.Piecewise):
+        suits = all(piece.expr.is_Rational for piece in value.args)
+    elif isinstance(value, sp.Expr) and value.is_number:
+        suits = any(power.exp.is_Rational and not power.exp.is_Integer for power in value.atoms(sp.exp))
+    else:
+        suits = isinstance(value, sp.Interval) or kind_of(answer) in (DistributionOf, MgfOf)
+    return suits and all(number.is_Integer or short_decimal(number) for number in value.atoms(sp.Rational))
 
 
 def _is_label(cell: Formula) -> bool:

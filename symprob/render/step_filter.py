@@ -10,7 +10,7 @@ from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
-from symprob.render.recall import with_results_recalled
+from symprob.render.recall import names_case, with_results_recalled
 from symprob.render.text import paragraph_text
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
@@ -22,7 +22,7 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
         results = enumerate((block for block in earlier if isinstance(block, Result)), 1)
         answers = [(number, result.answer) for number, result in results if result.answer is not None]
         previous = {number: _working(other) for number, other in answers[-QUESTIONS_REMEMBERED:]}
-        steps = with_results_recalled(steps, previous)
+        steps = with_results_recalled(steps, previous, answer.head)
     steps = _merge_neighbours(steps)
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
@@ -50,6 +50,9 @@ def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> b
     if said.role is Role.SUMMARY and before:
         this, last = (paragraph_text(replace(paragraph, runs=()), RenderOptions()) for paragraph in (shown, before[-1]))
         return this == last or shown in before
+    are_chains = bool(said.lines) and all(isinstance(line, Chain) for line in said.lines)
+    if are_chains and before and not names_case(said) and all(line in before[-1].exhibits for line in shown.exhibits):
+        return True
     return shown in before
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -20,8 +21,9 @@ from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.convergence import ConsistencyOf, LimitingLaw
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
-from symprob.questions.inequalities import Implication
+from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
+from symprob.render.counts import count_in_words
 from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
     has_too_many_digits,
@@ -94,6 +96,8 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
         if table := stated_grid(variable, data, f.phrase("render.frequency")):
             return step("render.sample_counts", table, variable=variable)
         return step("render.sample", variable=variable, data=data)
+    if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
+        return None if observed else count_in_words(*premise.sides)
     return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
 
 
@@ -117,11 +121,23 @@ def _declared(names: Formula, law: Formula) -> Step | None:
         return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
         is_single = isinstance(names, f.Name) and names.index is None
-        return step("render.declare_one_draw" if is_single else "render.declare_drawn", names=names, urn=arguments[0])
+        rule = "render.declare_one_draw" if is_single else "render.declare_drawn"
+        return step(rule, names=names, urn=_urn_in_words(arguments[0]))
     if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
         region = f.listed([f.relation(arguments[0], ":", f.Logic("comma", arguments[1:]))], "{}")
         return step("render.declare_region", names=names, region=region)
     return step(_FORMULA_LAWS[kind], law, names=subject) if kind in _FORMULA_LAWS and arguments[1:] else None
+
+
+def _urn_in_words(urn: f.Listed) -> Formula:
+    """The size and the contents of an urn that is written with a number for each kind; any other as it is."""
+    entries = [entry.sides for entry in urn.items if isinstance(entry, f.Relation)]
+    counts = [inline(count) for _, count in entries]
+    if len(entries) < len(urn.items) or not all(map(str.isdecimal, counts)):
+        return urn
+    kinds = (f.phrase("render.urn_kind", value=value, count=count) for value, count in entries)
+    contents = reduce(lambda others, last: f.phrase("render.urn_kinds", others=others, last=last), kinds)
+    return f.phrase("render.urn", size=sum(map(int, counts)), kinds=contents)
 
 
 def referred(kind: Kind, question: Formula, number: int) -> Step:
@@ -222,6 +238,12 @@ def _normal_in_decimals(law: Normal, digits: int) -> list[Any]:
     return ["approx" if is_rounded(written) else "=", written]
 
 
+def _as_inequality(answer: Answer, *bound: Any) -> Formula:
+    """A bound as the inequality that its working ends in, which shows whether it is from above or from below."""
+    last = next(line for line in answer.derived.steps[-1].lines if isinstance(line, f.Relation))
+    return f.relation(last.sides[0], last.signs[0], *bound)
+
+
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
@@ -267,7 +289,9 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
     if kind.conclusion:
-        rounded = (part for numeral in decimals for part in ("approx" if is_rounded(numeral) else "=", numeral))
+        rounded = [part for numeral in decimals for part in ("approx" if is_rounded(numeral) else "=", numeral)]
+        if issubclass(kind, BoundOnProbability) and options.steps != "none":
+            return _as_inequality(answer, exact, *rounded)
         return step(
             kind.conclusion, f.relation(exact, *rounded) if decimals else exact, subject=_subject(kind, question)
         )

@@ -55,6 +55,8 @@ class CellTotal:
             found = CellTotal(self.before, unconditional, self.ranges.assuming(condition)).as_derived(head, rule=rule)
             if found.value == value:
                 yield found
+            elif len(cells) == 1 and not cells[0].done and not cells[0].remarks and rule is None:
+                yield step("countable.mass", chain(head, value))
             else:
                 yield step("countable.only_where", condition=condition)
                 yield found
@@ -77,7 +79,10 @@ class CellTotal:
             elif isinstance(value, sp.Sum):
                 yield from (step(rule, chain(head, line.head)), replace(told, lines=()))
             else:
-                yield from (step(rule, chain(head, line.head)), replace(told, lines=(chain(head, *line.links, value),)))
+                # A remark after the series says where it has the value that its line ends in.
+                ending = [] if remarks and isinstance(value, sp.Piecewise) else [value]
+                yield step(rule, chain(head, line.head))
+                yield replace(told, lines=(chain(head, *line.links, *ending),))
                 yield from remarks
         else:
             series = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)

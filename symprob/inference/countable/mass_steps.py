@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, product, relation, total
+from symprob.derivation.formula import Formula, Numeral, product, relation, total
 from symprob.derivation.steps import Step, chain, step
+from symprob.exact.digits import decimal
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, DiscreteFamily
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
@@ -53,6 +54,12 @@ def _mass_head(problem: Problem, variable: Variable, value: sp.Expr) -> Formula:
     return problem.head("P", relation(variable, "=", value))
 
 
+def _has_long_coefficient(number: sp.Expr) -> bool:
+    """Whether it is like 17.0859375e^(−4.5), which a book would give in decimals."""
+    coefficient, rest = number.as_coeff_Mul()
+    return isinstance(rest, sp.exp) and not rest.exp.is_Integer and not (coefficient * 10**4).is_Integer
+
+
 def point_steps(
     problem: Problem, event: sp.Basic, head: Formula, points: Sequence[Point], value: sp.Expr
 ) -> Iterator[Step]:
@@ -69,8 +76,11 @@ def point_steps(
     rows = [list(zip(variables, point, strict=True)) for point in points]
     heads = total(product(_mass_head(problem, v, x) for v, x in row) for row in rows)
     formulas = total(product(written_density(v.law, x) for v, x in row) for row in rows)
-    numbers = total(tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows)
-    line = chain(head, heads, formulas, *([numbers] if len(rows) > 1 else []), value)
+    terms = [tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows]
+    numbers = [*terms, value]
+    if value.is_number and any(_has_long_coefficient(number) for number in numbers):
+        numbers = [Numeral(decimal(number, 6), rounded=True) for number in numbers]
+    line = chain(head, heads, formulas, *([total(numbers[:-1])] if len(rows) > 1 else []), numbers[-1])
     if len(variables) > 1:
         yield step("countable.independent_points" if len(rows) > 1 else "countable.independent_point", line)
     elif len(rows) > 1:

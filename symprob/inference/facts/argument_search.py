@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Negative, product, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Logic, Negative, applied, product, quotient, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
@@ -136,8 +136,17 @@ class ArgumentSearch:
             if inference.is_bound:
                 yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             else:
+                event, given = chance
+                if inference.rule == "facts.conditional" and not self._is_plain_intersection(event, given):
+                    both = self.space.probability(event & given)
+                    stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
+                    yield step("facts.same_event", relation(stated, "=", both))
                 identity = [inference.identity] if inference.identity else []
                 yield step(inference.rule, *identity, chain(head, names, numbers, self.value(chance)))
+
+    def _is_plain_intersection(self, event: int, given: int) -> bool:
+        """Whether the events are about different letters, so that their intersection cannot be written more simply."""
+        return self.space.axes(event).isdisjoint(self.space.axes(given))
 
     def _consequences(self, chance: EventGiven) -> Iterator[Inference]:
         (event, given), whole = chance, self.whole

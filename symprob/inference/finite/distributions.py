@@ -8,6 +8,7 @@ from symprob.errors import NoMethod
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, Table
+from symprob.families.vectors import Multinomial
 from symprob.inference.entropy import entropy_of_table
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.known_results import Working
@@ -43,7 +44,9 @@ def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Dis
         return Derived(law, lambda: [step("finite.by_model", relation(subject, "~", law.written), role=Role.SUMMARY)])
     terms = quantities[0].args if len(quantities) == 1 and quantities[0].is_Add and not problem.has_evidence else ()
     binomials = terms and all(isinstance(term, Variable) and isinstance(term.law, Binomial) for term in terms)
-    if binomials and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
+    is_component = isinstance(getattr(quantities[0], "law", None), Multinomial) and not problem.has_evidence
+    has_family = binomials or (is_component and len(quantities) == 1)
+    if has_family and (closed := problem.solver.by_general_rules(problem, DistributionOf(*quantities))):
         return closed
     family = (
         family_of_table(sorted_weights(problem, quantities), quantities[0])

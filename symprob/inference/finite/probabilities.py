@@ -15,7 +15,7 @@ from symprob.inference.finite.engine.native_values import ValueComparer, to_nati
 from symprob.inference.finite.engine.weights import Weight
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.explanations.of_probabilities import event_working
-from symprob.inference.finite.explanations.of_tables import table_working
+from symprob.inference.finite.explanations.of_tables import table_unless_stated
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.quantiles import quantile_step
 from symprob.inference.step_functions import accumulated
@@ -54,7 +54,7 @@ def step_function(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derive
     found = sorted_weights(problem, [quantity])
     heights = map(found.chance, accumulate(found.weights.values(), initial=0))
     values = [to_sympy(value) for (value,) in found.weights]
-    table = Derived(None, lambda: table_working(problem, [quantity]))
+    table = Derived(None, lambda: table_unless_stated(problem, [quantity]))
     return accumulated(problem, quantity, point, values, heights, table)
 
 
@@ -72,7 +72,7 @@ def quantile_from_table(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> 
     first = bisect_left(totals, True, hi=len(totals) - 1, key=reaches_level)
 
     def working() -> Working:
-        yield from table_working(problem, [quantity])
+        yield from table_unless_stated(problem, [quantity])
         heights = {values[place]: found.chance(totals[place]) for place in range(max(first - 1, 0), first + 1)}
         yield quantile_step(problem, quantity, level, heights)
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, function, relation, show
+from symprob.derivation.formula import Formula, applied, function, product, relation, show
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -112,6 +112,9 @@ class MomentSystem:
                 needed = fewer
         known = {part.lhs: part.rhs for part in self.relations.values() if _is_outright(part)}
         equations = {stated: self.relations[stated] for stated in needed if not _is_outright(self.relations[stated])}
+        if len(equations) == 1 and (line := _from_correlation(moment, *equations, known, self.value(moment))):
+            yield step("moment_facts.from_correlation", line)
+            return
         if expansions := [_expansion(stated.lhs, part.lhs) for stated, part in equations.items()]:
             yield step("moment_facts.expanded", *expansions)
             yield step("moment_facts.equations", *(show(substituted(part, known)) for part in equations.values()))
@@ -126,6 +129,21 @@ class MomentSystem:
 
 def _is_outright(part: sp.Basic) -> bool:
     return isinstance(part, sp.Eq) and isinstance(part.lhs, OpenMoment) and not open_moments(part.rhs)
+
+
+def _from_correlation(
+    moment: OpenMoment, stated: sp.Basic, known: dict[sp.Expr, sp.Expr], value: sp.Expr
+) -> Chain | None:
+    """A covariance as a stated correlation times the standard deviations, if the variances are stated too."""
+    query = stated.lhs
+    if not isinstance(query, Query) or query.kind is not CorrelationOf or stated.rhs.has(Query):
+        return None
+    variances = {m.targets[0]: number for m, number in known.items() if m.operator == "Var"}
+    if moment.operator != "Cov" or not set(moment.targets) == set(query.targets) <= variances.keys():
+        return None
+    names = function("sqrt", product(applied("Var", target) for target in query.targets))
+    numbers = function("sqrt", product(variances[target] for target in query.targets))
+    return chain(moment, show(query) * names, show(stated.rhs) * numbers, value)
 
 
 def _expansion(stated: sp.Expr, formula: sp.Expr) -> Chain:

@@ -37,7 +37,8 @@ from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
-_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", **{name: name for name in ("n", "p", "r", "a", "b", "k")}}
+_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "population": "N", "successes": "M", "draws": "n"}
+_USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k")}
 
 
 def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
@@ -95,7 +96,7 @@ def by_family_formula(
             and is_finite_throughout(in_letters := fact(general))
             and not in_letters.has(sp.Piecewise)
         ):
-            model, formula = distributed_as(problem, general, quantity), relation(head, "=", in_letters)
+            model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
             yield step("rules.family_formula", line, model=model, formula=formula)
         else:
             yield step(rule, line, law=law)

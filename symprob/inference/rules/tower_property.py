@@ -149,7 +149,8 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
             "rules.conditional_mean", *moments, law=marginal_given_parents(variable), given=listed(variable.parents)
         )
         bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
-        yield from (above, step("rules.deviation_is_integrable", bound, variable=variable))
+        yield from [above] if variables_in(size * variance) else []
+        yield step("rules.deviation_is_integrable", bound, variable=variable)
         yield from [outer] if variables_in(inner) else []
         links = problem.head("E", inner), outer.value
         yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))

@@ -7,10 +7,11 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.tidy import tidy
-from symprob.families.vectors import Vector
+from symprob.families.vectors import Multinomial, Vector
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
@@ -95,6 +96,18 @@ def trivial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Der
         lambda parts, _: sp.S.Zero if all(map(is_finite_throughout, parts)) else sp.nan, means, problem.ranges
     )
     return Derived(value, lambda: [step("rules.uncorrelated", chain(head, value))])
+
+
+def multinomial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """Cov(X, Y) = −npq for two counts of one multinomial draw, with no random parameter and no evidence."""
+    if not isinstance(first, Variable) or not isinstance(law := first.law, Multinomial) or first.parents:
+        return None
+    if problem.has_evidence or first == second or second not in first.siblings:
+        return None
+    factors = law.n, law.chances[first.position], law.chances[second.position]
+    value = tidy(-sp.Mul(*factors), problem.ranges)
+    line = chain(problem.head("Cov", first, second), -written_product(factors), value)
+    return Derived(value, lambda: [step("rules.multinomial_covariance", line, trials=law.n)])
 
 
 def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:

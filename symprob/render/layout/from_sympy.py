@@ -18,6 +18,7 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
+from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
 from symprob.render.layout.numerals import (
     has_too_many_digits,
@@ -51,6 +52,7 @@ _CONSTANTS = {
 }
 _FUNCTIONS = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Max": "max", "Min": "min"}
 _FUNCTIONS |= {"LongFactorial": "factorial", "LongGamma": "gamma", "LongBinomial": "binomial", "LongDigamma": "digamma"}
+_OPPOSITE_SIGNS = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _BOOK_FUNCTIONS = ("Phi", "probit", "NormalPoint")
 # How a constant is written beside a symbol that has its letter.
 _WITHOUT_LETTER = {
@@ -124,7 +126,7 @@ class Layout:
         is_long = has_too_many_digits(number) or (self.working and is_long_fraction(number, decimals=self.decimals))
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
-        elif self.decimals and _is_decimal_exponential(number, factors):
+        elif self.decimals and _takes_decimal_coefficient(number, factors):
             above, below = [self.of(number)], []
         else:
             above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
@@ -157,7 +159,14 @@ class Layout:
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
     def _relation(self, parts: list[Any]) -> Formula:
-        return f.Relation(self._all(parts[::2]), tuple(parts[1::2]))
+        sides, signs = parts[::2], tuple(parts[1::2])
+        varying = [side for side in sides if not side.is_number]
+        if len(varying) == 1 and varying[0].is_Mul and isinstance(self.of(varying[0]), f.Negative):
+            # s(1 − p) ≥ 1, and not −s(1 − p) ≤ −1.
+            sides = [-side for side in sides]
+            turned = (sides[::-1], signs[::-1]) if signs[1:] else (sides, (_OPPOSITE_SIGNS.get(signs[0], signs[0]),))
+            sides, signs = turned
+        return f.Relation(self._all(sides), signs)
 
     def _node(self, value: sp.Basic) -> Formula:
         match value:
@@ -187,6 +196,8 @@ class Layout:
                 return f.Function("betainc_regularized", self._all([a, b, sp.S.Zero, x]))
             case Quantile():
                 return f.function(type(value).__name__, *(p if p.is_Rational else self.of(p) for p in value.args))
+            case sp.Abs() if isinstance(inside := self.of(value.args[0]), f.Negative):
+                return f.function("abs", inside.operand)
             case LongPower():
                 return self._power(*value.args)
             case AppliedUndef(name=name) if name in _BOOK_FUNCTIONS:
@@ -306,7 +317,12 @@ def _has_sequence_term(value: sp.Basic) -> bool:
     return any(getattr(symbol, "index", None) is not None for symbol in value.free_symbols)
 
 
-def _is_decimal_exponential(number: sp.Expr, factors: Factors) -> bool:
-    """Whether the product is like 3.5e^(−2.5)."""
-    is_exponential = [base for base, _ in factors] == [sp.E] and factors[0][1].is_Rational
-    return is_exponential and not number.is_Integer and short_decimal(number) is not None
+def _takes_decimal_coefficient(number: sp.Expr, factors: Factors) -> bool:
+    """Whether the product is like 3.5e^(−2.5), 0.2e^(3t) or 0.3N. A formula such as 3x²/8 keeps its fraction."""
+    if len(factors) != 1 or short_decimal(number) is None:
+        return False
+    ((base, power),) = factors
+    if base != sp.E:
+        return isinstance(base, Variable) and power == 1 and number.p != 1
+    multiple, rest = power.as_coeff_Mul()
+    return bool(power.is_Rational or (multiple.is_Integer and multiple > 0 and rest.is_Symbol))

@@ -87,7 +87,10 @@ def _term_rank(term: sp.Expr) -> Key:
     return (
         bool(term.is_number) + bool(term.is_Rational),
         -sum(max(power, 0) for _, power in monomial),
-        sum(_node_count(base) + _node_count(power) for base, power in others),
+        sum(
+            _node_count(base) + _node_count(power.as_coeff_Mul()[1] if base == sp.E else power)
+            for base, power in others
+        ),
         -sum(power.as_coeff_Mul()[0] for base, power in others if base == sp.E),
         sorted((structural_key(base), -power) for base, power in monomial),
         structural_key(term),

@@ -106,11 +106,10 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
             )
         case "order_statistic", [terms, place]:
             return Operand(Scripts(Fenced("(", composer.box(terms), ")"), Fenced("(", small.box(place), ")")))
-        case "count", [f.Relation((event, indices), (":",))]:
-            members = composer.box(f.listed([f.relation(indices, ":", event)], "{}"))
-            return Operand(row(Atom("sign", "#"), members), Precedence.POWER)
+        case "count", [f.Relation((event, f.Relation((low, index, high))), (":",))]:
+            return composer.term(f.Operator("sum", f.function("indicator", event), index, low, high))
         case "distinct", [_, *_] if composer.translated:
-            return Operand(row(Atom("sign", "#"), composer.box(f.listed(arguments, "{}"))), Precedence.POWER)
+            return composer.term(f.function("abs", f.listed(arguments, "{}")))
         case "count", [_, _, *_]:
             return composer.term(f.total(e if e == f.Dots() else f.function("indicator", e) for e in arguments))
         case "sum" | "product", [_, _, *_]:

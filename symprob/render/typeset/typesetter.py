@@ -32,7 +32,7 @@ from symprob.sentences import sentence
 
 _MINUS = Atom("sign", "−")
 # A catalogue leaves a space beside each placeholder, for a formula; Chinese words in its place need none.
-_SPACE_IN_CHINESE = re.compile("(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+_SPACE_IN_CHINESE = re.compile("(?<=[\u4e00-\u9fff）]) (?=[\u4e00-\u9fff])")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class Typesetter:
     translated: bool = False
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
+    letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
+    """The letter that is printed for each count that has been given one."""
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
 
@@ -93,7 +95,7 @@ class Typesetter:
                 formula = formula_of_value(
                     formula, whole=self.whole, decimals=self.decimals, working=self.working, subtracted=subtracted
                 )
-        return formula
+        return self.letters.get(formula, formula) if self.letters and isinstance(formula, f.Function) else formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
         terms = [self.term(item) for item in items]
@@ -208,7 +210,7 @@ class Typesetter:
         lead, *rest = map(self.resolved, node.factors)
         is_mass = any(isinstance(x, f.Power) and not isinstance(self.resolved(x.exponent), f.Numeral) for x in rest)
         has_letters = self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk())
-        if has_letters and not is_mass:
+        if has_letters and not is_mass and not (rest and _is_moment(rest[0])):
             # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
             lead = replace(self, decimals=False).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
@@ -238,6 +240,10 @@ class Typesetter:
 
 def _is_vector(node: Formula) -> bool:
     return isinstance(node, f.Listed) and node.brackets == "()" and isinstance(node.items[0], f.Name)
+
+
+def _is_moment(node: Formula) -> bool:
+    return isinstance(node, f.Applied) and node.name in (f.Name("E"), f.Name("Var"), f.Name("Cov"))
 
 
 def _has_symbols(node: Formula) -> bool:

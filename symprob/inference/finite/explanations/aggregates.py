@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Spelling, relation
+from symprob.derivation.formula import Function, Name, Spelling, relation
 from symprob.derivation.steps import chain, step
 from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -44,9 +44,14 @@ def _mass_function(known: KnownResult, quantity: sp.Basic, methods: Sequence[Met
 
 
 def _with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
-    """The problem with a letter for an aggregate that the user did not name, and the step that says so."""
+    """The problem with a letter for an aggregate that the user did not name, and the step that says so.
+
+    A count over a range of terms gets its letter when the solution is laid out.
+    """
     written = problem.show(quantity)
-    if isinstance(written.name if isinstance(written, Spelling) else written, Name) or len(variables_in(quantity)) < 3:
+    printed = written.name if isinstance(written, Spelling) else written
+    is_count = isinstance(printed, Function) and printed.name in ("count", "distinct") and not printed.arguments[1:]
+    if isinstance(printed, Name) or is_count or len(variables_in(quantity)) < 3:
         return problem, []
     letter = free_letter(problem, "TNMWUV", quantity)
     lettered = replace(problem, names={**problem.names, quantity: letter})

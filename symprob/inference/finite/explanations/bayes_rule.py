@@ -85,10 +85,10 @@ class _BayesTable:
         names = list(map(known.problem.show, causes))
         header = [*names, phrase("finite.prior"), phrase("finite.likelihood"), phrase("finite.product")]
         table = abridged_grid(header, rows, thresholds.MOST_CASES_WRITTEN)
-        before = [
-            *known.subquestion(cases[0].event, background).steps(),
-            *(said for premise in total_probability.worth_explaining(premises) for said in premise.steps()),
-        ]
+        many = len(premises) > thresholds.MOST_PREMISES_EXPLAINED
+        general = total_probability.formula_for_every_case(background, causes, self.effect) if many else []
+        one_by_one = (said for premise in total_probability.worth_explaining(premises) for said in premise.steps())
+        before = [*known.subquestion(cases[0].event, background).steps(), *(general or one_by_one)]
         return before, step("finite.bayes_table", table, causes=listed(names), evidence=self.seen), cases
 
     def product_steps(self) -> Steps:

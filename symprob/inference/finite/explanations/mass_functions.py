@@ -232,7 +232,7 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
     problem, term = asked.problem, mass_term(asked.problem, law)
     if isinstance(law, EquallyLikely):
         return _by_counting_values(asked, quantity, law.size())
-    if not isinstance(law, Table | Bernoulli):
+    if not isinstance(law, Table | Bernoulli) and not (isinstance(law, Binomial) and law.n == 1):
         event = asked.event
         is_likelihood = asked.depth and isinstance(event, sp.Eq) and event.lhs == quantity and quantity.parents
         if is_likelihood and _values_in(problem, quantity, event) == [event.rhs]:

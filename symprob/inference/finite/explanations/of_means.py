@@ -9,7 +9,6 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
-from symprob.families.listed_laws import Table
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum
@@ -18,7 +17,7 @@ from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Steps, small_table
 from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.explanations.of_probabilities import premise_working
-from symprob.inference.finite.explanations.of_tables import table_working
+from symprob.inference.finite.explanations.of_tables import table_unless_stated
 from symprob.inference.finite.expression_forms import (
     are_exchangeable,
     are_independent,
@@ -28,7 +27,7 @@ from symprob.inference.finite.expression_forms import (
 )
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, symbols_in, variables_in
+from symprob.model.variables import symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
 
 
@@ -102,7 +101,7 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
             factors = [show(at(key, factor)) for factor in (tabulated if is_product else [quantity])]
         return product([*factors, table.chance(table.weights[key])])
 
-    steps = [] if _is_stated_table(problem, tabulated) else table_working(problem, tabulated)
+    steps = table_unless_stated(problem, tabulated)
     nonzero = [key for key in keys if at(key, quantity) != 0] if len(tabulated) == 2 else keys
     numbers = abridged_sum(nonzero or keys, thresholds.MOST_CASES_WRITTEN, term)
     if tabulated == [quantity]:
@@ -111,14 +110,6 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
     result = table.mean(to_native(at(key, quantity)) for key in keys) if short else sp.nan
     rule = "finite.mean_of_nonzero" if 0 < len(nonzero) < len(keys) else "finite.mean_of_function"
     return [*steps, known.final_step(rule, numbers, result=result, quantity=problem.show(quantity))]
-
-
-def _is_stated_table(problem: Problem, quantities: list[sp.Basic]) -> bool:
-    """Whether their table is just what the statement of the model shows."""
-    first = quantities[0]
-    if problem.has_evidence or not isinstance(first, Variable) or first.parents:
-        return False
-    return type(first.law) is Table and set(first.siblings) == set(quantities)
 
 
 def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:

@@ -41,6 +41,7 @@ WITHOUT_EVIDENCE = (
     aggregates.by_rank_among_draws,
     event_rules.by_stated_factors,
     stated_laws.by_thinning,
+    stated_laws.by_binomial_sum,
     aggregates.by_last_match,
     aggregates.by_law_of_count,
     total_probability.by_shared_variable,

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import relation
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Role, Step, chain, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Family
@@ -46,7 +46,9 @@ def from_declared_law(known: KnownTable) -> Steps | None:
 
     if isinstance(law, Family) and not isinstance(law, Bernoulli | EquallyLikely):
         return [family_step(problem, first, law), known.final_step("finite.formula_table", entry)]
-    return [known.final_step("finite.model_margins" if len(quantities) == 2 else "finite.model_table", entry)]
+    if len(quantities) == 2:
+        return [known.final_step("finite.model_margins", entry)]
+    return [known.final_step("finite.family_formula", entry, role=Role.REFERENCE, variable=written_point(quantities))]
 
 
 def table_by_recurrence(known: KnownTable) -> Steps | None:
@@ -92,6 +94,15 @@ def table_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
             if steps := explanation(known):
                 return steps
     return by_first_entry(known)
+
+
+def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
+    """The steps that lead to a table that is needed, unless it is just what the statement of the model shows."""
+    first = quantities[0]
+    is_declared = isinstance(first, Variable) and not first.parents and set(first.siblings) == set(quantities)
+    if is_declared and not problem.has_evidence and type(first.law) is Table:
+        return []
+    return table_working(problem, quantities)
 
 
 def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[Outcome]) -> Steps:

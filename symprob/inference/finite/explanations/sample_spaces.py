@@ -35,12 +35,17 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
         return _by_counting_outcomes(asked, variables, space, favourable)
     if len(favourable) > thresholds.MOST_ROWS_WRITTEN:
         return None
+    counts = (v for v in variables if isinstance(v.law, Binomial | Hypergeometric) and not v.parents)
+    formulas = [family_formula_step(problem, count, count.law) for count in counts]
+    if len(favourable) == 1:
+        (key,) = favourable
+        words = {"event": problem.show(asked.event), "quantity": written_point(variables), "value": written_point(key)}
+        return [*formulas, asked.final_step("finite.one_value", _product_along_path(asked, variables, key), **words)]
     rows = [[*key, _product_along_path(asked, variables, key), space[key]] for key in favourable]
     table = grid([*variables, phrase("finite.product"), phrase("finite.probability")], rows)
     terms = [space[key] for key in favourable]
-    counts = (v for v in variables if isinstance(v.law, Binomial | Hypergeometric) and not v.parents)
     return [
-        *(family_formula_step(problem, count, count.law) for count in counts),
+        *formulas,
         step("finite.outcomes", table, event=problem.show(asked.event)),
         asked.final_step("finite.add_outcomes", abridged_sum(terms, thresholds.MOST_WORKED_ROWS), result=total(terms)),
     ]
@@ -68,7 +73,7 @@ def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
     """Among equally likely outcomes, those that satisfy the condition are listed, and then the favourable ones."""
     problem, most = asked.problem, thresholds.MOST_OUTCOMES_WRITTEN
     variables = [v for v in problem.variables(asked.event) if not isinstance(v.law, Determined)]
-    if problem.samples or not 0 < len(variables) <= 2:
+    if problem.samples or not 0 < len(variables) <= thresholds.MOST_SPACE_VARIABLES:
         return None
     space = small_table(problem.unconditioned, variables, thresholds.MOST_SPACE_OUTCOMES)
     within = problem.given(asked.event)

@@ -1,5 +1,7 @@
 """Explaining probabilities that the model states: those of one variable whose parents are fixed, or of one draw."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symprob.derivation.formula import quotient
@@ -16,9 +18,11 @@ from symprob.inference.finite.explanations.mass_functions import (
     by_adding_masses,
     by_law,
     family_formula_step,
+    general_term,
     mass_term,
 )
-from symprob.inference.finite.expression_forms import compared_quantities
+from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.rules.closure_steps import closure_step
 from symprob.inference.rules.compounds import thinned_trials_step
 from symprob.inference.rules.model_structure import parents_in, underlying_draws
 from symprob.model.problem import Problem
@@ -70,6 +74,19 @@ def by_thinning(asked: KnownProbability) -> Steps | None:
     steps = [thinned_trials_step(problem, kept, count, law), family_formula_step(problem, kept, law)]
     term = mass_term(problem, law)
     return by_adding_masses(asked, kept, MassFunction(steps, term, term))
+
+
+def by_binomial_sum(asked: KnownProbability) -> Steps | None:
+    """A sum of independent binomial variables with one success probability is binomial."""
+    problem, (quantity, *others) = asked.problem, compared_quantities(asked.event)
+    terms = in_model_order(quantity.args) if quantity.is_Add and not others else []
+    laws = [term.law for term in terms if isinstance(term, Variable) and not term.parents]
+    if not terms or len(laws) < len(terms) or not all(isinstance(law, Binomial) and law.p == laws[0].p for law in laws):
+        return None
+    law = Binomial.of(sp.Add(*(law.n for law in laws)), laws[0].p)
+    closed, term = closure_step(problem, [problem.show(quantity)], laws, law), mass_term(problem, law)
+    steps = [replace(closed, lines=(*closed.lines, general_term(problem, quantity, term)))]
+    return by_adding_masses(asked, quantity, MassFunction(steps, term, term))
 
 
 def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.Basic] | None:

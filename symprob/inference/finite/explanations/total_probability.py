@@ -8,9 +8,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from symprob.derivation.figures import Tree, TreeBranch
-from symprob.derivation.formula import Formula, Operator, listed, phrase, relation, show, total
+from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, relation, show, total, with_condition
 from symprob.derivation.steps import Step, step
-from symprob.exact.logic import all_of, negation, substituted
+from symprob.exact.logic import Choice, all_of, negation, substituted
+from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.conditional_tables import law_template
 from symprob.inference.finite.engine.joint_weights import joint_weights
@@ -25,6 +26,7 @@ from symprob.inference.finite.explanations.known_results import (
     small_table,
     uses_joint_probability,
 )
+from symprob.inference.finite.explanations.mass_functions import mass_term
 from symprob.inference.finite.expression_forms import compared_quantities, event_of_values, sole_aggregate
 from symprob.inference.rules.model_structure import independent_groups, parents_in, underlying_draws
 from symprob.model.law_questions import Outcome
@@ -63,12 +65,30 @@ def worth_explaining(conditionals: Sequence[KnownProbability]) -> list[KnownProb
     return doubtful if len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED else doubtful[:1]
 
 
+def formula_for_every_case(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic) -> Steps:
+    """P(Y = y | X = x) as one formula in x, where X is a parameter of Y's family; no steps for any other event."""
+    child = event.lhs if isinstance(event, sp.Eq) and event.rhs.is_Integer and not problem.has_evidence else None
+    if not isinstance(child, Variable) or child.parents != list(causes) or causes[1:]:
+        return []
+    if not isinstance(child.law, Binomial | Hypergeometric | EquallyLikely) or sp.Tuple(*child.law.parameters).has(
+        Choice
+    ):
+        return []
+    index = sp.Symbol(_index_of_cases(problem, causes, event).name, real=True)
+    case, law = relation(causes[0], "=", index), child.law.substituted({causes[0]: index})
+    line = relation(replace(problem, supposed=(case,)).head("P", event), "=", mass_term(problem, law)(event.rhs))
+    line = with_condition(line, law.support(event.rhs))
+    return [step("finite.each_case", line, case=case, law=relation(child, "~", law.written))]
+
+
 def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[PartitionCase]) -> Steps:
     """The probability tree of a few cases and an event, if the user asked this very question."""
     if known.depth or len(cases) > thresholds.MOST_TREE_BRANCHES:
         return []
     problem = known.problem
     opposite = problem.show(negation(event)) if event.is_Relational else phrase("finite.otherwise")
+    if isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and isinstance(event.lhs.law, Bernoulli):
+        opposite = relation(event.lhs, "=", 1 - event.rhs) if event.rhs in (0, 1) else opposite
     branches = []
     for case in cases:
         leaves = (
@@ -80,12 +100,14 @@ def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[Parti
     return [step("finite.tree", Tree(tuple(branches)), detail=True)]
 
 
+def _index_of_cases(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Name:
+    own = causes[0].stem[0].lower() if len(causes) == 1 and isinstance(causes[0], Variable) else ""
+    return free_letter(problem, own.strip("eo") + "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else []))
+
+
 def total_probability_formula(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Formula:
     """The law of total probability, as a sum over the values of the causes."""
-    own = causes[0].stem[0].lower() if len(causes) == 1 and isinstance(causes[0], Variable) else ""
-    index = free_letter(
-        problem, own.strip("eo") + "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else [])
-    )
+    index = _index_of_cases(problem, causes, event)
     case = relation(written_point([problem.show(cause) for cause in causes]), "=", index)
     within = replace(problem, supposed=(case, *problem.supposed))
     return Operator("sum", problem.head("P", case) * within.head("P", event), index)
@@ -119,6 +141,10 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
         formula = total(part.head * then.head for part, then in zip(parts, conditionals, strict=True))
     else:
         formula = total_probability_formula(problem, causes, asked.event)
+    many = len(cases) > thresholds.MOST_PREMISES_EXPLAINED
+    if many and (general := formula_for_every_case(problem, causes, asked.event)):
+        opening = parts[0].steps() if before is None else before
+        return [*opening, *general, _total_step(asked, formula, cases, len(keys), problem.show(causes[0]))]
     premises = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
     premises = [steps for steps in premises if not uses_joint_probability(steps)]
     return [
