@@ -5,9 +5,10 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation
+from symprob.derivation.formula import relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare
+from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 
 
@@ -25,6 +26,8 @@ def accumulated(
 
     def last() -> Step:
         at_most = problem.head("P", relation(problem.show(quantity), "<=", point))
-        return step("finite.accumulate", chain(applied("F", point), at_most, function), point=point)
+        return step(
+            "finite.accumulate", chain(CdfOf(quantity, at=[point]).head(problem), at_most, function), point=point
+        )
 
     return table.then(function, last)

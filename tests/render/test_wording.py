@@ -62,7 +62,7 @@ def test_premises_and_questions_are_sentences(worksheet, english, chinese):
         ("X[1..4] ~ Die(2)\nE(mean(X))", "Write X̄ = 1/4 · ∑_{i=1}^4 X_i. Question 1. Find E(X̄)."),
         ("X[1..4] ~ Die(2)\nE(mean(X[1..3]))", "Find E(1/3 · ∑_{i=1}^3 X_i)."),
         ("X ~ Uniform(a, b)\nE(X)", "Answer. E(X) = (a + b)/2"),
-        ("B[1..3] ~ Die(4)\nE(distinct(B))", "Find E(#{B_i: 1 ≤ i ≤ 3})."),
+        ("B[1..3] ~ Die(4)\nE(distinct(B))", "Let X be the number of different values that B_i takes, for 1 ≤ i ≤ 3."),
         ("X[1..3] ~ Die(2)\nE(sum(X/sum(X)))", "Find E(∑_{i=1}^3 X_i/(∑_{j=1}^3 X_j))."),
         ("X ~ Normal(m, s)\nobserve X = [1, 5]\nMLE(m, s^2)", "Answer. m̂_MLE = 3, ŝ_MLE² = 4"),
         ("X ~ Binomial(15, 0.3)\nP(X <= 2)", "Answer. P(X ≤ 2) ≈ 0.126828"),

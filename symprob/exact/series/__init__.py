@@ -165,6 +165,9 @@ def _with_special_values(found: Summation, ranges: Assumptions) -> sp.Expr:
         body, low, high = (substituted(part, root) for part in (found.body, found.low, found.high))
         if not (there.empty or body.has(sp.zoo, sp.nan) or substituted(found.value, root) in (sp.oo, -sp.oo)):
             special = summation(body, found.k, low, high, there).value
+            if special in (sp.oo, -sp.oo) and _convergence_condition(found.value):
+                # The root is outside the region of convergence, so it has its piece already.
+                continue
             ((symbol, place),) = root.items()
             vanishes = compare(symbol, "==", place)
             others = _with_special_values(found, ranges.assuming(negation(vanishes), compare(divisor, "!=", 0)))

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation
+from symprob.derivation.formula import Relation, listed, relation
 from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import NoMethod
 from symprob.families.discrete import Bernoulli, Binomial
@@ -59,12 +59,13 @@ def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Dis
 
     def working() -> Working:
         steps, named = table_working(problem, quantities), relation(subject, "~", family.written)
-        yield from steps
-        if not any(named in said.lines for said in steps):
-            formula = (
-                [] if isinstance(family, Bernoulli) else [general_term(problem, subject, mass_term(problem, family))]
-            )
-            yield step("finite.named", *formula, named)
+        for said in steps:
+            yield said
+            if any(isinstance(line, Relation) and line.sides[1:] == (family.written,) for line in said.lines):
+                # The family is named already, so its table is not needed.
+                return
+        formula = [] if isinstance(family, Bernoulli) else [general_term(problem, subject, mass_term(problem, family))]
+        yield step("finite.named", *formula, named)
 
     return Derived(family, working)
 

@@ -82,7 +82,10 @@ def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
     if node.signs == (":",) and isinstance(key := node.sides[0], f.Listed) and key.items[1:] and not key.brackets:
         sides[0] = Fenced("(", sides[0], ")")
     parts = [sides[0]]
-    for sign, side in zip(node.signs, sides[1:], strict=True):
+    for sign, before, side in zip(node.signs, sides, sides[1:], strict=False):
+        if sign == "=" and side == before and node.signs[1:] and parts[1:]:
+            # As in a chain, a link that prints like the last is dropped.
+            continue
         parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]
     return Operand(row(*parts), Precedence.LOOSE if {"∪", "×"}.issuperset(node.signs) else Precedence.RELATION)
 
