@@ -92,6 +92,8 @@ def with_special_cases(
     for values in special[:MOST_SPECIAL_VALUES]:
         condition = equations_of(values)
         there, changed = problem.substituted(values, *arguments)
+        if any(part.has(sp.zoo) for part in changed):
+            continue
         try:
             found = solve(there, *changed)
         except Undefined:

@@ -195,8 +195,7 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
     """
     found = []
     for length in {SequenceTerm(sequence, 1).copies.length for sequence in sequences}:
-        possible = (k for k in range(1, 5) if all(substituted(e, {length: sp.S(k)}) is not sp.true for e in excluded))
-        found.append(compare(length, ">=", next(possible, 1) if length.is_Symbol else 1))
+        found.append(compare(length, ">=", _shortest_length(length, excluded)))
     for node in outermost(expressions):
         if isinstance(node, SequenceTerm):
             found += [compare(node.index, ">=", node.copies.first), compare(node.index, "<=", node.copies.length)]
@@ -212,6 +211,18 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
                     raise Invalid("model.index", index=first, first=term.copies.first, last=term.copies.length)
                 found += [compare(first, ">=", term.copies.first), compare(last, "<=", term.copies.length)]
     return sorted((condition for condition in found if not variables_in(condition)), key=sp.default_sort_key)
+
+
+def _shortest_length(length: sp.Expr, excluded: list[sp.Basic]) -> int:
+    """The least value of a length such as n, n + 1 or 2n that is not excluded."""
+    symbol = next(iter(length.free_symbols), None)
+    if symbol is None or len(length.free_symbols) > 1 or not (slope := length.diff(symbol)).is_Integer:
+        return 1
+    for size in range(1, 4 * abs(slope) + 1):
+        value = (size - length.xreplace({symbol: sp.S.Zero})) / slope
+        if value.is_Integer and all(substituted(event, {symbol: value}) is not sp.true for event in excluded):
+            return size
+    return 1
 
 
 def index_symbols(expressions: sp.Basic) -> set[sp.Symbol]:

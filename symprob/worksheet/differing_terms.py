@@ -1,16 +1,19 @@
-"""Reading `known x[1..n]`, and `Y[i] ~ law for i in 1..n` where n is a symbol."""
+"""Reading `known x[1..n]`, and `Y[i] ~ law` or `Y[i] = value` with `for i in 1..n`, where n is a symbol."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symprob.derivation.formula import Formula, Name, relation
+from symprob.derivation.formula import Formula, Name, relation, show
 from symprob.errors import Invalid, Unsolved
 from symprob.families.differing_terms import DifferingTerms
 from symprob.families.distribution import Distribution
+from symprob.model.declarations import name_quantity
 from symprob.model.evidence import Evidence, known
 from symprob.model.known_sequences import declare_differing, known_sequence
-from symprob.model.quantities import Quantity
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.sequence_terms import loop_index
 from symprob.model.sequences import INDEX, Series
+from symprob.model.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, declared_range
@@ -38,21 +41,27 @@ def declare_known(read: "Reader", item: Node) -> tuple[Evidence, Formula]:
 
 
 def is_open_loop(read: "Reader", statement: Statement) -> bool:
-    """Whether the statement declares terms in one loop whose turns cannot be listed."""
-    if statement.defines or len(statement.loops) != 1 or statement.loops[0].children[1].data != "range":
+    """Whether the statement declares or defines terms in one loop whose turns cannot be listed."""
+    if len(statement.loops) != 1 or statement.loops[0].children[1].data != "range":
         return False
-    return isinstance(replace(read, symbols=True)(statement.loops[0].children[1]), OpenRange)
+    return isinstance(replace(read, symbols=not statement.defines)(statement.loops[0].children[1]), OpenRange)
 
 
 def declare_in_open_loop(read: "Reader", statement: Statement) -> tuple[list[Variable], Formula]:
-    """Bind the sequence. Gives its variable, and the declaration as written."""
-    read = replace(read, symbols=True)
+    """Bind the sequence. Gives its variable, if it is a new one, and the statement as written."""
+    read = replace(read, symbols=not statement.defines)
     word, span, *tests = statement.loops[0].children
     (item, *others), over, right = statement.items, read(span), statement.right
     indices = item.children[1].children[0].children if item.data == "index" else []
     is_general_term = [index.children for index in indices] == [[word]] and item.children[0].data == "word"
-    if others or tests or statement.given or over.low != 1 or not is_general_term:
+    if others or tests or statement.given or not (statement.defines or over.low == 1) or not is_general_term:
         raise Unsolved("sequences.needs_number", sequence=over.written).at(offset_of(span))
+    stem = canonical_name(item.children[0].children[0])
+    if statement.defines:
+        index = loop_index(canonical_name(word))
+        term = quantity(read.with_locals({canonical_name(word): quantity(index)}).operand(right))
+        read.scope.bind(stem, name_quantity((stem, None), SymbolicSeries(term, index, over.low, over.high)))
+        return [], relation(Name(stem, show(index)), "=", term)
 
     def law_at(index: Quantity) -> Distribution:
         law = collections.law_or_value(read.with_locals({canonical_name(word): index}), with_book_laws(right))
@@ -60,7 +69,6 @@ def declare_in_open_loop(read: "Reader", statement: Statement) -> tuple[list[Var
             raise Invalid("families.not_a_law", value=law.written).at(offset_of(right))
         return law
 
-    stem = canonical_name(item.children[0].children[0])
     terms = declare_differing(stem, law_at, over.high)
     read.scope.bind(stem, terms)
     sequence = terms.term.expression.sequence

@@ -74,11 +74,14 @@ class _ChartFinder:
             return SignChart(signs=(sign,))
         if isinstance(failure, UndecidedSign):
             raise failure
-        return self.by_search(self._as_log_difference(factor.expression))
+        logarithms = self._as_log_difference(factor.expression)
+        if logarithms != factor.expression and logarithms.is_polynomial(self.x):
+            return self.chart(logarithms)
+        return self.by_search(logarithms if factor.expression.has(sp.gamma) else factor.expression)
 
     def _as_log_difference(self, expression: sp.Expr) -> sp.Expr:
-        """A difference of two products of gamma functions as that of their logarithms, which has the same sign."""
-        if not expression.has(sp.gamma) or len(terms := sp.Add.make_args(expression)) != 2:
+        """A difference of two products of exponential or gamma functions as that of their logarithms, of like sign."""
+        if not expression.has(sp.exp, sp.gamma) or len(terms := sp.Add.make_args(expression)) != 2:
             return expression
         signs = [self._constant_sign(term) for term in terms]
         if set(signs) != {1, -1}:

@@ -13,8 +13,9 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import flat_piecewise
 from symprob.exact.constants import ceiling, is_infinite
-from symprob.exact.logic import compare, substituted
+from symprob.exact.logic import any_of, compare, substituted
 from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
@@ -126,9 +127,13 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
         raise Unsolved("sequences.short", symbol=symbol, least=least)
     longer = problem.assuming(compare(symbol, ">=", least))
     general = Derived(sp.nan) if longer.ranges.empty else longer.solve(question)
-    short_answers = {}
+    short_answers, outside_family = {}, []
     for length in map(sp.Integer, range(ceiling(lowest), least)):
         if (values := _with_consequences(problem.ranges, {symbol: length})) is None:
+            continue
+        if isinstance(general.value, Family) and substituted(general.value.requirement(), values) is sp.false:
+            # Beta(1, n − 1) names no law at n = 1, so it says nothing false there.
+            outside_family.append(compare(symbol, "==", length))
             continue
         there, parts = problem.substituted(values, *question.parts)
         try:
@@ -139,6 +144,8 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
             short_answers[length] = found
     if short_answers and not question.numeric:
         raise Unsolved("sequences.short", symbol=symbol, least=least)
+    if outside_family:
+        return general.then(general.value, lambda: step("inference.except_at", condition=any_of(outside_family)))
     return _in_pieces(general, short_answers, symbol, least)
 
 

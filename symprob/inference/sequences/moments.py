@@ -27,7 +27,7 @@ from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, ProductOfTerms, SequenceTerm, SumOfTerms, outermost, sequences_in
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_SUMS_MULTIPLIED
 
@@ -53,10 +53,13 @@ def _as_sum(factor: sp.Expr) -> _Sum | None:
             return None
         summand = substituted(factor, {t: SequenceTerm(t.sequence, _INDEX + t.index - low) for t in outermost(factor)})
     lags = [term.index - _INDEX for term in summand.atoms(SequenceTerm)]
-    if summand.has(Aggregate) or not lags or not all(lag.is_Integer for lag in lags):
+    if summand.has(Aggregate) or not lags or lags[0].has(_INDEX, Variable):
         return None
-    first = min(lags)
-    return _Sum(substituted(summand, {_INDEX: _INDEX - first}), low + first, high + first, int(max(lags) - first))
+    if not all((lag - lags[0]).is_Integer for lag in lags):
+        return None
+    first = min(lags, key=lambda lag: lag - lags[0])
+    span = max(lag - first for lag in lags)
+    return _Sum(substituted(summand, {_INDEX: _INDEX - first}), low + first, high + first, int(span))
 
 
 def _factors_as_sums(monomial: sp.Expr) -> list[_Sum] | None:

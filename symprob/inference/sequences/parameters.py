@@ -1,6 +1,7 @@
 """Conditioning on a sequence's random length and parameters, and on the other variables: the tower property."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -156,15 +157,26 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
 
 
 def _has_absolute_mean(problem: Problem, question: MeanOf, others: list[Variable]) -> bool:
-    """Whether the tower property is safe: the other variables are finite, or the quantity's square has a mean.
+    """Whether the tower property is safe: the other variables are finite, or a bound on the quantity has a mean.
 
     A conditional mean of 0 can hide positive and negative parts that both have infinite means.
     """
     (quantity,) = question.targets
     if all(has_finite_support(variable.law) for variable in others):
         return True
-    square = _given_others(problem, MeanOf(quantity**2), others)
-    return not square.value.has(sp.nan, sp.oo) and not problem.solve(MeanOf(square.value)).value.has(sp.oo, sp.nan)
+    for bound in (quantity**2, _triangle_bound(quantity)):
+        with suppress(Unsolved):
+            given = _given_others(problem, MeanOf(bound), others).value
+            if not given.has(sp.nan, sp.oo) and not problem.solve(MeanOf(given)).value.has(sp.oo, sp.nan):
+                return True
+    return False
+
+
+def _triangle_bound(quantity: sp.Expr) -> sp.Expr:
+    """A bound on the quantity's size, by the triangle inequality."""
+    if isinstance(quantity, SumOfTerms):
+        return SumOfTerms(sp.Abs(quantity.body), *quantity.args[1:])
+    return quantity.func(*map(_triangle_bound, quantity.args)) if quantity.is_Add or quantity.is_Mul else abs(quantity)
 
 
 def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -190,9 +190,13 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
         len(block.nodes) == 1 and block.bodies[0] in variables and isinstance(variables[0].law, Bernoulli | Binomial)
     )
     finite = all(has_finite_support(v.law) for v in variables) or all(map(_is_indicator, block.bodies))
-    if in_family or not finite or has_weights(block) or any(variable.parents for variable in variables):
+    if in_family or not finite or has_weights(block):
         return None
-    if len(block.nodes) == 1 and _is_indicator(body := block.bodies[0]):
+    if any(variable.parents for variable in variables):
+        if not (rows := _rows_given_parameters(block)):
+            return None
+        table: Derived[Any] = Derived(rows)
+    elif len(block.nodes) == 1 and _is_indicator(body := block.bodies[0]):
         table = block.about_terms.solve(ProbabilityOf(body.condition))
         rows = {(sp.S.One,): table.value, (sp.S.Zero,): 1 - table.value}
     else:
@@ -215,6 +219,17 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
     return with_one_step(
         block, values, "sequences.counts", distributed_as(block.problem, law, shown), *lines, before=[table]
     )
+
+
+def _rows_given_parameters(block: BlockOfTerms) -> dict[tuple[sp.Expr, ...], sp.Expr]:
+    """The summands' joint table, if they are numbers at each listed value of one term; else an empty one."""
+    term, *others = variables_in(*block.bodies)
+    rows: dict[tuple[sp.Expr, ...], sp.Expr] = {}
+    if not others and isinstance(term.law, Bernoulli | Table) and term.law.dimension == 1:
+        for value, chance in reversed(term.law.outcomes() or []):
+            row = tuple(substituted(body, {term: value}) for body in block.bodies)
+            rows[row] = rows.get(row, sp.S.Zero) + chance
+    return rows if all(part.is_Rational for row in rows for part in row) else {}
 
 
 def _is_indicator(body: sp.Expr) -> bool:

@@ -1,5 +1,6 @@
-"""Moments that follow from symmetry: of the number of values seen, of records, and of a term given the total."""
+"""Moments that follow from symmetry: of like summands, the number of values seen, records, and terms given a total."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -9,17 +10,18 @@ from sympy.functions.combinatorial.numbers import stirling
 from symprob.derivation.formula import Name, Operator, applied, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import Choice
+from symprob.exact.logic import Choice, compare, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family
 from symprob.inference.rules.expectation_rules import nan_if_undefined
-from symprob.inference.sequences.power_sums import sum_of_constants
+from symprob.inference.sequences.lengths import require_at_least
+from symprob.inference.sequences.power_sums import sum_of_constants, with_range
 from symprob.model.law_questions import TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms
+from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms, sequences_in
 from symprob.model.variables import has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES, MOST_UNEQUAL_VALUES
@@ -29,6 +31,54 @@ def _lone_term(node: Any) -> SequenceTerm | None:
     """The general term, if an aggregate is of one sequence as it was declared, with constant parameters."""
     term = node.body
     return term if isinstance(term, SequenceTerm) and term.index == node.index and not term.sequence.parents else None
+
+
+def mean_of_like_summands(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a sum by linearity. The terms are exchangeable, so the first few stand for those of any summand."""
+    if not isinstance(quantity, SumOfTerms) or problem.has_evidence or variables_in(*quantity.args[2:]):
+        return None
+    index, low, high = sp.Dummy(quantity.index.name, integer=True), quantity.low, quantity.high
+    summand = quantity.at(index)
+    inner = replace(problem, names={}, ranges=with_range(problem.ranges, index, low, high))
+    require_at_least(problem, quantity.size, 1)
+    if (first := _with_first_terms(inner, summand)) is None:
+        return None
+    mean = nan_if_undefined(inner, MeanOf(first))
+    if not is_finite_throughout(mean.value) or mean.value.has(sp.Piecewise):
+        return None
+    value = tidy(sum_of_constants(mean.value, index, low, high, problem.ranges), problem.ranges)
+
+    def last() -> Step:
+        means = (inner.head("E", summand), show(mean.value))
+        links = (Operator("sum", each, show(index), show(low), show(high)) for each in means)
+        rule = "rules.linearity" if first == summand else "sequences.mean_of_sum"
+        return step(rule, chain(problem.head("E", quantity), *links, value))
+
+    return mean.then(value, last)
+
+
+def _with_first_terms(problem: Problem, summand: sp.Expr) -> sp.Expr | None:
+    """The summand with its single terms numbered from 1, if reordering the sequences leaves the rest of it alone."""
+    aggregates, sequences = summand.atoms(Aggregate), sequences_in(summand)
+    running = {node.index for node in aggregates}
+    single = [term for term in summand.atoms(SequenceTerm) if term.index not in running]
+    if not single:
+        return summand
+    length, places = single[0].copies.length, list(sp.ordered({term.index for term in single}))
+    if problem.variables(summand) != sequences or any(SequenceTerm(x, 1).copies.length != length for x in sequences):
+        return None
+    if sp.Tuple(*places).has(*running) or not all(_is_symmetric(node, length) for node in aggregates):
+        return None
+    if not all(problem.ranges.holds(compare(one, "!=", other)) for one, other in combinations(places, 2)):
+        return None
+    require_at_least(problem, length, len(places))
+    return substituted(summand, {term: SequenceTerm(term.sequence, places.index(term.index) + 1) for term in single})
+
+
+def _is_symmetric(node: Aggregate, length: sp.Expr) -> bool:
+    """Whether an aggregate runs over all the terms, and uses its index only to name them."""
+    masked = node.body.xreplace({term: sp.Dummy() for term in node.body.atoms(SequenceTerm)})
+    return (node.low, node.high) == (1, length) and node.index not in masked.free_symbols
 
 
 def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -98,20 +148,23 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 
 def mean_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of one summand, given that the sum of all has a value that is a symbol."""
-    condition, terms = problem.condition, quantity.atoms(SequenceTerm)
+    """The mean of one summand, or of some, given that the sum of all has a value that is a symbol."""
+    count, summand = (quantity.size, quantity.at(quantity.low)) if isinstance(quantity, SumOfTerms) else (sp.S.One, quantity)
+    condition, terms = problem.condition, summand.atoms(SequenceTerm)
     if problem.samples or not isinstance(condition, sp.Eq) or not condition.rhs.is_Symbol or len(terms) != 1:
         return None
     (term,), (scale, total) = terms, condition.lhs.as_independent(SumOfTerms, as_Add=False)
     if not isinstance(total, SumOfTerms) or variables_in(scale, condition.rhs, *total.args[2:], term.index):
         return None
-    is_whole = (total.low, total.high) == (1, term.copies.length)
-    is_alike = total.index not in total.body.xreplace({SequenceTerm(term.sequence, total.index): term}).free_symbols
-    if not (is_whole and is_alike) or total.at(term.index) != quantity or quantity.has(Aggregate):
+    is_aligned = total.body.atoms(SequenceTerm) == {SequenceTerm(term.sequence, total.index)}
+    if not (is_aligned and _is_symmetric(total, term.copies.length)) or summand.has(Aggregate):
         return None
-    if not is_finite_throughout(nan_if_undefined(problem.unconditioned, MeanOf(quantity)).value):
+    is_share = quantity == total.at(term.index) or (isinstance(quantity, SumOfTerms) and quantity.body == total.body)
+    if not is_share or variables_in(count):
         return None
-    value = condition.rhs / (scale * total.size)
+    if not is_finite_throughout(nan_if_undefined(problem.unconditioned, MeanOf(summand)).value):
+        return None
+    value = count * condition.rhs / (scale * total.size)
     return Derived(value, lambda: [step("sequences.equal_shares", chain(problem.head("E", quantity), value))])
 
 
