@@ -213,16 +213,15 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
     return sorted((condition for condition in found if not variables_in(condition)), key=sp.default_sort_key)
 
 
-def _shortest_length(length: sp.Expr, excluded: list[sp.Basic]) -> int:
-    """The least value of a length such as n, n + 1 or 2n that is not excluded."""
+def _shortest_length(length: sp.Expr, excluded: list[sp.Basic]) -> sp.Expr:
+    """A bound on a length such as n, n + 1 or 2n that leaves out the first values of n, if they are excluded."""
     symbol = next(iter(length.free_symbols), None)
-    if symbol is None or len(length.free_symbols) > 1 or not (slope := length.diff(symbol)).is_Integer:
-        return 1
-    for size in range(1, 4 * abs(slope) + 1):
-        value = (size - length.xreplace({symbol: sp.S.Zero})) / slope
-        if value.is_Integer and all(substituted(event, {symbol: value}) is not sp.true for event in excluded):
-            return size
-    return 1
+    slope = length.diff(symbol) if len(length.free_symbols) == 1 else sp.S.Zero
+    if not (slope.is_Integer and slope.p > 0):
+        return sp.S.One
+    possible = (k for k in range(1, 5) if all(substituted(e, {symbol: sp.S(k)}) is not sp.true for e in excluded))
+    least = next(possible, 1)
+    return length.xreplace({symbol: sp.S(least)}) if least > 1 else sp.S.One
 
 
 def index_symbols(expressions: sp.Basic) -> set[sp.Symbol]:

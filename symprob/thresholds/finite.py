@@ -106,3 +106,5 @@ LARGEST_EXACT_DENOMINATOR = 10**5
 # A hidden chain with more stages or states gets the general recurrence in place of full tables.
 MOST_HIDDEN_STAGES = 12
 MOST_HIDDEN_STATES = 4
+# A longer chain of choices, as `first` makes, is compiled as one aggregate.
+MOST_CHOICES_NESTED = 8

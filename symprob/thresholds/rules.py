@@ -73,3 +73,5 @@ MOST_TERMS_FOR_TRUE_VALUE = 30
 
 # A random number of terms is taken value by value if no more than this many can matter.
 LONGEST_RANDOM_LENGTH_BY_CASES = 20
+# The Irwin-Hall formula, for a sum of any number of uniform terms, may have this many summands.
+MOST_UNIFORM_SUM_PIECES = 12

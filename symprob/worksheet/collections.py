@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from symprob.derivation.domain import domain_of
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import Distribution, expression_of
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import Quantity, quantity
+from symprob.model.random_index import term_at_random_index
 from symprob.model.sequences import Series
 from symprob.model.symbolic_series import SymbolicSeries
 from symprob.tables.cell_values import Value
 from symprob.worksheet.parser import Node, members_of, offset_of
-from symprob.worksheet.scope import CONSTANTS, DeclaredTerms
+from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, is_random
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -114,7 +115,13 @@ def read_indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
         if isinstance(sequence, DeclaredTerms):
             return sequence.series(span)
         return (Series(sequence) if isinstance(sequence, list) else sequence).part(span[0], span[-1])
-    number = read.integer(index)
+    try:
+        number = read.integer(index)
+    except Unsolved:
+        if not is_random(place := read.operand(index)):
+            raise
+        terms = sequence.series() if isinstance(sequence, DeclaredTerms) else sequence
+        return term_at_random_index(Series(terms) if isinstance(terms, list) else terms, quantity(place))
     if isinstance(sequence, list):
         if not 1 <= number <= len(sequence):
             raise Invalid("model.index", index=str(number), first=1, last=len(sequence))

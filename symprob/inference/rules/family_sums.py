@@ -12,6 +12,7 @@ from symprob.derivation.formula import Formula, Name, Spelling, abridged, total
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
+from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
@@ -202,6 +203,8 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
         )
     if (law := variable.law.affine(scale, shift)) is None:
         return None
+    if law.free_symbols:
+        law = law.with_parameters(tuple(tidy(problem.ranges.refined(part), problem.ranges) for part in law.parameters))
     moments = normal_moments(problem, quantity, weights, law, shift)
     return Derived(
         law, fixed_steps(step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity))))

@@ -1,4 +1,4 @@
-"""Probabilities from the chances that several terms all do something: the tail of an extreme, and matches."""
+"""Probabilities from the chances that several terms all do something: tails of extremes and uniform sums; matches."""
 
 from dataclasses import replace
 
@@ -7,13 +7,15 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces
-from symprob.exact.logic import FLIPPED, Choice, compare, negation, substituted
+from symprob.exact.logic import FLIPPED, Choice, all_of, compare, negation, substituted
+from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
 from symprob.model.law_questions import EventQuestion, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import variables_in
 from symprob.model.written_out import as_variables
+from symprob.thresholds.rules import MOST_UNIFORM_SUM_PIECES
 
 
 def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, str, sp.Expr] | None:
@@ -58,6 +60,24 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
         return step(rule, chain(question.head(problem), every if direct else show(1) - every, value))
 
     return single.then(value, last)
+
+
+def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """The Irwin-Hall formula for a sum of uniform terms, where the bound leaves it a known number of summands."""
+    node, sign, bound = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
+    if not isinstance(node, SumOfTerms) or not isinstance(term := node.body, SequenceTerm) or sign[0] not in "<>":
+        return None
+    if not isinstance(law := term.copies.law, Uniform) or not problem.ranges.holds(compare(node.size, ">=", 1)):
+        return None
+    n, (low, high) = node.size, law.bounds()
+    x = sp.factor((bound - n * low) / (high - low))
+    spans = (k for k in range(MOST_UNIFORM_SUM_PIECES) if problem.ranges.holds(all_of([k <= x, x <= k + 1])))
+    if term.index != node.index or (last := next(spans, None)) is None:
+        return None
+    corners = [(-1) ** k * sp.expand_func(sp.binomial(n, k)) * (x - k) ** n for k in range(last + 1)]
+    below = sp.Add(*corners) / sp.factorial(n)
+    value = below if sign[0] == "<" else 1 - below
+    return Derived(value, lambda: [step("sequences.uniform_sum", chain(question.head(problem), value), level=x)])
 
 
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:

@@ -147,7 +147,7 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     totals = [
         sum_of_constants(v, _INDEX, low, high, problem.ranges) for v, (_, low, high) in zip(values, rows, strict=True)
     ]
-    value = _tidied(sp.Add(*totals), problem)
+    value = values[0] if values in ([sp.oo], [-sp.oo]) else _tidied(sp.Add(*totals), problem)
 
     def written(parts: Sequence[Any]) -> Formula:
         return total(

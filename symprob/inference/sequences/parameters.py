@@ -10,9 +10,11 @@ import sympy as sp
 from symprob.derivation.formula import applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import Choice, compare, substituted
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
 from symprob.families.copies import Copies
 from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.sequences.moments import is_polynomial
 from symprob.model.law_questions import EventQuestion, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
@@ -20,6 +22,7 @@ from symprob.model.problem import Problem, support_interior
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
+from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import LONGEST_RANDOM_LENGTH_BY_CASES
 
 
@@ -142,11 +145,10 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
         return None
     inner = ProbabilityOf(question.event) if isinstance(question, EventQuestion) else question
     given = _given_each_length(problem, inner, others) or _given_others(problem, inner, others)
-    if given.value.has(sp.nan, sp.oo, -sp.oo, sp.zoo):
-        raise Unsolved("sequences.infinite_moment")
-    if isinstance(question, MeanOf) and not _has_absolute_mean(problem, question, others):
-        raise Unsolved("sequences.infinite_moment")
-    mean = problem.solve(MeanOf(given.value))
+    if isinstance(question, MeanOf) and not _adds_nonnegative_terms(problem, *question.targets):
+        if given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others):
+            raise Unsolved("sequences.infinite_moment")
+    mean = _mean_of_conditional(problem, given.value)
 
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = inner.written([problem.show(inner.targets[0])], [], listed(others))
@@ -154,6 +156,33 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
         yield from (given, mean, step("rules.total_expectation", chain(question.head(problem), *links)))
 
     return Derived(mean.value, working)
+
+
+def _adds_nonnegative_terms(problem: Problem, quantity: sp.Expr) -> bool:
+    """Whether the quantity is a sum of terms that are never negative, whose means may be taken in any order."""
+    if not isinstance(quantity, SumOfTerms):
+        return False
+    terms = quantity.body.atoms(SequenceTerm)
+    summand = substituted(quantity.body, as_variables(terms)[0]) if len(terms) == 1 else quantity.body
+    return not sequences_in(summand) and bool(ranges_with_supports(problem, summand).holds(compare(summand, ">=", 0)))
+
+
+def _mean_of_conditional(problem: Problem, moment: sp.Expr) -> Derived[sp.Expr]:
+    """The mean of a conditional moment, which may be infinite only if it is never negative."""
+    if (infinite := _where_infinite(moment)) is sp.false:
+        return problem.solve(MeanOf(moment))
+    if problem.ranges.sign(problem.solve(ProbabilityOf(infinite)).value) != 1:
+        raise Unsolved("sequences.infinite_moment")
+    return Derived(sp.oo)
+
+
+def _where_infinite(moment: sp.Expr) -> sp.Basic:
+    if isinstance(moment, Choice):
+        test, then, otherwise = moment.args
+        return any_of([all_of([test, _where_infinite(then)]), all_of([negation(test), _where_infinite(otherwise)])])
+    if moment is not sp.oo and moment.has(sp.nan, sp.oo, -sp.oo, sp.zoo):
+        raise Unsolved("sequences.infinite_moment")
+    return sp.S(moment is sp.oo)
 
 
 def _has_absolute_mean(problem: Problem, question: MeanOf, others: list[Variable]) -> bool:
@@ -184,10 +213,13 @@ def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     if (others := _other_variables(problem, VarianceOf(quantity))) is None:
         return None
     mean, variance = (_given_others(problem, kind(quantity), others) for kind in (MeanOf, VarianceOf))
-    within, between = problem.solve(MeanOf(variance.value)), problem.solve(VarianceOf(mean.value))
-    if sp.Tuple(mean.value, variance.value, within.value, between.value).has(sp.nan, sp.oo, -sp.oo, sp.zoo):
+    if _where_infinite(mean.value) is not sp.false:
         raise Unsolved("sequences.infinite_moment")
+    within, between = _mean_of_conditional(problem, variance.value), problem.solve(VarianceOf(mean.value))
     value = sp.factor(within.value + between.value)
+    # An infinite part makes the variance infinite, provided that there is a mean to measure it from.
+    if _where_infinite(value) is not sp.false and not is_finite_throughout(problem.solve(MeanOf(quantity)).value):
+        raise Unsolved("sequences.infinite_moment")
 
     def working() -> Iterator[Step | Derived[Any]]:
         head = problem.head("Var", quantity)

@@ -21,7 +21,14 @@ from symprob.inference.sequences.power_sums import sum_of_constants, with_range
 from symprob.model.law_questions import TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms, sequences_in
+from symprob.model.sequence_terms import (
+    Aggregate,
+    DistinctCount,
+    OrderStatistic,
+    SequenceTerm,
+    SumOfTerms,
+    sequences_in,
+)
 from symprob.model.variables import has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES, MOST_UNEQUAL_VALUES
@@ -149,7 +156,9 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 def mean_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of one summand, or of some, given that the sum of all has a value that is a symbol."""
-    count, summand = (quantity.size, quantity.at(quantity.low)) if isinstance(quantity, SumOfTerms) else (sp.S.One, quantity)
+    count, summand = (
+        (quantity.size, quantity.at(quantity.low)) if isinstance(quantity, SumOfTerms) else (sp.S.One, quantity)
+    )
     condition, terms = problem.condition, summand.atoms(SequenceTerm)
     if problem.samples or not isinstance(condition, sp.Eq) or not condition.rhs.is_Symbol or len(terms) != 1:
         return None

@@ -80,7 +80,7 @@ class ExpressionCompiler:
                 return self._relation(self.node(expression.lhs - expression.rhs), expression.rel_op, self.value(0))
             return self._relation(self.node(expression.lhs), expression.rel_op, self.node(expression.rhs))
         if isinstance(expression, Choice):
-            return self._choice(*map(self.node, expression.args))
+            return self._long_choice(expression) or self._choice(*map(self.node, expression.args))
         if isinstance(expression, sp.Piecewise):
             found = self.value(sp.nan)
             for piece, condition in reversed(expression.args):
@@ -153,6 +153,24 @@ class ExpressionCompiler:
         return self.map(
             op.if_then_else, widest_kind("whole", test.kind, then.kind, otherwise.kind), test, then, otherwise
         )
+
+    def _long_choice(self, choice: sp.Expr) -> Node | None:
+        """A long chain of choices as the first case that holds, so that the tests need not all be remembered."""
+        cases = []
+        while isinstance(choice, Choice):
+            cases.append((choice.condition, choice.then))
+            choice = choice.otherwise
+        if len(cases) <= thresholds.MOST_CHOICES_NESTED:
+            return None
+        tests, values = zip(*(map(self.node, case) for case in [*cases, (sp.true, choice)]), strict=True)
+        if any(test.kind != "truth" for test in tests):
+            return None
+        offers = [
+            self.map(partial(op.numbered_case, place), "any", test, value)
+            for place, (test, value) in enumerate(zip(tests, values, strict=True))
+        ]
+        kind = widest_kind("whole", *(value.kind for value in values))
+        return self.map(operator.itemgetter(1), kind, self.fold(op.FIRST_CASE, "any", offers))
 
     def _order_statistics(self, expressions: Iterable[sp.Expr], low: int, high: int) -> Node:
         terms = [self.node(term) for term in expressions]

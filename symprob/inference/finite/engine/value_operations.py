@@ -49,6 +49,7 @@ PRODUCT = Accumulator(operator.mul, 1)
 GREATEST = Accumulator(max, -math.inf)
 LEAST = Accumulator(min, math.inf)
 DISTINCT = Accumulator(operator.or_, frozenset(), lambda value: frozenset((value,)), len, "distinct")
+FIRST_CASE = Accumulator(partial(min, key=operator.itemgetter(0)), (math.inf, None))
 # An event about a quantity with no value has none either, unless the other events settle the matter.
 GENERAL = {
     SUM: Accumulator(operation_on_any_values(sp.Add, operator.add), 0),
@@ -66,6 +67,10 @@ def if_then_else(test: Value, then: Value, otherwise: Value) -> Value:
     if test is sp.nan:
         return test
     return then if test else otherwise
+
+
+def numbered_case(place: int, test: Value, value: Value) -> Value:
+    return (place, value) if test else FIRST_CASE.empty
 
 
 def negate_truth(test: Value) -> Value:
