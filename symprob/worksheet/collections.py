@@ -107,9 +107,8 @@ def read_indexed(read: "Reader", sequence: Any, arguments: Node) -> Any:
         ]
         return sequence.part(*places) if places[1:] else sequence[places[0]]
     if index.data == "range":
-        span = read(index)
-        if not isinstance(span, range):
-            raise Invalid("worksheet.not_an_integer", value=span.written)
+        low, high = map(read.integer, index.children)
+        span = range(low, high + 1)
         if not span:
             return []
         if isinstance(sequence, DeclaredTerms):

@@ -145,9 +145,9 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
         return None
     inner = ProbabilityOf(question.event) if isinstance(question, EventQuestion) else question
     given = _given_each_length(problem, inner, others) or _given_others(problem, inner, others)
-    if isinstance(question, MeanOf) and not _adds_nonnegative_terms(problem, *question.targets):
-        if given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others):
-            raise Unsolved("sequences.infinite_moment")
+    may_cancel = isinstance(question, MeanOf) and not _adds_nonnegative_terms(problem, *question.targets)
+    if may_cancel and (given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others)):
+        raise Unsolved("sequences.infinite_moment")
     mean = _mean_of_conditional(problem, given.value)
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -185,7 +185,7 @@ def _where_infinite(moment: sp.Expr) -> sp.Basic:
     return sp.S(moment is sp.oo)
 
 
-def _has_absolute_mean(problem: Problem, question: MeanOf, others: list[Variable]) -> bool:
+def _has_absolute_mean(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> bool:
     """Whether the tower property is safe: the other variables are finite, or a bound on the quantity has a mean.
 
     A conditional mean of 0 can hide positive and negative parts that both have infinite means.
