@@ -20,10 +20,10 @@ from symprob.exact.roots.deciding import UndecidedSign
 
 @dataclass(frozen=True)
 class SystemSolution:
-    """A value for each unknown. Each `eliminated` one has its formula, and the expressions then left to be zero."""
+    """A value for each unknown. Each `eliminated` one has its formula in those that were still left."""
 
     values: dict[sp.Symbol, sp.Expr]
-    eliminated: dict[sp.Symbol, tuple[sp.Expr, list[sp.Expr]]]
+    eliminated: dict[sp.Symbol, sp.Expr]
 
 
 def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Assumptions) -> list[sp.Expr]:
@@ -40,7 +40,14 @@ def solve_in_domain(
     real = {x: sp.Symbol(x.name, real=True, positive=is_positive(x) or None) for x in unknowns}
     conditions = [substituted(condition, real) for condition in (*domain, *declared_signs(*unknowns))]
     found = _solve_system([gap.xreplace(real) for gap in gaps], list(real.values()), conditions, ranges)
-    return [SystemSolution({x: solution.values[real[x]] for x in unknowns}, solution.eliminated) for solution in found]
+    declared = {symbol: x for x, symbol in real.items()}
+    return [
+        SystemSolution(
+            {x: solution.values[real[x]] for x in unknowns},
+            {declared[x]: formula.xreplace(declared) for x, formula in solution.eliminated.items()},
+        )
+        for solution in found
+    ]
 
 
 def _solve_system(
@@ -83,4 +90,4 @@ def _solve_by_eliminating(
             left = [factored_fraction(other.xreplace({x: root})) for other in gaps if other is not gap]
             for solution in _solve_system(left, others, [*rest, *case.conditions], ranges):
                 values = {x: factored_fraction(root.xreplace(solution.values)), **solution.values}
-                yield SystemSolution(values, {x: (root, left), **solution.eliminated})
+                yield SystemSolution(values, {x: root, **solution.eliminated})

@@ -125,12 +125,15 @@ def stated_estimate(
     statistics: Sequence[Statistic],
     notation: Notation,
     data: NumericalData | None,
+    *,
+    by_moments: bool = False,
 ) -> Derived[sp.Basic]:
     """A formula in statistics, at the data if there are any, or else written out in the observations."""
     heads = [notation.hatted(target) for target in targets]
     if data is None:
-        stated = expand_statistics(found.value, statistics)
-        return Derived(stated, lambda: [found, *_estimator_steps(heads, stated)])
+        stated = _without_nested_divisors(expand_statistics(found.value, statistics))
+        rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
+        return Derived(stated, lambda: [found, *_estimator_steps(rule, heads, stated)])
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
     if not _are_numbers(value):
@@ -146,9 +149,20 @@ def stated_estimate(
         lines = [data.summary_line(each) for each in statistics if nested or each in asked]
         yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
         formulas = zip(heads, _parts(found.value), strict=True)
-        yield step("estimation.at_data", *(_substitution_line(head, part, summaries) for head, part in formulas))
+        rule = "estimation.moments_at_data" if by_moments else "estimation.at_data"
+        yield step(rule, *(_substitution_line(head, part, summaries) for head, part in formulas))
 
     return Derived(value, working)
+
+
+def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
+    """The formula with n/Σ(xᵢ − x̄)² in place of 1/Σ((xᵢ − x̄)²/n)."""
+    reciprocals = {}
+    for power in estimate.atoms(sp.Pow):
+        if power.exp == -1 and isinstance(summed := power.base, sp.Sum):
+            factor, term = summed.function.as_independent(*summed.variables, as_Add=False)
+            reciprocals[power] = 1 / (factor * sp.Sum(term, *summed.limits))
+    return estimate.xreplace(reciprocals)
 
 
 def _rounded_if_long(value: sp.Expr) -> Formula:
@@ -165,7 +179,7 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Li
     return chain(head, Value(formula, numbers), value)
 
 
-def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
+def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
     """The estimate as a random variable, where it exists: its formula with capitals for the observations."""
     formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
@@ -173,4 +187,4 @@ def _estimator_steps(heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[S
     capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
         lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
-        yield step("estimation.estimator", *lines, role=Role.ESTIMATOR)
+        yield step(rule, *lines, role=Role.ESTIMATOR)

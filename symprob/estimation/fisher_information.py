@@ -11,6 +11,7 @@ from symprob.derivation.formula import (
     Formula,
     Name,
     Operator,
+    Value,
     abridged,
     applied,
     function,
@@ -174,10 +175,19 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
             curvature = -applied("E", Operator("partial", slopes[a], show(b)))
             general = curvature if smooth else applied("E", slopes[a] * slopes[b])
             particular = [applied("E", body)] if variables_in(body) else []
+            particular += _at_mean(body, variable, ranges)
             lines.append(chain(_entry_name((a, b), symbols), general, *particular, means[a, b].value))
         yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
 
     return Derived({pair: mean.value for pair, mean in means.items()}, working)
+
+
+def _at_mean(body: sp.Expr, variable: Variable, ranges: Assumptions) -> list[Formula]:
+    """A linear function of the observation with the mean in its place, which is the function's own mean."""
+    if variables_in(body) != [variable] or not body.is_polynomial(variable) or variables_in(body.diff(variable)):
+        return []
+    letter, mean = sp.Dummy("m", real=True), without_evidence(ranges).solve(MeanOf(variable)).value
+    return [Value(body.xreplace({variable: letter}), {letter: show(mean)})]
 
 
 def _information_in_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:

@@ -19,17 +19,17 @@ from symprob.estimation.case_analysis import (
     undefined_where,
 )
 from symprob.estimation.likelihood_steps import write_bounds
-from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_method
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, divided_out, no_method
 from symprob.estimation.maxima.segments import conditions_to_be_real, interval_conditions
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import Choice, all_of, substituted
+from symprob.exact.logic import Choice, all_of, any_of, substituted
 from symprob.exact.roots import ImplicitRoot, sign_chart
 from symprob.exact.roots.deciding import UndecidedSign, holds, sign_of
 from symprob.exact.roots.end_limits import is_singular, limit_at
 from symprob.exact.tidy import tidy
-from symprob.families.distribution import as_point
+from symprob.families.distribution import as_point, components_of
 
 _CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
 
@@ -57,7 +57,7 @@ def _value_at_peak(target: sp.Expr, peak: Peak, ranges: Assumptions) -> sp.Expr:
     letters = {root: sp.Dummy(real=True) for root in value.atoms(ImplicitRoot, sp.CRootOf)}
     value = value.xreplace(letters)
     shortest = min(value, factored_fraction(value) if letters else tidy(value, ranges), key=sp.count_ops)
-    return shortest.xreplace({letter: root for root, letter in letters.items()})
+    return divided_out(shortest.xreplace({letter: root for root, letter in letters.items()}))
 
 
 def _image_of_interval(value: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Assumptions) -> sp.Set:
@@ -130,10 +130,13 @@ def estimate_by_cases(
     notation: Notation,
     rule: str,
     observed: Values | None = None,
+    *,
+    by_algebra: bool = False,
 ) -> Derived[sp.Basic]:
     """The estimate of the targets over all cases, from the maximum that `find` gives in each; `rule` concludes.
 
-    Given the `observed` values of the statistics, only the case that holds of them is kept.
+    Given the `observed` values of the statistics, only the case that holds of them is kept. Working that is
+    `by_algebra` holds wherever its formula does, so it needs no cases unless they have different formulas.
     """
 
     def argue(ranges: Assumptions, values: Values) -> _Outcome:
@@ -167,37 +170,70 @@ def estimate_by_cases(
         value = _with_proviso(targets, images, failed, ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
+        absent = [case for case in failed if not _unsolved_reason([case])]
+        one_formula = len(solved) == 1 or not value.has(sp.Piecewise)
+        conditions = [essential_conditions(case.conditions, case.ranges) for case in solved]
         parts = [Derived(None, case.result.maximum.working) for case in solved]
-        one_formula = not value.has(sp.Piecewise)
-        for place, (case, part) in enumerate(zip(solved, parts, strict=True)):
-            if conditions := essential_conditions(case.conditions, case.ranges):
-                condition = notation.show(all_of(conditions))
-                if place and one_formula and all(isinstance(test, sp.Eq) for test in conditions):
-                    # An edge at which the general formula still holds needs only its conclusion.
-                    yield from (step("maximum.edge", condition=condition), part.steps[-1])
-                    continue
-                if observed:
-                    yield step(
-                        "estimation.case_of_data", condition=listed(write_bounds(conditions, [*observed], notation))
-                    )
-                else:
-                    yield step("maximum.case", condition=condition)
-            yield part
-            # A step is printed only once, which would leave this case with no conclusion.
-            if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
-                yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
-        if absent := [case for case in failed if not _unsolved_reason([case])]:
+        is_proviso = len(solved) == 1 and bool(conditions[0] and absent) and absent == failed and not by_algebra
+        if by_algebra and one_formula and not solved[0].values:
+            parts = parts[:1]
+            yield parts[0]
+        elif (observed or is_proviso) and len(solved) == 1 and conditions[0]:
+            if observed:
+                bounds = listed(write_bounds(conditions[0], [*observed], notation))
+                yield step("estimation.case_of_data", condition=bounds)
+            else:
+                yield step("estimation.case_that_exists", condition=notation.show(all_of(conditions[0])))
+            yield parts[0]
+        else:
+            yield from _steps_by_cases(conditions, parts, [_is_edge(case, images[0]) for case in images], notation)
+        if absent and not is_proviso:
             rivals = [case for case in cases if case not in absent]
             yield step("estimation.proviso", condition=notation.show(separating_condition(absent, rivals, ranges)))
         plain = all(target.is_Symbol for target in targets)
         # A proviso that has just been stated is not repeated as a case of the formula.
-        several = len(solved) > 1 or absent != failed
-        shown = value if several else images[0].result
+        several = (len(solved) > 1 and not one_formula) or absent != failed
+        shown = value if several or solved[1:] else images[0].result
         conclusion, said = _conclusion(targets, shown, notation), parts[-1].steps
         if not plain or several or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
             yield step("estimation.together" if plain else rule, conclusion, role=Role.SUMMARY)
 
     return Derived(value, working)
+
+
+def _is_edge(case: SolvedCase[sp.Basic], general: SolvedCase[sp.Basic]) -> bool:
+    """Whether a case fixes some symbols, at which the general case's formula gives its value."""
+    if not case.values or general.values or sp.Tuple(case.result, general.result).has(sp.Set):
+        return False
+    pairs = zip(components_of(case.result), components_of(general.result), strict=True)
+    gaps = ((own - formula).xreplace(case.values) for own, formula in pairs)
+    return all(not gap.has(sp.nan, sp.zoo) and factored_fraction(gap) == 0 for gap in gaps)
+
+
+def _steps_by_cases(
+    cases: Sequence[Sequence[sp.Basic]], parts: Sequence[Derived[None]], edges: Sequence[bool], notation: Notation
+) -> Iterator[Step | Derived[Any]]:
+    """The working of each case under its conditions. Those that are `edges` of the first need only a reason."""
+    monotone = [
+        place
+        for place, part in enumerate(parts)
+        if edges[place] and cases[place] and part.steps[-1].role is Role.MONOTONE and len(notation.arguments) == 1
+    ]
+    for place, (conditions, part) in enumerate(zip(cases, parts, strict=True)):
+        condition = notation.show(all_of(conditions))
+        if conditions and edges[place]:
+            if place not in monotone:
+                yield from (step("maximum.edge", condition=condition), part.steps[-1])
+            continue
+        if conditions:
+            yield step("maximum.first_case" if place == 0 and parts[1:] else "maximum.case", condition=condition)
+        yield part
+        # A step is printed only once, which would leave this case with no conclusion.
+        if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
+            yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
+        if place == 0 and monotone:
+            ends = any_of(all_of(cases[edge]) for edge in monotone)
+            yield step("maximum.monotone_edge", condition=notation.show(ends), function=notation.function)
 
 
 def _unsolved_reason(cases: Sequence[SolvedCase[Any]]) -> Unsolved | None:

@@ -34,6 +34,7 @@ from symprob.families.distribution import Family
 from symprob.families.vectors import Vector
 from symprob.model.integer_data import IntegerData
 from symprob.model.likelihood import Likelihood, formula_likelihood
+from symprob.model.likelihood_factors import class_probability
 from symprob.model.likelihood_steps import likelihood_name, observation_law_steps, written_likelihood
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic, statistic_definitions
@@ -173,12 +174,14 @@ def likelihood_steps(
     if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
         (sample,) = problem.samples
         general = _general_product(sample, notation)
-        yield from observation_law_steps(sample)
+        yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
+        yield from _class_steps(sample, ranges)
         first = [general or written_likelihood(sample)]
     yield from statistics_steps(likelihood.statistics)
     if identities := [each.identity for each in likelihood.statistics if each.identity]:
         yield step("estimation.squares", *identities)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
+    needed = [condition for condition in needed if condition.has(*unknowns) or condition is sp.false]
     if needed:
         yield step("estimation.support", listed(write_bounds(needed, unknowns, notation)))
     formula = write_likelihood(likelihood, notation, short=has_short_data(problem))
@@ -197,6 +200,23 @@ def likelihood_steps(
         yield step("estimation.shared", hidden=listed(shared))
     if (constant := _constant_name("C", likelihood)) in formula.walk():
         yield step("estimation.constant", constant=constant, detail=True)
+
+
+def _class_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
+    """The probability of each class or censored value, from the distribution function or the masses."""
+    law, x = sample.variable.law, sp.Symbol(sample.letters[0], real=True)
+    events = [event for event, count in sample.censored if count != 0]
+    if not (events and isinstance(law, Family)):
+        return
+    lines = [
+        chain(applied("P", event), class_probability(law, event, ranges)[0]) for event in events[:MOST_TERMS_SHOWN]
+    ]
+    if law.discrete:
+        yield from observation_law_steps(sample)
+        yield step("data.class_masses", *lines)
+    elif (below := law.cdf(x)) is not None:
+        formula = relation(applied("F", x), "=", ranges.assuming(law.support(x)).refined(below))
+        yield step("data.class_probabilities", *lines, formula=formula)
 
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:

@@ -28,13 +28,14 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.solver import without_evidence
 from symprob.model.likelihood_factors import density_on_support
-from symprob.model.moment_questions import MeanOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.row_law import RowLaw
 from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
 from symprob.model.sample_sums import SampleSums, sums_of_data
-from symprob.model.samples import Sample
+from symprob.model.samples import Counts, Sample
+from symprob.model.summaries import Summary, Unrecorded, summary_of
 from symprob.model.variables import Variable
 from symprob.thresholds.estimation import HIGHEST_MOMENT
 
@@ -49,7 +50,10 @@ class _PooledSample:
 
 @dataclass(frozen=True, eq=False)
 class _Moment:
-    """A population moment: the mean of the product of the components in `places`, finite where `condition` holds."""
+    """A population moment: the mean of the product of the components in `places`, finite where `condition` holds.
+
+    If it `is_central`, its `mean` and its `formula` are those of the product of their deviations from their means.
+    """
 
     pool: _PooledSample
     places: tuple[int, ...]
@@ -57,6 +61,7 @@ class _Moment:
     mean: Derived[sp.Expr]
     formula: sp.Expr
     condition: sp.Basic
+    is_central: bool = False
 
 
 def _pooled_samples(fit: EstimationProblem) -> list[_PooledSample]:
@@ -84,7 +89,7 @@ def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
     xs = tuple(sp.Dummy(letter, real=True) for letter in first.letters)
     draws = tuple(sample.variable for sample in (samples if any(s.variable.law != law for s in samples) else [first]))
     if all(sample.size is None for sample in samples):
-        counts = [entry for sample in samples for entry in sample.counts] if samples[1:] else first.counts
+        counts = _joined_counts(samples, xs) if samples[1:] else first.counts
         return _PooledSample(draws, sums_of_data(xs, sp.Add(*(sample.total for sample in samples)), fit.ranges, counts))
     if samples[1:]:
         raise Unsolved("estimation.no_moments")
@@ -98,6 +103,17 @@ def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
     return _PooledSample(
         draws, GeneralSampleSums(xs, first.size, fit.ranges.assuming(support), first, frozenset(fit.unknowns))
     )
+
+
+def _joined_counts(samples: Sequence[Sample], xs: tuple[sp.Symbol, ...]) -> Counts:
+    """The values of all the samples or, if one is known only by a summary, the summary of them all."""
+    if not any(isinstance(sample.counts, Summary) for sample in samples):
+        return [entry for sample in samples for entry in sample.counts]
+    parts = [sums_of_data(xs, sample.total, Assumptions(), sample.counts) for sample in samples]
+    totals = {"sum": sp.Add(*(part.total(xs[0]) for part in parts))}
+    if not (squares := sp.Add(*(part.total(xs[0] ** 2) for part in parts))).has(Unrecorded):
+        totals["sum_squares"] = squares
+    return summary_of(sp.Add(*(part.size for part in parts)), totals)
 
 
 def _moments_of_order(pool: _PooledSample, order: int, fit: EstimationProblem) -> Iterator[_Moment]:
@@ -136,13 +152,23 @@ def _has_full_rank(moments: Sequence[_Moment], unknowns: Sequence[sp.Symbol]) ->
     return bool(jacobian.rank(iszerofunc=lambda entry: factored_fraction(entry) == 0) == len(moments))
 
 
-def _sample_moment(moment: _Moment, moments: Sequence[_Moment]) -> sp.Expr:
-    data, used = moment.pool.data, {other.places for other in moments if other.pool is moment.pool}
+def _about_means(moment: _Moment, moments: Sequence[_Moment], ranges: Assumptions) -> _Moment:
+    """A second moment as a variance or a covariance, if the means are matched too."""
+    means = {other.places: other.formula for other in moments if other.pool is moment.pool}
+    if len(moment.places) != 2 or moment.pool.draws[1:] or any((place,) not in means for place in moment.places):
+        return moment
+    first, second = (moment.pool.draws[0].siblings[place] for place in moment.places)
+    central = without_evidence(ranges).solve(VarianceOf(first) if first == second else CovarianceOf(first, second))
+    formula = central.value
+    if formula.has(sp.Piecewise):
+        formula = factored_fraction(moment.formula - sp.Mul(*(means[(place,)] for place in moment.places)))
+    return replace(moment, mean=central, formula=formula, is_central=True)
+
+
+def _sample_moment(moment: _Moment) -> sp.Expr:
+    data = moment.pool.data
     xs = [data.xs[place] for place in moment.places]
-    # With the means in use too, a second moment is best written through the deviations from them.
-    if len(xs) == 2 and all((place,) in used for place in moment.places):
-        return data.total(xs[0]) * data.total(xs[1]) / data.size**2 + data.centred_products(*xs) / data.size
-    return factored_fraction(data.total(sp.Mul(*xs)) / data.size)
+    return factored_fraction((data.centred_products(*xs) if moment.is_central else data.total(sp.Mul(*xs))) / data.size)
 
 
 def method_of_moments(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
@@ -161,8 +187,9 @@ def match_moments(
     if fit.constraints:
         raise Unsolved("estimation.tied", equation=fit.constraints[0])
     pools = _pooled_samples(fit)
-    moments = _lowest_moments(fit, pools)
-    sampled = {moment: _sample_moment(moment, moments) for moment in moments}
+    lowest = _lowest_moments(fit, pools)
+    moments = [_about_means(moment, lowest, fit.ranges) for moment in lowest]
+    sampled = {moment: _sample_moment(moment) for moment in moments}
     statistics = [
         statistic
         for pool in pools
@@ -179,9 +206,11 @@ def match_moments(
             fixed = (part for part in conjuncts(moment.condition) if not part.has(*fit.unknowns))
             if not holds(substituted(all_of(fixed), values), ranges):
                 return no_maximum(sp.nan, "estimation.infinite_moment", moment=applied("E", moment.quantity))
-        gaps = [(moment.formula - sampled[moment]).xreplace(values) for moment in moments]
+        equations = [(moment.formula.xreplace(values), sampled[moment].xreplace(values)) for moment in moments]
+        gaps = [formula - value for formula, value in equations]
         if roots := solve_in_domain(gaps, fit.unknowns, [substituted(c, values) for c in domain], ranges):
-            return Maximum(tuple(Peak(root.values) for root in roots), working=lambda: _solution_steps(roots, notation))
+            peaks = tuple(Peak(root.values) for root in roots)
+            return Maximum(peaks, working=lambda: _solution_steps(roots, equations, notation))
         if is_mle and not _is_degenerate(pools[0].data, values):
             raise Unsolved("estimation.no_moments")
         # An unknown that is itself a moment, and may take any value, has its estimate whatever the others do.
@@ -190,8 +219,8 @@ def match_moments(
         return replace(no_maximum(sp.nan, "estimation.no_root", equations=listed(lines)), settled=settled)
 
     given, observed = known.without(*fit.unknowns), data.summaries(statistics) if data else None
-    formula = estimate_by_cases(find, fit.targets, given, notation, "estimation.substituted", observed)
-    found = stated_estimate(formula, fit.targets, statistics, notation, data)
+    formula = estimate_by_cases(find, fit.targets, given, notation, "estimation.substituted", observed, by_algebra=True)
+    found = stated_estimate(formula, fit.targets, statistics, notation, data, by_moments=not is_mle)
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (moment.mean for moment in moments)
@@ -200,7 +229,8 @@ def match_moments(
         if unnamed := [moment for moment in moments if sampled[moment] not in named]:
             averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
             yield step("estimation.sample_moments", *averages)
-        yield from (step("estimation.equate", *lines), found)
+        is_centred = any(moment.is_central for moment in moments)
+        yield from (step("estimation.equate_centred" if is_centred else "estimation.equate", *lines), found)
 
     return Derived(found.value, working)
 
@@ -213,15 +243,35 @@ def _is_degenerate(data: SampleSums, values: Values) -> bool:
     return bool(factored_fraction(spreads.xreplace(values).det()) == 0)
 
 
-def _solution_steps(roots: Sequence[SystemSolution], notation: Notation) -> Iterator[Step]:
-    for x, (formula, gaps) in (stage for root in roots for stage in root.eliminated.items()):
-        left = (relation(notation.show(gap), "=", 0) for gap in gaps)
-        yield step("estimation.eliminated", *left, equation=relation(x, "=", notation.show(formula)))
-    yield step("estimation.solved", *(notation.estimates(root.values) for root in roots))
+def _solution_steps(
+    roots: Sequence[SystemSolution], equations: Sequence[tuple[sp.Expr, sp.Expr]], notation: Notation
+) -> Iterator[Step]:
+    """Each elimination that changes another equation, and the solutions."""
+    for root in roots:
+        left = list(equations)
+        for x, formula in root.eliminated.items():
+            changed = [(factored_fraction(side.xreplace({x: formula})), value) for side, value in left if side.has(x)]
+            changed = [(side, value) for side, value in changed if side.has(*root.values)]
+            left = [*changed, *((side, value) for side, value in left if not side.has(x))]
+            if lines := [relation(notation.show(side), "=", notation.show(value)) for side, value in changed]:
+                yield step("estimation.eliminated", *lines, equation=relation(x, "=", notation.show(formula)))
+    is_linear = all(_is_linear_fraction(side, [*roots[0].values]) for side, _ in equations)
+    rule = "estimation.solved" if is_linear else "estimation.solved_in_range"
+    yield step(rule, *(notation.estimates(root.values) for root in roots))
+
+
+def _is_linear_fraction(formula: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:
+    """Whether an equation with this side is linear once its denominator is cleared, so that no root is rejected."""
+    parts = sp.fraction(factored_fraction(formula))
+    return not any(part.diff(x).has(*unknowns) for part in parts for x in unknowns)
 
 
 def _written_average(moment: _Moment) -> Formula:
     data, places = moment.pool.data, moment.places
-    powers = {Name(data.xs[place].name, Name("i")): places.count(place) for place in places}
+
+    def written(letter: str) -> Formula:
+        return Name(letter, Name("i")) - Name(letter, accent="bar") if moment.is_central else Name(letter, Name("i"))
+
+    powers = {written(data.xs[place].name): places.count(place) for place in places}
     term = product(name if power == 1 else name**power for name, power in powers.items())
     return show(1 / data.size) * Operator("sum", term, Name("i"), show(1), show(data.size))

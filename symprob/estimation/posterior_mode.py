@@ -197,7 +197,8 @@ def _product_steps(
     """Bayes' rule, why the evidence can be dropped, and then the likelihood, the prior and their product."""
     symbols, data = notation.arguments, phrase("model.data")
     head, prior = applied(notation.function, *symbols), write_likelihood(joint.prior, notation)
-    domain = write_bounds([*ranges.about(*symbols), joint.prior.support, joint.likelihood.support], symbols, notation)
+    limits = conjuncts(all_of([joint.prior.support, joint.likelihood.support]))
+    domain = write_bounds([*ranges.about(*symbols), *(c for c in limits if c.has(*symbols))], symbols, notation)
     if problem.condition is sp.true and not problem.samples:
         yield from joint.working
         yield step("estimation.mode", chain(head, prior), domain=write_domain(domain, symbols))
@@ -218,5 +219,5 @@ def _product_steps(
     sides = [write_likelihood(joint.likelihood, notation, short=has_short_data(problem)), prior]
     factors = [part for side in sides for part in (side.factors if isinstance(side, Product) else [side])]
     whole = write_likelihood(joint.likelihood * joint.prior, notation, short=has_short_data(problem))
-    line = chain(head, whole if isinstance(whole, CaseList) else product(f for f in factors if f != show(1)))
+    line = chain(head, *([] if isinstance(whole, CaseList) else [product(f for f in factors if f != show(1))]), whole)
     yield step("estimation.posterior_product", line, domain=write_domain(domain, symbols))

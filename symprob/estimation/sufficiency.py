@@ -141,7 +141,7 @@ def _by_factorisation(
             for s, f in zip(samples, factored, strict=True)
             if f is not None
         )
-        likelihood, g, h = applied("L", *parameters), Name("g"), Name("h")
+        likelihood, g, h = applied("L", *parameters), applied("g", *letters, *parameters), Name("h")
         exponents = [coefficient * part for coefficient, part in natural.items()]
         kernel = _exponential([*sp.Add.make_args(sp.expand_mul(normaliser)), *exponents])
         within = [function("indicator", all_of(limits))] if limits else []
@@ -152,24 +152,25 @@ def _by_factorisation(
             relation(g, "=", product([kernel, *within])),
             relation(h, "=", sp.Mul(*free)),
             parameters=listed(parameters),
+            definitions=listed(relation(t, "=", problem.show(s)) for t, s in zip(letters, statistics, strict=True)),
         )
-        definitions = listed(relation(t, "=", problem.show(part)) for t, part in zip(letters, statistics, strict=True))
         lines = (chain(part, formula) for part, formula in zip(sums, formulas, strict=True) if formula not in letters)
-        yield step("estimators.through_statistic", *lines, definitions=definitions)
+        yield step("estimators.through_statistic", *lines)
 
     return Derived(sp.true, working)
 
 
 def _exponential(terms: Sequence[sp.Expr]) -> sp.Expr:
     """The exponential of a sum, with a power for each multiple of a logarithm."""
-    powers, rest = [], []
+    powers: dict[sp.Expr, sp.Expr] = {}
+    rest = []
     for term in terms:
         times, logarithm = term.as_independent(sp.log, as_Add=False)
         if isinstance(logarithm, sp.log):
-            powers.append(logarithm.args[0] ** times)
+            powers[logarithm.args[0]] = powers.get(logarithm.args[0], 0) + times
         else:
             rest.append(term)
-    return sp.Mul(*powers, sp.exp(sp.Add(*rest)))
+    return sp.Mul(*(base**times for base, times in powers.items()), sp.exp(sp.Add(*rest)))
 
 
 def _linear_total(sample: RandomSample, summand: sp.Expr) -> sp.Expr:

@@ -137,7 +137,7 @@ def patterns_in_sequences() -> list[Rule]:
 @cache
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
-    from symprob.inference.sequences import lengths, moments, orderings, parameters, symmetry
+    from symprob.inference.sequences import lengths, moments, orderings, parameters, polynomials, symmetry
 
     def of_copies(rule: Rule) -> Rule:
         return replace(rule, when=moments.has_only_independent_copies)
@@ -146,6 +146,7 @@ def moments_of_sequences() -> list[Rule]:
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(_MOMENTS, lengths.letter_for_long_length),
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
+        of_copies(Rule([MeanOf, VarianceOf], polynomials.moment_of_sample_mean)),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
@@ -154,11 +155,11 @@ def moments_of_sequences() -> list[Rule]:
         method(MeanOf, symmetry.mean_given_total, optional=True),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
-        Rule(_MOMENTS, moments.moment_in_power_sums, when=lambda problem, asked: moments.is_polynomial(asked)),
+        rewrite(_MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
         method(CovarianceOf, variance_rules.bilinearity),
-        of_copies(method(MeanOf, moments.infinite_even_moment, optional=True)),
-        method(MeanOf, moments.mean_of_polynomial),
-        of_copies(method(MeanOf, moments.mean_of_square)),
+        of_copies(method(MeanOf, polynomials.infinite_even_moment, optional=True)),
+        method(MeanOf, polynomials.mean_of_polynomial),
+        of_copies(method(MeanOf, polynomials.mean_of_square)),
         of_copies(method(MeanOf, moments.mean_of_product_of_terms)),
         of_copies(method(MeanOf, moments.mean_of_product_of_sums)),
         method(MeanOf, orderings.mean_by_orderings),

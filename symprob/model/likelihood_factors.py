@@ -146,7 +146,13 @@ def _interval_probability(law: Distribution, bounds: Iterable[Relational], range
         return _cdf_at(law, high, ranges) if low is None else _complement(_cdf_at(law, low, ranges))
     if law.discrete and low.is_Integer and high.is_Integer and high - low <= MOST_CONSECUTIVE_TERMS:
         return _mass_of_values(law, sp.Range(low + 1, high + 1), ranges)
-    return _cdf_at(law, high, ranges) - _cdf_at(law, low, ranges)
+    chance = _cdf_at(law, high, ranges) - _cdf_at(law, low, ranges)
+    if chance.is_Add and len(chance.args) == 2:
+        lower, upper = sorted(chance.args, key=lambda term: term.could_extract_minus_sign())
+        if isinstance(lower, sp.exp) and isinstance(-upper, sp.exp):
+            # Factored, the classes of equal width share a base.
+            return lower * (1 - sp.exp((-upper).exp - lower.exp))
+    return chance
 
 
 def _complement(chance: sp.Expr) -> sp.Expr:

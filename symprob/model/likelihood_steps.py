@@ -39,17 +39,21 @@ _NO_NAMES: Names = {}
 MARGINAL_LIKELIHOOD = applied("m", phrase("model.data"))
 
 
-def observation_law_steps(sample: Sample, names: Names = _NO_NAMES) -> list[Step]:
-    """One observation's density or mass, if the model only names it, and the summaries of the data that it needs."""
+def observation_law_steps(sample: Sample, names: Names = _NO_NAMES, *, kernel: bool = False) -> list[Step]:
+    """One observation's density or mass, if the model only names it, and the summaries that the likelihood needs.
+
+    Its `kernel` may need fewer.
+    """
     law, x = sample.variable.law, sp.Symbol(sample.variable.stem.lower(), real=True)
     if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
     formula = relation(_written_factor(sample, x, names), "=", _written_density(law, x, names))
-    return [step(rule, with_condition(formula, _written_support(law, x))), *_summary_steps(sample, law, x, names)]
+    summaries = _summary_steps(sample, law, x, names, kernel)
+    return [step(rule, with_condition(formula, _written_support(law, x))), *summaries]
 
 
-def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names) -> Iterator[Step]:
+def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kernel: bool) -> Iterator[Step]:
     """The sufficient statistics of numerical data: the mean and spread if normal, or the total if that is enough."""
     symbols = law.free_symbols
     if sample.censored or sample.free_symbols or isinstance(sample.counts, IntegerData) or sample.total == 1:
@@ -71,11 +75,12 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names) -> I
         mean, shown = Name(x.name, accent="bar"), Value(centre, names)
         spread = over_sample((term - mean) ** 2)
         identity = relation(over_sample((term - shown) ** 2), "=", spread + show(size) * (mean - shown) ** 2)
-        lines = (
-            chain(mean, quotient(data.total(x), size), data.total(x) / size),
-            chain(spread, data.centred_products(x, x)),
-        )
-        yield step("likelihood.mean_and_spread", *lines, identity=identity)
+        divided = [] if isinstance(sample.counts, Summary) else [quotient(data.total(x), size)]
+        average = chain(mean, *divided, data.total(x) / size)
+        if kernel and not law.sigma.free_symbols:
+            yield step("likelihood.mean_alone", average, identity=identity, centre=shown)
+            return
+        yield step("likelihood.mean_and_spread", average, chain(spread, data.centred_products(x, x)), identity=identity)
         if isinstance(unrecorded := data.centred_products(x, x), Unrecorded):
             yield step("summaries.unrecorded", statistic=unrecorded)
     elif isinstance(law, Poisson | Exponential | Geometric):

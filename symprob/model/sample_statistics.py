@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
+from symprob.derivation.formula import Power as WrittenPower
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, remainder
@@ -58,12 +59,14 @@ def expand_statistics(expression: sp.Basic, statistics: Iterable[Statistic]) -> 
 
 
 def statistic_names(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
-    """How the statistics are shown, and their exponentials if those are products."""
+    """How the statistics are shown, with their exponentials if those are products, and the roots of variances."""
     names = {}
     for statistic in statistics:
         names[statistic.symbol] = statistic.written
         if statistic.product is not None:
             names[sp.exp(statistic.symbol)] = statistic.product
+        if isinstance(statistic.written, WrittenPower):
+            names[sp.sqrt(statistic.symbol)] = statistic.written.base
     return names
 
 
@@ -181,7 +184,7 @@ class GeneralSampleSums(SampleSums):
         )
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
-            variance = self._statistic_symbol("V", plain, name, definition, nonnegative=True)
+            variance = self._statistic_symbol("s2", plain, name, definition, nonnegative=True)
             taken = {symbol.name for symbol in (*self.sample.variable.law.free_symbols, *self.xs)}
             c = sp.Symbol(next((letter for letter in "atu" if letter not in taken), "a0"))
             mean, size = Value(self.total(first) / self.size, statistic_names(self.found.values())), show(self.size)

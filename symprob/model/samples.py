@@ -13,7 +13,7 @@ from symprob.errors import Invalid
 from symprob.exact.logic import compare, substituted
 from symprob.exact.numbers import exact
 from symprob.families.discrete import Bernoulli
-from symprob.families.distribution import expression_of
+from symprob.families.distribution import Family, expression_of
 from symprob.model.grouped_counts import GroupedClass
 from symprob.model.integer_data import IntegerData, as_integer_data
 from symprob.model.row_law import RowLaw
@@ -231,7 +231,10 @@ def _summarised(general: Sample, stated: Mapping[str, Any]) -> Sample:
     variable = general.variable
     if variable.law.dimension > 1 or variable.labels:
         raise Invalid("summaries.of_numbers", variable=variable.point)
-    summary, written = summary_of(general.size, stated), written_summary(general.letters[0], general.size, stated)
+    ends = [-sp.oo, sp.oo]
+    if isinstance(variable.law, Family):
+        ends = [own if own.is_number else end for own, end in zip(variable.law.bounds(), ends, strict=True)]
+    summary, written = summary_of(general.size, stated, ends), written_summary(general.letters[0], general.size, stated)
     if isinstance(variable.law, Bernoulli) and summary.total is not None:
         counts = {1: summary.total, 0: summary.size - summary.total}
         return replace(sample_of(variable, counts, lambda value: value), written=written)

@@ -112,6 +112,13 @@ class Aggregate(sp.Expr):
 class SumOfTerms(Aggregate):
     operator = "sum"
 
+    @property
+    def is_sample_total(self) -> bool:
+        """Whether it adds up all the terms of independent copies, so that over its size it is their mean."""
+        term = self.body
+        is_plain = isinstance(term, SequenceTerm) and term.index == self.index and isinstance(term.copies, Copies)
+        return bool(is_plain and (self.low, self.high) == (1, term.copies.length))
+
     @classmethod
     def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr:
         if body.is_polynomial(index) and not any(choice.has(index) for choice in body.atoms(Choice)):

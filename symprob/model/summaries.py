@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, relation, show
 from symprob.errors import Invalid
+from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare, substituted
 from symprob.families.distribution import expression_of, is_real_term
 
@@ -70,8 +71,8 @@ class Summary(Sequence[tuple[sp.Basic, sp.Expr]]):
         return Summary(**{name: substituted(part, values) for name, part in self.parts.items()})
 
 
-def summary_of(size: sp.Expr, stated: Mapping[str, Any]) -> Summary:
-    """The summary that these of the `SUMMARIES` give, with what follows from them."""
+def summary_of(size: sp.Expr, stated: Mapping[str, Any], ends: Sequence[sp.Expr] = (-sp.oo, sp.oo)) -> Summary:
+    """The summary that these of the `SUMMARIES` give of values between the `ends`, with what follows from them."""
     given = {name: expression_of(value) for name, value in stated.items()}
     for name, value in given.items():
         may_be_negative = name not in ("sd", "variance", "sum_squares")
@@ -85,7 +86,7 @@ def summary_of(size: sp.Expr, stated: Mapping[str, Any]) -> Summary:
         spread = _agreed(spread, None if squares is None else squares - total**2 / size)
         squares = None if spread is None else spread + total**2 / size
     summary = Summary(size, total, squares, spread, given.get("min"), given.get("max"))
-    if not _is_possible(summary):
+    if not _is_possible(summary, *ends):
         raise Invalid("summaries.inconsistent")
     return summary
 
@@ -96,11 +97,25 @@ def _agreed(first: sp.Expr | None, second: sp.Expr | None) -> sp.Expr | None:
     return second if first is None else first
 
 
-def _is_possible(summary: Summary) -> bool:
-    mean = None if summary.total is None else summary.total / summary.size
-    places = [place for place in (summary.least, mean, summary.greatest) if place is not None]
-    conditions = [compare(low, "<=", high) for low, high in pairwise(places)]
-    return sp.false not in (*conditions, compare(summary.spread or 0, ">=", 0))
+def _is_possible(summary: Summary, lowest: sp.Expr, highest: sp.Expr) -> bool:
+    """Whether the summaries meet the inequalities that hold of any values between these ends."""
+    size, least, greatest, spread = summary.size, summary.least, summary.greatest, summary.spread
+    mean = None if summary.total is None else summary.total / size
+    pairs = [*pairwise(place for place in (least, mean, greatest) if place is not None), (0, spread or 0)]
+    if mean is not None:
+        below = mean - (lowest if least is None else least)
+        above = (highest if greatest is None else greatest) - mean
+        # The other values must balance an extreme, which also adds to the spread (Samuelson's inequality).
+        for extreme, gap, room in ((least, below, above), (greatest, above, below)):
+            if extreme is not None and not is_infinite(room):
+                pairs.append((gap, (size - 1) * room))
+            if extreme is not None and spread is not None:
+                pairs.append((size * gap**2, (size - 1) * spread))
+            if spread is not None and not is_infinite(gap):
+                pairs.append((spread, size * (size - 1) * gap**2))
+        if None not in (least, greatest, spread):
+            pairs.append((spread, size * below * above))
+    return all(compare(low, "<=", high) is not sp.false for low, high in pairs)
 
 
 def written_summary(letter: str, size: sp.Expr, stated: Mapping[str, Any]) -> Formula:

@@ -49,9 +49,11 @@ class Notation:
         return total(abridged(map(self._term, terms), MOST_TERMS_SHOWN))
 
     def _term(self, term: Any) -> Formula:
-        """A term with its logarithm last, as in t ln θ."""
-        logs = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.log)] if isinstance(term, sp.Expr) else []
-        if len(logs) != 1 or not logs[0].has(*self.arguments) or (coefficient := term / logs[0]).is_Integer:
+        """A term with its logarithm or its sum over the sample last, as in t ln θ and (θ − 1)Σ ln xᵢ."""
+        factors = sp.Mul.make_args(term) if isinstance(term, sp.Expr) else ()
+        logs = [factor for factor in factors if isinstance(factor, sp.log) and factor.has(*self.arguments)]
+        logs = logs or [factor for factor in factors if sp.exp(factor) in self.names and (term / factor).is_Add]
+        if len(logs) != 1 or (coefficient := term / logs[0]).is_Integer:
             return self.show(term)
         if coefficient.as_coeff_Mul()[0] < 0:
             return -(self.show(-coefficient) * self.show(logs[0]))
@@ -80,7 +82,15 @@ class Notation:
         """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
         if is_number(value) and value.has(ImplicitRoot, sp.CRootOf):
             return relation(head, "approx", Numeral(decimal(value, 6), rounded=True))
-        return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(value))
+        return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(divided_out(value)))
+
+
+def divided_out(value: sp.Basic) -> sp.Basic:
+    """A quotient whose one statistic stands above and below the bar, with it named once: −1 − n/S."""
+    top, bottom = sp.fraction(value) if value.is_Mul else (value, sp.S.One)
+    if isinstance(bottom, sp.Dummy) and top.has(bottom) and top.is_polynomial(bottom) and sp.degree(top, bottom) == 1:
+        return sp.expand_mul(value)
+    return value
 
 
 @dataclass(frozen=True)

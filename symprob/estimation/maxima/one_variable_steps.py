@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Numeral, applied, listed, phrase, product, quotient, relation, show
-from symprob.derivation.steps import Grid, Step, chain, grid, step
+from symprob.derivation.steps import Grid, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.monotone_intervals import MonotoneSegment
 from symprob.estimation.maxima.objective import Notation, Objective, Peak
@@ -75,6 +75,7 @@ def _as_fraction(
     core = sp.Mul(*vanishing)
     if constant < 0 and vanishing and vanishing[-1].is_Add:
         constant, vanishing[-1] = -constant, -vanishing[-1]
+    vanishing = [_collected(factor, x) for factor in vanishing]
     top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
     bottom = below if constant.q == 1 else [constant.q, *below]
     if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
@@ -82,6 +83,11 @@ def _as_fraction(
     fraction = product(map(notation.show, top))
     fraction = quotient(fraction, product(map(notation.show, bottom))) if bottom else fraction
     return [-fraction if constant < 0 else fraction], core
+
+
+def _collected(factor: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """A factor with the terms in each power of the unknown joined, if several hold it."""
+    return sp.collect(factor, x) if sum(term.has(x) for term in sp.Add.make_args(factor)) > 2 else factor
 
 
 def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:
@@ -102,7 +108,10 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     slope = derivative(formula, x)
     termwise = slope_terms(objective.terms if formula == objective.log else sp.Add.make_args(formula), x, notation)
     fraction, core = ([], slope) if stretch[0].concave_in else _as_fraction(slope, x, inside, notation)
-    fraction = [] if slope.is_polynomial(x) and not whole else fraction
+    is_linear = core.is_polynomial(x) and sp.degree(core, x) == 1
+    # The sign of a/x + b is as plain as that of the fraction.
+    has_one_term = is_linear and slope.is_Add and sum(term.has(x) for term in slope.args) == 1
+    fraction = [] if (slope.is_polynomial(x) and not whole) or has_one_term else fraction
     line, interval = chain(notation.slope(x), termwise, *fraction), _interval(low, high, notation)
     if not whole:
         yield step("maximum.derivative_on", line, interval=interval)
@@ -121,6 +130,10 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
         rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
         yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
         return
+    is_monotone = bool(fraction) and inside.sign(derivative(core, x)) in (1, -1)
+    if is_monotone and not sp.Tuple(*roots).has(ImplicitRoot, sp.CRootOf):
+        yield step("maximum.factor_zero", found, equation=relation(notation.show(core), "=", 0))
+        return
     yield step("maximum.stationary_equation", relation(termwise, "=", 0))
     if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):
         yield step("maximum.cleared", relation(notation.show(core), "=", 0))
@@ -128,12 +141,12 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
         yield step("maximum.concave_root", found, function=notation.head, coordinate=coordinate, interval=interval)
     elif len(roots) > 1:
         yield step("maximum.roots", found, interval=interval)
+    elif is_monotone:
+        yield step("maximum.monotone_root", found, factor=notation.show(core), interval=interval)
     elif curvature := _negative_curvature(formula, x, inside, notation):
         second = applied(replace(notation.logarithm, accent="double_prime"), x)
         yield step("maximum.curvature", relation(second, "=", curvature, "<", 0), interval=interval)
         yield step("maximum.falling_root", found, slope=notation.slope(x))
-    elif fraction and inside.sign(derivative(core, x)) in (1, -1):
-        yield step("maximum.monotone_root", found, factor=notation.show(core), interval=interval)
     else:
         yield step("maximum.sturm_root" if core.is_polynomial(x) else "maximum.one_root", found, interval=interval)
 
@@ -181,7 +194,8 @@ def real_maximum_steps(
             yield step("maximum.peak", result, **words)
     elif len(formulas) == 1 and len(set(signs)) == 1:
         rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
-        yield step(rule, result, interval=_interval(found[0].low, found[-1].high, notation), **words)
+        role = Role.MONOTONE if signs[0] else Role.WORKING
+        yield step(rule, result, role=role, interval=_interval(found[0].low, found[-1].high, notation), **words)
     else:
         if stretches:
             yield step("maximum.trends", sign_table(stretches, x, notation), **words)

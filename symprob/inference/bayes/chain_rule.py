@@ -77,6 +77,9 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
                 yield found[0].total
                 constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
                 links = [product([constant, found[0].total.value])]
+                if not belief.is_case:
+                    prior_head = applied(Name("pi"), *map(belief.show, start.variables))
+                    yield step("bayes.whole_prior", chain(prior_head, belief.show(prior)))
             if belief.is_case:
                 yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
             else:

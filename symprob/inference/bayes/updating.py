@@ -120,7 +120,7 @@ def _likelihood_steps(
     parameters = tuple(variables_in(data.kernel, data.reach) or data.parameters)
     kernel, factors = constant_and_kernel(data.kernel, parameters)[1], []
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
-        yield from observation_law_steps(problem.samples[0], belief.names)
+        yield from observation_law_steps(problem.samples[0], belief.names, kernel=True)
         factors = ["=", written_likelihood(problem.samples[0], belief.names)]
     elif data.single and isinstance(law := data.single[0], Family) and isinstance(data.events, sp.Eq):
         given, point = listed(map(belief.show, parameters)), data.single[1]

@@ -89,6 +89,10 @@ def linearity_step(
     constants = [None] * (len(weights) - len(moments))
     formula = written_combination(weights, [*(name for name, _ in moments), *constants])
     numbers = written_combination(weights, [*(number for _, number in moments), *constants])
+    if len(moments) > 2 and len(set(weights)) == len({number for _, number in moments}) == 1 and not constants:
+        # Like terms are counted, as in a sample's mean and variance.
+        formula = written_combination(weights[:1], [total(abridged(name for name, _ in moments))])
+        numbers = written_combination(weights[:1], [show(len(moments)) * moments[0][1]])
     return step(rule, chain(head, formula, *([numbers] if is_finite_throughout(value) else []), value))
 
 

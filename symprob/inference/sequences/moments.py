@@ -4,9 +4,7 @@ The joint cumulant of several sums is the sum of those of their summands, and it
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
 from math import factorial
 from typing import Any
@@ -16,18 +14,17 @@ from sympy.utilities.iterables import multiset_partitions
 
 from symprob.derivation.formula import Formula, Operator, Value, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Undefined, Unsolved
+from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.tidy import tidy
-from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
-from symprob.inference.sequences.power_sums import in_power_sums, products_in, sum_of_constants, with_range
+from symprob.inference.sequences.power_sums import sum_of_constants, with_range
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, ProductOfTerms, SequenceTerm, SumOfTerms, outermost, sequences_in
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_SUMS_MULTIPLIED
 
@@ -44,7 +41,8 @@ class _Sum:
     span: int
 
 
-def _as_sum(factor: sp.Expr) -> _Sum | None:
+def as_sum(factor: sp.Expr) -> _Sum | None:
+    """A sum or a function of a few neighbouring terms, as a sum whose summand starts at the index."""
     if isinstance(factor, SumOfTerms):
         summand, low, high = factor.at(_INDEX), factor.low, factor.high
     else:
@@ -67,7 +65,7 @@ def _factors_as_sums(monomial: sp.Expr) -> list[_Sum] | None:
     for factor in sp.Mul.make_args(monomial):
         base, power = factor.as_base_exp()
         repeated = isinstance(base, SumOfTerms) and power.is_Integer and power.p > 0
-        if (found := _as_sum(base if repeated else factor)) is None:
+        if (found := as_sum(base if repeated else factor)) is None:
             return None
         sums += [found] * (int(power) if repeated else 1)
     return sums if len(sums) <= MOST_SUMS_MULTIPLIED else None
@@ -124,7 +122,7 @@ class _FirstTerms:
 
 def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """The mean or variance of a sum or a term, or the covariance of two, as a sum over the summands that overlap."""
-    read = [_as_sum(target) if isinstance(target, SumOfTerms | SequenceTerm) else None for target in question.targets]
+    read = [as_sum(target) if isinstance(target, SumOfTerms | SequenceTerm) else None for target in question.targets]
     sums = [part for part in read if part] * (2 if isinstance(question, VarianceOf) else 1)
     if None in read:
         return None
@@ -147,7 +145,7 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     totals = [
         sum_of_constants(v, _INDEX, low, high, problem.ranges) for v, (_, low, high) in zip(values, rows, strict=True)
     ]
-    value = values[0] if values in ([sp.oo], [-sp.oo]) else _tidied(sp.Add(*totals), problem)
+    value = values[0] if values in ([sp.oo], [-sp.oo]) else tidied(sp.Add(*totals), problem)
 
     def written(parts: Sequence[Any]) -> Formula:
         return total(
@@ -181,38 +179,11 @@ def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Fo
     return show(part) if low == high else show(high - low + 1) * part
 
 
-def _tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
+def tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
+    """A moment in its factored form."""
     if isinstance(value, sp.Mul) and value.has(sp.Piecewise, sp.oo):
         return problem.ranges.refined(sp.piecewise_fold(value))
     return tidy(sp.factor(value) if value.is_rational_function() else value, problem.ranges)
-
-
-def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """An even power of aT + b has an infinite mean if the sum T has no finite variance."""
-    base, power = quantity.as_base_exp()
-    sums = list(outermost(base))
-    if not (power.is_Integer and power.p > 0 and power.p % 2 == 0 and len(sums) == 1):
-        return None
-    (summed,), letter = sums, sp.Dummy()
-    slope = base.xreplace({summed: letter}).diff(letter)
-    if not isinstance(summed, SumOfTerms) or not _as_sum(summed) or slope.has(letter):
-        return None
-    if 0 in problem.ranges.signs(slope):
-        return None
-    with suppress(Undefined):
-        if problem.solve(VarianceOf(summed)).value is not sp.oo:
-            return None
-    line = chain(problem.head("E", quantity), sp.oo)
-    return Derived(sp.oo, lambda: [step("sequences.no_finite_variance", line, total=problem.show(summed))])
-
-
-def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """E(T²) = Var(T) + E(T)² for a sum T whose mean is finite."""
-    if not (quantity.is_Pow and quantity.exp == 2 and isinstance(quantity.base, SumOfTerms) and _as_sum(quantity.base)):
-        return None
-    if not is_finite_throughout(problem.solve(MeanOf(quantity.base)).value):
-        return None
-    return mean_of_product(problem, quantity.base, quantity.base, partial(_tidied, problem=problem))
 
 
 def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -220,7 +191,7 @@ def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     node, power = quantity.as_base_exp()
     if not (isinstance(node, ProductOfTerms) and power.is_Integer):
         return None
-    factor = _as_sum(SumOfTerms(node.body**power, *node.args[1:]))
+    factor = as_sum(SumOfTerms(node.body**power, *node.args[1:]))
     if factor is None or factor.span:
         return None
     first_terms = _FirstTerms(problem, [factor])
@@ -266,7 +237,7 @@ def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.E
     general = sp.Add(*(sp.Mul(*(cumulant(tuple(block)) for block in blocks)) for blocks in _partitions(sums)))
     general = sp.collect(sp.expand(general), list(letters.values()), sp.factor, exact=False)
     numbers = {letter: first_terms.answers[asked].value for asked, letter in letters.items()}
-    value = _tidied(sp.expand(general.xreplace(numbers)), problem)
+    value = tidied(sp.expand(general.xreplace(numbers)), problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
         used = {letter: asked for asked, letter in letters.items() if general.has(letter)}
@@ -280,49 +251,3 @@ def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.E
 def _partitions(items: Sequence[Any]) -> Iterator[list[list[Any]]]:
     for blocks in multiset_partitions(list(range(len(items)))):
         yield [[items[place] for place in block] for block in blocks]
-
-
-def moment_in_power_sums(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """A moment of a quantity in which one aggregate stands inside another, once the inner one is taken out."""
-    simpler = question.with_parts([in_power_sums(target, problem.ranges, fully=False) for target in question.targets])
-    if simpler == question:
-        return None
-    found = problem.solve(simpler)
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        changed = [(old, new) for old, new in zip(question.targets, simpler.targets, strict=True) if old != new]
-        yield step("sequences.power_sums", *(chain(problem.show(old), problem.show(new)) for old, new in changed))
-        yield from (found, step("rules.therefore", chain(question.head(problem), found.value)))
-
-    return Derived(found.value, working)
-
-
-def mean_of_polynomial(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean term by term, once the quantity is multiplied out. Each term must have a finite mean."""
-    terms = products_in(quantity)
-    if terms == {quantity: 1} or any(variables_in(coefficient) for coefficient in terms.values()):
-        return None
-    weights = mean_weights(terms)
-    try:
-        means = {asked: problem.solve(asked) for asked in weights if asked}
-    except Undefined:
-        if len(terms.keys() - {1}) == 1:
-            raise
-        # The whole may have a mean though a part has none.
-        raise Unsolved("sequences.infinite_moment") from None
-    if len(means) > 1 and not all(is_finite_throughout(mean.value) for mean in means.values()):
-        raise Unsolved("sequences.infinite_moment")
-    return sum_of_moments(
-        problem, "rules.linearity", MeanOf(quantity), weights, means, partial(_tidied, problem=problem)
-    )
-
-
-def is_polynomial(question: Question[Any]) -> bool:
-    """Whether the targets are polynomials in their sums and terms."""
-    letters = {
-        node: sp.Dummy()
-        for node in outermost(sp.Tuple(*question.targets))
-        if isinstance(node, SumOfTerms | SequenceTerm)
-    }
-    masked = [target.xreplace(letters) for target in question.targets]
-    return all(part.is_polynomial(*letters.values()) and not sequences_in(part) for part in masked)

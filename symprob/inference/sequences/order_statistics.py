@@ -12,13 +12,18 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family, as_point
+from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.inference.order_statistics import OrderStatisticsAt
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
 from symprob.model.law_questions import CdfOf
 from symprob.model.sequence_terms import OrderStatistic
+
+# The minimum has its own letter, since a question often needs both extremes.
+_STEMS, _LEAST_STEMS = "YWM", "VUM"
 
 
 def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
@@ -33,6 +38,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     law = single.value
     if not isinstance(law, Family | Density | Mass) or law.discrete != discrete:
         return _extreme_of_table(block, single) if isinstance(law, Table) else None
+    if isinstance(law, Exponential) and len(block.nodes) == 1 and block.nodes[0].is_least:
+        return _least_of_exponentials(block, single)
     support = law.support(x)
     inside = block.about_terms.assuming(support)
     function = (
@@ -44,12 +51,14 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     ranks = eventual_order(problem, {node.rank for node in block.nodes})
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
-    points = [sp.Dummy(name, real=True) for name in ("x" if len(ranks) == 1 else "uvwz"[: len(ranks)])]
+    stems = _LEAST_STEMS if block.nodes[0].is_least and len(ranks) == 1 else _STEMS
+    letter = unused_letter(problem, block.parts, stems).lower()
+    points = [sp.Dummy(name, real=True) for name in ([letter] if len(ranks) == 1 else "uvwz"[: len(ranks)])]
     ordered = OrderStatisticsAt(size, ranks, points)
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
     formula = _with_powers_joined(ordered.density(height, below, x, factored=True), interior)
-    variables = block.new(Density(as_point(points), formula, region), "MYWV")
+    variables = block.new(Density(as_point(points), formula, region), stems)
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -59,17 +68,33 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
         yield from (single, function)
         yield step("sequences.each_term", chain(applied("f", x), height), chain(applied("F", x), below), region=support)
         if len(ranks) == 1 and (node.is_least or node.is_greatest):
-            general, known = (
-                _extreme_cdf(f, node) for f in (applied("F", *points), show(substituted(below, {x: points[0]})))
-            )
+            level = substituted(below, {x: points[0]})
+            general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(level)))
             rule = "sequences.maximum" if node.is_greatest else "sequences.minimum"
-            line = chain(applied(Name("F", listed(variables)), *points), general, known)
+            simplest = level**size if node.is_greatest else 1 - sp.factor(1 - level) ** size
+            line = chain(applied(Name("F", listed(variables)), *points), general, known, simplest)
             yield step(rule, line, name=names[0], point=points[0], region=region)
             yield step("sequences.differentiate", density)
         else:
             yield step("sequences.order_statistics", density, names=listed(names), region=region)
 
     return Derived(values, working)
+
+
+def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
+    (node,), rate = block.nodes, single.value.rate
+    (variable,) = block.new(Exponential.of(block.size * rate), _LEAST_STEMS)
+    y = sp.Dummy(variable.stem.lower(), positive=True)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        each = applied("P", relation(block.bodies[0], ">", y)) ** block.size
+        tails = show(sp.exp(-rate * y)) ** block.size, sp.exp(-block.size * rate * y)
+        line = chain(applied("P", relation(variable, ">", y)), each, *tails)
+        name = relation(variable, "=", block.problem.show(node))
+        yield from (single, step("sequences.minimum", line, name=name, point=y, region=relation(y, ">", 0)))
+        yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, variable))
+
+    return Derived({node: variable}, working)
 
 
 def _extreme_cdf(below: Formula, node: OrderStatistic) -> Formula:

@@ -15,7 +15,7 @@ from symprob.exact.logic import Choice, all_of, any_of, compare, negation, subst
 from symprob.families.copies import Copies
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
-from symprob.inference.sequences.moments import is_polynomial
+from symprob.inference.sequences.polynomials import is_polynomial
 from symprob.model.law_questions import EventQuestion, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem, support_interior

@@ -176,8 +176,9 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     term = SequenceTerm(sequences_in(node)[0], node.index)
     average = Name(x.stem, accent="bar")
     deviations = replace(SumOfTerms(term, *node.args[1:]).written, body=(show(term) - average) ** 2)
+    is_named = SumOfTerms(term, *node.args[1:]) / size in block.problem.names
     lines = (
-        distributed_as(block.problem, mean.law, mean, "=", average),
+        distributed_as(block.problem, mean.law, *([] if is_named else [mean, "="]), average),
         distributed_as(block.problem, squares.law, squares, "=", show(1 / sigma**2) * deviations),
     )
     return with_one_step(block, values, "sequences.normal_sample", *lines)

@@ -133,6 +133,7 @@ class Layout:
         after = []
         among_fractions = any(base.is_Rational and not base.is_Integer for base, _ in factors)
         exponentials_divide = any(is_negated(power) and base.has(sp.exp) for base, power in factors)
+        sums_divide = any(is_negated(power) and isinstance(base, sp.Sum) for base, power in factors)
         for base, power in factors:
             if is_negated(power) and base.is_Integer and among_fractions:
                 above.append(self._power(1 / base, -power))
@@ -140,7 +141,7 @@ class Layout:
                 after.append(self._power(base, power))
             elif is_negated(power) and base != sp.E:
                 below.append(self._power(base, -power))
-            elif isinstance(base, sp.Sum | sp.Product | sp.Integral | sp.Piecewise | Choice):
+            elif isinstance(base, sp.Sum | sp.Product | sp.Integral | sp.Piecewise | Choice) and not sums_divide:
                 after.append(self._power(base, power))
             else:
                 above.append(self._power(base, power))
@@ -155,6 +156,8 @@ class Layout:
             return self.of(base)
         if base == sp.E:
             return (f.applied if base in self.names else f.function)("exp", self.of(power, subtracted=True))
+        if power == sp.S.Half and base.is_Dummy and sp.sqrt(base) in self.names:
+            return self.names[sp.sqrt(base)]
         exponent = replace(self, decimals=False, working=False).of(power)
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 

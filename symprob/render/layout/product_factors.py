@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.exact.constants import is_negative
+from symprob.model.sequence_terms import SumOfTerms
 from symprob.render.layout.term_order import SampleMeanSymbol, factor_place, has_unevaluated, is_negated
 
 Factors = list[tuple[sp.Expr, sp.Expr]]
@@ -65,14 +66,23 @@ def _is_complement(value: sp.Expr) -> bool:
 def _with_means(factors: Factors) -> Factors:
     """The factors with a sample's total over its size as its mean."""
     for base, power in factors:
-        if isinstance(base, sp.Sum) and base.function.is_Indexed and len(base.limits) == 1 and power.is_Integer:
-            index, first, size = base.limits[0]
-            sizes = [factor for factor in factors if factor[0] == size and is_negative(factor[1] * power)]
-            if base.function.indices == (index,) and first == 1 and sizes:
+        if power.is_Integer and (sample := _whole_sample(base)):
+            letter, size = sample
+            if sizes := [factor for factor in factors if factor[0] == size and is_negative(factor[1] * power)]:
                 rest = [factor for factor in factors if factor not in (sizes[0], (base, power))]
                 left = [(size, sizes[0][1] + power)] if sizes[0][1] + power != 0 else []
-                return _with_means([*rest, *left, (SampleMeanSymbol(base.function.base), power)])
+                return _with_means([*rest, *left, (SampleMeanSymbol(letter), power)])
     return factors
+
+
+def _whole_sample(total: sp.Expr) -> tuple[sp.IndexedBase, sp.Expr] | None:
+    """The letter and the size of a sample, observed or random, if this is the sum of all its terms."""
+    if isinstance(total, SumOfTerms) and total.is_sample_total:
+        return sp.IndexedBase(total.body.sequence.stem), total.size
+    if isinstance(total, sp.Sum) and total.function.is_Indexed and len(total.limits) == 1:
+        index, first, size = total.limits[0]
+        return (total.function.base, size) if total.function.indices == (index,) and first == 1 else None
+    return None
 
 
 def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:

@@ -13,6 +13,9 @@ from symprob.exact.digits import decimal
 
 Key = tuple[Any, ...]
 
+# Books write nλ and nμ, against the alphabet.
+_PLACES_AFTER_N = {"lambda": "n lambda", "mu": "n mu"}
+
 
 class SampleMeanSymbol(sp.Expr):
     """The mean of a general sample, given by its `IndexedBase`."""
@@ -101,6 +104,12 @@ def _node_count(value: sp.Basic) -> int:
     return 1 + sum(map(_node_count, value.args))
 
 
+def _alphabetical_place(base: sp.Expr) -> str:
+    if isinstance(base, SampleMeanSymbol):
+        return str(base.args[0].name.lower())
+    return _PLACES_AFTER_N.get(base.name, base.name) if base.is_Symbol else ""
+
+
 def factor_place(factor: tuple[sp.Expr, sp.Expr]) -> Key:
     """Where a base with its exponent stands in a product: numbers first, and large operators last."""
     base, power = factor
@@ -121,6 +130,6 @@ def factor_place(factor: tuple[sp.Expr, sp.Expr]) -> Key:
         hasattr(base, "written"),
         not power.is_number,
         power.is_Add,
-        base.name if base.is_Symbol else "",
+        _alphabetical_place(base),
         structural_key(base),
     )

@@ -1,0 +1,145 @@
+"""Polynomials in the sums and terms of sequences, such as X̄² and S², reduced to the moments of single sums."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Operator, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Undefined, Unsolved
+from symprob.exact.infinities import is_finite_throughout
+from symprob.families.whole_line import Normal
+from symprob.inference.rules.linear_combinations import constant_and_random
+from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
+from symprob.inference.rules.reductions import Reduction
+from symprob.inference.sequences.moments import as_sum, has_only_independent_copies, tidied
+from symprob.inference.sequences.power_sums import in_power_sums, products_in
+from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.variables import variables_in
+
+
+def is_polynomial(question: Question[Any]) -> bool:
+    """Whether the targets are polynomials in their sums and terms."""
+    letters = {
+        node: sp.Dummy()
+        for node in outermost(sp.Tuple(*question.targets))
+        if isinstance(node, SumOfTerms | SequenceTerm)
+    }
+    masked = [target.xreplace(letters) for target in question.targets]
+    return all(part.is_polynomial(*letters.values()) and not sequences_in(part) for part in masked)
+
+
+def is_worth_expanding(problem: Problem, question: Question[Any]) -> bool:
+    """The variance of a normal sample's sum of squares comes from its chi-squared law instead."""
+    laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
+    is_normal = isinstance(question, VarianceOf) and len(laws) == 1 and isinstance(laws[0], Normal)
+    return is_polynomial(question) and not is_normal
+
+
+def separate_sums(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A sum that stands inside another is taken out of it."""
+    simpler = tuple(in_power_sums(part, problem.ranges, fully=False) for part in parts)
+    if simpler == parts:
+        return None
+
+    def working() -> list[Step]:
+        nodes = dict.fromkeys(outermost(sp.Tuple(*parts)))
+        forms = ((node, in_power_sums(node, problem.ranges, fully=False)) for node in nodes)
+        lines = (chain(problem.show(old), problem.show(new)) for old, new in forms if old != new)
+        return [step("sequences.power_sums", *lines)]
+
+    return Reduction(problem, simpler, working)
+
+
+def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """An even power of aT + b has an infinite mean if the sum T has no finite variance."""
+    base, power = quantity.as_base_exp()
+    sums = list(outermost(base))
+    if not (power.is_Integer and power.p > 0 and power.p % 2 == 0 and len(sums) == 1):
+        return None
+    (summed,), letter = sums, sp.Dummy()
+    slope = base.xreplace({summed: letter}).diff(letter)
+    if not isinstance(summed, SumOfTerms) or not as_sum(summed) or slope.has(letter):
+        return None
+    if 0 in problem.ranges.signs(slope):
+        return None
+    with suppress(Undefined):
+        if problem.solve(VarianceOf(summed)).value is not sp.oo:
+            return None
+    line = chain(problem.head("E", quantity), sp.oo)
+    return Derived(sp.oo, lambda: [step("sequences.no_finite_variance", line, total=problem.show(summed))])
+
+
+def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(X̄) = E(X₁) and Var(X̄) = Var(X₁)/n, if the moment of a term is finite."""
+    factor, total = constant_and_random(question.targets[0])
+    if not (isinstance(total, SumOfTerms) and total.is_sample_total and factor == 1 / total.size):
+        return None
+    own = question.with_parts([total.at(1)])
+    each, is_mean = problem.solve(own), isinstance(question, MeanOf)
+    if not is_finite_throughout(each.value):
+        return None
+    weight = factor if is_mean else factor**2
+    value = tidied(weight * total.size * each.value, problem)
+
+    def last() -> Step:
+        added = Operator(
+            "sum", question.with_parts([total.body]).head(problem), show(total.index), show(1), show(total.size)
+        )
+        line = chain(question.head(problem), show(weight) * added, show(weight) * show(total.size * each.value), value)
+        return step("sequences.mean_of_sum" if is_mean else "sequences.variance_of_mean", line)
+
+    return each.then(value, last)
+
+
+def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(T²) = Var(T) + E(T)² for a sum T, or a sample mean, whose mean is finite."""
+    factor, square = constant_and_random(quantity)
+    if not (square.is_Pow and square.exp == 2 and isinstance(square.base, SumOfTerms) and as_sum(square.base)):
+        return None
+    if factor not in (1, 1 / square.base.size**2):
+        return None
+    root = square.base if factor == 1 else square.base / square.base.size
+    if not is_finite_throughout(problem.solve(MeanOf(root)).value):
+        return None
+    return mean_of_product(problem, root, root, partial(tidied, problem=problem))
+
+
+def _in_sample_means(terms: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+    """The same polynomial, with X̄ and X̄² for a sample's total and its square where the size divides them."""
+    found = {}
+    for term, coefficient in terms.items():
+        total, power = term.as_base_exp()
+        is_total = isinstance(total, SumOfTerms) and total.is_sample_total and total.size.is_Symbol
+        is_divided = is_total and sp.denom(coefficient).xreplace({total.size: 0}) == 0
+        scale = total.size**power if is_divided and (power == 2 or (power == 1 and len(terms) > 1)) else 1
+        found[term / scale] = coefficient * scale
+    return found
+
+
+def mean_of_polynomial(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean term by term, once the quantity is multiplied out. Each term must have a finite mean."""
+    terms = products_in(quantity)
+    if any(variables_in(coefficient) for coefficient in terms.values()):
+        return None
+    terms = _in_sample_means(terms) if has_only_independent_copies(problem, MeanOf(quantity)) else terms
+    if terms == {quantity: 1}:
+        return None
+    weights = mean_weights(terms)
+    try:
+        means = {asked: problem.solve(asked) for asked in weights if asked}
+    except Undefined:
+        if len(terms.keys() - {1}) == 1:
+            raise
+        # The whole may have a mean though a part has none.
+        raise Unsolved("sequences.infinite_moment") from None
+    if len(means) > 1 and not all(is_finite_throughout(mean.value) for mean in means.values()):
+        raise Unsolved("sequences.infinite_moment")
+    return sum_of_moments(
+        problem, "rules.linearity", MeanOf(quantity), weights, means, partial(tidied, problem=problem)
+    )
