@@ -95,6 +95,8 @@ def test_a_value_for_an_expression_that_may_have_none_is_refuted(text, cancelled
         "p ~ Uniform(0, 1); X ~ Bernoulli(p); observe X = {1: 2500000}; MAP(p)",
         "X ~ Poisson(r); observe X = [10^9, 10^9 + 5]; MLE(r)",
         "assume integer n; X ~ Binomial(n, l/n); P(X = 2)",
+        "X ~ Geometric(p); pgf(X, s)",
+        "X ~ Cauchy(theta, 1); bias(X, theta)",
     ],
 )
 def test_rounding_underflow_far_tails_and_poles_refute_nothing(text):
