@@ -11,12 +11,12 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Numeral, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.estimation.maxima.segments import INEQUALITIES, Segment, segments
+from symprob.estimation.maxima.segments import Segment, segments
 from symprob.estimation.monotone_tails import trend_of_demand
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import ceiling, floor, is_below, is_infinite, is_number, maximum, minimum
 from symprob.exact.digits import decimal
-from symprob.exact.logic import all_of, as_choices, compare, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, as_choices, compare, conjuncts, substituted
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy

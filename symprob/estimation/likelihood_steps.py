@@ -23,12 +23,11 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.estimation.joint_factors import FactoredJoint
 from symprob.estimation.maxima.objective import Notation
-from symprob.estimation.maxima.segments import INEQUALITIES
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power, log_terms
-from symprob.exact.logic import Choice, all_of, compare, conjuncts
+from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family
 from symprob.families.vectors import Vector

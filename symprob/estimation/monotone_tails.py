@@ -2,8 +2,7 @@
 
 import sympy as sp
 
-from symprob.estimation.maxima.segments import INEQUALITIES
-from symprob.exact.logic import Choice, compare, conjuncts
+from symprob.exact.logic import INEQUALITIES, Choice, compare, conjuncts
 from symprob.families import Binomial, ChiSquared, Gamma, NegativeBinomial, Poisson
 from symprob.families.distribution import Distribution
 from symprob.model.facts import Query

@@ -3,7 +3,7 @@
 Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which is slow and loses structure.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
 from typing import Any
 
@@ -17,6 +17,7 @@ from symprob.thresholds.exact import MANY_CONDITIONS
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The sign that says the same with the sides exchanged."""
+INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 RELATION_OF_SIGN = {1: ">", -1: "<", 0: "=="}
 
 
@@ -67,6 +68,9 @@ class Ranked(sp.Expr):
     terms = property(lambda self: self.args[0])
     low = property(lambda self: int(self.args[1]))
     high = property(lambda self: int(self.args[2]))
+    is_least = property(lambda self: self.high == 1)
+    is_greatest = property(lambda self: self.low == len(self.terms))
+    is_extreme = property(lambda self: self.is_least or self.is_greatest)
 
 
 class Distinct(sp.Expr):
@@ -87,6 +91,10 @@ class Distinct(sp.Expr):
 
 def indicator(condition: sp.Basic) -> sp.Expr:
     return Choice(condition, 1, 0)
+
+
+def is_indicator(value: sp.Basic) -> bool:
+    return isinstance(value, Choice) and (value.then, value.otherwise) == (1, 0)
 
 
 def compare(left: Any, sign: str, right: Any) -> sp.Basic:
@@ -133,6 +141,11 @@ def all_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
 
 def any_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
     return _connective(sp.Or, conditions)
+
+
+def map_operands(change: Callable[[sp.Basic], sp.Basic], joined: sp.And | sp.Or) -> sp.Basic:
+    """The conjunction or disjunction with each of its operands changed."""
+    return _connective(joined.func, map(change, joined.args))
 
 
 def _connective(kind: Any, conditions: Iterable[sp.Basic]) -> sp.Basic:

@@ -6,11 +6,9 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, any_of, compare
+from symprob.exact.logic import FLIPPED, all_of, any_of, compare, map_operands
 from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.model.variables import variables_in
-
-_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 @dataclass(frozen=True)
@@ -48,13 +46,12 @@ def event_of_quantity(event: sp.Basic, ranges: Assumptions, *, open_moduli: bool
 
 def _in_value(event: sp.Basic, quantity: sp.Expr, value: sp.Symbol, ranges: Assumptions) -> sp.Basic:
     if isinstance(event, sp.And | sp.Or):
-        parts = (_in_value(part, quantity, value, ranges) for part in event.args)
-        return all_of(parts) if isinstance(event, sp.And) else any_of(parts)
+        return map_operands(lambda part: _in_value(part, quantity, value, ranges), event)
     line = _as_line(event.lhs - event.rhs, quantity) if event.is_Relational else None
     if line is None or not (side := ranges.sign(line[0])):
         raise Unsolved("approximations.one_quantity", event=event)
     slope, constant = line
-    return compare(value, event.rel_op if side > 0 else _REVERSED[event.rel_op], sp.expand_mul(-constant / slope))
+    return compare(value, event.rel_op if side > 0 else FLIPPED[event.rel_op], sp.expand_mul(-constant / slope))
 
 
 def _random_part(expression: sp.Expr) -> sp.Expr:
@@ -78,13 +75,13 @@ def _as_line(gap: sp.Expr, quantity: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
 def _without_moduli(event: sp.Basic, ranges: Assumptions) -> sp.Basic:
     """The event with |u| < c as −c < u < c, and |u| > c as u < −c or u > c."""
     if isinstance(event, sp.And | sp.Or):
-        return (all_of if isinstance(event, sp.And) else any_of)(_without_moduli(part, ranges) for part in event.args)
+        return map_operands(lambda part: _without_moduli(part, ranges), event)
     if not event.is_Relational or not event.has(sp.Abs) or event.rel_op in ("==", "!="):
         return event
     terms = weighted_terms(event.lhs - event.rhs)
     modulus, *others = [term for term in terms if term != 1] or [sp.S.One]
     if others or not isinstance(modulus, sp.Abs) or not (side := ranges.sign(terms[modulus])):
         return event
-    sign, reach = event.rel_op if side > 0 else _REVERSED[event.rel_op], -terms.get(sp.S.One, 0) / terms[modulus]
-    halves = [compare(modulus.args[0], sign, reach), compare(modulus.args[0], _REVERSED[sign], -reach)]
+    sign, reach = event.rel_op if side > 0 else FLIPPED[event.rel_op], -terms.get(sp.S.One, 0) / terms[modulus]
+    halves = [compare(modulus.args[0], sign, reach), compare(modulus.args[0], FLIPPED[sign], -reach)]
     return all_of(halves) if "<" in sign else any_of(halves)

@@ -7,11 +7,9 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, any_of, compare, conjuncts, is_condition
+from symprob.exact.logic import FLIPPED, all_of, any_of, compare, conjuncts, is_condition
 from symprob.model.quantities import Quantity
 from symprob.model.variables import variables_in
-
-_MIRRORED = str.maketrans("<>", "><")
 
 
 @dataclass(frozen=True)
@@ -54,5 +52,5 @@ def _sign_and_constant(relation: sp.Basic, subject: sp.Basic) -> tuple[str, sp.E
     if relation.is_Relational and relation.lhs == subject and not variables_in(relation.rhs):
         return relation.rel_op, relation.rhs
     if relation.is_Relational and relation.rhs == subject and not variables_in(relation.lhs):
-        return relation.rel_op.translate(_MIRRORED), relation.lhs
+        return FLIPPED[relation.rel_op], relation.lhs
     return None

@@ -12,7 +12,7 @@ from symprob.estimation.convergence.formulas import GrowingSymbol
 from symprob.estimation.convergence.statistics import Expansion, Statistics, in_probability
 from symprob.exact.constants import absolute, is_infinite, is_negative
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import SIGNS, Choice, Ranked, all_of, any_of, compare, substituted
+from symprob.exact.logic import SIGNS, Choice, Ranked, compare, map_operands, substituted
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
 from symprob.families import Normal
@@ -83,9 +83,9 @@ class Expander:
             return self._chosen([piece.args for piece in node.args])
         if isinstance(node, Choice):
             return self._chosen([(node.args[1], node.condition), (node.args[2], sp.true)])
-        is_extreme = isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms))
+        is_extreme = isinstance(node, Ranked) and node.is_extreme
         if is_extreme or isinstance(node, sp.Min | sp.Max):
-            side = -1 if isinstance(node, sp.Min) or (is_extreme and node.low == 1) else 1
+            side = -1 if isinstance(node, sp.Min) or (is_extreme and node.is_least) else 1
             terms = node.terms if is_extreme else node.args
             return self.expand(reduce(lambda a, b: (a + b + side * sp.Abs(a - b, evaluate=False)) / 2, terms))
         raise self.failure
@@ -243,7 +243,7 @@ class Expander:
     def limit_event(self, event: sp.Basic) -> sp.Basic:
         """An event in the limiting variables whose probability is the limit of this one's."""
         if isinstance(event, sp.And | sp.Or):
-            return (all_of if isinstance(event, sp.And) else any_of)([self.limit_event(part) for part in event.args])
+            return map_operands(self.limit_event, event)
         if not event.is_Relational:
             if event not in (sp.true, sp.false):
                 raise self.failure

@@ -10,14 +10,13 @@ from symprob.derivation.steps import Step, step
 from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_in_logarithms, is_hyperbolic_concave
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.estimation.maxima.one_variable_steps import slope_terms
-from symprob.estimation.maxima.segments import INEQUALITIES
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import number_sign
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import Choice, strictly, substituted
+from symprob.exact.logic import INEQUALITIES, Choice, strictly, substituted
 from symprob.exact.precision import working_precision
 from symprob.exact.roots import monotone_root
 from symprob.exact.roots.end_limits import limit_at

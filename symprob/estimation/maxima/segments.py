@@ -12,11 +12,10 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, SIGNS, Choice, all_of, as_choices, compare, conjuncts, substituted
 from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import exceeds, sign_of
 
-INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 Bound = tuple[sp.Expr, bool]
 """An end of an interval, and whether it is excluded."""
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.exact.logic import Ranked, all_of, any_of, compare
+from symprob.exact.logic import Ranked, compare, map_operands
 from symprob.families.distribution import components_of
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
@@ -67,8 +67,7 @@ class NormalBlock:
                 return compare(self.replace_forms(node.lhs, change), node.rel_op, node.rhs)
             return compare(self.replace_forms(node.lhs - node.rhs, change), node.rel_op, 0)
         if isinstance(node, sp.And | sp.Or):
-            join = all_of if isinstance(node, sp.And) else any_of
-            return join(self.replace_forms(part, change) for part in node.args)
+            return map_operands(lambda part: self.replace_forms(part, change), node)
         if not isinstance(node, sp.Expr):
             return node.func(*(self.replace_forms(part, change) for part in node.args))
         form, others = self.linear_and_rest(node)

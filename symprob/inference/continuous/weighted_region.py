@@ -85,9 +85,9 @@ def _bounds_on_terms(condition: sp.Basic) -> sp.Basic:
     if not condition.is_Relational or condition.rel_op in ("==", "!="):
         return condition
     less, sign, more = condition.lts, "<=" if "=" in condition.rel_op else "<", condition.gts
-    if isinstance(less, sp.Abs) or (isinstance(less, Ranked) and less.low == len(less.terms)):
+    if isinstance(less, sp.Abs) or (isinstance(less, Ranked) and less.is_greatest):
         terms = less.terms if isinstance(less, Ranked) else (less.args[0], -less.args[0])
         return all_of(_bounds_on_terms(compare(term, sign, more)) for term in terms)
-    if isinstance(more, Ranked) and more.high == 1:
+    if isinstance(more, Ranked) and more.is_least:
         return all_of(_bounds_on_terms(compare(less, sign, term)) for term in more.terms)
     return condition

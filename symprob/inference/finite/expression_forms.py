@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
-from symprob.exact.logic import Choice, Distinct, Ranked, all_of, compare, is_condition, negation
+from symprob.exact.logic import Distinct, Ranked, all_of, compare, is_condition, is_indicator, negation
 from symprob.families.discrete import Bernoulli
 from symprob.families.listed_laws import Draw
 from symprob.inference.rules.model_structure import exchangeability_key, independent_groups
@@ -50,7 +50,7 @@ def common_urn(terms: Sequence[sp.Basic]) -> Draw | None:
 
 def indicated_event(term: sp.Basic) -> sp.Basic | None:
     """The event whose indicator the term is."""
-    if isinstance(term, Choice) and (term.then, term.otherwise) == (1, 0):
+    if is_indicator(term):
         return term.condition
     return compare(term, "==", 1) if isinstance(term, Variable) and isinstance(term.law, Bernoulli) else None
 

@@ -14,7 +14,7 @@ from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
-from symprob.exact.logic import Choice, all_of
+from symprob.exact.logic import Choice, all_of, is_indicator
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.rules.linear_combinations import (
@@ -210,7 +210,7 @@ def _separable_factors(problem: Problem, quantity: sp.Expr) -> Iterator[sp.Expr]
             is_safe = (part.is_integer and (is_nonzero(base) or -1 not in ranges.signs(part)) for part in parts)
             apart = is_positive(base) or all(is_safe)
             yield from (base**part for part in parts) if apart else [factor]
-        elif isinstance(factor, Choice) and isinstance(factor.condition, sp.And) and factor.args[1:] == (1, 0):
+        elif is_indicator(factor) and isinstance(factor.condition, sp.And):
             yield from (Choice(all_of(group), 1, 0) for group in independent_groups(factor.condition.args))
         else:
             yield factor
