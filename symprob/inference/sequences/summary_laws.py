@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, chain
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, is_indicator, substituted
 from symprob.families import (
     Bernoulli,
     Binomial,
@@ -190,14 +190,14 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
     in_family = (
         len(block.nodes) == 1 and block.bodies[0] in variables and isinstance(variables[0].law, Bernoulli | Binomial)
     )
-    finite = all(has_finite_support(v.law) for v in variables) or all(map(_is_indicator, block.bodies))
+    finite = all(has_finite_support(v.law) for v in variables) or all(map(is_indicator, block.bodies))
     if in_family or not finite or has_weights(block):
         return None
     if any(variable.parents for variable in variables):
         if not (rows := _rows_given_parameters(block)):
             return None
         table: Derived[Any] = Derived(rows)
-    elif len(block.nodes) == 1 and _is_indicator(body := block.bodies[0]):
+    elif len(block.nodes) == 1 and is_indicator(body := block.bodies[0]):
         table = block.about_terms.solve(ProbabilityOf(body.condition))
         rows = {(sp.S.One,): table.value, (sp.S.Zero,): 1 - table.value}
     else:
@@ -233,14 +233,10 @@ def _rows_given_parameters(block: BlockOfTerms) -> dict[tuple[sp.Expr, ...], sp.
     return rows if all(part.is_Rational for row in rows for part in row) else {}
 
 
-def _is_indicator(body: sp.Expr) -> bool:
-    return isinstance(body, Choice) and body.args[1:] == (1, 0)
-
-
 def _of_draws(block: BlockOfTerms, copies: Any) -> Derived[Values] | None:
     """A count among draws without replacement, or an order statistic of draws from consecutive integers."""
     (node,), (body,), population = block.nodes, block.bodies, copies.population
-    if isinstance(node, SumOfTerms) and _is_indicator(body) and not has_weights(block):
+    if isinstance(node, SumOfTerms) and is_indicator(body) and not has_weights(block):
         chance = block.about_terms.solve(ProbabilityOf(body.condition))
         if not (successes := sp.cancel(chance.value * population)).is_integer:
             return None
