@@ -29,7 +29,7 @@ from symprob.thresholds.exact import SAMPLE_POINT_TRIES
 
 
 @lru_cache(maxsize=4096)
-def _inequalities(condition: sp.Basic) -> list[Inequality]:
+def as_inequalities(condition: sp.Basic) -> list[Inequality]:
     """A relation as expressions that are positive, or at least zero; none if it is not an order of numbers."""
     if not isinstance(condition, Relational) or condition.rel_op == "!=" or condition.has(Label, sp.oo, -sp.oo):
         return []
@@ -71,7 +71,7 @@ class Assumptions:
 
     @cached_property
     def _known(self) -> Known:
-        return frozenset(inequality for condition in self.conditions for inequality in _inequalities(condition))
+        return frozenset(inequality for condition in self.conditions for inequality in as_inequalities(condition))
 
     @cached_property
     def _nonzero(self) -> frozenset[sp.Expr]:
@@ -118,7 +118,7 @@ class Assumptions:
         return any(
             Assumptions(tuple(c for c in self.conditions if c is not condition)).holds(condition) is False
             for condition in self.conditions
-            if not (sides := _inequalities(condition)) or not is_linear(sides[0][0])
+            if not (sides := as_inequalities(condition)) or not is_linear(sides[0][0])
         )
 
     def interval(self, symbol: sp.Symbol) -> sp.Set:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Relation, Sum, Value, listed, product, show, total
 from symprob.derivation.steps import Derived, Step, step
-from symprob.exact.assumptions import Assumptions
+from symprob.exact.assumptions import Assumptions, as_inequalities
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
 from symprob.exact.constants import ceiling, is_negative
 from symprob.exact.equations import Solution, rational_normal_form
@@ -38,11 +38,9 @@ class Setting:
 
 def known_signs(condition: sp.Basic, shown: Callable[[sp.Basic], Formula]) -> Iterator[KnownSign]:
     """The orders among the conditions, each as an amount that is not negative."""
-    for part in conjuncts(condition):
-        if part.is_Relational and part.rel_op != "!=":
-            for side in (side for side in (1, -1) if -side not in SIGNS[part.rel_op]):
-                amount = rational_normal_form(side * (part.lhs - part.rhs))
-                yield KnownSign(amount, 0 not in SIGNS[part.rel_op], shown(amount))
+    for gap, strict in (found for part in conjuncts(condition) for found in as_inequalities(part)):
+        amount = rational_normal_form(gap)
+        yield KnownSign(amount, strict, shown(amount))
 
 
 def _failures(claim: sp.Basic) -> Iterator[tuple[tuple[sp.Basic, ...], sp.Basic]]:
@@ -99,7 +97,7 @@ def proof(setting: Setting) -> list[Step | Derived[Any]] | None:
     steps: list[Step | Derived[Any]] = []
     for others, last in _failures(setting.claim):
         known = _with_denominators_cleared([*setting.known, *known_signs(all_of(others), setting.shown)], setting)
-        found = _proof_of(negation(last), known, setting) or _contradiction(known, setting)
+        found = _proof_of(negation(last), known, setting) or _contradiction(known)
         if found is None:
             return None
         steps += [step("implication.case", condition=setting.shown(all_of(others)))] if others else []
@@ -107,7 +105,7 @@ def proof(setting: Setting) -> list[Step | Derived[Any]] | None:
     return [Derived(None, setting.opening), *steps]
 
 
-def _contradiction(known: list[KnownSign], setting: Setting) -> list[Step] | None:
+def _contradiction(known: list[KnownSign]) -> list[Step] | None:
     """That the case cannot arise: what is known of it would make −1 a sum of amounts that are not negative."""
     broken = any(is_negative(sign.amount) or (sign.strict and sign.amount == 0) for sign in known)
     found = broken or find_certificate(sp.S.NegativeOne, False, known, 1)
