@@ -98,7 +98,7 @@ def solve_independent_parts(roots: Sequence[Node], budget: EliminationBudget) ->
         elif node.role == "map" and node.function in COMPARISONS.values():
             _compare_by_difference(node, users)
         unsolved = node in contained and not isinstance(node.function, FixedLaw)
-        if unsolved and not _is_solved_with_user(node, users[node], roots):
+        if unsolved and not _is_solved_with_user(users[node], roots):
             part = topological_order([node])
             sources = [member for member in part if member.role == "source"]
             laws = tuple(source.function for source in sources)
@@ -132,8 +132,8 @@ def _rows_of_two_sources(
     return WeightedValues(list(weights), list(weights.values()), first.denominator * second.denominator)
 
 
-def _is_solved_with_user(node: Node, users: list[Node], roots: Sequence[Node]) -> bool:
-    """Whether the node is the whole circuit, or goes to a single user that has no other random input."""
+def _is_solved_with_user(users: list[Node], roots: Sequence[Node]) -> bool:
+    """Whether a node with these users is the whole circuit, or goes to a single user that has no other random input."""
     if users == [OUTSIDE]:
         return len(roots) == 1
     return len(users) == 1 and sum(part.role != "constant" for part in users[0].inputs) == 1
