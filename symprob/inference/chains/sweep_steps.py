@@ -55,7 +55,7 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     pairs = zip(analysis.stretches, analysis.weights, strict=False)
     stretches = [stretch for stretch, before in pairs if _open_states(before)]
     value, count = analysis.solution.value, sum(stretch.steps for stretch in stretches)
-    if finished and (independent := _as_product(words, analysis, stretches)) is not None:
+    if finished and (independent := _as_product(analysis, stretches)) is not None:
         yield step("chains.independent_steps", chain(words.head, independent, value))
         return
     if count <= 1:
@@ -90,7 +90,7 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
         )
 
 
-def _as_product(words: StateNames, analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
+def _as_product(analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
     """The probability as a product over independent steps, or as 1 less that, where nothing needs remembering."""
     staying, ending = Counter[sp.Expr](), Counter[sp.Expr]()
     if list(analysis.weights[0].values()) != [1] or not stretches:
