@@ -40,9 +40,7 @@ class BlockOfTerms:
         return draw(law, [(stem, place + 1 if law.dimension > 1 else None) for place in range(law.dimension)])
 
 
-def with_one_step(
-    block: BlockOfTerms, values: Values, rule: str, *lines: Any, before: Sequence[Derived[Any]] = ()
-) -> Derived[Values]:
+def with_one_step(values: Values, rule: str, *lines: Any, before: Sequence[Derived[Any]] = ()) -> Derived[Values]:
     return Derived(values, lambda: [*before, step(rule, *lines)])
 
 

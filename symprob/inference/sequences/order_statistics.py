@@ -142,5 +142,5 @@ def _extreme_of_table(block: BlockOfTerms, single: Derived[Any]) -> Derived[Valu
     (variable,) = block.new(law, "MWV")
     rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
     return with_one_step(
-        block, {node: variable}, rule, distributed_as(block.problem, law, variable, "=", node), before=[single]
+        {node: variable}, rule, distributed_as(block.problem, law, variable, "=", node), before=[single]
     )

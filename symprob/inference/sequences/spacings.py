@@ -41,4 +41,4 @@ def least_and_total(block: BlockOfTerms) -> Derived[Values] | None:
         distributed_as(block.problem, excess.law, excess, "=", show(totals[0] - size * least[0])),
     )
     values = {least[0]: start + first, totals[0]: size * (start + first) + excess}
-    return with_one_step(block, values, "sequences.spacings", *lines, before=[single])
+    return with_one_step(values, "sequences.spacings", *lines, before=[single])

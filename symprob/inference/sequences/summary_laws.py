@@ -120,7 +120,7 @@ def _sum_in_family(block: BlockOfTerms) -> Derived[Values] | None:
             (variable,) = block.new(_or_empty(block, law), "QWV" if scale is not None else "TSWV")
             line = distributed_as(block.problem, law, variable, "=", block.problem.show(factor * node - shift))
             rule = "sequences.chi_squared" if scale is not None else "rules.failures" if failures else "rules.closure"
-            return with_one_step(block, {node: (variable + shift) / factor}, rule, line, before=[single])
+            return with_one_step({node: (variable + shift) / factor}, rule, line, before=[single])
     return None
 
 
@@ -151,11 +151,7 @@ def _normal_linear_form(block: BlockOfTerms) -> Derived[Values] | None:
     (variable,) = block.new(Normal.of(mean, block.problem.ranges.refined(sp.sqrt(variance))), "TSWV")
     lines = chain(applied("E", node), mean), chain(applied("Var", node), variance)
     return with_one_step(
-        block,
-        {node: variable},
-        "rules.closure",
-        *lines,
-        distributed_as(block.problem, variable.law, variable, "=", node),
+        {node: variable}, "rules.closure", *lines, distributed_as(block.problem, variable.law, variable, "=", node)
     )
 
 
@@ -181,7 +177,7 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
         distributed_as(block.problem, mean.law, *([] if is_named else [mean, "="]), average),
         distributed_as(block.problem, squares.law, squares, "=", show(1 / sigma**2) * deviations),
     )
-    return with_one_step(block, values, "sequences.normal_sample", *lines)
+    return with_one_step(values, "sequences.normal_sample", *lines)
 
 
 def _counts(block: BlockOfTerms) -> Derived[Values] | None:
@@ -217,9 +213,7 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
         for place, node in enumerate(block.nodes)
     }
     lines = [relation(block.problem.show(node), "=", value) for node, value in values.items()]
-    return with_one_step(
-        block, values, "sequences.counts", distributed_as(block.problem, law, shown), *lines, before=[table]
-    )
+    return with_one_step(values, "sequences.counts", distributed_as(block.problem, law, shown), *lines, before=[table])
 
 
 def _rows_given_parameters(block: BlockOfTerms) -> dict[tuple[sp.Expr, ...], sp.Expr]:
@@ -242,7 +236,6 @@ def _of_draws(block: BlockOfTerms, copies: Any) -> Derived[Values] | None:
             return None
         (variable,) = block.new(Hypergeometric.of(population, successes, block.size), "KNW")
         return with_one_step(
-            block,
             {node: variable},
             "sequences.hypergeometric",
             distributed_as(block.problem, variable.law, variable, "=", node),
@@ -256,4 +249,4 @@ def _of_draws(block: BlockOfTerms, copies: Any) -> Derived[Values] | None:
         Mass(m, mass, all_of([compare(low + node.rank - 1, "<=", m), compare(m, "<=", high - above)])), "MWV"
     )
     line = chain(applied("P", relation(variable, "=", m)), mass)
-    return with_one_step(block, {node: variable}, "sequences.ranked_draws", relation(variable, "=", node), line)
+    return with_one_step({node: variable}, "sequences.ranked_draws", relation(variable, "=", node), line)
