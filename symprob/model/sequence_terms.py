@@ -231,7 +231,11 @@ def _shortest_length(length: sp.Expr, excluded: list[sp.Basic]) -> sp.Expr:
     return length.xreplace({symbol: sp.S(least)}) if least > 1 else sp.S.One
 
 
+def places_in(expression: sp.Basic) -> list[sp.Expr]:
+    """The indices of its outermost terms, and the limits and ranks of its outermost aggregates."""
+    return [place for node in outermost(expression) for place in node.args[2 if isinstance(node, Aggregate) else 1 :]]
+
+
 def index_symbols(expressions: sp.Basic) -> set[sp.Symbol]:
     """The symbols that are used as indices or ranks, and so are integers."""
-    places = (node.args[1:] if isinstance(node, SequenceTerm) else node.args[2:] for node in outermost(expressions))
-    return {place for some in places for place in some if place.is_Symbol and not isinstance(place, Variable)}
+    return {place for place in places_in(expressions) if place.is_Symbol and not isinstance(place, Variable)}

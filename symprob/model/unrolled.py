@@ -13,7 +13,7 @@ from symprob.families.listed_laws import Determined, Switch, Table
 from symprob.families.processes import NOW, DependentTerms, MarkovChain, Process, Recursion
 from symprob.model.problem import Problem
 from symprob.model.process_terms import PoissonTerm, law_with
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, places_in
 from symprob.model.variables import Variable, ancestry, draw, has_finite_support, new_copies, variables_in
 from symprob.thresholds.chains import MOST_TERMS_UNROLLED
 
@@ -55,8 +55,7 @@ class Replacer:
 def unrolled(problem: Problem, parts: Sequence[sp.Basic]) -> tuple[Problem, tuple[sp.Basic, ...]] | None:
     """The problem with a variable for each term of its chains and recursions, if it needs only their first few."""
     laws = [variable.law for variable in problem.variables(*parts) if isinstance(variable.law, Process)]
-    nodes = list(outermost(sp.Tuple(problem.condition, *parts)))
-    ends = (end for node in nodes for end in (node.args[2:] if isinstance(node, Aggregate) else [node.index]))
+    ends = places_in(sp.Tuple(problem.condition, *parts))
     if not all(end.is_Integer and end <= MOST_TERMS_UNROLLED for end in ends):
         return None
     if not laws or any(isinstance(getattr(part, "law", None), Process) for part in parts):

@@ -11,7 +11,7 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Draw, Switch
 from symprob.model.problem import Claim, Problem
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost, sequences_in
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost, places_in, sequences_in
 from symprob.model.variables import Variable, ancestry, draw, new_copies, variables_in
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 
@@ -56,15 +56,14 @@ def _urn(copies: Copies) -> Draw | None:
 
 def can_be_written_out(problem: Problem, parts: Sequence[sp.Basic]) -> bool:
     """Whether every aggregate runs over few enough numeric indices, and every other term has one."""
-    nodes = outermost(sp.Tuple(problem.condition, *parts, *_parameters(problem, parts)))
-    ends = (node.args[2:] if isinstance(node, Aggregate) else [node.index] for node in nodes)
-    return all(end.is_Integer and end <= LONGEST_WRITTEN_OUT for some in ends for end in some)
+    ends = places_in(sp.Tuple(problem.condition, *parts, *law_parameters(problem, parts)))
+    return all(end.is_Integer and end <= LONGEST_WRITTEN_OUT for end in ends)
 
 
 def written_out(problem: Problem, parts: Sequence[sp.Basic]) -> tuple[Problem, tuple[sp.Basic, ...]]:
     """The problem and its parts with no sequence left in them, which needs `can_be_written_out`."""
     facts = [fact.relation for fact in problem.facts]
-    stated = sp.Tuple(problem.condition, *parts, *facts, *_parameters(problem, parts))
+    stated = sp.Tuple(problem.condition, *parts, *facts, *law_parameters(problem, parts))
     listed = {node: term_by_term(node) for node in outermost(stated)}
     variables, different = as_variables(sp.Tuple(*listed.values()).atoms(SequenceTerm))
     simpler, asked = with_values_for_terms(problem, parts, {n: substituted(t, variables) for n, t in listed.items()})
@@ -103,7 +102,7 @@ def with_values_for_terms(
     return replace(problem, condition=condition, facts=stated_facts, names=shown), tuple(asked)
 
 
-def _parameters(problem: Problem, parts: Sequence[sp.Basic]) -> list[sp.Basic]:
+def law_parameters(problem: Problem, parts: Sequence[sp.Basic]) -> list[sp.Basic]:
     """The parameters of the laws, in which terms may stand too."""
     return [parameter for variable in problem.variables(*parts) for parameter in variable.law.parameters]
 

@@ -26,14 +26,14 @@ from symprob.model.sequence_terms import (
     sequences_in,
 )
 from symprob.model.variables import variables_in
-from symprob.model.written_out import as_variables, with_values_for_terms
+from symprob.model.written_out import as_variables, law_parameters, with_values_for_terms
 
 
 def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """Every term and aggregate becomes a function of variables with known laws; `Unsolved` if a law is not known."""
     if problem.samples or problem.facts:
         return None
-    laws = [parameter for variable in problem.variables(*parts) for parameter in variable.law.parameters]
+    laws = law_parameters(problem, parts)
     nodes = sorted(set(outermost(sp.Tuple(problem.condition, *parts, *laws))), key=sp.default_sort_key)
     simple = {node: with_single_summands(node, problem) for node in nodes}
     in_blocks: dict[sp.Basic, sp.Basic] = {}
