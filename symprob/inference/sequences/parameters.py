@@ -20,7 +20,7 @@ from symprob.model.law_questions import EventQuestion, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem, support_interior
 from symprob.model.question import Question
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, places_in, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import LONGEST_RANDOM_LENGTH_BY_CASES
@@ -234,8 +234,5 @@ def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.
 
 def is_called_for(problem: Problem, question: Question[Any]) -> bool:
     """Whether a sequence has a random length or parameter, or a random index."""
-    nodes = outermost(sp.Tuple(*question.targets))
-    indices = (node.args[1:] if isinstance(node, SequenceTerm) else node.args[2:] for node in nodes)
-    return any(sequence.parents for sequence in sequences_in(*question.targets)) or any(
-        variables_in(*i) for i in indices
-    )
+    has_parents = any(sequence.parents for sequence in sequences_in(*question.targets))
+    return has_parents or bool(variables_in(*places_in(sp.Tuple(*question.targets))))
