@@ -12,6 +12,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
 from symprob.exact.constants import is_negative
 from symprob.exact.equations import Solution, rational_normal_form, real_solutions
+from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import SIGNS, all_of, compare, conjuncts, substituted
 from symprob.inference.facts.venn_diagram import VennDiagram
 from symprob.model.facts import BareEventLaw, Fact, Query, Unknown, make_query
@@ -186,12 +187,10 @@ def _events_and_constants(expression: sp.Basic) -> frozenset[sp.Symbol]:
 
 def system_for(problem: Problem, *expressions: sp.Basic) -> FactSystem:
     """The facts that are linked to the expressions through shared events or constants; no others can matter."""
-    reached = set().union(*map(_events_and_constants, expressions))
     statements = (*(fact.relation for fact in problem.facts), *problem.ranges.conditions)
-    linked = list(map(_events_and_constants, statements))
-    while more := [symbols for symbols in linked if symbols & reached and not symbols <= reached]:
-        reached = reached.union(*more)
-    facts = tuple(fact for fact, symbols in zip(problem.facts, linked, strict=False) if symbols & reached)
+    linked, *_ = linked_groups([sp.Tuple(*expressions), *statements], _events_and_constants)
+    reached, bearing = set().union(*map(_events_and_constants, linked)), set(linked[1:])
+    facts = tuple(fact for fact in problem.facts if fact.relation in bearing)
     if not all(isinstance(variable.law, BareEventLaw) for variable in variables_in(*reached)):
         raise Unsolved("facts.mixed")
     return _system(tuple(variables_in(*reached)), facts, problem.ranges)
