@@ -14,7 +14,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import flat_piecewise
 from symprob.exact.constants import ceiling, is_infinite
 from symprob.exact.logic import any_of, compare, substituted
-from symprob.exact.tidy import tidy
+from symprob.exact.zeros import agrees_at
 from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, fixed_steps
@@ -135,12 +135,11 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
             # Beta(1, n − 1) names no law at n = 1, so it says nothing false there.
             outside_family.append(compare(symbol, "==", length))
             continue
-        there, parts = problem.substituted(values, *question.parts)
         try:
-            found = there.solve(question.with_parts(parts))
+            found = problem.solve_at(values, question)
         except Undefined:
             found = Derived(sp.nan)
-        if not _agrees(general.value, values, found.value, there.ranges):
+        if not _agrees(general.value, values, found.value, problem.ranges.at(values)):
             short_answers[length] = found
     if short_answers and not question.numeric:
         raise Unsolved("sequences.short", symbol=symbol, least=least)
@@ -162,10 +161,7 @@ def _agrees(general: Any, at: dict[sp.Basic, sp.Basic], value: Any, ranges: Assu
     """Whether the general answer, at a short length, is this value."""
     if not isinstance(general, sp.Basic):
         return bool(hasattr(general, "substituted") and general.substituted(at) == value)
-    formula = substituted(general, at)
-    if formula == value or not isinstance(formula, sp.Expr):
-        return bool(formula == value)
-    return not formula.has(sp.nan, sp.zoo) and bool(tidy(sp.expand(formula - value), ranges) == 0)
+    return agrees_at(general, at, value, ranges)
 
 
 def _in_pieces(
