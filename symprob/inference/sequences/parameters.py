@@ -11,7 +11,7 @@ from symprob.derivation.formula import applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
+from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, substituted
 from symprob.families.copies import Copies
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
@@ -60,7 +60,7 @@ def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Va
             raise
         # The evidence may leave only values, such as a length of 0, at which there is an answer.
         raise Unsolved("sequences.infinite_moment") from None
-    value = found.value.replace(sp.Piecewise, _as_choice)
+    value = found.value.replace(sp.Piecewise, pieces_as_choices)
     for length in lengths.intersection(others):
         # A formula such as Γ(n, x)/(n - 1)! is right at 0 only as a limit, which a table of values does not take.
         empty = {letters[length]: sp.S.Zero}
@@ -96,9 +96,8 @@ def _given_each_length(
     cases = {}
     for value in values:
         before = replace(problem.unconditioned, supposed=(*problem.supposed, relation(length, "=", value)))
-        fixed, parts = before.substituted({length: value}, *question.parts)
         try:
-            cases[value] = fixed.solve(question.with_parts(parts))
+            cases[value] = before.solve_at({length: value}, question)
         except (Undefined, Unsolved):
             return None
     pieces = [(found.value, compare(length, "==", value)) for value, found in cases.items()]
@@ -111,7 +110,7 @@ def _given_each_length(
             longer = replace(problem.unconditioned, supposed=(relation(length, ">", values[-1]),))
             yield step("sequences.sum_has_passed", chain(question.head(longer), beyond))
 
-    return Derived(_as_choice(*pieces, (last, sp.true)), working)
+    return Derived(pieces_as_choices(*pieces, (last, sp.true)), working)
 
 
 def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp.Expr] | None:
@@ -132,11 +131,6 @@ def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp
     if passing > LONGEST_RANDOM_LENGTH_BY_CASES:
         return None
     return passing, sp.Integer(event.rel_op in (">", ">=", "!="))
-
-
-def _as_choice(*pieces: Any) -> sp.Expr:
-    (value, condition), *rest = pieces
-    return value if condition is sp.true else Choice(condition, value, _as_choice(*rest) if rest else sp.nan)
 
 
 def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
