@@ -80,9 +80,8 @@ def whatever_the_start(problem: Problem, question: Question[Any]) -> Derived[Any
     assert isinstance(sequence.law, MarkovChain)
     answers: dict[sp.Basic, Derived[Any]] = {}
     for state in sequence.law.states:
-        there, parts = problem.substituted({}, *question.parts, laws={sequence: sequence.law.starting({state: 1})})
         try:
-            answers[state] = there.solve(question.with_parts(parts))
+            answers[state] = problem.solve_at({}, question, {sequence: sequence.law.starting({state: 1})})
         except ImpossibleEvidence:
             continue
         if answers[state].value != next(iter(answers.values())).value:
@@ -143,8 +142,7 @@ def average_over_variable(problem: Problem, question: Question[sp.Expr]) -> Deri
     cases = []
     for value, chance in (outcome for outcome in outcomes if outcome[1] != 0):
         supposing = replace(problem, supposed=(*problem.supposed, relation(variable, "=", value)))
-        there, parts = supposing.substituted({variable: value}, *question.parts)
-        cases.append((value, chance, there.solve(question.with_parts(parts))))
+        cases.append((value, chance, supposing.solve_at({variable: value}, question)))
     if any(found.value.has(sp.Piecewise) or (found.value in NOT_FINITE and p.free_symbols) for _, p, found in cases):
         raise Unsolved("chains.no_method")
     mean = lowest_terms(sp.Add(*(chance * found.value for _, chance, found in cases)))
@@ -165,8 +163,7 @@ def _average_of_formula(problem: Problem, question: Question[sp.Expr], variable:
     symbol = sp.Symbol(name, **{"integer" if variable.is_integer else "real": True})
     given = relation(variable, "=", symbol)
     inside = problem.assuming(substituted(support_interior(variable), {variable: symbol}))
-    there, parts = replace(inside, supposed=(*problem.supposed, given)).substituted({variable: symbol}, *question.parts)
-    found = there.solve(question.with_parts(parts))
+    found = replace(inside, supposed=(*problem.supposed, given)).solve_at({variable: symbol}, question)
     if found.value.has(sp.Piecewise, *NOT_FINITE):
         raise Unsolved("chains.no_method")
     asked = MeanOf(found.value.xreplace({symbol: variable}))
