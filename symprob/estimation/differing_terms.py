@@ -13,7 +13,7 @@ from symprob.estimation.likelihood_steps import maximising_steps, statistics_ste
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maximum_likelihood import maximising_estimate
 from symprob.exact.logarithms import Power
-from symprob.exact.logic import compare, conjuncts, strictly
+from symprob.exact.logic import INEQUALITIES, compare, conjuncts, strictly
 from symprob.families.differing_terms import DifferingTerms
 from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.model.known_sequences import KnownLetters
@@ -112,7 +112,7 @@ def _positive_constants(requirement: sp.Basic, varying: Sequence[sp.Symbol]) -> 
     """The law's requirement, where a product such as λtᵢ > 0 is read as λ > 0 and tᵢ > 0."""
     found = []
     for part in conjuncts(requirement):
-        if not part.has(*varying) or not isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        if not part.has(*varying) or not isinstance(part, INEQUALITIES):
             found.append(part)
             continue
         shared, own = sp.factor_terms(sp.expand_power_base(part.gts - part.lts, force=True)).as_independent(

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.exact.logic import INEQUALITIES, Choice, compare, conjuncts
+from symprob.exact.logic import INEQUALITIES, compare, conjuncts, is_indicator
 from symprob.families import Binomial, ChiSquared, Gamma, NegativeBinomial, Poisson
 from symprob.families.distribution import Distribution
 from symprob.model.facts import Query
@@ -28,7 +28,7 @@ def _grows(problem: Problem, total: sp.Expr, n: sp.Symbol) -> bool:
     term, *others = total.body.atoms(SequenceTerm)
     if others or term.index != total.index or total.high != n or n in term.copies.law.free_symbols:
         return False
-    counted = isinstance(total.body, Choice) and total.body.args[1:] == (1, 0)
+    counted = is_indicator(total.body)
     never_negative = total.body == term and problem.ranges.holds(compare(term.copies.law.bounds()[0], ">=", 0))
     return bool(counted or never_negative) and not sp.Tuple(total.body, total.low).has(n)
 

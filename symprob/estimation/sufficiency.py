@@ -13,7 +13,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.estimation.insufficiency import by_listing, counterexample
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import log_terms, nonnegative_powers
-from symprob.exact.logic import all_of, any_of, compare, conjuncts, indicator, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
 from symprob.model.formula_domains import formula_signs
@@ -98,7 +98,7 @@ def _factors(sample: RandomSample, parameters: Sequence[sp.Symbol], ranges: Assu
 def _deciding_extreme(sample: RandomSample, limit: sp.Basic, ranges: Assumptions) -> sp.Expr | None:
     """The extreme at which an inequality holds only if it holds at every term."""
     x = sample.typical
-    if not isinstance(limit, sp.Lt | sp.Le | sp.Gt | sp.Ge) or x.siblings[1:]:
+    if not isinstance(limit, INEQUALITIES) or x.siblings[1:]:
         return None
     slope = ranges.sign((limit.gts - limit.lts).diff(x))
     return sample.order_statistic(x, 1 if slope == 1 else sample.size) if slope else None

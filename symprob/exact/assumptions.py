@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from symprob.exact.constants import ceiling, floor, is_infinite, is_nonzero, maximum, minimum, with_arguments
 from symprob.exact.digits import decimal
 from symprob.exact.fourier_motzkin import are_contradictory
-from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, substituted
+from symprob.exact.logic import SIGNS, Choice, compare, conjuncts, map_operands, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.signs import (
     ANY,
@@ -100,7 +100,7 @@ class Assumptions:
         if condition in self.conditions:
             return sp.true
         if isinstance(condition, sp.And | sp.Or):
-            return (all_of if isinstance(condition, sp.And) else any_of)(map(self.reduced, condition.args))
+            return map_operands(self.reduced, condition)
         if not isinstance(condition, Relational) or condition.has(Label):
             return condition
         if is_infinite(condition.lhs) or is_infinite(condition.rhs):

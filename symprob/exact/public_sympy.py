@@ -50,7 +50,7 @@ def _with_plain_variables(value: sp.Basic) -> sp.Basic:
         return value.in_plain_sympy(_with_plain_variables)
     if isinstance(value, Ranked):
         terms = [*map(_with_plain_variables, value.terms)]
-        if value.low == value.high and value.low in (1, len(terms)):
+        if value.is_extreme:
             return (sp.Min if value.low == 1 else sp.Max)(*terms)
         ordered = sp.IndexedBase(f"{getattr(terms[0], 'base', terms[0])}_sorted", real=True)
         return sp.Add(*(ordered[rank] for rank in range(value.low, value.high + 1)))

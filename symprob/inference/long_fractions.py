@@ -11,6 +11,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Value, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.exact.constants import is_below, is_number
+from symprob.exact.logic import INEQUALITIES
 from symprob.exact.special_functions import with_small_tails
 from symprob.exact.unexpanded import substitute_unexpanded
 from symprob.families.distribution import Family
@@ -48,7 +49,7 @@ def _at_numbers(key: str, head: Formula, formula: sp.Expr, law: Family, point: s
 
 def tail_by_formula(problem: Problem, event: sp.Basic, head: Formula, *_: sp.Symbol) -> Derived[sp.Expr] | None:
     """F(x) or 1 - F(x), if the event puts a single continuous variable on one side of a number inside its support."""
-    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+    if not isinstance(event, INEQUALITIES):
         return None
     is_lower = event.lts.is_Symbol
     variable, point = (event.lts, event.gts) if is_lower else (event.gts, event.lts)

@@ -9,7 +9,17 @@ from sympy.core.relational import Relational
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, maximum, minimum, order
-from symprob.exact.logic import Choice, all_of, as_choices, closure, compare, conjuncts, negation, substituted
+from symprob.exact.logic import (
+    INEQUALITIES,
+    Choice,
+    all_of,
+    as_choices,
+    closure,
+    compare,
+    conjuncts,
+    negation,
+    substituted,
+)
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch, Table
@@ -48,7 +58,7 @@ def _density_across_edge(
     """The density at a point by the neighbouring piece, if one ends there."""
     x = sp.Dummy(real=True)
     general = _cdf_derivative(law, x, ranges, atoms) if isinstance(law, CDF) else sp.Mul(*law.factors(x))
-    edges = [test for test in general.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if (test.lhs - test.rhs).subs(x, point) == 0]
+    edges = [test for test in general.atoms(*INEQUALITIES) if (test.lhs - test.rhs).subs(x, point) == 0]
     return substituted(substituted(general, {test: sp.S("=" not in test.rel_op) for test in edges}), {x: point})
 
 
@@ -185,7 +195,7 @@ def _support_ends(law: Distribution, support: sp.Basic, x: sp.Symbol, ranges: As
     """The least and greatest x in a support that consists of bounds on x."""
     ends: dict[int, list[sp.Expr]] = {1: [-sp.oo], -1: [sp.oo]}
     for part in conjuncts(support):
-        room = part.gts - part.lts if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else sp.S.Zero
+        room = part.gts - part.lts if isinstance(part, INEQUALITIES) else sp.S.Zero
         if (slope := room.diff(x)) not in (1, -1):
             raise Unsolved("likelihood.no_tail", law=law.written)
         inward = slope if law.discrete and "=" not in part.rel_op else 0

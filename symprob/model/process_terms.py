@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, applied, relation, show
-from symprob.exact.logic import Choice, all_of, compare, negation
+from symprob.exact.logic import Choice, all_of, compare, is_indicator, negation
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
@@ -29,7 +29,7 @@ class FirstIndex(Aggregate):
     @property
     def event(self) -> sp.Basic:
         body = self.body
-        return body.condition if isinstance(body, Choice) and body.args[1:] == (1, 0) else compare(body, "==", 1)
+        return body.condition if is_indicator(body) else compare(body, "==", 1)
 
     @property
     def written(self) -> Formula:

@@ -13,7 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.derivative import derivative
 from symprob.exact.logarithms import Power
-from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, conjuncts, substituted
 from symprob.exact.numbers import from_flint
 from symprob.model.integer_data import IntegerData
 from symprob.model.samples import Counts
@@ -87,7 +87,7 @@ class SampleSums(ABC):
     def _deciding_extremes(self, condition: sp.Basic) -> list[tuple[sp.Symbol, int]]:
         """The extremes of one component that settle a condition for all the observations, if any do."""
         components = [x for x in self.xs if condition.has(x)] or self.xs[:1]
-        if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge) or len(components) > 1:
+        if not isinstance(condition, INEQUALITIES) or len(components) > 1:
             return []
         (x,), room = components, condition.gts - condition.lts
         both = [(x, LEAST), (x, GREATEST)]

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Operator, applied, relation, show
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Invalid, Undefined
 from symprob.estimation.convergence.cases import in_cases
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
@@ -83,7 +83,7 @@ def limit_of_number(problem: Problem, target: sp.Expr, n: sp.Symbol, head: Formu
                 return long_run
             theorems = partial(by_expansion, there.given(asked.condition), growth, question.event, _read_probability)
             if found := if_it_applies(theorems):
-                last = step("rules.therefore", chain(head, found.value), role=Role.SUMMARY)
+                last = therefore(chain(head, found.value))
                 return found.then(found.value, lambda: last)
         variances = _asymptotic_variances(there, growth, asked)
         formula = answered(there, asked.xreplace({query: leading.value for query, leading in variances.items()}))

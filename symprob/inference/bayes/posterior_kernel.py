@@ -12,7 +12,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor, is_infinite, maximum, minimum
 from symprob.exact.identities import merge_powers
 from symprob.exact.integrals.kernel import coefficients
-from symprob.exact.logic import Choice, all_of, compare, conjuncts, strictly, substituted
+from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
 from symprob.inference.bayes.belief import Block
 from symprob.inference.integral_steps import integral_with_steps
@@ -54,7 +54,7 @@ class PosteriorKernel:
         for part in sorted(self.relations((variable,)), key=sp.count_ops):
             if inside.holds(part):
                 continue
-            inequality = isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge)
+            inequality = isinstance(part, INEQUALITIES)
             line = coefficients(part.gts - part.lts, variable, 1) if inequality else None
             if not line or not (side := ranges.sign(line[1])):
                 return None

@@ -11,7 +11,7 @@ from symprob.derivation.formula import Value, phrase
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import ascending
-from symprob.exact.logic import Choice, all_of, compare
+from symprob.exact.logic import Choice, all_of, compare, is_indicator
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Table
 from symprob.inference.rules.reductions import Reduction
@@ -94,7 +94,7 @@ def replace_by_intervals(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
 
 def _has_finite_length(problem: Problem, node: SumOfTerms) -> bool:
     """Whether a sum of values has a length of finite mean, without which Wald's identity may fail."""
-    if isinstance(node.body, Choice) and node.body.args[1:] == (1, 0):
+    if is_indicator(node.body):
         return True
     length = problem.solve(MeanOf(node.high)).value if node.high.has(FirstIndex) else node.high
     return not length.has(sp.oo)

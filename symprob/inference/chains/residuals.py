@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula
-from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, indicator, negation, substituted
+from symprob.exact.logic import SIGNS, Choice, compare, indicator, map_operands, negation, substituted
 
 Bounds = tuple[sp.Expr, sp.Expr]
 UNBOUNDED: Bounds = (-sp.oo, sp.oo)
@@ -51,7 +51,7 @@ def _decided(node: sp.Basic) -> sp.Basic:
     if not node.args:
         return node
     if isinstance(node, sp.And | sp.Or):
-        return (all_of if isinstance(node, sp.And) else any_of)(map(_decided, node.args))
+        return map_operands(_decided, node)
     node = substituted(node, {part: new for part in node.args if (new := _decided(part)) is not part})
     if isinstance(node, sp.Mod) and node.args[1].is_Integer:
         constant, rest = node.args[0].as_coeff_Add()

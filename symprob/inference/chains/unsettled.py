@@ -10,7 +10,18 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import FLIPPED, Choice, Ranked, all_of, any_of, compare, indicator, negation, substituted
+from symprob.exact.logic import (
+    FLIPPED,
+    Choice,
+    Ranked,
+    all_of,
+    any_of,
+    compare,
+    indicator,
+    is_indicator,
+    negation,
+    substituted,
+)
 from symprob.families.copies import Copies
 from symprob.inference.chains.residuals import UNBOUNDED, Future, bounds_of
 from symprob.inference.chains.tracks import Track, Tracks, TrackValue, track_values_in, with_windows_listed
@@ -143,7 +154,7 @@ class PathQuestion:
         body, low = _from_fixed_start(time)
         delay = max(_lead(body, time.index), least_delay)
         seen = self._tracks.translated(body, time.index, delay)
-        event = seen.condition if isinstance(seen, Choice) and seen.args[1:] == (1, 0) else compare(seen, "==", 1)
+        event = seen.condition if is_indicator(seen) else compare(seen, "==", 1)
         return Window(event, self._time(low) + delay, self._time(time.high) + delay, sp.false), delay
 
 
@@ -194,7 +205,7 @@ def _with_choices_outside(node: sp.Basic) -> sp.Basic:
     if isinstance(node, SequenceTerm | Aggregate) or not node.has(FirstIndex):
         return node
     node = substituted(node, {part: _with_choices_outside(part) for part in node.args})
-    if isinstance(node, Ranked) and node.low == node.high and node.low in (1, len(node.terms)):
+    if isinstance(node, Ranked) and node.is_extreme:
         best, *others = node.terms
         for other in others:
             best = Choice(_with_choices_outside(compare(best, "<=" if node.low == 1 else ">=", other)), best, other)

@@ -36,7 +36,7 @@ from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WO
 def replace_extreme_by_cdf(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A maximum or minimum becomes one variable, by the product of cdfs. Its terms must be independent of all else."""
     for node in problem.replaceable(targets, Ranked):
-        if node.low != node.high or node.low not in (1, len(node.terms)):
+        if not node.is_extreme:
             continue
         greatest = node.low > 1
         elsewhere = underlying_draws(*(substituted(e, {node: sp.Dummy()}) for e in (problem.condition, *targets)))

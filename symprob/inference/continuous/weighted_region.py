@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
-from symprob.exact.logic import Ranked, all_of, any_of, compare, substituted
+from symprob.exact.logic import Ranked, all_of, compare, map_operands, substituted
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.iterated import CellIntegral, integrate_over_region
 
@@ -81,7 +81,7 @@ class WeightedRegion:
 def _bounds_on_terms(condition: sp.Basic) -> sp.Basic:
     """The condition with |x| < c, max(x, y) < c or min(x, y) > c as a bound on each term, which saves cases."""
     if isinstance(condition, sp.And | sp.Or):
-        return (all_of if isinstance(condition, sp.And) else any_of)(map(_bounds_on_terms, condition.args))
+        return map_operands(_bounds_on_terms, condition)
     if not condition.is_Relational or condition.rel_op in ("==", "!="):
         return condition
     less, sign, more = condition.lts, "<=" if "=" in condition.rel_op else "<", condition.gts

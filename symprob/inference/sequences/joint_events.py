@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces
-from symprob.exact.logic import FLIPPED, Choice, all_of, compare, negation, substituted
+from symprob.exact.logic import FLIPPED, all_of, compare, is_indicator, negation, substituted
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
 from symprob.model.law_questions import EventQuestion, ProbabilityOf
@@ -83,7 +83,7 @@ def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """The chance that a random order leaves just k of its items in place, by inclusion and exclusion."""
     node, sign, k = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
-    if not isinstance(node, SumOfTerms) or not isinstance(body := node.body, Choice) or body.args[1:] != (1, 0):
+    if not isinstance(node, SumOfTerms) or not is_indicator(body := node.body):
         return None
     term, n = SequenceTerm(sequences_in(node)[0], node.index), node.size
     copies, matching = term.copies, isinstance(body.condition, sp.Eq) and {*body.condition.args} == {term, node.index}

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.steps import Derived
+from symprob.exact.logic import INEQUALITIES
 from symprob.families import Exponential, Gamma
 from symprob.families.by_formula import Density
 from symprob.inference.rules.model_structure import distributed_as
@@ -17,7 +18,7 @@ def lower_end(body: sp.Expr) -> sp.Expr:
     if not (isinstance(body, Variable) and isinstance(body.law, Density)):
         return sp.S.Zero
     support = body.support
-    is_half_line = isinstance(support, sp.Lt | sp.Le | sp.Gt | sp.Ge) and support.gts == body
+    is_half_line = isinstance(support, INEQUALITIES) and support.gts == body
     return support.lts if is_half_line and not variables_in(support.lts) else sp.S.Zero
 
 

@@ -10,7 +10,7 @@ from sympy.functions.combinatorial.numbers import stirling
 from symprob.derivation.formula import Name, Operator, applied, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import Choice, compare, substituted
+from symprob.exact.logic import compare, is_indicator, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density
 from symprob.families.discrete import EquallyLikely
@@ -131,7 +131,7 @@ def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
 def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """How many terms are the greatest, or the least, so far. No two may tie."""
     body = quantity.body if isinstance(quantity, SumOfTerms) and not problem.has_evidence else None
-    if not (isinstance(body, Choice) and body.args[1:] == (1, 0) and isinstance(body.condition, sp.Eq)):
+    if not (is_indicator(body) and isinstance(body.condition, sp.Eq)):
         return None
     term, extreme = sorted(body.condition.args, key=lambda side: isinstance(side, OrderStatistic))
     if not isinstance(extreme, OrderStatistic) or _lone_term(extreme) is None or extreme.at(quantity.index) != term:

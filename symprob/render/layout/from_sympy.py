@@ -287,7 +287,7 @@ class Layout:
 
     def _order_statistics(self, value: Ranked) -> Formula:
         terms = self._abridged(value.terms)
-        if value.low == value.high and value.low in (1, len(value.terms)):
+        if value.is_extreme:
             return f.Function("min" if value.low == 1 else "max", terms)
         if value.low == value.high:
             return f.function("order_statistic", f.Listed(terms), value.low)

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, step
-from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
+from symprob.exact.logic import INEQUALITIES, Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
@@ -116,7 +116,7 @@ def _required_of_each(event: sp.Basic) -> list[sp.Basic]:
     """The parts of an intersection. A bound on the greatest or least term is that bound on every term."""
     if isinstance(event, sp.And):
         return list(event.args)
-    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) or not isinstance(extreme := event.lhs, Ranked):
+    if not isinstance(event, INEQUALITIES) or not isinstance(extreme := event.lhs, Ranked):
         return []
     place = len(extreme.terms) if isinstance(event, sp.Lt | sp.Le) else 1
     return [compare(term, event.rel_op, event.rhs) for term in extreme.terms if extreme.low == extreme.high == place]

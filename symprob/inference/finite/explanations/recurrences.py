@@ -39,7 +39,7 @@ def _urn_contents(drawn: list[Variable]) -> list[sp.Basic]:
 
 def _running_value(expression: sp.Basic, terms: list[sp.Basic]) -> sp.Basic | None:
     """The sum, intersection, union, least or greatest of some of the terms, if the expression is that of them all."""
-    if isinstance(expression, Ranked) and expression.low == expression.high in (1, len(expression.terms)):
+    if isinstance(expression, Ranked) and expression.is_extreme:
         place = min(expression.low, len(terms))
         return Ranked(terms, place, place)
     if isinstance(expression, sp.And | sp.Or):
