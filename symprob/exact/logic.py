@@ -5,7 +5,7 @@ Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which i
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
-from typing import Any
+from typing import Any, TypeGuard
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -93,7 +93,7 @@ def indicator(condition: sp.Basic) -> sp.Expr:
     return Choice(condition, 1, 0)
 
 
-def is_indicator(value: sp.Basic) -> bool:
+def is_indicator(value: sp.Basic | None) -> TypeGuard[Choice]:
     return isinstance(value, Choice) and (value.then, value.otherwise) == (1, 0)
 
 
