@@ -12,7 +12,7 @@ from symprob.classifier.counts import ROWS, SQUARES, SUM, ColumnCounts, NotANumb
 from symprob.classifier.options import FitOptions
 from symprob.classifier.words import words_of
 from symprob.errors import Invalid
-from symprob.tables.cell_values import SPREADSHEET_ERROR, Value, int_or_fraction, mostly_numbers, quick_cell_values
+from symprob.tables.cell_values import SPREADSHEET_ERROR, Value, int_or_fraction, mostly_numbers
 from symprob.tables.columns import Array, EncodedColumn
 from symprob.tables.data_table import DataTable
 from symprob.thresholds.classifier import CACHED_ROWS
@@ -59,26 +59,26 @@ def _totals_by_key(keys: Array, terms: Array, size: int) -> Array:
     return totals
 
 
-def _power_sums_by_key(keys: Array, digits: Array, weights: Array, size: int) -> list[Any]:
+def _power_sums_by_key(keys: Array, digits: Array, weights: Array | None, size: int) -> list[Any]:
     """For each key, the exact weighted sums of the powers 0, 1 and 2 of machine words.
 
     The digits are cut into limbs so short that no sum of products of two can overflow.
     """
-    if weights.dtype == object:
+    if weights is not None and weights.dtype == object:
         limbs = {0: digits.astype(object)}
     else:
-        bits = (62 - int(weights.sum()).bit_length()) // 2
+        bits = (62 - (len(keys) if weights is None else int(weights.sum())).bit_length()) // 2
         length = max(int(digits.max(initial=1)), -int(digits.min(initial=0))).bit_length()
         *low, high = range(0, length, bits)
-        limbs = {shift: (digits >> shift) & (2**bits - 1) for shift in low} | {high: digits >> high}
-    weighted = {shift: weights * limb for shift, limb in limbs.items()}
+        limbs = {shift: (digits >> shift) & (2**bits - 1) for shift in low} | {high: digits >> high if high else digits}
+    weighted = limbs if weights is None else {shift: weights * limb for shift, limb in limbs.items()}
 
     def total(terms: Array) -> Any:
         return _totals_by_key(keys, terms, size).astype(object)
 
     pairs = combinations_with_replacement(limbs, 2)
     return [
-        total(weights),
+        np.bincount(keys, minlength=size).astype(object) if weights is None else total(weights),
         sum(total(terms) * 2**shift for shift, terms in weighted.items()),
         sum(total(weighted[one] * limbs[other]) * 2 ** (one + other + (one != other)) for one, other in pairs),
     ]
@@ -104,8 +104,8 @@ class ColumnCounter:
             return
         # The first rows usually settle the kind, and then the others need not be listed.
         first = column.kept(slice(4 * _MANY_NUMBERS)) if self.kind_is_open and column.varied else None
-        if first is not None and self._as_measurements(first):
-            self._settle_kind(quick_cell_values(first.cells, None), early=True)
+        if first is not None and (numbers := self._as_measurements(first)):
+            self._settle_kind(numbers.floats[np.isfinite(numbers.floats)].tolist(), early=True)
         if self.kind == "numeric" and (numbers := self._as_measurements(column)):
             parts = (slice(start, start + CACHED_ROWS) for start in range(0, len(labels.codes) + 1, CACHED_ROWS))
             summed = np.concatenate([self._add_decimals(numbers, labels, weights, part) for part in parts])
@@ -132,12 +132,15 @@ class ColumnCounter:
     ) -> Array:
         """Sum as integers the rows of each class that have equally many decimal places, and mark those rows."""
         known, digits, places = numbers.decimals(part)
-        span = int(places.max(initial=0)) + 1
-        # The other rows weigh nothing here.
-        weights = known.astype(np.int64) if weights is None else weights[part] * known
-        sums = _power_sums_by_key(labels.codes[part] * span + places, digits * known, weights, span * len(labels.cells))
+        weights = None if weights is None else weights[part]
+        if not known.all():
+            # The other rows weigh nothing here.
+            digits, weights = digits * known, known.astype(np.int64) if weights is None else weights * known
+        keys, size = labels.codes[part], len(labels.cells)
+        fewest, most = (places, places) if isinstance(places, int) else (0, int(places.max(initial=0)))
+        sums = _power_sums_by_key(keys + size * places if most > fewest else keys, digits, weights, size * (most + 1))
         for key in np.flatnonzero(sums[0]).tolist():
-            (label, scale), (rows, total, squares) = divmod(key, span), (part[key] for part in sums)
+            (rows, total, squares), label, scale = (each[key] for each in sums), key % size, fewest + key // size
             tally = {ROWS: rows, SUM: Fraction(total, 10**scale), SQUARES: Fraction(squares, 100**scale)}
             self.tallies[labels.cells[label]].update(tally)
         return known

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import sympy as sp
-from flint import arb
+from flint import arb, fmpq
 
 from symprob.errors import Invalid
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_number, number_sign
-from symprob.exact.numbers import checked_power
+from symprob.exact.numbers import checked_power, from_flint
 from symprob.thresholds.exact import MOST_EXPANDED_DIGITS, READABLE_DIGITS
 
 # sympy's `evalf` rounds the argument of a function to about as many bits as it is asked for.
 _EXACT_BITS = 90
+_ROOT_TWO = sp.sqrt(2)
 
 
 class Unexpanded(NamedFunction):
@@ -124,7 +125,12 @@ def with_powers_joined(product: sp.Expr) -> sp.Expr:
 def _power_up_to(base: sp.Expr, exponent: sp.Expr, digits: int) -> sp.Expr:
     # A reciprocal is no longer than the number itself.
     is_long = exponent not in (1, -1) and _power_digits(base, exponent) > digits
-    return LongPower(base, exponent) if is_long else base**exponent
+    if is_long:
+        return LongPower(base, exponent)
+    if base.is_Rational and base.p and exponent.is_Integer:
+        # sympy's own power first deduces every property of the fraction, which takes far longer.
+        return from_flint(fmpq(base.p, base.q) ** exponent.p)
+    return base**exponent
 
 
 def _substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits: int) -> sp.Expr:
@@ -133,6 +139,8 @@ def _substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits:
     parts = [_substitute_up_to(part, values, digits) for part in node.args]
     if node.is_Pow and not parts[0].has(Unexpanded):
         return _power_up_to(parts[0], parts[1], digits)
+    if isinstance(node, sp.erf):
+        return _error_function(parts[0])
     if not all(part.is_Rational and part.p >= 0 for part in parts):
         return node.func(*parts)
     match node:
@@ -145,6 +153,14 @@ def _substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits:
         case sp.polygamma() if parts[0] == 0 and parts[1] > 0:
             return LongDigamma(parts[1])
     return node.func(*parts)
+
+
+def _error_function(z: sp.Expr) -> sp.Expr:
+    """`erf`, without sympy's slow search for a special value where z is a multiple of √2, which has none."""
+    multiple, rest = z.as_coeff_Mul()
+    if rest != _ROOT_TWO or not multiple.is_Rational:
+        return sp.erf(z)
+    return sp.erf(z, evaluate=False) if multiple.p > 0 else -sp.erf(-z, evaluate=False)
 
 
 def _power_digits(base: sp.Expr, exponent: sp.Expr) -> int:

@@ -54,7 +54,8 @@ class EncodedColumn:
 
     @classmethod
     def _of_numbers(cls, column: Array, lazy: Callable[[Array], "EncodedColumn"] | None) -> "EncodedColumn":
-        if len(column) and column.min() >= 0 and column.max().item() < 2**16:
+        starts_whole = column.dtype.kind != "f" or (column[:SAMPLE_ROWS] == np.rint(column[:SAMPLE_ROWS])).all()
+        if starts_whole and len(column) and column.min() >= 0 and column.max().item() < 2**16:
             # Small whole numbers are their own codes.
             codes = column.astype(np.uint16)
             if (codes == column).all():

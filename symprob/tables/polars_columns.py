@@ -28,17 +28,19 @@ class NumericColumn:
     def __getitem__(self, row: int) -> Any:
         return None if math.isnan(self.floats[row]) else cell_value(self.raw[row])
 
-    def decimals(self, rows: slice) -> tuple[Array, Array, Array]:
-        """Which of the rows are known to be exactly `digits` / 10^`places`, and those two for each.
+    def decimals(self, rows: slice) -> tuple[Array, Array, Array | int]:
+        """Which of the rows are known to be exactly `digits` / 10^`places`, and those two; `places` may be one for all.
 
         No two short decimals round to the same float, so one that gives the float back is the row's number.
         """
         raw, floats, texts = self.raw[rows], self.floats[rows], not self.raw.dtype.is_float()
-        usual = _digits_of_floats(floats[:FEW_CELLS, None], _TENS)[0].sum(axis=0).argmax()
+        usual = int(_digits_of_floats(floats[:FEW_CELLS, None], _TENS)[0].sum(axis=0).argmax())
         known, digits = _digits_of_floats(floats, _TENS[usual])
         if texts:
             # A text may be longer than its float shows, or too small for one.
             known &= (raw.str.len_bytes().to_numpy() <= FLOAT_DIGITS) & (digits != 0)
+        if known.all():
+            return known, digits, usual
         places = np.full(len(known), usual)
         if len(odd := np.flatnonzero(~known & ~np.isnan(floats))):
             known[odd], digits[odd], places[odd] = _digits_of_texts(raw[odd].cast(pl.String))
@@ -52,8 +54,11 @@ class NumericColumn:
 def _digits_of_floats(floats: Array, scale: Any) -> tuple[Array, Array]:
     """Whether each float is a short decimal that a power of ten makes whole, and its digits if it is."""
     with np.errstate(all="ignore"):
-        digits = np.rint(floats * scale)
-        return (digits / scale == floats) & (abs(digits) < 10**FLOAT_DIGITS), digits.astype(np.int64)
+        # In place, as a new array costs more than the arithmetic.
+        work = floats * scale
+        digits = np.rint(work, out=work).astype(np.int64)
+        is_short = (work < 10**FLOAT_DIGITS) & (work > -(10**FLOAT_DIGITS))
+        return is_short & (np.divide(work, scale, out=work) == floats), digits
 
 
 def _digits_of_texts(texts: pl.Series) -> tuple[Array, Array, Array]:
@@ -92,7 +97,7 @@ class LazyColumn(EncodedColumn):
     def measured(self, is_missing: Callable[[Any], bool]) -> NumericColumn | None:
         text = pl.first()
         if self._raw.dtype.is_float():
-            floats = self._raw.to_numpy(writable=True)
+            floats = self._raw.to_numpy()
         else:
             # Polars reads no more than `value_of` does, but for infinities and labels such as 007.
             numbers, zeros = self._raw.to_frame().select(
@@ -101,12 +106,13 @@ class LazyColumn(EncodedColumn):
             )
             if zeros.any():
                 return None
-            floats = numbers.to_numpy(writable=True)
+            floats = numbers.to_numpy()
         if (odd := ~np.isfinite(floats)).any():
             rest = self.kept(odd)
             values = [None if is_missing(value) else value for value in map(cell_value, rest.cells)]
             if any(isinstance(value, str) for value in values):
                 return None
+            floats = floats.copy()
             floats[odd] = rest.spread(list(map(nearest_float, values)), float)
         return NumericColumn(self._raw, floats)
 
