@@ -60,7 +60,9 @@ def times_root(factor: sp.Expr, radicand: sp.Expr) -> sp.Expr:
     """A multiple of a square root. A long fraction stays under the root, as sympy is slow to seek its factors."""
     if not (radicand.is_Rational and max(radicand.p, radicand.q).bit_length() > LONGEST_FACTORED_BITS and factor != 0):
         return factor * sp.sqrt(radicand)
-    return sp.Mul(*sp.Mul.make_args(factor), sp.Pow(radicand, sp.S.Half, evaluate=False), evaluate=False)
+    # sympy sorts a power of a plain fraction by its digits, which Python refuses to write if there are thousands.
+    root = sp.Pow(sp.AlgebraicNumber(radicand), sp.S.Half, evaluate=False)
+    return sp.Mul(*sp.Mul.make_args(factor), root, evaluate=False)
 
 
 @dataclass(frozen=True)

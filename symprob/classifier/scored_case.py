@@ -24,6 +24,7 @@ from symprob.classifier.learnt_variables import as_cell_value
 from symprob.classifier.log_odds import observations, ranking_step
 from symprob.classifier.training_steps import training_steps, write_cell
 from symprob.derivation.formula import (
+    Dots,
     Formula,
     Logic,
     Name,
@@ -172,11 +173,14 @@ class ScoredCase:
             yield step("classifier.likewise", columns=listed(abridged(Name(f.name) for f in others)))
 
     def _likelihood_factors(self, label: Value) -> list[Formula]:
-        found = []
-        for name, observed in self.case.items():
+        """The factors as written. Only those near an end of a long product are shown, so the others are dots."""
+        found: list[Formula] = []
+        for place, (name, observed) in enumerate(self.case.items()):
             feature = self.fitted.features[name]
             if isinstance(feature, Discrete):
                 found += estimate_steps.write_factors(feature, observed, label, self.smoothing.features)
+            elif len(found) > MOST_SCORE_FACTORS and place < len(self.case) - MOST_SCORE_FACTORS:
+                found.append(Dots())
             elif isinstance(feature, Numeric):
                 found.append(self._readable(estimate_steps.normal_density(feature, observed, label)))
         return found

@@ -7,12 +7,12 @@ import chardet
 
 from symprob.errors import Invalid
 
-# What Excel and Notepad write in Chinese and Western locales. More candidates make small files misread.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
-# chardet's confidence in a table is a few hundredths, and a smaller lead comes by chance from a sign such as ° or €.
-_CLEAR_LEAD = 0.025
-# Two accented letters may spell a Chinese character too, but they stand inside a Latin word.
-_CHINESE_WORD = re.compile(r"(?<![A-Za-z])[^\x00-\x7f\ufffd]+(?![A-Za-z])")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# What Excel and Notepad write in Western and Chinese locales.
+_LEGACY = ("cp1252", "gb18030")
+# What they write elsewhere. Almost any bytes are valid in the two above, so these are candidates too, to be refused.
+_OTHERS = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "big5")
+_CANDIDATES = (*_UNICODE, *_LEGACY, *_OTHERS, "mac-roman")
 
 
 def encoding_of(data: bytes, encoding: str | None = None) -> str:
@@ -27,22 +27,19 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
 
 
 def _detect_encoding(data: bytes) -> str:
-    """The encoding of the bytes. Almost any are valid in GBK or Windows-1252, so these must also read the best."""
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None)
-    name, confidence = guess["encoding"], guess["confidence"]
-    if name is None:
+    """The encoding that chardet finds likeliest, if it is Unicode or reads the bytes as Windows-1252 or GBK does."""
+    if not (data.isascii() or b"\0" in data):
+        # chardet judges by the statistics of prose, which numbers and recurring labels would drown.
+        data = b" ".join(cell for cell in dict.fromkeys(re.split(rb"[,;\t\r\n]", data)) if not cell.isascii())
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CANDIDATES, no_match_encoding=None)
+    if (name := guess["encoding"]) is None:
         raise Invalid("tables.not_text")
-    if codecs.lookup(name).name not in ("gb18030", "cp1252"):
+    if codecs.lookup(name).name in _UNICODE:
         return name
-    # chardet rules out Chinese that repeats a few characters, as a column of labels does.
-    if "\ufffd" not in data.decode("gb18030", "replace") and _CHINESE_WORD.search(data.decode("gb2312", "replace")):
-        name = "gb18030"
-    rival = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    other = rival["encoding"] or name
-    leads = rival["confidence"] > confidence + _CLEAR_LEAD
-    if leads and data.decode(other, "replace") != data.decode(name, "replace"):
-        raise Invalid("tables.other_encoding", encoding=other)
-    return name
+    for legacy in _LEGACY:
+        if data.decode(legacy, "replace") == data.decode(name, "replace"):
+            return legacy
+    raise Invalid("tables.other_encoding", encoding=name)
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:

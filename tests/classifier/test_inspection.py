@@ -114,3 +114,11 @@ def test_many_normal_columns():
     (exact,), (floats,) = model.predict_proba(MEASURES[:1]), model.each_batch(MEASURES, lambda rows: rows.floats())
     np.testing.assert_allclose(floats, expected.predict_proba(MEASURES), rtol=1e-9)
     np.testing.assert_allclose(np.array(exact, float), floats[0], rtol=1e-9)
+
+
+def test_a_case_whose_fractions_have_thousands_of_digits_is_explained():
+    X = CHANCE.normal(CLASSES[:, None] / 16, 1, (60, 200))
+    shares = GaussianNB(var_smoothing=0).fit(X, CLASSES).predict_proba(X[:1])[0]
+    answer = NaiveBayes().fit(X, CLASSES).explain({f"X{k}": x for k, x in enumerate(X[0], 1)})
+    np.testing.assert_allclose([float(answer[label]) for label in range(3)], shares, rtol=1e-9)
+    assert any(line.startswith("the other 190 ") for line in lines_of(answer))

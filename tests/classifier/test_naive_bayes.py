@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import prod
 
 import duckdb
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -126,6 +127,23 @@ def test_frames_give_the_same_model_and_labels(library):
     model, frame = mixed_model().fit(rows), FRAMES[library](rows)
     assert learnt(mixed_model().fit(frame)) == learnt(model)
     assert model.predict(frame) == model.predict(rows)
+
+
+def test_spark_is_never_asked_for_a_column_by_its_name(monkeypatch):
+    """Spark reads a.b as the field b of a column a. It is too heavy for these tests, so a Polars frame stands in."""
+
+    class SparkFrame(pl.LazyFrame):
+        def toDF(self, *names):
+            return pl.LazyFrame(dict(zip(names, rows.values(), strict=True)))
+
+        def select(self, *columns, **named):
+            raise AssertionError("a column with the name a.b cannot be resolved")
+
+    rows = {"a.b": list("uuv"), "y": list("AAB")}
+    monkeypatch.setattr(nw.Implementation, "is_spark_like", lambda _: True)
+    model = NaiveBayes().fit(SparkFrame(rows), target="y")
+    assert learnt(model) == learnt(NaiveBayes().fit(rows, target="y"))
+    assert model.predict(SparkFrame(rows)) == rows["y"]
 
 
 def test_bulk_labels_are_those_of_the_exact_probabilities():

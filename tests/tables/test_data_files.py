@@ -112,16 +112,31 @@ def test_encodings(saved):
 
 @pytest.mark.parametrize(
     ("labels", "encoding"),
-    [(["男", "女"], "gbk"), (["正面", "反面"], "gbk"), (["hyvää", "huono"], "cp1252"), (["5 °C", "µg"], "cp1252")],
+    [(["男", "女"], "gbk"), (["正面", "反面"], "gbk"), (["hyvää", "huono"], "cp1252"), (["A型", "B型"], "gbk")],
 )
 def test_a_few_labels_that_recur(saved, labels, encoding):
     assert column(saved("\n".join(["x", *labels * 30]).encode(encoding)), "x") == labels * 30
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("天氣遲到", "big5")])
-def test_another_encoding_is_not_taken_for_one_that_is_detected(saved, label, encoding):
+OTHER_ENCODINGS = {
+    "Москва": "cp1251",
+    "Αθήνα": "cp1253",
+    "天氣遲到": "big5",
+    "hayır": "cp1254",
+    "Gdańsk": "cp1250",
+    "płeć": "cp1250",
+    "남자": "cp949",
+    "Zürich": "mac-roman",
+}
+
+
+@pytest.mark.parametrize("rows", [1, 30])
+@pytest.mark.parametrize(("label", "encoding"), OTHER_ENCODINGS.items())
+def test_another_encoding_is_not_taken_for_one_that_is_detected(saved, label, encoding, rows):
+    file = saved(("x,y\n" + f"{label},1\n" * rows).encode(encoding))
     with pytest.raises(Invalid, match="name its encoding"):
-        column(saved(f"x,y\n{label},1\n".encode(encoding)), "x")
+        column(file, "x")
+    assert column(file, "x", encoding=encoding) == [label] * rows
 
 
 def test_cells():
