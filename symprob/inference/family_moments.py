@@ -10,8 +10,9 @@ from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.tidy import tidy
+from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
-from symprob.model.moment_questions import MgfOf, VarianceOf
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable
@@ -39,6 +40,8 @@ def _mean_from_density(problem: Problem, variable: Variable, quantity: sp.Expr) 
     from symprob.inference.continuous.mean_integrals import mean_by_integral
     from symprob.inference.countable.mass_sums import mean_by_sum
 
+    if isinstance(variable.law, Bernoulli):
+        return problem.solve(MeanOf(quantity))
     return (mean_by_sum if variable.law.discrete else mean_by_integral)(problem, quantity)
 
 

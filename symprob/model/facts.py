@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprob.derivation.domain import Exclusion, domain_of
-from symprob.derivation.formula import Formula, Value, listed, phrase
+from symprob.derivation.formula import Formula, Relation, Value, listed, phrase
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
@@ -223,12 +223,13 @@ def Quantile(value: Any, level: Any, *, given: Any = None) -> Quantity:
 
 @dataclass(frozen=True, repr=False)
 class Fact(Immutable):
-    """Relations between queries. `independent` and `given` are set where they say that events are independent."""
+    """Relations between queries. `independent`, `given` and `disjoint` are set where they say that of events."""
 
     relation: sp.Basic
     written: Formula
     independent: tuple[sp.Basic, ...] = ()
     given: sp.Basic = sp.true
+    disjoint: tuple[sp.Basic, ...] = ()
 
     def __repr__(self) -> str:
         return repr(Quantity(self.relation, self.written))
@@ -252,7 +253,7 @@ def assume_independent(*events: Any, given: Any = None) -> Fact:
     parts = _checked_events(events)
     condition = quantity(True if given is None else given)
     key = "model.independent" if given is None else "model.independent_given"
-    written = phrase(key, events=listed(parts), given=condition)
+    written = phrase(key, events=_written_events(parts), given=condition)
     expressions = tuple(part.expression for part in parts)
     if not all(map(is_condition, expressions)):
         return Fact(compare(make_query(DependenceOf(*expressions), condition.event), "==", 0), written)
@@ -276,9 +277,18 @@ def assume_disjoint(*events: Any) -> Fact:
     """
     parts = _checked_events(events)
     overlaps = (_probability_of_all(a.event, b.event) for a, b in combinations(parts, 2))
+    never_both = all_of(compare(overlap, "==", 0) for overlap in overlaps)
     return Fact(
-        all_of(compare(overlap, "==", 0) for overlap in overlaps), phrase("model.disjoint", events=listed(parts))
+        never_both, phrase("model.disjoint", events=_written_events(parts)), disjoint=tuple(p.event for p in parts)
     )
+
+
+def _written_events(parts: Sequence[Quantity]) -> Formula:
+    """The events in a list. Those that are statements go in braces, lest the list be read as one event."""
+    if not all(isinstance(part.written, Relation) for part in parts):
+        return listed(parts)
+    *others, last = (listed([part], "{}") for part in parts)
+    return phrase("render.list", others=listed(others), last=last)
 
 
 def _checked_events(events: Sequence[Any]) -> list[Quantity]:

@@ -66,7 +66,7 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
     if definitions:
         steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES), role=Role.PREMISE))
     for symbol in dict.fromkeys(node for node in spelt if isinstance(node, StandardSymbol)):
-        steps.append(step("model.symbol", definition=relation(symbol.name, "=", symbol.definition), role=Role.REMARK))
+        steps.append(step("model.definitions", relation(symbol.name, "=", symbol.definition), role=Role.REMARK))
     if conditions := _irredundant_conditions(problem.ranges):
         steps.append(step("model.ranges", show(all_of(conditions)), detail=True, role=Role.PREMISE))
     if problem.facts:

@@ -1,11 +1,13 @@
 """The lines of a step as displayed formulas, tables and pictures, aligned and broken to fit the page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import CaseList, Formula, Name, Relation, WithClauses, is_rounded, phrase
+from symprob.derivation.formula import CaseList, Formula, Listed, Name, Relation, WithClauses, is_rounded, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
+from symprob.render.probability_tables import stated_grid
 from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, last, row
 from symprob.render.typeset.event_notation import case_words, unnested_cases
@@ -23,6 +25,8 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         yield from _chain_displays(line, composer)
     elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), CaseList):
         yield from _chain_displays(Chain(line.sides[0], line.sides[1:]), composer)
+    elif isinstance(line, Relation) and line.signs == ("~",) and (table := _as_table(line, composer)):
+        yield from _tables(table, composer)
     elif isinstance(line, Formula):
         yield from _chain_displays(Chain(line, ()), composer)
     elif isinstance(line, Grid):
@@ -31,6 +35,13 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         from symprob.render.figures.chart_data import chart_of
 
         yield Picture(chart_of(line, composer.small))
+
+
+def _as_table(declaration: Relation, composer: Typesetter) -> Grid | None:
+    """`X ~ {value: probability, ...}` as a table."""
+    names, law = map(composer.resolved, declaration.sides)
+    copies = isinstance(names, Listed) and not names.brackets and len(names.items) > 1
+    return None if copies else stated_grid(names, law, Name("P"))
 
 
 def shortened_chain(line: Line, opening: int) -> Line:
@@ -50,11 +61,19 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     boxes = [previous]
     for link in links[1:]:
         if box_text(box := composer.box(link)) != box_text(previous):
+            if boxes[1:] and _is_reordering(box, previous) and not is_rounded(link):
+                boxes.pop()
             boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
             previous = box
     if len(shared) == 1:
         boxes[-1] = row(boxes[-1], composer.box(phrase("render.where", formula=Name(""), clauses=shared.pop())))
     return boxes
+
+
+def _is_reordering(first: Box, second: Box) -> bool:
+    """Whether two equal formulas have the same signs and letters in another order, as σ² + μ² and μ² + σ² do."""
+    one, other = (sorted(re.findall(r"[\d.]+|[^\s·×]", box_text(box))) for box in (first, second))
+    return one == other
 
 
 def _without_where(link: Formula) -> tuple[Formula, Formula | None]:

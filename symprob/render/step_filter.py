@@ -50,8 +50,10 @@ def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> b
     if said.role is Role.SUMMARY and before:
         this, last = (paragraph_text(replace(paragraph, runs=()), RenderOptions()) for paragraph in (shown, before[-1]))
         return this == last or shown in before
-    are_chains = bool(said.lines) and all(isinstance(line, Chain) for line in said.lines)
-    if are_chains and before and not names_case(said) and all(line in before[-1].exhibits for line in shown.exhibits):
+    only_shows = bool(said.lines) and (
+        said.role is Role.REFERENCE or all(isinstance(line, Chain) for line in said.lines)
+    )
+    if only_shows and before and not names_case(said) and all(line in before[-1].exhibits for line in shown.exhibits):
         return True
     return shown in before
 

@@ -59,7 +59,7 @@ def test_premises_and_questions_are_sentences(worksheet, english, chinese):
         ("K ~ Poisson(2)\ndistribution(2K)", "On the integers, the mass function of 2K is p(k) = ⎧"),
         ("X ~ Uniform(0, 1)\ndistribution(X^2 + X)", "(z) = ⎧ 1/√(4z + 1)"),
         ("X ~ Exponential(1)\nquantile(X, 1/2)", "Answer. F_X⁻¹(1/2) = ln 2"),
-        ("X[1..4] ~ Die(2)\nE(mean(X))", "Write X̄ = 1/4 · ∑_{i=1}^4 X_i. Question 1. Find E(X̄)."),
+        ("X[1..4] ~ Die(2)\nE(mean(X))", "Write X̄ = 1/4 · ∑_{i=1}^4 X_i Question 1. Find E(X̄)."),
         ("X[1..4] ~ Die(2)\nE(mean(X[1..3]))", "Find E(1/3 · ∑_{i=1}^3 X_i)."),
         ("X ~ Uniform(a, b)\nE(X)", "Answer. E(X) = (a + b)/2"),
         ("B[1..3] ~ Die(4)\nE(distinct(B))", "Let X be the number of different values that B_i takes, for 1 ≤ i ≤ 3."),

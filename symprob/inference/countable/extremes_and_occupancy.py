@@ -20,7 +20,7 @@ from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.order_statistics import order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import Reduction, by_substitution, substitute_if_isolated
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
@@ -36,13 +36,14 @@ def _terms_occur_only_in(problem: Problem, targets: tuple[sp.Basic, ...], node: 
 
 def bound_each_term(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A bound on a maximum or minimum becomes the same bound on every term, or on any. The bound must not be random."""
-    values = {}
+    values, lines = {}, []
     for event in sp.Tuple(*targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge):
         for node, other in (event.args, event.args[::-1]):
             if isinstance(node, Ranked) and node.low == node.high in (1, len(node.terms)) and not variables_in(other):
                 every = (node is event.gts) == (node.low == 1)
                 values[event] = (all_of if every else any_of)(substituted(event, {node: term}) for term in node.terms)
-    return by_substitution(problem, targets, values, lambda: [step("countable.thresholds")]) if values else None
+                lines.append(step("countable.threshold", event=problem.show(event), each=values[event]))
+    return by_substitution(problem, targets, values, fixed_steps(*lines)) if values else None
 
 
 def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

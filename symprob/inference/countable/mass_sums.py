@@ -31,7 +31,7 @@ from symprob.inference.countable.mass_steps import (
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, ancestry, has_finite_support
+from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_MASSES_WRITTEN
 
 
@@ -86,6 +86,8 @@ def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
 
 def _is_upper_tail(event: sp.Basic) -> bool:
     """Whether it leaves out only the first few values of a family that has no formula for its tail."""
+    if isinstance(event, sp.Or) and len(variables_in(event)) == 1:
+        return any(map(_is_upper_tail, event.args))
     if not (isinstance(event, Relational) and isinstance(event.lhs, Variable) and event.rhs.is_number):
         return False
     law = event.lhs.law

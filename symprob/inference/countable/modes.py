@@ -24,7 +24,7 @@ def mode_by_ratio(problem: Problem, count: sp.Basic) -> Derived[sp.Basic] | None
         ratio, bound = quotient(turn, k), relation(k, "<=", turn)
     else:
         turn = (law.n + 1) * law.p
-        ratio = quotient(show(law.n + 1 - k) * law.p, show(k) * (1 - law.p))
+        ratio = quotient(show(law.p) * (law.n + 1 - k), show(1 - law.p) * k)
         bound = relation(k, "<=", (show(law.n) + 1) * law.p, "=", turn)
     here, before = (problem.head("P", relation(count, "=", value)) for value in (k, k - 1))
     masses = written_density(law, k) / written_density(law, k - 1)

@@ -88,6 +88,8 @@ class ArgumentSearch:
             axes = [self.space.axes(self.space.mask(event)) for event in fact.independent]
             if axes and all(len(axis) == 1 for axis in axes):
                 self.groups.append((frozenset().union(*axes), self.space.mask(fact.given)))
+        overlaps = (a & b for fact in system.facts for a, b in combinations(map(self.space.mask, fact.disjoint), 2))
+        self.overlaps = {(event, self.whole) for event in overlaps}
         for event, given, _ in system.given_values():
             heappush(self.queue, (0, False, next(self.order), (event, given), None))
 
@@ -126,6 +128,8 @@ class ArgumentSearch:
 
     def _argument_steps(self, chance: EventGiven, said: set[EventGiven]) -> Iterator[Step]:
         inference = self.found[chance]
+        if inference is None and chance in self.overlaps:
+            yield step("facts.exclusive", chain(self.space.probability(*chance), 0))
         if inference is not None and chance not in said:
             said.add(chance)
             for premise in inference.premises:
@@ -141,8 +145,10 @@ class ArgumentSearch:
                     both = self.space.probability(event & given)
                     stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
                     yield step("facts.same_event", relation(stated, "=", both))
-                identity = [inference.identity] if inference.identity else []
-                yield step(inference.rule, *identity, chain(head, names, numbers, self.value(chance)))
+                line = chain(head, names, numbers, self.value(chance))
+                if inference.identity:
+                    yield step(inference.rule, inference.identity)
+                yield step("facts.rearranged" if inference.identity else inference.rule, line)
 
     def _is_plain_intersection(self, event: int, given: int) -> bool:
         """Whether the events are about different letters, so that their intersection cannot be written more simply."""

@@ -6,15 +6,22 @@ from symprob.derivation.formula import quotient, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
-from symprob.families.discrete import Bernoulli, EquallyLikely, Hypergeometric
+from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Working, with_name
 from symprob.inference.finite.explanations.of_means import mean_working
+from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
-from symprob.inference.finite.expression_forms import are_exchangeable, common_urn, indicated_event
+from symprob.inference.finite.expression_forms import (
+    are_exchangeable,
+    are_independent,
+    common_urn,
+    in_model_order,
+    indicated_event,
+)
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
@@ -62,6 +69,8 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         found := problem.solver.by_general_rules(problem, MeanOf(quantity))
     ):
         return found
+    if found := _moment_of_count(problem, MeanOf(quantity)):
+        return found
     if _is_simple_sum(problem, quantity) and (
         found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)
     ):
@@ -97,22 +106,32 @@ def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> D
     return Derived(value, working)
 
 
-def _hypergeometric_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The variance of a count among draws, which is hypergeometric."""
+def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived[sp.Expr] | None:
+    """The mean or variance of a count among independent trials, or the variance of one among draws, by its family."""
+    (quantity,), name = question.targets, problem.show(*question.targets)
     terms = quantity.args
-    is_count = quantity.is_Add and None not in map(indicated_event, terms)
-    urn = common_urn(terms) if is_count and not problem.has_evidence else None
-    if urn is None or urn.free_symbols or not are_exchangeable(terms):
+    if not quantity.is_Add or problem.has_evidence or None in map(indicated_event, terms):
         return None
-    words = {
-        "size": urn.size,
-        "successes": urn.size * event_probability(problem, indicated_event(terms[0])),
-        "draws": len(terms),
-    }
-    law, name = Hypergeometric.of(*words.values()), problem.show(quantity)
+    urn = common_urn(terms) if isinstance(question, VarianceOf) else None
+    if not (are_independent(terms) if urn is None else not urn.free_symbols) or not are_exchangeable(terms):
+        return None
+    event = indicated_event(in_model_order(terms)[0])
+    if not (chance := event_probability(problem, event)).is_Rational:
+        return None
+    if urn is None:
+        words = {"trials": len(terms), "chance": chance}
+        rule, law = "finite.binomial", Binomial.of(*words.values())
+    else:
+        words = {"size": urn.size, "successes": urn.size * chance, "draws": len(terms)}
+        rule, law = "finite.hypergeometric", Hypergeometric.of(*words.values())
     (count,) = draw(law, [("T", None)])
-    own = with_name(problem, count, name).solve(VarianceOf(count))
-    return Derived(own.value, lambda: [step("finite.hypergeometric", relation(name, "~", law.written), **words), own])
+    own = with_name(problem, count, name).solve(question.with_parts([count]))
+
+    def working() -> Working:
+        yield from premise_working(problem, event) if urn is None else ()
+        yield from (step(rule, relation(name, "~", law.written), **words), own)
+
+    return Derived(own.value, working)
 
 
 def _with_constant_total(problem: Problem, question: VarianceOf | CovarianceOf) -> Derived[sp.Expr] | None:
@@ -157,7 +176,7 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
 
 
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    return _hypergeometric_variance(problem, quantity) or _second_moment(problem, VarianceOf(quantity))
+    return _moment_of_count(problem, VarianceOf(quantity)) or _second_moment(problem, VarianceOf(quantity))
 
 
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, applied, listed
+from symprob.derivation.formula import Dots, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
@@ -65,7 +65,7 @@ def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Ex
         yield step(
             "rules.conditional_mean",
             *given,
-            law=marginal_given_parents(last.variable),
+            law=relation(last.variable, "~", marginal_given_parents(last.variable)),
             given=listed(last.variable.parents),
         )
         for moment in names:

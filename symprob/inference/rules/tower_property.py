@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, listed, show
+from symprob.derivation.formula import Formula, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -103,7 +103,7 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
         yield step(
             "rules.conditional_mean",
             chain(conditional, problem.show(inner)),
-            law=marginal_given_parents(variable),
+            law=relation(variable, "~", marginal_given_parents(variable)),
             given=listed(variable.parents),
         )
         yield from [outer] if variables_in(cofactor * inner) else []
@@ -146,7 +146,10 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
         given = listed(variable.parents)
         moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
         yield step(
-            "rules.conditional_mean", *moments, law=marginal_given_parents(variable), given=listed(variable.parents)
+            "rules.conditional_mean",
+            *moments,
+            law=relation(variable, "~", marginal_given_parents(variable)),
+            given=listed(variable.parents),
         )
         bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
         yield from [above] if variables_in(size * variance) else []
@@ -191,7 +194,10 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     def working() -> Iterator[Step | Derived[Any]]:
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
         yield step(
-            "rules.conditional_mean", *lines, law=marginal_given_parents(quantity), given=listed(quantity.parents)
+            "rules.conditional_mean",
+            *lines,
+            law=relation(quantity, "~", marginal_given_parents(quantity)),
+            given=listed(quantity.parents),
         )
         yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)

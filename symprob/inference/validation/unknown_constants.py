@@ -218,7 +218,7 @@ def _outside_step(root: Solution, ranges: Assumptions) -> Step:
     """Why a root is dropped, with the range that it misses if the assumptions state one."""
     bounds = all_of(ranges.about(*root))
     if substituted(bounds, root) is sp.false:
-        return step("constants.outside_range", root=_written_root(root), condition=bounds)
+        return step("constants.outside_range", root=_written_root(root), bounds=bounds)
     return step("constants.outside", root=_written_root(root))
 
 

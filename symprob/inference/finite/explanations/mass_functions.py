@@ -20,7 +20,7 @@ from symprob.derivation.formula import (
     show,
 )
 from symprob.derivation.steps import Step, chain, step
-from symprob.exact.logic import negation
+from symprob.exact.logic import conjuncts, negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, components_of
 from symprob.families.listed_laws import Table
@@ -241,7 +241,11 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
         return by_adding_masses(asked, quantity, MassFunction(steps, term, term))
     if len(values := _values_in(problem, quantity, asked.event)) != 1:
         return by_adding_masses(asked, quantity, MassFunction([], term, term), complement=False)
-    last = asked.final_step("finite.by_model", result=term(values[0]))
+    point = written_point(components_of(values[0]))
+    name = written_point(quantity) if isinstance(quantity, sp.Tuple) else quantity
+    is_plain = all(isinstance(part, sp.Eq) and part.lhs.is_Symbol for part in conjuncts(asked.event))
+    links = [] if is_plain else [probability_that(problem, name, "=", point)]
+    last = asked.final_step("finite.by_model", *links, result=term(values[0]))
     # The model has just been stated, so a larger explanation reads such a number from it.
     return [] if asked.depth else [last]
 
