@@ -42,7 +42,8 @@ def quantile_step(
     lines = []
     for value, height in heights.items():
         head = problem.head("P", relation(problem.show(quantity), "<=", value))
-        shown = ("approx", _distinguishing_decimal(height, level)) if rounded else ("=", height)
+        is_short = height.is_Rational and height.q <= 100
+        shown = ("approx", _distinguishing_decimal(height, level)) if rounded and not is_short else ("=", height)
         lines.append(relation(head, *shown, ">=" if value == quantile else "<", level))
     return step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), quantile), level=level)
 

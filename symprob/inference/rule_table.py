@@ -71,6 +71,7 @@ def facts_about_events() -> list[Rule]:
 
     return [
         method(IndependenceOf, bare_events.independence_from_facts),
+        Rule([VarianceOf, CovarianceOf], bare_events.moment_of_indicators, optional=True),
         rewrite([VarianceOf, CovarianceOf], bare_events.fix_joint_table, optional=True),
         Rule([ProbabilityOf, *_MOMENTS], bare_events.value_or_bounds),
         rewrite(BASIC_QUESTIONS, bare_events.fix_joint_table),

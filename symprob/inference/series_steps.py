@@ -167,6 +167,22 @@ def _limit_of_partial_sums(found: Summation, m: sp.Symbol) -> list[Formula]:
     return []
 
 
+def _less_first_terms(found: Summation, part: SummedTerm, j: sp.Symbol) -> list[Formula]:
+    """An exponential series that starts late, as the whole series less its first few terms."""
+    u, k = part.argument, found.k
+    for shift in range(3):
+        missing = found.low + shift
+        if found.high is not sp.oo or not missing.is_Integer or not 0 < missing <= MOST_WORKED:
+            continue
+        ratio = sp.powsimp(found.body * sp.factorial(k + shift) / u ** (k + shift))
+        if not (factor := tidy_with_factorials(ratio, found.ranges)).has(k):
+            first = [show(1), show(u), *(show(u) ** n / function("factorial", n) for n in range(2, missing))][:missing]
+            whole = _power_series(part.kind, j, u, sp.S.Zero, 0)
+            late = written_sum(whole.body, j, missing, sp.oo)
+            return [_multiple(factor, late), _multiple(factor, total([whole.value, *(-term for term in first)]))]
+    return []
+
+
 def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Letters) -> list[Formula]:
     """The forms between the sum and its value."""
     kinds = {part.kind for part in parts}
@@ -182,6 +198,12 @@ def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Let
             return [_multiple(factor, written_sum(show(u) ** j / j, j, 1, sp.oo)), _multiple(-factor, logarithm)]
     if kinds == {SeriesKind.TELESCOPING} and found.high is sp.oo and not is_infinite(found.low):
         return _limit_of_partial_sums(found, letters.m)
+    if (
+        len(parts) == 1
+        and kinds == {SeriesKind.EXPONENTIAL}
+        and (forms := _less_first_terms(found, parts[0], letters.j))
+    ):
+        return forms
     if parts and all(part.moments and part.kind in (SeriesKind.GEOMETRIC, *_POWER_SERIES) for part in parts):
         rows = [_as_power_series(part, part.moments, letters.j, found.ranges) for part in parts if part.moments]
         forms = [total(abridged(term for terms in row for term in terms)) for row in zip(*rows, strict=True)]
@@ -238,9 +260,6 @@ def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]
     is_termwise = bool(found.parts) and found.parts[0].kind is SeriesKind.TERMS
     role = Role.TERM_BY_TERM if is_termwise else Role.WORKING
     yield replace(links[0].as_step(chain(*series, *middle, value)), role=role)
-    corrections = (term for part in found.parts if part.moments for term in part.moments.corrections)
-    if len(middle) > 1 and any(term != 0 for term in corrections):
-        yield step("series.first_terms", detail=True)
     divergent = [part for part in found.parts if part.kind is SeriesKind.DIVERGENT]
     if len(divergent) < len(found.parts) and not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)

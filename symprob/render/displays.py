@@ -25,7 +25,7 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         yield from _chain_displays(line, composer)
     elif isinstance(line, Relation) and line.signs == ("=",) and isinstance(composer.resolved(line.sides[1]), CaseList):
         yield from _chain_displays(Chain(line.sides[0], line.sides[1:]), composer)
-    elif isinstance(line, Relation) and line.signs == ("~",) and (table := _as_table(line, composer)):
+    elif table := declared_table(line, composer):
         yield from _tables(table, composer)
     elif isinstance(line, Formula):
         yield from _chain_displays(Chain(line, ()), composer)
@@ -37,9 +37,11 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         yield Picture(chart_of(line, composer.small))
 
 
-def _as_table(declaration: Relation, composer: Typesetter) -> Grid | None:
-    """`X ~ {value: probability, ...}` as a table."""
-    names, law = map(composer.resolved, declaration.sides)
+def declared_table(line: Line, composer: Typesetter) -> Grid | None:
+    """`X ~ {value: probability, ...}` as a table; None for any other line."""
+    if not isinstance(line, Relation) or line.signs != ("~",):
+        return None
+    names, law = map(composer.resolved, line.sides)
     copies = isinstance(names, Listed) and not names.brackets and len(names.items) > 1
     return None if copies else stated_grid(names, law, Name("P"))
 

@@ -70,8 +70,10 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     results += [(last.number, line) for line in last.said.lines if _is_equation(line) or line is last.said.lines[-1]]
     # Of the lines about one quantity, the last has its value.
     results = list({line.head if isinstance(line, Chain) else line: (n, line) for n, line in results}.values())
-    solved = {_left_side(item) for _, line in results if isinstance(line, Listed) for item in line.items} - {None}
-    results = [(number, line) for number, line in results if _left_side(line) not in solved]
+    solved = {
+        _left_side(item) for _, line in results if isinstance(line, Listed) and line.items[1:] for item in line.items
+    }
+    results = [(number, line) for number, line in results if _left_side(line) not in solved - {None}]
     recalls = (
         step("render.as_before", *dict.fromkeys(_result(line) for _, line in found), number=number)
         for number, found in groupby(results, lambda result: result[0])
@@ -102,6 +104,7 @@ def _is_equation(line: Line) -> bool:
 
 
 def _left_side(line: Line) -> str | None:
+    line = line.items[0] if isinstance(line, Listed) and not line.items[1:] else line
     return inline(line.sides[0]) if isinstance(line, Relation) and line.signs == ("=",) else None
 
 

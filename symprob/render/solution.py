@@ -17,7 +17,7 @@ from symprob.model.moment_questions import MgfOf
 from symprob.model.problem import Claim
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.render.counts import letters_for_counts
-from symprob.render.displays import chain_boxes, exhibits
+from symprob.render.displays import chain_boxes, declared_table, exhibits
 from symprob.render.document import Block, Premise, RenderOptions
 from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import (
@@ -108,7 +108,8 @@ class SolutionWriter:
 
     def _ends_in_table(self, said: Step, table: Grid) -> bool:
         """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
-        grids = [line for line in (*said.lines[-1:], table) if isinstance(line, Grid)]
+        lines = (declared_table(line, self.composer) or line for line in (*said.lines[-1:], table))
+        grids = [line for line in lines if isinstance(line, Grid)]
         entries = ([cell for cell in chain(line.header[1:], *line.rows) if not _is_label(cell)] for line in grids)
         cells = [Counter(map(self.composer.small.box, shown)) for shown in entries]
         return len(cells) == 2 and cells[0] == cells[1]

@@ -17,7 +17,7 @@ from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negatio
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
-from symprob.families.discrete import DiscreteFamily, Geometric, Poisson
+from symprob.families.discrete import Binomial, DiscreteFamily, Geometric, Poisson
 from symprob.inference.conditioning_ratio import implies_condition
 from symprob.inference.countable.cell_totals import CellTotal, conditional_sum, sum_over_model
 from symprob.inference.countable.lattice_cells import LatticeCell, index_named, require_discrete_law, taken_names
@@ -71,7 +71,11 @@ def total_at_few_points(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] |
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    if isinstance(event, sp.Gt | sp.Ge) and isinstance(event.lhs, Variable) and isinstance(event.lhs.law, Poisson):
+    if (
+        isinstance(event, sp.Gt | sp.Ge)
+        and isinstance(event.lhs, Variable)
+        and isinstance(event.lhs.law, Poisson | Binomial)
+    ):
         opposite = compare(event.lhs, "==", 0) if event.rhs == int(isinstance(event, sp.Ge)) else opposite
     name = problem.head("P", opposite)
     chance = _geometric_tail(problem, opposite, name) or _summed_probability(problem, opposite, name)

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from heapq import heappop, heappush
 from itertools import combinations, count
 from itertools import product as cartesian
-from operator import and_, eq, or_
+from operator import and_, eq, or_, sub
 from typing import Any
 
 import sympy as sp
@@ -187,6 +187,10 @@ class ArgumentSearch:
             yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
             parts = (event & given, whole), (given, whole)
             yield Inference("facts.conditional", self.wanted, parts, lambda both, seen: both / seen)
+        for members in (slices for slices in self.space.slices if len(slices) > 2):
+            for last in members:
+                others = tuple((member, whole) for member in members if member != last)
+                yield Inference("facts.partition", (last, whole), others, lambda *p: reduce(sub, p, show(1)))
         yield from self._of_many_independent(event, given)
         for union in (event, given, whole ^ event):
             members = [part for slices in self.space.slices for part in slices if part & ~union == 0]

@@ -1,12 +1,13 @@
 """Linearity of the mean and bilinearity of the covariance, with exchangeable terms taken together."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.formula import Formula, show
+from symprob.derivation.steps import Chain, Derived, chain, step
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.expression_forms import in_model_order
@@ -58,6 +59,8 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     moments = [problem.solve((CovarianceOf if term.parts[1:] else VarianceOf)(*term.parts)) for term in terms]
     if first == second:
         rule = "finite.variance_of_sum" if terms and terms[-1].question == "Cov" else "finite.variances_add"
+        if rule == "finite.variances_add" and any(term.factor != 1 for term in terms):
+            rule = "rules.variance_of_sum"
         return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
     shared = underlying_draws(first) & underlying_draws(second)
     for _, part in (*random_terms(first), *random_terms(second)):
@@ -114,6 +117,11 @@ def _total_of_moments(
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
             brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
-        yield linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value)
+        last = linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value)
+        if len(terms) == 1 and not constants and terms[0].times > 1 and terms[0].factor != 1:
+            (line,), counted = last.lines, show(terms[0].times) * terms[0].factor * heads[0]
+            assert isinstance(line, Chain)
+            last = replace(last, lines=(chain(head, counted, *line.links),))
+        yield last
 
     return Derived(value, working)

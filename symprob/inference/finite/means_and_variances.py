@@ -26,6 +26,7 @@ from symprob.inference.finite.joint_tables import conditional_weights, event_pro
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
 from symprob.inference.rules.model_structure import parents_in
+from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
@@ -64,12 +65,22 @@ def _is_simple_sum(problem: Problem, quantity: sp.Expr) -> bool:
     return quantity.is_Add and not problem.has_evidence and (few or not parents_in(variables))
 
 
+def _mean_square_of_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The square of a total of three or more independent copies, whose mean and variance are quick to find."""
+    total, exponent = quantity.as_base_exp()
+    if exponent != 2 or not total.is_Add or problem.has_evidence or len(total.args) < 3:
+        return None
+    are_plain = all(isinstance(term, Variable) and not term.parents for term in total.args)
+    are_copies = are_plain and are_independent(total.args) and are_exchangeable(total.args)
+    return mean_of_product(problem, total, total, lowest_terms) if are_copies else None
+
+
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     if _has_moment_formulas(problem, quantity) and (
         found := problem.solver.by_general_rules(problem, MeanOf(quantity))
     ):
         return found
-    if found := _moment_of_count(problem, MeanOf(quantity)):
+    if found := _moment_of_count(problem, MeanOf(quantity)) or _mean_square_of_total(problem, quantity):
         return found
     if _is_simple_sum(problem, quantity) and (
         found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)

@@ -18,7 +18,7 @@ from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.moment_facts.inequalities import moment_inequalities, support_of
 from symprob.inference.query_values import answered, states_independence
 from symprob.model.facts import Fact, Query
-from symprob.model.moment_questions import CorrelationOf
+from symprob.model.moment_questions import CorrelationOf, VarianceOf
 from symprob.model.open_moments import OpenMoment, is_about_moments, open_moments
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -112,13 +112,25 @@ class MomentSystem:
                 needed = fewer
         known = {part.lhs: part.rhs for part in self.relations.values() if _is_outright(part)}
         equations = {stated: self.relations[stated] for stated in needed if not _is_outright(self.relations[stated])}
-        if len(equations) == 1 and (line := _from_correlation(moment, *equations, known, self.value(moment))):
+        if len(equations) == 1 and (line := self._from_correlation(moment, *equations, known)):
             yield step("moment_facts.from_correlation", line)
             return
         if expansions := [_expansion(stated.lhs, part.lhs) for stated, part in equations.items()]:
             yield step("moment_facts.expanded", *expansions)
             yield step("moment_facts.equations", *(show(substituted(part, known)) for part in equations.values()))
         yield step("facts.solution", relation(moment, "=", self.value(moment)))
+
+    def _from_correlation(self, moment: OpenMoment, stated: sp.Basic, known: dict[sp.Expr, sp.Expr]) -> Chain | None:
+        """A covariance as a stated correlation times the standard deviations, if laws or facts give the variances."""
+        query = stated.lhs
+        if not isinstance(query, Query) or query.kind is not CorrelationOf or stated.rhs.has(Query):
+            return None
+        variances = [self.prior.solve(VarianceOf(target)).value.xreplace(known) for target in query.targets]
+        if moment.operator != "Cov" or set(moment.targets) != set(query.targets) or open_moments(*variances):
+            return None
+        names = function("sqrt", product(applied("Var", target) for target in query.targets))
+        numbers = function("sqrt", product(variances))
+        return chain(moment, show(query) * names, show(stated.rhs) * numbers, self.value(moment))
 
     def _values(self, moment: OpenMoment, stated: list[sp.Basic]) -> set[sp.Expr] | None:
         try:
@@ -129,21 +141,6 @@ class MomentSystem:
 
 def _is_outright(part: sp.Basic) -> bool:
     return isinstance(part, sp.Eq) and isinstance(part.lhs, OpenMoment) and not open_moments(part.rhs)
-
-
-def _from_correlation(
-    moment: OpenMoment, stated: sp.Basic, known: dict[sp.Expr, sp.Expr], value: sp.Expr
-) -> Chain | None:
-    """A covariance as a stated correlation times the standard deviations, if the variances are stated too."""
-    query = stated.lhs
-    if not isinstance(query, Query) or query.kind is not CorrelationOf or stated.rhs.has(Query):
-        return None
-    variances = {m.targets[0]: number for m, number in known.items() if m.operator == "Var"}
-    if moment.operator != "Cov" or not set(moment.targets) == set(query.targets) <= variances.keys():
-        return None
-    names = function("sqrt", product(applied("Var", target) for target in query.targets))
-    numbers = function("sqrt", product(variances[target] for target in query.targets))
-    return chain(moment, show(query) * names, show(stated.rhs) * numbers, value)
 
 
 def _expansion(stated: sp.Expr, formula: sp.Expr) -> Chain:

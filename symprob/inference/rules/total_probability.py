@@ -81,6 +81,9 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
 
     def average(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
         whole = extended_sum(parts)
+        if evidence == 1 and all(isinstance(part.as_coeff_Mul()[1], sp.exp) and part.is_number for part in parts):
+            # A mixture of Poisson probabilities is left as its sum, even if that has factors.
+            return whole
         return tidy(tidy(whole, ranges) / evidence, ranges) if is_finite_throughout(whole) else whole
 
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]

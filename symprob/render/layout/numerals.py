@@ -131,8 +131,14 @@ def suits_decimals(said: Step) -> bool:
         elif isinstance(line, Formula):
             formulas.append(line)
     values = [node.value for formula in formulas for node in formula.walk() if isinstance(node, f.Value)]
-    fractions = (value for value in values if value.is_Rational and value.q > 1)
+    numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
+    fractions = (value for value in numbers if value.is_Rational and value.q > 1)
     return all(short_decimal(value) or is_long_fraction(value, decimals=True) for value in fractions)
+
+
+def _is_multiple_of_exponential(value: sp.Basic) -> bool:
+    """Whether it is like 125e⁻⁵/6. Where the exponent is a fraction, that needs decimals anyway."""
+    return bool(value.is_Mul and isinstance(rest := value.as_coeff_Mul()[1], sp.exp) and rest.exp.is_Integer)
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:

@@ -152,6 +152,11 @@ def _has_only_letters(composer: "Typesetter", event: Formula) -> bool:
 
 
 def case_words(condition: Formula | None) -> Formula:
+    named = condition
+    while isinstance(named, f.Spelling):
+        named = named.name
+    if isinstance(named, f.Name):
+        return f.phrase("render.if_happens", condition=condition)
     return f.phrase("render.if", condition=condition) if condition else f.phrase("render.otherwise")
 
 

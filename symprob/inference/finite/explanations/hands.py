@@ -83,6 +83,15 @@ def _compositions(total: int, limits: Sequence[int]) -> Iterator[tuple[int, ...]
             yield from ((first, *rest) for rest in _compositions(total - first, limits[1:]))
 
 
+def _modulus_of(event: sp.Basic) -> int | None:
+    """The m of an event about the remainder of a sum or product on division by m, which sees only remainders."""
+    if not isinstance(event, sp.Eq | sp.Ne) or not isinstance(event.lhs, sp.Mod) or not event.rhs.is_Integer:
+        return None
+    dividend, modulus = event.lhs.args
+    is_plain = (dividend.is_Add or dividend.is_Mul) and all(part.is_Symbol for part in dividend.args)
+    return int(modulus) if is_plain and modulus.is_Integer and modulus > 0 else None
+
+
 def hands_of_event(problem: Problem, event: sp.Basic) -> Hands | None:
     """The hands, if the event's variables are all copies of one law, or all draws from one urn."""
     circuit = Circuit(problem.ranges, problem.variables(event))
@@ -95,6 +104,10 @@ def hands_of_event(problem: Problem, event: sp.Basic) -> Hands | None:
     if not members or len(members) != sum(node.role == "source" for node in nodes) or (held := pool.sizes) is None:
         return None
     classes = uses.classes(members, pool.values)
+    if (modulus := _modulus_of(event)) and all(isinstance(value, int) for value in pool.values):
+        remainders = [value % modulus for value in pool.values]  # type: ignore[operator]
+        alike = [[place for place, own in enumerate(remainders) if own == r] for r in dict.fromkeys(remainders)]
+        classes = min(classes, alike, key=len)
     kinds = [[pool.values[place] for place in kind] for kind in classes]
     sizes = [sum(held[place] for place in kind) for kind in classes]
     return Hands(nodes, uses.alike(members, pool.values), kinds, sizes, pool.urn is None, pool.all_different)
