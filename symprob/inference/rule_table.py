@@ -101,9 +101,10 @@ def chains_and_waiting_times() -> list[Rule]:
 
 @cache
 def processes_as_variables() -> list[Rule]:
-    from symprob.inference.chains import poisson, short_paths
+    from symprob.inference.chains import poisson, short_paths, tail_of_wait
 
-    return [rewrite(BASIC_QUESTIONS, poisson.replace_poisson_process, short_paths.write_out_path)]
+    rewrites = poisson.replace_poisson_process, short_paths.write_out_path, tail_of_wait.replace_wait_by_its_law
+    return [rewrite(BASIC_QUESTIONS, *rewrites)]
 
 
 @cache
@@ -175,6 +176,7 @@ def laws_of_sequences() -> list[Rule]:
     return [
         Rule(_CHANCES, joint_events.tail_of_extreme, optional=True),
         Rule(_CHANCES, joint_events.tail_of_uniform_sum),
+        Rule(_CHANCES, joint_events.terms_in_order),
         Rule(_CHANCES, joint_events.number_of_matches),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
     ]

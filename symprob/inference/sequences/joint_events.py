@@ -1,4 +1,4 @@
-"""Probabilities from the chances that several terms all do something: tails of extremes and uniform sums; matches."""
+"""Probabilities that several terms all do something: tails of extremes and uniform sums, orders, matches."""
 
 from dataclasses import replace
 
@@ -7,9 +7,10 @@ import sympy as sp
 from symprob.derivation.formula import Name, applied, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces
-from symprob.exact.logic import FLIPPED, all_of, compare, is_indicator, negation, substituted
+from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicator, negation, substituted
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
+from symprob.inference.sequences.symmetry import never_ties
 from symprob.model.law_questions import EventQuestion, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
@@ -27,26 +28,43 @@ def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, s
     gap = (event.lhs - event.rhs).xreplace({node: letter})
     if variables_in(gap) or not gap.is_polynomial(letter) or (slope := gap.diff(letter)).has(letter):
         return None
-    if any(variable.parents for variable in variables_in(node)) or not (side := problem.ranges.sign(slope)):
+    if variables_in(node) != sequences_in(node) or any(variable.parents for variable in variables_in(node)):
+        return None
+    if not (side := problem.ranges.sign(slope)):
         return None
     return node, event.rel_op if side > 0 else FLIPPED[event.rel_op], sp.expand(-gap.xreplace({letter: 0}) / slope)
 
 
+def _bounds_on_every_term(problem: Problem, event: sp.Basic) -> list[tuple[OrderStatistic, sp.Basic]] | None:
+    """Each extreme with its first summand's bound, if the event only caps maxima and puts floors under minima."""
+    bounds = []
+    for part in conjuncts(event):
+        node, sign, bound = _solved_for_aggregate(problem.unconditioned, part) or (sp.nan, "", sp.nan)
+        if not isinstance(node, OrderStatistic) or sign[0] not in "<>" or node.is_least == node.is_greatest:
+            return None
+        terms = set(outermost(node.body))
+        alike = all(isinstance(term, SequenceTerm) and term.index == node.index for term in terms)
+        if not alike or node.body.xreplace(dict.fromkeys(terms, sp.Dummy())).has(node.index):
+            return None
+        if (sign[0] == "<") != node.is_greatest or not all(term.copies.replacement for term in terms):
+            return None
+        bounds.append((node, compare(node.at(node.low), sign, bound)))
+    return bounds
+
+
 def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
-    node, sign, bound = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
-    if not isinstance(node, OrderStatistic) or sign[0] not in "<>" or node.is_least == node.is_greatest:
+    direct = _bounds_on_every_term(problem, question.event)
+    asked = direct or _bounds_on_every_term(problem, negation(question.event))
+    given = _bounds_on_every_term(problem, problem.condition)
+    if not asked or given is None or problem.samples or len({node.args[2:4] for node, _ in asked + given}) > 1:
         return None
-    terms = set(outermost(node.body))
-    alike = all(isinstance(term, SequenceTerm) and term.index == node.index for term in terms)
-    if not alike or node.body.xreplace(dict.fromkeys(terms, sp.Dummy())).has(node.index):
-        return None
-    if variables_in(node) != sequences_in(node) or not all(term.copies.replacement for term in terms):
-        return None
-    first = node.at(node.low)
-    one = compare(substituted(first, as_variables(outermost(first))[0]), sign, bound)
-    direct = (sign[0] == "<") == node.is_greatest
-    each, inner = ProbabilityOf(one if direct else negation(one)), replace(problem, names={})
+    node, (one, known) = asked[0][0], (all_of(bound for _, bound in some) for some in (asked, given))
+    first, _ = as_variables(outermost(sp.Tuple(one, known)))
+    each, inner = (
+        ProbabilityOf(substituted(one, first)),
+        replace(problem, names={}, condition=substituted(known, first)),
+    )
     single = inner.solve(each)
 
     def power(chances: list[sp.Expr], _: object) -> sp.Expr:
@@ -57,6 +75,7 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
     def last() -> Step:
         every = each.head(inner) ** node.size
         rule = "sequences.all_below" if node.is_greatest else "sequences.all_above"
+        rule = "sequences.all_between" if asked[1:] or given else rule
         return step(rule, chain(question.head(problem), every if direct else show(1) - every, value))
 
     return single.then(value, last)
@@ -78,6 +97,24 @@ def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp
     below = sp.Add(*corners) / sp.factorial(n)
     value = below if sign[0] == "<" else 1 - below
     return Derived(value, lambda: [step("sequences.uniform_sum", chain(question.head(problem), value), level=x)])
+
+
+def terms_in_order(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """The chance that no term rises above the one before it, or that none falls below it."""
+    node, sign, count = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
+    if (sign, count) != ("==", 0) or not isinstance(node, SumOfTerms) or not is_indicator(node.body):
+        return None
+    test = node.body.condition
+    if not test.is_Relational or test.rel_op[0] not in "<>":
+        return None
+    one, other = test.args
+    if not (isinstance(one, SequenceTerm) and isinstance(other, SequenceTerm) and one.sequence == other.sequence):
+        return None
+    if abs(one.index - other.index) != 1 or one.index.diff(node.index) != 1 or not never_ties(one.copies):
+        return None
+    terms = node.size + 1
+    value = 1 / sp.factorial(terms)
+    return Derived(value, lambda: [step("sequences.in_order", chain(question.head(problem), value), count=terms)])
 
 
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:

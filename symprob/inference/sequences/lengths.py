@@ -16,6 +16,7 @@ from symprob.exact.constants import ceiling, is_infinite
 from symprob.exact.logic import any_of, compare, substituted
 from symprob.exact.zeros import agrees_at
 from symprob.families.distribution import Family
+from symprob.families.listed_laws import Table
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
@@ -159,6 +160,12 @@ def _with_consequences(ranges: Assumptions, values: dict[sp.Basic, sp.Basic]) ->
 
 def _agrees(general: Any, at: dict[sp.Basic, sp.Basic], value: Any, ranges: Assumptions) -> bool:
     """Whether the general answer, at a short length, is this value."""
+    if isinstance(general, Family) and isinstance(value, Table) and len(value.values) == 1:
+        # Binomial(t, 1/n) is the constant t at n = 1.
+        moments = (
+            moment if moment is None else substituted(moment, at) for moment in (general.mean(), general.variance())
+        )
+        return tuple(moments) == (value.values[0], 0)
     if not isinstance(general, sp.Basic):
         return bool(hasattr(general, "substituted") and general.substituted(at) == value)
     return agrees_at(general, at, value, ranges)

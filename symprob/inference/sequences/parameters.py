@@ -139,7 +139,7 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
         return None
     inner = ProbabilityOf(question.event) if isinstance(question, EventQuestion) else question
     given = _given_each_length(problem, inner, others) or _given_others(problem, inner, others)
-    may_cancel = isinstance(question, MeanOf) and not _adds_nonnegative_terms(problem, *question.targets)
+    may_cancel = isinstance(question, MeanOf) and not adds_nonnegative_terms(problem, *question.targets)
     if may_cancel and (given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others)):
         raise Unsolved("sequences.infinite_moment")
     mean = _mean_of_conditional(problem, given.value)
@@ -152,7 +152,7 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
     return Derived(mean.value, working)
 
 
-def _adds_nonnegative_terms(problem: Problem, quantity: sp.Expr) -> bool:
+def adds_nonnegative_terms(problem: Problem, quantity: sp.Expr) -> bool:
     """Whether the quantity is a sum of terms that are never negative, whose means may be taken in any order."""
     if not isinstance(quantity, SumOfTerms):
         return False

@@ -93,8 +93,9 @@ def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
     node, power = quantity.as_base_exp()
     if not isinstance(node, DistinctCount) or problem.has_evidence or power not in range(1, MOST_ORDERED_INDICES + 1):
         return None
-    if (term := _lone_term(node)) is None or not term.copies.replacement or not problem.ranges.holds(node.size >= 1):
+    if (term := _lone_term(node)) is None or not term.copies.replacement:
         return None
+    require_at_least(problem, node.size, 1)
     law, orders = term.copies.law, range(int(power) + 1)
     if isinstance(law, EquallyLikely):
         low, high = law.bounds()
@@ -136,15 +137,8 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     term, extreme = sorted(body.condition.args, key=lambda side: isinstance(side, OrderStatistic))
     if not isinstance(extreme, OrderStatistic) or _lone_term(extreme) is None or extreme.at(quantity.index) != term:
         return None
-    law = term.copies.law
-    no_ties = (
-        not law.discrete and isinstance(law, Family | Density) if term.copies.replacement else _has_no_repeats(law)
-    )
-    if (
-        not no_ties
-        or (extreme.low, extreme.high) != (1, quantity.index)
-        or not (extreme.is_least or extreme.is_greatest)
-    ):
+    is_so_far = (extreme.low, extreme.high) == (1, quantity.index)
+    if not (never_ties(term.copies) and is_so_far and (extreme.is_least or extreme.is_greatest)):
         return None
     index, low, high = quantity.index, quantity.low, quantity.high
     value = sum_of_constants(1 / index, index, low, high, problem.ranges)
@@ -177,5 +171,9 @@ def mean_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
     return Derived(value, lambda: [step("sequences.equal_shares", chain(problem.head("E", quantity), value))])
 
 
-def _has_no_repeats(law: Any) -> bool:
+def never_ties(copies: Any) -> bool:
+    """Whether the terms have a density, or are drawn from an urn in which no value is repeated."""
+    law = copies.law
+    if copies.replacement:
+        return not law.discrete and isinstance(law, Family | Density)
     return isinstance(law, EquallyLikely) or (not law.free_symbols and all(count == 1 for count in law.weights))
