@@ -190,13 +190,7 @@ def without_logarithms(condition: sp.Basic) -> sp.Basic:
 
 def essential_conditions(conditions: Sequence[sp.Basic], ranges: Assumptions) -> list[sp.Basic]:
     """The conditions of a case, less those that follow from the others and from the rest of its ranges."""
-    kept = list(conditions)
     # After an equation was used, the ranges hold its consequences too.
-    tied = any(isinstance(condition, sp.Eq) for condition in kept)
-    given = Assumptions(
-        () if tied else tuple(condition for condition in ranges.conditions if condition not in conditions)
-    )
-    for condition in conditions:
-        if given.assuming(*(other for other in kept if other is not condition)).holds(condition):
-            kept.remove(condition)
-    return kept
+    tied = any(isinstance(condition, sp.Eq) for condition in conditions)
+    rest = tuple(condition for condition in ranges.conditions if condition not in conditions)
+    return Assumptions(() if tied else rest).essential(conditions)

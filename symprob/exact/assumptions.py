@@ -12,7 +12,16 @@ from sympy.core.relational import Relational
 from symprob.exact.constants import ceiling, floor, is_infinite, is_nonzero, maximum, minimum, with_arguments
 from symprob.exact.digits import decimal
 from symprob.exact.fourier_motzkin import are_contradictory
-from symprob.exact.logic import SIGNS, Choice, compare, conjuncts, map_operands, negation, substituted
+from symprob.exact.logic import (
+    SIGNS,
+    Choice,
+    compare,
+    conjuncts,
+    map_operands,
+    negation,
+    substituted,
+    without_redundant,
+)
 from symprob.exact.numbers import Label
 from symprob.exact.signs import (
     ANY,
@@ -95,6 +104,15 @@ class Assumptions:
         reduced = self.reduced(sp.S(condition))
         return bool(reduced) if reduced is sp.true or reduced is sp.false else None
 
+    def essential(self, conditions: Iterable[sp.Basic]) -> list[sp.Basic]:
+        """The conditions less those that follow from the others within these ranges."""
+        return without_redundant(conditions, lambda condition, others: self.assuming(*others).holds(condition))
+
+    def extremes(self, values: Iterable[sp.Expr], *, greatest: bool) -> list[sp.Expr]:
+        """The values that may be the greatest, or else the least: those not proved to be matched by another."""
+        beaten = "<=" if greatest else ">="
+        return without_redundant(values, lambda a, others: any(self.holds(compare(a, beaten, b)) for b in others))
+
     def reduced(self, condition: sp.Basic) -> sp.Basic:
         """The condition less the parts that the ranges decide."""
         if condition in self.conditions:
@@ -149,10 +167,7 @@ class Assumptions:
         if isinstance(expression, sp.sign) and (sign := self.sign(parts[0])) is not None:
             return sp.Integer(sign)
         if isinstance(expression, sp.Min | sp.Max):
-            beaten = "<=" if isinstance(expression, sp.Max) else ">="
-            for part in list(parts):
-                if any(self.holds(compare(part, beaten, other)) for other in parts if other is not part):
-                    parts.remove(part)
+            parts = self.extremes(parts, greatest=isinstance(expression, sp.Max))
         return with_arguments(expression, parts)
 
     def _refined_pieces(self, expression: sp.Piecewise) -> sp.Expr:

@@ -5,7 +5,7 @@ Its own `Piecewise`, `Max` and `And` try to simplify when they are made, which i
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -14,6 +14,7 @@ from symprob.exact.constants import ascending, is_infinite, number_sign, order, 
 from symprob.exact.numbers import Label
 from symprob.thresholds.exact import MANY_CONDITIONS
 
+T = TypeVar("T")
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The sign that says the same with the sides exchanged."""
@@ -174,6 +175,15 @@ def negation(condition: sp.Basic) -> sp.Basic:
     if isinstance(condition, sp.And | sp.Or):
         return (any_of if isinstance(condition, sp.And) else all_of)(map(negation, condition.args))
     return sp.Not(condition)
+
+
+def without_redundant(items: Iterable[T], follows: Callable[[T, list[T]], Any]) -> list[T]:
+    """The items less each, in turn, that `follows` from the others that are left."""
+    kept = list(items)
+    for item in kept[:]:
+        if follows(item, [other for other in kept if other is not item]):
+            kept.remove(item)
+    return kept
 
 
 def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.Basic:

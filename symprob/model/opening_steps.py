@@ -187,11 +187,7 @@ def _irredundant_conditions(ranges: Assumptions) -> list[sp.Basic]:
     """The conditions that the others do not imply."""
     # The symbols' own assumptions came from these very conditions.
     bare = {s: sp.Symbol(s.name, real=True) for s in symbols_in(*ranges.conditions)}
-    needed = [substituted(condition, bare) for condition in ranges.conditions]
-    for condition in needed[::-1]:
-        if Assumptions(tuple(other for other in needed if other is not condition)).holds(condition):
-            needed.remove(condition)
-    return needed
+    return Assumptions().essential(substituted(condition, bare) for condition in ranges.conditions[::-1])[::-1]
 
 
 def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:

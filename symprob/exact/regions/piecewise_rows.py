@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import all_of, compare, without_redundant
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.roots.end_limits import is_singular
 
@@ -48,12 +48,7 @@ def without_implied_bounds(case: Conjunction, ranges: Assumptions) -> Conjunctio
     """The case less the bounds that follow from the others."""
     if len(case) <= 2 and len({relation.rel_op[0] for relation in case}) == len(case):
         return case
-    kept = list(case)
-    for relation in case:
-        others = [other for other in kept if other is not relation]
-        if ranges.assuming(*filter(_is_polynomial, others)).holds(relation):
-            kept = others
-    return tuple(kept)
+    return tuple(without_redundant(case, lambda c, rest: ranges.assuming(*filter(_is_polynomial, rest)).holds(c)))
 
 
 def rows_as_piecewise(rows: Rows, ranges: Assumptions) -> sp.Expr:

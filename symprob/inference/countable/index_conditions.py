@@ -151,9 +151,6 @@ def integer_interval(
     for part in relations:
         if getattr(part, "rel_op", "==") in ("==", "!=") or linear_slope(part.lhs - part.rhs, k) not in (1, -1):
             return None
-    lows, highs = summation_limits(list(relations), k, ranges)
-    for ends, weaker in ((lows, "<="), (highs, ">=")):
-        for end in list(ends):
-            if any(ranges.without(k).holds(compare(end, weaker, other)) for other in ends if other is not end):
-                ends.remove(end)
+    below, above = summation_limits(list(relations), k, ranges)
+    lows, highs = ranges.without(k).extremes(below, greatest=True), ranges.without(k).extremes(above, greatest=False)
     return (lows[0], highs[0] if highs else sp.oo) if len(lows) == 1 and len(highs) <= 1 else None
