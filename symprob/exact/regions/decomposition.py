@@ -130,10 +130,8 @@ def _tightest_ends(
 ) -> Iterator[tuple[sp.Expr, Conjunction]]:
     """The greatest of the ends, for side 1, or the least, with the case in which it is so."""
     ends = sorted(ends, key=lambda end: bool(end.is_number))
+    ends = ranges.extremes(ends[::-1], greatest=side == 1)[::-1]
     weak, strict = (">=", ">") if side == 1 else ("<=", "<")
-    for end in ends[::-1]:
-        if any(ranges.holds(compare(other, weak, end)) for other in ends if other is not end):
-            ends.remove(end)
     if not ends:
         yield -side * sp.oo, ()
     for place, end in enumerate(ends):
