@@ -14,7 +14,16 @@ from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.estimation.monotone_tails import trend_of_demand
 from symprob.exact.cases import declared_signs
-from symprob.exact.constants import ceiling, floor, is_below, is_infinite, is_number, maximum, minimum
+from symprob.exact.constants import (
+    ceiling,
+    first_integer_from,
+    floor,
+    is_below,
+    is_infinite,
+    is_number,
+    maximum,
+    minimum,
+)
 from symprob.exact.digits import decimal
 from symprob.exact.logic import INEQUALITIES, all_of, as_choices, compare, conjuncts, substituted
 from symprob.exact.roots import ImplicitRoot
@@ -145,8 +154,8 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
         start, end = (low, high)[::direction]
         if is_infinite(start[0]):
             raise demand.no_first()
-        best = _first_past(*start, direction)
-        if is_infinite(end[0]) or not is_below(direction * _first_past(*end, -direction), direction * best):
+        best = first_integer_from(*start, direction)
+        if is_infinite(end[0]) or not is_below(direction * first_integer_from(*end, -direction), direction * best):
             break
     else:
         raise demand.no_solution()
@@ -178,13 +187,6 @@ def _joined(cells: list[Segment]) -> list[tuple[End, End]]:
         touches = bool(found) and found[-1][1] == (cell.low, not cell.is_point)
         found.append((found.pop()[0] if touches else (cell.low, cell.is_point), (cell.high, cell.is_point)))
     return found
-
-
-def _first_past(end: sp.Expr, closed: bool, direction: int) -> sp.Expr:
-    """The first integer from an end of an interval, in a direction."""
-    if closed:
-        return ceiling(end) if direction > 0 else floor(end)
-    return floor(end) + 1 if direction > 0 else ceiling(end) - 1
 
 
 def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
@@ -222,7 +224,7 @@ def _by_formula_for_threshold(demand: _Demand, condition: sp.Basic, x: sp.Symbol
     if is_singular(start[0]) or not is_infinite(end[0]):
         raise Unsolved("optimum.undecided", condition=demand.written)
     threshold = tidy(start[0], ranges)
-    best = _first_past(threshold, start[1], demand.direction)
+    best = first_integer_from(threshold, start[1], demand.direction)
     if not is_infinite(first) and not ranges.holds(compare(demand.direction * (threshold - first), ">", -1)):
         best = (maximum if demand.direction > 0 else minimum)(first, best)
     sign = (">" if demand.direction > 0 else "<") + ("=" if start[1] else "")

@@ -210,6 +210,13 @@ def ceiling(value: sp.Expr) -> sp.Expr:
 _DECIDING = {sp.Min: minimum, sp.Max: maximum, sp.Abs: absolute, sp.sign: signum, sp.floor: floor, sp.ceiling: ceiling}
 
 
+def first_integer_from(end: sp.Expr, closed: bool, direction: int) -> sp.Expr:
+    """The first integer from an end of an interval, going up (`direction` 1) or down."""
+    if closed:
+        return ceiling(end) if direction > 0 else floor(end)
+    return floor(end) + 1 if direction > 0 else ceiling(end) - 1
+
+
 def with_arguments(node: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
     """The node's function of new arguments, with a minimum, modulus, floor or the like decided by balls."""
     return _DECIDING.get(node.func, node.func)(*arguments)

@@ -13,7 +13,7 @@ from symprob.errors import Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import NO_BALL, ball
-from symprob.exact.constants import ceiling, floor, is_below, is_infinite, number_sign
+from symprob.exact.constants import first_integer_from, floor, is_below, is_infinite, number_sign
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.precision import working_precision
 from symprob.exact.roots.isolation import inner_point
@@ -93,9 +93,9 @@ def _bounds(symbol: sp.Symbol, ranges: Assumptions) -> Side:
         return interval.inf, interval.sup
     low, high = interval.inf, interval.sup
     if not is_infinite(low):
-        low = floor(low) + 1 if getattr(interval, "left_open", False) else ceiling(low)
+        low = first_integer_from(low, not getattr(interval, "left_open", False), 1)
     if not is_infinite(high):
-        high = ceiling(high) - 1 if getattr(interval, "right_open", False) else floor(high)
+        high = first_integer_from(high, not getattr(interval, "right_open", False), -1)
     return low, high
 
 

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import ceiling, floor, is_infinite, signum
+from symprob.exact.constants import first_integer_from, is_infinite, signum
 from symprob.exact.logic import SIGNS, Choice, all_of, any_of, compare, conjuncts, negation, strictly, substituted
 from symprob.families.by_formula import Improper, Mass
 from symprob.families.copies import Copies
@@ -180,6 +180,5 @@ def _parent_ends(parent: Variable, case: sp.Basic) -> tuple[sp.Expr, ...] | None
         return tuple(inside) or None
     if not law.discrete:
         return inside.start, inside.end
-    low = floor(inside.start) + 1 if inside.left_open else ceiling(inside.start)
-    high = ceiling(inside.end) - 1 if inside.right_open else floor(inside.end)
-    return low, high
+    low = first_integer_from(inside.start, not inside.left_open, 1)
+    return low, first_integer_from(inside.end, not inside.right_open, -1)

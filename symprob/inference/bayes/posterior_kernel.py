@@ -9,7 +9,7 @@ from symprob.derivation.formula import Name, relation
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import ceiling, floor, is_infinite, maximum, minimum
+from symprob.exact.constants import first_integer_from, is_infinite, maximum, minimum
 from symprob.exact.identities import merge_powers
 from symprob.exact.integrals.kernel import coefficients
 from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts, strictly, substituted
@@ -60,7 +60,7 @@ class PosteriorKernel:
                 return None
             end = sp.expand_mul(-line[0] / line[1])
             if variable.is_integer:
-                end = side * (floor(side * end) + 1 if part.rel_op in ("<", ">") else ceiling(side * end))
+                end = first_integer_from(end, "=" in part.rel_op, side)
             ends[side].append(end)
             inside = inside.assuming(interior_of(part))
         return ranges.refined(maximum(*ends[1])), ranges.refined(minimum(*ends[-1]))

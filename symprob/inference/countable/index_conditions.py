@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import ceiling, floor, signum
+from symprob.exact.constants import first_integer_from, floor, signum
 from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
 from symprob.exact.series.general_term import linear_slope
 
@@ -125,10 +125,8 @@ def summation_limits(
         slope = linear_slope(gap, k)
         value = sp.expand(-gap.xreplace({k: sp.S.Zero}) / slope)
         sign = relation.rel_op if within.sign(slope) == 1 else FLIPPED[relation.rel_op]
-        if sign in (">", ">="):
-            lows.append(floor(value) + 1 if sign == ">" else ceiling(value))
-        else:
-            highs.append(ceiling(value) - 1 if sign == "<" else floor(value))
+        ends, inward = (lows, 1) if ">" in sign else (highs, -1)
+        ends.append(first_integer_from(value, sign not in ("<", ">"), inward))
     below, above = (list(dict.fromkeys(_with_known_roundings(end, within) for end in ends)) for ends in (lows, highs))
     return below, above
 

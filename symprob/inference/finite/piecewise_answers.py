@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided, split_and_rerun
-from symprob.exact.constants import ceiling, floor, is_infinite
+from symprob.exact.constants import first_integer_from, is_infinite
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference.finite.engine.native_values import ValueComparer, zero_crossing
 from symprob.inference.finite.explanations.of_tables import pieces_working
@@ -129,7 +129,7 @@ def _has_values(ranges: Assumptions, symbol: sp.Symbol) -> bool:
         return interval is not sp.S.EmptySet
     if not symbol.is_integer or is_infinite(interval.measure):
         return True
-    least = floor(interval.start) + 1 if interval.left_open else ceiling(interval.start)
+    least = first_integer_from(interval.start, not interval.left_open, 1)
     return interval.contains(least) is not sp.false
 
 
