@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import arb
@@ -30,7 +30,7 @@ LawFormula = Callable[[Family, sp.Expr], sp.Expr | None]
 """A fact about a law at a point, or None if its family has no formula for it."""
 Enclosure = Callable[[], arb]
 """A ball around a value, at the working precision."""
-Constant = float | sp.Expr
+Constant: TypeAlias = float | sp.Expr
 """A finite float or an integer, which stands for its exact value, or one of sympy's constants."""
 
 

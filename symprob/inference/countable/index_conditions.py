@@ -119,7 +119,8 @@ def summation_limits(
     relations: list[Relational], k: sp.Symbol, within: Assumptions
 ) -> tuple[list[sp.Expr], list[sp.Expr]]:
     """The lower and the upper limits of summation that linear inequalities put on k."""
-    lows, highs = [], []
+    lows: list[sp.Expr] = []
+    highs: list[sp.Expr] = []
     for relation in relations:
         gap = relation.lhs - relation.rhs
         slope = linear_slope(gap, k)

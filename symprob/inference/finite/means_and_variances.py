@@ -129,6 +129,7 @@ def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived
     event = indicated_event(in_model_order(terms)[0])
     if not (chance := event_probability(problem, event)).is_Rational:
         return None
+    law: Binomial | Hypergeometric
     if urn is None:
         words = {"trials": len(terms), "chance": chance}
         rule, law = "finite.binomial", Binomial.of(*words.values())

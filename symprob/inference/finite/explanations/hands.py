@@ -105,7 +105,7 @@ def hands_of_event(problem: Problem, event: sp.Basic) -> Hands | None:
         return None
     classes = uses.classes(members, pool.values)
     if (modulus := _modulus_of(event)) and all(isinstance(value, int) for value in pool.values):
-        remainders = [value % modulus for value in pool.values]  # type: ignore[operator]
+        remainders = [value % modulus for value in pool.values]
         alike = [[place for place, own in enumerate(remainders) if own == r] for r in dict.fromkeys(remainders)]
         classes = min(classes, alike, key=len)
     kinds = [[pool.values[place] for place in kind] for kind in classes]

@@ -80,8 +80,9 @@ def by_binomial_sum(asked: KnownProbability) -> Steps | None:
     """A sum of independent binomial variables with one success probability is binomial."""
     problem, (quantity, *others) = asked.problem, compared_quantities(asked.event)
     terms = in_model_order(quantity.args) if quantity.is_Add and not others else []
-    laws = [term.law for term in terms if isinstance(term, Variable) and not term.parents]
-    if not terms or len(laws) < len(terms) or not all(isinstance(law, Binomial) and law.p == laws[0].p for law in laws):
+    independent = [term for term in terms if isinstance(term, Variable) and not term.parents]
+    laws = [term.law for term in independent if isinstance(term.law, Binomial)]
+    if len(laws) < len(terms) or len({law.p for law in laws}) != 1:
         return None
     law = Binomial.of(sp.Add(*(law.n for law in laws)), laws[0].p)
     closed, term = closure_step(problem, [problem.show(quantity)], laws, law), mass_term(problem, law)
