@@ -24,7 +24,7 @@ _FIRST_PARAMETERS_ADD: dict[type[Distribution], str] = {
 }
 
 
-def closure_step(problem: Problem, subject: Sequence[object], terms: list[Distribution], law: Distribution) -> Step:
+def closure_step(problem: Problem, subject: Sequence[object], terms: Sequence[Distribution], law: Distribution) -> Step:
     """The law of the sum, with the addition of its terms' parameters if they are all of its family."""
     line, rule = distributed_as(problem, law, *subject), _FIRST_PARAMETERS_ADD.get(type(law))
     if rule is None:
