@@ -125,6 +125,10 @@ class Product(Formula):
     factors: tuple[Formula, ...]
 
 
+class Weighted(Product):
+    """A probability times an unknown. Unlike other coefficients, it is a decimal where the problem's numbers are."""
+
+
 @dataclass(frozen=True)
 class Quotient(Formula):
     numerator: Formula

@@ -49,6 +49,7 @@ class Role(Enum):
     MONOTONE = auto()  # finds a maximum at an end, since the function only rises or only falls
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
+    TO_BE_SOLVED = auto()  # states or rearranges equations, whose solution comes later
     ESTIMATOR = auto()  # writes an estimate as a random variable
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables

@@ -80,15 +80,32 @@ def facts_about_events() -> list[Rule]:
 
 @cache
 def chains_and_waiting_times() -> list[Rule]:
-    from symprob.inference.chains import conditioning, first_step, intervals, laws, short_paths
+    from symprob.inference.chains import (
+        branching,
+        conditioning,
+        first_step,
+        generating_functions,
+        intervals,
+        laws,
+        short_paths,
+        trials,
+    )
 
     means = (ProbabilityOf, MeanOf)
     rules = [
+        rewrite([ProbabilityOf, MassOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
+        Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
+        Rule([ProbabilityOf], trials.race_of_waits, optional=True),
+        Rule([MeanOf], trials.by_walds_identity, optional=True),
+        Rule([VarianceOf], first_step.variance_of_collection, optional=True),
+        Rule([MeanOf, VarianceOf], branching.generation_moment),
+        Rule([ProbabilityOf], branching.extinction, optional=True),
         rewrite(means, conditioning.restart_at_given_state),
         Rule(means, conditioning.whatever_the_start),
         Rule(means, conditioning.by_ratio),
         Rule(means, conditioning.average_over_variable),
+        Rule([MeanOf], generating_functions.beyond_unit_interval),
         rewrite(means, intervals.replace_by_intervals),
         Rule(means, first_step.by_first_step),
         _MASS_AS_PROBABILITY,

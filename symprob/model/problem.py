@@ -16,6 +16,7 @@ from symprob.exact.pickling import Immutable
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
+from symprob.model.process_terms import FirstIndex
 from symprob.model.samples import Sample, written_data
 from symprob.model.variables import Variable, ancestry, is_said_by_its_use, redraw_affected, symbols_in, variables_in
 
@@ -115,6 +116,8 @@ class Problem:
             return self, targets
         renaming = all(new.is_Symbol for new in replaced.values())
         names = {substituted(e, replaced): name for e, name in self.names.items()} if renaming else self.names
+        # A named wait is still that wait at particular values of the symbols.
+        names = {**names, **{substituted(e, replaced): x for e, x in self.names.items() if e.has(FirstIndex)}}
         problem = Problem(
             self.solver,
             substituted(self.condition, replaced),

@@ -10,9 +10,9 @@ from symprob.exact.logic import Choice, all_of, compare, is_indicator, negation
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
-from symprob.families.processes import Process
+from symprob.families.processes import MarkovChain, Process
 from symprob.model.sequence_terms import Aggregate, SumOfTerms
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 
 
 class FirstIndex(Aggregate):
@@ -114,6 +114,12 @@ def involves_process(laws: Iterable[Distribution], expressions: Iterable[sp.Basi
         return False
     stated = sp.Tuple(*expressions, *(parameter for law in laws for parameter in law.parameters))
     return any(isinstance(node, FirstIndex) or node.high is sp.oo for node in stated.atoms(Aggregate))
+
+
+def any_starts(variables: Iterable[Variable]) -> dict[Variable, Distribution]:
+    """For each chain with no stated start, one that may start anywhere, and so can do whatever the chain can."""
+    chains = ((x, x.law) for x in variables if isinstance(x.law, MarkovChain) and not x.law.start)
+    return {x: law.starting(dict.fromkeys(law.states, sp.Rational(1, len(law.states)))) for x, law in chains}
 
 
 def law_with(law: Distribution, change: Callable[[sp.Basic], sp.Basic]) -> Distribution:

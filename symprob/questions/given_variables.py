@@ -12,7 +12,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, strictly, substituted
@@ -25,6 +25,7 @@ from symprob.model.estimator_provisos import estimator_formula
 from symprob.model.evidence import Evidence, as_evidence, assume, observe
 from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
 from symprob.model.problem import Claim
+from symprob.model.process_terms import any_starts
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.random_samples import RandomSample, as_statistic, random_samples
@@ -45,8 +46,12 @@ def _solved(
     """The answer to a question that is only asked on the way."""
 
     def solve(claim: Claim) -> Derived[Any]:
-        value = claim.problem.solve(claim.question).value
-        return Derived(sp.Tuple(*(sp.Tuple(*row) for row in value)) if kind is TableOf else value)
+        if kind is not TableOf:
+            return Derived(claim.problem.solve(claim.question).value)
+        # Only the possible values are wanted.
+        laws = any_starts(claim.problem.variables(*claim.targets))
+        problem, parts = claim.problem.substituted({}, *claim.targets, laws=laws)
+        return Derived(sp.Tuple(*(sp.Tuple(*row) for row in problem.solve(TableOf(*parts)).value)))
 
     return ask(kind, [quantity(target) for target in targets], stated, solve, [*map(quantity, at)])
 
@@ -268,8 +273,7 @@ def _cases_of_terms(stated: Evidence, bare: Sequence[Bare]) -> list[Quantity]:
     """The events of the possible values of a sequence's terms or aggregates, if a short table of them is found."""
     parts = [part for part in bare if isinstance(part, Quantity) and part.expression.has(SequenceTerm)]
     if len(parts) == len(bare):
-        # A chain with no stated start has no table.
-        with suppress(Invalid, Unsolved):
+        with suppress(Unsolved):
             return _listed_cases(stated, parts, has_labels=False)
     return []
 

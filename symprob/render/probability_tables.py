@@ -5,10 +5,14 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from symprob.derivation import formula as f
+from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Grid, grid
+from symprob.derivation.steps import Chain, Grid, chain, grid
+from symprob.families.processes import MarkovChain
+from symprob.model.problem import Claim
 from symprob.render.layout.numerals import has_too_many_digits, in_decimals
 from symprob.render.layout.term_order import sorted_for_print
+from symprob.thresholds.chains import MOST_STATES_SHOWN
 from symprob.thresholds.render import MOST_TABLE_ROWS
 
 
@@ -30,6 +34,17 @@ def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | N
         return grid([_corner(names), *seconds], rows)
     values = (f.listed(key, "()" if key[1:] else "") for key in table)
     return grid([quantities, measure], zip(values, table.values(), strict=True))
+
+
+def stationary_vector(answer: Answer) -> Chain | None:
+    """π = (π₁, π₂, …) = its entries, in the order of a short list of states."""
+    table = answer.derived.value
+    law = answer.claim.targets[0].law if isinstance(answer.claim, Claim) else None
+    states = law.states if isinstance(law, MarkovChain) else sorted_for_print(table)
+    if len(states) > MOST_STATES_SHOWN:
+        return None
+    names, entries = (f.Name("pi", f.show(state)) for state in states), (table.get(state, 0) for state in states)
+    return chain(f.Name("pi"), f.listed(names, "()"), f.listed(entries, "()"))
 
 
 def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...], digits: int) -> Grid:

@@ -92,7 +92,7 @@ def _opens_case(said: Step) -> bool:
 
 def _states_result(said: Step, concludes: bool = False) -> bool:
     """Whether the step's lines stand without its sentence. A table does so only if it `concludes` an answer."""
-    if not said.lines or said.role is Role.TABLE_TOTAL or names_case(said):
+    if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED) or names_case(said):
         return False
     return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
 

@@ -19,6 +19,7 @@ from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.problem import Claim
 from symprob.model.question import Question
+from symprob.questions.chains import StationaryOf
 from symprob.questions.convergence import ConsistencyOf, LimitingLaw
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
@@ -33,7 +34,7 @@ from symprob.render.layout.numerals import (
     short_decimal,
     with_digits_elided,
 )
-from symprob.render.probability_tables import answer_grid, stated_grid
+from symprob.render.probability_tables import answer_grid, stated_grid, stationary_vector
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -266,6 +267,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step("implication.yes" if value else "implication.no", claim=_subject(kind, question))
     if (statement := _statement_tested(question)) and value in (0, 1):
         return step("render.holds" if value else "render.does_not_hold", statement=statement)
+    if kind is StationaryOf and (vector := stationary_vector(answer)) is not None:
+        return vector
     if isinstance(value, sp.Dict) and name:
         return answer_grid(value, arguments, options.digits)
     if isinstance(value, AppliedUndef):

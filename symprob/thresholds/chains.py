@@ -28,6 +28,16 @@ MOST_STATES_SHOWN = 8
 """States that the working lists in full."""
 MOST_STEPS_SHOWN = 8
 """Steps of a chain that the working follows one by one. Of more, it shows the first few."""
+MOST_STEPS_BY_MATRIX = 1_000
+"""Steps for which the working shows the power of the transition matrix."""
+MOST_POWERS_SHOWN = 4
+"""Powers of the matrix that the working multiplies out on the way."""
+MOST_UNKNOWNS_ELIMINATED = 6
+"""Unknowns of a linear system whose elimination the working shows."""
+LEAST_WIDTH_OF_RUIN = 4
+"""Distance between the two ends of a walk, from which the working solves a difference equation."""
+MOST_GENERATIONS_ITERATED = 10
+"""Generations through which a branching process's generating function is composed with itself."""
 LONGEST_WAIT_SEARCHED = 20_000
 """Steps within which a quantile of a waiting time is sought."""
 MOST_STATES_DRAWN = 5

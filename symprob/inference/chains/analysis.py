@@ -13,8 +13,8 @@ from symprob.inference.chains.absorption import FirstStepSolution, solve_equatio
 from symprob.inference.chains.powers import Recurrence, after_steps, reached_rows
 from symprob.inference.chains.transitions import SETTLED, Row, State, Transitions
 from symprob.inference.chains.unsettled import FAR
-from symprob.inference.chains.walks import KnownWait, known_wait
-from symprob.thresholds.chains import MOST_STATES_IN_FORMULA
+from symprob.inference.chains.walks import Corridor, KnownWait, known_wait
+from symprob.thresholds.chains import LEAST_WIDTH_OF_RUIN, MOST_STATES_IN_FORMULA
 
 
 class Stretch(NamedTuple):
@@ -34,6 +34,19 @@ class Analysis:
     rows: dict[State, Row]
     passages: dict[State, KnownWait]
     solution: FirstStepSolution
+
+    def whole_wait(self) -> KnownWait | None:
+        """The question as a passage, a ruin or a collection, if it is no more than that."""
+        if list(self.weights[-1].values()) != [1] or SETTLED in self.weights[-1]:
+            return None
+        (state,), transitions = self.weights[-1], self.transitions
+        if state in self.passages or transitions.chances:
+            return self.passages.get(state)
+        try:
+            wait = known_wait(transitions, transitions.turning_times[-1], state, for_working=True)
+        except Unsolved:
+            return None
+        return None if isinstance(wait, Corridor) and wait.above + wait.below < LEAST_WIDTH_OF_RUIN else wait
 
 
 def stretches_of(transitions: Transitions) -> list[Stretch]:

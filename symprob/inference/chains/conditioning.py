@@ -22,6 +22,7 @@ from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem, support_interior
+from symprob.model.process_terms import any_starts
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, outermost
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -45,13 +46,13 @@ def restart_at_given_state(problem: Problem, parts: tuple[sp.Basic, ...]) -> Red
         future = [event for event in given if event not in past]
         if not _lies_on_side(problem, sp.Tuple(*parts, *future), ">=", time):
             continue
-        anywhere = {} if law.start else {sequence: law.starting(dict.fromkeys(law.states, 1 / sp.S(len(law.states))))}
-        before, (history,) = problem.unconditioned.substituted({}, all_of(past), laws=anywhere)
+        before, (history,) = problem.unconditioned.substituted({}, all_of(past), laws=any_starts([sequence]))
         if before.solve(ProbabilityOf(history)).value == 0:
             raise ImpossibleEvidence(problem.show(problem.condition))
         later = replace(problem, condition=all_of(future), supposed=(*problem.supposed, problem.show(present)))
         restarted, asked = later.substituted({}, *parts, laws={sequence: law.starting({present.rhs: 1}, int(time))})
-        return Reduction(restarted, asked, fixed_steps(step("chains.markov_property", state=problem.show(present))))
+        key = "chains.markov_property" if past[1:] else "chains.start_there"
+        return Reduction(restarted, asked, fixed_steps(step(key, state=problem.show(present))))
     return None
 
 

@@ -6,15 +6,19 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, phrase, relation, show
 from symprob.derivation.steps import Role, Step, chain, step
+from symprob.inference.chains.absorption import INFINITIES
 from symprob.inference.chains.analysis import Analysis
 from symprob.inference.chains.boundaries import Boundary, boundary_of
 from symprob.inference.chains.diagrams import diagram_of
-from symprob.inference.chains.state_names import StateNames, degree_of, letter_for, linear_sum, remembered
+from symprob.inference.chains.elimination import eliminate
+from symprob.inference.chains.state_names import StateNames, degree_of, is_event, letter_for, linear_sum, remembered
 from symprob.inference.chains.sweep_steps import sweep_steps
-from symprob.inference.chains.transitions import Row, State
+from symprob.inference.chains.transitions import SETTLED, Row, State
+from symprob.inference.chains.unsettled import Unsettled
 from symprob.inference.chains.walk_steps import wait_steps
+from symprob.inference.chains.walks import Collection
 from symprob.inference.finite.explanations.abridging import abridged_grid
-from symprob.thresholds.chains import MOST_STATES_SHOWN
+from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_UNKNOWNS_ELIMINATED
 
 Unknowns = dict[State, Formula]
 
@@ -23,12 +27,20 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     yield from sweep_steps(words, analysis)
     if not (states := words.in_order([*analysis.rows, *analysis.passages])):
         return
-    solution, weights = analysis.solution, analysis.weights[-1]
+    solution, weights, groups = analysis.solution, analysis.weights[-1], _groups(states)
+    if (wait := analysis.whole_wait()) is not None:
+        yield from () if isinstance(wait, Collection) else words.definitions(states)
+        yield from wait_steps(wait, words.head, _position(words, next(iter(weights))))
+        return
     names, is_plain = words.unknowns(states)
+    are_waits = _are_moments_of_wait(groups)
     yield from words.definitions(states)
-    yield from words.meanings(states)
-    for number, group in enumerate(_groups(states)):
-        yield _unknowns_step(words, {state: names[state] for state in group}, is_plain)
+    yield from () if are_waits else words.meanings(states)
+    for number, group in enumerate(groups):
+        if are_waits and number:
+            yield step("chains.mean_squares", unknown=Name("w", Name("s") if group[1:] else None))
+        else:
+            yield _unknowns_step(words, {state: names[state] for state in group}, is_plain, is_wait=are_waits)
         is_one_unknown = is_plain and len({state.product for state in group}) == 1
         boundary = boundary_of(analysis, group) if number == 0 and is_one_unknown else None
         if boundary is not None:
@@ -37,7 +49,7 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
             yield from _boundary_steps(boundary, with_ends)
         elif number == 0:
             yield from _diagram_steps(analysis, group, names)
-        yield from _equation_steps(analysis, analysis.rows if boundary is None else boundary.rows, group, names)
+        yield from _equation_steps(words, analysis, boundary, group, names)
     links = [linear_sum(weights, names.__getitem__)]
     if len(weights) > 1 and solution.value not in (sp.oo, -sp.oo):
         links.append(linear_sum(weights, lambda state: show(solution.mean(state))))
@@ -52,15 +64,30 @@ def _groups(states: list[State]) -> list[list[State]]:
     return [[state for state in states if state.product == product] for product in products]
 
 
+def _are_moments_of_wait(groups: list[list[State]]) -> bool:
+    """Whether the unknowns are the means of one wait, and perhaps its mean squares from the same states."""
+    means, *others = groups
+    wait = means[0].product
+    squares = [state._replace(product=wait**2) for state in means]
+    is_wait = isinstance(wait, Unsettled) and wait.kind == "time" and {state.product for state in means} == {wait}
+    return is_wait and others in ([], [squares])
+
+
+def _position(words: StateNames, state: State) -> Formula:
+    """The letter of the one value that the state remembers."""
+    (track,) = remembered(words.transitions, state)
+    return words.track(track)
+
+
 def _some_of(states: list[State], line: Callable[[State], Formula]) -> list[Formula]:
     if len(states) <= MOST_STATES_SHOWN:
         return list(map(line, states))
     return [*map(line, states[:3]), Dots(), line(states[-1])]
 
 
-def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool) -> Step:
+def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wait: bool) -> Step:
     first, *others = names
-    quantity = words.quantity(first.product)
+    quantity, of_wait = ({}, "_wait") if is_wait else ({"quantity": words.quantity(first.product)}, "")
     if len({state.product for state in names}) > 1:
         shown = (
             list(names)
@@ -71,14 +98,13 @@ def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool) -> Step:
         header = [phrase("chains.unknown"), phrase("chains.quantity"), phrase("chains.state")]
         return step("chains.several_unknowns", abridged_grid(header, rows, 2 * MOST_STATES_SHOWN))
     if is_plain:
-        (track,) = remembered(words.transitions, first)
-        unknown, state = Name(letter_for(first.product), Name("s")), relation(words.track(track), "=", Name("s"))
-        return step("chains.unknown_by_value", unknown=unknown, quantity=quantity, state=state)
+        unknown, state = Name(letter_for(first.product), Name("s")), relation(_position(words, first), "=", Name("s"))
+        return step(f"chains.unknown_by_value{of_wait}", unknown=unknown, state=state, **quantity)
     if not others and not any(first.memory):
-        return step("chains.one_unknown", unknown=names[first], quantity=quantity)
+        return step(f"chains.one_unknown{of_wait}", unknown=names[first], **quantity)
     rows = [[name, words.described(state)] for state, name in names.items()]
     table = abridged_grid([phrase("chains.unknown"), phrase("chains.state")], rows, 2 * MOST_STATES_SHOWN)
-    return step("chains.unknowns", table, quantity=quantity)
+    return step(f"chains.unknowns{of_wait}", table, **quantity)
 
 
 def _diagram_steps(analysis: Analysis, group: list[State], names: Unknowns) -> Iterator[Step]:
@@ -96,20 +122,50 @@ def _boundary_steps(boundary: Boundary, names: Unknowns) -> Iterator[Step]:
     if diagram := diagram_of({state: boundary.rows.get(state, {}) for state in names}, labels, boundary.values):
         yield step("chains.diagram", diagram, detail=True)
     values = [relation(name, "=", boundary.values[state]) for state, name in names.items() if state in boundary.values]
-    yield step("chains.boundary", listed(abridged(values, MOST_STATES_SHOWN)))
+    yield step("chains.boundary", listed(abridged(values, MOST_STATES_SHOWN)), role=Role.TO_BE_SOLVED)
 
 
-def _equation_steps(analysis: Analysis, rows: dict[State, Row], group: list[State], names: Unknowns) -> Iterator[Step]:
-    solution = analysis.solution
+def _equation_steps(
+    words: StateNames, analysis: Analysis, boundary: Boundary | None, group: list[State], names: Unknowns
+) -> Iterator[Step]:
+    solution, rows = analysis.solution, analysis.rows if boundary is None else boundary.rows
     if trapped := [
         relation(names[state], "=", solution.trapped[state]) for state in group if state in solution.trapped
     ]:
         yield step("chains.trapped", listed(abridged(trapped, MOST_STATES_SHOWN)))
     unsolved = [state for state in group if state in analysis.rows and state not in solution.trapped]
-    equations = _some_of(unsolved, lambda s: relation(names[s], "=", linear_sum(rows[s], names.__getitem__)))
+    order = [SETTLED, *sorted(words.in_order(names), key=lambda state: degree_of(state.product))]
+    rows = {state: dict(sorted(rows[state].items(), key=lambda term: order.index(term[0]))) for state in unsolved}
     if unsolved:
-        yield step("chains.equations" if unsolved[1:] else "chains.equation", *equations)
-    for state in group:
-        yield from wait_steps(analysis.passages[state], names[state]) if state in analysis.passages else ()
+        lines = _some_of(
+            unsolved, lambda state: relation(names[state], "=", linear_sum(rows[state], names.__getitem__))
+        )
+        settles = boundary is None and is_event(group[0].product) and any(SETTLED in row for row in rows.values())
+        key = "chains.equations_of_event" if settles else "chains.equations" if unsolved[1:] else "chains.equation"
+        yield step(key, *lines, role=Role.TO_BE_SOLVED)
+    for state in (state for state in group if state in analysis.passages):
+        yield from wait_steps(analysis.passages[state], names[state], _position(words, state))
     if unsolved:
-        yield step("chains.solved", listed(_some_of(unsolved, lambda s: relation(names[s], "=", solution.mean(s)))))
+        yield from _solving_steps(analysis, rows, boundary.values if boundary else {}, names)
+
+
+def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names: Unknowns) -> Iterator[Step]:
+    """Elimination, which leaves the starting state until last, and then the value of each unknown."""
+    mean = analysis.solution.mean
+    values = listed(_some_of(list(rows), lambda state: relation(names[state], "=", mean(state))))
+    if any(mean(state) in INFINITIES for state in rows):
+        yield step("chains.solved_infinite", values)
+        return
+    if not 1 < len(rows) <= MOST_UNKNOWNS_ELIMINATED:
+        yield step("chains.solved", values)
+        return
+    others = {state for row in rows.values() for state in row} - {SETTLED, *rows}
+    known = {state: {SETTLED: ends[state] if state in ends else mean(state)} for state in others}
+    order = list(reversed(rows))
+    order.sort(key=analysis.weights[-1].__contains__)
+    solved, lines = eliminate({state: rows[state] for state in order}, names.__getitem__, known)
+    if all(set(row) <= {SETTLED} for row in solved.values()):
+        yield step("chains.solved_in_turn", listed(relation(names[state], "=", mean(state)) for state in order))
+        return
+    yield step("chains.eliminated", *lines, role=Role.TO_BE_SOLVED)
+    yield step("chains.substituted_back", values)

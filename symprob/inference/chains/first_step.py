@@ -11,22 +11,27 @@ import sympy as sp
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import Undecided, flat_piecewise
-from symprob.exact.logic import compare, indicator
+from symprob.exact.logic import compare, indicator, negation
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros
 from symprob.families.copies import Copies
 from symprob.families.processes import DependentTerms, Recursion
 from symprob.inference.chains.analysis import analyse, has_symbolic_time, recurrence_in_time, stretches_of
 from symprob.inference.chains.equation_steps import analysis_steps
+from symprob.inference.chains.formula_steps import formula_steps, general_time_steps
+from symprob.inference.chains.matrix_steps import SmallChain, fixed_time_steps
 from symprob.inference.chains.state_names import StateNames
-from symprob.inference.chains.sweep_steps import formula_steps
 from symprob.inference.chains.transitions import Transitions
-from symprob.inference.chains.two_states import with_two_state_working
 from symprob.inference.chains.unsettled import FAR, PathQuestion
+from symprob.inference.chains.walk_steps import collection_variance_steps
+from symprob.inference.chains.walks import Collection
 from symprob.inference.sequences.lengths import ShortLength, with_pieces_for_short_lengths
 from symprob.inference.special_values import with_special_cases
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
 from symprob.model.question import Question
+from symprob.model.sequence_terms import DistinctCount
 from symprob.model.variables import Variable
 
 
@@ -60,25 +65,50 @@ def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.E
             least = in_time.first + in_time.recurrence.exceptions
             if not problem.ranges.holds(compare(n, ">=", least)):
                 found = _with_early_times(problem, question, transitions.question, ShortLength(n, least))
-                return with_two_state_working(problem, question, found)
+                return _by_matrix_if_small(problem, question, found)
             value, analysis = in_time.recurrence.formula(n, in_time.first), in_time.sample
             found = Derived(value, lambda: formula_steps(words(), in_time, value))
-            found = with_two_state_working(problem, question, found)
         else:
             analysis = analyse(transitions, transitions.start(), stretches_of(transitions))
             found = Derived(analysis.solution.value, lambda: analysis_steps(words(), analysis))
     except Undecided as undecided:
         return _in_cases(problem, question, undecided)
-    return (
-        _with_impossible_moves(problem, question, found, transitions) if analysis.rows or analysis.passages else found
-    )
+    if analysis.rows or analysis.passages:
+        return with_impossible_moves(problem, question, found, transitions.chances)
+    return _by_matrix_if_small(problem, question, found)
 
 
-def _with_impossible_moves(
-    problem: Problem, question: Question[sp.Expr], general: Derived[sp.Expr], transitions: Transitions
+def _by_matrix_if_small(problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]) -> Derived[sp.Expr]:
+    """The same answer, explained by the powers of the transition matrix where the model displays one."""
+
+    def working() -> list[Step] | list[Derived[sp.Expr]]:
+        (target,), head = question.targets, question.head(problem)
+        if (small := SmallChain.of(problem, target)) is None:
+            return [found]
+        at_fixed_times = list(fixed_time_steps(small, target, head, found.value))
+        return at_fixed_times or list(general_time_steps(problem, small, target, head, found.value)) or [found]
+
+    return Derived(found.value, working)
+
+
+def variance_of_collection(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The variances of a coupon collector's geometric waits add."""
+    (time,) = question.targets
+    if not isinstance(time, FirstIndex) or not time.has(DistinctCount):
+        return None
+    if (transitions := transitions_of(problem, MeanOf(time))) is None:
+        return None
+    wait = analyse(transitions, transitions.start(), stretches_of(transitions)).whole_wait()
+    if not isinstance(wait, Collection):
+        return None
+    return Derived(wait.variance, lambda: collection_variance_steps(wait, question.head(problem)))
+
+
+def with_impossible_moves(
+    problem: Problem, question: Question[sp.Expr], general: Derived[sp.Expr], chances: set[sp.Expr]
 ) -> Derived[sp.Expr]:
     """The answer with a piece wherever a probability is 0, since a state that could be left may then be a trap."""
-    zeros = [zero for chance in sp.ordered(transitions.chances) for zero in symbol_zeros(chance, problem.ranges)]
+    zeros = [zero for chance in sp.ordered(chances) for zero in symbol_zeros(chance, problem.ranges)]
     if {} in zeros:
         raise Unsolved("chains.no_method")
 
@@ -98,9 +128,14 @@ def _in_cases(problem: Problem, question: Question[sp.Expr], undecided: Undecide
                 raise Unsolved("chains.undecided", condition=case)
             answers[equations_of(zeros[0])] = problem.solve_at(zeros[0], question)
         elif there.ranges.holds(case) and (isinstance(case, sp.Ne) or there.ranges.sign(undecided.gap) is not None):
-            answers[case] = there.solve(question)
+            answers[negation(*answers) if isinstance(case, sp.Ne) and answers else case] = there.solve(question)
         else:
             raise Unsolved("chains.undecided", condition=case)
+    return from_cases(answers)
+
+
+def from_cases(answers: dict[sp.Basic, Derived[sp.Expr]]) -> Derived[sp.Expr]:
+    """One formula from those of cases that cover every possibility."""
     *pieces, (last, _) = [(found.value, case) for case, found in answers.items()]
 
     def working() -> Iterator[Step | Derived[Any]]:

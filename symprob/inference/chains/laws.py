@@ -13,11 +13,13 @@ from symprob.exact.logic import all_of, compare, indicator
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
+from symprob.inference.chains.matrix_steps import SmallChain
 from symprob.inference.quantiles import least_integer, quantile_step
 from symprob.model.law_questions import DistributionOf, JointTable, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import SequenceTerm
 from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
 
 _ARBITRARY_FUNCTION = sp.Function("g")
@@ -41,7 +43,11 @@ def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derive
     table = {point: found.value for point, found in chances.items() if found.value != 0}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from chances.values()
+        small = None if quantities[1:] else SmallChain.of(problem, quantities[0])
+        if small and isinstance(term := quantities[0], SequenceTerm) and small.reaches(term.index):
+            yield from small.law_steps(int(term.index))
+        else:
+            yield from chances.values()
         rows = ([*point, chance] for point, chance in table.items())
         yield step("chains.table", grid([*map(problem.show, quantities), Name("P")], rows))
 

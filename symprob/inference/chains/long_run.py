@@ -13,9 +13,9 @@ from symprob.exact.logic import substituted
 from symprob.families.processes import DependentTerms, MarkovChain
 from symprob.inference.chains.analysis import has_symbolic_time, recurrence_in_time
 from symprob.inference.chains.first_step import transitions_of
+from symprob.inference.chains.formula_steps import recurrence_steps
 from symprob.inference.chains.state_names import StateNames
 from symprob.inference.chains.stationary import stationary_law
-from symprob.inference.chains.sweep_steps import recurrence_steps
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -48,6 +48,8 @@ def _by_stationary_law(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Fo
     states = [state for state in law.states if holds[state] is sp.true and state in stationary.value]
     value = lowest_terms(sp.Add(*(stationary.value[state] for state in states)))
     line = chain(head, total(Name("pi", show(state)) for state in states), value)
+    if loops := [state for state in stationary.value if state in law.rows[state]]:
+        return stationary.then(value, lambda: step("chains.convergence_by_loop", line, state=loops[0]))
     return stationary.then(value, lambda: step("chains.convergence", line))
 
 

@@ -43,7 +43,8 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     problem = replace(problem, condition=stated[0])
     pieces = _IndependentPieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
-    return Reduction(simpler, asked, lambda: [*steps, *pieces.steps])
+    # The working goes on in the independent pieces, and not in the counts and times that they make up.
+    return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps])
 
 
 def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:

@@ -166,16 +166,21 @@ class Recurrence:
         return sp.Add(*parts)
 
 
+def in_polar_form(root: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The modulus of a complex number, and its angle with the positive axis, between 0 and π."""
+    across, up = root.as_real_imag()
+    size = sp.sqrt(sp.expand(across**2 + up**2))
+    return size, sp.acos(across / size)
+
+
 def _power_term(factor: sp.Expr, root: sp.Expr, n: sp.Symbol, first: int) -> sp.Expr:
     """factor·root^(n − first) in its simplest form or, for a root that is not real, the real part of that."""
     if root.has(sp.I):
         if not root.is_number or (factor.free_symbols - {n}):
             raise Unsolved("chains.no_formula")
         real, imaginary = sp.expand(sp.radsimp(factor / root**first), complex=True).as_real_imag()
-        across, up = root.as_real_imag()
-        size = sp.sqrt(sp.expand(across**2 + up**2))
-        angle = sp.acos(across / size) * n
-        return sp.expand_mul(size**n * (sp.cos(angle) * real - sp.sin(angle) * imaginary * signum(up)))
+        (size, angle), side = in_polar_form(root), signum(root.as_real_imag()[1])
+        return sp.expand_mul(size**n * (sp.cos(angle * n) * real - sp.sin(angle * n) * imaginary * side))
     if root.is_number:
         plain = factor / root**first
         return (lowest_terms(plain) if root.is_Rational else sp.factor(sp.expand(sp.radsimp(plain)))) * root**n

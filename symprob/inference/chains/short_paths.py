@@ -2,16 +2,20 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
-from symprob.derivation.steps import step
+from symprob.derivation.formula import relation, show
+from symprob.derivation.steps import chain, step
+from symprob.exact.logic import substituted
 from symprob.families.copies import Copies
+from symprob.families.discrete import Binomial
 from symprob.families.listed_laws import Determined
 from symprob.families.processes import NOW, Recursion
-from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.inference.chains.state_names import linear_sum
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.unrolled import Replacer, unrolled
-from symprob.model.variables import variables_in
+from symprob.model.variables import draw, variables_in
 
 
 def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -29,6 +33,44 @@ def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | No
         return None
     lines = (relation(term, "=", found) for term, found in sums.items())
     return Reduction(*Replacer(sums.__getitem__).in_problem(problem, parts), fixed_steps(step("chains.as_sum", *lines)))
+
+
+def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Where the steps take two values, each stretch of a walk is fixed by the binomial number of the greater."""
+    terms = {*outermost(sp.Tuple(problem.condition, *parts))}
+    if not terms or not all(isinstance(term, SequenceTerm) and not variables_in(term.index) for term in terms):
+        return None
+    some = next(iter(terms))
+    if any(term.sequence != some.sequence or not (term.index - some.index).is_Integer for term in terms):
+        return None
+    ordered = sorted(terms, key=lambda term: term.index - some.index)
+    if (moves := _two_moves(problem, ordered[-1], parts)) is None:
+        return None
+    (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
+    time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, []
+    for term in ordered:
+        if (length := term.index - time) != 0:
+            (ups,) = draw(Binomial.of(length, moves[up]), [(letter, len(steps) + 1 if ordered[1:] else None)])
+            written = linear_sum({show(1): position, show(ups): up, show(length) - ups: down}, show)
+            position = sp.expand(position + up * ups + down * (length - ups))
+            lines = relation(ups, "~", ups.law.written), chain(term, written, position)
+            key = "chains.later_steps_up" if steps else "chains.steps_up"
+            steps.append(step(key, *lines, count=ups, steps=length, size=up))
+        time, positions[term] = term.index, position
+    return by_substitution(problem, parts, positions, fixed_steps(*steps))
+
+
+def _two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]) -> dict[sp.Expr, sp.Expr] | None:
+    """The two sizes of a walk's steps with their probabilities, if its start is fixed and nothing else is random."""
+    trials, *others = problem.variables(*parts)
+    if others != [term.sequence] or (found := _as_sum(term)) is None or variables_in(term.copies.initial):
+        return None
+    total, law = found - term.copies.initial[0], trials.law
+    if not isinstance(total, SumOfTerms) or not (isinstance(law, Copies) and law.replacement and law.dimension == 1):
+        return None
+    outcomes = law.law.outcomes() or []
+    moves = {substituted(total.body, {SequenceTerm(trials, total.index): x}): chance for x, chance in outcomes}
+    return moves if len(moves) == len(outcomes) == 2 and all(move.is_Rational for move in moves) else None
 
 
 def _as_sum(term: SequenceTerm) -> sp.Expr | None:

@@ -10,6 +10,7 @@ from symprob.derivation.formula import (
     Formula,
     Name,
     Value,
+    Weighted,
     abridged,
     applied,
     joined_by,
@@ -40,13 +41,10 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
         factor = row[state]
         negative = factor.could_extract_minus_sign() and not factor.is_Add
         size = show(-factor if negative else factor)
-        written = (
-            size
-            if state == SETTLED or name(state) == show(1)
-            else name(state)
-            if size == show(1)
-            else size * name(state)
-        )
+        if state == SETTLED or name(state) == show(1):
+            written = size
+        else:
+            written = name(state) if size == show(1) else Weighted((size, name(state)))
         return -written if negative else written
 
     return abridged_sum(
@@ -72,7 +70,7 @@ def degree_of(product: sp.Expr) -> int:
     return sum(int(exponent) for base, exponent in powers if isinstance(base, Unsettled) and exponent.is_Integer)
 
 
-def _is_event(product: sp.Expr) -> bool:
+def is_event(product: sp.Expr) -> bool:
     return all(isinstance(factor.as_base_exp()[0], Choice) for factor in sp.Mul.make_args(product))
 
 
@@ -124,7 +122,7 @@ class StateNames:
         """The probability or the mean that a product stands for."""
         if product == self._asked_event:
             return self.head
-        if not _is_event(product):
+        if not is_event(product):
             return applied("E", Value(product))
         events = (factor.as_base_exp()[0].condition for factor in sp.Mul.make_args(product))
         return applied("P", joined_by("comma", map(Value, events)))
@@ -170,4 +168,4 @@ class StateNames:
 
 def letter_for(product: sp.Expr) -> str:
     """h for a probability, m for a mean, and w for a higher moment."""
-    return "h" if _is_event(product) else "w" if degree_of(product) > 1 else "m"
+    return "h" if is_event(product) else "w" if degree_of(product) > 1 else "m"

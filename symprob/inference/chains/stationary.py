@@ -7,24 +7,24 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, relation, show, total
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
 from symprob.inference.chains.absorption import communicating_classes
 from symprob.inference.chains.analysis import stretches_of
 from symprob.inference.chains.diagrams import diagram_of
+from symprob.inference.chains.elimination import eliminate
 from symprob.inference.chains.fields import Field
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.powers import after_steps, reached_rows
-from symprob.inference.chains.state_names import one_or_tuple, remembered
+from symprob.inference.chains.state_names import linear_sum, one_or_tuple, remembered
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm
 from symprob.model.variables import Variable
-from symprob.thresholds.chains import MOST_STATES_SHOWN
+from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_UNKNOWNS_ELIMINATED
 
 T = TypeVar("T")
 
@@ -87,14 +87,21 @@ def _balance(
         yield step("chains.irreducible") if len(classes) == 1 else step("chains.one_class", members=written(members))
 
         def equation(to: T) -> Formula:
-            terms = [pi[s] if chance == 1 else show(chance) * pi[s] for s, chance in inflow[to].items()]
-            return relation(pi[to], "=", abridged_sum(terms, MOST_STATES_SHOWN))
+            return relation(pi[to], "=", linear_sum(inflow[to], pi.__getitem__))
 
         many = len(members) > MOST_STATES_SHOWN
         lines = [*map(equation, members[:3]), Dots()] if many else list(map(equation, members))
-        yield step("chains.balance", *lines, relation(total(abridged(pi.values(), MOST_STATES_SHOWN)), "=", 1))
-        yield step(
-            "chains.solved", listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
-        )
+        whole = total(abridged(pi.values(), MOST_STATES_SHOWN))
+        yield step("chains.balance", *lines, relation(whole, "=", 1), role=Role.TO_BE_SOLVED)
+        values = listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
+        if not 0 < len(rest) < MOST_UNKNOWNS_ELIMINATED:
+            yield step("chains.solved", values)
+            return
+        _, lines = eliminate({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
+        ratios = dict(zip(members, map(field.expression, weights), strict=True))
+        multiples = [relation(pi[state], "=", linear_sum({first: ratios[state]}, pi.__getitem__)) for state in rest]
+        later = [line for line in multiples[1:] if line not in lines]
+        yield step("chains.multiples", *(lines + later or multiples), first=pi[first], role=Role.TO_BE_SOLVED)
+        yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), values)
 
     return Derived(law, working)

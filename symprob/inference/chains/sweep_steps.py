@@ -1,4 +1,4 @@
-"""The working for a fixed number of steps: a table of the states' probabilities, or a recurrence in n."""
+"""The working for a fixed number of steps: a table of the states' probabilities."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,20 +15,18 @@ from symprob.derivation.formula import (
     Relation,
     applied,
     joined_by,
-    listed,
     phrase,
     product,
     relation,
     show,
-    total,
 )
-from symprob.derivation.steps import Step, chain, grid, step, therefore
+from symprob.derivation.steps import Role, Step, chain, grid, step, therefore
 from symprob.exact.digits import decimal
-from symprob.inference.chains.analysis import Analysis, RecurrenceInTime, Stretch
+from symprob.inference.chains.analysis import Analysis, Stretch
 from symprob.inference.chains.powers import after_steps, reached_rows
-from symprob.inference.chains.state_names import StateNames, linear_sum
+from symprob.inference.chains.state_names import StateNames
 from symprob.inference.chains.transitions import SETTLED, Row, State
-from symprob.inference.finite.explanations.abridging import abridged_sum, is_long_fraction
+from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, is_long_fraction
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_STEPS_SHOWN
 
 _R, _S, _I = Name("r"), Name("s"), sp.Symbol("i", integer=True)
@@ -75,10 +73,9 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     passed = [*analysis.weights[: len(stretches)], *history.values()]
     is_open = all(SETTLED not in row and sp.Add(*row.values()) == 1 for row in passed)
     is_whole_law = is_open and finished and stretches[-1].steps == 1
-    yield step(
-        "chains.forward_law" if is_whole_law else "chains.forward", rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S)
-    )
-    yield from _table_steps(history, labels)
+    key = "chains.forward_law" if is_whole_law else "chains.forward"
+    yield step(key, rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S), role=Role.TO_BE_SOLVED)
+    yield from _table_steps(history, labels) if labels else _long_table_steps(words, history)
     if finished:
         terms = []
         for state, weight in _cells(history.get(end - 1, {})).items():
@@ -141,8 +138,6 @@ def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], l
 
 
 def _table_steps(history: dict[int, Row], labels: dict[State, Formula]) -> Iterator[Step]:
-    if not labels:
-        return
     is_partly_settled = any(SETTLED in row for row in history.values())
     labels = labels | ({SETTLED: phrase("chains.settled")} if is_partly_settled else {})
     columns, rows = list(dict.fromkeys(labels.values())), list[list[object]]()
@@ -151,6 +146,16 @@ def _table_steps(history: dict[int, Row], labels: dict[State, Formula]) -> Itera
         cells = {labels[state]: cell for state, cell in _cells(row).items()}
         rows.append([time, *(cells.get(column, 0) for column in columns)])
     yield step("chains.weights_and_settled" if is_partly_settled else "chains.weights", grid([_I, *columns], rows))
+
+
+def _long_table_steps(words: StateNames, history: dict[int, Row]) -> Iterator[Step]:
+    """A row for each time and state, where the states are too many for columns and their values tell them apart."""
+    labels = {state: words.described(state) for row in history.values() for state in row if state != SETTLED}
+    named = labels | {SETTLED: phrase("chains.settled")}
+    rows = [(time, named[state], cell) for time, row in history.items() for state, cell in _cells(row).items()]
+    if labels and len({row[:2] for row in rows}) == len(rows):
+        yield from words.definitions(labels)
+        yield step("chains.weights", abridged_grid([_I, _S, _alpha(_I, _S)], rows, 3 * MOST_STEPS_SHOWN))
 
 
 def _matrix(words: StateNames, start: Row, time: int, steps: int) -> dict[State, Row]:
@@ -172,43 +177,8 @@ def _matrix_steps(rows: dict[State, Row], labels: dict[State, Formula]) -> Itera
         yield step("chains.matrix", grid(header, body))
 
 
-def recurrence_steps(words: StateNames, found: RecurrenceInTime) -> Iterator[Step]:
-    """The recurrence of the answers, with their first values."""
-    n, recurrence = words.transitions.question.symbol, found.recurrence
-    assert n is not None
-    matrix = _matrix(words, found.start, found.time, MOST_STATES_SHOWN + 1)
+def one_step_matrix(words: StateNames, start: Row, time: int) -> tuple[dict[State, Row], list[Step]]:
+    """The states that are reached from these, and the probabilities of a step between them, with their working."""
+    matrix = _matrix(words, start, time, MOST_STATES_SHOWN + 1)
     labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One)])
-    yield from (*explained, *_matrix_steps(matrix, labels))
-    term, earlier = Name("a", show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
-    rule = relation(term, "=", linear_sum(earlier, lambda k: Name("a", show(n - k))))
-    firsts = [relation(Name("a", show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]
-    lines = [
-        listed([rule, relation(n, ">=", found.first + len(recurrence.factors))]),
-        *([listed(firsts)] if firsts else []),
-    ]
-    yield step("chains.recurrence", *lines, term=term, quantity=words.head)
-
-
-def formula_steps(words: StateNames, found: RecurrenceInTime, value: sp.Expr) -> Iterator[Step]:
-    """The recurrence, solved by its characteristic roots."""
-    n, x, roots = words.transitions.question.symbol, sp.Symbol("lambda"), found.recurrence.roots()
-    assert n is not None
-    yield from recurrence_steps(words, found)
-    if not roots:
-        yield therefore(chain(words.head, value))
-        return
-    order = len(found.recurrence.factors)
-    lower = {order - k: factor for k, factor in enumerate(found.recurrence.factors, 1)}
-    listing = listed(relation(x, "=", root) for root in roots)
-    yield step("chains.roots", relation(x**order, "=", linear_sum(lower, lambda power: show(x**power))), listing)
-    powers = [n**k * root**n for root, times in roots.items() for k in range(times)]
-
-    def combined(factors: list[sp.Expr]) -> Formula:
-        return linear_sum(dict(enumerate(factors, 1)), lambda k: Name("c", show(k)))
-
-    constants = (Name("c", show(k)) for k in range(1, len(powers) + 1))
-    general = total(c if power == 1 else c * power for c, power in zip(constants, powers, strict=True))
-    firsts = list(enumerate(found.recurrence.terms, found.first))[found.recurrence.exceptions :]
-    equations = (relation(combined([power.subs(n, k) for power in powers]), "=", a) for k, a in firsts)
-    yield step("chains.fitted", *equations, general=general)
-    yield step("chains.solved", chain(words.head, value))
+    return matrix if labels else {}, [*explained, *_matrix_steps(matrix, labels)]

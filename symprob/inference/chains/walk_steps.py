@@ -1,83 +1,123 @@
-"""The working for a random walk's wait: the first-step equation for one unit, and Wald's identity."""
+"""The working for a random walk's passage, the gambler's ruin and the coupon collector."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, function, listed, quotient, relation, show, total
-from symprob.derivation.steps import Step, chain, step, therefore
+from symprob.derivation.formula import Formula, Name, Operator, Value, function, listed, quotient, relation, show, total
+from symprob.derivation.steps import Role, Step, chain, step, therefore
 from symprob.inference.chains.state_names import linear_sum
-from symprob.inference.chains.walks import Corridor, KnownWait, Passage
+from symprob.inference.chains.walks import Collection, Corridor, KnownWait, Passage
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.thresholds.chains import MOST_STATES_SHOWN
+
+_K, _J, _LAMBDA = sp.Dummy("k"), sp.Dummy("j"), sp.Dummy("lambda")
+_C1, _C2 = Name("c", show(1)), Name("c", show(2))
 
 
-def wait_steps(wait: KnownWait, unknown: Formula) -> Iterator[Step]:
+def wait_steps(wait: KnownWait, unknown: Formula, position: Formula) -> Iterator[Step]:
+    """The steps that find the `unknown`, for a walk whose value is written as `position`."""
     if isinstance(wait, Passage):
         yield from _passage_steps(wait, unknown)
     elif isinstance(wait, Corridor):
-        yield from _corridor_steps(wait, unknown)
+        yield from _corridor_steps(wait, unknown, position)
+    elif wait.power == 1:
+        yield from (_stages(wait), step("chains.geometric_means", chain(unknown, _over_stages(wait, 1), wait.mean)))
     else:
-        j = sp.Symbol("j")
-
-        def over_waits(term: sp.Expr) -> Formula:
-            return Operator("sum", show(term), show(j), show(wait.fewest), show(wait.most))
-
-        yield step("chains.collecting", chance=j / wait.size, most=wait.most, fewest=wait.fewest)
-        yield step(
-            "chains.geometric_means",
-            relation(unknown if wait.power == 1 else Name("mu"), "=", over_waits(wait.size / j), "=", wait.mean),
-        )
-        if wait.power == 2:
-            yield step(
-                "chains.geometric_variances",
-                relation(unknown, "=", over_waits((wait.size / j) ** 2 - wait.size / j) + Name("mu") ** 2),
-            )
+        yield from wait_steps(replace(wait, power=1), Name("mu"), position)
+        yield from collection_variance_steps(wait, Name("sigma") ** 2)
+        yield therefore(chain(unknown, Name("sigma") ** 2 + Name("mu") ** 2, wait.value))
 
 
-def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
-    """The gambler's ruin, by its difference equations."""
-    k, width = sp.Symbol("k"), walk.above + walk.below
-    is_fair_wait = walk.is_fair and walk.payoffs is None
-    letter, constant = ("v", [1]) if is_fair_wait else ("u", [])
-    moves = ((walk.up, 1), (1 - walk.up - walk.down, 0), (walk.down, -1))
-    terms = [*constant, *(show(chance) * Name(letter, show(k + size)) for chance, size in moves if chance != 0)]
-    ends = [relation(Name(letter, show(0)), "=", 0), relation(Name(letter, show(width)), "=", int(not is_fair_wait))]
-    key = "chains.ruin_wait" if is_fair_wait else "chains.ruin"
-    yield step(key, relation(Name(letter, show(k)), "=", total(terms)), listed(ends), unknown=Name(letter, show(k)))
-    here = Name(letter, show(walk.below))
-    if is_fair_wait:
-        yield step("chains.ruin_quadratic", chain(unknown, here, walk.value))
-        return
-    odds = quotient(walk.down, walk.up)
-    yield (
-        step("chains.ruin_linear", chain(here, walk.chance))
-        if walk.is_fair
-        else step("chains.ruin_geometric", chain(here, walk.chance), odds=odds)
+def collection_variance_steps(wait: Collection, unknown: Formula) -> Iterator[Step]:
+    yield _stages(wait)
+    yield step("chains.geometric_variances", chain(unknown, _over_stages(wait, 2), wait.variance))
+
+
+def _stages(wait: Collection) -> Step:
+    return step("chains.collecting", chance=_J / wait.size, most=wait.most, fewest=wait.fewest)
+
+
+def _over_stages(wait: Collection, order: int) -> Formula:
+    """The sum of the means 1/p or of the variances (1 − p)/p² of the geometric waits, where p is j/size."""
+
+    def term(j: sp.Expr) -> Formula:
+        return quotient(wait.size, j) if order == 1 else quotient(show(wait.size) * (wait.size - j), show(j) ** 2)
+
+    if wait.most.is_Integer and wait.fewest.is_Integer and wait.most - wait.fewest < MOST_STATES_SHOWN:
+        return total(term(sp.Integer(j)) for j in range(wait.most, wait.fewest - 1, -1))
+    return Operator("sum", term(_J), show(_J), show(wait.fewest), show(wait.most))
+
+
+def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iterator[Step]:
+    """The gambler's ruin: a difference equation, its general solution, and the constants that the two ends fix."""
+    is_wait, width = walk.payoffs is None, walk.above + walk.below
+    top, bottom = walk.payoffs or (sp.S.Zero, sp.S.Zero)
+    stay, odds = lowest_terms(1 - walk.up - walk.down), lowest_terms(walk.down / walk.up)
+
+    def term(k: sp.Expr) -> Formula:
+        return Name("m" if is_wait else "h", show(k))
+
+    moves = linear_sum({_K + 1: walk.up, _K: stay, _K - 1: walk.down}, term)
+    equation = listed(
+        [relation(term(_K), "=", total([1, moves]) if is_wait else moves), relation(0, "<", _K, "<", width)]
     )
-    if walk.payoffs is None:
-        yield step("chains.wald", chain(unknown, quotient(show(width) * here - walk.below, walk.up - walk.down)))
-    else:
-        yield therefore(chain(unknown, linear_sum(dict(zip((here, show(1) - here), walk.payoffs, strict=True)), show)))
+    ends = listed([relation(term(sp.S.Zero), "=", bottom), relation(term(width), "=", top)])
+    words = {"unknown": term(_K), "state": relation(position, "=", walk.start - walk.below + _K)}
+    named = {} if is_wait else {"quantity": unknown}
+    yield step(
+        "chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words, **named
+    )
+    powers = {2: walk.up, 1: lowest_terms(stay - 1), 0: walk.down}
+    characteristic = relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
+    varying = _K if walk.is_fair else sp.Pow(odds, _K, evaluate=False)
+    particular = sp.S.Zero
+    if is_wait:
+        particular = -(_K**2) / (walk.up + walk.down) if walk.is_fair else _K / lowest_terms(walk.down - walk.up)
+    general = relation(term(_K), "=", total([_C1, _C2 * varying, *([particular] if is_wait else [])]))
+    key = ("chains.ruin_double_root" if walk.is_fair else "chains.ruin_roots") + ("_wait" if is_wait else "")
+    yield step(key, general, role=Role.TO_BE_SOLVED, equation=characteristic, odds=odds, particular=particular)
+
+    def closed_form(k: sp.Expr) -> Formula:
+        if is_wait and walk.is_fair:
+            area = show(k) * (show(width) - k)
+            return area if stay == 0 else area / (walk.up + walk.down)
+        rise = quotient(k, width) if walk.is_fair else (show(1) - show(odds) ** k) / (show(1) - show(odds) ** width)
+        if is_wait:
+            drift = lowest_terms(walk.up - walk.down)
+            return linear_sum({rise: width / drift, show(k): -1 / drift}, show)
+        return linear_sum({show(1): bottom, rise: top - bottom}, show)
+
+    at_top = total([_C1, _C2 * (show(width) if walk.is_fair else show(odds) ** width)])
+    at_top = at_top + Value(particular.xreplace({_K: width})) if is_wait else at_top
+    fitted = listed([relation(_C1 if walk.is_fair else _C1 + _C2, "=", bottom), relation(at_top, "=", top)])
+    yield step("chains.ruin_ends", fitted, role=Role.TO_BE_SOLVED)
+    yield step("chains.ruin_solved", relation(term(_K), "=", closed_form(_K)))
+    yield step("chains.from_start", chain(unknown, term(walk.below), closed_form(walk.below), walk.value))
 
 
 def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
     """The probability that a walk reaches its level, and the moments of the wait."""
     mu, d, h = Name("mu"), passage.distance, Name("rho")
-    drift = total(show(size) * chance for size, chance in passage.steps.items() if size)
+    steps = dict(sorted(passage.steps.items(), reverse=True))
+    drift = total(show(size) * chance for size, chance in steps.items() if size)
     yield step("chains.walk", chain(mu, drift, passage.drift), distance=d)
-    powers = (chance * sp.Symbol("rho") ** (1 - size) for size, chance in passage.steps.items())
-    equation = relation(h, "=", total(powers))
-    if passage.trend >= 0:
-        yield step("chains.walk_certain", equation, rho=h, drift=relation(mu, ">=", 0))
-    elif passage.power and passage.if_missed:
+    equation = relation(h, "=", linear_sum(steps, lambda size: show(sp.Symbol("rho") ** (1 - size))))
+    if passage.power and passage.if_missed and passage.trend < 0:
         yield step("chains.walk_may_miss", chain(unknown, passage.value), drift=relation(mu, "<", 0))
         return
+    yield step("chains.walk_one_unit", equation, rho=h, role=Role.TO_BE_SOLVED)
+    if passage.trend >= 0:
+        yield step("chains.walk_certain", drift=relation(mu, ">=", 0))
     else:
-        root = quotient(passage.steps.get(1, 0), passage.steps[-1])
-        yield step("chains.walk_uncertain", equation, chain(h**d, root**d, passage.chance), rho=h)
-    if passage.power and passage.if_reached:
-        if passage.trend == 0:
-            yield step("chains.walk_fair", chain(unknown, passage.value), distance=d)
-            return
+        root = lowest_terms(steps.get(1, 0) / steps[-1])
+        yield step("chains.walk_uncertain", chain(h**d, show(root) ** d, passage.chance), root=root, rho=h)
+    if not (passage.power and passage.if_reached):
+        yield therefore(chain(unknown, passage.value))
+    elif passage.trend == 0:
+        yield step("chains.walk_fair", chain(unknown, passage.value), distance=d)
+    else:
         speed = show(passage.trend * passage.drift)
         moment = quotient(d, speed)
         if passage.power == 2:

@@ -13,7 +13,7 @@ from sympy.core.relational import Relational
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
-from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, compare, substituted
+from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, any_of, compare, substituted
 from symprob.exact.numbers import Label
 from symprob.inference.chains.residuals import residual
 from symprob.inference.chains.tracks import Track, TrackValue
@@ -73,12 +73,13 @@ class Passage:
 
 @dataclass(frozen=True)
 class Corridor:
-    """The gambler's ruin: a walk with steps of 1, -1 or 0, until it has risen by `above` or fallen by `below`.
+    """The gambler's ruin: a walk with steps of 1, -1 or 0, until it is `above` or `below` its `start` by so much.
 
     `up` and `down` are the probabilities of 1 and -1. The `value` is the mean duration or, if there are `payoffs`
     (one for ending at the top and one for the bottom), the mean payoff.
     """
 
+    start: sp.Expr
     above: sp.Expr
     below: sp.Expr
     up: sp.Expr
@@ -138,11 +139,17 @@ class _Walk(NamedTuple):
     steps: dict[int, sp.Expr]
 
 
-def known_wait(transitions: Transitions, time: int, state: State) -> KnownWait | None:
-    """The state as one of the three problems, if it waits for a level and the states on the way cannot be listed."""
+def known_wait(transitions: Transitions, time: int, state: State, *, for_working: bool = False) -> KnownWait | None:
+    """The state as one of the three problems, if it waits for a level and the states on the way cannot be listed.
+
+    Books work by closed forms where they can be listed too, so `for_working` takes those in.
+    """
     needs = transitions.needs(state.product)
-    event, *others = {_awaited_event(part) for part in needs.unsettled}
-    if others or event is None or [len(terms) for terms in state.memory if terms] != [1]:
+    events = [*dict.fromkeys(map(_awaited_event, needs.unsettled))]
+    if None in events or [len(terms) for terms in state.memory if terms] != [1]:
+        return None
+    event = any_of(events)
+    if not event.has(TrackValue) or (events[1:] and len(event.args) != 2):
         return None
     position, *more = event.atoms(TrackValue)
     memory = dict(zip(needs.tracks, state.memory, strict=True))
@@ -152,17 +159,18 @@ def known_wait(transitions: Transitions, time: int, state: State) -> KnownWait |
     gaps = [
         _gap_to_level(test, position, start, ranges) for test in (event.args if isinstance(event, sp.Or) else [event])
     ]
-    is_listed = len(gaps) > 1 and all(
-        gap is not None and gap.is_Integer and abs(gap) < MOST_STATES // 4 for gap in gaps
-    )
-    if None in gaps or is_listed or (steps := _steps_of(transitions, time, memory, position.track)) is None:
+    if None in gaps or (events[1:] and not isinstance(event, sp.Or)):
         return None
+    is_listed = len(gaps) > 1 and all(gap.is_Integer and abs(gap) < MOST_STATES // 4 for gap in gaps)
+    if (is_listed and not for_working) or (steps := _steps_of(transitions, time, memory, position.track)) is None:
+        return None
+    walk = _Walk(position, start, steps)
     if len(gaps) == 2:
-        return _corridor(_Walk(position, start, steps), gaps, state.product, ranges)
+        return _corridor(walk, gaps, state.product, ranges)
     if len(gaps) > 1 or (asked := _power_and_cases(state.product)) is None:
         return None
     if any(chance.has(_POSITION) for chance in steps.values()):
-        return _collection(_Walk(position, start, steps), gaps[0], asked, ranges)
+        return _collection(walk, gaps[0], asked, ranges, for_working=for_working)
     return _passage(steps, gaps[0], asked, ranges)
 
 
@@ -218,19 +226,36 @@ def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assump
     below, above = sorted(gaps, key=lambda gap: ranges.sign(gap) or 0)
     if set(walk.steps) - {0} != {-1, 1} or ranges.sign(below) == ranges.sign(above):
         return None
-    part, *others = product.atoms(Unsettled)
-    if others or any(chance.has(_POSITION) for chance in walk.steps.values()):
+    part, *others = parts = product.atoms(Unsettled)
+    if any(chance.has(_POSITION) for chance in walk.steps.values()):
         return None
     payoffs = None
-    if part.kind == "value" and part.body.formula == walk.position:
+    if not others and part.kind == "value" and part.body.formula == walk.position:
         top, bottom = (residual(product, {part: walk.start + gap}) for gap in (above, below))
         payoffs = _with_relations_decided(ranges, top), _with_relations_decided(ranges, bottom)
+    elif len(others) == 1 and all(wait.kind == "time" for wait in parts):
+        payoffs = _race_payoffs(walk, product, ranges)
+        if payoffs is None:
+            return None
     elif part.kind != "time" or product != part:
         return None
     drift = walk.steps[1] - walk.steps[-1]
     if 0 in (signs := ranges.signs(drift)) and len(signs) > 1 and not ranges.holds(compare(drift, "!=", 0)):
         raise Undecided(drift, compare(drift, "==", 0))
-    return Corridor(above, -below, walk.steps[1], walk.steps[-1], signs == {0}, payoffs)
+    return Corridor(walk.start, above, -below, walk.steps[1], walk.steps[-1], signs == {0}, payoffs)
+
+
+def _race_payoffs(walk: _Walk, product: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, sp.Expr] | None:
+    """The value of a comparison of the waits for two levels, if the upper is reached first and if the lower is."""
+    gaps = {x: _gap_to_level(_awaited_event(x), walk.position, walk.start, ranges) for x in product.atoms(Unsettled)}
+    test = product.condition if isinstance(product, Choice) else None
+    if not isinstance(test, Relational) or None in gaps.values():
+        return None
+    lower, upper = sorted(gaps, key=lambda wait: ranges.sign(gaps[wait]) or 0)
+    if test.lhs - test.rhs not in (upper - lower, lower - upper):
+        return None
+    top, bottom = (substituted(product, {upper: sp.Integer(k), lower: sp.Integer(1 - k)}) for k in (0, 1))
+    return top, bottom
 
 
 def _with_relations_decided(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
@@ -241,13 +266,13 @@ def _with_relations_decided(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
 
 
 def _collection(
-    walk: _Walk, gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions
+    walk: _Walk, gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions, *, for_working: bool
 ) -> Collection | None:
     power, if_reached, _ = asked
     if set(walk.steps) != {0, 1} or not power or if_reached != 1 or ranges.sign(gap) != 1:
         return None
     slope = walk.steps[1].diff(_POSITION)
-    if slope.has(_POSITION) or (gap.is_Integer and slope.is_Rational):
+    if slope.has(_POSITION) or (gap.is_Integer and slope.is_Rational and not for_working):
         return None
     most = sp.cancel(-walk.steps[1].subs(_POSITION, walk.start) / slope)
     if not most.is_integer or not ranges.holds(compare(most - gap, ">=", 0)):

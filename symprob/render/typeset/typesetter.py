@@ -211,7 +211,8 @@ class Typesetter:
         is_mass = any(isinstance(x, f.Power) and not isinstance(self.resolved(x.exponent), f.Numeral) for x in rest)
         has_letters = self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk())
         is_exponential = any(isinstance(part, f.Function) and part.name == "exp" for part in lead.walk())
-        if has_letters and not is_mass and not is_exponential and not (rest and _is_moment(rest[0])):
+        is_probability = is_mass or is_exponential or isinstance(node, f.Weighted)
+        if has_letters and not is_probability and not (rest and _is_moment(rest[0])):
             # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
             lead = replace(self, decimals=False).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):

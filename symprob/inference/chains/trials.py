@@ -1,0 +1,171 @@
+"""Waits among independent trials, as books treat them: geometric and negative binomial laws, races, Wald's identity."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relation, show
+from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.exact.infinities import NOT_FINITE
+from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation, substituted
+from symprob.families.copies import Copies
+from symprob.families.discrete import Geometric, NegativeBinomial
+from symprob.inference.chains.first_step import by_first_step, with_impossible_moves
+from symprob.inference.family_moments import solve_without_quoting
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf, MgfOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
+from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, outermost
+from symprob.model.variables import draw, variables_in
+
+
+def _has_only_trials(problem: Problem, *parts: sp.Basic) -> bool:
+    """Whether all that is random is endless sequences of independent terms."""
+    laws = [variable.law for variable in problem.variables(*parts)]
+    return all(isinstance(law, Copies) and law.replacement and law.length is sp.oo for law in laws)
+
+
+def _at_first_trial(body: sp.Basic, index: sp.Symbol) -> sp.Basic | None:
+    """The body at index 1, if it is the same function of one trial at every index."""
+    nodes = set(outermost(body))
+    if not all(isinstance(node, SequenceTerm) and node.index == index for node in nodes):
+        return None
+    first = substituted(body, {node: SequenceTerm(node.sequence, 1) for node in nodes})
+    return None if first.has(index) else first
+
+
+def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
+    """The success of the first trial, and the number of successes that end the wait."""
+    if isinstance(time, Ranked) and time.low == time.high == 1:
+        successes = _first_successes(time.terms)
+        return None if successes is None else (any_of(successes), sp.S.One)
+    if not isinstance(time, FirstIndex) or (time.low, time.high) != (1, sp.oo):
+        return None
+    event = time.event
+    if (success := _at_first_trial(event, time.index)) is not None:
+        return success, sp.S.One
+    if not (isinstance(event, sp.Eq | sp.Ge) and isinstance(count := event.lhs, SumOfTerms)):
+        return None
+    if (count.low, count.high) != (1, time.index) or not event.rhs.is_integer or not event.rhs.is_positive:
+        return None
+    counted = _at_first_trial(count.body, count.index)
+    is_count = isinstance(counted, Choice) and counted.args[1:] == (1, 0) and not variables_in(event.rhs)
+    return (counted.condition, event.rhs) if is_count and not sp.Tuple(counted, event.rhs).has(time.index) else None
+
+
+def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:
+    """The success that ends each of these waits, if one does."""
+    successes = [found[0] for found in map(_awaited_successes, times) if found and found[1] == 1]
+    return successes if len(successes) == len(times) else None
+
+
+def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
+    """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
+    stated = sp.Tuple(problem.condition, *question.parts)
+    time, *others = stated.atoms(Ranked) or {*outermost(stated)} or {sp.nan}
+    if others or (awaited := _awaited_successes(time)) is None or not _has_only_trials(problem, *question.parts):
+        return None
+    if variables_in(stated.xreplace({time: sp.Dummy()})):
+        return None
+    success, number = awaited
+    chance = problem.unconditioned.solve(ProbabilityOf(success))
+    if chance.value.has(sp.Piecewise):
+        return None
+    if chance.value == 0:
+        return _without_success(problem, question)
+    wait, possible = problem.show(time), compare(chance.value, ">", 0)
+    name = wait.name if isinstance(wait, Spelling) else wait
+    if number == 1:
+        stem = name.name if isinstance(name, Name) and not name.index else unused_letter(problem, question.parts, "TNW")
+        (variable,) = draw(Geometric.of(chance.value), [(stem, None)])
+        value, equal = variable, [] if name == Name(stem) else [wait, "="]
+        stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
+    else:
+        stem = unused_letter(problem, question.parts, "FKY")
+        (variable,) = draw(NegativeBinomial.of(number, chance.value), [(stem, None)])
+        value, lines = variable + number, [relation(variable, "~", variable.law.written)]
+        stated = step("chains.failures", *lines, relation(wait, "=", value), failures=variable, successes=number)
+    condition, *parts = (substituted(part, {time: value}) for part in (problem.condition, *question.parts))
+    supposed = [] if problem.ranges.holds(possible) else [step("chains.case", condition=possible)]
+    simpler = replace(problem.assuming(possible), condition=condition)
+    reduction = Reduction(simpler, tuple(parts), lambda: [chance, *supposed, stated])
+    solve: Any = solve_without_quoting if isinstance(question, MgfOf) else Problem.solve
+    found = answer_by_reduction(problem, question, reduction, solve)
+    return with_impossible_moves(problem, question, found, {chance.value}) if supposed and question.numeric else found
+
+
+def _without_success(problem: Problem, question: Question[Any]) -> Derived[sp.Expr] | None:
+    found = by_first_step(problem, question) if isinstance(question, ProbabilityOf | MeanOf) else None
+    if found is None:
+        return None
+    return Derived(found.value, lambda: [step("chains.no_success", chain(question.head(problem), found.value))])
+
+
+def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """The probability that one wait ends before another, or with it, by conditioning on the first trial."""
+    (event,) = question.targets
+    if not isinstance(event, Relational) or event.rel_op == "!=" or problem.has_evidence:
+        return None
+    times = event.args[::-1] if ">" in event.rel_op else event.args
+    if not _has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
+        return None
+    chances = [problem.solve(ProbabilityOf(success)) for success in (*successes, all_of(successes))]
+    first, second, both = (chance.value for chance in chances)
+    ends = lowest_terms(first + second - both)
+    if ends.has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)) or (event.rel_op == "==" and not both):
+        return None
+    wins = both if event.rel_op == "==" else first if "=" in event.rel_op else lowest_terms(first - both)
+    value = lowest_terms(wins / ends)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        h, head = Name(unused_letter(problem, (event,), "hxy")), question.head(problem)
+        win, loss = successes
+        needed = all_of(successes) if event.rel_op == "==" else win
+        again, settles = show(1) - first - second, show(wins)
+        if both and "=" not in event.rel_op:
+            needed, settles = all_of([win, negation(loss)]), show(first) - both
+        equation = relation(h, "=", settles + Weighted((again + both if both else again, h)))
+        words = {"unknown": h, "quantity": head, "needed": needed, "first": win, "second": loss}
+        yield from chances if both else chances[:2]
+        yield step("chains.race" if both else "chains.race_of_exclusive", equation, role=Role.TO_BE_SOLVED, **words)
+        yield step("chains.solved", chain(head, quotient(wins, ends), value))
+
+    return Derived(value, working)
+
+
+def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """The mean of a sum of independent terms up to a stopping time of finite mean is the product of the two means."""
+    (total,) = question.targets
+    if not isinstance(total, SumOfTerms) or problem.has_evidence or not _has_only_trials(problem, total):
+        return None
+    time, term = total.high, _at_first_trial(total.body, total.index)
+    if term is None or total.low != 1 or not isinstance(time, FirstIndex) or not _looks_only_back(time):
+        return None
+    means = [problem.solve(MeanOf(time)), problem.solve(MeanOf(term))]
+    length, each = (mean.value for mean in means)
+    if sp.Tuple(length, each).has(sp.Piecewise, *NOT_FINITE):
+        return None
+    value = lowest_terms(length * each)
+
+    def last() -> Step:
+        formula = problem.head("E", time) * problem.head("E", term)
+        return step("chains.walds_identity", chain(question.head(problem), formula, show(length) * each, value))
+
+    return Derived(value, lambda: [*means, last()])
+
+
+def _looks_only_back(node: Aggregate) -> bool:
+    """Whether the body uses no term after the one at its index."""
+    for part in outermost(node.body):
+        gap = (part.index if isinstance(part, SequenceTerm) else part.high) - node.index
+        if not gap.is_Integer or gap > 0 or (isinstance(part, Aggregate) and not _looks_only_back(part)):
+            return False
+    return bool(node.low.is_Integer and node.low >= 0)
