@@ -97,7 +97,7 @@ def test_a_long_loop_gives_the_answers_of_one_read_term_by_term():
         ("N ~ PoissonProcess(2)\nE(N)", "invalid"),
         ("D[1..inf] ~ Die(6)\nE(D[first(D = 7)])", "unsolved"),
         ("D[1..inf] ~ Die(6)\nE(mean(D))", "unsolved"),
-        ("D[1..inf] ~ Die(6)\nE(2^first(D = 6))", "unsolved"),
+        ("X[0..inf] ~ MarkovChain([[0.7, 0.3], [0.4, 0.6]])\nE(X[2])", "invalid"),
         ("Z[1..inf] ~ Normal(0, 1)\nE(sum(Z))", "unsolved"),
         ("S[1..inf] ~ {-1, 1}\nE(sum(S))", "unsolved"),
     ],

@@ -2,50 +2,81 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Name, listed, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Undefined
-from symprob.exact.logic import substituted
-from symprob.families.processes import DependentTerms, MarkovChain
+from symprob.exact.logic import any_of, compare, indicator, substituted
+from symprob.families.processes import NOW, DependentTerms, MarkovChain
 from symprob.inference.chains.analysis import has_symbolic_time, recurrence_in_time
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.formula_steps import recurrence_steps
 from symprob.inference.chains.state_names import StateNames
 from symprob.inference.chains.stationary import stationary_law
 from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import outermost
+from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import SequenceTerm, outermost
+from symprob.model.variables import Variable
 
 
 def long_run_probability(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
     variables = problem.variables(event)
     if problem.has_evidence or not any(isinstance(variable.law, DependentTerms) for variable in variables):
         return None
-    return _by_stationary_law(problem, event, n, head) or _by_recurrence(problem, event, n, head)
+    if (found := _chain_and_states(event, n)) is not None:
+        for theorem in (_by_stationary_law, _by_absorption):
+            if (limit := theorem(problem, *found, head)) is not None:
+                return limit
+    return _by_recurrence(problem, event, n, head)
 
 
-def _by_stationary_law(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
-    """The convergence theorem, for a chain with one closed class that is aperiodic."""
+def _chain_and_states(event: sp.Basic, n: sp.Symbol) -> tuple[Variable, MarkovChain, list[sp.Basic]] | None:
+    """The chain with its law, and the states at which the event holds, if it is about X[n] alone."""
     term, *others = set(outermost(event))
     law = getattr(term, "copies", None)
     if others or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer or term.sequence.parents:
         return None
     holds = {state: substituted(event, {term: state}) for state in law.states}
+    is_decided = set(holds.values()) <= {sp.true, sp.false}
+    return (term.sequence, law, [state for state in law.states if holds[state]]) if is_decided else None
+
+
+def _by_absorption(
+    problem: Problem, sequence: Variable, law: MarkovChain, states: list[sp.Basic], head: Formula
+) -> Derived[sp.Expr] | None:
+    """The probability of being in a set that is never left rises to that of ever reaching it."""
+    if not states or any(after not in states for state in states for after in law.rows[state]):
+        return None
+    inside = indicator(any_of(compare(SequenceTerm(sequence, NOW), "==", state) for state in states))
+    time = FirstIndex(inside, NOW, law.first, sp.oo)
+    name, ever = Name(unused_letter(problem, (time,), "TNW")), time.has_come(sp.oo)
+    named = replace(problem, names={ever: relation(name, "<", sp.oo)})
+    found = named.solve(ProbabilityOf(ever))
+    first = step("chains.absorbing", relation(name, "=", time), states=listed(states, "{}"))
+    return Derived(found.value, lambda: [first, found, therefore(chain(head, named.head("P", ever), found.value))])
+
+
+def _by_stationary_law(
+    problem: Problem, sequence: Variable, law: MarkovChain, states: list[sp.Basic], head: Formula
+) -> Derived[sp.Expr] | None:
+    """The convergence theorem, for a chain with one closed class that is aperiodic."""
     chances = {chance for row in law.rows.values() for chance in row.values()}
-    if not set(holds.values()) <= {sp.true, sp.false} or any(0 in problem.ranges.signs(p) for p in chances):
+    if any(0 in problem.ranges.signs(p) for p in chances):
         return None
     try:
-        stationary = stationary_law(problem, term.sequence)
+        stationary = stationary_law(problem, sequence)
     except Undefined:
         return None
     if _period(law, next(iter(stationary.value))) > 1:
         return None
-    states = [state for state in law.states if holds[state] is sp.true and state in stationary.value]
+    states = [state for state in states if state in stationary.value]
     value = lowest_terms(sp.Add(*(stationary.value[state] for state in states)))
     line = chain(head, total(Name("pi", show(state)) for state in states), value)
     if loops := [state for state in stationary.value if state in law.rows[state]]:
