@@ -194,6 +194,7 @@ def laws_of_sequences() -> list[Rule]:
         Rule(_CHANCES, joint_events.tail_of_extreme, optional=True),
         Rule(_CHANCES, joint_events.tail_of_uniform_sum),
         Rule(_CHANCES, joint_events.terms_in_order),
+        Rule(_CHANCES, joint_events.all_different),
         Rule(_CHANCES, joint_events.number_of_matches),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
     ]

@@ -16,6 +16,7 @@ from symprob.exact.logic import any_of, negation
 from symprob.exact.zeros import boundary_values, equations_of, most_general_values, symbol_zeros, value_at_solution
 from symprob.model.open_moments import open_moments
 from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
 from symprob.thresholds.model import MOST_SPECIAL_VALUES
 
 Solver = Callable[..., Derived[Any]]
@@ -35,6 +36,16 @@ def _singular_values(value: sp.Expr, ranges: Assumptions, symbols: set[sp.Symbol
                     for at in symbol_zeros(divisor, ranges)
                     if at and value_at_solution(value, at).has(sp.nan, sp.zoo)
                 )
+
+
+def _vanishing_bases(problem: Problem, arguments: Sequence[sp.Basic]) -> Iterator[Solution]:
+    """Values of the parameters at which a random power has the base 0, which a formula may have cancelled."""
+    for power in sp.ordered(sp.Tuple(*arguments).atoms(sp.Pow)):
+        if power.base.free_symbols and not variables_in(power.base) and variables_in(power.exp):
+            parameters = {symbol for variable in problem.variables(power.exp) for symbol in variable.law.free_symbols}
+            if power.base.free_symbols <= parameters:
+                with suppress(Unsolved):
+                    yield from filter(None, symbol_zeros(power.base, problem.ranges))
 
 
 def _parameter_ends(problem: Problem, arguments: Sequence[sp.Basic]) -> list[Solution]:
@@ -73,11 +84,11 @@ def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
             if found.value is sp.nan:
                 raise error from None
             return found
-        if not isinstance(general.value, sp.Expr) or not general.value.free_symbols:
+        if not isinstance(general.value, sp.Expr):
             return general
         # The question cannot be asked again at a value of an open moment.
         symbols = general.value.free_symbols - {*points, *open_moments(general.value)}
-        singular = _singular_values(general.value, problem.ranges, symbols)
+        singular = [*_singular_values(general.value, problem.ranges, symbols), *_vanishing_bases(problem, arguments)]
         return with_special_cases(general, most_general_values(singular), problem, arguments, solved)
 
     return solved

@@ -92,7 +92,7 @@ def is_recursion(read: "Reader", statement: Statement) -> bool:
     continues = target.data == "index" and isinstance(read.stored(str(target.children[0].children[0])), DeclaredTerms)
     if end.data == "number" or not continues:
         return end.data == "number" and read.scope.keeps_loops and isinstance(read(span), OpenRange)
-    return isinstance(indices := read(span), OpenRange) and not variables_in(indices.high)
+    return isinstance(indices := replace(read, symbols=True)(span), OpenRange) and not variables_in(indices.high)
 
 
 def declare_recursion(read: "Reader", statement: Statement) -> Declared:

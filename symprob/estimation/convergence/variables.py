@@ -25,8 +25,9 @@ from symprob.estimation.convergence.statistics import (
 )
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, substituted
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import printed_size, tidy
 from symprob.families import Normal
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Table
@@ -112,7 +113,8 @@ def law_of(limit: sp.Expr, expander: Expander) -> Derived[Distribution]:
     linear = not others and limit.is_polynomial(variable) and not variables_in(limit.diff(variable))
     if linear and variable in expander.statistics.summands:
         mean, deviation = limit.xreplace({variable: sp.S.Zero}), limit.diff(variable) * variable.law.parameters[1]
-        return Derived(Normal.of(tidy(mean), sp.sqrt(tidy(deviation**2))))
+        variance = min(tidy(deviation**2), tidy(factored_fraction(deviation**2)), key=printed_size)
+        return Derived(Normal.of(tidy(mean), sp.sqrt(variance)))
     if not variables_in(declared := expander.as_declared(limit)):
         raise expander.failure
     found = expander.statistics.problem.solve(DistributionOf(declared))

@@ -18,6 +18,8 @@ from symprob.exact.series.standard_series import stated_sum, sum_of, telescope_o
 from symprob.exact.series.vanishing_tails import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.thresholds.exact import FEW_SERIES_TERMS
 
+_GEOMETRIC_KINDS = (SeriesKind.GEOMETRIC, SeriesKind.DIFFERENTIATED, SeriesKind.DIVERGENT)
+
 
 @dataclass(frozen=True)
 class Summation:
@@ -160,6 +162,9 @@ def _with_special_values(found: Summation, ranges: Assumptions) -> sp.Expr:
         if 0 not in signs or not ({1, -1} <= signs or any(symbol.is_integer for symbol in divisor.free_symbols)):
             continue
         if (root := _zero_of_divisor(divisor)) is None:
+            # An endless geometric series divides by 1 − r, which is not 0 where it converges.
+            if found.high is sp.oo and all(part.kind in _GEOMETRIC_KINDS for part in found.parts):
+                continue
             raise Unsolved("series.poles", body=found.body)
         there = ranges.at(root)
         body, low, high = (substituted(part, root) for part in (found.body, found.low, found.high))

@@ -10,10 +10,17 @@ from symprob.exact.infinities import by_pieces
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicator, negation, substituted
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
-from symprob.inference.sequences.symmetry import never_ties
+from symprob.inference.sequences.symmetry import lone_term, never_ties
 from symprob.model.law_questions import EventQuestion, ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import (
+    DistinctCount,
+    OrderStatistic,
+    SequenceTerm,
+    SumOfTerms,
+    outermost,
+    sequences_in,
+)
 from symprob.model.variables import variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_UNIFORM_SUM_PIECES
@@ -115,6 +122,21 @@ def terms_in_order(problem: Problem, question: EventQuestion) -> Derived[sp.Expr
     terms = node.size + 1
     value = 1 / sp.factorial(terms)
     return Derived(value, lambda: [step("sequences.in_order", chain(question.head(problem), value), count=terms)])
+
+
+def all_different(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """The birthday problem: the chance that equally likely values all differ, or that some two agree."""
+    node, sign, count = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
+    if not isinstance(node, DistinctCount) or count != node.size or sign not in ("==", ">=", "<", "!="):
+        return None
+    term = lone_term(node)
+    if term is None or not term.copies.replacement or not isinstance(term.copies.law, EquallyLikely):
+        return None
+    values = term.copies.population
+    differ = sp.binomial(values, count) * sp.factorial(count) / values**count
+    value = differ if sign in ("==", ">=") else 1 - differ
+    line = chain(question.head(problem), value)
+    return Derived(value, lambda: [step("sequences.all_different", line, count=count, size=values)])
 
 
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:

@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family, as_point
@@ -115,7 +116,8 @@ def _discrete_extreme(
     node = block.nodes[0]
     if len(block.nodes) > 1 or not (node.is_least or node.is_greatest):
         return None
-    before = sp.factor(below - mass)
+    earlier = substituted(below, {k: k - 1})
+    before = earlier if factored_fraction(below - mass - earlier) == 0 else sp.factor(below - mass)
     reached, passed = (below, before) if node.is_greatest else (sp.factor(1 - before), sp.factor(1 - below))
     (variable,) = block.new(Mass(k, reached**block.size - passed**block.size, support), "MWV")
     line = chain(applied("P", relation(variable, "=", k)), show(reached) ** block.size - show(passed) ** block.size)

@@ -34,7 +34,7 @@ from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES, MOST_UNEQUAL_VALUES
 
 
-def _lone_term(node: Any) -> SequenceTerm | None:
+def lone_term(node: Any) -> SequenceTerm | None:
     """The general term, if an aggregate is of one sequence as it was declared, with constant parameters."""
     term = node.body
     return term if isinstance(term, SequenceTerm) and term.index == node.index and not term.sequence.parents else None
@@ -93,7 +93,7 @@ def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
     node, power = quantity.as_base_exp()
     if not isinstance(node, DistinctCount) or problem.has_evidence or power not in range(1, MOST_ORDERED_INDICES + 1):
         return None
-    if (term := _lone_term(node)) is None or not term.copies.replacement:
+    if (term := lone_term(node)) is None or not term.copies.replacement:
         return None
     require_at_least(problem, node.size, 1)
     law, orders = term.copies.law, range(int(power) + 1)
@@ -135,7 +135,7 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     if not (is_indicator(body) and isinstance(body.condition, sp.Eq)):
         return None
     term, extreme = sorted(body.condition.args, key=lambda side: isinstance(side, OrderStatistic))
-    if not isinstance(extreme, OrderStatistic) or _lone_term(extreme) is None or extreme.at(quantity.index) != term:
+    if not isinstance(extreme, OrderStatistic) or lone_term(extreme) is None or extreme.at(quantity.index) != term:
         return None
     is_so_far = (extreme.low, extreme.high) == (1, quantity.index)
     if not (never_ties(term.copies) and is_so_far and (extreme.is_least or extreme.is_greatest)):
