@@ -53,8 +53,14 @@ def cramer_rao_bound(claim: Claim) -> Derived[sp.Expr]:
         yield from (share for share, _ in shares[:MOST_INFORMATIONS_SHOWN])
         whole, head = applied(Name("I", Name("n")), *symbols), applied("CRLB", problem.show(target))
         terms = (show(size) * written(matrix) for matrix, (_, size) in zip(matrices, shares, strict=True))
-        yield step("estimators.whole_information", chain(whole, total(abridged(terms)), written(information)))
-        if symbols[1:]:
+        added = [] if symbols[1:] else [total(abridged(terms))]
+        yield step("estimators.whole_information", chain(whole, *added, written(information)))
+        if symbols[1:] and information.is_diagonal():
+            quotients = (
+                quotient(show(slope) ** 2, information[k, k]) for k, slope in enumerate(gradient) if slope != 0
+            )
+            yield step("estimators.bound_diagonal", chain(head, total(quotients), value), target=problem.show(target))
+        elif symbols[1:]:
             general = show(sp.ImmutableMatrix(gradient.T)) * whole ** show(-1) * gradient
             yield step("estimators.bound_with_others", chain(head, general, value), target=problem.show(target))
         elif target == symbols[0]:

@@ -165,29 +165,39 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
         rule = "estimation.log_mass" if law.discrete else "estimation.log_density"
         yield step(rule, chain(logarithm, function("log", density), log))
         slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
-        yield step("estimation.score", *(chain(slopes[x], scores[x]) for x in symbols))
+        yield step("estimation.score", *(chain(slopes[x], _term_by_term(scores[x])) for x in symbols))
         if smooth:
-            seconds = (chain(Operator("partial", slopes[a], show(b)), -body) for (a, b), body in bodies.items())
+            seconds = (
+                chain(Operator("partial", slopes[a], show(b)), _term_by_term(-body)) for (a, b), body in bodies.items()
+            )
             yield step("estimation.second_derivative", *seconds)
         lines = []
         for (a, b), body in bodies.items():
             yield means[a, b]
             curvature = -applied("E", Operator("partial", slopes[a], show(b)))
             general = curvature if smooth else applied("E", slopes[a] * slopes[b])
-            particular = [applied("E", body)] if variables_in(body) else []
-            particular += _at_mean(body, variable, ranges)
+            particular = [applied("E", _term_by_term(body))] if variables_in(body) else []
+            particular += _at_means(body, ranges)
             lines.append(chain(_entry_name((a, b), symbols), general, *particular, means[a, b].value))
         yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
 
     return Derived({pair: mean.value for pair, mean in means.items()}, working)
 
 
-def _at_mean(body: sp.Expr, variable: Variable, ranges: Assumptions) -> list[Formula]:
-    """A linear function of the observation with the mean in its place, which is the function's own mean."""
-    if variables_in(body) != [variable] or not body.is_polynomial(variable) or variables_in(body.diff(variable)):
+def _term_by_term(slope: sp.Expr) -> sp.Expr:
+    """The derivative with the common factors of each of its terms cancelled."""
+    return sp.Add(*(sp.factor_terms(term) for term in sp.Add.make_args(slope)))
+
+
+def _at_means(body: sp.Expr, ranges: Assumptions) -> list[Formula]:
+    """A linear function of one polynomial in the observation, with that one's mean in its place."""
+    statistics = [statistic for statistic in weighted_terms(body) if statistic != 1]
+    if len(statistics) != 1 or not statistics[0].is_polynomial(*variables_in(body)):
         return []
-    letter, mean = sp.Dummy("m", real=True), without_evidence(ranges).solve(MeanOf(variable)).value
-    return [Value(body.xreplace({variable: letter}), {letter: show(mean)})]
+    letter = sp.Dummy("m", real=True)
+    if variables_in(formula := _term_by_term(body).xreplace({statistics[0]: letter})):
+        return []
+    return [Value(formula, {letter: show(without_evidence(ranges).solve(MeanOf(statistics[0])).value)})]
 
 
 def _information_in_table(law: Table, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:

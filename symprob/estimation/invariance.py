@@ -181,9 +181,9 @@ def estimate_by_cases(
         elif (observed or is_proviso) and len(solved) == 1 and conditions[0]:
             if observed:
                 bounds = listed(write_bounds(conditions[0], [*observed], notation))
-                yield step("estimation.case_of_data", condition=bounds)
+                yield step("estimation.case_of_data", fact=bounds)
             else:
-                yield step("estimation.case_that_exists", condition=notation.show(all_of(conditions[0])))
+                yield step("estimation.case_that_exists", fact=notation.show(all_of(conditions[0])))
             yield parts[0]
         else:
             yield from _steps_by_cases(conditions, parts, [_is_edge(case, images[0]) for case in images], notation)
@@ -225,15 +225,17 @@ def _steps_by_cases(
             if place not in monotone:
                 yield from (step("maximum.edge", condition=condition), part.steps[-1])
             continue
-        if conditions:
+        if conditions and place == 0 and 0 < len(monotone) == len(parts) - 1:
+            yield step("maximum.inside", fact=condition)
+        elif conditions:
             yield step("maximum.first_case" if place == 0 and parts[1:] else "maximum.case", condition=condition)
         yield part
         # A step is printed only once, which would leave this case with no conclusion.
         if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
             yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
         if place == 0 and monotone:
-            ends = any_of(all_of(cases[edge]) for edge in monotone)
-            yield step("maximum.monotone_edge", condition=notation.show(ends), function=notation.function)
+            ends = notation.show(any_of(all_of(cases[edge]) for edge in monotone))
+            yield step("maximum.monotone_edge", *part.steps[-1].lines, ends=ends, function=notation.function)
 
 
 def _unsolved_reason(cases: Sequence[SolvedCase[Any]]) -> Unsolved | None:

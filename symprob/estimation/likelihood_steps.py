@@ -38,6 +38,7 @@ from symprob.model.likelihood_steps import likelihood_name, observation_law_step
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic, statistic_definitions
 from symprob.model.samples import Sample
+from symprob.model.summaries import Unrecorded
 from symprob.thresholds.estimation import (
     LONGEST_CONSTANT,
     LONGEST_EXACT_ENTRY,
@@ -59,6 +60,8 @@ def _short_constant(likelihood: Likelihood) -> sp.Expr | None:
     """The factor that is free of the parameters, unless it is too long to be worth writing."""
     factors = likelihood.constant_factors
     sizes = (abs(e) * (abs(b.p * b.q).bit_length() if b.is_Rational else 1) for b, e in factors if e.is_Rational)
+    if sp.Tuple(*factors).has(Unrecorded):
+        return None
     if len(factors) > MOST_CONSTANT_FACTORS or sum(sizes) > 10 * LONGEST_CONSTANT:
         return None
     return likelihood.constant if len(str(likelihood.constant)) <= LONGEST_CONSTANT else None

@@ -10,12 +10,10 @@ import sympy as sp
 from symprob.derivation.formula import (
     CaseList,
     Name,
-    Product,
     Spelling,
     applied,
     listed,
     phrase,
-    product,
     quotient,
     relation,
     show,
@@ -37,6 +35,7 @@ from symprob.estimation.maxima.segments import solve_for_bounds
 from symprob.estimation.maximum_likelihood import maximising_estimate
 from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
 from symprob.families.listed_laws import Switch
 from symprob.inference.bayes.updating import update_on_data
@@ -203,6 +202,8 @@ def _product_steps(
         yield from joint.working
         yield step("estimation.mode", chain(head, prior), domain=write_domain(domain, symbols))
         return
+    if not isinstance(prior, CaseList) and any(base is sp.E for base, _ in joint.prior.factors) and len(symbols) == 1:
+        prior = notation.show(joint.prior.value)
     observed = [*variables_in(problem.condition), *(sample.variable for sample in problem.samples)]
     letter = "P" if all(variable.law.discrete for variable in observed) else "f"
     evidence, conditional = applied(letter, data), applied(letter, data, given=listed(symbols))
@@ -216,8 +217,15 @@ def _product_steps(
     inside = problem.ranges.assuming(joint.prior.support)
     if outside := [c for c in joint.validity if c.has(*symbols) and not inside.holds(closure(c))]:
         yield step("estimation.restricted", condition=listed(write_bounds(outside, symbols, notation)))
-    sides = [write_likelihood(joint.likelihood, notation, short=has_short_data(problem)), prior]
-    factors = [part for side in sides for part in (side.factors if isinstance(side, Product) else [side])]
-    whole = write_likelihood(joint.likelihood * joint.prior, notation, short=has_short_data(problem))
-    line = chain(head, *([] if isinstance(whole, CaseList) else [product(f for f in factors if f != show(1))]), whole)
+    both = joint.likelihood * joint.prior
+    whole = write_likelihood(both, notation, short=has_short_data(problem))
+    kernel = write_likelihood(Likelihood(tuple(_powers_with(both, symbols)), both.supports), notation)
+    line = chain(head, whole) if isinstance(whole, CaseList) or whole == kernel else relation(head, "propto", kernel)
     yield step("estimation.posterior_product", line, domain=write_domain(domain, symbols))
+
+
+def _powers_with(likelihood: Likelihood, unknowns: Sequence[sp.Symbol]) -> Iterator[Power]:
+    """The factors that hold an unknown, with no constant terms in their exponents of e."""
+    for base, exponent in likelihood.factors:
+        if sp.Tuple(base, exponent).has(*unknowns):
+            yield base, exponent.as_independent(*unknowns, as_Add=True)[1] if base is sp.E else exponent

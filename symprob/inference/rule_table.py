@@ -155,7 +155,7 @@ def patterns_in_sequences() -> list[Rule]:
 
 @cache
 def moments_of_sequences() -> list[Rule]:
-    from symprob.inference.rules import variance_rules
+    from symprob.inference.rules import sample_variance, variance_rules
     from symprob.inference.sequences import lengths, moments, orderings, parameters, polynomials, symmetry
 
     def of_copies(rule: Rule) -> Rule:
@@ -166,6 +166,7 @@ def moments_of_sequences() -> list[Rule]:
         rewrite(_MOMENTS, lengths.letter_for_long_length),
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
         of_copies(Rule([MeanOf, VarianceOf], polynomials.moment_of_sample_mean)),
+        method(MeanOf, sample_variance.mean_of_squared_deviations),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
@@ -283,6 +284,7 @@ def general_rules() -> list[Rule]:
         family_sums,
         independent_events,
         linear_chains,
+        sample_variance,
         simplify_evidence,
         total_probability,
         tower_property,
@@ -311,6 +313,7 @@ def general_rules() -> list[Rule]:
         method(ProbabilityOf, independent_events.any_happens),
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
         method(MeanOf, expectation_rules.second_moment),
+        method(MeanOf, sample_variance.mean_of_squared_deviations),
         method(MeanOf, expectation_rules.mean_of_exponential),
         rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
         method(MeanOf, tower_property.linearity_or_centring),

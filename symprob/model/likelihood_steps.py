@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
-from symprob.families.discrete import Bernoulli, Geometric, Poisson
+from symprob.families.discrete import Bernoulli, Binomial, Geometric, Poisson
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
@@ -83,7 +83,7 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         yield step("likelihood.mean_and_spread", average, chain(spread, data.centred_products(x, x)), identity=identity)
         if isinstance(unrecorded := data.centred_products(x, x), Unrecorded):
             yield step("summaries.unrecorded", statistic=unrecorded)
-    elif isinstance(law, Poisson | Exponential | Geometric):
+    elif isinstance(law, Poisson | Exponential | Geometric) or (isinstance(law, Binomial) and law.n.is_number):
         yield step("likelihood.total", chain(over_sample(term), data.total(x)), size=size)
 
 

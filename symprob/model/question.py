@@ -35,6 +35,8 @@ class Question(Generic[T]):
     """The L of L(θ), if books state its answer so."""
     noun: ClassVar[str] = ""
     """The sentence that names it, if it is not asked as a formula."""
+    is_of_estimator: ClassVar[bool] = False
+    """Whether its noun names an estimator and what that estimates."""
     verdicts: ClassVar[tuple[str, ...]] = ()
     """For a claim about a statistic and a target: the sentences that ask, affirm, deny and qualify it."""
     conclusion: ClassVar[str] = ""

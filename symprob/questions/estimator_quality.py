@@ -34,7 +34,7 @@ def _factored(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
 class BiasOf(Question[sp.Expr]):
     """E(T) − θ, for an estimator T of θ."""
 
-    name = "bias"
+    name, noun, is_of_estimator = "bias", "estimators.the_bias", True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         estimator, target = self.targets
@@ -78,6 +78,7 @@ class SquaredErrorOf(Question[sp.Expr]):
     """E((T − θ)²), which for a constant θ is Var(T) + (E(T) − θ)²."""
 
     name, possible = "MSE", (sp.S.Zero, sp.oo)
+    noun, is_of_estimator = "estimators.the_MSE", True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         estimator, target = self.targets

@@ -149,7 +149,9 @@ def referred(kind: Kind, question: Formula, number: int) -> Step:
 def _noun(kind: Kind, question: Formula) -> Formula:
     if not kind.noun:
         return question
-    _, arguments, _ = _parts(question)
+    _, arguments, given = _parts(question)
+    if kind.is_of_estimator:
+        return f.phrase(kind.noun, estimator=arguments[0], target=arguments[1]) if given is None else question
     noun = "render.the_joint_pmf" if kind is TableOf and arguments[1:] else kind.noun
     level = {"level": arguments[-1]} if kind.point_count else {}
     return f.phrase(noun, subject=_subject(kind, question), **level)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Value, relation
+from symprob.derivation.formula import Value, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.estimation.convergence.cases import Outcome, case_steps, in_cases, inside_ranges, outcomes
@@ -99,7 +99,13 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
         if law:
             named = law.value if isinstance(law.value, Family) else None
             return [step("convergence.slutsky", in_distribution(shown, limit, named)), law]
-        line = relation(shown, "=", Value(tidy(statistics.target), statistics.names), "in_probability", limit)
+        formula = tidy(statistics.target)
+        limits = {letter: show(theorem.value.centre) for letter, theorem in expander.theorems.items()}
+        # Only a formula that was rearranged is worth stating again.
+        is_rearranged = any(node.body.has(Aggregate) for node in statistics.original.atoms(Aggregate))
+        restated = ["=", Value(formula, statistics.names)] if is_rearranged else []
+        at_limits = [Value(formula, limits), "="] if formula.free_symbols <= limits.keys() and size == 0 else []
+        line = relation(shown, *restated, "in_probability", *at_limits, limit)
         return [step("convergence.continuous", line if statistics.kinds else in_probability(shown, limit))]
 
     return Derived(law.value if law else limit, working)

@@ -55,7 +55,7 @@ class Notation:
         logs = logs or [factor for factor in factors if sp.exp(factor) in self.names and (term / factor).is_Add]
         if len(logs) != 1 or (coefficient := term / logs[0]).is_Integer:
             return self.show(term)
-        if coefficient.as_coeff_Mul()[0] < 0:
+        if all(part.as_coeff_Mul()[0] < 0 for part in sp.Add.make_args(coefficient)):
             return -(self.show(-coefficient) * self.show(logs[0]))
         return self.show(coefficient) * self.show(logs[0])
 

@@ -128,6 +128,8 @@ def _likelihood_steps(
         factors = ["=", head, "=", belief.show(law.density(point))]
     if names := statistic_definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
+    if identities := [each.identity for each in data.statistics.values() if each.identity]:
+        yield step("estimation.squares", *identities)
     if factors[-1:] != [belief.show(kernel)]:
         factors += ["propto", belief.show(kernel)]
     line = relation(belief.likelihood_head(*parameters), *factors)

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, listed, relation, show
-from symprob.derivation.steps import Derived, chain
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, is_indicator, substituted
 from symprob.families import (
@@ -53,7 +53,8 @@ def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequ
     if not all(sequence.law.replacement for sequence in sequences):  # type: ignore[attr-defined]
         found = _of_draws(block, sequences[0].law) if len(nodes) == len(sequences) == 1 else None
     elif all(isinstance(node, SumOfTerms) for node in nodes):
-        found = _normal_linear_form(block) or _counts(block) or _sum_in_family(block) or _normal_mean_and_squares(block)
+        methods = (_normal_mean, _normal_linear_form, _counts, _sum_in_family, _normal_mean_and_squares)
+        found = next(filter(None, (method(block) for method in methods)), None)
     elif all(isinstance(node, OrderStatistic) for node in nodes) and len(set(block.bodies)) == 1:
         found = order_statistic_variables(block)
     else:
@@ -136,6 +137,18 @@ def _scale_of_square(body: sp.Expr) -> sp.Expr | None:
         return None
     scale = sp.cancel(body / (x - x.law.mu) ** 2) * x.law.sigma**2
     return None if scale.has(x) else scale
+
+
+def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
+    """The total of a normal sample, through its mean, if the question is put in terms of that."""
+    node, x, size = block.nodes[0], _normal_variable(block.bodies), block.size
+    if x is None or block.nodes[1:] or not node.is_sample_total or node / size not in block.problem.names:
+        return None
+    if variables_in(size):
+        return None
+    (mean,) = block.new(Normal.of(x.law.mu, x.law.sigma / sp.sqrt(size)), "MUW")
+    line = distributed_as(block.problem, mean.law, block.problem.show(node / size))
+    return Derived({node: size * mean}, lambda: [step("rules.normal_mean", line, size=size)])
 
 
 def _normal_linear_form(block: BlockOfTerms) -> Derived[Values] | None:

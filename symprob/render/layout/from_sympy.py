@@ -18,6 +18,7 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
+from symprob.model.sequence_terms import SumOfTerms
 from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
 from symprob.render.layout.numerals import (
@@ -28,7 +29,7 @@ from symprob.render.layout.numerals import (
     short_decimal,
     surd_denominator,
 )
-from symprob.render.layout.product_factors import Factors, book_factors
+from symprob.render.layout.product_factors import Factors, book_factors, under_one_root
 from symprob.render.layout.root_wording import describe_roots
 from symprob.render.layout.special_functions import (
     ERROR_FUNCTIONS,
@@ -104,8 +105,11 @@ class Layout:
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
-            return self._product(*book_factors(value, subtracted=subtracted))
+            return self._product(*under_one_root(*book_factors(value, subtracted=subtracted), self._is_total))
         return self._node(value)
+
+    def _is_total(self, value: sp.Expr) -> bool:
+        return isinstance(value, sp.Sum | SumOfTerms) or isinstance(self.names.get(value), f.Operator)
 
     def _all(self, values: Iterable[sp.Basic]) -> tuple[Formula, ...]:
         return tuple(map(self.of, values))

@@ -1,5 +1,7 @@
 """The factors of a product as books write them: 1 − p and not p − 1, x̄ for a total over its size, √(2π) whole."""
 
+from collections.abc import Callable
+
 import sympy as sp
 
 from symprob.exact.constants import is_negative
@@ -83,6 +85,17 @@ def _whole_sample(total: sp.Expr) -> tuple[sp.IndexedBase, sp.Expr] | None:
         index, first, size = total.limits[0]
         return (total.function.base, size) if total.function.indices == (index,) and first == 1 else None
     return None
+
+
+def under_one_root(number: sp.Expr, factors: Factors, is_total: Callable[[sp.Expr], bool]) -> tuple[sp.Expr, Factors]:
+    """The factors with their square roots joined, as in √(Σxᵢ²/(2n)), if one is of a total over a sample."""
+    roots = [(base, power) for base, power in factors if abs(power) == sp.S.Half]
+    if len(roots) < 2 or not any(is_total(base) and power > 0 for base, power in roots):
+        return number, factors
+    inside = sp.Mul(*(base ** (2 * power) for base, power in roots))
+    if any(base.is_Integer for base, _ in roots):
+        number, inside = sp.sign(number), number**2 * inside
+    return number, [*(factor for factor in factors if factor not in roots), (inside, sp.S.Half)]
 
 
 def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
