@@ -146,6 +146,16 @@ def facts_about_moments() -> list[Rule]:
 
 
 @cache
+def moments_of_samples() -> list[Rule]:
+    from symprob.inference.rules import sample_moments
+
+    return [
+        Rule([MeanOf, VarianceOf], sample_moments.moment_of_sample_mean),
+        method(MeanOf, sample_moments.mean_of_squared_deviations),
+    ]
+
+
+@cache
 def patterns_in_sequences() -> list[Rule]:
     from symprob.inference.chains import conditioning, first_step, patterns
 
@@ -155,7 +165,7 @@ def patterns_in_sequences() -> list[Rule]:
 
 @cache
 def moments_of_sequences() -> list[Rule]:
-    from symprob.inference.rules import sample_variance, variance_rules
+    from symprob.inference.rules import variance_rules
     from symprob.inference.sequences import lengths, moments, orderings, parameters, polynomials, symmetry
 
     def of_copies(rule: Rule) -> Rule:
@@ -165,8 +175,6 @@ def moments_of_sequences() -> list[Rule]:
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(_MOMENTS, lengths.letter_for_long_length),
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
-        of_copies(Rule([MeanOf, VarianceOf], polynomials.moment_of_sample_mean)),
-        method(MeanOf, sample_variance.mean_of_squared_deviations),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
@@ -284,7 +292,6 @@ def general_rules() -> list[Rule]:
         family_sums,
         independent_events,
         linear_chains,
-        sample_variance,
         simplify_evidence,
         total_probability,
         tower_property,
@@ -313,7 +320,7 @@ def general_rules() -> list[Rule]:
         method(ProbabilityOf, independent_events.any_happens),
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
         method(MeanOf, expectation_rules.second_moment),
-        method(MeanOf, sample_variance.mean_of_squared_deviations),
+        *moments_of_samples(),
         method(MeanOf, expectation_rules.mean_of_exponential),
         rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
         method(MeanOf, tower_property.linearity_or_centring),
@@ -458,6 +465,7 @@ SECTIONS = (
     (chains_and_waiting_times, Model.PROCESSES),
     (processes_as_variables, Model.PROCESSES),
     (facts_about_moments, Model.MOMENT_FACTS),
+    (moments_of_samples, Model.SEQUENCES | Model.FINITE),
     (patterns_in_sequences, Model.SEQUENCES),
     (moments_of_sequences, Model.SEQUENCES),
     (laws_of_sequences, Model.SEQUENCES),

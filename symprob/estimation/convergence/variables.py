@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Value, relation, show
+from symprob.derivation.formula import Formula, Value, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.estimation.convergence.cases import Outcome, case_steps, in_cases, inside_ranges, outcomes
@@ -100,15 +100,25 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
             named = law.value if isinstance(law.value, Family) else None
             return [step("convergence.slutsky", in_distribution(shown, limit, named)), law]
         formula = tidy(statistics.target)
-        limits = {letter: show(theorem.value.centre) for letter, theorem in expander.theorems.items()}
         # Only a formula that was rearranged is worth stating again.
         is_rearranged = any(node.body.has(Aggregate) for node in statistics.original.atoms(Aggregate))
         restated = ["=", Value(formula, statistics.names)] if is_rearranged else []
-        at_limits = [Value(formula, limits), "="] if formula.free_symbols <= limits.keys() and size == 0 else []
+        at_limits = [part for form in _at_limits(formula, limit, expander) for part in (form, "=")]
         line = relation(shown, *restated, "in_probability", *at_limits, limit)
         return [step("convergence.continuous", line if statistics.kinds else in_probability(shown, limit))]
 
     return Derived(law.value if law else limit, working)
+
+
+def _at_limits(formula: sp.Expr, limit: sp.Expr, expander: Expander) -> list[Formula]:
+    """The formula with each statistic's limit in its place, if that is how its own `limit` comes about."""
+    centres = {letter: theorem.value.centre for letter, theorem in expander.theorems.items()}
+    factor, varying = formula.as_independent(*centres, as_Add=False)
+    formula = varying if factor.has(expander.growth.n) else formula
+    value = formula.xreplace(centres)
+    if formula in centres or value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or sp.expand(value - limit) != 0:
+        return []
+    return [Value(formula, {letter: show(centre) for letter, centre in centres.items()})]
 
 
 def law_of(limit: sp.Expr, expander: Expander) -> Derived[Distribution]:

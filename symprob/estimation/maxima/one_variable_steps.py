@@ -75,19 +75,23 @@ def _as_fraction(
     core = sp.Mul(*vanishing)
     if constant < 0 and vanishing and vanishing[-1].is_Add:
         constant, vanishing[-1] = -constant, -vanishing[-1]
-    vanishing = [_collected(factor, x) for factor in vanishing]
     top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
     bottom = below if constant.q == 1 else [constant.q, *below]
     if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
         return [], core
-    fraction = product(map(notation.show, top))
+    fraction = product(_collected(sp.S(factor), x, notation) for factor in top)
     fraction = quotient(fraction, product(map(notation.show, bottom))) if bottom else fraction
     return [-fraction if constant < 0 else fraction], core
 
 
-def _collected(factor: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """A factor with the terms in each power of the unknown joined, if several hold it."""
-    return sp.collect(factor, x) if sum(term.has(x) for term in sp.Add.make_args(factor)) > 2 else factor
+def _collected(factor: sp.Expr, x: sp.Symbol, notation: Notation) -> Formula:
+    """A factor as a − bx, if it is linear and several of its terms hold the unknown."""
+    constant, varying = factor.as_independent(x, as_Add=True)
+    if not varying.is_Add or constant == 0 or (slope := varying.diff(x)).has(x):
+        return notation.show(factor)
+    if all(term.could_extract_minus_sign() for term in sp.Add.make_args(slope) if not term.is_number):
+        return notation.show(constant) - notation.show(-slope) * x
+    return notation.show(constant) + notation.show(slope) * x
 
 
 def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:

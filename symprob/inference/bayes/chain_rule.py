@@ -97,7 +97,7 @@ def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: Posteri
     )
     prior_head = applied(Name("pi"), *map(belief.show, variables))
     sides = [belief.head(*variables), "propto", prior_head * belief.likelihood_head(*variables)]
-    if set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
+    if after != 1 and set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(belief.show(part) for part in (before, likelihood) if part != 1)]
     return step("bayes.rule", with_condition(relation(*sides, "propto", belief.show(after)), kernel.written_region))
 

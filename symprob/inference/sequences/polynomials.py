@@ -6,7 +6,6 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Operator, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.infinities import is_finite_throughout
@@ -35,7 +34,9 @@ def is_polynomial(question: Question[Any]) -> bool:
 
 
 def is_worth_expanding(problem: Problem, question: Question[Any]) -> bool:
-    """The variance of a normal sample's sum of squares comes from its chi-squared law instead."""
+    """A mean is first taken term by term, and the variance of a normal sum of squares comes from its law."""
+    if isinstance(question, MeanOf) and question.targets[0].is_Add:
+        return False
     laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
     is_normal = isinstance(question, VarianceOf) and len(laws) == 1 and isinstance(laws[0], Normal)
     return is_polynomial(question) and not is_normal
@@ -73,28 +74,6 @@ def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr
             return None
     line = chain(problem.head("E", quantity), sp.oo)
     return Derived(sp.oo, lambda: [step("sequences.no_finite_variance", line, total=problem.show(summed))])
-
-
-def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """E(X̄) = E(X₁) and Var(X̄) = Var(X₁)/n, if the moment of a term is finite."""
-    factor, total = constant_and_random(question.targets[0])
-    if not (isinstance(total, SumOfTerms) and total.is_sample_total and factor == 1 / total.size):
-        return None
-    own = question.with_parts([total.at(1)])
-    each, is_mean = problem.solve(own), isinstance(question, MeanOf)
-    if not is_finite_throughout(each.value):
-        return None
-    weight = factor if is_mean else factor**2
-    value = tidied(weight * total.size * each.value, problem)
-
-    def last() -> Step:
-        added = Operator(
-            "sum", question.with_parts([total.body]).head(problem), show(total.index), show(1), show(total.size)
-        )
-        line = chain(question.head(problem), show(weight) * added, show(weight) * show(total.size * each.value), value)
-        return step("sequences.mean_of_sum" if is_mean else "sequences.variance_of_mean", line)
-
-    return each.then(value, last)
 
 
 def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

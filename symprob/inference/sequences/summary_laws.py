@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, relation, show
+from symprob.derivation.formula import applied, listed, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, is_indicator, substituted
@@ -37,7 +37,7 @@ from symprob.inference.sequences.spacings import least_and_total, lower_end
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, sequences_in
-from symprob.model.variables import Variable, has_finite_support, variables_in
+from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 
 
@@ -139,6 +139,12 @@ def _scale_of_square(body: sp.Expr) -> sp.Expr | None:
     return None if scale.has(x) else scale
 
 
+def _mean_variable(block: BlockOfTerms, x: Any) -> Variable:
+    """The mean of a block of normal terms, as a variable that is written with a bar."""
+    law = Normal.of(x.law.mu, x.law.sigma / sp.sqrt(block.size))
+    return draw(law, [(x.stem + "\N{COMBINING MACRON}", None)])[0]
+
+
 def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
     """The total of a normal sample, through its mean, if the question is put in terms of that."""
     node, x, size = block.nodes[0], _normal_variable(block.bodies), block.size
@@ -146,8 +152,8 @@ def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
         return None
     if variables_in(size):
         return None
-    (mean,) = block.new(Normal.of(x.law.mu, x.law.sigma / sp.sqrt(size)), "MUW")
-    line = distributed_as(block.problem, mean.law, block.problem.show(node / size))
+    mean = _mean_variable(block, x)
+    line = distributed_as(block.problem, mean.law, mean)
     return Derived({node: size * mean}, lambda: [step("rules.normal_mean", line, size=size)])
 
 
@@ -174,8 +180,8 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     if x is None or has_weights(block) or not all(b.is_polynomial(x) and sp.degree(b, x) <= 2 for b in block.bodies):
         return None
     require_at_least(block.problem, size, 2)
-    mu, sigma = x.law.parameters
-    (mean,) = block.new(Normal.of(mu, sigma / sp.sqrt(size)), "MUW")
+    sigma = x.law.sigma
+    mean = _mean_variable(block, x)
     (squares,) = replace(block, parts=(*block.parts, mean)).new(ChiSquared.of(size - 1), "QVW")
     values = {
         node: size * body.xreplace({x: mean}) + body.diff(x, 2) / 2 * sigma**2 * squares
@@ -183,11 +189,9 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     }
     node = block.nodes[0]
     term = SequenceTerm(sequences_in(node)[0], node.index)
-    average = Name(x.stem, accent="bar")
-    deviations = replace(SumOfTerms(term, *node.args[1:]).written, body=(show(term) - average) ** 2)
-    is_named = SumOfTerms(term, *node.args[1:]) / size in block.problem.names
+    deviations = replace(SumOfTerms(term, *node.args[1:]).written, body=(show(term) - mean) ** 2)
     lines = (
-        distributed_as(block.problem, mean.law, *([] if is_named else [mean, "="]), average),
+        distributed_as(block.problem, mean.law, mean),
         distributed_as(block.problem, squares.law, squares, "=", show(1 / sigma**2) * deviations),
     )
     return with_one_step(values, "sequences.normal_sample", *lines)

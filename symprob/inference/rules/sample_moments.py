@@ -1,0 +1,127 @@
+"""The moments of a sample's mean X̄, and the mean of its squared deviations, at any length or written out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Operator, applied, quotient, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.tidy import tidy
+from symprob.families.copies import Copies
+from symprob.inference.rules.expectation_rules import nan_if_undefined
+from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step, weighted_terms
+from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, loop_index
+from symprob.model.variables import Variable, variables_in
+
+
+class _Sample(NamedTuple):
+    """`size` independent copies of `first`, and their `mean`. `terms` is empty unless they are written out."""
+
+    first: sp.Expr
+    stem: str
+    size: sp.Expr
+    mean: sp.Expr
+    terms: Sequence[Variable] = ()
+
+    @property
+    def term(self) -> Name:
+        return Name(self.stem, Name("i"))
+
+    def added(self, body: Formula) -> Formula:
+        return Operator("sum", body, Name("i"), show(1), show(self.size))
+
+
+def _sample_in(problem: Problem, quantity: sp.Expr) -> _Sample | None:
+    """The sample that a quantity is a function of, if nothing else is random and nothing is given."""
+    variables = variables_in(quantity)
+    if problem.has_evidence or not variables or any(x.parents or x.siblings[1:] for x in variables):
+        return None
+    first, size = variables[0], sp.Integer(len(variables))
+    if isinstance(law := first.law, Copies):
+        if variables[1:] or not law.replacement or law.length is sp.oo:
+            return None
+        index = loop_index("i")
+        total = SumOfTerms(SequenceTerm(first, index), index, 1, law.length)
+        return _Sample(SequenceTerm(first, 1), first.stem, law.length, total / law.length)
+    if size < 3 or any((x.stem, x.index, x.law) != (first.stem, k, law) for k, x in enumerate(variables, 1)):
+        return None
+    return _Sample(first, first.stem, size, sp.Add(*(x / size for x in variables)), variables)
+
+
+def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(X̄) = E(X₁) and Var(X̄) = Var(X₁)/n, if the moment of a term is finite."""
+    (quantity,) = question.targets
+    if (
+        not _is_linear_in_terms(quantity)
+        or (sample := _sample_in(problem, quantity)) is None
+        or quantity != sample.mean
+    ):
+        return None
+    each, is_mean = nan_if_undefined(problem, question.with_parts([sample.first])), isinstance(question, MeanOf)
+    if not is_finite_throughout(each.value):
+        return None
+    value = each.value if is_mean else tidy(each.value / sample.size, problem.ranges)
+
+    def last() -> Step:
+        weight = quotient(1, sample.size if is_mean else show(sample.size) ** 2)
+        added = sample.added(applied("E" if is_mean else "Var", sample.term))
+        line = chain(question.head(problem), weight * added, weight * sample.size * each.value, value)
+        return step("sequences.mean_of_sum" if is_mean else "sequences.variance_of_mean", line)
+
+    return each.then(value, last)
+
+
+def _is_linear_in_terms(quantity: sp.Expr) -> bool:
+    first = sp.Add.make_args(quantity)[0]
+    return isinstance(constant_and_random(first)[1], Variable | SumOfTerms)
+
+
+def _weight_of_deviations(quantity: sp.Expr, sample: _Sample) -> sp.Expr | None:
+    """The c for which the quantity is c Σ(Xᵢ − X̄)², if there is one."""
+    if sample.terms:
+        weights = weighted_terms(quantity)
+        is_alike = len(weights) == sample.size and len(set(weights.values())) == 1
+        is_sum = is_alike and all((x - sample.mean) ** 2 in weights for x in sample.terms)
+        return next(iter(weights.values())) if is_sum else None
+    weight, node = constant_and_random(quantity)
+    if not isinstance(node, SumOfTerms) or (node.low, node.high) != (1, sample.size):
+        return None
+    return weight if node.body == (SequenceTerm(sample.first.sequence, node.index) - sample.mean) ** 2 else None
+
+
+def mean_of_squared_deviations(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """By Σ(Xᵢ − X̄)² = ΣXᵢ² − nX̄², if the terms have a finite variance and nothing is given."""
+    if (sample := _sample_in(problem, quantity)) is None or (weight := _weight_of_deviations(quantity, sample)) is None:
+        return None
+    mean = nan_if_undefined(problem, MeanOf(sample.first))
+    if not is_finite_throughout(mean.value):
+        return None
+    variance, n = problem.solve(VarianceOf(sample.first)), sample.size
+    if not is_finite_throughout(variance.value):
+        return None
+    value = tidy(sp.factor(weight * (n - 1)) * variance.value, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        term, average = sample.term, Name(sample.stem, accent="bar")
+        of_mean = quotient(variance.value, n)
+        yield from (mean, variance)
+        moments = chain(applied("E", average), mean.value), chain(applied("Var", average), of_mean)
+        yield step("sequences.moments_of_mean", *moments, size=n)
+        squares = {term: show(variance.value) + show(mean.value) ** 2, average: of_mean + show(mean.value) ** 2}
+        lines = (chain(applied("E", x**2), applied("Var", x) + applied("E", x) ** 2, squares[x]) for x in squares)
+        yield step("rules.mean_square", *lines)
+
+        deviations = sample.added((term - average) ** 2)
+        yield step("sequences.power_sums", chain(deviations, sample.added(term**2) - show(n) * average**2))
+        head, total = applied("E", deviations), (n - 1) * variance.value
+        formula = sample.added(applied("E", term**2)) - show(n) * applied("E", average**2)
+        yield step("rules.linearity", chain(head, formula, show(n) * squares[term] - show(n) * squares[average], total))
+        if weight != 1:
+            yield linearity_step("rules.linearity", problem.head("E", quantity), [weight], [(head, total)], value)
+
+    return Derived(value, working)
