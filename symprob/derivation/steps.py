@@ -46,6 +46,7 @@ class Role(Enum):
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
     FROM_JOINT = auto()  # gets a conditional probability from a joint one
     SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
+    IDLE_DATA = auto()  # says that the data change nothing, which a question within another need not
     MONOTONE = auto()  # finds a maximum at an end, since the function only rises or only falls
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view

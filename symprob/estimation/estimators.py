@@ -14,13 +14,15 @@ from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import are_equal
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.parameters import EstimationProblem
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.logic import formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.model.sample_statistics import Statistic, expand_statistics
+from symprob.model.sample_sums import GREATEST, LEAST, sums_of_data
 from symprob.model.samples import Sample
-from symprob.model.summaries import Summary
+from symprob.model.summaries import NotInSummary, Summary, require_recorded
 from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
 
 
@@ -33,25 +35,43 @@ class NumericalData:
 
     def evaluated(self, stated: sp.Expr) -> sp.Expr:
         """A function of the general sample, at the data."""
-        (terms,), values = self.sample.observations, [value for value, _ in self.sample.counts]
+        (terms,), x = self.sample.observations, sp.Dummy("x", real=True)
+        data = sums_of_data((x,), self.sample.total, Assumptions(), self.sample.counts)
         ordered = sp.IndexedBase(f"{terms.name}_sorted", real=True)
+        places = {ordered[1]: LEAST, ordered[self.size]: GREATEST}
 
         def added(body: sp.Expr, limits: sp.Tuple) -> sp.Expr:
+            if self._is_summary:
+                return data.summed(sp.expand(body.xreplace({terms[limits[0]]: x, self.size: data.size})))
             return sp.Add(*(count * body.xreplace({terms[limits[0]]: value}) for value, count in self.sample.counts))
 
-        summed = stated.xreplace({ordered[1]: min(values), ordered[self.size]: max(values)}).replace(sp.Sum, added)
-        return summed.xreplace({self.size: self.sample.total})
+        extremes = {place: data.extreme(x, end) for place, end in places.items() if stated.has(place)}
+        value = stated.xreplace(extremes).replace(sp.Sum, added).xreplace({self.size: data.size})
+        require_recorded(value)
+        return value
+
+    @property
+    def _is_summary(self) -> bool:
+        return isinstance(self.sample.counts, Summary)
 
     def summaries(self, statistics: Sequence[Statistic]) -> Values:
-        """The size of the data, and the value of each statistic."""
-        return {self.size: self.sample.total} | {each.symbol: self.evaluated(each.stated) for each in statistics}
+        """The size of the data, and the value of each statistic that they give."""
+        values = {self.size: self.sample.total}
+        for each in statistics:
+            with suppress(NotInSummary):
+                values[each.symbol] = self.evaluated(each.stated)
+        return values
 
     def summary_line(self, statistic: Statistic) -> Line:
         """A statistic's value, after its sum or average term by term if it is one."""
         value, links = self.evaluated(statistic.stated), []
         scale, summed = statistic.stated.as_independent(sp.Sum, as_Add=False)
-        if isinstance(summed, sp.Sum) and len(summed.function.atoms(sp.Sum)) <= 1:
+        if isinstance(summed, sp.Sum) and len(summed.function.atoms(sp.Sum)) <= 1 and not self._is_summary:
             links = [self._written_sum(scale * summed.function, summed.variables[0])]
+        elif self._is_summary and statistic.identity:
+            # A summary gives the variance over n − 1, and the estimate needs that over n.
+            size = self.sample.total
+            links = [quotient(size - 1, size) * (value * size / (size - 1))]
         if isinstance(rounded := _rounded_if_long(value), Numeral):
             return relation(statistic.written, *(part for link in links for part in ("=", link)), "approx", rounded)
         return chain(statistic.written, *links, value)
@@ -108,14 +128,14 @@ def _parts(value: sp.Basic) -> Sequence[sp.Basic]:
 
 
 def _is_one_list_of_numbers(fit: EstimationProblem) -> bool:
-    """Whether all the evidence is one sample, of several exact values of a variable that depends on no other."""
+    """Whether all the evidence is one sample, of several exact values or their summary, of a variable that depends on no other."""
     if len(fit.problem.samples) != 1 or fit.problem.condition is not sp.true:
         return False
     (sample,) = fit.problem.samples
     if sample.censored or sample.atoms or sample.free_symbols or sample.variable.parents or sample.total == 1:
         return False
     if isinstance(sample.counts, Summary):
-        return False
+        return True
     return 0 < len(sample.counts) <= MOST_VALUES_SUMMARISED and all(value.is_Rational for value, _ in sample.counts)
 
 
@@ -146,7 +166,9 @@ def stated_estimate(
         needed = sp.Tuple(*(each.stated for each in asked))
         # A variance needs the mean first, which is a sum inside its own.
         nested = any(each.function.has(sp.Sum) for each in needed.atoms(sp.Sum))
-        lines = [data.summary_line(each) for each in statistics if nested or each in asked]
+        lines = [
+            data.summary_line(each) for each in statistics if (nested and each.symbol in summaries) or each in asked
+        ]
         yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
         formulas = zip(heads, _parts(found.value), strict=True)
         rule = "estimation.moments_at_data" if by_moments else "estimation.at_data"

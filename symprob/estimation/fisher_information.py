@@ -22,6 +22,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
+from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.parameters import EstimationProblem, estimation_problem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative
@@ -163,7 +164,7 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
     def working() -> Iterator[Step | Derived[Any]]:
         logarithm = function("log", applied("f", variable.point))
         rule = "estimation.log_mass" if law.discrete else "estimation.log_density"
-        yield step(rule, chain(logarithm, function("log", density), log))
+        yield step(rule, chain(logarithm, function("log", density), _written_logarithm(log, variable)))
         slopes = {x: Operator("partial", logarithm, show(x)) for x in symbols}
         yield step("estimation.score", *(chain(slopes[x], _term_by_term(scores[x])) for x in symbols))
         if smooth:
@@ -182,6 +183,14 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
         yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
 
     return Derived({pair: mean.value for pair, mean in means.items()}, working)
+
+
+def _written_logarithm(log: sp.Expr, variable: Variable) -> Formula:
+    """The terms of a log density, with several constants as one logarithm."""
+    constants, terms = sp.sift(sp.Add.make_args(log), lambda term: not term.free_symbols, binary=True)
+    joined = [-function("log", sp.exp(-sp.Add(*constants)))] if constants[1:] else constants
+    ordered = sorted(terms, key=lambda term: (term.has(variable), sp.default_sort_key(term)))
+    return Notation(Name("f"), Name("ell"), tuple(log.free_symbols)).sum([*joined, *ordered])
 
 
 def _term_by_term(slope: sp.Expr) -> sp.Expr:

@@ -171,7 +171,8 @@ def estimate_by_cases(
 
     def working() -> Iterator[Step | Derived[Any]]:
         absent = [case for case in failed if not _unsolved_reason([case])]
-        one_formula = len(solved) == 1 or not value.has(sp.Piecewise)
+        edges = [_is_edge(case, images[0]) for case in images]
+        one_formula = all(edges[1:]) or not value.has(sp.Piecewise)
         conditions = [essential_conditions(case.conditions, case.ranges) for case in solved]
         parts = [Derived(None, case.result.maximum.working) for case in solved]
         is_proviso = len(solved) == 1 and bool(conditions[0] and absent) and absent == failed and not by_algebra
@@ -186,14 +187,14 @@ def estimate_by_cases(
                 yield step("estimation.case_that_exists", fact=notation.show(all_of(conditions[0])))
             yield parts[0]
         else:
-            yield from _steps_by_cases(conditions, parts, [_is_edge(case, images[0]) for case in images], notation)
+            yield from _steps_by_cases(conditions, parts, edges, notation)
         if absent and not is_proviso:
             rivals = [case for case in cases if case not in absent]
-            yield step("estimation.proviso", condition=notation.show(separating_condition(absent, rivals, ranges)))
+            yield step("estimation.proviso", condition=notation.condition(separating_condition(absent, rivals, ranges)))
         plain = all(target.is_Symbol for target in targets)
         # A proviso that has just been stated is not repeated as a case of the formula.
         several = (len(solved) > 1 and not one_formula) or absent != failed
-        shown = value if several or solved[1:] else images[0].result
+        shown = value if several or not all(edges[1:]) else images[0].result
         conclusion, said = _conclusion(targets, shown, notation), parts[-1].steps
         if not plain or several or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
             yield step("estimation.together" if plain else rule, conclusion, role=Role.SUMMARY)
@@ -220,7 +221,7 @@ def _steps_by_cases(
         if edges[place] and cases[place] and part.steps[-1].role is Role.MONOTONE and len(notation.arguments) == 1
     ]
     for place, (conditions, part) in enumerate(zip(cases, parts, strict=True)):
-        condition = notation.show(all_of(conditions))
+        condition = notation.condition(all_of(conditions))
         if conditions and edges[place]:
             if place not in monotone:
                 yield from (step("maximum.edge", condition=condition), part.steps[-1])
@@ -234,7 +235,7 @@ def _steps_by_cases(
         if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
             yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
         if place == 0 and monotone:
-            ends = notation.show(any_of(all_of(cases[edge]) for edge in monotone))
+            ends = notation.condition(any_of(all_of(cases[edge]) for edge in monotone))
             yield step("maximum.monotone_edge", *part.steps[-1].lines, ends=ends, function=notation.function)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Spelling, listed
+from symprob.derivation.formula import listed
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requirements_of_laws
@@ -16,11 +16,10 @@ from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
 from symprob.families.distribution import Family
-from symprob.inference.rule_table import BASIC_QUESTIONS
 from symprob.model.likelihood import Likelihood
 from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols
-from symprob.model.problem import Claim, Problem
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 
 
@@ -61,15 +60,6 @@ class EstimationProblem:
     def preamble(self) -> Iterator[Step | Derived[Any]]:
         if self.freed:
             yield step("estimation.prior_ignored", parameters=listed(self.freed))
-        # A target such as P(X = 0) is first found in terms of the parameters, on which the sample has no bearing.
-        for shown in map(self.problem.show, self.targets):
-            if isinstance(shown, Spelling) and shown.answer is not None:
-                claim = shown.answer.claim
-                is_plain = isinstance(claim, Claim) and claim.kind in BASIC_QUESTIONS and not self.freed
-                if is_plain and not any(sample.variable.parents for sample in claim.problem.samples):
-                    yield replace(claim.problem, samples=()).solve(claim.question)
-                else:
-                    yield shown.answer.derived
 
 
 def with_nonempty_samples(problem: Problem) -> Problem:

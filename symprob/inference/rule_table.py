@@ -178,7 +178,7 @@ def moments_of_sequences() -> list[Rule]:
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
-        of_copies(Rule(_MOMENTS, moments.moment_of_one_sum)),
+        Rule(_MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
         method(VarianceOf, variance_rules.variance_with_covariances),
         method(MeanOf, symmetry.mean_given_total, optional=True),
         method(MeanOf, symmetry.occupancy_moment),

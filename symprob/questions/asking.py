@@ -73,9 +73,10 @@ def ask(
         variables = claim.problem.variables(*claim.targets, *claim.points, *(claim.children if cut else ()))
         return opening_steps(claim.problem, variables, [*written, *conditions])
 
-    def working() -> list[Derived[Any]]:
+    def working() -> list[Step | Derived[Any]]:
         nested = answers_in([*written, *conditions, *(point.written for point in points)])
-        return [*(inner.derived for inner in nested), *solved]
+        steps = (said for inner in nested for said in inner.derived.steps)
+        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),

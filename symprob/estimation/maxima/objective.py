@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import (
     Formula,
@@ -43,6 +44,16 @@ class Notation:
 
     def show(self, value: Any) -> Formula:
         return Value(value, self.names) if isinstance(value, sp.Basic) else show(value)
+
+    def condition(self, condition: sp.Basic) -> Formula:
+        """A condition, with each bound on one symbol solved for it: x̄ < −1/3."""
+        solved = {}
+        for test in condition.atoms(Relational):
+            constant, rest = (test.lhs - test.rhs).as_coeff_Add()
+            factor, symbol = rest.as_coeff_Mul()
+            if symbol.is_Symbol and factor.p > 0 and test.lhs != symbol:
+                solved[test] = test.func(symbol, -constant / factor, evaluate=False)
+        return self.show(condition.xreplace(solved))
 
     def sum(self, terms: Iterable[Any]) -> Formula:
         """Terms added in their order; the middle of a long sum is left out."""

@@ -91,6 +91,8 @@ def _collected(factor: sp.Expr, x: sp.Symbol, notation: Notation) -> Formula:
         return notation.show(factor)
     if all(term.could_extract_minus_sign() for term in sp.Add.make_args(slope) if not term.is_number):
         return notation.show(constant) - notation.show(-slope) * x
+    if constant.could_extract_minus_sign():
+        return notation.show(slope) * x - notation.show(-constant)
     return notation.show(constant) + notation.show(slope) * x
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, joined_by, listed, phrase, relation, with_condition
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
@@ -113,7 +113,7 @@ def _likelihood_steps(
     problem: Problem, data: ObservedData, belief: PriorAndLikelihood
 ) -> Iterator[Step | Derived[Any]]:
     if not data.parameters:
-        yield step("bayes.no_parameters")
+        yield step("bayes.no_parameters", role=Role.IDLE_DATA)
         return
     if not problem.samples and data.kernel == 1 and data.reach is sp.true:
         return

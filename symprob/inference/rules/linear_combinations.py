@@ -66,7 +66,8 @@ def written_combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> For
     """The linear combination as it is written; a part that is None stands for 1."""
     terms = []
     for weight, part in zip(weights, parts, strict=True):
-        negative = weight.could_extract_minus_sign()
+        # Books keep (1 − a) whole.
+        negative = weight.could_extract_minus_sign() and not (weight.is_Add and weight.as_coeff_Add()[0] > 0)
         size = -weight if negative else weight
         term = show(size)
         if part is not None:

@@ -70,7 +70,8 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
     def last() -> Step:
         weight = quotient(1, sample.size if is_mean else show(sample.size) ** 2)
         added = sample.added(applied("E" if is_mean else "Var", sample.term))
-        line = chain(question.head(problem), weight * added, weight * sample.size * each.value, value)
+        numbers = weight * (sample.size * each.value) if sample.size.is_Symbol else weight * sample.size * each.value
+        line = chain(question.head(problem), weight * added, numbers, value)
         return step("sequences.mean_of_sum" if is_mean else "sequences.variance_of_mean", line)
 
     return each.then(value, last)

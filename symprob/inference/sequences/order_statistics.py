@@ -72,7 +72,9 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
             level = substituted(below, {x: points[0]})
             general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(level)))
             rule = "sequences.maximum" if node.is_greatest else "sequences.minimum"
-            simplest = level**size if node.is_greatest else 1 - sp.factor(1 - level) ** size
+            simplest = (
+                level**size if node.is_greatest else 1 - _with_powers_joined(sp.together(1 - level) ** size, interior)
+            )
             line = chain(applied(Name("F", listed(variables)), *points), general, known, simplest)
             yield step(rule, line, name=names[0], point=points[0], region=region)
             yield step("sequences.differentiate", density)
@@ -107,6 +109,7 @@ def _with_powers_joined(formula: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The formula with one power of each positive symbol, as 2n·x^(2n − 1)/θ^(2n)."""
     positive = {s: sp.Dummy(positive=True) for s in formula.free_symbols if not s.is_integer and ranges.sign(s) == 1}
     joined = sp.powsimp(sp.expand_power_base(formula.xreplace(positive)), combine="exp")
+    joined = joined.replace(lambda part: isinstance(part, sp.exp), lambda part: sp.exp(sp.factor(part.exp)))
     return joined.xreplace({letter: symbol for symbol, letter in positive.items()})
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Any
 
 import sympy as sp
@@ -15,6 +16,7 @@ from symprob.inference.rules.moment_identities import mean_of_product, mean_weig
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.moments import as_sum, has_only_independent_copies, tidied
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
+from symprob.inference.sequences.summary_laws import is_chi_squared
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -40,6 +42,13 @@ def is_worth_expanding(problem: Problem, question: Question[Any]) -> bool:
     laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
     is_normal = isinstance(question, VarianceOf) and len(laws) == 1 and isinstance(laws[0], Normal)
     return is_polynomial(question) and not is_normal
+
+
+def is_found_term_by_term(problem: Problem, question: Question[Any]) -> bool:
+    """Whether the copies are independent, unless it is the variance of a sum of normal squares, which has a law."""
+    if not has_only_independent_copies(problem, question):
+        return False
+    return not (isinstance(question, VarianceOf) and is_chi_squared(question.targets[0]))
 
 
 def separate_sums(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -92,7 +101,7 @@ def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
 def _in_sample_means(terms: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
     """The same polynomial, with X̄ and X̄² for a sample's total and its square where the size divides them."""
     found = {}
-    for term, coefficient in terms.items():
+    for term, coefficient in sorted(terms.items(), key=lambda item: [v.serial for v in variables_in(item[0])] or [inf]):
         total, power = term.as_base_exp()
         is_total = isinstance(total, SumOfTerms) and total.is_sample_total and total.size.is_Symbol
         is_divided = is_total and sp.denom(coefficient).xreplace({total.size: 0}) == 0

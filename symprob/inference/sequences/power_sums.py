@@ -72,7 +72,7 @@ def products_in(polynomial: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     for product in sp.Add.make_args(multiplied_out(polynomial)):
         constant, random = constant_and_random(product)
         found[random] = found.get(random, sp.S.Zero) + constant
-    factored = {product: sp.factor(coefficient) for product, coefficient in found.items()}
+    factored = {product: sp.Mul(*sp.Mul.make_args(sp.factor(coefficient))) for product, coefficient in found.items()}
     return {product: coefficient for product, coefficient in factored.items() if coefficient != 0}
 
 

@@ -36,7 +36,7 @@ from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.inference.sequences.spacings import least_and_total, lower_end
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, sequences_in
+from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 
@@ -137,6 +137,17 @@ def _scale_of_square(body: sp.Expr) -> sp.Expr | None:
         return None
     scale = sp.cancel(body / (x - x.law.mu) ** 2) * x.law.sigma**2
     return None if scale.has(x) else scale
+
+
+def is_chi_squared(total: sp.Expr) -> bool:
+    """Whether it is a sum of like multiples of (Xᵢ − μ)², for normal terms with the mean μ."""
+    if not isinstance(total, SumOfTerms) or len(terms := list(set(outermost(total.body)))) != 1:
+        return False
+    if not isinstance(terms[0], SequenceTerm) or terms[0].index != total.index:
+        return False
+    first = SequenceTerm(terms[0].sequence, 1)
+    summand = substituted(total.body, {terms[0]: as_variables([first])[0][first]})
+    return not summand.has(total.index) and _scale_of_square(summand) is not None
 
 
 def _mean_variable(block: BlockOfTerms, x: Any) -> Variable:
