@@ -55,7 +55,6 @@ def test_a_formula_agrees_with_the_sequence_written_out(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "X[1..n] ~ U(0, 1); P(sum(X) < 1)",
         "X[1..n] ~ N(0, 1); distribution(product(X))",
         "X[1..n] ~ N(0, 1); Cov(sum(X[1..k]), sum(X[1..m]))",
         "s ~ U(0, 1); X[1..n] ~ N(0, 1/s^2); E(sum(X))",
