@@ -128,7 +128,7 @@ def _parts(value: sp.Basic) -> Sequence[sp.Basic]:
 
 
 def _is_one_list_of_numbers(fit: EstimationProblem) -> bool:
-    """Whether all the evidence is one sample, of several exact values or their summary, of a variable that depends on no other."""
+    """Whether all the evidence is one sample of a variable with no parent: several exact values, or their summary."""
     if len(fit.problem.samples) != 1 or fit.problem.condition is not sp.true:
         return False
     (sample,) = fit.problem.samples
