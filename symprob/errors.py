@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import ClassVar, Self
 
 from symprob.display import as_text
-from symprob.sentences import sentence
+from symprob.sentences import Interface, advice
 
 _FILE_FAULTS = {
     FileNotFoundError: "tables.not_found",
@@ -26,6 +26,8 @@ class SymprobError(Exception):
     status: ClassVar[str]
     offset: int | None = None
     """Where in its worksheet statement the fault is."""
+    interface: Interface = "python"
+    """What the error came through, and so how the code in its advice is spelt."""
     worksheet_key: str | None = None
     """The sentence that a worksheet is told instead, where this one's advice is about Python."""
 
@@ -34,9 +36,11 @@ class SymprobError(Exception):
         self.key = key
         self.words = words
 
-    def message(self, lang: str = "en") -> str:
+    def message(self, lang: str = "en", interface: Interface | None = None) -> str:
         """The cause and what to do about it, in one language."""
-        return sentence(self.key, lang).format_map({name: _spelt(word, lang) for name, word in self.words.items()})
+        interface = interface or self.interface
+        words = {name: _spelt(word, lang, interface) for name, word in self.words.items()}
+        return advice(self.key, lang, interface).format_map(words)
 
     def at(self, offset: int | None) -> Self:
         """The error with a place, unless it has a more exact one."""
@@ -143,7 +147,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
-def _spelt(word: object, lang: str) -> str:
+def _spelt(word: object, lang: str, interface: Interface) -> str:
     if isinstance(word, SymprobError):
-        return word.message(lang)
+        return word.message(lang, interface)
     return word if isinstance(word, str) else as_text(word, lang)

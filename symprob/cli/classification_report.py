@@ -56,7 +56,7 @@ class ClassificationReport(Evaluation):
     def _notes(self, rows: ScoredRows, best: EncodedColumn) -> EncodedColumn:
         ties = [cells_for_message(sorted_cells(c)) if isinstance(c, frozenset) else "" for c in best.cells]
         notes = best.spread([tie and self._say("classifier.tied", classes=tie) for tie in ties])
-        messages = {error: error.message(self.lang) for error in set(rows.faults.values())}
+        messages = {error: error.message(self.lang, "command") for error in set(rows.faults.values())}
         notes[list(rows.faults)] = [messages[error] for error in rows.faults.values()]
         return EncodedColumn.of(notes)
 

@@ -142,6 +142,7 @@ def _explain_case(model: "NaiveBayes", case: dict[str, str], arguments: argparse
     try:
         result = Result(question, answer=model.explain(case))
     except Undefined as error:
+        error.interface = "command"
         result = Result(question, error=error)
     output.write_output(
         [render_block(result, output.chosen_format(arguments), output.options_of(arguments))], arguments, kept

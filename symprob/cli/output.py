@@ -45,4 +45,4 @@ def write_output(pieces: list[str], arguments: argparse.Namespace, kept: Collect
 
 def complain(error: SymprobError, lang: str) -> None:
     with suppress(OSError):
-        print(f"symprob: {error.message(lang)}", file=sys.stderr)
+        print(f"symprob: {error.message(lang, 'command')}", file=sys.stderr)

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, Protocol, cast, overload
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
 from symprob.derivation.formula import Formula, Spelling, Value, function, show
+from symprob.derivation.operators import OperatorMethod
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.display import answer_as_document
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
@@ -61,14 +62,14 @@ class Wording:
     """What the value is set equal to."""
 
 
-def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[..., Any]:
+def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> "OperatorMethod[Answer]":
     def method(self: "Answer", other: Any) -> Any:
         if getattr(other, "is_random", False):
             return NotImplemented
         compute = {operator.pow: answer_power, operator.mod: remainder}.get(operation, operation)
         return combine_answers(compute, operation, *((other, self) if reflected else (self, other)))
 
-    return method
+    return cast("OperatorMethod[Answer]", method)
 
 
 def _comparison_method(sign: str) -> Callable[..., Any]:

@@ -2,12 +2,13 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, Exclusion, domain_of
 from symprob.derivation.formula import Formula, Logic, Relation, Spelling, Sum, Value, function, listed, show
+from symprob.derivation.operators import OperatorMethod
 from symprob.display import as_text
 from symprob.errors import Invalid, Unsolved, nearest
 from symprob.exact.constants import absolute, remainder
@@ -23,13 +24,14 @@ from symprob.model.process_terms import is_finite_event
 from symprob.model.variables import Variable, ancestry, variables_in
 
 _INFINITIES = (sp.oo, -sp.oo)
+_Method = OperatorMethod["Quantity"]
 
 
 def _arithmetic_methods(
     compute: Callable[[Any, Any], Any],
     write: Callable[[Any, Any], Any] | None = None,
     undefined: Callable[..., singularities.Conditions] = singularities.nowhere,
-) -> tuple[Callable[..., Any], Callable[..., Any]]:
+) -> tuple[_Method, _Method]:
     """The method of an operator, and the method for when the quantity is on its right."""
 
     def method(self: "Quantity", other: Any, reflected: bool = False) -> Any:
@@ -38,14 +40,14 @@ def _arithmetic_methods(
         left, right = (quantity(other), self) if reflected else (self, quantity(other))
         return arithmetic_result(compute, write or compute, left, right, undefined=undefined)
 
-    return method, lambda self, other: method(self, other, reflected=True)
+    return cast(_Method, method), cast(_Method, lambda self, other: method(self, other, reflected=True))
 
 
-def _comparison_method(sign: str) -> Callable[..., Any]:
+def _comparison_method(sign: str) -> _Method:
     def method(self: "Quantity", other: Any) -> Any:
         return NotImplemented if hasattr(other, "termwise") else comparison_event([self, other], [sign])
 
-    return method
+    return cast(_Method, method)
 
 
 class Quantity(Immutable):

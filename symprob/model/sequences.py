@@ -46,7 +46,7 @@ def _series_or_quantity(value: Any) -> "Series | Quantity":
     return value if isinstance(value, Series) else quantity(value)
 
 
-def _comparison(operation: Callable[..., Any], sign: str) -> Any:
+def _comparison(operation: Callable[..., Any], sign: str) -> Callable[..., "Series"]:
     return _termwise_method(operation, lambda left, right: relation(left, sign, right))
 
 

@@ -117,7 +117,7 @@ class SolutionWriter:
     def reason(self, error: SymprobError) -> Runs:
         """An error's message, with its formulas set as formulas."""
         words = {
-            name: show(w.message(self.options.lang) if isinstance(w, SymprobError) else w)
+            name: show(w.message(self.options.lang, error.interface) if isinstance(w, SymprobError) else w)
             for name, w in error.words.items()
         }
         return tuple(replace(self.composer, translated=False).sentence(error.key, words))

@@ -128,6 +128,7 @@ def _run_again(sources: list[WorksheetPart], file: str, scope: Scope) -> tuple[P
 def _failure(source: WorksheetPart, file: str, error: SymprobError) -> Result:
     if error.worksheet_key:
         error = type(error)(error.worksheet_key, **error.words).at(error.offset)
+    error.interface = "worksheet"
     line, column, typed = source.place(error.offset or len(source.text) - len(source.text.lstrip()))
     return Result(source.one_line, file, source.line, error=error, source_line=typed, error_line=line, column=column)
 

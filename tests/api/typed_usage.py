@@ -13,7 +13,13 @@ def right_calls() -> None:
     assert_type(P(X > Y), Answer)
     assert_type(P(X > Y).decimal(), Decimals)
     assert_type(round(P(X > Y), 2), float)
-    rv("D", Die(6), size=3).sum()
+    assert_type(X + Y, Quantity)
+    assert_type(2 * X / 3 == 1, Quantity)
+    assert_type(1 - P(X > Y), Answer)
+    assert_type(P(X > Y) * X, Quantity)
+    dice = rv("D", Die(6), size=3)
+    assert_type((X + dice).sum(), Quantity)
+    assert_type((dice > X).count(), Quantity)
     print(Beta(a=1, b=2), ChiSquared(3), Uniform(0, 1), Exponential(mean=2), Normal(0, variance=2), Gamma(1, rate=2))
 
 

@@ -70,6 +70,7 @@ def test_probabilities_too_small_for_a_float(classify):
         ("train.csv --target y --input train.csv -o out.xlsx", "written as .csv"),
         ("--model model.json --smoothing 1", "--smoothing cannot be used"),
         ("train.csv --target y --input new.csv", "no column v"),
+        ("train.csv --target y u=z", "--unseen ignore"),
         ("none.csv --target y", "cannot be read"),
     ],
 )

@@ -1,4 +1,4 @@
-"""sympy decides questions about constants from a few uncertified digits, so only exact/constants.py may put them."""
+"""What only one module may do: put to sympy a question about a constant, which it guesses, and set flint's precision."""
 
 import ast
 from pathlib import Path
@@ -38,9 +38,29 @@ def test_a_guess_is_found(code):
     assert list(guesses(code)) == [1]
 
 
+def places(find, allowed):
+    files = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "exact" / allowed})
+    return [f"{file.relative_to(SOURCE)}:{line}" for file in files for line in find(file.read_text("utf-8"))]
+
+
 def test_only_one_module_decides_about_constants():
-    files = set(SOURCE.rglob("*.py")) - {SOURCE / "exact" / "constants.py"}
-    found = [
-        f"{file.relative_to(SOURCE)}:{line}" for file in sorted(files) for line in guesses(file.read_text("utf-8"))
-    ]
-    assert not found, "use symprob.exact.constants"
+    assert not places(guesses, "constants.py"), "use symprob.exact.constants"
+
+
+def precision_changes(code):
+    """The lines that do more with flint's context than read its precision."""
+    if "ctx" not in code:
+        return
+    for node in ast.walk(ast.parse(code)):
+        of_context = isinstance(node, ast.Attribute) and ast.unparse(node.value) in ("ctx", "flint.ctx")
+        if of_context and not (node.attr == "prec" and isinstance(node.ctx, ast.Load)):
+            yield node.lineno
+
+
+@pytest.mark.parametrize("code", ["ctx.prec = 99", "flint.ctx.dps += 1", "with ctx.workprec(ctx.prec): pass"])
+def test_a_change_of_precision_is_found(code):
+    assert list(precision_changes(code)) == [1]
+
+
+def test_only_one_module_sets_the_precision():
+    assert not places(precision_changes, "precision.py"), "use working_precision"
