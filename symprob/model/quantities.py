@@ -145,7 +145,7 @@ class Quantity(Immutable):
     __truediv__, __rtruediv__ = _arithmetic_methods(operator.truediv, undefined=singularities.of_quotient)
     __pow__, __rpow__ = _arithmetic_methods(checked_power, operator.pow, singularities.of_power)
     __mod__, __rmod__ = _arithmetic_methods(remainder, operator.mod, singularities.of_quotient)
-    __eq__, __ne__ = _comparison_method("=="), _comparison_method("!=")
+    __eq__, __ne__ = _comparison_method("=="), _comparison_method("!=")  # type: ignore[assignment]
     __lt__, __le__, __gt__, __ge__ = (
         _comparison_method("<"),
         _comparison_method("<="),

@@ -288,7 +288,7 @@ class Series(Immutable):
     __and__ = _termwise_method(operator.and_, lambda *events: Logic("and", events))
     __or__ = _termwise_method(operator.or_, lambda *events: Logic("or", events))
     __invert__ = _termwise_method(operator.invert, lambda *events: Logic("not", events))
-    __eq__, __ne__ = _comparison(operator.eq, "="), _comparison(operator.ne, "!=")
+    __eq__, __ne__ = _comparison(operator.eq, "="), _comparison(operator.ne, "!=")  # type: ignore[assignment]
     __lt__, __le__ = _comparison(operator.lt, "<"), _comparison(operator.le, "<=")
     __gt__, __ge__ = _comparison(operator.gt, ">"), _comparison(operator.ge, ">=")
     __hash__ = object.__hash__

@@ -187,7 +187,7 @@ def test_two_sheets_that_hold_the_column(tmp_path):
         sheet.append([value])
     book.create_chartsheet("Chart").add_chart(openpyxl.chart.BarChart())
     book.save(path := tmp_path / "book.xlsx")
-    with pytest.raises(Invalid, match=r"Draft, Final.*option sheet"):
+    with pytest.raises(Invalid, match=r"Draft, Final.*sheet = "):
         column(path, "x")
     assert column(path, "x", sheet="Final") == [2]
     book["Draft"].sheet_state = "hidden"
