@@ -9,7 +9,7 @@ from symprob import CDF, MLE, Bernoulli, Die, Invalid, P, SymprobError, choice, 
 from symprob.sentences import FOLDER, advice, languages
 
 WORKSHEET_CODE = re.compile(
-    r"\d\.\.\w| ~ |\w\^\d| then .* else |(observe|write known|: unknown) [X{]|\d%|\([^)]*\w \| \w|"
+    r"\d\.\.\w|[\]a-zA-Z}] ~ |\w\^\d| then .* else |(observe|write known|: unknown) [X{]|\d%|\([^)]*\w \| \w|"
     r"(approx|method|case|unseen) = [a-z]"
 )
 NOT_PYTHON = {"worksheet", "cli", "web", "workers"}

@@ -1,4 +1,4 @@
-"""What only one module may do: put to sympy a question about a constant, which it guesses, and set flint's precision."""
+"""What only one module may do: let sympy guess about a constant, and set the precision of flint."""
 
 import ast
 from pathlib import Path
