@@ -6,10 +6,11 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Relation, applied, phrase, relation, show, show_each
+from symprob.derivation.formula import Formula, Matrix, Relation, applied, listed, phrase, relation, show, show_each
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, conjuncts
-from symprob.families.distribution import expression_of, is_real_term
+from symprob.families.discrete import DiscreteUniform
+from symprob.families.distribution import Family, expression_of, is_real_term
 from symprob.model.inquiry import FIT, TABLE, Inquiry
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import read_point
@@ -48,8 +49,12 @@ def fit(variable: Any) -> NullHypothesis:
     subject = quantity(variable)
     if not isinstance(subject.expression, Variable):
         raise Invalid("statistics.no_cells", variable=subject.written)
-    words = {"variable": subject.written, "law": subject.expression.law.written}
-    null, alternative = phrase("statistics.fits", **words), phrase("statistics.does_not_fit", **words)
+    law = subject.expression.law
+    is_named = isinstance(law, Family) and not isinstance(law, DiscreteUniform)
+    null = phrase(
+        "statistics.fits" if is_named else "statistics.fits_stated", variable=subject.written, law=law.written
+    )
+    alternative = phrase("statistics.does_not_fit", variable=subject.written)
     return NullHypothesis(applied("fit", subject), (subject,), Inquiry(FIT), null, alternative)
 
 
@@ -88,11 +93,15 @@ def read_hypothesis(value: Any, against: Any = None) -> NullHypothesis:
         raise Invalid("statistics.hypothesis", statement=statement.written)
     gaps = tuple(quantity(part.lhs - part.rhs) for part in parts)
     inquiry, written = Inquiry(alternative=_ALTERNATIVES[signs[0]]), statement.written
+    spelt = getattr(written, "name", written)
     if parts[1:]:
         if against is not None:
             raise Invalid("statistics.not_simple")
+        if isinstance(spelt, Relation):
+            return NullHypothesis(
+                written, gaps, inquiry, written, phrase("statistics.not_all_equal", sides=listed(spelt.sides))
+            )
         return NullHypothesis(written, gaps, inquiry, written, phrase("statistics.not_all_hold"))
-    spelt = getattr(written, "name", written)
     left, right = spelt.sides if isinstance(spelt, Relation) and len(spelt.sides) == 2 else map(show, parts[0].args)
     if against is None:
         return NullHypothesis(written, gaps, inquiry, written, relation(left, inquiry.alternative, right))

@@ -202,11 +202,15 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     '0.639'
     """
     from symprob.statistics import answers
+    from symprob.statistics.worked import book_number
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     stated, truth = _without_truth(given, hypothesis)
     answer, used = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
-    values = listed(relation(symbol, "=", value) for symbol, value in truth)
+    values = listed(
+        relation(symbol, "=", book_number(value) if value.is_Rational and 10**6 % value.q == 0 else value)
+        for symbol, value in truth
+    )
     rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
     question = step(rule, level=risk, values=values, **hypothesis.words)
     return replace(

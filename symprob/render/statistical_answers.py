@@ -38,4 +38,6 @@ def _is_short(number: sp.Expr) -> bool:
         return not (short_decimal(number) or is_long_fraction(number, decimals=True))
     if number.has(NamedFunction, ImplicitRoot, sp.erfinv) or sp.count_ops(number) > _LONGEST_EXACT_VALUE:
         return False
+    if any(power.exp.is_Rational and power.exp.q > 2 for power in number.atoms(sp.Pow)):
+        return False
     return not any(is_long_fraction(part, decimals=True) or abs(part) > 10**4 for part in number.atoms(sp.Rational))

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, listed, phrase, relation
+from symprob.derivation.formula import Name, joined_by, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -15,7 +15,7 @@ from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
 from symprob.inference.prior_restriction import solve_with_restricted_priors
-from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
+from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, WALD, Inquiry
 from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Claim, support_interior
 from symprob.model.variables import ancestry, variables_in
@@ -23,9 +23,10 @@ from symprob.statistics.cell_counts import goodness_of_fit, table_test
 from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
+from symprob.statistics.neyman_pearson import likelihood_ratio_steps
 from symprob.statistics.pivots import LIMIT_NAMES, Limits
 from symprob.statistics.study import Study, study_of
-from symprob.statistics.tests import P_VALUE, Method, Test
+from symprob.statistics.tests import Method, Test
 from symprob.statistics.worked import book_number, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
@@ -66,6 +67,14 @@ def confidence_interval(claim: Claim) -> Finding:
     turned = {side: side if image.rising else OPPOSITE[side] for side in _sides(inquiry)}
     own = procedure.limits("".join(sorted(turned.values(), reverse=True)), inquiry.tail_risk)
     limits = {side: image.at(own.value[source]) for side, source in turned.items()}
+    ends = range_of(target, study.unknowns, study.ranges)
+    exceeded = {
+        side: end
+        for side, end in zip("><", ends, strict=True)
+        if side in limits and is_number(limits[side]) and compare(end, side, limits[side]) is sp.true
+    }
+    # Wald's interval is by definition the estimate plus or minus its margin, wherever that reaches.
+    cut = {} if procedure.method.kind == WALD else exceeded
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _prior_steps(study)
@@ -78,10 +87,18 @@ def confidence_interval(claim: Claim) -> Finding:
                 lines.append(chain(LIMIT_NAMES[side], *links, book_number(study.stated(limits[side]))))
             rule = "statistics.rising_image" if image.rising else "statistics.falling_image"
             yield step(rule, *lines, target=target, parameter=procedure.parameter)
+        for side, end in exceeded.items():
+            rule = "statistics.cut_to_range" if side in cut else "statistics.beyond_range"
+            bound = relation(target, f"{side}=", book_number(end))
+            yield step(
+                rule,
+                *([chain(LIMIT_NAMES[side], book_number(end))] if side in cut else []),
+                bound=bound,
+                limit=LIMIT_NAMES[side],
+            )
 
     stated = {side: study.stated(limit) for side, limit in limits.items()}
-    value = _interval(stated, lambda: range_of(target, study.unknowns, study.ranges))
-    return Finding(Derived(value, working), procedure.method)
+    return Finding(Derived(_interval(stated | cut, lambda: ends), working), procedure.method)
 
 
 def credible_interval(claim: Claim) -> Finding:
@@ -99,7 +116,7 @@ def credible_interval(claim: Claim) -> Finding:
     found = {side: quantile(level) for side, level in levels.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield step("statistics.credible", levels=listed(map(book_number, levels.values())))
+        yield step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
         yield from found.values()
 
     value = _interval({side: limit.value for side, limit in found.items()}, ends)
@@ -135,8 +152,8 @@ class PosedTest:
 
         def steps() -> Iterator[Step | Derived[Any]]:
             yield from _prior_steps(self.study) if self.study else ()
-            if self.inquiry.against != 0:
-                yield step("statistics.neyman_pearson")
+            if self.study and self.inquiry.against != 0:
+                yield from likelihood_ratio_steps(self.study, self.inquiry.against)
             yield from self.test.working() if uses_data or not is_number(self.test.statistic.value) else ()
             yield self.test.law_step(at_boundary=self.inquiry.alternative != "!=")
             yield from working()
@@ -174,15 +191,17 @@ def decision(claim: Claim) -> Finding:
     test, risk = posed.test, posed.inquiry.risk
     if not (is_number(test.statistic.value) and is_number(risk)) or test.law.free_symbols:
         region = test.region(risk)
-        return posed.finding(test.inequality(region.value), lambda: [region])
+        return posed.finding(test.inequality(region.value), lambda: [region, *test.inequality_steps(region.value)])
     found = test.p_value()
     rejects = order(found.value, risk) <= 0
 
     def working() -> list[Step | Derived[Any]]:
         region = test.region(risk)
-        by_statistic = None if test.law.discrete else test.comparison(region.value, rejects=rejects)
-        comparison = by_statistic or relation(P_VALUE, "<=" if rejects else ">", book_number(risk))
-        verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
+        if comparison := test.comparison(region.value, rejects=rejects):
+            verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
+        else:
+            rule = "statistics.rejects_by_p" if rejects else "statistics.retains_by_p"
+            verdict = step(rule, level=book_number(risk))
         return [region, test.value_step(), found, verdict]
 
     return posed.finding(REJECT if rejects else RETAIN, working)

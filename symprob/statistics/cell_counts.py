@@ -12,18 +12,20 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     abridged,
+    applied,
     function,
     listed,
     phrase,
+    relation,
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Grid, Step, chain, grid, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.parameters import estimation_problem
 from symprob.exact.constants import is_below
 from symprob.exact.logic import all_of, compare, negation
-from symprob.families.discrete import Hypergeometric
+from symprob.families.discrete import Binomial, Geometric, Hypergeometric, Poisson
 from symprob.families.half_line import ChiSquared
 from symprob.inference.solver import without_evidence
 from symprob.model.inquiry import EXACT, LIKELIHOOD, SCORE
@@ -31,18 +33,24 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable
-from symprob.statistics.large_sample import RegularModel, values_of
+from symprob.statistics.large_sample import values_of
 from symprob.statistics.matrices import is_zero
+from symprob.statistics.sample_means import regular_model
 from symprob.statistics.study import study_of
 from symprob.statistics.tests import P_VALUE, Method, Region, Test, Working
-from symprob.statistics.worked import Reading, Worked, book_number, constant, named
+from symprob.statistics.worked import Reading, Worked, book_number, constant, formula_of, named
 from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED
 
 _OBSERVED, _EXPECTED = Name("O"), Name("E")
 
 
 def _pearson_test(
-    observed: Sequence[sp.Expr], expected: Sequence[sp.Expr], freedom: int, method: str, reason: str, working: Working
+    observed: Sequence[sp.Expr],
+    expected: Sequence[sp.Expr],
+    freedom: int,
+    method: str,
+    reason: Formula,
+    working: Working,
 ) -> Test:
     """The test by Σ(O - E)²/E or, for the likelihood ratio, by 2ΣO ln(O/E)."""
     if method not in ("", SCORE, LIKELIHOOD):
@@ -54,11 +62,11 @@ def _pearson_test(
     pairs = [(constant(o), constant(e)) for o, e in zip(observed, expected, strict=True)]
     if method == LIKELIHOOD:
         general = show(2) * _OBSERVED * function("log", _OBSERVED / _EXPECTED)
-        terms = [constant(2) * o * _logarithm(o / e) for o, e in pairs if o.value != 0]
-        words = Method(LIKELIHOOD, phrase("statistics.likelihood_ratio"))
+        terms = [constant(2) * o * (o / e).log() for o, e in pairs if o.value != 0]
+        words = Method(LIKELIHOOD, phrase("statistics.likelihood_ratio"), is_approximate=True)
     else:
         general, terms = (_OBSERVED - _EXPECTED) ** 2 / _EXPECTED, [(o - e) ** 2 / e for o, e in pairs]
-        words = Method(SCORE, phrase("statistics.pearson"))
+        words = Method(SCORE, phrase("statistics.pearson"), is_approximate=True)
 
     def write(way: Reading) -> Formula:
         return total(abridged(term.numbers for term in terms)) if way is Reading.NUMBERS else Operator("sum", general)
@@ -74,10 +82,6 @@ def _pearson_test(
     return Test(words, Name("χ²"), statistic, ChiSquared.of(freedom), ">", reason, steps)
 
 
-def _logarithm(part: Worked) -> Worked:
-    return Worked(sp.log(part.value), lambda way: function("log", part.write(way)))
-
-
 def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     """The test that a sample of the variable has its declared law, with any parameters estimated from the cells."""
     samples = [sample for sample in problem.samples if sample.variable == variable and sample.size is None]
@@ -90,11 +94,15 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     chances = _cell_probabilities(without_evidence(problem.ranges), list(cells), variable)
     if len(cells) <= len(unknowns) + 1:
         raise Undefined("statistics.too_few_cells")
-    estimate = RegularModel(study_of(own, unknowns, [])).estimate if unknowns else Derived({})
+    estimate = regular_model(study_of(own, unknowns, [])).estimate if unknowns else Derived({})
     size, chances = sp.Add(*cells.values()), [chance.xreplace(values_of(estimate.value)) for chance in chances]
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield estimate
+        if isinstance(law := variable.law, Binomial | Poisson | Geometric):
+            k = sp.Symbol("k", integer=True)
+            mass = formula_of(law.density(k), estimate.value).letters
+            yield step("statistics.cell_masses", relation(applied("P", relation(variable, "=", k)), "=", mass))
         rows = (
             [cell, count, book_number(chance), book_number(size * chance)]
             for (cell, count), chance in zip(cells.items(), chances, strict=True)
@@ -102,9 +110,11 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
         table = grid([phrase("statistics.cell"), _OBSERVED, Name("P"), _EXPECTED], rows)
         yield step("statistics.expected_counts", table, size=size)
 
-    reason = "statistics.why_fit_estimated" if unknowns else "statistics.why_fit"
+    count = constant(len(cells)) - 1 - len(unknowns) if unknowns else constant(len(cells)) - 1
+    rule = "statistics.why_fit_estimated" if unknowns else "statistics.why_fit"
+    reason = phrase(rule, freedom=relation(count.numbers, "=", count.value))
     expected = [size * chance for chance in chances]
-    return _pearson_test(list(cells.values()), expected, len(cells) - 1 - len(unknowns), method, reason, working)
+    return _pearson_test(list(cells.values()), expected, count.value, method, reason, working)
 
 
 def _cells(samples: Sequence[Sample]) -> dict[sp.Basic, sp.Expr]:
@@ -140,18 +150,20 @@ def table_test(table: sp.Matrix, method: str) -> Test:
 
     def working() -> Iterator[Step]:
         sums = phrase("statistics.total")
-        tables = (
-            ("statistics.observed_table", _OBSERVED, table.tolist()),
-            ("statistics.expected_table", _EXPECTED, expected),
-        )
-        for key, letter, counts in tables:
-            lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(counts, 1)]
-            yield step(key, grid([letter, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]]))
 
-    freedom = (table.rows - 1) * (table.cols - 1)
-    return _pearson_test(
-        list(table), [e for row in expected for e in row], freedom, method, "statistics.why_table", working
+        def with_totals(letter: Name, counts: list[list[sp.Expr]]) -> Grid:
+            lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(counts, 1)]
+            return grid([letter, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]])
+
+        first = (constant(rows[0]) * constant(columns[0]) / constant(size)).line(Name("E", show(11)))
+        yield step("statistics.observed_table", with_totals(_OBSERVED, table.tolist()))
+        yield step("statistics.expected_table", first, with_totals(_EXPECTED, expected))
+
+    count = (constant(table.rows) - 1) * (constant(table.cols) - 1)
+    reason = phrase(
+        "statistics.why_table", rows=table.rows, columns=table.cols, freedom=relation(count.numbers, "=", count.value)
     )
+    return _pearson_test(list(table), [e for row in expected for e in row], count.value, method, reason, working)
 
 
 @dataclass(frozen=True)
@@ -172,12 +184,19 @@ class FisherTest(Test):
         def working() -> Iterator[Step]:
             if len(self.ways) <= MOST_TABLES_SHOWN:
                 rows = ([k, sp.Rational(int(w), every)] for k, w in self.ways)
-                yield step("statistics.table_chances", grid([self.name, Name("P")], rows))
+                size, first, drawn = self.law.parameters
+                k = Name("k")
+                ways = function("binomial", first, k) * function("binomial", size - first, show(drawn) - k)
+                mass = relation(self.probability("=", k), "=", ways / function("binomial", size, drawn))
+                yield step("statistics.table_chances", mass, grid([k, Name("P")], rows))
             own = dict(self.ways)[count]
             events = total(abridged(self.probability("=", show(k)) for k, w in self.ways if w <= own))
             yield step("statistics.no_more_likely", chain(P_VALUE, events, book_number(value)))
 
         return Derived(value, working)
+
+    def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
+        return None
 
     def region(self, risk: sp.Expr) -> Derived[Region]:
         """No region is stated, since the p-value alone decides."""
@@ -197,6 +216,8 @@ def _fisher_test(table: sp.Matrix, rows: Sequence[Any], columns: Sequence[Any]) 
     for k in range(low, high):
         ways.append((k + 1, ways[-1][1] * (first - k) * (drawn - k) // ((k + 1) * (second - drawn + k + 1))))
     law = Hypergeometric.of(first + second, first, drawn)
-    count = named(Name("O", show(11)), table[0, 0])
+    first_cell = Name("O", show(11))
     method = Method(EXACT, phrase("statistics.fisher"))
-    return FisherTest(method, Name("T"), count, law, "!=", "statistics.why_fisher", ways=tuple(ways))
+    return FisherTest(
+        method, first_cell, named(first_cell, table[0, 0]), law, "!=", phrase("statistics.why_fisher"), ways=tuple(ways)
+    )

@@ -20,6 +20,7 @@ from symprob.statistics.pivots import Procedure
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Test
 from symprob.statistics.totals import sufficient_procedure
+from symprob.statistics.worked import book_number
 
 Choice = tuple[Procedure, Monotone]
 """A procedure, and the target as a function of its parameter."""
@@ -34,12 +35,13 @@ def _exact_choice(study: Study, target: sp.Expr, *, insisting: bool) -> Choice |
 
 
 def chosen_procedure(study: Study, target: sp.Expr, method: str, *, inverting: bool = False) -> Choice:
-    """The procedure of this method, or the default one. To invert a test, the one unknown is taken as its parameter."""
+    """The procedure of this method, or the default one. To invert a test, a lone unknown is taken as its parameter."""
     if method in ("", EXACT) and (found := _exact_choice(study, target, insisting=method == EXACT)):
         return found
     if method == EXACT:
         raise Unsolved("statistics.no_exact_method", target=target)
-    parameter = study.unknowns[0] if inverting and method not in ("", WALD) and not study.unknowns[1:] else target
+    used = study.unknowns_in(target)
+    parameter = used[0] if inverting and method not in ("", WALD) and len(used) == 1 else target
     image = as_function_of(target, parameter, sp.S.Reals, study.unknowns, study.ranges)
     if image is None:
         raise Unsolved("statistics.not_monotone", target=target)
@@ -84,26 +86,26 @@ def _test_of_one_equation(study: Study, inquiry: Inquiry) -> Test:
     if method in ("", EXACT) and null == 0 and (ratio := _as_ratio_of_variances(study, target)) is not None:
         target, null = ratio, sp.S.One
     procedure, image = chosen_procedure(study, target, method)
+    whole = range_of(target, study.unknowns, study.ranges)
     for value in {null, null + inquiry.against}:
-        _require_inside(
-            value,
-            target,
-            *(range_of(target, study.unknowns, study.ranges) if procedure.method.kind != EXACT else image.ends()),
-        )
+        # An exact method holds at an end that was only assumed, such as μ = 0 where μ ≥ 0.
+        _require_inside(value, target, sp.Interval.open(*(image.ends() if procedure.method.kind == EXACT else whole)))
+        _require_inside(value, target, sp.Interval(*whole))
     own_null = image.inverse(null)
     test = procedure.test(own_null, alternative if image.rising else OPPOSITE[alternative])
 
     def working() -> Iterator[Step | Derived[Any]]:
         if study.targets[0] != procedure.parameter - own_null:
-            yield step("statistics.equivalent_null", relation(procedure.parameter, "=", own_null))
+            yield step("statistics.equivalent_null", relation(procedure.parameter, "=", book_number(own_null)))
         yield from test.working()
 
     return replace(test, working=working)
 
 
-def _require_inside(value: sp.Expr, target: sp.Expr, low: sp.Expr, high: sp.Expr) -> None:
-    if sp.true in (compare(value, "<=", low), compare(value, ">=", high)):
-        raise Invalid("statistics.null_outside", target=target, value=value, range=sp.Interval.open(low, high))
+def _require_inside(value: sp.Expr, target: sp.Expr, span: sp.Interval) -> None:
+    below, above = "<=" if span.left_open else "<", ">=" if span.right_open else ">"
+    if sp.true in (compare(value, below, span.start), compare(value, above, span.end)):
+        raise Invalid("statistics.null_outside", target=target, value=value, range=span)
 
 
 def _side_of_simple_alternative(study: Study, inquiry: Inquiry) -> str:

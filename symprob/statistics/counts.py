@@ -20,9 +20,9 @@ from symprob.inference.quantiles import least_integer
 from symprob.inference.solver import without_evidence
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.variables import draw
-from symprob.statistics.null_laws import upper_point
+from symprob.statistics.null_laws import upper_point, written_law
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
-from symprob.statistics.tests import Region, Test, Truth
+from symprob.statistics.tests import Region, Test, Truth, law_line
 from symprob.statistics.worked import Worked, book_number, constant
 
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
@@ -36,20 +36,34 @@ def count_probability(law: Distribution, sign: str, x: sp.Expr, ranges: Assumpti
     return without_evidence(ranges).solve(ProbabilityOf(compare(count, sign, x))).value
 
 
+def _written_tail(law: Distribution, sign: str, x: sp.Expr) -> Formula:
+    """A tail as a sum of masses. An endless one is 1 less the rest."""
+    k, last = show(_K), law.bounds()[1]
+    if isinstance(law, Binomial):
+        mass = function("binomial", last, k) * book_number(law.p) ** k * book_number(1 - law.p) ** (show(last) - k)
+    else:
+        mass = book_number(law.mean()) ** k * function("exp", -book_number(law.mean())) / function("factorial", k)
+    if sign == ">=" and last is sp.oo:
+        return show(1) - Operator("sum", mass, k, show(0), show(x - 1)) if x != 0 else show(1)
+    return Operator("sum", mass, k, *map(show, (x, last) if sign == ">=" else (0, x)))
+
+
 @dataclass(frozen=True)
 class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
 
     ranges: Assumptions = field(default_factory=Assumptions)
-    true_law: Callable[[Truth], Distribution] | None = None
+    law_at: Callable[[Truth], Distribution] | None = None
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         return count_probability(self.law, sign, x, self.ranges)
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
-        low, high = (x, self.law.bounds()[1]) if sign == ">=" else (0, x)
-        terms = Operator("sum", show(self.law.density(_K)), show(_K), show(low), show(high))
+        terms = _written_tail(self.law, sign, x)
         return chain(*heads, self.probability(sign, show(x)), terms, book_number(self.chance(sign, x)))
+
+    def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
+        return relation(self.name, "=", self.statistic.numbers) if points else None
 
     def _is_within(self, sign: str, k: int, share: sp.Expr) -> bool:
         """Whether a tail's probability is at most `share`. Balls decide it, unless the two are very close."""
@@ -98,11 +112,13 @@ class CountTest(Test):
         return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
-        assert self.true_law is not None
-        region, law = self.region(risk), self.true_law(truth)
+        assert self.law_at is not None
+        region, law = self.region(risk), self.law_at(truth)
         parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
         stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", law.written))])
-        return self.sum_of_tails(region, parts, stated) if parts else Derived(sp.S.Zero, lambda: [region])
+        if not parts:
+            return Derived(sp.S.Zero, lambda: [region])
+        return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,14 +134,21 @@ class CountTotal(Procedure):
         return Binomial.of(self.size.value, parameter) if self.is_binomial else Poisson.of(self.size.value * parameter)
 
     @property
-    def reason(self) -> str:
-        return "statistics.why_binomial" if self.is_binomial else "statistics.why_poisson"
+    def reason(self) -> Formula:
+        if self.name != _TOTAL:
+            return phrase("statistics.why_one_count")
+        return phrase("statistics.why_binomial" if self.is_binomial else "statistics.why_poisson")
+
+    @property
+    def name(self) -> Name:
+        """A single count keeps its own letter."""
+        return self.total.random if isinstance(self.total.random, Name) else _TOTAL
 
     def test(self, null: sp.Expr, alternative: str) -> Test:
         return CountTest(
-            *(self.method, _TOTAL, self.total, self.law(null), alternative, self.reason, self.working),
+            *(self.method, self.name, self.total, self.law(null), alternative, self.reason, self.working),
             ranges=self.ranges,
-            true_law=lambda truth: self.law(self.parameter.xreplace(truth)),
+            law_at=lambda truth: self.law(self.parameter.xreplace(truth)),
         )
 
     def _limit(self, side: str, risk: sp.Expr) -> Worked:
@@ -139,6 +162,15 @@ class CountTotal(Procedure):
         name = function("InverseBeta", count, others, book_number(level))
         return Worked(InverseBeta(count, others, level), lambda _: name)
 
+    def _continuous_tail(self, side: str) -> Formula:
+        """The tail from the observed total, as a beta or a χ² probability."""
+        count = self.total.value if side == ">" else self.total.value + 1
+        if self.is_binomial:
+            below = applied(Name("I", show(self.parameter)), count, self.size.value - count + 1)
+            return below if side == ">" else show(1) - below
+        bound = 2 * self.size.value * self.parameter
+        return applied("P", relation(written_law(ChiSquared.of(2 * count)), "<=" if side == ">" else ">=", bound))
+
     def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
         count = self.total.value
         extremes = {">": compare(count, "==", 0), "<": compare(count, "==", self.law(sp.S.Half).bounds()[1])}
@@ -148,16 +180,17 @@ class CountTotal(Procedure):
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.working()
-            line = relation(_TOTAL, "=", self.total.random, "~", self.law(self.parameter).written)
-            yield step("statistics.pivot", line, reason=phrase(self.reason))
-            yield step("statistics.observed", self.total.line(_TOTAL))
+            yield step(
+                "statistics.pivot", law_line(self.name, self.total, self.law(self.parameter)), reason=self.reason
+            )
+            yield step("statistics.observed", self.total.line(self.name))
             for side in sides:
-                tail = applied("P", relation(_TOTAL, f"{side}=", self.total.numbers))
+                tail = applied("P", relation(self.name, f"{side}=", self.total.numbers))
                 words = {"limit": LIMIT_NAMES[side], "parameter": self.parameter}
                 if side in found:
                     rule = "statistics.beta_tail" if self.is_binomial else "statistics.gamma_tail"
-                    equation = relation(tail, "=", book_number(tail_risk))
-                    yield step(rule, found[side].line(LIMIT_NAMES[side]), equation=equation, **words)
+                    lines = relation(tail, "=", self._continuous_tail(side)), found[side].line(LIMIT_NAMES[side])
+                    yield step(rule, *lines, tail=tail, risk=book_number(tail_risk), **words)
                 else:
                     yield step("statistics.end_of_range", chain(LIMIT_NAMES[side], ends[side]), tail=tail, **words)
 

@@ -1,13 +1,13 @@
 """What large-sample methods take from the likelihood: the estimate, the score and the expected information."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, relation
+from symprob.derivation.formula import Formula, Name, applied, phrase, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
@@ -22,14 +22,14 @@ from symprob.families.distribution import Family
 from symprob.inference.solver import without_evidence
 from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
-from symprob.statistics.monotone import solved_for
+from symprob.statistics.monotone import coefficients_if_linear, solved_for
 from symprob.statistics.study import Study
-from symprob.statistics.worked import Worked, added, constant, formula_of, named
+from symprob.statistics.worked import Worked, added, book_number, constant, equation, formula_of, named
 from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN
 
 Point = dict[sp.Symbol, Worked]
 """A value for each unknown."""
-INFORMATION, GRADIENT_TRANSPOSED = Name("I", Name("n")), Name("g", accent="prime")
+INFORMATION, GRADIENT_TRANSPOSED, ELL = Name("I", Name("n")), Name("g", accent="prime"), Name("ell")
 _NOT_SMOOTH = (sp.Piecewise, Choice, sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Integral, sp.Sum)
 
 
@@ -38,6 +38,10 @@ class Irregular(Undefined):
 
     def __init__(self) -> None:
         super().__init__("statistics.irregular")
+
+
+def estimate_name(x: sp.Symbol) -> Name:
+    return Name(x.name, accent="hat")
 
 
 def values_of(point: Point) -> dict[sp.Basic, sp.Basic]:
@@ -119,27 +123,41 @@ class RegularModel:
     def estimate(self) -> Derived[Point]:
         """The maximum likelihood estimate."""
         found = _maximiser(self.study.problem, self.unknowns)
-        point = {x: named(Name(x.name, accent="hat"), value) for x, value in found.value.items()}
+        point = {x: named(estimate_name(x), value) for x, value in found.value.items()}
 
         def working() -> Iterator[Step | Derived[Any]]:
-            if not self._is_familiar:
-                yield found
-            elif len(point) == len(self.study.groups) == 1 and (line := self._as_sample_mean(*point.values())):
-                yield step("statistics.estimate_is_mean", line)
+            if self._is_familiar:
+                yield self.log_likelihood_step()
+                yield step("statistics.estimate", *(self.estimate_line(part, [x]) for x, part in point.items()))
             else:
-                yield step("statistics.estimate", *map(_value_line, point.values()))
+                yield found
 
         return Derived(point, working)
 
-    def _as_sample_mean(self, estimate: Worked) -> Chain | None:
-        """The estimate as the total over the size, if the parameter is the law's mean and is estimated so."""
-        (group,) = self.study.groups
-        if not (group.is_complete and estimate.value.is_number and group.law.mean() in self.unknowns):
-            return None
-        quotient = constant(group.total(group.x)) / constant(group.size.value)
-        if quotient.value != estimate.value:
-            return None
-        return chain(estimate.letters, group.mean.letters, quotient.numbers, estimate.numbers)
+    def height(self, point: Point) -> Worked:
+        """The log-likelihood at a point."""
+        value = self.log_likelihood.xreplace(values_of(point))
+        if is_singular(value):
+            raise Undefined("statistics.on_boundary")
+        return named(applied(ELL, *(part.letters for part in point.values())), value)
+
+    def log_likelihood_step(self) -> Step:
+        return step("statistics.log_likelihood", chain(applied(ELL, *self.unknowns), self.log_likelihood))
+
+    def estimate_links(self, unknowns: Sequence[sp.Symbol]) -> list[Formula]:
+        """How the estimate that these unknowns share is worked out from the data, if it has a plain formula."""
+        return []
+
+    def estimate_line(self, estimate: Worked, unknowns: Sequence[sp.Symbol]) -> Chain:
+        value = estimate.value
+        links = self.estimate_links(unknowns) or ([show(value)] if value.is_Rational or not value.is_number else [])
+        return chain(estimate.letters, *links, *([estimate.numbers] if value.is_number else []))
+
+    def maximum_given(self, fixed: Mapping[sp.Basic, sp.Basic], free: Sequence[sp.Symbol]) -> dict[sp.Basic, sp.Basic]:
+        """The estimates of the `free` unknowns, where the others are `fixed` in terms of them and of constants."""
+        problem = self.study.problem.substituted(fixed)[0]
+        constants = sp.Tuple(*fixed.values()).free_symbols - set(free)
+        return _maximiser(replace(problem, known=problem.known | constants), free).value
 
     def restricted_estimate(self, gaps: Sequence[sp.Expr]) -> Derived[Point]:
         """The maximum likelihood estimate where the gaps are zero. Each equation removes one unknown."""
@@ -148,21 +166,31 @@ class RegularModel:
             x, value = self._eliminated(gap.xreplace(fixed))
             fixed = {y: old.xreplace({x: value}) for y, old in fixed.items()} | {x: value}
         free = [x for x in self.unknowns if x not in fixed]
-        values = _maximiser(self.study.problem.substituted(fixed)[0], free).value if free else {}
+        values = self.maximum_given(fixed, free) if free else {}
         values = {x: fixed[x].xreplace(values) if x in fixed else values[x] for x in self.unknowns}
-        names = {x: Name(x.name, Name("0"), "hat" if free else "") for x in self.unknowns}
+        if not free:
+            return Derived({x: constant(value) for x, value in values.items()})
         stems = {x.name.rstrip("0123456789") for x in self.unknowns}
-        if len(stems) == len(set(values.values())) == 1 and free:
+        if len(stems) == len(set(values.values())) == 1:
             # Books call a pooled estimate p̂.
             pooled = named(Name(stems.pop(), accent="hat"), values[free[0]])
             equal = relation(*(part for x in self.unknowns for part in (x, "=")), pooled.letters)
             return Derived(
                 dict.fromkeys(values, pooled),
-                lambda: [step("statistics.restricted_estimate", equal, _value_line(pooled))],
+                lambda: [step("statistics.restricted_estimate", equal, self.estimate_line(pooled, self.unknowns))],
             )
-        point = {x: named(names[x], value) for x, value in values.items()}
-        rule = "statistics.restricted_estimate" if free else "statistics.null_value"
-        return Derived(point, lambda: [step(rule, listed(relation(p.letters, "=", p.value) for p in point.values()))])
+        moving = [x for x in self.unknowns if fixed.get(x, x).has(*free)]
+        point = {x: constant(value) for x, value in values.items()}
+        point |= {x: named(Name(x.name, Name("0"), "hat"), values[x]) for x in moving}
+        return Derived(
+            point,
+            lambda: [
+                step(
+                    "statistics.restricted_estimate",
+                    *(equation(point[x].letters, book_number(values[x])) for x in moving),
+                )
+            ],
+        )
 
     def _eliminated(self, gap: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
         for x in self.study.unknowns_in(gap):
@@ -170,6 +198,32 @@ class RegularModel:
             if value is not None and not is_singular(value) and not is_not_real(value):
                 return x, value
         raise Unsolved("statistics.no_restriction", equation=relation(gap, "=", 0))
+
+    def is_linear(self, target: sp.Expr) -> bool:
+        return coefficients_if_linear(target, self.unknowns) is not None
+
+    @property
+    def has_linear_score(self) -> bool:
+        """Whether the score is the information times the estimate's error, as it is for a mean."""
+        information = self.information.value
+        if not information.is_diagonal():
+            return False
+        steps = zip(self.unknowns, self.score, information.diagonal(), strict=True)
+        moved = {x: factored_fraction(x + slope / entry) for x, slope, entry in steps}
+        if self.study.unknowns_in(*moved.values()):
+            return False
+        return all(factored_fraction(moved[x] - part.value) == 0 for x, part in self.estimate.value.items())
+
+    @property
+    def why_normal(self) -> Formula:
+        """Why the estimate is approximately normal."""
+        return phrase("statistics.why_estimate_normal")
+
+    def error_rule(self, target: sp.Expr) -> str:
+        """The sentence that leads to the standard error of a target's estimate."""
+        if not self.information.value.is_diagonal():
+            return "statistics.delta_method"
+        return "statistics.error_of_estimate" if target.is_Symbol else "statistics.separate_delta_method"
 
     def is_interior(self, point: Point) -> bool:
         conditions = self.study.ranges.about(*self.unknowns)
@@ -203,13 +257,6 @@ class RegularModel:
         if is_zero(error.value**2):
             raise Undefined("statistics.flat_target", target=target)
         return error
-
-
-def _value_line(part: Worked) -> Any:
-    """An estimate with its value: a fraction stays in view beside its decimal, and a formula is written out."""
-    if not part.value.is_number:
-        return relation(part.letters, "=", part.value)
-    return chain(part.letters, *([part.value] if part.value.is_Rational else []), part.numbers)
 
 
 def _maximiser(problem: Problem, unknowns: Sequence[sp.Symbol]) -> Derived[dict[sp.Basic, sp.Basic]]:

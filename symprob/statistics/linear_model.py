@@ -11,14 +11,24 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, listed, relation, show
-from symprob.derivation.steps import Line, Step, chain, grid, step
+from symprob.derivation.steps import Line, Step, chain, step
 from symprob.errors import Undefined
 from symprob.families.whole_line import Normal
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
 from symprob.statistics.monotone import coefficients_if_linear
 from symprob.statistics.study import Group, Study
-from symprob.statistics.worked import Worked, added, book_matrix, book_number, combination, constant, named, observed
-from symprob.thresholds.statistics import MOST_GROUPS_LISTED
+from symprob.statistics.worked import (
+    Worked,
+    added,
+    book_matrix,
+    book_number,
+    combination,
+    constant,
+    named,
+    observed,
+    stated_values,
+)
+from symprob.thresholds.statistics import MOST_GROUPS_WORKED
 
 Form = Sequence[sp.Expr]
 """A linear form in the coefficients, by the multiple of each."""
@@ -117,9 +127,13 @@ class LinearModel:
         )
 
     @property
+    def written_freedom(self) -> Worked:
+        return constant(self.freedom)
+
+    @property
     def sum_of_squares(self) -> Worked:
         """The residual sum of squares, as the pivot for the variance has it."""
-        return constant(self.freedom) * self.mean_square
+        return self.written_freedom * self.mean_square
 
     def require_estimable(self, form: Form) -> None:
         deficient = len(self._basis) < len(form)
@@ -144,7 +158,7 @@ class LinearModel:
     def variance_of(self, form: Form) -> Worked:
         return self.mean_square * self.variance_factor(form)
 
-    def steps(self, form: Form | None, *, with_means: bool = True) -> Iterator[Step]:
+    def steps(self, form: Form | None) -> Iterator[Step]:
         """The fit, the estimate of the variance, and what the error of a form needs."""
         if self.coefficients:
             sides = zip(self.gram.tolist(), self._right_side, strict=True)
@@ -158,9 +172,9 @@ class LinearModel:
         yield from self._residual_steps(named(RESIDUAL, self.residual)) if not self.is_variance_known else ()
 
     def _residual_steps(self, residual: Worked) -> Iterator[Step]:
-        quotient = named(RESIDUAL, residual.value) / self.freedom
+        quotient = named(RESIDUAL, residual.value) / self.written_freedom
         lines = residual.line(RESIDUAL), quotient.line(self.mean_square.letters), self.deviation.line()
-        yield step("statistics.residuals", *lines, freedom=self.freedom)
+        yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)
 
 
 class SeparateMeans(LinearModel):
@@ -196,8 +210,14 @@ class SeparateMeans(LinearModel):
         return self.groups[0].index
 
     @property
-    def sum_of_squares(self) -> Worked:
-        return super().sum_of_squares if self.groups[1:] else self._own_freedom(self.groups[0]) * self.mean_square
+    def written_freedom(self) -> Worked:
+        sizes = added(group.size for group in self.groups)
+        return sizes - len(self._owners) if self._owners else sizes
+
+    @property
+    def within_groups(self) -> Worked:
+        """The residual sum of squares, from the samples' variances."""
+        return added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
 
     def _used(self, form: Form) -> list[tuple[sp.Expr, Group]]:
         return [(c, group) for c, group in zip(form, self._owners, strict=True) if c != 0]
@@ -213,30 +233,46 @@ class SeparateMeans(LinearModel):
         (c, group), *others = self._used(form)
         return super().variance_of(form) if others or c**2 != 1 else self.mean_square / group.size
 
-    def steps(self, form: Form | None, *, with_means: bool = True) -> Iterator[Step]:
-        if len(self.groups) > MOST_GROUPS_LISTED and with_means and not self.is_variance_known:
-            rows = ([g.law.mean(), g.size.numbers, g.mean.numbers, self._own_variance(g).numbers] for g in self.groups)
-            header = [Name(""), Name("n"), Name(self.groups[0].x.name, accent="bar"), Name("s") ** 2]
-            yield step("statistics.sample_statistics", grid(header, rows))
-        elif lines := [line for group in self.groups for line in self._summary_lines(group, with_means=with_means)]:
-            yield step("statistics.sample_statistics", *lines)
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        yield from self.summary_steps(with_means=form is not None)
         if self.groups[1:] and not self.is_variance_known:
-            squares = added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
-            pooled = squares / (added(group.size for group in self.groups) - len(self._owners))
+            pooled = self.within_groups / self.written_freedom
             yield step("statistics.pooled", pooled.line(self.mean_square.letters), self.deviation.line())
 
-    def _summary_lines(self, group: Group, *, with_means: bool) -> Iterator[Line]:
-        size, is_own = group.size, group in self._owners
-        if size.value.is_number:
-            yield size.line()
-        if with_means and is_own:
-            average = Worked(group.mean.value, lambda _: show(1) / size.letters * group.written_sum(group.term))
-            yield average.line(group.mean.letters)
-        if not self.is_variance_known and self._own_freedom(group).value != 0:
-            centre, variance = group.mean.letters if is_own else group.law.mean(), self._own_variance(group)
-            squares = group.written_sum(group.term**2 if centre == 0 else (group.term - centre) ** 2)
-            formula = show(1) / self._own_freedom(group).letters * squares
-            yield Worked(variance.value, lambda _: formula).line(variance.letters)
+    def summary_steps(self, *, with_means: bool) -> Iterator[Step]:
+        """Each sample's size, mean and variance: as given, as worked out from the values, or as formulas."""
+        for group in self.groups:
+            has_variance = not self.is_variance_known and self._own_freedom(group).value != 0
+            # A summary that is given for a test of the variance need not have the mean.
+            has_mean = group in self._owners and (with_means or not group.is_summarised)
+            parts = [*([group.mean] if has_mean else []), *([self._own_variance(group)] if has_variance else [])]
+            has_deviation = has_variance and with_means and not self.groups[1:]
+            is_given = group.is_summarised or len(self.groups) > MOST_GROUPS_WORKED
+            if any(sample.size is not None for sample in group.samples):
+                lines = self._summary_lines(group, has_mean, has_variance)
+                size = [] if str(group.size.value) == "n" and not group.index else [group.size.line()]
+                yield step("statistics.general_statistics", *size, *lines)
+            elif is_given:
+                roots = [self.deviation] if has_deviation else []
+                yield step("statistics.sample_statistics", stated_values(group.size, *parts, *roots))
+            else:
+                lines = self._summary_lines(group, has_mean, has_variance)
+                roots = [self.mean_square.sqrt().line(self.deviation.letters)] if has_deviation else []
+                yield step("statistics.sample_statistics", group.size.line(), *lines, *roots)
+
+    def _summary_lines(self, group: Group, has_mean: bool, has_variance: bool) -> Iterator[Line]:
+        def average(name: Worked, body: Formula, count: Worked) -> Line:
+            links = [show(1) / count.letters * group.written_sum(body)]
+            if name.value.is_number:
+                links += [book_number(name.value * count.value) / book_number(count.value), name.numbers]
+            return chain(name.letters, *links)
+
+        if has_mean:
+            yield average(group.mean, group.term, group.size)
+        if has_variance:
+            centre = group.mean.letters if group in self._owners else book_number(group.law.mean())
+            gap = group.term if centre == show(0) else group.term - centre
+            yield average(self._own_variance(group), gap**2, self._own_freedom(group))
 
 
 class StraightLine(LinearModel):
@@ -267,9 +303,23 @@ class StraightLine(LinearModel):
         )
 
     def _products_line(self, first: int, second: int) -> Line:
-        gaps = [Name(self._letters[which], _I) - self._means[which].letters for which in (first, second)]
-        body, products = gaps[0] ** 2 if first == second else gaps[0] * gaps[1], self._products(first, second)
-        return Worked(products.value, lambda _: Operator("sum", body, _I)).line(products.letters)
+        """The sum by the computing formula, Σxy - n x̄ȳ."""
+        products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
+        means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
+        plain = Operator("sum", a**2 if first == second else a * b, _I)
+        if not products.value.is_number:
+            return chain(products.letters, plain - (self._size * means).letters)
+        return (named(plain, products.value + self._size.value * means.value) - self._size * means).line(
+            products.letters
+        )
+
+    def _mean_line(self, which: int) -> Line:
+        mean, plain = self._means[which], Operator("sum", Name(self._letters[which], _I), _I)
+        return (named(plain, mean.value * self._size.value) / self._size).line(mean.letters)
+
+    @property
+    def written_freedom(self) -> Worked:
+        return self._size - 2
 
     @cached_property
     def _residual_formula(self) -> Worked:
@@ -291,11 +341,13 @@ class StraightLine(LinearModel):
             return deviation / self._products(0, 0).sqrt()
         return deviation * self.variance_factor(form).sqrt()
 
-    def steps(self, form: Form | None, *, with_means: bool = True) -> Iterator[Step]:
+    def steps(self, form: Form | None) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
         pairs = [(0, 0), (0, 1), *([] if self.is_variance_known else [(1, 1)])]
-        lines = [self._size.line(), x_bar.line(), y_bar.line(), *(self._products_line(*pair) for pair in pairs)]
-        yield step("statistics.regression_sums", *lines, x=Name(self._letters[0], _I), slope=self.coefficients[1])
+        lines = [self._size.line(), *map(self._mean_line, (0, 1)), *(self._products_line(*pair) for pair in pairs)]
+        x = Name(self._letters[0], _I)
+        line = show(self.coefficients[0]) + show(self.coefficients[1]) * x
+        yield step("statistics.regression_sums", *lines, line=line)
         estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
         yield step("statistics.fitted_line", *(formula.line(name.letters) for formula, name in estimates))
         yield from () if self.is_variance_known else self._residual_steps(self._residual_formula)

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_infinite
+from symprob.exact.constants import is_infinite, maximum, minimum
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare
@@ -148,9 +148,10 @@ def range_of(target: sp.Expr, unknowns: Sequence[sp.Symbol], ranges: Assumptions
     used = [x for x in unknowns if target.has(x)]
     if len(used) == 1 and (function := monotone_in_range(target, used[0], ranges)):
         return function.ends()
+    signs = ranges.signs(target)
     if target.is_Add and len(used) > 1:
         ends = [range_of(term, used, ranges) if term.has(*used) else (term, term) for term in target.args]
-        return sp.Add(*(low for low, _ in ends)), sp.Add(*(high for _, high in ends))
-    signs = ranges.signs(target)
+        low, high = sp.Add(*(low for low, _ in ends)), sp.Add(*(high for _, high in ends))
+        return (low if -1 in signs else maximum(low, 0)), (high if 1 in signs else minimum(high, 0))
     high = sp.S.Zero if 1 not in signs else sp.S.One if ranges.holds(compare(target, "<=", 1)) else sp.oo
     return (-sp.oo if -1 in signs else sp.S.Zero), high

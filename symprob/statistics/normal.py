@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, phrase, show
+from symprob.derivation.formula import Formula, Name, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.noncentral_tails import NoncentralChiSquaredTail, NoncentralFTail
@@ -15,14 +15,14 @@ from symprob.model.inquiry import EXACT
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel, SeparateMeans, linear_model
 from symprob.statistics.matrices import independent_columns, inverse, is_zero
 from symprob.statistics.monotone import coefficients_if_linear, without_outer_functions
-from symprob.statistics.null_laws import STANDARD_NORMAL, above
+from symprob.statistics.null_laws import STANDARD_NORMAL, above, written_law
 from symprob.statistics.pivots import LocationPivot, Pivot, ScalePivot
 from symprob.statistics.study import Study
-from symprob.statistics.tests import Method, TailFunction, Test, Truth
-from symprob.statistics.worked import Worked, added, book_number, constant, named
+from symprob.statistics.tests import Method, Test, TrueLaw, Truth
+from symprob.statistics.worked import Worked, added, book_number, constant, named, stated_values
 
 _Z, _T, _F, _CHI_SQUARED = Name("Z"), Name("T"), Name("F"), Name("χ²")
-_EXPLAINED, _NONCENTRALITY = Name("SSH"), Name("lambda")
+_NONCENTRALITY = Name("lambda")
 
 
 def normal_pivot(study: Study, target: sp.Expr) -> Pivot | None:
@@ -62,7 +62,10 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
 
     shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "working": working}
     if all(model.is_variance_known for model in models):
-        method, reason = Method(EXACT, phrase("statistics.z")), "statistics.why_z"
+        known = [model.mean_square for model in models] if others else [model.deviation]
+        values = listed(part.letters if part.value.free_symbols else stated_values(part) for part in known)
+        method = Method(EXACT, phrase("statistics.z"))
+        reason = phrase("statistics.why_z", estimate=estimate.random, known=values)
         return LocationPivot(
             method=method, name=_Z, law=STANDARD_NORMAL, reason=reason, true_error=lambda _: error, **shared
         )
@@ -74,14 +77,15 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
 
     is_pooled = isinstance(model, SeparateMeans) and len(model.groups) > 1
     method = Method(EXACT, phrase("statistics.pooled_t" if is_pooled else "statistics.t"))
-    law, reason = StudentT.of(model.freedom), "statistics.why_pooled_t" if is_pooled else "statistics.why_t"
+    law, words = StudentT.of(model.freedom), {"square": model.mean_square.random, "law": _law_of_squares(model)}
+    reason = phrase("statistics.why_t", estimate=estimate.random, **words)
     return LocationPivot(method=method, name=_T, law=law, reason=reason, true_error=true_error, **shared)
 
 
 def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], shared: dict[str, Any]) -> LocationPivot:
     """Satterthwaite's degrees of freedom match the first two moments of the estimated variance to a χ² law."""
     estimated = [(model, part) for model, part in zip(models, variances, strict=True) if not model.is_variance_known]
-    noise = added(part**2 / model.freedom for model, part in estimated)
+    noise = added(part**2 / model.written_freedom for model, part in estimated)
     if is_zero(noise.value):
         raise Undefined("statistics.no_spread")
     freedom, summaries = added(variances) ** 2 / noise, shared.pop("working")
@@ -90,8 +94,14 @@ def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], sha
         yield from summaries()
         yield step("statistics.welch_freedom", freedom.line(Name("nu")))
 
-    method, law = Method(EXACT, phrase("statistics.welch")), StudentT.of(freedom.value)
-    return LocationPivot(method=method, name=_T, law=law, reason="statistics.why_welch", working=working, **shared)
+    method = Method(EXACT, phrase("statistics.welch"), is_approximate=True)
+    law, reason = StudentT.of(freedom.value), phrase("statistics.why_welch")
+    return LocationPivot(method=method, name=_T, law=law, reason=reason, working=working, **shared)
+
+
+def _law_of_squares(model: LinearModel) -> Formula:
+    """(n - 1)S²/σ² ~ χ²(n - 1), with the degrees of freedom in numbers."""
+    return relation(model.sum_of_squares.random / show(model.variance), "~", written_law(ChiSquared.of(model.freedom)))
 
 
 def _why_chi_squared(model: LinearModel) -> str:
@@ -107,8 +117,8 @@ def _variance_pivot(model: LinearModel) -> ScalePivot:
         statistic=model.sum_of_squares,
         name=_CHI_SQUARED,
         law=ChiSquared.of(model.freedom),
-        reason=_why_chi_squared(model),
-        working=lambda: model.steps(None, with_means=False),
+        reason=phrase(_why_chi_squared(model)),
+        working=lambda: model.steps(None),
     )
 
 
@@ -121,8 +131,8 @@ def _ratio_pivot(first: LinearModel, second: LinearModel) -> ScalePivot:
         statistic=first.mean_square / second.mean_square,
         name=_F,
         law=FRatio.of(first.freedom, second.freedom),
-        reason="statistics.why_f_ratio",
-        working=lambda: [*first.steps(None, with_means=False), *second.steps(None, with_means=False)],
+        reason=phrase("statistics.why_f_ratio", first=_law_of_squares(first), second=_law_of_squares(second)),
+        working=lambda: [*first.steps(None), *second.steps(None)],
     )
 
 
@@ -149,7 +159,8 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
         return (missed.T * precision * missed)[0]
 
     estimates = {x: estimate.value for x, estimate in zip(model.coefficients, model.estimates, strict=True)}
-    explained = named(_EXPLAINED, excess(estimates))
+    is_one_way = _compares_all_means(model, [forms[place] for place in kept], offsets)
+    explained = named(Name("SSA" if is_one_way else "SSH"), excess(estimates))
     if model.is_variance_known:
         law: Any = ChiSquared.of(count)
         statistic = explained if model.variance == 1 else explained / model.mean_square
@@ -162,40 +173,52 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
         name, words, reason = _F, "statistics.anova", "statistics.why_anova"
 
     def working() -> Iterator[Step]:
-        yield from model.steps(None)
-        yield _explained_step(model, [forms[place] for place in kept], offsets, explained)
+        if isinstance(model, SeparateMeans):
+            yield from model.summary_steps(with_means=True)
+            yield (
+                _between_groups(model, explained) if is_one_way else step("statistics.extra_squares", explained.line())
+            )
+            if not model.is_variance_known:
+                yield step("statistics.within_groups", model.within_groups.line(RESIDUAL))
+        else:
+            yield from (*model.steps(None), step("statistics.extra_squares", explained.line()))
         if not model.is_variance_known and statistic.value.is_number:
-            yield _anova_table(explained.value, count, model, statistic.value)
+            yield _anova_table(explained.value, count, model, statistic.value, is_one_way=is_one_way)
 
-    def true_tail(truth: Truth) -> Derived[TailFunction]:
-        shift = excess(truth) / model.variance.xreplace(truth)
+    def true_law(truth: Truth) -> Derived[TrueLaw]:
+        shift = named(_NONCENTRALITY, excess(truth) / model.variance.xreplace(truth))
         noncentral = NoncentralChiSquaredTail if model.is_variance_known else NoncentralFTail
         return Derived(
-            lambda x: above(law, x) if shift == 0 else noncentral(*law.parameters, shift, x),
-            lambda: [step("statistics.noncentral", named(_NONCENTRALITY, shift).line(), name=name, sum=_EXPLAINED)],
+            TrueLaw(lambda x: above(law, x) if shift.value == 0 else noncentral(*law.parameters, shift.value, x)),
+            lambda: [step("statistics.noncentral", shift.line(), name=name, sum=explained.letters)],
         )
 
-    return Test(Method(EXACT, phrase(words)), name, statistic, law, ">", reason, working, true_tail)
+    why = phrase(reason, sum=explained.letters)
+    return Test(Method(EXACT, phrase(words)), name, statistic, law, ">", why, working, true_law)
 
 
-def _explained_step(model: LinearModel, forms: Sequence[Form], offsets: Form, explained: Worked) -> Step:
-    """The sum of squares between the groups, if the null says that all their means are equal."""
-    compares_all = len(forms) + 1 == len(model.groups) == len(model.coefficients) and not any(map(sum, forms))
-    if not (isinstance(model, SeparateMeans) and compares_all) or any(offsets):
-        return step("statistics.extra_squares", explained.line())
+def _compares_all_means(model: LinearModel, forms: Sequence[Form], offsets: Form) -> bool:
+    """Whether the null hypothesis says that separate samples all have one mean."""
+    are_contrasts = len(forms) + 1 == len(model.groups) == len(model.coefficients) and not any(map(sum, forms))
+    return isinstance(model, SeparateMeans) and are_contrasts and not any(offsets)
+
+
+def _between_groups(model: LinearModel, explained: Worked) -> Step:
     overall = added(g.size * g.mean for g in model.groups) / added(g.size for g in model.groups)
     grand = named(Name("M"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
-    return step("statistics.between_groups", overall.line(grand.letters), between.line(_EXPLAINED))
+    return step("statistics.between_groups", overall.line(grand.letters), between.line(explained.letters))
 
 
-def _anova_table(explained: sp.Expr, count: int, model: LinearModel, ratio: sp.Expr) -> Step:
-    def row(source: Formula, squares: sp.Expr, freedom: Any) -> list[Any]:
-        return [source, book_number(squares), freedom, book_number(squares / freedom)]
+def _anova_table(explained: sp.Expr, count: int, model: LinearModel, ratio: sp.Expr, *, is_one_way: bool) -> Step:
+    def row(source: str, squares: sp.Expr, freedom: Any) -> list[Any]:
+        return [phrase(source), book_number(squares), freedom, book_number(squares / freedom)]
 
-    header = [
-        *map(phrase, ("statistics.source", "statistics.squares", "statistics.freedom", "statistics.mean_square")),
-        _F,
+    header = map(phrase, ("statistics.source", "statistics.squares", "statistics.freedom", "statistics.mean_square"))
+    rows = [
+        [*row("statistics.between" if is_one_way else "statistics.departure", explained, count), book_number(ratio)],
+        row("statistics.within" if is_one_way else "statistics.residual", model.residual, model.freedom),
+        row("statistics.total", explained + model.residual, count + model.freedom)[:-1],
     ]
-    rows = [[*row(_EXPLAINED, explained, count), book_number(ratio)], row(RESIDUAL, model.residual, model.freedom)]
-    return step("statistics.anova_table", grid(header, rows))
+    rule = "statistics.one_way_table" if is_one_way else "statistics.anova_table"
+    return step(rule, grid([*header, _F], rows), groups=len(model.groups), size=model.freedom + len(model.groups))

@@ -1,9 +1,12 @@
 """The tails and critical values of the laws that pivots have: normal, t, chi-squared, F, and that of a maximum."""
 
+from collections.abc import Iterator, Sequence
+
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, function
-from symprob.exact.constants import maximum, minimum
+from symprob.derivation.formula import Formula, applied, function, show
+from symprob.derivation.steps import Step, step
+from symprob.exact.constants import is_number, maximum, minimum
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint
 from symprob.families.bounded import Beta
@@ -34,14 +37,33 @@ def above(law: Distribution, x: sp.Expr) -> sp.Expr:
     return 1 - below
 
 
+def written_tail(law: Distribution, sign: str, x: Formula) -> list[Formula]:
+    """The probability of a value on one side of x by the distribution function, if books have a formula for that."""
+    if not isinstance(law, Normal | Beta):
+        return []
+    below = x**law.a if isinstance(law, Beta) else function("Phi", x)
+    return [show(1) - below if sign == ">=" else below]
+
+
 def upper_point(law: Distribution, tail: sp.Expr) -> Worked:
     """The point that is exceeded with this probability, as tables name it."""
     if isinstance(law, Beta):
-        return constant(1 - tail) ** (constant(1) / named(Name("n"), law.a))
+        return constant(1 - tail) ** (constant(1) / constant(law.a))
     if isinstance(law, Normal):
         return _tabulated(function("NormalPoint", book_number(tail)), standard_normal_quantile(1 - tail))
     point, arguments = _POINTS[type(law)], (*law.parameters, tail)
     return _tabulated(function(point.__name__, *map(book_number, arguments)), point(*arguments))
+
+
+def point_steps(law: Distribution, signs: Sequence[str], tail: sp.Expr) -> Iterator[Step]:
+    """What the critical points are that cut this probability off, below (`<=`) or above (`>=`), with their digits."""
+    levels = list(dict.fromkeys(tail if sign == ">=" or is_symmetric(law) else 1 - tail for sign in signs))
+    points = [upper_point(law, level) for level in levels]
+    lines = [point.line() if is_number(point.value) else point.letters for point in points]
+    if levels[1:]:
+        yield step("statistics.upper_points", *lines, first=book_number(levels[0]), second=book_number(levels[1]))
+    else:
+        yield step("statistics.upper_point", *lines, tail=book_number(levels[0]))
 
 
 def lower_point(law: Distribution, tail: sp.Expr) -> Worked:

@@ -1,24 +1,34 @@
 """Pivots: functions of the data and one parameter whose law is fixed. Each gives both an interval and a test."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, function, phrase, relation, show, total
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.constants import absolute, is_number
+from symprob.derivation.formula import Formula, Name, applied, phrase, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.noncentral_tails import NoncentralStudentTail
-from symprob.families.bounded import Beta
 from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.whole_line import Normal
 from symprob.model.inquiry import OPPOSITE
-from symprob.statistics.null_laws import above, is_symmetric, lower_point, upper_point, written_law
-from symprob.statistics.tests import Method, Region, TailFunction, Test, Truth, Working
-from symprob.statistics.worked import Worked, book_number, constant, named, true_value_line
+from symprob.statistics.null_laws import (
+    STANDARD_NORMAL,
+    above,
+    is_symmetric,
+    lower_point,
+    point_steps,
+    upper_point,
+    written_law,
+    written_tail,
+)
+from symprob.statistics.tests import Method, Region, Test, TrueLaw, Truth, Working, law_line
+from symprob.statistics.worked import Worked, book_number, constant, equation, named, with_decimals
 
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""
@@ -50,7 +60,7 @@ class Pivot(Procedure):
 
     name: Name
     law: Distribution
-    reason: str
+    reason: Formula
     rising: bool = False
 
     @abstractmethod
@@ -71,19 +81,20 @@ class Pivot(Procedure):
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.working()
-            pivot = self.at(named(show(self.parameter), self.parameter))
-            line = relation(self.name, "=", pivot.random, "~", written_law(self.law))
-            yield step("statistics.pivot", line, reason=phrase(self.reason))
-            low, high = (points.get(side) for side in ("><" if self.rising else "<>"))
-            event = relation(*([low.letters, "<="] if low else []), self.name, *(["<=", high.letters] if high else []))
-            values = dict.fromkeys(point.line() for point in used.values() if is_number(point.value))
-            yield step(
-                "statistics.hence" if isinstance(self.law, Beta) else "statistics.between",
-                chain(applied("P", event), book_number(1 - len(sides) * tail_risk)),
-                *values,
-            )
+            parameter, is_approximate = with_decimals(self.parameter), self.method.is_approximate
+            line = law_line(self.name, self.at(named(parameter, self.parameter)), self.law)
+            yield step("statistics.limit_pivot" if is_approximate else "statistics.pivot", line, reason=self.reason)
+            ends = zip(("<=", ">="), "><" if self.rising else "<>", strict=True)
+            cuts = {sign: points[side].letters for sign, side in ends if side in points}
+            yield from point_steps(self.law, list(cuts), tail_risk)
+            if len(cuts) == 2:
+                event = relation(cuts["<="], "<=", self.name, "<=", cuts[">="])
+            else:
+                event = relation(self.name, ">=" if "<=" in cuts else "<=", *cuts.values())
+            level = book_number(1 - len(sides) * tail_risk)
+            yield step("statistics.hence", relation(applied("P", event), "approx" if is_approximate else "=", level))
             lines = (limit.line(LIMIT_NAMES[side]) for side, limit in found.items())
-            yield step("statistics.solve_for", *lines, parameter=self.parameter)
+            yield step("statistics.solve_for", *lines, parameter=parameter)
 
         return Derived({side: limit.value for side, limit in found.items()}, working)
 
@@ -92,23 +103,24 @@ class Pivot(Procedure):
 class LocationTest(Test):
     """The test of a `LocationPivot`, whose critical region is stated for the estimate."""
 
-    parts: tuple[sp.Expr, ...] = ()
+    parts: tuple[Worked, ...] = ()
     """The estimate, the null value and the standard error."""
-    shift: Callable[[Truth], Worked] | None = None
-    """The statistic's mean at other values of the parameters, if it is normal there."""
 
-    def standardised_tails(self, points: Region, truth: Truth) -> Formula | None:
-        if self.shift is None or not is_number(shift := self.shift(truth).value) or shift == 0:
-            return None
-        below = {sign: function("Phi", point.numbers - book_number(shift)) for sign, point in points.items()}
-        return total(show(1) - chance if sign == ">=" else chance for sign, chance in below.items())
-
-    def inequality(self, points: Region) -> sp.Basic:
+    def _sides(self, points: Region) -> tuple[Worked, str, Worked]:
         estimate, null, error = self.parts
         if self.is_folded:
-            return compare(absolute(estimate - null), ">=", points[">="].value * error)
+            return abs(estimate if null.value == 0 else estimate - null), ">=", points[">="] * error
         ((sign, point),) = points.items()
-        return compare(estimate, sign, null + point.value * error)
+        return estimate, sign, point * error if null.value == 0 else null + point * error
+
+    def inequality(self, points: Region) -> sp.Basic:
+        left, sign, right = self._sides(points)
+        return compare(left.value, sign, right.value)
+
+    def inequality_steps(self, points: Region) -> list[Step]:
+        left, sign, right = self._sides(points)
+        values = [right.line()] if is_number(right.value) else []
+        return [step("statistics.region_of_estimate", relation(left.random, sign, right.random), *values)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,28 +140,31 @@ class LocationPivot(Pivot):
 
     def test(self, null: sp.Expr, alternative: str) -> Test:
         statistic = self.estimate / self.error if null == 0 else self.at(constant(null))
-        tail = (lambda truth: self._true_tail(null, truth)) if self.true_error else None
-        parts = self.estimate.value, null, self.error.value
-        shift = (lambda truth: self._shift(null, truth)) if isinstance(self.law, Normal) else None
-        shared = self.method, self.name, statistic, self.law, alternative, self.reason, self.working, tail
-        return LocationTest(*shared, parts=parts, shift=shift)
+        true_law = (lambda truth: self._true_law(null, truth)) if self.true_error else None
+        shared = self.method, self.name, statistic, self.law, alternative, self.reason, self.working, true_law
+        return LocationTest(*shared, parts=(self.estimate, constant(null), self.error))
 
-    def _shift(self, null: sp.Expr, truth: Truth) -> Worked:
-        """How many standard errors the true parameter lies above the null value."""
+    def _true_law(self, null: sp.Expr, truth: Truth) -> Derived[TrueLaw]:
+        """The null law, shifted by as many standard errors as the true parameter lies above the null value."""
         assert self.true_error is not None
-        true = named(show(self.parameter), self.parameter.xreplace(truth))
-        return (true if null == 0 else true - null) / self.true_error(truth)
-
-    def _true_tail(self, null: sp.Expr, truth: Truth) -> Derived[TailFunction]:
-        shift, is_normal = self._shift(null, truth), isinstance(self.law, Normal)
+        true = named(with_decimals(self.parameter), self.parameter.xreplace(truth))
+        shift = (true if null == 0 else true - null) / self.true_error(truth)
 
         def tail(x: sp.Expr) -> sp.Expr:
-            if is_normal or shift.value == 0:
+            if self.law == STANDARD_NORMAL or shift.value == 0:
                 return above(self.law, x - shift.value)
             return NoncentralStudentTail(*self.law.parameters, shift.value, x)
 
-        rule = "statistics.shifted_normal" if is_normal else "statistics.noncentral_t"
-        return Derived(tail, lambda: [step(rule, true_value_line(_SHIFT, shift), name=self.name, shift=_SHIFT)])
+        def written(sign: str, point: Worked) -> list[Formula]:
+            moved = point - named(_SHIFT, shift.value)
+            bounds = [moved.numbers, *([book_number(moved.value)] if is_number(moved.value) else [])]
+            return [form for bound in bounds if shift.value != 0 for form in written_tail(self.law, sign, bound)]
+
+        def working() -> Iterator[Step]:
+            rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
+            yield step(rule, equation(_SHIFT, shift.letters, *shift.line().links), name=self.name, shift=_SHIFT)
+
+        return Derived(TrueLaw(tail, written), working)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,30 +172,41 @@ class ScalePivot(Pivot):
     """A statistic divided by a positive parameter or, if the pivot is `rising`, multiplied by it."""
 
     statistic: Worked
+    multiple: int = 1
     reported: Worked | None = None
     domain: sp.Interval = field(default=POSITIVE)
 
     def at(self, parameter: Worked) -> Worked:
-        if parameter.value == 1:
-            return self.statistic
-        return self.statistic * parameter if self.rising else self.statistic / parameter
+        factors = [constant(self.multiple), *([parameter] if self.rising else [])]
+        top = reduce(operator.mul, [*(factor for factor in factors if factor.value != 1), self.statistic])
+        return top if self.rising or parameter.value == 1 else top / parameter
 
     def limit(self, side: str, point: Worked) -> Worked:
-        return point / self.statistic if self.rising else self.statistic / point
+        return point / self.at(constant(1)) if self.rising else self.at(point)
 
     def test(self, null: sp.Expr, alternative: str) -> Test:
         tail = OPPOSITE[alternative] if self.rising else alternative
 
-        def true_tail(truth: Truth) -> Derived[TailFunction]:
+        def true_law(truth: Truth) -> Derived[TrueLaw]:
             true, supposed = named(show(self.parameter), self.parameter.xreplace(truth)), constant(null)
-            ratio, factor = true / supposed if self.rising else supposed / true, Name("c")
-            line: Formula = relation(factor * self.name, "~", written_law(self.law))
-            return Derived(
-                lambda x: above(self.law, ratio.value * x),
-                lambda: [step("statistics.rescaled", line, true_value_line(factor, ratio))],
-            )
+            ratio = true / supposed if self.rising else supposed / true
+            factor = named(Name("c"), ratio.value)
+
+            def written(sign: str, point: Worked) -> list[Formula]:
+                moved = factor * point
+                bounds = [moved.numbers, *([book_number(moved.value)] if is_number(moved.value) else [])]
+                return [applied("P", relation(factor.letters * self.name, sign, bound)) for bound in bounds]
+
+            def working() -> Iterator[Step]:
+                line = relation(factor.letters * self.name, "~", written_law(self.law))
+                values = [ratio.numbers] if ratio.numbers != quotient(*ratio.value.as_numer_denom()) else []
+                yield step(
+                    "statistics.rescaled", line, equation(factor.letters, ratio.letters, *values, factor.numbers)
+                )
+
+            return Derived(TrueLaw(lambda x: above(self.law, ratio.value * x), written), working)
 
         statistic = self.at(constant(null))
         return Test(
-            self.method, self.name, statistic, self.law, tail, self.reason, self.working, true_tail, self.reported
+            self.method, self.name, statistic, self.law, tail, self.reason, self.working, true_law, self.reported
         )

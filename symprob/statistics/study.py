@@ -8,18 +8,20 @@ from itertools import groupby
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, show
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.estimation.parameters import estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import maximum
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.model.likelihood import sample_likelihood
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
 from symprob.model.sample_statistics import GeneralSampleSums, expand_statistics
 from symprob.model.sample_sums import GREATEST, SampleSums, sums_of_data
 from symprob.model.samples import Sample
+from symprob.model.summaries import Summary
 from symprob.model.variables import Variable, draw
 from symprob.statistics.worked import Worked, named, observed
 
@@ -42,6 +44,10 @@ class Group:
     def is_complete(self) -> bool:
         """Whether no observation is censored or grouped."""
         return not any(sample.censored for sample in self.samples)
+
+    @property
+    def is_summarised(self) -> bool:
+        return any(isinstance(sample.counts, Summary) for sample in self.samples)
 
     @cached_property
     def x(self) -> sp.Symbol:
@@ -124,6 +130,10 @@ class Study:
     def separate_parts(self) -> list["Study"]:
         """The studies into which this one falls, no two of which share a parameter."""
         return list({part.unknowns: part for part in map(self.about, self.unknowns)}.values())
+
+    def require_possible(self) -> None:
+        if any(sample_likelihood(sample, self.ranges).support is sp.false for sample in self.problem.samples):
+            raise ImpossibleEvidence()
 
     def stated(self, value: sp.Basic) -> sp.Basic:
         """A value with its statistics written out in the observations."""

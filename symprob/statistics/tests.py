@@ -22,17 +22,30 @@ from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, minimum, order
 from symprob.exact.logic import any_of, compare
-from symprob.families.bounded import Beta
 from symprob.families.distribution import Distribution
-from symprob.statistics.null_laws import above, is_symmetric, lower_point, upper_point, written_law
+from symprob.statistics.null_laws import (
+    above,
+    is_symmetric,
+    lower_point,
+    point_steps,
+    upper_point,
+    written_law,
+    written_tail,
+)
 from symprob.statistics.worked import Worked, book_number
 
 Working = Callable[[], Iterable[Step | Derived[Any]]]
 Truth = Mapping[sp.Symbol, sp.Expr]
 Region = dict[str, Worked]
 """The critical values, by the sign (`<=` or `>=`) with which the statistic must compare to them."""
-TailFunction = Callable[[sp.Expr], sp.Expr]
 P_VALUE = phrase("statistics.p")
+_REGION_RULES = {">": "statistics.upper_region", "<": "statistics.lower_region", "!=": "statistics.two_sided_region"}
+
+
+def law_line(name: Name, statistic: Worked, law: Distribution) -> Formula:
+    """`name = formula ~ law`."""
+    definition = [] if statistic.random == name else ["=", statistic.random]
+    return relation(name, *definition, "~", written_law(law))
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,16 @@ class Method:
 
     kind: str
     words: Formula
+    is_approximate: bool = False
+
+
+@dataclass(frozen=True)
+class TrueLaw:
+    """A statistic's law at other values of the parameters than the null's."""
+
+    above: Callable[[sp.Expr], sp.Expr]
+    written: Callable[[str, Worked], list[Formula]] = lambda sign, point: []
+    """The forms through which the probability beyond a critical point is found."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +78,10 @@ class Test:
     statistic: Worked
     law: Distribution
     tail: str
-    reason: str
+    reason: Formula
     working: Working = tuple
-    true_tail: Callable[[Truth], Derived[TailFunction]] | None = None
-    """The statistic's upper tail at other values of the parameters, if that is known."""
+    true_law: Callable[[Truth], Derived[TrueLaw]] | None = None
+    """The statistic's law at other values of the parameters, if that is known."""
     reported: Worked | None = None
     """What is given as the statistic, if not the pivot itself."""
 
@@ -72,10 +95,12 @@ class Test:
         return self.tail == "!=" and is_symmetric(self.law)
 
     def law_step(self, *, at_boundary: bool) -> Step:
-        line = relation(self.name, "=", self.statistic.random, "~", written_law(self.law))
-        return step(
-            "statistics.boundary_law" if at_boundary else "statistics.null_law", line, reason=phrase(self.reason)
-        )
+        line = law_line(self.name, self.statistic, self.law)
+        if self.method.is_approximate:
+            rule = "statistics.boundary_limit_law" if at_boundary else "statistics.null_limit_law"
+        else:
+            rule = "statistics.boundary_law" if at_boundary else "statistics.null_law"
+        return step(rule, line, reason=self.reason)
 
     def value_step(self) -> Step:
         return step("statistics.observed", self.statistic.line(self.name))
@@ -85,7 +110,9 @@ class Test:
         return above(self.law, x) if sign == ">=" else 1 - above(self.law, x)
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
-        return chain(*heads, self.probability(sign, book_number(x)), book_number(self.chance(sign, x)))
+        chance, bound = self.chance(sign, x), book_number(x)
+        formula = [] if chance.is_Integer else written_tail(self.law, sign, bound)
+        return chain(*heads, self.probability(sign, bound), *formula, book_number(chance))
 
     def probability(self, sign: str, bound: Formula) -> Formula:
         return applied("P", relation(self.name, sign, bound))
@@ -95,8 +122,9 @@ class Test:
         x = self.statistic.value
         if self.is_folded:
             size = abs(self.statistic).value
-            value, doubled = 2 * self.chance(">=", size), show(2) * self.probability(">=", book_number(size))
-            return Derived(value, lambda: [step("statistics.two_tails", chain(P_VALUE, doubled, book_number(value)))])
+            value, bound = 2 * self.chance(">=", size), book_number(size)
+            doubled = [show(2) * tail for tail in (self.probability(">=", bound), *written_tail(self.law, ">=", bound))]
+            return Derived(value, lambda: [step("statistics.two_tails", chain(P_VALUE, *doubled, book_number(value)))])
         if self.tail != "!=":
             (sign,) = self.signs
             return Derived(
@@ -120,10 +148,10 @@ class Test:
         points = {sign: (upper_point if sign == ">=" else lower_point)(self.law, share) for sign in self.signs}
 
         def working() -> Iterator[Step]:
-            values = [points[">="]] if self.is_folded else points.values()
-            lines = [point.line() for point in values if is_number(point.value)]
-            rule = "statistics.plain_region" if isinstance(self.law, Beta) else "statistics.region"
-            yield step(rule, self.written_region(points), *lines, level=book_number(risk))
+            yield from point_steps(self.law, self.signs, share)
+            name = function("abs", self.name) if self.is_folded else self.name
+            rule = _REGION_RULES[">" if self.is_folded else self.tail]
+            yield step(rule, self.written_region(points), name=name, level=book_number(risk))
 
         return Derived(points, working)
 
@@ -137,6 +165,10 @@ class Test:
         if self.is_folded:
             return compare(abs(self.statistic).value, ">=", points[">="].value)
         return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
+
+    def inequality_steps(self, points: Region) -> list[Step]:
+        """How the critical region becomes that condition, if it is not plain."""
+        return []
 
     def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
         """The observed statistic beside the critical values that decide, if their digits tell them apart."""
@@ -155,29 +187,29 @@ class Test:
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """The probability of the critical region at these values of the parameters."""
-        if self.true_tail is None:
+        if self.true_law is None:
             raise Unsolved("statistics.no_power", method=self.method.words)
-        region, tail = self.region(risk), self.true_tail(truth)
+        region, law = self.region(risk), self.true_law(truth)
         parts = {
-            sign: tail.value(point.value) if sign == ">=" else 1 - tail.value(point.value)
+            sign: law.value.above(point.value) if sign == ">=" else 1 - law.value.above(point.value)
             for sign, point in region.value.items()
         }
-        return self.sum_of_tails(region, parts, tail, self.standardised_tails(region.value, truth))
-
-    def standardised_tails(self, points: Region, truth: Truth) -> Formula | None:
-        """The power in terms of Φ, if the statistic is normal at the true values."""
-        return None
+        return self.sum_of_tails(region, parts, law, law.value.written)
 
     def sum_of_tails(
-        self, region: Derived[Region], parts: dict[str, sp.Expr], law: Derived[Any], standardised: Formula | None = None
+        self,
+        region: Derived[Region],
+        parts: dict[str, sp.Expr],
+        law: Derived[Any],
+        written: Callable[[str, Worked], list[Formula]],
     ) -> Derived[sp.Expr]:
         value = sp.Add(*parts.values())
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from (region, law)
-            events = [self.probability(sign, point.numbers) for sign, point in region.value.items()]
+            tails = ([self.probability(sign, x.numbers), *written(sign, x)] for sign, x in region.value.items())
+            links = [total(terms) for terms in zip(*tails, strict=False)]
             numbers = [total(map(book_number, parts.values()))] if is_number(value) else []
-            links = [standardised, *numbers] if standardised else numbers
-            yield step("statistics.power_is", chain(total(events), *links, book_number(value)))
+            yield step("statistics.power_is", chain(*links, *numbers, book_number(value)))
 
         return Derived(value, working)

@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, total
+from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, relation, total
 from symprob.derivation.steps import Derived, step
-from symprob.errors import ImpossibleEvidence, Invalid
+from symprob.errors import Invalid
 from symprob.exact.constants import is_number
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.roots.end_limits import is_singular
@@ -19,9 +19,9 @@ from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
 from symprob.inference.solver import without_evidence
 from symprob.model.inquiry import EXACT
 from symprob.model.law_questions import DistributionOf
-from symprob.model.likelihood import sample_likelihood
 from symprob.model.likelihood_factors import density_on_support
 from symprob.statistics.counts import CountTotal
+from symprob.statistics.null_laws import written_law
 from symprob.statistics.pivots import Procedure, ScalePivot
 from symprob.statistics.study import Group, Study
 from symprob.statistics.tests import Method
@@ -42,8 +42,8 @@ def sufficient_procedure(study: Study, *, transformed: bool) -> Procedure | None
         found = _uniform_maximum(groups[0], law) if law.a == 0 else None
     else:
         found = _gamma_total(study, transformed=transformed)
-    if found and any(sample_likelihood(each, study.ranges).support is sp.false for each in study.problem.samples):
-        raise ImpossibleEvidence()
+    if found:
+        study.require_possible()
     return found
 
 
@@ -54,9 +54,10 @@ def _sum_of(groups: Sequence[Group], functions: Sequence[sp.Expr]) -> Worked:
     def written(capital: bool) -> Formula:
         sums = []
         for group, f in zip(groups, functions, strict=True):
-            letter = group.x.name.capitalize() if capital else group.x.name
             is_single = group.size.value == 1 and not group.shares_letter
-            term = Value(f, {group.x: Name(letter) if is_single else Name(letter, Name("i"))})
+            letter = group.x.name.capitalize() if capital or is_single else group.x.name
+            name = Name(letter) if is_single else Name(letter, Name("i"))
+            term = name if f == group.x else Value(f, {group.x: name})
             sums.append(term if is_single else Operator("sum", term, Name("i")))
         return total(dict.fromkeys(sums))
 
@@ -80,7 +81,7 @@ def _binomial_total(study: Study) -> Procedure | None:
         parameter=chance,
         domain=sp.Interval(0, 1),
         total=_count(study.groups),
-        size=named(Name("n"), trials),
+        size=constant(trials),
         is_binomial=True,
         ranges=study.ranges,
     )
@@ -104,7 +105,7 @@ def _poisson_total(study: Study) -> Procedure | None:
         parameter=split[0],
         domain=POSITIVE,
         total=_count(study.groups),
-        size=named(Name("n"), exposure),
+        size=constant(exposure),
         is_binomial=False,
         ranges=study.ranges,
     )
@@ -120,7 +121,7 @@ def _uniform_maximum(group: Group, law: Uniform) -> Procedure:
         reported=greatest,
         name=Name("U"),
         law=Beta.of(group.size.value, 1),
-        reason="statistics.why_maximum",
+        reason=phrase("statistics.why_maximum", size=group.size.numbers, power=Name("u") ** group.size.numbers),
     )
 
 
@@ -135,15 +136,22 @@ def _gamma_total(study: Study, *, transformed: bool) -> Procedure | None:
     rate, multiples = split
     statistic = _sum_of(study.groups, [c * each.value[0] for c, each in zip(multiples, found, strict=True)])
     is_rate = not study.unknowns_in(sp.denom(rate))
+    (group, *others), reason = study.groups, phrase("statistics.why_gamma")
+    if not others and group.size.value != 1:
+        term = Value(2 * rate * found[0].value[0], {group.x: Name(group.x.name.capitalize(), Name("i"))})
+        reason = phrase(
+            "statistics.why_gamma_terms", law=relation(term, "~", written_law(ChiSquared.of(2 * shapes[0])))
+        )
     return ScalePivot(
         method=Method(EXACT, phrase("statistics.gamma")),
         parameter=rate if is_rate else 1 / rate,
         rising=is_rate,
-        statistic=constant(2) * statistic,
+        statistic=statistic,
+        multiple=2,
         reported=statistic,
         name=Name("χ²"),
         law=ChiSquared.of(2 * sp.Add(*(g.size.value * shape for g, shape in zip(study.groups, shapes, strict=True)))),
-        reason="statistics.why_gamma",
+        reason=reason,
         working=lambda: found,
     )
 

@@ -9,7 +9,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Name, Numeral, Value, function, is_rounded, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Matrix,
+    Name,
+    Numeral,
+    Value,
+    function,
+    is_rounded,
+    listed,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Chain, chain
 from symprob.exact.constants import absolute, is_number
 from symprob.exact.digits import decimal
@@ -47,6 +58,9 @@ class Worked:
     def __abs__(self) -> "Worked":
         return Worked(absolute(self.value), lambda way: function("abs", self.write(way)))
 
+    def log(self) -> "Worked":
+        return Worked(sp.log(self.value), lambda way: function("log", self.write(way)))
+
     def sqrt(self) -> "Worked":
         return Worked(sp.sqrt(self.value), lambda way: function("sqrt", self.write(way)))
 
@@ -70,11 +84,15 @@ class Worked:
         return chain(*links)
 
 
-def true_value_line(head: Formula, formula: Worked) -> Formula:
-    """`head = formula = numbers = value`, which holds only at the values that were put in, and so is no chain."""
-    line = formula.line(head)
-    links = (part for link in dict.fromkeys(line.links) for part in ("approx" if is_rounded(link) else "=", link))
-    return relation(head, *links)
+def equation(head: Formula, *links: Formula) -> Formula:
+    """`head = link ≈ link`, which holds only at the values that were put in, and so is no chain."""
+    parts = (part for link in dict.fromkeys(links) for part in ("approx" if is_rounded(link) else "=", link))
+    return relation(head, *parts)
+
+
+def stated_values(*parts: Worked) -> Formula:
+    """Letters with their values, on one line: n = 16, x̄ = 503.75."""
+    return listed(equation(part.letters, part.numbers) for part in parts)
 
 
 def book_number(value: sp.Expr, *, rounded: bool = False) -> Formula:
@@ -115,6 +133,14 @@ def observed(name: Name, value: sp.Expr, *, squared: bool = False) -> Worked:
     """A statistic, whose letter is a capital until it is observed."""
     capital = Name(name.name.capitalize(), name.index, name.accent)
     return named(name**2, value, capital**2) if squared else named(name, value, capital)
+
+
+def with_decimals(expression: sp.Expr) -> Formula:
+    """An expression in the parameters, with its coefficients as the working has them: a + 3.5b."""
+    terms = [term.as_coeff_Mul() for term in expression.as_ordered_terms()]
+    if all(coefficient.is_Integer for coefficient, _ in terms):
+        return show(expression)
+    return added(constant(c) if rest == 1 else combination([(c, constant(rest))]) for c, rest in terms).letters
 
 
 def added(terms: Iterable[Worked]) -> Worked:
