@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NoReturn
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, phrase, relation
 from symprob.errors import Invalid
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare, substituted
@@ -119,16 +120,19 @@ def _is_possible(summary: Summary, lowest: sp.Expr, highest: sp.Expr) -> bool:
 
 
 def written_summary(letter: str, size: sp.Expr, stated: Mapping[str, Any]) -> Formula:
-    """The summaries in books' letters: n = 16, x̄ = 503.75, s = 6.2."""
+    """The summaries as books give them. The size and the spread are in words, since n and s may serve two samples."""
     term, index = Name(letter, Name("i")), Name("i")
     names = {
         "mean": Name(letter, accent="bar"),
         "sum": Operator("sum", term, index),
-        "sd": Name("s"),
-        "variance": Name("s") ** 2,
         "sum_squares": Operator("sum", term**2, index),
         "min": Operator("min", term, index),
         "max": Operator("max", term, index),
     }
-    sizes = [] if show(size) == show(sp.Symbol("n")) else [relation(Name("n"), "=", size)]
-    return listed([*sizes, *(relation(names[name], "=", value) for name, value in stated.items())])
+    words = {"sd": "summaries.sd", "variance": "summaries.variance"}
+    parts = (
+        phrase(words[name], value=value) if name in words else relation(names[name], "=", value)
+        for name, value in stated.items()
+    )
+    joined = reduce(lambda first, second: phrase("summaries.both", first=first, second=second), parts)
+    return phrase("summaries.stated", size=size, summaries=joined)

@@ -94,11 +94,11 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
     is_credible = asked.is_random and method is None
     kind = CredibleIntervalOf if is_credible else IntervalOf
     solve = answers.credible_interval if is_credible else answers.confidence_interval
-    answer, used = _found(kind, [asked], inquiry, as_evidence(given), solve, head)
+    answer, found = _found(kind, [asked], inquiry, as_evidence(given), solve, head)
     noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
     words: dict[str, Any] = {"level": confidence, "kind": noun, "target": asked}
     subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
-    conclusion = step("statistics.interval_is", method=used, **words)
+    conclusion = step("statistics.interval_is", *found.lines, method=found.method.words, **words)
     return replace(answer, wording=Wording(step("render.ask", subject=subject), conclusion, applied("CI", asked)))
 
 
@@ -135,10 +135,13 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
     from symprob.statistics.answers import test_statistic
 
     hypothesis = read_hypothesis(null, against)
-    answer, used = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
+    answer, found = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
     question = step("statistics.ask_statistic", **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.statistic"))
+        answer,
+        wording=Wording(
+            question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.statistic")
+        ),
     )
 
 
@@ -155,10 +158,11 @@ def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: 
     from symprob.statistics.answers import p_value
 
     hypothesis = read_hypothesis(null, against)
-    answer, used = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
+    answer, found = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
     question = step("statistics.ask_p_value", **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.p"))
+        answer,
+        wording=Wording(question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.p")),
     )
 
 
@@ -178,11 +182,16 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
     from symprob.statistics.answers import REJECT, decision
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
-    answer, used = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
+    answer, found = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
     value = answer.derived.value
     words: dict[str, Any] = {**hypothesis.words, "level": risk}
     rule = "statistics.answer_reject" if value == REJECT else "statistics.answer_retain"
-    conclusion = step(rule if isinstance(value, Label) else "statistics.answer_region", method=used, **words)
+    conclusion = step(
+        rule if isinstance(value, Label) else "statistics.answer_region",
+        *found.lines,
+        method=found.method.words,
+        **words,
+    )
     return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion, answer.head))
 
 
@@ -206,15 +215,15 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     stated, truth = _without_truth(given, hypothesis)
-    answer, used = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
-    values = listed(
-        relation(symbol, "=", book_number(value) if value.is_Rational and 10**6 % value.q == 0 else value)
-        for symbol, value in truth
-    )
+    answer, found = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
+    values = listed(relation(symbol, "=", book_number(x) if x.is_Rational else x) for symbol, x in truth)
     rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
     question = step(rule, level=risk, values=values, **hypothesis.words)
     return replace(
-        answer, wording=Wording(question, step("statistics.by_this_test", method=used), phrase("statistics.power"))
+        answer,
+        wording=Wording(
+            question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.power")
+        ),
     )
 
 
@@ -263,12 +272,15 @@ def _about(
     stated: Evidence,
     solve: Callable[[Claim], "Finding"],
     truth: tuple[tuple[sp.Symbol, sp.Expr], ...] = (),
-) -> tuple[Answer, Formula]:
+) -> tuple[Answer, "Finding"]:
     risk = sp.S.Zero if level is None else level.expression
     inquiry = replace(null.inquiry, risk=risk, method=_method(method), truth=truth)
     values = listed(relation(symbol, "=", value) for symbol, value in truth) if truth else None
     arguments = [null.written, *([] if level is None else [level]), *_options(method=method, against=null.against)]
-    return _found(kind, null.targets, inquiry, stated, solve, applied(kind.name, *arguments, given=values))
+    head = applied(kind.name, *arguments)
+    if kind is PowerOf:
+        head = applied("P", phrase("statistics.rejection", null=null.null, level=level), given=values)
+    return _found(kind, null.targets, inquiry, stated, solve, head)
 
 
 def _found(
@@ -278,8 +290,8 @@ def _found(
     stated: Evidence,
     solve: Callable[[Claim], "Finding"],
     head: Formula,
-) -> tuple[Answer, Formula]:
-    """The answer, whose claim names the method that was used, and the words for that method."""
+) -> tuple[Answer, "Finding"]:
+    """The answer, whose claim names the method that was used, and the finding that gave it."""
     findings = []
 
     def derive(claim: Claim) -> Derived[sp.Basic]:
@@ -296,9 +308,8 @@ def _found(
     points = [Quantity(point, show(point)) for point in inquiry.as_points()]
     answer = ask(kind, plain, stated, derive, points, lambda _: head)
     assert isinstance(answer.claim, Claim)
-    method = findings[0].method
-    used = replace(Inquiry.from_points(answer.claim.points), method=method.kind)
-    return replace(answer, claim=replace(answer.claim, points=used.as_points())), method.words
+    used = replace(Inquiry.from_points(answer.claim.points), method=findings[0].method.kind)
+    return replace(answer, claim=replace(answer.claim, points=used.as_points())), findings[0]
 
 
 def _require_data_on(targets: Sequence[Quantity], stated: Evidence) -> None:

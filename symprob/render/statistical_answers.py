@@ -18,7 +18,7 @@ _LONGEST_EXACT_VALUE = 12
 
 def with_value(sentence: Step, head: Formula, value: sp.Basic, digits: int) -> Step:
     """The sentence followed by the value. A number is in decimals alone, unless its exact form is short."""
-    if isinstance(value, Label):
+    if isinstance(value, Label) or sentence.lines:
         return sentence
     parts = value.args[:2] if isinstance(value, sp.Interval) else [value]
     if not all(isinstance(part, sp.Expr) and part.is_number for part in parts):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Relation
+from symprob.derivation.formula import Listed, Relation
 from symprob.derivation.steps import Chain, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
@@ -64,4 +64,4 @@ def _working(answer: Answer) -> list[Step]:
 
 
 def _are_formulas(lines: Sequence[Line]) -> bool:
-    return bool(lines) and all(isinstance(line, Chain | Relation) for line in lines)
+    return bool(lines) and all(isinstance(line, Chain | Relation | Listed) for line in lines)

@@ -96,7 +96,7 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
         variable, data = premise.sides
         if table := stated_grid(variable, data, f.phrase("render.frequency")):
             return step("render.sample_counts", table, variable=variable)
-        return step("render.sample", variable=variable, data=data)
+        return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
     if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
         return None if observed else count_in_words(*premise.sides)
     return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None

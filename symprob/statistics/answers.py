@@ -1,12 +1,12 @@
 """The answers: an interval, a standard error, a statistic, a p-value, a test, a power."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, joined_by, listed, phrase, relation
+from symprob.derivation.formula import Formula, Name, joined_by, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -24,7 +24,7 @@ from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.neyman_pearson import likelihood_ratio_steps
-from symprob.statistics.pivots import LIMIT_NAMES, Limits
+from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test
 from symprob.statistics.worked import book_number, formula_of, named
@@ -38,6 +38,8 @@ class Finding:
 
     derived: Derived[sp.Basic]
     method: Method
+    lines: tuple[Formula, ...] = ()
+    """The answer in the letters of the working, where that is plainer than its value."""
 
 
 def _study(claim: Claim) -> Study:
@@ -88,17 +90,25 @@ def confidence_interval(claim: Claim) -> Finding:
             rule = "statistics.rising_image" if image.rising else "statistics.falling_image"
             yield step(rule, *lines, target=target, parameter=procedure.parameter)
         for side, end in exceeded.items():
-            rule = "statistics.cut_to_range" if side in cut else "statistics.beyond_range"
-            bound = relation(target, f"{side}=", book_number(end))
-            yield step(
-                rule,
-                *([chain(LIMIT_NAMES[side], book_number(end))] if side in cut else []),
-                bound=bound,
-                limit=LIMIT_NAMES[side],
-            )
+            words = {"bound": relation(target, f"{side}=", book_number(end)), "limit": LIMIT_NAMES[side]}
+            if cut:
+                yield step("statistics.cut_to_range", chain(LIMIT_NAMES[side], book_number(end)), **words)
+            else:
+                yield step("statistics.beyond_range", **words)
 
     stated = {side: study.stated(limit) for side, limit in limits.items()}
-    return Finding(Derived(_interval(stated | cut, lambda: ends), working), procedure.method)
+    value = _interval(stated | cut, lambda: ends)
+    is_formula = target == procedure.parameter and not any(map(is_number, stated.values()))
+    lines = _written_interval(procedure, inquiry, ends) if is_formula else ()
+    return Finding(Derived(value, working), procedure.method, lines)
+
+
+def _written_interval(procedure: Procedure, inquiry: Inquiry, ends: tuple[sp.Expr, sp.Expr]) -> tuple[Formula, ...]:
+    limits = {side: procedure.written_limit(side, inquiry.tail_risk) for side in _sides(inquiry)}
+    if None in limits.values():
+        return ()
+    brackets = ("[" if ">" in limits else "(") + ("]" if "<" in limits else ")")
+    return (listed([limits.get(">", ends[0]), limits.get("<", ends[1])], brackets),)
 
 
 def credible_interval(claim: Claim) -> Finding:
@@ -191,7 +201,9 @@ def decision(claim: Claim) -> Finding:
     test, risk = posed.test, posed.inquiry.risk
     if not (is_number(test.statistic.value) and is_number(risk)) or test.law.free_symbols:
         region = test.region(risk)
-        return posed.finding(test.inequality(region.value), lambda: [region, *test.inequality_steps(region.value)])
+        points = region.value
+        finding = posed.finding(test.inequality(points), lambda: [region, *test.inequality_steps(points)])
+        return replace(finding, lines=(test.written_inequality(points),)) if points else finding
     found = test.p_value()
     rejects = order(found.value, risk) <= 0
 

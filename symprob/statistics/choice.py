@@ -12,10 +12,11 @@ from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.logic import compare
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.model.inquiry import EXACT, OPPOSITE, SCORE, WALD, Inquiry
+from symprob.statistics.analysis_of_variance import linear_hypothesis_test
 from symprob.statistics.large_sample import Irregular
 from symprob.statistics.likelihood_methods import joint_test, likelihood_procedure
 from symprob.statistics.monotone import Monotone, as_function_of, range_of
-from symprob.statistics.normal import linear_hypothesis_test, normal_pivot
+from symprob.statistics.normal import normal_pivot
 from symprob.statistics.pivots import Procedure
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Test

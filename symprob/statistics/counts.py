@@ -180,10 +180,10 @@ class CountTotal(Procedure):
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.working()
-            yield step(
-                "statistics.pivot", law_line(self.name, self.total, self.law(self.parameter)), reason=self.reason
-            )
-            yield step("statistics.observed", self.total.line(self.name))
+            if self.name == _TOTAL:
+                line = law_line(self.name, self.total, self.law(self.parameter))
+                yield step("statistics.pivot", line, reason=self.reason)
+                yield step("statistics.observed", self.total.line(self.name))
             for side in sides:
                 tail = applied("P", relation(self.name, f"{side}=", self.total.numbers))
                 words = {"limit": LIMIT_NAMES[side], "parameter": self.parameter}

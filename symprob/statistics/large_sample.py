@@ -1,6 +1,6 @@
 """What large-sample methods take from the likelihood: the estimate, the score and the expected information."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -98,6 +98,11 @@ class RegularModel:
 
         return Derived(matrix, working)
 
+    @property
+    def sampling_variance(self) -> Derived[Any]:
+        """The working from which the estimates' variances follow."""
+        return self.information
+
     def require_complete(self) -> None:
         if not all(group.is_complete for group in self.study.groups):
             raise Unsolved("statistics.incomplete")
@@ -157,7 +162,8 @@ class RegularModel:
         """The estimates of the `free` unknowns, where the others are `fixed` in terms of them and of constants."""
         problem = self.study.problem.substituted(fixed)[0]
         constants = sp.Tuple(*fixed.values()).free_symbols - set(free)
-        return _maximiser(replace(problem, known=problem.known | constants), free).value
+        problem = replace(problem, known=problem.known | constants)
+        return _maximiser(problem, free, throughout={x for x in constants if x.is_Dummy}).value
 
     def restricted_estimate(self, gaps: Sequence[sp.Expr]) -> Derived[Point]:
         """The maximum likelihood estimate where the gaps are zero. Each equation removes one unknown."""
@@ -259,9 +265,16 @@ class RegularModel:
         return error
 
 
-def _maximiser(problem: Problem, unknowns: Sequence[sp.Symbol]) -> Derived[dict[sp.Basic, sp.Basic]]:
-    """The one point of greatest likelihood; for a general sample, its formula for the data that have one."""
+def _maximiser(
+    problem: Problem, unknowns: Sequence[sp.Symbol], throughout: Set[sp.Symbol] = frozenset()
+) -> Derived[dict[sp.Basic, sp.Basic]]:
+    """The one point of greatest likelihood; for a general sample, its formula for the data that have one.
+
+    The formula must hold `throughout` the ranges of some symbols.
+    """
     found = maximum_likelihood(problem, unknowns)
+    if any(proviso.free_symbols & throughout for proviso in found.value.atoms(sp.Rel)):
+        raise Unsolved("statistics.no_single_estimate")
     whole, _ = formula_and_proviso(found.value)
     values = [formula_and_proviso(part)[0] for part in (whole if isinstance(whole, sp.Tuple) else [whole])]
     if len(values) != len(unknowns) or not all(isinstance(v, sp.Expr) and not v.has(sp.nan) for v in values):

@@ -43,7 +43,7 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     error = model.standard_error(target, point.value)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (point, information)
+        yield from (point, model.sampling_variance)
         values, lines = values_of(point.value), []
         is_diagonal, at_estimate = information.value.is_diagonal(), information.value.xreplace(values)
         if not (is_diagonal or at_estimate.free_symbols):
@@ -64,7 +64,7 @@ def wald_pivot(study: Study, target: sp.Expr) -> LocationPivot:
         method=WALD_METHOD,
         parameter=target,
         estimate=estimate,
-        error=named(_ERROR, error.value),
+        error=named(_ERROR, error.value) if error.value.is_number else error,
         name=_Z,
         law=STANDARD_NORMAL,
         reason=regular_model(study).why_normal,
@@ -131,7 +131,7 @@ class ScoreProcedure(Procedure):
             estimate = formula_of(self.parameter, model.estimate.value)
             statistic = (estimate if null == 0 else estimate - null) / error
             reason = phrase("statistics.why_score", normality=model.why_normal)
-            test = self._test(statistic, alternative, reason, lambda: [model.estimate, information, point])
+            test = self._test(statistic, alternative, reason, lambda: [model.estimate, model.sampling_variance, point])
             return replace(test, true_law=lambda truth: self._true_law(null, truth))
         if model.unknowns == (self.parameter,):
             statistic = named(Name("U"), model.score[0].xreplace(values)) / named(INFORMATION, error.value**-2).sqrt()

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, function, show
-from symprob.derivation.steps import Step, step
-from symprob.exact.constants import is_number, maximum, minimum
+from symprob.derivation.steps import Line, Step, step
+from symprob.exact.constants import is_below, is_number, maximum, minimum
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint
 from symprob.families.bounded import Beta
@@ -55,11 +55,20 @@ def upper_point(law: Distribution, tail: sp.Expr) -> Worked:
     return _tabulated(function(point.__name__, *map(book_number, arguments)), point(*arguments))
 
 
+def _point_line(law: Distribution, level: sp.Expr) -> Line:
+    point = upper_point(law, level)
+    if not is_number(point.value):
+        return point.letters
+    if isinstance(law, FRatio) and is_below(sp.S.Half, level):
+        # Tables of F have only the far upper points.
+        return (constant(1) / upper_point(FRatio.of(*law.parameters[::-1]), 1 - level)).line(point.letters)
+    return point.line()
+
+
 def point_steps(law: Distribution, signs: Sequence[str], tail: sp.Expr) -> Iterator[Step]:
     """What the critical points are that cut this probability off, below (`<=`) or above (`>=`), with their digits."""
     levels = list(dict.fromkeys(tail if sign == ">=" or is_symmetric(law) else 1 - tail for sign in signs))
-    points = [upper_point(law, level) for level in levels]
-    lines = [point.line() if is_number(point.value) else point.letters for point in points]
+    lines = [_point_line(law, level) for level in levels]
     if levels[1:]:
         yield step("statistics.upper_points", *lines, first=book_number(levels[0]), second=book_number(levels[1]))
     else:

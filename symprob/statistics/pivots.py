@@ -49,6 +49,10 @@ class Procedure(ABC):
     def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
         """The limits on these sides, each of which errs with probability `tail_risk`."""
 
+    def written_limit(self, side: str, tail_risk: sp.Expr) -> Formula | None:
+        """A limit as books write it for any sample, if it has such a formula."""
+        return None
+
     @abstractmethod
     def test(self, null: sp.Expr, alternative: str) -> Test:
         """The test that the parameter is `null`, against its being less (<), greater (>) or either (!=)."""
@@ -74,10 +78,15 @@ class Pivot(Procedure):
     def critical_point(self, side: str, tail_risk: sp.Expr) -> Worked:
         return (upper_point if (side == ">") != self.rising else lower_point)(self.law, tail_risk)
 
+    def _point_in_limit(self, side: str, tail_risk: sp.Expr) -> Worked:
+        return upper_point(self.law, tail_risk) if is_symmetric(self.law) else self.critical_point(side, tail_risk)
+
+    def written_limit(self, side: str, tail_risk: sp.Expr) -> Formula | None:
+        point = self._point_in_limit(side, tail_risk)
+        return self.limit(side, Worked(point.value, lambda _: point.letters)).numbers
+
     def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
-        points = {side: self.critical_point(side, tail_risk) for side in sides}
-        used = dict.fromkeys(sides, upper_point(self.law, tail_risk)) if is_symmetric(self.law) else points
-        found = {side: self.limit(side, point) for side, point in used.items()}
+        found = {side: self.limit(side, self._point_in_limit(side, tail_risk)) for side in sides}
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.working()
@@ -85,7 +94,7 @@ class Pivot(Procedure):
             line = law_line(self.name, self.at(named(parameter, self.parameter)), self.law)
             yield step("statistics.limit_pivot" if is_approximate else "statistics.pivot", line, reason=self.reason)
             ends = zip(("<=", ">="), "><" if self.rising else "<>", strict=True)
-            cuts = {sign: points[side].letters for sign, side in ends if side in points}
+            cuts = {sign: self.critical_point(side, tail_risk).letters for sign, side in ends if side in sides}
             yield from point_steps(self.law, list(cuts), tail_risk)
             if len(cuts) == 2:
                 event = relation(cuts["<="], "<=", self.name, "<=", cuts[">="])
@@ -116,6 +125,10 @@ class LocationTest(Test):
     def inequality(self, points: Region) -> sp.Basic:
         left, sign, right = self._sides(points)
         return compare(left.value, sign, right.value)
+
+    def written_inequality(self, points: Region) -> Formula:
+        left, sign, right = self._sides(points)
+        return relation(left.random, sign, book_number(right.value) if is_number(right.value) else right.numbers)
 
     def inequality_steps(self, points: Region) -> list[Step]:
         left, sign, right = self._sides(points)

@@ -180,7 +180,7 @@ def _quadratic_limits(model: RegularModel, z: Worked, sides: str, risk: sp.Expr)
     values = {side: root.xreplace({square: z.value}) for side, root in roots.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (model.estimate, model.information, _point_step(z, risk))
+        yield from (model.estimate, model.sampling_variance, _point_step(z, risk))
         standardised = (estimate.letters - x) ** 2 / show(factored_fraction(variance))
         yield step("statistics.mean_retains", relation(standardised, "<=", z.letters**2), reason=model.why_normal)
         yield from _quadratic_steps(x, _coefficients(estimate, z, [v0, v1, v2]), values)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, phrase
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
-from symprob.statistics.large_sample import Point, RegularModel, estimate_name
+from symprob.statistics.large_sample import INFORMATION, Point, RegularModel, estimate_name
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import Worked, added, constant, named
 
@@ -74,9 +75,15 @@ class SampleMeans(RegularModel):
 
     @cached_property
     def information(self) -> Derived[sp.Matrix]:
+        matrix = sp.diag(*(1 / self._variance(x) for x in self.unknowns))
+        line = chain(applied(INFORMATION, *self.unknowns), sp.ImmutableMatrix(matrix) if matrix.rows > 1 else matrix[0])
+        return Derived(matrix, lambda: [step("statistics.information", line)])
+
+    @property
+    def sampling_variance(self) -> Derived[Any]:
         lines = [chain(applied("Var", estimate_name(x)), self._variance(x)) for x in self.unknowns]
         rule = "statistics.variances_of_means" if lines[1:] else "statistics.variance_of_mean"
-        return Derived(sp.diag(*(1 / self._variance(x) for x in self.unknowns)), lambda: [step(rule, *lines)])
+        return Derived(None, lambda: [step(rule, *lines)])
 
     @cached_property
     def score(self) -> sp.Matrix:

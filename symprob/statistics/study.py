@@ -46,8 +46,19 @@ class Group:
         return not any(sample.censored for sample in self.samples)
 
     @property
+    def is_general(self) -> bool:
+        """Whether it has observations in letters."""
+        return any(sample.size is not None for sample in self.samples)
+
+    @property
     def is_summarised(self) -> bool:
         return any(isinstance(sample.counts, Summary) for sample in self.samples)
+
+    @property
+    def is_given_by_sums(self) -> bool:
+        """Whether a summary states sums, from which the mean and the variance have to be worked out."""
+        nodes = (node for sample in self.samples for node in sample.written.walk())
+        return self.is_summarised and any(isinstance(node, Operator) and node.kind == "sum" for node in nodes)
 
     @cached_property
     def x(self) -> sp.Symbol:

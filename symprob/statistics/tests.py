@@ -166,6 +166,12 @@ class Test:
             return compare(abs(self.statistic).value, ">=", points[">="].value)
         return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
 
+    def written_inequality(self, points: Region) -> Formula:
+        """That condition as books state it."""
+        statistic = abs(self.statistic) if self.is_folded else self.statistic
+        kept = {">=": points[">="]} if self.is_folded else points
+        return joined_by("or", (relation(statistic.random, sign, point.numbers) for sign, point in kept.items()))
+
     def inequality_steps(self, points: Region) -> list[Step]:
         """How the critical region becomes that condition, if it is not plain."""
         return []

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, Value, phrase, relation, total
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid
 from symprob.exact.constants import is_number
 from symprob.exact.logarithms import log_terms, nonnegative_powers
@@ -111,6 +111,10 @@ def _poisson_total(study: Study) -> Procedure | None:
     )
 
 
+def _data_steps(statistic: Worked) -> list[Step]:
+    return [step("statistics.sample_statistics", statistic.line())] if statistic.value.is_number else []
+
+
 def _uniform_maximum(group: Group, law: Uniform) -> Procedure:
     small, capital = (Name(letter, Name("i")) for letter in (group.x.name, group.x.name.capitalize()))
     greatest = named(Operator("max", small, Name("i")), group.greatest, Operator("max", capital, Name("i")))
@@ -120,6 +124,7 @@ def _uniform_maximum(group: Group, law: Uniform) -> Procedure:
         statistic=greatest,
         reported=greatest,
         name=Name("U"),
+        working=lambda: _data_steps(greatest),
         law=Beta.of(group.size.value, 1),
         reason=phrase("statistics.why_maximum", size=group.size.numbers, power=Name("u") ** group.size.numbers),
     )
@@ -152,7 +157,7 @@ def _gamma_total(study: Study, *, transformed: bool) -> Procedure | None:
         name=Name("χ²"),
         law=ChiSquared.of(2 * sp.Add(*(g.size.value * shape for g, shape in zip(study.groups, shapes, strict=True)))),
         reason=reason,
-        working=lambda: found,
+        working=lambda: [*found, *_data_steps(statistic)],
     )
 
 

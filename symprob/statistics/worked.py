@@ -95,14 +95,14 @@ def stated_values(*parts: Worked) -> Formula:
     return listed(equation(part.letters, part.numbers) for part in parts)
 
 
-def book_number(value: sp.Expr, *, rounded: bool = False) -> Formula:
+def book_number(value: sp.Expr, *, rounded: bool = False, fractions: bool = True) -> Formula:
     """A value as statistical working has it: a decimal, unless it is whole, a simple proper fraction or a formula."""
     if not is_number(value) or (value.is_Integer and not rounded):
         return show(value)
     text = decimal(value, DIGITS_SHOWN + 2)
     if value.is_Rational and read_decimal(text.lstrip("-")) == abs(value) and "e" not in text:
         text = text.rstrip("0").rstrip(".") if "." in text else text
-    elif value.is_Rational and abs(value.p) < value.q <= LARGEST_DENOMINATOR_SHOWN and not rounded:
+    elif fractions and value.is_Rational and abs(value.p) < value.q <= LARGEST_DENOMINATOR_SHOWN and not rounded:
         return show(value)
     else:
         text, rounded = decimal(value, DIGITS_SHOWN), True
@@ -123,7 +123,7 @@ def named(name: Formula, value: sp.Expr, random: Formula | None = None) -> Worke
 
     def write(way: Reading) -> Formula:
         if way is Reading.NUMBERS and (value.is_number or not value.has(sp.Dummy, sp.Indexed)):
-            return book_number(value)
+            return book_number(value, fractions=random is None)
         return random if way is Reading.RANDOM and random is not None else name
 
     return Worked(value, write)

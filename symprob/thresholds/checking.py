@@ -81,5 +81,7 @@ MOST_APPROXIMATING_TERMS = 10_000
 
 # Intervals and tests
 NULL_SEARCH_STEPS = 60  # Newton steps, and halvings of each, in the search for a null value or a maximum
-POWER_DRAWS = 100_001  # simulated values of a continuous statistic, by which a power is tested
+MOST_SAMPLES_SIMULATED = 50_000  # whole samples, by which a power, a p-value or an interval's coverage is tested
+FEWEST_SAMPLES_SIMULATED = 2000  # with room for fewer, samples are not simulated
+VALUES_PER_DRAW = 2  # observations in those samples for each draw that the effort allows, since they are cheap
 MOST_TOTALS_LISTED = 20_000  # a count with more possible values is not enumerated

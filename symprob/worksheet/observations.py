@@ -8,6 +8,7 @@ from symprob.errors import Invalid
 from symprob.model.evidence import observe
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.samples import GeneralSample
+from symprob.model.sequences import Series
 from symprob.tables.observed_column import ColumnValues
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
@@ -49,6 +50,9 @@ def _observed_data(item: Node, read: Reader) -> Any:
         data = None if read.is_undeclared(right) else read(right)
     if isinstance(data, collections.Members):
         raise Invalid("worksheet.sample_braces").at(offset_of(right))
+    if isinstance(data, Series) and not isinstance(read.operand(subject), Series):
+        # Arithmetic on lists, such as the differences of paired data.
+        return [_datum(term, spelt=False) for term in data]
     if isinstance(data, ColumnValues):
         return data
     if isinstance(data, list):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array
 from symprob.checking.statistics.null_distributions import (
     NullStatistic,
@@ -21,19 +22,30 @@ from symprob.families.bounded import Uniform
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.half_line import Exponential, GammaLaw
 from symprob.families.whole_line import Normal
-from symprob.thresholds.checking import MOST_TOTALS_LISTED, POWER_DRAWS
+from symprob.thresholds.checking import (
+    FEWEST_SAMPLES_SIMULATED,
+    MOST_SAMPLES_SIMULATED,
+    MOST_TOTALS_LISTED,
+    VALUES_PER_DRAW,
+)
 
 _SUFFICIENT = (Bernoulli, Binomial, Poisson, Exponential, GammaLaw, Uniform)
-_EQUAL_WEIGHTS = np.full(POWER_DRAWS, 1 / POWER_DRAWS)
+
+
+def _sample_shape(size: float, effort: Effort) -> tuple[int, int]:
+    """How many samples of this size are simulated, and the size."""
+    count = min(MOST_SAMPLES_SIMULATED, int(VALUES_PER_DRAW * effort.draws / size))
+    if count < FEWEST_SAMPLES_SIMULATED or size != int(size):
+        raise no_method()
+    return count, int(size)
+
+
+def _equally_likely(values: Array) -> tuple[Array, Array]:
+    return np.sort(values), np.full(len(values), 1 / len(values))
 
 
 def _generator() -> np.random.Generator:
     return np.random.default_rng(0)
-
-
-def _mean_squares(freedom: float, generator: np.random.Generator) -> Array:
-    """Draws of χ² over its degrees of freedom, which is 1 if they are infinite."""
-    return 1.0 if math.isinf(freedom) else generator.chisquare(freedom, POWER_DRAWS) / freedom
 
 
 @dataclass(frozen=True)
@@ -49,8 +61,8 @@ class _VarianceClass:
 class NormalFit:
     """Normal observations whose means are linear in the parameters, fitted by weighted least squares."""
 
-    def __init__(self, data: Observations) -> None:
-        self.data, self.start = data, data.starts()[0]
+    def __init__(self, data: Observations, effort: Effort) -> None:
+        self.data, self.start, self.effort = data, data.starts()[0], effort
         laws = [law for law, values, _ in data.rows for _ in values]
         values, counts = (np.concatenate([row[place] for row in data.rows]) for place in (1, 2))
         means, variances = [law.mean() for law in laws], [law.variance() for law in laws]
@@ -58,6 +70,7 @@ class NormalFit:
         self.design = np.array([slopes[mean] for mean in means])
         response = finite(values - data.at(means, self.start) + self.design @ self.start)
         scales = data.at(variances, self.start)
+        self.means, self.variances, self.counts = means, variances, counts
         self.is_coefficient = np.any(self.design != 0, axis=0)
         weighted = finite(np.sqrt(counts / scales))
         fitted, _, _, singular = np.linalg.lstsq(self.design * weighted[:, None], response * weighted, rcond=1e-12)
@@ -78,6 +91,25 @@ class NormalFit:
             raise no_method()
         self.covariance = np.linalg.pinv(self.design.T @ (self.design * self.weights[:, None]), rcond=1e-12)
 
+    def refitted(self, truth: Array) -> tuple[Array, list[Array]]:
+        """The estimates, and each class's estimated variance, in samples drawn from the model at these parameters."""
+        shape = _sample_shape(self.counts.sum(), self.effort)
+        rows = np.repeat(np.arange(len(self.counts)), self.counts.astype(int))
+        if len(rows) != shape[1]:
+            raise no_method()
+        design, weights = self.design[rows], (self.weights / self.counts)[rows]
+        values = _generator().normal(
+            self.data.at(self.means, truth)[rows], np.sqrt(self.data.at(self.variances, truth))[rows], shape
+        )
+        response = values - self.data.at(self.means, self.start)[rows] + design @ self.start
+        fitted = response @ (design * weights[:, None] @ self.covariance)
+        squares = (response - fitted @ design.T) ** 2 * weights
+        ratios = (
+            squares[:, c.rows[rows]].sum(1) / c.freedom if math.isfinite(c.freedom) else 1.0 for c in self.classes
+        )
+        estimates = [c.estimate * ratio for c, ratio in zip(self.classes, ratios, strict=True)]
+        return np.where(self.is_coefficient, fitted, self.start), estimates
+
     def is_about_means(self, gaps: Sequence[sp.Expr]) -> bool:
         others = (x for x, is_mean in zip(self.data.parameters, self.is_coefficient, strict=True) if not is_mean)
         return not sp.Tuple(*gaps).has(*others)
@@ -92,29 +124,29 @@ class NormalFit:
         freedom = spread[0, 0] ** 2 / np.float64(sum(reach[c.rows].sum() ** 2 / c.freedom for c in self.classes))
         first = self.classes[0]
 
-        def inflation(truth: Array) -> float:
-            return float(self.data.at([first.variance], truth)[0] / first.estimate)
-
         def signed(truth: Array) -> tuple[Array, Array]:
-            shift, draws = forms[0] @ (truth - null) / np.sqrt(spread[0, 0] * inflation(truth)), _generator()
-            return draws.normal(shift, 1, POWER_DRAWS) / np.sqrt(_mean_squares(freedom, draws)), _EQUAL_WEIGHTS
+            fitted, variances = self.refitted(truth)
+            parts = (reach[c.rows].sum() * v / c.estimate for c, v in zip(self.classes, variances, strict=True))
+            return _equally_likely((fitted - null) @ forms[0] / np.sqrt(sum(parts)))
 
+        # With several variances to estimate, the t law is Welch's approximation.
+        exact_at = null if len(self.classes) == 1 else None
         if len(gaps) == 1:
             value = missed[0] / np.sqrt(spread[0, 0])
             # The solver signs it by the linear form inside the gap, of which the gap may be a falling function.
             reported = value if gaps[0].is_polynomial() and sp.total_degree(gaps[0]) == 1 else math.nan
-            return NullStatistic(value, student_tails(freedom), reported, outcomes=signed)
+            return NullStatistic(value, student_tails(freedom), reported, outcomes=signed, null=exact_at)
         precision, count = np.linalg.pinv(spread, rcond=1e-10), int(np.linalg.matrix_rank(forms))
         divisor = 1 if math.isinf(first.freedom) else count
 
         def squared(truth: Array) -> tuple[Array, Array]:
-            gap, draws = forms @ (truth - null), _generator()
-            top = draws.noncentral_chisquare(count, max(gap @ precision @ gap / inflation(truth), 0), POWER_DRAWS)
-            return top / divisor / _mean_squares(first.freedom, draws), _EQUAL_WEIGHTS
+            fitted, variances = self.refitted(truth)
+            gap = (fitted - null) @ forms.T
+            return _equally_likely((gap @ precision * gap).sum(1) / divisor * first.estimate / variances[0])
 
         value = missed @ precision @ missed / divisor
         tails = chi_squared_tails(count) if math.isinf(first.freedom) else f_tails(count, first.freedom)
-        return NullStatistic(value, tails, value, unsigned=True, outcomes=squared)
+        return NullStatistic(value, tails, value, unsigned=True, outcomes=squared, null=exact_at)
 
     def _of_variances(self, gaps: Sequence[sp.Expr]) -> NullStatistic:
         null = self.data.null_point(gaps, self.start)
@@ -129,21 +161,22 @@ class NormalFit:
             return ratio(top, estimates[0]) * (1 / ratio(others[0], estimates[1]) if others else top.freedom)
 
         def outcomes(truth: Array) -> tuple[Array, Array]:
-            draws = _generator()
-            drawn = [self.data.at([c.variance], truth)[0] * _mean_squares(c.freedom, draws) for c in (top, *others)]
-            return combined(drawn), _EQUAL_WEIGHTS
+            drawn = dict(zip(map(id, self.classes), self.refitted(truth)[1], strict=True))
+            return _equally_likely(combined([drawn[id(c)] for c in (top, *others)]))
 
         value = combined([part.estimate for part in (top, *others)])
         tails = f_tails(top.freedom, others[0].freedom) if others else chi_squared_tails(top.freedom)
         # Which variance is the numerator depends on how the hypothesis was written.
-        return NullStatistic(value, tails, math.nan if others else value, directions[id(top)] > 0, outcomes=outcomes)
+        return NullStatistic(
+            value, tails, math.nan if others else value, directions[id(top)] > 0, outcomes=outcomes, null=null
+        )
 
 
 def are_normal(data: Observations) -> bool:
     return all(isinstance(sample.variable.law, Normal) for sample in data.problem.samples)
 
 
-def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullStatistic:
+def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr], effort: Effort) -> NullStatistic:
     """The total or the maximum of observations with one parameter."""
     laws = [law for law, _, _ in data.rows]
     if len(data.parameters) > 1 or not all(isinstance(law, _SUFFICIENT) for law in laws):
@@ -158,25 +191,33 @@ def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullSta
 
     if isinstance(laws[0], Uniform):
         greatest, end, size = max(values.max() for _, values, _ in data.rows), 2 * means(null)[0], sizes.sum()
-        return NullStatistic(
-            *(greatest, lambda x: (min(x / end, 1) ** size, 1 - min(x / end, 1) ** size), greatest, rising),
-            outcomes=lambda truth: (2 * means(truth)[0] * _generator().beta(size, 1, POWER_DRAWS), _EQUAL_WEIGHTS),
-        )
+
+        def maxima(truth: Array) -> tuple[Array, Array]:
+            return _equally_likely(_generator().uniform(0, 2 * means(truth)[0], _sample_shape(size, effort)).max(1))
+
+        def tails(x: float) -> tuple[float, float]:
+            return min(x / end, 1) ** size, 1 - min(x / end, 1) ** size
+
+        return NullStatistic(greatest, tails, greatest, rising, outcomes=maxima, null=null)
     if not laws[0].discrete:
         shapes = data.at([law.shape if isinstance(law, GammaLaw) else sp.S.One for law in laws], null)
         freedom, reported = 2 * shapes @ sizes, totals.sum() if len(set(laws)) == 1 else math.nan
 
         def scaled(truth: Array) -> tuple[Array, Array]:
-            return means(truth)[0] / means(null)[0] * _generator().chisquare(freedom, POWER_DRAWS), _EQUAL_WEIGHTS
+            shape, own = _sample_shape(sizes.sum(), effort), np.repeat(np.arange(len(laws)), sizes.astype(int))
+            values = _generator().gamma(shapes[own], (means(truth) / shapes)[own], shape)
+            return _equally_likely(2 * values @ (shapes / means(null))[own])
 
         value = 2 * (shapes / means(null)) @ totals
-        return NullStatistic(value, chi_squared_tails(freedom), reported, rising, outcomes=scaled)
+        return NullStatistic(value, chi_squared_tails(freedom), reported, rising, outcomes=scaled, null=null)
     trials = math.inf if isinstance(laws[0], Poisson) else sizes @ data.at([law.bounds()[1] for law in laws], null)
 
     def listed(point: Array) -> tuple[Array, Array]:
         return _masses_of_total(trials, sizes @ means(point), totals.sum())
 
-    return NullStatistic(totals.sum(), listed_tails(*listed(null)), totals.sum(), rising, outcomes=listed)
+    return NullStatistic(
+        totals.sum(), listed_tails(*listed(null)), totals.sum(), rising, outcomes=listed, is_listed=True
+    )
 
 
 def _masses_of_total(trials: float, mean: float, reach: float) -> tuple[Array, Array]:

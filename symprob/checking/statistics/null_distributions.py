@@ -22,7 +22,7 @@ class NullStatistic:
     """An observed `value`, which is large where the gap of the null hypothesis is positive if it is `rising`.
 
     An `unsigned` one speaks against the null only by being large. `reported` is the answer to `statistic`.
-    `outcomes` gives its values at true parameters with their probabilities, listed or simulated.
+    `outcomes` gives its values at true parameters with their probabilities, listed or from simulated samples.
     """
 
     value: float
@@ -31,6 +31,9 @@ class NullStatistic:
     rising: bool = True
     unsigned: bool = False
     outcomes: Callable[[Array], tuple[Array, Array]] | None = None
+    is_listed: bool = False
+    null: Array | None = None
+    """Parameters at which the null hypothesis holds, if `outcomes` simulates samples and `tails` claims to be exact."""
 
     def p_value(self, alternative: str, value: float | None = None) -> float:
         lower, upper = self.tails(self.value if value is None else value)

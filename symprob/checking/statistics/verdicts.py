@@ -15,7 +15,7 @@ from symprob.checking.floats.arrays import Array, float_value
 from symprob.checking.statistics.counts import fit_statistic, table_statistic
 from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
-from symprob.checking.statistics.null_distributions import NullStatistic, student_tails
+from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
 from symprob.checking.statistics.observations import Observations, no_method, observations_on
 from symprob.checking.trial_points import at_points, substitute_by_name
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
@@ -35,9 +35,9 @@ from symprob.questions.intervals_and_tests import (
     PValueOf,
     StandardErrorOf,
 )
-from symprob.thresholds.checking import POWER_DRAWS
 
 ClaimTest = Callable[[Claim, sp.Basic, Effort], Verdict]
+Procedure = Callable[[Sequence[sp.Expr]], NullStatistic]
 _MARGIN = 1e-4
 
 
@@ -94,14 +94,15 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
             return _compare(value, _estimate_and_error(data, claim.targets[0], effort)[1])
         procedure = _procedure(data, inquiry.method, effort)
         if claim.kind is IntervalOf:
-            return _test_limits(procedure, claim.targets[0], value, inquiry)
+            return _test_limits(procedure, claim.targets[0], value, inquiry, effort)
         found = procedure(claim.targets)
         if claim.kind is PowerOf:
             truth = _true_point(data, inquiry)
             at_truth = substitute_by_name(value, dict(zip(data.parameters, map(sp.Rational, truth), strict=True)))
             return _test_power(found, truth, at_truth, alternative, risk)
     if claim.kind is PValueOf:
-        return _compare(value, found.p_value(alternative), floor=1e-6 if found.p_value(alternative) > 1e-3 else 0)
+        verdict = _compare(value, found.p_value(alternative), floor=1e-6 if found.p_value(alternative) > 1e-3 else 0)
+        return _confirmed_by_samples(verdict, found, alternative, value, effort)
     if claim.kind is DecisionOn:
         return _test_decision(found.p_value(alternative), value, risk)
     if math.isnan(found.reported):
@@ -113,7 +114,7 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 def _estimate_and_error(data: Observations, target: sp.Expr, effort: Effort) -> tuple[float, float]:
     """Those of least squares for a linear form in the means of a linear model, and else those of the likelihood."""
     if are_normal(data) and _is_linear(data, target):
-        fit = NormalFit(data)
+        fit = NormalFit(data, effort)
         if fit.is_about_means([target]):
             (slopes,) = data.slopes([target], fit.estimate)
             return data.at([target], fit.estimate)[0], float(np.sqrt(slopes @ fit.covariance @ slopes))
@@ -134,9 +135,13 @@ def _is_linear(data: Observations, target: sp.Expr) -> bool:
     return all(spreads[a] == spreads[b] and not (a.variance() / b.variance()).free_symbols for a, b in sharing)
 
 
-def _procedure(data: Observations, method: str, effort: Effort) -> Callable[[Sequence[sp.Expr]], NullStatistic]:
+def _procedure(data: Observations, method: str, effort: Effort) -> Procedure:
     if method == EXACT:
-        return NormalFit(data).statistic if are_normal(data) else lambda gaps: sufficient_statistic(data, gaps)
+        return (
+            NormalFit(data, effort).statistic
+            if are_normal(data)
+            else lambda gaps: sufficient_statistic(data, gaps, effort)
+        )
     likelihood = LikelihoodFit(data, effort)
 
     def statistic(gaps: Sequence[sp.Expr]) -> NullStatistic:
@@ -148,19 +153,44 @@ def _procedure(data: Observations, method: str, effort: Effort) -> Callable[[Seq
     return statistic
 
 
-def _test_limits(
-    procedure: Callable[[Sequence[sp.Expr]], NullStatistic], target: sp.Expr, value: sp.Basic, inquiry: Inquiry
-) -> Verdict:
-    """The verdict on the limits that lie inside the range. At an end of it there is no null value to test."""
+def _test_limits(procedure: Procedure, target: sp.Expr, value: sp.Basic, inquiry: Inquiry, effort: Effort) -> Verdict:
+    """The verdict on the limits that lie inside the range. At an end of it there is no null value to test.
+
+    With the parameter at a limit, the samples beyond the observed one are those whose intervals would miss it.
+    """
     verdicts = []
     for side, end in _limits(value, inquiry) if isinstance(value, sp.Interval) else ():
         if math.isfinite(limit := float_value(end)):
             with suppress(Unsolved):
-                tail = procedure([target - sp.Rational(limit)]).p_value(side)
-                verdict = _compare(inquiry.tail_risk, tail)
+                found = procedure([target - sp.Rational(limit)])
+                tail = found.p_value(side)
+                verdict = _confirmed_by_samples(
+                    _compare(inquiry.tail_risk, tail), found, side, inquiry.tail_risk, effort
+                )
                 wrong = refuted("statistics.wrong_limit", limit=rounded_numeral(limit), found=rounded_numeral(tail))
                 verdicts.append(wrong if verdict.status == "refuted" else verdict)
     return joint_verdict(verdicts) if verdicts else undecided("statistics.no_limit_checked")
+
+
+def _confirmed_by_samples(
+    verdict: Verdict, found: NullStatistic, alternative: str, chance: sp.Expr, effort: Effort
+) -> Verdict:
+    """A thorough check goes on to count the samples, drawn under the null, that are as extreme as the one observed."""
+    if verdict and effort.exhaustive and found.outcomes is not None and found.null is not None:
+        with suppress(Unsolved):
+            values, weights = found.outcomes(found.null)
+            share = replace(found, tails=listed_tails(values, weights)).p_value(alternative)
+            counted = _compare_share(chance, share, len(values), scale=2 if alternative == "!=" else 1)
+            return agrees("statistics.covers", _MARGIN) if counted else counted
+    return verdict
+
+
+def _compare_share(claimed: sp.Expr, share: float, count: int, scale: int = 1) -> Verdict:
+    """The verdict on a probability that is `scale` times one whose share of `count` samples was taken."""
+    chance = min(max(float_value(claimed) / scale, 0), 1)
+    margin = scale * 6 * (math.sqrt(chance * (1 - chance) / count) + 2 / count)
+    verdict = _compare(claimed, share, floor=margin)
+    return agrees("statistics.simulated", margin) if verdict else verdict
 
 
 def _test_decision(p_value: float, value: sp.Basic, risk: float) -> Verdict:
@@ -182,8 +212,6 @@ def _test_power(found: NullStatistic, truth: Array, value: sp.Expr, alternative:
     if found.outcomes is None:
         raise no_method()
     values, weights = found.outcomes(truth)
-    is_simulated = len(values) == POWER_DRAWS
-    values = np.sort(values) if is_simulated else values
 
     def rejects(place: int, side: int) -> bool:
         lower, upper = found.tails(values[place])
@@ -196,8 +224,4 @@ def _test_power(found: NullStatistic, truth: Array, value: sp.Expr, alternative:
     low = bisect_left(places, True, key=lambda k: not rejects(k, 0)) if both or not is_upper else 0
     high = bisect_left(places, True, key=lambda k: rejects(k, 1)) if both or is_upper else len(values)
     share = float(weights[:low].sum() + weights[high:].sum())
-    if not is_simulated:
-        return _compare(value, share, floor=1e-9)
-    margin = 3 / math.sqrt(POWER_DRAWS)
-    verdict = _compare(value, share, floor=margin)
-    return agrees("statistics.simulated", margin) if verdict else verdict
+    return _compare(value, share, floor=1e-9) if found.is_listed else _compare_share(value, share, len(values))

@@ -28,7 +28,10 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
     if not (is_linear or ((value.is_Mul or value.is_Pow) and not has_unevaluated(value))):
         return value
     parts = tuple(map(in_normal_terms, value.args))
-    return value if parts == value.args else _shorter(value.func(*parts))
+    if parts == value.args:
+        return value
+    # The factors √2 of a sum of percentage points cancel in its square.
+    return _shorter(sp.factor_terms(parts[0]) ** parts[1] if value.is_Pow and value.exp == 2 else value.func(*parts))
 
 
 def _shorter(value: sp.Expr) -> sp.Expr:

@@ -1,0 +1,129 @@
+"""Normal samples that share a variance, with the formulas in x̄ and s² that books have for them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, show
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.statistics.linear_model import Form, LinearModel
+from symprob.statistics.study import Group
+from symprob.statistics.worked import (
+    Reading,
+    Worked,
+    added,
+    book_number,
+    constant,
+    named,
+    observed,
+    stated_values,
+)
+from symprob.thresholds.statistics import MOST_GROUPS_WORKED
+
+
+class SeparateMeans(LinearModel):
+    """Samples with one variance, each with a mean of its own or a known one."""
+
+    @cached_property
+    def _owners(self) -> list[Group]:
+        """The group whose mean each coefficient is."""
+        return [self.groups[column.index(1)] for column in self._columns]
+
+    @cached_property
+    def estimates(self) -> list[Worked]:
+        return [group.mean for group in self._owners]
+
+    def _own_squares(self, group: Group) -> sp.Expr:
+        return group.spread if group in self._owners else group.total((group.x - group.law.mean()) ** 2)
+
+    def _own_freedom(self, group: Group) -> Worked:
+        return group.size - 1 if group in self._owners else group.size
+
+    def _own_variance(self, group: Group) -> Worked:
+        freedom = self._own_freedom(group).value
+        return observed(Name("s", group.index), self._own_squares(group) / (freedom or 1), squared=True)
+
+    @cached_property
+    def residual(self) -> sp.Expr:
+        return sp.Add(*map(self._own_squares, self.groups))
+
+    @property
+    def index(self) -> Formula | None:
+        if self.groups[1:]:
+            return None if self.is_variance_known else Name("p")
+        return self.groups[0].index
+
+    @property
+    def written_freedom(self) -> Worked:
+        sizes = added(group.size for group in self.groups)
+        return sizes - len(self._owners) if self._owners else sizes
+
+    @property
+    def within_groups(self) -> Worked:
+        """The residual sum of squares, from the samples' variances."""
+        return added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
+
+    def _used(self, form: Form) -> list[tuple[sp.Expr, Group]]:
+        return [(c, group) for c, group in zip(form, self._owners, strict=True) if c != 0]
+
+    def variance_factor(self, form: Form) -> Worked:
+        return added(constant(c**2) / group.size for c, group in self._used(form))
+
+    def error(self, form: Form, deviation: Worked) -> Worked:
+        (c, group), *others = self._used(form)
+        return deviation * self.variance_factor(form).sqrt() if others or c**2 != 1 else deviation / group.size.sqrt()
+
+    def variance_of(self, form: Form) -> Worked:
+        (c, group), *others = self._used(form)
+        return super().variance_of(form) if others or c**2 != 1 else self.mean_square / group.size
+
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        yield from self.summary_steps(with_means=form is not None)
+        if self.groups[1:] and not self.is_variance_known:
+            pooled = self.within_groups / self.written_freedom
+            yield step("statistics.pooled", pooled.line(self.mean_square.letters), self.deviation.line())
+
+    def summary_steps(self, *, with_means: bool) -> Iterator[Step]:
+        """Each sample's size, mean and variance: as formulas, as given, or as worked out from the values."""
+        for group in self.groups:
+            # A summary that is given for a test of the variance need not have the mean.
+            is_stated = group.is_summarised and not group.is_given_by_sums
+            means = [group.mean] if group in self._owners and (with_means or not is_stated) else []
+            has_variance = not self.is_variance_known and self._own_freedom(group).value != 0
+            variances = [self._own_variance(group)] if has_variance else []
+            roots = [self.deviation] if has_variance and with_means and not self.groups[1:] else []
+            if group.is_general:
+                lines = self._summary_lines(group, means, variances, Reading.RANDOM)
+                yield step("statistics.general_statistics", *lines)
+            elif is_stated or len(self.groups) > MOST_GROUPS_WORKED:
+                yield step("statistics.sample_statistics", stated_values(group.size, *means, *variances, *roots))
+            else:
+                lines = self._summary_lines(group, means, variances, Reading.LETTERS)
+                yield step("statistics.sample_statistics", *lines, *(root.line() for root in roots))
+
+    def _summary_lines(
+        self, group: Group, means: list[Worked], variances: list[Worked], way: Reading
+    ) -> Iterator[Line]:
+        if group.index or str(group.size.value) != "n":
+            yield group.size.line()
+        yield from (_average_line(mean, group, group.size, None, way) for mean in means)
+        for variance in variances:
+            if group.is_given_by_sums and means:
+                squares = named(group.written_sum(group.term**2), group.total(group.x**2))
+                yield ((squares - group.size * group.mean**2) / self._own_freedom(group)).line(variance.letters)
+            else:
+                centre = group.mean if means else constant(group.law.mean())
+                yield _average_line(variance, group, self._own_freedom(group), centre, way)
+
+
+def _average_line(average: Worked, group: Group, count: Worked, centre: Worked | None, way: Reading) -> Chain:
+    """The sum of the observations or, given a `centre`, of their squared deviations from it, over a count."""
+    term: Formula = replace(group.term, name=group.term.name.capitalize()) if way is Reading.RANDOM else group.term
+    if centre is not None:
+        term = (term if centre.letters == show(0) else term - centre.write(way)) ** 2
+    links = [show(1) / count.letters * group.written_sum(term)]
+    if average.value.is_number:
+        links += [book_number(average.value * count.value) / book_number(count.value), average.numbers]
+    return chain(average.write(way), *links)

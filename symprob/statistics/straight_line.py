@@ -1,0 +1,97 @@
+"""Simple linear regression, with the formulas in S_xx, S_xy and S_yy that books have for it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, Operator, show
+from symprob.derivation.steps import Line, Step, chain, step
+from symprob.statistics.linear_model import Form, LinearModel
+from symprob.statistics.worked import (
+    Worked,
+    combination,
+    constant,
+    named,
+    observed,
+)
+
+_I = Name("i")
+
+
+class StraightLine(LinearModel):
+    """A regression on one variable: the first coefficient is the intercept, and the second the slope."""
+
+    @cached_property
+    def _letters(self) -> tuple[str, str]:
+        response = self.groups[0].x.name
+        return "t" if response == "x" else "x", response
+
+    @cached_property
+    def _size(self) -> Worked:
+        return named(Name("n"), sp.Add(*self._weights))
+
+    @cached_property
+    def _means(self) -> tuple[Worked, Worked]:
+        (ones, xs), (x, y) = self._columns, self._letters
+        x_bar, y_bar = (self._weighted_sum(ones, values) / self._size.value for values in (xs, self._responses))
+        return named(Name(x, accent="bar"), x_bar), observed(Name(y, accent="bar"), y_bar)
+
+    def _products(self, first: int, second: int) -> Worked:
+        """S_xx, S_xy or S_yy, with 0 for x and 1 for y."""
+        data = self._columns[1], self._responses
+        centred = [[value - self._means[which].value for value in data[which]] for which in (first, second)]
+        within = sp.Add(*(group.spread for group in self.groups)) if first else 0
+        return named(
+            Name("S", Name(self._letters[first] + self._letters[second])), self._weighted_sum(*centred) + within
+        )
+
+    def _products_line(self, first: int, second: int) -> Line:
+        """The sum by the computing formula, Σxy - n x̄ȳ."""
+        products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
+        means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
+        plain = Operator("sum", a**2 if first == second else a * b, _I)
+        if not products.value.is_number:
+            return chain(products.letters, plain - (self._size * means).letters)
+        return (named(plain, products.value + self._size.value * means.value) - self._size * means).line(
+            products.letters
+        )
+
+    def _mean_line(self, which: int) -> Line:
+        mean, plain = self._means[which], Operator("sum", Name(self._letters[which], _I), _I)
+        return (named(plain, mean.value * self._size.value) / self._size).line(mean.letters)
+
+    @property
+    def written_freedom(self) -> Worked:
+        return self._size - 2
+
+    @cached_property
+    def _residual_formula(self) -> Worked:
+        return self._products(1, 1) - self._products(0, 1) ** 2 / self._products(0, 0)
+
+    @cached_property
+    def residual(self) -> sp.Expr:
+        return self._residual_formula.value
+
+    def variance_factor(self, form: Form) -> Worked:
+        (level, slope), x_bar, spread = form, self._means[0], self._products(0, 0)
+        if level == 0:
+            return constant(slope**2) / spread
+        distance = constant(slope) - combination([(level, x_bar)]) if slope != 0 else combination([(level, x_bar)])
+        return constant(level**2) / self._size + distance**2 / spread
+
+    def error(self, form: Form, deviation: Worked) -> Worked:
+        if list(form) == [0, 1]:
+            return deviation / self._products(0, 0).sqrt()
+        return deviation * self.variance_factor(form).sqrt()
+
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
+        pairs = [(0, 0), (0, 1), *([] if self.is_variance_known else [(1, 1)])]
+        lines = [self._size.line(), *map(self._mean_line, (0, 1)), *(self._products_line(*pair) for pair in pairs)]
+        x = Name(self._letters[0], _I)
+        line = show(self.coefficients[0]) + show(self.coefficients[1]) * x
+        yield step("statistics.regression_sums", *lines, line=line)
+        estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
+        yield step("statistics.fitted_line", *(formula.line(name.letters) for formula, name in estimates))
+        yield from () if self.is_variance_known else self._residual_steps(self._residual_formula)
