@@ -5,23 +5,20 @@ complementary probabilities add to exactly 1.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import ClassVar
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symprob.exact.balls import NO_BALL, NamedFunction
 from symprob.exact.constants import is_below, is_number, number_sign
 from symprob.exact.incomplete_gamma_beta import beta_at_odds, incomplete_beta, lower_gamma, upper_gamma
 from symprob.exact.logic import compare
-from symprob.exact.precision import working_precision
-from symprob.exact.roots.newton import ball_sign, narrow_sign_change
+from symprob.exact.roots.newton import ball_sign
+from symprob.exact.tail_inversion import beta_odds, gamma_point
 from symprob.exact.unexpanded import substitute_unexpanded, without_expansion
-from symprob.thresholds.exact import QUANTILE_DOUBLINGS
 
 _HALF = sp.S.Half
-_GUARD_BITS = 24
 # Past these sizes sympy's own functions are slow to build, or their `evalf` gives wrong digits.
 _LARGEST_WHOLE_SHAPE = 1000
 _LARGEST_SHAPE = 100
@@ -239,9 +236,7 @@ class ChiSquaredPoint(Quantile):
 
     @staticmethod
     def enclose(k: arb, level: arb) -> arb:
-        shape = k / 2
-        tail, goal = (lower_gamma, 1 - level) if level > 0.5 else (upper_gamma, level)
-        return 2 * _invert_tail(lambda x: tail(shape, x), goal, shape, (1 / shape).sqrt(), rising=tail is lower_gamma)
+        return 2 * gamma_point(k / 2, level)
 
 
 class StudentPoint(Quantile):
@@ -264,7 +259,7 @@ class StudentPoint(Quantile):
         if level == 0.5:
             return arb(0)
         side = ball_sign(0.5 - level)
-        return side * (k / _beta_odds(k / 2, arb(0.5), 2 * level.min(1 - level))).sqrt() if side else NO_BALL
+        return side * (k / beta_odds(k / 2, arb(0.5), 2 * level.min(1 - level))).sqrt() if side else NO_BALL
 
 
 class FPoint(Quantile):
@@ -287,7 +282,7 @@ class FPoint(Quantile):
 
     @staticmethod
     def enclose(d1: arb, d2: arb, level: arb) -> arb:
-        return d2 / (d1 * _beta_odds(d2 / 2, d1 / 2, level))
+        return d2 / (d1 * beta_odds(d2 / 2, d1 / 2, level))
 
 
 class InverseBeta(Quantile):
@@ -305,44 +300,4 @@ class InverseBeta(Quantile):
 
     @staticmethod
     def enclose(a: arb, b: arb, level: arb) -> arb:
-        return 1 / (1 + 1 / _beta_odds(a, b, level))
-
-
-def _beta_odds(a: arb, b: arb, level: arb) -> arb:
-    """x/(1 - x), where I_x(a, b) is the level."""
-    spread = (1 / a + 1 / b).sqrt()
-    if level > 0.5:
-        return 1 / _invert_tail(lambda odds: beta_at_odds(b, a, odds), 1 - level, b / a, spread, rising=True)
-    return _invert_tail(lambda odds: beta_at_odds(a, b, odds), level, a / b, spread, rising=True)
-
-
-def _invert_tail(tail: Callable[[arb], arb], level: arb, centre: arb, spread: arb, *, rising: bool) -> arb:
-    """The positive point at which a monotone tail equals the level. `spread` is about that of the point's logarithm."""
-    if not (level > 0 and centre > 0 and spread > 0):
-        return NO_BALL
-    goal, middle, unit = level.log(), centre.mid(), spread.mid()
-
-    def gap(x: arb) -> arb:
-        return (tail(x).log() - goal) * (1 if rising else -1)
-
-    # On logarithmic scales the tails are nearly straight, so the secant method needs only a few steps.
-    def point(score: arb) -> arb:
-        return middle * (unit * score).exp()
-
-    @cache
-    def side(score: int) -> int:
-        return ball_sign(gap(point(arb(score)).mid()))
-
-    low, high = -1, 1
-    for _ in range(QUANTILE_DOUBLINGS):
-        if side(low) != -1:
-            low, high = 2 * low, low if side(low) else high
-        elif side(high) != 1:
-            low, high = high if side(high) else low, 2 * high
-        else:
-            # The search rounded its points, which halves its cost, so the ends of what it found are tested.
-            found = point(narrow_sign_change(lambda score: gap(point(score).mid()), arb(low), arb(high)))
-            found += arb(0, 4 * found.rad())
-            with working_precision(ctx.prec + _GUARD_BITS):
-                return found if gap(found.lower()) < 0 < gap(found.upper()) else NO_BALL
-    return NO_BALL
+        return 1 / (1 + 1 / beta_odds(a, b, level))

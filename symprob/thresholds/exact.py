@@ -13,7 +13,7 @@ FEW_BETA_TERMS = 5000  # the incomplete beta function's series is used up to abo
 LARGE_SHAPE = 1000  # past this shape parameter the series of a lower tail is slow, and its complement is tried
 MOST_CANCELLED_BITS = 600  # a lower tail with more leading zeros is summed, and not found as a complement
 MOST_INTEGRATED_BITS = 1000  # at a higher precision, large shapes that no series serves have no ball
-QUANTILE_DOUBLINGS = 80  # times that the bracket around a quantile is widened before it has no ball
+MOST_QUANTILE_STEPS = 200  # a quantile that Newton's method has not reached by then has no ball
 MOST_EXPANDED_DIGITS = 20_000  # a longer power or factorial is left as it is written
 READABLE_DIGITS = 30  # and so, beside one that is left, is any number longer than this
 
