@@ -10,12 +10,12 @@ from symprob.derivation.formula import Formula, Name, joined_by, listed, phrase,
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_not_real, is_number, order
+from symprob.exact.constants import is_not_real, is_number, maximum, minimum, order
 from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
 from symprob.inference.prior_restriction import solve_with_restricted_priors
-from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, WALD, Inquiry
+from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
 from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Claim, support_interior
 from symprob.model.variables import ancestry, variables_in
@@ -30,6 +30,7 @@ from symprob.statistics.tests import Method, Test
 from symprob.statistics.worked import book_number, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
+Ends = tuple[sp.Expr, sp.Expr]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def _sides(inquiry: Inquiry) -> str:
     return "><" if inquiry.alternative == "!=" else inquiry.alternative
 
 
-def _interval(limits: Limits, ends: Callable[[], tuple[sp.Expr, sp.Expr]]) -> sp.Interval:
+def _interval(limits: Limits, ends: Callable[[], Ends]) -> sp.Interval:
     """The interval between the limits; on a side that has none, it reaches the end of the target's range."""
     low, high = limits[">"] if ">" in limits else ends()[0], limits["<"] if "<" in limits else ends()[1]
     if low == high or low.has(sp.zoo, sp.nan) or high.has(sp.zoo, sp.nan) or compare(low, ">", high) is sp.true:
@@ -67,16 +68,10 @@ def confidence_interval(claim: Claim) -> Finding:
     (target,) = study.targets
     procedure, image = chosen_procedure(study, target, inquiry.method, inverting=True)
     turned = {side: side if image.rising else OPPOSITE[side] for side in _sides(inquiry)}
-    own = procedure.limits("".join(sorted(turned.values(), reverse=True)), inquiry.tail_risk)
-    limits = {side: image.at(own.value[source]) for side, source in turned.items()}
+    found = procedure.limits("".join(sorted(turned.values(), reverse=True)), inquiry.tail_risk)
+    own = _cut_to_range(found, procedure, study)
+    limits = {side: study.stated(image.at(own.value[source])) for side, source in turned.items()}
     ends = range_of(target, study.unknowns, study.ranges)
-    exceeded = {
-        side: end
-        for side, end in zip("><", ends, strict=True)
-        if side in limits and is_number(limits[side]) and compare(end, side, limits[side]) is sp.true
-    }
-    # Wald's interval is by definition the estimate plus or minus its margin, wherever that reaches.
-    cut = {} if procedure.method.kind == WALD else exceeded
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _prior_steps(study)
@@ -86,24 +81,35 @@ def confidence_interval(claim: Claim) -> Finding:
             for side, source in turned.items():
                 end = formula_of(image.function, {image.x: named(LIMIT_NAMES[source], own.value[source])})
                 links = [end.numbers] if end.value == limits[side] and is_number(end.value) else []
-                lines.append(chain(LIMIT_NAMES[side], *links, book_number(study.stated(limits[side]))))
+                lines.append(chain(LIMIT_NAMES[side], *links, book_number(limits[side])))
             rule = "statistics.rising_image" if image.rising else "statistics.falling_image"
             yield step(rule, *lines, target=target, parameter=procedure.parameter)
-        for side, end in exceeded.items():
-            words = {"bound": relation(target, f"{side}=", book_number(end)), "limit": LIMIT_NAMES[side]}
-            if cut:
-                yield step("statistics.cut_to_range", chain(LIMIT_NAMES[side], book_number(end)), **words)
-            else:
-                yield step("statistics.beyond_range", **words)
 
-    stated = {side: study.stated(limit) for side, limit in limits.items()}
-    value = _interval(stated | cut, lambda: ends)
-    is_formula = target == procedure.parameter and not any(map(is_number, stated.values()))
+    is_formula = target == procedure.parameter and own.value == found.value and not any(map(is_number, limits.values()))
     lines = _written_interval(procedure, inquiry, ends) if is_formula else ()
-    return Finding(Derived(value, working), procedure.method, lines)
+    return Finding(Derived(_interval(limits, lambda: ends), working), procedure.method, lines)
 
 
-def _written_interval(procedure: Procedure, inquiry: Inquiry, ends: tuple[sp.Expr, sp.Expr]) -> tuple[Formula, ...]:
+def _cut_to_range(found: Derived[Limits], procedure: Procedure, study: Study) -> Derived[Limits]:
+    """The limits, moved into the parameter's range. As in books, a formula is cut only at an end that was assumed."""
+    ends = dict(zip("><", range_of(procedure.parameter, study.unknowns, study.ranges), strict=True))
+    is_exact, limits = procedure.method.kind == EXACT, dict(found.value)
+    for side, limit in found.value.items():
+        is_own_end = ends[side] in (procedure.domain.inf, procedure.domain.sup)
+        if not is_own_end and (is_exact or is_number(limit)):
+            limits[side] = (maximum if side == ">" else minimum)(limit, ends[side])
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield found
+        for side in (side for side in limits if limits[side] != found.value[side]):
+            line = relation(LIMIT_NAMES[side], "=", book_number(study.stated(limits[side])))
+            bound = relation(procedure.parameter, f"{side}=", book_number(ends[side]))
+            yield step("statistics.cut_to_range" if is_exact else "statistics.beyond_range", line, bound=bound)
+
+    return Derived(limits, working)
+
+
+def _written_interval(procedure: Procedure, inquiry: Inquiry, ends: Ends) -> tuple[Formula, ...]:
     limits = {side: procedure.written_limit(side, inquiry.tail_risk) for side in _sides(inquiry)}
     if None in limits.values():
         return ()
@@ -119,7 +125,7 @@ def credible_interval(claim: Claim) -> Finding:
     def quantile(level: sp.Expr) -> Derived[sp.Expr]:
         return solve_with_restricted_priors(claim, lambda problem: problem.solve(QuantileOf(target, at=[level])))
 
-    def ends() -> tuple[sp.Expr, sp.Expr]:
+    def ends() -> Ends:
         variables = ancestry(variables_in(target))
         return range_of(target, variables, claim.problem.ranges.assuming(*map(support_interior, variables)))
 

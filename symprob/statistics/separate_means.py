@@ -7,7 +7,7 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, show
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import Form, LinearModel
 from symprob.statistics.study import Group
 from symprob.statistics.worked import (

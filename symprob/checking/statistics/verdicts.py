@@ -94,7 +94,7 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
             return _compare(value, _estimate_and_error(data, claim.targets[0], effort)[1])
         procedure = _procedure(data, inquiry.method, effort)
         if claim.kind is IntervalOf:
-            return _test_limits(procedure, claim.targets[0], value, inquiry, effort)
+            return _test_limits(data, procedure, claim.targets[0], value, inquiry, effort)
         found = procedure(claim.targets)
         if claim.kind is PowerOf:
             truth = _true_point(data, inquiry)
@@ -153,7 +153,9 @@ def _procedure(data: Observations, method: str, effort: Effort) -> Procedure:
     return statistic
 
 
-def _test_limits(procedure: Procedure, target: sp.Expr, value: sp.Basic, inquiry: Inquiry, effort: Effort) -> Verdict:
+def _test_limits(
+    data: Observations, procedure: Procedure, target: sp.Expr, value: sp.Basic, inquiry: Inquiry, effort: Effort
+) -> Verdict:
     """The verdict on the limits that lie inside the range. At an end of it there is no null value to test.
 
     With the parameter at a limit, the samples beyond the observed one are those whose intervals would miss it.
@@ -164,12 +166,19 @@ def _test_limits(procedure: Procedure, target: sp.Expr, value: sp.Basic, inquiry
             with suppress(Unsolved):
                 found = procedure([target - sp.Rational(limit)])
                 tail = found.p_value(side)
-                verdict = _confirmed_by_samples(
-                    _compare(inquiry.tail_risk, tail), found, side, inquiry.tail_risk, effort
-                )
+                verdict = _compare(inquiry.tail_risk, tail)
+                if not verdict and tail > float_value(inquiry.tail_risk):
+                    _require_room_beyond(data, target, limit, side)
+                verdict = _confirmed_by_samples(verdict, found, side, inquiry.tail_risk, effort)
                 wrong = refuted("statistics.wrong_limit", limit=rounded_numeral(limit), found=rounded_numeral(tail))
                 verdicts.append(wrong if verdict.status == "refuted" else verdict)
     return joint_verdict(verdicts) if verdicts else undecided("statistics.no_limit_checked")
+
+
+def _require_room_beyond(data: Observations, target: sp.Expr, limit: float, side: str) -> None:
+    """An interval may stop short where the range does, so that no parameters take the target further."""
+    beyond = limit + (-1 if side == ">" else 1) * _MARGIN * (abs(limit) or 1)
+    data.null_point([target - sp.Rational(beyond)], data.starts()[0])
 
 
 def _confirmed_by_samples(
