@@ -44,6 +44,7 @@ class Role(Enum):
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
+    GIVEN_RANGE = auto()  # says `within` which range a given value is possible, which the answer repeats
     FROM_JOINT = auto()  # gets a conditional probability from a joint one
     SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
     IDLE_DATA = auto()  # says that the data change nothing, which a question within another need not

@@ -88,9 +88,16 @@ def printed_size(value: sp.Basic) -> float:
         top, bottom = int(value.p), int(value.q)
         return 0.4 * (top < 0) + (abs(top) != 1) + (bottom != 1) + (top * bottom).bit_length() / 40
     if value.is_Pow and value.exp.is_Rational:
-        return printed_size(value.base) + (0.3 if value.exp == -1 else 0.6)
+        return printed_size(value.base) + (0.3 if value.exp == -1 else 0.6) + (1.5 if _is_nested(value) else 0)
     own = len(value.args) / 2 if value.is_Add else int(not value.is_Mul)
     return sum(map(printed_size, value.args)) + own
+
+
+def _is_nested(power: sp.Pow) -> bool:
+    """Whether it divides by a sum of symbols and fractions, and so would be printed as a fraction of fractions."""
+    if not (power.exp.is_Integer and power.exp < 0 and power.base.is_Add) or power.base.is_number:
+        return False
+    return any(not term.as_coeff_Mul()[0].is_Integer for term in power.base.args)
 
 
 def _tidy_arguments(value: sp.Expr, ranges: Assumptions) -> sp.Expr:

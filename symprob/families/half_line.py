@@ -61,7 +61,7 @@ class Exponential(OnPositiveReals):
         return 1 / self.rate**2
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(compare(t, "<", self.rate), self.rate / (self.rate - t))
+        return finite_if(compare(t, "<", self.rate), sp.together(self.rate / (self.rate - t)))
 
     def plus(self, other: Distribution) -> Distribution | None:
         return Gamma.of(1, self.rate).plus(other)
@@ -134,7 +134,7 @@ class Gamma(GammaLaw):
         return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
-        return finite_if(compare(t, "<", self.rate), (self.rate / (self.rate - t)) ** self.shape)
+        return finite_if(compare(t, "<", self.rate), sp.together(self.rate / (self.rate - t)) ** self.shape)
 
 
 class ChiSquared(GammaLaw):

@@ -32,15 +32,18 @@ def conditioning_ratio(
     evidence = before.solve(ProbabilityOf(condition))
     if evidence.value == 0:
         raise ImpossibleEvidence(problem.show(condition))
-    both = before.solve(ProbabilityOf(all_of([event, condition])))
+    is_inside = implies_condition(problem, event)
+    both = before.solve(ProbabilityOf(event if is_inside else all_of([event, condition])))
     value = divide(both.value, evidence.value)
 
     def last() -> Step:
-        formula = before.head("P", joined_by("comma", map(problem.show, (event, condition)))) / before.head(
-            "P", condition
-        )
+        shown = [problem.show(event), problem.show(condition)]
+        formula = before.head("P", joined_by("comma", shown[:1] if is_inside else shown)) / before.head("P", condition)
         in_pieces = sp.Tuple(both.value, evidence.value).has(sp.Piecewise)
         numbers = [] if in_pieces else [quotient(both.value, evidence.value)]
-        return step("continuous.ratio", chain(head, formula, *numbers, value))
+        line = chain(head, formula, *numbers, value)
+        if is_inside:
+            return step("inference.event_inside", line, event=shown[0], given=shown[1])
+        return step("continuous.ratio", line)
 
     return Derived(value, lambda: [evidence, both, last()])

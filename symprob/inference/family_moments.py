@@ -1,4 +1,4 @@
-"""A family's mean, variance or generating function, derived from its density when it is the question itself."""
+"""A fact about a family, such as its mean, derived from its density when it is the question itself."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +12,7 @@ from symprob.errors import SymprobError
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
+from symprob.families.half_line import Exponential
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -30,6 +31,25 @@ def solve_without_quoting(problem: Problem, question: Question[sp.Expr]) -> Deri
             derived = _from_density(problem, question, variable, found.value)
             if derived is not None:
                 return derived.steps
+        return [found]
+
+    return Derived(found.value, working)
+
+
+def solve_by_convolving(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """A density; that of a sum of two exponential variables is convolved, as to name its law would be to quote it."""
+    found, (quantity, *others) = problem.solve(question), question.targets
+    is_pair = quantity.is_Add and len(quantity.args) == 2 and not others and not problem.has_evidence
+    if not is_pair or not all(isinstance(getattr(term, "law", None), Exponential) for term in quantity.args):
+        return found
+
+    def working() -> Iterable[Derived[Any]]:
+        from symprob.inference.continuous.transformed_densities import density_by_integral
+
+        with suppress(SymprobError):
+            convolved = density_by_integral(problem, question.targets, question.points)
+            if convolved.value == found.value:
+                return [convolved]
         return [found]
 
     return Derived(found.value, working)
@@ -56,8 +76,7 @@ def _from_density(
 
     mean = _mean_from_density(problem, x, sp.exp(question.points[0] * x) if isinstance(question, MgfOf) else x)
     if isinstance(question, MgfOf):
-        line = chain(head, problem.head("E", sp.exp(question.points[0] * x)), value)
-        return mean.then(value, lambda: step("inference.mgf", line))
+        return Derived(value, lambda: question.steps_from(problem, mean, value))
     if not isinstance(question, VarianceOf):
         return mean if is_value(mean.value) else None
     square = _mean_from_density(problem, x, x**2)

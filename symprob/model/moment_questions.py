@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, function, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -125,9 +125,13 @@ class MgfOf(Question[sp.Expr]):
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         asked = MeanOf(sp.exp(self.points[0] * self.targets[0]))
         mean = problem.solve(asked)
-        return mean.then(
-            mean.value, lambda: step("inference.mgf", chain(self.head(problem), asked.head(problem), mean.value))
-        )
+        return Derived(mean.value, lambda: self.steps_from(problem, mean, mean.value))
+
+    def steps_from(self, problem: Problem, mean: Derived[sp.Expr], value: sp.Expr) -> list[Step]:
+        """The steps to E(exp(tX)), less one that only puts its cases together, and the definition."""
+        expected = MeanOf(sp.exp(self.points[0] * self.targets[0])).head(problem)
+        steps = (said for said in mean.steps if not (said.role is Role.SUMMARY and said is mean.steps[-1]))
+        return [*steps, step("inference.mgf", chain(self.head(problem), expected, value))]
 
 
 def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, Spelling, listed, relation
+from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions
@@ -74,7 +74,8 @@ def ask(
         return opening_steps(claim.problem, variables, [*written, *conditions])
 
     def working() -> list[Step | Derived[Any]]:
-        nested = answers_in([*written, *conditions, *(point.written for point in points)])
+        laws = filter(None, (variable.law.written for variable in claim.problem.variables(*claim.targets)))
+        nested = answers_in([*laws, *written, *conditions, *(point.written for point in points)])
         steps = (said for inner in nested for said in inner.derived.steps)
         return [*(said for said in steps if said.role is not Role.IDLE_DATA), *solved]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
-from symprob.derivation.formula import Formula, Listed, Name, Relation, Text
+from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Text
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.text import inline
@@ -36,6 +36,8 @@ def with_results_recalled(
     old_rules = {found.said.rule for found in old.values()}
     matched = [old.get(_wording(said), said) if said.rule in old_rules else said for said in steps]
     matched = [found for found in matched if isinstance(found, Step) or found.said.role is not Role.REFERENCE]
+    # An old step that is reached twice is recalled once.
+    matched = list({id(found): found for found in matched}.values())
     # The question stands last, since a result that it names is needed too.
     shown = [step("", question)]
     # From the end, since what is needed depends on what comes after.
@@ -115,6 +117,9 @@ def _is_used(line: Line, text: str) -> bool:
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]
+    if isinstance(left, Applied) and isinstance(left.name, Name) and left.name.index and left.given is None:
+        # A function such as f_X is used at whatever point.
+        return f"{inline(left.name)}(" in text
     # Factors such as E(X)E(Y) stand side by side, but a letter must not be part of a word.
     ending = "" if inline(left).endswith(")") else "(?![A-Za-z])"
     return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}{ending}", text))

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, is_rounded
-from symprob.derivation.steps import Chain, Line, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.families.by_formula import CDF, ByFormula
@@ -305,4 +305,13 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
     if several and not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise):
         return _estimates(answer, arguments, options)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
-    return Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))
+    line = Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))
+    within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
+    return line if within is None else step("continuous.case", line, case=within)
+
+
+def _given_range(answer: Answer) -> Formula | None:
+    """The range of the symbol x, in a question that is given X = x, if the working has found one."""
+    if not isinstance(answer.claim, Claim) or not answer.claim.problem.condition.has(sp.Eq):
+        return None
+    return next((said.words["within"] for said in answer.steps if said.role is Role.GIVEN_RANGE), None)

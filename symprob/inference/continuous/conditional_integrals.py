@@ -42,6 +42,12 @@ class LawIntegral:
     law: JointLaw
     parts: list[WeightedRegion]
     ranges: Assumptions
+    points: Sequence[sp.Symbol] = ()
+
+    @property
+    def parts_before_condition(self) -> list[WeightedRegion]:
+        """The law's parts, with only the targets as their values."""
+        return [replace(part, values=part.values[1]) for part in self.law.parts]
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,7 @@ def conditional_integral(
             quotients += [replace(term, conditions=(*case, *term.conditions), divisor=weight) for term in terms]
         domain = [(case, weight) for case, _, weight in denominators]
         result = piecewise_sum(quotients, problem.ranges, points, density=density, domain=domain)
-        return ConditionalIntegral(LawIntegral(result, law, all_parts, problem.ranges), evidence)
+        return ConditionalIntegral(LawIntegral(result, law, all_parts, problem.ranges, points), evidence)
 
     try:
         return ratio(by_periods=False)

@@ -12,7 +12,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.regions.inverses import Conjunction
 from symprob.inference.continuous.conditional_integrals import LawIntegral
-from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.iterated_steps import iterated_integral_steps, written_sections
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
@@ -33,6 +33,7 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     independent = len(law.draws) == 2 and not second.parents
     if not any(quantity.diff(variable).has(first, second) for variable in law.letters) and quantity.is_polynomial():
         rule = "continuous.convolution" if independent else "continuous.density_of_sum"
+        rule = "continuous.density_of_difference" if quantity in (first - second, second - first) else rule
     elif quantity in (first * second, first / second, second / first):
         rule = "continuous.density_of_product" if quantity == first * second else "continuous.density_of_quotient"
     else:
@@ -41,7 +42,10 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     groups = [[variable] for variable in place] if independent else [list(place)]
     densities = [DensityOf(*group, at=[place[variable] for variable in group]).head(problem) for group in groups]
     general = written_iterated(product([*densities, *([] if jacobian == 1 else [jacobian])]), [(x, -sp.oo, sp.oo)])
-    limits = list(_limit_steps(law.parts[0].region, x, y, root, problem.ranges)) if len(law.parts) == 1 else []
+    sections = written_sections(found.total, [z])
+    limits = (
+        list(_limit_steps(law.parts[0].region, x, y, root, sections, problem.ranges)) if len(law.parts) == 1 else []
+    )
     formula, *rest = iterated_integral_steps(found.total, head, rule, general)
     if limits and len(found.total.pieces) == 1:
         formula, rest = (
@@ -52,7 +56,7 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
 
 
 def _limit_steps(
-    support: Conjunction, x: sp.Symbol, y: sp.Symbol, root: sp.Expr, ranges: Assumptions
+    support: Conjunction, x: sp.Symbol, y: sp.Symbol, root: sp.Expr, sections: list[Formula], ranges: Assumptions
 ) -> Iterator[Step]:
     """Where the integrand is not zero: the support with the root put for y, and that solved for x."""
     try:
@@ -66,7 +70,10 @@ def _limit_steps(
     bounded = [(middle, run) for middle, run in ((x, outer), (root, inner)) if run.relations]
     stated = joined_by("comma", (_between([run.low], middle, [run.high]) for middle, run in bounded))
     if not solved or any(len(each) != 1 or each[0].conditions for each in solved):
-        yield step("continuous.integrand_support", stated)
+        if sections:
+            yield step("continuous.integrand_limits", *sections, support=stated)
+        else:
+            yield step("continuous.integrand_support", stated)
         return
     runs: list[Limits] = [outer, *(each[0].limits[0] for each in solved)]
     limits = _between([run.low for run in runs], x, [run.high for run in runs])

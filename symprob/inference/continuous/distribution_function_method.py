@@ -18,6 +18,8 @@ from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.tidy import tidy
+from symprob.inference.continuous.conditional_integrals import LawIntegral
+from symprob.inference.continuous.event_probabilities import probability_by_integral
 from symprob.inference.continuous.interval_steps import (
     cdf_differences,
     merged_intervals,
@@ -56,6 +58,25 @@ def distribution_function_steps(problem: Problem, quantity: sp.Expr, y: sp.Expr,
         return list(_steps(problem, quantity, y, law, pieces, density))
     except Unsolved:
         return []
+
+
+def pair_distribution_function_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: LawIntegral) -> list[Step]:
+    """The steps to the density of g(X, Y), whose cdf is a double integral; none unless that is short and elementary."""
+    density, law = found.total.value, found.law
+    functions = {type(node) for node in density.atoms(sp.Function)} - {sp.Piecewise, sp.exp, sp.log}
+    if functions or density.has(sp.Integral, sp.nan) or not z.is_Symbol or len(law.letters) != 2 or not law.has_density:
+        return []
+    cdf = CdfOf(quantity, at=[z])
+    try:
+        function = probability_by_integral(problem, cdf.event, cdf.head(problem), z)
+        branches = resolve_branches(sp.Tuple(function.value, density), problem.ranges)
+        pairs = [pair for case, pair in branches if any(region_cells(case, [z], problem.ranges))]
+    except Unsolved:
+        return []
+    if len(pairs) > MOST_WORKED + 2 or not all(are_identical(derivative(height, z), slope) for height, slope in pairs):
+        return []
+    last = step("continuous.differentiate", chain(DensityOf(quantity, at=[z]).head(problem), density), point=z)
+    return [*function.steps, last]
 
 
 def _cell_slopes(law: JointLaw, x: sp.Symbol, y: sp.Symbol, ranges: Assumptions) -> Iterator[CellIntegral]:
@@ -112,7 +133,7 @@ def _steps(
             yield step("continuous.solve_inequality", chain(cdf, solved, rise), variable=variable)
         yield step("continuous.differentiate", slope, point=y)
     if isinstance(density, sp.Piecewise):
-        yield step("continuous.together", chain(head, density))
+        yield step("continuous.together" if pieces[1:] else "continuous.hence", chain(head, density))
 
 
 def _range_steps(

@@ -1,28 +1,30 @@
 """Probabilities in continuous models: by a distribution function, by the conditioning ratio, or by integration."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, applied, relation, show, with_condition
+from symprob.derivation.formula import Formula, applied, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import all_of, compare, indicator, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_sums import PieceOfSum, piecewise_sum
 from symprob.exact.tails import Quantile
-from symprob.families.by_formula import CDF, ByFormula
+from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
-from symprob.inference.continuous.conditional_integrals import conditional_integral
-from symprob.inference.continuous.fresh_names import integration_variable
+from symprob.inference.continuous.areas import size_steps, steps_by_areas
+from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
+from symprob.inference.continuous.fresh_names import by_names, integration_variable
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.interval_steps import (
     cdf_differences,
@@ -34,12 +36,12 @@ from symprob.inference.continuous.interval_steps import (
     written_intervals,
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
-from symprob.inference.continuous.joint_law import extend_by_draw
-from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
+from symprob.inference.continuous.joint_law import JointLaw, extend_by_draw
+from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_density
+from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
-from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -48,33 +50,67 @@ def total_of_density(law: ByFormula, ranges: Assumptions) -> Derived[sp.Expr]:
     """The integral of a user's formula over its support, whether or not that is 1."""
     parts = extend_by_draw(WeightedRegion(sp.S.One, (), (), sp.Tuple()), law, law.variables, ranges)
     found = piecewise_sum([term for part in parts for term in part.integral(ranges)], ranges)
-    return Derived(found.value, lambda: iterated_integral_steps(found, Name("I"), "continuous.total_mass"))
+
+    def working() -> Iterable[Step]:
+        if isinstance(law, UniformOn):
+            return size_steps(found)
+        head = written_iterated(applied("f", *law.variables), [(x, -sp.oo, sp.oo) for x in law.variables[::-1]])
+        return iterated_integral_steps(found, head, "continuous.total_mass")
+
+    return Derived(found.value, working)
 
 
 def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     """The integral of the joint density over the event. It needs a joint law, and raises `Unsolved` without one."""
     found = conditional_integral(problem, [event], lambda part, ranges, _: part.where(part.values[0], ranges), points)
-    rule = "continuous.probability" if problem.condition is sp.true else "continuous.conditional_probability"
-    if not any(piece.terms for piece in found.integral.total.pieces):
-        rule = "continuous.null"
 
     def working() -> Iterable[Step | Derived[sp.Expr]]:
-        if steps := steps_by_conditional_density(problem, event, head, found.value):
-            return steps
-        general = [problem.head("P", event)] if points else written_general_integral(found, problem, indicator(event))
-        letters = found.integral.law.letters
-        if (
-            points
-            and len(letters) == 1
-            and not problem.has_evidence
-            and event == compare(next(iter(letters)), "<=", points[0])
-        ):
-            ((variable, t),) = letters.items()
-            general.append(written_iterated(DensityOf(variable, at=[t]).head(problem), [(t, -sp.oo, points[0])]))
-            return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
-        return conditional_integral_steps(found, problem, head, rule, *general, event=problem.show(event))
+        return (
+            steps_by_conditional_density(problem, event, head, found.value)
+            or steps_by_jumps(problem, event, head, found.value)
+            or steps_by_areas(problem, event, head, found.integral)
+            or _integral_steps(problem, event, head, found)
+        )
 
     return Derived(found.value, working)
+
+
+def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral) -> Iterator[Step]:
+    """The density integrated over the event; for a distribution function, from the general formula."""
+    law, points, total = found.integral.law, found.integral.points, found.integral.total
+    general, shown = [problem.head("P", event)] if points else [], problem.show(event)
+    if not any(piece.terms for piece in total.pieces):
+        return conditional_integral_steps(found, problem, head, "continuous.null", event=shown)
+    if problem.condition is not sp.true:
+        return conditional_integral_steps(
+            found, problem, head, "continuous.conditional_probability", *general, event=shown
+        )
+    if not law.has_density:
+        return conditional_integral_steps(found, problem, head, "continuous.mixed_probability", *general, event=shown)
+    bounds = {bound.lts: bound.gts for bound in conjuncts(event) if isinstance(bound, sp.Le | sp.Ge)}
+    is_own_cdf = bounds.keys() == law.letters.keys() and len(bounds) == len(conjuncts(event))
+    if is_own_cdf and all(bound.is_Symbol and not variables_in(bound) for bound in bounds.values()):
+        limits = [(t, -sp.oo, bounds[variable]) for variable, t in reversed(law.letters.items())]
+        general.append(written_iterated(written_density(law, problem), limits))
+        return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
+    if len(total.pieces) == 1:
+        rule = "continuous.probability" if len(law.letters) > 1 else "continuous.probability_on_line"
+        return conditional_integral_steps(found, problem, head, rule, *general, event=shown)
+    # Where the event is certain, there is nothing to integrate.
+    certain = (CellIntegral((), sp.S.One),)
+    pieces = tuple(replace(piece, terms=certain) if piece.value == 1 else piece for piece in total.pieces)
+    found = replace(found, integral=replace(found.integral, total=replace(total, pieces=pieces)))
+    solved = partial(_solved_event, problem, law)
+    return conditional_integral_steps(
+        found, problem, head, "continuous.by_cases", *general, opening=solved, event=shown
+    )
+
+
+def _solved_event(problem: Problem, law: JointLaw, piece: PieceOfSum) -> list[Formula]:
+    """The probability of the intervals over which a case integrates, if there is one variable."""
+    if len(law.letters) > 1 or not all(term.limits for term in piece.terms):
+        return []
+    return [problem.head("P", written_intervals(*law.letters, merged_intervals(piece.terms), (-sp.oo, sp.oo)))]
 
 
 def probability_by_ratio(
@@ -129,17 +165,21 @@ def probability_by_cdf(
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
-        reason = partial(step, "continuous.rise", variable=variable)
+        reason = partial(step, "continuous.rise")
         if isinstance(law, Normal):
             score = standard_score(law, variable)
             rule = "continuous.standard" if score == show(variable) else "continuous.standardise"
             reason = partial(step, rule, score=score)
         elif isinstance(law, Family):
-            line = relation(applied("F", x), "=", problem.ranges.assuming(*whole.region).refined(cdf(x)))
-            yield step("continuous.family_cdf", with_condition(line, all_of(whole.region)), law=law)
+            line = relation(
+                applied("F", by_names(x)), "=", by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
+            )
+            yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
         links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
         if len(found.pieces) > 1:
-            yield reason(*([chain(head, applied("P", event))] if points else []))
+            if isinstance(law, Normal) or points:
+                opening = reason if isinstance(law, Normal) else partial(step, "continuous.cdf_definition")
+                yield opening(*([chain(head, applied("P", event))] if points else []))
             yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
             return
         intervals = merged_intervals(found.pieces[0].terms)

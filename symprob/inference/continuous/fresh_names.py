@@ -58,3 +58,8 @@ def unused_integration_variable(problem: Problem, targets: Sequence[sp.Basic], s
     return integration_variable(
         stem, None, {symbol.name for symbol in problem.symbols_used(targets) if not symbol.is_Dummy}
     )
+
+
+def by_names(expression: sp.Basic) -> sp.Basic:
+    """The expression with plain symbols for its variables of integration, so that a repeated step is seen to be one."""
+    return expression.xreplace({x: sp.Symbol(x.name, **x.assumptions0) for x in expression.atoms(sp.Dummy)})

@@ -1,21 +1,24 @@
-"""A probability or mean of X given the value of Y: first the conditional density, and then its integral."""
+"""The steps for X given the value of Y: the conditional density, and a probability or mean as its integral."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Formula, Value, product, quotient
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import all_of, is_condition, strictly, substituted
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
+from symprob.inference.continuous.conditional_integrals import ConditionalIntegral
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -25,14 +28,18 @@ def steps_by_conditional_density(
     problem: Problem, target: sp.Basic, head: Formula, value: sp.Expr
 ) -> list[Step | Derived[sp.Expr]]:
     """The steps to the `value` of an event or a quantity in one variable; none unless they reach it."""
-    variables, given = variables_in(target), problem.condition
-    is_value = isinstance(given, sp.Eq) and isinstance(given.lhs, Variable) and not variables_in(given.rhs)
-    if not is_value or len(variables) != 1 or variables[0].law.discrete or value.has(sp.Piecewise, sp.Integral):
+    variables = variables_in(target)
+    if (
+        not _is_given_value(problem.condition)
+        or len(variables) != 1
+        or variables[0].law.discrete
+        or value.has(sp.Piecewise, sp.Integral)
+    ):
         return []
     (x,) = value_symbols(problem, variables)
     try:
-        problem, possible = _where_possible(problem, given)
-        density = problem.solve(DensityOf(*variables, at=[x]))
+        density, possible = problem.solve(DensityOf(*variables, at=[x])), _where_possible(problem)
+        problem = problem.assuming(possible)
         if density.value.has(sp.nan):
             return []
         whole = WeightedRegion(density.value, (), (x,), sp.Tuple(substituted(target, {variables[0]: x})))
@@ -43,23 +50,48 @@ def steps_by_conditional_density(
     if not terms or not are_identical(found.value, value):
         return []
     rule = "continuous.probability_given_value" if is_condition(target) else "continuous.mean_given_value"
-    return [
-        *possible,
-        density,
-        *iterated_integral_steps(replace(found, value=value), head, rule, target=problem.show(target)),
-    ]
+    body = product([substituted(target, {variables[0]: x}), DensityOf(*variables, at=[x]).head(problem)])
+    general = [] if is_condition(target) else [written_iterated(body, [(x, -sp.oo, sp.oo)])]
+    steps = iterated_integral_steps(replace(found, value=value), head, rule, *general, target=problem.show(target))
+    return [density, *steps]
 
 
-def _where_possible(problem: Problem, given: sp.Eq) -> tuple[Problem, list[Step]]:
-    """The problem with a symbolic given value kept to where its density is positive, if that is one interval."""
-    if not given.rhs.is_Symbol or given.lhs.law.discrete:
-        return problem, []
-    marginal = problem.unconditioned.solve(DensityOf(given.lhs, at=[given.rhs])).value
+def conditional_density_steps(
+    problem: Problem, found: ConditionalIntegral, head: Formula, general: Formula
+) -> list[Step | Derived[sp.Expr]]:
+    """The marginal density, and the joint one over it; no steps unless one value is given and there is one formula."""
+    given, law = problem.condition, found.integral.law
+    pieces = [piece for piece in found.integral.total.pieces if piece.terms]
+    if not _is_given_value(given) or not law.has_density or [len(piece.terms) for piece in pieces] != [1]:
+        return []
+    try:
+        possible = _where_possible(problem)
+        marginal = problem.unconditioned.solve(DensityOf(given.lhs, at=[given.rhs]))
+    except (Unsolved, Undefined):
+        return []
+    (term,), height, blank = pieces[0].terms, pieces[0].value, sp.Dummy()
+    rows = found.value.args if isinstance(found.value, sp.Piecewise) else [(found.value, sp.true)]
+    shape = sp.Piecewise(*((blank if formula == height else formula, condition) for formula, condition in rows))
+    line = chain(head, general, Value(shape, {blank: quotient(term.value, term.divisor)}), found.value)
+    if possible is sp.true:
+        last = step("continuous.joint_over_marginal", line)
+    else:
+        last = step("continuous.given_within", line, within=possible, role=Role.GIVEN_RANGE)
+    return [*joint_law_steps(law, problem), marginal, last]
+
+
+def _is_given_value(condition: sp.Basic) -> bool:
+    return isinstance(condition, sp.Eq) and isinstance(condition.lhs, Variable) and not variables_in(condition.rhs)
+
+
+def _where_possible(problem: Problem) -> sp.Basic:
+    """The range of a symbolic given value in which its density is positive, if that is one interval; else true."""
+    variable, value = problem.condition.args
+    if not value.is_Symbol or variable.law.discrete:
+        return sp.true
+    marginal = problem.unconditioned.solve(DensityOf(variable, at=[value])).value
     cases = [conditions for conditions, piece in resolve_branches(marginal, problem.ranges) if piece != 0]
-    if len(cases) != 1 or not cases[0]:
-        return problem, []
-    inside = all_of(map(strictly, cases[0]))
-    return problem.assuming(inside), [step("continuous.given_within", condition=inside, variable=given.lhs)]
+    return all_of(map(strictly, cases[0])) if len(cases) == 1 else sp.true
 
 
 def _integrands(whole: WeightedRegion, target: sp.Basic, ranges: Assumptions) -> Iterator[WeightedRegion]:

@@ -66,7 +66,8 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
 
 def standard_score(law: Normal, x: sp.Expr) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
-    centred = show(x) if law.mu == 0 else show(x) - law.mu
+    centred = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
+    centred = show(x) if law.mu == 0 else centred
     if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
         return centred / function("sqrt", law.sigma**2)
     return centred if law.sigma == 1 else centred / law.sigma

@@ -95,7 +95,7 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
     score, z = standard_score(law, x), tidy(standard_normal_quantile(level))
     yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
     if z.has(sp.erfinv) and is_number(z):
-        table = Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True)
+        table = Numeral(decimal(z, NORMAL_TABLE_DIGITS + 1), rounded=True)
         yield step("continuous.normal_point", chain(score, z, table), point=absolute(z), tail=minimum(level, 1 - level))
         if score != show(x):
             point = law.mu + law.sigma * z

@@ -1,6 +1,6 @@
 """The steps that evaluate a multiple integral: each case of the symbols, each cell, and one variable at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,12 +20,14 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.links import Link, linked_steps, links_of_sum
-from symprob.derivation.steps import Line, Step, chain, step
+from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.constants import is_infinite, is_number, sort_key
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
+from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
 from symprob.inference.series_steps import series_links
 from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_PARTS_WORKED, MOST_WORKED
@@ -34,14 +36,22 @@ JACOBIAN = function("abs", Name("J"))
 
 
 def iterated_integral_steps(
-    found: PiecewiseSum, head: Formula, rule: str, *general: Formula, **words: Any
+    found: PiecewiseSum,
+    head: Formula,
+    rule: str,
+    *general: Formula,
+    opening: Callable[[PieceOfSum], Iterable[Formula]] = lambda piece: (),
+    **words: Any,
 ) -> Iterator[Step]:
-    """The steps from `head = general` to the value, with the sentence `rule`, in each case of the symbols."""
+    """The steps from `head = general` to the value, with the sentence `rule`, in each case of the symbols.
+
+    `opening` gives the forms that come before a case's integrals.
+    """
     changes = dict.fromkeys(change for piece in found.pieces for term in piece.terms for change in term.changes)
     for change in changes:
-        jacobian = relation(JACOBIAN, "=", change.jacobian)
-        yield step("continuous.polar", Logic("comma", (*(relation(x, "=", new) for x, new in change.old), jacobian)))
-    worked = [replace(p, terms=tuple(sorted(p.terms, key=_left_to_right))) for p in found.pieces if p.terms]
+        old = [relation(by_names(x), "=", by_names(new)) for x, new in change.old]
+        yield step("continuous.polar", joined_by("comma", [*old, relation(JACOBIAN, "=", by_names(change.jacobian))]))
+    worked = [replace(p, terms=tuple(sorted(p.terms, key=left_to_right))) for p in found.pieces if p.terms]
     if len(found.pieces) == 1 or not worked:
         piece = worked[0] if worked else PieceOfSum((), (), found.value)
         plain = all(term.limits and term.divisor == 1 and not is_infinite(term.value) for term in piece.terms)
@@ -51,14 +61,18 @@ def iterated_integral_steps(
             yield from _part_by_part(piece, head)
             return
         yield from _region_steps(piece.terms)
-        first, *rest = [*map(Link, general), *_successive_integrals(piece)]
+        first, *rest = [*map(Link, (*general, *opening(piece))), *_by_symmetry(piece)]
         yield from linked_steps(head, [Link(first.form, rule, {k: show(word) for k, word in words.items()}), *rest])
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
     yield from _first_case_of_zero(found, head)
     for piece in worked[:MOST_LINES]:
-        first, *rest = _successive_integrals(piece)
+        first, *rest = [*map(Link, opening(piece)), *_successive_integrals(piece)]
         case = {"case": show(_stated_case(found, piece))}
+        if is_infinite(piece.value) and all(term.stages for term in piece.terms):
+            # One antiderivative would not serve at the end of the case, where its denominator is 0.
+            yield step("continuous.divergent_case", chain(head, first.form, piece.value), case=case["case"])
+            continue
         # Every line holds in this case only, which the checker learns from the words.
         links = [replace(link, words=link.words | case) for link in (replace(first, rule="continuous.case"), *rest)]
         yield from linked_steps(head, links)
@@ -105,7 +119,7 @@ def _region_steps(terms: Sequence[CellIntegral]) -> Iterator[Step]:
     """The inequalities that give a multiple integral its limits, unless it is over a single box."""
     if not terms or len(terms[0].limits) < 2:
         return
-    regions = dict.fromkeys(map(_written_region, terms))
+    regions = dict.fromkeys(map(written_region, terms))
     variables = [run.variable for run in terms[0].limits]
     if len(regions) > 1:
         yield step("continuous.split", *abridged(regions, MOST_PARTS_WORKED), count=len(regions), detail=True)
@@ -113,15 +127,12 @@ def _region_steps(terms: Sequence[CellIntegral]) -> Iterator[Step]:
         yield step("continuous.region", *regions, detail=True)
 
 
-def section_steps(found: PiecewiseSum, points: Sequence[sp.Expr]) -> Iterator[Step]:
-    """The support with the other variable's limits in terms of the point, if they depend on it."""
+def written_sections(found: PiecewiseSum, points: Sequence[sp.Expr]) -> list[Formula]:
+    """The support with the other variable's limits in terms of the point; nothing unless they depend on it."""
     terms = [(piece, term) for piece in found.pieces for term in piece.terms if len(term.limits) == 1]
-    if any(end.has(*points) for _, term in terms for end in term.limits[0][1:]) and len(terms) <= MOST_PARTS_WORKED:
-        regions = (
-            joined_by("comma", [all_of(map(strictly, piece.conditions)), _written_region(term)])
-            for piece, term in terms
-        )
-        yield step("continuous.sections", *regions)
+    if len(terms) > MOST_PARTS_WORKED or not any(end.has(*points) for _, term in terms for end in term.limits[0][1:]):
+        return []
+    return [joined_by("comma", [all_of(map(strictly, p.conditions)), written_region(term)]) for p, term in terms]
 
 
 def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:
@@ -129,29 +140,48 @@ def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:
     yield step("continuous.split_and_add", count=len(piece.terms))
     for number, term in enumerate(piece.terms, 1):
         first, *rest = _successive_integrals(PieceOfSum((), (term,), term.value))
-        named = Link(first.form, "continuous.part", {"region": _written_region(term)})
+        named = Link(first.form, "continuous.part", {"region": written_region(term)})
         yield from linked_steps(Name("I", show(number)), [named, *rest])
     yield step("continuous.parts_added", chain(head, total(term.value for term in piece.terms), piece.value))
 
 
 def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
-    stated = worked + len(_first_case_of_zero(found, head))
-    rule = "continuous.zero_elsewhere" if stated < len(found.pieces) else "continuous.together"
-    unshown = worked < sum(bool(piece.terms) for piece in found.pieces)
-    return step("continuous.likewise" if unshown else rule, chain(head, found.value))
+    line = chain(head, found.value)
+    if worked < sum(bool(piece.terms) for piece in found.pieces):
+        return step("continuous.likewise", line)
+    if worked + len(_first_case_of_zero(found, head)) < len(found.pieces):
+        return step("continuous.zero_elsewhere", line)
+    return step("continuous.together", line, role=Role.SUMMARY)
 
 
-def _left_to_right(term: CellIntegral) -> tuple[Any, ...]:
+def left_to_right(term: CellIntegral) -> tuple[Any, ...]:
     """A sort key for cells, by the lower limit of the outermost variable where that is a number."""
     return tuple(sort_key(run.low if is_number(run.low) else 0) for run in term.limits[:-2:-1])
 
 
-def _written_region(term: CellIntegral) -> Formula:
+def written_region(term: CellIntegral) -> Formula:
     bounds = []
-    for x, low, high in reversed(term.limits):
+    for x, low, high in (map(by_names, run) for run in reversed(term.limits)):
         sign = "<=" if x.is_integer else "<"
         bounds.append(relation(low, sign, x, "<" if is_infinite(high) else sign, high))
     return Logic("comma", tuple(bounds))
+
+
+def _by_symmetry(piece: PieceOfSum) -> list[Link]:
+    """The piece's forms; two convergent integrals that mirror each other about 0 are doubled or cancelled."""
+    links, terms = _successive_integrals(piece), piece.terms
+    halves = [term for term in terms if len(term.limits) == len(term.stages) == 1 and is_finite_throughout(term.value)]
+    if not len(halves) == len(terms) == 2 or terms[0].divisor != 1:
+        return links
+    (x, low, zero), (_, start, high) = (term.limits[0] for term in terms)
+    mirrored, body = terms[0].stages[0].body.xreplace({x: -x}), terms[1].stages[0].body
+    if (low, zero, start) != (-high, 0, 0) or x.is_integer or mirrored not in (body, -body):
+        return links
+    if mirrored != body:
+        return [links[0], Link(show(0), "integrals.odd")]
+    half = _successive_integrals(PieceOfSum((), terms[1:], terms[1].value))
+    first, *rest = (link.within(lambda form: product([2, form])) for link in half)
+    return [links[0], replace(first, rule="integrals.even"), *rest, links[-1]]
 
 
 def _successive_integrals(piece: PieceOfSum) -> list[Link]:
@@ -159,7 +189,7 @@ def _successive_integrals(piece: PieceOfSum) -> list[Link]:
     terms, links = piece.terms, []
     for left in range(max((len(term.stages) for term in terms), default=0), 0, -1):
         # The last form of one stage is the first of the next.
-        links += links_of_sum([_stage_links(term, left) for term in terms])[:-1]
+        links += links_of_sum([stage_links(term, left) for term in terms])[:-1]
     divisor = terms[0].divisor if terms else 1
     if len(terms) > 1 or (terms and divisor != 1 and not is_infinite(terms[0].value)):
         links.append(Link(total(abridged((term.value for term in terms), MOST_WORKED))))
@@ -168,7 +198,7 @@ def _successive_integrals(piece: PieceOfSum) -> list[Link]:
     return [*links, Link(show(piece.value))]
 
 
-def _stage_links(term: CellIntegral, left: int) -> list[Link]:
+def stage_links(term: CellIntegral, left: int) -> list[Link]:
     """The term from where `left` stages remain to where one fewer does. It waits if it has fewer than that."""
     before, after = (Link(_partly_integrated(term, count)) for count in (left, left - 1))
     place = len(term.stages) - left

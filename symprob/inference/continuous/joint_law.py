@@ -38,6 +38,11 @@ class JointLaw:
     periods: list[PeriodSplit]
     zigzags: dict[sp.Expr, sp.Expr]
 
+    @property
+    def has_density(self) -> bool:
+        """Whether every part is integrated over all the letters, so that there is no atom and nothing is summed."""
+        return all(part.continuous == set(self.letters.values()) for part in self.parts)
+
 
 def joint_law_of(problem: Problem, *expressions: sp.Basic, by_periods: bool = False) -> JointLaw:
     """The joint law, before the condition, of all that the expressions depend on. They are each part's `values`.

@@ -11,20 +11,26 @@ from symprob.derivation.formula import (
     Dots,
     Formula,
     Logic,
+    Matrix,
     Name,
     Operator,
     abridged,
     applied,
+    function,
+    joined_by,
     listed,
+    product,
     relation,
     show,
     total,
 )
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.derivative import derivative
+from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import ListedDistribution, Switch
@@ -109,7 +115,8 @@ def _density_lines(
     """The density or mass of one draw given its parents: a line for each branch, and for each jump of a `CDF`."""
     point = [letters[variable] for variable in used]
     x = as_point(point)
-    parents = listed(letters[parent] for parent in used[0].parents) if used[0].parents else None
+    values = [relation(parent, "=", letters[parent]) for parent in used[0].parents]
+    parents = joined_by("comma", values) if values else None
     for condition, branch in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
         given = parents if condition is sp.true else condition
         head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
@@ -135,7 +142,8 @@ def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
 def _jacobians(found: LawIntegral) -> dict[tuple[tuple[SolvedVariable, ...], tuple[sp.Symbol, ...]], sp.Expr]:
     """The Jacobian of each way to solve the equations, with the variables that it leaves."""
     alike: dict[Any, list[WeightedRegion]] = defaultdict(list)
-    for part in (part for part in found.parts if part.solved):
+    # A solution such as x = 0 of x/(x + y) = z counts at a single point.
+    for part in (part for part in found.parts if part.solved and _has_weight(part, found.ranges)):
         alike[part.solved, part.variables].append(part)
     jacobians = {}
     for (solved, rest), parts in alike.items():
@@ -145,26 +153,51 @@ def _jacobians(found: LawIntegral) -> dict[tuple[tuple[SolvedVariable, ...], tup
     return jacobians
 
 
+def _has_weight(part: WeightedRegion, ranges: Assumptions) -> bool:
+    """Whether a solution counts on more than a single value of the point."""
+    if not any(solution.root == 0 for solution in part.solved):
+        return True
+    return not any(edge.rel_op == "==" and not edge.free_symbols & {*part.variables} for edge in part.region)
+
+
 def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
     lines = (
         Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(JACOBIAN, "=", jacobian)))
         for (solved, _), jacobian in _jacobians(found).items()
         if jacobian != 1 or any(solution.root.args for solution in solved)
     )
-    if distinct := list(dict.fromkeys(lines)):
+    distinct = list(dict.fromkeys(lines))
+    if len(distinct) == 1 and (determinant := _determinant_lines(found)):
+        yield step("continuous.inverse_transformation", *determinant)
+    elif distinct:
         yield step("continuous.solved", *abridged(distinct, MOST_WORKED))
+
+
+def _determinant_lines(found: LawIntegral) -> list[Line]:
+    """The inverse of a transformation of a pair, and its Jacobian worked out; nothing for any other."""
+    (solved, rest), jacobian = next(iter(_jacobians(found).items()))
+    if rest or len(solved) != 2 or len(found.points) != 2:
+        return []
+    roots = {x: root for x, root, _ in solved}
+    old = [x for x in found.law.letters.values() if x in roots]
+    if len(old) != 2:
+        return []
+    (a, b), (c, d) = ([tidy(derivative(roots[x], point), found.ranges) for point in found.points] for x in old)
+    matrix = Matrix(tuple(tuple(Operator("partial", show(x), show(point)) for point in found.points) for x in old))
+    numbers = product([a, d]) - product([b, c])
+    return [
+        Logic("comma", tuple(relation(x, "=", roots[x]) for x in old)),
+        chain(JACOBIAN, function("abs", applied("det", matrix)), function("abs", numbers), jacobian),
+    ]
 
 
 def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formula:
     return written_iterated(formula, ((x, -sp.oo, sp.oo) for x in variables))
 
 
-def written_general_integral(found: ConditionalIntegral, problem: Problem, quantity: sp.Expr) -> list[Formula]:
-    """The general integral of the quantity, which heads a calculation that goes case by case."""
-    letters = found.integral.law.letters
-    density = applied(Name("f", listed(letters)), *letters.values(), given=problem.evidence)
-    body = show(substituted(quantity, letters)) * density
-    return [_over_whole_line(body, reversed(letters.values()))] if len(found.integral.total.pieces) > 1 else []
+def written_density(law: JointLaw, problem: Problem) -> Formula:
+    """The joint density by its name, at the variables of integration."""
+    return DensityOf(*law.letters, at=list(law.letters.values())).head(problem)
 
 
 def written_change_of_variable(found: LawIntegral) -> Formula:

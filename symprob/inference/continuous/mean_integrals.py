@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, relation, show, total
+from symprob.derivation.formula import Formula, Operator, product, relation, show, total
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.integrals import Integration
 from symprob.exact.integrals.textbook import by_antiderivative
-from symprob.exact.logic import compare
+from symprob.exact.logic import Choice, compare, substituted
 from symprob.exact.regions.decomposition import region_cells
-from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
+from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
-from symprob.inference.continuous.conditional_integrals import conditional_integral
+from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
-from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_general_integral
+from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_density
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
@@ -47,15 +48,45 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         if steps := steps_by_conditional_density(problem, quantity, problem.head("E", quantity), found.value):
             yield from steps
             return
-        rule = "continuous.mean" if problem.condition is sp.true else "continuous.conditional_mean"
-        general = written_general_integral(found, problem, quantity)
-        yield from conditional_integral_steps(
-            found, problem, problem.head("E", quantity), rule, *general, quantity=shown
-        )
+        law, head = found.integral.law, problem.head("E", quantity)
+        if problem.condition is not sp.true:
+            yield from conditional_integral_steps(found, problem, head, "continuous.conditional_mean", quantity=shown)
+        elif law.has_density:
+            rule = "continuous.mean_of_function" if quantity.args else "continuous.mean"
+            rule = "continuous.joint_mean" if len(law.letters) > 1 else rule
+            general, factors = (
+                _general_formula(problem, quantity, found.integral),
+                partial(_with_factors_apart, found.integral),
+            )
+            yield from conditional_integral_steps(found, problem, head, rule, *general, opening=factors)
+        else:
+            yield from conditional_integral_steps(found, problem, head, "continuous.mixed_mean", quantity=shown)
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
             yield step("continuous.diverges", quantity=shown)
 
     return Derived(found.value, working)
+
+
+def _general_formula(problem: Problem, quantity: sp.Expr, found: LawIntegral) -> list[Formula]:
+    """The integral of the quantity times f, unless it is a multiple one that the next line shows just as well."""
+    law, (piece, *others) = found.law, found.total.pieces
+    is_changed = len(piece.terms) > 1 or any(term.changes for term in piece.terms)
+    if not others and (quantity.has(Choice) or (len(law.letters) > 1 and not is_changed)):
+        return []
+    body = product([substituted(quantity, law.letters), written_density(law, problem)])
+    return [written_iterated(body, [(x, -sp.oo, sp.oo) for x in reversed(law.letters.values())])]
+
+
+def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
+    """Single integrals with the quantity and the density side by side, unless the product shows both as it is."""
+    parts = (part for whole in found.parts_before_condition for part in whole.without_branches(found.ranges))
+    factors = {part.values[0] * part.weight: (part.values[0], part.weight) for part in parts}
+    bodies = [term.stages[0].body for term in piece.terms if len(term.limits) == len(term.stages) == 1]
+    if len(bodies) != len(piece.terms) or not all(body in factors for body in bodies):
+        return []
+    if all({*sp.Mul.make_args(factors[body][0].as_coeff_Mul()[1])} <= {1, *sp.Mul.make_args(body)} for body in bodies):
+        return []
+    return [total(written_iterated(product(factors[term.stages[0].body]), term.limits) for term in piece.terms)]
 
 
 def _no_mean(problem: Problem, quantity: sp.Expr, law: JointLaw) -> Undefined:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Spelling, listed, quotient, relation, show
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.constants import is_nonzero
 from symprob.exact.logic import all_of, compare, conjuncts
@@ -18,10 +19,10 @@ from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
+from symprob.inference.continuous.normal_moment_lines import moment_lines
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem
 from symprob.model.variables import draw, variables_in
-from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
 def condition_on_equations(block: NormalBlock, problem: Problem) -> tuple[NormalBlock, list[sp.Basic]] | None:
@@ -64,14 +65,6 @@ def normal_law_of(block: NormalBlock, forms: Sequence[sp.Expr]) -> Distribution:
     if len(forms) == 1:
         return Normal(means[0], variance=tidy(block.variance(forms[0])))
     return MultivariateNormal(means, [[block.covariance(a, b) for b in forms] for a in forms])
-
-
-def moment_lines(problem: Problem, block: NormalBlock, forms: Sequence[sp.Expr]) -> Iterator[Chain]:
-    """The lines that state the means, variances and covariances of the first few forms."""
-    for place, form in enumerate(forms[:MOST_WORKED]):
-        yield chain(problem.head("E", form), block.mean(form))
-        yield chain(problem.head("Var", form), block.variance(form))
-        yield from (chain(problem.head("Cov", other, form), block.covariance(other, form)) for other in forms[:place])
 
 
 def _with_positive_variances(problem: Problem, targets: Sequence[sp.Basic], block: NormalBlock) -> Problem:
@@ -124,10 +117,11 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
             yield step("continuous.jointly_normal", *moment_lines(problem.unconditioned, block, forms))
         if new:
             pairs = ((v, problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f))
-            named = [relation(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
+            named = [(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
             rule = "continuous.normal_given" if equations else "continuous.normal_law"
-            point = listed(new, "()") if len(new) > 1 else new[0]
-            yield step(rule, *named, relation(point, "~", new[0].law), condition=all_of(equations))
+            subject = [listed(new, "()")] if len(new) > 1 else named.pop() if named else new
+            lines = [*starmap(relation, named), relation(*subject, "~", new[0].law)]
+            yield step(rule, *lines, condition=all_of(equations))
 
     if (condition := block.replace_forms(rest, change)) is sp.false:
         raise ImpossibleEvidence(problem.show(problem.condition))
@@ -141,7 +135,7 @@ def _regression_steps(
     """The conditional moments; for one form given one equation, by the regression formula and then its numbers."""
     prior, given = problem.unconditioned, problem.unconditioned.given(*equations)
     sides = [(e.lhs, e.rhs) if not variables_in(e.rhs) else (e.lhs - e.rhs, sp.S.Zero) for e in equations]
-    yield step("continuous.jointly_normal", *moment_lines(prior, before, [*forms, *(side for side, _ in sides)]))
+    yield step("continuous.jointly_normal", *moment_lines(prior, before, [*(side for side, _ in sides), *forms]))
     if len(equations) > 1 or len(forms) != 1:
         yield step("continuous.regression_matrix", *moment_lines(given, after, forms))
         return
@@ -149,8 +143,8 @@ def _regression_steps(
     written = partial(prior.head, "E"), partial(prior.head, "Var"), partial(prior.head, "Cov")
     means, variances = [], []
     for mean, variance, covariance in (written, (before.mean, before.variance, before.covariance)):
-        means.append(show(mean(form)) + quotient(covariance(form, seen), variance(seen)) * (show(value) - mean(seen)))
-        variances.append(show(variance(form)) - quotient(show(covariance(form, seen)) ** 2, variance(seen)))
+        means.append(show(mean(form)) + quotient(covariance(seen, form), variance(seen)) * (show(value) - mean(seen)))
+        variances.append(show(variance(form)) - quotient(show(covariance(seen, form)) ** 2, variance(seen)))
     mean_line = chain(given.head("E", form), *means, after.mean(form))
     yield step("continuous.regression", mean_line, chain(given.head("Var", form), *variances, after.variance(form)))
 

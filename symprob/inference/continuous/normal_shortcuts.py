@@ -6,17 +6,17 @@ from itertools import combinations, product
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Applied, Name, function, listed, quotient, relation, show, total
+from symprob.derivation.formula import function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.vectors import MultivariateNormal
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
+from symprob.inference.continuous.normal_moment_lines import covariance_by_correlation, covariance_lines, moment_lines
 from symprob.inference.continuous.normal_regression import (
     condition_on_equations,
     gram_schmidt,
-    moment_lines,
     normal_law_of,
 )
 from symprob.inference.symbolic_independence import independent_where_zero
@@ -43,16 +43,12 @@ def normal_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Deri
     if not isinstance(first.law, MultivariateNormal) or second not in first.siblings:
         return None
     entry = first.law.covariance[first.position, second.position]
-    head, typed = problem.head("Cov", first, second), first.law.written
 
     def working() -> Iterator[Step]:
-        if isinstance(typed, Applied) and len(typed.arguments) == 5 and first != second:
-            *_, one, other, correlation = typed.arguments
-            general = Name("rho") * Name("sigma", show(1)) * Name("sigma", show(2))
-            numbers = correlation * function("sqrt", one) * function("sqrt", other)
-            yield step("continuous.by_correlation", chain(head, general, numbers, entry))
+        if line := covariance_by_correlation(problem, first, second):
+            yield step("continuous.by_correlation", line)
         else:
-            yield step("continuous.entry", chain(head, entry))
+            yield step("continuous.entry", chain(problem.head("Cov", first, second), entry))
 
     return Derived(entry, working)
 
@@ -70,7 +66,7 @@ def normal_independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Der
 
     def working() -> Iterator[Step]:
         shown = [witness] if witness else pairs[:MOST_COVARIANCES_SHOWN]
-        lines = [chain(problem.head("Cov", *pair), shared[pair]) for pair in shown]
+        lines = [line for pair in shown for line in covariance_lines(problem, block, *pair)]
         yield step("continuous.correlated" if witness else "continuous.uncorrelated", *lines)
 
     return Derived(sp.S(witness is None), working)

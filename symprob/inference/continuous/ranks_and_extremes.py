@@ -6,12 +6,25 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, abridged, applied, joined_by, listed, product, relation, show
+from symprob.exact.constants import is_number
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    abridged,
+    applied,
+    function,
+    joined_by,
+    listed,
+    product,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import Ranked, substituted
+from symprob.exact.logic import Ranked, negation, substituted
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Family, as_point
 from symprob.families.listed_laws import Draw
@@ -27,10 +40,44 @@ from symprob.inference.rules.model_structure import (
     underlying_draws,
 )
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
-from symprob.model.law_questions import CdfOf
+from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
+
+
+def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """P(max ≤ c) or P(min > c) as a product, or 1 less that. It needs independent terms, a number, and no evidence."""
+    sides = (event.lts, event.gts) if isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) else ()
+    node = next((side for side in sides if isinstance(side, Ranked)), None)
+    if node is None or problem.has_evidence or not any(map(is_number, sides)):
+        return None
+    size = len(node.terms)
+    if size > MOST_RANKED_VARIABLES or not node.low == node.high in (1, size):
+        return None
+    if not all(map(variables_in, node.terms)) or len(independent_groups(node.terms)) < size:
+        return None
+    is_every = (node == event.gts) == (node.low == 1)
+    bounds = [substituted(event if is_every else negation(event), {node: term}) for term in node.terms]
+    chances = ask_once_per_copy(problem, ProbabilityOf, bounds)
+    together = sp.Mul(*(chance.value for chance in chances))
+    if not is_number(together):
+        return None
+    value = tidy(together if is_every else 1 - together)
+
+    def working() -> Iterator[Step | Derived[object]]:
+        yield from chances
+        heads = [problem.head("P", bound) for bound in bounds]
+        forms = [problem.head("P", joined_by("comma", abridged(bounds, MOST_WORKED)))]
+        if len(set(chances)) == 1:
+            forms += [heads[0] ** len(bounds), show(chances[0].value) ** len(bounds)]
+        else:
+            forms += [product(heads), product(chance.value for chance in chances)]
+        links = (form if is_every else show(1) - form for form in forms)
+        rule = "continuous.every_term" if is_every else "continuous.some_term"
+        yield step(rule, chain(problem.head("P", event), *links, value))
+
+    return Derived(value, working)
 
 
 def replace_extreme_by_cdf(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -59,8 +106,11 @@ def _replace_extreme(
         return height if greatest else show(1) - height
 
     part = extreme_of(terms)
-    (name,) = names_for_parts(problem, targets, [part], "MNTW")
-    x = unused_integration_variable(problem, [target for target in targets if variables_in(target)], name[0])
+    (name,) = names_for_parts(problem, targets, [part], "MTW" if greatest else "NTW")
+    # A function that is asked for is found in the letter of its own point.
+    letter = next((target.name for target in targets if target.is_Symbol and not variables_in(target)), None)
+    random = [target for target in targets if variables_in(target)]
+    x = unused_integration_variable(problem, random, letter or ("m" if greatest else "t"))
     cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
     pieces = []
     for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
@@ -122,18 +172,18 @@ def _replace_order_statistics(
     x = unused_integration_variable(problem, targets, "x")
     if (found := _law_of_term(problem, first, x)) is None:
         return None
-    density, function, support = found
+    density, cdf, support = found
     ((stem, _),) = names_for_parts(problem, targets, [terms], "YVWT")
-    points = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
+    points = [sp.Dummy(f"{stem.lower()}{place if places[1:] else ''}", real=True) for place in places]
     ordered = OrderStatisticsAt(size, places, points)
-    formula, region = ordered.density(density.value, function.value, x), ordered.region(support, x)
+    formula, region = ordered.density(density.value, cdf.value, x), ordered.region(support, x)
     new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
     values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield from (function, density)
+        yield from (cdf, density)
         head = applied(Name("f", listed(new)), *points)
         line = chain(
             head, zero_elsewhere((ordered.written_density(), ordered.in_order)), zero_elsewhere((formula, region))
@@ -149,9 +199,9 @@ def _law_of_term(
 ) -> tuple[Derived[sp.Expr], Derived[sp.Expr], sp.Basic] | None:
     """The density and the distribution function of a term given its parents, and a region that holds its values."""
     law = term.law if isinstance(term, Variable) else None
-    if isinstance(law, Family) and (function := law.cdf(x)) is not None:
-        lines = chain(applied("f", x), law.density(x)), chain(applied("F", x), function)
-        stated = Derived(function, lambda: [step("continuous.each_term", *lines, law=law)])
+    if isinstance(law, Family) and (height := law.cdf(x)) is not None:
+        lines = chain(applied("f", x), law.density(x)), chain(applied("F", x), height)
+        stated = Derived(height, lambda: [step("continuous.each_term", *lines, law=law)])
         return Derived(law.density(x)), stated, law.support(x)
     if variables_in(term)[0].parents or (density := density_if_it_exists(problem.unconditioned, [term], [x])) is None:
         return None

@@ -22,9 +22,13 @@ from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
 from symprob.inference.continuous.convolution_steps import convolution_steps
-from symprob.inference.continuous.distribution_function_method import distribution_function_steps
+from symprob.inference.continuous.distribution_function_method import (
+    distribution_function_steps,
+    pair_distribution_function_steps,
+)
 from symprob.inference.continuous.fresh_names import value_symbols
-from symprob.inference.continuous.iterated_steps import section_steps
+from symprob.inference.continuous.given_value_steps import conditional_density_steps
+from symprob.inference.continuous.iterated_steps import written_sections
 from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
@@ -34,6 +38,7 @@ from symprob.inference.continuous.joint_law_steps import (
     written_condition_weight,
 )
 from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -113,6 +118,8 @@ def _by_change_of_variable(
             singular = _singular_where(part, ranges)
             for atom in () if singular is None else part.narrowed(*singular).integral(ranges):
                 if ranges.assuming(*atom.conditions).sign(atom.value) != 0:
+                    if unknowns := sorted(atom.value.atoms(Unknown), key=str):
+                        raise Unsolved("constants.not_fixed", symbol=unknowns[0])
                     if not atom.conditions and ranges == problem.ranges:
                         raise no_density
                     yield WeightedRegion(sp.nan, atom.conditions, (), part.values)
@@ -127,7 +134,7 @@ def _by_change_of_variable(
     if found.value is sp.nan:
         raise no_density
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
         head = DensityOf(*quantities, at=points).head(problem)
         integrated = any(part.variables for part in found.integral.parts)
         own = all(isinstance(quantity, Variable) for quantity in quantities)
@@ -135,7 +142,8 @@ def _by_change_of_variable(
             yield step("continuous.sometimes_singular", quantity=shown)
         if problem.condition is not sp.true:
             rule, general = _conditional_formula(problem, quantities, points, max(found.evidence))
-            yield from conditional_integral_steps(found, problem, head, rule, general, quantity=shown)
+            short = conditional_density_steps(problem, found, head, general) if own and not integrated else []
+            yield from short or conditional_integral_steps(found, problem, head, rule, general, quantity=shown)
         elif steps := _steps_by_named_method(problem, quantities, points, found, head):
             yield from steps
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
@@ -144,19 +152,29 @@ def _by_change_of_variable(
             )
         elif own and not integrated and len(found.integral.law.letters) == len(points):
             yield from joint_law_steps(found.integral.law, problem)
-            yield step("continuous.own_density", chain(head, found.value), quantity=shown)
+            yield step("continuous.own_density", chain(head, found.value))
+        elif own and integrated:
+            yield from _marginal_steps(problem, found, head, shown)
         else:
-            if own and integrated:
-                yield from section_steps(found.integral.total, points)
-            if own:
-                rule = "continuous.marginal" if integrated else "continuous.own_density"
-            else:
-                rule = "continuous.integrated_transformation" if integrated else "continuous.transformation"
+            rule = "continuous.integrated_transformation" if integrated else "continuous.transformation"
+            general = written_change_of_variable(found.integral)
             yield from conditional_integral_steps(
-                found, problem, head, rule, written_change_of_variable(found.integral), quantity=shown
+                found, problem, head, "continuous.hence" if own else rule, general, quantity=shown
             )
 
     return Derived(found.value, working)
+
+
+def _marginal_steps(problem: Problem, found: ConditionalIntegral, head: Formula, shown: Formula) -> Iterator[Step]:
+    """The joint density, its support in sections, and its integral over the other variables."""
+    integral = found.integral
+    yield from joint_law_steps(integral.law, problem)
+    if sections := written_sections(integral.total, integral.points):
+        yield step("continuous.sections", *sections)
+    others = listed(dict.fromkeys(x for part in integral.parts for x in part.variables))
+    general = written_change_of_variable(integral)
+    rule = "continuous.marginal" if integral.law.has_density else "continuous.mixed_marginal"
+    yield from conditional_integral_steps(found, problem, head, rule, general, quantity=shown, others=others)
 
 
 def _steps_by_named_method(
@@ -170,7 +188,8 @@ def _steps_by_named_method(
     if len(quantities) > 1 or isinstance(quantities[0], Variable):
         return []
     by_cdf = distribution_function_steps(problem, quantities[0], points[0], found.value)
-    return by_cdf or convolution_steps(problem, quantities[0], points[0], found.integral, head)
+    by_formula = by_cdf or convolution_steps(problem, quantities[0], points[0], found.integral, head)
+    return by_formula or pair_distribution_function_steps(problem, quantities[0], points[0], found.integral)
 
 
 def _conditional_formula(

@@ -1,12 +1,12 @@
 """Validating a problem before it is solved: symbols get assumptions, laws are checked, unknown constants are found."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, relation
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.formula import CaseList, abridged, applied, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of
@@ -82,19 +82,25 @@ def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:
 
 def _with_uniform_densities(candidate: CandidateModel) -> CandidateModel:
     """The candidate with each uniform law on a region as the density that it is."""
-    sizes: list[Derived[sp.Expr]] = []
+    sizes: list[tuple[UniformOn, Derived[sp.Expr]]] = []
 
     def as_density(law: Distribution, ranges: Assumptions) -> Distribution:
         if isinstance(law, Switch) and any(isinstance(leaf, UniformOn) for _, leaf in law.branches()):
             return Switch(law.condition, as_density(law.then, ranges), as_density(law.otherwise, ranges))
         if not isinstance(law, UniformOn):
             return law
-        sizes.append(region_size(law, ranges))
-        return Density(law.variables if law.dimension > 1 else law.variables[0], 1 / sizes[-1].value, law.region)
+        size = region_size(law, ranges)
+        sizes.append((law, size))
+        return Density(law.variables if law.dimension > 1 else law.variables[0], 1 / size.value, law.region)
 
     laws = {variable: as_density(variable.law, candidate.problem.ranges) for variable in candidate.variables}
     if not sizes:
         return candidate
     changed = candidate.substituted({}, {variable: law for variable, law in laws.items() if law is not variable.law})
-    working = Derived(None, lambda: [part for s in sizes for part in (s, step("laws.uniform", density=1 / s.value))])
-    return replace(changed, working=(working,))
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        for law, size in sizes:
+            density = CaseList(((show(1 / size.value), show(law.region)), (show(0), None)))
+            yield from (size, step("laws.uniform", chain(applied("f", *law.variables), density)))
+
+    return replace(changed, working=(Derived(None, working),))

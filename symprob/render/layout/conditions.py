@@ -89,22 +89,30 @@ def _is_tighter(first: Relational, second: Relational) -> bool:
 def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     """Pieces that are tried in order, as books list them: with both bounds, and with 0 last, as "otherwise"."""
     values, conditions = zip(*pieces, strict=True)
-    if conditions[1:] and all(map(_is_inequality, conditions[:2])) and conditions[0].lts == conditions[1].lts:
-        first = conditions[0]
-        conditions = (first if first.lhs == first.lts else first.reversed, *conditions[1:])
+    conditions = _about_one_variable(conditions)
     apart = list(zip(values, _made_disjoint(conditions), strict=True))
-    if values[0] != 0 or conditions[-1] is not sp.true or not all(map(_is_inequality, conditions[:-1])):
+    if len(pieces) < 2 or conditions[-1] is not sp.true or not all(map(_is_inequality, conditions[:-1])):
         return apart
-    if len(pieces) == 2:
+    if len(pieces) == 2 and values[0] == 0:
         return [(values[1], conditions[0].negated), (values[0], sp.true)]
     ends = [condition.gts for condition in conditions[:-1]]
     in_order = all(end.is_Rational for end in ends) and all(a < b for a, b in pairwise(ends))
-    rising = len(ends) == 2 or in_order
     one_variable = len({condition.lts for condition in conditions[:-1]}) == 1 and conditions[0].lts.is_Symbol
     # The ends of a distribution function's pieces are in order even if they are symbols.
-    if one_variable and (in_order or values[-1] == 1) and values[-1] not in (0, sp.nan):
+    is_cdf = (values[0], values[-1]) == (0, 1)
+    if one_variable and (in_order or is_cdf or len(ends) == 1) and values[-1] not in (0, sp.nan):
         return [*apart[:-1], (values[-1], conditions[-2].negated)]
-    return apart[1:] if values[-1] == 0 and rising and one_variable else apart
+    return apart[1:] if values[0] == values[-1] == 0 and (len(ends) == 2 or in_order) and one_variable else apart
+
+
+def _about_one_variable(conditions: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
+    """The conditions, each written as y < bound if the first two can be. Sympy turns y < -x into x < -y."""
+    forms = [{c.lts: c, -c.gts: c.reversedsign} if _is_inequality(c) else {} for c in conditions]
+    shared = [side for side in forms[0] if forms[1:] and side in forms[1] and not side.could_extract_minus_sign()]
+    if not shared:
+        return tuple(conditions)
+    turned = (form.get(shared[0], condition) for form, condition in zip(forms, conditions, strict=True))
+    return tuple(c.reversed if _is_inequality(c) and c.rhs == c.lts == shared[0] else c for c in turned)
 
 
 def _made_disjoint(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:

@@ -83,7 +83,7 @@ def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
         sides[0] = Fenced("(", sides[0], ")")
     parts = [sides[0]]
     for sign, before, side in zip(node.signs, sides, sides[1:], strict=False):
-        if sign == "=" and side == before and node.signs[1:] and parts[1:]:
+        if sign == "=" and side == before and node.signs[1:] and (parts[1:] or node.signs[1] == "~"):
             # As in a chain, a link that prints like the last is dropped.
             continue
         parts += [Atom("comma" if sign == ":" else "relation", _SIGNS.get(sign, sign)), side]

@@ -162,9 +162,9 @@ def typeset_operator(composer: "Typesetter", node: f.Operator) -> Operand:
 
 
 def _has_other_variables(node: f.Operator) -> bool:
-    """Whether an antiderivative holds a variable of integration besides its own."""
+    """Whether an antiderivative holds, besides its own variable, another of integration or the value of a variable."""
     values = (part.value for part in node.body.walk() if isinstance(part, f.Value))
-    return len({symbol for value in values for symbol in value.free_symbols if symbol.is_Dummy}) > 1
+    return len({x for value in values for x in value.free_symbols if x.is_Dummy or str(x) in list("uvwxyz")}) > 1
 
 
 def _with_index_bound(composer: "Typesetter", node: f.Operator) -> "Typesetter":

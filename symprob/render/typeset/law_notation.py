@@ -4,7 +4,9 @@ import re
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
@@ -52,27 +54,34 @@ def _defining_equation(
 ) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
     if not support:
-        return f.relation(head, "=", body)
-    cases = _on_intervals(composer, point, body, support) or [(body, f.Logic("comma", support))]
-    return f.relation(head, "=", f.CaseList((*cases, (f.show(0), None))))
+        cases = _on_intervals(composer, point, body, [], [])
+        return f.relation(head, "=", f.CaseList(cases) if cases else body)
+    ends, signs = _rising_sides(composer, support[0])
+    is_interval = len(support) == 1 and len(ends) == 3 and ends[1] == point
+    if is_interval and [*map(composer.box, ends[::2])] == [composer.box(f.show(end)) for end in (-sp.oo, sp.oo)]:
+        return f.listed([f.relation(head, "=", body), *support])
+    cases = _on_intervals(composer, point, body, [ends[0], signs[0]], [signs[1], ends[2]]) if is_interval else ()
+    return f.relation(head, "=", f.CaseList((*(cases or [(body, f.Logic("comma", support))]), (f.show(0), None))))
 
 
 def _on_intervals(
-    composer: "Typesetter", point: Formula, body: Formula, support: tuple[Formula, ...]
-) -> list[tuple[Formula, Formula | None]]:
-    """Cases that cut a support a < x < b at increasing numbers, each with its own interval; else none."""
-    ends, signs = _rising_sides(composer, support[0])
-    if not isinstance(body, f.CaseList) or support[1:] or len(ends) != 3 or ends[1] != point or body.cases[-1][1]:
-        return []
-    (low, _, high), (opening, closing) = ends, signs
+    composer: "Typesetter", point: Formula, body: Formula, start: list[Any], end: list[Any]
+) -> tuple[tuple[Formula, Formula | None], ...]:
+    """Cases that cut a range at increasing numbers, each with its own interval; else none.
+
+    The range is `start` x `end`, each a bound with its sign, or empty for the whole line.
+    """
+    if not isinstance(body, f.CaseList) or body.cases[-1][1]:
+        return ()
     cases: list[tuple[Formula, Formula | None]] = []
     for value, condition in body.cases[:-1]:
         sides, signs = _rising_sides(composer, condition)
-        if len(sides) != 2 or sides[0] != point or not _increase(low, sides[1], high):
-            return []
-        cases.append((value, f.relation(low, opening, point, signs[0], sides[1])))
-        low, opening = sides[1], _AFTER_CUT[signs[0]]
-    return [*cases, (body.cases[-1][0], f.relation(low, opening, point, closing, high))]
+        if len(sides) != 2 or sides[0] != point or not _increase(*start[:1], sides[1], *end[1:]):
+            return ()
+        cases.append((value, f.relation(*start, point, signs[0], sides[1])))
+        start = [sides[1], _AFTER_CUT[signs[0]]]
+    last = f.relation(*start, point, *end) if end else f.relation(point, start[1].replace("<", ">"), start[0])
+    return (*cases, (body.cases[-1][0], last))
 
 
 def _rising_sides(composer: "Typesetter", condition: Formula | None) -> tuple[list[Formula], tuple[str, ...]]:

@@ -24,6 +24,10 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
         case "quantile", (target, level):
             inverse = Operand(small.name(f.Name("F", target))).raised(small.box(f.show(-1)))
             return inverse.box, replace(node, arguments=(level,))
+        case "f" | "F", points if name.index and node.given and (given := _given_values(composer, node.given)):
+            variables, values = zip(*given, strict=True)
+            subscript = f.relation(name.index, "|", f.listed(variables))
+            return composer.name(f.Name(name.name, subscript)), f.Applied(name, points, f.listed(values))
         case "MAP", _ if node.given not in (None, _DATA):
             name = f.Name("mode")
         case method, (_, *_) if method in _ESTIMATES and name.index is None:
@@ -35,6 +39,16 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
     if letter != name.name and letter in _names_in(composer, node.arguments):
         letter = name.name
     return composer.name(replace(name, name=letter), upright=True), node
+
+
+def _given_values(composer: "Typesetter", condition: Formula) -> list[tuple[Formula, ...]]:
+    """The names and values in a condition such as X = x; none unless it gives nothing else."""
+    whole = composer.resolved(condition)
+    is_list = isinstance(whole, f.Logic) and whole.connective in ("and", "comma")
+    parts = [composer.resolved(part) for part in whole.operands] if isinstance(whole, f.Logic) and is_list else [whole]
+    equations = [part.sides for part in parts if isinstance(part, f.Relation) and part.signs == ("=",)]
+    named = [sides for sides in equations if isinstance(composer.resolved(sides[0]), f.Name)]
+    return named if len(named) == len(parts) else []
 
 
 @cache
