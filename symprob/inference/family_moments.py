@@ -10,13 +10,15 @@ from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.tidy import tidy
-from symprob.families.discrete import Bernoulli
+from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable
+from symprob.thresholds.sums_and_integrals import MOST_LINES
 
 
 def solve_without_quoting(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
@@ -36,23 +38,38 @@ def solve_without_quoting(problem: Problem, question: Question[sp.Expr]) -> Deri
     return Derived(found.value, working)
 
 
-def solve_by_convolving(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
-    """A density; that of a sum of two exponential variables is convolved, as to name its law would be to quote it."""
-    found, (quantity, *others) = problem.solve(question), question.targets
-    is_pair = quantity.is_Add and len(quantity.args) == 2 and not others and not problem.has_evidence
-    if not is_pair or not all(isinstance(getattr(term, "law", None), Exponential) for term in quantity.args):
+def solve_by_integrating(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """A density or a probability, by its integral where a book would integrate and not name the law."""
+    found = problem.solve(question)
+    if problem.has_evidence or len(question.targets) > 1 or not _is_derived_in_books(question):
         return found
 
     def working() -> Iterable[Derived[Any]]:
+        from symprob.inference.continuous.event_probabilities import probability_by_integral
         from symprob.inference.continuous.transformed_densities import density_by_integral
 
         with suppress(SymprobError):
-            convolved = density_by_integral(problem, question.targets, question.points)
-            if convolved.value == found.value:
-                return [convolved]
+            if isinstance(question, DensityOf):
+                integrated = density_by_integral(problem, question.targets, question.points)
+            else:
+                integrated = probability_by_integral(problem, question.targets[0], question.head(problem))
+            if integrated.value == found.value:
+                return [integrated]
         return [found]
 
     return Derived(found.value, working)
+
+
+def _is_derived_in_books(question: Question[sp.Expr]) -> bool:
+    """Whether it is the density of a sum of two exponential variables, or one small value of a mixed count."""
+    (target,) = question.targets
+    if isinstance(question, DensityOf):
+        laws = [getattr(term, "law", None) for term in sp.Add.make_args(target)]
+        return len(laws) == 2 and all(isinstance(law, Exponential) for law in laws)
+    if not isinstance(question, ProbabilityOf) or not isinstance(target, sp.Eq) or target.rhs not in range(MOST_LINES):
+        return False
+    parents = getattr(target.lhs, "parents", ())
+    return len(parents) == 1 and not parents[0].law.discrete and isinstance(target.lhs.law, Binomial | Poisson)
 
 
 def _mean_from_density(problem: Problem, variable: Variable, quantity: sp.Expr) -> Derived[sp.Expr]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, abridged, applied, product, show
+from symprob.derivation.formula import Formula, abridged, applied, function, product, show
 from symprob.exact.logic import all_of, compare, substituted
 
 
@@ -58,4 +58,6 @@ class OrderStatisticsAt:
         levels = [applied("F", point) for point in self.points]
         spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
         powers = (span if gap == 1 else span**gap for span, gap in zip(spans, self.gaps, strict=True) if gap != 0)
-        return product([self.arrangements, *powers, *abridged(applied("f", point) for point in self.points)])
+        factorials = [function("factorial", gap) for gap in self.gaps if gap not in (0, 1)]
+        ways = function("factorial", self.size) / product(factorials) if factorials[1:] else self.arrangements
+        return product([ways, *powers, *abridged(applied("f", point) for point in self.points)])

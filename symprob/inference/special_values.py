@@ -110,7 +110,9 @@ def with_special_cases(
         except Undefined:
             continue
         except Unsolved:
-            unsolved.append(condition)
+            # Given Y = y, that the formula has no value at some y needs no saying.
+            if not any(equation.rhs in values for equation in problem.condition.atoms(sp.Eq)):
+                unsolved.append(condition)
         else:
             if found.value != value_at_solution(general.value, values):
                 answers[condition] = found

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, listed, relation
+from symprob.derivation.formula import Formula, Logic, Spelling, listed, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
 from symprob.exact.assumptions import Assumptions

@@ -13,7 +13,7 @@ from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
-from symprob.inference.family_moments import solve_by_convolving
+from symprob.inference.family_moments import solve_by_integrating
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -56,7 +56,7 @@ def pdf(value: Any, point: Any, *, given: Any = None) -> Answer:
     >>> pdf(rv("X", Exponential(2)), 1).value
     2*exp(-2)
     """
-    return answer(DensityOf, value, point, given=given, solve=solve_by_convolving)
+    return answer(DensityOf, value, point, given=given, solve=solve_by_integrating)
 
 
 @asks(CdfOf)

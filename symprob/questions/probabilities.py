@@ -9,6 +9,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, applied
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid
+from symprob.inference.family_moments import solve_by_integrating
 from symprob.model.hypotheses import independence_in, is_table
 from symprob.model.law_questions import EventQuestion, IndependenceOf, ProbabilityOf
 from symprob.model.problem import Problem
@@ -79,7 +80,7 @@ def P(*events: Any, given: Any = None, approx: str | None = None) -> Answer:
     >>> P(Y == "red", given=X == "red").value
     1/2
     """
-    return answer(probability_kind(approx), *events, given=given)
+    return answer(probability_kind(approx), *events, given=given, solve=solve_by_integrating)
 
 
 @asks(IndependenceOf)

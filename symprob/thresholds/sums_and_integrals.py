@@ -34,6 +34,7 @@ MOST_WITNESS_VALUES = 3  # How many values of each discrete quantity are tried.
 
 # Working
 MOST_WORKED = 4  # Further integrals, sums or terms of one kind are not written out.
+LONGEST_PAIR_WORKING = 8  # With more steps to the cdf of g(X, Y), its density is found by a Jacobian instead.
 MOST_EXAMPLES = 3  # Further rows of a table, or densities of a long sum, are not worked.
 LAST_TABULATED_SCORE = 4  # A printed table of Φ ends here.
 NORMAL_TABLE_DIGITS = 5  # The decimal places of a value of Φ, as if read from a table.

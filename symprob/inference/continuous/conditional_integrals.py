@@ -191,9 +191,13 @@ def _weigh_condition(problem: Problem, by_periods: bool) -> tuple[dict[int, LawI
         raise Unsolved("continuous.single_points", condition=shown)
     if not denominators:
         raise ImpossibleEvidence(shown)
-    if any(each.weight.has(sp.zoo) or not is_finite_throughout(each.weight) for each in denominators):
+    infinite = [each for each in denominators if each.weight.has(sp.zoo) or not is_finite_throughout(each.weight)]
+    # A density may be infinite at single values of a given symbol, where nothing is then claimed.
+    given = problem.condition.free_symbols
+    at_poles = all(any(isinstance(r, sp.Eq) and r.lhs in given for r in each.case) for each in infinite)
+    if infinite == denominators or not at_poles:
         raise Unsolved("continuous.infinite_evidence", condition=shown)
-    return evidence, denominators
+    return evidence, [each for each in denominators if each not in infinite]
 
 
 def _split_by_weight(

@@ -31,7 +31,7 @@ from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
-from symprob.thresholds.sums_and_integrals import MOST_WORKED
+from symprob.thresholds.sums_and_integrals import LONGEST_PAIR_WORKING, MOST_WORKED
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ def pair_distribution_function_steps(problem: Problem, quantity: sp.Expr, z: sp.
     except Unsolved:
         return []
     if len(pairs) > MOST_WORKED + 2 or not all(are_identical(derivative(height, z), slope) for height, slope in pairs):
+        return []
+    if len(function.steps) > LONGEST_PAIR_WORKING:
         return []
     last = step("continuous.differentiate", chain(DensityOf(quantity, at=[z]).head(problem), density), point=z)
     return [*function.steps, last]

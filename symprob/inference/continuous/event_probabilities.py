@@ -42,6 +42,7 @@ from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -85,6 +86,8 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         return conditional_integral_steps(
             found, problem, head, "continuous.conditional_probability", *general, event=shown
         )
+    if averaged := _written_total_probability(problem, event, law):
+        return conditional_integral_steps(found, problem, head, "continuous.total_probability", averaged)
     if not law.has_density:
         return conditional_integral_steps(found, problem, head, "continuous.mixed_probability", *general, event=shown)
     bounds = {bound.lts: bound.gts for bound in conjuncts(event) if isinstance(bound, sp.Le | sp.Ge)}
@@ -104,6 +107,17 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
     return conditional_integral_steps(
         found, problem, head, "continuous.by_cases", *general, opening=solved, event=shown
     )
+
+
+def _written_total_probability(problem: Problem, event: sp.Basic, law: JointLaw) -> Formula | None:
+    """∫ P(event | θ) f(θ) dθ, if the event is about one discrete variable whose only parent is continuous."""
+    if len(law.letters) != 2 or len(variables := variables_in(event)) != 1 or not variables[0].law.discrete:
+        return None
+    (parent, x), _ = law.letters.items()
+    if parent.law.discrete or parent not in variables[0].parents or not all(x in part.continuous for part in law.parts):
+        return None
+    chance = applied("P", problem.show(event), given=relation(parent, "=", x))
+    return written_iterated(chance * DensityOf(parent, at=[x]).head(problem), [(x, -sp.oo, sp.oo)])
 
 
 def _solved_event(problem: Problem, law: JointLaw, piece: PieceOfSum) -> list[Formula]:

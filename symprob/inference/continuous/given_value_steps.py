@@ -10,11 +10,13 @@ from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import all_of, is_condition, strictly, substituted
+from symprob.exact.logic import all_of, is_condition, substituted
+from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral
 from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.interval_steps import merged_intervals
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.inference.continuous.weighted_region import WeightedRegion
@@ -77,7 +79,8 @@ def conditional_density_steps(
         last = step("continuous.joint_over_marginal", line)
     else:
         last = step("continuous.given_within", line, within=possible, role=Role.GIVEN_RANGE)
-    return [*joint_law_steps(law, problem), marginal, last]
+    is_joint_stated = set(problem.unconditioned.variables(given.lhs)) >= set(law.letters)
+    return [*([] if is_joint_stated else joint_law_steps(law, problem)), marginal, last]
 
 
 def _is_given_value(condition: sp.Basic) -> bool:
@@ -90,8 +93,10 @@ def _where_possible(problem: Problem) -> sp.Basic:
     if not value.is_Symbol or variable.law.discrete:
         return sp.true
     marginal = problem.unconditioned.solve(DensityOf(variable, at=[value])).value
-    cases = [conditions for conditions, piece in resolve_branches(marginal, problem.ranges) if piece != 0]
-    return all_of(map(strictly, cases[0])) if len(cases) == 1 else sp.true
+    cases = [case for case, piece in resolve_branches(marginal, problem.ranges) if piece not in (0, sp.oo)]
+    cells = [cell for case in cases for cell in region_cells(case, [value], problem.ranges)]
+    intervals = [] if any(cell.conditions for cell in cells) else merged_intervals(cells)
+    return problem.ranges.reduced(all_of(intervals[0].relations)) if len(intervals) == 1 else sp.true
 
 
 def _integrands(whole: WeightedRegion, target: sp.Basic, ranges: Assumptions) -> Iterator[WeightedRegion]:

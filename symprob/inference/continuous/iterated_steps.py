@@ -132,7 +132,8 @@ def written_sections(found: PiecewiseSum, points: Sequence[sp.Expr]) -> list[For
     terms = [(piece, term) for piece in found.pieces for term in piece.terms if len(term.limits) == 1]
     if len(terms) > MOST_PARTS_WORKED or not any(end.has(*points) for _, term in terms for end in term.limits[0][1:]):
         return []
-    return [joined_by("comma", [all_of(map(strictly, p.conditions)), written_region(term)]) for p, term in terms]
+    cases = ([all_of(map(strictly, piece.conditions))] if piece.conditions else [] for piece, _ in terms)
+    return [joined_by("comma", [*case, written_region(term)]) for case, (_, term) in zip(cases, terms, strict=True)]
 
 
 def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:
@@ -156,7 +157,7 @@ def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
 
 def left_to_right(term: CellIntegral) -> tuple[Any, ...]:
     """A sort key for cells, by the lower limit of the outermost variable where that is a number."""
-    return tuple(sort_key(run.low if is_number(run.low) else 0) for run in term.limits[:-2:-1])
+    return tuple((run.low != -sp.oo, sort_key(run.low if is_number(run.low) else 0)) for run in term.limits[:-2:-1])
 
 
 def written_region(term: CellIntegral) -> Formula:

@@ -26,15 +26,18 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import Choice, all_of, conjuncts
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, LawIntegral
+from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integral_steps
 from symprob.inference.continuous.joint_law import JointLaw
 from symprob.inference.continuous.weighted_region import SolvedVariable, WeightedRegion
@@ -129,7 +132,16 @@ def _density_lines(
                 yield chain(head, zero_elsewhere(*rows))
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, ListedDistribution):
-            yield chain(head, zero_elsewhere((plain.density(x), plain.support(x))))
+            yield chain(head, zero_elsewhere(*_density_rows(plain, x, problem.ranges)))
+
+
+def _density_rows(law: Distribution, x: sp.Basic, ranges: Assumptions) -> list[tuple[sp.Expr, sp.Basic]]:
+    """Each formula of a density, with the part of the support on which it holds."""
+    density, support = law.density(x), law.support(x)
+    if not isinstance(density, sp.Piecewise | Choice):
+        return [(density, support)]
+    branches = [(case, height) for case, height in resolve_branches(density, ranges.assuming(support)) if height != 0]
+    return [(height, all_of(without_implied_bounds((*conjuncts(support), *case), ranges))) for case, height in branches]
 
 
 def zero_elsewhere(*rows: tuple[Any, sp.Basic]) -> Formula:
@@ -161,11 +173,11 @@ def _has_weight(part: WeightedRegion, ranges: Assumptions) -> bool:
 
 
 def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
-    lines = (
-        Logic("comma", (*(relation(x, "=", root) for x, root, _ in solved), relation(JACOBIAN, "=", jacobian)))
-        for (solved, _), jacobian in _jacobians(found).items()
-        if jacobian != 1 or any(solution.root.args for solution in solved)
-    )
+    lines = []
+    for (solved, _), jacobian in _jacobians(found).items():
+        roots = [relation(x, "=", root) for x, root, _ in solved if by_names(root) != by_names(x)]
+        if jacobian != 1 or any(solution.root.args for solution in solved):
+            lines.append(joined_by("comma", [*roots, relation(JACOBIAN, "=", jacobian)]))
     distinct = list(dict.fromkeys(lines))
     if len(distinct) == 1 and (determinant := _determinant_lines(found)):
         yield step("continuous.inverse_transformation", *determinant)
@@ -180,7 +192,7 @@ def _determinant_lines(found: LawIntegral) -> list[Line]:
         return []
     roots = {x: root for x, root, _ in solved}
     old = [x for x in found.law.letters.values() if x in roots]
-    if len(old) != 2:
+    if len(old) != 2 or any(root.is_Symbol for root in roots.values()):
         return []
     (a, b), (c, d) = ([tidy(derivative(roots[x], point), found.ranges) for point in found.points] for x in old)
     matrix = Matrix(tuple(tuple(Operator("partial", show(x), show(point)) for point in found.points) for x in old))

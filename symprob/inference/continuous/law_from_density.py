@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.steps import Derived, step
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
@@ -82,7 +81,6 @@ def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> 
     if all(variable.law.discrete for variable in problem.variables(*quantities)):
         raise NoMethod()
     points = value_symbols(problem, quantities)
-    shown: Formula = listed(map(problem.show, quantities), "()" if len(quantities) > 1 else "")
     joint = len(points) > 1
     found = (
         problem.solve(DensityOf(*quantities, at=points))
@@ -97,4 +95,4 @@ def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> 
     law = law_with_density(found.value, points, problem.ranges)
     if isinstance(law, Density):
         return Derived(law, lambda: [found])
-    return Derived(law, lambda: [found, step("continuous.recognised", relation(shown, "~", law))])
+    return Derived(law, lambda: [found, step("continuous.recognised", law=law)])

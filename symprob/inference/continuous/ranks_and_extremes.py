@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.exact.constants import is_number
 from symprob.derivation.formula import (
     Formula,
     Name,
     abridged,
     applied,
-    function,
     joined_by,
     listed,
     product,
@@ -21,6 +19,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
+from symprob.exact.constants import is_number
 from symprob.exact.logic import Ranked, negation, substituted
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum

@@ -111,7 +111,8 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
             if answer.value != 0:
                 certain = answer.value == 1 and not plain
                 formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
-                numbers.append(product([case.prior, *seen, *([] if certain else [answer.value])]))
+                in_case = question.head(case.problem) if answer.value.has(sp.Piecewise) else answer.value
+                numbers.append(product([case.prior, *seen, *([] if certain else [in_case])]))
         if plain:
             links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
             rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"

@@ -15,6 +15,7 @@ from symprob.exact.branches import disjoint_conjunctions, resolve_branches
 from symprob.exact.equations import Solution, real_solutions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
@@ -99,7 +100,7 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
     def working() -> Iterator[Any]:
         for fact, derived in zip(facts, stated, strict=True):
             yield derived
-            if not states_independence(fact.relation):
+            if not states_independence(fact.relation) and not _is_equation_in_pieces(derived.value):
                 yield step("constants.fact", show(derived.value), fact=fact.written)
 
     remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
@@ -158,7 +159,8 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
         try:
             kept += [(values, found) for found in _with_admissible_root(replace(candidate, working=()), values, others)]
         except Invalid as error:
-            rejected.append(values)
+            if not (_is_equation_in_pieces(condition) and substituted(others, values) is sp.false):
+                rejected.append(values)
             complaint = Invalid("constants.bad_root", root=_written_root(values), cause=error) if values else complaint
     if not kept:
         raise complaint
@@ -222,6 +224,15 @@ def _outside_step(root: Solution, ranges: Assumptions) -> Step:
     return step("constants.outside", root=_written_root(root))
 
 
+def _is_equation_in_pieces(condition: sp.Basic) -> bool:
+    """Whether it is one equation in unknowns alone, which takes different forms in different ranges of them."""
+    return (
+        isinstance(condition, sp.Eq)
+        and condition.has(sp.Piecewise)
+        and condition.free_symbols == {*_unknowns(condition)}
+    )
+
+
 def _root_steps(
     reasons: Derived[Any],
     condition: sp.Basic,
@@ -232,8 +243,13 @@ def _root_steps(
     alone: bool,
 ) -> Iterator[Step | Derived[Any]]:
     if values:
-        elimination = eliminate(conjuncts(condition), values, show)
         yield reasons
+        for case, smooth in resolve_branches(condition, ranges) if _is_equation_in_pieces(condition) else ():
+            if substituted(all_of(case), values) is sp.true:
+                rule = "constants.only_case" if alone else "constants.in_case"
+                yield step(rule, show(smooth), case=all_of(without_implied_bounds(case, ranges)))
+                condition = smooth
+        elimination = eliminate(conjuncts(condition), values, show)
         yield from elimination.steps
         named = [values, *rejected, *degenerate]
         out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]

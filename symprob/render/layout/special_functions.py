@@ -37,6 +37,9 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
 def _shorter(value: sp.Expr) -> sp.Expr:
     if has_unevaluated(value):
         return value
+    if len(value.atoms(_UPPER_POINT)) > 1 and value.has(sp.sqrt(2)):
+        # Each point came with a root of 2, which cancels in a ratio.
+        value = sp.factor(value)
     return min(sp.Mul(*value.as_content_primitive(clear=False)), value, sp.expand_mul(value), key=sp.count_ops)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import sympy as sp
+
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Accent, Array, Atom, Box, Fenced, join_boxes, row
@@ -164,11 +166,17 @@ def unnested_cases(composer: "Typesetter", node: f.CaseList) -> Iterator[tuple[F
     """The cases in one list: a value that has cases of its own, ending in "otherwise", is replaced by them."""
     for value, condition in node.cases:
         inner = composer.resolved(value)
-        if isinstance(inner, f.CaseList) and inner.cases[-1][1] is None:
+        if isinstance(inner, f.CaseList) and (inner.cases[-1][1] is None or _is_total(value)):
             for part, when in unnested_cases(composer, inner):
                 yield part, f.Logic("and", (condition, when)) if condition and when else condition or when
         else:
             yield value, condition
+
+
+def _is_total(formula: Formula) -> bool:
+    """Whether it is a computed value in pieces that has one everywhere, though the last is printed with its range."""
+    value = formula.value if isinstance(formula, f.Value) else None
+    return isinstance(value, sp.Piecewise) and value.args[-1].cond is sp.true and not value.has(sp.nan)
 
 
 def typeset_cases(composer: "Typesetter", node: f.CaseList) -> Operand:
