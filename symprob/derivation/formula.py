@@ -237,6 +237,10 @@ class StandardSymbol(Spelling):
     """A book's symbol, such as X̄ for a mean, which the user did not define and the solution has to."""
 
 
+class Approximate(Spelling):
+    """A formula for a value that only approximates what stands before it in a chain."""
+
+
 def show(value: Any) -> Formula:
     """Any value as a formula; text is a label."""
     if isinstance(value, Formula):
@@ -250,7 +254,9 @@ def show(value: Any) -> Formula:
 
 
 def is_rounded(formula: Formula) -> bool:
-    """Whether a formula has a rounded number in it, or in the place of a symbol of a computed value."""
+    """Whether a formula only approximates: it may have a rounded number, even in the place of a value's symbol."""
+    if isinstance(formula, Approximate):
+        return True
     nodes = list(formula.walk())
     names = (name for node in nodes if isinstance(node, Value) for x, name in node.names.items() if x.is_Dummy)
     return any(isinstance(node, Numeral) and node.rounded for node in nodes) or any(map(is_rounded, names))

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Numeral, relation
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
 from symprob.exact.digits import decimal
@@ -20,6 +20,7 @@ from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution
 from symprob.families.whole_line import Normal
+from symprob.inference.central_limit_steps import bounds_of_intervals, standardising_steps, written_bounds
 from symprob.inference.one_quantity import EventOfQuantity, event_of_quantity
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.linear_combinations import weighted_terms
@@ -53,22 +54,41 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
     ranges = prior.ranges.assuming(compare(variance.value, ">", 0))
     law = Normal.of(mean.value, square_root(variance.value, ranges))
     events, reason = (read.event, condition), step("approximations.so")
+    head = problem.head("P", event)
     if corrected:
         lattice = _lattice(read.quantity)
         if lattice is None:
             raise Unsolved("approximations.no_lattice", quantity=quantity)
         events = (_corrected(read.event, lattice), _corrected(condition, lattice))
-        reason = step("approximations.corrected", quantity=quantity, span=lattice.span, half=lattice.span / 2)
+        reason = step("approximations.corrected", quantity=quantity, span=lattice.span)
     stand_in = _stand_in(prior, event, law)
     is_sum = len(variables_in(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
     rule = "approximations.central_limit" if is_sum else "approximations.normal"
     if isinstance(read.quantity, Variable) and isinstance(read.quantity.law, Binomial):
         rule = "approximations.de_moivre"
-    stated = relation(stand_in, "~", Normal(mean.value, variance=variance.value))
-    working = [mean, variance, step(rule, stated, quantity=quantity)]
+    written_law = Normal(mean.value, variance=variance.value)
+    theorem = step(rule, quantity=quantity, law=written_law)
     asked, given = (substituted(part, {read.value: stand_in}) for part in events)
     nearby = Problem(problem.solver, given, ranges=ranges)
-    return _approximately(problem, event, read, nearby, asked, working, reason)
+    found = nearby.solve(ProbabilityOf(asked))
+
+    def standardised() -> list[Step] | None:
+        if given is not sp.true or (intervals := bounds_of_intervals(events[0])) is None:
+            return None
+        bounded = problem.head("P", written_bounds(quantity, intervals))
+        restated = [replace(reason, lines=(chain(head, bounded),))] if corrected else []
+        steps = standardising_steps(problem, head, quantity, law, intervals, found.value)
+        return steps and [*restated, *steps]
+
+    def through_stand_in() -> Iterator[Step | Derived[Any]]:
+        yield step("approximations.stand_in", relation(stand_in, "~", written_law))
+        yield from (replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (mean, variance, theorem, *(standardised() or through_stand_in()))
+        yield from _true_value(problem, event, read)
+
+    return Derived(found.value, working)
 
 
 def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
@@ -82,10 +102,16 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
     mean = finite_mean(prior, count)
     ranges = prior.ranges.assuming(compare(mean.value, ">", 0))
     stand_in = _stand_in(prior, event, law := Poisson.of(mean.value))
-    working = [mean, step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))]
     asked, given = (substituted(part, {read.value: scale * stand_in}) for part in (read.event, condition))
     nearby = Problem(problem.solver, given, ranges=ranges)
-    return _approximately(problem, event, read, nearby, asked, working, step("approximations.so"))
+    found = nearby.solve(ProbabilityOf(asked))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
+        theorem = step("approximations.poisson", line, quantity=prior.show(count), law=relation(stand_in, "~", law))
+        yield from (mean, theorem, found, *_true_value(problem, event, read))
+
+    return Derived(found.value, working)
 
 
 def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, sp.Basic]:
@@ -115,26 +141,12 @@ def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
     return draw(law, [(unused_letter(problem, (event,), "YWVTU"), None)])[0]
 
 
-def _approximately(
-    problem: Problem,
-    event: sp.Basic,
-    read: EventOfQuantity,
-    nearby: Problem,
-    asked: sp.Basic,
-    before: list[Any],
-    reason: Step,
-) -> Derived[sp.Expr]:
-    """The probability of what is `asked` in the `nearby` problem, as an approximation to that of the event."""
-    found, head = nearby.solve(ProbabilityOf(asked)), problem.head("P", event)
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*before, replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
-        if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
-            with suppress(SymprobError):
-                digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)
-                yield step("approximations.true_value", value=Numeral(digits, rounded=True))
-
-    return Derived(found.value, working)
+def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity) -> Iterator[Step]:
+    """The probability itself, for comparison, if that is cheap to find."""
+    if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
+        with suppress(SymprobError):
+            digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)
+            yield step("approximations.true_value", value=Numeral(digits, rounded=True))
 
 
 def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:

@@ -8,20 +8,22 @@ from symprob.derivation.formula import Formula, joined_by, quotient
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.logic import all_of, conjuncts
+from symprob.families.listed_laws import labels_of
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
 
 def implies_condition(problem: Problem, event: sp.Basic) -> bool:
-    """Whether the event and the condition bound one variable, and the event is proved to lie inside the condition."""
-    variable, *others = variables_in(problem.condition, event)
+    """Whether the event and the condition bound one quantity, and the event is proved to lie inside the condition."""
     bounds = [*conjuncts(event), *conjuncts(problem.condition)]
-    if others or variable.labels or event == problem.condition:
+    if event == problem.condition or not all(bound.is_Relational for bound in bounds):
         return False
-    if not all(bound.is_Relational and variable in bound.args for bound in bounds):
+    quantity, *others = {side for bound in bounds for side in bound.args if variables_in(side)}
+    if others or labels_of(quantity):
         return False
-    return problem.ranges.assuming(event).holds(problem.condition) is True
+    named = {} if quantity.is_Symbol else {quantity: sp.Dummy(real=True)}
+    return problem.ranges.assuming(event.xreplace(named)).holds(problem.condition.xreplace(named)) is True
 
 
 def conditioning_ratio(

@@ -40,7 +40,8 @@ def markov_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
         return step("approximations.markov", line, quantity=quantity)
 
     tail = _Tail(relation(quantity, ">=", level), level, mean.value, level, links, said)
-    found = _bound(problem, event, tail, upper=">" in read.event.rel_op, is_the_tail=read.event.rel_op == ">=")
+    is_the_tail = read.event.rel_op in (">=", "<")
+    found = _bound(problem, event, tail, upper=">" in read.event.rel_op, is_the_tail=is_the_tail)
     return Derived(found.value, lambda: [mean, found])
 
 
@@ -66,8 +67,10 @@ def chebyshev_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     deviation = quantity + -mean.value if is_negative(mean.value) else quantity - centre
     written = relation(function("abs", quantity if mean.value == 0 else deviation), ">=", reach)
     links = problem.head("Var", quantity) / show(reach) ** 2, quotient(variance.value, show(reach) ** 2)
-    tail = _Tail(written, reach, variance.value, reach**2, links, partial(step, "approximations.chebyshev"))
-    is_the_tail = upper and len(distances) == 1 and sorted(end.rel_op for end in ends) == ["<=", ">="]
+    reason = partial(step, "approximations.chebyshev", quantity=quantity, mean=centre)
+    tail = _Tail(written, reach, variance.value, reach**2, links, reason)
+    signs = ["<=", ">="] if upper else ["<", ">"]
+    is_the_tail = len(distances) == 1 and sorted(end.rel_op for end in ends) == signs
     found = _bound(problem, event, tail, upper=upper, is_the_tail=is_the_tail)
     return Derived(found.value, lambda: [mean, variance, found])
 
@@ -88,7 +91,10 @@ class _Tail:
 
 
 def _bound(problem: Problem, event: sp.Basic, tail: _Tail, *, upper: bool, is_the_tail: bool) -> Derived[sp.Expr]:
-    """The upper bound for an event inside the tail, or the lower one for an event that holds all outside it."""
+    """The upper bound for an event inside the tail, or the lower one for an event that holds all outside it.
+
+    With `is_the_tail`, the event is just the tail, or just its complement.
+    """
     head, sign = problem.head("P", event), "<=" if upper else ">="
     trivial, applies = sp.Integer(upper), problem.ranges.reduced(compare(tail.distance, ">", 0))
     if applies is sp.false:
@@ -100,10 +106,11 @@ def _bound(problem: Problem, event: sp.Basic, tail: _Tail, *, upper: bool, is_th
     value = kept if applies is sp.true else sp.Piecewise((kept, applies), (trivial, True))
 
     def working() -> Iterator[Step]:
-        of_tail, (names, numbers) = head if is_the_tail else problem.head("P", tail.written), tail.ratio
+        of_tail, (names, numbers) = head if is_the_tail and upper else problem.head("P", tail.written), tail.ratio
         yield tail.reason(relation(of_tail, "<=", names, "=", numbers, "=", ratio))
         if not upper:
-            yield step("approximations.outside_tail", relation(head, ">=", show(1) - of_tail, ">=", raw))
+            rule, link = ("countable.complement", "=") if is_the_tail else ("approximations.outside_tail", ">=")
+            yield step(rule, relation(head, link, show(1) - of_tail, ">=", show(1) - ratio, "=", raw))
         elif not is_the_tail:
             yield step("approximations.within_tail", relation(head, "<=", of_tail, "<=", raw))
         if value != raw:

@@ -1,7 +1,7 @@
 """From a user's question to a problem for the solvers, and from their value to an `Answer`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -58,7 +58,7 @@ def ask(
         targets, stated = with_estimators(targets, stated)
     written = [target.written for target in targets]
     posed = pose(kind, targets, stated, [point.expression for point in points])
-    solved = [_solution(claim, candidate, solve) for claim, candidate in posed]
+    solved = [_solution(claim, _with_tables_filled(claim, candidate, stated), solve) for claim, candidate in posed]
     claim, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
     asked = [*(part.expression for part in (*targets, *points)), *(fact.relation for fact in stated.facts)]
     values = [value if value is None else in_users_sequences(value, asked) for value in values]
@@ -104,6 +104,22 @@ def _uses_fraction_found(written: Formula) -> bool:
     return any(
         isinstance(node, Spelling) and node.answer is not None and node.value.is_Rational for node in written.walk()
     )
+
+
+def _with_tables_filled(claim: Claim, candidate: CandidateModel, stated: Evidence) -> CandidateModel:
+    """The candidate, whose working ends by showing each table of the question with its unknown constants put in."""
+    if not candidate.found:
+        return candidate
+
+    def working() -> Iterator[Step]:
+        from symprob.inference.finite.explanations.of_tables import filled_table
+
+        unknowns = {unknown.name for unknown, _ in candidate.found}
+        names = {v.name for v in stated.declared if any(symbol.name in unknowns for symbol in v.law.free_symbols)}
+        for variable in claim.problem.variables(*claim.targets):
+            yield from filled_table(claim.problem.unconditioned, variable) if variable.name in names else ()
+
+    return replace(candidate, working=(*candidate.working, Derived(None, working)))
 
 
 def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from heapq import heappop, heappush
 from itertools import combinations, count
 from itertools import product as cartesian
+from math import comb
 from operator import and_, eq, or_, sub
 from typing import Any
 
@@ -47,8 +48,9 @@ def _sum_of_products(*factors: Formula) -> Formula:
     return total(a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
 
 
-def _alternating(groups: list[tuple[int, ...]], *terms: Formula) -> Formula:
-    return total(term if len(group) % 2 else Negative(term) for group, term in zip(groups, terms, strict=True))
+def _weighted_sum(weights: list[int], *terms: Formula) -> Formula:
+    sizes = (term if abs(w) == 1 else show(abs(w)) * term for w, term in zip(weights, terms, strict=True))
+    return total(size if weight > 0 else Negative(size) for weight, size in zip(weights, sizes, strict=True))
 
 
 def _not_all_fail(*chances: Formula) -> Formula:
@@ -192,12 +194,14 @@ class ArgumentSearch:
                 others = tuple((member, whole) for member in members if member != last)
                 yield Inference("facts.partition", (last, whole), others, lambda *p: reduce(sub, p, show(1)))
         yield from self._of_many_independent(event, given)
+        yield from self._by_counting_intersections(event & given)
         for union in (event, given, whole ^ event):
             members = [part for slices in self.space.slices for part in slices if part & ~union == 0]
             if 3 <= len(members) <= MOST_EVENTS_IN_UNION and reduce(or_, members) == union:
                 groups = [group for size in range(1, len(members) + 1) for group in combinations(members, size)]
                 premises = tuple((reduce(and_, group), whole) for group in groups)
-                yield Inference("facts.inclusion_exclusion", (union, whole), premises, partial(_alternating, groups))
+                formula = partial(_weighted_sum, [(-1) ** (len(group) - 1) for group in groups])
+                yield Inference("facts.inclusion_exclusion", (union, whole), premises, formula)
 
     def _of_many_independent(self, event: int, given: int) -> Iterator[Inference]:
         """That all, or at least one, of several independent events happen, in one line."""
@@ -214,13 +218,13 @@ class ArgumentSearch:
                 premises = tuple((part, given) for part in inside)
                 yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
 
-    def _by_number_that_happen(self, event: int, given: int) -> Iterator[Inference]:
-        """That exactly one, or at least two, of a few independent events happen, case by case."""
+    def _cases_by_number(self, event: int) -> tuple[list[int], list[tuple[bool, ...]]]:
+        """A few events and the cases of them that make up this one, if it only asks how many of them happen."""
         slices = [self.space.slices[axis] for axis in sorted(self.space.axes(event))]
         if not 1 < len(slices) <= MOST_EVENTS_IN_UNION or self.space.is_simple(event):
-            return
+            return [], []
         if any(len(sides) != 2 for sides in slices):
-            return
+            return [], []
         cases, others = sp.sift(
             cartesian((True, False), repeat=len(slices)),
             lambda case: bool(
@@ -228,9 +232,27 @@ class ArgumentSearch:
             ),
             binary=True,
         )
-        if len(cases) <= MOST_CASES_OF_EVENTS and set(map(sum, cases)).isdisjoint(map(sum, others)):
-            premises = tuple((happens, given) for _, happens in slices)
+        by_number = set(map(sum, cases)).isdisjoint(map(sum, others))
+        return ([happens for _, happens in slices], cases) if by_number else ([], [])
+
+    def _by_number_that_happen(self, event: int, given: int) -> Iterator[Inference]:
+        """That exactly one, or at least two, of a few independent events happen, case by case."""
+        members, cases = self._cases_by_number(event)
+        if 0 < len(cases) <= MOST_CASES_OF_EVENTS:
+            premises = tuple((member, given) for member in members)
             yield Inference("facts.independent_cases", (event, given), premises, partial(_sum_over_cases, cases))
+
+    def _by_counting_intersections(self, event: int) -> Iterator[Inference]:
+        """The same for events that need not be independent, from the probabilities of their intersections."""
+        members, cases = self._cases_by_number(event)
+        numbers = set(map(sum, cases))
+        if len(members) > 2 and 0 not in numbers:
+            sizes = range(1, len(members) + 1)
+            weights = {size: sum((-1) ** (size - k) * comb(size, k) for k in numbers if k <= size) for size in sizes}
+            groups = [group for size in sizes if weights[size] for group in combinations(members, size)]
+            premises = tuple((reduce(and_, group), self.whole) for group in groups)
+            formula = partial(_weighted_sum, [weights[len(group)] for group in groups])
+            yield Inference("facts.number_that_happen", (event, self.whole), premises, formula)
 
     def _multiplication_rule(self, conditional: EventGiven, other: EventGiven) -> Iterator[Inference]:
         (event, given), whole = conditional, self.whole

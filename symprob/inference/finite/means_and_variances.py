@@ -118,12 +118,12 @@ def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> D
 
 
 def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived[sp.Expr] | None:
-    """The mean or variance of a count among independent trials, or the variance of one among draws, by its family."""
+    """The mean or variance of a count among independent trials, or among draws, by its family."""
     (quantity,), name = question.targets, problem.show(*question.targets)
     terms = quantity.args
     if not quantity.is_Add or problem.has_evidence or None in map(indicated_event, terms):
         return None
-    urn = common_urn(terms) if isinstance(question, VarianceOf) else None
+    urn = common_urn(terms)
     if not (are_independent(terms) if urn is None else not urn.free_symbols) or not are_exchangeable(terms):
         return None
     event = indicated_event(in_model_order(terms)[0])

@@ -77,8 +77,9 @@ def typeset_product(factors: list[Operand]) -> Operand:
     if repeated or sum(term.binding == Precedence.PRODUCT for term in terms) > 1:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
     parts = [terms[0].box]
-    for sign, term in zip(signs, terms[1:], strict=True):
-        parts += [_CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS) else sign, term.box]
+    for sign, (before, term) in zip(signs, pairwise(terms), strict=True):
+        is_arithmetic = _starts_with_number(first(before.box)) and _is_bracketed_number(first(term.box))
+        parts += [_CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS or is_arithmetic) else sign, term.box]
     return Operand(row(*parts), min(Precedence.PRODUCT, *(term.binding for term in terms)))
 
 
@@ -117,6 +118,11 @@ def _is_letter(box: Box) -> bool:
 
 def _starts_with_number(box: Box) -> bool:
     return is_atom(first(box.top) if isinstance(box, Stack) else box, "number")
+
+
+def _is_bracketed_number(box: Box) -> bool:
+    box = box.base if isinstance(box, Scripts) else box
+    return isinstance(box, Fenced) and is_atom(first(box.body), "number") and is_atom(last(box.body), "number")
 
 
 def _is_binomial(box: Box) -> bool:

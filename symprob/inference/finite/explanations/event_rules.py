@@ -5,7 +5,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, abridged, product, quotient, show, total
+from symprob.derivation.formula import Formula, Logic, abridged, listed, product, quotient, show, total
 from symprob.derivation.steps import Role
 from symprob.exact.logic import all_of, conjuncts, negation
 from symprob.inference.conditioning_ratio import implies_condition
@@ -20,7 +20,7 @@ from symprob.inference.finite.explanations.known_results import (
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence, stated_by_model
 from symprob.inference.finite.explanations.total_probability import has_long_chain
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
-from symprob.inference.rules.model_structure import exchangeability_key, independent_groups, underlying_draws
+from symprob.inference.rules.model_structure import exchangeability_key, independent_groups, parents_in, underlying_draws
 from symprob.model.variables import variables_in
 from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
 
@@ -122,8 +122,10 @@ def by_conditional_independence(asked: KnownProbability) -> Steps | None:
     ):
         return None
     parts = [asked.subquestion(event) for event in events]
+    parents = sorted(parents_in(variables), key=lambda variable: variable.serial) or [asked.problem.evidence]
     links = product(part.head for part in parts), product(part.value for part in parts)
-    return [*_premise_steps(parts), asked.final_step("finite.conditionally_independent", *links)]
+    last = asked.final_step("finite.conditionally_independent", *links, given=listed(parents))
+    return [*_premise_steps(parts), last]
 
 
 def _by_multiplication_rule(asked: KnownProbability, *, stated: bool) -> Steps | None:

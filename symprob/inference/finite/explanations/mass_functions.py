@@ -38,6 +38,7 @@ from symprob.inference.finite.explanations.abridging import (
 )
 from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
+from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -191,7 +192,9 @@ def _one_value_step(
 ) -> Step:
     """One term of the mass function. An event that is not written as that value is first said to be it."""
     problem, event, term = asked.problem, asked.event, law.term(value)
-    if isinstance(event, sp.Eq) and set(event.args) == {quantity, value}:
+    if event == event_of_values(components_of(quantity), components_of(value)) or (
+        isinstance(event, sp.Eq) and set(event.args) == {quantity, value}
+    ):
         if law.in_symbols:
             return asked.final_step("finite.as_difference", law.in_symbols(value), term, result=result)
         return asked.final_step("finite.at_value" if law.steps else "countable.mass", term, result=result)
@@ -247,7 +250,7 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
     links = [] if is_plain else [probability_that(problem, name, "=", point)]
     last = asked.final_step("finite.by_model", *links, result=term(values[0]))
     # The model has just been stated, so a larger explanation reads such a number from it.
-    return [] if asked.depth else [last]
+    return [] if asked.depth and (is_plain or not isinstance(asked.event, sp.And)) else [last]
 
 
 def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Expr) -> Steps:

@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
+from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum
@@ -22,12 +23,14 @@ from symprob.inference.finite.expression_forms import (
     are_exchangeable,
     are_independent,
     common_urn,
+    event_of_values,
     in_model_order,
     indicated_event,
 )
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.variables import symbols_in, variables_in
+from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
 
 
@@ -58,6 +61,9 @@ def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Steps:
         return steps
     if quantity.is_Pow and quantity.exp == 2 and (steps := _square_of_matches(known, quantity.base)):
         return steps
+    with unless_inapplicable():
+        if steps := _by_total_expectation(known):
+            return steps
     tabulated = _quantities_to_tabulate(problem, quantity)
     with unless_inapplicable():
         return _from_table(known, tabulated, sorted_weights(problem, tabulated))
@@ -110,6 +116,24 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
     result = table.mean(to_native(at(key, quantity)) for key in keys) if short else sp.nan
     rule = "finite.mean_of_nonzero" if 0 < len(nonzero) < len(keys) else "finite.mean_of_function"
     return [*steps, known.final_step(rule, numbers, result=result, quantity=problem.show(quantity))]
+
+
+def _by_total_expectation(known: _KnownMean) -> Steps | None:
+    """A case for each of the few values of a variable's one parent, in which its family gives the mean."""
+    problem, variable = known.problem, known.quantity
+    if problem.has_evidence or not isinstance(variable, Variable) or len(variable.parents) != 1:
+        return None
+    (parent,) = variable.parents
+    if not isinstance(variable.law, Binomial | Hypergeometric):
+        return None
+    steps, heads, numbers = table_unless_stated(problem, [parent]), [], []
+    for values, probability in small_table(problem, [parent], thresholds.MOST_PREMISES_EXPLAINED).items():
+        case = event_of_values([parent], values)
+        mean = problem.given(case).solve(MeanOf(variable))
+        steps += mean.steps
+        heads.append(problem.head("P", case) * problem.given(case).head("E", variable))
+        numbers.append(show(probability) * mean.value)
+    return [*steps, known.final_step("rules.mean_by_cases", total(heads), total(numbers), result=total(numbers))]
 
 
 def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:

@@ -6,11 +6,11 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
+from symprob.derivation.formula import listed, relation, total
 from symprob.derivation.steps import Role, Step, chain, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
-from symprob.families.distribution import Family
+from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Table
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -18,7 +18,7 @@ from symprob.inference.finite.explanations import aggregates, bayes_rule, recurr
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_point
 from symprob.inference.finite.explanations.agreement import unless_inapplicable
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps
-from symprob.inference.finite.explanations.mass_functions import family_step, mass_term
+from symprob.inference.finite.explanations.mass_functions import family_step, mass_term, probability_that
 from symprob.inference.finite.explanations.of_probabilities import explain_probability
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values
@@ -39,6 +39,8 @@ def from_declared_law(known: KnownTable) -> Steps | None:
         return None
     if set(quantities) < set(first.siblings):
         margin = known.marginal_entry(first.siblings, law.outcomes()) if isinstance(law, Table) else None
+        if sums := _marginal_sums(known, first.siblings, law):
+            return [sums, known.final_step("finite.marginal_table", margin, variable=first)]
         return [known.final_step("finite.margins", margin)]
 
     def entry(values: Outcome) -> object:
@@ -49,6 +51,23 @@ def from_declared_law(known: KnownTable) -> Steps | None:
     if len(quantities) == 2:
         return [known.final_step("finite.model_margins", entry)]
     return [known.final_step("finite.family_formula", entry, role=Role.REFERENCE, variable=written_point(quantities))]
+
+
+def _marginal_sums(known: KnownTable, columns: Sequence[Variable], law: Distribution) -> Step | None:
+    """Each marginal probability of one variable of a small joint table, as the sum of its entries."""
+    variable, *others = known.quantities
+    if others or not isinstance(law, Table) or law.free_symbols:
+        return None
+    entries: dict[sp.Basic, list[sp.Expr]] = {to_sympy(value): [] for (value,) in known.table.weights}
+    for row, probability in law.outcomes():
+        entries.get(row[columns.index(variable)], []).append(probability)
+    if max(len(entries), *map(len, entries.values())) > thresholds.MOST_CASES_WRITTEN:
+        return None
+    lines = (
+        chain(probability_that(known.problem, variable, "=", value), total(row), sp.Add(*row))
+        for value, row in entries.items()
+    )
+    return step("finite.marginal_sums", *lines, summed=listed(other for other in columns if other != variable))
 
 
 def table_by_recurrence(known: KnownTable) -> Steps | None:
@@ -103,6 +122,15 @@ def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Ste
     if is_declared and not problem.has_evidence and type(first.law) is Table:
         return []
     return table_working(problem, quantities)
+
+
+def filled_table(problem: Problem, variable: Variable) -> Steps:
+    """The declared table of a variable, once its unknown constants have been found."""
+    if type(variable.law) is Table and not variable.law.free_symbols:
+        with unless_inapplicable():
+            table = joint_table_grid(problem, variable.siblings, sorted_weights(problem, variable.siblings))
+            return [step("finite.formula_table", table, role=Role.REFERENCE)]
+    return []
 
 
 def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[Outcome]) -> Steps:

@@ -83,7 +83,7 @@ def formula_for_every_case(problem: Problem, causes: Sequence[sp.Basic], event: 
 
 def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[PartitionCase]) -> Steps:
     """The probability tree of a few cases and an event, if the user asked this very question."""
-    if known.depth or len(cases) > thresholds.MOST_TREE_BRANCHES:
+    if known.depth or known.problem.has_evidence or len(cases) > thresholds.MOST_TREE_BRANCHES:
         return []
     problem = known.problem
     opposite = problem.show(negation(event)) if event.is_Relational else phrase("finite.otherwise")
