@@ -6,30 +6,12 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
-KNOWN_FAULTS = {
-    "a repeated line": [
-        "cancelling-means: Noise on a signal with no mean",
-        "continuous-single: A distribution function with a jump",
-        "estimation-bayes: A prior with a step",
-        "estimation-general: The covariance of a general sample of pairs",
-        "estimation-incomplete-data: Competing risks",
-        "estimation-irregular: A parameter under a root",
-        "unknown-constants: Jumps that facts fix",
-    ],
-    "the logarithm of 1": [
-        "estimation-regular: Lognormal claims and their mean",
-    ],
-    "an impossible case": [
-        "estimation-irregular: The centre of a triangle",
-    ],
-}
-"""For each kind of fault, the problems whose solutions still have it."""
-
 _CLUMSY = {
     "a factor 0 or 1 run into the next": r"(?<![\w.^/_⁻…])[01](?:[a-zα-ω√](?![a-z])|\()",
     "terms that cancel": r"− ([1-9]\d*) \+ \1(?=$|\)| [=≈+−])",
     "a zero numerator as a term": r"= 0/\d+ \+ \d+/\d+(?=$| =)",
-    "the logarithm of 1": r"ln 1(?![\w./…]| \+ ln)",
+    # An observation of 1 may be put into a sum of logarithms, or of their squared deviations.
+    "the logarithm of 1": r"ln 1(?![\w./…]| \+ ln| − [\d.]+\)²)",
 }
 _NUMBER = r"−?\d+(?:[./]\d+)?"
 _BOUNDS = re.compile(rf"(?:({_NUMBER}) ([<≤]) )?([^\W\d]\w*)(?: ([<≤>≥=]) ({_NUMBER}))?")

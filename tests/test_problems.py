@@ -12,8 +12,7 @@ def test_problem(exercise):
     blocks = exercise.blocks()
     assert_answers(exercise, blocks)
     solution = snapshots.solution(exercise, blocks)
-    known = [kind for kind, names in solution_lint.KNOWN_FAULTS.items() if exercise.name in names]
-    assert [(kind, text) for kind, text in solution_lint.faults(solution) if kind not in known] == []
+    assert solution_lint.faults(solution) == []
     # Another sympy may order terms otherwise, which changes the steps and not the answers.
     if sympy.__version__.startswith(snapshots.SYMPY):
         assert snapshots.is_kept(exercise, solution), (

@@ -73,7 +73,7 @@ class NumericalData:
             size = self.sample.total
             links = [quotient(size - 1, size) * (value * size / (size - 1))]
         if isinstance(rounded := _rounded_if_long(value), Numeral):
-            return relation(statistic.written, *(part for link in links for part in ("=", link)), "approx", rounded)
+            return chain(statistic.written, *links, rounded)
         return chain(statistic.written, *links, value)
 
     def _written_sum(self, term: sp.Expr, index: sp.Symbol) -> Formula:
@@ -83,7 +83,7 @@ class NumericalData:
         is_average = 1 / self.size in sp.Mul.make_args(term)
         body = (term * self.size if is_average else term).xreplace({terms[index]: x})
         inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
-        names = {mean: show(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
+        names = {mean: _rounded_if_long(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
         written = (
             (Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in self.sample.counts
         )
@@ -161,6 +161,8 @@ def stated_estimate(
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield found
+        if found.value == value:
+            return
         size = [relation(data.size, "=", data.sample.total)]
         asked = [each for each in statistics if found.value.has(each.symbol)]
         needed = sp.Tuple(*(each.stated for each in asked))

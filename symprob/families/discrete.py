@@ -175,7 +175,8 @@ class Geometric(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         ratio = (1 - self.p) * sp.exp(t)
-        return finite_if(compare(ratio, "<", 1), self.p * sp.exp(t) / (1 - ratio))
+        top, bottom = sp.fraction(self.p)
+        return finite_if(compare(ratio, "<", 1), top * sp.exp(t) / (bottom - bottom * ratio))
 
 
 class NegativeBinomial(DiscreteFamily):

@@ -78,14 +78,15 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         bounded = problem.head("P", written_bounds(quantity, intervals))
         restated = [replace(reason, lines=(chain(head, bounded),))] if corrected else []
         steps = standardising_steps(problem, head, quantity, law, intervals, found.value)
-        return steps and [*restated, *steps]
+        return steps and [*restated, theorem, *steps]
 
     def through_stand_in() -> Iterator[Step | Derived[Any]]:
+        yield theorem
         yield step("approximations.stand_in", relation(stand_in, "~", written_law))
         yield from (replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (mean, variance, theorem, *(standardised() or through_stand_in()))
+        yield from (mean, variance, *(standardised() or through_stand_in()))
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)

@@ -70,7 +70,10 @@ def standardising_steps(
     table = list(normal_table_steps(law, limits, head, value))
     line = chain(head, scores, Approximate(differences, value), *([] if table else [value]))
     first = step("approximations.standardise", line, score=standard_score(law, quantity))
-    return [first, *(replace(said, lines=tuple(_approximated(line, head, value) for line in said.lines)) for said in table)]
+    return [
+        first,
+        *(replace(said, lines=tuple(_approximated(line, head, value) for line in said.lines)) for said in table),
+    ]
 
 
 def _approximated(line: Any, head: Formula, value: sp.Expr) -> Any:

@@ -76,6 +76,20 @@ def _falling(j: sp.Expr, order: int) -> list[sp.Expr]:
     return [j - place for place in range(order)]
 
 
+def _two_terms(u: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The a and b of a binomial expansion in powers of a/b. Books do not divide by a symbol, which may be 0."""
+    a, b = sp.fraction(u)
+    if not b.free_symbols:
+        return u, sp.S.One
+    return (-a, -b) if a.could_extract_minus_sign() else (a, b)
+
+
+def _surplus(part: SummedTerm, size: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The power of b by which a binomial expansion in a and b exceeds that in a/b."""
+    is_binomial = part.kind is SeriesKind.BINOMIAL
+    return _two_terms(tidy_with_factorials(part.argument, ranges))[1] ** size if is_binomial else sp.S.One
+
+
 def _power_series(kind: SeriesKind, j: sp.Symbol, u: sp.Expr, size: sp.Expr, order: int) -> _Identity:
     """The geometric series differentiated `order` times, or another power series with its index shifted by that."""
     power, gap = show(u) ** (j - order), show(1) - u
@@ -83,6 +97,10 @@ def _power_series(kind: SeriesKind, j: sp.Symbol, u: sp.Expr, size: sp.Expr, ord
         return _Identity(power / function("factorial", j - order), order, sp.oo, sp.exp(u, evaluate=False))
     if kind is SeriesKind.BINOMIAL:
         ways = function("binomial", size - order, j - order)
+        a, b = _two_terms(u)
+        if b != 1:
+            body = ways * show(a) ** (j - order) * show(b) ** (size - j)
+            return _Identity(body, order, size, (show(a) + (listed([b], "()") if a + b == 1 else b)) ** (size - order))
         return _Identity(ways * power, order, size, (show(1) + u) ** (size - order))
     if kind is SeriesKind.NEGATIVE_BINOMIAL:
         return _Identity(function("binomial", j + size - 1, j - order) * power, order, sp.oo, gap ** (-size - order))
@@ -102,6 +120,13 @@ def _sum_of_powers(power: int, last: sp.Expr) -> sp.Expr:
     return sp.factor((sp.bernoulli(power + 1, last + 1) - sp.bernoulli(power + 1, 1)) / (power + 1))
 
 
+def _binomial_terms(kind: SeriesKind, parts: list[SummedTerm], ranges: Assumptions) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The a and b of each binomial expansion, unless every b is 1."""
+    arguments = (part.argument for part in parts if part.kind is kind is SeriesKind.BINOMIAL)
+    pairs = list(dict.fromkeys(_two_terms(tidy_with_factorials(u, ranges)) for u in arguments))
+    return pairs if any(b != 1 for _, b in pairs) else []
+
+
 def _identities(kind: SeriesKind, found: Summation, parts: list[SummedTerm], letters: _Letters) -> list[_Identity]:
     """The identities that a sentence names, such as the sum of a geometric series."""
     j, u, m, a, b = letters
@@ -113,6 +138,8 @@ def _identities(kind: SeriesKind, found: Summation, parts: list[SummedTerm], let
         )
         orders = sorted({0, *(order for order, weight in weights if weight != 0)})
         return [_power_series(kind, j, u, m, order) for order in orders[:MOST_WORKED]]
+    if _binomial_terms(kind, parts, found.ranges):
+        return [_power_series(kind, j, a / b, m, 0)]
     if kind in _POWER_SERIES:
         return [_power_series(kind, j, u, m if kind is SeriesKind.BINOMIAL else a, 0)]
     if kind is SeriesKind.POLYNOMIAL:
@@ -134,7 +161,8 @@ def _as_power_series(
     for order, weight in enumerate(moments.weights):
         # What j(j - 1)... leaves behind when it cancels against the factorials of a binomial coefficient.
         left = {SeriesKind.BINOMIAL: sp.ff, SeriesKind.NEGATIVE_BINOMIAL: sp.rf}.get(part.kind)
-        factor = tidy_with_factorials(weight * u**order * (left(moments.size, order) if left else 1), ranges)
+        scale = u**order * (left(moments.size, order) if left else 1) / _surplus(part, moments.size - order, ranges)
+        factor = tidy_with_factorials(weight * scale, ranges)
         if factor != 0:
             identity = _power_series(part.kind, j, u, moments.size, order)
             series.append(_multiple(factor, written_sum(identity.body, j, identity.low, identity.high)))
@@ -151,7 +179,7 @@ def _in_falling_factorials(part: SummedTerm, moments: FactorialMoments, j: sp.Sy
             terms.append(_multiple(share, *_falling(j, order)))
     plain = _power_series(part.kind, j, tidy_with_factorials(part.argument, ranges), moments.size, 0)
     series = written_sum(total(terms) * plain.body, j, plain.low, plain.high)
-    scale = tidy_with_factorials(scale, ranges)
+    scale = tidy_with_factorials(scale / _surplus(part, moments.size, ranges), ranges)
     corrections = (tidy_with_factorials(term, ranges) for term in moments.corrections if term != 0)
     return total([_multiple(scale, series), *corrections])
 
@@ -230,6 +258,9 @@ def series_links(found: Summation) -> list[Link]:
     if arguments := dict.fromkeys(part.argument for part in parts if part.kind is kind and part.argument is not None):
         words["argument"] = listed(arguments)
         words["substitution"] = listed(relation(letters.u, "=", argument) for argument in arguments)
+    if pairs := _binomial_terms(kind, parts, found.ranges):
+        values = (item for pair in pairs for item in zip((letters.a, letters.b), pair, strict=True))
+        words["substitution"] = listed(relation(letter, "=", value) for letter, value in values)
     if identities := _identities(kind, found, parts, letters):
         sums = (relation(written_sum(body, letters.j, low, high), "=", value) for body, low, high, value in identities)
         words["identity"] = listed(sums)

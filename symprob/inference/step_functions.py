@@ -33,14 +33,16 @@ def accumulated(
         if 1 < len(values) <= MOST_VALUES_WRITTEN and all(height.is_Rational for height in heights):
             masses = [after - before for before, after in pairwise(heights)]
             sums = (
-                chain(problem.head("P", relation(problem.show(quantity), "<=", value)), total(masses[:count]), heights[count])
+                chain(
+                    problem.head("P", relation(problem.show(quantity), "<=", value)),
+                    total(masses[:count]),
+                    heights[count],
+                )
                 for count, value in enumerate(values, 1)
             )
             yield step("finite.running_totals", *sums)
             rule = "finite.constant_between"
         at_most = problem.head("P", relation(problem.show(quantity), "<=", point))
-        yield step(
-            rule, chain(CdfOf(quantity, at=[point]).head(problem), at_most, function), point=point
-        )
+        yield step(rule, chain(CdfOf(quantity, at=[point]).head(problem), at_most, function), point=point)
 
     return Derived(function, working)

@@ -67,7 +67,11 @@ def chebyshev_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     deviation = quantity + -mean.value if is_negative(mean.value) else quantity - centre
     written = relation(function("abs", quantity if mean.value == 0 else deviation), ">=", reach)
     links = problem.head("Var", quantity) / show(reach) ** 2, quotient(variance.value, show(reach) ** 2)
-    reason = partial(step, "approximations.chebyshev", quantity=quantity, mean=centre)
+    reason = partial(
+        step, "approximations.chebyshev_about", mean=relation(problem.head("E", quantity), "=", mean.value)
+    )
+    if open_moments(mean.value):
+        reason = partial(step, "approximations.chebyshev")
     tail = _Tail(written, reach, variance.value, reach**2, links, reason)
     signs = ["<=", ">="] if upper else ["<", ">"]
     is_the_tail = len(distances) == 1 and sorted(end.rel_op for end in ends) == signs

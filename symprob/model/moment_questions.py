@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, quotient, relation, show
+from symprob.derivation.formula import Formula, function, quotient, relation, show, with_condition
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -131,7 +131,17 @@ class MgfOf(Question[sp.Expr]):
         """The steps to E(exp(tX)), less one that only puts its cases together, and the definition."""
         expected = MeanOf(sp.exp(self.points[0] * self.targets[0])).head(problem)
         steps = (said for said in mean.steps if not (said.role is Role.SUMMARY and said is mean.steps[-1]))
-        return [*steps, step("inference.mgf", chain(self.head(problem), expected, value))]
+        return [*steps, step("inference.mgf", chain(self.head(problem), expected, where_finite(value)))]
+
+
+def where_finite(value: sp.Expr) -> Formula:
+    """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
+    pieces = value.args if isinstance(value, sp.Piecewise) else ()
+    finite = [place for place, piece in enumerate(pieces) if piece.expr not in NOT_FINITE]
+    if len(finite) != 1:
+        return show(value)
+    *before, piece = pieces[: finite[0] + 1]
+    return with_condition(show(piece.expr), all_of([*(negation(earlier.cond) for earlier in before), piece.cond]))
 
 
 def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:

@@ -25,6 +25,7 @@ from symprob.model.moment_questions import (
     VarianceOf,
     fixed_moment,
     square_root,
+    where_finite,
     where_varying,
 )
 from symprob.model.problem import Problem
@@ -119,7 +120,7 @@ class PgfOf(Question[sp.Expr]):
         # 0^0 is 1 here, so G(0) is a probability.
         asked = ProbabilityOf(compare(x, "==", 0)) if s == 0 else MeanOf(s**x)
         found = problem.solve(asked)
-        line = chain(self.head(problem), asked.head(problem), found.value)
+        line = chain(self.head(problem), asked.head(problem), where_finite(found.value))
         return found.then(found.value, lambda: step("moments.pgf", line))
 
 

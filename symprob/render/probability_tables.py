@@ -22,10 +22,8 @@ def _corner(quantities: Sequence[Formula]) -> Formula:
 
 def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | None:
     """What is written `{value: measure, ...}` as a table, in the order given; None for anything else."""
-    entries = law.items if isinstance(law, f.Listed) else ()
-    pairs = [entry.sides for entry in entries if isinstance(entry, f.Relation) and entry.signs == (":",)]
     names = quantities.items if isinstance(quantities, f.Listed) and quantities.brackets else (quantities,)
-    if not pairs or len(pairs) < len(entries):
+    if not (pairs := _values_and_measures(law)):
         return None
     table = {key.items if isinstance(key, f.Listed) else (key,): chance for key, chance in pairs}
     if len(names) == 2 and all(len(key) == 2 for key in table):
@@ -45,6 +43,30 @@ def stationary_vector(answer: Answer) -> Chain | None:
         return None
     names, entries = (f.Name("pi", f.show(state)) for state in states), (table.get(state, 0) for state in states)
     return chain(f.Name("pi"), f.listed(names, "()"), f.listed(entries, "()"))
+
+
+def _values_and_measures(law: Formula) -> list[tuple[Formula, Formula]]:
+    """The entries of what is written `{value: measure, ...}`; none for anything else."""
+    entries = law.items if isinstance(law, f.Listed) else ()
+    pairs = [(e.sides[0], e.sides[1]) for e in entries if isinstance(e, f.Relation) and e.signs == (":",)]
+    return pairs if len(pairs) == len(entries) else []
+
+
+def conditional_grid(law: Formula) -> Grid | None:
+    """A choice between tables as one table, with a row for each case; None for any other law."""
+    rows: list[tuple[Formula, Formula]] = []
+    while isinstance(law, f.CaseList):
+        *cases, (law, last) = law.cases
+        if last is not None:
+            return None
+        rows += [(f.phrase("render.if", condition=condition), table) for table, condition in cases]
+    rows.append((f.phrase("render.otherwise"), law))
+    tables = [dict(_values_and_measures(table)) for _, table in rows]
+    if len(rows) < 2 or not all(tables):
+        return None
+    values = list(dict.fromkeys(value for table in tables for value in table))
+    lines = ([case, *(table.get(v, 0) for v in values)] for (case, _), table in zip(rows, tables, strict=True))
+    return grid([f.phrase("render.value"), *values], lines)
 
 
 def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...], digits: int) -> Grid:

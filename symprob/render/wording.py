@@ -17,6 +17,7 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
+from symprob.model.moment_questions import MgfOf, where_finite
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
@@ -24,6 +25,7 @@ from symprob.questions.convergence import ConsistencyOf, LimitingLaw
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
+from symprob.questions.moments import PgfOf
 from symprob.render.counts import count_in_words
 from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
@@ -34,7 +36,7 @@ from symprob.render.layout.numerals import (
     short_decimal,
     with_digits_elided,
 )
-from symprob.render.probability_tables import answer_grid, stated_grid, stationary_vector
+from symprob.render.probability_tables import answer_grid, conditional_grid, stated_grid, stationary_vector
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -107,6 +109,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     subject = f.phrase("render.each", names=names) if copies else names
     if table := stated_grid(f.phrase("render.value") if copies else names, law, f.Name("P")):
         return step("render.declare_table", table, names=subject)
+    if table := conditional_grid(law):
+        return step("render.declare_conditional_table", table, names=subject)
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
@@ -244,7 +248,7 @@ def _normal_in_decimals(law: Normal, digits: int) -> list[Any]:
 def _as_inequality(answer: Answer, *bound: Any) -> Formula:
     """A bound as the inequality that its working ends in, which shows whether it is from above or from below."""
     last = next(line for line in answer.derived.steps[-1].lines if isinstance(line, f.Relation))
-    return f.relation(last.sides[0], last.signs[0], *bound)
+    return f.relation(last.sides[0], next(sign for sign in last.signs if sign != "="), *bound)
 
 
 def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
@@ -291,6 +295,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step(_FOUND_LAWS[form], chain(head, f.Value(value, names)), subject=subject)
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
+    if kind in (MgfOf, PgfOf) and isinstance(value, sp.Piecewise) and options.steps != "none":
+        return chain(question, where_finite(value))
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
     if kind.conclusion:

@@ -67,11 +67,11 @@ def _unnested(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     for value, condition in pieces:
         is_total = isinstance(value, sp.Piecewise) and value.args[-1].cond is sp.true
         for part, when in pieces_of(value) if is_total else [(value, sp.true)]:
-            values.setdefault(_with_tightest_bounds(all_of([condition, when]) if is_total else condition), part)
+            values.setdefault(with_tightest_bounds(all_of([condition, when]) if is_total else condition), part)
     return [(value, condition) for condition, value in values.items() if condition is not sp.false]
 
 
-def _with_tightest_bounds(condition: sp.Basic) -> sp.Basic:
+def with_tightest_bounds(condition: sp.Basic) -> sp.Basic:
     """The condition without a bound that another implies, as k < 0 implies k < 1."""
     if not isinstance(condition, sp.And):
         return condition
@@ -122,6 +122,6 @@ def _made_disjoint(conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
         sides = [(previous.lts, condition.lts), (previous.gts, condition.gts)] if both else []
         shared = [side for side, same_side in sides if side == same_side]
         if shared and not shared[0].is_number:
-            yield _with_tightest_bounds(all_of([previous.negated, condition]))
+            yield with_tightest_bounds(all_of([previous.negated, condition]))
         else:
             yield condition

@@ -29,7 +29,7 @@ from symprob.render.layout.numerals import (
     short_decimal,
     surd_denominator,
 )
-from symprob.render.layout.product_factors import Factors, book_factors, under_one_root
+from symprob.render.layout.product_factors import Factors, book_factors, under_one_root, with_complement
 from symprob.render.layout.root_wording import describe_roots
 from symprob.render.layout.special_functions import (
     ERROR_FUNCTIONS,
@@ -193,6 +193,8 @@ class Layout:
             case sp.Add() if (shared := shared_fraction(value)) and self.names.keys().isdisjoint(value.args):
                 terms = self.of(sp.Add(*(term / shared for term in value.args)))
                 return terms / shared.q if shared.p == 1 else self.of(shared) * terms
+            case sp.Add() if (parts := with_complement(value)) and self.names.keys().isdisjoint(value.args):
+                return f.Sum(self._abridged(parts, subtracted=True))
             case sp.Add():
                 return f.Sum(self._abridged(ordered_terms(value), subtracted=True))
             case LowerGamma() | UpperGamma():

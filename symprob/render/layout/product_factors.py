@@ -65,6 +65,20 @@ def _is_complement(value: sp.Expr) -> bool:
     return all(base.is_Symbol and base.name.rstrip("_0123456789") in _PROBABILITIES for base in bases)
 
 
+def with_complement(value: sp.Add) -> list[sp.Expr] | None:
+    """The terms of ps − s + 1 as 1 − (1 − p)s, and of ps − p + 1 as 1 − p + ps; None for any other kind of sum."""
+    one, rest = value.as_coeff_Add()
+    subtracted, added = sp.sift(sp.Add.make_args(rest), is_negated, binary=True)
+    if one != 1 or len(subtracted) != 1 or len(added) != 1 or has_unevaluated(value):
+        return None
+    whole, ratio = -subtracted[0], -added[0] / subtracted[0]
+    if ratio.free_symbols & whole.free_symbols or _is_complement(1 - ratio) == _is_complement(1 - whole):
+        return None
+    if ratio.is_Symbol and _is_complement(1 - ratio):
+        return [one, sp.Mul(-1, 1 - ratio, *sp.Mul.make_args(whole), evaluate=False)]
+    return [one, -whole, added[0]] if whole.is_Symbol and _is_complement(1 - whole) else None
+
+
 def _with_means(factors: Factors) -> Factors:
     """The factors with a sample's total over its size as its mean."""
     for base, power in factors:

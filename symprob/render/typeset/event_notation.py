@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
+from symprob.render.layout.conditions import with_tightest_bounds
 from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Accent, Array, Atom, Box, Fenced, join_boxes, row
 from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books
 from symprob.render.typeset.line_breaking import break_lines
@@ -165,6 +166,8 @@ def case_words(condition: Formula | None) -> Formula:
 def unnested_cases(composer: "Typesetter", node: f.CaseList) -> Iterator[tuple[Formula, Formula | None]]:
     """The cases in one list: a value that has cases of its own, ending in "otherwise", is replaced by them."""
     for value, condition in node.cases:
+        if isinstance(condition, f.Value) and condition.value not in condition.names:
+            condition = replace(condition, value=with_tightest_bounds(condition.value))
         inner = composer.resolved(value)
         if isinstance(inner, f.CaseList) and (inner.cases[-1][1] is None or _is_total(value)):
             for part, when in unnested_cases(composer, inner):

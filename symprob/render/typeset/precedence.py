@@ -79,7 +79,10 @@ def typeset_product(factors: list[Operand]) -> Operand:
     parts = [terms[0].box]
     for sign, (before, term) in zip(signs, pairwise(terms), strict=True):
         is_arithmetic = _starts_with_number(first(before.box)) and _is_bracketed_number(first(term.box))
-        parts += [_CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS or is_arithmetic) else sign, term.box]
+        parts += [
+            _CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS or is_arithmetic) else sign,
+            term.box,
+        ]
     return Operand(row(*parts), min(Precedence.PRODUCT, *(term.binding for term in terms)))
 
 

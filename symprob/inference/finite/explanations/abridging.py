@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, show, total
+from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, relation, show, total
 from symprob.derivation.steps import Grid, grid
 from symprob.exact.digits import decimal
 from symprob.exact.logic import is_condition
@@ -93,6 +93,6 @@ def _two_way_grid(problem: Problem, quantities: Sequence[sp.Basic], table: Joint
     body.append([lowest_terms(sp.Add(*column)) for column in zip(*body, strict=True)])
     margin = phrase("finite.margin")
     labels = [*(table_cell(quantities[0], value) for value in down), margin]
-    corner = phrase("finite.corner", down=problem.show(quantities[0]), across=problem.show(quantities[1]))
+    corner = relation(problem.show(quantities[0]), "∖", problem.show(quantities[1]))
     rows = [[label, *row, lowest_terms(sp.Add(*row))] for label, row in zip(labels, body, strict=True)]
     return grid([corner, *(table_cell(quantities[1], value) for value in across), margin], rows, margins=True)

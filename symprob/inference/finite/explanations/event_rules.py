@@ -20,7 +20,12 @@ from symprob.inference.finite.explanations.known_results import (
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence, stated_by_model
 from symprob.inference.finite.explanations.total_probability import has_long_chain
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
-from symprob.inference.rules.model_structure import exchangeability_key, independent_groups, parents_in, underlying_draws
+from symprob.inference.rules.model_structure import (
+    exchangeability_key,
+    independent_groups,
+    parents_in,
+    underlying_draws,
+)
 from symprob.model.variables import variables_in
 from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
 

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
-from symprob.families.discrete import Binomial, Hypergeometric
+from symprob.families.discrete import Binomial
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum
@@ -19,6 +19,7 @@ from symprob.inference.finite.explanations.known_results import Steps, small_tab
 from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.of_tables import table_unless_stated
+from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import (
     are_exchangeable,
     are_independent,
@@ -28,7 +29,6 @@ from symprob.inference.finite.expression_forms import (
     indicated_event,
 )
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
-from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
@@ -119,21 +119,23 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
 
 
 def _by_total_expectation(known: _KnownMean) -> Steps | None:
-    """A case for each of the few values of a variable's one parent, in which its family gives the mean."""
+    """A case for each of the few values of a binomial variable's one parent."""
     problem, variable = known.problem, known.quantity
     if problem.has_evidence or not isinstance(variable, Variable) or len(variable.parents) != 1:
         return None
-    (parent,) = variable.parents
-    if not isinstance(variable.law, Binomial | Hypergeometric):
-        return None
-    steps, heads, numbers = table_unless_stated(problem, [parent]), [], []
-    for values, probability in small_table(problem, [parent], thresholds.MOST_PREMISES_EXPLAINED).items():
-        case = event_of_values([parent], values)
-        mean = problem.given(case).solve(MeanOf(variable))
-        steps += mean.steps
-        heads.append(problem.head("P", case) * problem.given(case).head("E", variable))
-        numbers.append(show(probability) * mean.value)
-    return [*steps, known.final_step("rules.mean_by_cases", total(heads), total(numbers), result=total(numbers))]
+    lines, heads, numbers = [], [], []
+    for values, probability in small_table(problem, variable.parents, thresholds.MOST_PREMISES_EXPLAINED).items():
+        case = problem.given(event_of_values(variable.parents, values))
+        if not isinstance(law := law_given_evidence(case, variable), Binomial):
+            return None
+        lines.append(chain(case.head("E", variable), show(law.n) * law.p, law.mean()))
+        heads.append(problem.head("P", case.condition) * case.head("E", variable))
+        numbers.append(show(probability) * law.mean())
+    return [
+        *table_unless_stated(problem, variable.parents),
+        step("finite.binomial_means", *lines, variable=variable, parent=variable.parents[0]),
+        known.final_step("rules.mean_by_cases", total(heads), total(numbers), result=total(numbers)),
+    ]
 
 
 def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:

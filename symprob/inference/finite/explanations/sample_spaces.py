@@ -5,7 +5,19 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Text, abridged, listed, phrase, product, quotient, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Text,
+    abridged,
+    listed,
+    phrase,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Grid, grid, step
 from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
@@ -109,7 +121,7 @@ def _value_square(problem: Problem, variables: Sequence[Variable], quantity: sp.
     """The quantity's value at each pair of values of two variables."""
     values = {key[:2]: table_cell(quantity, key[2]) for key in space}
     down, across = ([value for (value,) in small_table(problem, [v], len(space))] for v in variables)
-    corner = phrase("finite.corner", down=variables[0], across=variables[1])
+    corner = relation(variables[0], "∖", variables[1])
     return grid([corner, *across], [[x, *(values.get((x, y), Text("–")) for y in across)] for x in down])
 
 
