@@ -60,7 +60,7 @@ def written_sum(body: Any, k: Any, low: Any, high: Any) -> Formula:
 def _unused_letters(found: Summation) -> _Letters:
     """Letters that mean nothing else in the sum, where an outer sum's index may appear."""
     taken = {symbol.name for symbol in sp.Tuple(found.body, found.k, found.low, found.high).free_symbols}
-    choices = ("jilh", "uvwz", "mNML", "arAR", "bsBS")
+    choices = ("jilh", "uvwz", "mNML", "arAR", "bcdg")
     names = (next((name for name in names if name not in taken), f"{names[0]}0") for names in choices)
     return _Letters(*map(sp.Symbol, names))
 
@@ -79,7 +79,7 @@ def _falling(j: sp.Expr, order: int) -> list[sp.Expr]:
 def _two_terms(u: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """The a and b of a binomial expansion in powers of a/b. Books do not divide by a symbol, which may be 0."""
     a, b = sp.fraction(u)
-    if not b.free_symbols:
+    if not b.free_symbols or a.is_number:
         return u, sp.S.One
     return (-a, -b) if a.could_extract_minus_sign() else (a, b)
 
