@@ -147,6 +147,8 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
     if any(ranges.sign(base) != 1 for base in bases):
         raise Unsolved("optimum.undecided", condition=demand.written)
     domain = [substituted(part, {n: x}) for part in demand.domain]
+    radicands = [power.base for power in condition.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer]
+    domain += [compare(radicand, ">=", 0) for radicand in radicands]
     if condition.free_symbols - {x}:
         return _by_formula_for_threshold(demand, condition, x)
     cells = _joined(segments(sp.S.Zero, x, [*domain, condition], ranges))

@@ -12,8 +12,8 @@ OPENING, CLOSING = "⟦", "⟧"
 _OF_EVENTS = {*",;:=<>≤≥≠~≔∪∩∈∉", "and", "or", "in", "for"}
 """What cannot stand directly inside a modulus."""
 _INFIX = {*_OF_EVENTS, *"*/^", "mod", "then", "else"}
-_BEFORE_OPERAND = {*_INFIX, *"([{+-¬√", "not", "if", ""}
-_AFTER_OPERAND = {*_INFIX, *")]}", ""}
+_BEFORE_OPERAND = {*_INFIX, *"([{⌊⌈+-¬√", "not", "if", ""}
+_AFTER_OPERAND = {*_INFIX, *")]}⌋⌉", ""}
 
 
 class _Reading(NamedTuple):

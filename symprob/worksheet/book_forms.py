@@ -10,7 +10,7 @@ from symprob.model.sequences import Series
 from symprob.worksheet.parser import Node, base_and_suffixes, call_node, with_suffixes
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
-from symprob.worksheet.vocabulary import MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
+from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -39,11 +39,14 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     token, (lead, suffixes) = before.children[0], base_and_suffixes(after)
     if lead.data == "modulus" and token in MOMENT_LETTERS and read.is_undeclared(before):
         return Tree("moment", [token, after])
+    is_function = token in BRACKETLESS_FUNCTIONS and read.is_undeclared(before)
+    if is_function and after.data in ("word", "number", "modulus", "index"):
+        return Tree("bracketless", [token, after])
     if lead.data not in ("group", "conditioned", "set"):
         return None
     parts = [lead.children] if lead.data == "set" else [part.children for part in lead.children]
     defined = isinstance(read.stored(canonical_name(token)), DefinedFunction | CountingProcess)
-    if defined or _is_short_name(read, before, parts[0]):
+    if defined or is_function or _is_short_name(read, before, parts[0]):
         return with_suffixes(call_node(token, *parts), suffixes)
     return None
 
@@ -55,10 +58,10 @@ def _is_short_name(read: "Reader", word: Node, arguments: list[Node]) -> bool:
         return False
     if name in ("Corr", "binomial"):
         return len(arguments) == 2
-    return not read.symbols or name not in QUESTIONS or any(_mentions_variable(read, item) for item in arguments)
+    return not read.symbols or name not in QUESTIONS or any(mentions_variable(read, item) for item in arguments)
 
 
-def _mentions_variable(read: "Reader", node: Node) -> bool:
+def mentions_variable(read: "Reader", node: Node) -> bool:
     parts = (split_word(read, word) for word in node.find_data("word"))
     return any(is_random(read.stored(canonical_name(token))) for part in parts for token in part.scan_values(bool))
 
@@ -112,7 +115,7 @@ def _is_factor_and_bracket(read: "Reader", factor: Node, arguments: Node) -> boo
     values = [read.stored(canonical_name(name)) for name in names]
     if any(value is None or isinstance(value, DeclaredTerms | Series | list | range | dict) for value in values):
         return False
-    return factor.data != "word" or not any(map(is_random, values)) or _mentions_variable(read, items)
+    return factor.data != "word" or not any(map(is_random, values)) or mentions_variable(read, items)
 
 
 def _is_bracketed_term(entries: list[Node]) -> bool:

@@ -12,6 +12,7 @@ from symprob.families import FAMILIES
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import is_bare
 from symprob.model.dependence import assume_dependent
+from symprob.model.evidence import assume
 from symprob.model.facts import Fact, assume_disjoint, assume_independent, query_quantity
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
@@ -103,6 +104,11 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
         inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
     if not read.facts:
         inner = inner.with_locals(local_symbols([c.children[2] for c in after_bar if _names_a_value(inner, c)]))
+    counts: list[Quantity] = []
+    if kind is ProbabilityOf and not read.facts and items and (point := _new_point(inner, items[0])):
+        inner = inner.with_locals(point)
+        subject, sign, _ = items[0].children
+        counts = [*point.values()] if sign == "=" and inner.operand(subject).number.is_integer else []
     values = [_argument(inner, kind, item) for item in items]
     conditions = [_condition(inner, node, bare=kind is not Question and not read.facts) for node in after_bar]
     if read.facts:
@@ -112,8 +118,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
         check_usage(name, function, values, {})
         return query_quantity(kind, values, conditions or None)
     options = {key: option(inner, node) if key in _WORD_OPTIONS else inner.operand(node) for key, node in named.items()}
+    given = [read.scope.evidence, assume(integer=counts), *conditions]
     try:
-        answer = applied(name, function, values, {**options, "given": [read.scope.evidence, *conditions]})
+        answer = applied(name, function, values, {**options, "given": given})
     except MomentsLeftOpen as gap:
         if gap.answer is None:
             raise
@@ -140,9 +147,19 @@ def relation_of_variables(read: "Reader", node: Node) -> Fact:
     return assume_independent(*parts, given=given)
 
 
-def _names_a_value(read: "Reader", condition: Node) -> bool:
+def _new_point(read: "Reader", event: Node) -> dict[str, Quantity]:
+    """The k of P(X = k) or the t of P(T > t), if it is a new letter, and no slip for another variable's capital."""
+    if not _names_a_value(read, event, ("=", "<", ">", "<=", ">=", "≤", "≥")):
+        return {}
+    subject, _, point = event.children
+    capital = point.children[0].upper()
+    is_slip = len(capital) > 1 or (read.stored(capital) is not None and subject.children != [capital])
+    return {} if is_slip else local_symbols([point])
+
+
+def _names_a_value(read: "Reader", condition: Node, signs: tuple[str, ...] = ("=",)) -> bool:
     """Whether the condition is `X = x` with a new x. A capital is more likely a variable that was never declared."""
-    if condition.data != "comparison" or len(condition.children) != 3 or condition.children[1] != "=":
+    if condition.data != "comparison" or len(condition.children) != 3 or condition.children[1] not in signs:
         return False
     left, _, right = condition.children
     if not read.is_meaningless(right) or not right.children[0].islower() or right.children[0] in read.scope.labels:

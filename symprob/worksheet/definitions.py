@@ -20,6 +20,7 @@ from symprob.tables.observed_column import require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
+from symprob.worksheet.book_forms import as_meant, mentions_variable
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, members_of, offset_of
@@ -158,7 +159,9 @@ def state_definition(statement: Statement, outer: Reader) -> StatedPremise:
 
 
 def _states_a_moment(read: Reader, target: Node, right: Node) -> bool:
-    """Whether the line is a fact such as `EX = 2.4`. `EX = E(X)` and `DX = X - Y` only define a name."""
+    """Whether the line is a fact such as `EX = 2.4` or `P[A] = 0.3`. `EX = E(X)` only defines a name."""
+    if target.data == "index":
+        return as_meant(read, target).data == "call" and mentions_variable(read, target.children[1])
     if target.data != "word" or target.children[0][0] not in MOMENT_LETTERS:
         return False
     if split_word(read, target).data != "moment":

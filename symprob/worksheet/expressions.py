@@ -21,7 +21,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
-from symprob.model.functions import choice, factorial
+from symprob.model.functions import choice, factorial, maximum
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity, signed_sum
 from symprob.model.samples import Censored
@@ -34,7 +34,7 @@ from symprob.worksheet.book_forms import as_meant
 from symprob.worksheet.parser import Node, call_node, offset_of, parse_statement
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, DefinedFunction, Scope, canonical_name, is_event
-from symprob.worksheet.typos import check_juxtaposed, check_new_symbol, check_power_base
+from symprob.worksheet.typos import check_juxtaposed, check_new_symbol, check_nothing_follows, check_power_base
 from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -208,7 +208,8 @@ class Reader:
 
     def _multiplication(self, first: Node, *rest: Any) -> Any:
         value = self.operand(first)
-        for sign, node in zip(rest[::2], rest[1::2], strict=True):
+        for before, sign, node in zip((first, *rest[1::2]), rest[::2], rest[1::2], strict=False):
+            check_nothing_follows(self._unsigned(before))
             if sign in ("/", "mod") and self._is_juxtaposition(node):
                 raise Invalid("worksheet.ambiguous_quotient").at(sign.start_pos)
             value = self._arithmetic(_OPERATORS[sign], value, self.operand(node))
@@ -216,9 +217,12 @@ class Reader:
 
     def _is_juxtaposition(self, node: Node) -> bool:
         """Whether the node is factors side by side, perhaps after a sign."""
+        return bool(self._unsigned(node).data == "juxtaposition")
+
+    def _unsigned(self, node: Node) -> Node:
         while node.data in ("negative", "positive"):
             node = node.children[1]
-        return bool(as_meant(self, node).data == "juxtaposition")
+        return as_meant(self, node)
 
     def _juxtaposition(self, *factors: Node) -> Any:
         for before, after in pairwise(factors):
@@ -246,6 +250,8 @@ class Reader:
     def _superscript(self, base: Node, raised: Token) -> Any:
         if (event := events.complement_by_power(self, Tree("superscript", [base, raised]))) is not None:
             return event
+        if raised == "⁺":
+            return maximum(self.operand(base), 0)
         check_power_base(self, base)
         plain = unicodedata.normalize("NFKC", raised).replace("−", "-")
         factors = "".join(f" {sign} " if sign.isalpha() else sign for sign in plain)
@@ -339,6 +345,8 @@ def _refuse(key: str, **words: str) -> NoReturn:
 
 @lru_cache(maxsize=1024)
 def _numeral(text: str) -> Quantity:
+    if text.isnumeric() and not text.isdigit():
+        return quantity(sp.Rational(*unicodedata.normalize("NFKC", text).split("⁄")))
     value = exact(read_decimal(text))
     return Quantity(value, show(value) if text.isdigit() else Numeral(text))
 
@@ -355,7 +363,9 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "set": lambda read, *items: collections.Members(collections.read_keys(read, items)),
     "index": Reader._index,
     "call": calls.call,
-    "moment": lambda read, letter, operand: read(call_node(letter, [operand])),
+    **dict.fromkeys(("moment", "bracketless"), lambda read, name, operand: read(call_node(name, [operand]))),
+    "floor": lambda read, operand: calls.elementary(read, "floor", [operand]),
+    "ceiling": lambda read, operand: calls.elementary(read, "ceil", [operand]),
     "modulus": lambda read, operand: calls.elementary(read, "abs", [operand]),
     "root": Reader._root,
     "conditioned": lambda read, items, given: _refuse("worksheet.bar"),

@@ -34,12 +34,12 @@ _BOOK_NAMES = {
     "Poisson": "P pi Poi Po Pois 泊松分布",
     "Hypergeometric": "超几何分布",
     "BetaBinomial": "贝塔二项分布",
-    "Multinomial": "多项分布",
+    "Multinomial": "Mult 多项分布",
     "Draw": "不放回抽取",
     "Uniform": "U Unif 均匀分布",
     "Triangular": "三角分布",
     "Beta": "Be 贝塔分布",
-    "LogNormal": "对数正态分布",
+    "LogNormal": "Lognormal LN 对数正态分布",
     "Exponential": "Exp E Expo 指数分布",
     "Gamma": "Ga Gamma 伽马分布",
     "InverseGamma": "逆伽马分布",
@@ -143,9 +143,11 @@ def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Nod
 
 
 def _unnamed_law(read: "Reader", items: list[Node], named: dict[str, Node]) -> Any:
-    """Any(mean = μ, variance = σ²)."""
+    """Any(mean = μ, variance = σ²) or Any(mean = μ, sd = σ)."""
     earlier = _symbols_in_use(read.scope)
     moments = {keyword: quantity(read.operand(node)) for keyword, node in named.items()}
+    if "sd" in moments and "variance" not in moments:
+        moments["variance"] = moments.pop("sd") ** 2
     law = applied("Any", FAMILIES["Any"], items, moments)
     variances, means = ([moments[name]] if name in moments else [] for name in ("variance", "mean"))
     _assume_deviations_positive(read.scope, variances, means, earlier)

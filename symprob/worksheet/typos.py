@@ -1,6 +1,5 @@
 """Refusing likely typos, such as `sinx`, `f(x)` and `e^2x`, that would be read as products or new symbols."""
 
-import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -8,8 +7,15 @@ from symprob.errors import Invalid
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.parser import Node, base_and_suffixes, members_of, offset_of
 from symprob.worksheet.run_together import ways_to_split
-from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, Scope, canonical_name
-from symprob.worksheet.vocabulary import CALLEES, LETTERS, MOMENT_LETTERS, WHOLE_WORDS, unknown_function
+from symprob.worksheet.scope import DefinedFunction, Scope, canonical_name
+from symprob.worksheet.vocabulary import (
+    BRACKETLESS_FUNCTIONS,
+    CALLEES,
+    LETTERS,
+    MOMENT_LETTERS,
+    WHOLE_WORDS,
+    unknown_function,
+)
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -18,18 +24,15 @@ _ALSO_SYMBOLS = {"gamma", "Phi", "min", "max", "floor", "ceil"}
 
 
 def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
-    """Refuse a function without its brackets (`sinx`, `ln2`) and a term without its own (`X1`).
+    """Refuse a function without its brackets, as in `sinx` and `ln2`.
 
     A usual name that could be a product with a local variable, as `xi` in a loop over `i`, is refused too.
     """
     name = canonical_name(word)
-    for function in FUNCTIONS.keys() - _ALSO_SYMBOLS:
+    for function in {*FUNCTIONS, *BRACKETLESS_FUNCTIONS} - _ALSO_SYMBOLS:
         argument = name.removeprefix(function)
         if argument != name and (argument in ("", *local) or argument.isdigit()):
             raise Invalid("worksheet.call_brackets", name=function)
-    term = re.fullmatch(r"(\D+)(\d{1,6})", name)
-    if term and isinstance(terms := scope.names.get(term[1]), DeclaredTerms) and int(term[2]) in terms.by_index:
-        raise Invalid("worksheet.misspelt", name=word, meant=f"{term[1]}[{term[2]}]")
     for parts in ways_to_split(word, {*local, *scope.names}.__contains__) if name in WHOLE_WORDS else ():
         if any(part in local for part in parts):
             raise Invalid("worksheet.run_together", name=word, meant="*".join(parts))
@@ -44,6 +47,13 @@ def check_power_base(read: "Reader", base: Node) -> None:
         raise Invalid("worksheet.power_of_mean", name=name, sum=read.operand(items[0]).written)
 
 
+def check_nothing_follows(node: Node) -> None:
+    """Refuse a factor or a divisor after a function with no brackets: sin x/2 may be sin(x/2) or sin(x)/2."""
+    last = node.children[-1] if node.data == "juxtaposition" else node
+    if last.data == "bracketless":
+        raise Invalid("worksheet.call_brackets", name=str(last.children[0])).at(offset_of(last))
+
+
 def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     """Refuse two factors side by side that are more likely to be a mistake than a product."""
     lead, _ = base_and_suffixes(after)
@@ -51,6 +61,8 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
         raise Invalid("worksheet.missing_operator").at(offset_of(after))
     if before.data == "moment" and lead.data not in ("moment", "call"):
         raise Invalid("worksheet.moment_extent", name=str(before.children[0])).at(offset_of(after))
+    if lead.data not in ("bracketless", "call"):
+        check_nothing_follows(before)
     if before.data == "root" and lead.data != "root" and before.children[1].data not in ("group", "call"):
         raise Invalid("worksheet.root_extent").at(offset_of(after))
     if before.data == "exponentiation":

@@ -70,6 +70,8 @@ SHORT_NAMES = {
 """Books' names for functions, each of which gives way to a name that the problem has defined."""
 YIELDING_NAMES = ("KL", "MSE", "arrival", "bias", "greatest", "least", "limit", "power", "pvalue", "statistic", "test")
 """Functions that never take one quantity alone, so that a quantity with such a name is a factor before a bracket."""
+BRACKETLESS_FUNCTIONS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "ln", "log", "exp")
+"""The functions that books write without brackets, as in sin x."""
 MOMENT_LETTERS = ("E", "D")
 """The questions that need no brackets, as in EX and D|X|."""
 _OTHER_NAMES = {"variance": "Var", "covariance": "Cov", "correlation": "Corr", "expectation": "E", "std": "SD"}
