@@ -88,6 +88,23 @@ class Aggregate(sp.Expr):
     def written(self) -> Formula:
         return Operator(self.operator, Value(self.body), show(self.index), show(self.low), show(self.high))
 
+    @property
+    def lone_term(self) -> SequenceTerm | None:
+        """The body, if it is just the term at the index."""
+        return self.body if isinstance(self.body, SequenceTerm) and self.body.index == self.index else None
+
+    @property
+    def is_termwise(self) -> bool:
+        """Whether the body has no aggregate, and no term but those at the index."""
+        return all(isinstance(term, SequenceTerm) and term.index == self.index for term in outermost(self.body))
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the body uses the index for more than to name terms."""
+        return (
+            self.index in self.body.xreplace({term: sp.Dummy() for term in self.body.atoms(SequenceTerm)}).free_symbols
+        )
+
     def at(self, index: Any) -> sp.Expr:
         """The body at one index."""
         return substituted(self.body, {self.index: sp.S(index)})
@@ -115,9 +132,8 @@ class SumOfTerms(Aggregate):
     @property
     def is_sample_total(self) -> bool:
         """Whether it adds up all the terms of independent copies, so that over its size it is their mean."""
-        term = self.body
-        is_plain = isinstance(term, SequenceTerm) and term.index == self.index and isinstance(term.copies, Copies)
-        return bool(is_plain and (self.low, self.high) == (1, term.copies.length))
+        term = self.lone_term
+        return term is not None and isinstance(term.copies, Copies) and (self.low, self.high) == (1, term.copies.length)
 
     @classmethod
     def of_constants(cls, body: sp.Expr, index: sp.Symbol, low: Any, high: Any) -> sp.Expr:
@@ -151,7 +167,7 @@ class OrderStatistic(Aggregate):
     @property
     def written(self) -> Formula:
         body = self.body
-        if isinstance(body, SequenceTerm) and body.index == self.index and self.size == body.copies.length:
+        if self.lone_term and self.size == body.copies.length:
             return Name(body.sequence.stem, Listed((show(self.rank),), "()"))
         if self.is_least or self.is_greatest:
             kind: Any = "min" if self.is_least else "max"
@@ -186,6 +202,12 @@ def sequences_in(*expressions: sp.Basic) -> list[Variable]:
     return [variable for variable in variables_in(*expressions) if isinstance(variable.law, Copies)]
 
 
+def copies_of(sequence: Variable) -> Copies:
+    """The law of one of the variables that `sequences_in` finds."""
+    assert isinstance(sequence.law, Copies)
+    return sequence.law
+
+
 def outermost(expression: sp.Basic) -> Iterator[sp.Expr]:
     """The terms and aggregates that are not inside an aggregate."""
     if isinstance(expression, SequenceTerm | Aggregate):
@@ -201,7 +223,7 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
     X[3] needs three terms, and a division by n − 1, which has n = 1 among what is `excluded`, needs two.
     """
     found = []
-    for length in {SequenceTerm(sequence, 1).copies.length for sequence in sequences}:
+    for length in {copies_of(sequence).length for sequence in sequences}:
         found.append(compare(length, ">=", _shortest_length(length, excluded)))
     for node in outermost(expressions):
         if isinstance(node, SequenceTerm):

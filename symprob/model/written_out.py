@@ -11,7 +11,7 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Draw, Switch
 from symprob.model.problem import Claim, Problem
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, outermost, places_in, sequences_in
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, copies_of, outermost, places_in, sequences_in
 from symprob.model.variables import Variable, ancestry, draw, new_copies, variables_in
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 
@@ -75,7 +75,7 @@ def written_out(problem: Problem, parts: Sequence[sp.Basic]) -> tuple[Problem, t
 def with_all_terms(claim: Claim) -> Claim:
     """The claim with the terms of each sequence in the place of that sequence among its points."""
     sequences = sequences_in(*claim.points, *claim.targets)
-    lengths = [SequenceTerm(sequence, 1).copies.length for sequence in sequences]
+    lengths = [copies_of(sequence).length for sequence in sequences]
     if not all(length.is_Integer and length <= LONGEST_WRITTEN_OUT for length in lengths):
         raise Unsolved("sequences.no_method")
     terms = [SequenceTerm(x, k + 1) for x, length in zip(sequences, lengths, strict=True) for k in range(length)]

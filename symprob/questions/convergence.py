@@ -18,7 +18,7 @@ from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Question, read_number, read_point
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, sequences_in
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, copies_of, sequences_in
 from symprob.model.variables import ancestry, variables_in
 from symprob.questions.laws import law_as_value
 from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, is_random, ranges_of, read_symbols
@@ -155,7 +155,7 @@ def consistent(estimator: Any, target: Any, *, given: Any = None) -> Answer:
     if not is_random(statistic.expression):
         raise Invalid("convergence.not_random", value=statistic.written)
     variables = ancestry(variables_in(statistic.expression))
-    sizes = [SequenceTerm(sequence, 1).copies.length for sequence in sequences_in(*variables)]
+    sizes = [copies_of(sequence).length for sequence in sequences_in(*variables)]
     sizes = sizes or [size for variable in variables for size in variable.law.whole_parameters()]
     symbols = sp.Tuple(*sizes).free_symbols
     if len(symbols) != 1 or variables_in(*symbols) or wanted.expression.has(*symbols):

@@ -22,6 +22,7 @@ from symprob.model.sequence_terms import (
     ProductOfTerms,
     SequenceTerm,
     SumOfTerms,
+    copies_of,
     outermost,
     sequences_in,
 )
@@ -45,7 +46,7 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     for group in _sharing_terms({piece for piece in pieces if isinstance(piece, Aggregate)}):
         for _, block in sorted(sp.sift(group, lambda node: sp.Tuple(node.low, node.high)).items(), key=str):
             shared = [piece for piece in pieces - set(block) if set(sequences_in(piece)) & set(sequences_in(*block))]
-            if shared and not all(sequence.law.replacement for sequence in sequences_in(*block)):  # type: ignore[attr-defined]
+            if shared and not all(copies_of(sequence).replacement for sequence in sequences_in(*block)):
                 raise Unsolved("sequences.no_method")
             reasons.append(summary_variables(problem, (*parts, *values.values()), block))
             values |= reasons[-1].value
@@ -65,11 +66,10 @@ def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
         node = sp.exp(SumOfTerms(sp.log(node.body), *node.args[1:]))
     simple = in_power_sums(node, problem.ranges, fully=False)
     for part in outermost(simple):
-        if isinstance(part, Aggregate):
-            terms = list(outermost(part.body))
-            aligned = all(isinstance(term, SequenceTerm) and term.index == part.index for term in terms)
-            if not aligned or variables_in(part.body) != sequences_in(part.body):
-                raise Unsolved("sequences.no_law", quantity=problem.show(node))
+        if isinstance(part, Aggregate) and not (
+            part.is_termwise and variables_in(part.body) == sequences_in(part.body)
+        ):
+            raise Unsolved("sequences.no_law", quantity=problem.show(node))
     return simple
 
 

@@ -28,7 +28,7 @@ from symprob.model.known_sequences import KnownLetters, has_random_part
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, outermost, sequences_in
 from symprob.model.variables import draw, variables_in
 
 _INDEX = sp.Dummy("i", integer=True, positive=True)
@@ -46,7 +46,7 @@ def is_plain(problem: Problem, question: Question[Any]) -> bool:
     variables = problem.variables(*question.targets)
     if problem.has_evidence or problem.facts or variables != sequences_in(*variables):
         return False
-    copies = [SequenceTerm(variable, 1).copies for variable in variables]
+    copies = [copies_of(variable) for variable in variables]
     independent = all(each.replacement and each.dimension == 1 for each in copies)
     has_priors = any(has_random_part(parent) for variable in variables for parent in variable.parents)
     return independent and not has_priors and len({each.length for each in copies}) == 1
@@ -131,7 +131,7 @@ def _general_moment(problem: Problem, summands: Sequence[sp.Expr], letters: Know
     terms = {SequenceTerm(x, _INDEX): draw(law, [(x.stem, _INDEX)])[0] for x, law in laws.items()}
     parts = list(dict.fromkeys(letters.masked(substituted(summand, terms)) for summand in summands))
     kind = MeanOf if len(summands) == 1 else CovarianceOf if parts[1:] else VarianceOf
-    ranges = with_range(problem.ranges, _INDEX, sp.S.One, SequenceTerm(sequences[0], 1).copies.length)
+    ranges = with_range(problem.ranges, _INDEX, sp.S.One, copies_of(sequences[0]).length)
     one_term = replace(problem, ranges=ranges.assuming(*(law.requirement() for law in laws.values())), names={})
     found = one_term.solve(kind(*parts))
     if not is_finite_throughout(found.value) or found.value.has(sp.Piecewise):

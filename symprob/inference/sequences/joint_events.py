@@ -49,11 +49,9 @@ def _bounds_on_every_term(problem: Problem, event: sp.Basic) -> list[tuple[Order
         node, sign, bound = _solved_for_aggregate(problem.unconditioned, part) or (sp.nan, "", sp.nan)
         if not isinstance(node, OrderStatistic) or sign[0] not in "<>" or node.is_least == node.is_greatest:
             return None
-        terms = set(outermost(node.body))
-        alike = all(isinstance(term, SequenceTerm) and term.index == node.index for term in terms)
-        if not alike or node.body.xreplace(dict.fromkeys(terms, sp.Dummy())).has(node.index):
+        if not node.is_termwise or node.is_weighted:
             return None
-        if (sign[0] == "<") != node.is_greatest or not all(term.copies.replacement for term in terms):
+        if (sign[0] == "<") != node.is_greatest or not all(term.copies.replacement for term in outermost(node.body)):
             return None
         bounds.append((node, compare(node.at(node.low), sign, bound)))
     return bounds
@@ -91,14 +89,14 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
 def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """The Irwin-Hall formula for a sum of uniform terms, where the bound leaves it a known number of summands."""
     node, sign, bound = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
-    if not isinstance(node, SumOfTerms) or not isinstance(term := node.body, SequenceTerm) or sign[0] not in "<>":
+    if not isinstance(node, SumOfTerms) or (term := node.lone_term) is None or sign[0] not in "<>":
         return None
     if not isinstance(law := term.copies.law, Uniform) or not problem.ranges.holds(compare(node.size, ">=", 1)):
         return None
     n, (low, high) = node.size, law.bounds()
     x = sp.factor((bound - n * low) / (high - low))
     spans = (k for k in range(MOST_UNIFORM_SUM_PIECES) if problem.ranges.holds(all_of([k <= x, x <= k + 1])))
-    if term.index != node.index or (last := next(spans, None)) is None:
+    if (last := next(spans, None)) is None:
         return None
     corners = [(-1) ** k * sp.expand_func(sp.binomial(n, k)) * (x - k) ** n for k in range(last + 1)]
     below = sp.Add(*corners) / sp.factorial(n)

@@ -21,7 +21,7 @@ def simplest_in_known_sums(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The formula in power sums or, if that is shorter, in means and sums of products of deviations from them."""
     plain = in_power_sums(value, ranges)
     letters = {node: sp.Dummy(real=True) for node in sp.ordered(set(outermost(plain)))}
-    totals = {node.body.sequence: node for node in letters if _is_total(node)}
+    totals = {node.body.sequence: node for node in letters if isinstance(node, SumOfTerms) and node.lone_term}
     centred, centred_meanings = {}, {}
     for node, letter in letters.items():
         factors = (
@@ -39,10 +39,6 @@ def simplest_in_known_sums(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     if sp.count_ops(sp.denom(about_means)) < sp.count_ops(sp.denom(raw)) or about_means.count_ops() < raw.count_ops():
         return substituted(about_means, meanings | centred_meanings)
     return substituted(raw, meanings)
-
-
-def _is_total(node: sp.Expr) -> bool:
-    return isinstance(node, SumOfTerms) and isinstance(node.body, SequenceTerm) and node.body.index == node.index
 
 
 def _is_covered(term: sp.Expr, node: SumOfTerms, totals: dict[sp.Symbol, SumOfTerms]) -> bool:

@@ -23,7 +23,15 @@ from symprob.inference.sequences.power_sums import sum_of_constants, with_range
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import Aggregate, ProductOfTerms, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import (
+    Aggregate,
+    ProductOfTerms,
+    SequenceTerm,
+    SumOfTerms,
+    copies_of,
+    outermost,
+    sequences_in,
+)
 from symprob.model.variables import Variable
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_SUMS_MULTIPLIED
@@ -75,7 +83,7 @@ def has_only_independent_copies(problem: Problem, question: Question[Any]) -> bo
     """Whether all that is random is independent copies with constant parameters, and nothing is given."""
     variables = problem.variables(*question.targets)
     plain = variables == sequences_in(*question.targets) and not any(variable.parents for variable in variables)
-    return plain and not problem.has_evidence and all(variable.law.replacement for variable in variables)  # type: ignore[attr-defined]
+    return plain and not problem.has_evidence and all(copies_of(variable).replacement for variable in variables)
 
 
 def _overlaps(problem: Problem, sums: Sequence[_Sum]) -> Iterator[tuple[list[sp.Expr], sp.Expr, sp.Expr]]:
@@ -102,7 +110,7 @@ class _FirstTerms:
         self.places = range(sum(part.span for part in sums) + 1)
         sequences = sequences_in(*(part.summand for part in sums))
         # A length that was conditioned on says nothing about a term.
-        fixed = any(s.is_Dummy for x in sequences for s in SequenceTerm(x, 1).copies.law.free_symbols)
+        fixed = any(s.is_Dummy for x in sequences for s in copies_of(x).law.free_symbols)
         self.problem = replace(problem, names={}, supposed=problem.supposed if fixed else ())
         variables, _ = as_variables(SequenceTerm(x, place + 1) for x in sequences for place in self.places)
         self.variables = {SequenceTerm(t.sequence, _INDEX + t.index - 1): v for t, v in variables.items()}

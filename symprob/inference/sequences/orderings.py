@@ -19,7 +19,7 @@ from symprob.inference.sequences.lengths import eventually_at_least
 from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, sequences_in
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, sequences_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES
 
@@ -105,7 +105,7 @@ def mean_by_orderings(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     totals: list[sp.Expr] = []
     written: list[tuple[Formula, Formula]] = []
     for count, summands in sorted(rows.items()):
-        urns = [v.law.population for v in variables if not v.law.replacement]  # type: ignore[attr-defined]
+        urns = [copies_of(v).population for v in variables if not copies_of(v).replacement]
         if not all(eventually_at_least(problem, size, count) for size in urns):
             continue
         places = _PLACES[:count]

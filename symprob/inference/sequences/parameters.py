@@ -20,7 +20,7 @@ from symprob.model.law_questions import EventQuestion, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem, support_interior
 from symprob.model.question import Question
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, places_in, sequences_in
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, copies_of, places_in, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import LONGEST_RANDOM_LENGTH_BY_CASES
@@ -36,7 +36,7 @@ def _other_variables(problem: Problem, question: Question[Any]) -> list[Variable
 
 
 def _lengths(question: Question[Any]) -> set[sp.Expr]:
-    return {SequenceTerm(sequence, 1).copies.length for sequence in sequences_in(*question.targets)}
+    return {copies_of(sequence).length for sequence in sequences_in(*question.targets)}
 
 
 def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> Derived[sp.Expr]:
@@ -76,7 +76,7 @@ def _given_each_length(
 ) -> Derived[sp.Expr] | None:
     """The answer at each value of a random number of terms, if only a few short lengths matter."""
     length, *more = others
-    laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
+    laws = [copies_of(sequence).law for sequence in sequences_in(*question.targets)]
     if more or not length.is_integer:
         return None
     # Linearity and binomial counts give a formula in the length.
@@ -121,7 +121,7 @@ def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp
     total, level = event.args
     if not (isinstance(total, SumOfTerms) and level.is_Rational and (total.low, total.high) == (1, length)):
         return None
-    if not (isinstance(total.body, SequenceTerm) and total.body.index == total.index):
+    if total.lone_term is None:
         return None
     law = total.body.copies.law
     sizes = [value for value, _ in law.outcomes() or ()] if has_finite_support(law) and not law.free_symbols else []

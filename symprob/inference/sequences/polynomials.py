@@ -20,7 +20,7 @@ from symprob.inference.sequences.summary_laws import is_chi_squared
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, copies_of, outermost, sequences_in
 from symprob.model.variables import variables_in
 
 
@@ -39,7 +39,7 @@ def is_worth_expanding(problem: Problem, question: Question[Any]) -> bool:
     """A mean is first taken term by term, and the variance of a normal sum of squares comes from its law."""
     if isinstance(question, MeanOf) and question.targets[0].is_Add:
         return False
-    laws = [SequenceTerm(sequence, 1).copies.law for sequence in sequences_in(*question.targets)]
+    laws = [copies_of(sequence).law for sequence in sequences_in(*question.targets)]
     is_normal = isinstance(question, VarianceOf) and len(laws) == 1 and isinstance(laws[0], Normal)
     return is_polynomial(question) and not is_normal
 

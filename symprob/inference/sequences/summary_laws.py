@@ -36,7 +36,15 @@ from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.inference.sequences.spacings import least_and_total, lower_end
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm, SumOfTerms, outermost, sequences_in
+from symprob.model.sequence_terms import (
+    Aggregate,
+    OrderStatistic,
+    SequenceTerm,
+    SumOfTerms,
+    copies_of,
+    outermost,
+    sequences_in,
+)
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.model.written_out import as_variables
 
@@ -50,7 +58,7 @@ def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequ
         problem, parts, nodes, [substituted(n.body, at) for n, at in zip(nodes, at_index, strict=True)]
     )
     found = None
-    if not all(sequence.law.replacement for sequence in sequences):  # type: ignore[attr-defined]
+    if not all(copies_of(sequence).replacement for sequence in sequences):
         found = _of_draws(block, sequences[0].law) if len(nodes) == len(sequences) == 1 else None
     elif all(isinstance(node, SumOfTerms) for node in nodes):
         methods = (_normal_mean, _normal_linear_form, _counts, _sum_in_family, _normal_mean_and_squares)

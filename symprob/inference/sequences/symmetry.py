@@ -27,6 +27,7 @@ from symprob.model.sequence_terms import (
     OrderStatistic,
     SequenceTerm,
     SumOfTerms,
+    copies_of,
     sequences_in,
 )
 from symprob.model.variables import has_finite_support, variables_in
@@ -36,8 +37,7 @@ from symprob.thresholds.rules import MOST_ORDERED_INDICES, MOST_UNEQUAL_VALUES
 
 def lone_term(node: Any) -> SequenceTerm | None:
     """The general term, if an aggregate is of one sequence as it was declared, with constant parameters."""
-    term = node.body
-    return term if isinstance(term, SequenceTerm) and term.index == node.index and not term.sequence.parents else None
+    return node.lone_term if node.lone_term and not node.lone_term.sequence.parents else None
 
 
 def mean_of_like_summands(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -72,7 +72,7 @@ def _with_first_terms(problem: Problem, summand: sp.Expr) -> sp.Expr | None:
     if not single:
         return summand
     length, places = single[0].copies.length, list(sp.ordered({term.index for term in single}))
-    if problem.variables(summand) != sequences or any(SequenceTerm(x, 1).copies.length != length for x in sequences):
+    if problem.variables(summand) != sequences or any(copies_of(x).length != length for x in sequences):
         return None
     if sp.Tuple(*places).has(*running) or not all(_is_symmetric(node, length) for node in aggregates):
         return None
@@ -84,8 +84,7 @@ def _with_first_terms(problem: Problem, summand: sp.Expr) -> sp.Expr | None:
 
 def _is_symmetric(node: Aggregate, length: sp.Expr) -> bool:
     """Whether an aggregate runs over all the terms, and uses its index only to name them."""
-    masked = node.body.xreplace({term: sp.Dummy() for term in node.body.atoms(SequenceTerm)})
-    return (node.low, node.high) == (1, length) and node.index not in masked.free_symbols
+    return (node.low, node.high) == (1, length) and not node.is_weighted
 
 
 def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
