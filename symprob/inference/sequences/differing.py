@@ -23,6 +23,7 @@ from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.known_sums import simplest_in_known_sums, sum_over_index
+from symprob.inference.sequences.moments import SUM_INDEX, as_sum
 from symprob.inference.sequences.power_sums import in_power_sums, products_in, with_range
 from symprob.model.known_sequences import KnownLetters, has_random_part
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -30,8 +31,6 @@ from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, outermost, sequences_in
 from symprob.model.variables import draw, variables_in
-
-_INDEX = sp.Dummy("i", integer=True, positive=True)
 
 
 class _Places(NamedTuple):
@@ -63,18 +62,9 @@ def _summands(polynomial: dict[sp.Expr, sp.Expr]) -> dict[_Places, sp.Expr] | No
     for part, weight in polynomial.items():
         if part == 1:
             continue
-        if not part.has(SequenceTerm):
+        if (read := as_sum(part)) is None or read.span:
             return None
-        if isinstance(part, SumOfTerms):
-            summand, places = part.at(_INDEX), _Places(part.low, part.high)
-        else:
-            index = next(iter(part.atoms(SequenceTerm))).index
-            terms = {
-                term: SequenceTerm(term.sequence, _INDEX + term.index - index) for term in part.atoms(SequenceTerm)
-            }
-            summand, places = part if part.has(Aggregate) else substituted(part, terms), _Places(index, index)
-        if summand.has(Aggregate) or any(term.index != _INDEX for term in summand.atoms(SequenceTerm)):
-            return None
+        summand, places = read.summand, _Places(read.low, read.high)
         if places.low != places.high and places != (1, next(iter(summand.atoms(SequenceTerm))).copies.length):
             return None
         found[places] = found.get(places, 0) + weight * summand
@@ -103,7 +93,7 @@ def moment_of_weighted_sums(problem: Problem, question: Question[sp.Expr]) -> De
         constant, rows = sp.S.Zero, [(at, [f, g]) for (p, f), (q, g) in pairs if (at := _shared_places(p, q))]
     general = [_general_moment(problem, summands, letters) for _, summands in rows]
     sums = [
-        sum_over_index(letters.restored(g.value), _INDEX, *at, problem.ranges)
+        sum_over_index(letters.restored(g.value), SUM_INDEX, *at, problem.ranges)
         for (at, _), g in zip(rows, general, strict=True)
     ]
     value = simplest_in_known_sums(letters.restored(constant) + sp.Add(*sums), problem.ranges)
@@ -120,18 +110,18 @@ def moment_of_weighted_sums(problem: Problem, question: Question[sp.Expr]) -> De
 
 def _written_sum(summand: sp.Expr, places: _Places, letters: KnownLetters) -> Formula:
     if places.low == places.high:
-        return show(substituted(letters.restored(summand), {_INDEX: places.low}))
-    return Operator("sum", show(summand), show(_INDEX), show(places.low), show(places.high))
+        return show(substituted(letters.restored(summand), {SUM_INDEX: places.low}))
+    return Operator("sum", show(summand), show(SUM_INDEX), show(places.low), show(places.high))
 
 
 def _general_moment(problem: Problem, summands: Sequence[sp.Expr], letters: KnownLetters) -> Derived[sp.Expr]:
     """The mean of one summand, or the covariance of two, at any index."""
     sequences = [x for x in sequences_in(*summands) if not isinstance(x.law, KnownTerms)]
-    laws = {x: letters.masked_law(law_of_term(x.law, _INDEX)) for x in sequences}
-    terms = {SequenceTerm(x, _INDEX): draw(law, [(x.stem, _INDEX)])[0] for x, law in laws.items()}
+    laws = {x: letters.masked_law(law_of_term(x.law, SUM_INDEX)) for x in sequences}
+    terms = {SequenceTerm(x, SUM_INDEX): draw(law, [(x.stem, SUM_INDEX)])[0] for x, law in laws.items()}
     parts = list(dict.fromkeys(letters.masked(substituted(summand, terms)) for summand in summands))
     kind = MeanOf if len(summands) == 1 else CovarianceOf if parts[1:] else VarianceOf
-    ranges = with_range(problem.ranges, _INDEX, sp.S.One, copies_of(sequences[0]).length)
+    ranges = with_range(problem.ranges, SUM_INDEX, sp.S.One, copies_of(sequences[0]).length)
     one_term = replace(problem, ranges=ranges.assuming(*(law.requirement() for law in laws.values())), names={})
     found = one_term.solve(kind(*parts))
     if not is_finite_throughout(found.value) or found.value.has(sp.Piecewise):
@@ -197,7 +187,7 @@ def _random_core(expression: sp.Basic) -> sp.Basic:
 
 def _closed_family(form: sp.Expr, summands: Sequence[sp.Expr]) -> type[Normal | Poisson] | None:
     terms = {term: sp.Dummy() for part in summands for term in outermost(part) if has_random_part(term)}
-    families = {type(law_of_term(term.copies, _INDEX)) for term in terms}
+    families = {type(law_of_term(term.copies, SUM_INDEX)) for term in terms}
     slopes = [substituted(summand, terms).diff(letter) for summand in summands for letter in terms.values()]
     if families == {Normal} and not sp.Tuple(*slopes).has(*terms.values()):
         return Normal

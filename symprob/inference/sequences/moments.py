@@ -36,12 +36,12 @@ from symprob.model.variables import Variable
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_SUMS_MULTIPLIED
 
-_INDEX = sp.Dummy("i", integer=True, positive=True)
+SUM_INDEX = sp.Dummy("i", integer=True, positive=True)
 
 
 @dataclass(frozen=True)
-class _Sum:
-    """A sum over `_INDEX` whose terms have the indices i to i + `span`. A lone term is a sum over one index."""
+class SlidingSum:
+    """A sum over `SUM_INDEX` whose terms have the indices i to i + `span`. A lone term is a sum over one index."""
 
     summand: sp.Expr
     low: sp.Expr
@@ -49,27 +49,29 @@ class _Sum:
     span: int
 
 
-def as_sum(factor: sp.Expr) -> _Sum | None:
+def as_sum(factor: sp.Expr) -> SlidingSum | None:
     """A sum or a function of a few neighbouring terms, as a sum whose summand starts at the index."""
     if isinstance(factor, SumOfTerms):
-        summand, low, high = factor.at(_INDEX), factor.low, factor.high
+        summand, low, high = factor.at(SUM_INDEX), factor.low, factor.high
     else:
         low = high = min((term.index for term in factor.atoms(SequenceTerm)), key=sp.default_sort_key, default=None)
         if low is None or factor.has(Aggregate):
             return None
-        summand = substituted(factor, {t: SequenceTerm(t.sequence, _INDEX + t.index - low) for t in outermost(factor)})
-    lags = [term.index - _INDEX for term in summand.atoms(SequenceTerm)]
-    if summand.has(Aggregate) or not lags or lags[0].has(_INDEX, Variable):
+        summand = substituted(
+            factor, {t: SequenceTerm(t.sequence, SUM_INDEX + t.index - low) for t in outermost(factor)}
+        )
+    lags = [term.index - SUM_INDEX for term in summand.atoms(SequenceTerm)]
+    if summand.has(Aggregate) or not lags or lags[0].has(SUM_INDEX, Variable):
         return None
     if not all((lag - lags[0]).is_Integer for lag in lags):
         return None
     first = min(lags, key=lambda lag: lag - lags[0])
     span = max(lag - first for lag in lags)
-    return _Sum(substituted(summand, {_INDEX: _INDEX - first}), low + first, high + first, int(span))
+    return SlidingSum(substituted(summand, {SUM_INDEX: SUM_INDEX - first}), low + first, high + first, int(span))
 
 
-def _factors_as_sums(monomial: sp.Expr) -> list[_Sum] | None:
-    sums: list[_Sum] = []
+def _factors_as_sums(monomial: sp.Expr) -> list[SlidingSum] | None:
+    sums: list[SlidingSum] = []
     for factor in sp.Mul.make_args(monomial):
         base, power = factor.as_base_exp()
         repeated = isinstance(base, SumOfTerms) and power.is_Integer and power.p > 0
@@ -86,7 +88,7 @@ def has_only_independent_copies(problem: Problem, question: Question[Any]) -> bo
     return plain and not problem.has_evidence and all(copies_of(variable).replacement for variable in variables)
 
 
-def _overlaps(problem: Problem, sums: Sequence[_Sum]) -> Iterator[tuple[list[sp.Expr], sp.Expr, sp.Expr]]:
+def _overlaps(problem: Problem, sums: Sequence[SlidingSum]) -> Iterator[tuple[list[sp.Expr], sp.Expr, sp.Expr]]:
     """For each way to shift the summands so that they share terms: the summands, and the range of the index."""
     reach = sum(part.span for part in sums)
     for shifts in product([0], *[range(-reach, reach + 1)] * (len(sums) - 1)):
@@ -100,20 +102,20 @@ def _overlaps(problem: Problem, sums: Sequence[_Sum]) -> Iterator[tuple[list[sp.
         if not problem.ranges.holds(sp.Le(high + 1, low, evaluate=False)) and eventually_at_least(
             problem, high + 1, low
         ):
-            yield [substituted(part.summand, {_INDEX: _INDEX + shift}) for part, shift in shifted], low, high
+            yield [substituted(part.summand, {SUM_INDEX: SUM_INDEX + shift}) for part, shift in shifted], low, high
 
 
 class _FirstTerms:
     """Answers questions about summands. Every term has the same law, so the first few stand for them all."""
 
-    def __init__(self, problem: Problem, sums: Sequence[_Sum]) -> None:
+    def __init__(self, problem: Problem, sums: Sequence[SlidingSum]) -> None:
         self.places = range(sum(part.span for part in sums) + 1)
         sequences = sequences_in(*(part.summand for part in sums))
         # A length that was conditioned on says nothing about a term.
         fixed = any(s.is_Dummy for x in sequences for s in copies_of(x).law.free_symbols)
         self.problem = replace(problem, names={}, supposed=problem.supposed if fixed else ())
         variables, _ = as_variables(SequenceTerm(x, place + 1) for x in sequences for place in self.places)
-        self.variables = {SequenceTerm(t.sequence, _INDEX + t.index - 1): v for t, v in variables.items()}
+        self.variables = {SequenceTerm(t.sequence, SUM_INDEX + t.index - 1): v for t, v in variables.items()}
         self.answers: dict[Question[sp.Expr], Derived[sp.Expr]] = {}
 
     def ask(
@@ -121,9 +123,9 @@ class _FirstTerms:
     ) -> Question[sp.Expr]:
         """The question about these summands, whose answer is then among the `answers`."""
         question = kind(*(substituted(part, self.variables) for part in parts))
-        varying = any(_INDEX in target.free_symbols for target in question.targets)
+        varying = any(SUM_INDEX in target.free_symbols for target in question.targets)
         if varying or question not in self.answers:
-            ranges = with_range(self.problem.ranges, _INDEX, low, high)
+            ranges = with_range(self.problem.ranges, SUM_INDEX, low, high)
             self.answers[question] = (replace(self.problem, ranges=ranges) if varying else self.problem).solve(question)
         return question
 
@@ -144,14 +146,15 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
         # One infinite moment makes the sum's infinite, unless the sum may be empty or others may cancel it.
         if (
             len(rows) > 1
-            or _INDEX in values[0].free_symbols
+            or SUM_INDEX in values[0].free_symbols
             or not eventually_at_least(problem, rows[0][2], rows[0][1])
         ):
             raise Unsolved("sequences.infinite_moment")
         if not isinstance(question, MeanOf) and sums[0].span:
             raise Unsolved("sequences.infinite_moment")
     totals = [
-        sum_of_constants(v, _INDEX, low, high, problem.ranges) for v, (_, low, high) in zip(values, rows, strict=True)
+        sum_of_constants(v, SUM_INDEX, low, high, problem.ranges)
+        for v, (_, low, high) in zip(values, rows, strict=True)
     ]
     value = values[0] if values in ([sp.oo], [-sp.oo]) else tidied(sp.Add(*totals), problem)
 
@@ -182,8 +185,8 @@ def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]
 
 
 def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:
-    if _INDEX in value.free_symbols:
-        return Operator("sum", show(part), show(_INDEX), show(low), show(high))
+    if SUM_INDEX in value.free_symbols:
+        return Operator("sum", show(part), show(SUM_INDEX), show(low), show(high))
     return show(part) if low == high else show(high - low + 1) * part
 
 
@@ -205,7 +208,7 @@ def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     first_terms = _FirstTerms(problem, [factor])
     asked = first_terms.ask(MeanOf, [factor.summand], factor.low, factor.high)
     mean = first_terms.answers[asked]
-    if _INDEX in mean.value.free_symbols or not is_finite_throughout(mean.value):
+    if SUM_INDEX in mean.value.free_symbols or not is_finite_throughout(mean.value):
         return None
     value = mean.value**node.size
     line = chain(problem.head("E", quantity), asked.head(first_terms.problem) ** node.size, value)
@@ -224,11 +227,11 @@ def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.E
         value = first_terms.answers[asked].value
         if not is_finite_throughout(value):
             raise Unsolved("sequences.infinite_moment")
-        return value if _INDEX in value.free_symbols else letters.setdefault(asked, sp.Dummy())
+        return value if SUM_INDEX in value.free_symbols else letters.setdefault(asked, sp.Dummy())
 
-    cumulants: dict[tuple[_Sum, ...], sp.Expr] = {}
+    cumulants: dict[tuple[SlidingSum, ...], sp.Expr] = {}
 
-    def cumulant(group: tuple[_Sum, ...]) -> sp.Expr:
+    def cumulant(group: tuple[SlidingSum, ...]) -> sp.Expr:
         if group not in cumulants:
             cumulants[group] = sp.S.Zero
             for summands, low, high in _overlaps(problem, group):
@@ -238,7 +241,7 @@ def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.E
                     * sp.Mul(*(mean(b, low, high) for b in blocks))
                     for blocks in _partitions(summands)
                 )
-                cumulants[group] += sum_of_constants(sp.expand(own), _INDEX, low, high, problem.ranges)
+                cumulants[group] += sum_of_constants(sp.expand(own), SUM_INDEX, low, high, problem.ranges)
         return cumulants[group]
 
     # The cumulants need every lower moment, whether or not it survives.
