@@ -28,3 +28,10 @@ def derivative(term: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if term.is_Pow and not term.base.has(x):
         return sp.Mul(term, sp.log(term.base), derivative(term.exp, x))
     return sp.S.One if term == x else term.diff(x)
+
+
+def linear_slope(expression: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The coefficient of x, if the expression is linear in it."""
+    if not expression.is_polynomial(x) or (slope := sp.expand(derivative(expression, x))).has(x):
+        return None
+    return slope

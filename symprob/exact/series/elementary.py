@@ -7,7 +7,8 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import signum
-from symprob.exact.series.general_term import FactorialMoments, GeneralTerm, SeriesKind, SummedTerm, linear_slope
+from symprob.exact.derivative import linear_slope
+from symprob.exact.series.general_term import FactorialMoments, GeneralTerm, SeriesKind, SummedTerm
 from symprob.thresholds.exact import LONGEST_INDEX_SHIFT, MOST_WRITTEN_TERMS
 
 _PartialFraction = tuple[sp.Expr, sp.Expr, int]

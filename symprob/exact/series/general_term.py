@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
-from symprob.exact.derivative import derivative
+from symprob.exact.derivative import linear_slope
 from symprob.exact.series.factorials import gamma_arguments, gammas_cancelled, gammas_reduced
 from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL
 
@@ -162,13 +162,6 @@ class GeneralTerm:
 def exact_degree(polynomial: sp.Expr, k: sp.Symbol) -> int:
     """The exact degree of a polynomial, and 0 for a constant."""
     return max(sp.degree(polynomial, k), sp.S.Zero).p if polynomial.has(k) else 0
-
-
-def linear_slope(expression: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
-    """The coefficient of k in an expression that is linear in it."""
-    if not expression.is_polynomial(k) or (slope := sp.expand(derivative(expression, k))).has(k):
-        return None
-    return slope
 
 
 def _multiply_out(body: sp.Expr, k: sp.Symbol) -> list[sp.Expr]:

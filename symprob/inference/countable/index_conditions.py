@@ -9,8 +9,8 @@ from sympy.core.relational import Relational
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import first_integer_from, floor, signum
+from symprob.exact.derivative import linear_slope
 from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
-from symprob.exact.series.general_term import linear_slope
 
 
 def integrality_condition(value: sp.Expr) -> sp.Basic:

@@ -11,9 +11,9 @@ from symprob.errors import NoMethod, Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import number_sign
+from symprob.exact.derivative import linear_slope
 from symprob.exact.logic import Choice, Ranked, all_of, compare, conjuncts, substituted
 from symprob.exact.precision import working_precision
-from symprob.exact.series.general_term import linear_slope
 from symprob.families.distribution import Family
 from symprob.inference.countable.index_conditions import integer_interval, nearer_to_linear, summation_limits
 from symprob.inference.countable.lattice_cells import index_named, taken_names

@@ -14,11 +14,11 @@ from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import BRANCHING, disjoint_conjunctions, resolve_branches
 from symprob.exact.constants import is_nonnegative
+from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import NOT_FINITE
 from symprob.exact.logic import Distinct, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.series import are_terms_real
 from symprob.exact.series.factorials import gamma_arguments
-from symprob.exact.series.general_term import linear_slope
 from symprob.inference.countable.index_conditions import (
     integrality_condition,
     nearer_to_linear,

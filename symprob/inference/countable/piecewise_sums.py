@@ -9,10 +9,10 @@ from sympy.core.relational import Relational
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import ceiling, floor
+from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import extended_sum, is_finite_throughout
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, negation, substituted
 from symprob.exact.series.factorials import tidy_with_factorials
-from symprob.exact.series.general_term import linear_slope
 from symprob.inference.countable.index_conditions import undo_monotone_function
 from symprob.thresholds.sums_and_integrals import WIDEST_LISTED_SYMBOL
 

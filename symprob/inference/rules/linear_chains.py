@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.model_structure import family_formula, marginal_given_parents
@@ -48,7 +49,7 @@ def _links(end: Variable) -> list[_Link] | None:
 
 
 def _is_linear(fact: sp.Expr) -> bool:
-    return all(fact.is_polynomial(parent) and not fact.diff(parent).has(parent) for parent in variables_in(fact))
+    return all(linear_slope(fact, parent) is not None for parent in variables_in(fact))
 
 
 def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

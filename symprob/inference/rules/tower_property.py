@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_positive
+from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.tidy import tidy
@@ -122,7 +123,7 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
     moment.
     """
     for variable in _leaf_variables(problem, quantity):
-        if not quantity.is_polynomial(variable) or (slope := quantity.diff(variable)).has(variable):
+        if (slope := linear_slope(quantity, variable)) is None:
             continue
         ranges = ranges_with_supports(problem, variable)
         mean = _given_parents(problem, variable, lambda law: law.mean())

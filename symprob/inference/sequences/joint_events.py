@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, applied, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import by_pieces
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicator, negation, substituted
 from symprob.families.bounded import Uniform
@@ -33,7 +34,7 @@ def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, s
         return None
     node, letter = nodes.pop(), sp.Dummy(real=True)
     gap = (event.lhs - event.rhs).xreplace({node: letter})
-    if variables_in(gap) or not gap.is_polynomial(letter) or (slope := gap.diff(letter)).has(letter):
+    if variables_in(gap) or (slope := linear_slope(gap, letter)) is None:
         return None
     if variables_in(node) != sequences_in(node) or any(variable.parents for variable in variables_in(node)):
         return None
