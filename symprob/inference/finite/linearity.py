@@ -15,16 +15,16 @@ from symprob.inference.rules.linear_combinations import constant_and_random, lin
 from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 from symprob.thresholds import finite as thresholds
 
 
 class _MomentTerm(NamedTuple):
-    """`factor` times the mean, variance or covariance of the `parts`. It stands for `times` terms that are alike."""
+    """`factor` times a mean, a variance or a covariance. It stands for `times` terms that are alike."""
 
     factor: sp.Expr
-    question: str
-    parts: tuple[sp.Expr, ...]
+    moment: Question[sp.Expr]
     times: int = 1
 
 
@@ -37,11 +37,11 @@ def random_terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
     """The mean of a sum, term by term. Exchangeable terms are one kind; None if there are more than `most` kinds."""
     terms = _gather_alike_terms(
-        problem, (_MomentTerm(factor, "E", (part,)) for factor, part in random_terms(quantity)), most
+        problem, (_MomentTerm(factor, MeanOf(part)) for factor, part in random_terms(quantity)), most
     )
     if not terms or not quantity.is_Add:
         return None
-    means = [problem.solve(MeanOf(*term.parts)) for term in terms]
+    means = [problem.solve(term.moment) for term in terms]
     if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
     rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "rules.linearity"
@@ -55,12 +55,12 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
         return None
     if (terms := _gather_alike_terms(problem, _covariance_terms(first, second), most)) is None:
         return None
-    terms.sort(key=lambda term: len(term.parts))
-    moments = [problem.solve((CovarianceOf if term.parts[1:] else VarianceOf)(*term.parts)) for term in terms]
+    terms.sort(key=lambda term: len(term.moment.targets))
+    moments = [problem.solve(term.moment) for term in terms]
     if first == second:
-        rule = "finite.variance_of_sum" if terms and terms[-1].question == "Cov" else "finite.variances_add"
-        if rule == "finite.variances_add" and any(term.factor != 1 for term in terms):
-            rule = "rules.variance_of_sum"
+        rule = "finite.variances_add" if all(term.factor == 1 for term in terms) else "rules.variance_of_sum"
+        if any(isinstance(term.moment, CovarianceOf) for term in terms):
+            rule = "finite.variance_of_sum"
         return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
     shared = underlying_draws(first) & underlying_draws(second)
     for _, part in (*random_terms(first), *random_terms(second)):
@@ -80,7 +80,7 @@ def _covariance_terms(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
             continue
         (factor, part), (other_factor, partner) = left[place], right[other]
         weight = factor * other_factor * (2 if first == second and other > place else 1)
-        yield _MomentTerm(weight, "Var", (part,)) if partner == part else _MomentTerm(weight, "Cov", (part, partner))
+        yield _MomentTerm(weight, VarianceOf(part) if partner == part else CovarianceOf(part, partner))
 
 
 def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
@@ -88,9 +88,9 @@ def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: fl
     most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if problem.has_evidence else 1
     kinds: dict[object, _MomentTerm] = {}
     for count, term in enumerate(terms):
-        key = term.factor, moment_key(problem, term.parts)
+        key = term.factor, moment_key(problem, term.moment.targets)
         kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
-        if len(kinds) > most or (len(term.parts) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
+        if len(kinds) > most or (len(term.moment.targets) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
             return None
     return list(kinds.values())
 
@@ -110,10 +110,8 @@ def _total_of_moments(
     )
 
     def working() -> Working:
-        heads, kinds = (
-            [problem.head(t.question, *t.parts) for t in terms],
-            [moment_key(problem, t.parts) for t in terms],
-        )
+        heads = [term.moment.head(problem) for term in terms]
+        kinds = [moment_key(problem, term.moment.targets) for term in terms]
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
             brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, applied, listed, relation
+from symprob.derivation.formula import Dots, applied
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.inference.rule import Kind
 from symprob.inference.rules.model_structure import family_formula, marginal_given_parents
+from symprob.inference.rules.tower_property import conditional_moments_step
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, ancestry, variables_in
@@ -18,20 +21,20 @@ from symprob.thresholds.rules import LONG_CHAIN
 
 
 @dataclass(frozen=True)
-class _Link:
+class _StageMoments:
     """A variable's moments given its parent, and overall."""
 
     variable: Variable
-    conditional: dict[str, sp.Expr]
-    overall: dict[str, sp.Expr]
+    conditional: dict[Kind, sp.Expr]
+    overall: dict[Kind, sp.Expr]
 
 
-def _links(end: Variable) -> list[_Link] | None:
+def _links(end: Variable) -> list[_StageMoments] | None:
     """The laws of total expectation and total variance, from the first variable on. Every moment is finite."""
     variables = ancestry([end])
     if len(variables) < LONG_CHAIN:
         return None
-    links: list[_Link] = []
+    links: list[_StageMoments] = []
     for variable in variables:
         law = marginal_given_parents(variable)
         mean, variance = family_formula(law, lambda one: one.mean()), family_formula(law, lambda one: one.variance())
@@ -39,12 +42,13 @@ def _links(end: Variable) -> list[_Link] | None:
             return None
         if not all(is_finite_throughout(fact) and _is_linear(fact) for fact in (mean, variance)):
             return None
-        overall = {"E": mean, "Var": variance}
+        conditional: dict[Kind, sp.Expr] = {MeanOf: mean, VarianceOf: variance}
+        overall = conditional
         if links:
             parent, before = links[-1].variable, links[-1].overall
-            overall = {name: sp.expand(fact.xreplace({parent: before["E"]})) for name, fact in overall.items()}
-            overall["Var"] += sp.expand(mean.diff(parent) ** 2 * before["Var"])
-        links.append(_Link(variable, {"E": mean, "Var": variance}, overall))
+            overall = {kind: sp.expand(fact.xreplace({parent: before[MeanOf]})) for kind, fact in conditional.items()}
+            overall[VarianceOf] += sp.expand(mean.diff(parent) ** 2 * before[VarianceOf])
+        links.append(_StageMoments(variable, conditional, overall))
     return links
 
 
@@ -54,24 +58,19 @@ def _is_linear(fact: sp.Expr) -> bool:
 
 def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """`E` or `Var` of a variable that ends a long chain with linear conditional moments. Needs no evidence."""
-    (quantity,), name = question.targets, question.name
+    (quantity,) = question.targets
     if problem.has_evidence or not isinstance(quantity, Variable) or not (links := _links(quantity)):
         return None
-    value = tidy(links[-1].overall[name], problem.ranges)
-    names = ["E"] if name == "E" else ["E", "Var"]
+    value = tidy(links[-1].overall[type(question)], problem.ranges)
+    kinds: list[Kind] = [MeanOf] if isinstance(question, MeanOf) else [MeanOf, VarianceOf]
 
     def working() -> Iterator[Step]:
         last = links[-1]
-        given = (chain(applied(n, last.variable, given=links[-2].variable), last.conditional[n]) for n in names)
-        yield step(
-            "rules.conditional_mean",
-            *given,
-            law=relation(last.variable, "~", marginal_given_parents(last.variable)),
-            given=listed(last.variable.parents),
-        )
-        for moment in names:
-            lines = [chain(problem.head(moment, link.variable), link.overall[moment]) for link in (*links[:3], last)]
-            rule = "rules.chain_of_means" if moment == "E" else "rules.chain_of_variances"
+        given = (chain(applied(k.name, last.variable, given=links[-2].variable), last.conditional[k]) for k in kinds)
+        yield conditional_moments_step(last.variable, *given)
+        for kind in kinds:
+            lines = [chain(kind(link.variable).head(problem), link.overall[kind]) for link in (*links[:3], last)]
+            rule = "rules.chain_of_means" if kind is MeanOf else "rules.chain_of_variances"
             yield step(rule, *lines[:-1], Dots(), lines[-1])
 
     return Derived(value, working)

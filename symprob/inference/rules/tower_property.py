@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, listed, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_positive
@@ -62,6 +62,12 @@ def _given_parents(
     return formula if formula is not None and is_finite_throughout(formula) else None
 
 
+def conditional_moments_step(variable: Variable, *lines: Chain) -> Step:
+    """The step that reads moments off the variable's law given its parents."""
+    law = relation(variable, "~", marginal_given_parents(variable))
+    return step("rules.conditional_mean", *lines, law=law, given=listed(variable.parents))
+
+
 def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
     """Whether the mean may be taken in two stages: the quantity keeps one sign, or its modulus has a finite mean."""
     ranges = ranges_with_supports(problem, variable, cofactor)
@@ -101,12 +107,7 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
 
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = applied("E", problem.show(factor), given=listed(variable.parents))
-        yield step(
-            "rules.conditional_mean",
-            chain(conditional, problem.show(inner)),
-            law=relation(variable, "~", marginal_given_parents(variable)),
-            given=listed(variable.parents),
-        )
+        yield conditional_moments_step(variable, chain(conditional, problem.show(inner)))
         yield from [outer] if variables_in(cofactor * inner) else []
         formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
         links = formula, problem.head("E", cofactor * inner), outer.value
@@ -146,12 +147,7 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
     def working() -> Iterator[Step | Derived[Any]]:
         given = listed(variable.parents)
         moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
-        yield step(
-            "rules.conditional_mean",
-            *moments,
-            law=relation(variable, "~", marginal_given_parents(variable)),
-            given=listed(variable.parents),
-        )
+        yield conditional_moments_step(variable, *moments)
         bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
         yield from [above] if variables_in(size * variance) else []
         yield step("rules.deviation_is_integrable", bound, variable=variable)
@@ -194,12 +190,7 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
 
     def working() -> Iterator[Step | Derived[Any]]:
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
-        yield step(
-            "rules.conditional_mean",
-            *lines,
-            law=relation(quantity, "~", marginal_given_parents(quantity)),
-            given=listed(quantity.parents),
-        )
+        yield conditional_moments_step(quantity, *lines)
         yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
         numbers = show(within.value) + between.value
