@@ -16,7 +16,7 @@ from symprob.exact.derivative import derivative
 from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import Choice, all_of, closure, compare, conjuncts, substituted
 from symprob.families.distribution import Distribution
-from symprob.families.listed_laws import Draw, Switch, Table
+from symprob.families.listed_laws import Draw, Table
 from symprob.families.vectors import Multinomial, Vector
 from symprob.inference.solver import without_evidence
 from symprob.model.law_questions import DensityOf, ProbabilityOf
@@ -34,7 +34,7 @@ from symprob.model.parameter_ranges import has_improper_law, law_conditions, val
 from symprob.model.problem import Problem
 from symprob.model.row_law import RowLaw
 from symprob.model.samples import Sample
-from symprob.model.variables import Variable, ancestry, draw, redraw_affected, variables_in
+from symprob.model.variables import Variable, ancestry, are_discrete, draw, redraw_affected, variables_in
 from symprob.thresholds.estimation import MOST_HIDDEN_OUTCOMES
 
 
@@ -60,7 +60,7 @@ def requirements_of_laws(laws: Iterable[Distribution]) -> Iterator[sp.Basic]:
             continue
         yield from law_conditions(law)
         # Shares that had a Dirichlet prior still total 1 without it.
-        for _, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+        for _, leaf in law.branches():
             total = sp.Add(*leaf.parameters[1]) if isinstance(leaf, Table | Multinomial) else sp.S.One
             if not variables_in(total) and total.is_polynomial() and sp.expand(total).free_symbols:
                 yield compare(total, "==", 1)
@@ -191,7 +191,7 @@ def _average_over_hidden(group: Sequence[_JointFactor], ranges: Assumptions) -> 
 
 
 def _has_continuous(expression: sp.Basic) -> bool:
-    return not all(variable.law.discrete for variable in variables_in(expression))
+    return not are_discrete(variables_in(expression))
 
 
 def _exact_value_gaps(event: sp.Basic) -> list[sp.Expr]:

@@ -29,7 +29,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power, log_terms
 from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import Density, Mass
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import Vector
 from symprob.model.integer_data import IntegerData
 from symprob.model.likelihood import Likelihood, formula_likelihood
@@ -227,7 +227,7 @@ def _general_product(sample: Sample, notation: Notation) -> Formula | None:
     if sample.size is None or not isinstance(law, Family | Density | Mass | Vector):
         return None
     point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
-    term = law.density(sp.Tuple(*point) if point[1:] else point[0])
+    term = law.density(as_point(point))
     if term.has(Choice, sp.Piecewise):
         return None
     return Operator("product", notation.show(term), Name("i"), show(1), show(sample.size))

@@ -24,6 +24,7 @@ from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, any_of, conjuncts, substituted
 from symprob.exact.roots.deciding import holds
 from symprob.exact.roots.end_limits import is_singular
+from symprob.families.distribution import as_point
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.solver import without_evidence
@@ -99,7 +100,7 @@ def _pool(samples: Sequence[Sample], fit: EstimationProblem) -> _PooledSample:
     elif isinstance(law, UnnamedLaw):
         support = sp.true
     else:
-        support = density_on_support(law, sp.Tuple(*xs) if xs[1:] else xs[0], fit.ranges)[1]
+        support = density_on_support(law, as_point(xs), fit.ranges)[1]
     return _PooledSample(
         draws, GeneralSampleSums(xs, first.size, fit.ranges.assuming(support), first, frozenset(fit.unknowns))
     )

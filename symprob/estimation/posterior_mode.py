@@ -37,6 +37,7 @@ from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
+from symprob.families.distribution import as_point
 from symprob.families.listed_laws import Switch
 from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.prior_restriction import solve_with_restricted_priors
@@ -47,7 +48,7 @@ from symprob.model.likelihood_steps import likelihood_name
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim, Problem
 from symprob.model.sample_statistics import Statistic
-from symprob.model.variables import Variable, has_finite_support, variables_in
+from symprob.model.variables import Variable, are_discrete, has_finite_support, variables_in
 
 Targets = Sequence[sp.Basic]
 _PRIOR = Name("pi")
@@ -84,7 +85,7 @@ def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., 
         yield from (_mode_of_product, _mode_of_distribution)
     else:
         yield from (_mode_of_distribution, _mode_of_product)
-    if all(variable.law.discrete for variable in problem.variables(*targets)) and not problem.samples:
+    if are_discrete(problem.variables(*targets)) and not problem.samples:
         yield finite_mode
 
 
@@ -135,9 +136,7 @@ def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basi
     law = law.with_parameters(tuple(part.xreplace(letters) for part in law.parameters)) if letters else law
     ranges = problem.ranges.assuming(law.requirement(), *(_facts_about_sums(problem, letters) if letters else ()))
     statistics = tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
-    density = replace(
-        point_likelihood(law, sp.Tuple(*symbols) if symbols[1:] else symbols[0], ranges), statistics=statistics
-    )
+    density = replace(point_likelihood(law, as_point(symbols), ranges), statistics=statistics)
     notation = Notation(Name("f"), Name("g"), symbols, density.names)
     best = _mode_of_density(density, ranges, notation, problem)
 
@@ -205,7 +204,7 @@ def _product_steps(
     if not isinstance(prior, CaseList) and any(base is sp.E for base, _ in joint.prior.factors) and len(symbols) == 1:
         prior = notation.show(joint.prior.value)
     observed = [*variables_in(problem.condition), *(sample.variable for sample in problem.samples)]
-    letter = "P" if all(variable.law.discrete for variable in observed) else "f"
+    letter = "P" if are_discrete(observed) else "f"
     evidence, conditional = applied(letter, data), applied(letter, data, given=listed(symbols))
     prior_head, likelihood_head = applied(_PRIOR, *symbols), applied(likelihood_name(symbols), *symbols)
     bayes = relation(applied(_PRIOR, *symbols, given=data), "=", quotient(conditional * prior_head, evidence))

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
@@ -216,3 +217,9 @@ def ball_as_float(enclosure: Callable[[], arb], precision: int) -> sp.Expr | Non
     if not found.is_finite() or found.rel_accuracy_bits() < precision:
         return None
     return sp.Float._new(mpmath.libmp.from_man_exp(*map(int, found.mid().man_exp()), precision), precision)
+
+
+def ball_centre(point: arb) -> Fraction:
+    """The centre of a ball, as an exact fraction."""
+    mantissa, exponent = point.mid().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)

@@ -5,9 +5,8 @@ from functools import lru_cache, reduce
 from itertools import pairwise, product
 
 import sympy as sp
-from flint import arb
 
-from symprob.exact.balls import ball
+from symprob.exact.balls import ball, ball_centre
 from symprob.exact.constants import (
     ceiling,
     floor,
@@ -151,7 +150,7 @@ def _term_rows(term: sp.Expr, known: Known) -> Iterator[LinearInequality]:
         with working_precision(64):
             enclosure = ball(term)
             if enclosure.is_finite():
-                low, high = (_exact_rational(end) for end in (enclosure.lower(), enclosure.upper()))
+                low, high = (sp.Rational(ball_centre(end)) for end in (enclosure.lower(), enclosure.upper()))
                 yield from (linear_inequality(term - low, False), linear_inequality(high - term, False))
         return
     # Only the structure of the term is used, which keeps this from going round in circles.
@@ -174,11 +173,6 @@ def _term_rows(term: sp.Expr, known: Known) -> Iterator[LinearInequality]:
         base, exponent = term.as_base_exp()
         growth = _product_signs(signs(base - 1, known), signs(exponent, known))
         yield from (linear_inequality(side * (term - 1), 0 not in growth) for side in (1, -1) if -side not in growth)
-
-
-def _exact_rational(point: arb) -> sp.Rational:
-    mantissa, exponent = point.man_exp()
-    return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
 
 
 def linear_rows(inequalities: Iterable[Inequality], known: Known, *extra: sp.Expr) -> set[LinearInequality]:

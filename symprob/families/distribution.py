@@ -199,6 +199,10 @@ class Distribution(Immutable):
         """The moment generating function; `oo` where it diverges."""
         return None
 
+    def branches(self) -> list[tuple[sp.Basic, "Distribution"]]:
+        """Disjoint conditions that cover every case, each with a law that is not a choice between laws."""
+        return [(sp.true, self)]
+
     def plus(self, other: "Distribution") -> "Distribution | None":
         """The law of the sum of independent variables with these laws, if it is in a family."""
         return None

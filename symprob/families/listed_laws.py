@@ -242,12 +242,8 @@ class Switch(Distribution, public=False):
         return hash(self.parameters)
 
     def branches(self) -> list[tuple[sp.Basic, Distribution]]:
-        """Disjoint conditions that cover every case, each with a law that is not a choice."""
-        found = []
-        for condition, law in ((self.condition, self.then), (negation(self.condition), self.otherwise)):
-            inner = law.branches() if isinstance(law, Switch) else [(sp.true, law)]
-            found += [(all_of([condition, more]), leaf) for more, leaf in inner]
-        return found
+        sides = (self.condition, self.then), (negation(self.condition), self.otherwise)
+        return [(all_of([condition, more]), leaf) for condition, law in sides for more, leaf in law.branches()]
 
     @property
     def discrete(self) -> bool:  # type: ignore[override]

@@ -98,7 +98,7 @@ def _implied_by_case(case: sp.Basic, conditions: list[sp.Basic]) -> list[sp.Basi
 
 def _requirements(law: Distribution) -> Iterator[tuple[sp.Basic, sp.Basic]]:
     """Each condition on the parameters, with the case of the law's choices in which it applies."""
-    for branch, leaf in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+    for branch, leaf in law.branches():
         for condition in conjuncts(leaf.requirement()):
             yield from _split_on_random_choices(condition, branch)
 

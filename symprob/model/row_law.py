@@ -15,7 +15,7 @@ from symprob.exact.numbers import Label
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
-from symprob.model.variables import Variable, has_finite_support, new_copies
+from symprob.model.variables import Variable, are_discrete, has_finite_support, new_copies
 from symprob.thresholds.model import MOST_PARENT_CASES
 
 
@@ -79,7 +79,7 @@ class RowLaw(Distribution, public=False):
 
     @property
     def discrete(self) -> bool:  # type: ignore[override]
-        return all(column.law.discrete for column in self.columns)
+        return are_discrete(self.columns)
 
     @property
     def dimension(self) -> int:

@@ -192,3 +192,7 @@ def is_said_by_its_use(condition: sp.Basic) -> bool:
         return False
     law = condition.gts.law if isinstance(condition.gts, Variable) else None
     return isinstance(law, AnyLaw) and (mean := law.mean()) is not None and compare(mean, ">", 0) is not sp.false
+
+
+def are_discrete(variables: Iterable[Variable]) -> bool:
+    return all(variable.law.discrete for variable in variables)

@@ -16,7 +16,7 @@ from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequence_terms import SumOfTerms, sequences_in
-from symprob.model.variables import variables_in
+from symprob.model.variables import are_discrete, variables_in
 from symprob.worksheet.arguments import applied, check_usage, local_symbols
 from symprob.worksheet.parser import Node
 from symprob.worksheet.scope import canonical_name
@@ -104,7 +104,7 @@ def _is_better_unanswered(name: str, expression: sp.Basic, symbol: sp.Basic) -> 
         # The formula of a count's tail is short only near 0.
         far_tail = any(number.p > 2 * number.q for number in query.targets.atoms(sp.Rational))
         long_sum = query.has(SumOfTerms) or (far_tail and not sequences_in(query))
-        of_counts = long_sum and all(variable.law.discrete for variable in in_laws)
+        of_counts = long_sum and are_discrete(in_laws)
         in_event = query.xreplace(dict.fromkeys(query.atoms(SumOfTerms), sp.Dummy())).has(symbol)
         return not in_laws or (of_counts and not in_event)
     single = [variable.law for variable in in_laws if variable not in sequences_in(query)]

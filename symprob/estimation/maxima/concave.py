@@ -11,7 +11,7 @@ from symprob.estimation.maxima.concavity import concave_coordinates, is_concave_
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak, no_maximum
 from symprob.estimation.maxima.one_variable_steps import slope_terms
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.balls import ball
+from symprob.exact.balls import ball, ball_centre
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import number_sign
 from symprob.exact.derivative import derivative
@@ -21,7 +21,7 @@ from symprob.exact.precision import working_precision
 from symprob.exact.roots import monotone_root
 from symprob.exact.roots.end_limits import limit_at
 from symprob.exact.roots.implicit_root import implicit_roots
-from symprob.exact.roots.isolation import as_fraction, simple_value
+from symprob.exact.roots.isolation import simple_value
 from symprob.exact.roots.newton import NewtonSystem
 from symprob.thresholds.estimation import NEWTON_BITS, NEWTON_HALVINGS, NEWTON_STEPS
 
@@ -120,7 +120,7 @@ def _certified_solution(system: NewtonSystem, start: Sequence[arb]) -> list[sp.E
         for side in tight:
             size = abs(side).max(arb(2**-20)).log_base(10).mid().floor().unique_fmpz()
             unit = sp.Integer(10) ** (int(size) - digits)
-            centre = unit * round(as_fraction(side) / as_fraction(ball(unit)))
+            centre = unit * round(ball_centre(side) / ball_centre(ball(unit)))
             box.append(sp.Interval.open(centre - unit, centre + unit))
         if system.holds_one([ball(side.start).union(ball(side.end)) for side in box]):
             if len(box) == 1:
@@ -134,8 +134,8 @@ def _vanishes(expression: sp.Expr) -> bool:
 
 
 def _rational_direction(heading: Sequence[arb]) -> list[sp.Rational]:
-    largest = max(abs(as_fraction(part)) for part in heading) or 1
-    return [sp.Rational((as_fraction(part) / largest).limit_denominator(10_000)) for part in heading]
+    largest = max(abs(ball_centre(part)) for part in heading) or 1
+    return [sp.Rational((ball_centre(part) / largest).limit_denominator(10_000)) for part in heading]
 
 
 def _rises_forever(log: sp.Expr, unknowns: Sequence[sp.Symbol], direction: Sequence[sp.Rational]) -> bool:

@@ -21,7 +21,7 @@ from symprob.estimation.maxima.one_variable_steps import real_maximum_steps
 from symprob.estimation.maxima.segments import covered_interval
 from symprob.exact.argmax import argmax
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.balls import ball
+from symprob.exact.balls import ball, ball_centre
 from symprob.exact.constants import is_infinite
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
@@ -29,7 +29,6 @@ from symprob.exact.precision import working_precision
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.deciding import sign_of
 from symprob.exact.roots.end_limits import limit_at
-from symprob.exact.roots.isolation import as_fraction
 from symprob.thresholds.estimation import COMPARISON_BITS
 
 
@@ -72,7 +71,7 @@ class PeakCandidate:
 
     def mirror_image(self, other: "PeakCandidate") -> sp.Expr | None:
         """This stationary point in terms of another, if the function is symmetric about the line between them."""
-        twice = sp.Rational(as_fraction(ball(self.point + other.point)).limit_denominator(10**9))
+        twice = sp.Rational(ball_centre(ball(self.point + other.point)).limit_denominator(10**9))
         formula, mirrored = self.run.formula, self.run.formula.xreplace({self.x: twice - self.x})
         near = ball(twice - self.point).overlaps(ball(other.point))
         symmetric = near and formula == other.run.formula and sp.expand(formula - mirrored, log=False) == 0

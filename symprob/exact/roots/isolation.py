@@ -9,7 +9,7 @@ from flint import arb, fmpq, fmpq_poly, fmpz
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.balls import ball
+from symprob.exact.balls import ball, ball_centre
 from symprob.exact.constants import is_below, is_infinite, number_sign, signum
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction, factorisation
@@ -29,12 +29,6 @@ from symprob.thresholds.exact import (
 _PRECISION = 128
 
 
-def as_fraction(point: arb) -> Fraction:
-    """The centre of a ball, as an exact fraction."""
-    mantissa, exponent = point.mid().man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)
-
-
 def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
     """A short decimal near the middle of an interval whose ends are numbers or infinite."""
     if low is -sp.oo and high is sp.oo:
@@ -44,7 +38,7 @@ def inner_point(low: sp.Expr, high: sp.Expr) -> sp.Rational:
             left = ball(high) - 3 if low is -sp.oo else ball(low)
             right = left + 3 if high is sp.oo else ball(high)
             if left < right:
-                start, width = as_fraction(left.upper()), as_fraction(right.lower()) - as_fraction(left.upper())
+                start, width = ball_centre(left.upper()), ball_centre(right.lower()) - ball_centre(left.upper())
                 magnitude = ball(sp.Rational(width)).log() / arb(10).log()
                 scale = Fraction(10) ** int(magnitude.mid().floor().unique_fmpz())
                 choices = (round((start + width / 2) / unit) * unit for unit in (10 * scale, scale, scale / 10))
@@ -89,7 +83,7 @@ def simple_value(enclosure: arb) -> sp.Expr | None:
     if enclosure > 0:
         images.append((enclosure**2, sp.sqrt))
     for image, back in images:
-        fraction = sp.Rational(as_fraction(image).limit_denominator(LARGEST_SIMPLE_DENOMINATOR))
+        fraction = sp.Rational(ball_centre(image).limit_denominator(LARGEST_SIMPLE_DENOMINATOR))
         if image.overlaps(ball(fraction)):
             return back(fraction)
     return None

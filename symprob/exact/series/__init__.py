@@ -14,7 +14,7 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.series.convergence import Growth, growth_of
 from symprob.exact.series.factorials import gamma_arguments
-from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, _gone_, terms_of
+from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, terms_of
 from symprob.exact.series.standard_series import stated_sum, sum_of, telescope_or_state, term_by_term
 from symprob.exact.series.vanishing_tails import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.thresholds.exact import FEW_SERIES_TERMS

@@ -19,7 +19,7 @@ from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic
 from symprob.model.samples import Sample
 from symprob.model.summaries import Summary
-from symprob.model.variables import Variable, ancestry, has_finite_support, new_copies, variables_in
+from symprob.model.variables import Variable, ancestry, are_discrete, has_finite_support, new_copies, variables_in
 
 Observation = tuple[Distribution, sp.Basic]
 """A law, and the point at which a draw from it fell."""
@@ -61,7 +61,7 @@ def data_in(problem: Problem, targets: Sequence[sp.Basic]) -> ObservedData | Non
     values, observations = _observed_draws(problem.condition, variables)
     hidden = [v for v in ancestry(values) if v not in values]
     # Of finite causes, only one is weighed here, by a density or for its own sake: other solvers add up the rest.
-    weighed = len(hidden) == 1 and (hidden == [*targets] or not all(variable.law.discrete for variable in values))
+    weighed = len(hidden) == 1 and (hidden == [*targets] or not are_discrete(values))
     if not (problem.samples or weighed or improper) and all(has_finite_support(variable.law) for variable in hidden):
         return None
     copied = tuple(_sample_of_copy(sample) if sample.variable in values else sample for sample in problem.samples)

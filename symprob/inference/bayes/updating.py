@@ -26,7 +26,7 @@ from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sample_statistics import statistic_definitions
-from symprob.model.variables import Variable, has_finite_support, new_copies, variables_in
+from symprob.model.variables import Variable, are_discrete, has_finite_support, new_copies, variables_in
 
 
 def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:
@@ -135,7 +135,7 @@ def _likelihood_steps(
     line = relation(belief.likelihood_head(*parameters), *factors)
     line = line if data.reach is sp.true else with_condition(line, belief.show(data.reach))
     seen = [*(sample.variable for sample in problem.samples), *variables_in(problem.condition)]
-    discrete = all(variable.law.discrete for variable in seen) or not (problem.samples or problem.condition.has(sp.Eq))
+    discrete = are_discrete(seen) or not (problem.samples or problem.condition.has(sp.Eq))
     if data.single:
         yield step("bayes.one_probability" if discrete else "bayes.one_density", line)
     else:

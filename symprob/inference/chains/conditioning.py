@@ -25,7 +25,7 @@ from symprob.model.problem import Problem, support_interior
 from symprob.model.process_terms import any_starts
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, outermost
-from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, are_discrete, variables_in
 
 
 def is_about_steps(problem: Problem, question: Question[Any]) -> bool:
@@ -100,7 +100,7 @@ def by_ratio(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] 
     (target,), before = question.targets, problem.unconditioned
     evidence = before.solve(ProbabilityOf(problem.condition))
     if evidence.value == 0:
-        if not all(variable.law.discrete for variable in ancestry(variables_in(problem.condition))):
+        if not are_discrete(ancestry(variables_in(problem.condition))):
             raise Unsolved("chains.no_method")
         raise ImpossibleEvidence(problem.show(problem.condition))
 

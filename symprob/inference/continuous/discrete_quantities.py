@@ -19,14 +19,14 @@ from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import are_discrete, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES
 
 
 def is_discrete_quantity(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
     """Whether the quantities stay constant as the continuous variables move."""
     if not sp.Tuple(*quantities).has(sp.floor, sp.ceiling, sp.sign, Choice):
-        return all(variable.law.discrete for variable in variables_in(*quantities))
+        return are_discrete(variables_in(*quantities))
     return not any(part.values.free_symbols & part.continuous for part in _branchless_parts(problem, quantities))
 
 
@@ -62,7 +62,7 @@ def replace_by_discrete_law(problem: Problem, parts: tuple[sp.Expr, ...]) -> Red
     """Quantities become variables with a mass function or table. They must be discrete, in a model that is not."""
     count = 1 + max((place for place, part in enumerate(parts) if variables_in(part)), default=0)
     quantities, constants = parts[:count], parts[count:]
-    all_discrete = all(variable.law.discrete for variable in problem.variables(*quantities))
+    all_discrete = are_discrete(problem.variables(*quantities))
     if all_discrete or not is_discrete_quantity(problem, quantities):
         return None
     points = value_symbols(problem, quantities, "k", integer=True)

@@ -44,7 +44,7 @@ from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import are_discrete, variables_in
 
 
 def total_of_density(law: ByFormula, ranges: Assumptions) -> Derived[sp.Expr]:
@@ -132,7 +132,7 @@ def probability_by_ratio(
 ) -> Derived[sp.Expr] | None:
     """P(A | B) = P(A, B) / P(B). It needs a condition with no equation in a continuous variable, and no sample."""
     equated = variables_in(*problem.condition.atoms(sp.Eq))
-    if problem.condition is sp.true or problem.samples or not all(variable.law.discrete for variable in equated):
+    if problem.condition is sp.true or problem.samples or not are_discrete(equated):
         return None
 
     def divide_in_pieces(both: sp.Expr, evidence: sp.Expr) -> sp.Expr:

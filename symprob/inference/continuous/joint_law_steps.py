@@ -35,7 +35,7 @@ from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, as_point
-from symprob.families.listed_laws import ListedDistribution, Switch
+from symprob.families.listed_laws import ListedDistribution
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, LawIntegral
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integral_steps
@@ -120,7 +120,7 @@ def _density_lines(
     x = as_point(point)
     values = [relation(parent, "=", letters[parent]) for parent in used[0].parents]
     parents = joined_by("comma", values) if values else None
-    for condition, branch in law.branches() if isinstance(law, Switch) else [(sp.true, law)]:
+    for condition, branch in law.branches():
         given = parents if condition is sp.true else condition
         head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
         plain = branch.substituted(dict(letters.items()))

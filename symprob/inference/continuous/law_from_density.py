@@ -25,6 +25,7 @@ from symprob.inference.continuous.iterated_steps import iterated_integral_steps
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
+from symprob.model.variables import are_discrete
 
 
 def differential_entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr]:
@@ -78,7 +79,7 @@ def _two_sided_law(runs: list[tuple[RegionCell, sp.Expr]], ranges: Assumptions) 
 
 def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution]:
     """A named law or a density; for one quantity with atoms, its cdf. It needs a continuous variable in the model."""
-    if all(variable.law.discrete for variable in problem.variables(*quantities)):
+    if are_discrete(problem.variables(*quantities)):
         raise NoMethod()
     points = value_symbols(problem, quantities)
     joint = len(points) > 1

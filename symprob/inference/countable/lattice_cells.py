@@ -16,7 +16,7 @@ from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.inference.rules.model_structure import require_joint_law, urn_sequences
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, has_finite_support
+from symprob.model.variables import Variable, are_discrete, has_finite_support
 from symprob.thresholds.sums_and_integrals import MOST_FINITE_INDICES
 
 
@@ -88,7 +88,7 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
 
 def require_discrete_law(problem: Problem, *targets: sp.Basic) -> None:
     require_joint_law(problem, *targets)
-    if not all(variable.law.discrete for variable in problem.variables(*targets)):
+    if not are_discrete(problem.variables(*targets)):
         raise NoMethod()
 
 

@@ -11,13 +11,13 @@ from symprob.families.distribution import as_point
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import variables_in
+from symprob.model.variables import are_discrete, variables_in
 
 _NO_MOMENT = {MeanOf: "rules.no_mean", VarianceOf: "inference.infinite_mean", CovarianceOf: "rules.no_covariance"}
 
 
 def refuse_discrete_density(problem: Problem, quantities: tuple[sp.Expr, ...], points: tuple[sp.Expr, ...]) -> None:
-    if all(variable.law.discrete for variable in variables_in(*quantities)):
+    if are_discrete(variables_in(*quantities)):
         raise NoDensity(listed(map(problem.show, quantities)))
 
 

@@ -12,12 +12,12 @@ from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.observed_values import given_equations
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, are_discrete, variables_in
 
 
 def is_continuous_equation(part: sp.Basic) -> bool:
     """Whether a condition is an equation in a continuous variable, which may well have probability zero."""
-    return isinstance(part, sp.Eq) and not all(variable.law.discrete for variable in variables_in(part))
+    return isinstance(part, sp.Eq) and not are_discrete(variables_in(part))
 
 
 def _can_condition_on(problem: Problem, condition: sp.Basic) -> bool:

@@ -22,7 +22,7 @@ from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import has_finite_support, variables_in
+from symprob.model.variables import are_discrete, has_finite_support, variables_in
 from symprob.thresholds.rules import WORKED_CASES
 
 
@@ -87,7 +87,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
         return tidy(tidy(whole, ranges) / evidence, ranges) if is_finite_throughout(whole) else whole
 
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]
-    smooth = not all(v.law.discrete for v in problem.variables(*targets)) or any(not p.is_integer for p in points)
+    smooth = not are_discrete(problem.variables(*targets)) or any(not p.is_integer for p in points)
     if (
         smooth
         and sp.Tuple(*terms).has(sp.Piecewise)
