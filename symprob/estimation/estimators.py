@@ -18,6 +18,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.logic import formula_and_proviso
+from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
 from symprob.model.sample_statistics import Statistic, expand_statistics
 from symprob.model.sample_sums import GREATEST, LEAST, sums_of_data
@@ -105,7 +106,7 @@ def by_general_formula(
         general = None
         if _is_one_list_of_numbers(fit) and _are_numbers(found.value) and not found.value.has(ImplicitRoot, sp.CRootOf):
             (sample,), taken = fit.problem.samples, {s.name for s in fit.problem.samples[0].variable.law.free_symbols}
-            letter = next((letter for letter in "nmk" if letter not in taken), "n0")
+            letter = unused_name("nmk", taken)
             data = NumericalData(sample, sp.Symbol(letter, integer=True, positive=True))
             problem = replace(fit.problem, samples=(replace(sample, counts=(), size=data.size),))
             with suppress(Unsolved, Undefined):

@@ -25,6 +25,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, remainder
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, as_step_functions, compare, conjuncts, strictly, substituted
+from symprob.exact.names import unused_name
 from symprob.model.sample_sums import GREATEST, LEAST, SampleSums
 from symprob.model.samples import Sample
 
@@ -186,7 +187,7 @@ class GeneralSampleSums(SampleSums):
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
             variance = self._statistic_symbol("s2", plain, name, definition, nonnegative=True)
             taken = {symbol.name for symbol in (*self.sample.variable.law.free_symbols, *self.xs)}
-            c = sp.Symbol(next((letter for letter in "atu" if letter not in taken), "a0"))
+            c = sp.Symbol(unused_name("atu", taken))
             mean, size = Value(self.total(first) / self.size, statistic_names(self.found.values())), show(self.size)
             identity = relation(self._sum_over_sample((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
             self.found[plain] = replace(self.found[plain], identity=identity)

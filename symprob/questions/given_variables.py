@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain as chained
-from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -16,6 +14,7 @@ from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, strictly, substituted
+from symprob.exact.names import unused_name
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
@@ -117,7 +116,7 @@ def _given_values(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evi
     taken, quantities = {symbol.name for symbol in symbols}, {}
     for part in singles:
         stem = part.expression.name.lower().replace("[", "").replace("]", "") if part.expression.is_Symbol else "t"
-        name = next(name for name in chained([stem], (f"{stem}{k}" for k in count())) if name not in taken)
+        name = unused_name([stem], taken)
         taken.add(name)
         quantities[sp.Symbol(name)] = part
     observed = ((observe(quantity(each.typical.point), sample(each.size)), each) for each in samples.values())

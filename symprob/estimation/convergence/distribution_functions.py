@@ -18,6 +18,7 @@ from symprob.estimation.maxima.segments import Segment, segments
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
 from symprob.exact.logic import Choice, all_of, compare
+from symprob.exact.names import unused_name
 from symprob.exact.roots.end_limits import limit_at
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF
@@ -30,7 +31,7 @@ from symprob.model.problem import Problem
 
 def _argument(problem: Problem, target: sp.Expr, *, integer: bool = False) -> sp.Symbol:
     taken = {symbol.name for symbol in problem.symbols_used([target])}
-    name = next(name for name in ("kjm" if integer else "xtyzu") + "w" if name not in taken or name == "w")
+    name = unused_name("kjmw" if integer else "xtyzuw", taken)
     return sp.Symbol(name, integer=True) if integer else sp.Symbol(name, real=True)
 
 

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, substituted
+from symprob.exact.names import unused_name
 from symprob.exact.regions.inverses import Conjunction
 
 
@@ -96,8 +97,8 @@ def _elliptic_coordinates(
         return None
     taken = {symbol.name for symbol in (*form.free_symbols, *variables)}
     taken |= {symbol.name for condition in ranges.conditions for symbol in condition.free_symbols}
-    radius = sp.Dummy(next((n for n in ("r", "rho") if n not in taken), f"r{len(variables)}"), real=True)
-    angle = sp.Dummy(next((n for n in ("theta", "phi") if n not in taken), f"theta{len(variables)}"), real=True)
+    radius = sp.Dummy(unused_name(["r", "rho"], taken), real=True)
+    angle = sp.Dummy(unused_name(["theta", "phi"], taken), real=True)
     stretch = ranges.refined(sp.sqrt(sp.factor(4 * a**2 / determinant)))
     height = stretch * radius * sp.sin(angle)
     old = (

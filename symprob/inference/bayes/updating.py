@@ -11,6 +11,7 @@ from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.names import unused_name
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
@@ -65,7 +66,7 @@ def prior_and_likelihood(problem: Problem, data: ObservedData, targets: Sequence
     # Where an observed value is a symbol, the other solvers are better at the cases that an unnamed law falls into.
     named_only = not problem.samples and not all(isinstance(s, Variable) for s in data.events.free_symbols)
     taken = {symbol.name for v in problem.variables(*targets) for symbol in (v, *v.law.free_symbols)}
-    letter = Name(next((name for name in "ZCKM" if name not in taken), "Z0"))
+    letter = Name(unused_name("ZCKM", taken))
     in_data = [*(s.name for s in problem.condition.free_symbols), *(x for s in problem.samples for x in s.letters)]
     arguments = _small_letters(data.parameters, taken.union(in_data))
     ranges = data.problem.ranges

@@ -12,6 +12,7 @@ from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import NOT_FINITE, by_pieces
 from symprob.exact.logic import all_of, compare, conjuncts, indicator, substituted
+from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
@@ -160,7 +161,7 @@ def average_over_variable(problem: Problem, question: Question[sp.Expr]) -> Deri
 def _average_of_formula(problem: Problem, question: Question[sp.Expr], variable: Variable) -> Derived[sp.Expr]:
     """The answer as a formula in the variable's value, and then the mean of that."""
     taken = {symbol.name for symbol in problem.symbols_used(question.targets)}
-    name = next(name for name in (variable.stem.lower(), "x", "y", "z", f"{variable.stem}0") if name not in taken)
+    name = unused_name([variable.stem.lower(), *"xyz"], taken)
     symbol = sp.Symbol(name, **{"integer" if variable.is_integer else "real": True})
     given = relation(variable, "=", symbol)
     inside = problem.assuming(substituted(support_interior(variable), {variable: symbol}))

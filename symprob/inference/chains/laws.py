@@ -10,6 +10,7 @@ from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import ascending, is_below
 from symprob.exact.logic import all_of, compare, indicator
+from symprob.exact.names import unused_name
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
@@ -61,7 +62,7 @@ def law_of_quantity(problem: Problem, question: DistributionOf) -> Derived[Distr
         table = problem.solve(TableOf(*question.targets))
         return Derived(Table.of_rows(table.value), lambda: [table])
     taken = {symbol.name for symbol in problem.symbols_used([time])}
-    k = sp.Symbol(next(name for name in ("k", "n", "j", "k0") if name not in taken), integer=True)
+    k = sp.Symbol(unused_name("knj", taken), integer=True)
     possible = compare(k, ">=", time.low)
     mass = problem.assuming(possible).solve(ProbabilityOf(compare(time, "==", k)))
     if problem.solve(ProbabilityOf(time.has_come(sp.oo))).value != 1:

@@ -1,11 +1,11 @@
 """Names for variables of integration, and for random variables that stand for parts of a question."""
 
 from collections.abc import Sequence
-from itertools import count
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Spelling, relation, show
+from symprob.exact.names import unused_name
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -38,8 +38,7 @@ def integration_variable(stem: str, index: int | None, taken: set[str], integer:
     """A variable of integration, x for X if that is not taken. Its name is added to `taken`."""
     suffix = "" if index is None else str(index)
     spare = "kjmn" if integer else "tuvw"
-    names = (name + suffix for name in (stem.lower(), *spare))
-    name = next((n for n in names if n not in taken), None) or next(f"t{i}" for i in count(1) if f"t{i}" not in taken)
+    name = unused_name([letter + suffix for letter in (stem.lower(), *spare)], taken)
     taken.add(name)
     return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
 

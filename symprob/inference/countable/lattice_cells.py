@@ -11,6 +11,7 @@ from symprob import limits
 from symprob.derivation.steps import Derived, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.logic import all_of, substituted
+from symprob.exact.names import unused_name
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
@@ -63,8 +64,7 @@ class LatticeCell:
 
 def index_named(name: str, taken: set[str]) -> sp.Dummy:
     """An integer index with this name or, if that is taken, another; its name is then taken too."""
-    names = (name, *"kjimrs", *(f"k{number}" for number in range(1, len(taken) + 2)))
-    taken.add(chosen := next(name for name in names if name not in taken))
+    taken.add(chosen := unused_name([name, *"kjimrs"], taken))
     return _index(chosen)
 
 
