@@ -3,8 +3,7 @@
 import sympy as sp
 
 from symprob.exact.logic import INEQUALITIES, compare, conjuncts, is_indicator
-from symprob.families import Binomial, ChiSquared, Gamma, NegativeBinomial, Poisson
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Problem
@@ -14,7 +13,7 @@ from symprob.model.variables import variables_in
 
 def counts_summands(law: Distribution, n: sp.Symbol) -> bool:
     """Whether the law is that of a sum of copies of a variable that is never negative, with n only in their number."""
-    adds = isinstance(law, Binomial | ChiSquared | Gamma | NegativeBinomial | Poisson)
+    adds = isinstance(law, Family) and len(law.additive) == 1 and law.bounds()[0] == 0
     return adds and not sp.Tuple(*law.parameters[1:]).has(n)
 
 

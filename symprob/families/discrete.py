@@ -8,7 +8,7 @@ from symprob.exact.special_functions import finite_if
 from symprob.exact.tails import IncompleteBeta, UpperGamma
 from symprob.exact.unexpanded import unexpanded_power
 from symprob.exact.urn_tails import BetaBinomialTail, HypergeometricTail
-from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Distribution, Family, Parameter
+from symprob.families.distribution import NONNEGATIVE, POSITIVE, PROBABILITY, Family, Parameter
 from symprob.thresholds.families import MOST_EXPANDED_TRIALS
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
@@ -49,8 +49,8 @@ class Bernoulli(DiscreteFamily):
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return 1 - self.p + self.p * sp.exp(t)
 
-    def plus(self, other: Distribution) -> Distribution | None:
-        return Binomial.of(1, self.p).plus(other)
+    def widened(self) -> Family:
+        return Binomial.of(1, self.p)
 
 
 class Binomial(DiscreteFamily):
@@ -64,6 +64,7 @@ class Binomial(DiscreteFamily):
 
     n: Parameter = Parameter(NONNEGATIVE, whole=True)
     p: Parameter = Parameter(PROBABILITY)
+    additive = ("n",)
 
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return _ZERO, self.n
@@ -82,11 +83,6 @@ class Binomial(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return (1 - self.p + self.p * sp.exp(t)) ** self.n
-
-    def plus(self, other: Distribution) -> Distribution | None:
-        if isinstance(other, Bernoulli | Binomial) and other.p == self.p:
-            return Binomial.of(self.n + other.bounds()[1], self.p)
-        return None
 
 
 class EquallyLikely(DiscreteFamily, public=False):
@@ -191,6 +187,7 @@ class NegativeBinomial(DiscreteFamily):
     convention = "families.negative_binomial"
     r: Parameter = Parameter(POSITIVE)
     p: Parameter = Parameter(sp.Interval.Lopen(0, 1))
+    additive = ("r",)
 
     def density(self, x: sp.Expr) -> sp.Expr:
         return sp.binomial(x + self.r - 1, x) * self.p**self.r * (1 - self.p) ** x
@@ -208,10 +205,6 @@ class NegativeBinomial(DiscreteFamily):
         ratio = (1 - self.p) * sp.exp(t)
         return finite_if(compare(ratio, "<", 1), (self.p / (1 - ratio)) ** self.r)
 
-    def plus(self, other: Distribution) -> Distribution | None:
-        alike = isinstance(other, NegativeBinomial) and other.p == self.p
-        return NegativeBinomial.of(self.r + other.parameters[0], self.p) if alike else None
-
 
 class Poisson(DiscreteFamily):
     """The count of events that occur at a given rate.
@@ -223,6 +216,7 @@ class Poisson(DiscreteFamily):
     """
 
     rate: Parameter = Parameter(NONNEGATIVE)
+    additive = ("rate",)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**x, sp.exp(-self.rate), 1 / sp.factorial(x)
@@ -238,9 +232,6 @@ class Poisson(DiscreteFamily):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return sp.exp(self.rate * (sp.exp(t) - 1))
-
-    def plus(self, other: Distribution) -> Distribution | None:
-        return Poisson.of(self.rate + other.rate) if isinstance(other, Poisson) else None
 
 
 class Hypergeometric(DiscreteFamily):

@@ -252,6 +252,8 @@ class Family(Distribution, public=False):
     declared: ClassVar[tuple[Parameter, ...]] = ()
     keywords: ClassVar[Keywords] = {}
     """Other ways to give a parameter: the keyword, the parameter that it fixes, and how."""
+    additive: ClassVar[tuple[str, ...]] = ()
+    """The parameters that add when independent variables do, if the others are the same."""
     spelt: dict[str, sp.Basic]
     """The values that were given by keywords such as `variance`, before they were converted."""
 
@@ -322,6 +324,29 @@ class Family(Distribution, public=False):
         converted = {self.keywords[keyword][0]: value for keyword, value in self.spelt.items()}
         own = [p.condition(converted.get(p.name, v)) for p, v in zip(self.declared, self.parameters, strict=True)]
         return all_of([*own, *conjuncts(self.joint_requirement())])
+
+    def widened(self) -> "Family":
+        """The same law in a wider family that is closed under addition, if there is one."""
+        return self
+
+    def plus(self, other: Distribution) -> Distribution | None:
+        if not isinstance(other, Family):
+            return None
+        first, second = (
+            (self, other) if self.additive and type(self) is type(other) else (self.widened(), other.widened())
+        )
+        if not first.additive or type(first) is not type(second):
+            return None
+        pairs = list(zip(first.declared, first.parameters, second.parameters, strict=True))
+        if any(a != b for p, a, b in pairs if p.name not in first.additive):
+            return None
+        return first.of(*(a + b if p.name in first.additive else a for p, a, b in pairs))
+
+    def total_of_copies(self, count: sp.Expr) -> "Family | None":
+        """The law of the sum of so many independent copies, if it is in a family."""
+        law = self if self.additive else self.widened()
+        pairs = zip(law.declared, law.parameters, strict=True)
+        return law.of(*(count * a if p.name in law.additive else a for p, a in pairs)) if law.additive else None
 
     def joint_requirement(self) -> sp.Basic:
         """What the parameters must satisfy together."""

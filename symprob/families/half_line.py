@@ -63,8 +63,8 @@ class Exponential(OnPositiveReals):
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return finite_if(compare(t, "<", self.rate), sp.together(self.rate / (self.rate - t)))
 
-    def plus(self, other: Distribution) -> Distribution | None:
-        return Gamma.of(1, self.rate).plus(other)
+    def widened(self) -> Family:
+        return Gamma.of(1, self.rate)
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Exponential.of(self.rate / scale) if shift == 0 and is_positive(scale) else None
@@ -94,11 +94,8 @@ class GammaLaw(OnPositiveReals, public=False):
     def variance(self) -> sp.Expr:
         return self.shape / self.rate**2
 
-    def plus(self, other: Distribution) -> Distribution | None:
-        other = Gamma.of(1, other.rate) if isinstance(other, Exponential) else other
-        if isinstance(other, GammaLaw) and other.rate == self.rate:
-            return Gamma.of(self.shape + other.shape, self.rate)
-        return None
+    def widened(self) -> Family:
+        return Gamma.of(self.shape, self.rate)
 
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Gamma.of(self.shape, self.rate / scale) if shift == 0 and is_positive(scale) else None
@@ -117,6 +114,7 @@ class Gamma(GammaLaw):
     keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
     shape: Parameter = Parameter(POSITIVE)
     rate: Parameter = Parameter(POSITIVE)
+    additive = ("shape",)
 
     @overload
     def __init__(self, shape: Any, *, rate: Any) -> None: ...
@@ -147,6 +145,7 @@ class ChiSquared(GammaLaw):
     """
 
     k: Parameter = Parameter(POSITIVE)
+    additive = ("k",)
     shape = property(lambda self: self.k / 2)
     rate = _HALF
 
@@ -159,9 +158,6 @@ class ChiSquared(GammaLaw):
 
     def mgf(self, t: sp.Expr) -> sp.Expr:
         return finite_if(compare(t, "<", _HALF), (1 - 2 * t) ** (-self.k / 2))
-
-    def plus(self, other: Distribution) -> Distribution | None:
-        return ChiSquared.of(self.k + other.k) if isinstance(other, ChiSquared) else super().plus(other)
 
 
 class InverseGamma(OnPositiveReals):

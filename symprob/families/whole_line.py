@@ -69,6 +69,9 @@ class Normal(Family):
             return None
         return Normal.of(self.mu + other.mu, sp.sqrt(self.sigma**2 + other.sigma**2))
 
+    def total_of_copies(self, count: sp.Expr) -> Family:
+        return Normal.of(count * self.mu, sp.sqrt(count) * self.sigma)
+
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Distribution | None:
         return Normal.of(scale * self.mu + shift, absolute(scale) * self.sigma)
 
@@ -130,6 +133,8 @@ class Cauchy(SymmetricLocationScale):
     1/4
     """
 
+    additive = ("location", "scale")
+
     def density(self, x: sp.Expr) -> sp.Expr:
         return self.scale / (sp.pi * (self.scale**2 + (x - self.location) ** 2))
 
@@ -144,11 +149,6 @@ class Cauchy(SymmetricLocationScale):
 
     def variance(self) -> sp.Expr:
         return sp.nan
-
-    def plus(self, other: Distribution) -> Distribution | None:
-        return (
-            Cauchy.of(self.location + other.location, self.scale + other.scale) if isinstance(other, Cauchy) else None
-        )
 
 
 class Laplace(SymmetricLocationScale):

@@ -167,6 +167,12 @@ def test_a_sum_has_the_convolution_as_its_law():
         assert reference(total).cdf(x) == pytest.approx(expected, abs=1e-4), (a.parameters, b.parameters)
 
 
+def test_the_total_of_copies_is_their_repeated_sum():
+    for law in MEMBERS:
+        twice = law.plus(law)
+        assert law.total_of_copies(sp.S(3)) == (twice and twice.plus(law)), law.written
+
+
 @every_member
 def test_an_affine_image_moves_the_quantiles(law):
     for scale, shift in product(map(sp.S, (3, -2)), map(sp.S, (0, 5))):

@@ -13,10 +13,7 @@ from symprob.exact.logic import all_of, compare, is_indicator, substituted
 from symprob.families import (
     Bernoulli,
     Binomial,
-    Cauchy,
     ChiSquared,
-    Exponential,
-    Gamma,
     Geometric,
     Hypergeometric,
     Multinomial,
@@ -26,7 +23,7 @@ from symprob.families import (
 )
 from symprob.families.by_formula import ByFormula, Mass
 from symprob.families.discrete import EquallyLikely
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Switch, Table
 from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
@@ -74,27 +71,10 @@ def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequ
 
 def _law_of_total(law: Distribution, count: sp.Expr) -> tuple[Distribution, sp.Expr] | None:
     """The law of the sum of `count` copies, less a shift."""
-    zero = sp.S.Zero
-    match law:
-        case Normal():
-            return Normal.of(count * law.mu, sp.sqrt(count) * law.sigma), zero
-        case Cauchy():
-            return Cauchy.of(count * law.location, count * law.scale), zero
-        case Bernoulli() | Binomial():
-            return Binomial.of(count * law.bounds()[1], law.p), zero
-        case Poisson():
-            return Poisson.of(count * law.rate), zero
-        case Geometric():
-            return NegativeBinomial.of(count, law.p), count
-        case NegativeBinomial():
-            return NegativeBinomial.of(count * law.r, law.p), zero
-        case ChiSquared():
-            return ChiSquared.of(count * law.k), zero
-        case Exponential():
-            return Gamma.of(count, law.rate), zero
-        case Gamma():
-            return Gamma.of(count * law.shape, law.rate), zero
-    return None
+    if isinstance(law, Geometric):
+        return NegativeBinomial.of(count, law.p), count
+    total = law.total_of_copies(count) if isinstance(law, Family) else None
+    return (total, sp.S.Zero) if total else None
 
 
 def _or_empty(block: BlockOfTerms, law: Distribution) -> Distribution:
