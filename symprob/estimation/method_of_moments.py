@@ -50,7 +50,7 @@ class _PooledSample:
 
 
 @dataclass(frozen=True, eq=False)
-class _Moment:
+class _PopulationMoment:
     """A population moment: the mean of the product of the components in `places`, finite where `condition` holds.
 
     If it `is_central`, its `mean` and its `formula` are those of the product of their deviations from their means.
@@ -117,7 +117,7 @@ def _joined_counts(samples: Sequence[Sample], xs: tuple[sp.Symbol, ...]) -> Coun
     return summary_of(sp.Add(*(part.size for part in parts)), totals)
 
 
-def _moments_of_order(pool: _PooledSample, order: int, fit: EstimationProblem) -> Iterator[_Moment]:
+def _moments_of_order(pool: _PooledSample, order: int, fit: EstimationProblem) -> Iterator[_PopulationMoment]:
     law = pool.draws[0].law
     # The last of the parts of a whole says nothing new.
     for places in combinations_with_replacement(range(law.dimension - isinstance(law, Multinomial | Dirichlet)), order):
@@ -130,12 +130,12 @@ def _moments_of_order(pool: _PooledSample, order: int, fit: EstimationProblem) -
             raise Undefined("estimation.infinite_moment", moment=applied("E", quantity))
         if len({value for _, value in pieces}) > 1:
             raise Unsolved("estimation.no_moments")
-        yield _Moment(pool, places, quantity, mean, pieces[0][1], any_of(held for held, _ in pieces))
+        yield _PopulationMoment(pool, places, quantity, mean, pieces[0][1], any_of(held for held, _ in pieces))
 
 
-def _lowest_moments(fit: EstimationProblem, pools: Sequence[_PooledSample]) -> list[_Moment]:
+def _lowest_moments(fit: EstimationProblem, pools: Sequence[_PooledSample]) -> list[_PopulationMoment]:
     """The lowest moments that say something new about the unknowns, unless there is a choice among them."""
-    found: list[_Moment] = []
+    found: list[_PopulationMoment] = []
     for order in range(1, HIGHEST_MOMENT + 1):
         moments = [moment for pool in pools for moment in _moments_of_order(pool, order, fit)]
         new = [moment for moment in moments if _has_full_rank([*found, moment], fit.unknowns)]
@@ -147,13 +147,15 @@ def _lowest_moments(fit: EstimationProblem, pools: Sequence[_PooledSample]) -> l
     raise Unsolved("estimation.no_moments")
 
 
-def _has_full_rank(moments: Sequence[_Moment], unknowns: Sequence[sp.Symbol]) -> bool:
+def _has_full_rank(moments: Sequence[_PopulationMoment], unknowns: Sequence[sp.Symbol]) -> bool:
     """Whether the moments are independent functions of the unknowns, by the rank of their Jacobian."""
     jacobian = sp.Matrix([[factored_fraction(moment.formula.diff(x)) for x in unknowns] for moment in moments])
     return bool(jacobian.rank(iszerofunc=lambda entry: factored_fraction(entry) == 0) == len(moments))
 
 
-def _about_means(moment: _Moment, moments: Sequence[_Moment], ranges: Assumptions) -> _Moment:
+def _about_means(
+    moment: _PopulationMoment, moments: Sequence[_PopulationMoment], ranges: Assumptions
+) -> _PopulationMoment:
     """A second moment as a variance or a covariance, if the means are matched too."""
     means = {other.places: other.formula for other in moments if other.pool is moment.pool}
     if len(moment.places) != 2 or moment.pool.draws[1:] or any((place,) not in means for place in moment.places):
@@ -166,7 +168,7 @@ def _about_means(moment: _Moment, moments: Sequence[_Moment], ranges: Assumption
     return replace(moment, mean=central, formula=formula, is_central=True)
 
 
-def _sample_moment(moment: _Moment) -> sp.Expr:
+def _sample_moment(moment: _PopulationMoment) -> sp.Expr:
     data = moment.pool.data
     xs = [data.xs[place] for place in moment.places]
     return factored_fraction((data.centred_products(*xs) if moment.is_central else data.total(sp.Mul(*xs))) / data.size)
@@ -267,7 +269,7 @@ def _is_linear_fraction(formula: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool
     return not any(part.diff(x).has(*unknowns) for part in parts for x in unknowns)
 
 
-def _written_average(moment: _Moment) -> Formula:
+def _written_average(moment: _PopulationMoment) -> Formula:
     data, places = moment.pool.data, moment.places
 
     def written(letter: str) -> Formula:

@@ -16,7 +16,7 @@ _BEFORE_OPERAND = {*_INFIX, *"([{⌊⌈+-¬√", "not", "if", ""}
 _AFTER_OPERAND = {*_INFIX, *")]}⌋⌉", ""}
 
 
-class _Reading(NamedTuple):
+class _BarReading(NamedTuple):
     """How far one reading of the bars within a pair of brackets has got."""
 
     open_moduli: int = 0
@@ -24,7 +24,7 @@ class _Reading(NamedTuple):
     after_operand: bool = False
 
 
-_Readings = dict[_Reading, list[str]]
+_Readings = dict[_BarReading, list[str]]
 """For each state, up to two lists of roles that the bars so far may have: two are enough to show an ambiguity."""
 
 
@@ -57,7 +57,7 @@ def _tokens_by_bracket(code: str) -> Iterator[list[tuple[str, int]]]:
 
 def _roles(tokens: list[str]) -> list[str]:
     """The ways to read the bars among the tokens, each as one character for each bar."""
-    readings: _Readings = {_Reading(): [""]}
+    readings: _Readings = {_BarReading(): [""]}
     for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
         advanced: _Readings = {}
         for reading, ways in readings.items():
@@ -67,18 +67,18 @@ def _roles(tokens: list[str]) -> list[str]:
     return [way for reading, ways in readings.items() if not reading.open_moduli for way in ways]
 
 
-def _continuations(reading: _Reading, token: str, following: str) -> Iterator[tuple[str, _Reading]]:
+def _continuations(reading: _BarReading, token: str, following: str) -> Iterator[tuple[str, _BarReading]]:
     depth, conditioned, after_operand = reading
     if token != "|":
         if not (depth and token in _OF_EVENTS):
-            yield "", _Reading(depth, conditioned, token not in _BEFORE_OPERAND)
+            yield "", _BarReading(depth, conditioned, token not in _BEFORE_OPERAND)
         return
     if after_operand and depth:
-        yield CLOSING, _Reading(depth - 1, conditioned, after_operand=True)
+        yield CLOSING, _BarReading(depth - 1, conditioned, after_operand=True)
     if following in _AFTER_OPERAND:
         return
     if after_operand and not depth and not conditioned:
-        yield "|", _Reading(depth, conditioned=True)
+        yield "|", _BarReading(depth, conditioned=True)
     # In |X| + 2|Y|, the second bar does not open |+2|.
     if not (after_operand and depth and following in "+-") and depth < limits.NESTING:
-        yield OPENING, _Reading(depth + 1, conditioned)
+        yield OPENING, _BarReading(depth + 1, conditioned)

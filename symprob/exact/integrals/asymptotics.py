@@ -45,26 +45,26 @@ def _sum_by_order(terms: Iterable[tuple[_Order, sp.Expr]]) -> dict[_Order, sp.Ex
 
 
 @dataclass(frozen=True)
-class _Expansion:
+class _AsymptoticSeries:
     """An asymptotic expansion: the coefficient of each order, and the orders of the big-O `errors`."""
 
     terms: dict[_Order, sp.Expr]
     errors: frozenset[_Order] = frozenset()
 
-    def __add__(self, other: "_Expansion") -> "_Expansion":
-        return _Expansion(_sum_by_order([*self.terms.items(), *other.terms.items()]), self.errors | other.errors)
+    def __add__(self, other: "_AsymptoticSeries") -> "_AsymptoticSeries":
+        return _AsymptoticSeries(_sum_by_order([*self.terms.items(), *other.terms.items()]), self.errors | other.errors)
 
-    def __mul__(self, other: "_Expansion") -> "_Expansion":
+    def __mul__(self, other: "_AsymptoticSeries") -> "_AsymptoticSeries":
         terms = _sum_by_order((a * b, c * d) for a, c in self.terms.items() for b, d in other.terms.items())
         errors = {a * b for p, q in ((self, other), (other, self)) for a in p.errors for b in (*q.terms, *q.errors)}
-        return _Expansion(terms, frozenset(errors))
+        return _AsymptoticSeries(terms, frozenset(errors))
 
 
 class _TooFewTerms(Exception):
     """The expansion has too few terms: what is wanted is lost in its error."""
 
 
-class _Expander:
+class _SeriesAtEnd:
     """Asymptotic expansions at one end of a span, with Taylor series taken to `depth` terms."""
 
     def __init__(self, span: Span, upper: bool, depth: int) -> None:
@@ -72,17 +72,19 @@ class _Expander:
         point, outward = span.ends[upper], _ONE if upper else -_ONE
         self.infinite = is_infinite(point)
         x = {T: outward} if self.infinite else _sum_by_order([(CONSTANT, point), (T**-_ONE, -outward)])
-        self.known = {span.x: _Expansion(x), BOUNDED: _Expansion({}, frozenset([CONSTANT]))}
+        self.known = {span.x: _AsymptoticSeries(x), BOUNDED: _AsymptoticSeries({}, frozenset([CONSTANT]))}
 
-    def series(self, node: sp.Expr) -> _Expansion:
+    def series(self, node: sp.Expr) -> _AsymptoticSeries:
         if node not in self.known:
             varies = node.has(self.span.x, BOUNDED)
-            self.known[node] = self._expand(node) if varies else _Expansion(_sum_by_order([(CONSTANT, node)]))
+            self.known[node] = self._expand(node) if varies else _AsymptoticSeries(_sum_by_order([(CONSTANT, node)]))
         return self.known[node]
 
-    def _expand(self, node: sp.Expr) -> _Expansion:
+    def _expand(self, node: sp.Expr) -> _AsymptoticSeries:
         if node.is_Add or node.is_Mul:
-            return reduce(_Expansion.__add__ if node.is_Add else _Expansion.__mul__, map(self.series, node.args))
+            return reduce(
+                _AsymptoticSeries.__add__ if node.is_Add else _AsymptoticSeries.__mul__, map(self.series, node.args)
+            )
         if isinstance(node, sp.exp):
             return self._exponential(self.series(node.exp))
         if node.is_Pow and node.exp.has(self.span.x):
@@ -99,31 +101,35 @@ class _Expander:
             raise Unsolved("integrals.behaviour", function=node)
         return self._special(node)
 
-    def _power(self, base: _Expansion, n: sp.Expr) -> _Expansion:
+    def _power(self, base: _AsymptoticSeries, n: sp.Expr) -> _AsymptoticSeries:
         if n.is_Integer and 0 < n <= 4:
-            return reduce(_Expansion.__mul__, [base] * int(n))
+            return reduce(_AsymptoticSeries.__mul__, [base] * int(n))
         order, weight, rest = self._over_leading_term(base)
-        return _Expansion({order**n: weight**n}) * self._taylor(lambda k: sp.ff(n, k) / sp.factorial(k), rest)
+        return _AsymptoticSeries({order**n: weight**n}) * self._taylor(lambda k: sp.ff(n, k) / sp.factorial(k), rest)
 
-    def _logarithm(self, argument: _Expansion) -> _Expansion:
+    def _logarithm(self, argument: _AsymptoticSeries) -> _AsymptoticSeries:
         order, weight, rest = self._over_leading_term(argument)
         # log log T is not among the orders, but it is less than any power of log T.
         slower = frozenset([LOG ** sp.Rational(1, 64)] if order.logs != 0 else [])
-        large = _Expansion(_sum_by_order([(CONSTANT, sp.log(weight)), (LOG, order.power), *order.growth]), slower)
+        large = _AsymptoticSeries(
+            _sum_by_order([(CONSTANT, sp.log(weight)), (LOG, order.power), *order.growth]), slower
+        )
         return large + self._taylor(lambda k: -sp.Rational((-1) ** k, k) if k else _ZERO, rest)
 
-    def _exponential(self, argument: _Expansion) -> _Expansion:
+    def _exponential(self, argument: _AsymptoticSeries) -> _AsymptoticSeries:
         large, constant, small = self.split_by_growth(argument)
         power = large.pop(LOG, _ZERO)
         if any(self.trend(order * LOG**-_ONE) < 0 for order in large):
             raise _TooFewTerms
         order = _Order(sp.expand_mul(power), _ZERO, frozenset(large.items()))
-        return _Expansion({order: sp.exp(constant)}) * self._taylor(lambda k: 1 / sp.factorial(k), small)
+        return _AsymptoticSeries({order: sp.exp(constant)}) * self._taylor(lambda k: 1 / sp.factorial(k), small)
 
-    def _special(self, node: sp.Expr) -> _Expansion:
+    def _special(self, node: sp.Expr) -> _AsymptoticSeries:
         """The expansion of a special function: its known form at a singular point, or else its Taylor series."""
         argument = self.series(node.args[-1])
-        large = _Expansion({order: c for order, c in argument.terms.items() if self.trend(order) > 0}, argument.errors)
+        large = _AsymptoticSeries(
+            {order: c for order, c in argument.terms.items() if self.trend(order) > 0}, argument.errors
+        )
         if any(not self.span.vanishes(weight) for weight in large.terms.values()):
             point, small = self.span.sign(self.leading(argument)[1]) * sp.oo, argument
         else:
@@ -136,28 +142,28 @@ class _Expander:
         general = node.func(*node.args[:-1], u)
         return self._taylor(lambda k: general.diff(u, k).xreplace({u: point}) / sp.factorial(k), small)
 
-    def _taylor(self, coefficient: Callable[[int], sp.Expr], small: _Expansion) -> _Expansion:
-        total, power = _Expansion({}), _Expansion({CONSTANT: _ONE})
+    def _taylor(self, coefficient: Callable[[int], sp.Expr], small: _AsymptoticSeries) -> _AsymptoticSeries:
+        total, power = _AsymptoticSeries({}), _AsymptoticSeries({CONSTANT: _ONE})
         for k in range(self.depth):
-            total, power = total + _Expansion(_sum_by_order([(CONSTANT, coefficient(k))])) * power, power * small
-        return _Expansion(total.terms, _dominant_orders(total.errors | power.errors | power.terms.keys()))
+            total, power = total + _AsymptoticSeries(_sum_by_order([(CONSTANT, coefficient(k))])) * power, power * small
+        return _AsymptoticSeries(total.terms, _dominant_orders(total.errors | power.errors | power.terms.keys()))
 
-    def split_by_growth(self, series: _Expansion) -> tuple[dict[_Order, sp.Expr], sp.Expr, _Expansion]:
+    def split_by_growth(self, series: _AsymptoticSeries) -> tuple[dict[_Order, sp.Expr], sp.Expr, _AsymptoticSeries]:
         """The terms that grow, the constant, and the part that tends to zero."""
         if not all(map(self.decays, series.errors)):
             raise _TooFewTerms
         small = {order: weight for order, weight in series.terms.items() if self.decays(order)}
         large = {order: c for order, c in series.terms.items() if order not in small and self.trend(order) > 0}
         constant = sp.Add(*(c for order, c in series.terms.items() if order not in small and order not in large))
-        return large, constant, _Expansion(small, series.errors)
+        return large, constant, _AsymptoticSeries(small, series.errors)
 
-    def _over_leading_term(self, series: _Expansion) -> tuple[_Order, sp.Expr, _Expansion]:
+    def _over_leading_term(self, series: _AsymptoticSeries) -> tuple[_Order, sp.Expr, _AsymptoticSeries]:
         """The series as weight × order × (1 + rest)."""
         order, weight = self.leading(series)
         rest = {o: c for o, c in series.terms.items() if o != order and self.decays(o * order**-_ONE)}
-        return order, weight, _Expansion(rest, series.errors) * _Expansion({order**-_ONE: 1 / weight})
+        return order, weight, _AsymptoticSeries(rest, series.errors) * _AsymptoticSeries({order**-_ONE: 1 / weight})
 
-    def leading(self, series: _Expansion) -> tuple[_Order, sp.Expr]:
+    def leading(self, series: _AsymptoticSeries) -> tuple[_Order, sp.Expr]:
         """The leading order and its weight, which must outgrow the errors."""
         found = self.largest_term(series.terms)
         if found is None or not all(self.decays(error * found[0] ** -_ONE) for error in series.errors):
@@ -204,11 +210,11 @@ def _dominant_orders(orders: frozenset[_Order]) -> frozenset[_Order]:
 
 
 def _read_expansion(
-    function: sp.Expr, span: Span, upper: bool, read: Callable[[_Expander, _Expansion], _Answer]
+    function: sp.Expr, span: Span, upper: bool, read: Callable[[_SeriesAtEnd, _AsymptoticSeries], _Answer]
 ) -> _Answer:
     """What `read` makes of the function's expansion, with more terms for as long as it has too few."""
     for depth in EXPANSION_LENGTHS:
-        end = _Expander(span, upper, depth)
+        end = _SeriesAtEnd(span, upper, depth)
         try:
             return read(end, end.series(function))
         except _TooFewTerms:
@@ -219,7 +225,7 @@ def _read_expansion(
 def limit_at_end(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
     """The limit at one end of the span, which may be infinite."""
 
-    def read(end: _Expander, series: _Expansion) -> sp.Expr:
+    def read(end: _SeriesAtEnd, series: _AsymptoticSeries) -> sp.Expr:
         large = [c for order, c in series.terms.items() if order != CONSTANT and not end.decays(order)]
         if all(map(span.vanishes, large)):
             return end.split_by_growth(series)[1]
@@ -235,7 +241,7 @@ def limit_at_end(function: sp.Expr, span: Span, upper: bool) -> sp.Expr:
 def leading_term(function: sp.Expr, span: Span) -> tuple[sp.Expr, sp.Expr]:
     """The coefficient and the order of the leading term as x tends to infinity; the first is 0 if the function is."""
 
-    def read(end: _Expander, series: _Expansion) -> tuple[sp.Expr, sp.Expr]:
+    def read(end: _SeriesAtEnd, series: _AsymptoticSeries) -> tuple[sp.Expr, sp.Expr]:
         if not series.errors and end.largest_term(series.terms) is None:
             return _ZERO, _ONE
         order, weight = end.leading(series)
@@ -247,7 +253,7 @@ def leading_term(function: sp.Expr, span: Span) -> tuple[sp.Expr, sp.Expr]:
 def divergence(body: sp.Expr, span: Span, upper: bool) -> tuple[int, sp.Expr] | None:
     """The limit comparison test: None if the body is integrable at this end; else its sign, and its leading term."""
 
-    def read(end: _Expander, series: _Expansion) -> tuple[int, sp.Expr] | None:
+    def read(end: _SeriesAtEnd, series: _AsymptoticSeries) -> tuple[int, sp.Expr] | None:
         if all(end.integrable(order) for order in (*series.terms, *series.errors)):
             return None
         if not series.errors and end.largest_term(series.terms) is None:
