@@ -1,18 +1,22 @@
-"""Tests of answers about processes: by simulated paths, and of a stationary law by its equations."""
+"""Tests of answers about processes: by weighted or simulated paths, and of a stationary law by its equations."""
 
 import math
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
 from flint import fmpq, fmpq_mat
 
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_value
 from symprob.checking.moments import STATISTICS
 from symprob.checking.oracles.oracle import OracleMean
 from symprob.checking.simulated_paths import SimulatedPaths
 from symprob.checking.verdict import HasAnswer, Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
+from symprob.checking.weighted_paths import WEIGHT, Columns, weighted_paths
 from symprob.derivation.formula import Numeral
+from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
@@ -20,26 +24,61 @@ from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import ArrivalTime, FirstIndex
-from symprob.thresholds.checking import BALANCED_STATES, PATH_BATCHES, PATHS_AND_HORIZON
+from symprob.thresholds.checking import BALANCED_STATES, PATH_BATCHES, PATHS_AND_HORIZON, RARE_PATH, WEIGHTED_HORIZON
 
 _SURPRISE = math.log(1e12)
 """A right probability is refuted less than once in e to this power."""
+_TOLERANCE = 1e-6
+"""The relative error that a sum over weighted paths is sure to notice."""
 
 
 def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
-    """The verdict on a probability, a moment or a table, from a simulation."""
+    """The verdict on a probability, a moment or a table, from all the paths or else from a simulation."""
     is_table = claim.kind is TableOf and isinstance(value, sp.Dict)
     if claim.problem.samples or not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
+    parts = _entries(claim, value) if is_table else [(claim, value)]
+    with suppress(Unsolved):
+        columns = weighted_paths(sp.Tuple(claim.problem.condition, *claim.targets), WEIGHTED_HORIZON[effort.exhaustive])
+        return worst([_test_by_weights(columns, *part) for part in parts])
     paths = SimulatedPaths(*PATHS_AND_HORIZON[effort.exhaustive])
     given = paths.column(claim.problem.condition) == 1
-    if is_table:
-        points = {key if isinstance(key, sp.Tuple) else (key,): chance for key, chance in value.items()}
-        events = {point: all_of(map(compare, claim.targets, ["=="] * len(point), point)) for point in points}
-        return worst(_test_probability(paths, given, events[point], chance) for point, chance in points.items())
-    if claim.kind is ProbabilityOf:
-        return _test_probability(paths, given, claim.targets[0], value)
+    if is_table or claim.kind is ProbabilityOf:
+        return worst(_test_probability(paths, given, part.targets[0], chance) for part, chance in parts)
     return _test_moment(paths, given, claim, value)
+
+
+def _entries(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:
+    """The probability that each entry of a table claims."""
+    points = map(as_point, table)
+    events = (all_of(map(compare, claim.targets, ["=="] * len(point), point)) for point in points)
+    return [
+        (replace(claim, kind=ProbabilityOf, targets=(event,)), table[key])
+        for key, event in zip(table, events, strict=True)
+    ]
+
+
+def _test_by_weights(columns: Columns, claim: Claim, value: sp.Expr) -> Verdict:
+    """The rare paths are taken to matter more than those that were dropped; `Unsolved` if they matter at all."""
+    evaluate, names = ArrayEvaluator(columns), [sp.Dummy(real=True) for _ in claim.targets]
+    weights = columns[WEIGHT] * evaluate(claim.problem.condition)
+    targets = ArrayEvaluator({name: 1.0 * evaluate(target) for name, target in zip(names, claim.targets, strict=True)})
+    statistic = STATISTICS[claim.kind](*names, *claim.points)
+    terms = {mean: np.where(weights > 0, targets(mean.args[0]), 0) for mean in statistic.atoms(OracleMean)}
+
+    def estimate(masses: Array) -> float:
+        return float(ArrayEvaluator({mean: masses @ x / masses.sum() for mean, x in terms.items()})(statistic))
+
+    found, claimed = estimate(weights), float_value(value)
+    error = 10 * abs(found - estimate(weights * (weights > RARE_PATH))) + RARE_PATH / weights.sum()
+    size = abs(claimed) or 1
+    if not error < _TOLERANCE * size:
+        raise Unsolved("checking.unsettled")
+    # A variance may be a small difference of large means.
+    margin = _TOLERANCE * size + RARE_PATH * max(weights @ abs(x) / weights.sum() for x in terms.values())
+    if abs(found - claimed) > margin:
+        return refuted("checking.differs", claimed=value, found=rounded_numeral(found))
+    return agrees("chains.by_weighted_paths", margin / size, found=rounded_numeral(found))
 
 
 def _test_probability(paths: SimulatedPaths, given: Array, event: sp.Basic, value: sp.Expr) -> Verdict:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Listed, Name, show
+from symprob.derivation.formula import Dots, Formula, Listed, Name, applied, show
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
@@ -37,7 +37,7 @@ class Variable(Immutable, sp.Symbol):
     stem: str
     index: int | None
     subscript: Any
-    """The index as it is written, which may be a formula such as n."""
+    """The index as it is written, which may be a formula such as n, or a tuple of arguments as in N(s, t)."""
 
     def _hashable_content(self) -> tuple[int, str]:
         return (self.serial, self.name)
@@ -51,6 +51,8 @@ class Variable(Immutable, sp.Symbol):
             if self.law.length is sp.oo:
                 return Listed((Name(self.stem, show(1)), Name(self.stem, show(2)), Dots()))
             return Listed((Name(self.stem, show(1)), Dots(), Name(self.stem, show(self.law.length))))
+        if isinstance(self.subscript, sp.Tuple):
+            return applied(self.stem, *self.subscript)
         return Name(self.stem, None if self.subscript is None else show(self.subscript))
 
     def in_plain_sympy(self, plain: object) -> sp.Expr:

@@ -69,6 +69,12 @@ TRIAL_ROWS = 16
 
 PATHS_AND_HORIZON = {False: (2_000, 400), True: (10_000, 600)}
 """Simulated paths of a process, and the terms of each, in a quick check and in a thorough one."""
+WEIGHTED_PATHS = 400_000
+"""Paths that are followed with their probabilities, added up over all the steps."""
+WEIGHTED_HORIZON = {False: 500, True: 2_500}
+"""Steps for which they are followed, in a quick check and in a thorough one."""
+NEGLIGIBLE_PATH, RARE_PATH = 1e-20, 1e-13
+"""A path less likely than the first is dropped. What those between the two contribute shows what that may cost."""
 PATH_BATCHES = 16
 PATH_VALUES = 400
 """Values that one term of a simulated path may take from a list."""

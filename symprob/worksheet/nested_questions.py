@@ -39,6 +39,8 @@ def nested_question(read: "Reader", name: str, items: list[Node], after_bar: lis
         raise Unsolved("worksheet.fact_kind", name=name)
     places = SYMBOL_PLACES[name]
     inner = replace(read, symbols=False).with_locals(local_symbols([*filter(read.is_free_name, items[places])]))
+    if name == "limit" and len(items) == 3 and quantity(inner.operand(items[2])).expression is sp.oo:
+        items = items[:2]
     if name == "limit" and len(items) == 2 and (statistic := _asked_distribution(read, items[0])) is not None:
         name, items = "limiting_distribution", [statistic, items[1]]
     place = 0 if places.start else 1

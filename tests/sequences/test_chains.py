@@ -122,6 +122,34 @@ def test_the_checker_accepts_right_answers_and_refutes_wrong_ones():
         assert check(replace(answer, derived=Derived(wrong)), QUICK).status == "refuted"
 
 
+DIE = "D[1..inf] ~ Die(6)\nT = first(D = 6)\n"
+RUIN = "S[1..inf] ~ {1: 0.4, -1: 0.6}\nX[0] = 2\nX[i] = X[i-1] + S[i] for i in 1..inf\nT = first(X = 0 or X = 5)\n"
+WEATHER = "X[0..inf] ~ MarkovChain([[0.9, 0.1], [0.5, 0.5]], states = [sun, rain], start = sun)\n"
+
+
+@pytest.mark.parametrize(
+    "worksheet",
+    [
+        DIE + "Var(T)",
+        DIE + "E(sum(D[1..T]))",
+        DIE + "P(T < first(D < 3) | T > 2)",
+        DIE + "E(first(distinct(D[1..i]) = 6 for i in 1..inf))",
+        DIE + "E(first(D[i-1] > 3 and D[i] > 3 for i in 2..inf))",
+        RUIN + "P(X[T] = 5)",
+        RUIN + "E(max(X[0..T]))",
+        WEATHER + "E(count(X[1..50] = rain) | X[60] = rain)",
+        "N ~ PoissonProcess(2)\nP(N(1) = 1 | N(3) = 4)",
+        "N, M ~ PoissonProcess(2)\nCov(N(1) + M(2), N(3))",
+    ],
+)
+def test_the_checker_notices_an_error_in_the_fifth_digit(worksheet):
+    answer = solve(worksheet)[-1].answer
+    assert check(answer, QUICK).margin < 1e-5
+    assert (
+        check(replace(answer, derived=Derived(answer.value * sp.Rational(100_001, 100_000))), QUICK).status == "refuted"
+    )
+
+
 @pytest.mark.parametrize("format", ["text", "latex"])
 def test_a_small_chain_gets_its_transition_diagram(format):
     shown = stationary(rv("X", MarkovChain([[0.9, 0.1], [0.5, 0.5]]))).render(format)

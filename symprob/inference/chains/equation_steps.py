@@ -11,7 +11,15 @@ from symprob.inference.chains.analysis import Analysis
 from symprob.inference.chains.boundaries import Boundary, boundary_of
 from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.elimination import eliminate
-from symprob.inference.chains.state_names import StateNames, degree_of, is_event, letter_for, linear_sum, remembered
+from symprob.inference.chains.state_names import (
+    StateNames,
+    degree_of,
+    is_event,
+    is_total,
+    letter_for,
+    linear_sum,
+    remembered,
+)
 from symprob.inference.chains.sweep_steps import sweep_steps
 from symprob.inference.chains.transitions import SETTLED, Row, State
 from symprob.inference.chains.unsettled import Unsettled
@@ -114,13 +122,14 @@ def _diagram_steps(analysis: Analysis, group: list[State], names: Unknowns) -> I
         return
     labels = {state: getattr(names[state], "index", None) or names[state] for state in group}
     if diagram := diagram_of({state: analysis.rows[state] for state in group}, labels):
-        yield step("chains.diagram", diagram, detail=True)
+        key = "chains.diagram_with_end" if diagram.states[len(group) :] else "chains.diagram"
+        yield step(key, diagram, detail=True, role=Role.REFERENCE)
 
 
 def _boundary_steps(boundary: Boundary, names: Unknowns) -> Iterator[Step]:
     labels = {state: getattr(name, "index", None) or name for state, name in names.items()}
     if diagram := diagram_of({state: boundary.rows.get(state, {}) for state in names}, labels, boundary.values):
-        yield step("chains.diagram", diagram, detail=True)
+        yield step("chains.diagram", diagram, detail=True, role=Role.REFERENCE)
     values = [relation(name, "=", boundary.values[state]) for state, name in names.items() if state in boundary.values]
     yield step("chains.boundary", listed(abridged(values, MOST_STATES_SHOWN)), role=Role.TO_BE_SOLVED)
 
@@ -142,6 +151,7 @@ def _equation_steps(
         )
         settles = boundary is None and is_event(group[0].product) and any(SETTLED in row for row in rows.values())
         key = "chains.equations_of_event" if settles else "chains.equations" if unsolved[1:] else "chains.equation"
+        key = "chains.equations_of_total" if is_total(group[0].product) else key
         yield step(key, *lines, role=Role.TO_BE_SOLVED)
     for state in (state for state in group if state in analysis.passages):
         yield from wait_steps(analysis.passages[state], names[state], _position(words, state))

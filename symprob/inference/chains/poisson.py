@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, listed, relation, show
+from symprob.derivation.formula import Formula, applied, listed, relation, show
 from symprob.derivation.steps import Step, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -26,7 +26,9 @@ from symprob.model.unrolled import Replacer
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.chains import MOST_TERMS_UNROLLED
 
-_LETTERS = {"count": ("K", "M", "J", "Count"), "time": ("W", "G", "Z", "Wait"), "point": ("U", "V", "B", "Point")}
+Piece = tuple[Variable, list[Formula | str]]
+"""An independent variable, and its law as it is worked out."""
+_LETTERS = {"time": ("W", "G", "Z", "Wait"), "point": ("U", "V", "B", "Point")}
 
 
 def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -44,7 +46,7 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     pieces = _IndependentPieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
     # The working goes on in the independent pieces, and not in the counts and times that they make up.
-    return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps])
+    return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps(simpler.variables(*asked))])
 
 
 def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
@@ -103,16 +105,26 @@ def _given_count(condition: sp.Basic, process: Variable) -> sp.Eq | None:
 class _IndependentPieces:
     """Writes each process's counts and arrival times in independent variables: increments, gaps or uniform points.
 
-    A process is split when it is first met. `steps` state the laws of the new variables.
+    A process is split when it is first met.
     """
 
     def __init__(self, problem: Problem, terms: set[PoissonTerm], taken: set[str]) -> None:
         self.problem, self.terms = problem, terms
         self.replacer = Replacer(self._value)
-        self.steps: list[Step] = []
+        self._stated: list[tuple[tuple[str, str], dict[Variable, Formula]] | Step] = []
         self._values: dict[sp.Basic, sp.Expr] = {}
         self._letters = {kind: next(s for s in letters if s not in taken) for kind, letters in _LETTERS.items()}
         self._numbers = {kind: count(1) for kind in _LETTERS}
+
+    def steps(self, used: list[Variable]) -> Iterator[Step]:
+        """The laws of those new variables that the question still uses."""
+        for stated in self._stated:
+            if isinstance(stated, Step):
+                yield stated
+                continue
+            (of_one, of_several), laws = stated
+            if lines := [line for variable, line in laws.items() if variable in used]:
+                yield step(of_several if lines[1:] else of_one, *lines)
 
     def _value(self, term: sp.Expr) -> sp.Expr:
         if not isinstance(term, PoissonTerm):
@@ -130,13 +142,15 @@ class _IndependentPieces:
             raise Unsolved("chains.no_method")
         rate = self.replacer(process.law.parameters[0])
         counts, arrivals = ([term for term in own if isinstance(term, kind)] for kind in (CountBy, ArrivalTime))
-        if counts:
-            self._accumulate(
-                counts,
-                sp.S.Zero,
-                lambda gap: self._new("count", Poisson.of(rate * gap)),
-                ("chains.increments_one", "chains.increments"),
-            )
+
+        def increment(low: sp.Expr, high: sp.Expr) -> Piece:
+            times, length = (sp.Tuple(high), show(high)) if low == 0 else (sp.Tuple(low, high), show(high) - low)
+            (variable,) = draw(Poisson.of(rate * sp.expand(high - low)), [(process.stem, times)])
+            is_worked = variable.law.parameters[0].is_number and high - low != 1
+            worked = [applied("Poisson", show(rate) * length), "="] if is_worked else []
+            return variable, [*worked, variable.law.written]
+
+        self._accumulate(counts, sp.S.Zero, increment, ("chains.increments_one", "chains.increments"))
         start, passed = sp.S.Zero, sp.S.Zero
         if counts and arrivals:
             given = _given_count(self.problem.condition, process)
@@ -146,8 +160,10 @@ class _IndependentPieces:
             self._place_uniformly([term for term in arrivals if term.place <= passed], given)
             arrivals = [term for term in arrivals if term.place > passed]
 
-        def wait(events: sp.Expr) -> Variable:
-            return self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
+        def wait(low: sp.Expr, high: sp.Expr) -> Piece:
+            events = sp.expand(high - low)
+            variable = self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
+            return variable, [variable.law.written]
 
         if arrivals:
             keys = ("chains.gaps_after_one", "chains.gaps_after") if counts else ("chains.gaps_one", "chains.gaps")
@@ -157,7 +173,7 @@ class _IndependentPieces:
         self,
         terms: list[PoissonTerm],
         first: sp.Expr,
-        piece: Callable[[sp.Expr], Variable],
+        piece: Callable[[sp.Expr, sp.Expr], Piece],
         keys: tuple[str, str],
         start: sp.Expr = sp.S.Zero,
     ) -> None:
@@ -166,20 +182,20 @@ class _IndependentPieces:
         `keys` are the sentences for one piece and for several.
         """
         places = {term: self.replacer(term.place) for term in terms}
-        value, before, lines = start, show(start), []
+        value, before, lines = start, show(start), {}
         by_place = cmp_to_key(self._order)
         ordered = sorted(sp.ordered(terms), key=lambda term: by_place(places[term]))
         if ordered and self._order(first, places[ordered[0]]) > 0:
             raise Unsolved("chains.no_method")
         for term, (low, high) in zip(ordered, pairwise([first, *map(places.__getitem__, ordered)]), strict=True):
             if low != high:
-                variable = piece(sp.expand(high - low))
+                variable, law = piece(low, high)
                 difference = show(term) if value == 0 else show(term) - before
-                lines.append(relation(variable, "=", difference, "~", variable.law.written))
+                meaning = [] if difference == variable.written else ["=", difference]
+                lines[variable] = relation(variable, *meaning, "~", *law)
                 value += variable
             self._values[term], before = value, show(term)
-        if lines:
-            self.steps.append(step(keys[1] if lines[1:] else keys[0], *lines))
+        self._stated.append((keys, lines))
 
     def _order(self, first: sp.Expr, second: sp.Expr) -> int:
         ranges = ranges_with_supports(self.problem, first - second)
@@ -204,4 +220,4 @@ class _IndependentPieces:
             return
         lines = [relation(term, "=", self._values[term]) for term in sp.ordered(arrivals)]
         law = relation(listed(points), "~", points[0].law.written)
-        self.steps.append(step("chains.uniform_arrivals", *lines, law, given=self.problem.show(given), end=end))
+        self._stated.append(step("chains.uniform_arrivals", *lines, law, given=self.problem.show(given), end=end))

@@ -74,6 +74,10 @@ def is_event(product: sp.Expr) -> bool:
     return all(isinstance(factor.as_base_exp()[0], Choice) for factor in sp.Mul.make_args(product))
 
 
+def is_total(product: sp.Expr) -> bool:
+    return isinstance(product, Unsettled) and product.kind == "total"
+
+
 class StateNames:
     """The words and letters for the states of one question."""
 
@@ -112,7 +116,7 @@ class StateNames:
 
     def meanings(self, states: Iterable[State]) -> Iterator[Step]:
         """What the primed letters in these states' quantities mean."""
-        products = {state.product for state in states} - {self._asked_event}
+        products = {state.product for state in states if not is_total(state.product)} - {self._asked_event}
         for part, origin in self._origins.items():
             if part.kind != "value" and any(product.has(part) for product in products):
                 key = "chains.rest_of_time" if part.kind == "time" else "chains.rest_of_total"
@@ -122,6 +126,8 @@ class StateNames:
         """The probability or the mean that a product stands for."""
         if product == self._asked_event:
             return self.head
+        if is_total(product):
+            return phrase("chains.mean_of_rest", quantity=self._origins[product])
         if not is_event(product):
             return applied("E", Value(product))
         events = (factor.as_base_exp()[0].condition for factor in sp.Mul.make_args(product))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, relation, show, total
-from symprob.derivation.steps import Derived, Role, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
@@ -83,8 +83,12 @@ def _balance(
         if doubtful:
             yield step("chains.case", condition=all_of(compare(chance, ">", 0) for chance in doubtful))
         if diagram := diagram_of(rows, names):
-            yield step("chains.diagram", diagram, detail=True)
+            yield step("chains.diagram", diagram, detail=True, role=Role.REFERENCE)
         yield step("chains.irreducible") if len(classes) == 1 else step("chains.one_class", members=written(members))
+
+        if not rest:
+            yield therefore(relation(pi[first], "=", 1))
+            return
 
         def equation(to: T) -> Formula:
             return relation(pi[to], "=", linear_sum(inflow[to], pi.__getitem__))
@@ -94,7 +98,7 @@ def _balance(
         whole = total(abridged(pi.values(), MOST_STATES_SHOWN))
         yield step("chains.balance", *lines, relation(whole, "=", 1), role=Role.TO_BE_SOLVED)
         values = listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
-        if not 0 < len(rest) < MOST_UNKNOWNS_ELIMINATED:
+        if len(rest) >= MOST_UNKNOWNS_ELIMINATED:
             yield step("chains.solved", values)
             return
         _, lines = eliminate({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})

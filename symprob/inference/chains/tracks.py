@@ -249,6 +249,7 @@ class Tracks:
         key = summand, low, cap, modulus
         if key not in self._made:
             name = _STEP if body == 1 else _so_far("sum", body, index, low)
+            name = name if cap is None else function("min", name, cap)
             track = Track(name if modulus is None else name % modulus, int(low), before=sp.S.Zero)
             total = track.at(1) + summand
             if modulus is not None:
@@ -272,7 +273,8 @@ class Tracks:
         if is_remainder:
             total = self._total(body, NOW, low, modulus=node.args[1]).at(now - high)
             return sp.Mod(total + constant, node.args[1], evaluate=False)
-        total = self._total(body, NOW, low, cap=max(floor(-constant) + 1, sp.S.Zero)).at(now - high)
+        settling = -constant if node.rel_op in (">=", "<") else floor(-constant) + 1
+        total = self._total(body, NOW, low, cap=max(settling, sp.S.Zero)).at(now - high)
         return compare(total, node.rel_op, -constant)
 
     def _extreme_or_product(self, node: Aggregate) -> Track:

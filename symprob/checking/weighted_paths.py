@@ -1,0 +1,251 @@
+"""All the paths of a process that are not negligible, each with its probability in floating point."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
+from symprob.errors import Unsolved
+from symprob.exact.logic import Choice, Ranked, compare, indicator, substituted
+from symprob.families.copies import Copies
+from symprob.families.distribution import Distribution, Outcomes
+from symprob.families.listed_laws import Switch
+from symprob.families.processes import NOW, MarkovChain, Recursion
+from symprob.model.process_terms import CountBy, FirstIndex, PoissonTerm, law_with
+from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms, outermost
+from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.thresholds.checking import NEGLIGIBLE_PATH, PATH_VALUES, RARE_PATH, WEIGHTED_PATHS
+
+WEIGHT = sp.Dummy("weight")
+Columns = dict[sp.Basic, Array]
+"""The values of some quantities on each path, and the path's `WEIGHT`."""
+NextTerm = Callable[[ArrayEvaluator], tuple[Array, Array]]
+"""The values that a term may take and their probabilities, with a column for each path."""
+
+
+def weighted_paths(expression: sp.Basic, horizon: int) -> Columns:
+    """The joint law of what the expression reads off processes; `Unsolved` if that needs too many paths or steps."""
+    if expression.has(PoissonTerm):
+        return _poisson_counts(expression)
+    return _OpenPaths(expression, horizon).followed()
+
+
+def _poisson_counts(expression: sp.Basic) -> Columns:
+    terms = expression.atoms(PoissonTerm)
+    processes = ancestry(variables_in(expression))
+    if set(processes) != {term.process for term in terms}:
+        raise Unsolved("checking.no_method")
+    if not all(isinstance(term, CountBy) and term.place.is_number for term in terms):
+        raise Unsolved("checking.no_method")
+    columns: Columns = {WEIGHT: np.ones(1)}
+    latest: dict[Variable, CountBy] = {}
+    for term in sorted(terms, key=lambda term: float_value(term.place)):
+        before = latest.get(term.process)
+        mean = float_value(term.process.law.rate * (term.place - (0 if before is None else before.place)))
+        if not NEGLIGIBLE_PATH / RARE_PATH < mean < PATH_VALUES:
+            raise Unsolved("checking.too_large")
+        counts = np.arange(int(2 * mean) + 100)[:, None]
+        masses = np.exp(counts * math.log(mean) - mean - np.vectorize(math.lgamma)(counts + 1))
+        if counts.size * columns[WEIGHT].size > 10 * WEIGHTED_PATHS:
+            raise Unsolved("checking.too_large")
+        columns = _split(columns, term, counts + columns.get(before, 0), masses)
+        latest[term.process] = term
+    return columns
+
+
+def _split(columns: Columns, term: sp.Basic, values: Array, chances: Array) -> Columns:
+    """Each path continued in every way that is not negligible."""
+    values, weights = np.broadcast_arrays(values, chances * columns[WEIGHT])
+    branch, path = np.nonzero(weights > NEGLIGIBLE_PATH)
+    if len(path) > WEIGHTED_PATHS or np.isnan(weights).any():
+        raise Unsolved("checking.too_large")
+    longer = {key: column[path] for key, column in columns.items()}
+    return longer | {term: values[branch, path].astype(float), WEIGHT: weights[branch, path]}
+
+
+def _merged(columns: Columns) -> Columns:
+    """One path for all those that differ only in weight."""
+    rows = np.nan_to_num([column for key, column in columns.items() if key is not WEIGHT], nan=math.e)
+    order = np.lexsort(rows)
+    starts = np.flatnonzero(np.append(True, np.diff(rows[:, order]).any(0)))
+    weights = np.add.reduceat(columns[WEIGHT][order], starts)
+    return {key: column[order[starts]] for key, column in columns.items()} | {WEIGHT: weights}
+
+
+def _outcomes(law: Distribution) -> Outcomes:
+    if isinstance(law, Switch):
+        then = [(value, Choice(law.condition, chance, 0)) for value, chance in _outcomes(law.then)]
+        return then + [(value, Choice(law.condition, 0, chance)) for value, chance in _outcomes(law.otherwise)]
+    low, high = law.bounds()
+    is_long = low.is_Integer and high.is_Integer and high - low > PATH_VALUES
+    if law.dimension > 1 or is_long or (outcomes := law.outcomes()) is None:
+        raise Unsolved("checking.no_method")
+    return outcomes
+
+
+def _by_outcomes(outcomes: Outcomes) -> NextTerm:
+    def next_term(evaluate: ArrayEvaluator) -> tuple[Array, Array]:
+        zeros = np.zeros_like(evaluate(WEIGHT))
+        values, chances = (np.array([zeros + evaluate(x) for x in side]) for side in zip(*outcomes, strict=True))
+        return values, chances
+
+    if variables_in(sp.Tuple(*outcomes)) or sp.Tuple(*outcomes).has(NOW):
+        return next_term
+    values, chances = float_rows(outcomes).T[..., None]
+    return lambda _: (values, chances)
+
+
+def _by_matrix(law: MarkovChain, last: sp.Basic) -> NextTerm:
+    states = float_rows([law.states]).T
+    matrix = float_rows([row.get(to, sp.S.Zero) for row in law.rows.values()] for to in law.states)
+    return lambda evaluate: (states, matrix @ (states == evaluate(last)))
+
+
+class _OpenPaths:
+    """The paths on which some quantity is still unknown, and so `nan`.
+
+    A path remembers only its latest terms, its running aggregates, and the quantities that it has settled.
+    """
+
+    def __init__(self, expression: sp.Basic, horizon: int) -> None:
+        self.horizon = horizon
+        self._depths: dict[Variable, int] = {}
+        self._running: dict[sp.Basic, tuple[int, sp.Expr]] = {}
+        self._readings: dict[sp.Basic, sp.Basic] = {}
+        self._laws = {sequence: self._laws_in_turn(sequence) for sequence in ancestry(variables_in(expression))}
+        # An aggregate is brought up to date only after all the terms of a step.
+        if self._running:
+            raise Unsolved("checking.no_method")
+        self._add_quantities(expression)
+        self._lags = {x: [SequenceTerm(x, NOW - k) for k in range(self._depths.get(x, 0) + 1)] for x in self._laws}
+        unknown = [*self._readings, *(term for terms in self._lags.values() for term in terms)]
+        self.columns: Columns = {WEIGHT: np.ones(1)} | dict.fromkeys(self._running, np.zeros(1))
+        self.columns |= dict.fromkeys(unknown, np.full(1, np.nan))
+
+    def _laws_in_turn(self, sequence: Variable) -> list[NextTerm]:
+        """For each time from 0 on; the last holds for all later ones."""
+        law, first = sequence.law, getattr(sequence.law, "first", 1)
+        if not 0 <= first <= self.horizon:
+            raise Unsolved("checking.no_method")
+        before = [_by_outcomes([(sp.S.Zero, sp.S.One)])] * first
+        if isinstance(law, Copies) and law.replacement:
+            return [*before, _by_outcomes(_outcomes(law.law))]
+        if isinstance(law, MarkovChain) and not sequence.parents and len(law.states) <= PATH_VALUES:
+            start = law.start or dict.fromkeys(law.states, sp.Rational(1, len(law.states)))
+            last = self._at_present(SequenceTerm(sequence, NOW - 1))
+            return [*before, _by_outcomes([*start.items()]), _by_matrix(law, last)]
+        if not isinstance(law, Recursion) or variables_in(law.initial):
+            raise Unsolved("checking.no_method")
+        rule = law_with(law.rule, lambda part: self._at_present(substituted(part, {law.itself: sequence})))
+        return [*before, *(_by_outcomes([(x, sp.S.One)]) for x in law.initial), _by_outcomes(_outcomes(rule))]
+
+    def _add_quantities(self, expression: sp.Basic) -> None:
+        """Note what is read off a path for each quantity, after those that give its place."""
+        for node in outermost(expression):
+            place = node.low if isinstance(node, FirstIndex) else _place(node)
+            shift, time = place.as_coeff_Add()
+            is_ahead = 0 <= shift <= self.horizon and (time == 0 or isinstance(time, FirstIndex))
+            if not is_ahead or (isinstance(node, FirstIndex) and not node.high.is_number):
+                raise Unsolved("checking.no_method")
+            self._add_quantities(time)
+            if isinstance(node, FirstIndex):
+                self._readings[node] = self._at_present(substituted(node.event, {node.index: NOW}))
+            elif isinstance(node, SequenceTerm):
+                self._readings[node] = SequenceTerm(node.sequence, NOW)
+            elif node not in self._readings:
+                self._readings[node] = self._so_far(node)
+
+    def _at_present(self, expression: sp.Basic) -> sp.Basic:
+        """An expression in the terms up to the present, in what a path remembers."""
+        remembered = {}
+        for node in outermost(expression):
+            if isinstance(node, SequenceTerm) and (lag := NOW - node.index).is_Integer and 0 <= lag <= self.horizon:
+                self._depths[node.sequence] = max(self._depths.get(node.sequence, 0), int(lag))
+            elif isinstance(node, SequenceTerm | FirstIndex):
+                raise Unsolved("checking.no_method")
+            elif node.size.is_Integer and node.size <= PATH_VALUES:
+                remembered[node] = node.of_values([self._at_present(node.at(node.low + k)) for k in range(node.size)])
+            elif node.high == NOW and not node.body.has(NOW):
+                remembered[node] = self._so_far(node)
+            else:
+                raise Unsolved("checking.no_method")
+        return substituted(expression, remembered)
+
+    def _so_far(self, node: Aggregate) -> sp.Expr:
+        """An aggregate of the terms up to the present."""
+        if not node.low.is_Integer or node.low < 0:
+            raise Unsolved("checking.no_method")
+        term = self._at_present(node.at(NOW))
+        if isinstance(node, SumOfTerms):
+            return self._new_running(node.low, term, sp.Add)
+        if isinstance(node, OrderStatistic) and (node.is_least or node.is_greatest):
+            return self._new_running(node.low, term, _least if node.is_least else _greatest)
+        if not isinstance(node, DistinctCount) or not isinstance(getattr(term, "copies", None), Copies):
+            raise Unsolved("checking.no_method")
+        seen = (indicator(compare(term, "==", value)) for value in dict(_outcomes(term.copies.law)))
+        return sp.Add(*(self._new_running(node.low, is_seen, _greatest) for is_seen in seen))
+
+    def _new_running(self, low: sp.Expr, term: sp.Expr, join: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:
+        column = sp.Dummy(real=True)
+        self._running[column] = int(low), Choice(compare(NOW, "==", low), term, join(column, term))
+        return column
+
+    def followed(self) -> Columns:
+        """The quantities on every path, once all of them are known."""
+        finished, work = [], 0
+        for time in range(self.horizon + 1):
+            self._step(time)
+            is_open = np.isnan([self.columns[node] for node in self._readings]).any(0)
+            finished.append({key: self.columns[key][~is_open] for key in (WEIGHT, *self._readings)})
+            if not is_open.any():
+                return {key: np.concatenate([some[key] for some in finished]) for key in finished[0]}
+            if (work := work + len(is_open)) > WEIGHTED_PATHS:
+                break
+            # The oldest term of each sequence is not needed again.
+            self.columns |= {terms[-1]: np.zeros(len(is_open)) for terms in self._lags.values()}
+            self.columns = _merged({key: column[is_open] for key, column in self.columns.items()})
+        raise Unsolved("chains.paths_too_long")
+
+    def _evaluator(self, time: int) -> ArrayEvaluator:
+        return ArrayEvaluator({**self.columns, NOW: np.float64(time)})
+
+    def _step(self, time: int) -> None:
+        for sequence, laws in self._laws.items():
+            terms = self._lags[sequence]
+            self.columns |= {older: self.columns[newer] for newer, older in pairwise(terms)}
+            values, chances = laws[min(time, len(laws) - 1)](self._evaluator(time))
+            # A step this unlikely could pass unnoticed from the paths that matter to the negligible ones.
+            if ((chances > 0) & (chances < NEGLIGIBLE_PATH / RARE_PATH)).any():
+                raise Unsolved("checking.too_large")
+            self.columns = _split(self.columns, terms[0], values, chances)
+        for column, (low, following) in self._running.items():
+            if time >= low:
+                self.columns[column] = self._evaluator(time)(following) + np.zeros_like(self.columns[WEIGHT])
+        for node, reading in self._readings.items():
+            self._settle(node, reading, time)
+
+    def _settle(self, node: sp.Basic, reading: sp.Basic, time: int) -> None:
+        evaluate, is_unknown = self._evaluator(time), np.isnan(self.columns[node])
+        place = evaluate(_place(node))
+        if isinstance(node, FirstIndex):
+            happens = evaluate(reading) & (time >= evaluate(node.low)) & (time <= place)
+            found = np.where(happens, time, np.where(time >= place, np.inf, np.nan))
+        else:
+            found = np.where(time == place, evaluate(reading), np.nan)
+        self.columns[node] = np.where(is_unknown, found, self.columns[node])
+
+
+def _place(node: sp.Basic) -> sp.Expr:
+    """The last index that a term or an aggregate may use."""
+    return node.index if isinstance(node, SequenceTerm) else node.high
+
+
+def _least(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    return Ranked([first, second], 1, 1)
+
+
+def _greatest(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    return Ranked([first, second], 2, 2)
