@@ -49,8 +49,6 @@ def _poisson_counts(expression: sp.Basic) -> Columns:
             raise Unsolved("checking.too_large")
         counts = np.arange(int(2 * mean) + 100)[:, None]
         masses = np.exp(counts * math.log(mean) - mean - np.vectorize(math.lgamma)(counts + 1))
-        if counts.size * columns[WEIGHT].size > 10 * WEIGHTED_PATHS:
-            raise Unsolved("checking.too_large")
         columns = _split(columns, term, counts + columns.get(before, 0), masses)
         latest[term.process] = term
     return columns
@@ -58,10 +56,10 @@ def _poisson_counts(expression: sp.Basic) -> Columns:
 
 def _split(columns: Columns, term: sp.Basic, values: Array, chances: Array) -> Columns:
     """Each path continued in every way that is not negligible."""
+    if len(values) * len(columns[WEIGHT]) > WEIGHTED_PATHS or np.isnan(chances).any():
+        raise Unsolved("checking.too_large")
     values, weights = np.broadcast_arrays(values, chances * columns[WEIGHT])
     branch, path = np.nonzero(weights > NEGLIGIBLE_PATH)
-    if len(path) > WEIGHTED_PATHS or np.isnan(weights).any():
-        raise Unsolved("checking.too_large")
     longer = {key: column[path] for key, column in columns.items()}
     return longer | {term: values[branch, path].astype(float), WEIGHT: weights[branch, path]}
 
@@ -185,7 +183,9 @@ class _OpenPaths:
             return self._new_running(node.low, term, _least if node.is_least else _greatest)
         if not isinstance(node, DistinctCount) or not isinstance(getattr(term, "copies", None), Copies):
             raise Unsolved("checking.no_method")
-        seen = (indicator(compare(term, "==", value)) for value in dict(_outcomes(term.copies.law)))
+        seen = [indicator(compare(term, "==", value)) for value in dict(_outcomes(term.copies.law))]
+        if 2 ** len(seen) > PATH_VALUES:
+            raise Unsolved("checking.too_large")
         return sp.Add(*(self._new_running(node.low, is_seen, _greatest) for is_seen in seen))
 
     def _new_running(self, low: sp.Expr, term: sp.Expr, join: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:
