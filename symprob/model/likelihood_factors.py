@@ -126,8 +126,8 @@ def class_probability(law: Distribution, event: sp.Basic, ranges: Assumptions) -
     if isinstance(law, Table):
         variable = next(iter(event.atoms(Relational))).lhs
         return sp.Add(*(Choice(substituted(event, {variable: v}), p, 0) for v, p in law.outcomes())), sp.true
-    if isinstance(event, sp.Or):
-        chance = _mass_of_values(law, [part.rhs for part in event.args], ranges)
+    if isinstance(event, sp.Or | sp.Eq):
+        chance = _mass_of_values(law, [part.rhs for part in sp.Or.make_args(event)], ranges)
     else:
         chance = _interval_probability(law, conjuncts(event), ranges)
     return move_zeros_to_support(ranges.refined(chance), sp.true, closed=not law.discrete)

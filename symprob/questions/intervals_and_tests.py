@@ -98,7 +98,8 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
     noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
     words: dict[str, Any] = {"level": confidence, "kind": noun, "target": asked}
     subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
-    conclusion = step("statistics.interval_is", *found.lines, method=found.method.words, **words)
+    rule = "statistics.one_sided_is" if side else "statistics.interval_is"
+    conclusion = step(rule, *found.lines, method=found.method.words, **words)
     return replace(answer, wording=Wording(step("render.ask", subject=subject), conclusion, applied("CI", asked)))
 
 

@@ -73,6 +73,13 @@ def confidence_interval(claim: Claim) -> Finding:
     limits = {side: study.stated(image.at(own.value[source])) for side, source in turned.items()}
     ends = range_of(target, study.unknowns, study.ranges)
 
+    written = {}
+    # The reciprocal of a written fraction would be clumsier than its value.
+    if own.value == found.value and not (any(map(is_number, limits.values())) or image.function == 1 / image.x):
+        for side, source in turned.items():
+            if limit := procedure.written_limit(source, inquiry.tail_risk):
+                written[side] = formula_of(image.function, {image.x: limit}).numbers
+
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _prior_steps(study)
         yield own
@@ -81,12 +88,11 @@ def confidence_interval(claim: Claim) -> Finding:
             for side, source in turned.items():
                 end = formula_of(image.function, {image.x: named(LIMIT_NAMES[source], own.value[source])})
                 links = [end.numbers] if end.value == limits[side] and is_number(end.value) else []
-                lines.append(chain(LIMIT_NAMES[side], *links, book_number(limits[side])))
+                lines.append(chain(LIMIT_NAMES[side], *links, written.get(side, book_number(limits[side]))))
             rule = "statistics.rising_image" if image.rising else "statistics.falling_image"
             yield step(rule, *lines, target=target, parameter=procedure.parameter)
 
-    is_formula = target == procedure.parameter and own.value == found.value and not any(map(is_number, limits.values()))
-    lines = _written_interval(procedure, inquiry, ends) if is_formula else ()
+    lines = (_written_interval(written, ends),) if written else ()
     return Finding(Derived(_interval(limits, lambda: ends), working), procedure.method, lines)
 
 
@@ -109,12 +115,9 @@ def _cut_to_range(found: Derived[Limits], procedure: Procedure, study: Study) ->
     return Derived(limits, working)
 
 
-def _written_interval(procedure: Procedure, inquiry: Inquiry, ends: Ends) -> tuple[Formula, ...]:
-    limits = {side: procedure.written_limit(side, inquiry.tail_risk) for side in _sides(inquiry)}
-    if None in limits.values():
-        return ()
+def _written_interval(limits: dict[str, Formula], ends: Ends) -> Formula:
     brackets = ("[" if ">" in limits else "(") + ("]" if "<" in limits else ")")
-    return (listed([limits.get(">", ends[0]), limits.get("<", ends[1])], brackets),)
+    return listed([limits.get(">", ends[0]), limits.get("<", ends[1])], brackets)
 
 
 def credible_interval(claim: Claim) -> Finding:
@@ -216,7 +219,8 @@ def decision(claim: Claim) -> Finding:
     def working() -> list[Step | Derived[Any]]:
         region = test.region(risk)
         if comparison := test.comparison(region.value, rejects=rejects):
-            verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
+            rule = "statistics.rejects" if rejects else "statistics.retains"
+            verdict = step(rule, comparison=comparison, level=book_number(risk))
         else:
             rule = "statistics.rejects_by_p" if rejects else "statistics.retains_by_p"
             verdict = step(rule, level=book_number(risk))

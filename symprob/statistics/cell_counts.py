@@ -1,6 +1,7 @@
 """Tests on counts: Pearson's χ² for the fit of a law or the independence of a table, and Fisher's exact test."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,28 +21,33 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Grid, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Grid, Line, Step, chain, grid, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.parameters import estimation_problem
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_below
-from symprob.exact.logic import all_of, compare, negation
+from symprob.exact.logic import Choice, all_of, compare, negation, substituted
 from symprob.families.discrete import Binomial, Geometric, Hypergeometric, Poisson
 from symprob.families.half_line import ChiSquared
+from symprob.families.whole_line import Normal
 from symprob.inference.solver import without_evidence
 from symprob.model.inquiry import EXACT, LIKELIHOOD, SCORE
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.likelihood_factors import class_probability
 from symprob.model.problem import Problem
 from symprob.model.samples import Sample
 from symprob.model.variables import Variable
-from symprob.statistics.large_sample import values_of
+from symprob.statistics.large_sample import ELL, Point, is_numerical, values_of
 from symprob.statistics.matrices import is_zero
 from symprob.statistics.sample_means import regular_model
 from symprob.statistics.study import study_of
 from symprob.statistics.tests import P_VALUE, Method, Region, Test, Working
-from symprob.statistics.worked import Reading, Worked, book_number, constant, formula_of, named
+from symprob.statistics.worked import Reading, Worked, book_number, constant, equation, formula_of, named
 from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED
 
 _OBSERVED, _EXPECTED = Name("O"), Name("E")
+_COUNT_LAWS = (Binomial, Poisson, Geometric)
+_X = sp.Dummy("x", real=True)
 
 
 def _pearson_test(
@@ -98,11 +104,9 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     size, chances = sp.Add(*cells.values()), [chance.xreplace(values_of(estimate.value)) for chance in chances]
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield estimate
-        if isinstance(law := variable.law, Binomial | Poisson | Geometric):
-            k = sp.Symbol("k", integer=True)
-            mass = formula_of(law.density(k), estimate.value).letters
-            yield step("statistics.cell_masses", relation(applied("P", relation(variable, "=", k)), "=", mass))
+        yield from _grouped_estimate(cells, estimate.value) if is_numerical(estimate.value) else [estimate]
+        if lines := list(_cell_lines(variable, dict(zip(cells, chances, strict=True)), estimate.value)):
+            yield step("statistics.cell_masses", *lines)
         rows = (
             [cell, count, book_number(chance), book_number(size * chance)]
             for (cell, count), chance in zip(cells.items(), chances, strict=True)
@@ -117,24 +121,77 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     return _pearson_test(list(cells.values()), expected, count.value, method, reason, working)
 
 
+def _grouped_estimate(cells: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Step]:
+    terms = (show(count) * function("log", applied("P", cell)) for cell, count in cells.items() if count != 0)
+    yield step("statistics.log_likelihood", relation(applied(ELL, *estimate), "=", total(abridged(terms))))
+    yield step("statistics.numerical_estimate", *(part.line() for part in estimate.values()))
+
+
+def _cell_lines(variable: Variable, chances: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Line]:
+    """Where the cells' probabilities come from: a mass function and what it leaves, or a distribution function."""
+    law, k = variable.law, sp.Symbol("k", integer=True)
+    if isinstance(law, _COUNT_LAWS):
+        # The parameter goes in as it is written, since sympy would merge its powers.
+        *trials, parameter = law.parameters
+        mass = formula_of(
+            type(law).of(*trials, _X).density(k),
+            {_X: formula_of(parameter, estimate) if estimate else constant(parameter)},
+        )
+        yield relation(applied("P", relation(variable, "=", k)), "=", mass.letters)
+        joined = [cell for cell in chances if not isinstance(cell, sp.Eq)]
+        if len(joined) == 1:
+            others = total(abridged(book_number(chances[cell]) for cell in chances if cell != joined[0]))
+            yield equation(applied("P", joined[0]), show(1) - others, book_number(chances[joined[0]]))
+    elif isinstance(law, Normal):
+        mean, deviation = (formula_of(part, estimate) for part in (law.mean(), sp.sqrt(law.variance())))
+
+        def below(x: sp.Expr) -> Formula:
+            return show(1) if x is sp.oo else function("Phi", ((constant(x) - mean) / deviation).numbers)
+
+        for cell, chance in chances.items():
+            if isinstance(span := _span(cell, variable), sp.Interval):
+                difference = below(span.sup) if span.inf is -sp.oo else below(span.sup) - below(span.inf)
+                yield equation(applied("P", cell), difference, book_number(chance))
+    elif not (law.discrete or estimate):
+        yield from (chain(applied("P", cell), chance, book_number(chance)) for cell, chance in chances.items())
+
+
+def _span(cell: sp.Basic, variable: Variable) -> sp.Set:
+    if isinstance(cell, sp.Eq):
+        return sp.FiniteSet(cell.rhs)
+    return Assumptions().assuming(cell.xreplace({variable: _X})).interval(_X)
+
+
 def _cells(samples: Sequence[Sample]) -> dict[sp.Basic, sp.Expr]:
     """The count of each cell, by its event."""
     cells: dict[sp.Basic, sp.Expr] = {}
     for sample in samples:
         values = [*sample.counts, *((value, sp.S.Zero) for value in sample.unseen)]
-        if all(value.is_Rational for value, _ in values):
-            values.sort()
         for event, count in [*((compare(sample.variable, "==", v), count) for v, count in values), *sample.censored]:
             cells[event] = cells.get(event, sp.S.Zero) + count
-    return cells
+    if any(cell.free_symbols != {samples[0].variable} for cell in cells) or samples[0].variable.labels:
+        return cells
+    return {cell: cells[cell] for cell in sorted(cells, key=lambda cell: _span(cell, samples[0].variable).inf)}
+
+
+def _cell_probability(model: Problem, cell: sp.Basic, variable: Variable) -> sp.Expr:
+    """A count's cell has the probability that the likelihood gives it, which is much quicker than a general sum."""
+    if isinstance(variable.law, _COUNT_LAWS):
+        with suppress(Unsolved):
+            chance, support = class_probability(variable.law, cell, model.ranges)
+            if support is sp.true and not chance.has(Choice):
+                return chance
+    return model.solve(ProbabilityOf(cell)).value
 
 
 def _cell_probabilities(model: Problem, cells: Sequence[sp.Basic], variable: Variable) -> list[sp.Expr]:
     """The probabilities of cells that cover the support and do not overlap."""
-    chances = [model.solve(ProbabilityOf(cell)).value for cell in cells]
-    # Distinct values cannot overlap, and other cells that cover the support do not if their probabilities total 1.
-    are_values = all(isinstance(cell, sp.Eq) for cell in cells)
-    left_out = sp.S.Zero if are_values else model.solve(ProbabilityOf(all_of(map(negation, cells)))).value
+    chances = [_cell_probability(model, cell, variable) for cell in cells]
+    # Cells whose probabilities total 1 cover the support if they do not overlap, and the other way round.
+    values, joined = sp.sift(cells, lambda cell: isinstance(cell, sp.Eq), binary=True)
+    shared = (substituted(cell, {variable: value.rhs}) for cell in joined for value in values)
+    are_apart = not joined[1:] and all(overlap is sp.false for overlap in shared)
+    left_out = sp.S.Zero if are_apart else model.solve(ProbabilityOf(all_of(map(negation, cells)))).value
     if not (is_zero(sp.expand(left_out)) and is_zero(sp.expand(1 - sp.Add(*chances)))):
         raise Invalid("statistics.cells_cover", variable=variable)
     return chances

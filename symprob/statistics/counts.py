@@ -94,12 +94,12 @@ class CountTest(Test):
                 inward = k + (1 if sign == "<=" else -1)
                 for x, verdict in [*([(k, "<=")] if sign in points else []), (inward, ">")]:
                     tail = self.chance(sign, x)
-                    equals = "=" if tail.is_Integer else "approx"
-                    lines.append(
-                        relation(
-                            self.probability(sign, show(x)), equals, book_number(tail), verdict, book_number(share)
-                        )
+                    value = (
+                        ["=", tail]
+                        if tail.is_Integer
+                        else ["=", _written_tail(self.law, sign, x), "approx", book_number(tail)]
                     )
+                    lines.append(relation(self.probability(sign, show(x)), *value, verdict, book_number(share)))
             yield step("statistics.count_tails", *lines, share=book_number(share))
             if points:
                 yield step("statistics.count_region", self.written_region(points), level=book_number(risk))

@@ -17,6 +17,7 @@ from symprob.exact.constants import is_not_real
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice, formula_and_proviso, strictly, substituted
+from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.families.distribution import Family
 from symprob.inference.solver import without_evidence
@@ -46,6 +47,11 @@ def estimate_name(x: sp.Symbol) -> Name:
 
 def values_of(point: Point) -> dict[sp.Basic, sp.Basic]:
     return {x: part.value for x, part in point.items()}
+
+
+def is_numerical(point: Point) -> bool:
+    """Whether it is known only as the solution of an equation."""
+    return any(part.value.has(ImplicitRoot, sp.CRootOf) for part in point.values())
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,8 @@ class RegularModel:
         def working() -> Iterator[Step | Derived[Any]]:
             if self._is_familiar:
                 yield self.log_likelihood_step()
-                yield step("statistics.estimate", *(self.estimate_line(part, [x]) for x, part in point.items()))
+                rule = "statistics.numerical_estimate" if is_numerical(point) else "statistics.estimate"
+                yield step(rule, *(self.estimate_line(part, [x]) for x, part in point.items()))
             else:
                 yield found
 
@@ -180,10 +187,9 @@ class RegularModel:
         if len(stems) == len(set(values.values())) == 1:
             # Books call a pooled estimate p̂.
             pooled = named(Name(stems.pop(), accent="hat"), values[free[0]])
-            equal = relation(*(part for x in self.unknowns for part in (x, "=")), pooled.letters)
             return Derived(
                 dict.fromkeys(values, pooled),
-                lambda: [step("statistics.restricted_estimate", equal, self.estimate_line(pooled, self.unknowns))],
+                lambda: [step("statistics.pooled_estimate", self.estimate_line(pooled, self.unknowns))],
             )
         moving = [x for x in self.unknowns if fixed.get(x, x).has(*free)]
         point = {x: constant(value) for x, value in values.items()}

@@ -36,7 +36,7 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     """A target's estimate and standard error: that of the t statistic for normal means, else the delta method's."""
     pivot = normal_pivot(study, target) if coefficients_if_linear(target, study.unknowns) is not None else None
     if isinstance(pivot, LocationPivot):
-        estimate, error, fitting = pivot.estimate, pivot.error, pivot.working
+        estimate, error, fitting = pivot.estimate, pivot.error, pivot.fitting
         return Derived((estimate, error), lambda: [*fitting(), step("statistics.normal_error", error.line(_ERROR))])
     model = regular_model(study)
     information, point = model.information, model.estimate

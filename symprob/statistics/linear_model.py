@@ -114,6 +114,10 @@ class LinearModel:
         return observed(Name("s", self.index), self.residual / self.freedom, squared=True)
 
     @property
+    def true_variance(self) -> Worked:
+        return self.mean_square if self.is_variance_known else constant(self.variance)
+
+    @property
     def deviation(self) -> Worked:
         root = sp.sqrt(self.mean_square.value)
         return (
@@ -149,8 +153,9 @@ class LinearModel:
         root = self.variance_factor(form).sqrt()
         return root if self.is_variance_known and self.variance == 1 else deviation * root
 
-    def variance_of(self, form: Form) -> Worked:
-        return self.mean_square * self.variance_factor(form)
+    def variance_of(self, form: Form, variance: Worked) -> Worked:
+        """The variance of a form's estimate, from that of the errors."""
+        return variance * self.variance_factor(form)
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         """The fit, the estimate of the variance, and what the error of a form needs."""

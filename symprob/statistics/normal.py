@@ -5,13 +5,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Step, step
 from symprob.errors import Undefined
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
 from symprob.model.inquiry import EXACT
-from symprob.statistics.linear_model import LinearModel
+from symprob.statistics.linear_model import Form, LinearModel
 from symprob.statistics.matrices import is_zero
 from symprob.statistics.monotone import coefficients_if_linear, without_outer_functions
 from symprob.statistics.null_laws import STANDARD_NORMAL, written_law
@@ -20,7 +20,7 @@ from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.straight_line import StraightLine
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Truth
-from symprob.statistics.worked import Worked, added, constant, named, stated_values
+from symprob.statistics.worked import Worked, added, constant, named, stated_values, with_decimals
 
 _Z, _T, _F, _CHI_SQUARED = Name("Z"), Name("T"), Name("F"), Name("χ²")
 
@@ -81,35 +81,46 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     offset = parameter.xreplace({x: sp.S.Zero for model in models for x in model.coefficients})
     estimate = added([*(model.estimate(form) for model, form in parts), *([constant(offset)] if offset else [])])
     (model, form), *others = parts
-    variances = [model.variance_of(form) for model, form in parts]
+    variances = [model.variance_of(form, model.mean_square) for model, form in parts]
     error = added(variances).sqrt() if others else model.error(form, model.deviation)
     if is_zero(error.value):
         raise Undefined("statistics.no_spread")
 
-    def working() -> Iterator[Step]:
+    def fitting() -> Iterator[Step]:
         for each, own_form in parts:
             yield from each.steps(own_form)
+        spread = added(each.variance_of(own_form, each.true_variance) for each, own_form in parts)
+        law = applied("Normal", with_decimals(parameter), relation(Name("variance"), "=", spread.letters))
+        yield step("statistics.estimator_is_normal", relation(estimate.random, "~", law))
 
-    shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "working": working}
+    shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "fitting": fitting}
     if all(model.is_variance_known for model in models):
         known = [model.mean_square for model in models] if others else [model.deviation]
         values = listed(part.letters if part.value.free_symbols else stated_values(part) for part in known)
         method = Method(EXACT, phrase("statistics.z"))
-        reason = phrase("statistics.why_z", estimate=estimate.random, known=values)
+        reason = phrase("statistics.why_z", known=values)
         return LocationPivot(
             method=method, name=_Z, law=STANDARD_NORMAL, reason=reason, true_error=lambda _: error, **shared
         )
     if others:
         return _welch_pivot([model for model, _ in parts], variances, shared)
+    return _t_pivot(model, form, shared)
 
+
+def _t_pivot(model: LinearModel, form: Form, shared: dict[str, Any]) -> LocationPivot:
     def true_error(truth: Truth) -> Worked:
         return model.error(form, named(show(sp.sqrt(model.variance)), sp.sqrt(model.variance.xreplace(truth))))
 
+    def working() -> Iterator[Step]:
+        words = {"square": model.mean_square.random, "estimate": shared["estimate"].random}
+        yield step("statistics.independent_squares", _law_of_squares(model), **words)
+
     is_pooled = isinstance(model, SeparateMeans) and len(model.groups) > 1
     method = Method(EXACT, phrase("statistics.pooled_t" if is_pooled else "statistics.t"))
-    law, words = StudentT.of(model.freedom), {"square": model.mean_square.random, "law": _law_of_squares(model)}
-    reason = phrase("statistics.why_t", estimate=estimate.random, **words)
-    return LocationPivot(method=method, name=_T, law=law, reason=reason, true_error=true_error, **shared)
+    law, reason = StudentT.of(model.freedom), phrase("statistics.why_t", deviation=model.deviation.random)
+    return LocationPivot(
+        method=method, name=_T, law=law, reason=reason, true_error=true_error, working=working, **shared
+    )
 
 
 def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], shared: dict[str, Any]) -> LocationPivot:
@@ -118,10 +129,9 @@ def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], sha
     noise = added(part**2 / model.written_freedom for model, part in estimated)
     if is_zero(noise.value):
         raise Undefined("statistics.no_spread")
-    freedom, summaries = added(variances) ** 2 / noise, shared.pop("working")
+    freedom = added(variances) ** 2 / noise
 
     def working() -> Iterator[Step]:
-        yield from summaries()
         yield step("statistics.welch_freedom", freedom.line(Name("nu")))
 
     method = Method(EXACT, phrase("statistics.welch"), is_approximate=True)

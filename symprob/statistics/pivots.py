@@ -49,7 +49,7 @@ class Procedure(ABC):
     def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
         """The limits on these sides, each of which errs with probability `tail_risk`."""
 
-    def written_limit(self, side: str, tail_risk: sp.Expr) -> Formula | None:
+    def written_limit(self, side: str, tail_risk: sp.Expr) -> Worked | None:
         """A limit as books write it for any sample, if it has such a formula."""
         return None
 
@@ -66,6 +66,11 @@ class Pivot(Procedure):
     law: Distribution
     reason: Formula
     rising: bool = False
+    fitting: Working = tuple
+    """The steps that find the estimate and its law, which come before `working`."""
+
+    def _steps(self) -> list[Step | Derived[Any]]:
+        return [*self.fitting(), *self.working()]
 
     @abstractmethod
     def at(self, parameter: Worked) -> Worked:
@@ -81,15 +86,14 @@ class Pivot(Procedure):
     def _point_in_limit(self, side: str, tail_risk: sp.Expr) -> Worked:
         return upper_point(self.law, tail_risk) if is_symmetric(self.law) else self.critical_point(side, tail_risk)
 
-    def written_limit(self, side: str, tail_risk: sp.Expr) -> Formula | None:
-        point = self._point_in_limit(side, tail_risk)
-        return self.limit(side, Worked(point.value, lambda _: point.letters)).numbers
+    def written_limit(self, side: str, tail_risk: sp.Expr) -> Worked | None:
+        return self.limit(side, self._point_in_limit(side, tail_risk).in_letters())
 
     def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
         found = {side: self.limit(side, self._point_in_limit(side, tail_risk)) for side in sides}
 
         def working() -> Iterator[Step | Derived[Any]]:
-            yield from self.working()
+            yield from self._steps()
             parameter, is_approximate = with_decimals(self.parameter), self.method.is_approximate
             line = law_line(self.name, self.at(named(parameter, self.parameter)), self.law)
             yield step("statistics.limit_pivot" if is_approximate else "statistics.pivot", line, reason=self.reason)
@@ -100,10 +104,14 @@ class Pivot(Procedure):
                 event = relation(cuts["<="], "<=", self.name, "<=", cuts[">="])
             else:
                 event = relation(self.name, ">=" if "<=" in cuts else "<=", *cuts.values())
-            level = book_number(1 - len(sides) * tail_risk)
-            yield step("statistics.hence", relation(applied("P", event), "approx" if is_approximate else "=", level))
-            lines = (limit.line(LIMIT_NAMES[side]) for side, limit in found.items())
-            yield step("statistics.solve_for", *lines, parameter=parameter)
+            chance = "approx" if is_approximate else "=", book_number(1 - len(sides) * tail_risk)
+            yield step("statistics.hence", relation(applied("P", event), *chance))
+            low = [found[">"].random, "<="] if ">" in found else []
+            high = ["<=", found["<"].random] if "<" in found else []
+            covers = applied("P", relation(*low, parameter, *high))
+            yield step("statistics.solve_for", relation(covers, *chance), parameter=parameter)
+            if not any(limit.is_unseen for limit in found.values()):
+                yield step("statistics.observed", *(limit.line(LIMIT_NAMES[side]) for side, limit in found.items()))
 
         return Derived({side: limit.value for side, limit in found.items()}, working)
 
@@ -128,10 +136,14 @@ class LocationTest(Test):
 
     def written_inequality(self, points: Region) -> Formula:
         left, sign, right = self._sides(points)
-        return relation(left.random, sign, book_number(right.value) if is_number(right.value) else right.numbers)
+        if is_number(right.value):
+            return relation(left.random, sign, book_number(right.value))
+        return relation(left.random, sign, right.random if right.is_unseen else right.numbers)
 
     def inequality_steps(self, points: Region) -> list[Step]:
         left, sign, right = self._sides(points)
+        if right.is_unseen:
+            return []
         values = [right.line()] if is_number(right.value) else []
         return [step("statistics.region_of_estimate", relation(left.random, sign, right.random), *values)]
 
@@ -154,7 +166,7 @@ class LocationPivot(Pivot):
     def test(self, null: sp.Expr, alternative: str) -> Test:
         statistic = self.estimate / self.error if null == 0 else self.at(constant(null))
         true_law = (lambda truth: self._true_law(null, truth)) if self.true_error else None
-        shared = self.method, self.name, statistic, self.law, alternative, self.reason, self.working, true_law
+        shared = self.method, self.name, statistic, self.law, alternative, self.reason, self._steps, true_law
         return LocationTest(*shared, parts=(self.estimate, constant(null), self.error))
 
     def _true_law(self, null: sp.Expr, truth: Truth) -> Derived[TrueLaw]:
@@ -221,5 +233,5 @@ class ScalePivot(Pivot):
 
         statistic = self.at(constant(null))
         return Test(
-            self.method, self.name, statistic, self.law, tail, self.reason, self.working, true_law, self.reported
+            self.method, self.name, statistic, self.law, tail, self.reason, self._steps, true_law, self.reported
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, show
+from symprob.derivation.formula import Formula, Name, listed, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import Form, LinearModel
 from symprob.statistics.study import Group
@@ -16,6 +16,7 @@ from symprob.statistics.worked import (
     added,
     book_number,
     constant,
+    equation,
     named,
     observed,
     stated_values,
@@ -75,9 +76,9 @@ class SeparateMeans(LinearModel):
         (c, group), *others = self._used(form)
         return deviation * self.variance_factor(form).sqrt() if others or c**2 != 1 else deviation / group.size.sqrt()
 
-    def variance_of(self, form: Form) -> Worked:
+    def variance_of(self, form: Form, variance: Worked) -> Worked:
         (c, group), *others = self._used(form)
-        return super().variance_of(form) if others or c**2 != 1 else self.mean_square / group.size
+        return super().variance_of(form, variance) if others or c**2 != 1 else variance / group.size
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from self.summary_steps(with_means=form is not None)
@@ -97,8 +98,12 @@ class SeparateMeans(LinearModel):
             if group.is_general:
                 lines = self._summary_lines(group, means, variances, Reading.RANDOM)
                 yield step("statistics.general_statistics", *lines)
-            elif is_stated or len(self.groups) > MOST_GROUPS_WORKED:
+            elif is_stated:
                 yield step("statistics.sample_statistics", stated_values(group.size, *means, *variances, *roots))
+            elif len(self.groups) > MOST_GROUPS_WORKED:
+                counted = [*((x, group.size) for x in means), *((x, self._own_freedom(group)) for x in variances)]
+                averages = (equation(x.letters, _as_quotient(x, count), x.numbers) for x, count in counted)
+                yield step("statistics.many_samples", listed([stated_values(group.size), *averages]))
             else:
                 lines = self._summary_lines(group, means, variances, Reading.LETTERS)
                 yield step("statistics.sample_statistics", *lines, *(root.line() for root in roots))
@@ -118,6 +123,10 @@ class SeparateMeans(LinearModel):
                 yield _average_line(variance, group, self._own_freedom(group), centre, way)
 
 
+def _as_quotient(average: Worked, count: Worked) -> Formula:
+    return book_number(average.value * count.value) / book_number(count.value)
+
+
 def _average_line(average: Worked, group: Group, count: Worked, centre: Worked | None, way: Reading) -> Chain:
     """The sum of the observations or, given a `centre`, of their squared deviations from it, over a count."""
     term: Formula = replace(group.term, name=group.term.name.capitalize()) if way is Reading.RANDOM else group.term
@@ -125,5 +134,5 @@ def _average_line(average: Worked, group: Group, count: Worked, centre: Worked |
         term = (term if centre.letters == show(0) else term - centre.write(way)) ** 2
     links = [show(1) / count.letters * group.written_sum(term)]
     if average.value.is_number:
-        links += [book_number(average.value * count.value) / book_number(count.value), average.numbers]
+        links += [_as_quotient(average, count), average.numbers]
     return chain(average.write(way), *links)

@@ -85,6 +85,9 @@ class StraightLine(LinearModel):
             return deviation / self._products(0, 0).sqrt()
         return deviation * self.variance_factor(form).sqrt()
 
+    def variance_of(self, form: Form, variance: Worked) -> Worked:
+        return variance / self._products(0, 0) if list(form) == [0, 1] else super().variance_of(form, variance)
+
     def steps(self, form: Form | None) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
         pairs = [(0, 0), (0, 1), *([] if self.is_variance_known else [(1, 1)])]

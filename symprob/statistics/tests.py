@@ -213,7 +213,8 @@ class Test:
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from (region, law)
-            tails = ([self.probability(sign, x.numbers), *written(sign, x)] for sign, x in region.value.items())
+            points = {sign: x if is_number(value) else x.in_letters() for sign, x in region.value.items()}
+            tails = ([self.probability(sign, x.numbers), *written(sign, x)] for sign, x in points.items())
             links = [total(terms) for terms in zip(*tails, strict=False)]
             numbers = [total(map(book_number, parts.values()))] if is_number(value) else []
             yield step("statistics.power_is", chain(*links, *numbers, book_number(value)))

@@ -65,6 +65,10 @@ class Worked:
         return Worked(sp.sqrt(self.value), lambda way: function("sqrt", self.write(way)))
 
     @property
+    def is_unseen(self) -> bool:
+        return _is_unseen(self.value)
+
+    @property
     def random(self) -> Formula:
         return self.write(Reading.RANDOM)
 
@@ -76,12 +80,21 @@ class Worked:
     def numbers(self) -> Formula:
         return self.write(Reading.NUMBERS)
 
+    def in_letters(self) -> "Worked":
+        """The same value, which keeps its letters where numbers are put in."""
+        return Worked(self.value, lambda _: self.letters)
+
     def line(self, *heads: Formula) -> Chain:
         """`head = the formula = its numbers = its value`."""
         links = [*heads, self.letters, self.numbers]
         if is_number(self.value):
             links.append(book_number(self.value, rounded=is_rounded(self.numbers)))
         return chain(*links)
+
+
+def _is_unseen(value: sp.Expr) -> bool:
+    """Whether it depends on data that are only letters."""
+    return not value.is_number and value.has(sp.Dummy, sp.Indexed)
 
 
 def equation(head: Formula, *links: Formula) -> Formula:
@@ -122,7 +135,7 @@ def named(name: Formula, value: sp.Expr, random: Formula | None = None) -> Worke
     """A letter with its value, and the capital that it has as a random variable. Unseen data keep their letters."""
 
     def write(way: Reading) -> Formula:
-        if way is Reading.NUMBERS and (value.is_number or not value.has(sp.Dummy, sp.Indexed)):
+        if way is Reading.NUMBERS and not _is_unseen(value):
             return book_number(value, fractions=random is None)
         return random if way is Reading.RANDOM and random is not None else name
 

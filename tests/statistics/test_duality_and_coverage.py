@@ -59,6 +59,19 @@ def test_wrong_answers_are_refuted(model, target, method):
         assert replace(answer, derived=Derived(value)).check().status == "refuted"
 
 
+@pytest.mark.parametrize(("model", "target", "method"), [CASES[0], CASES[3], CASES[4], CASES[5]])
+def test_a_thorough_check_simulates_the_coverage_and_the_null_distribution(model, target, method):
+    for answer in answers(model, f"CI({target}, 90%)", f"pvalue({target} = {0.5 if 'exp' in target else 4})"):
+        assert "simulated" in str(answer.check())
+
+
+def test_a_limit_is_not_cut_off_inside_the_range():
+    (interval,) = answers("X ~ Normal(m, 1)\nassume m >= 0\nobserve X = [0.1, 0.5]", "CI(m, 95%)")
+    wrong = inert_interval(sp.Rational(1, 10), interval.derived.value.end)
+    assert interval.check()
+    assert replace(interval, derived=Derived(wrong)).check().status == "refuted"
+
+
 def test_a_wrong_power_is_refuted():
     (power,) = answers(NORMAL, "power(m = 4, 5% | m = 5, s = 1)")
     assert power.check()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
 from symprob.exact.logic import compare
@@ -71,9 +72,20 @@ class _ConvexityRules:
             return any(not factored_fraction(positive / (1 + side * normal[0])).has(*self.unknowns) for side in (1, -1))
         if len(normal) == 2 and all(self.is_affine(node.args[0]) for node in normal):
             return any(self._is_normal_interval(positive, normal[0], normal[1], side) for side in (1, -1))
-        if self._is_exponential_interval(positive):
+        if self._is_exponential_interval(positive) or self._is_log_concave_tail(positive):
             return True
         return self.has_curvature(positive, -1) and self.ranges.sign(positive) == 1
+
+    def _is_log_concave_tail(self, positive: sp.Expr) -> bool:
+        """Whether it is the integral of a log-concave function from the start of the range, as a Poisson tail is."""
+        moving = positive.free_symbols & set(self.unknowns)
+        if len(moving) != 1 or not positive.is_Add or self.is_affine(positive):
+            return False
+        (x,) = moving
+        slope, start = sp.expand(derivative(positive, x)), self.ranges.interval(x).inf
+        if slope.is_Add or not start.is_Rational or positive.xreplace({x: start}) != 0:
+            return False
+        return self.ranges.sign(slope) == 1 and self.has_curvature(split_logarithms(sp.log(slope), self.ranges), -1)
 
     def _is_exponential_interval(self, positive: sp.Expr) -> bool:
         """Whether it is exp(u) - exp(v) for affine u > v, whose logarithm u + ln(1 - exp(v - u)) is concave."""
