@@ -64,7 +64,8 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
     stand_in = _stand_in(prior, event, law)
     is_sum = len(variables_in(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
     rule = "approximations.central_limit" if is_sum else "approximations.normal"
-    if isinstance(read.quantity, Variable) and isinstance(read.quantity.law, Binomial):
+    term, *others = weighted_terms(read.quantity).keys() - {1}
+    if not others and isinstance(term, Variable) and isinstance(term.law, Binomial):
         rule = "approximations.de_moivre"
     written_law = Normal(mean.value, variance=variance.value)
     theorem = step(rule, quantity=quantity, law=written_law)
@@ -77,7 +78,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
             return None
         bounded = problem.head("P", written_bounds(quantity, intervals))
         restated = [replace(reason, lines=(chain(head, bounded),))] if corrected else []
-        steps = standardising_steps(problem, head, quantity, law, intervals, found.value)
+        steps = standardising_steps(replace(problem, ranges=ranges), head, quantity, law, intervals, found.value)
         return steps and [*restated, theorem, *steps]
 
     def through_stand_in() -> Iterator[Step | Derived[Any]]:

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Approximate, Formula, Numeral, joined_by, relation, show
 from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.exact.constants import is_infinite
 from symprob.exact.logic import conjuncts
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.special_functions import standard_normal_cdf
@@ -62,7 +63,10 @@ def standardising_steps(
     limits = [
         Limits(x, -sp.oo if low is None else low.rhs, sp.oo if high is None else high.rhs) for low, high in intervals
     ]
-    heights = ([standard_normal_cdf((end - law.mu) / law.sigma) for end in ends] for _, *ends in limits)
+    heights = (
+        [standard_normal_cdf(end if is_infinite(end) else (end - law.mu) / law.sigma) for end in ends]
+        for _, *ends in limits
+    )
     if value.has(sp.Piecewise) or tidy(sp.Add(*(high - low for low, high in heights)) - value, problem.ranges) != 0:
         return None
     differences = standardised_links(law, limits)[-1]

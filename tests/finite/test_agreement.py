@@ -120,7 +120,7 @@ TABLES = {
     sample_spaces.table_from_outcomes: [DICE + "pmf(X + Y)", COINS + "pmf(X - Y, X)"],
     aggregates.table_of_aggregate: [FOUR_DICE + "pmf(max(D))", FOUR_DICE + "pmf(sum(highest(D, 3)))"],
     of_tables.table_by_recurrence: [CHAIN + "pmf(S[8])", CHAIN + "pmf(S[8] | S[3] = 1)"],
-    of_tables.by_first_entry: [URN + "pmf(X, Y)"],
+    of_tables.entry_by_entry: [URN + "pmf(X, Y)"],
 }
 MEANS = [COINS + "E(X*Y)", DICE + "E(max(X, Y))", DICE + "E(1/X)", FOUR_DICE + "E(distinct(D))"]
 

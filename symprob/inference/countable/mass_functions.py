@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation
+from symprob.derivation.formula import Name, listed, relation
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import number_sign
@@ -57,7 +57,7 @@ def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[
             events = [relation(problem.show(q), "=", value) for q, value in zip(quantities, key, strict=True)]
             head = problem.unconditioned.head("P", *events, *([problem.condition] if given else []))
             yield totals[key].as_derived(head)
-        header = [*map(problem.show, quantities), problem.head("P", *quantities)]
+        header = [*map(problem.show, quantities), Name("P")]
         lines = grid(header, ((*key, chance) for key, chance in table.items()))
         yield step("countable.conditional_table" if given else "countable.table", lines)
 

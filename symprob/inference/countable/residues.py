@@ -64,7 +64,7 @@ def split_by_residues(cell: LatticeCell, k: sp.Symbol, node: sp.Expr, ranges: As
             simple += turns
         placed = cell.at({node: simple, k: value})
         placed = replace(placed, indices=tuple(j if index == k else index for index in cell.indices))
-        found.append(placed.with_remark("countable.residue", k=k, modulus=period, j=j) if period > 1 else placed)
+        found.append(placed.with_remark("countable.residue", modulus=period, j=j) if period > 1 else placed)
     return found
 
 
@@ -88,7 +88,7 @@ def _by_division(cell: LatticeCell, k: sp.Symbol, node: sp.Expr, within: Assumpt
     placed = cell.at({node: r * node.args[0] / k if isinstance(node, sp.Mod) else j, k: modulus * j + r})
     placed = replace(placed, indices=(r, j, *placed.indices) if varying else (*placed.indices, r, j))
     placed = placed.where(compare(r, ">=", 0), compare(r, "<", modulus))
-    placed = placed.with_remark("countable.residue", k=k, modulus=modulus, j=j)
+    placed = placed.with_remark("countable.residue", modulus=modulus, j=j)
     if not within.holds(compare(k, ">=", 0)):
         return [placed]
     return [placed.at({j: sp.S.Zero}), placed.where(j >= 1)] if varying else [placed.where(j >= 0)]

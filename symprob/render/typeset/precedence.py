@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import pairwise
 
+from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import (
     SPACE,
     Accent,
@@ -77,10 +78,9 @@ def typeset_product(factors: list[Operand]) -> Operand:
     if repeated or sum(term.binding == Precedence.PRODUCT for term in terms) > 1:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
     parts = [terms[0].box]
-    for sign, (before, term) in zip(signs, pairwise(terms), strict=True):
-        is_arithmetic = _starts_with_number(first(before.box)) and _is_bracketed_number(first(term.box))
+    for sign, term in zip(signs, terms[1:], strict=True):
         parts += [
-            _CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS or is_arithmetic) else sign,
+            _CROSS if _CROSS in signs and (sign == _DOT or term.box == _DOTS) else sign,
             term.box,
         ]
     return Operand(row(*parts), min(Precedence.PRODUCT, *(term.binding for term in terms)))
@@ -91,6 +91,8 @@ def _sign_between(left: Operand, right: Operand) -> Atom:
     end, start = last(left.box), first(right.box)
     bracketed = isinstance(end.base if isinstance(end, Scripts) else end, Fenced | Stack)
     if _starts_with_number(start) and (_starts_with_number(first(left.box)) or bracketed) and not _is_binomial(start):
+        return _CROSS
+    if _starts_with_number(first(left.box)) and isinstance(start, Fenced) and _is_arithmetic(row(left.box, right.box)):
         return _CROSS
     is_fraction = isinstance(start, Stack) and start.bar
     if (
@@ -123,9 +125,9 @@ def _starts_with_number(box: Box) -> bool:
     return is_atom(first(box.top) if isinstance(box, Stack) else box, "number")
 
 
-def _is_bracketed_number(box: Box) -> bool:
-    box = box.base if isinstance(box, Scripts) else box
-    return isinstance(box, Fenced) and is_atom(first(box.body), "number") and is_atom(last(box.body), "number")
+def _is_arithmetic(box: Box) -> bool:
+    """Whether it has only numbers in it, with no letter and no root."""
+    return not any(character.isalpha() or character == "√" for character in box_text(box))
 
 
 def _is_binomial(box: Box) -> bool:

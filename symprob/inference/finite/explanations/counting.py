@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, grid, step
 from symprob.exact.logic import INEQUALITIES, Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -88,7 +88,29 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
         return None
     if not (patterns := hands.favourable()):
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(draws))]
-    (opening, size), (names, definitions) = _all_outcomes(hands), _names_of_kinds(hands)
+    opening, size = _all_outcomes(hands)
+    is_small = max(len(hands.kinds), len(patterns)) <= thresholds.MOST_FACTORS_WRITTEN and len(hands.groups) == 1
+    steps, terms = (_table_by_kinds if is_small else _table_of_patterns)(
+        hands, patterns, asked.problem.show(asked.event)
+    )
+    numbers = abridged_sum(terms, thresholds.MOST_WORKED_ROWS)
+    return [opening, *steps, asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size)]
+
+
+def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
+    """A column for each of a few kinds and a row for each pattern; and the numbers of outcomes to be added."""
+    values = [formula.abridged(map(to_sympy, kind), thresholds.MOST_FACTORS_WRITTEN) for kind in hands.kinds]
+    header = [*(listed(kind, "{}" if kind[1:] else "") for kind in values), phrase("finite.number_of_outcomes")]
+    ways = [_outcomes_with(hands, pattern) for pattern in patterns]
+    rows = [[*counts, relation(way, "=", evaluate_formula(way))] for (counts,), way in zip(patterns, ways, strict=True)]
+    return [step("finite.counts_of_kinds", grid(header, rows), event=event)], [
+        show(evaluate_formula(way)) for way in ways
+    ]
+
+
+def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
+    """A row for each pattern, or for each group of them that are alike; and the numbers of outcomes to be added."""
+    names, definitions = _names_of_kinds(hands)
     few = len(patterns) <= thresholds.MOST_FACTORS_WRITTEN and not definitions
     groups = [[pattern] for pattern in patterns] if few else _alike_patterns(hands, patterns)
     gathered = len(groups) < len(patterns)
@@ -100,16 +122,8 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
         terms.append(show(len(group)) * number if len(group) > 1 else show(number))
     header = [phrase("finite.pattern") for _ in hands.groups]
     header += [phrase("finite.alike"), phrase("finite.ways")] if gathered else [phrase("finite.ways")]
-    table, numbers = (
-        abridged_grid(header, rows, thresholds.MOST_WORKED_ROWS),
-        abridged_sum(terms, thresholds.MOST_WORKED_ROWS),
-    )
-    return [
-        opening,
-        *definitions,
-        step("finite.patterns_alike" if gathered else "finite.patterns", table, event=asked.problem.show(asked.event)),
-        asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size),
-    ]
+    table = abridged_grid(header, rows, thresholds.MOST_WORKED_ROWS)
+    return [*definitions, step("finite.patterns_alike" if gathered else "finite.patterns", table, event=event)], terms
 
 
 def _required_of_each(event: sp.Basic) -> list[sp.Basic]:

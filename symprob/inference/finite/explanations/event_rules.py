@@ -1,6 +1,7 @@
 """Explanations by the rules for complements, unions, intersections and conditions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
@@ -8,7 +9,6 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Logic, abridged, listed, product, quotient, show, total
 from symprob.derivation.steps import Role
 from symprob.exact.logic import all_of, conjuncts, negation
-from symprob.inference.conditioning_ratio import implies_condition
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
 from symprob.inference.finite.explanations.known_results import (
     KnownProbability,
@@ -54,7 +54,9 @@ def by_conditional_definition(asked: KnownProbability) -> Steps | None:
     problem, free = asked.problem, asked.problem.unconditioned
     if problem.samples:
         return None
-    inside = implies_condition(problem, asked.event)
+    outside = all_of([asked.event, negation(problem.condition)])
+    is_proper = asked.event != problem.condition and asked.value != 0
+    inside = is_proper and replace(asked, problem=free).cheap_probability(outside) == 0
     joint = asked.event if inside else all_of([asked.event, problem.condition])
     if joint not in (asked.event, problem.condition):
         free = with_name(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))

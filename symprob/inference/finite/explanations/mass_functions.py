@@ -150,7 +150,7 @@ def by_adding_masses(
     name = written_point(quantity) if isinstance(quantity, sp.Tuple) else problem.show(quantity)
     by_complement = has_shorter_complement(event)
     values = _values_in(problem, quantity, opposite if by_complement else event)
-    may_be_fewer = complement and len(values) > 2 and not isinstance(quantity, sp.Tuple)
+    may_be_fewer = complement and len(values) > 1 and not isinstance(quantity, sp.Tuple)
     if may_be_fewer and not by_complement and not has_shorter_complement(opposite):
         others = _values_in(problem, quantity, opposite)
         if 0 < 2 * len(others) <= len(values):
@@ -261,6 +261,8 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
     else:
         favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
     share, words = quotient(favourable, size), {"quantity": name, "size": size, "favourable": favourable}
+    if size == favourable == 1:
+        return [] if asked.depth else [asked.final_step("finite.by_model", result=1)]
     if favourable == 0:
         last = asked.final_step("finite.no_values", result=share, quantity=name)
     elif size > MOST_UNIFORM_VALUES_WRITTEN:

@@ -82,17 +82,20 @@ def table_by_recurrence(known: KnownTable) -> Steps | None:
     return [*steps, step("finite.last_stage", evidence, count=count), known.final_step("finite.normalise_stage")]
 
 
-def by_first_entry(known: KnownTable) -> Steps:
-    """The first entry is explained as a probability, and the others are said to be alike."""
+def entry_by_entry(known: KnownTable) -> Steps:
+    """Each entry of a short conditional table is explained. Of any other, one is, and the rest are said to be alike."""
     problem, quantities, table = known.problem, known.quantities, known.table
-    key, weight = next(iter(table.weights.items()))
-    example = explain_probability(
-        KnownProbability(
-            problem, 0, explain_probability, event_of_values(quantities, map(to_sympy, key)), table.chance(weight)
-        )
-    )
-    rule = "finite.likewise" if len(table.weights) > 1 else "finite.formula_table"
-    return [*example, step(rule, joint_table_grid(problem, quantities, table))]
+    keys = list(table.weights)
+    is_short = problem.has_evidence and len(keys) <= thresholds.MOST_VALUES_WRITTEN
+    if not is_short or len(problem.variables(*quantities)) > 2:
+        # The corner of a joint table is often a special case.
+        keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
+    steps = []
+    for key in keys:
+        event, value = event_of_values(quantities, map(to_sympy, key)), table.chance(table.weights[key])
+        steps += explain_probability(KnownProbability(problem, 0, explain_probability, event, value))
+    rule = "finite.likewise" if len(keys) < len(table.weights) else "finite.formula_table"
+    return [*steps, step(rule, joint_table_grid(problem, quantities, table))]
 
 
 TABLE_EXPLANATIONS = (
@@ -112,7 +115,7 @@ def table_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
         with unless_inapplicable():
             if steps := explanation(known):
                 return steps
-    return by_first_entry(known)
+    return entry_by_entry(known)
 
 
 def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
