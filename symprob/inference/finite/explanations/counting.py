@@ -89,10 +89,10 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
     if not (patterns := hands.favourable()):
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(draws))]
     opening, size = _all_outcomes(hands)
-    is_small = max(len(hands.kinds), len(patterns)) <= thresholds.MOST_FACTORS_WRITTEN and len(hands.groups) == 1
-    steps, terms = (_table_by_kinds if is_small else _table_of_patterns)(
-        hands, patterns, asked.problem.show(asked.event)
-    )
+    are_few = max(len(hands.kinds), len(patterns)) <= thresholds.MOST_FACTORS_WRITTEN
+    is_narrow = len(hands.groups) == 1 and sum(len(kind) > 1 for kind in hands.kinds) <= 2
+    tabulate = _table_by_kinds if are_few and is_narrow else _table_of_patterns
+    steps, terms = tabulate(hands, patterns, asked.problem.show(asked.event))
     numbers = abridged_sum(terms, thresholds.MOST_WORKED_ROWS)
     return [opening, *steps, asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size)]
 

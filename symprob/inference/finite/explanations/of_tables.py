@@ -87,7 +87,7 @@ def entry_by_entry(known: KnownTable) -> Steps:
     problem, quantities, table = known.problem, known.quantities, known.table
     keys = list(table.weights)
     is_short = problem.has_evidence and len(keys) <= thresholds.MOST_VALUES_WRITTEN
-    if not is_short or len(problem.variables(*quantities)) > 2:
+    if not is_short or quantities[1:] or len(problem.variables(*quantities)) != 2:
         # The corner of a joint table is often a special case.
         keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
     steps = []
