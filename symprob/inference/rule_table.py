@@ -391,6 +391,7 @@ def integrals() -> list[Rule]:
         normal_shortcuts,
         ranks_and_extremes,
         sampling_ratios,
+        sampling_tables,
         transformed_densities,
         uniform_direction,
         zero_sum_of_squares,
@@ -417,6 +418,7 @@ def integrals() -> list[Rule]:
         method(DistributionOf, sampling_ratios.t_or_f_ratio),
         method(DistributionOf, sampling_ratios.square_of_t),
         method(IndependenceOf, normal_shortcuts.normal_independence),
+        simplify([ProbabilityOf], sampling_ratios.replace_by_t_or_f),
         simplify(
             [*_CHANCES, MeanOf],
             *structural,
@@ -424,6 +426,7 @@ def integrals() -> list[Rule]:
             convolution.convolve_independent_terms,
         ),
         simplify([VarianceOf, CovarianceOf], *structural),
+        method(ProbabilityOf, sampling_tables.probability_by_table, optional=True),
         simplify([DensityOf, QuantileOf, TableOf, IndependenceOf], *structural, convolution.convolve_independent_terms),
         simplify(
             [DistributionOf],

@@ -40,13 +40,16 @@ _MOST_LINES = 4
 def user_spellings(formulas: Iterable[Formula]) -> list[Spelling]:
     """The user's spellings in the formulas and in the definitions that they use, each after those it uses."""
     found: dict[int, Spelling] = {}
-    pending = list(formulas)
+    pending = [(node, False) for formula in formulas for node in formula.walk()][::-1]
     while pending:
-        for node in pending.pop().walk():
-            if isinstance(node, Spelling) and node.answer is None and id(node) not in found:
-                found[id(node)] = node
-                pending += [node.definition] if node.definition else []
-    return list(found.values())[::-1]
+        node, is_ready = pending.pop()
+        if not isinstance(node, Spelling) or node.answer is not None or id(node) in found:
+            continue
+        if is_ready or not node.definition:
+            found[id(node)] = node
+        else:
+            pending += [(node, True), *((used, False) for used in list(node.definition.walk())[::-1])]
+    return list(found.values())
 
 
 def opening_steps(problem: Problem, variables: list[Variable], written: Iterable[Formula]) -> tuple[Step, ...]:

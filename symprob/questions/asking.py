@@ -163,7 +163,7 @@ def pose(
     spelt = [*((target.expression, target.written) for target in targets), *events]
     if len(events) > 1:
         spelt.append((condition, Logic("comma", tuple(written for _, written in events))))
-    used = user_spellings(written for _, written in spelt)[::-1]
+    used = user_spellings([*(written for _, written in spelt), *(fact.written for fact in stated.facts)])[::-1]
     used += [term for node in used for term in node.terms]
     names = {node.value: node.name for node in sorted(used, key=lambda node: node.definition is not None)}
     names = {e: written for e, written in (names | dict(spelt)).items() if e.args and not e.is_number}

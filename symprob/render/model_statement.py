@@ -1,6 +1,8 @@
 """What is said of the model just before a question: independence, conventions and standard symbols, each once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.steps import Role, Step
@@ -22,7 +24,13 @@ def model_statement(answer: Answer | None, earlier: Sequence[Block], *, with_wor
         said = [] if answers and _setting(answers[-1]) == _setting(answer) else _setting(answer)
     remarks = _remarks(answer, with_working)
     known = [*said, *(old for other in answers for old in _remarks(other, with_working))] if remarks else []
-    return said + [remark for remark in remarks if remark not in known]
+    return said + list(_joined(remark for remark in remarks if remark not in known))
+
+
+def _joined(remarks: Iterable[Step]) -> Iterator[Step]:
+    """The remarks, with successive formulas that have the same sentence under one copy of it."""
+    for opening, run in groupby(remarks, lambda remark: replace(remark, lines=())):
+        yield replace(opening, lines=tuple(line for remark in run for line in remark.lines))
 
 
 def _setting(answer: Answer | None) -> list[Step]:

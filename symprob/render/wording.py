@@ -14,6 +14,7 @@ from symprob.derivation.formula import Formula, is_rounded
 from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
+from symprob.exact.tails import Tail
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
@@ -200,6 +201,8 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_long_fraction(value, decimals=True):
         return has_too_many_digits(value) or is_posed_in_decimals(answer)
+    if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
+        return True
     # The steps have just stated these equations.
     return any(sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(ImplicitRoot))
 

@@ -75,3 +75,4 @@ MOST_TERMS_FOR_TRUE_VALUE = 30
 LONGEST_RANDOM_LENGTH_BY_CASES = 20
 # The Irwin-Hall formula, for a sum of any number of uniform terms, may have this many summands.
 MOST_UNIFORM_SUM_PIECES = 12
+MOST_VARIABLES_RESTATED = 6  # A question in more variables is not written out after each substitution.

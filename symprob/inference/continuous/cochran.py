@@ -1,11 +1,11 @@
 """Sums of squares of normal variables that are chi-squared: by definition, or by Cochran's theorem."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, abridged, listed, relation, show, total
+from symprob.derivation.formula import Formula, Name, Operator, Power, Spelling, abridged, listed, relation, show, total
 from symprob.derivation.steps import Step, step
 from symprob.exact.degrees import degree_bound
 from symprob.exact.tidy import tidy
@@ -15,7 +15,7 @@ from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.rules.reductions import Reduction, by_substitution
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 def _quadratic_subexpressions(node: sp.Basic, block: NormalBlock) -> Iterator[tuple[sp.Expr, sp.Poly]]:
@@ -64,7 +64,7 @@ def replace_by_chi_squared(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
     found = {
         node: _matrix_and_gradient(polynomial, block) for node, polynomial in _quadratic_subexpressions(whole, block)
     }
-    for node, (matrix, gradient) in found.items():
+    for node, (matrix, gradient) in sorted(found.items(), key=lambda item: variables_in(item[0])[0].serial):
         shape = matrix * block.matrix
         trace = tidy_moment(shape.trace())
         if len(variables_in(node)) < 2 or not _vanishes(gradient) or not problem.ranges.sign(trace):
@@ -98,6 +98,21 @@ def _is_about_sample_mean(squares: sp.Expr) -> bool:
     return bool(sp.expand(squares - deviations / law.sigma**2) == 0)
 
 
+def _written_deviations(problem: Problem, sample: Sequence[Variable]) -> Formula:
+    """Σ(Xᵢ − X̄)²/σ², or (n − 1)S²/σ² if the question names the sample variance."""
+    size, mean = len(sample), sp.Add(*sample) / len(sample)
+    variance = sp.Add(*((x - mean) ** 2 for x in sample)) / (size - 1)
+    if isinstance(named := problem.names.get(variance), Spelling | Power):
+        squares = show(size - 1) * named
+    elif all((x.stem, x.index) == (sample[0].stem, k) for k, x in enumerate(sample, 1)):
+        term = Name(sample[0].stem, Name("i")) - problem.show(mean)
+        squares = Operator("sum", term**2, Name("i"), show(1), show(size))
+    else:
+        squares = total(abridged((show(x) - problem.show(mean)) ** 2 for x in sample))
+    sigma = sample[0].law.parameters[1]
+    return squares if sigma == 1 else squares / sigma**2
+
+
 def _as_chi_squared(
     problem: Problem, targets: tuple[sp.Basic, ...], block: NormalBlock, node: sp.Expr, scale: sp.Expr, degrees: sp.Expr
 ) -> Reduction:
@@ -107,13 +122,13 @@ def _as_chi_squared(
 
     def working() -> Iterator[Step]:
         written = problem.show(node) if least == 0 else problem.show(node) - least
-        written = written if scale == 1 else written / scale
-        line = relation(variable, "=", written, "~", variable.law)
+        line = relation(variable, "=", written if scale == 1 else written / scale, "~", variable.law)
         if scores := _independent_scores(block, node - least, degrees):
             squares = total(abridged(score**2 for score in scores))
             line = relation(variable, "=", squares, "~", variable.law)
             yield step("continuous.sum_of_squares", line, scores=listed(abridged(scores)))
         elif _is_about_sample_mean(standard):
+            line = relation(variable, "=", _written_deviations(problem, variables_in(node)), "~", variable.law)
             yield step("continuous.sample_squares", line, size=degrees + 1)
         else:
             yield step("continuous.chi_squared", line, degrees=degrees)

@@ -1,19 +1,25 @@
 """The t and F distributions by their definitions, as ratios of independent normal and chi-squared variables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.logic import FLIPPED, compare, substituted
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Cauchy, Normal, StudentT
 from symprob.inference.continuous.interval_steps import standard_score
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, draw, variables_in
+
+_ROOT = sp.Dummy(positive=True)  # The square root of the mean square below the line.
 
 
 class _MeanSquare(NamedTuple):
@@ -62,6 +68,53 @@ def t_or_f_ratio(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Dis
             if _is_ratio(problem, quantities[0], ratio):
                 return _t_ratio(problem.show(quantities[0]), standard_score(law, top), below)
     return None
+
+
+def replace_by_t_or_f(problem: Problem, events: tuple[sp.Basic, ...]) -> Reduction | None:
+    """An event that depends on two independent variables only through their t or F ratio is one about that ratio."""
+    variables = problem.variables(*events)
+    if len(variables) != 2 or problem.has_evidence or any(v.parents for v in variables):
+        return None
+    if not all(isinstance(v.law, ChiSquared | Normal) for v in variables):
+        return None
+    # Of two χ² variables, one that divides in the question, or is on the right of it, goes below the line.
+    right = variables_in(*(test.rhs for test in events[0].atoms(Relational)))
+    divisors = variables_in(*(power for power in events[0].atoms(sp.Pow) if power.exp.is_negative))
+    top, bottom = sorted(variables, key=lambda v: (isinstance(v.law, ChiSquared), v in divisors, v in right))
+    if not isinstance(bottom.law, ChiSquared):
+        return None
+    below = _MeanSquare(show(bottom), bottom.law.k)
+    if isinstance(law := top.law, Normal):
+        (ratio,) = draw(StudentT.of(below.degrees), [(unused_letter(problem, events, "TWU"), None)])
+        value, found = law.mu + law.sigma * ratio * _ROOT, _t_ratio(show(ratio), standard_score(law, top), below)
+    else:
+        above = _MeanSquare(show(top), law.parameters[0])
+        (ratio,) = draw(FRatio.of(above.degrees, below.degrees), [(unused_letter(problem, events, "FRU"), None)])
+        value, found = above.degrees * ratio * _ROOT**2, _f_ratio(show(ratio), above, below)
+    values = {top: value, bottom: below.degrees * _ROOT**2}
+    bounds = {test: _bound_on_ratio(problem, test, values, ratio) for test in events[0].atoms(Relational)}
+    if None in bounds.values() or variables_in(event := substituted(events[0], bounds)) != [ratio]:
+        return None
+    return Reduction(problem, (event,), lambda: [found])
+
+
+def _bound_on_ratio(
+    problem: Problem, test: Relational, values: Mapping[sp.Basic, sp.Basic], ratio: Variable
+) -> sp.Basic | None:
+    """The relation with the values put in and its positive factor cancelled, if that leaves the ratio and a bound."""
+    gap = substituted(test.lhs - test.rhs, values)
+    gap = gap.replace(sp.Abs, lambda inside: sp.Mul(*map(sp.Abs, sp.Mul.make_args(sp.expand_mul(inside)))))
+    gap = problem.ranges.refined(gap)
+    constant, rest = sp.expand_mul(gap).as_independent(ratio, as_Add=True)
+    scale, part = rest.as_independent(ratio, as_Add=False)
+    if part not in (ratio, sp.Abs(ratio), ratio**2) or not (sign := problem.ranges.sign(scale.xreplace({_ROOT: 1}))):
+        return None
+    if (bound := -constant / scale).has(_ROOT) or (scale / scale.xreplace({_ROOT: 1})).as_base_exp()[0] not in (
+        1,
+        _ROOT,
+    ):
+        return None
+    return compare(part, test.rel_op if sign == 1 else FLIPPED[test.rel_op], bound)
 
 
 def square_of_t(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain as chained
-from itertools import starmap
+from itertools import groupby, starmap
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -141,6 +141,8 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
         return None
     involved = set(problem.variables(*targets))
     for weights in _proportional_groups(problem, targets):
+        if (mean := _named_normal_mean(problem, weights)) is not None:
+            return _replace_sum(problem, targets, mean)
         tried: set[tuple[Distribution, sp.Expr]] = set()
         terms = list(weights.items())
         for place, (lead, weight) in enumerate(terms):
@@ -148,6 +150,15 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
             if found and involved.intersection(lead.siblings) <= set(found.weights):
                 return _replace_sum(problem, targets, found)
             tried.add((lead.law, weight))
+    return None
+
+
+def _named_normal_mean(problem: Problem, weights: Weights) -> _FamilySum | None:
+    """The mean X̄ of a normal sample, if the question names it and the weighted sum holds a multiple of it."""
+    for (_, _, law), run in groupby(weights, lambda x: (x.stem, weights[x], x.law)):
+        sample = list(run)
+        if isinstance(law, Normal) and sample[1:] and _stem_named(problem.names.get(sp.Add(*sample) / len(sample))):
+            return _sum_in_family(dict.fromkeys(sample, sp.Rational(1, len(sample))))
     return None
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, Relation, show
+from symprob.derivation.formula import Applied, Formula, Name, Numeral, Relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
@@ -16,6 +16,8 @@ from symprob.inference.rule import Kind, Rule
 from symprob.inference.rules.model_structure import underlying_draws
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.variables import variables_in
+from symprob.thresholds.rules import MOST_VARIABLES_RESTATED
 
 T = TypeVar("T")
 
@@ -97,7 +99,8 @@ def answer_by_reduction(
         before = Derived(None, reduction.working)
         yield before
         if question.numeric and not reduction.back and question.head(problem) != simpler.head(reduction.problem):
-            yield from _steps_ending_in(question.head(problem), found)
+            is_long = len(variables_in(*question.parts)) > MOST_VARIABLES_RESTATED
+            yield from _steps_ending_in(question.head(problem), found, is_long)
         elif not _only_restates_law(found, before):
             yield found
 
@@ -140,12 +143,14 @@ def _only_if(value: Any, proviso: sp.Basic) -> Any:
     return sp.Piecewise((value, proviso), (sp.nan, True))
 
 
-def _steps_ending_in(head: Formula, found: Derived[Any]) -> Iterator[Step]:
+def _steps_ending_in(head: Formula, found: Derived[Any], is_long: bool) -> Iterator[Step]:
     """The steps, with the last line, which gives the value or its decimal, led by the question that it answers."""
     *earlier, last = found.steps or [therefore(chain(head, found.value))]
     line = last.lines[-1] if last.lines else None
     if isinstance(line, Chain) and (line.links[-1] == show(found.value) or isinstance(line.links[-1], Numeral)):
-        links = line.links if line.head == head else (line.head, *line.links)
+        # A question about many variables is restated once, and not after each substitution.
+        is_halfway = is_long and isinstance(line.links[0], Applied) and line.links[0].name == Name("P")
+        links = line.links if line.head == head or is_halfway else (line.head, *line.links)
         yield from (*earlier, replace(last, lines=(*last.lines[:-1], chain(head, *links))))
     else:
         yield from (*earlier, last, therefore(chain(head, found.value)))
