@@ -1,7 +1,6 @@
 """Sums of squares of normal variables that are chi-squared: by definition, or by Cochran's theorem."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import sympy as sp
 
@@ -81,10 +80,14 @@ def _independent_scores(block: NormalBlock, squares: sp.Expr, degrees: sp.Expr) 
     """The standardised bases of the squares, if there is one for each degree of freedom and they are uncorrelated."""
     powers = [term.as_independent(*block.variables)[1] for term in sp.Add.make_args(sp.expand_mul(squares, deep=False))]
     forms = [power.base for power in powers if power.is_Pow and power.exp == 2 and block.is_linear(power.base)]
-    if not len(forms) == len(powers) == degrees or any(block.covariance(*pair) != 0 for pair in combinations(forms, 2)):
+    if not len(forms) == len(powers) == degrees:
         return []
     forms.sort(key=lambda form: variables_in(form)[0].serial)
-    spreads = [tidy(sp.sqrt(block.variance(form))) for form in forms]
+    weights = sp.Matrix.hstack(*map(block.weights, forms))
+    covariances = (weights.T * block.matrix * weights).applyfunc(tidy_moment)
+    if not covariances.is_diagonal():
+        return []
+    spreads = [tidy(sp.sqrt(variance)) for variance in covariances.diagonal()]
     return [show(form) if spread == 1 else show(form) / spread for form, spread in zip(forms, spreads, strict=True)]
 
 
