@@ -1,18 +1,17 @@
 """Detecting the encoding of a text file, such as UTF-8 or GBK, and decoding it."""
 
 import codecs
-import re
 
 import chardet
 
 from symprob.errors import Invalid
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-# What Excel and Notepad write in Western and Chinese locales.
-_LEGACY = ("cp1252", "gb18030")
-# What they write elsewhere. Almost any bytes are valid in the two above, so these are candidates too, to be refused.
-_OTHERS = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "big5")
-_CANDIDATES = (*_UNICODE, *_LEGACY, *_OTHERS, "mac-roman")
+# Unicode, and what Excel and Notepad write in Western and Chinese locales.
+_ACCEPTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+# What they write elsewhere. Almost any bytes are valid in the last two above, so chardet must know of these too.
+# Korean is left out, as it takes short Chinese texts for that.
+_DOUBTFUL = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "big5")
+_CANDIDATES = (*_ACCEPTED, *_DOUBTFUL, "mac-roman")
 
 
 def encoding_of(data: bytes, encoding: str | None = None) -> str:
@@ -27,19 +26,12 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
 
 
 def _detect_encoding(data: bytes) -> str:
-    """The encoding that chardet finds likeliest, if it is Unicode or reads the bytes as Windows-1252 or GBK does."""
-    if not (data.isascii() or b"\0" in data):
-        # chardet judges by the statistics of prose, which numbers and recurring labels would drown.
-        data = b" ".join(cell for cell in dict.fromkeys(re.split(rb"[,;\t\r\n]", data)) if not cell.isascii())
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CANDIDATES, no_match_encoding=None)
     if (name := guess["encoding"]) is None:
         raise Invalid("tables.not_text")
-    if codecs.lookup(name).name in _UNICODE:
-        return name
-    for legacy in _LEGACY:
-        if data.decode(legacy, "replace") == data.decode(name, "replace"):
-            return legacy
-    raise Invalid("tables.other_encoding", encoding=name)
+    if codecs.lookup(name).name not in _ACCEPTED:
+        raise Invalid("tables.other_encoding", encoding=name)
+    return name
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:

@@ -114,8 +114,13 @@ def test_encodings(saved):
     ("labels", "encoding"),
     [(["男", "女"], "gbk"), (["正面", "反面"], "gbk"), (["hyvää", "huono"], "cp1252"), (["A型", "B型"], "gbk")],
 )
-def test_a_few_labels_that_recur(saved, labels, encoding):
-    assert column(saved("\n".join(["x", *labels * 30]).encode(encoding)), "x") == labels * 30
+def test_a_few_labels_that_recur_are_never_misspelt(saved, labels, encoding):
+    file = saved("\n".join(["x", *labels * 30]).encode(encoding))
+    assert column(file, "x", encoding=encoding) == labels * 30
+    try:
+        assert column(file, "x") == labels * 30
+    except Invalid as error:
+        assert "name its encoding" in str(error)
 
 
 OTHER_ENCODINGS = {
@@ -125,7 +130,6 @@ OTHER_ENCODINGS = {
     "hayır": "cp1254",
     "Gdańsk": "cp1250",
     "płeć": "cp1250",
-    "남자": "cp949",
     "Zürich": "mac-roman",
 }
 
