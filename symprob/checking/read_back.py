@@ -13,6 +13,7 @@ from symprob.exact import constants
 from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label, exact, read_decimal
 from symprob.exact.special_functions import beta_function, standard_normal_cdf
+from symprob.exact.unexpanded import unexpanded_power
 
 _PLAIN = "sqrt exp log sin cos tan asin acos atan binomial factorial gamma erf"
 _FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {name: getattr(sp, name) for name in _PLAIN.split()}
@@ -54,7 +55,7 @@ def _read(formula: Formula | None, bound: Mapping[Formula, sp.Symbol]) -> Any:
         case written.Quotient(numerator, denominator):
             return part(numerator) / part(denominator)
         case written.Power(base, exponent):
-            return part(base) ** part(exponent)
+            return unexpanded_power(part(base), part(exponent))
         case written.Function(name, arguments) if name in _FUNCTIONS:
             return _FUNCTIONS[name](*map(part, arguments))
         case Operator(_, body, Name() | Value(sp.Symbol()) as variable):

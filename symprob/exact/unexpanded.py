@@ -97,6 +97,11 @@ def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return _power_up_to(base, exponent, MOST_EXPANDED_DIGITS)
 
 
+def log_factorial(n: sp.Expr) -> sp.Expr:
+    """ln n!, with n! multiplied out only if it is short. sympy sorts logarithms as text, which Python limits."""
+    return sp.log(LongFactorial(n) if n.is_Integer and _product_digits(n, n) > READABLE_DIGITS else sp.factorial(n))
+
+
 def answer_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """A power of a computed value, which is left unexpanded where that of a typed number would be refused."""
     try:

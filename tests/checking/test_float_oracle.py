@@ -13,7 +13,23 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from symprob import Beta, Exponential, Gamma, Invalid, LogLogistic, Normal, P, Poisson, Weibull, cdf, pdf, quantile, rv
+from symprob import (
+    Beta,
+    E,
+    Exponential,
+    Gamma,
+    Invalid,
+    LogLogistic,
+    Normal,
+    P,
+    Poisson,
+    Weibull,
+    cdf,
+    entropy,
+    pdf,
+    quantile,
+    rv,
+)
 from symprob.testing import assert_close, binary, distributions, probabilities, samples, twin, worst_errors
 from symprob.testing.scipy_bridge import STANDARD_LAWS
 
@@ -69,6 +85,12 @@ def test_questions_are_answered_at_binary_parameters(law, theirs):
 
 def test_an_answer_at_binary_parameters_passes_the_check():
     assert P(rv("X", Normal(*binary([-0.3, 1.1]))) > binary(0.6)).check()
+
+
+@pytest.mark.parametrize("family", [Beta, Weibull, LogLogistic])
+def test_an_answer_with_binary_exponents_passes_the_check(family):
+    X, x = rv("X", family(*binary([2.3, 1.7]))), sp.Symbol("x")
+    assert all(answer.check() for answer in (E(X ** binary(0.3)), entropy(X), pdf(X, x), cdf(X, x)))
 
 
 def test_a_failure_that_the_decimal_reading_may_explain_says_so():

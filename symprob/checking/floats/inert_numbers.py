@@ -21,8 +21,9 @@ class InertNumber(NamedFunction):
 
 
 def inert_if_large(numbers: Sequence[sp.Basic], formula: sp.Basic = sp.S.Zero) -> list[sp.Basic]:
-    """The numbers, made inert if one is large or if the formula that they go into has a high power."""
+    """The numbers, made inert if one is large or if the formula that they go into has a high power or root."""
     exponents = [power.exp for power in formula.atoms(sp.Pow) if power.base.free_symbols]
+    exponents += [sp.denom(exponent) for exponent in exponents if exponent.is_Rational]
     small = _largest_magnitude(numbers) <= INERT_NUMBER and _largest_magnitude(exponents) <= INERT_EXPONENT
     if small and not formula.has(InertNumber):
         return list(numbers)

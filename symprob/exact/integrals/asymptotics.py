@@ -11,6 +11,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_infinite, is_negative, is_positive
 from symprob.exact.integrals.span import Span
 from symprob.exact.integrals.special_expansions import BOUNDED, SMOOTH, expansion_near, in_basic_functions
+from symprob.exact.unexpanded import unexpanded_power
 from symprob.thresholds.exact import EXPANSION_LENGTHS
 
 _ZERO, _ONE = sp.S.Zero, sp.S.One
@@ -105,7 +106,8 @@ class _SeriesAtEnd:
         if n.is_Integer and 0 < n <= 4:
             return reduce(_AsymptoticSeries.__mul__, [base] * int(n))
         order, weight, rest = self._over_leading_term(base)
-        return _AsymptoticSeries({order**n: weight**n}) * self._taylor(lambda k: sp.ff(n, k) / sp.factorial(k), rest)
+        leading = _AsymptoticSeries({order**n: unexpanded_power(weight, n)})
+        return leading * self._taylor(lambda k: sp.ff(n, k) / sp.factorial(k), rest)
 
     def _logarithm(self, argument: _AsymptoticSeries) -> _AsymptoticSeries:
         order, weight, rest = self._over_leading_term(argument)

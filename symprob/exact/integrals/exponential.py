@@ -10,6 +10,7 @@ from symprob.exact.integrals.algebraic import in_powers_of
 from symprob.exact.integrals.kernel import IntegrandKernel, coefficients, coefficients_by_function, is_natural
 from symprob.exact.integrals.span import Span
 from symprob.exact.integrals.standard_integrals import completed_square
+from symprob.exact.unexpanded import unexpanded_power
 from symprob.thresholds.exact import HIGHEST_TERMWISE_DEGREE
 
 
@@ -91,7 +92,7 @@ def _incomplete_gamma(s: sp.Expr, rate: sp.Expr, u: sp.Expr, span: Span) -> sp.E
         return None
     if span.is_positive(rate):
         lower = span.side(s) == 1 and not is_infinite(span.high)
-        return (sp.lowergamma(s, rate * u) if lower else -sp.uppergamma(s, rate * u)) / rate**s
+        return (sp.lowergamma(s, rate * u) if lower else -sp.uppergamma(s, rate * u)) / unexpanded_power(rate, s)
     if s == sp.S.Half:
         return sp.sqrt(-sp.pi / rate) * sp.erfi(sp.sqrt(-rate * u))
     if s.is_Rational and s.q <= 2 and s > 1:

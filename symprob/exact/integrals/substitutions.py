@@ -22,6 +22,7 @@ from symprob.exact.integrals.kernel import (
 from symprob.exact.integrals.span import Span
 from symprob.exact.integrals.standard_integrals import completed_square
 from symprob.exact.logic import compare
+from symprob.thresholds.exact import HIGHEST_EXPANDED_DEGREE
 
 _BY_PARTS = (sp.log, sp.atan, sp.asin, sp.erf, sp.Ei, sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.polylog)
 _HALF_LINE = sp.S.Zero, sp.oo
@@ -58,6 +59,9 @@ def _fresh_name(body: sp.Expr, span: Span) -> str:
 
 def change_with_inverse(body: sp.Expr, span: Span, inner: sp.Expr, inverse: sp.Expr) -> Iterator[ChangeOfVariable]:
     """The change to u = inner(x), whose inverse is written in x too."""
+    # A root of a high order, as in x^2.345678, would leave a polynomial of that degree.
+    if any(power.exp.is_Integer and abs(power.exp.p) > HIGHEST_EXPANDED_DEGREE for power in inverse.atoms(sp.Pow)):
+        return
     image, direction = _image(inner, body, span)
     if direction:
         yield ChangeOfVariable(inner, _new_integrand(body, span.x, inverse, image), image, direction)

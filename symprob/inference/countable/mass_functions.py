@@ -12,6 +12,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import Ranked, conjuncts, substituted
 from symprob.exact.series.factorials import gamma_arguments
+from symprob.exact.unexpanded import log_factorial
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
@@ -110,7 +111,7 @@ def _expanded_logarithm(mass: sp.Expr) -> sp.Expr:
         return sp.Add(*map(_expanded_logarithm, mass.args))
     base, exponent = mass.as_base_exp()
     if isinstance(mass, sp.binomial):
-        return sp.Add(*(power * sp.log(sp.factorial(argument - 1)) for argument, power in gamma_arguments(mass)))
+        return sp.Add(*(power * log_factorial(argument - 1) for argument, power in gamma_arguments(mass)))
     return exponent * _expanded_logarithm(base) if exponent != 1 else sp.expand_log(sp.log(mass), factor=True)
 
 
