@@ -22,6 +22,7 @@ from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
 from symprob.worksheet.book_forms import as_meant, mentions_variable
 from symprob.worksheet.expressions import Reader
+from symprob.worksheet.generating_functions import identification, is_generating_function
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.parser import Node, Statement, members_of, offset_of
 from symprob.worksheet.premises import StatedPremise, add_evidence, bare_name, state_fact
@@ -97,7 +98,9 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
             _bind(read.scope, place, variable)
         made += [variable.expression for variable in variables]
         names = abridged(variables, thresholds.MOST_DECLARED_NAMES_SHOWN)
-        if len(variables) > law.dimension > 1:
+        if is_generating_function(right):
+            lines.append(identification(read, right, Listed(names)))
+        elif len(variables) > law.dimension > 1:
             rows = (listed(variables[k : k + law.dimension], "()") for k in range(0, len(variables), law.dimension))
             lines.append(relation(Listed(abridged(rows, 3)), "~", law))
         else:

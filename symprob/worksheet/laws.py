@@ -19,6 +19,7 @@ from symprob.model.functions import sqrt
 from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers
 from symprob.worksheet.arguments import applied, keywords, local_symbols
+from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
 from symprob.worksheet.parser import Node, is_square, members_of, offset_of
 from symprob.worksheet.scope import Scope, canonical_name
 
@@ -54,6 +55,8 @@ _BOOK_NAMES = {
     "LogLogistic": "对数逻辑斯谛分布",
     "Rayleigh": "瑞利分布",
     "Weibull": "韦布尔分布",
+    "MGF": "MGF",
+    "PGF": "PGF",
     "Dirichlet": "狄利克雷分布",
 }
 _FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N"}
@@ -90,6 +93,8 @@ def _spelling(name: Node) -> str:
 def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     """The distribution of this name. A new name among its arguments is a symbol."""
     read = replace(read, symbols=True)
+    if name in GENERATING_FUNCTIONS:
+        return read_generating_function(read, name, *arguments)[0]
     items, named = keywords(list(arguments))
     named = {_KEYWORD_OF.get(keyword, keyword): node for keyword, node in named.items()}
     if name == "N":
