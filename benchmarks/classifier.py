@@ -1,10 +1,12 @@
 """Naive Bayes against scikit-learn at its best, and exact posteriors against a plain loop."""
 
+import io
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stderr, redirect_stdout
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -18,6 +20,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, Multinom
 
 from benchmarks.timing import Comparison, seconds
 from symprob import NaiveBayes
+from symprob.cli.command import main
 
 ROWS = 1_000_000
 _COLOURS = pl.Series(["red", "green", "blue", "amber", "violet", "grey"])
@@ -146,6 +149,21 @@ def _measurements(rows: int) -> pl.DataFrame:
     return pl.from_numpy((chance.normal(50, 10, (rows, 5)) + classes[:, None]).round(4)).with_columns(y=classes)
 
 
+def _wide(path: Path) -> Iterator[Comparison]:
+    """With ten times as many normal columns, classifying should take at most ten times as long."""
+    chance, posteriors, files = np.random.default_rng(0), [], []
+    command = ["classify", str(path), "--target", "y", "--input", str(path), "-o", str(path.with_stem("labels"))]
+    for width in (1000, 100):
+        table = pl.from_numpy(chance.normal(size=(200, width)).round(3)).with_columns(y=chance.integers(2, size=200))
+        table.write_csv(path)
+        posteriors.append(seconds(partial(_model().fit(table).predict_proba, table.drop("y").head(1)), 1))
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            files.append(seconds(partial(main, command), 2))
+    peer = "10 times our time for 100 columns"
+    yield Comparison("Exact posteriors, a row of 1,000 normal columns", peer, posteriors[0], 10 * posteriors[1])
+    yield Comparison("`--input`, 200 rows of 1,000 normal columns", peer, files[0], 10 * files[1], 1)
+
+
 def _corpus(texts: int) -> pl.DataFrame:
     chance = np.random.default_rng(0)
     classes = chance.integers(4, size=texts)
@@ -164,5 +182,6 @@ def comparisons() -> Iterator[Comparison]:
         yield from _fitting("60,000 rows of 784 binary columns", wide, path, "BernoulliNB", BernoulliNB().fit)
         normal = _measurements(500_000)
         yield from _fitting("500,000 rows of 5 normal columns", normal, path, "GaussianNB, in floats", GaussianNB().fit)
+        yield from _wide(path)
         peer = "CountVectorizer + MultinomialNB"
         yield from _fitting("20,000 texts of 100 words", _corpus(20_000), path, peer, _word_counts, words="text")

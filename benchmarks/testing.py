@@ -14,8 +14,14 @@ from symprob.testing import binary, twin
 
 EXAMPLES = 100
 DIGITS = 30
+# Five times the rate of version 0.1, which was about a twentieth of mpmath's.
+QUESTION_TARGET = 5 / 20
 RANGES = (0.5, 10), (0.5, 10), (0.01, 0.99)
 Tail = Callable[[float, float, float], object]
+
+
+def _nothing(*_: float) -> float:
+    return 0
 
 
 def _student_by_hand(k: float, b: float, x: float) -> object:
@@ -74,4 +80,7 @@ def comparisons() -> Iterator[Comparison]:
         theirs = _per_call(by_hand, random)
         yield Comparison(f"{name} tail by a twin", peer, _per_call(by_twin, random), theirs, 2)
         yield Comparison(f"{name} tail by `P`", peer, _per_call(by_question, random), theirs)
-        yield Comparison(f"{name} tail by a twin, in Hypothesis", peer, _per_example(by_twin), _per_example(by_hand), 2)
+        theirs = _per_example(by_hand)
+        yield Comparison(f"{name} tail by a twin, in Hypothesis", peer, _per_example(by_twin), theirs, 2)
+        yield Comparison(f"{name} tail by `P`, in Hypothesis", peer, _per_example(by_question), theirs, QUESTION_TARGET)
+        yield Comparison(f"{name} tail: an empty test, which no oracle beats", peer, _per_example(_nothing), theirs)

@@ -1,11 +1,13 @@
 """The examples in the README and in docs/ run, and give what they say."""
 
 import doctest
+import inspect
 import re
 
 import pytest
 
 import symprob
+import symprob.testing
 from symprob.families import FAMILIES
 from tests.answers import ROOT, assert_answers, exercises
 
@@ -54,3 +56,16 @@ def test_the_reference_has_every_public_name():
 
 def test_every_public_name_has_an_example():
     assert [name for name in symprob.__all__ if ">>>" not in (getattr(symprob, name).__doc__ or "")] == []
+
+
+@pytest.mark.parametrize("package", [symprob, symprob.testing])
+def test_every_option_is_named_in_its_docstring(package):
+    """`given` is the same for every question, and answers are not built by users."""
+    public = {name: getattr(package, name) for name in package.__all__ if name not in ("Answer", "Event", "Twin")}
+    unnamed = [
+        (name, option)
+        for name, value in public.items()
+        for option, parameter in inspect.signature(value).parameters.items()
+        if parameter.default is not parameter.empty and option != "given" and option not in value.__doc__
+    ]
+    assert unnamed == []

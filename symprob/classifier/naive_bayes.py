@@ -30,6 +30,15 @@ class NaiveBayes:
 
     A table is a path, a data frame, a list of dicts, a dict of columns, or rows without names.
 
+    - Columns: `target` holds the class, `weight` the frequencies of rows, and those to `ignore` are left out.
+    - Their kinds, where the cells should not decide: `numeric`, `categorical`, and text by its `words` or by their
+      `presence`, which a `tokenizer` may split.
+    - Estimates: `smoothing` is added to every count, and `prior_smoothing` in its place to those of the classes,
+      unless `priors` are fixed. A variance divides by n - `ddof`, and gains `var_smoothing` times the greatest one.
+    - Cells: those listed in `missing` are skipped. An `unseen` value is an "error", or one to "ignore". For labels
+      that differ only in letter `case`, choose "fold" or "keep".
+    - Files: `encoding`, `sheet` and the `decimal` mark, where they are not detected.
+
     >>> rows = {"sky": ["sun", "sun", "rain", "rain"], "walk": ["yes", "yes", "yes", "no"]}
     >>> model = NaiveBayes(smoothing=1).fit(rows, target="walk")
     >>> model.classes, model.predict([{"sky": "sun"}]), model.predict_proba([{"sky": "sun"}])

@@ -15,7 +15,7 @@ _HALF = sp.S.Half
 
 
 class Normal(Family):
-    """The normal distribution, by its standard deviation or with `variance=`. The mean `mu` comes first.
+    """The normal distribution, by its `mean` or `mu`, and then its standard deviation `sigma` or `sd`, or `variance=`.
 
     >>> from symprob import E, rv
     >>> X = rv("X", Normal(1, variance=4))

@@ -87,7 +87,7 @@ def as_evidence(given: Any) -> Evidence:
 def observe(what: Any, data: Any = None) -> Evidence:
     """That an event happened, that a sequence took some values, or that copies of a variable gave a sample.
 
-    A sample is a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
+    The `data` are a list, which may hold `Censored` values, a dict of counts, `sample(n)` or `column(...)`.
     The keys of the counts are values, or classes such as `X > 20`. For a tuple of variables it is a sample of rows.
 
     >>> from sympy import Symbol

@@ -174,7 +174,7 @@ class CrossEntropyOf(LawComparison):
 
 @asks(DivergenceOf)
 def KL(first: Any, second: Any, *, base: Any = None, given: Any = None) -> Answer:
-    """The Kullback-Leibler divergence of the first quantity's law from the second's.
+    """The Kullback-Leibler divergence of the first quantity's law from the second's, in nats or to a `base`.
 
     >>> from symprob import Normal, rv
     >>> X, Y = rv("X", Normal(1, 1)), rv("Y", Normal(0, 1))

@@ -73,10 +73,10 @@ class PowerOf(HypothesisQuestion):
 
 @asks(IntervalOf)
 def CI(target: Any, level: Any, *, side: str | None = None, method: str | None = None, given: Any = None) -> Answer:
-    """A confidence interval with equal tails or, for a parameter with a prior, a credible one.
+    """An interval for the `target` at a confidence `level`, with equal tails; a credible one if there is a prior.
 
-    `side="lower"` gives a lower bound, and `side="upper"` an upper one. The model decides the method, unless it is
-    named: `exact`, `wald`, `score` or `likelihood`.
+    `side="lower"` gives a lower bound, and `side="upper"` an upper one. The model decides the `method`, unless it
+    is named: `exact`, `wald`, `score` or `likelihood`.
 
     >>> from sympy import symbols
     >>> from symprob import Normal, observe, rv, sample
@@ -126,6 +126,8 @@ def SE(target: Any, *, given: Any = None) -> Answer:
 def statistic(null: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
     """The value of the statistic that tests a null hypothesis.
 
+    The arguments `method` and `against` are those of `test`.
+
     >>> from sympy import Symbol
     >>> from symprob import Normal, observe, rv, sample
     >>> mu = Symbol("mu")
@@ -150,6 +152,8 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
 def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
     """The p-value of a null hypothesis; for two sides, twice the smaller tail.
 
+    The arguments `method` and `against` are those of `test`.
+
     >>> from sympy import Symbol
     >>> from symprob import Bernoulli, observe, rv
     >>> p = Symbol("p")
@@ -171,7 +175,8 @@ def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: 
 def test(null: Any, level: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
     """`reject` if the p-value is at most the level, and else `retain`; with no numbers for data, the critical region.
 
-    With a simple alternative as `against`, the test is Neyman and Pearson's.
+    `null` is the hypothesis, such as `Eq(mu, 5)` or `mu <= 5`, and `method` is as for `CI`. With a simple alternative
+    as `against`, the test is Neyman and Pearson's.
 
     >>> from sympy import Symbol
     >>> from symprob import Normal, observe, rv, sample
@@ -203,6 +208,8 @@ test.__test__ = False  # type: ignore[attr-defined]
 @asks(PowerOf)
 def power(null: Any, level: Any, *, method: str | None = None, against: Any = None, given: Any = None) -> Answer:
     """The probability that the test rejects, at the values of the parameters that are `given` as equations.
+
+    The arguments `method` and `against` are those of `test`.
 
     >>> from sympy import Eq, Symbol
     >>> from symprob import Normal, observe, rv, sample

@@ -32,7 +32,9 @@ def require_no_gaps(values: Any) -> Any:
 def column(
     path: Any, name: str, encoding: str | None = None, sheet: str | int | None = None, decimal: str | None = None
 ) -> ColumnValues:
-    """The exact values in one column of a file or a data frame, without its missing cells.
+    """The exact values in the column called `name` of a file or a data frame, without its missing cells.
+
+    `encoding`, `sheet` and the `decimal` mark are for a file in which they are not detected.
 
     >>> column({"height": ["1.72", "", 2]}, "Height")
     [Fraction(43, 25), 2]

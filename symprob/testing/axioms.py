@@ -37,6 +37,7 @@ def check_axioms(probability: Probability, *, tolerance: float = 1e-12, max_exam
     """Fail on the smallest case where `probability(table, event)` breaks an axiom, or is not the table's probability.
 
     A table maps the outcomes 0, 1, 2 ... to fractions, and an event is a frozenset of outcomes.
+    It tries up to `max_examples` cases, and allows an error of `tolerance`.
 
     >>> check_axioms(lambda table, event: sum(float(table[outcome]) for outcome in event))
     """

@@ -29,7 +29,9 @@ _EXTREME_COUNT_BITS = 16
 def probabilities(
     max_denominator: int = 20, *, ends: bool = True, extreme: bool = False
 ) -> st.SearchStrategy[Fraction]:
-    """Fractions from 0 to 1, or strictly between them without `ends`. `extreme` ones are floats, often near an end.
+    """Fractions from 0 to 1, or strictly between them without `ends`, with denominators up to `max_denominator`.
+
+    `extreme` ones are instead floats, often near an end.
 
     >>> from hypothesis import find, settings
     >>> find(probabilities(ends=False), bool, settings=settings(derandomize=True))
@@ -57,7 +59,7 @@ def _probability_table(draw: st.DrawFn, outcomes: Sequence[Hashable]) -> dict[An
 
 
 def tables(max_size: int = 6) -> st.SearchStrategy[dict[int, Fraction]]:
-    """Probabilities of 0, 1, 2 and so on, which total exactly 1; some may be zero. `rv` takes one as it is.
+    """Up to `max_size` probabilities, of 0, 1, 2 and so on, which total 1; some may be zero. `rv` takes one as it is.
 
     >>> from hypothesis import find, settings
     >>> find(tables(), bool, settings=settings(derandomize=True))
@@ -68,7 +70,7 @@ def tables(max_size: int = 6) -> st.SearchStrategy[dict[int, Fraction]]:
 
 @st.composite
 def joint_models(draw: st.DrawFn, variables: int = 2, max_values: int = 3) -> dict[tuple[int, ...], Fraction]:
-    """Joint tables of several variables, keyed by tuples: `rv("X Y", table)`.
+    """Joint tables of so many `variables` with up to `max_values` values each, keyed by tuples: `rv("X Y", table)`.
 
     >>> from hypothesis import find, settings
     >>> find(joint_models(), bool, settings=settings(derandomize=True))
@@ -136,6 +138,7 @@ def samples(
 ) -> st.SearchStrategy[list[Any]]:
     """Lists of values to which a named law or a table gives positive mass or density: `observe(X, sample)`.
 
+    A list has from `min_size` to `max_size` values.
     `extreme` values of a named law are floats or integers, which reach its far tails and come very near its ends.
 
     >>> from hypothesis import find, settings
@@ -197,6 +200,8 @@ def labelled_tables(
     draw: st.DrawFn, max_features: int = 3, max_values: int = 3, max_classes: int = 3, max_rows: int = 20
 ) -> list[dict[str, str]]:
     """Rows for `NaiveBayes.fit(rows, target="y")`: labels in columns x1, x2 and so on, and at least two classes.
+
+    Its size is limited by `max_features`, `max_values` for each of those, `max_classes` and `max_rows`.
 
     >>> from hypothesis import find, settings
     >>> find(labelled_tables(), bool, settings=settings(derandomize=True))

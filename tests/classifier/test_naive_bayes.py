@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 from math import prod
 
+import dask.dataframe as dd
 import duckdb
 import narwhals as nw
 import numpy as np
@@ -107,7 +108,7 @@ def _in_duckdb(rows):
 
 
 def _in_dask(rows):
-    return pytest.importorskip("dask.dataframe").from_pandas(pd.DataFrame(rows), npartitions=3)
+    return dd.from_pandas(pd.DataFrame(rows), npartitions=3)
 
 
 FRAMES = {
