@@ -7,7 +7,7 @@ from lark import Tree
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity
 from symprob.model.sequences import Series
-from symprob.worksheet.parser import Node, base_and_suffixes, call_node, with_suffixes
+from symprob.worksheet.parser import Node, base_and_suffixes, call_node, is_square, with_suffixes
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
 from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 def as_meant(read: "Reader", node: Node) -> Node:
     """The node with its calls and products made plain. Its parts are rewritten when they are read."""
+    if node.data == "exponentiation" and node.children[1].data == "set" and len(node.children[1].children) == 1:
+        base, braces = node.children
+        node = Tree("exponentiation", [base, Tree("group", [Tree("items", braces.children)])])
     if node.data != "juxtaposition":
         return split_word(read, _with_square_brackets_read(read, node))
     factors: list[Node] = []
@@ -34,6 +37,9 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     """The two factors as one call, if the first is the name of a function."""
     if before.data == "root" and (inner := _applied_to(read, before.children[1], after)):
         return Tree("root", [before.children[0], inner])
+    if is_square(before) and before.children[0].children[0] in BRACKETLESS_FUNCTIONS:
+        inner = _applied_to(read, before.children[0], after)
+        return with_suffixes(inner, [before]) if inner and not base_and_suffixes(inner)[1] else None
     if before.data != "word":
         return None
     token, (lead, suffixes) = before.children[0], base_and_suffixes(after)

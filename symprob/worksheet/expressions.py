@@ -370,6 +370,7 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "root": Reader._root,
     "conditioned": lambda read, items, given: _refuse("worksheet.bar"),
     "law": laws.read_law,
+    "dots": lambda read, dots: _refuse("worksheet.dots"),
     "rows": lambda read, *rows: _refuse("worksheet.unexpected", found=";"),
     "addition": Reader._addition,
     "multiplication": Reader._multiplication,

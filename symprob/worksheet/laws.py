@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
-from lark import Tree
+from lark import Token, Tree
 
 from symprob.derivation.formula import applied as applied_formula
 from symprob.errors import Invalid
 from symprob.families import FAMILIES
-from symprob.families.by_formula import ByFormula, Flat
+from symprob.families.by_formula import CDF, ByFormula, Flat
 from symprob.families.distribution import Distribution, Family, expression_of
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
@@ -22,6 +22,7 @@ from symprob.worksheet.arguments import applied, keywords, local_symbols
 from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
 from symprob.worksheet.parser import Node, is_square, members_of, offset_of
 from symprob.worksheet.scope import Scope, canonical_name
+from symprob.worksheet.supports import ends_of_run, on_whole_line, plain_support
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -71,6 +72,11 @@ def with_book_laws(node: Node) -> Node:
             return Tree("if_else", [test, *map(with_book_laws, branches)])
         case "group", [items] if len(items.children) == 1:
             return with_book_laws(items.children[0])
+        case "juxtaposition", [name, values] if values.data == "set" and _FAMILY_OF.get(_spelling(name)) == "Uniform":
+            return with_book_laws(values)
+        case "set", values if any(value.data == "dots" for value in values):
+            low, high = ends_of_run(values)
+            return Tree("law", [Token("WORD", "DiscreteUniform", offset_of(node)), low, high]) if high else node
         case "juxtaposition", [name, brackets] if brackets.data in ("group", "rows"):
             items = [item for row in brackets.children for item in row.children]
         case "call" | "index", [name, arguments] if len(arguments.children) == 2 and not arguments.children[1].children:
@@ -109,8 +115,7 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if (ByFormula in family.__mro__ and family is not Flat) or (on_region and not named):
         if len(arguments) < 2 or any(word.data != "word" for word in members_of(arguments[0])):
             raise Invalid("families.formula_usage", family=str(name))
-        inner = read.with_locals(local_symbols(members_of(arguments[0])))
-        return family(inner(arguments[0]), *(quantity(inner.operand(item)) for item in arguments[1:]))
+        return _law_by_formula(read, family, *arguments)
     values, options = [read(item) for item in items], {keyword: read(node) for keyword, node in named.items()}
     if issubclass(family, Family):
         return family(*values, **options)
@@ -119,6 +124,17 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
         raise Invalid("families.bad_urn")
     return applied(name, family, values, options)
+
+
+def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> Any:
+    """A law such as Density(point, formula, support), or Uniform(point, region)."""
+    variables = members_of(point)
+    formula, support = (list(rest[:1]), rest[1:]) if issubclass(family, ByFormula) else ([], rest)
+    parts = [*formula, *plain_support(list(support), variables)]
+    if family is CDF and len(parts) == 2 and (whole := on_whole_line(point, *parts)):
+        parts = [whole]
+    inner = read.with_locals(local_symbols(variables))
+    return family(inner(point), *(quantity(inner.operand(part)) for part in parts))
 
 
 def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Node]) -> Distribution:

@@ -49,7 +49,7 @@ def check_power_base(read: "Reader", base: Node) -> None:
 
 def check_nothing_follows(node: Node) -> None:
     """Refuse a factor or a divisor after a function with no brackets: sin x/2 may be sin(x/2) or sin(x)/2."""
-    last = node.children[-1] if node.data == "juxtaposition" else node
+    last, _ = base_and_suffixes(node.children[-1] if node.data == "juxtaposition" else node)
     if last.data == "bracketless":
         raise Invalid("worksheet.call_brackets", name=str(last.children[0])).at(offset_of(last))
 

@@ -1,5 +1,6 @@
 """Checking a user's distribution function: it must rise from 0 to 1 and be continuous from the right."""
 
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 
@@ -12,16 +13,18 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import ceiling, floor, is_infinite, is_negative, signum
 from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.roots.end_limits import is_singular
 from symprob.families.by_formula import CDF, Mass
 from symprob.families.listed_laws import Table
 from symprob.inference.validation.normalisation import RequiredValue
 from symprob.inference.validation.positivity import nonnegativity_conditions
+from symprob.model.facts import Unknown
 
 
 def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list[sp.Basic], list[RequiredValue]]:
     """The conditions on the symbols under which the formula is a distribution function, and its two limits.
 
-    Only the limits are found until the law is `settled`, which is when it has no unknown constant left.
+    Until the law is `settled`, with no unknown constant left, only its limits and its right continuity are required.
     """
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import one_sided_limit
@@ -53,11 +56,17 @@ def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list
         levels = {node: _floor_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
         return one_sided_limit(piece.xreplace(levels), x, end, side, ranges)
 
-    corners = {_breakpoint(condition, x) for inside, _ in pieces for condition in inside.about(x)}
+    ends = {_breakpoint(condition, x) for inside, _ in pieces for condition in inside.about(x)}
     totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
     if any(found.value.has(sp.Limit, sp.AccumBounds) for found in totals):
         raise Unsolved("laws.undecided", value=law.formula)
-    for corner in sorted(corners, key=sp.default_sort_key) if settled else ():
+    corners = sorted(ends, key=sp.default_sort_key)
+    if not settled:
+        for corner in corners:
+            with suppress(Unsolved):
+                totals += _right_continuity(corner, ranges.refined(law.cdf(corner)), near(corner, 1))
+        return conditions, totals
+    for corner in corners:
         left, right = near(corner, -1), near(corner, 1)
         jump = ranges.reduced(compare(right, ">=", left))
         if jump is sp.false:
@@ -119,6 +128,14 @@ def _limit_total(end: sp.Expr, limit: sp.Expr) -> RequiredValue:
     wanted = sp.S.One if end > 0 else sp.S.Zero
     stated = Derived(None, lambda: [step("laws.limit", relation(applied("F", end), "=", limit, "=", wanted))])
     return RequiredValue(limit, stated, wanted, "laws.wrong_limit")
+
+
+def _right_continuity(corner: sp.Expr, value: sp.Expr, right: sp.Expr) -> list[RequiredValue]:
+    """The equation that a corner sets for the unknown constants, if it sets one."""
+    if not (gap := value - right).has(Unknown) or gap.has(sp.Piecewise) or is_singular(gap):
+        return []
+    line = step("laws.continuous_from_right", relation(value, "=", right), corner=corner)
+    return [RequiredValue(gap, Derived(None, lambda: [line]), sp.S.Zero)]
 
 
 def _without_floors(piece: sp.Expr) -> sp.Expr:
