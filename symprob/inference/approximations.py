@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Numeral, relation
 from symprob.derivation.steps import Derived, Step, chain, step
@@ -77,7 +78,9 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         if given is not sp.true or (intervals := bounds_of_intervals(events[0])) is None:
             return None
         bounded = problem.head("P", written_bounds(quantity, intervals))
-        restated = [replace(reason, lines=(chain(head, bounded),))] if corrected else []
+        is_solved = all(read.quantity in part.args for part in event.atoms(Relational))
+        why = reason if corrected else step("approximations.restated", quantity=quantity)
+        restated = [replace(why, lines=(chain(head, bounded),))] if corrected or not is_solved else []
         steps = standardising_steps(replace(problem, ranges=ranges), head, quantity, law, intervals, found.value)
         return steps and [*restated, theorem, *steps]
 

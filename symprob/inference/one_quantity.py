@@ -37,6 +37,9 @@ def event_of_quantity(event: sp.Basic, ranges: Assumptions, *, open_moduli: bool
     quantity = sides[0] if len(sides) == 1 else first.lhs - first.rhs
     if open_moduli:
         quantity = _random_part(quantity)
+        # A count is approximated in itself, and not as the money that it costs.
+        factor, rest = quantity.as_coeff_Mul()
+        quantity = rest if factor.is_Integer else quantity
         quantity = (
             -quantity if all(term.could_extract_minus_sign() for term in sp.Add.make_args(quantity)) else quantity
         )

@@ -72,7 +72,7 @@ UNCONDITIONAL = {
     total_probability.by_parents: [TEST + "P(Seen = 1)", MANY_CAUSES + "P(X = 1)"],
     counting.by_patterns_of_draws: ["H[1..5] ~ Draw(1..52)\nP(distinct(ceil(H / 13)) = 1)"],
     sample_spaces.by_sample_space: [DICE + "P(X + Y = 7)", DICE + "P(X + Y = 13)", COINS + "P(X = Y)"],
-    counting.by_patterns_of_three: ["D[1..3] ~ Die(6)\nP(sum(D) = 10)"],
+    counting.by_few_patterns: ["D[1..3] ~ Die(6)\nP(sum(D) = 10)"],
     aggregates.by_law_of_aggregate: [
         FOUR_DICE + "P(sum(D) = 10)",
         FOUR_DICE + "P(sorted(D)[2] = 3)",
@@ -83,6 +83,7 @@ UNCONDITIONAL = {
         "D[1..3] ~ Die(7)\nP(D[1] <= D[2] <= D[3])",
         "C[1..4] ~ Draw(1..9)\nP(C[1] < C[2], C[3] < C[4])",
     ],
+    stated_laws.by_binomial_sum: ["X ~ Binomial(4, 1/3)\nY ~ Binomial(5, 1/3)\nP(X + Y = 3)"],
     total_probability.by_one_side: ["X ~ Die(20)\nY ~ Die(15)\nP(X > Y)"],
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
     event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],

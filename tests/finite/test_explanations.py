@@ -31,7 +31,7 @@ def result_of(*lines):
         ("D[1..4] ~ Die(6)", "P(any(D = 6))", ["independent_product", "complement"]),
         ("D[1..9] ~ Die(6)", "P(count(D = 6) >= 2)", ["binomial", "other_values"]),
         ("D[1..50] ~ Die(6)", "P(sum(D) = 170)", ["generating", "dice_coefficient", "at_value"]),
-        ("D[1..50] ~ Die(6)", "E(count(D = 6))", ["indicator_mean", "linearity_alike"]),
+        ("C[1..8] ~ Draw(1..8)", "E(count(C[i] = i for i in 1..8))", ["indicator_mean", "linearity_alike"]),
         ("H[1..5] ~ Draw(1..52)", "P(distinct(ceil(H / 13)) = 1)", ["hand", "patterns_alike", "classical"]),
         ("C[1..8] ~ Draw(1..8)", "P(count(C[i] = i for i in 1..8) = 0)", ["matches", "exactly_k", "at_value"]),
         ("D[1..3] ~ Die(6)", "P(D[1] <= D[2] <= D[3])", ["sequences", "ranks", "classical"]),

@@ -61,7 +61,7 @@ A, B, C = map(Name, "ABC")
         (sp.Piecewise((0, x < 0), (x, x < 1), (1, True)), "{0, if x < 0; x, if 0 ≤ x < 1; 1, if x ≥ 1}"),
         (
             CaseList(((CaseList(((show(1), B), (show(2), None))), A), (show(3), None))),
-            "{1, if A ∩ B; 2, if A; 3, otherwise}",
+            "{1, if A ∩ B; 2, if A happens; 3, otherwise}",
         ),
         ((mu - log(y)) ** 2, "(ln y − μ)²"),
         ((x > 0) & (y < 1) & (x < y), "0 < x < y < 1"),

@@ -34,7 +34,11 @@ def text(worksheet, **options):
         ),
         ("B ~ Bernoulli(p)", "Bernoulli(p)", "B ~ B(1, p)"),
         ("X ~ ChiSquared(3)", "χ²(3)", "X ~ χ²(3)"),
-        ("X, Y ~ Draw({a: 2, b: 1})", "Let X and Y be drawn at random, without", "从 {a: 2, b: 1} 中不放回地"),
+        (
+            "X, Y ~ Draw({a: 2, b: 1})",
+            "Let X and Y be drawn at random, without",
+            "从 3 个对象（a 2 个，b 1 个）中不放回地",
+        ),
         ("(X, Y) ~ Uniform((x, y), 0 < x < y < 1)", "on {(x, y): 0 < x < y < 1}", "上服从均匀分布"),
         ("B ~ Die(2)\nX ~ Normal(if B = 1 then 3 else 0, if B = 1 then 2 else 1)", "N(3, 2²) if", "N(3, 2²) 当"),
         ("X ~ Bernoulli(p)\nobserve X = {1: 3, 0: 2}", "frequency 3 2", "频数 3 2"),

@@ -4,17 +4,19 @@ Each caller proves that the moments are finite in its own way, and says how the 
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import show
-from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.inference.rules.linear_combinations import linearity_step
+from symprob.derivation.formula import Formula, show
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.inference.rules.linear_combinations import linearity_step, random_weights, written_combination
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.variables import variables_in
 
 MomentWeights = dict[Question[sp.Expr] | None, sp.Expr]
 """The weight of each moment in a sum; that of None is a constant term."""
@@ -57,9 +59,22 @@ def sum_of_moments(
         yield from answers.values()
         moments = [(asked.head(problem), answers[asked].value) for asked in weights if asked]
         factors = [weights[asked] for asked in sorted(weights, key=lambda asked: asked is None)]
-        yield linearity_step(rule, question.head(problem), factors, moments, value)
+        last = linearity_step(rule, question.head(problem), factors, moments, value)
+        (line,) = last.lines
+        assert isinstance(line, Chain)
+        yield replace(last, lines=(chain(line.head, *_pair_by_pair(problem, question), *line.links),))
 
     return Derived(value, working)
+
+
+def _pair_by_pair(problem: Problem, question: Question[sp.Expr]) -> list[Formula]:
+    """The covariance of two sums of two terms, multiplied out before any terms are collected."""
+    sides = [random_weights(target) for target in question.targets]
+    if not isinstance(question, CovarianceOf) or any(len(side) != 2 for side in sides):
+        return []
+    pairs = list(product(*(sorted(side, key=lambda term: [v.serial for v in variables_in(term)]) for side in sides)))
+    weights = [sides[0][a] * sides[1][b] for a, b in pairs]
+    return [written_combination(weights, [problem.head("Cov", *pair) for pair in pairs])]
 
 
 def mean_of_product(

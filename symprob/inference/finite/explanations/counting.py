@@ -183,9 +183,14 @@ def by_patterns_of_draws(asked: KnownProbability) -> Steps | None:
     return by_patterns(asked) if isinstance(variables_in(asked.event)[0].law, Draw) else None
 
 
-def by_patterns_of_three(asked: KnownProbability) -> Steps | None:
-    """Three dice have too many outcomes to list, but too few to need a generating function."""
-    return by_patterns(asked) if len(variables_in(asked.event)) == 3 else None
+def by_few_patterns(asked: KnownProbability) -> Steps | None:
+    """Three dice, or a few more if only a few patterns are favourable, need no generating function."""
+    size, most = len(variables_in(asked.event)), thresholds.MOST_FACTORS_WRITTEN
+    if size == 3:
+        return by_patterns(asked)
+    hands = hands_of_event(asked.problem, asked.event) if 3 < size <= most else None
+    is_short = hands and hands.most_patterns() <= thresholds.MOST_PATTERNS and len(hands.favourable()) <= most
+    return by_patterns(asked) if is_short else None
 
 
 def by_rankings(asked: KnownProbability) -> Steps | None:

@@ -51,7 +51,7 @@ WITHOUT_EVIDENCE = (
     sample_spaces.by_sample_space,
     aggregates.by_law_of_extreme,
     aggregates.by_all_different,
-    counting.by_patterns_of_three,
+    counting.by_few_patterns,
     aggregates.by_law_of_aggregate,
     counting.by_rankings,
     total_probability.by_one_side,

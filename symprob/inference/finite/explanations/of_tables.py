@@ -83,11 +83,12 @@ def table_by_recurrence(known: KnownTable) -> Steps | None:
 
 
 def entry_by_entry(known: KnownTable) -> Steps:
-    """Each entry of a short conditional table is explained. Of any other, one is, and the rest are said to be alike."""
+    """Each entry of a short table from a declared joint one is explained. Of any other table, only one entry is."""
     problem, quantities, table = known.problem, known.quantities, known.table
     keys = list(table.weights)
-    is_short = problem.has_evidence and len(keys) <= thresholds.MOST_VALUES_WRITTEN
-    if not is_short or quantities[1:] or len(problem.variables(*quantities)) != 2:
+    variables = tuple(problem.variables(*quantities))
+    of_joint_table = len(variables) == 2 and type(variables[0].law) is Table and variables[0].siblings == variables
+    if not of_joint_table or quantities[1:] or len(keys) > thresholds.MOST_VALUES_WRITTEN:
         # The corner of a joint table is often a special case.
         keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
     steps = []
