@@ -114,7 +114,8 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
     def working() -> Iterator[Step | Derived[Any]]:
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
         theorem = step("approximations.poisson", line, quantity=prior.show(count), law=relation(stand_in, "~", law))
-        yield from (mean, theorem, found, *_true_value(problem, event, read))
+        yield from (mean, theorem, found)
+        yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import pairwise
 
-from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import (
     SPACE,
     Accent,
@@ -127,7 +126,16 @@ def _starts_with_number(box: Box) -> bool:
 
 def _is_arithmetic(box: Box) -> bool:
     """Whether it has only numbers in it, with no letter and no root."""
-    return not any(character.isalpha() or character == "√" for character in box_text(box))
+    match box:
+        case BoxRow(items):
+            return all(map(_is_arithmetic, items))
+        case Fenced():
+            return _is_arithmetic(box.body)
+        case Stack():
+            return box.bar and _is_arithmetic(box.top) and _is_arithmetic(box.bottom)
+        case Scripts():
+            return _is_arithmetic(box.base)
+    return is_atom(box, "number", "operator", "sign", "gap")
 
 
 def _is_binomial(box: Box) -> bool:

@@ -129,9 +129,10 @@ def by_conditional_independence(asked: KnownProbability) -> Steps | None:
     ):
         return None
     parts = [asked.subquestion(event) for event in events]
-    parents = sorted(parents_in(variables), key=lambda variable: variable.serial) or [asked.problem.evidence]
+    parents = sorted(parents_in(variables), key=lambda variable: variable.serial)
+    given = listed(parents) if parents else asked.problem.evidence
     links = product(part.head for part in parts), product(part.value for part in parts)
-    last = asked.final_step("finite.conditionally_independent", *links, given=listed(parents))
+    last = asked.final_step("finite.conditionally_independent", *links, given=given)
     return [*_premise_steps(parts), last]
 
 
