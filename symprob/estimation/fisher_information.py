@@ -30,6 +30,7 @@ from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import Choice, as_choices, conjuncts, strictly
 from symprob.exact.tidy import tidy
+from symprob.families.copies import Copies
 from symprob.families.listed_laws import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference.rules.linear_combinations import weighted_terms
@@ -39,6 +40,7 @@ from symprob.model.likelihood_factors import density_on_support, move_zeros_to_s
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
+from symprob.model.random_samples import random_samples, require_independent_draws
 from symprob.model.row_law import columns_of
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
@@ -80,6 +82,11 @@ def _information_inside_range(
         if not target.is_Symbol:
             raise Invalid("model.not_a_symbol", value=target)
     observed = _one_observation(problem, targets, declared)
+    # A sequence of any length counts as that many copies of one term.
+    sequences = random_samples(v for v in observed if isinstance(v, Variable) and isinstance(v.law, Copies))
+    require_independent_draws((each.typical for each in sequences), (each.size for each in sequences))
+    terms = {old: new for s in sequences for old, new in zip(s.members[0].siblings, s.typical.siblings, strict=True)}
+    observed, lengths = [terms.get(q, q) for q in observed], {each.typical.stem: each.size for each in sequences}
     fit = estimation_problem(without_evidence(problem.ranges), targets, observed)
     symbols, ranges = fit.targets, fit.ranges
     if ties := [tie for tie in fit.constraints if tie.has(*symbols) and len(tie.free_symbols) > 1]:
@@ -91,14 +98,17 @@ def _information_inside_range(
     by_law = {variable.law: variable for variable in draws[::-1]}
     parts = {law: information_in_draw(variable, symbols, ranges) for law, variable in by_law.items()}
     shares = [parts[variable.law] for variable in draws]
-    entries = {pair: tidy(sp.Add(*(share.value[pair] for share in shares)), ranges) for pair in shares[0].value}
+    copies = [(lengths.get(variable.stem, 1), share.value) for variable, share in zip(draws, shares, strict=True)]
+    entries = {pair: tidy(sp.Add(*(n * share[pair] for n, share in copies)), ranges) for pair in shares[0].value}
     matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
     value = matrix if len(symbols) > 1 else matrix[0]
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (*fit.preamble(), seen, *shares[:MOST_INFORMATIONS_SHOWN])
         head = applied("I", *symbols)
-        if len(shares) > 1:
+        if sequences:
+            yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), value))
+        elif len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
             yield step("estimation.information_adds", chain(head, *terms, value))
         elif len(symbols) > 1:
@@ -117,7 +127,7 @@ def jeffreys_prior(problem: Problem, targets: Sequence[sp.Basic], declared: Sequ
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield information
-        name = applied("I", *fit.targets)
+        name = next(line.head for said in information.steps[::-1] for line in said.lines if isinstance(line, Chain))
         root = chain(
             function("sqrt", applied("det", name) if targets[1:] else name), function("sqrt", determinant), value
         )

@@ -39,6 +39,7 @@ from symprob.model.problem import Problem
 from symprob.model.sample_statistics import Statistic, statistic_definitions
 from symprob.model.samples import Sample
 from symprob.model.summaries import Unrecorded
+from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import (
     LONGEST_CONSTANT,
     LONGEST_EXACT_ENTRY,
@@ -179,6 +180,11 @@ def likelihood_steps(
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
         yield from _class_steps(sample, ranges)
         first = [general or written_likelihood(sample)]
+    is_density = any(not v.law.discrete for v in variables_in(*problem.condition.atoms(sp.Eq)))
+    is_single = not (problem.samples or conjuncts(problem.condition)[1:])
+    if is_single and not is_density and not joint.hidden:
+        parents = [v for v in problem.variables() if v not in variables_in(problem.condition)]
+        first = [applied("P", problem.show(problem.condition), given=listed(parents) if parents else None)]
     yield from statistics_steps(likelihood.statistics)
     if identities := [each.identity for each in likelihood.statistics if each.identity]:
         yield step("estimation.squares", *identities)
@@ -194,8 +200,10 @@ def likelihood_steps(
         rule = "data.grouped"
     elif any(sample.censored for sample in problem.samples):
         rule = "estimation.censored"
+    elif is_single:
+        rule = "estimation.single_density" if is_density else "estimation.single"
     else:
-        rule = "estimation.product" if problem.samples or len(conjuncts(problem.condition)) > 1 else "estimation.single"
+        rule = "estimation.product"
     domain = write_bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
     yield step(rule, line, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, listed, product, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
@@ -233,7 +233,8 @@ def match_moments(
             averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
             yield step("estimation.sample_moments", *averages)
         is_centred = any(moment.is_central for moment in moments)
-        yield from (step("estimation.equate_centred" if is_centred else "estimation.equate", *lines), found)
+        yield step("estimation.equate_centred" if is_centred else "estimation.equate", *lines, role=Role.TO_BE_SOLVED)
+        yield found
 
     return Derived(found.value, working)
 

@@ -142,14 +142,16 @@ def _by_factorisation(
             if f is not None
         )
         likelihood, g, h = applied("L", *parameters), applied("g", *letters, *parameters), Name("h")
+        by_letter = {part: show(formula) for part, formula in zip(sums, formulas, strict=True) if formula in letters}
         exponents = [coefficient * part for coefficient, part in natural.items()]
         kernel = _exponential([*sp.Add.make_args(sp.expand_mul(normaliser)), *exponents])
         within = [function("indicator", all_of(limits))] if limits else []
+        within_by_letter = [function("indicator", Value(all_of(limits), by_letter))] if limits else []
         free = (s.product(_exponential(sp.Add.make_args(f.free))) for s, f in zip(samples, factored, strict=True) if f)
         yield step(
             "estimators.factorised_masses" if all(s.law.discrete for s in samples) else "estimators.factorised",
             relation(likelihood, "=", product([*densities, *within]), "=", g * h),
-            relation(g, "=", product([kernel, *within])),
+            relation(g, "=", product([Value(kernel, by_letter), *within_by_letter])),
             relation(h, "=", sp.Mul(*free)),
             parameters=listed(parameters),
             definitions=listed(relation(t, "=", problem.show(s)) for t, s in zip(letters, statistics, strict=True)),

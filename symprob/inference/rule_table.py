@@ -190,6 +190,7 @@ def moments_of_sequences() -> list[Rule]:
         of_copies(method(MeanOf, polynomials.mean_of_square)),
         of_copies(method(MeanOf, moments.mean_of_product_of_terms)),
         of_copies(method(MeanOf, moments.mean_of_product_of_sums)),
+        of_copies(method(MgfOf, moments.mgf_of_sum, optional=True)),
         method(MeanOf, orderings.mean_by_orderings),
         method(MeanOf, symmetry.mean_of_like_summands, optional=True),
     ]

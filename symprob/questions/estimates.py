@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import applied
+from symprob.derivation.formula import Name, applied
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
+from symprob.families.copies import Copies
 from symprob.families.differing_terms import DifferingTerms, UnlikeTerms
 from symprob.model.bare_variables import Bare, bare_expression, bears_on, declared_sequences, split_given
 from symprob.model.evidence import Evidence, as_evidence
@@ -54,19 +55,24 @@ class MarginalLikelihood(ParameterQuestion):
 
 
 class PointEstimate(ParameterQuestion):
-    """An estimate, which books write with a hat."""
+    """An estimate, which books write with a hat. As a function of the random sample it has the `estimator_noun`."""
+
+    estimator_noun: ClassVar[str]
 
 
 class MaximumLikelihoodEstimate(PointEstimate):
     name, noun = "MLE", "render.the_MLE"
+    estimator_noun = "estimators.the_MLE"
 
 
 class PosteriorMode(PointEstimate):
     name, noun, located = "MAP", "render.the_MAP", True
+    estimator_noun = "estimators.the_MAP"
 
 
 class MomentEstimate(PointEstimate):
     name, noun = "MOM", "render.the_MOM"
+    estimator_noun = "estimators.the_MOM"
 
 
 def _estimate(
@@ -250,7 +256,8 @@ def _ask_of_one_observation(
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
     unobserved = [quantity(variable) for variable in stated.declared if variable.stem in stems]
-    head = applied(kind.name, *targets)
+    is_whole = kind is FisherInformation and any(isinstance(each.expression.law, Copies) for each in unobserved)
+    head = applied(Name(kind.name, Name("n")) if is_whole and not stated.samples else kind.name, *targets)
     return ask(kind, targets, stated, lambda q: solve(q.problem, q.targets, q.points), unobserved, lambda _: head)
 
 

@@ -38,9 +38,15 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
         same_reason = (last.rule, last.words) == (said.rule, said.words)
         if same_reason and _are_formulas(last.lines) and _are_formulas(said.lines):
             merged[-1] = replace(last, lines=last.lines + said.lines)
-        else:
+        elif said is steps[-1] or not _only_quotes(said, last):
             merged.append(said)
     return merged
+
+
+def _only_quotes(said: Step, last: Step) -> bool:
+    """Whether a step only states values that the last one has worked out."""
+    found = [Chain(line.head, line.links[-1:]) for line in last.lines if isinstance(line, Chain) and line.links[1:]]
+    return bool(said.lines) and not (names_case(said) or names_case(last)) and all(line in found for line in said.lines)
 
 
 def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:

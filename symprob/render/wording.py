@@ -184,6 +184,8 @@ def asked(answer: Answer, question: Formula) -> Step:
         return step("implication.whether", claim=_subject(kind, question))
     if statement := _statement_tested(question):
         return step("render.ask_whether", statement=statement)
+    if issubclass(kind, PointEstimate) and answer.instances:
+        return step("render.ask", subject=f.phrase(kind.estimator_noun, subject=_subject(kind, question)))
     return step("render.ask", subject=_noun(kind, question))
 
 
@@ -191,7 +193,8 @@ def _head(kind: Kind, question: Formula) -> Formula:
     """The left side of an answer, in a book's letters, such as L(θ). An estimate's data go without saying."""
     _, arguments, _ = _parts(question)
     if kind.symbol:
-        return f.applied(kind.symbol, *arguments)
+        index = question.name.index if isinstance(question, f.Applied) and isinstance(question.name, f.Name) else None
+        return f.applied(f.Name(kind.symbol, index), *arguments)
     # The most probable value of a variable such as Y, unlike a parameter's, is written with its condition.
     of_variable = kind is PosteriorMode and not all(inline(target).islower() for target in arguments)
     return f.applied(kind.name, *arguments) if issubclass(kind, PointEstimate) and not of_variable else question

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, relation, show
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.estimation.convergence.cases import Outcome, case_steps, in_cases, inside_ranges, outcomes
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
@@ -98,7 +98,9 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
             return []
         if law:
             named = law.value if isinstance(law.value, Family) else None
-            return [step("convergence.slutsky", in_distribution(shown, limit, named)), law]
+            # The central limit theorem may have said just this.
+            role = Role.SUMMARY if limit.is_Symbol else Role.WORKING
+            return [step("convergence.slutsky", in_distribution(shown, limit, named), role=role), law]
         formula = tidy(statistics.target)
         # Only a formula that was rearranged is worth stating again.
         is_rearranged = any(node.body.has(Aggregate) for node in statistics.original.atoms(Aggregate))

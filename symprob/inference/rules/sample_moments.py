@@ -92,7 +92,9 @@ def _weight_of_deviations(quantity: sp.Expr, sample: _Sample) -> sp.Expr | None:
     weight, node = constant_and_random(quantity)
     if not isinstance(node, SumOfTerms) or (node.low, node.high) != (1, sample.size):
         return None
-    return weight if node.body == (SequenceTerm(sample.first.sequence, node.index) - sample.mean) ** 2 else None
+    inner, square = constant_and_random(node.body)
+    is_sum = square == (SequenceTerm(sample.first.sequence, node.index) - sample.mean) ** 2
+    return weight * inner if is_sum and node.index not in inner.free_symbols else None
 
 
 def mean_of_squared_deviations(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

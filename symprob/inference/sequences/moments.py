@@ -15,12 +15,13 @@ from sympy.utilities.iterables import multiset_partitions
 from symprob.derivation.formula import Formula, Operator, Value, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import substituted
+from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
+from symprob.exact.logic import compare, substituted
 from symprob.exact.tidy import tidy
+from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
 from symprob.inference.sequences.power_sums import sum_of_constants, with_range
-from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import (
@@ -213,6 +214,25 @@ def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     value = mean.value**node.size
     line = chain(problem.head("E", quantity), asked.head(first_terms.problem) ** node.size, value)
     return mean.then(value, lambda: step("sequences.product", line))
+
+
+def mgf_of_sum(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
+    """The generating function of a multiple of a sum of like terms, as a power of that of one term."""
+    weight, node = constant_and_random(quantity)
+    terms = as_sum(node) if isinstance(node, SumOfTerms) else None
+    if terms is None or terms.span or not problem.ranges.holds(compare(node.size, ">=", 1)):
+        return None
+    first_terms = _FirstTerms(problem, [terms])
+    asked = MgfOf(substituted(terms.summand, first_terms.variables), at=[weight * point])
+    if SUM_INDEX in asked.targets[0].free_symbols:
+        return None
+    each = first_terms.problem.solve(asked)
+    pieces = each.value.args if isinstance(each.value, sp.Piecewise) else [(each.value, sp.true)]
+    powers = ((part if part in NOT_FINITE else part**node.size, where) for part, where in pieces)
+    value = sp.Piecewise(*powers)
+    head = MgfOf(quantity, at=[point]).head(problem)
+    line = chain(head, asked.head(first_terms.problem) ** node.size, where_finite(value))
+    return each.then(value, lambda: step("sequences.mgf_of_sum", line))
 
 
 def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
