@@ -43,7 +43,7 @@ _BOOK_NAMES = {
     "Beta": "Be 贝塔分布",
     "LogNormal": "Lognormal LN 对数正态分布",
     "Exponential": "Exp E Expo 指数分布",
-    "Gamma": "Ga Gamma 伽马分布",
+    "Gamma": "Gamma 伽马分布",
     "InverseGamma": "逆伽马分布",
     "ChiSquared": "chi2 卡方分布",
     "StudentT": "t",
@@ -60,8 +60,8 @@ _BOOK_NAMES = {
     "PGF": "PGF",
     "Dirichlet": "狄利克雷分布",
 }
-_FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N"}
-"""N is not `Normal`, since it takes variances."""
+_FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N", "Ga": "Ga"}
+"""N is not `Normal`, since it takes variances; nor Ga `Gamma`, since its second parameter is known to be a rate."""
 _KEYWORD_OF = {"均值": "mean", "方差": "variance", "标准差": "sd", "速率": "rate", "尺度": "scale", "形状": "shape"}
 
 
@@ -105,6 +105,9 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     named = {_KEYWORD_OF.get(keyword, keyword): node for keyword, node in named.items()}
     if name == "N":
         return _normal_by_variances(read, items, named)
+    if name == "Ga" and len(items) + len(named) == 2 and named.keys() <= {"shape"}:
+        named["rate"] = items.pop()
+    name = "Gamma" if name == "Ga" else name
     if name == "Normal" and len(items) == 2 and is_square(items[1]):
         mean, square = (read.operand(item).written for item in items)
         raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))

@@ -1,16 +1,21 @@
 """The steps of the density of a sum, product or quotient of two variables: its formula by name, and its limits."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, joined_by, product, relation, show
+from symprob.derivation.formula import Formula, Value, function, joined_by, product, relation, show
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
+from symprob.exact.logic import Choice, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.regions.inverses import Conjunction
+from symprob.exact.regions.piecewise_sums import PieceOfSum
+from symprob.families.by_formula import Density
+from symprob.families.distribution import Family, as_point
 from symprob.inference.continuous.conditional_integrals import LawIntegral
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps, written_sections
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
@@ -46,13 +51,28 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     limits = (
         list(_limit_steps(law.parts[0].region, x, y, root, sections, problem.ranges)) if len(law.parts) == 1 else []
     )
-    formula, *rest = iterated_integral_steps(found.total, head, rule, general)
+    worked = partial(iterated_integral_steps, found.total, head, opening=partial(_with_densities_put_in, found))
+    formula, *rest = worked(rule, general)
     if limits and len(found.total.pieces) == 1:
-        formula, rest = (
-            step(rule, chain(head, general)),
-            [*iterated_integral_steps(found.total, head, "continuous.hence")],
-        )
+        formula, rest = step(rule, chain(head, general)), [*worked("continuous.hence")]
     return [*joint_law_steps(law, problem), formula, *limits, *rest]
+
+
+def _with_densities_put_in(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
+    """A single integral with each density's formula at the root, before they are multiplied out."""
+    law, solutions = found.law, {part.solved[0] for part in found.parts if part.solved[0].root != 0}
+    if len(law.parts) != 1 or len(solutions) != 1 or [len(term.limits) for term in piece.terms] != [1]:
+        return []
+    if not all(isinstance(drawn, Family | Density) for drawn, _ in law.draws):
+        return []
+    ((y, root, jacobian),), (term,) = solutions, piece.terms
+    heights = [drawn.density(as_point(used)) for drawn, used in law.draws]
+    heights = [substituted(height, law.letters) for height in heights]
+    if sp.Tuple(*heights).has(sp.Piecewise, Choice, sp.Abs):
+        return []
+    jacobian = found.ranges.assuming(*term.conditions, *term.limits[0].relations).refined(jacobian)
+    factors = [*(Value(height, {y: show(root)}) for height in heights), *([] if jacobian == 1 else [jacobian])]
+    return [written_iterated(product(factors), term.limits)]
 
 
 def _limit_steps(

@@ -25,6 +25,7 @@ from symprob.inference.continuous.interval_steps import (
     merged_intervals,
     solved_on_the_line,
     written_intervals,
+    written_slope,
 )
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
@@ -77,8 +78,8 @@ def pair_distribution_function_steps(problem: Problem, quantity: sp.Expr, z: sp.
         return []
     if len(function.steps) > LONGEST_PAIR_WORKING:
         return []
-    last = step("continuous.differentiate", chain(DensityOf(quantity, at=[z]).head(problem), density), point=z)
-    return [*function.steps, last]
+    line = chain(DensityOf(quantity, at=[z]).head(problem), written_slope(problem.show(quantity), z), density)
+    return [*function.steps, step("continuous.differentiate", line, point=z)]
 
 
 def _cell_slopes(law: JointLaw, x: sp.Symbol, y: sp.Symbol, ranges: Assumptions) -> Iterator[CellIntegral]:
@@ -147,6 +148,7 @@ def _range_steps(
         yield step("continuous.constant_elsewhere")
     elif (taken := merged_intervals(cells))[0].relations:
         rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
+        support = [run._replace(variable=problem.variables(quantity)[0]) for run in support]
         within, values = (joined_by("or", (all_of(run.relations) for run in runs)) for runs in (support, taken))
         yield step(rule, support=within, quantity=problem.show(quantity), values=values)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, product, quotient
+from symprob.derivation.formula import Formula, product, quotient
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -16,7 +16,7 @@ from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral
 from symprob.inference.continuous.fresh_names import value_symbols
-from symprob.inference.continuous.interval_steps import merged_intervals
+from symprob.inference.continuous.interval_steps import merged_intervals, with_pieces_written
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.inference.continuous.weighted_region import WeightedRegion
@@ -71,10 +71,9 @@ def conditional_density_steps(
         marginal = problem.unconditioned.solve(DensityOf(given.lhs, at=[given.rhs]))
     except (Unsolved, Undefined):
         return []
-    (term,), height, blank = pieces[0].terms, pieces[0].value, sp.Dummy()
-    rows = found.value.args if isinstance(found.value, sp.Piecewise) else [(found.value, sp.true)]
-    shape = sp.Piecewise(*((blank if formula == height else formula, condition) for formula, condition in rows))
-    line = chain(head, general, Value(shape, {blank: quotient(term.value, term.divisor)}), found.value)
+    (term,) = pieces[0].terms
+    numbers = with_pieces_written(found.value, {pieces[0].value: quotient(term.value, term.divisor)})
+    line = chain(head, general, numbers, found.value)
     if possible is sp.true:
         last = step("continuous.joint_over_marginal", line)
     else:

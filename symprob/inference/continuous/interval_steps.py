@@ -1,19 +1,32 @@
 """The probability of intervals of one variable as books write it: differences of F, or of Φ with its table values."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Numeral, function, joined_by, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Numeral,
+    Value,
+    applied,
+    function,
+    joined_by,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_in
 from symprob.exact.constants import absolute, is_below, is_number
 from symprob.exact.digits import decimal
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
@@ -62,6 +75,31 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
         if low != ends[0]:
             terms.append(-height(low))
     return total(terms)
+
+
+def written_slope(quantity: Any, point: sp.Expr) -> Formula:
+    """F′(x), the derivative of a quantity's distribution function."""
+    return applied(Name("F", show(quantity), "prime"), point)
+
+
+def written_at(function: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
+    """The formula that holds at a point, with its numbers put in; nothing unless it has a finite value there."""
+    rows = pieces_in(function)
+    formula = next((formula for formula, case in rows if substituted(case, place) is not sp.false), sp.nan)
+    if not all(map(is_number, place.values())) or not is_finite_throughout(substituted(formula, place)):
+        return []
+    if any(substituted(case, place) not in (sp.true, sp.false) for _, case in rows):
+        return []
+    blanks = {x: sp.Dummy(real=True) for x in place}
+    return [Value(formula.xreplace(blanks), {blanks[x]: show(point) for x, point in place.items()})]
+
+
+def with_pieces_written(function: sp.Expr, written: Mapping[sp.Expr, Formula]) -> Formula:
+    """A function in pieces, with some of its formulas in the form that they had before they were simplified."""
+    rows = function.args if isinstance(function, sp.Piecewise) else [(function, sp.true)]
+    blanks = {formula: sp.Dummy() for formula in written}
+    shape = sp.Piecewise(*((blanks.get(formula, formula), condition) for formula, condition in rows))
+    return Value(shape, {blank: written[formula] for formula, blank in blanks.items()})
 
 
 def standard_score(law: Normal, x: sp.Expr) -> Formula:

@@ -26,6 +26,7 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
+from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
@@ -169,20 +170,24 @@ def written_region(term: CellIntegral) -> Formula:
 
 
 def _by_symmetry(piece: PieceOfSum) -> list[Link]:
-    """The piece's forms; two convergent integrals that mirror each other about 0 are doubled or cancelled."""
+    """The piece's forms; two convergent integrals that mirror each other about a point are doubled or cancelled."""
     links, terms = _successive_integrals(piece), piece.terms
     halves = [term for term in terms if len(term.limits) == len(term.stages) == 1 and is_finite_throughout(term.value)]
     if not len(halves) == len(terms) == 2 or terms[0].divisor != 1:
         return links
-    (x, low, zero), (_, start, high) = (term.limits[0] for term in terms)
-    mirrored, body = terms[0].stages[0].body.xreplace({x: -x}), terms[1].stages[0].body
-    if (low, zero, start) != (-high, 0, 0) or x.is_integer or mirrored not in (body, -body):
+    (x, low, centre), (_, start, high) = (term.limits[0] for term in terms)
+    if x.is_integer or start != centre or (low != -high if is_infinite(high) else low + high != 2 * centre):
         return links
-    if mirrored != body:
+    mirrored, body = terms[0].stages[0].body.xreplace({x: 2 * centre - x}), terms[1].stages[0].body
+    if centre == 0 and mirrored == -body:
         return [links[0], Link(show(0), "integrals.odd")]
+    if not are_identical(mirrored, body):
+        return links
     half = _successive_integrals(PieceOfSum((), terms[1:], terms[1].value))
     first, *rest = (link.within(lambda form: product([2, form])) for link in half)
-    return [links[0], replace(first, rule="integrals.even"), *rest, links[-1]]
+    if centre == 0:
+        return [links[0], replace(first, rule="integrals.even"), *rest, links[-1]]
+    return [links[0], Link(first.form, "integrals.symmetric", {"centre": relation(x, "=", centre)}), *rest, links[-1]]
 
 
 def _successive_integrals(piece: PieceOfSum) -> list[Link]:

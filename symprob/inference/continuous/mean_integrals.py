@@ -21,7 +21,11 @@ from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
-from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_density
+from symprob.inference.continuous.joint_law_steps import (
+    conditional_integral_steps,
+    written_condition_weight,
+    written_density,
+)
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
@@ -50,7 +54,8 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             return
         law, head = found.integral.law, problem.head("E", quantity)
         if problem.condition is not sp.true:
-            yield from conditional_integral_steps(found, problem, head, "continuous.conditional_mean", quantity=shown)
+            words = {"quantity": shown, "weight": written_condition_weight(problem, min(found.evidence))}
+            yield from conditional_integral_steps(found, problem, head, "continuous.conditional_mean", **words)
         elif law.has_density:
             rule = "continuous.mean_of_function" if quantity.args else "continuous.mean"
             rule = "continuous.joint_mean" if len(law.letters) > 1 else rule
@@ -78,10 +83,10 @@ def _general_formula(problem: Problem, quantity: sp.Expr, found: LawIntegral) ->
 
 
 def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
-    """Single integrals with the quantity and the density side by side, unless the product shows both as it is."""
+    """The integrals with the quantity and the density side by side, unless the product shows both as it is."""
     parts = (part for whole in found.parts_before_condition for part in whole.without_branches(found.ranges))
     factors = {part.values[0] * part.weight: (part.values[0], part.weight) for part in parts}
-    bodies = [term.stages[0].body for term in piece.terms if len(term.limits) == len(term.stages) == 1]
+    bodies = [term.stages[0].body for term in piece.terms if len(term.limits) == len(term.stages) > 0]
     if len(bodies) != len(piece.terms) or not all(body in factors for body in bodies):
         return []
     if all({*sp.Mul.make_args(factors[body][0].as_coeff_Mul()[1])} <= {1, *sp.Mul.make_args(body)} for body in bodies):

@@ -28,6 +28,7 @@ from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Family, as_point
 from symprob.families.listed_laws import Draw
 from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
+from symprob.inference.continuous.interval_steps import with_pieces_written
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
@@ -111,10 +112,13 @@ def _replace_extreme(
     random = [target for target in targets if variables_in(target)]
     x = unused_integration_variable(problem, random, letter or ("m" if greatest else "t"))
     cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
-    pieces = []
+    pieces, written = [], {}
     for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
         below = [height for height, count in zip(heights, cdfs.values(), strict=True) for _ in range(count)]
         pieces.append(CellIntegral(case, order_statistic_cdf(below, len(terms) if greatest else 1)))
+        if len(cdfs) > 1 and len(terms) <= MOST_WORKED and pieces[-1].value.has(x):
+            chances = (height if greatest else tidy(1 - height, problem.ranges) for height in below)
+            written[tidy(pieces[-1].value, problem.ranges.assuming(*case))] = side(product(chances))
     formula = piecewise_sum(pieces, problem.ranges, [x]).value
     (variable,) = draw(CDF(x, formula), [name])
 
@@ -126,7 +130,10 @@ def _replace_extreme(
         together = applied("P", joined_by("comma", abridged(events, MOST_WORKED)))
         # Terms with one law share the distribution function that was shown for the first.
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
-        line = chain(applied(Name("F", show(variable)), x), side(together), side(every), side(factors), formula)
+        links = side(together), side(every), side(factors), with_pieces_written(formula, written), formula
+        line = chain(
+            applied(Name("F", show(variable)), x), side(together), side(every), side(factors), numbers, formula
+        )
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
 

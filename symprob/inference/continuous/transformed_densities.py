@@ -7,7 +7,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, listed
+from symprob.derivation.formula import Formula, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoDensity, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -20,6 +20,7 @@ from symprob.exact.regions.decomposition import undecided_relations
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import CDF
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
 from symprob.inference.continuous.convolution_steps import convolution_steps
 from symprob.inference.continuous.distribution_function_method import (
@@ -28,6 +29,7 @@ from symprob.inference.continuous.distribution_function_method import (
 )
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.given_value_steps import conditional_density_steps
+from symprob.inference.continuous.interval_steps import written_at, written_slope
 from symprob.inference.continuous.iterated_steps import written_sections
 from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
@@ -70,8 +72,13 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
         value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
     if value is sp.nan:
         raise NoDensity(listed(map(problem.show, quantities)))
-    head = DensityOf(*quantities, at=points).head(problem)
-    return Derived(value, lambda: [general, step("continuous.at_point", chain(head, value), point=listed(points))])
+
+    def last() -> Step:
+        place = dict(zip(symbols, points, strict=True))
+        line = chain(DensityOf(*quantities, at=points).head(problem), *written_at(general.value, place), value)
+        return step("continuous.at_point", line, point=listed(relation(x, "=", point) for x, point in place.items()))
+
+    return Derived(value, lambda: [general, last()])
 
 
 def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Assumptions) -> sp.Expr:
@@ -147,9 +154,9 @@ def _by_change_of_variable(
         elif steps := _steps_by_named_method(problem, quantities, points, found, head):
             yield from steps
         elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-            yield step(
-                density_sentence(draws[0][0], len(points), problem.ranges), chain(head, found.value), variables=shown
-            )
+            slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
+            rule = density_sentence(draws[0][0], len(points), problem.ranges)
+            yield step(rule, chain(head, *slope, found.value), variables=shown)
         elif own and not integrated and len(found.integral.law.letters) == len(points):
             yield from joint_law_steps(found.integral.law, problem)
             yield step("continuous.own_density", chain(head, found.value))

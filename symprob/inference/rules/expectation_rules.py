@@ -17,6 +17,7 @@ from symprob.exact.infinities import by_pieces, extended_product, is_finite_thro
 from symprob.exact.logic import Choice, all_of, is_indicator
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family
+from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
     expanded_size,
@@ -37,8 +38,9 @@ from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
-_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "population": "N", "successes": "M", "draws": "n"}
-_USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k")}
+_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "scale": "beta", "mean": "theta"}
+_USUAL_LETTERS |= {"population": "N", "successes": "M", "draws": "n"}
+_USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k", "mu", "sigma")}
 
 
 def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
@@ -70,11 +72,16 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
 
 def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Family | None:
     """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
-    names = [_USUAL_LETTERS.get(parameter.name) for parameter in law.declared]
+    keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
+    names = [_USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
     taken = {symbol.name for symbol in problem.symbols_used([variable])}
-    if law.free_symbols or law.spelt or None in names or taken.intersection(names):
+    if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
         return None
-    return law.with_parameters(tuple(sp.Symbol(name, positive=True) for name in names))
+    letters = tuple(sp.Symbol(name, positive=True) for name in names)
+    # A keyword such as `scale` always gives the last parameter.
+    if law.spelt:
+        return type(law)(*letters[:-1], **dict.fromkeys(law.spelt, letters[-1]))
+    return law.with_parameters(letters)
 
 
 def by_family_formula(
@@ -87,6 +94,9 @@ def by_family_formula(
     value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
 
     def working() -> Iterator[Step]:
+        if len(quantity.siblings) > 1 and isinstance(law, Normal):
+            yield step("rules.normal_marginal", chain(head, value), marginal=distributed_as(problem, law, quantity))
+            return
         if len(quantity.siblings) > 1:
             yield step("rules.marginal", distributed_as(problem, law, quantity))
         line = chain(head, *_formula_with_numbers(law, fact, value), value)
