@@ -26,7 +26,6 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
-from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
@@ -181,7 +180,7 @@ def _by_symmetry(piece: PieceOfSum) -> list[Link]:
     mirrored, body = terms[0].stages[0].body.xreplace({x: 2 * centre - x}), terms[1].stages[0].body
     if centre == 0 and mirrored == -body:
         return [links[0], Link(show(0), "integrals.odd")]
-    if not are_identical(mirrored, body):
+    if sp.expand(mirrored - body) != 0:
         return links
     half = _successive_integrals(PieceOfSum((), terms[1:], terms[1].value))
     first, *rest = (link.within(lambda form: product([2, form])) for link in half)

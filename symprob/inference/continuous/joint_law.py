@@ -10,6 +10,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import all_of, closure, compare, conjuncts, substituted
 from symprob.exact.regions.jumps import smooth_intervals
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
@@ -100,7 +101,7 @@ def extend_by_draw(
             if stretch.jump != 0:
                 yield replace(inner, weight=part.weight * stretch.jump).at({x: stretch.low})
             ends = all_of([compare(x, ">=", stretch.low), compare(x, "<", stretch.high)])
-            yield from _times_density(inner, stretch.formula.diff(x), ends, point, ranges)
+            yield from _times_density(inner, tidy(stretch.formula.diff(x), ranges), ends, point, ranges)
     elif (outcomes := _listed_outcomes(law)) is not None:
         for value, chance in outcomes:
             fixed = part.at(dict(zip(point, components_of(value), strict=True)))

@@ -131,9 +131,7 @@ def _replace_extreme(
         # Terms with one law share the distribution function that was shown for the first.
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
         links = side(together), side(every), side(factors), with_pieces_written(formula, written), formula
-        line = chain(
-            applied(Name("F", show(variable)), x), side(together), side(every), side(factors), numbers, formula
-        )
+        line = chain(applied(Name("F", show(variable)), x), *links)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
 

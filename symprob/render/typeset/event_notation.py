@@ -10,7 +10,7 @@ from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.conditions import with_tightest_bounds
 from symprob.render.typeset.boxes import COMMA, EMPTY, PAUSE, Accent, Array, Atom, Box, Fenced, join_boxes, row
-from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books
+from symprob.render.typeset.law_notation import FORMULA_LAWS, as_in_books, with_both_bounds
 from symprob.render.typeset.line_breaking import break_lines
 from symprob.render.typeset.precedence import Operand, Precedence
 from symprob.render.typeset.question_notation import question_in_books
@@ -165,7 +165,7 @@ def case_words(condition: Formula | None) -> Formula:
 
 def unnested_cases(composer: "Typesetter", node: f.CaseList) -> Iterator[tuple[Formula, Formula | None]]:
     """The cases in one list: a value that has cases of its own, ending in "otherwise", is replaced by them."""
-    for value, condition in node.cases:
+    for value, condition in with_both_bounds(composer, node, fewest=3).cases:
         if isinstance(condition, f.Value) and condition.value not in condition.names:
             condition = replace(condition, value=with_tightest_bounds(condition.value))
         inner = composer.resolved(value)

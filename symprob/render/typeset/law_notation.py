@@ -54,14 +54,29 @@ def _defining_equation(
 ) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
     if not support:
-        cases = _on_intervals(composer, point, body, [], [])
-        return f.relation(head, "=", f.CaseList(cases) if cases else body)
+        return f.relation(
+            head, "=", with_both_bounds(composer, body, fewest=2) if isinstance(body, f.CaseList) else body
+        )
     ends, signs = _rising_sides(composer, support[0])
     is_interval = len(support) == 1 and len(ends) == 3 and ends[1] == point
     if is_interval and [*map(composer.box, ends[::2])] == [composer.box(f.show(end)) for end in (-sp.oo, sp.oo)]:
         return f.listed([f.relation(head, "=", body), *support])
     cases = _on_intervals(composer, point, body, [ends[0], signs[0]], [signs[1], ends[2]]) if is_interval else ()
     return f.relation(head, "=", f.CaseList((*(cases or [(body, f.Logic("comma", support))]), (f.show(0), None))))
+
+
+def with_both_bounds(composer: "Typesetter", body: f.CaseList, *, fewest: int) -> f.CaseList:
+    """At least `fewest` cases x < a, x < b, … that are tried in order, each with its own interval."""
+    if len(body.cases) < fewest:
+        return body
+    (first, opening), (second, closing) = (_rising_sides(composer, when) for _, when in body.cases[:2])
+    if len(first) == 2 and (cases := _on_intervals(composer, first[0], body, [], [])):
+        return f.CaseList(cases)
+    if len(body.cases) != 3 or not len(first) == len(second) == 2 or first[0] != second[0]:
+        return body
+    # Whichever cut is greater, the second case is the one in which the first fails.
+    between = f.relation(first[1], _AFTER_CUT[opening[0]], first[0], closing[0], second[1])
+    return f.CaseList((body.cases[0], (body.cases[1][0], between), body.cases[2]))
 
 
 def _on_intervals(
