@@ -56,6 +56,7 @@ class Role(Enum):
     ESTIMATOR = auto()  # writes an estimate as a random variable
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables
+    LOOK_UP = auto()  # reads digits from a table, which an exact comparison does not need
     SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
 
 

@@ -414,6 +414,7 @@ def integrals() -> list[Rule]:
     return [
         method(ProbabilityOf, normal_shortcuts.orthant_probability),
         method(ProbabilityOf, ranks_and_extremes.tail_of_extreme),
+        rewrite([ProbabilityOf], normal_shortcuts.replace_lognormal),
         method(CovarianceOf, normal_shortcuts.normal_covariance),
         method(DistributionOf, normal_shortcuts.normal_distribution),
         method(DistributionOf, sampling_ratios.t_or_f_ratio),

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros, zero_condition
@@ -67,7 +67,11 @@ def dependence_shown_by(
     values = [margin.value for margin in margins]
     (together, apart), expected = product_rule_sides(problem, events), sp.Mul(*values)
     last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
-    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, fixed_steps(*margins, both, last))
+
+    def working() -> list[Step]:
+        return [*(said for found in (*margins, both) for said in found.steps if said.role is not Role.LOOK_UP), last]
+
+    return dependent_unless_zero(problem, tuple(quantities), both.value - expected, working)
 
 
 def product_rule_sides(problem: Problem, events: Sequence[sp.Basic]) -> tuple[Formula, Formula]:

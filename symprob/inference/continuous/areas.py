@@ -68,7 +68,10 @@ def steps_by_areas(problem: Problem, event: sp.Basic, head: Formula, found: LawI
         steps = [step("areas.independent", point=point, size=relation(sides, "=", size))]
     else:
         return []
-    for conditions, chance in resolve_branches(value, problem.ranges):
+    branches = list(resolve_branches(value, problem.ranges))
+    positive = [(conditions, chance) for conditions, chance in branches if chance != 0]
+    is_zero_often = len(branches) > len(positive) + 1
+    for conditions, chance in positive if is_zero_often else branches:
         case = without_implied_bounds(conditions, problem.ranges)
         words = {"event": problem.show(event)} | ({"case": show(all_of(case))} if case else {})
         inside = problem.ranges.assuming(*map(strictly, case))
@@ -78,7 +81,8 @@ def steps_by_areas(problem: Problem, event: sp.Basic, head: Formula, found: LawI
             steps += share
         else:
             return []
-    return [*steps, step("continuous.together", chain(head, value))] if isinstance(value, sp.Piecewise) else steps
+    last = step("continuous.zero_elsewhere" if is_zero_often else "continuous.together", chain(head, value))
+    return [*steps, last] if isinstance(value, sp.Piecewise) else steps
 
 
 def _share_steps(

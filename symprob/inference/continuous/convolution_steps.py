@@ -55,7 +55,7 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     formula, *rest = worked(rule, general)
     if limits and len(found.total.pieces) == 1:
         formula, rest = step(rule, chain(head, general)), [*worked("continuous.hence")]
-    return [*joint_law_steps(law, problem), formula, *limits, *rest]
+    return [*joint_law_steps(law, problem, multiplied=False), formula, *limits, *rest]
 
 
 def _with_densities_put_in(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:

@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, applied, relation, show, with_condition
+from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -33,11 +33,12 @@ from symprob.inference.continuous.interval_steps import (
     solved_on_the_line,
     standard_score,
     standardised_links,
+    written_at,
     written_intervals,
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
 from symprob.inference.continuous.joint_law import JointLaw, extend_by_draw
-from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, written_density
+from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_law_steps, written_density
 from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
@@ -86,8 +87,8 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         return conditional_integral_steps(
             found, problem, head, "continuous.conditional_probability", *general, event=shown
         )
-    if averaged := _written_total_probability(problem, event, law):
-        return conditional_integral_steps(found, problem, head, "continuous.total_probability", averaged)
+    if averaged := _total_probability_steps(problem, event, head, found):
+        return iter(averaged)
     if not law.has_density:
         return conditional_integral_steps(found, problem, head, "continuous.mixed_probability", *general, event=shown)
     bounds = {bound.lts: bound.gts for bound in conjuncts(event) if isinstance(bound, sp.Le | sp.Ge)}
@@ -109,15 +110,28 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
     )
 
 
-def _written_total_probability(problem: Problem, event: sp.Basic, law: JointLaw) -> Formula | None:
-    """∫ P(event | θ) f(θ) dθ, if the event is about one discrete variable whose only parent is continuous."""
+def _total_probability_steps(
+    problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral
+) -> list[Step]:
+    """∫ P(event | θ) f(θ) dθ; no steps unless the event is about a discrete variable with one, continuous, parent."""
+    law = found.integral.law
     if len(law.letters) != 2 or len(variables := variables_in(event)) != 1 or not variables[0].law.discrete:
-        return None
-    (parent, x), _ = law.letters.items()
-    if parent.law.discrete or parent not in variables[0].parents or not all(x in part.continuous for part in law.parts):
-        return None
+        return []
+    ((parent, x), _), (count,) = law.letters.items(), variables
+    if parent.law.discrete or parent not in count.parents or not all(x in part.continuous for part in law.parts):
+        return []
     chance = applied("P", problem.show(event), given=relation(parent, "=", x))
-    return written_iterated(chance * DensityOf(parent, at=[x]).head(problem), [(x, -sp.oo, sp.oo)])
+    general = written_iterated(chance * DensityOf(parent, at=[x]).head(problem), [(x, -sp.oo, sp.oo)])
+    is_one_value = isinstance(event, sp.Eq) and event.lhs == count and event.rhs.is_Integer
+    if not is_one_value or not isinstance(count.law, Family) or found.value == 0 or law.rounded or law.periods:
+        return list(conditional_integral_steps(found, problem, head, "continuous.total_probability", general))
+    given, k = count.law.substituted({parent: x}), sp.Dummy(integer=True)
+    mass = chain(chance, Value(given.density(k), {k: show(event.rhs)}), given.density(event.rhs))
+    return [
+        *joint_law_steps(replace(law, letters={parent: x}, draws=law.draws[:1]), problem),
+        step("continuous.given_parameter", mass, given=relation(parent, "=", x), law=relation(count, "~", given)),
+        *iterated_integral_steps(found.integral.total, head, "continuous.total_probability", general),
+    ]
 
 
 def _solved_event(problem: Problem, law: JointLaw, piece: PieceOfSum) -> list[Formula]:
@@ -252,4 +266,13 @@ def _interval_links(
             links.append(problem.head("P", written_intervals(score(variable), intervals, ends, score, strict=strict)))
         return [*links, *standardised_links(law, intervals)]
     general = cdf_differences(intervals, ends, partial(applied, "F"))
-    return [*links, general, cdf_differences(intervals, ends, lambda x: show(inside.refined(cdf(x))))]
+
+    def with_numbers(end: sp.Expr) -> Formula:
+        x = sp.Dummy(real=True)
+        forms = written_at(law.cdf(x), {x: end}) if isinstance(law, CDF) else []
+        return forms[0] if forms else worked(end)
+
+    def worked(end: sp.Expr) -> Formula:
+        return show(inside.refined(cdf(end)))
+
+    return [*links, general, *(cdf_differences(intervals, ends, height) for height in (with_numbers, worked))]

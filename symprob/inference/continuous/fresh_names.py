@@ -38,7 +38,9 @@ def integration_variable(stem: str, index: int | None, taken: set[str], integer:
     """A variable of integration, x for X if that is not taken. Its name is added to `taken`."""
     suffix = "" if index is None else str(index)
     spare = "kjmn" if integer else "tuvw"
-    name = unused_name([letter + suffix for letter in (stem.lower(), *spare)], taken)
+    # The differential of d would be dd.
+    own = [] if stem == "D" and not integer else [stem.lower()]
+    name = unused_name([letter + suffix for letter in (*own, *spare)], taken)
     taken.add(name)
     return sp.Dummy(name, integer=True) if integer else sp.Dummy(name, real=True)
 

@@ -20,14 +20,14 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.cases import pieces_in
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import absolute, is_below, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import substituted
+from symprob.exact.logic import all_of, substituted
 from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.special_functions import standard_normal_cdf
@@ -83,12 +83,12 @@ def written_slope(quantity: Any, point: sp.Expr) -> Formula:
 
 
 def written_at(function: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
-    """The formula that holds at a point, with its numbers put in; nothing unless it has a finite value there."""
-    rows = pieces_in(function)
-    formula = next((formula for formula, case in rows if substituted(case, place) is not sp.false), sp.nan)
-    if not all(map(is_number, place.values())) or not is_finite_throughout(substituted(formula, place)):
+    """The formula that holds at a point, with its numbers put in; nothing unless it gives a finite number there."""
+    if not all(map(is_number, place.values())) or function.free_symbols != set(place):
         return []
-    if any(substituted(case, place) not in (sp.true, sp.false) for _, case in rows):
+    branches = resolve_branches(function, Assumptions())
+    formula = next((formula for case, formula in branches if substituted(all_of(case), place) is sp.true), sp.nan)
+    if not is_finite_throughout(substituted(formula, place)):
         return []
     blanks = {x: sp.Dummy(real=True) for x in place}
     return [Value(formula.xreplace(blanks), {blanks[x]: show(point) for x, point in place.items()})]
@@ -153,7 +153,9 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         result = sum(looked_up(high) - looked_up(low) for _, low, high in intervals)
         entries = (chain(function("Phi", z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
         numbers = _collected(intervals, scores, entry) if negative else by_symmetry(entry)
-        yield step("continuous.normal_table", *entries, chain(head, numbers, Numeral(str(result), True)))
+        yield step(
+            "continuous.normal_table", *entries, chain(head, numbers, Numeral(str(result), True)), role=Role.LOOK_UP
+        )
 
 
 def _at_decimal_score(z: sp.Expr) -> list[Formula]:

@@ -24,11 +24,12 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Line, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
-from symprob.exact.logic import Choice, all_of, conjuncts
+from symprob.exact.identities import merge_powers
+from symprob.exact.logic import Choice, all_of, conjuncts, strictly
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
@@ -38,6 +39,7 @@ from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import ListedDistribution
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, LawIntegral
 from symprob.inference.continuous.fresh_names import by_names
+from symprob.inference.continuous.interval_steps import written_slope
 from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integral_steps
 from symprob.inference.continuous.joint_law import JointLaw
 from symprob.inference.continuous.weighted_region import SolvedVariable, WeightedRegion
@@ -93,28 +95,41 @@ def density_sentence(law: Distribution, dimension: int, ranges: Assumptions) -> 
     return "continuous.joint_density" if dimension > 1 else "continuous.density"
 
 
-def joint_law_steps(law: JointLaw, problem: Problem) -> Iterator[Step]:
-    """The densities of the draws, unless there is one and the model has stated it."""
+def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True) -> Iterator[Step]:
+    """The densities of the draws, unless there is one and the model has stated it; and their product.
+
+    The product is `multiplied` out if it has one formula.
+    """
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
-    if len(law.draws) == 1:
-        given, used = law.draws[0]
-        if isinstance(given, Density):
-            return
-        rule = density_sentence(given, len(used), problem.ranges)
+    (given, used), *others = law.draws
+    if not lines or (isinstance(given, Density) and not others):
+        return
+    shown, variables = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])], listed(abridged(law.letters))
+    is_hierarchy = any(used[0].parents for _, used in law.draws)
+    if not others:
+        yield step(density_sentence(given, len(used), problem.ranges), *shown, variables=variables)
+    elif law.has_density and len(lines) == len(law.draws) <= MOST_WORKED:
+        yield step("continuous.densities", *lines)
+        links = [product(line.head for line in lines), *(_multiplied_out(law, problem.ranges) if multiplied else [])]
+        rule = "continuous.chain_rule" if is_hierarchy else "continuous.independent"
+        yield step(rule, chain(written_density(law, problem), *links), variables=variables)
     else:
-        rule = "continuous.chain_rule" if any(used[0].parents for _, used in law.draws) else "continuous.independent"
-    if lines:
-        yield step(
-            rule,
-            *lines[:MOST_LINES],
-            *([Dots()] if lines[MOST_LINES:] else []),
-            variables=listed(abridged(law.letters)),
-        )
+        rule = "continuous.law_by_chain_rule" if is_hierarchy else "continuous.law_by_independence"
+        yield step(rule, *shown, variables=variables)
+
+
+def _multiplied_out(law: JointLaw, ranges: Assumptions) -> list[Formula]:
+    """The joint density with its support, if it has one formula in the variables as they were declared."""
+    if len(law.parts) != 1 or law.rounded or law.periods:
+        return []
+    (part,) = law.parts
+    support = all_of(map(strictly, without_implied_bounds(part.region, ranges)))
+    return [zero_elsewhere((merge_powers(part.weight), support))]
 
 
 def _density_lines(
     law: Distribution, used: list[Variable], letters: dict[Variable, sp.Symbol], problem: Problem
-) -> Iterator[Line]:
+) -> Iterator[Chain]:
     """The density or mass of one draw given its parents: a line for each branch, and for each jump of a `CDF`."""
     point = [letters[variable] for variable in used]
     x = as_point(point)
@@ -127,9 +142,9 @@ def _density_lines(
         if isinstance(plain, CDF):
             runs = list(smooth_intervals(plain.cdf(x), x, problem.ranges))
             slopes = [(run.formula.diff(x), [*run.conditions, *Limits(x, run.low, run.high).relations]) for run in runs]
-            rows = [(slope, all_of(where)) for slope, where in slopes if slope != 0]
+            rows = [(tidy(slope, problem.ranges), all_of(where)) for slope, where in slopes if slope != 0]
             if rows:
-                yield chain(head, zero_elsewhere(*rows))
+                yield chain(head, written_slope(used[0], x), zero_elsewhere(*rows))
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, ListedDistribution):
             yield chain(head, zero_elsewhere(*_density_rows(plain, x, problem.ranges)))

@@ -29,6 +29,7 @@ from symprob.inference.continuous.joint_law_steps import (
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.problem import Problem
+from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 _BOUNDED = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos)
 
@@ -65,7 +66,10 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             )
             yield from conditional_integral_steps(found, problem, head, rule, *general, opening=factors)
         else:
-            yield from conditional_integral_steps(found, problem, head, "continuous.mixed_mean", quantity=shown)
+            atoms = partial(_with_atoms_written, found.integral)
+            yield from conditional_integral_steps(
+                found, problem, head, "continuous.mixed_mean", opening=atoms, quantity=shown
+            )
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
             yield step("continuous.diverges", quantity=shown)
 
@@ -92,6 +96,15 @@ def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
     if all({*sp.Mul.make_args(factors[body][0].as_coeff_Mul()[1])} <= {1, *sp.Mul.make_args(body)} for body in bodies):
         return []
     return [total(written_iterated(product(factors[term.stages[0].body]), term.limits) for term in piece.terms)]
+
+
+def _with_atoms_written(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
+    """Each single value times its probability, and then the integrals; for one variable with a few atoms."""
+    atoms = [part for part in found.parts_before_condition if not part.variables]
+    if len(found.law.letters) > 1 or not 0 < len(atoms) <= MOST_WORKED or any(part.region for part in atoms):
+        return []
+    integrals = [written_iterated(term.stages[0].body, term.limits) for term in piece.terms if term.stages]
+    return [total([*(product([part.values[0], part.weight]) for part in atoms), *integrals])]
 
 
 def _no_mean(problem: Problem, quantity: sp.Expr, law: JointLaw) -> Undefined:

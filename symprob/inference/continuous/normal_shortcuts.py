@@ -8,10 +8,14 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import is_number, is_positive
 from symprob.exact.logic import compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
+from symprob.families.half_line import LogNormal
 from symprob.families.vectors import MultivariateNormal
+from symprob.families.whole_line import Normal
+from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.continuous.normal_moment_lines import covariance_by_correlation, covariance_lines, moment_lines
 from symprob.inference.continuous.normal_regression import (
@@ -19,9 +23,10 @@ from symprob.inference.continuous.normal_regression import (
     gram_schmidt,
     normal_law_of,
 )
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
 from symprob.inference.symbolic_independence import independent_where_zero
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_COVARIANCES_SHOWN
 
 
@@ -80,6 +85,21 @@ def normal_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Deri
     law = normal_law_of(block, quantities)
     line = relation(listed(map(problem.show, quantities), "()"), "~", law)
     return Derived(law, lambda: [step("continuous.jointly_normal", *moment_lines(problem, block, quantities), line)])
+
+
+def replace_lognormal(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """An event that only compares a lognormal variable with positive numbers becomes one about its logarithm."""
+    variables, edges = problem.variables(*targets), sp.Tuple(*targets).atoms(Relational)
+    if problem.has_evidence or len(variables) != 1 or not isinstance(law := variables[0].law, LogNormal):
+        return None
+    (variable,), bounds = variables, {side for edge in edges for side in edge.args} - {*variables}
+    if not edges or not all(is_number(bound) and is_positive(bound) for bound in bounds):
+        return None
+    (logarithm,) = draw(Normal.of(*law.parameters), names_for_parts(problem, targets, [sp.log(variable)], "YWT"))
+    sides = {variable: logarithm} | {bound: sp.log(bound) for bound in bounds}
+    values = {edge: compare(sides[edge.lhs], edge.rel_op, sides[edge.rhs]) for edge in edges}
+    line = relation(logarithm, "=", function("log", variable), "~", logarithm.law)
+    return by_substitution(problem, targets, values, fixed_steps(step("continuous.logarithm", line)))
 
 
 def normal_entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:

@@ -158,7 +158,7 @@ def _by_change_of_variable(
             rule = density_sentence(draws[0][0], len(points), problem.ranges)
             yield step(rule, chain(head, *slope, found.value), variables=shown)
         elif own and not integrated and len(found.integral.law.letters) == len(points):
-            yield from joint_law_steps(found.integral.law, problem)
+            yield from joint_law_steps(found.integral.law, problem, multiplied=False)
             yield step("continuous.own_density", chain(head, found.value))
         elif own and integrated:
             yield from _marginal_steps(problem, found, head, shown)

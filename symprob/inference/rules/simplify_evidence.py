@@ -81,6 +81,9 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
-        said = step("rules.observed", variable=variable, value=value, role=Role.SUBSTITUTION)
+        others = [other for other in problem.variables(*targets) if other != variable]
+        is_independent = others and not variable.parents and not any(variable in other.parents for other in others)
+        rule = "rules.observed_independent" if is_independent else "rules.observed"
+        said = step(rule, variable=variable, value=value, role=Role.SUBSTITUTION)
         return Reduction(fixed, asked, fixed_steps(said))
     return None

@@ -111,6 +111,10 @@ class Layout:
     def _is_total(self, value: sp.Expr) -> bool:
         return isinstance(value, sp.Sum | SumOfTerms) or isinstance(self.names.get(value), f.Operator)
 
+    def _is_unnamed(self, value: sp.Basic) -> bool:
+        """Whether none of its arguments has a name, so that they may be regrouped."""
+        return self.names.keys().isdisjoint(value.args)
+
     def _all(self, values: Iterable[sp.Basic]) -> tuple[Formula, ...]:
         return tuple(map(self.of, values))
 
@@ -190,10 +194,12 @@ class Layout:
                 return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
             case sp.Add() if (below := surd_denominator(value)) > 1:
                 return self.of(below * value) / below
-            case sp.Add() if (shared := shared_fraction(value)) and self.names.keys().isdisjoint(value.args):
+            case sp.Add() if (shared := shared_fraction(value, decimals=self.decimals)) and self._is_unnamed(value):
                 terms = self.of(sp.Add(*(term / shared for term in value.args)))
-                return terms / shared.q if shared.p == 1 else self.of(shared) * terms
-            case sp.Add() if (parts := with_complement(value)) and self.names.keys().isdisjoint(value.args):
+                if value.has(sp.exp) and shared.p != 1:
+                    return self.of(shared) * terms
+                return (terms if shared.p == 1 else f.product([shared.p, terms])) / shared.q
+            case sp.Add() if (parts := with_complement(value)) and self._is_unnamed(value):
                 return f.Sum(self._abridged(parts, subtracted=True))
             case sp.Add():
                 return f.Sum(self._abridged(ordered_terms(value), subtracted=True))
@@ -256,7 +262,7 @@ class Layout:
                 parts = (*self._all(named), *(self._relation(p) if isinstance(p, list) else self.of(p) for p in rest))
                 kept = parts if self.whole else f.abridged(parts, MOST_ITEMS_SHOWN)
                 return f.Logic("and", kept) if parts[1:] else parts[0]
-            case sp.Or() if is_membership(value) and self.names.keys().isdisjoint(value.args):
+            case sp.Or() if is_membership(value) and self._is_unnamed(value):
                 members = self._abridged(sorted_for_print(part.rhs for part in value.args))
                 return f.relation(self.of(value.args[0].lhs), "in", f.Listed(members, "{}"))
             case sp.Or() | sp.Not():

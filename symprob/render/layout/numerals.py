@@ -54,8 +54,14 @@ def surd_denominator(value: sp.Add) -> int:
     return math.lcm(whole.q, coefficient.q) if is_surd and min(whole.q, coefficient.q) > 1 else 1
 
 
-def shared_fraction(value: sp.Add) -> sp.Rational | None:
-    """The fraction that books take out of every term, as in (a + b)/2 and (10/3)(e^(−2z) − e^(−5z))."""
+def shared_fraction(value: sp.Add, *, decimals: bool) -> sp.Rational | None:
+    """The fraction that books take out of every term, as in (a + b)/2, (3 − z)/2 and (10/3)(e^(−2z) − e^(−5z))."""
+    number, rest = value.as_coeff_Add()
+    slope, power = rest.as_coeff_Mul()
+    if number.is_Rational and slope.is_Rational and number.q == slope.q > 1 and power.as_base_exp()[0].is_Symbol:
+        is_monomial = power.is_Symbol or (power.exp.is_Integer and power.exp > 0)
+        if is_monomial and not decimals:
+            return sp.gcd(number, slope)
     size, *others = {abs(term.as_coeff_Mul()[0]) for term in value.args}
     if others or not size.is_Rational or size.q == 1 or len(value.args) != 2:
         return None

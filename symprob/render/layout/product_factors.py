@@ -1,6 +1,7 @@
 """The factors of a product as books write them: 1 − p and not p − 1, x̄ for a total over its size, √(2π) whole."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import sympy as sp
 
@@ -17,7 +18,8 @@ _PROBABILITIES = ("p", "q", "theta", "rho")
 def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
     number, rest = value.as_coeff_mul(rational=False)
-    number, factors = _with_usual_signs(number, _with_means(list(map(_base_and_power, rest))), subtracted)
+    factors = _with_differences_of_squares(_with_means(list(map(_base_and_power, rest))))
+    number, factors = _with_usual_signs(number, factors, subtracted)
     number, factors = _with_root_of_pi(number, factors)
     return number, sorted(factors, key=factor_place)
 
@@ -26,6 +28,21 @@ def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if isinstance(factor, sp.exp):
         return sp.E, factor.exp
     return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
+
+
+def _with_differences_of_squares(factors: Factors) -> Factors:
+    """The factors with (1 − y)(1 + y) as 1 − y²."""
+    binomials = [(base, power) for base, power in factors if power.is_Integer and _is_number_plus_symbol(base)]
+    for first, second in combinations(binomials, 2):
+        if first[1] == second[1] and len((squares := sp.expand(first[0] * second[0])).args) == 2 and squares.is_Add:
+            rest = [factor for factor in factors if factor not in (first, second)]
+            return _with_differences_of_squares([*rest, (squares, first[1])])
+    return factors
+
+
+def _is_number_plus_symbol(value: sp.Expr) -> bool:
+    number, rest = value.as_coeff_Add()
+    return bool(number != 0 and rest.as_coeff_Mul()[1].is_Symbol)
 
 
 def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:

@@ -17,7 +17,7 @@ _UPPER_POINT = sp.Function("NormalPoint")
 def in_normal_terms(value: sp.Expr) -> sp.Expr:
     """Arithmetic on error functions as arithmetic on Φ and its inverse."""
     if isinstance(value, sp.erf | sp.erfc):
-        below = _PHI(_shorter(sp.sqrt(2) * value.args[0]))
+        below = _PHI(_as_score(_shorter(sp.sqrt(2) * value.args[0])))
         return 2 * below - 1 if isinstance(value, sp.erf) else 2 - 2 * below
     if isinstance(value, sp.erfinv | sp.erfcinv):
         level = (1 + value.args[0]) / 2 if isinstance(value, sp.erfinv) else 1 - value.args[0] / 2
@@ -32,6 +32,12 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
         return value
     # The factors √2 of a sum of percentage points cancel in its square.
     return _shorter(sp.factor_terms(parts[0]) ** parts[1] if value.is_Pow and value.exp == 2 else value.func(*parts))
+
+
+def _as_score(value: sp.Expr) -> sp.Expr:
+    """A linear argument of Φ over one denominator: (x − 500)/60 for x/60 − 25/3."""
+    is_linear = value.is_Add and value.as_coeff_Add()[1].as_coeff_Mul()[1].is_Symbol
+    return sp.together(value) if is_linear else value
 
 
 def _shorter(value: sp.Expr) -> sp.Expr:

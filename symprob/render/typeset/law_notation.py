@@ -54,9 +54,8 @@ def _defining_equation(
 ) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
     if not support:
-        return f.relation(
-            head, "=", with_both_bounds(composer, body, fewest=2) if isinstance(body, f.CaseList) else body
-        )
+        body = with_both_bounds(composer, body, fewest=2) if isinstance(body, f.CaseList) else body
+        return f.relation(head, "=", body)
     ends, signs = _rising_sides(composer, support[0])
     is_interval = len(support) == 1 and len(ends) == 3 and ends[1] == point
     if is_interval and [*map(composer.box, ends[::2])] == [composer.box(f.show(end)) for end in (-sp.oo, sp.oo)]:
