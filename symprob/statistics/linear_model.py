@@ -5,17 +5,18 @@ samples and for a straight line.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, relation
+from symprob.derivation.formula import Formula, Name, Operator, abridged, listed, relation, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Undefined
 from symprob.statistics.matrices import independent_columns, inverse
 from symprob.statistics.study import Group
 from symprob.statistics.worked import (
+    Reading,
     Worked,
     book_matrix,
     book_number,
@@ -92,10 +93,13 @@ class LinearModel:
         return sp.Add(*(group.size.value for group in self.groups)) - len(self._basis)
 
     @cached_property
+    def _fitted(self) -> list[sp.Expr]:
+        return [sp.Add(*(a * b.value for a, b in zip(row, self.estimates, strict=True))) for row in self.rows]
+
+    @cached_property
     def residual(self) -> sp.Expr:
         """The sum of the squared residuals."""
-        fitted = [sp.Add(*(a * b.value for a, b in zip(row, self.estimates, strict=True))) for row in self.rows]
-        gaps = [response - fit for response, fit in zip(self._responses, fitted, strict=True)]
+        gaps = [response - fit for response, fit in zip(self._responses, self._fitted, strict=True)]
         within = sp.Add(*(group.spread / scale for group, scale in zip(self.groups, self.scales, strict=True)))
         return within + self._weighted_sum(gaps, gaps)
 
@@ -165,10 +169,23 @@ class LinearModel:
             equations = [relation(left.letters, "=", book_number(right)) for left, right in lefts]
             rule = "statistics.least_squares" if set(self.scales) == {1} else "statistics.weighted_least_squares"
             yield step(rule, *equations, *(estimate.line() for estimate in self.estimates))
-        if form is not None:
+        if form is not None and len(form) == 1 and self._basis:
+            factor = constant(form[0] ** 2) / constant(self.gram[0])
+            yield step("statistics.one_variance_factor", factor.line(self.variance_factor(form).letters))
+        elif form is not None:
             lines = chain(Name("C"), book_matrix(self.covariance)), self.variance_factor(form).line()
             yield step("statistics.variance_factor", *lines, form=listed(map(book_number, form), "()"))
-        yield from self._residual_steps(named(RESIDUAL, self.residual)) if not self.is_variance_known else ()
+        yield from self._residual_steps(self._written_residual()) if not self.is_variance_known else ()
+
+    def _written_residual(self) -> Worked:
+        """The sum term by term, where each row is one plain observation."""
+        if set(self._weights) != {1} or set(self.scales) != {1} or any(self.offsets) or not self.residual.is_number:
+            return named(RESIDUAL, self.residual)
+        y = self.groups[0].term
+        general = Operator("sum", (y - replace(y, accent="hat")) ** 2, Name("i"))
+        pairs = zip(self._responses, self._fitted, strict=True)
+        terms = total(abridged((book_number(seen) - book_number(fit)) ** 2 for seen, fit in pairs))
+        return Worked(self.residual, lambda way: terms if way is Reading.NUMBERS else general)
 
     def _residual_steps(self, residual: Worked) -> Iterator[Step]:
         quotient = named(RESIDUAL, residual.value) / self.written_freedom
