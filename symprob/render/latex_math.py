@@ -65,6 +65,9 @@ def _tex(box: Box) -> str:
             return before + left.translate(_MATH) + _tex(body) + after + right.translate(_MATH)
         case Stack(top, bottom, bar, small):
             return rf"\{'t' if small else ''}{'frac' if bar else 'binom'}{{{_tex(top)}}}{{{_tex(bottom)}}}"
+        case Scripts(Scripts(Atom() as letter, None, upper), lower, None):
+            # A critical point of χ² has its level under the 2.
+            return _tex(Scripts(letter, lower, upper))
         case Scripts(base, lower, upper):
             core = _tex(base).rstrip() if isinstance(base, Atom | Fenced | Accent) else f"{{{_tex(base)}}}"
             return core + "".join(f"{mark}{{{_tex(part)}}}" for mark, part in (("_", lower), ("^", upper)) if part)

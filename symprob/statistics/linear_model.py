@@ -145,7 +145,8 @@ class LinearModel:
 
     def estimate(self, form: Form) -> Worked:
         self.require_estimable(form)
-        return combination(zip(form, self.estimates, strict=True))
+        terms = zip(form, self.estimates, strict=True)
+        return combination(sorted(terms, key=lambda term: term[0].could_extract_minus_sign()))
 
     def variance_factor(self, form: Form) -> Worked:
         """The variance of a form's estimate, over that of the errors."""

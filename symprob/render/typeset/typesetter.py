@@ -19,6 +19,7 @@ from symprob.render.typeset.boxes import (
     Atom,
     Box,
     Fenced,
+    Radical,
     Scripts,
     Stack,
     is_tall,
@@ -232,7 +233,8 @@ class Typesetter:
         parts = replace(self, fraction_depth=self.fraction_depth + 1, flat=self.flat or self.fraction_depth > 0).inner
         top, bottom = parts.term(numerator), parts.term(node.denominator)
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
-        slashed = self.flat or (simple and self.simple_fractions == "slashed")
+        over_root = self.fraction_depth > 0 and isinstance(top.box, Atom) and isinstance(bottom.box, Radical)
+        slashed = self.flat or over_root or (simple and self.simple_fractions == "slashed")
         if not slashed and self.room.scaled(0.9).holds(stacked := Stack(top.box, bottom.box, small=simple)):
             return Operand(stacked, Precedence.POWER)
         return Operand(
