@@ -14,7 +14,7 @@ from symprob.exact.incomplete_gamma_beta import beta_at_odds, lower_gamma, upper
 from symprob.exact.precision import working_precision
 from symprob.thresholds.exact import MOST_QUANTILE_STEPS
 
-_GUARD_BITS = 16
+_GUARD_BITS = 8
 BallMap = Callable[[arb], arb]
 
 
@@ -27,14 +27,14 @@ class _LogConcaveTail:
     bend: BallMap
 
     def inverse(self, level: arb, x: arb) -> arb:
-        goal, tolerance = level.log(), arb(2) ** -(ctx.prec // 2)
+        goal, tolerance = level.log(), arb(2) ** -ctx.prec
         for _ in range(MOST_QUANTILE_STEPS):
             value, bend = self.value(x), self.bend(x)
             rate = self.slope(x) / value
             step = (goal - value.log()) / rate
             if not step.is_finite():
                 return NO_BALL
-            if step.contains(0) or step * step * (1 + abs(rate) + abs(bend)) < tolerance * tolerance:
+            if step.contains(0) or step * step * (1 + abs(rate) + abs(bend)) < tolerance:
                 return self._enclosure(level - value, x, 2 * step.abs_upper())
             correction = step * (bend - rate) / 2
             x = (x * (step / (1 + correction) if abs(correction) < 0.5 else step).mid().exp()).mid()

@@ -223,7 +223,7 @@ class Quantile(NamedFunction):
     def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
         *parameters, level = arguments
         met = (x for tail in level.atoms(Tail) if tail.is_number for x in cls.points(tail.args[-1]))
-        candidates = [*cls.ends, *(x for x in met if _is_inside(x, cls.ends))]
+        candidates = [*(cls.ends if level.is_Integer else ()), *(x for x in met if _is_inside(x, cls.ends))]
         return next((x for x in candidates if cls.tail(*parameters, x) == level), None)
 
 
