@@ -40,6 +40,7 @@ class Inference:
     formula: Callable[..., Formula]
     is_bound: bool = False
     is_awkward: bool = False
+    divides_intersection: bool = False
     identity: Formula | None = None
     head: Formula | None = None
 
@@ -143,7 +144,7 @@ class ArgumentSearch:
                 yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             else:
                 event, given = chance
-                if inference.rule == "facts.conditional" and not self._is_plain_intersection(event, given):
+                if inference.divides_intersection and not self._is_plain_intersection(event, given):
                     both = self.space.probability(event & given)
                     stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
                     yield step("facts.same_event", relation(stated, "=", both))
@@ -188,7 +189,7 @@ class ArgumentSearch:
             likelihood = (event, whole), (given, event), (given, whole)
             yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
             parts = (event & given, whole), (given, whole)
-            yield Inference("facts.conditional", self.wanted, parts, lambda both, seen: both / seen)
+            yield Inference("facts.conditional", self.wanted, parts, quotient, divides_intersection=True)
         for members in (slices for slices in self.space.slices if len(slices) > 2):
             for last in members:
                 others = tuple((member, whole) for member in members if member != last)
