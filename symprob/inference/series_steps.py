@@ -26,6 +26,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import compare
+from symprob.exact.names import unused_name
 from symprob.exact.series import Summation, summation
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.exact.series.general_term import FactorialMoments, SeriesKind, SummedTerm
@@ -61,8 +62,7 @@ def _unused_letters(found: Summation) -> _Letters:
     """Letters that mean nothing else in the sum, where an outer sum's index may appear."""
     taken = {symbol.name for symbol in sp.Tuple(found.body, found.k, found.low, found.high).free_symbols}
     choices = ("jilh", "uvwz", "mNML", "arAR", "bcdg")
-    names = (next((name for name in names if name not in taken), f"{names[0]}0") for names in choices)
-    return _Letters(*map(sp.Symbol, names))
+    return _Letters(*(sp.Symbol(unused_name(names, taken)) for names in choices))
 
 
 def _multiple(factor: sp.Expr, *forms: Any) -> Formula:
