@@ -39,7 +39,7 @@ def markov_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     def said(line: Formula) -> Step:
         return step("approximations.markov", line, quantity=quantity)
 
-    tail = _Tail(relation(quantity, ">=", level), level, mean.value, level, links, said)
+    tail = _MomentInequality(relation(quantity, ">=", level), level, mean.value, level, links, said)
     is_the_tail = read.event.rel_op in (">=", "<")
     found = _bound(problem, event, tail, upper=">" in read.event.rel_op, is_the_tail=is_the_tail)
     return Derived(found.value, lambda: [mean, found])
@@ -72,7 +72,7 @@ def chebyshev_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     )
     if open_moments(mean.value):
         reason = partial(step, "approximations.chebyshev")
-    tail = _Tail(written, reach, variance.value, reach**2, links, reason)
+    tail = _MomentInequality(written, reach, variance.value, reach**2, links, reason)
     signs = ["<=", ">="] if upper else ["<", ">"]
     is_the_tail = len(distances) == 1 and sorted(end.rel_op for end in ends) == signs
     found = _bound(problem, event, tail, upper=upper, is_the_tail=is_the_tail)
@@ -80,7 +80,7 @@ def chebyshev_bound(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
 
 
 @dataclass(frozen=True)
-class _Tail:
+class _MomentInequality:
     """That the probability of a tail, at a positive `distance`, is at most a `moment` over a `divisor`.
 
     `ratio` is that quotient in names and in numbers, and `reason` makes the step that states it.
@@ -94,7 +94,9 @@ class _Tail:
     reason: Callable[[Formula], Step]
 
 
-def _bound(problem: Problem, event: sp.Basic, tail: _Tail, *, upper: bool, is_the_tail: bool) -> Derived[sp.Expr]:
+def _bound(
+    problem: Problem, event: sp.Basic, tail: _MomentInequality, *, upper: bool, is_the_tail: bool
+) -> Derived[sp.Expr]:
     """The upper bound for an event inside the tail, or the lower one for an event that holds all outside it.
 
     With `is_the_tail`, the event is just the tail, or just its complement.
