@@ -5,8 +5,9 @@ from collections.abc import Callable
 import sympy as sp
 
 from symprob.derivation.formula import Formula, joined_by, quotient
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import labels_of
 from symprob.model.law_questions import ProbabilityOf
@@ -26,6 +27,15 @@ def implies_condition(problem: Problem, event: sp.Basic) -> bool:
     return problem.ranges.assuming(event.xreplace(named)).holds(problem.condition.xreplace(named)) is True
 
 
+def ratio_line(
+    problem: Problem, head: Formula, joint: Formula, numerator: sp.Expr, divisor: sp.Expr, value: sp.Expr
+) -> Chain:
+    """`joint` over the probability of the condition, and then their values if each is one finite formula."""
+    is_plain = all(is_finite_throughout(part) and not part.has(sp.Piecewise) for part in (numerator, divisor))
+    numbers = [quotient(numerator, divisor)] if is_plain else []
+    return chain(head, joint / problem.unconditioned.head("P", problem.condition), *numbers, value)
+
+
 def conditioning_ratio(
     problem: Problem, event: sp.Basic, head: Formula, divide: Callable[[sp.Expr, sp.Expr], sp.Expr]
 ) -> Derived[sp.Expr]:
@@ -40,10 +50,8 @@ def conditioning_ratio(
 
     def last() -> Step:
         shown = [problem.show(event), problem.show(condition)]
-        formula = before.head("P", joined_by("comma", shown[:1] if is_inside else shown)) / before.head("P", condition)
-        in_pieces = sp.Tuple(both.value, evidence.value).has(sp.Piecewise)
-        numbers = [] if in_pieces else [quotient(both.value, evidence.value)]
-        line = chain(head, formula, *numbers, value)
+        joint = before.head("P", joined_by("comma", shown[:1] if is_inside else shown))
+        line = ratio_line(problem, head, joint, both.value, evidence.value, value)
         if is_inside:
             return step("inference.event_inside", line, event=shown[0], given=shown[1])
         return step("continuous.ratio", line)

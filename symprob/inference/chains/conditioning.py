@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, quotient, relation, show, total
+from symprob.derivation.formula import Name, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -17,7 +17,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
 from symprob.inference.chains.first_step import random_starts
-from symprob.inference.conditioning_ratio import conditioning_ratio
+from symprob.inference.conditioning_ratio import conditioning_ratio, ratio_line
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
@@ -115,10 +115,8 @@ def by_ratio(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] 
     value = divide(found.value, evidence.value)
 
     def last() -> Step:
-        formula = part.head(before) / before.head("P", problem.condition)
-        plain = not sp.Tuple(found.value, evidence.value).has(sp.Piecewise, *NOT_FINITE)
-        numbers = [quotient(found.value, evidence.value)] if plain else []
-        return step("chains.conditional_mean", chain(question.head(problem), formula, *numbers, value))
+        line = ratio_line(problem, question.head(problem), part.head(before), found.value, evidence.value, value)
+        return step("chains.conditional_mean", line)
 
     return Derived(value, lambda: [evidence, found, last()])
 

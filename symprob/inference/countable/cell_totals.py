@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, function, quotient, show, total
+from symprob.derivation.formula import Formula, Value, abridged, function, show, total
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
@@ -14,6 +14,7 @@ from symprob.exact.branches import resolve_branches
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, Ranked, all_of, conjuncts
 from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.inference.conditioning_ratio import ratio_line
 from symprob.inference.countable.lattice_cells import LatticeCell, lattice_cells_of
 from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.piecewise_sums import Terms, piecewise_total
@@ -148,11 +149,8 @@ def conditional_sum(
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (chance, numerator)
-        formula = name / problem.unconditioned.head("P", problem.condition)
         divisor = possible.ranges.refined(chance.value)
-        whole = not (numerator.value.has(sp.Piecewise) or divisor.has(sp.Piecewise))
-        numbers = [quotient(numerator.value, divisor)] if whole and is_finite_throughout(value) else []
-        yield step(rule, chain(head, formula, *numbers, value), **words)
+        yield step(rule, ratio_line(problem, head, name, numerator.value, divisor, value), **words)
 
     return Derived(value, working)
 
