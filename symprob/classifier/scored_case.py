@@ -214,7 +214,7 @@ class ScoredCase:
         yield from self.score_steps(self.fitted.classes)
         if self.case:
             yield self._total_probability(self._readable(self._evidence))
-            yield step("classifier.bayes", *first_lines([self._bayes_line(*pair) for pair in shares.items()], 1))
+            yield step("finite.bayes", *first_lines([self._bayes_line(*pair) for pair in shares.items()], 1))
 
     def _bayes_line(self, label: Value, share: sp.Expr) -> Chain:
         head = applied("P", self._class_is(label), given=self._x)

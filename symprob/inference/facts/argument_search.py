@@ -187,9 +187,9 @@ class ArgumentSearch:
         (event, given), whole = self.wanted, self.whole
         if given != whole:
             likelihood = (event, whole), (given, event), (given, whole)
-            yield Inference("facts.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
+            yield Inference("finite.bayes", self.wanted, likelihood, lambda prior, fit, seen: prior * fit / seen)
             parts = (event & given, whole), (given, whole)
-            yield Inference("facts.conditional", self.wanted, parts, quotient, divides_intersection=True)
+            yield Inference("finite.conditional", self.wanted, parts, quotient, divides_intersection=True)
         for members in (slices for slices in self.space.slices if len(slices) > 2):
             for last in members:
                 others = tuple((member, whole) for member in members if member != last)
@@ -202,7 +202,7 @@ class ArgumentSearch:
                 groups = [group for size in range(1, len(members) + 1) for group in combinations(members, size)]
                 premises = tuple((reduce(and_, group), whole) for group in groups)
                 formula = partial(_weighted_sum, [(-1) ** (len(group) - 1) for group in groups])
-                yield Inference("facts.inclusion_exclusion", (union, whole), premises, formula)
+                yield Inference("finite.inclusion_exclusion", (union, whole), premises, formula)
 
     def _of_many_independent(self, event: int, given: int) -> Iterator[Inference]:
         """That all, or at least one, of several independent events happen, in one line."""
@@ -258,9 +258,9 @@ class ArgumentSearch:
     def _multiplication_rule(self, conditional: EventGiven, other: EventGiven) -> Iterator[Inference]:
         (event, given), whole = conditional, self.whole
         if given != whole and other == (given, whole):
-            yield Inference("facts.multiplication", (event & given, whole), (other, conditional), lambda a, b: a * b)
+            yield Inference("finite.multiplication", (event & given, whole), (other, conditional), lambda a, b: a * b)
         if given != whole and other == (event & given, whole) and self.value(conditional) != 0:
-            yield Inference("facts.multiplication", (given, whole), (other, conditional), lambda a, b: a / b)
+            yield Inference("finite.multiplication", (given, whole), (other, conditional), lambda a, b: a / b)
 
     def _independence_rules(self, first: int, second: int, given: int) -> Iterator[Inference]:
         for axes, condition in self.groups:
@@ -307,12 +307,12 @@ class ArgumentSearch:
                     yield from self._addition_rules(second, third, given)
         else:
             a, b = self._in_declared_order(a, b)
-            yield Inference("facts.addition", either, (a, b, both), lambda p, q, r: p + q - r)
-            yield Inference("facts.addition", both, (a, b, either), lambda p, q, r: p + q - r)
+            yield Inference("finite.addition", either, (a, b, both), lambda p, q, r: p + q - r)
+            yield Inference("finite.addition", both, (a, b, either), lambda p, q, r: p + q - r)
 
     def _total_probability(self, event: int) -> Iterator[Inference]:
         causes: list[Any] = [given for known, given in self.found if known == event and given != self.whole]
         if causes and reduce(or_, causes) == self.whole == sum(causes):
             causes.sort(key=lambda cause: repr(self.space.event(cause)).replace("Logic", "~"))
             premises = tuple(chance for cause in causes for chance in ((cause, self.whole), (event, cause)))
-            yield Inference("facts.total_probability", (event, self.whole), premises, _sum_of_products)
+            yield Inference("rules.total_probability", (event, self.whole), premises, _sum_of_products)

@@ -113,7 +113,7 @@ class MomentSystem:
         known = {part.lhs: part.rhs for part in self.relations.values() if _is_outright(part)}
         equations = {stated: self.relations[stated] for stated in needed if not _is_outright(self.relations[stated])}
         if len(equations) == 1 and (line := self._from_correlation(moment, next(iter(equations)), known)):
-            yield step("moment_facts.from_correlation", line)
+            yield step("inference.correlation", line)
             return
         if expansions := [_expansion(stated.lhs, part.lhs) for stated, part in equations.items()]:
             yield step("moment_facts.expanded", *expansions)
