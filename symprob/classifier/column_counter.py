@@ -15,13 +15,10 @@ from symprob.errors import Invalid
 from symprob.tables.cell_values import SPREADSHEET_ERROR, Value, int_or_fraction, mostly_numbers
 from symprob.tables.columns import Array, EncodedColumn
 from symprob.tables.data_table import DataTable
-from symprob.thresholds.classifier import CACHED_ROWS
+from symprob.thresholds.classifier import CACHED_ROWS, MANY_NUMBERS
 
 if TYPE_CHECKING:
     from symprob.tables.polars_columns import NumericColumn
-
-# More different numbers than this, not all whole, are measurements, however many words are among them.
-_MANY_NUMBERS = 100
 
 
 def label_of(table: DataTable, place: int, value: Any, options: FitOptions) -> Value | None:
@@ -103,7 +100,7 @@ class ColumnCounter:
             self._add_texts(column, labels, weights)
             return
         # The first rows usually settle the kind, and then the others need not be listed.
-        first = column.kept(slice(4 * _MANY_NUMBERS)) if self.kind_is_open and column.varied else None
+        first = column.kept(slice(4 * MANY_NUMBERS)) if self.kind_is_open and column.varied else None
         if first is not None and (numbers := self._as_measurements(first)):
             self._settle_kind(numbers.floats[np.isfinite(numbers.floats)].tolist(), early=True)
         if self.kind == "numeric" and (numbers := self._as_measurements(column)):
@@ -164,7 +161,7 @@ class ColumnCounter:
         options = self.options
         declared_labels = self.kind == "categorical" and not self.kind_is_open
         values = self.table.values(self.place, cells, options.missing, labels=declared_labels)
-        if self.kind_is_open and len(values) > _MANY_NUMBERS:
+        if self.kind_is_open and len(values) > MANY_NUMBERS:
             self._settle_kind(values, early=True)
         if self.kind == "categorical":
             return [label_of(self.table, self.place, value, options) for value in values]
@@ -179,7 +176,7 @@ class ColumnCounter:
         if all(number == int(number) for number in numbers):
             return
         labels = sum(isinstance(value, str) and not self.options.is_missing_number(value) for value in values)
-        if len(numbers) > _MANY_NUMBERS or (not early and mostly_numbers(len(numbers), labels)):
+        if len(numbers) > MANY_NUMBERS or (not early and mostly_numbers(len(numbers), labels)):
             try:
                 column = self._column_so_far().as_numeric(self.name, self.options)
             except NotANumber as error:

@@ -7,10 +7,10 @@ from typing import Any
 
 from symprob.classifier.options import FitOptions
 from symprob.tables.cell_values import cell_text, cell_value, tidy_text
+from symprob.thresholds.classifier import LONGEST_MISSING_MARKER
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
-_LONGEST_MARKER = 40
 
 
 @cache
@@ -24,7 +24,9 @@ def _word_pattern(spaced: bool) -> re.Pattern[str]:
 def words_of(cell: Any, options: FitOptions) -> list[str] | None:
     """The words of a cell, in order, or None if it is missing."""
     is_text = isinstance(cell, str)
-    if not (is_text and len(cell) > _LONGEST_MARKER and not cell.isspace()) and options.is_missing(cell_value(cell)):
+    if not (is_text and len(cell) > LONGEST_MISSING_MARKER and not cell.isspace()) and options.is_missing(
+        cell_value(cell)
+    ):
         return None
     text: str = cell if is_text else cell_text(cell_value(cell))
     if options.tokenizer:

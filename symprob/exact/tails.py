@@ -17,11 +17,9 @@ from symprob.exact.logic import compare
 from symprob.exact.roots.newton import ball_sign
 from symprob.exact.tail_inversion import beta_odds, gamma_point
 from symprob.exact.unexpanded import substitute_unexpanded, without_expansion
+from symprob.thresholds.exact import LARGEST_SYMPY_SHAPE, LARGEST_SYMPY_WHOLE_SHAPE
 
 _HALF = sp.S.Half
-# Past these sizes sympy's own functions are slow to build, or their `evalf` gives wrong digits.
-_LARGEST_WHOLE_SHAPE = 1000
-_LARGEST_SHAPE = 100
 _A, _B, _T = sp.Dummy("a", positive=True), sp.Dummy("b", positive=True), sp.Dummy("t", positive=True)
 
 
@@ -70,8 +68,10 @@ class _GammaTail(Tail):
 
     def definition(self) -> sp.Expr:
         shape, x = self.args
-        far = x.is_number and number_sign(x - 2 * _LARGEST_WHOLE_SHAPE) == 1
-        if not far and not _exceeds(shape, _LARGEST_WHOLE_SHAPE if (2 * shape).is_Integer else _LARGEST_SHAPE):
+        far = x.is_number and number_sign(x - 2 * LARGEST_SYMPY_WHOLE_SHAPE) == 1
+        if not far and not _exceeds(
+            shape, LARGEST_SYMPY_WHOLE_SHAPE if (2 * shape).is_Integer else LARGEST_SYMPY_SHAPE
+        ):
             return (sp.lowergamma if self.rising else sp.uppergamma)(shape, x, evaluate=False) / sp.gamma(shape)
         limits = (_T, 0, x) if self.rising else (_T, x, sp.oo)
         return sp.Integral(_T ** (shape - 1) * sp.exp(-_T), limits) / sp.gamma(without_expansion(shape))
@@ -113,7 +113,7 @@ class IncompleteBeta(Tail):
 
     def definition(self) -> sp.Expr:
         a, b, x = self.args
-        if not _exceeds(a + b, _LARGEST_SHAPE):
+        if not _exceeds(a + b, LARGEST_SYMPY_SHAPE):
             return sp.betainc_regularized(a, b, 0, x)
         area = sp.Integral(_T ** (a - 1) * (1 - _T) ** (b - 1), (_T, 0, x))
         return (

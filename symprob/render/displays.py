@@ -13,9 +13,9 @@ from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display
 from symprob.render.typeset.event_notation import case_words, unnested_cases
 from symprob.render.typeset.line_breaking import Room, break_lines
 from symprob.render.typeset.typesetter import Typesetter
+from symprob.thresholds.render import MOST_CASE_LINES
 
 _INDENT = Atom("text", "    ")
-_MOST_CASE_LINES = 10
 _CELL_PADDING = Atom("text", "   ")
 
 
@@ -89,7 +89,7 @@ def _chain_displays(chain: Chain, composer: Typesetter) -> Iterator[Display]:
     room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
     head, *links = chain_boxes(chain, composer)
     end, cases = last([head, *links][-1]), composer.resolved([chain.head, *chain.links][-1])
-    if not (links and isinstance(cases, CaseList) and isinstance(end, Array) and len(end.rows) > _MOST_CASE_LINES):
+    if not (links and isinstance(cases, CaseList) and isinstance(end, Array) and len(end.rows) > MOST_CASE_LINES):
         yield _aligned_chain(head, links, room)
         return
     if links[:-1]:

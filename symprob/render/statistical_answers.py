@@ -12,8 +12,7 @@ from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot
 from symprob.render.layout.numerals import in_decimals, is_long_fraction, short_decimal
-
-_LONGEST_EXACT_VALUE = 12
+from symprob.thresholds.render import LONGEST_EXACT_STATISTIC
 
 
 def with_value(sentence: Step, head: Formula, value: sp.Basic, digits: int) -> Step:
@@ -36,7 +35,7 @@ def _written_interval(interval: sp.Interval, ends: list[Formula]) -> Formula:
 def _is_short(number: sp.Expr) -> bool:
     if number.is_Rational:
         return not (short_decimal(number) or is_long_fraction(number, decimals=True))
-    if number.has(NamedFunction, ImplicitRoot, sp.erfinv) or sp.count_ops(number) > _LONGEST_EXACT_VALUE:
+    if number.has(NamedFunction, ImplicitRoot, sp.erfinv) or sp.count_ops(number) > LONGEST_EXACT_STATISTIC:
         return False
     if any(power.exp.is_Rational and power.exp.q > 2 for power in number.atoms(sp.Pow)):
         return False

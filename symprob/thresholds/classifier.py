@@ -20,3 +20,7 @@ MOST_SCORE_FACTORS = 10  # the middle of a longer product is left out
 MOST_NORMAL_COLUMNS_SHOWN = 4  # the others are only named
 MOST_RANKED_OBSERVATIONS = 10  # the weights of the others are given as one sum
 LARGEST_SCORE_DENOMINATOR = 10**40  # from here on, a score is shown as a decimal
+
+# Reading a column
+LONGEST_MISSING_MARKER = 40  # A longer text is not looked up among the marks of a missing value.
+MANY_NUMBERS = 100  # More different numbers, not all whole, are measurements, whatever words are among them.

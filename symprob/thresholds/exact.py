@@ -96,3 +96,7 @@ MOST_WRITTEN_TERMS = 5000  # more are never added one by one, and the sum is sta
 LONGEST_INDEX_SHIFT = 200  # terms or poles further apart are not brought together to cancel
 HIGHEST_POLYNOMIAL_BINOMIAL = 4  # C(k, j) for a larger j is read as gamma functions, and not as a polynomial
 MOST_MIXTURE_TERMS = 20_000  # a noncentral tail that needs more terms of its Poisson mixture gets no digits
+
+# Sympy's own incomplete functions, which past these sizes are slow to build or give wrong digits
+LARGEST_SYMPY_WHOLE_SHAPE = 1000  # A gamma tail with a larger whole or half shape stays a named function.
+LARGEST_SYMPY_SHAPE = 100  # The same for any other shape, and for the total of the two of a beta tail.

@@ -28,3 +28,7 @@ POLE_HEIGHT = 5  # A pole is cut off at this many times the density at the media
 FARTHEST_DECADE = 9  # On an infinite domain, a peak past this power of ten is found only if the formula names it.
 WINDOW_SEARCH_POINTS = 48  # More points in each zoom find a narrower peak, and take longer.
 MOST_WINDOW_ZOOMS = 14  # A peak that is still narrow after so many zooms is drawn narrow.
+
+# Long values
+LONGEST_EXACT_STATISTIC = 12  # A number with more operations is given only as a decimal.
+MOST_CASE_LINES = 10  # A taller list of cases is broken up, so that it can cross a page.
