@@ -104,14 +104,14 @@ def limit(value: Any, symbol: Any, point: Any = sp.oo, *, given: Any = None) -> 
     head = Operator("plim" if random else "limit", inner.written, varied.written, end.written)
 
     def solve(claim: Claim) -> Derived[sp.Expr]:
-        from symprob.estimation.convergence import numbers, variables
+        from symprob.estimation.convergence import limits_of_answers, limits_of_statistics
 
         problem, (target,), (n,), at = claim.problem, claim.targets, free_symbols_of(claim, 1), claim.points[1]
         if random:
-            return variables.limit_in_probability(problem, target, n)
+            return limits_of_statistics.limit_in_probability(problem, target, n)
         if at is sp.oo:
-            return numbers.limit_of_number(problem, target, n, head)
-        return numbers.limit_at_point(problem, target, n, at, head)
+            return limits_of_answers.limit_of_number(problem, target, n, head)
+        return limits_of_answers.limit_at_point(problem, target, n, at, head)
 
     return ask_about(LimitInProbability if random else LimitOf, [inner], [varied, end], stated, solve, head)
 
@@ -131,7 +131,7 @@ def limiting_distribution(value: Any, symbol: Any, *, given: Any = None) -> Answ
         raise Invalid("convergence.not_random", value=target.written)
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
-        from symprob.estimation.convergence.variables import limit_in_distribution
+        from symprob.estimation.convergence.limits_of_statistics import limit_in_distribution
 
         law = limit_in_distribution(claim.problem, *claim.targets, *free_symbols_of(claim))
         laws.append(law.value)
@@ -162,7 +162,7 @@ def consistent(estimator: Any, target: Any, *, given: Any = None) -> Answer:
         raise Invalid("convergence.one_size", estimator=statistic.written)
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
-        from symprob.estimation.convergence.variables import is_consistent
+        from symprob.estimation.convergence.limits_of_statistics import is_consistent
 
         if not claim.points[1].is_Symbol:
             raise Invalid("optimum.fixed_symbol", value=claim.points[1])

@@ -8,8 +8,8 @@ import sympy as sp
 
 from symprob.derivation.formula import Name, Value, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.estimation.convergence.formulas import GrowingSymbol
-from symprob.estimation.convergence.statistics import Expansion, Statistics, in_probability
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
+from symprob.estimation.convergence.limit_theorems import Expansion, Statistics, in_probability
 from symprob.exact.constants import absolute, is_infinite, is_negative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import SIGNS, Choice, Ranked, compare, map_operands, substituted

@@ -11,9 +11,9 @@ from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined
 from symprob.estimation.case_analysis import split_into_cases
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
-from symprob.estimation.convergence.formulas import GrowingSymbol
-from symprob.estimation.convergence.statistics import Diverges, NoTheorem
+from symprob.estimation.convergence.limit_theorems import Diverges, NoTheorem
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided

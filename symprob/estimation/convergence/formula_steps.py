@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, function, relation, show
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import SymprobError
-from symprob.estimation.convergence.formulas import GrowingSymbol
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.roots.end_limits import is_singular

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, function, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
-from symprob.estimation.convergence.formulas import GrowingSymbol
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.monotone_tails import counts_summands
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import compare, indicator, substituted

@@ -10,12 +10,11 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Value, relation, show
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
-from symprob.estimation.convergence.cases import Outcome, case_steps, in_cases, inside_ranges, outcomes
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
 from symprob.estimation.convergence.distribution_functions import limit_of_densities, limit_of_distribution_functions
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.formula_steps import tends
-from symprob.estimation.convergence.formulas import GrowingSymbol
-from symprob.estimation.convergence.statistics import (
+from symprob.estimation.convergence.limit_theorems import (
     Diverges,
     Mean,
     NoTheorem,
@@ -23,6 +22,7 @@ from symprob.estimation.convergence.statistics import (
     in_distribution,
     in_probability,
 )
+from symprob.estimation.convergence.limits_by_case import Outcome, case_steps, in_cases, inside_ranges, outcomes
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_infinite
 from symprob.exact.factors import factored_fraction

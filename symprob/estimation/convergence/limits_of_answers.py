@@ -9,12 +9,12 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Operator, applied, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Invalid, Undefined
-from symprob.estimation.convergence.cases import in_cases
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
+from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
-from symprob.estimation.convergence.formulas import GrowingSymbol
-from symprob.estimation.convergence.statistics import Mean
-from symprob.estimation.convergence.variables import by_expansion, if_it_applies, law_of
+from symprob.estimation.convergence.limit_theorems import Mean
+from symprob.estimation.convergence.limits_by_case import in_cases
+from symprob.estimation.convergence.limits_of_statistics import by_expansion, if_it_applies, law_of
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted

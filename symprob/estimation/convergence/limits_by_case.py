@@ -16,7 +16,7 @@ from symprob.estimation.case_analysis import (
     separating_condition,
     split_into_cases,
 )
-from symprob.estimation.convergence.formulas import GrowingSymbol, NoExpansion
+from symprob.estimation.convergence.formula_limits import GrowingSymbol, NoExpansion
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided, flat_piecewise
 from symprob.exact.logic import all_of, conjuncts, negation, strictly
