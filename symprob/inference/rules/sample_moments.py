@@ -19,7 +19,7 @@ from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, loop_index
 from symprob.model.variables import Variable, variables_in
 
 
-class _Sample(NamedTuple):
+class _IidSample(NamedTuple):
     """`size` independent copies of `first`, and their `mean`. `terms` is empty unless they are written out."""
 
     first: sp.Expr
@@ -36,7 +36,7 @@ class _Sample(NamedTuple):
         return Operator("sum", body, Name("i"), show(1), show(self.size))
 
 
-def _sample_in(problem: Problem, quantity: sp.Expr) -> _Sample | None:
+def _sample_in(problem: Problem, quantity: sp.Expr) -> _IidSample | None:
     """The sample that a quantity is a function of, if nothing else is random and nothing is given."""
     variables = variables_in(quantity)
     if problem.has_evidence or not variables or any(x.parents or x.siblings[1:] for x in variables):
@@ -47,10 +47,10 @@ def _sample_in(problem: Problem, quantity: sp.Expr) -> _Sample | None:
             return None
         index = loop_index("i")
         total = SumOfTerms(SequenceTerm(first, index), index, 1, law.length)
-        return _Sample(SequenceTerm(first, 1), first.stem, law.length, total / law.length)
+        return _IidSample(SequenceTerm(first, 1), first.stem, law.length, total / law.length)
     if size < 3 or any((x.stem, x.index, x.law) != (first.stem, k, law) for k, x in enumerate(variables, 1)):
         return None
-    return _Sample(first, first.stem, size, sp.Add(*(x / size for x in variables)), variables)
+    return _IidSample(first, first.stem, size, sp.Add(*(x / size for x in variables)), variables)
 
 
 def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
@@ -82,7 +82,7 @@ def _is_linear_in_terms(quantity: sp.Expr) -> bool:
     return isinstance(constant_and_random(first)[1], Variable | SumOfTerms)
 
 
-def _weight_of_deviations(quantity: sp.Expr, sample: _Sample) -> sp.Expr | None:
+def _weight_of_deviations(quantity: sp.Expr, sample: _IidSample) -> sp.Expr | None:
     """The c for which the quantity is c Σ(Xᵢ − X̄)², if there is one."""
     if sample.terms:
         weights = weighted_terms(quantity)
