@@ -211,3 +211,8 @@ def _linear_part_forms(scale: sp.Expr, numerator: sp.Expr, ranges: Assumptions) 
 
 def _is_function(factor: sp.Expr) -> bool:
     return bool(factor.is_Function or (factor.is_Pow and (factor.base.is_Function or not factor.exp.is_number)))
+
+
+def tidy_factored(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """`tidy`, starting from the factors of a rational function, as books give a moment."""
+    return tidy(sp.factor(value) if value.is_rational_function() else value, ranges)

@@ -16,7 +16,7 @@ from symprob.exact.integrals.kernel import coefficients_by_function
 from symprob.exact.integrals.textbook import by_textbook_method
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
-from symprob.inference.standard_integral_steps import quoted_identity, standard_forms
+from symprob.inference.standard_integral_steps import quoted_identity, standard_forms, written_integral
 from symprob.thresholds.sums_and_integrals import LONGEST_ANTIDERIVATIVE
 
 _REWRITTEN = {"partial_fractions": "integrals.partial_fractions", "product_to_sum": "integrals.product_to_sum"}
@@ -60,14 +60,14 @@ def _links(found: Integration) -> list[Link]:
         forms = standard_forms(found, found.shape)
         return [Link(forms[0], *quoted_identity(found, found.shape)), *map(Link, forms[1:])]
     if found.method in _REWRITTEN:
-        rewritten = _written_integral(replace(found, body=found.form))
+        rewritten = written_integral(found, found.form)
         return [Link(rewritten, _REWRITTEN[found.method]), *_links(first)]
     if found.method == "substitution":
         words = {"change": relation(first.x, "=", found.form)}
-        return [Link(_written_integral(first), "integrals.substitution", words), *_links(first)]
+        return [Link(written_integral(first), "integrals.substitution", words), *_links(first)]
     if found.method == "parts":
         term = _between_limits(found)
-        rest = [Link(_written_integral(first), "integrals.parts"), *_links(first)]
+        rest = [Link(written_integral(first), "integrals.parts"), *_links(first)]
         return [link.within(lambda form: term + form) for link in rest]
     if found.method == "sum":
         return _links_of_parts(found)
@@ -104,14 +104,14 @@ def _links_of_parts(found: Integration) -> list[Link]:
     if not parts:
         return [Link(show(0), "integrals.odd")]
     rule = "integrals.terms" if len(parts) == len(found.parts) else "integrals.terms_odd"
-    terms = [[Link(_written_integral(part)), *_links(part), Link(_written_value(part))] for part in parts]
+    terms = [[Link(written_integral(part)), *_links(part), Link(_written_value(part))] for part in parts]
     first, *rest = links_of_sum(terms)
     return [replace(first, rule="integrals.split" if is_split else rule), *rest]
 
 
 def _integration_steps(head: Any, found: Integration, value: sp.Expr, case: sp.Basic = sp.true) -> Iterator[Step]:
     """The steps that evaluate an integral. Equations that hold only in some case are not shown as identities."""
-    stated = _written_integral(found)
+    stated = written_integral(found)
     start = [stated] if head is None else [head, stated]
 
     def line(*sides: Any) -> Line:
@@ -146,10 +146,6 @@ def innermost_cases(found: Integration, case: sp.Basic = sp.true) -> Iterator[tu
         return
     for part in found.parts:
         yield from innermost_cases(part, all_of([case, part.case]))
-
-
-def _written_integral(found: Integration) -> Formula:
-    return Operator("integral", show(found.body), show(found.x), show(found.low), show(found.high))
 
 
 def _written_value(found: Integration) -> Formula:

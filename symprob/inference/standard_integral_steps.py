@@ -34,7 +34,7 @@ def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, d
     integrand, value = (part.xreplace(letters) for part in standard_form(shape.name).in_variable(found.x))
     if _is_product_formula(shape):
         value = _formula(replace(shape, parameters=letters), Assumptions(), partial(function, "gamma"))
-    words = {"identity": relation(_integral_of(integrand, found), "=", value)}
+    words = {"identity": relation(written_integral(found, integrand), "=", value)}
     if varied := [letters[parameter] for parameter, times in shape.slopes.items() if times]:
         words["parameters"] = show(varied)
         if found.value.has(sp.EulerGamma):
@@ -66,8 +66,10 @@ def _letters(found: Integration, shape: StandardIntegral) -> dict[sp.Symbol, sp.
     return letters
 
 
-def _integral_of(integrand: sp.Expr, found: Integration) -> Formula:
-    return Operator("integral", show(integrand), show(found.x), show(found.low), show(found.high))
+def written_integral(found: Integration, integrand: sp.Expr | None = None) -> Formula:
+    """The integral as it is written, or that of another integrand between its limits."""
+    body = found.body if integrand is None else integrand
+    return Operator("integral", show(body), show(found.x), show(found.low), show(found.high))
 
 
 def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]:
@@ -80,7 +82,7 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
         forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]
     if shape.name == "normal" and shape["m"] != 0:
         square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
-        forms.insert(0, _integral_of(square, found))
+        forms.insert(0, written_integral(found, square))
     return [form if constant == 1 else product([constant, form]) for form in dict.fromkeys(forms)]
 
 

@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import by_pieces, is_finite_throughout
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import tidy_factored
 from symprob.model.bare_variables import split_given
 from symprob.model.evidence import Evidence
 from symprob.model.moment_questions import MeanOf, VarianceOf, fixed_moment
@@ -27,10 +27,6 @@ from symprob.questions.registry import asks
 __all__ = ["CRLB", "MSE", "bias", "sufficient"]
 
 
-def _factored(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
-    return tidy(sp.factor(value) if value.is_rational_function() else value, ranges)
-
-
 class BiasOf(Question[sp.Expr]):
     """E(T) − θ, for an estimator T of θ."""
 
@@ -42,7 +38,7 @@ class BiasOf(Question[sp.Expr]):
         mean, shift = fixed_moment(problem, asked), sp.S.Zero if variables_in(target) else target
 
         def difference(means: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
-            return _factored(means[0] - shift, ranges) if is_finite_throughout(means[0]) else means[0]
+            return tidy_factored(means[0] - shift, ranges) if is_finite_throughout(means[0]) else means[0]
 
         value = by_pieces(difference, [mean.value], problem.ranges)
 
@@ -92,7 +88,7 @@ class SquaredErrorOf(Question[sp.Expr]):
 
         def added(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
             # A square with a finite mean would give the estimator a finite mean and variance.
-            return _factored(parts[0] + parts[1] ** 2, ranges) if all(map(is_finite_throughout, parts)) else sp.oo
+            return tidy_factored(parts[0] + parts[1] ** 2, ranges) if all(map(is_finite_throughout, parts)) else sp.oo
 
         value = by_pieces(added, [variance.value, offset.value], problem.ranges)
 

@@ -17,7 +17,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import compare, substituted
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import tidy_factored
 from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
 from symprob.inference.sequences.power_sums import sum_of_constants, with_range
@@ -195,7 +195,7 @@ def tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
     """A moment in its factored form."""
     if isinstance(value, sp.Mul) and value.has(sp.Piecewise, sp.oo):
         return problem.ranges.refined(sp.piecewise_fold(value))
-    return tidy(sp.factor(value) if value.is_rational_function() else value, problem.ranges)
+    return tidy_factored(value, problem.ranges)
 
 
 def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
