@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain as chained
 from itertools import groupby, starmap
 
 import sympy as sp
@@ -12,6 +11,7 @@ from symprob.derivation.formula import Formula, Name, Spelling, abridged, total
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
+from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
@@ -23,7 +23,7 @@ from symprob.inference.rules.linear_combinations import Weights, linear_form
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable, draw, symbols_in, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,10 @@ def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:
 
 def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
     """A letter that the question does not use."""
-    variables = problem.variables(*targets)
-    symbols = symbols_in(*targets, problem.condition).union(*(variable.law.free_symbols for variable in variables))
-    taken = {getattr(symbol, "stem", symbol.name) for symbol in (*symbols, *variables)}
+    symbols = *problem.symbols_used(targets), *problem.variables(*targets)
+    taken = {getattr(symbol, "stem", symbol.name) for symbol in symbols}
     taken |= {node.name for written in problem.names.values() for node in written.walk() if isinstance(node, Name)}
-    return next(stem for stem in chained(stems, (f"S{n}" for n in range(1, len(taken) + 2))) if stem not in taken)
+    return unused_name(stems or "S", taken)
 
 
 def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
