@@ -174,7 +174,7 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
                 ProbabilityOf(both)
             )
 
-        return conditional_sum(problem, head, joint, "countable.conditional", points)
+        return conditional_sum(problem, head, joint, "finite.conditional", points)
     if found := _point_mass(problem, event, head) or _geometric_tail(problem, event, head):
         return found
     if _is_upper_tail(event) or _failures_needed(event) == 1 or _failures_needed(negation(event)) > 1:

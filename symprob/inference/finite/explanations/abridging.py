@@ -91,7 +91,7 @@ def _two_way_grid(problem: Problem, quantities: Sequence[sp.Basic], table: Joint
     across = [to_sympy(value) for (value,) in sorted_weights(problem, quantities[1:]).weights]
     body = [[table.get((first, second), sp.S.Zero) for second in across] for first in down]
     body.append([lowest_terms(sp.Add(*column)) for column in zip(*body, strict=True)])
-    margin = phrase("finite.margin")
+    margin = phrase("render.total")
     labels = [*(table_cell(quantities[0], value) for value in down), margin]
     corner = relation(problem.show(quantities[0]), "∖", problem.show(quantities[1]))
     rows = [[label, *row, lowest_terms(sp.Add(*row))] for label, row in zip(labels, body, strict=True)]

@@ -115,7 +115,7 @@ def by_independence(asked: KnownProbability) -> Steps | None:
         parts = [asked.subquestion(alike[0]) for alike in kinds.values()]
         powers = zip(parts, map(len, kinds.values()), strict=True)
         numbers = result = product(show(part.value) ** times if times > 1 else part.value for part, times in powers)
-    return [*_premise_steps(parts), asked.final_step("finite.independent_product", heads, numbers, result=result)]
+    return [*_premise_steps(parts), asked.final_step("rules.independent_events", heads, numbers, result=result)]
 
 
 def by_conditional_independence(asked: KnownProbability) -> Steps | None:

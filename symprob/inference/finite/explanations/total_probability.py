@@ -86,7 +86,7 @@ def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[Parti
     if known.depth or known.problem.has_evidence or len(cases) > thresholds.MOST_TREE_BRANCHES:
         return []
     problem = known.problem
-    opposite = problem.show(negation(event)) if event.is_Relational else phrase("finite.otherwise")
+    opposite = problem.show(negation(event)) if event.is_Relational else phrase("render.otherwise")
     if isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and isinstance(event.lhs.law, Bernoulli):
         opposite = relation(event.lhs, "=", 1 - event.rhs) if event.rhs in (0, 1) else opposite
     branches = []
