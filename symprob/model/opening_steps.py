@@ -32,9 +32,7 @@ from symprob.model.problem import Problem
 from symprob.model.process_terms import written_arrival
 from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, symbols_in
-from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES
-
-_MOST_LINES = 4
+from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES, MOST_OPENING_LINES
 
 
 def user_spellings(formulas: Iterable[Formula]) -> list[Spelling]:
@@ -67,14 +65,18 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
         relation(node.name, "=", node.definition) for node in spelt if node.definition and type(node) is Spelling
     ]
     if definitions:
-        steps.append(step("model.definitions", *abridged(definitions, 2 * _MOST_LINES), role=Role.PREMISE))
+        steps.append(step("model.definitions", *abridged(definitions, 2 * MOST_OPENING_LINES), role=Role.PREMISE))
     for symbol in dict.fromkeys(node for node in spelt if isinstance(node, StandardSymbol)):
         steps.append(step("model.definitions", relation(symbol.name, "=", symbol.definition), role=Role.REMARK))
     if conditions := _irredundant_conditions(problem.ranges):
         steps.append(step("model.ranges", show(all_of(conditions)), detail=True, role=Role.PREMISE))
     if problem.facts:
         steps.append(
-            step("facts.given", *abridged((fact.written for fact in problem.facts), 4 * _MOST_LINES), role=Role.PREMISE)
+            step(
+                "facts.given",
+                *abridged((fact.written for fact in problem.facts), 4 * MOST_OPENING_LINES),
+                role=Role.PREMISE,
+            )
         )
     for data in problem.samples:
         steps.append(step("model.sample", data.written, variable=data.variable.point, role=Role.PREMISE))
@@ -172,7 +174,7 @@ def _names_of_draws(draws: Sequence[Variable]) -> Formula:
         for _, run in groupby(draws, lambda variable: variable.stem)
         for name in abridged(map(_name_of_draw, run), 4)
     ]
-    return listed(abridged(names, 4 * _MOST_LINES))
+    return listed(abridged(names, 4 * MOST_OPENING_LINES))
 
 
 def _name_of_draw(variable: Variable) -> Formula:
@@ -211,4 +213,4 @@ def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
         line = relation(left, "=" if isinstance(law, Determined) else "~", law.written)
         by_stem.setdefault(members[0].stem, []).append(line)
     for lines in by_stem.values():
-        yield from lines if len(lines) <= _MOST_LINES else (*lines[:2], Dots(), lines[-1])
+        yield from lines if len(lines) <= MOST_OPENING_LINES else (*lines[:2], Dots(), lines[-1])

@@ -41,6 +41,7 @@ from symprob.render.probability_tables import answer_grid, conditional_grid, sta
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.thresholds.render import LONGEST_STATED_EQUATION
 
 _FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
@@ -49,7 +50,6 @@ _UNNAMED_LAWS = {
     ("variance",): "moment_facts.with_variance",
     ("mean", "variance"): "moment_facts.with_both",
 }
-_LONGEST_EQUATION = 40
 _DATA = f.phrase("model.data")
 Kind = type[Question[Any]]
 
@@ -207,7 +207,7 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
     if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
         return True
     # The steps have just stated these equations.
-    return any(sp.count_ops(root.equations) > _LONGEST_EQUATION for root in value.atoms(ImplicitRoot))
+    return any(sp.count_ops(root.equations) > LONGEST_STATED_EQUATION for root in value.atoms(ImplicitRoot))
 
 
 def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOptions) -> Formula:
