@@ -122,7 +122,7 @@ def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:
 def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = "STWVZUQ") -> str:
     """A letter that the question does not use."""
     symbols = *problem.symbols_used(targets), *problem.variables(*targets)
-    taken = {getattr(symbol, "stem", symbol.name) for symbol in symbols}
+    taken = {symbol.stem if isinstance(symbol, Variable) else symbol.name for symbol in symbols}
     taken |= {node.name for written in problem.names.values() for node in written.walk() if isinstance(node, Name)}
     return unused_name(stems or "S", taken)
 
