@@ -144,8 +144,8 @@ def _counting_ends(law: Distribution) -> list[sp.Expr]:
     """The ends of a mass function's support that its formula uses too; it totals 1 only where they are whole."""
     if not isinstance(law, Mass) or law.formula.has(Unknown, sp.floor, sp.ceiling):
         return []
-    sides = [side for part in conjuncts(law.region) if part.is_Relational for side in part.args]
-    ends = [side for side in sides if not side.has(*law.variables)]
+    bounds = [part for part in conjuncts(law.region) if part.is_Relational and part.has(*law.variables)]
+    ends = [side for bound in bounds for side in bound.args if not side.has(*law.variables)]
     return [end for end in ends if end.free_symbols <= law.formula.free_symbols]
 
 

@@ -7,7 +7,7 @@ from lark import Tree
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity
 from symprob.model.sequences import Series
-from symprob.worksheet.parser import Node, base_and_suffixes, call_node, is_square, with_suffixes
+from symprob.worksheet.parser import Node, base_and_suffixes, call_node, is_square, members_of, with_suffixes
 from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
 from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
@@ -40,6 +40,8 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     if is_square(before) and before.children[0].children[0] in BRACKETLESS_FUNCTIONS:
         inner = _applied_to(read, before.children[0], after)
         return with_suffixes(inner, [before]) if inner and not base_and_suffixes(inner)[1] else None
+    if (indicator := _indicator(read, before, after)) is not None:
+        return indicator
     if before.data != "word":
         return None
     token, (lead, suffixes) = before.children[0], base_and_suffixes(after)
@@ -55,6 +57,17 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     if defined or is_function or _is_short_name(read, before, parts[0]):
         return with_suffixes(call_node(token, *parts), suffixes)
     return None
+
+
+def _indicator(read: "Reader", before: Node, after: Node) -> Node | None:
+    """I(X > 1) or 1{X > 1}, as the choice between 1 and 0."""
+    is_letter = before.children == ["I"] and read.is_undeclared(before)
+    if after.data not in ("group", "set") or not (is_letter or before.children == ["1"]):
+        return None
+    event, *others = members_of(after) if after.data == "group" else after.children
+    if others or event.data not in ("comparison", "and", "or", "in"):
+        return None
+    return Tree("if_else", [event, *(Tree("number", [before.children[0].update(value=digit)]) for digit in "10")])
 
 
 def _is_short_name(read: "Reader", word: Node, arguments: list[Node]) -> bool:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from lark import Tree
+
 from symprob.derivation.formula import abridged, listed, relation
 from symprob.errors import Invalid
 from symprob.model.evidence import observe
@@ -22,13 +24,23 @@ from symprob.worksheet.scope import is_event
 def state_observation(statement: Statement, outer: Reader) -> StatedPremise:
     written = []
     for read in outer.loop_turns(statement.loops):
-        for item in statement.items:
+        for item in _with_list_brackets(statement.items):
             data = _observed_data(item, read)
             seen = observe(read_event(read, item)) if data is None else observe(read.operand(item.children[0]), data)
             add_evidence(read.scope, seen)
             written += [event.written for event in seen.events]
             written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
     return "observe", listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
+
+
+def _with_list_brackets(items: list[Node]) -> list[Node]:
+    """The items, with `X = 1, 3, 2` as `X = [1, 3, 2]`."""
+    first, *others = items
+    if not others or first.data != "comparison" or first.children[1:-1] != ["="]:
+        return items
+    subject, sign, value = first.children
+    is_data = all(item.data in ("number", "negative", "multiplication") for item in (value, *others))
+    return [Tree("comparison", [subject, sign, Tree("list", [value, *others])])] if is_data else items
 
 
 def _observed_data(item: Node, read: Reader) -> Any:

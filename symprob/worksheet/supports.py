@@ -1,5 +1,7 @@
 """Rewriting a formula's support as books print it: `k = 0, 1, 2, ...`, `x, y > 0` and `0 < x, y < 1`."""
 
+from itertools import takewhile
+
 from lark import Token, Tree
 
 from symprob.errors import Invalid
@@ -13,11 +15,10 @@ def plain_support(items: list[Node], variables: list[Node]) -> list[Node]:
     conditions: list[Node] = []
     rest = list(items)
     while rest:
-        item = rest.pop(0)
-        if _is_shared_interval([item, *rest[:1]], variables):
-            (low, above, first), (second, below, high) = item.children, rest.pop(0).children
-            conditions += [Tree("comparison", [low, above, word, below, high]) for word in (first, second)]
+        if shared := _shared_interval(rest, variables):
+            conditions, rest = conditions + shared, rest[len(shared) :]
             continue
+        item = rest.pop(0)
         subjects = []
         while item in variables and rest:
             subjects, item = [*subjects, item], rest.pop(0)
@@ -31,13 +32,17 @@ def plain_support(items: list[Node], variables: list[Node]) -> list[Node]:
     return conditions
 
 
-def _is_shared_interval(pair: list[Node], variables: list[Node]) -> bool:
-    """Whether the two items are `a < x, y < b`."""
-    match [item.children if item.data == "comparison" else [] for item in pair]:
-        case [[low, above, first], [second, below, high]] if above in _BELOW and below in _BELOW:
+def _shared_interval(items: list[Node], variables: list[Node]) -> list[Node]:
+    """A condition for each variable, if the items start with `a < x, y < b` or `a < x, y, z < b`."""
+    between = list(takewhile(variables.__contains__, items[1:]))
+    outer = [*items[:1], *items[len(between) + 1 :][:1]]
+    match [item.children if item.data == "comparison" else [] for item in outer]:
+        case [[low, above, first], [last, below, high]] if above in _BELOW and below in _BELOW and first != last:
+            words = [first, *between, last]
             constant = not any(word in variables for end in (low, high) for word in end.find_data("word"))
-            return constant and low != high and first != second and first in variables and second in variables
-    return False
+            if constant and low != high and all(word in variables for word in words):
+                return [Tree("comparison", [low, above, word, below, high]) for word in words]
+    return []
 
 
 def _is_value(node: Node, variables: list[Node]) -> bool:
