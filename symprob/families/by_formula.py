@@ -1,5 +1,6 @@
 """Distributions that users give by a formula. Whether they total 1 is for `inference.validation` to say."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,14 @@ from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, as_point, components_of, expression_of
 
 
+def _require_whole_points(names: Sequence[sp.Basic], conditions: Sequence[sp.Basic]) -> None:
+    """Refuse a fraction that is named as a value of a mass function, which would silently lose its mass."""
+    for equation in sp.ordered(sp.Tuple(*conditions).atoms(sp.Eq)):
+        for name, value in (equation.args, equation.args[::-1]):
+            if name in names and value.is_number and not value.is_Integer:
+                raise Invalid("families.mass_at_fraction", value=value)
+
+
 class ByFormula(Distribution, public=False):
     """A law given by a `formula` in its own `variables`, on the `region` where some conditions hold."""
 
@@ -22,6 +31,8 @@ class ByFormula(Distribution, public=False):
         wellformed = isinstance(body, sp.Expr) and not body.has(Label) and all(map(is_condition, conditions))
         if not wellformed or not all(name.is_Symbol for name in names) or len(set(names)) < len(names):
             raise Invalid("families.formula_usage", family=type(self).__name__)
+        if self.discrete:
+            _require_whole_points(names, conditions)
         kind = {"integer" if self.discrete else "real": True}
         local = {name: sp.Dummy(name.name, **kind) for name in names}
         self.parameters = (sp.Tuple(*local.values()), substituted(body, local), substituted(all_of(conditions), local))

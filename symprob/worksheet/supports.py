@@ -20,13 +20,13 @@ def plain_support(items: list[Node], variables: list[Node]) -> list[Node]:
             continue
         item = rest.pop(0)
         subjects = []
-        while item in variables and rest:
+        while item.data == "word" and rest:
             subjects, item = [*subjects, item], rest.pop(0)
-        if item.data != "comparison" or item.children[0] not in variables:
+        if item.data != "comparison" or item.children[0].data != "word":
             conditions += [*subjects, item]
             continue
         subject, sign, *sides = item.children
-        while sign == "=" and rest and _is_value(rest[0], variables):
+        while sign == "=" and rest and _continues_values(sides[-1], rest[0], variables):
             sides.append(rest.pop(0))
         conditions += [_condition(word, sign, sides) for word in (*subjects, subject)]
     return conditions
@@ -45,9 +45,10 @@ def _shared_interval(items: list[Node], variables: list[Node]) -> list[Node]:
     return []
 
 
-def _is_value(node: Node, variables: list[Node]) -> bool:
+def _continues_values(last: Node, node: Node, variables: list[Node]) -> bool:
+    """Whether the node is one more of the listed values. A variable can be only the last, as in y = 1, ..., x."""
     is_event = node.data in ("comparison", "and", "or", "not", "in", "not_in", "group")
-    return not is_event and node not in variables
+    return not is_event and (node not in variables or last.data == "dots")
 
 
 def _condition(word: Node, sign: Token, sides: list[Node]) -> Node:
