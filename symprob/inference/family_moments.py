@@ -9,6 +9,8 @@ import sympy as sp
 from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import SymprobError
+from symprob.exact.branches import resolve_branches
+from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.distribution import Family
@@ -17,7 +19,7 @@ from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_LINES
 
 
@@ -53,7 +55,8 @@ def solve_by_integrating(problem: Problem, question: Question[sp.Expr]) -> Deriv
                 integrated = density_by_integral(problem, question.targets, question.points)
             else:
                 integrated = probability_by_integral(problem, question.targets[0], question.head(problem))
-            if integrated.value == found.value:
+            branches = resolve_branches(sp.Tuple(integrated.value, found.value), problem.ranges)
+            if all(are_identical(*pair) for _, pair in branches):
                 return [integrated]
         return [found]
 
@@ -61,12 +64,14 @@ def solve_by_integrating(problem: Problem, question: Question[sp.Expr]) -> Deriv
 
 
 def _is_derived_in_books(question: Question[sp.Expr]) -> bool:
-    """Whether it is the density of a sum of two exponential variables, or one small value of a mixed count."""
+    """Whether it is the density of a sum of two exponential variables, or the mass function of a mixed count."""
     (target,) = question.targets
     if isinstance(question, DensityOf):
         laws = [getattr(term, "law", None) for term in sp.Add.make_args(target)]
         return len(laws) == 2 and all(isinstance(law, Exponential) for law in laws)
-    if not isinstance(question, ProbabilityOf) or not isinstance(target, sp.Eq) or target.rhs not in range(MOST_LINES):
+    if not isinstance(question, ProbabilityOf) or not isinstance(target, sp.Eq):
+        return False
+    if target.rhs not in range(MOST_LINES) and (variables_in(target.rhs) or not target.rhs.is_Symbol):
         return False
     parents = getattr(target.lhs, "parents", ())
     return len(parents) == 1 and not parents[0].law.discrete and isinstance(target.lhs.law, Binomial | Poisson)

@@ -122,7 +122,7 @@ def _total_probability_steps(
         return []
     chance = applied("P", problem.show(event), given=relation(parent, "=", x))
     general = written_iterated(chance * DensityOf(parent, at=[x]).head(problem), [(x, -sp.oo, sp.oo)])
-    is_one_value = isinstance(event, sp.Eq) and event.lhs == count and event.rhs.is_Integer
+    is_one_value = isinstance(event, sp.Eq) and event.lhs == count and event.rhs.is_integer
     if not is_one_value or not isinstance(count.law, Family) or found.value == 0 or law.rounded or law.periods:
         return list(conditional_integral_steps(found, problem, head, "continuous.total_probability", general))
     given, k = count.law.substituted({parent: x}), sp.Dummy(integer=True)
