@@ -40,6 +40,7 @@ from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
 from symprob.families.distribution import as_point
 from symprob.families.listed_laws import Switch
 from symprob.inference.bayes.updating import update_on_data
+from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood import Likelihood, point_likelihood, sample_likelihood
@@ -172,12 +173,17 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     chosen = {variable: symbol_for(variable, own, integer=bool(variable.is_integer)) for variable in targets}
     if any(variable.law.discrete and not variable.is_integer for variable in targets):
         raise NoMethod()
+    is_prior = problem.condition is sp.true and not problem.samples
+    if is_prior and len(targets) == 1 and targets[0].name.isupper():
+        # A density is a function of the variable's value, which has the small letter.
+        name = value_symbols(problem, targets)[0].name
+        chosen = {variable: sp.Symbol(name, **symbol.assumptions0) for variable, symbol in chosen.items()}
     symbols = tuple(chosen.values())
     own_limits = conjuncts(problem.restriction(*targets)) if children else ()
     limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
     joint = factor_joint(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, solve_for_bounds(problem.ranges.assuming(*joint.validity))
-    notation = Notation(Name("h"), Name("g"), symbols, both.names)
+    notation = Notation(Name("f" if is_prior else "h"), Name("g"), symbols, both.names, "" if is_prior else "hat")
     best = _mode_of_density(both, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:

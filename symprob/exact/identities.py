@@ -19,6 +19,7 @@ def apply_identities(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     value = split_fractional_powers(value, ranges)
     value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
+        value = value.replace(lambda node: node.is_Mul, _binomials_cancelled)
         value = value.xreplace(_gamma_shifts(value, ranges))
     surds = [p for p in value.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0 and _conjugate(p.base) is not None]
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
@@ -31,6 +32,16 @@ def _conjugates_joined(product: sp.Expr, ranges: Assumptions) -> sp.Expr:
         base = sp.expand_mul(first.base * second.base) if first.exp == second.exp else sp.S.One
         if len(base.args) == 2 and base.is_Add and -1 not in ranges.signs(first.base) | ranges.signs(second.base):
             return sp.Mul(base**first.exp, *(f for f in product.args if f not in (first, second)))
+    return product
+
+
+def _binomials_cancelled(product: sp.Expr) -> sp.Expr:
+    """The product with C(n, k) k! (n - k)! as n!."""
+    factors = {merge_powers(factor): factor for factor in product.args}
+    for coefficient in (factor for factor in product.args if isinstance(factor, sp.binomial)):
+        n, k = coefficient.args
+        if k != n - k and all(sp.factorial(part) in factors for part in (k, n - k)):
+            return product * sp.factorial(n) / (coefficient * factors[sp.factorial(k)] * factors[sp.factorial(n - k)])
     return product
 
 

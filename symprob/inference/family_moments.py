@@ -45,6 +45,7 @@ def solve_by_integrating(problem: Problem, question: Question[sp.Expr]) -> Deriv
     found = problem.solve(question)
     if problem.has_evidence or len(question.targets) > 1 or not _is_derived_in_books(question):
         return found
+    value = tidy(found.value, problem.ranges)
 
     def working() -> Iterable[Derived[Any]]:
         from symprob.inference.continuous.event_probabilities import probability_by_integral
@@ -55,12 +56,12 @@ def solve_by_integrating(problem: Problem, question: Question[sp.Expr]) -> Deriv
                 integrated = density_by_integral(problem, question.targets, question.points)
             else:
                 integrated = probability_by_integral(problem, question.targets[0], question.head(problem))
-            branches = resolve_branches(sp.Tuple(integrated.value, found.value), problem.ranges)
+            branches = resolve_branches(sp.Tuple(integrated.value, value), problem.ranges)
             if all(are_identical(*pair) for _, pair in branches):
                 return [integrated]
         return [found]
 
-    return Derived(found.value, working)
+    return Derived(value, working)
 
 
 def _is_derived_in_books(question: Question[sp.Expr]) -> bool:
