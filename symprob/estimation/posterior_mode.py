@@ -183,7 +183,7 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
     joint = factor_joint(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, solve_for_bounds(problem.ranges.assuming(*joint.validity))
-    notation = Notation(Name("f" if is_prior else "h"), Name("g"), symbols, both.names, "" if is_prior else "hat")
+    notation = Notation(Name("f" if is_prior else "h"), Name("g"), symbols, both.names)
     best = _mode_of_density(both, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:

@@ -74,7 +74,7 @@ def _is_derived_in_books(question: Question[sp.Expr]) -> bool:
         return False
     if target.rhs not in range(MOST_LINES) and (variables_in(target.rhs) or not target.rhs.is_Symbol):
         return False
-    parents = getattr(target.lhs, "parents", ())
+    parents = list(getattr(target.lhs, "parents", ()))
     return len(parents) == 1 and not parents[0].law.discrete and isinstance(target.lhs.law, Binomial | Poisson)
 
 

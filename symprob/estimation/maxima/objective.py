@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -41,8 +41,6 @@ class Notation:
     logarithm: Name
     arguments: tuple[sp.Symbol, ...]
     names: Mapping[sp.Basic, Formula] = field(default_factory=dict)
-    accent: Literal["", "hat"] = "hat"
-    """What marks the place of the maximum: a hat, if it is an estimate."""
 
     def show(self, value: Any) -> Formula:
         return Value(value, self.names) if isinstance(value, sp.Basic) else show(value)
@@ -84,7 +82,7 @@ class Notation:
 
     def estimates(self, values: Mapping[sp.Symbol, Any]) -> Formula:
         """Each unknown, with a hat, and its value or the set of them."""
-        return listed(self.valued(Name(x.name, accent=self.accent), value) for x, value in values.items())
+        return listed(self.valued(Name(x.name, accent="hat"), value) for x, value in values.items())
 
     def hatted(self, target: sp.Expr) -> Formula:
         """A function of the unknowns, with a hat on each."""

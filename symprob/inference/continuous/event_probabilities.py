@@ -138,7 +138,8 @@ def _solved_event(problem: Problem, law: JointLaw, piece: PieceOfSum) -> list[Fo
     """The probability of the intervals over which a case integrates, if there is one variable."""
     if len(law.letters) > 1 or not all(term.limits for term in piece.terms):
         return []
-    return [problem.head("P", written_intervals(*law.letters, merged_intervals(piece.terms), (-sp.oo, sp.oo)))]
+    (variable,) = law.letters
+    return [problem.head("P", written_intervals(variable, merged_intervals(piece.terms), (-sp.oo, sp.oo)))]
 
 
 def probability_by_ratio(

@@ -104,7 +104,8 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
     (given, used), *others = law.draws
     if not lines or (isinstance(given, Density) and not others):
         return
-    shown, variables = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])], listed(abridged(law.letters))
+    shown: list[Line] = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])]
+    variables = listed(abridged(law.letters))
     is_hierarchy = any(used[0].parents for _, used in law.draws)
     if not others:
         yield step(density_sentence(given, len(used), problem.ranges), *shown, variables=variables)

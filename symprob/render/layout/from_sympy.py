@@ -198,7 +198,7 @@ class Layout:
                 terms = self.of(sp.Add(*(term / shared for term in value.args)))
                 if value.has(sp.exp) and shared.p != 1:
                     return self.of(shared) * terms
-                return (terms if shared.p == 1 else f.product([shared.p, terms])) / shared.q
+                return f.quotient(terms if shared.p == 1 else f.product([shared.p, terms]), shared.q)
             case sp.Add() if (parts := with_complement(value)) and self._is_unnamed(value):
                 return f.Sum(self._abridged(parts, subtracted=True))
             case sp.Add():
