@@ -22,7 +22,7 @@ from symprob.worksheet.arguments import applied, keywords, local_symbols
 from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
 from symprob.worksheet.parser import Node, is_square, members_of, offset_of
 from symprob.worksheet.scope import Scope, canonical_name
-from symprob.worksheet.supports import ends_of_run, on_whole_line, plain_support
+from symprob.worksheet.supports import as_inequality, ends_of_run, on_whole_line, plain_support
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -133,7 +133,8 @@ def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> An
     """A law such as Density(point, formula, support), or Uniform(point, region)."""
     variables = members_of(point)
     formula, support = (list(rest[:1]), rest[1:]) if issubclass(family, ByFormula) else ([], rest)
-    parts = [*formula, *plain_support(list(support), variables)]
+    conditions = plain_support(list(support), variables)
+    parts = [*formula, *(conditions if family.discrete else map(as_inequality, conditions))]
     if family is CDF and len(parts) == 2 and (whole := on_whole_line(point, *parts)):
         parts = [whole]
     inner = read.with_locals(local_symbols(variables))

@@ -5,7 +5,7 @@ from itertools import takewhile
 from lark import Token, Tree
 
 from symprob.errors import Invalid
-from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.parser import Node, members_of, offset_of
 
 _BELOW, _ABOVE = ("<", "<=", "≤"), (">", ">=", "≥")
 
@@ -19,7 +19,7 @@ def plain_support(items: list[Node], variables: list[Node]) -> list[Node]:
             conditions, rest = conditions + shared, rest[len(shared) :]
             continue
         item = rest.pop(0)
-        subjects = []
+        subjects: list[Node] = []
         while item.data == "word" and rest:
             subjects, item = [*subjects, item], rest.pop(0)
         if item.data != "comparison" or item.children[0].data != "word":
@@ -79,6 +79,19 @@ def _is_after(value: Node, first: Node, steps: int) -> bool:
         return bool(value.children == [first, "+", Tree("number", [str(steps)])])
     whole = all(node.data == "number" and node.children[0].isdigit() for node in (first, value))
     return whole and int(value.children[0]) == int(first.children[0]) + steps
+
+
+def as_inequality(condition: Node) -> Node:
+    """A density's `x ∈ (a, b)`, `x ∈ [a, b]` or `x ∈ R` as an inequality, and any other condition as it is."""
+    if condition.data != "in":
+        return condition
+    word, among = condition.children
+    ends = among.children if among.data == "list" else members_of(among)
+    below = Token("SIGN", "<=" if among.data == "list" else "<", offset_of(among))
+    if among.children in (["R"], ["ℝ"]):
+        infinity = Tree("word", [Token("WORD", "∞")])
+        ends = [Tree("negative", [Token("MINUS", "-"), infinity]), infinity]
+    return Tree("comparison", [ends[0], below, word, below, ends[1]]) if len(ends) == 2 else condition
 
 
 def on_whole_line(variable: Node, formula: Node, interval: Node) -> Node | None:

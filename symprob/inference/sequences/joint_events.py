@@ -133,9 +133,12 @@ def all_different(problem: Problem, question: EventQuestion) -> Derived[sp.Expr]
         return None
     values = term.copies.population
     differ = sp.binomial(values, count) * sp.factorial(count) / values**count
-    value = differ if sign in ("==", ">=") else 1 - differ
-    line = chain(question.head(problem), value)
-    return Derived(value, lambda: [step("sequences.all_different", line, count=count, size=values)])
+    head = problem.head("P", compare(node, "==", count))
+    counted = step("sequences.all_different", chain(head, differ), count=count, size=values)
+    if sign in ("==", ">="):
+        return Derived(differ, lambda: [counted])
+    line = chain(question.head(problem), 1 - head, 1 - differ)
+    return Derived(1 - differ, lambda: [counted, step("countable.complement", line)])
 
 
 def number_of_matches(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
