@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import function, relation
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.exact.cases import Piece, flat_piecewise
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import all_of, compare
 from symprob.exact.roots.zeros import real_roots
 from symprob.inference.rules.family_sums import unused_letter
@@ -27,7 +28,7 @@ def beyond_unit_interval(problem: Problem, question: MeanOf) -> Derived[sp.Expr]
     factor, time = exponent.as_independent(FirstIndex, as_Add=False)
     if not isinstance(time, FirstIndex) or variables_in(point := base**factor) or problem.has_evidence:
         return None
-    if not (base.is_positive or factor.is_Integer) or problem.ranges.holds(_between_0_and_1(point)):
+    if not (is_positive(base) or factor.is_Integer) or problem.ranges.holds(_between_0_and_1(point)):
         return None
     z = sp.Dummy(point.name if point.is_Symbol else unused_letter(problem, (target,), "szu"), positive=True)
     inside = problem.assuming(_between_0_and_1(z)).solve(MeanOf(z**time))

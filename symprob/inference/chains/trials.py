@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relation, show
 from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
 from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation, substituted
 from symprob.families.copies import Copies
@@ -54,7 +55,7 @@ def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
         return success, sp.S.One
     if not (isinstance(event, sp.Eq | sp.Ge) and isinstance(count := event.lhs, SumOfTerms)):
         return None
-    if (count.low, count.high) != (1, time.index) or not event.rhs.is_integer or not event.rhs.is_positive:
+    if (count.low, count.high) != (1, time.index) or not event.rhs.is_integer or not is_positive(event.rhs):
         return None
     counted = _at_first_trial(count.body, count.index)
     is_count = isinstance(counted, Choice) and counted.args[1:] == (1, 0) and not variables_in(event.rhs)

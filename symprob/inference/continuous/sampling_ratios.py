@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
+from symprob.exact.constants import absolute, is_negative
 from symprob.exact.logic import FLIPPED, compare, substituted
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.distribution import Distribution
@@ -79,7 +80,7 @@ def replace_by_t_or_f(problem: Problem, events: tuple[sp.Basic, ...]) -> Reducti
         return None
     # Of two χ² variables, one that divides in the question, or is on the right of it, goes below the line.
     right = variables_in(*(test.rhs for test in events[0].atoms(Relational)))
-    divisors = variables_in(*(power for power in events[0].atoms(sp.Pow) if power.exp.is_negative))
+    divisors = variables_in(*(power for power in events[0].atoms(sp.Pow) if is_negative(power.exp)))
     top, bottom = sorted(variables, key=lambda v: (isinstance(v.law, ChiSquared), v in divisors, v in right))
     if not isinstance(bottom.law, ChiSquared):
         return None
@@ -107,7 +108,7 @@ def _bound_on_ratio(
     gap = problem.ranges.refined(gap)
     constant, rest = sp.expand_mul(gap).as_independent(ratio, as_Add=True)
     scale, part = rest.as_independent(ratio, as_Add=False)
-    if part not in (ratio, sp.Abs(ratio), ratio**2) or not (sign := problem.ranges.sign(scale.xreplace({_ROOT: 1}))):
+    if part not in (ratio, absolute(ratio), ratio**2) or not (sign := problem.ranges.sign(scale.xreplace({_ROOT: 1}))):
         return None
     if (bound := -constant / scale).has(_ROOT) or (scale / scale.xreplace({_ROOT: 1})).as_base_exp()[0] not in (
         1,

@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
+from symprob.exact.constants import absolute
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, substituted
 from symprob.families.copies import Copies
@@ -198,7 +199,7 @@ def _has_absolute_mean(problem: Problem, question: Question[sp.Expr], others: li
 def _triangle_bound(quantity: sp.Expr) -> sp.Expr:
     """A bound on the quantity's size, by the triangle inequality."""
     if isinstance(quantity, SumOfTerms):
-        return SumOfTerms(sp.Abs(quantity.body), *quantity.args[1:])
+        return SumOfTerms(absolute(quantity.body), *quantity.args[1:])
     return quantity.func(*map(_triangle_bound, quantity.args)) if quantity.is_Add or quantity.is_Mul else abs(quantity)
 
 

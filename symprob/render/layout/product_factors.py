@@ -5,7 +5,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.exact.constants import is_negative
+from symprob.exact.constants import is_negative, signum
 from symprob.model.sequence_terms import SumOfTerms
 from symprob.render.layout.term_order import SampleMeanSymbol, factor_place, has_unevaluated, is_negated
 
@@ -125,7 +125,7 @@ def under_one_root(number: sp.Expr, factors: Factors, is_total: Callable[[sp.Exp
         return number, factors
     inside = sp.Mul(*(base ** (2 * power) for base, power in roots))
     if any(base.is_Integer for base, _ in roots):
-        number, inside = sp.sign(number), number**2 * inside
+        number, inside = signum(number), number**2 * inside
     return number, [*(factor for factor in factors if factor not in roots), (inside, sp.S.Half)]
 
 
