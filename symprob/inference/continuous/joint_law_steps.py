@@ -171,7 +171,7 @@ def _jacobians(found: LawIntegral) -> dict[tuple[tuple[SolvedVariable, ...], tup
     """The Jacobian of each way to solve the equations, with the variables that it leaves."""
     alike: dict[Any, list[WeightedRegion]] = defaultdict(list)
     # A solution such as x = 0 of x/(x + y) = z counts at a single point.
-    for part in (part for part in found.parts if part.solved and _has_weight(part, found.ranges)):
+    for part in (part for part in found.parts if part.solved and _has_weight(part)):
         alike[part.solved, part.variables].append(part)
     jacobians = {}
     for (solved, rest), parts in alike.items():
@@ -181,7 +181,7 @@ def _jacobians(found: LawIntegral) -> dict[tuple[tuple[SolvedVariable, ...], tup
     return jacobians
 
 
-def _has_weight(part: WeightedRegion, ranges: Assumptions) -> bool:
+def _has_weight(part: WeightedRegion) -> bool:
     """Whether a solution counts on more than a single value of the point."""
     if not any(solution.root == 0 for solution in part.solved):
         return True
