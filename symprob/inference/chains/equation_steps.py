@@ -1,6 +1,7 @@
 """First-step analysis as books give it: the states in words, the equations, and their solution."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import sympy as sp
 
@@ -95,7 +96,7 @@ def _some_of(states: list[State], line: Callable[[State], Formula]) -> list[Form
 
 def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wait: bool) -> Step:
     first, *others = names
-    quantity, of_wait = ({}, "_wait") if is_wait else ({"quantity": words.quantity(first.product)}, "")
+    quantity: dict[str, Any] = {} if is_wait else {"quantity": words.quantity(first.product)}
     if len({state.product for state in names}) > 1:
         shown = (
             list(names)
@@ -107,12 +108,14 @@ def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wai
         return step("chains.several_unknowns", abridged_grid(header, rows, 2 * MOST_STATES_SHOWN))
     if is_plain:
         unknown, state = Name(letter_for(first.product), Name("s")), relation(_position(words, first), "=", Name("s"))
-        return step(f"chains.unknown_by_value{of_wait}", unknown=unknown, state=state, **quantity)
+        rule = "chains.unknown_by_value_wait" if is_wait else "chains.unknown_by_value"
+        return step(rule, unknown=unknown, state=state, **quantity)
     if not others and not any(first.memory):
-        return step(f"chains.one_unknown{of_wait}", unknown=names[first], **quantity)
+        rule = "chains.one_unknown_wait" if is_wait else "chains.one_unknown"
+        return step(rule, unknown=names[first], **quantity)
     rows = [[name, words.described(state)] for state, name in names.items()]
     table = abridged_grid([phrase("chains.unknown"), phrase("chains.state")], rows, 2 * MOST_STATES_SHOWN)
-    return step(f"chains.unknowns{of_wait}", table, **quantity)
+    return step("chains.unknowns_wait" if is_wait else "chains.unknowns", table, **quantity)
 
 
 def _diagram_steps(analysis: Analysis, group: list[State], names: Unknowns) -> Iterator[Step]:

@@ -76,7 +76,10 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
     if is_wait:
         particular = -(_K**2) / (walk.up + walk.down) if walk.is_fair else _K / lowest_terms(walk.down - walk.up)
     general = relation(term(_K), "=", total([_C1, _C2 * varying, *([particular] if is_wait else [])]))
-    key = ("chains.ruin_double_root" if walk.is_fair else "chains.ruin_roots") + ("_wait" if is_wait else "")
+    if walk.is_fair:
+        key = "chains.ruin_double_root_wait" if is_wait else "chains.ruin_double_root"
+    else:
+        key = "chains.ruin_roots_wait" if is_wait else "chains.ruin_roots"
     yield step(key, general, role=Role.TO_BE_SOLVED, equation=characteristic, odds=odds, particular=particular)
 
     def closed_form(k: sp.Expr) -> Formula:
