@@ -7,8 +7,8 @@ from functools import partial
 import icepool
 import lea
 
-import symprob
-from benchmarks.timing import Comparison, seconds
+from benchmarks.timing import Comparison, fresh_seconds, seconds
+from symprob import solve
 
 SEEN = [1, 0, 1, 1, 0, 0, 1, 1, 1, 0, 1, 0, 0, 1]
 
@@ -64,6 +64,14 @@ _ABSORPTION = """
     F[i] = F[i-1] + Step[i] for i in 1..inf
     P(F[first(F = 0 or F = 299)] = 0)
 """
+_SYMPY_CHAIN = """
+from sympy import Matrix, Rational
+from sympy.stats import DiscreteMarkovChain
+moves = {1: Rational(18, 37), -1: Rational(19, 37)}
+matrix = Matrix(300, 300, lambda i, j: int(i == j) if i in (0, 299) else moves.get(j - i, 0))
+"""
+_SYMPY_ABSORPTION = "DiscreteMarkovChain('F', trans_probs=matrix).absorbing_probabilities()[149, 0]"
+_SYMPY_SECONDS = 60
 
 
 def _icepool_run(tosses: int) -> Fraction:
@@ -150,7 +158,7 @@ WORKLOADS: list[tuple[str, str, str, Callable[[], Fraction], float | None]] = [
 
 
 def _value(worksheet: str) -> object:
-    (result,) = symprob.solve(worksheet)
+    (result,) = solve(worksheet)
     return result.value
 
 
@@ -168,5 +176,9 @@ def comparisons() -> Iterator[Comparison]:
         yield Comparison(
             workload, name, seconds(partial(_value, worksheet), 5), seconds(partial(_afresh, peer)), target
         )
+    theirs = fresh_seconds(_SYMPY_CHAIN, _SYMPY_ABSORPTION, _SYMPY_SECONDS)
+    peer_name = "sympy.stats" if theirs else "sympy.stats, stopped with no answer"
+    ours = seconds(partial(_value, _ABSORPTION), 5)
+    yield Comparison("absorption in a 300-state chain", peer_name, ours, theirs or _SYMPY_SECONDS, 10)
     long, short = (seconds(partial(_value, _hidden_chain(SEEN * times))) for times in (70, 7))
     yield Comparison("a 980-step hidden chain", "ten of symprob's own 98-step chains", long, 10 * short)

@@ -87,6 +87,7 @@ def chains_and_waiting_times() -> list[Rule]:
         generating_functions,
         intervals,
         laws,
+        observed_paths,
         short_paths,
         trials,
     )
@@ -107,6 +108,7 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule(means, conditioning.average_over_variable),
         Rule([MeanOf], generating_functions.beyond_unit_interval),
         rewrite(means, intervals.replace_by_intervals),
+        Rule(means, observed_paths.by_forward_recursion),
         Rule(means, first_step.by_first_step),
         _MASS_AS_PROBABILITY,
         method(TableOf, laws.table_of_values),

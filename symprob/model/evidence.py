@@ -148,9 +148,10 @@ def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> 
 
 def _sequence_evidence(series: Series, values: list[Any]) -> Evidence:
     """The event that the terms of a sequence took these values, in order."""
-    if len(values) != len(series):
-        raise Invalid("model.lengths", first=len(series), second=len(values))
-    seen = [_observation_event(term, value) for term, value in zip(series, values, strict=True)]
+    terms = series.observed_terms(len(values))
+    if len(values) != len(terms):
+        raise Invalid("model.lengths", first=len(terms), second=len(values))
+    seen = [_observation_event(term, value) for term, value in zip(terms, values, strict=True)]
     event = all_of([term.event for term in seen])
     return Evidence(events=(spelt_quantity(event, Logic("comma", abridged(seen, 4)), joint_domain("and", seen)),))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import sympy as sp
@@ -89,7 +90,15 @@ class Problem:
 
     def variables(self, *targets: sp.Basic) -> list[Variable]:
         """Every variable that the targets and the evidence depend on, parents first."""
-        return ancestry([*variables_in(self.condition, *targets), *(sample.variable for sample in self.samples)])
+        if targets not in self._variables:
+            sampled = (sample.variable for sample in self.samples)
+            self._variables[targets] = ancestry([*variables_in(self.condition, *targets), *sampled])
+        return list(self._variables[targets])
+
+    @cached_property
+    def _variables(self) -> dict[tuple[sp.Basic, ...], list[Variable]]:
+        """Nearly every rule asks for these, and the evidence may be long."""
+        return {}
 
     def symbols_used(self, targets: Sequence[sp.Basic]) -> set[sp.Symbol]:
         """The symbols and variables of the question, and of the laws behind it."""

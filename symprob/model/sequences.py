@@ -91,6 +91,10 @@ class Series(Immutable):
         shared = None not in forms and all(other.first == self.first for other in others)
         return Series(map(operation, *columns), self.first, write(*forms) if shared else None)
 
+    def observed_terms(self, count: int) -> tuple[Quantity, ...]:
+        """The terms, for a list of so many observations."""
+        return self.terms
+
     @property
     def some_terms(self) -> tuple[Quantity, ...]:
         """Terms that show what kind of values all of them take."""

@@ -13,6 +13,7 @@ from symprob.families.copies import Copies
 from symprob.families.discrete import DiscreteUniform, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.families.processes import DependentTerms
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequence_terms import (
     Aggregate,
@@ -39,7 +40,12 @@ class SymbolicSeries(Series):
 
     @property
     def terms(self) -> tuple[Quantity, ...]:  # type: ignore[override]
-        if not (self.low.is_Integer and self.size.is_Integer and self.size <= MOST_TERMS_LISTED):
+        return self.observed_terms(0)
+
+    def observed_terms(self, count: int) -> tuple[Quantity, ...]:
+        is_chain = isinstance(getattr(self.term.expression, "copies", None), DependentTerms)
+        most = max(MOST_TERMS_LISTED, count if is_chain else 0)
+        if not (self.low.is_Integer and self.size.is_Integer and self.size <= most):
             raise Unsolved("sequences.needs_number", sequence=self.written)
         return tuple(self[index] for index in range(self.low, self.high + 1))
 

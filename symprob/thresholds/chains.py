@@ -23,7 +23,7 @@ LEAST_STATES_FOR_DENSE_SOLVER = 12
 MOST_TERMS_UNROLLED = 30
 """Terms of a recursion that are written out as ordinary variables."""
 MOST_TERMS_LISTED = 100
-"""Terms in a slice of a chain or of an infinite sequence that may be listed, as they must be to be observed."""
+"""Terms in a slice of a chain or of an infinite sequence that may be listed. More may only be observed."""
 MOST_STATES_SHOWN = 8
 """States that the working lists in full."""
 MOST_STEPS_SHOWN = 8

@@ -8,11 +8,11 @@ from symprob.thresholds.worksheet import SHORTEST_LOOP_AS_CHAIN
 from symprob.worksheet.source import WorksheetPart
 
 _NUMERIC_LOOP = re.compile(r"\bfor\s+(?P<index>\w+)\s+(?:in|∈)\s+(?P<low>\d{1,9})\s*\.\.\.?\s*(?P<high>\d{1,9})\b")
-_OBSERVATION = re.compile(r"\s*observe\b")
+_OBSERVATION = re.compile(r"\s*observe\b(?!\s+\w+\s*=\s*\[)")
 
 
 def starts_long_chain(parts: Iterable[WorksheetPart]) -> bool:
-    """Whether the problem that these parts begin has a long loop over neighbouring terms, and no data."""
+    """Whether the problem that these parts begin has a long loop over neighbouring terms, and no data but lists."""
     codes = [part.code for part in takewhile(lambda part: part.kind != "title", parts)]
     return any(map(_has_long_chain, codes)) and not any(map(_OBSERVATION.match, codes))
 

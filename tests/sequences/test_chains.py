@@ -150,6 +150,29 @@ def test_the_checker_notices_an_error_in_the_fifth_digit(worksheet):
     )
 
 
+def test_a_long_hidden_chain_agrees_with_the_forward_and_backward_recursions():
+    seen = random.Random(0).choices([0, 1], k=160)
+    move, signal = (np.array(rows) * Fraction(1, 10) for rows in ([[7, 3], [4, 6]], [[8, 2], [1, 9]]))
+    forward, backward = [signal[:, seen[0]] / 2], [np.array([1, 1])]
+    for early, late in zip(seen[1:], seen[:0:-1], strict=True):
+        forward.append(forward[-1] @ move * signal[:, early])
+        backward.insert(0, move @ (signal[:, late] * backward[0]))
+    chances = [(alpha * beta)[1] / sum(forward[-1]) for alpha, beta in zip(forward, backward, strict=True)]
+    results = solve(f"""
+        S[1] ~ Bernoulli(1/2)
+        S[i] ~ Bernoulli(if S[i-1] = 1 then 0.6 else 0.3) for i in 2..160
+        O[i] ~ Bernoulli(if S[i] = 1 then 0.9 else 0.2) for i in 1..160
+        observe O = {seen}
+        P(S[160] = 1)
+        P(S[70] != 0)
+        E(sum(S))
+        P(O[5] = {1 - seen[4]})
+        P(O[160] = {1 - seen[-1]})
+    """)
+    assert [result.value for result in results] == [chances[-1], chances[69], sum(chances), 0, 0]
+    assert "forward algorithm" in results[0].answer.render("text")
+
+
 @pytest.mark.parametrize("format", ["text", "latex"])
 def test_a_small_chain_gets_its_transition_diagram(format):
     shown = stationary(rv("X", MarkovChain([[0.9, 0.1], [0.5, 0.5]]))).render(format)

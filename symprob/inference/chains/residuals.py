@@ -34,7 +34,7 @@ def bounds_of(expression: sp.Basic) -> Bounds:
         return min(lows), max(highs)
     if expression.is_Add:
         lows, highs = zip(*map(bounds_of, expression.args), strict=True)
-        return sp.Add(*lows), sp.Add(*highs)
+        return sum(lows), sum(highs)
     if expression.is_Mul and expression.args[0].is_Rational:
         factor, rest = expression.as_coeff_Mul()
         low, high = sorted(factor * end for end in bounds_of(rest))
@@ -44,7 +44,7 @@ def bounds_of(expression: sp.Basic) -> Bounds:
 
 def residual(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     """The expression with these values, and with whatever they settle decided."""
-    return _decided(substituted(expression, values))
+    return _decided(substituted(expression, values) if values else expression)
 
 
 def _decided(node: sp.Basic) -> sp.Basic:
@@ -52,7 +52,8 @@ def _decided(node: sp.Basic) -> sp.Basic:
         return node
     if isinstance(node, sp.And | sp.Or):
         return map_operands(_decided, node)
-    node = substituted(node, {part: new for part in node.args if (new := _decided(part)) is not part})
+    if changes := {part: new for part in node.args if (new := _decided(part)) is not part}:
+        node = substituted(node, changes)
     if isinstance(node, sp.Mod) and node.args[1].is_Integer:
         constant, rest = node.args[0].as_coeff_Add()
         return sp.Mod(rest + constant % node.args[1], node.args[1], evaluate=False)

@@ -137,6 +137,12 @@ def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], l
     return {state: numbers[label] for state, label in labels.items()}, [*steps, step("chains.legend", legend)]
 
 
+def history_steps(words: StateNames, history: dict[int, Row]) -> Iterator[Step]:
+    """The weights of the states at some times."""
+    labels, explained = _labels(words, list(history.values()))
+    yield from [*explained, *_table_steps(history, labels)] if labels else _long_table_steps(words, history)
+
+
 def _table_steps(history: dict[int, Row], labels: dict[State, Formula]) -> Iterator[Step]:
     is_partly_settled = any(SETTLED in row for row in history.values())
     labels = labels | ({SETTLED: phrase("chains.settled")} if is_partly_settled else {})

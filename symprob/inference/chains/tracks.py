@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -125,6 +125,7 @@ def _bounds_of_values(values: list[sp.Basic]) -> Bounds:
     return (min(values), max(values)) if all(value.is_Rational for value in values) else UNBOUNDED
 
 
+@lru_cache(maxsize=32)
 def with_windows_listed(expression: sp.Basic) -> sp.Basic:
     """The expression with each aggregate of a few terms, such as sum(X[i-2..i]), written term by term."""
     listed = {}

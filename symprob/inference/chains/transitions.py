@@ -19,6 +19,8 @@ from symprob.inference.chains.unsettled import PathQuestion, Unsettled, Window
 from symprob.thresholds.chains import MOST_MOVES
 
 Terms = tuple[sp.Basic, ...]
+Observations = tuple[tuple[Track, sp.Basic], ...]
+"""The values that some tracks are seen to take in one step."""
 
 
 class State(NamedTuple):
@@ -70,7 +72,7 @@ class Transitions:
             self.depths[value.track] = max(self.depths[value.track], value.lag)
         self._moves = 0
         self._needs: dict[sp.Expr, Needs] = {}
-        self._rows: dict[tuple[int, State], Row] = {}
+        self._rows: dict[tuple[int, State, Observations], Row] = {}
         self._outcomes: dict[tuple[Move, Terms], list[tuple[sp.Basic, sp.Expr]]] = {}
         self._residuals: dict[tuple[sp.Basic, tuple[tuple[sp.Basic, sp.Basic], ...]], sp.Basic] = {}
         self._combinations: dict[tuple[sp.Expr, tuple[tuple[Unsettled, sp.Basic], ...]], Combination] = {}
@@ -80,7 +82,7 @@ class Transitions:
         """The first step, and each one whose equations may differ from those of the step before."""
         question = self.question
         times = {track.first + k for track in question.tracks for k in range(len(track.moves))}
-        times |= {end - window.depth for window in question.windows for end in (window.start, window.end + 1)}
+        times |= {end - window.depth for window in question.windows for end in (window.start, window.last_begun + 1)}
         times |= {part.body.end + k for part in question.unsettled if part.stop is None for k in (0, 1)}
         return sorted({question.origin + 1, *(time for time in times if question.origin < time < math.inf)})
 
@@ -99,16 +101,16 @@ class Transitions:
             self._needs[product] = Needs(unsettled, windows, [track for track in self.depths if track in used])
         return self._needs[product]
 
-    def row(self, time: int, state: State) -> Row:
-        """The state's mean from those of the states after the step at a turning time."""
+    def row(self, time: int, state: State, seen: Observations = ()) -> Row:
+        """The state's mean from those after the step at a turning time, over the steps that agree with what is seen."""
         if state == SETTLED:
             return {SETTLED: sp.S.One}
-        if (time, state) not in self._rows:
+        if (time, state, seen) not in self._rows:
             row: Row = {}
-            for after, factor in self._successors(time, state):
+            for after, factor in self._successors(time, state, seen):
                 row[after] = row[after] + factor if after in row else factor
-            self._rows[time, state] = {after: factor for after, factor in row.items() if factor != 0}
-        return self._rows[time, state]
+            self._rows[time, state, seen] = {after: factor for after, factor in row.items() if factor != 0}
+        return self._rows[time, state, seen]
 
     def draws(self, time: int, memory: dict[Track, Terms]) -> list[tuple[dict[Track, sp.Basic], sp.Expr]]:
         """Each way for the next terms of these tracks to fall, with its probability."""
@@ -137,10 +139,12 @@ class Transitions:
             self._outcomes[move, inputs] = outcomes
         return self._outcomes[move, inputs]
 
-    def _successors(self, time: int, state: State) -> Iterator[tuple[State, sp.Expr]]:
+    def _successors(self, time: int, state: State, seen: Observations) -> Iterator[tuple[State, sp.Expr]]:
         needs = self.needs(state.product)
         memory = dict(zip(needs.tracks, state.memory, strict=True))
         for terms, chance in self.draws(time, memory):
+            if any(terms[track] != value for track, value in seen):
+                continue
             remembered = {track: (terms[track], *earlier)[: len(earlier)] for track, earlier in memory.items()}
             results, pending = {}, {}
             for window, formulas in zip(needs.windows, state.pending, strict=True):
@@ -154,9 +158,13 @@ class Transitions:
 
     def _advanced(self, window: Window, time: int, formulas: Terms, terms: dict[Track, sp.Basic]) -> Iterator[sp.Basic]:
         """The window's formula at this time and at those to come, with the new terms put in."""
-        counts = window.start <= time + window.depth <= window.end
-        for lag, formula in enumerate([*formulas, window.formula if counts else window.idle]):
-            key = formula, tuple((value, terms[value.track]) for value in window.values if value.lag == lag)
+        counts = window.start <= time + window.depth <= window.last_begun
+        latest = window.formula if counts else window.idle
+        for values, formula in zip(window.values_by_lag, [*formulas, latest], strict=True):
+            if formula is window.idle:
+                yield formula
+                continue
+            key = formula, tuple((value, terms[value.track]) for value in values)
             if key not in self._residuals:
                 self._residuals[key] = residual(formula, dict(key[1]))
             yield self._residuals[key]

@@ -43,6 +43,12 @@ class Window:
     start: int
     end: Time
     idle: sp.Basic
+    is_settled_at_end: bool = False
+
+    @cached_property
+    def last_begun(self) -> Time:
+        """The last time for which a formula is begun. Going on, where that is harmless, needs fewer states."""
+        return math.inf if self.is_settled_at_end and self.end - self.start > self.depth else self.end
 
     @cached_property
     def values(self) -> tuple[TrackValue, ...]:
@@ -51,6 +57,10 @@ class Window:
     @cached_property
     def depth(self) -> int:
         return max((value.lag for value in self.values), default=0)
+
+    @cached_property
+    def values_by_lag(self) -> list[list[TrackValue]]:
+        return [[value for value in self.values if value.lag == lag] for lag in range(self.depth + 1)]
 
 
 class Unsettled(Future):
@@ -91,6 +101,9 @@ class PathQuestion:
         self.origin = min(starts, default=1) - 1
         elapsed = {time: time + self.origin - delay for time, delay in self._delays.items()}
         self.formula = substituted(expression, {node: elapsed.get(part, part) for node, part in values.items()})
+
+    def track_of(self, term: SequenceTerm) -> Track:
+        return self._tracks.of(term)
 
     def _time(self, place: sp.Expr) -> Time:
         """A number, or a multiple of the one symbol plus a number."""
@@ -147,7 +160,7 @@ class PathQuestion:
         summand = self._tracks.translated(body, node.index, lag)
         least, greatest = bounds_of(summand)
         bounds = (sp.S.Zero if least >= 0 else -sp.oo, sp.S.Zero if greatest <= 0 else sp.oo)
-        return _make(node, "total", Window(summand, self._time(low) + lag, end, sp.S.Zero), stop, bounds)
+        return _make(node, "total", Window(summand, self._time(low) + lag, end, sp.S.Zero, stop is None), stop, bounds)
 
     def _stop(self, time: FirstIndex, least_delay: int) -> tuple[Window, int]:
         """The event that ends a wait, and how many steps after the stopping time it is seen."""
