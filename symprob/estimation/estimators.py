@@ -69,13 +69,21 @@ class NumericalData:
         scale, summed = statistic.stated.as_independent(sp.Sum, as_Add=False)
         if isinstance(summed, sp.Sum) and len(summed.function.atoms(sp.Sum)) <= 1 and not self._is_summary:
             links = [self._written_sum(scale * summed.function, summed.variables[0])]
-        elif self._is_summary and statistic.identity:
-            # A summary gives the variance over n − 1, and the estimate needs that over n.
-            size = self.sample.total
-            links = [quotient(size - 1, size) * (value * size / (size - 1))]
+        elif isinstance(self.sample.counts, Summary):
+            links = self._from_summary(statistic, self.sample.counts)
         if isinstance(rounded := _rounded_if_long(value), Numeral):
             return chain(statistic.written, *links, rounded)
         return chain(statistic.written, *links, value)
+
+    def _from_summary(self, statistic: Statistic, summary: Summary) -> list[Formula]:
+        """The arithmetic that gives the mean, or the variance over n, from the figures that were stated."""
+        size = summary.size
+        if statistic.identity and "sum_squares" not in summary.stated:
+            return [quotient(size - 1, size) * (self.evaluated(statistic.stated) * size / (size - 1))]
+        if statistic.identity and summary.total is not None:
+            return [quotient(summary.squares, size) - show(summary.total / size) ** 2]
+        is_mean = isinstance(statistic.written, Name) and statistic.written.accent == "bar"
+        return [quotient(summary.total, size)] if is_mean and "mean" not in summary.stated else []
 
     def _written_sum(self, term: sp.Expr, index: sp.Symbol) -> Formula:
         """A term at each observation, with the numbers left in their places."""

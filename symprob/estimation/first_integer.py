@@ -29,6 +29,7 @@ from symprob.exact.logic import INEQUALITIES, all_of, as_choices, compare, conju
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
+from symprob.inference.equation_steps import normal_table_lines
 from symprob.inference.quantiles import bisected
 from symprob.inference.query_values import answered
 from symprob.model.problem import Problem
@@ -166,6 +167,10 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield step("optimum.demand", show(demand.condition))
+        if isinstance(test := demand.condition, INEQUALITIES):
+            yield from (
+                step("continuous.inverse_table", line) for line in normal_table_lines(test.lhs - test.rhs, test.rel_op)
+            )
         within = demand.problem.ranges.interval(n)
         solutions = joined_by("or", (_between(x, *cell, within) for cell in cells))
         if start[0].has(ImplicitRoot, sp.CRootOf):

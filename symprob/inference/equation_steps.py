@@ -10,6 +10,7 @@ from symprob.derivation.steps import Step, step
 from symprob.exact.constants import is_nonzero, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.equations import Solution, rational_normal_form
+from symprob.exact.logic import FLIPPED
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.inference.rules.linear_combinations import written_combination
 from symprob.thresholds.rules import MOST_EQUATIONS_WORKED
@@ -64,8 +65,8 @@ def _factorised(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination:
     return Elimination([step("constants.factorised", relation(written, "=", 0))], roots)
 
 
-def _normal_table_lines(gap: sp.Expr) -> Iterator[Formula]:
-    """An equation that is linear in one value of Φ, solved for that, and its argument read from the table."""
+def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
+    """`gap sign 0`, if it is linear in one value of Φ, solved for that, and its argument read from the table."""
     height, functions = sp.Dummy(), [node for node in gap.atoms(sp.erf) if node.free_symbols]
     linear = gap.xreplace(dict.fromkeys(functions, 2 * height - 1))
     if len(functions) != 1 or linear.free_symbols != {height} or not (slope := linear.diff(height)).is_Rational:
@@ -74,11 +75,12 @@ def _normal_table_lines(gap: sp.Expr) -> Iterator[Formula]:
     if not level.is_Rational or not 0 < level < 1:
         return
     # Tables give Φ above a half.
+    sign = FLIPPED.get(sign, sign) if bool(slope < 0) != bool(level < sp.S.Half) else sign
     score, level = (-score, 1 - level) if level < sp.S.Half else (score, level)
     point = standard_normal_quantile(level)
     digits = [] if point == 0 else ["approx", Numeral(decimal(point, NORMAL_TABLE_DIGITS), rounded=True)]
     score = sp.together(score)
-    yield listed([relation(function("Phi", score), "=", level), relation(score, "=", point, *digits)])
+    yield listed([relation(function("Phi", score), sign, level), relation(score, sign, point, *digits)])
 
 
 def eliminate(
@@ -88,7 +90,7 @@ def eliminate(
     equations: list[Sides] = [(part.lhs, part.rhs) for part in stated if isinstance(part, sp.Eq)]
     if len(equations) > MOST_EQUATIONS_WORKED or any(part.has(sp.Piecewise) for part in stated):
         return Elimination([], [])
-    by_table = [line for left, right in equations for line in _normal_table_lines(left - right)]
+    by_table = [line for left, right in equations for line in normal_table_lines(left - right)]
     if by_table and len(by_table) == len(equations):
         return Elimination([step("continuous.inverse_table", *by_table)], [])
     lines = []

@@ -1,7 +1,7 @@
 """Samples that are known only by summaries, such as their size, mean and standard deviation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from itertools import pairwise
 from typing import Any, NoReturn
@@ -57,6 +57,8 @@ class Summary(Sequence[tuple[sp.Basic, sp.Expr]]):
     spread: sp.Expr | None = None
     least: sp.Expr | None = None
     greatest: sp.Expr | None = None
+    stated: tuple[str, ...] = field(default=(), compare=False)
+    """Which of the `SUMMARIES` were given."""
 
     def __len__(self) -> int:
         return 1
@@ -66,10 +68,10 @@ class Summary(Sequence[tuple[sp.Basic, sp.Expr]]):
 
     @property
     def parts(self) -> dict[str, sp.Expr]:
-        return {part.name: value for part in fields(self) if (value := getattr(self, part.name)) is not None}
+        return {part.name: value for part in fields(self) if isinstance(value := getattr(self, part.name), sp.Expr)}
 
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> "Summary":
-        return Summary(**{name: substituted(part, values) for name, part in self.parts.items()})
+        return replace(self, **{name: substituted(part, values) for name, part in self.parts.items()})
 
 
 def summary_of(size: sp.Expr, stated: Mapping[str, Any], ends: Sequence[sp.Expr] = (-sp.oo, sp.oo)) -> Summary:
@@ -86,7 +88,7 @@ def summary_of(size: sp.Expr, stated: Mapping[str, Any], ends: Sequence[sp.Expr]
     if total is not None:
         spread = _agreed(spread, None if squares is None else squares - total**2 / size)
         squares = None if spread is None else spread + total**2 / size
-    summary = Summary(size, total, squares, spread, given.get("min"), given.get("max"))
+    summary = Summary(size, total, squares, spread, given.get("min"), given.get("max"), tuple(given))
     if not _is_possible(summary, *ends):
         raise Invalid("summaries.inconsistent")
     return summary

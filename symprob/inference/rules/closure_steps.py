@@ -24,17 +24,21 @@ _FIRST_PARAMETERS_ADD: dict[type[Distribution], str] = {
 }
 
 
-def closure_step(problem: Problem, subject: Sequence[object], terms: Sequence[Distribution], law: Distribution) -> Step:
-    """The law of the sum, with the addition of its terms' parameters if they are all of its family."""
+def closure_step(
+    problem: Problem,
+    subject: Sequence[object],
+    terms: Sequence[Distribution],
+    law: Distribution,
+    copies: sp.Expr = sp.S.One,
+) -> Step:
+    """The law of the sum of `copies` of each term, with the addition of their parameters if all are of its family."""
     line, rule = distributed_as(problem, law, *subject), _FIRST_PARAMETERS_ADD.get(type(law))
     if rule is None:
-        return step("rules.closure", line)
+        return step("rules.normal_sum" if isinstance(law, Normal) else "rules.closure", line)
     if any(type(term) is not type(law) for term in terms):
         return step("rules.trials_sum" if isinstance(law, Binomial) else "rules.exponential_sum", line)
-    counted = Counter(term.parameters[0] for term in terms)
-    addition = total(
-        abridged(show(times) * value if times > 2 else total([value] * times) for value, times in counted.items())
-    )
+    counted = ((value, times * copies) for value, times in Counter(term.parameters[0] for term in terms).items())
+    addition = total(abridged(total([x] * times) if times in (1, 2) else show(times) * x for x, times in counted))
     whole = law.parameters[0]
     return step(rule, line, total=relation(addition, "=", whole) if whole.is_number else whole)
 

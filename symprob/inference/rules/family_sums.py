@@ -16,6 +16,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
+from symprob.families.half_line import ChiSquared, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.closure_steps import closure_step, normal_moments, normal_sum_steps
@@ -216,6 +217,8 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
     if law.free_symbols:
         law = law.with_parameters(tuple(tidy(problem.ranges.refined(part), problem.ranges) for part in law.parameters))
     moments = normal_moments(problem, quantity, weights, law, shift)
-    return Derived(
-        law, fixed_steps(step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity))))
-    )
+    steps = [step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity)))]
+    if isinstance(law, Gamma) and law.rate == sp.S.Half and (2 * law.shape).is_integer:
+        named = distributed_as(problem, ChiSquared.of(2 * law.shape), problem.show(quantity))
+        steps.append(step("rules.gamma_is_chi_squared", named))
+    return Derived(law, fixed_steps(*steps))

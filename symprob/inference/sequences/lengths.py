@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import relation
+from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -128,7 +128,7 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
         raise Unsolved("sequences.short", symbol=symbol, least=least)
     longer = problem.assuming(compare(symbol, ">=", least))
     general = Derived(sp.nan) if longer.ranges.empty else longer.solve(question)
-    short_answers, outside_family = {}, []
+    short_answers, outside_family, agreeing = {}, [], []
     for length in map(sp.Integer, range(ceiling(lowest), least)):
         if (values := _with_consequences(problem.ranges, {symbol: length})) is None:
             continue
@@ -140,13 +140,15 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
             found = problem.solve_at(values, question)
         except Undefined:
             found = Derived(sp.nan)
-        if not _agrees(general.value, values, found.value, problem.ranges.at(values)):
+        if _agrees(general.value, values, found.value, problem.ranges.at(values)):
+            agreeing.append(length)
+        else:
             short_answers[length] = found
     if short_answers and not question.numeric:
         raise Unsolved("sequences.short", symbol=symbol, least=least)
     if outside_family:
         return general.then(general.value, lambda: step("inference.except_at", condition=any_of(outside_family)))
-    return _in_pieces(general, short_answers, symbol, least)
+    return _in_pieces(general, short_answers, agreeing, symbol, least)
 
 
 def _with_consequences(ranges: Assumptions, values: dict[sp.Basic, sp.Basic]) -> dict[sp.Basic, sp.Basic] | None:
@@ -172,7 +174,7 @@ def _agrees(general: Any, at: dict[sp.Basic, sp.Basic], value: Any, ranges: Assu
 
 
 def _in_pieces(
-    general: Derived[Any], short: dict[sp.Expr, Derived[Any]], symbol: sp.Symbol, least: int
+    general: Derived[Any], short: dict[sp.Expr, Derived[Any]], agreeing: list[sp.Expr], symbol: sp.Symbol, least: int
 ) -> Derived[Any]:
     pieces = [(found.value, compare(symbol, "==", length)) for length, found in short.items()]
     value = flat_piecewise([*pieces, (general.value, sp.true)]) if pieces else general.value
@@ -182,7 +184,7 @@ def _in_pieces(
             yield from (step("sequences.long_enough", condition=compare(symbol, ">=", least)), general)
         for length, found in short.items():
             yield from (step("inference.at_special_value", condition=compare(symbol, "==", length)), found)
-        if not short:
-            yield step("sequences.short_too", condition=compare(symbol, "<", least))
+        if agreeing and general.value is not sp.nan:
+            yield step("sequences.short_too", condition=relation(symbol, "=", listed(agreeing)))
 
     return Derived(value, working)

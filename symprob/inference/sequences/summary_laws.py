@@ -25,7 +25,9 @@ from symprob.families.by_formula import ByFormula, Mass
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Switch, Table
+from symprob.inference.rules.closure_steps import closure_step
 from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import require_at_least
 from symprob.inference.sequences.order_statistics import order_statistic_variables
@@ -107,9 +109,11 @@ def _sum_in_family(block: BlockOfTerms) -> Derived[Values] | None:
             law, failures = found
             shift = failures + start * block.size
             (variable,) = block.new(_or_empty(block, law), "QWV" if scale is not None else "TSWV")
-            line = distributed_as(block.problem, law, variable, "=", block.problem.show(factor * node - shift))
-            rule = "sequences.chi_squared" if scale is not None else "rules.failures" if failures else "rules.closure"
-            return with_one_step({node: (variable + shift) / factor}, rule, line, before=[single])
+            sides = variable, "=", block.problem.show(factor * node - shift)
+            said = closure_step(block.problem, sides, [single.value], law, block.size)
+            if scale is not None or failures:
+                said = step("rules.failures" if failures else "sequences.chi_squared", *said.lines)
+            return Derived({node: (variable + shift) / factor}, fixed_steps(single, said))
     return None
 
 
