@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, substituted
+from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Draw, Switch
 from symprob.model.problem import Claim, Problem
@@ -16,8 +17,11 @@ from symprob.model.variables import Variable, ancestry, draw, new_copies, variab
 from symprob.thresholds.model import LONGEST_WRITTEN_OUT
 
 
-def as_variables(terms: Iterable[sp.Expr]) -> tuple[dict[sp.Basic, sp.Basic], sp.Basic]:
-    """A variable for each term, taking indices that look different to be so, and the condition that they then obey."""
+def as_variables(terms: Iterable[sp.Expr], *, typical: bool = False) -> tuple[dict[sp.Basic, sp.Basic], sp.Basic]:
+    """A variable for each term, taking indices that look different to be so, and the condition that they then obey.
+
+    A `typical` term stands for any. If it is alone and has the user's own law, it has no index, as in ∫ x f(x) dx.
+    """
     indices: dict[Variable, list[sp.Expr]] = {}
     for term in sorted(terms, key=sp.default_sort_key):
         own = indices.setdefault(term.sequence.siblings[0], [])
@@ -29,6 +33,8 @@ def as_variables(terms: Iterable[sp.Expr]) -> tuple[dict[sp.Basic, sp.Basic], sp
         if not isinstance(copies, Copies):
             raise Unsolved("sequences.no_method")
         names = [[(part.stem, int(i) if i.is_Integer else i) for part in sequence.siblings] for i in places]
+        if typical and not places[1:] and isinstance(copies.law, ByFormula):
+            names = [[(part.stem, None) for part in sequence.siblings]]
         urn = None if copies.replacement else _urn(copies)
         if urn is not None:
             draws: list[tuple[Variable, ...]] = [

@@ -84,7 +84,7 @@ class Statistics:
         target = substituted(target, simple)
         aggregates, terms = sp.sift(sp.ordered(set(outermost(target))), lambda x: isinstance(x, Aggregate), binary=True)
         sequences = sequences_in(*aggregates)
-        self._first, _ = as_variables(SequenceTerm(sequence, 1) for sequence in sequences)
+        self._first, _ = as_variables((SequenceTerm(sequence, 1) for sequence in sequences), typical=True)
         self._require_independent_copies(aggregates, terms)
         self.kinds: dict[sp.Symbol, Mean | OrderStatistic] = {}
         self.summands: dict[Variable, sp.Expr] = {}

@@ -5,7 +5,18 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, applied, listed, phrase, product, quotient, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Numeral,
+    applied,
+    listed,
+    phrase,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Grid, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.monotone_intervals import MonotoneSegment
@@ -93,7 +104,7 @@ def _collected(factor: sp.Expr, x: sp.Symbol, notation: Notation) -> Formula:
         return notation.show(constant) - notation.show(-slope) * x
     if constant.could_extract_minus_sign():
         return notation.show(slope) * x - notation.show(-constant)
-    return notation.show(constant) + notation.show(slope) * x
+    return total([notation.show(constant), product([notation.show(slope), x])])
 
 
 def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:

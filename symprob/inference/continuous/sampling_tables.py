@@ -33,6 +33,10 @@ def _is_tabulated(law: Distribution) -> bool:
     return bool(law.k > 2) if isinstance(law, StudentT) else 2 not in law.parameters
 
 
+def _upper_tail(law: Distribution, point: sp.Expr) -> sp.Expr:
+    return sp.S.One - law.named_cdf(point)
+
+
 def probability_by_table(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """Differences of upper tails. It needs an event in one such variable and in numbers, and no evidence."""
     variable, *others = event.free_symbols or [None]
@@ -48,7 +52,7 @@ def probability_by_table(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] 
     ends = [(end, sign) for _, low, high in intervals for end, sign in ((low, 1), (high, -1)) if end is not sp.oo]
     if all(end in law.bounds() for end, _ in ends):
         return None
-    value = sp.Add(*(sign * (1 - law.named_cdf(end)) for end, sign in ends))
+    value = sp.Add(*(sign * _upper_tail(law, end) for end, sign in ends))
     return Derived(value, lambda: _table_steps(problem, event, variable, intervals, ends))
 
 
@@ -73,7 +77,7 @@ def _table_steps(
     if not (is_solved and is_one_tail):
         is_reflected = any(not is_below(0, end) for end, _ in ends if end not in law.bounds())
         yield step("tails.by_symmetry" if is_reflected else "tails.by_upper_tails", chain(head, *dict.fromkeys(links)))
-    table = {point: decimal(1 - law.named_cdf(point), NORMAL_TABLE_DIGITS) for point in multiples if point is not None}
+    table = {point: decimal(_upper_tail(law, point), NORMAL_TABLE_DIGITS) for point in multiples if point is not None}
     entries = [chain(tail(point), Numeral(digits, rounded=True)) for point, digits in table.items()]
     if not table:
         return
@@ -89,7 +93,7 @@ def _multiples_of_tails(law: Distribution, ends: Sequence[tuple[sp.Expr, int]]) 
     found: Counter[sp.Expr | None] = Counter({None: 0})
     for end, sign in ends:
         if end in (law.bounds()[0], 0):
-            found[None] += sign * (1 - law.named_cdf(end))
+            found[None] += sign * _upper_tail(law, end)
         elif is_below(end, 0):
             found[None] += sign
             found[-end] -= sign

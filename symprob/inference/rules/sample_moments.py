@@ -9,6 +9,7 @@ from symprob.derivation.formula import Formula, Name, Operator, applied, quotien
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step, weighted_terms
@@ -17,6 +18,7 @@ from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, loop_index
 from symprob.model.variables import Variable, variables_in
+from symprob.model.written_out import as_variables
 
 
 class _IidSample(NamedTuple):
@@ -47,7 +49,9 @@ def _sample_in(problem: Problem, quantity: sp.Expr) -> _IidSample | None:
             return None
         index = loop_index("i")
         total = SumOfTerms(SequenceTerm(first, index), index, 1, law.length)
-        return _IidSample(SequenceTerm(first, 1), first.stem, law.length, total / law.length)
+        term = SequenceTerm(first, 1)
+        typical = as_variables([term], typical=True)[0][term] if isinstance(law.law, ByFormula) else term
+        return _IidSample(typical, first.stem, law.length, total / law.length)
     if size < 3 or any((x.stem, x.index, x.law) != (first.stem, k, law) for k, x in enumerate(variables, 1)):
         return None
     return _IidSample(first, first.stem, size, sp.Add(*(x / size for x in variables)), variables)
@@ -93,7 +97,7 @@ def _weight_of_deviations(quantity: sp.Expr, sample: _IidSample) -> sp.Expr | No
     if not isinstance(node, SumOfTerms) or (node.low, node.high) != (1, sample.size):
         return None
     inner, square = constant_and_random(node.body)
-    is_sum = square == (SequenceTerm(sample.first.sequence, node.index) - sample.mean) ** 2
+    is_sum = square == (SequenceTerm(variables_in(sample.mean)[0], node.index) - sample.mean) ** 2
     return weight * inner if is_sum and node.index not in inner.free_symbols else None
 
 

@@ -115,7 +115,7 @@ class _FirstTerms:
         # A length that was conditioned on says nothing about a term.
         fixed = any(s.is_Dummy for x in sequences for s in copies_of(x).law.free_symbols)
         self.problem = replace(problem, names={}, supposed=problem.supposed if fixed else ())
-        variables, _ = as_variables(SequenceTerm(x, place + 1) for x in sequences for place in self.places)
+        variables, _ = as_variables((SequenceTerm(x, k + 1) for x in sequences for k in self.places), typical=True)
         self.variables = {SequenceTerm(t.sequence, SUM_INDEX + t.index - 1): v for t, v in variables.items()}
         self.answers: dict[Question[sp.Expr], Derived[sp.Expr]] = {}
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from math import inf
+from sys import maxsize
 from typing import Any
 
 import sympy as sp
@@ -101,7 +101,9 @@ def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
 def _in_sample_means(terms: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
     """The same polynomial, with X̄ and X̄² for a sample's total and its square where the size divides them."""
     found = {}
-    for term, coefficient in sorted(terms.items(), key=lambda item: [v.serial for v in variables_in(item[0])] or [inf]):
+    for term, coefficient in sorted(
+        terms.items(), key=lambda item: [v.serial for v in variables_in(item[0])] or [maxsize]
+    ):
         total, power = term.as_base_exp()
         is_total = isinstance(total, SumOfTerms) and total.is_sample_total and total.size.is_Symbol
         is_divided = is_total and sp.denom(coefficient).xreplace({total.size: 0}) == 0

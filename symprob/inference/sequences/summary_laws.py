@@ -51,7 +51,7 @@ from symprob.model.written_out import as_variables
 def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequence[Aggregate]) -> Derived[Values]:
     """Each aggregate as a function of new variables; `Unsolved` if their joint law is not known."""
     sequences = sequences_in(*nodes)
-    first, _ = as_variables(SequenceTerm(sequence, 1) for sequence in sequences)
+    first, _ = as_variables((SequenceTerm(sequence, 1) for sequence in sequences), typical=True)
     at_index = [{SequenceTerm(term.sequence, node.index): new for term, new in first.items()} for node in nodes]
     block = BlockOfTerms(
         problem, parts, nodes, [substituted(n.body, at) for n, at in zip(nodes, at_index, strict=True)]
