@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
+from itertools import product
 
 import sympy as sp
 
@@ -54,16 +55,17 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
 
 
 def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:
-    """A falling exponential times a sum of exponentials, as one sum: e^(-2z) - e^(-5z) for (e^(3z) - 1)e^(-5z)."""
+    """A falling exponential times sums of exponentials, as one sum: e^(-2z) - e^(-5z) for (e^(3z) - 1)e^(-5z)."""
     factors = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.exp)]
     decays, sums = sp.sift(factors, lambda factor: isinstance(factor, sp.exp), binary=True)
-    if len(sums) != 1 or not sums[0].is_Add or not any(decay.exp.could_extract_minus_sign() for decay in decays):
+    is_falling = any(decay.exp.could_extract_minus_sign() for decay in decays)
+    if not (is_falling and 0 < len(sums) <= 2 and all(factor.is_Add for factor in sums)):
         return term
-    decay, exponentials = sp.Mul(*decays), sums[0].atoms(sp.exp)
+    decay, exponentials = sp.Mul(*decays), sp.Tuple(*sums).atoms(sp.exp)
     if not all(inner.free_symbols == decay.free_symbols for inner in exponentials):
         return term
     rest = sp.Mul(*(factor for factor in term.args if factor not in factors))
-    terms = (merge_powers(decay * part) for part in sums[0].args)
+    terms = (merge_powers(sp.Mul(decay, *parts)) for parts in product(*(factor.args for factor in sums)))
     return rest * sp.Add(*(part.replace(sp.exp, lambda power: sp.exp(sp.expand_mul(power))) for part in terms))
 
 
@@ -121,9 +123,9 @@ def _equal_forms(value: sp.Expr, ranges: Assumptions) -> Iterator[sp.Expr]:
     except Unsolved:
         constant, factors = value, ()
     if factors:
-        product = _factored_form(constant, factors, ranges)
+        factored = _factored_form(constant, factors, ranges)
         terms = _expanded_forms(constant, factors, ranges)
-        yield from (*terms, product) if value.is_number else (product, *terms)
+        yield from (*terms, factored) if value.is_number else (factored, *terms)
     else:
         yield constant
     yield value

@@ -61,19 +61,20 @@ def steps_by_conditional_density(
 def conditional_density_steps(
     problem: Problem, found: ConditionalIntegral, head: Formula, general: Formula
 ) -> list[Step | Derived[sp.Expr]]:
-    """The marginal density, and the joint one over it; no steps unless one value is given and there is one formula."""
+    """The marginal density, and the joint one over it; no steps unless one value is given and each case is a ratio."""
     given, law = problem.condition, found.integral.law
     pieces = [piece for piece in found.integral.total.pieces if piece.terms]
-    if not _is_given_value(given) or not law.has_density or [len(piece.terms) for piece in pieces] != [1]:
+    if not _is_given_value(given) or not law.has_density or {len(piece.terms) for piece in pieces} != {1}:
         return []
     try:
         possible = _where_possible(problem)
         marginal = problem.unconditioned.solve(DensityOf(given.lhs, at=[given.rhs]))
     except (Unsolved, Undefined):
         return []
-    (term,) = pieces[0].terms
-    numbers = with_pieces_written(found.value, {pieces[0].value: quotient(term.value, term.divisor)})
-    line = chain(head, general, numbers, found.value)
+    ratios = {piece.value: quotient(term.value, term.divisor) for piece in pieces for term in piece.terms}
+    if len(ratios) < len(pieces):
+        return []
+    line = chain(head, general, with_pieces_written(found.value, ratios), found.value)
     if possible is sp.true:
         last = step("continuous.joint_over_marginal", line)
     else:

@@ -63,7 +63,7 @@ def shared_fraction(value: sp.Add, *, decimals: bool) -> sp.Rational | None:
         if is_monomial and not decimals:
             return sp.gcd(number, slope)
     size, *others = {abs(term.as_coeff_Mul()[0]) for term in value.args}
-    if others or not size.is_Rational or size.q == 1 or len(value.args) != 2:
+    if others or not size.is_Rational or size.q == 1 or len(value.args) > 3:
         return None
     if any(term.as_numer_denom()[1].free_symbols for term in value.args if not term.has(sp.exp)):
         return None
