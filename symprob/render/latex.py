@@ -53,7 +53,9 @@ def _inline(box: Box, large: bool) -> str:
         rf"\displaystyle {box_latex(part)}" if large and is_tall(part) else box_latex(part)
         for part in break_lines(box, _ROOM.scaled(0.45))
     ]
-    return r"\allowbreak".join(f"${'{}' if place else ''}{part}$" for place, part in enumerate(parts) if part)
+    # An empty group makes a sign at the start of a part binary, which it is not after a comma.
+    openings = ["", *("" if part.endswith(r"\;") else "{}" for part in parts)]
+    return r"\allowbreak".join(f"${opening}{part}$" for opening, part in zip(openings, parts, strict=False) if part)
 
 
 def _sentence(paragraph: Paragraph) -> str:

@@ -102,7 +102,7 @@ class SolutionWriter:
             composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
             rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
-            if not is_redundant(said, paragraph, seen):
+            if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
                 seen.append(paragraph)
                 yield said, paragraph
 
@@ -156,6 +156,14 @@ class SolutionWriter:
         yield from ending
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
+
+
+def _equates_nothing(said: Step, composer: Typesetter) -> bool:
+    """Whether the step is one short chain whose sides print alike."""
+    match said.lines:
+        case (Chain(_, (_,)) as line,):
+            return len(chain_boxes(line, composer)) == 1
+    return False
 
 
 def _only_states_result(said: Step, answer: Answer) -> bool:
