@@ -31,7 +31,10 @@ from symprob.tables.observed_column import require_no_gaps
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evidence(Immutable):
-    """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges."""
+    """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges.
+
+    `suppositions` spell the assumptions that were given to one question alone, as p = 0.5 is in P(X > 3 | p = 0.5).
+    """
 
     events: tuple[Quantity, ...] = ()
     samples: tuple[Sample, ...] = ()
@@ -40,6 +43,7 @@ class Evidence(Immutable):
     known: tuple[sp.Symbol, ...] = ()
     facts: tuple[Fact, ...] = ()
     declared: tuple[Variable, ...] = ()
+    suppositions: tuple[Quantity, ...] = ()
 
     def __repr__(self) -> str:
         parts = [*self.events, *self.assumptions, *self.facts, *self.declared]
@@ -81,7 +85,8 @@ def as_evidence(given: Any) -> Evidence:
         return Evidence(events=(statement,))
     random = all_of(part for part in parts if part not in on_symbols)
     events = () if random is sp.true else (Quantity(random, Value(random), statement.domain),)
-    return Evidence(events=events, assumptions=on_symbols)
+    supposed = tuple(Quantity(part, Value(part)) for part in on_symbols) if events or not parts else (statement,)
+    return Evidence(events=events, assumptions=on_symbols, suppositions=supposed)
 
 
 def observe(what: Any, data: Any = None) -> Evidence:
@@ -179,7 +184,7 @@ def assume(*conditions: Any, integer: Iterable[Any] = ()) -> Evidence:
     >>> P(rv("X", Exponential(1)) > t, given=assume(t > 0)).value
     exp(-t)
     """
-    stated = as_evidence(list(conditions))
+    stated = replace(as_evidence(list(conditions)), suppositions=())
     if stated.events and all(have_unnamed_law([v]) for event in stated.events for v in variables_in(event.expression)):
         certain = (compare(make_query(ProbabilityOf(event.expression)), "==", 1) for event in stated.events)
         supports = tuple(Fact(fact, event.written) for fact, event in zip(certain, stated.events, strict=True))

@@ -1,6 +1,6 @@
 """The opening steps of a derivation, which state the model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 import sympy as sp
@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Spelling,
     StandardSymbol,
     abridged,
+    joined_by,
     listed,
     relation,
     show,
@@ -23,6 +24,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import DifferingTerms, KnownTerms
+from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
 from symprob.families.processes import PoissonProcess, Process
@@ -30,6 +32,7 @@ from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
 from symprob.model.process_terms import written_arrival
+from symprob.model.quantities import Quantity
 from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, symbols_in
 from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES, MOST_OPENING_LINES
@@ -85,6 +88,17 @@ def opening_steps(problem: Problem, variables: list[Variable], written: Iterable
                 step("model.gaps", count=len(data.gaps), rows=Listed(abridged(data.gaps, 8)), role=Role.REMARK)
             )
     return tuple(steps)
+
+
+def supposition_steps(supposed: Sequence[Quantity], declared: Sequence[Variable], used: list[Variable]) -> list[Step]:
+    """The laws that change when a question gives values to some symbols. The variables `used` have those values."""
+    equations = [each for each in supposed if isinstance(each.expression, sp.Eq) and each.expression.rhs.is_number]
+    fixed = {equation.expression.lhs for equation in equations}
+    names = {variable.name for variable in declared if not fixed.isdisjoint(variable.law.free_symbols)}
+    changed = [variable for variable in _modelled(used) if variable.name in names]
+    # Putting in the values has given each variable a copy of its law.
+    lines = _declaration_lines(changed, lambda law: law if isinstance(law, Family) else id(law))
+    return [step("model.at_values", *lines, case=joined_by("and", equations))] if changed else []
 
 
 def _arrival_steps(variables: list[Variable], written: list[Formula]) -> Iterator[Step]:
@@ -195,10 +209,10 @@ def _irredundant_conditions(ranges: Assumptions) -> list[sp.Basic]:
     return Assumptions().essential(substituted(condition, bare) for condition in ranges.conditions[::-1])[::-1]
 
 
-def _declaration_lines(variables: list[Variable]) -> Iterator[Formula]:
+def _declaration_lines(variables: list[Variable], law_key: Callable[[Distribution], object] = id) -> Iterator[Formula]:
     """One line `X, Y ~ law` for each run of variables with one law; long runs of one stem are abridged."""
     by_stem: dict[str, list[Formula]] = {}
-    for _, run in groupby(variables, lambda variable: id(variable.law)):
+    for _, run in groupby(variables, lambda variable: law_key(variable.law)):
         members = list(run)
         law = members[0].law
         if isinstance(law, Process):

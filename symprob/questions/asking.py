@@ -29,7 +29,7 @@ from symprob.model.known_sequences import in_users_sequences
 from symprob.model.law_questions import ValueOf
 from symprob.model.named_answers import answers_in
 from symprob.model.open_moments import MomentsLeftOpen, OpenMoment, is_about_moments, open_moments
-from symprob.model.opening_steps import opening_steps, user_spellings
+from symprob.model.opening_steps import opening_steps, supposition_steps, user_spellings
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, may_be_invalid, validity_conditions
 from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.process_terms import place_conditions
@@ -65,7 +65,7 @@ def ask(
     if len(values) > 1 and kind is not ValueOf:
         roots = (listed((relation(u, "=", v) for u, v in candidate.found), "()") for _, candidate in posed)
         raise Unsolved("constants.several", roots=listed(roots))
-    conditions = [*(event.written for event in stated.events), *written_data(stated.samples)]
+    conditions = [*(event.written for event in (*stated.events, *stated.suppositions)), *written_data(stated.samples)]
     after_bar = Logic("comma", tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
 
     def model() -> tuple[Step, ...]:
@@ -77,7 +77,8 @@ def ask(
         laws = filter(None, (variable.law.written for variable in claim.problem.variables(*claim.targets)))
         nested = answers_in([*laws, *written, *conditions, *(point.written for point in points)])
         steps = (said for inner in nested for said in inner.derived.steps)
-        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *solved]
+        supposed = supposition_steps(stated.suppositions, stated.declared, claim.problem.variables(*claim.targets))
+        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *supposed, *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
@@ -243,7 +244,14 @@ def _with_stated_values(candidate: CandidateModel) -> CandidateModel:
     """The candidate with a number for each symbol that is assumed equal to one."""
     equations = [condition for condition in candidate.problem.ranges.conditions if isinstance(condition, sp.Eq)]
     values = {equation.lhs: equation.rhs for equation in equations if equation.lhs.is_Symbol and equation.rhs.is_number}
-    return candidate.substituted(values) if values else candidate
+    if not values:
+        return candidate
+    # The user's names, such as X̄, still hold at these values.
+    names, count = candidate.problem.names, len(candidate.targets)
+    fixed = replace(candidate, targets=(*candidate.targets, *names)).substituted(values)
+    named = zip(fixed.targets[count:], names.values(), strict=True)
+    kept = {expression: name for expression, name in named if expression.args and variables_in(expression)}
+    return replace(fixed, problem=replace(fixed.problem, names=kept), targets=fixed.targets[:count])
 
 
 def _children(involved: list[Variable], declared: list[Variable]) -> list[Variable]:

@@ -268,7 +268,7 @@ def _without_truth(given: Any, null: NullHypothesis) -> tuple[Evidence, tuple[tu
         for c in stated.assumptions
         if isinstance(c, sp.Eq) and not c.lhs.free_symbols <= settled and (c in alone or c.lhs in tested)
     ]
-    rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations))
+    rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations), suppositions=())
     return rest, tuple((equation.lhs, equation.rhs) for equation in equations)
 
 
