@@ -5,6 +5,7 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.families import *
 from symprob.families.processes import MarkovChain, PoissonProcess
+from symprob.model.data.samples import Censored, sample
 from symprob.model.declarations import define, events, partition, rv, unknown, variables
 from symprob.model.dependence import assume_dependent
 from symprob.model.evidence import assume, known, observe
@@ -39,10 +40,9 @@ from symprob.model.functions import (
     sqrt,
     tan,
 )
-from symprob.model.known_sequences import known_sequence
 from symprob.model.processes import arrival, first, recursion
-from symprob.model.samples import Censored, sample
-from symprob.model.sequences import Series
+from symprob.model.sequences.known_sequences import known_sequence
+from symprob.model.sequences.series import Series
 from symprob.questions.chains import *
 from symprob.questions.convergence import *
 from symprob.questions.estimates import *

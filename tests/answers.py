@@ -14,7 +14,7 @@ from sympy.core.symbol import Str
 
 from symprob.render.document import Result
 from symprob.worksheet import run_worksheet
-from symprob.worksheet.source import split_worksheet
+from symprob.worksheet.syntax.source import split_worksheet
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "tests" / "problems"

@@ -6,8 +6,8 @@ from flint import arb
 from symprob.checking.comparing import compare_exactly
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import enclosure_of
+from symprob.checking.instances.trial_points import substitute_by_name
 from symprob.checking.read_back import read_formula
-from symprob.checking.trial_points import substitute_by_name
 from symprob.checking.verdict import Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
 from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.formula import Value

@@ -7,32 +7,32 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.checking import convergence, densities, moments, optima, quantiles_and_modes, tables_entropy_independence
-from symprob.checking.approximations import RECALCULATIONS, check_approximation
+from symprob.checking import convergence, optima
+from symprob.checking.basic_questions import densities, entropy, independence, moments, quantiles_and_modes, tables
+from symprob.checking.basic_questions.domains import has_exclusions, outside_domain
+from symprob.checking.basic_questions.far_tails import check_far_tail
+from symprob.checking.basic_questions.impossible_values import negative_density, out_of_range
+from symprob.checking.basic_questions.undefined import check_undefined
+from symprob.checking.basic_questions.unknown_constants import check_constant, check_equations_met
 from symprob.checking.comparing import consult_oracles
-from symprob.checking.differing_terms import at_trial_length, has_unlike_terms
-from symprob.checking.divergences import check_divergence
-from symprob.checking.domains import has_exclusions, outside_domain
 from symprob.checking.effort import Effort, require_affordable
 from symprob.checking.estimators.mle_and_map import check_estimate
-from symprob.checking.event_facts import check_against_facts
-from symprob.checking.far_tails import check_far_tail
+from symprob.checking.facts.approximations import RECALCULATIONS, check_approximation
+from symprob.checking.facts.event_facts import check_against_facts
+from symprob.checking.facts.implications import check_implication
+from symprob.checking.facts.moment_facts import check_on_finite_laws, with_two_point_laws
 from symprob.checking.floats.arrays import with_uncertified_integrals
-from symprob.checking.implications import check_implication
-from symprob.checking.impossible_values import negative_density, out_of_range
-from symprob.checking.moment_facts import check_on_finite_laws, with_two_point_laws
-from symprob.checking.naive_bayes import with_ordinary_laws
+from symprob.checking.instances.differing_terms import at_trial_length, has_unlike_terms
+from symprob.checking.instances.naive_bayes import with_ordinary_laws
+from symprob.checking.instances.sequences import is_about_process
+from symprob.checking.instances.summaries import with_values_for_summaries
+from symprob.checking.instances.trial_points import at_points, in_own_symbols, question_symbols
 from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import mean_indicator
 from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
-from symprob.checking.processes import check_by_paths, check_stationary
-from symprob.checking.sequences import is_about_process
+from symprob.checking.processes.by_paths import check_by_paths, check_stationary
 from symprob.checking.statistics.verdicts import check_statistics
-from symprob.checking.summaries import with_values_for_summaries
-from symprob.checking.trial_points import at_points, in_own_symbols, question_symbols
-from symprob.checking.undefined import check_undefined
-from symprob.checking.unknown_constants import check_constant, check_equations_met
 from symprob.checking.verdict import HasAnswer, Verdict, refuted, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare
@@ -66,11 +66,11 @@ from symprob.thresholds.checking import FACTORED_OPERATIONS
 # Each takes an oracle, the value, and the question's points.
 _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
     **{kind: partial(moments.check_moment, kind=kind) for kind in moments.STATISTICS},
-    EntropyOf: tables_entropy_independence.check_entropy,
-    EntropyInBase: tables_entropy_independence.check_entropy,
-    **{kind: partial(check_divergence, own_weight=kind.own_weight) for kind in (DivergenceOf, CrossEntropyOf)},
-    TableOf: tables_entropy_independence.check_table,
-    IndependenceOf: tables_entropy_independence.check_independence,
+    EntropyOf: entropy.check_entropy,
+    EntropyInBase: entropy.check_entropy,
+    **{kind: partial(entropy.check_divergence, own_weight=kind.own_weight) for kind in (DivergenceOf, CrossEntropyOf)},
+    TableOf: tables.check_table,
+    IndependenceOf: independence.check_independence,
     DensityOf: densities.check_density,
     CdfOf: densities.check_cdf,
     DistributionOf: densities.check_distribution,

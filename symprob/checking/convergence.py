@@ -10,9 +10,9 @@ from sympy.core.function import AppliedUndef
 
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.instances.trial_points import question_at
 from symprob.checking.large_samples import REPETITIONS, simulated
 from symprob.checking.optima import at_other_symbols
-from symprob.checking.trial_points import question_at
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite

@@ -10,8 +10,8 @@ from flint import arb, fmpq
 
 from symprob.checking.floats.arrays import ArrayEvaluator
 from symprob.checking.floats.integrals_and_sums import integral_or_sum
+from symprob.checking.instances.trial_points import substitute_by_name
 from symprob.checking.read_back import read_formula
-from symprob.checking.trial_points import substitute_by_name
 from symprob.checking.verdict import Verdict, refuted
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Value, total

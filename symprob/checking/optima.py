@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from symprob.checking.basic_questions.moments import in_means
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.estimators.differential_evolution import highest_points
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, enclosure_of, float_value
-from symprob.checking.moments import in_means
+from symprob.checking.instances.sequences import with_terms_written_out
+from symprob.checking.instances.trial_points import in_own_symbols, question_at, question_symbols
 from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
-from symprob.checking.sequences import with_terms_written_out
-from symprob.checking.trial_points import in_own_symbols, question_at, question_symbols
 from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded_numeral, undecided, worst
 from symprob.errors import Unsolved
 from symprob.exact.cases import declared_signs

@@ -26,7 +26,7 @@ from symprob.errors import Invalid, Undefined
 from symprob.exact.argmax import argmax
 from symprob.exact.numbers import exact, from_flint
 from symprob.exact.precision import working_precision
-from symprob.model.sample_sums import balanced_product
+from symprob.model.likelihood.sample_sums import balanced_product
 from symprob.tables.cell_values import Number, Value, cell_text, cells_for_message, int_or_fraction, sorted_cells
 from symprob.thresholds.classifier import LONGEST_FACTORED_BITS
 

@@ -172,7 +172,7 @@ class Answer(Immutable):
         >>> answer.matches("4/6"), answer.matches("0.667"), answer.matches("0.666")
         (True, True, False)
         """
-        from symprob.worksheet.attempts import matches
+        from symprob.worksheet.marking.attempts import matches
 
         return matches(self, str(attempt))
 

@@ -13,8 +13,8 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative
 from symprob.exact.logic import strictly
 from symprob.exact.tidy import tidy
+from symprob.model.estimators.random_samples import linked_to, require_independent_draws, whole_sample
 from symprob.model.problem import Claim
-from symprob.model.random_samples import linked_to, require_independent_draws, whole_sample
 from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
 

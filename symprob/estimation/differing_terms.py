@@ -16,14 +16,14 @@ from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, compare, conjuncts, strictly
 from symprob.families.differing_terms import DifferingTerms
 from symprob.inference.sequences.power_sums import sum_of_constants
-from symprob.model.known_sequences import KnownLetters
-from symprob.model.likelihood import likelihood_by_statistics
-from symprob.model.likelihood_factors import density_on_support
-from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.likelihood.factors import density_on_support
+from symprob.model.likelihood.opening_lines import likelihood_name
+from symprob.model.likelihood.product import likelihood_by_statistics
+from symprob.model.likelihood.sample_statistics import Statistic
+from symprob.model.likelihood.sample_sums import SampleSums
 from symprob.model.problem import Problem
-from symprob.model.sample_statistics import Statistic
-from symprob.model.sample_sums import SampleSums
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.model.sequences.known_sequences import KnownLetters
 from symprob.model.variables import Variable
 
 _INDEX = sp.Dummy("i", integer=True, positive=True)

@@ -20,10 +20,10 @@ from symprob.exact.digits import decimal
 from symprob.exact.logic import formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
-from symprob.model.sample_statistics import Statistic, expand_statistics
-from symprob.model.sample_sums import GREATEST, LEAST, sums_of_data
-from symprob.model.samples import Sample
-from symprob.model.summaries import NotInSummary, Summary, require_recorded
+from symprob.model.data.samples import Sample
+from symprob.model.data.summaries import NotInSummary, Summary, require_recorded
+from symprob.model.likelihood.sample_statistics import Statistic, expand_statistics
+from symprob.model.likelihood.sample_sums import GREATEST, LEAST, sums_of_data
 from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
 
 

@@ -20,11 +20,11 @@ from symprob.exact.logarithms import gather_powers, log_terms
 from symprob.exact.logic import substituted
 from symprob.exact.roots.deciding import holds, sign_of
 from symprob.families.distribution import Family, as_point
+from symprob.model.data.samples import Sample
 from symprob.model.law_questions import LikeliestOutcomes, TableOf
-from symprob.model.likelihood import Likelihood
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood.factors import density_on_support
+from symprob.model.likelihood.product import Likelihood
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable
 from symprob.thresholds.estimation import MOST_POINTS_COMPARED
 

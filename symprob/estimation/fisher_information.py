@@ -35,13 +35,13 @@ from symprob.families.listed_laws import Table
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.solver import without_evidence
+from symprob.model.data.row_law import columns_of
+from symprob.model.estimators.random_samples import random_samples, require_independent_draws
 from symprob.model.law_questions import DistributionOf
-from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
+from symprob.model.likelihood.factors import density_on_support, move_zeros_to_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
-from symprob.model.random_samples import random_samples, require_independent_draws
-from symprob.model.row_law import columns_of
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
 

@@ -14,9 +14,9 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import number_sign
 from symprob.exact.logic import conjuncts, strictly, substituted
 from symprob.families.listed_laws import Table
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.estimators.random_samples import RandomSample
+from symprob.model.likelihood.factors import density_on_support
 from symprob.model.problem import Problem
-from symprob.model.random_samples import RandomSample
 from symprob.model.sequence_terms import OrderStatistic, ProductOfTerms, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import has_finite_support, symbols_in
 from symprob.thresholds.estimation import MOST_SAMPLES_LISTED, MOST_TERMS_VARIED, TRIAL_VALUES

@@ -19,21 +19,21 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw, Table
 from symprob.families.vectors import Multinomial, Vector
 from symprob.inference.solver import without_evidence
+from symprob.model.data.row_law import RowLaw
+from symprob.model.data.samples import Sample
 from symprob.model.law_questions import DensityOf, ProbabilityOf
-from symprob.model.likelihood import (
+from symprob.model.likelihood.factors import density_on_support, move_zeros_to_support
+from symprob.model.likelihood.product import (
     Likelihood,
     formula_likelihood,
     joint_likelihood,
     point_likelihood,
     sample_likelihood,
 )
-from symprob.model.likelihood_factors import density_on_support, move_zeros_to_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import has_improper_law, law_conditions, validity_conditions
 from symprob.model.problem import Problem
-from symprob.model.row_law import RowLaw
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable, ancestry, are_discrete, draw, redraw_affected, variables_in
 from symprob.thresholds.estimation import MOST_HIDDEN_OUTCOMES
 

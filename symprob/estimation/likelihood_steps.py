@@ -31,14 +31,14 @@ from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import Density, Mass
 from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import Vector
-from symprob.model.integer_data import IntegerData
-from symprob.model.likelihood import Likelihood, formula_likelihood
-from symprob.model.likelihood_factors import class_probability
-from symprob.model.likelihood_steps import likelihood_name, observation_law_steps, written_likelihood
+from symprob.model.data.integer_data import IntegerData
+from symprob.model.data.samples import Sample
+from symprob.model.data.summaries import Unrecorded
+from symprob.model.likelihood.factors import class_probability
+from symprob.model.likelihood.opening_lines import likelihood_name, observation_law_steps, written_likelihood
+from symprob.model.likelihood.product import Likelihood, formula_likelihood
+from symprob.model.likelihood.sample_statistics import Statistic, statistic_definitions
 from symprob.model.problem import Problem
-from symprob.model.sample_statistics import Statistic, statistic_definitions
-from symprob.model.samples import Sample
-from symprob.model.summaries import Unrecorded
 from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import (
     LONGEST_CONSTANT,

@@ -17,10 +17,10 @@ from symprob.exact.tidy import tidy
 from symprob.inference.bayes.bayes_table import find_posterior
 from symprob.inference.bayes.observed_data import data_in
 from symprob.inference.bayes.updating import prior_and_likelihood
-from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD, observation_law_steps, written_likelihood
+from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD, observation_law_steps, written_likelihood
+from symprob.model.likelihood.sample_statistics import statistic_definitions
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
-from symprob.model.sample_statistics import statistic_definitions
 from symprob.model.variables import has_finite_support
 
 

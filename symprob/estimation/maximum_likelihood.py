@@ -32,10 +32,10 @@ from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import components_of
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import MultivariateNormal
-from symprob.model.likelihood import Likelihood
-from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.data.row_law import RowLaw
+from symprob.model.likelihood.opening_lines import likelihood_name
+from symprob.model.likelihood.product import Likelihood
 from symprob.model.problem import Claim, Problem
-from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable
 
 

@@ -28,15 +28,15 @@ from symprob.families.distribution import as_point
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.without_formula import UnnamedLaw
 from symprob.inference.solver import without_evidence
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.data.row_law import RowLaw
+from symprob.model.data.samples import Counts, Sample
+from symprob.model.data.summaries import Summary, Unrecorded, summary_of
+from symprob.model.likelihood.factors import density_on_support
+from symprob.model.likelihood.sample_statistics import GeneralSampleSums, statistic_names
+from symprob.model.likelihood.sample_sums import SampleSums, sums_of_data
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
-from symprob.model.row_law import RowLaw
-from symprob.model.sample_statistics import GeneralSampleSums, statistic_names
-from symprob.model.sample_sums import SampleSums, sums_of_data
-from symprob.model.samples import Counts, Sample
-from symprob.model.summaries import Summary, Unrecorded, summary_of
 from symprob.model.variables import Variable
 from symprob.thresholds.estimation import HIGHEST_MOMENT
 

@@ -16,7 +16,7 @@ from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
 from symprob.families.distribution import Family
-from symprob.model.likelihood import Likelihood
+from symprob.model.likelihood.product import Likelihood
 from symprob.model.observed_values import observed_values
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols
 from symprob.model.problem import Problem

@@ -43,12 +43,12 @@ from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
-from symprob.model.likelihood import Likelihood, point_likelihood, sample_likelihood
-from symprob.model.likelihood_factors import density_on_support
-from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.likelihood.factors import density_on_support
+from symprob.model.likelihood.opening_lines import likelihood_name
+from symprob.model.likelihood.product import Likelihood, point_likelihood, sample_likelihood
+from symprob.model.likelihood.sample_statistics import Statistic
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim, Problem
-from symprob.model.sample_statistics import Statistic
 from symprob.model.variables import Variable, are_discrete, has_finite_support, variables_in
 
 Targets = Sequence[sp.Basic]

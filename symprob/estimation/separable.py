@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import conjuncts
-from symprob.model.likelihood import Likelihood
+from symprob.model.likelihood.product import Likelihood
 
 
 class SeparateFactor(NamedTuple):

@@ -16,10 +16,15 @@ from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
+from symprob.model.estimators.random_samples import (
+    RandomSample,
+    declared_samples,
+    random_samples,
+    require_independent_draws,
+)
 from symprob.model.formula_domains import formula_signs
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood.factors import density_on_support
 from symprob.model.problem import Claim, Problem
-from symprob.model.random_samples import RandomSample, declared_samples, random_samples, require_independent_draws
 from symprob.model.sequence_terms import ProductOfTerms, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import Variable, variables_in
 from symprob.model.written_out import with_all_terms

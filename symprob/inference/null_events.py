@@ -9,12 +9,12 @@ from symprob.exact.branches import BRANCHING
 from symprob.exact.logic import Distinct, Ranked, compare, conjuncts, substituted
 from symprob.families.by_formula import CDF
 from symprob.families.vectors import Dirichlet
-from symprob.model.known_sequences import has_random_part
 from symprob.model.observed_values import given_equations
 from symprob.model.open_moments import have_unnamed_law
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem, support_interior
 from symprob.model.sequence_terms import SequenceTerm, sequences_in
+from symprob.model.sequences.known_sequences import has_random_part
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 from symprob.thresholds.model import NULL_EVENT_ANCESTORS, NULL_EVENT_DERIVATIVES, NULL_EVENT_VARIABLES
 

@@ -7,10 +7,10 @@ from symprob.derivation.steps import Derived, step
 from symprob.exact.assumptions import Assumptions
 from symprob.families.by_formula import CDF
 from symprob.inference.validation.unknown_constants import CandidateModel
-from symprob.model.atoms import fixed_atoms, jump_at
+from symprob.model.data.samples import Sample
 from symprob.model.law_questions import DistributionOf
+from symprob.model.likelihood.atoms import fixed_atoms, jump_at
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import draw
 
 

@@ -12,8 +12,8 @@ from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.open_moments import DependentLaw
 from symprob.model.quantities import Quantity
 from symprob.model.sequence_terms import SequenceTerm, loop_index
-from symprob.model.sequences import INDEX, Series
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.series import INDEX, Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, ancestry, variables_in
 
 Bare = Quantity | Series

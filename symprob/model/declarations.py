@@ -14,12 +14,12 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.families.processes import MarkovChain, PoissonProcess
 from symprob.model.facts import BareEventLaw, Unknown
-from symprob.model.known_sequences import declare_differing
 from symprob.model.open_moments import DependentLaw
 from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
-from symprob.model.sequences import INDEX, Series
-from symprob.model.symbolic_series import SymbolicSeries, declare_copies
+from symprob.model.sequences.known_sequences import declare_differing
+from symprob.model.sequences.series import INDEX, Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries, declare_copies
 from symprob.model.variables import Place, draw, has_finite_support, variables_in
 
 _INDEXED = re.compile(r"(.+)\[(-?\d+)\]")

@@ -17,14 +17,14 @@ from symprob.exact.numbers import exact
 from symprob.exact.pickling import Immutable
 from symprob.families.distribution import expression_of
 from symprob.families.listed_laws import Draw
+from symprob.model.data.grouped_counts import value_or_class
+from symprob.model.data.samples import Censored, GeneralSample, Sample, sample_of
 from symprob.model.facts import Fact, Query, make_query
-from symprob.model.grouped_counts import value_or_class
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.open_moments import have_unnamed_law
 from symprob.model.quantities import Quantity, comparison_event, join_events, joint_domain, quantity, spelt_quantity
 from symprob.model.rows import sample_of_rows
-from symprob.model.samples import Censored, GeneralSample, Sample, sample_of
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 from symprob.tables.observed_column import require_no_gaps
 

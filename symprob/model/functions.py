@@ -20,7 +20,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw, Switch, as_distribution
 from symprob.model import singularities
 from symprob.model.quantities import Quantity, arithmetic_result, quantity, spelt_quantity
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}

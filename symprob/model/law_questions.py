@@ -13,7 +13,7 @@ from symprob.families.distribution import Distribution
 from symprob.model.problem import Problem
 from symprob.model.quantities import join_events, quantity
 from symprob.model.question import Arguments, Question, read_number, read_point
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 
 Outcome = tuple[sp.Basic, ...]
 """One value for each of several quantities."""

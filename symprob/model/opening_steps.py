@@ -28,12 +28,12 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
 from symprob.families.processes import PoissonProcess, Process
+from symprob.model.data.row_law import RowLaw
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Problem
 from symprob.model.process_terms import written_arrival
 from symprob.model.quantities import Quantity
-from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, symbols_in
 from symprob.thresholds.model import MOST_LAWS_SEARCHED_FOR_NAMES, MOST_OPENING_LINES
 

@@ -13,8 +13,8 @@ from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution, Switch
+from symprob.model.data.row_law import RowLaw
 from symprob.model.facts import Unknown
-from symprob.model.row_law import RowLaw
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.model import MOST_CHOICES_IN_PARAMETER, MOST_PARENTS_AT_CORNERS
 

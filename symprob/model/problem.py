@@ -17,8 +17,8 @@ from symprob.exact.pickling import Immutable
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
+from symprob.model.data.samples import Sample, written_data
 from symprob.model.process_terms import FirstIndex
-from symprob.model.samples import Sample, written_data
 from symprob.model.variables import Variable, ancestry, is_said_by_its_use, redraw_affected, symbols_in, variables_in
 
 if TYPE_CHECKING:

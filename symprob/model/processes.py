@@ -18,8 +18,8 @@ from symprob.model.parameter_ranges import law_conditions
 from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex, first_of, written_first
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
 from symprob.model.sequence_terms import SequenceTerm, loop_index
-from symprob.model.sequences import INDEX, Series
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.series import INDEX, Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, draw
 
 

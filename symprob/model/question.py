@@ -12,7 +12,7 @@ from symprob.errors import Invalid
 from symprob.exact.constants import is_clearly_below
 from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
 
 T = TypeVar("T")

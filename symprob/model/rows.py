@@ -14,11 +14,11 @@ from symprob.families.by_formula import CDF, UniformOn
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.model.data.row_law import RowLaw
+from symprob.model.data.samples import GeneralSample, Sample, sample_of
 from symprob.model.parameter_ranges import branch_laws, law_conditions
 from symprob.model.problem import support_interior
 from symprob.model.quantities import quantity
-from symprob.model.row_law import RowLaw
-from symprob.model.samples import GeneralSample, Sample, sample_of
 from symprob.model.variables import Variable, ancestry, descendants, draw, variables_in
 
 

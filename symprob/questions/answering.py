@@ -12,7 +12,7 @@ from symprob.errors import NoDensity, Undefined
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.inference.special_values import refusing_special_values, with_special_values
 from symprob.model.bare_variables import bears_on, split_given
-from symprob.model.constant_estimates import check_no_estimator
+from symprob.model.estimators.constant_estimates import check_no_estimator
 from symprob.model.facts import make_query
 from symprob.model.law_questions import DensityOf, IndependenceOf
 from symprob.model.problem import Claim, Problem

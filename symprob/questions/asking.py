@@ -21,11 +21,13 @@ from symprob.inference.transformed_sample import with_samples_of_variables
 from symprob.inference.validation import validate_problem
 from symprob.inference.validation.unknown_constants import CandidateModel
 from symprob.model.bare_variables import bears_on, split_given
-from symprob.model.constant_estimates import with_estimators
+from symprob.model.data.row_law import RowLaw
+from symprob.model.data.samples import written_data
+from symprob.model.data.summaries import require_recorded
 from symprob.model.dependence import with_dependence
+from symprob.model.estimators.constant_estimates import with_estimators
 from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
-from symprob.model.known_sequences import in_users_sequences
 from symprob.model.law_questions import ValueOf
 from symprob.model.named_answers import answers_in
 from symprob.model.open_moments import MomentsLeftOpen, OpenMoment, is_about_moments, open_moments
@@ -35,10 +37,8 @@ from symprob.model.problem import Claim, Domains, Problem
 from symprob.model.process_terms import place_conditions
 from symprob.model.quantities import Quantity, joint_domain
 from symprob.model.question import Question
-from symprob.model.row_law import RowLaw
-from symprob.model.samples import written_data
 from symprob.model.sequence_terms import index_symbols, length_conditions, sequences_in
-from symprob.model.summaries import require_recorded
+from symprob.model.sequences.known_sequences import in_users_sequences
 from symprob.model.variables import Variable, ancestry, descendants, symbols_in, variables_in
 
 

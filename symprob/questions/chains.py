@@ -13,7 +13,7 @@ from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity
 from symprob.model.question import Arguments, Question
 from symprob.model.sequence_terms import SequenceTerm
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.questions.answering import answer
 from symprob.questions.registry import asks
 

@@ -11,7 +11,7 @@ from symprob.derivation.formula import Applied, Formula, Operator, applied
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid
 from symprob.families.distribution import Distribution
-from symprob.model.constant_estimates import with_estimators
+from symprob.model.estimators.constant_estimates import with_estimators
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.facts import make_query
 from symprob.model.law_questions import DistributionOf, ProbabilityOf

@@ -14,12 +14,12 @@ from symprob.families.copies import Copies
 from symprob.families.differing_terms import DifferingTerms, UnlikeTerms
 from symprob.model.bare_variables import Bare, bare_expression, bears_on, declared_sequences, split_given
 from symprob.model.evidence import Evidence, as_evidence
-from symprob.model.known_sequences import has_random_part
 from symprob.model.problem import Claim, Problem
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Arguments, Question, read_targets
-from symprob.model.sequences import Series
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.known_sequences import has_random_part
+from symprob.model.sequences.series import Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import ancestry, variables_in
 from symprob.questions.answering import answer
 from symprob.questions.asking import ask
@@ -166,7 +166,7 @@ def marginal_likelihood(*, given: Any = None) -> Answer:
     2/105
     """
     from symprob.estimation.marginal_likelihood import marginal_likelihood_of
-    from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD
+    from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 
     return ask(
         MarginalLikelihood, [], given, lambda q: marginal_likelihood_of(q.problem), head=lambda _: MARGINAL_LIKELIHOOD

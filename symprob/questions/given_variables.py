@@ -20,17 +20,17 @@ from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain
 from symprob.model.bare_variables import Bare, bare_expression
-from symprob.model.estimator_provisos import estimator_formula
+from symprob.model.data.samples import sample
+from symprob.model.estimators.provisos import estimator_formula
+from symprob.model.estimators.random_samples import RandomSample, as_statistic, random_samples
 from symprob.model.evidence import Evidence, as_evidence, assume, observe
 from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import any_starts
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.random_samples import RandomSample, as_statistic, random_samples
-from symprob.model.samples import sample
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import Variable, ancestry, has_finite_support, symbols_in, variables_in
 from symprob.questions.asking import ask
 from symprob.thresholds.model import MOST_GIVEN_VALUES

@@ -19,7 +19,7 @@ from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import ListedDistribution, Switch
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood.factors import density_on_support
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_targets

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprob.inference.validation.custom_laws import needs_checking
-from symprob.model.constant_estimates import with_estimators
+from symprob.model.estimators.constant_estimates import with_estimators
 from symprob.model.evidence import Evidence
 from symprob.model.law_questions import ValueOf
 from symprob.model.open_moments import is_about_moments

@@ -31,11 +31,11 @@ from symprob.families.discrete import Binomial, Geometric, Hypergeometric, Poiss
 from symprob.families.half_line import ChiSquared
 from symprob.families.whole_line import Normal
 from symprob.inference.solver import without_evidence
+from symprob.model.data.samples import Sample
 from symprob.model.inquiry import EXACT, LIKELIHOOD, SCORE
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.likelihood_factors import class_probability
+from symprob.model.likelihood.factors import class_probability
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable
 from symprob.statistics.large_sample import ELL, Point, is_numerical, values_of
 from symprob.statistics.matrices import is_zero

@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Value, applied, function, relation, total
 from symprob.derivation.steps import Step, step
 from symprob.exact.logarithms import log_terms, nonnegative_powers
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood.factors import density_on_support
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import book_number

@@ -15,13 +15,13 @@ from symprob.exact.constants import maximum
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
-from symprob.model.likelihood import sample_likelihood
+from symprob.model.data.samples import Sample
+from symprob.model.data.summaries import Summary
+from symprob.model.likelihood.product import sample_likelihood
+from symprob.model.likelihood.sample_statistics import GeneralSampleSums, expand_statistics
+from symprob.model.likelihood.sample_sums import GREATEST, SampleSums, sums_of_data
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
-from symprob.model.sample_statistics import GeneralSampleSums, expand_statistics
-from symprob.model.sample_sums import GREATEST, SampleSums, sums_of_data
-from symprob.model.samples import Sample
-from symprob.model.summaries import Summary
 from symprob.model.variables import Variable, draw
 from symprob.statistics.worked import Worked, named, observed
 

@@ -19,7 +19,7 @@ from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
 from symprob.inference.solver import without_evidence
 from symprob.model.inquiry import EXACT
 from symprob.model.law_questions import DistributionOf
-from symprob.model.likelihood_factors import density_on_support
+from symprob.model.likelihood.factors import density_on_support
 from symprob.statistics.counts import CountTotal
 from symprob.statistics.null_laws import written_law
 from symprob.statistics.pivots import Procedure, ScalePivot

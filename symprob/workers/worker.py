@@ -23,7 +23,7 @@ from symprob.workers.supervisor import VERDICTS, Job, RenderedBlock
 if TYPE_CHECKING:
     from symprob.checking import Verdict
     from symprob.derivation.answer import Answer
-    from symprob.worksheet.source import WorksheetPart
+    from symprob.worksheet.syntax.source import WorksheetPart
 
 Send = Callable[[dict[str, Any]], None]
 
@@ -126,7 +126,7 @@ def _run_job(job: Job, send: Send) -> None:
 
 def _marked_attempt(block: Block, attempt: str, lang: str) -> RenderedBlock:
     """Whether the attempt at a question is `right` or `wrong`, or else why that cannot be told."""
-    from symprob.worksheet.attempts import matches
+    from symprob.worksheet.marking.attempts import matches
 
     try:
         if not isinstance(block, Result):

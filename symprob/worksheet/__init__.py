@@ -15,10 +15,10 @@ from symprob.tables.worksheet_files import folder_of, worksheet_text
 from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.long_loops import starts_long_chain
-from symprob.worksheet.parser import parse_statement
 from symprob.worksheet.scope import Scope
-from symprob.worksheet.source import WorksheetPart, split_worksheet
-from symprob.worksheet.statements import answer_question, is_question, state_premise
+from symprob.worksheet.statements.execution import answer_question, is_question, state_premise
+from symprob.worksheet.syntax.parser import parse_statement
+from symprob.worksheet.syntax.source import WorksheetPart, split_worksheet
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict

@@ -13,11 +13,11 @@ from symprob.families.distribution import Distribution
 from symprob.model.functions import choice
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.sequence_terms import loop_index
-from symprob.model.sequences import Series
-from symprob.model.symbolic_series import SymbolicSeries, declare_copies
+from symprob.model.sequences.series import Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries, declare_copies
 from symprob.thresholds.worksheet import SHORTEST_LOOP_AS_CHAIN
-from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import canonical_name
+from symprob.worksheet.syntax.parser import Node, members_of, offset_of
 from symprob.worksheet.vocabulary import AGGREGATES
 
 if TYPE_CHECKING:

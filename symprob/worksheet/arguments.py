@@ -8,8 +8,8 @@ import sympy as sp
 
 from symprob.errors import Invalid
 from symprob.model.quantities import Quantity, quantity
-from symprob.worksheet.parser import Node, offset_of
 from symprob.worksheet.scope import canonical_name
+from symprob.worksheet.syntax.parser import Node, offset_of
 
 
 def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple[list[Node], dict[str, Node]]:

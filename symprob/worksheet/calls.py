@@ -11,6 +11,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.families import FAMILIES
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import is_bare
+from symprob.model.data.samples import sample
 from symprob.model.dependence import assume_dependent
 from symprob.model.evidence import assume
 from symprob.model.facts import Fact, assume_disjoint, assume_independent, query_quantity
@@ -20,8 +21,7 @@ from symprob.model.open_moments import MomentsLeftOpen
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.samples import sample
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.questions.inequalities import Implication
@@ -35,9 +35,9 @@ from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.nested_questions import SYMBOL_PLACES, nested_question
-from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.processes import call_process
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
+from symprob.worksheet.syntax.parser import Node, members_of, offset_of
 from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, PROCESS_NAMES, QUESTIONS, SHORT_NAMES
 
 if TYPE_CHECKING:

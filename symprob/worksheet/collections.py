@@ -9,12 +9,12 @@ from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import Distribution, expression_of
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.random_index import term_at_random_index
-from symprob.model.sequences import Series
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.random_index import term_at_random_index
+from symprob.model.sequences.series import Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.tables.cell_values import Value
-from symprob.worksheet.parser import Node, members_of, offset_of
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, is_random
+from symprob.worksheet.syntax.parser import Node, members_of, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from symprob.worksheet.arguments import keywords
 from symprob.worksheet.folders import Folders
-from symprob.worksheet.parser import parse_statement
-from symprob.worksheet.source import split_worksheet
+from symprob.worksheet.syntax.parser import parse_statement
+from symprob.worksheet.syntax.source import split_worksheet
 
 _READERS = ("column", "NaiveBayes")
 

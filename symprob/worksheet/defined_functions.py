@@ -12,10 +12,10 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import negation, pieces_as_choices, substituted
 from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.arguments import local_symbols
-from symprob.worksheet.book_forms import as_meant
-from symprob.worksheet.parser import Node, members_of
-from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import DefinedFunction, canonical_name, is_random
+from symprob.worksheet.spellings.book_forms import as_meant
+from symprob.worksheet.spellings.run_together import split_word
+from symprob.worksheet.syntax.parser import Node, members_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

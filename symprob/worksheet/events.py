@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from symprob.derivation.formula import Logic
 from symprob.errors import Invalid
 from symprob.model.quantities import join_events, quantity
-from symprob.model.sequences import Series
-from symprob.worksheet.book_forms import as_meant
-from symprob.worksheet.parser import Node, members_of, offset_of
+from symprob.model.sequences.series import Series
 from symprob.worksheet.scope import is_event
+from symprob.worksheet.spellings.book_forms import as_meant
+from symprob.worksheet.syntax.parser import Node, members_of, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

@@ -19,22 +19,27 @@ from symprob.errors import Invalid, SymprobError, Unsolved
 from symprob.exact.numbers import exact, read_decimal
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
+from symprob.model.data.samples import Censored
 from symprob.model.declarations import check_length
 from symprob.model.facts import Unknown
 from symprob.model.functions import choice, factorial, maximum
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity, signed_sum
-from symprob.model.samples import Censored
-from symprob.model.sequences import Series
+from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
 from symprob.worksheet import any_length, calls, collections, events, laws
-from symprob.worksheet.book_forms import as_meant
-from symprob.worksheet.parser import Node, call_node, offset_of, parse_statement
-from symprob.worksheet.run_together import split_word
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, DefinedFunction, Scope, canonical_name, is_event
-from symprob.worksheet.typos import check_juxtaposed, check_new_symbol, check_nothing_follows, check_power_base
+from symprob.worksheet.spellings.book_forms import as_meant
+from symprob.worksheet.spellings.run_together import split_word
+from symprob.worksheet.spellings.typos import (
+    check_juxtaposed,
+    check_new_symbol,
+    check_nothing_follows,
+    check_power_base,
+)
+from symprob.worksheet.syntax.parser import Node, call_node, offset_of, parse_statement
 from symprob.worksheet.vocabulary import QUESTIONS
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}

@@ -12,7 +12,7 @@ from symprob.families.generating_functions import family_with_mgf, table_with_mg
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import quantity
 from symprob.worksheet.arguments import local_symbols
-from symprob.worksheet.parser import Node
+from symprob.worksheet.syntax.parser import Node
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from symprob.errors import Invalid
 from symprob.model.hypotheses import fit, independence_in, is_table
-from symprob.worksheet.parser import Node, offset_of
+from symprob.worksheet.syntax.parser import Node, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

@@ -20,9 +20,9 @@ from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers
 from symprob.worksheet.arguments import applied, keywords, local_symbols
 from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
-from symprob.worksheet.parser import Node, is_square, members_of, offset_of
 from symprob.worksheet.scope import Scope, canonical_name
-from symprob.worksheet.supports import as_inequality, ends_of_run, on_whole_line, plain_support
+from symprob.worksheet.spellings.supports import as_inequality, ends_of_run, on_whole_line, plain_support
+from symprob.worksheet.syntax.parser import Node, is_square, members_of, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

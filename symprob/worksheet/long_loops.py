@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from symprob.thresholds.worksheet import SHORTEST_LOOP_AS_CHAIN
-from symprob.worksheet.source import WorksheetPart
+from symprob.worksheet.syntax.source import WorksheetPart
 
 _NUMERIC_LOOP = re.compile(r"\bfor\s+(?P<index>\w+)\s+(?:in|∈)\s+(?P<low>\d{1,9})\s*\.\.\.?\s*(?P<high>\d{1,9})\b")
 _OBSERVATION = re.compile(r"\s*observe\b(?!\s+\w+\s*=\s*\[)")

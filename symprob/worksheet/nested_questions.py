@@ -18,8 +18,8 @@ from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequence_terms import SumOfTerms, sequences_in
 from symprob.model.variables import are_discrete, variables_in
 from symprob.worksheet.arguments import applied, check_usage, local_symbols
-from symprob.worksheet.parser import Node
 from symprob.worksheet.scope import canonical_name
+from symprob.worksheet.syntax.parser import Node
 from symprob.worksheet.vocabulary import QUESTIONS
 
 if TYPE_CHECKING:

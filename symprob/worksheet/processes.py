@@ -12,14 +12,14 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
 from symprob.model.processes import CountingProcess, arrival, declare_chain, recursion
-from symprob.model.symbolic_series import SymbolicSeries
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, declared_range
 from symprob.worksheet.arguments import applied, keywords
 from symprob.worksheet.laws import with_book_laws
-from symprob.worksheet.parser import Node, Statement, offset_of
 from symprob.worksheet.scope import DeclaredTerms, canonical_name
+from symprob.worksheet.syntax.parser import Node, Statement, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader

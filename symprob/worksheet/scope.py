@@ -14,7 +14,7 @@ from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.sequences import INDEX, Series
+from symprob.model.sequences.series import INDEX, Series
 from symprob.questions.premise_checker import PremiseChecker
 from symprob.worksheet.folders import Folders
 

@@ -23,8 +23,8 @@ from symprob.inference.continuous import (
 )
 from symprob.inference.countable import extremes_and_occupancy, mass_sums
 from symprob.inference.solver import RuleSolver
+from symprob.model.data.samples import Sample
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import draw
 
 HEAD = Name("P")

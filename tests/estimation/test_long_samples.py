@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob import MLE, Normal, Poisson, Undefined, Uniform, observe, rv
 from symprob.exact.numbers import read_float
-from symprob.model.integer_data import as_integer_data
+from symprob.model.data.integer_data import as_integer_data
 
 mu, sigma = sp.symbols("mu sigma")
 CHANCE = random.Random(0)

@@ -8,14 +8,14 @@ import sympy as sp
 
 from symprob.checking.comparing import compare_with_estimate, consult_oracles
 from symprob.checking.effort import Effort
+from symprob.checking.instances.trial_points import at_points
 from symprob.checking.oracles.oracle import Oracle, OracleMean
-from symprob.checking.trial_points import at_points
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts
+from symprob.model.data.row_law import columns_of
+from symprob.model.estimators.random_samples import linked_to, whole_sample
 from symprob.model.problem import Claim
-from symprob.model.random_samples import linked_to, whole_sample
-from symprob.model.row_law import columns_of
 from symprob.model.variables import variables_in
 from symprob.questions.estimates import JeffreysPrior
 

@@ -11,8 +11,8 @@ from symprob.checking.effort import Effort
 from symprob.checking.estimators.maxima import points_of_estimate
 from symprob.checking.estimators.numeric_likelihood import parameters_of
 from symprob.checking.floats.arrays import float_value
+from symprob.checking.instances.trial_points import SymbolValues
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean, Point
-from symprob.checking.trial_points import SymbolValues
 from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, substituted

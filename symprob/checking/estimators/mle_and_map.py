@@ -8,6 +8,8 @@ from math import remainder
 import numpy as np
 import sympy as sp
 
+from symprob.checking.basic_questions.quantiles_and_modes import check_modes
+from symprob.checking.basic_questions.undefined import check_undefined
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.estimators.fisher_information import check_bound, check_fisher_information
@@ -22,15 +24,13 @@ from symprob.checking.estimators.numeric_likelihood import (
 )
 from symprob.checking.estimators.sufficiency import check_sufficiency
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
-from symprob.checking.naive_bayes import with_ordinary_laws
+from symprob.checking.instances.naive_bayes import with_ordinary_laws
+from symprob.checking.instances.trial_points import at_points, question_at
 from symprob.checking.oracles.oracle import LOG_TOTAL, Oracle, Point, all_equal
 from symprob.checking.oracles.summation import log_likeliest
 from symprob.checking.plans.plan import plans_of
 from symprob.checking.plans.stage import LOG_OBSERVATION_WIDTH
 from symprob.checking.plans.subject import Subject
-from symprob.checking.quantiles_and_modes import check_modes
-from symprob.checking.trial_points import at_points, question_at
-from symprob.checking.undefined import check_undefined
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, negation, substituted

@@ -17,8 +17,8 @@ from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import NothingFits
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts
+from symprob.model.data.samples import Sample
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable, symbols_in, variables_in
 
 LogDensity = Callable[[ArrayEvaluator], Array]

@@ -8,12 +8,12 @@ import sympy as sp
 
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
-from symprob.checking.trial_points import question_at, question_symbols
+from symprob.checking.instances.trial_points import question_at, question_symbols
 from symprob.checking.verdict import Verdict, agrees, refuted, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import strictly, substituted
+from symprob.model.estimators.random_samples import declared_samples
 from symprob.model.problem import Claim
-from symprob.model.random_samples import declared_samples
 from symprob.model.sequence_terms import sequences_in
 from symprob.model.variables import Variable, variables_in
 from symprob.model.written_out import with_all_terms

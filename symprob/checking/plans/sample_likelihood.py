@@ -12,8 +12,8 @@ from symprob.checking.plans.stage import stages_of
 from symprob.errors import Unsolved
 from symprob.exact.constants import ceiling, is_infinite, maximum, minimum
 from symprob.exact.logic import Choice, closure, substituted
-from symprob.model.row_law import columns_of
-from symprob.model.samples import Sample
+from symprob.model.data.row_law import columns_of
+from symprob.model.data.samples import Sample
 
 
 class SampleLikelihood:

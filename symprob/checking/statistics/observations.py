@@ -13,9 +13,9 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, fl
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, strictly
 from symprob.families.copies import Copies
+from symprob.model.data.samples import Sample
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable, draw
 from symprob.thresholds.checking import NULL_SEARCH_STEPS
 

@@ -12,12 +12,12 @@ import sympy as sp
 from symprob.checking.effort import Effort
 from symprob.checking.estimators.numeric_likelihood import parameters_of
 from symprob.checking.floats.arrays import Array, float_value
+from symprob.checking.instances.trial_points import at_points, substitute_by_name
 from symprob.checking.statistics.counts import fit_statistic, table_statistic
 from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
 from symprob.checking.statistics.observations import Observations, no_method, observations_on
-from symprob.checking.trial_points import at_points, substitute_by_name
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.numbers import Label

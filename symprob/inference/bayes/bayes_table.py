@@ -30,7 +30,7 @@ from symprob.families.listed_laws import Draw, Switch, Table
 from symprob.inference.bayes.belief import Block, Posterior, PriorAndLikelihood
 from symprob.inference.bayes.chain_rule import posterior_by_chain_rule
 from symprob.inference.rules.model_structure import urn_sequences
-from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.likelihood.opening_lines import likelihood_name
 from symprob.model.variables import coordinates, variables_in
 from symprob.thresholds.rules import (
     MOST_POSTERIOR_COMPONENTS,

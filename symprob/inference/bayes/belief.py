@@ -11,7 +11,7 @@ from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
-from symprob.model.likelihood_steps import likelihood_name
+from symprob.model.likelihood.opening_lines import likelihood_name
 from symprob.model.variables import Variable, coordinates
 
 Block = tuple[Variable, ...]

@@ -25,8 +25,8 @@ from symprob.inference.bayes.conditionals import (
 )
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
-from symprob.model.likelihood_factors import density_on_support
-from symprob.model.likelihood_steps import MARGINAL_LIKELIHOOD
+from symprob.model.likelihood.factors import density_on_support
+from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
 

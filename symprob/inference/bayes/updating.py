@@ -22,11 +22,11 @@ from symprob.inference.bayes.observed_data import ObservedData, data_in
 from symprob.inference.bayes.posterior_kernel import constant_and_kernel
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
 from symprob.model.law_questions import DistributionOf
-from symprob.model.likelihood_steps import observation_law_steps, written_likelihood
+from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood
+from symprob.model.likelihood.sample_statistics import statistic_definitions
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sample_statistics import statistic_definitions
 from symprob.model.variables import Variable, are_discrete, has_finite_support, new_copies, variables_in
 
 

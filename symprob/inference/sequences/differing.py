@@ -25,11 +25,11 @@ from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.known_sums import simplest_in_known_sums, sum_over_index
 from symprob.inference.sequences.moments import SUM_INDEX, as_sum
 from symprob.inference.sequences.power_sums import in_power_sums, products_in, with_range
-from symprob.model.known_sequences import KnownLetters, has_random_part
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, outermost, sequences_in
+from symprob.model.sequences.known_sequences import KnownLetters, has_random_part
 from symprob.model.variables import draw, variables_in
 
 

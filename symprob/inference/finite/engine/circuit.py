@@ -28,8 +28,8 @@ from symprob.inference.finite.engine.nodes import FixedLaw, Node, ValueKind, kin
 from symprob.inference.finite.engine.pools import DrawPool
 from symprob.inference.finite.engine.urns import counts_with_replacement
 from symprob.inference.finite.engine.weights import WeightedValues, WeightRing
+from symprob.model.data.samples import Sample
 from symprob.model.parameter_ranges import nonrandom_symbols
-from symprob.model.samples import Sample
 from symprob.model.variables import Variable, variables_in
 
 _GUESSED_BITS = 2.0

@@ -1,0 +1,1 @@
+"""Tests of the answers to basic questions, by comparison with an oracle."""

@@ -1,0 +1,125 @@
+"""Tests of bounds and approximations, which are worked again in floats from an oracle's mean and variance."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise, product
+
+import numpy as np
+import sympy as sp
+
+from symprob.checking.comparing import consult_oracles
+from symprob.checking.effort import Effort
+from symprob.checking.facts.moment_facts import values_on_finite_laws
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean
+from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
+from symprob.errors import Unsolved
+from symprob.exact.logic import substituted
+from symprob.model.open_moments import is_about_moments, open_moments
+from symprob.model.problem import Claim
+from symprob.model.variables import variables_in
+from symprob.questions.inequalities import ChebyshevBound, MarkovBound
+from symprob.questions.probabilities import CorrectedApproximation, NormalApproximation, PoissonApproximation
+from symprob.thresholds.checking import MOST_APPROXIMATING_TERMS
+
+_VALUE = sp.Dummy("t", real=True)
+
+
+class _Event:
+    """An event as a set of values of one `quantity`, which changes only at its `ends`."""
+
+    def __init__(self, event: sp.Basic, *, whole_side: bool) -> None:
+        first = next(node for node in sp.preorder_traversal(event) if node.is_Relational)
+        gap = first.lhs - first.rhs
+        if whole_side:
+            (self.quantity,) = (side for side in first.args if variables_in(side))
+            self.condition = substituted(event, {self.quantity: _VALUE})
+        else:
+            inner = next((node.args[0] for node in gap.atoms(sp.Abs) if gap.coeff(node) != 0), gap)
+            terms = {term: weight for term, weight in inner.as_coefficients_dict().items() if variables_in(term)}
+            lead = next(iter(terms))
+            self.quantity = sp.Add(*(term * weight / terms[lead] for term, weight in terms.items()))
+            self.condition = substituted(event, {lead: _VALUE - (self.quantity - lead)})
+        if self.condition.free_symbols != {_VALUE}:
+            raise Unsolved("checking.no_method")
+        gaps = [node.lhs - node.rhs for node in sp.preorder_traversal(self.condition) if node.is_Relational]
+        lines = [gap.replace(sp.Abs, lambda u, side=side: side * u) for gap in gaps for side in (1, -1)]
+        self.ends = sorted({float_value(-line.xreplace({_VALUE: 0}) / line.diff(_VALUE)) for line in lines})
+
+    def holds(self, values: Array) -> Array:
+        return ArrayEvaluator({_VALUE: np.asarray(values, float)})(self.condition)
+
+
+def _normal_chance(low: float, high: float, mean: float, variance: float) -> float:
+    return (math.erf((high - mean) / math.sqrt(2 * variance)) - math.erf((low - mean) / math.sqrt(2 * variance))) / 2
+
+
+def _normal(event: _Event, mean: float, variance: float) -> float:
+    reach = 50 * math.sqrt(variance)
+    edges = [min(event.ends[0], mean) - reach, *event.ends, max(event.ends[-1], mean) + reach]
+    return sum(_normal_chance(a, b, mean, variance) for a, b in pairwise(edges) if event.holds((a + b) / 2))
+
+
+def _integers_in(event: _Event, mean: float, variance: float) -> list[int]:
+    reach = 10 + 10 * math.sqrt(variance)
+    if not event.quantity.is_integer or reach > MOST_APPROXIMATING_TERMS:
+        raise Unsolved("checking.no_method")
+    values = np.arange(int(mean - reach), int(mean + reach))
+    return [int(value) for value in values[event.holds(values)]]
+
+
+def _corrected(event: _Event, mean: float, variance: float) -> float:
+    return sum(_normal_chance(k - 0.5, k + 0.5, mean, variance) for k in _integers_in(event, mean, variance))
+
+
+def _poisson(event: _Event, mean: float, variance: float) -> float:
+    counts = (k for k in _integers_in(event, mean, abs(mean)) if k >= 0)
+    return sum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in counts)
+
+
+def _bound(event: _Event, centre: float, ratio: Callable[[float], float]) -> float:
+    """The bound for the event if it is a tail away from the centre, and otherwise for the complement of one."""
+    distance = min(abs(end - centre) for end in event.ends)
+    tail = min(1.0, ratio(distance)) if distance else 1.0
+    return 1 - tail if event.holds(centre) else tail
+
+
+RECALCULATIONS: dict[type, Callable[[_Event, float, float], float]] = {
+    NormalApproximation: _normal,
+    CorrectedApproximation: _corrected,
+    PoissonApproximation: _poisson,
+    ChebyshevBound: lambda event, mean, variance: _bound(event, mean, lambda distance: variance / distance**2),
+    MarkovBound: lambda event, mean, _: _bound(event, 0, lambda distance: mean / distance),
+}
+
+
+def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    problem, (stated,) = claim.problem, claim.targets
+    is_trivial = claim.kind in (ChebyshevBound, MarkovBound) and value in (0, 1)
+    if is_trivial or value is sp.nan or problem.has_evidence or open_moments(stated, value):
+        raise Unsolved("checking.no_method")
+    event, claimed = _Event(stated, whole_side=claim.kind is MarkovBound), float_value(value)
+
+    def compared(mean: OracleEstimate, variance: OracleEstimate) -> Verdict:
+        sides = ((found.value - 2 * found.margin, found.value + 2 * found.margin) for found in (mean, variance))
+        centre = RECALCULATIONS[claim.kind](event, mean.value, variance.value)
+        margin = 1e-6 + max(abs(RECALCULATIONS[claim.kind](event, *corner) - centre) for corner in product(*sides))
+        if abs(claimed - centre) > 2 * margin:
+            return refuted("checking.differs", claimed=value, found=rounded_numeral(centre))
+        return agrees("approximations.worked_again", margin) if margin < 0.05 else undecided("checking.unsettled")
+
+    def statistics(x: sp.Expr) -> list[sp.Expr]:
+        return [OracleMean(x), OracleMean(x**2) - OracleMean(x) ** 2]
+
+    def by_oracle(oracle: Oracle) -> Verdict:
+        if (
+            claim.kind is CorrectedApproximation
+            and np.gcd.reduce(np.diff(np.round(oracle.empirical.values[0])).astype(int)) != 1
+        ):
+            raise Unsolved("checking.no_method")
+        return compared(*oracle.estimates(statistics(oracle.names[0])))
+
+    if is_about_moments(stated):
+        moments = values_on_finite_laws(problem, statistics(event.quantity))
+        return compared(*(OracleEstimate(float(found[0]), 1e-6 * (1 + abs(found[0]))) for found in moments))
+    return consult_oracles(problem, [event.quantity], by_oracle, effort)

@@ -1,0 +1,1 @@
+"""A general claim as concrete ones, with numbers for its symbols and ordinary variables for its sequences."""

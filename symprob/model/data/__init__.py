@@ -1,0 +1,1 @@
+"""Observed data: samples, their summaries, grouped counts, and the law of a row."""

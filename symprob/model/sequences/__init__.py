@@ -1,0 +1,1 @@
+"""Sequences as users combine them: listed, or known by the general term."""

@@ -1,0 +1,1 @@
+"""Marking a typed attempt at an answer."""

@@ -1,0 +1,1 @@
+"""Books' spellings rewritten as plain syntax trees, and likely typos refused."""

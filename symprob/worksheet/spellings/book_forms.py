@@ -1,0 +1,151 @@
+"""Rewriting the forms whose meaning turns on what the problem has defined: D(X), f(x), E|X|, 6[1 - x], XY."""
+
+from typing import TYPE_CHECKING
+
+from lark import Tree
+
+from symprob.model.processes import CountingProcess
+from symprob.model.quantities import Quantity
+from symprob.model.sequences.series import Series
+from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
+from symprob.worksheet.spellings.run_together import split_word
+from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, members_of, with_suffixes
+from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
+
+if TYPE_CHECKING:
+    from symprob.worksheet.expressions import Reader
+
+
+def as_meant(read: "Reader", node: Node) -> Node:
+    """The node with its calls and products made plain. Its parts are rewritten when they are read."""
+    if node.data == "exponentiation" and node.children[1].data == "set" and len(node.children[1].children) == 1:
+        base, braces = node.children
+        node = Tree("exponentiation", [base, Tree("group", [Tree("items", braces.children)])])
+    if node.data != "juxtaposition":
+        return split_word(read, _with_square_brackets_read(read, node))
+    factors: list[Node] = []
+    for part in (as_meant(read, _rounded(child)) for child in node.children):
+        for factor in part.children if part.data == "juxtaposition" else [part]:
+            if factors and (joined := _applied_to(read, factors[-1], factor)):
+                factors[-1] = joined
+            else:
+                factors.append(factor)
+    return Tree("juxtaposition", factors) if len(factors) > 1 else factors[0]
+
+
+def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
+    """The two factors as one call, if the first is the name of a function."""
+    if before.data == "root" and (inner := _applied_to(read, before.children[1], after)):
+        return Tree("root", [before.children[0], inner])
+    if is_square(before) and before.children[0].children[0] in BRACKETLESS_FUNCTIONS:
+        inner = _applied_to(read, before.children[0], after)
+        return with_suffixes(inner, [before]) if inner and not base_and_suffixes(inner)[1] else None
+    if (indicator := _indicator(read, before, after)) is not None:
+        return indicator
+    if before.data != "word":
+        return None
+    token, (lead, suffixes) = before.children[0], base_and_suffixes(after)
+    if lead.data == "modulus" and token in MOMENT_LETTERS and read.is_undeclared(before):
+        return Tree("moment", [token, after])
+    is_function = token in BRACKETLESS_FUNCTIONS and read.is_undeclared(before)
+    if is_function and after.data in ("word", "number", "modulus", "index"):
+        return Tree("bracketless", [token, after])
+    if lead.data not in ("group", "conditioned", "set"):
+        return None
+    parts = [lead.children] if lead.data == "set" else [part.children for part in lead.children]
+    defined = isinstance(read.stored(canonical_name(token)), DefinedFunction | CountingProcess)
+    if defined or is_function or _is_short_name(read, before, parts[0]):
+        return with_suffixes(call_node(token, *parts), suffixes)
+    return None
+
+
+def _indicator(read: "Reader", before: Node, after: Node) -> Node | None:
+    """I(X > 1) or 1{X > 1}, as the choice between 1 and 0."""
+    is_letter = before.children == ["I"] and read.is_undeclared(before)
+    if after.data not in ("group", "set") or not (is_letter or before.children == ["1"]):
+        return None
+    event, *others = members_of(after) if after.data == "group" else after.children
+    if others or event.data not in ("comparison", "and", "or", "in"):
+        return None
+    return Tree("if_else", [event, *(Tree("number", [before.children[0].update(value=digit)]) for digit in "10")])
+
+
+def _is_short_name(read: "Reader", word: Node, arguments: list[Node]) -> bool:
+    """Whether the word is a book's name for a function. Where it may be a new symbol, the arguments must fit it."""
+    name = SHORT_NAMES.get(canonical_name(word.children[0]))
+    if name is None or not read.is_undeclared(word):
+        return False
+    if name in ("Corr", "binomial"):
+        return len(arguments) == 2
+    return not read.symbols or name not in QUESTIONS or any(mentions_variable(read, item) for item in arguments)
+
+
+def mentions_variable(read: "Reader", node: Node) -> bool:
+    parts = (split_word(read, word) for word in node.find_data("word"))
+    return any(is_random(read.stored(canonical_name(token))) for part in parts for token in part.scan_values(bool))
+
+
+def _with_square_brackets_read(read: "Reader", node: Node) -> Node:
+    """The node with `D[X]` as a call, `6[1 - x]` as a product, and `[E(X)]^2` as a power."""
+    base, suffixes = base_and_suffixes(node)
+    if suffixes and suffixes[-1].data in ("exponentiation", "superscript") and base.data == "list":
+        return with_suffixes(_rounded(base), suffixes)
+    if (
+        base.data == "call"
+        and base.children[0] in YIELDING_NAMES
+        and isinstance(read.stored(base.children[0]), Quantity)
+    ):
+        items, loops, *given = base.children[1].children
+        if len(items.children) == 1 and not (loops.children or given or items.children[0].data == "comparison"):
+            bracket = with_suffixes(Tree("group", [items]), suffixes)
+            return as_meant(read, Tree("juxtaposition", [Tree("word", base.children[:1]), bracket]))
+    for place, suffix in enumerate(suffixes):
+        if suffix.data != "index":
+            continue
+        indexed, arguments = suffix.children
+        if _is_question_name(read, indexed):
+            return with_suffixes(Tree("call", [indexed.children[0], arguments]), suffixes[:place])
+        if _is_factor_and_bracket(read, indexed, arguments):
+            bracket = with_suffixes(Tree("group", arguments.children[:1]), suffixes[:place])
+            return as_meant(read, Tree("juxtaposition", [indexed, bracket]))
+    return node
+
+
+def _is_question_name(read: "Reader", node: Node) -> bool:
+    if node.data != "word":
+        return False
+    name = canonical_name(node.children[0])
+    if name in QUESTIONS:
+        return not isinstance(read.stored(name), DeclaredTerms | Series | list)
+    # In a law, D[i] is more likely a term that was never declared.
+    return SHORT_NAMES.get(name) in QUESTIONS and read.is_undeclared(node) and not read.symbols
+
+
+def _is_factor_and_bracket(read: "Reader", factor: Node, arguments: Node) -> bool:
+    """Whether `factor[...]` is a product. X[i - 1] for a single X is a slip, and stays an error."""
+    items, loops, *given = arguments.children
+    if given or loops.children or not _is_bracketed_term(items.children):
+        return False
+    if factor.data == "number":
+        return True
+    if any(part.data in ("list", "range", "loop") for part in factor.iter_subtrees()):
+        return False
+    names = (token for word in factor.find_data("word") for token in split_word(read, word).scan_values(bool))
+    values = [read.stored(canonical_name(name)) for name in names]
+    if any(value is None or isinstance(value, DeclaredTerms | Series | list | range | dict) for value in values):
+        return False
+    return factor.data != "word" or not any(map(is_random, values)) or mentions_variable(read, items)
+
+
+def _is_bracketed_term(entries: list[Node]) -> bool:
+    """Whether square brackets hold one sum or call. [X] and [X/2] are integer parts in many books, so are not read."""
+    if len(entries) != 1:
+        return False
+    (entry,) = entries
+    return entry.data in ("addition", "call") or (entry.data == "juxtaposition" and entry.children[-1].data == "group")
+
+
+def _rounded(node: Node) -> Node:
+    """The node, with round brackets for square ones that only group."""
+    grouping = node.data == "list" and _is_bracketed_term(node.children)
+    return Tree("group", [Tree("items", node.children)]) if grouping else node

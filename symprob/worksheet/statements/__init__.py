@@ -1,0 +1,1 @@
+"""Carrying out each kind of statement."""

@@ -1,0 +1,87 @@
+"""The statement `observe`, with events, lists of data and tables of counts."""
+
+from dataclasses import replace
+from typing import Any
+
+from lark import Tree
+
+from symprob.derivation.formula import abridged, listed, relation
+from symprob.errors import Invalid
+from symprob.model.data.samples import GeneralSample
+from symprob.model.evidence import observe
+from symprob.model.quantities import Quantity, quantity
+from symprob.model.sequences.series import Series
+from symprob.tables.observed_column import ColumnValues
+from symprob.thresholds import worksheet as thresholds
+from symprob.worksheet import collections
+from symprob.worksheet.events import read_event
+from symprob.worksheet.expressions import Reader
+from symprob.worksheet.scope import is_event
+from symprob.worksheet.statements.premises import StatedPremise, add_evidence
+from symprob.worksheet.syntax.parser import Node, Statement, members_of, offset_of
+
+
+def state_observation(statement: Statement, outer: Reader) -> StatedPremise:
+    written = []
+    for read in outer.loop_turns(statement.loops):
+        for item in _with_list_brackets(statement.items):
+            data = _observed_data(item, read)
+            seen = observe(read_event(read, item)) if data is None else observe(read.operand(item.children[0]), data)
+            add_evidence(read.scope, seen)
+            written += [event.written for event in seen.events]
+            written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
+    return "observe", listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
+
+
+def _with_list_brackets(items: list[Node]) -> list[Node]:
+    """The items, with `X = 1, 3, 2` as `X = [1, 3, 2]`."""
+    first, *others = items
+    if not others or first.data != "comparison" or first.children[1:-1] != ["="]:
+        return items
+    subject, sign, value = first.children
+    is_data = all(item.data in ("number", "negative", "multiplication") for item in (value, *others))
+    return [Tree("comparison", [subject, sign, Tree("list", [value, *others])])] if is_data else items
+
+
+def _observed_data(item: Node, read: Reader) -> Any:
+    """What is on the right of `X = ...`, if that is data and not a single value."""
+    if item.data != "comparison" or len(item.children) != 3 or item.children[1] not in ("=", "=="):
+        return None
+    subject, _, right = item.children
+    data: Any
+    if right.data == "table":
+        labels = [quantity(_observed_entry(read, subject, pair.children[0])) for pair in right.children]
+        if len({label.expression for label in labels}) < len(labels):
+            raise Invalid("worksheet.repeated_count").at(offset_of(right))
+        counts = [quantity(replace(read, symbols=True).operand(pair.children[1])) for pair in right.children]
+        keys = (label if is_event(label) else _datum(label, spelt=True) for label in labels)
+        return dict(zip(keys, counts, strict=True))
+    if right.data == "list" and not any(entry.data == "loop" for entry in right.children):
+        data = [_observed_entry(read, subject, e) if e.data in ("word", "group") else read(e) for e in right.children]
+    else:
+        data = None if read.is_undeclared(right) else read(right)
+    if isinstance(data, collections.Members):
+        raise Invalid("worksheet.sample_braces").at(offset_of(right))
+    if isinstance(data, Series) and not isinstance(read.operand(subject), Series):
+        # Arithmetic on lists, such as the differences of paired data.
+        return [_datum(term, spelt=False) for term in data]
+    if isinstance(data, ColumnValues):
+        return data
+    if isinstance(data, list):
+        return [_datum(value, len(data) <= thresholds.LONGEST_SAMPLE_AS_TYPED) for value in data]
+    return data if isinstance(data, dict | range | GeneralSample) else None
+
+
+def _observed_entry(read: Reader, subject: Node, entry: Node) -> Any:
+    """A value or a row of values, in which a new word is a label if its variable takes labels."""
+    columns, cells = members_of(subject), members_of(entry)
+    if len(columns) == len(cells) > 1:
+        return tuple(_datum(_observed_entry(read, *pair), spelt=True) for pair in zip(columns, cells, strict=True))
+    return read.compared_with(read.operand(subject), entry)
+
+
+def _datum(value: Any, spelt: bool) -> Any:
+    """One observed value, which must not be random. A number keeps its spelling if it is `spelt`."""
+    if isinstance(value, Quantity) and value.is_random:
+        raise Invalid("inference.random_point", point=value.written)
+    return value.expression if isinstance(value, Quantity) and not (spelt and value.expression.is_number) else value

@@ -1,0 +1,1 @@
+"""From a worksheet's text to syntax trees."""
