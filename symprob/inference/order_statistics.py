@@ -1,7 +1,8 @@
 """Order statistics of independent terms: the distribution function of one, and the joint density of several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -53,11 +54,15 @@ class OrderStatisticsAt:
         powers = map(pow, map(sp.factor, spans) if factored else spans, self.gaps)
         return self.arrangements * sp.Mul(*powers, *self._at_points(height, x))
 
-    def written_density(self) -> Formula:
-        """The density in the letters F and f."""
-        levels = [applied("F", point) for point in self.points]
+    def written_density(
+        self,
+        height: Callable[[sp.Symbol], Formula] = partial(applied, "f"),
+        cdf: Callable[[sp.Symbol], Formula] = partial(applied, "F"),
+    ) -> Formula:
+        """The density in the letters F and f, or with their formulas in the same places."""
+        levels = [cdf(point) for point in self.points]
         spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
         powers = (span if gap == 1 else span**gap for span, gap in zip(spans, self.gaps, strict=True) if gap != 0)
         factorials = [function("factorial", gap) for gap in self.gaps if gap not in (0, 1)]
         ways = function("factorial", self.size) / product(factorials) if factorials[1:] else self.arrangements
-        return product([ways, *powers, *abridged(applied("f", point) for point in self.points)])
+        return product([ways, *powers, *abridged(map(height, self.points))])

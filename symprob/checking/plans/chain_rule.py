@@ -125,14 +125,31 @@ def _(law: CDF, variables: Sequence[Variable]) -> Iterator[ConditionalLaw]:
     yield CdfLaw(variables[0], as_choices(law.cdf(variables[0]), variables[0]))
 
 
+def _vertex(gap: sp.Expr, x: Variable) -> sp.Expr | None:
+    """Where a concave quadratic in x is greatest; None for any other function."""
+    if not gap.is_polynomial(x):
+        return None
+    curvature = sp.expand(gap.diff(x, 2))
+    return -gap.diff(x).xreplace({x: 0}) / curvature if curvature.is_number and is_positive(-curvature) else None
+
+
 def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> tuple[sp.Expr, sp.Expr]:
-    """The limits that the region's linear inequalities set on a variable, whatever the `later` ones are."""
+    """The limits that the region's linear and quadratic inequalities set on a variable, for any `later` ones."""
     lows: list[sp.Expr] = []
     highs: list[sp.Expr] = []
     for relation in conjuncts(region):
-        if getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and not relation.has(*later):
+        if getattr(relation, "rel_op", "") in ("<", "<=", ">", ">="):
             gap = relation.gts - relation.lts
-            if (slope := gap.diff(variable)).is_number and slope != 0:
+            for other in later:
+                if (vertex := _vertex(gap, other)) is not None:
+                    gap = gap.xreplace({other: vertex})
+            if gap.has(*later):
+                continue
+            if (centre := _vertex(gap, variable)) is not None:
+                reach = sp.sqrt(maximum(-2 * gap.xreplace({variable: centre}) / sp.expand(gap.diff(variable, 2)), 0))
+                lows.append(centre - reach)
+                highs.append(centre + reach)
+            elif (slope := gap.diff(variable)).is_number and slope != 0:
                 end = sp.expand_mul(variable - gap / slope)
                 if not end.has(variable):
                     (lows if is_positive(slope) else highs).append(end)

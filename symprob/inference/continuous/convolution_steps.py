@@ -36,9 +36,13 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     ((((y, root, jacobian),), (x,)),) = ways
     (first, second), jacobian = law.letters, problem.ranges.refined(jacobian)
     independent = len(law.draws) == 2 and not second.parents
-    if not any(quantity.diff(variable).has(first, second) for variable in law.letters) and quantity.is_polynomial():
+    is_linear = quantity.is_polynomial() and not any(
+        quantity.diff(variable).has(first, second) for variable in law.letters
+    )
+    differences = first - second, second - first
+    if is_linear:
         rule = "continuous.convolution" if independent else "continuous.density_of_sum"
-        rule = "continuous.density_of_difference" if quantity in (first - second, second - first) else rule
+        rule = "continuous.density_of_difference" if quantity in differences else rule
     elif quantity in (first * second, first / second, second / first):
         rule = "continuous.density_of_product" if quantity == first * second else "continuous.density_of_quotient"
     else:
@@ -55,7 +59,10 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     formula, *rest = worked(rule, general)
     if limits and len(found.total.pieces) == 1:
         formula, rest = step(rule, chain(head, general)), [*worked("continuous.hence")]
-    return [*joint_law_steps(law, problem, multiplied=False), formula, *limits, *rest]
+    densities_stated = list(joint_law_steps(law, problem, multiplied=False))
+    # The convolution formula has no use for the joint density.
+    is_convolution = independent and is_linear and quantity not in differences
+    return [*densities_stated[: 1 if is_convolution else None], formula, *limits, *rest]
 
 
 def _with_densities_put_in(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:

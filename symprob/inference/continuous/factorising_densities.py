@@ -66,7 +66,8 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     is_stated = all(
         isinstance(q, Variable) and isinstance(q.law, Density) and q.siblings == tuple(quantities) for q in quantities
     )
-    densities = margins if is_stated and not problem.has_evidence else [both, *margins]
+    shown = _by_symmetry(problem, quantities, points, margins) if is_stated and not problem.has_evidence else None
+    densities = shown or [both, *margins]
     if place is None:
         line = relation(heads(points)[0], "=", heads(points)[1])
         return Derived(sp.true, lambda: [*densities, step("continuous.factorises", line)])
@@ -77,6 +78,17 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
         "continuous.differs", chain(together, heights[0]), chain(apart, factors, heights[1]), point=listed(at, "()")
     )
     return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(*densities, last))
+
+
+def _by_symmetry(
+    problem: Problem, variables: Sequence[sp.Basic], points: Sequence[sp.Symbol], margins: list[Derived[sp.Expr]]
+) -> list[Derived[sp.Expr]]:
+    """The marginal densities, with only the first worked if the joint one is symmetric in a pair."""
+    law, point, turned = variables[0].law, sp.Tuple(*points), sp.Tuple(*points[::-1])
+    if len(points) != 2 or (law.density(point), law.support(point)) != (law.density(turned), law.support(turned)):
+        return margins
+    line = chain(DensityOf(variables[1], at=[points[1]]).head(problem), margins[1].value)
+    return [margins[0], Derived(margins[1].value, lambda: [step("continuous.symmetric_margin", line)])]
 
 
 def _point_of_difference(

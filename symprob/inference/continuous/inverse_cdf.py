@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, applied, function, relation, show
+from symprob.derivation.formula import Formula, Numeral, applied, function, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import absolute, is_number, minimum
+from symprob.exact.constants import absolute, is_infinite, is_not_real, is_number, minimum, sort_key
 from symprob.exact.digits import decimal
-from symprob.exact.logic import compare
-from symprob.exact.regions.decomposition import region_cells, undecided_relations
+from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.regions.decomposition import Limits, region_cells, undecided_relations
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import SmoothInterval, one_sided_limit, smooth_intervals
@@ -80,14 +81,57 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield cdf
-        equations = [_level_equation(run.formula, x, level) for run, term in terms if term.value != run.low]
-        if equations:
+        rising = [run for run, term in terms if term.value != run.low]
+        equations = [_level_equation(run.formula, x, level) for run in rising]
+        if len(rising) == 1 and is_number(value) and value != rising[0].high and cdf.value.free_symbols == {x}:
+            if sum(run.formula.has(x) for run in runs) > 1:
+                yield from _locating_steps(cdf.value, rising[0], x, level)
+            yield from _root_steps(rising[0], x, level, value)
+        elif equations:
             yield step("continuous.quantile", *equations, chain(x, value), level=level, point=x)
         else:
             yield step("continuous.quantile_at_jump", chain(head, value), level=level)
         yield from _notation_steps(value)
 
     return Derived(value, working)
+
+
+def _locating_steps(cdf: sp.Expr, run: SmoothInterval, x: sp.Symbol, level: sp.Expr) -> Iterator[Step]:
+    """Which formula of F reaches the level, from the values of F at the ends of its stretch."""
+    lines = []
+    for end, sign in ((run.low, "<"), (run.high, ">")):
+        height = sp.nan if is_infinite(end) else tidy(substituted(cdf, {x: end}))
+        if is_number(height) and height not in (0, 1, level):
+            lines.append(relation(applied("F", end), "=", height, sign, level))
+    if lines:
+        yield step("continuous.quantile_within", listed(lines), stretch=all_of(Limits(x, run.low, run.high).relations))
+
+
+def _root_steps(run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Expr) -> Iterator[Step]:
+    """F(x) = level solved; where it is a polynomial equation with several roots, they are listed and one is chosen."""
+    reaches = partial(step, "continuous.quantile", _level_equation(run.formula, x, level), level=level, point=x)
+    top = sp.numer(sp.together(run.formula - level))
+    polynomial = sp.Poly(top, x) if top.is_polynomial(x) else None
+    if polynomial is None or not polynomial.domain.is_ZZ or polynomial.degree() < 2:
+        yield reaches(chain(x, value))
+        return
+    polynomial = polynomial.primitive()[1] * sp.sign(polynomial.LC())
+    factors = [factor for factor, _ in polynomial.factor_list()[1]]
+    if polynomial.length() == 2:
+        power = x ** polynomial.degree()
+        yield reaches(relation(power, "=", -polynomial.monic().TC()), chain(x, value))
+    elif any(factor.degree() > 2 for factor in factors):
+        yield reaches(relation(polynomial.as_expr(), "=", 0), chain(x, value))
+    else:
+        forms = dict.fromkeys([polynomial.as_expr(), sp.factor(polynomial.as_expr())])
+        found = sorted((root for factor in factors for root in sp.roots(factor) if not is_not_real(root)), key=sort_key)
+        yield reaches(
+            *(relation(form, "=", 0) for form in forms), joined_by("or", (relation(x, "=", r) for r in found))
+        )
+        if len(found) > 1:
+            yield step(
+                "continuous.root_within", chain(x, value), stretch=all_of(Limits(x, run.low, run.high).relations)
+            )
 
 
 def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.Expr, result: Chain) -> Iterator[Step]:

@@ -16,12 +16,16 @@ from symprob.derivation.formula import (
     product,
     relation,
     show,
+    with_condition,
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_number
-from symprob.exact.logic import Ranked, negation, substituted
+from symprob.exact.logic import Ranked, all_of, conjuncts, negation, substituted
+from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.regions.jumps import smooth_intervals
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
@@ -106,14 +110,13 @@ def _replace_extreme(
         return height if greatest else show(1) - height
 
     part = extreme_of(terms)
-    (name,) = names_for_parts(problem, targets, [part], "MTW" if greatest else "NTW")
-    # A function that is asked for is found in the letter of its own point.
-    letter = next((target.name for target in targets if target.is_Symbol and not variables_in(target)), None)
-    random = [target for target in targets if variables_in(target)]
-    x = unused_integration_variable(problem, random, letter or ("m" if greatest else "t"))
-    cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[x]), terms))
+    (name,) = names_for_parts(problem, targets, [part], "MUW" if greatest else "TVW")
+    x = _letter_of_point(problem, targets, name[0].lower())
+    letters = {term: _letter_of_term(problem, term) for term in terms}
+    cdfs = Counter(ask_once_per_copy(problem.unconditioned, lambda term: CdfOf(term, at=[letters[term]]), terms))
+    at_point = sp.Tuple(*(cdf.value for cdf in cdfs)).xreplace(dict.fromkeys(letters.values(), x))
     pieces, written = [], {}
-    for case, heights in resolve_branches(sp.Tuple(*(cdf.value for cdf in cdfs)), problem.ranges):
+    for case, heights in resolve_branches(at_point, problem.ranges):
         below = [height for height, count in zip(heights, cdfs.values(), strict=True) for _ in range(count)]
         pieces.append(CellIntegral(case, order_statistic_cdf(below, len(terms) if greatest else 1)))
         if len(cdfs) > 1 and len(terms) <= MOST_WORKED and pieces[-1].value.has(x):
@@ -137,6 +140,17 @@ def _replace_extreme(
 
     others = [term for term in node.terms if term not in terms]
     return by_substitution(problem, targets, {node: extreme_of([variable, *others])}, working)
+
+
+def _letter_of_point(problem: Problem, targets: tuple[sp.Basic, ...], otherwise: str) -> sp.Symbol:
+    """A function that is asked for is found in the letter of its own point."""
+    letter = next((target.name for target in targets if target.is_Symbol and not variables_in(target)), otherwise)
+    return unused_integration_variable(problem, [target for target in targets if variables_in(target)], letter)
+
+
+def _letter_of_term(problem: Problem, term: sp.Expr) -> sp.Symbol:
+    """A term's functions have one letter in every question, so that a later one can recall them."""
+    return unused_integration_variable(problem, [term], term.stem if isinstance(term, Variable) else "x")
 
 
 def replace_order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -173,43 +187,72 @@ def _replace_order_statistics(
         if not isinstance(first, Variable) or any(substituted(masked, shuffle) != masked for shuffle in shuffles):
             return None
         places = list(range(1, size + 1))
-    x = unused_integration_variable(problem, targets, "x")
+    x = _letter_of_term(problem, first)
     if (found := _law_of_term(problem, first, x)) is None:
         return None
-    density, cdf, support = found
-    ((stem, _),) = names_for_parts(problem, targets, [terms], "YVWT")
-    points = [sp.Dummy(f"{stem.lower()}{place if places[1:] else ''}", real=True) for place in places]
+    density, cdf, support = found.value
+    ((stem, _),) = names_for_parts(problem, targets, [terms] if places[1:] else nodes, "YVWT")
+    if places[1:]:
+        points = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
+    else:
+        points = [_letter_of_point(problem, targets, stem)]
     ordered = OrderStatisticsAt(size, places, points)
-    formula, region = ordered.density(density.value, cdf.value, x), ordered.region(support, x)
-    new = draw(Density(as_point(points), formula, region), [(stem, place) for place in places])
+    formula, region = ordered.density(density, cdf, x), ordered.region(support, x)
+    new = draw(Density(as_point(points), formula, region), [(stem, place if places[1:] else None) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
     values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield from (cdf, density)
-        head = applied(Name("f", listed(new)), *points)
-        line = chain(
-            head, zero_elsewhere((ordered.written_density(), ordered.in_order)), zero_elsewhere((formula, region))
-        )
-        rule = "continuous.order_statistics" if len(places) > 1 else "continuous.order_statistic"
-        yield step(rule, line, statistics=listed(abridged(new)), places=listed(abridged(places)), size=size)
+        yield found
+        links = [zero_elsewhere((ordered.written_density(), ordered.in_order))]
+        if not density.has(sp.Piecewise):
+            put_in = ordered.written_density(
+                lambda y: show(density.xreplace({x: y})), lambda y: show(cdf.xreplace({x: y}))
+            )
+            bounds = all_of(without_implied_bounds(tuple(conjuncts(region)), problem.ranges))
+            # Where this function is what is asked, the answer gives its simplest form.
+            is_asked = len(targets) == 2 and targets[0] in nodes and not variables_in(targets[1])
+            links += [zero_elsewhere((form, bounds)) for form in ([put_in] if is_asked else [put_in, formula])]
+        line = chain(applied(Name("f", listed(new)), *points), *links)
+        if places[1:]:
+            named = listed(abridged(new))
+            yield step(
+                "continuous.order_statistics", line, statistics=named, places=listed(abridged(places)), size=size
+            )
+        else:
+            named, (below, above) = written_definition(problem, new[0], nodes[0]), ordered.gaps
+            yield step("continuous.order_statistic", line, statistic=named, point=points[0], below=below, above=above)
 
     return by_substitution(problem, targets, values, working)
 
 
-def _law_of_term(
-    problem: Problem, term: sp.Expr, x: sp.Symbol
-) -> tuple[Derived[sp.Expr], Derived[sp.Expr], sp.Basic] | None:
+def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]] | None:
     """The density and the distribution function of a term given its parents, and a region that holds its values."""
     law = term.law if isinstance(term, Variable) else None
     if isinstance(law, Family) and (height := law.cdf(x)) is not None:
-        lines = chain(applied("f", x), law.density(x)), chain(applied("F", x), height)
-        stated = Derived(height, lambda: [step("continuous.each_term", *lines, law=law)])
-        return Derived(law.density(x)), stated, law.support(x)
+        return _stated_for_each_term(x, law.density(x), height, law.support(x))
     if variables_in(term)[0].parents or (density := density_if_it_exists(problem.unconditioned, [term], [x])) is None:
         return None
-    return density, problem.unconditioned.solve(CdfOf(term, at=[x])), sp.true
+    cdf = problem.unconditioned.solve(CdfOf(term, at=[x]))
+    found = [cdf] if isinstance(law, Density) else [cdf, density]
+    runs = smooth_intervals(cdf.value, x, problem.ranges)
+    rising, *others = (run for run in runs if run.formula.has(x))
+    inside = Limits(x, rising.low, rising.high).relations
+    height = problem.ranges.assuming(*inside).refined(density.value)
+    if others or rising.conditions or height.has(sp.Piecewise):
+        return _stated_for_each_term(x, density.value, cdf.value, sp.true, *found)
+    return _stated_for_each_term(x, height, rising.formula, all_of(inside), *found)
+
+
+def _stated_for_each_term(
+    x: sp.Symbol, density: sp.Expr, cdf: sp.Expr, support: sp.Basic, *found: Derived[sp.Expr]
+) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]]:
+    both = (relation(applied("f", x), "=", density), relation(applied("F", x), "=", cdf))
+    return Derived(
+        (density, cdf, support),
+        lambda: [*found, step("continuous.each_term", with_condition(joined_by("comma", both), support))],
+    )
 
 
 def replace_by_ranks(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -87,18 +87,19 @@ def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofact
     return square is not None and is_finite_throughout(nan_if_undefined(problem, MeanOf(cofactor**2 * square)).value)
 
 
+def _is_plainer_by_cases(variable: Variable, *moments: sp.Expr) -> bool:
+    """Whether the moments given the parents are a choice between a few cases, which books take one at a time."""
+    return sp.Tuple(*moments).has(Choice) and all(has_finite_support(v.law) for v in ancestry(variable.parents))
+
+
 def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """E(Y g(X)) = E(Y E(g(X) | parents)), if nothing else bears on X and its family gives the inner mean."""
     for variable in _leaf_variables(problem, quantity):
         cofactor, factor = quantity.as_independent(variable, as_Add=False)
         inner = _given_parents(problem, variable, partial(_family_moment, factor, variable))
-        # A choice between a few cases reads better case by case.
-        by_cases = (
-            inner is not None
-            and inner.has(Choice)
-            and all(has_finite_support(v.law) for v in ancestry(variable.parents))
-        )
-        if inner is not None and not by_cases and _is_integrable(problem, variable, factor, cofactor, inner):
+        if inner is None or _is_plainer_by_cases(variable, inner):
+            continue
+        if _is_integrable(problem, variable, factor, cofactor, inner):
             break
     else:
         return None
@@ -172,7 +173,7 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         return None
     mean = _given_parents(problem, quantity, lambda law: law.mean())
     variance = _given_parents(problem, quantity, lambda law: law.variance())
-    if mean is None or variance is None:
+    if mean is None or variance is None or _is_plainer_by_cases(quantity, mean, variance):
         return None
     inner_mean, inner_variance = (applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var"))
 

@@ -102,7 +102,9 @@ def book_cases(pieces: Sequence[ValueAndCondition]) -> list[ValueAndCondition]:
     is_cdf = (values[0], values[-1]) == (0, 1)
     if one_variable and (in_order or is_cdf or len(ends) == 1) and values[-1] not in (0, sp.nan):
         return [*apart[:-1], (values[-1], conditions[-2].negated)]
-    return apart[1:] if values[0] == values[-1] == 0 and (len(ends) == 2 or in_order) and one_variable else apart
+    if values[-1] == 0 and (in_order or (len(ends) == 2 and values[0] == 0)) and one_variable:
+        return [*(row for row in apart[:-1] if row[0] != 0), apart[-1]]
+    return apart
 
 
 def _about_one_variable(conditions: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
