@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -56,8 +55,8 @@ class OrderStatisticsAt:
 
     def written_density(
         self,
-        height: Callable[[sp.Symbol], Formula] = partial(applied, "f"),
-        cdf: Callable[[sp.Symbol], Formula] = partial(applied, "F"),
+        height: Callable[[sp.Symbol], Formula] = lambda x: applied("f", x),
+        cdf: Callable[[sp.Symbol], Formula] = lambda x: applied("F", x),
     ) -> Formula:
         """The density in the letters F and f, or with their formulas in the same places."""
         levels = [cdf(point) for point in self.points]
