@@ -14,10 +14,11 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, enclosure_of, 
 from symprob.checking.instances.sequences import with_terms_written_out
 from symprob.checking.instances.trial_points import in_own_symbols, question_at, question_symbols
 from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
-from symprob.checking.verdict import Verdict, agrees, assignments, refuted, rounded_numeral, undecided, worst
+from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided, worst
+from symprob.derivation.formula import assignments
 from symprob.errors import Unsolved
 from symprob.exact.cases import declared_signs
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts, substituted
 from symprob.model.facts import Query
 from symprob.model.problem import Claim
 
@@ -111,7 +112,7 @@ def _truth(claim: Claim, effort: Effort) -> bool | None:
     (condition,) = claim.targets
     if not condition.has(Query):
         return bool(condition) if condition in (sp.true, sp.false) else None
-    if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+    if not isinstance(condition, INEQUALITIES):
         return None
     claim = with_terms_written_out(replace(claim, targets=(condition.gts - condition.lts,)))
     gap, signs = in_means(claim.targets[0]), []

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.checking.floats.arrays import Uncertified
 from symprob.checking.floats.inert_numbers import InertNumber
-from symprob.derivation.formula import Formula, Numeral, listed, relation
+from symprob.derivation.formula import Numeral, assignments
 from symprob.derivation.steps import Step
 from symprob.errors import SymprobError, Unsolved
 
@@ -62,10 +62,6 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"{self.status}: {self.message()}"
-
-
-def assignments(point: Mapping[Any, Any]) -> Formula:
-    return listed(relation(symbol, "=", point[symbol]) for symbol in sorted(point, key=str))
 
 
 def rounded_numeral(number: float) -> Numeral:

@@ -13,17 +13,16 @@ from symprob.derivation.formula import (
     Dots,
     Formula,
     Name,
-    Numeral,
     abridged,
     applied,
     function,
     listed,
     quotient,
     relation,
+    rounded_decimal,
     show,
 )
 from symprob.derivation.steps import Chain, Step, chain, grid, step
-from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.tables.cell_values import Value
 from symprob.thresholds.classifier import MOST_CLASSES_TABULATED, MOST_ESTIMATE_LINES, MOST_ESTIMATE_ROWS
@@ -113,7 +112,7 @@ def normal_steps(feature: Numeric, point: Any, classes: Classes) -> Iterator[Ste
         formula = function("exp", exponent) / function("sqrt", show(2) * sp.pi * write_cell(variance))
         head = applied("f", relation(name, "=", write_cell(point)), given=event)
         value = normal_density(feature, point, label)
-        densities.append(chain(head, formula, write_rounded(value)) if value.is_number else chain(head, formula))
+        densities.append(chain(head, formula, rounded_decimal(value)) if value.is_number else chain(head, formula))
     divisor = Name("n") - ddof if ddof else Name("n")
     yield step("classifier.moments", *first_lines(moments, 2), column=name, n=Name("n"), divisor=divisor)
     yield step("classifier.densities", *first_lines(densities, 1), column=name)
@@ -123,11 +122,6 @@ def normal_density(feature: Numeric, point: Any, label: Value) -> sp.Expr:
     """The exact normal density at a point."""
     mean, variance = map(exact, feature.moments[label])
     return sp.exp(-((exact(point) - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
-
-
-def write_rounded(number: sp.Expr) -> Formula:
-    """A number's leading digits, as the last link of a chain."""
-    return Numeral(decimal(number, 6), rounded=True)
 
 
 def write_factors(feature: Discrete, observed: Any, label: Value, smoothing: sp.Expr) -> list[Formula]:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.classifier import estimate_steps
-from symprob.classifier.estimate_steps import estimate_line, first_lines, write_estimate, write_rounded
+from symprob.classifier.estimate_steps import estimate_line, first_lines, write_estimate
 from symprob.classifier.features import Categorical, Discrete, Numeric, Words
 from symprob.classifier.fitted import (
     FeatureValues,
@@ -35,6 +35,7 @@ from symprob.derivation.formula import (
     phrase,
     product,
     relation,
+    rounded_decimal,
     total,
 )
 from symprob.derivation.steps import Chain, Step, chain, grid, step
@@ -119,7 +120,7 @@ class ScoredCase:
     def _readable(self, value: sp.Expr) -> Any:
         """A value, or only its digits where it is too long to be of use."""
         short = value.is_Rational and value.q < LARGEST_SCORE_DENOMINATOR
-        return value if short or not value.is_number else write_rounded(value)
+        return value if short or not value.is_number else rounded_decimal(value)
 
     def convention_steps(self) -> Iterator[Step]:
         """The training table, the skipped values and the smoothing, for a question that general solvers answer."""
@@ -222,7 +223,7 @@ class ScoredCase:
         if not share.is_number:
             return chain(head, rule, share)
         numbers = write_cell(self._readable(self.joint_chance(label))) / self._readable(self._evidence)
-        return chain(head, rule, numbers, share if share.is_Rational else write_rounded(share))
+        return chain(head, rule, numbers, share if share.is_Rational else rounded_decimal(share))
 
     def posterior_steps(self, label: Value, value: sp.Expr) -> Iterator[Step]:
         """The probability of one class given the case."""
@@ -247,7 +248,7 @@ class ScoredCase:
 
     def _digits_step(self, best: Sequence[Value]) -> Step:
         def digits(value: sp.Expr) -> Any:
-            return value if value.is_Integer else write_rounded(value)
+            return value if value.is_Integer else rounded_decimal(value)
 
         labels = self.fitted.classes if len(self.scores) <= MOST_ESTIMATE_ROWS else best[:MOST_ESTIMATE_ROWS]
         header = self.target.written, phrase("classifier.score"), phrase("classifier.posterior")

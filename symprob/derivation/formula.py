@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import sympy as sp
 
+from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.exact.pickling import Immutable
 
@@ -279,6 +280,20 @@ def product(factors: Iterable[Any]) -> Formula:
     return Product(parts) if len(parts) > 1 else parts[0]
 
 
+def written_sum(body: Any, index: Any, low: Any, high: Any) -> Formula:
+    return Operator("sum", show(body), show(index), show(low), show(high))
+
+
+def sum_over_sample(body: Any, size: Any) -> Formula:
+    """The sum as i runs from 1 to the size."""
+    return written_sum(body, Name("i"), 1, size)
+
+
+def rounded_decimal(number: sp.Expr, digits: int = 6) -> Formula:
+    """A constant to so many significant digits."""
+    return Numeral(decimal(number, digits), rounded=True)
+
+
 def quotient(numerator: Any, denominator: Any) -> Formula:
     return Quotient(show(numerator), show(denominator))
 
@@ -313,6 +328,11 @@ def with_condition(statement: Formula, condition: Any) -> Formula:
 
 def listed(items: Iterable[Any], brackets: str = "") -> Formula:
     return Listed(show_each(items), brackets)
+
+
+def assignments(values: Mapping[Any, Any]) -> Formula:
+    """`a = 1, b = 2`, in alphabetical order."""
+    return listed(relation(symbol, "=", values[symbol]) for symbol in sorted(values, key=str))
 
 
 def phrase(key: str, /, **words: Any) -> Formula:

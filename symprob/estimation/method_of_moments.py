@@ -7,7 +7,16 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, applied, listed, product, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    applied,
+    listed,
+    product,
+    relation,
+    show,
+    sum_over_sample,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
@@ -278,4 +287,4 @@ def _written_average(moment: _PopulationMoment) -> Formula:
 
     powers = {written(data.xs[place].name): places.count(place) for place in places}
     term = product(name if power == 1 else name**power for name, power in powers.items())
-    return show(1 / data.size) * Operator("sum", term, Name("i"), show(1), show(data.size))
+    return show(1 / data.size) * sum_over_sample(term, data.size)

@@ -140,6 +140,11 @@ def all_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
     return _connective(sp.And, conditions)
 
 
+def all_equal(quantities: Iterable[sp.Basic], values: Iterable[sp.Basic]) -> sp.Basic:
+    """The condition that each quantity has its value."""
+    return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, values, strict=True))
+
+
 def any_of(conditions: Iterable[sp.Basic]) -> sp.Basic:
     return _connective(sp.Or, conditions)
 
@@ -190,13 +195,13 @@ def closure(condition: sp.Basic, symbols: list[sp.Symbol] | None = None) -> sp.B
     """The condition with its strict inequalities, or those in the `symbols`, made weak."""
     if isinstance(condition, sp.And | sp.Or):
         return _connective(condition.func, (closure(part, symbols) for part in condition.args))
-    weakened = getattr(condition, "rel_op", "") in ("<", ">") and (symbols is None or condition.has(*symbols))
+    weakened = isinstance(condition, sp.Lt | sp.Gt) and (symbols is None or condition.has(*symbols))
     return compare(condition.lhs, condition.rel_op + "=", condition.rhs) if weakened else condition
 
 
 def strictly(condition: sp.Basic) -> sp.Basic:
     """A weak inequality made strict; any other condition as it is."""
-    weak = getattr(condition, "rel_op", "") in ("<=", ">=")
+    weak = isinstance(condition, sp.Le | sp.Ge)
     return compare(condition.lhs, condition.rel_op[0], condition.rhs) if weak else condition
 
 

@@ -14,7 +14,7 @@ from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import NO_BALL, ball
 from symprob.exact.constants import first_integer_from, floor, is_below, is_infinite, number_sign
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, compare, substituted
 from symprob.exact.precision import working_precision
 from symprob.exact.roots.isolation import inner_point
 from symprob.exact.signs import fraction_between
@@ -129,7 +129,7 @@ def _by_sign_chart(doubtful: sp.Expr, expression: sp.Expr, ranges: Assumptions) 
 def _by_branch_and_bound(doubtful: sp.Expr, expression: sp.Expr, ranges: Assumptions) -> Point | None:
     """Branch and bound: halve the boxes, largest first, until each is outside the ranges or not negative."""
     symbols = list(sp.ordered(expression.free_symbols.union(*(c.free_symbols for c in ranges.conditions))))
-    edges = [c.gts - c.lts for c in ranges.conditions if getattr(c, "rel_op", "") in ("<", "<=", ">", ">=")]
+    edges = [c.gts - c.lts for c in ranges.conditions if isinstance(c, INEQUALITIES)]
     moving = doubtful.free_symbols.union(*(edge.free_symbols for edge in edges if len(edge.free_symbols) > 1))
     pending = deque([(0, {x: _bounds(x, ranges) for x in symbols})])
     with working_precision(64):

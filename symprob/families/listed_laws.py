@@ -10,15 +10,14 @@ import sympy as sp
 from symprob.derivation.formula import CaseList, Formula, Value, abridged, applied, listed, relation, show
 from symprob.errors import Invalid
 from symprob.exact.constants import is_negative
-from symprob.exact.logic import Choice, all_of, any_of, compare, negation, substituted
+from symprob.exact.logic import Choice, all_equal, all_of, any_of, compare, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, Outcomes, as_point, components_of, expression_of, is_real_term
 from symprob.thresholds.families import MOST_ENTRIES_SHOWN
 
 
 def _same_point(x: sp.Basic, value: sp.Basic) -> sp.Basic:
-    pairs = zip(x, value, strict=True) if isinstance(value, sp.Tuple) else [(x, value)]
-    return all_of(compare(a, "==", b) for a, b in pairs)
+    return all_equal(x, value) if isinstance(value, sp.Tuple) else compare(x, "==", value)
 
 
 def _written_entries(pairs: Iterable[tuple[Any, Any]]) -> Formula:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, function, listed, product, relation
+from symprob.derivation.formula import Formula, function, listed, product, relation, rounded_decimal
 from symprob.derivation.steps import Step, step
 from symprob.exact.constants import is_nonzero, is_number
-from symprob.exact.digits import decimal
 from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import FLIPPED
 from symprob.exact.special_functions import standard_normal_quantile
@@ -78,7 +77,7 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     sign = FLIPPED.get(sign, sign) if bool(slope < 0) != bool(level < sp.S.Half) else sign
     score, level = (-score, 1 - level) if level < sp.S.Half else (score, level)
     point = standard_normal_quantile(level)
-    digits = [] if point == 0 else ["approx", Numeral(decimal(point, NORMAL_TABLE_DIGITS), rounded=True)]
+    digits = [] if point == 0 else ["approx", rounded_decimal(point, NORMAL_TABLE_DIGITS)]
     score = sp.together(score)
     yield listed([relation(function("Phi", score), sign, level), relation(score, sign, point, *digits)])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, relation
+from symprob.derivation.formula import Formula, relation, rounded_decimal
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
@@ -51,4 +51,4 @@ def quantile_step(
 def _distinguishing_decimal(height: sp.Expr, level: sp.Expr) -> Formula:
     """A decimal with digits enough to tell the height from the level."""
     digits = next((digits for digits in range(6, 60, 3) if decimal(height, digits) != decimal(level, digits)), 6)
-    return Numeral(decimal(height, digits), rounded=True)
+    return rounded_decimal(height, digits)

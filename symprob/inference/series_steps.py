@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
     relation,
     show,
     total,
+    written_sum,
 )
 from symprob.derivation.links import Link
 from symprob.derivation.steps import Derived, Role, Step, chain, step
@@ -52,10 +53,6 @@ class _Identity(NamedTuple):
     low: Any
     high: Any
     value: Any
-
-
-def written_sum(body: Any, k: Any, low: Any, high: Any) -> Formula:
-    return Operator("sum", show(body), show(k), show(low), show(high))
 
 
 def _unused_letters(found: Summation) -> _Letters:

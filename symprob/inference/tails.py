@@ -11,11 +11,11 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Operator,
     Value,
     applied,
     show,
     total,
+    written_sum,
 )
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.exact.balls import ball
@@ -204,7 +204,7 @@ def _formula_steps(problem: Problem, variable: Variable, law: Family, lines: Seq
     if Name("F") in used:
         summed = problem.head("P", compare(variable, "<=", k))
         j = sp.Symbol("i" if variable.name == "j" else "j", integer=True)
-        terms = Operator("sum", problem.head("P", compare(variable, "==", j)), show(j), show(law.bounds()[0]), show(k))
+        terms = written_sum(problem.head("P", compare(variable, "==", j)), j, law.bounds()[0], k)
         yield step("tails.cdf", chain(function, summed, law.named_cdf(k) if general else terms), law=law)
 
 

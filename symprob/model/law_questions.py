@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, applied, joined_by, listed, relation
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, compare
+from symprob.exact.logic import all_equal, all_of, compare
 from symprob.families.distribution import Distribution
 from symprob.model.problem import Problem
 from symprob.model.quantities import join_events, quantity
@@ -67,7 +67,7 @@ class MassOf(EventQuestion):
 
     @property
     def event(self) -> sp.Basic:
-        return all_of(compare(target, "==", point) for target, point in zip(self.targets, self.points, strict=True))
+        return all_equal(self.targets, self.points)
 
     @classmethod
     def written(cls, targets: Sequence[Any], points: Sequence[Any], given: Any) -> Formula:

@@ -35,6 +35,7 @@ class SequenceTerm(sp.Expr):
 
     sequence = property(lambda self: self.args[0])
     index = property(lambda self: self.args[1])
+    last_index = index
     copies = property(lambda self: self.args[0].law)
     labels = property(lambda self: self.args[0].labels)
     written = property(lambda self: Name(self.sequence.stem, show(self.index)))
@@ -72,6 +73,7 @@ class Aggregate(sp.Expr):
     index = property(lambda self: self.args[1])
     low = property(lambda self: self.args[2])
     high = property(lambda self: self.args[3])
+    last_index = high
     size = property(lambda self: self.high - self.low + 1)
     bound_symbols = property(lambda self: [self.index])
 

@@ -11,6 +11,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice, as_pieces
 from symprob.exact.numbers import Label, integer_text
+from symprob.families.distribution import components_of
 from symprob.render import latex, text
 from symprob.render.document import RenderOptions
 from symprob.render.solution import SolutionWriter
@@ -66,7 +67,7 @@ def value_fields(answer: Answer, options: RenderOptions) -> dict[str, Any]:
         "sympy": plain_repr(answer.value),
     }
     is_numeric_interval = isinstance(value, sp.Interval) and not value.free_symbols
-    if is_numeric_interval or all(map(is_number, value if isinstance(value, sp.Tuple) else [value])):
+    if is_numeric_interval or all(map(is_number, components_of(value))):
         try:
             fields["decimal"] = answer.decimal(options.digits)
         except Unsolved:

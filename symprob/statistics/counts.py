@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, applied, function, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, applied, function, phrase, relation, show, written_sum
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -44,7 +44,7 @@ def _written_tail(law: Distribution, sign: str, x: sp.Expr) -> Formula:
     else:
         mass = book_number(law.mean()) ** k * function("exp", -book_number(law.mean())) / function("factorial", k)
     if sign == ">=" and last is sp.oo:
-        return show(1) - Operator("sum", mass, k, show(0), show(x - 1)) if x != 0 else show(1)
+        return show(1) - written_sum(mass, k, 0, x - 1) if x != 0 else show(1)
     return Operator("sum", mass, k, *map(show, (x, last) if sign == ">=" else (0, x)))
 
 

@@ -19,7 +19,7 @@ from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import Choice, formula_and_proviso, strictly, substituted
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, components_of
 from symprob.inference.solver import without_evidence
 from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
@@ -282,7 +282,7 @@ def _maximiser(
     if any(proviso.free_symbols & throughout for proviso in found.value.atoms(sp.Rel)):
         raise Unsolved("statistics.no_single_estimate")
     whole, _ = formula_and_proviso(found.value)
-    values = [formula_and_proviso(part)[0] for part in (whole if isinstance(whole, sp.Tuple) else [whole])]
+    values = [formula_and_proviso(part)[0] for part in components_of(whole)]
     if len(values) != len(unknowns) or not all(isinstance(v, sp.Expr) and not v.has(sp.nan) for v in values):
         raise Unsolved("statistics.no_single_estimate")
     return Derived(dict(zip(unknowns, values, strict=True)), lambda: [found])

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, show
+from symprob.derivation.formula import Formula, Name, Operator, show, sum_over_sample
 from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.estimation.parameters import estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
@@ -105,7 +105,7 @@ class Group:
         return Name(self.x.name, Name("i"))
 
     def written_sum(self, body: Formula) -> Formula:
-        return Operator("sum", body, Name("i"), show(1), self.size.numbers)
+        return sum_over_sample(body, self.size.numbers)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from flint import arb
 
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.balls import NO_BALL, BallFunction, ball, ball_function
-from symprob.exact.logic import Choice, conjuncts
+from symprob.exact.logic import INEQUALITIES, Choice, conjuncts
 from symprob.exact.numbers import exact
 from symprob.exact.precision import working_precision
 from symprob.exact.tails import Tail
@@ -79,8 +79,7 @@ class LawInLetters:
         self._whole = list(map(self._compiled, law.whole_parameters()))
         conditions = [part for part in conjuncts(law.requirement()) if part is not sp.true]
         self._margins = [
-            self._compiled(part.gts - part.lts if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else sp.S.Zero)
-            for part in conditions
+            self._compiled(part.gts - part.lts if isinstance(part, INEQUALITIES) else sp.S.Zero) for part in conditions
         ]
 
     def _compiled(self, formula: sp.Expr) -> BallFunction:

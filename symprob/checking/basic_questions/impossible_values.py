@@ -12,7 +12,8 @@ from symprob.checking.instances.trial_points import in_own_symbols, question_sym
 from symprob.checking.oracles.importance_sampler import lattice
 from symprob.checking.plans.chain_rule import conditional_laws
 from symprob.checking.plans.conditional_laws import DensityLaw
-from symprob.checking.verdict import Verdict, assignments, refuted
+from symprob.checking.verdict import Verdict, refuted
+from symprob.derivation.formula import assignments
 from symprob.exact.logic import substituted
 from symprob.families.by_formula import Density, Mass
 from symprob.model.law_questions import DensityOf

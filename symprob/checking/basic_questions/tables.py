@@ -3,9 +3,10 @@
 import sympy as sp
 
 from symprob.checking.comparing import compare_with_estimate
-from symprob.checking.floats.arrays import as_point, float_value
+from symprob.checking.floats.arrays import float_value
 from symprob.checking.oracles.oracle import Oracle, OracleMean
 from symprob.checking.verdict import Verdict, joint_verdict
+from symprob.families.distribution import components_of
 from symprob.thresholds.checking import (
     TABLE_ROWS,
 )
@@ -13,7 +14,7 @@ from symprob.thresholds.checking import (
 
 def check_table(oracle: Oracle, value: sp.Dict) -> Verdict:
     """The verdict on the rows, or on a selection of them if they are many, and on their total."""
-    rows = [(as_point(key), share) for key, share in value.items()]
+    rows = [(components_of(key), share) for key, share in value.items()]
     rows.sort(key=lambda row: sp.default_sort_key(row[0]))
     chosen = rows if oracle.exact else rows[:: len(rows) // TABLE_ROWS + 1]
     *found, whole = oracle.estimates([*(oracle.mass_at(point) for point, _ in chosen), OracleMean(sp.S.One)])

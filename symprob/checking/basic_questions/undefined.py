@@ -20,7 +20,7 @@ from symprob.model.moment_questions import MeanOf
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim
 from symprob.model.question import Question
-from symprob.model.variables import variables_in
+from symprob.model.variables import are_discrete, variables_in
 from symprob.questions.estimator_quality import BiasOf
 from symprob.questions.moments import PgfOf
 
@@ -38,7 +38,7 @@ def check_undefined(claim: Claim, effort: Effort) -> Verdict:
         return undecided("checking.no_method")
     test = partial(_test_undefined, kind=claim.kind)
     verdict = consult_oracles(problem, claim.targets, test, effort)
-    if verdict.status == "refuted" and not all(variable.law.discrete for variable in variables_in(problem.condition)):
+    if verdict.status == "refuted" and not are_discrete(variables_in(problem.condition)):
         # Rounding can put a continuous variable on the very edge of the condition.
         inner = replace(problem, condition=all_of(map(strictly, conjuncts(problem.condition))))
         if consult_oracles(inner, claim.targets, test, effort).status != "refuted":

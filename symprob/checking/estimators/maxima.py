@@ -9,20 +9,21 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.estimators.differential_evolution import highest_points
-from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.checking.verdict import (
     HasAnswer,
     NothingFits,
     Verdict,
     agrees,
-    assignments,
     refuted,
     rounded_numeral,
     undecided,
 )
+from symprob.derivation.formula import assignments
 from symprob.errors import Unsolved
 from symprob.exact import constants
 from symprob.exact.constants import is_infinite
+from symprob.families.distribution import components_of
 
 _NEAR = 1e-3
 
@@ -39,7 +40,7 @@ def points_of_estimate(value: sp.Basic) -> list[tuple[sp.Expr, ...]]:
         return [sum(parts, ()) for parts in product(*map(points_of_estimate, value.sets))]
     if isinstance(value, sp.Set):
         raise Unsolved("checking.no_method")
-    return [as_point(value)]
+    return [components_of(value)]
 
 
 def _includes(value: sp.Basic, point: Array) -> bool:

@@ -26,14 +26,14 @@ from symprob.checking.estimators.sufficiency import check_sufficiency
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.checking.instances.naive_bayes import with_ordinary_laws
 from symprob.checking.instances.trial_points import at_points, question_at
-from symprob.checking.oracles.oracle import LOG_TOTAL, Oracle, Point, all_equal
+from symprob.checking.oracles.oracle import LOG_TOTAL, Oracle, Point
 from symprob.checking.oracles.summation import log_likeliest
 from symprob.checking.plans.plan import plans_of
 from symprob.checking.plans.stage import LOG_OBSERVATION_WIDTH
 from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, negation, substituted
+from symprob.exact.logic import all_equal, all_of, any_of, closure, compare, conjuncts, negation, substituted
 from symprob.families.vectors import Dirichlet
 from symprob.model.parameter_ranges import validity_conditions
 from symprob.model.problem import Claim, Problem

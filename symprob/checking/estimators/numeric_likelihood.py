@@ -16,7 +16,7 @@ from symprob.checking.plans.plan import Plan, plans_of, validity_event
 from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import NothingFits
 from symprob.errors import Unsolved
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import INEQUALITIES, all_of, conjuncts
 from symprob.model.data.samples import Sample
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
@@ -46,7 +46,7 @@ def _with_censored_samples(problem: Problem) -> Problem:
     limits = [
         event
         for event in events
-        if getattr(event, "rel_op", "==") not in ("==", "!=") and not variables_in(event.rhs)
+        if isinstance(event, INEQUALITIES) and not variables_in(event.rhs)
         if isinstance(event.lhs, Variable) and used.count(event.lhs) == len(event.lhs.siblings) == 1
     ]
     samples = [Sample(event.lhs, event.lhs.written, censored=((event, sp.S.One),)) for event in limits]

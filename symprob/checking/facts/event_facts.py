@@ -10,12 +10,13 @@ from sympy.core.relational import Relational
 
 from symprob.checking.basic_questions.moments import in_means
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_value
-from symprob.checking.oracles.oracle import OracleMean, all_equal, mean_indicator, means_in
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.oracles.oracle import OracleMean, mean_indicator, means_in
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_negative
-from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.exact.logic import all_equal, all_of, compare, conjuncts
+from symprob.families.distribution import components_of
 from symprob.model.facts import BareEventLaw, make_query
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf, TableOf, ValueOf
 from symprob.model.problem import Claim
@@ -150,7 +151,7 @@ def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
         # Facts can leave a question open in other ways too, so only an impossible condition is decisive.
         return test(mean_indicator(problem.condition), sp.S.Zero) or undecided("checking.no_cause")
     if kind is TableOf:
-        return joint_verdict(test(asked(all_equal(targets, as_point(key))), share) for key, share in value.items())
+        return joint_verdict(test(asked(all_equal(targets, components_of(key))), share) for key, share in value.items())
     if kind is IndependenceOf:
         groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
         gaps = [asked(all_of(group)) - sp.Mul(*(asked(event) for event in group)) for group in groups]

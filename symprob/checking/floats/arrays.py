@@ -123,10 +123,6 @@ def float_value(value: sp.Expr) -> float:
     return found
 
 
-def as_point(value: sp.Basic) -> tuple[sp.Expr, ...]:
-    return tuple(value) if isinstance(value, sp.Tuple) else (value,)
-
-
 def float_rows(points: Iterable[Iterable[sp.Expr]]) -> Array:
     return np.array([[*map(float_value, point)] for point in points])
 

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.checking.floats.arrays import Array, float_value
 from symprob.checking.plans.subject import Subject
 from symprob.exact.constants import number_sign
-from symprob.exact.logic import all_of, compare, indicator
+from symprob.exact.logic import all_equal, indicator
 from symprob.thresholds.checking import LIKELIEST_VALUES
 
 Point = tuple[sp.Expr, ...]
@@ -28,11 +28,6 @@ class OracleMean(sp.Expr):
 
 def mean_indicator(event: sp.Basic) -> OracleMean:
     return OracleMean(indicator(event))
-
-
-def all_equal(quantities: Sequence[sp.Basic], point: Point) -> sp.Basic:
-    """The event that the quantities have these joint values."""
-    return all_of(compare(quantity, "==", value) for quantity, value in zip(quantities, point, strict=True))
 
 
 def means_in(statistics: Sequence[sp.Expr]) -> list[OracleMean]:

@@ -9,7 +9,7 @@ from symprob.checking.floats.inert_numbers import inert_if_large
 from symprob.checking.plans.conditional_laws import BranchingLaw, CdfLaw, ConditionalLaw, DensityLaw, ListedLaw, UrnLaw
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_positive, maximum, minimum
-from symprob.exact.logic import Choice, all_of, as_choices, compare, conjuncts
+from symprob.exact.logic import INEQUALITIES, Choice, all_of, as_choices, compare, conjuncts
 from symprob.families import FAMILIES
 from symprob.families.bounded import Beta
 from symprob.families.by_formula import CDF, ByFormula
@@ -138,7 +138,7 @@ def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> 
     lows: list[sp.Expr] = []
     highs: list[sp.Expr] = []
     for relation in conjuncts(region):
-        if getattr(relation, "rel_op", "") in ("<", "<=", ">", ">="):
+        if isinstance(relation, INEQUALITIES):
             gap = relation.gts - relation.lts
             for other in later:
                 if (vertex := _vertex(gap, other)) is not None:

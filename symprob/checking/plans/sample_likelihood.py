@@ -6,12 +6,13 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_rows, float_value
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.checking.plans.conditional_laws import BranchingLaw, CdfLaw, ConditionalLaw, DensityLaw
 from symprob.checking.plans.stage import stages_of
 from symprob.errors import Unsolved
 from symprob.exact.constants import ceiling, is_infinite, maximum, minimum
 from symprob.exact.logic import Choice, closure, substituted
+from symprob.families.distribution import components_of
 from symprob.model.data.row_law import columns_of
 from symprob.model.data.samples import Sample
 
@@ -25,7 +26,7 @@ class SampleLikelihood:
             replace(stage, source=_with_closed_support(stage.source))
             for stage in stages_of(columns_of(sample.variable))
         ]
-        table = float_rows((*as_point(value), count) for value, count in sample.counts).reshape(
+        table = float_rows((*components_of(value), count) for value, count in sample.counts).reshape(
             -1, len(self.stages) + 1
         )
         *self.values, self.counts = table[table[:, -1] > 0].T[..., None]

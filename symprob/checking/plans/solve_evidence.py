@@ -11,7 +11,7 @@ from symprob.checking.plans.stage import PlanStage
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, Ranked, compare, negation, substituted
 from symprob.exact.numbers import Label
-from symprob.model.variables import Variable, ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, are_discrete, variables_in
 from symprob.thresholds.checking import EVIDENCE_CASES
 
 
@@ -64,7 +64,7 @@ def _equations(event: sp.Basic) -> Sequence[sp.Eq]:
 
 
 def _is_discrete(*expressions: sp.Basic) -> bool:
-    return all(variable.law.discrete for variable in ancestry(variables_in(*expressions)))
+    return are_discrete(ancestry(variables_in(*expressions)))
 
 
 def _solve_equation(case: EvidenceCase, equation: sp.Eq) -> list[EvidenceCase]:

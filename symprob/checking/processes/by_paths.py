@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mat
 
 from symprob.checking.basic_questions.moments import STATISTICS
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import Array, ArrayEvaluator, as_point, float_value
+from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.oracles.oracle import OracleMean
 from symprob.checking.processes.simulated_paths import SimulatedPaths
 from symprob.checking.processes.weighted_paths import WEIGHT, Columns, weighted_paths
@@ -19,6 +19,7 @@ from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import all_of, compare
+from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
 from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
@@ -50,7 +51,7 @@ def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 
 def _entries(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:
     """The probability that each entry of a table claims."""
-    points = map(as_point, table)
+    points = map(components_of, table)
     events = (all_of(map(compare, claim.targets, ["=="] * len(point), point)) for point in points)
     return [
         (replace(claim, kind=ProbabilityOf, targets=(event,)), table[key])

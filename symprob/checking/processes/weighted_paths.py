@@ -143,7 +143,7 @@ class _OpenPaths:
     def _add_quantities(self, expression: sp.Basic) -> None:
         """Note what is read off a path for each quantity, after those that give its place."""
         for node in outermost(expression):
-            place = node.low if isinstance(node, FirstIndex) else _place(node)
+            place = node.low if isinstance(node, FirstIndex) else node.last_index
             shift, time = place.as_coeff_Add()
             is_ahead = 0 <= shift <= self.horizon and (time == 0 or isinstance(time, FirstIndex))
             if not is_ahead or (isinstance(node, FirstIndex) and not node.high.is_number):
@@ -229,18 +229,13 @@ class _OpenPaths:
 
     def _settle(self, node: sp.Basic, reading: sp.Basic, time: int) -> None:
         evaluate, is_unknown = self._evaluator(time), np.isnan(self.columns[node])
-        place = evaluate(_place(node))
+        place = evaluate(node.last_index)
         if isinstance(node, FirstIndex):
             happens = evaluate(reading) & (time >= evaluate(node.low)) & (time <= place)
             found = np.where(happens, time, np.where(time >= place, np.inf, np.nan))
         else:
             found = np.where(time == place, evaluate(reading), np.nan)
         self.columns[node] = np.where(is_unknown, found, self.columns[node])
-
-
-def _place(node: sp.Basic) -> sp.Expr:
-    """The last index that a term or an aggregate may use."""
-    return node.index if isinstance(node, SequenceTerm) else node.high
 
 
 def _least(first: sp.Expr, second: sp.Expr) -> sp.Expr:

@@ -7,7 +7,7 @@ from itertools import count
 
 import sympy as sp
 
-from symprob.derivation.formula import Numeral, applied, listed, quotient, relation
+from symprob.derivation.formula import applied, listed, quotient, relation, rounded_decimal
 from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.monotone_intervals import MonotoneSegment, monotone_intervals
@@ -130,7 +130,7 @@ def _crossing_steps(ratio: sp.Expr, objective: Objective, interval: sp.Interval,
         # The digits must show on which side of 1 the ratio is.
         value = ratio.xreplace({x: n})
         digits = next(digits for digits in count(4) if Fraction(decimal(value, digits)) != 1)
-        lines.append(relation(quotient(now, before), "approx", Numeral(decimal(value, digits), rounded=True), sign, 1))
+        lines.append(relation(quotient(now, before), "approx", rounded_decimal(value, digits), sign, 1))
     falling = sign_chart(ratio.diff(x), x, interval.start, interval.end, objective.ranges).signs == (-1,)
     yield step("maximum.ratio_falls" if falling else "maximum.ratio_passes", *lines, unknown=x)
     yield step("maximum.ratio_peak", notation.estimates({x: best}), function=notation.function, unknown=x, best=best)

@@ -11,13 +11,13 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Numeral,
     Operator,
     Value,
     abridged,
     applied,
     listed,
     relation,
+    rounded_decimal,
     show,
     total,
 )
@@ -26,7 +26,6 @@ from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.digits import decimal
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
 from symprob.exact.roots import ImplicitRoot
@@ -92,7 +91,7 @@ class Notation:
     def valued(self, head: Formula, value: sp.Basic) -> Formula:
         """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
         if is_number(value) and value.has(ImplicitRoot, sp.CRootOf):
-            return relation(head, "approx", Numeral(decimal(value, 6), rounded=True))
+            return relation(head, "approx", rounded_decimal(value))
         return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(divided_out(value)))
 
 

@@ -7,13 +7,13 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     Formula,
-    Numeral,
     applied,
     listed,
     phrase,
     product,
     quotient,
     relation,
+    rounded_decimal,
     show,
     total,
 )
@@ -24,7 +24,6 @@ from symprob.estimation.maxima.objective import Notation, Objective, Peak
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.derivative import derivative
-from symprob.exact.digits import decimal
 from symprob.exact.factors import factorisation
 from symprob.exact.logic import compare
 from symprob.exact.roots import ImplicitRoot
@@ -114,7 +113,7 @@ def _interval(low: sp.Expr, high: sp.Expr, notation: Notation) -> Formula:
 def short_value(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
     """A value that is too long for a sentence or a table, as a decimal."""
     long = is_number(value) and (value.has(sp.CRootOf, ImplicitRoot) or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
-    return Numeral(decimal(value, digits), rounded=True) if long else notation.show(value)
+    return rounded_decimal(value, digits) if long else notation.show(value)
 
 
 def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegment], *, whole: bool) -> Iterator[Step]:

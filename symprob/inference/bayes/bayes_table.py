@@ -9,12 +9,12 @@ import sympy as sp
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Numeral,
     abridged,
     applied,
     listed,
     quotient,
     relation,
+    rounded_decimal,
     show,
     total,
 )
@@ -22,7 +22,6 @@ from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.digits import decimal
 from symprob.exact.tidy import tidy
 from symprob.exact.zeros import equations_of
 from symprob.families.distribution import Distribution, Outcomes
@@ -130,7 +129,7 @@ def _bayes_table_steps(
         prior = priors[case.point]
         prior_and_likelihood = [prior, tidy(weight / prior, belief.ranges)] if plain else []
         is_irrational = is_number(chance) and not chance.is_Rational
-        shown = Numeral(decimal(chance, POSTERIOR_DIGITS), rounded=True) if is_irrational else chance
+        shown = rounded_decimal(chance, POSTERIOR_DIGITS) if is_irrational else chance
         rows.append([case.point, *prior_and_likelihood, weight, shown])
     factors = [applied("P", name), applied(likelihood_name(belief.variables), name)] if plain else []
     yield step("bayes.table", grid([name, *factors, Name("w"), applied("P", name, given=belief.given)], rows))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Numeral, applied, product, relation, show
+from symprob.derivation.formula import Formula, Name, applied, product, relation, rounded_decimal, show
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.digits import decimal
 from symprob.exact.logic import compare, indicator, negation
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.roots.zeros import real_roots
@@ -73,7 +72,7 @@ class _Branching:
 
 def _short(value: sp.Expr) -> Formula:
     """A root that has no closed form, by its digits."""
-    return Numeral(decimal(value, 6), rounded=True) if value.has(ImplicitRoot, sp.CRootOf) else show(value)
+    return rounded_decimal(value) if value.has(ImplicitRoot, sp.CRootOf) else show(value)
 
 
 def generation_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

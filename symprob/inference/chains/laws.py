@@ -9,7 +9,7 @@ from symprob.derivation.formula import Name, relation
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import ascending, is_below
-from symprob.exact.logic import all_of, compare, indicator
+from symprob.exact.logic import all_equal, compare, indicator
 from symprob.exact.names import unused_name
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
@@ -39,7 +39,7 @@ def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derive
         raise Unsolved("chains.no_method")
     if all(point[0].is_number for point in points):
         points = ascending(points, key=lambda point: point[0])
-    events = {point: all_of(compare(x, "==", v) for x, v in zip(quantities, point, strict=True)) for point in points}
+    events = {point: all_equal(quantities, point) for point in points}
     chances = {point: problem.solve(ProbabilityOf(event)) for point, event in events.items()}
     table = {point: found.value for point, found in chances.items() if found.value != 0}
 

@@ -180,7 +180,7 @@ class Tracks:
             if (merged := self._with_one_total(node, index, now)) is not None:
                 return merged
             if isinstance(node, SequenceTerm | Aggregate):
-                place = node.index if isinstance(node, SequenceTerm) else node.high
+                place = node.last_index
                 if place.is_Integer and not now.is_Integer:
                     return self._held(node, int(place)).at(0)
                 return self.of(node).at(now - place)

@@ -142,7 +142,7 @@ class PathQuestion:
             time = _make(node, "time", Window(sp.S.One, -FAR, math.inf, sp.S.One), stop, (sp.S.One, sp.oo))
             self._delays[time] = delay
             return time
-        place = node.index if isinstance(node, SequenceTerm) else node.high
+        place = node.last_index
         body, low = _from_fixed_start(node) if isinstance(node, SumOfTerms) else (sp.S.Zero, 0)
         lead = _lead(body, node.index) if isinstance(node, SumOfTerms) else 0
         shift, time = place.as_coeff_Add()
@@ -194,7 +194,7 @@ def _from_fixed_start(node: Aggregate) -> tuple[sp.Expr, sp.Expr]:
 def _lead(body: sp.Expr, index: sp.Symbol) -> int:
     """How far past its index the body looks."""
     parts = outermost(with_windows_listed(body))
-    gaps = [(part.index if isinstance(part, SequenceTerm) else part.high) - index for part in parts]
+    gaps = [part.last_index - index for part in parts]
     return max([0, *(int(gap) for gap in gaps if gap.is_Integer)])
 
 

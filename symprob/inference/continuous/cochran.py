@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Power, Spelling, abridged, listed, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Power,
+    Spelling,
+    abridged,
+    listed,
+    relation,
+    show,
+    sum_over_sample,
+    total,
+)
 from symprob.derivation.steps import Step, step
 from symprob.exact.degrees import degree_bound
 from symprob.exact.tidy import tidy
@@ -109,7 +120,7 @@ def _written_deviations(problem: Problem, sample: Sequence[Variable]) -> Formula
         squares = show(size - 1) * named
     elif all((x.stem, x.index) == (sample[0].stem, k) for k, x in enumerate(sample, 1)):
         term = Name(sample[0].stem, Name("i")) - problem.show(mean)
-        squares = Operator("sum", term**2, Name("i"), show(1), show(size))
+        squares = sum_over_sample(term**2, size)
     else:
         squares = total(abridged((show(x) - problem.show(mean)) ** 2 for x in sample))
     sigma = sample[0].law.parameters[1]

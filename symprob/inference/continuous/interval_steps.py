@@ -17,6 +17,7 @@ from symprob.derivation.formula import (
     function,
     joined_by,
     relation,
+    rounded_decimal,
     show,
     total,
 )
@@ -162,7 +163,7 @@ def _at_decimal_score(z: sp.Expr) -> list[Formula]:
     """Φ at the score as a decimal, unless it is a short one already."""
     if z.is_Rational and 10**NORMAL_TABLE_DIGITS % z.q == 0:
         return []
-    return [function("Phi", Numeral(decimal(z, NORMAL_TABLE_DIGITS), rounded=True))]
+    return [function("Phi", rounded_decimal(z, NORMAL_TABLE_DIGITS))]
 
 
 def _collected(

@@ -6,13 +6,21 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, applied, function, joined_by, listed, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    applied,
+    function,
+    joined_by,
+    listed,
+    relation,
+    rounded_decimal,
+    show,
+)
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_infinite, is_not_real, is_number, minimum, sort_key
-from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells, undecided_relations
 from symprob.exact.regions.inverses import Conjunction
@@ -139,11 +147,11 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
     score, z = standard_score(law, x), tidy(standard_normal_quantile(level))
     yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
     if z.has(sp.erfinv) and is_number(z):
-        table = Numeral(decimal(z, NORMAL_TABLE_DIGITS + 1), rounded=True)
+        table = rounded_decimal(z, NORMAL_TABLE_DIGITS + 1)
         yield step("continuous.normal_point", chain(score, z, table), point=absolute(z), tail=minimum(level, 1 - level))
         if score != show(x):
             point = law.mu + law.sigma * z
-            rounded = [Numeral(decimal(point, NORMAL_TABLE_DIGITS - 1), rounded=True)] if is_number(point) else []
+            rounded = [rounded_decimal(point, NORMAL_TABLE_DIGITS - 1)] if is_number(point) else []
             result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table, *rounded)
     else:
         yield from (step("continuous.inverse_of_phi", chain(score, z)), *_notation_steps(z))

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.exact import constants
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.degrees import degree_bound
-from symprob.exact.logic import all_of, any_of, compare
+from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare
 from symprob.inference.continuous.fresh_names import integration_variable
 from symprob.inference.continuous.weighted_region import WeightedRegion
 
@@ -71,7 +71,7 @@ def split_into_periods(part: WeightedRegion, periods: PeriodSplit, ranges: Assum
 
 
 def _is_constant_bound(relation: sp.Basic, x: sp.Symbol) -> bool:
-    return getattr(relation, "rel_op", "") in ("<", "<=", ">", ">=") and relation.lhs == x and relation.rhs.is_number
+    return isinstance(relation, INEQUALITIES) and relation.lhs == x and relation.rhs.is_number
 
 
 def _bound_in_periods(bound: sp.Basic, periods: PeriodSplit) -> sp.Basic:

@@ -9,7 +9,7 @@ from sympy.functions.combinatorial.numbers import stirling
 from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import Distinct, Ranked, all_of, any_of, compare, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, Distinct, Ranked, all_of, any_of, compare, conjuncts, substituted
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.families.by_formula import Mass
 from symprob.families.discrete import DiscreteFamily, EquallyLikely
@@ -37,7 +37,7 @@ def _terms_occur_only_in(problem: Problem, targets: tuple[sp.Basic, ...], node: 
 def bound_each_term(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A bound on a maximum or minimum becomes the same bound on every term, or on any. The bound must not be random."""
     values, lines = {}, []
-    for event in sp.Tuple(*targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge):
+    for event in sp.Tuple(*targets).atoms(*INEQUALITIES):
         for node, other in (event.args, event.args[::-1]):
             if isinstance(node, Ranked) and node.low == node.high in (1, len(node.terms)) and not variables_in(other):
                 every = (node is event.gts) == (node.low == 1)

@@ -10,7 +10,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import first_integer_from, floor, signum
 from symprob.exact.derivative import linear_slope
-from symprob.exact.logic import FLIPPED, SIGNS, all_of, any_of, compare, negation
+from symprob.exact.logic import FLIPPED, INEQUALITIES, SIGNS, all_of, any_of, compare, negation
 
 
 def integrality_condition(value: sp.Expr) -> sp.Basic:
@@ -148,7 +148,7 @@ def integer_interval(
 ) -> tuple[sp.Expr, sp.Expr] | None:
     """The least and the greatest k that satisfy the relations, if they say just that and there is a least."""
     for part in relations:
-        if getattr(part, "rel_op", "==") in ("==", "!=") or linear_slope(part.lhs - part.rhs, k) not in (1, -1):
+        if not isinstance(part, INEQUALITIES) or linear_slope(part.lhs - part.rhs, k) not in (1, -1):
             return None
     below, above = summation_limits(list(relations), k, ranges)
     lows, highs = ranges.without(k).extremes(below, greatest=True), ranges.without(k).extremes(above, greatest=False)

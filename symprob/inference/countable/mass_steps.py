@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, product, relation, total
+from symprob.derivation.formula import Formula, product, relation, rounded_decimal, total, written_sum
 from symprob.derivation.steps import Step, chain, step
-from symprob.exact.digits import decimal
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, DiscreteFamily
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
-from symprob.inference.series_steps import written_sum
 from symprob.inference.tails import written_density
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -79,7 +77,7 @@ def point_steps(
     terms = [tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows]
     numbers = [*terms, value]
     if value.is_number and any(_has_long_coefficient(number) for number in numbers):
-        numbers = [Numeral(decimal(number, 6), rounded=True) for number in numbers]
+        numbers = [rounded_decimal(number) for number in numbers]
     line = chain(head, heads, formulas, *([total(numbers[:-1])] if len(rows) > 1 else []), numbers[-1])
     if len(variables) > 1:
         yield step("countable.independent_points" if len(rows) > 1 else "countable.independent_point", line)

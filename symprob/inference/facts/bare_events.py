@@ -12,7 +12,7 @@ from symprob.derivation.formula import applied, relation, show
 from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Role, chain, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import Choice, all_of, compare, indicator, is_condition
+from symprob.exact.logic import Choice, all_equal, all_of, compare, indicator, is_condition
 from symprob.families.listed_laws import Table
 from symprob.inference.facts.fact_system import system_for
 from symprob.inference.facts.value_or_bounds import value_from_facts
@@ -120,7 +120,7 @@ def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     levels = (variable.law.values for variable in bare)  # type: ignore[attr-defined]
     chances = {}
     for point in product(*levels):
-        region = all_of(compare(variable, "==", level) for variable, level in zip(bare, point, strict=True))
+        region = all_equal(bare, point)
         space = system_for(problem, region).space
         head = applied("P", space.event(space.mask(region)))
         chances[point] = value_from_facts(problem.unconditioned, make_query(ProbabilityOf(region)), head)

@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, function, product, relation, show
+from symprob.derivation.formula import applied, function, product, relation, show, written_sum
 from symprob.derivation.steps import Step, chain, step
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Poisson
@@ -17,7 +17,6 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps
-from symprob.inference.series_steps import written_sum
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, applied, quotient, show
+from symprob.derivation.formula import Formula, Name, applied, quotient, show, sum_over_sample
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
@@ -35,7 +35,7 @@ class _IidSample(NamedTuple):
         return Name(self.stem, Name("i"))
 
     def added(self, body: Formula) -> Formula:
-        return Operator("sum", body, Name("i"), show(1), show(self.size))
+        return sum_over_sample(body, self.size)
 
 
 def _sample_in(problem: Problem, quantity: sp.Expr) -> _IidSample | None:

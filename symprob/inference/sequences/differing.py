@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, relation, show, total
+from symprob.derivation.formula import Formula, relation, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
@@ -111,7 +111,7 @@ def moment_of_weighted_sums(problem: Problem, question: Question[sp.Expr]) -> De
 def _written_sum(summand: sp.Expr, places: _Places, letters: KnownLetters) -> Formula:
     if places.low == places.high:
         return show(substituted(letters.restored(summand), {SUM_INDEX: places.low}))
-    return Operator("sum", show(summand), show(SUM_INDEX), show(places.low), show(places.high))
+    return written_sum(summand, SUM_INDEX, places.low, places.high)
 
 
 def _general_moment(problem: Problem, summands: Sequence[sp.Expr], letters: KnownLetters) -> Derived[sp.Expr]:

@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
-from symprob.derivation.formula import Formula, Operator, Value, show, total
+from symprob.derivation.formula import Formula, Value, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
@@ -187,7 +187,7 @@ def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]
 
 def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:
     if SUM_INDEX in value.free_symbols:
-        return Operator("sum", show(part), show(SUM_INDEX), show(low), show(high))
+        return written_sum(part, SUM_INDEX, low, high)
     return show(part) if low == high else show(high - low + 1) * part
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import Name, Operator, applied, show
+from symprob.derivation.formula import Name, applied, show, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import compare, is_indicator, substituted
@@ -57,7 +57,7 @@ def mean_of_like_summands(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
 
     def last() -> Step:
         means = (inner.head("E", summand), show(mean.value))
-        links = (Operator("sum", each, show(index), show(low), show(high)) for each in means)
+        links = (written_sum(each, index, low, high) for each in means)
         rule = "rules.linearity" if first == summand else "sequences.mean_of_sum"
         return step(rule, chain(problem.head("E", quantity), *links, value))
 
@@ -141,7 +141,7 @@ def mean_of_records(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         return None
     index, low, high = quantity.index, quantity.low, quantity.high
     value = sum_of_constants(1 / index, index, low, high, problem.ranges)
-    series = Operator("sum", show(1 / index), show(index), show(low), show(high))
+    series = written_sum(1 / index, index, low, high)
     return Derived(
         value, lambda: [step("sequences.records", chain(problem.head("E", quantity), series, value), index=index)]
     )

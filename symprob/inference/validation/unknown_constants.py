@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, relation, show
+from symprob.derivation.formula import assignments, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -161,7 +161,7 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
         except Invalid as error:
             if not (_is_equation_in_pieces(condition) and substituted(others, values) is sp.false):
                 rejected.append(values)
-            complaint = Invalid("constants.bad_root", root=_written_root(values), cause=error) if values else complaint
+            complaint = Invalid("constants.bad_root", root=assignments(values), cause=error) if values else complaint
     if not kept:
         raise complaint
     proper = [(values, found) for values, found in kept if not _is_degenerate(found)] or kept
@@ -204,24 +204,20 @@ def _is_degenerate(candidate: CandidateModel) -> bool:
     return any(isinstance(law, Family) and law.variance() == 0 for law in branch_laws(candidate.variables))
 
 
-def _written_root(values: Solution) -> Formula:
-    return listed(relation(unknown, "=", values[unknown]) for unknown in sorted(values, key=str))
-
-
 def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) -> Iterator[Step]:
     """The root, with the constants that were found in terms of it, unless the condition itself states it."""
     if completed:
-        yield step("constants.substituted_back", _written_root({**values, **completed}))
+        yield step("constants.substituted_back", assignments({**values, **completed}))
     elif values and list(values.items()) != [condition.args]:
-        yield step("constants.solved", _written_root(values))
+        yield step("constants.solved", assignments(values))
 
 
 def _outside_step(root: Solution, ranges: Assumptions) -> Step:
     """Why a root is dropped, with the range that it misses if the assumptions state one."""
     bounds = all_of(ranges.about(*root))
     if substituted(bounds, root) is sp.false:
-        return step("constants.outside_range", root=_written_root(root), bounds=bounds)
-    return step("constants.outside", root=_written_root(root))
+        return step("constants.outside_range", root=assignments(root), bounds=bounds)
+    return step("constants.outside", root=assignments(root))
 
 
 def _is_equation_in_pieces(condition: sp.Basic) -> bool:
@@ -254,5 +250,5 @@ def _root_steps(
         named = [values, *rejected, *degenerate]
         out_of_range = [root for root in elimination.roots if not any(root.items() <= other.items() for other in named)]
         yield from (_outside_step(root, ranges) for root in out_of_range if alone)
-        yield from (step("constants.rejected", root=_written_root(root)) for root in rejected if root)
-        yield from (step("constants.degenerate", root=_written_root(root)) for root in degenerate)
+        yield from (step("constants.rejected", root=assignments(root)) for root in rejected if root)
+        yield from (step("constants.degenerate", root=assignments(root)) for root in degenerate)

@@ -18,13 +18,14 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
+    sum_over_sample,
     with_condition,
 )
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.families.discrete import Bernoulli, Binomial, Geometric, Poisson
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, components_of
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.model.data.integer_data import IntegerData
@@ -68,13 +69,10 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         Name(x.name, Name("i")),
     )
 
-    def over_sample(body: Formula) -> Formula:
-        return Operator("sum", body, Name("i"), show(1), show(size))
-
     if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
         mean, shown = Name(x.name, accent="bar"), Value(centre, names)
-        spread = over_sample((term - mean) ** 2)
-        identity = relation(over_sample((term - shown) ** 2), "=", spread + show(size) * (mean - shown) ** 2)
+        spread = sum_over_sample((term - mean) ** 2, size)
+        identity = relation(sum_over_sample((term - shown) ** 2, size), "=", spread + show(size) * (mean - shown) ** 2)
         divided = [] if isinstance(sample.counts, Summary) else [quotient(data.total(x), size)]
         average = chain(mean, *divided, data.total(x) / size)
         if kernel and not law.sigma.free_symbols:
@@ -84,7 +82,7 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         if isinstance(unrecorded := data.centred_products(x, x), Unrecorded):
             yield step("summaries.unrecorded", statistic=unrecorded)
     elif isinstance(law, Poisson | Exponential | Geometric) or (isinstance(law, Binomial) and law.n.is_number):
-        yield step("likelihood.total", chain(over_sample(term), data.total(x)), size=size)
+        yield step("likelihood.total", chain(sum_over_sample(term, size), data.total(x)), size=size)
 
 
 def _written_support(law: Family, x: sp.Symbol) -> Formula | sp.Basic:
@@ -144,7 +142,7 @@ def _written_row(sample: Sample, row: RowLaw) -> Formula:
 def _written_factor(sample: Sample, value: sp.Basic | Formula, names: Names) -> Formula:
     if sample.variable.law.discrete or value in sample.atoms:
         return applied("P", relation(sample.variable.point, "=", value), given=_random_parameters(sample, names))
-    return applied("f", *(value if isinstance(value, sp.Tuple) else [value]), given=_random_parameters(sample, names))
+    return applied("f", *components_of(value), given=_random_parameters(sample, names))
 
 
 def _random_parameters(sample: Sample, names: Names) -> Formula | None:

@@ -18,7 +18,7 @@ from symprob.exact.logarithms import Power, factor_signs, gather_powers, log_ter
 from symprob.exact.logic import Choice, all_of, any_of, compare, conjuncts, negation
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.discrete import Bernoulli
-from symprob.families.distribution import Distribution, Family, as_point
+from symprob.families.distribution import Distribution, Family, as_point, components_of
 from symprob.families.listed_laws import Switch, Table
 from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.row_law import RowLaw, listed_values
@@ -139,7 +139,7 @@ def _where_zero(base: sp.Expr, ranges: Assumptions) -> sp.Basic:
 
 def point_likelihood(law: Distribution, point: sp.Basic, ranges: Assumptions, count: sp.Expr = sp.S.One) -> Likelihood:
     """The likelihood of draws from a law that all fell at one point."""
-    parts = enumerate(point if isinstance(point, sp.Tuple) else [point])
+    parts = enumerate(components_of(point))
     if any(law.is_integer(place) and part.is_integer is False for place, part in parts):
         return formula_likelihood(sp.S.Zero, sp.false, ranges, count)
     likelihood = formula_likelihood(*density_on_support(law, point, ranges, merged=False), ranges, count)

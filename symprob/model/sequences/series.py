@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
     function,
     relation,
     show,
+    written_sum,
 )
 from symprob.errors import Invalid
 from symprob.exact.logic import Distinct, Ranked, all_of, any_of, indicator
@@ -322,5 +323,5 @@ class _OrderStatistics(Series):
 
     def sum(self) -> Quantity:
         low, high = self.places[0], self.places[-1]
-        written = Operator("sum", self._written_statistic(INDEX), INDEX, show(low), show(high))
+        written = written_sum(self._written_statistic(INDEX), INDEX, low, high)
         return spelt_quantity(self.source._sum_of_ranks(low, high), written, self.domain)

@@ -16,6 +16,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import integer_text, read_decimal
+from symprob.families.distribution import components_of
 from symprob.thresholds.render import DIGITS_KEPT, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
 
@@ -98,7 +99,7 @@ def leading_digits(number: sp.Rational) -> Formula:
 
 def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
     """The decimal form of a number or a tuple of them, if that says anything new."""
-    parts = value.args if isinstance(value, sp.Tuple) else (value,)
+    parts = components_of(value)
     if all(map(is_number, parts)) and not all(part.is_Integer and abs(part) < 10**15 for part in parts):
         with suppress(Unsolved):
             numerals = [_decimal_numeral(part, digits) for part in parts]
@@ -154,4 +155,4 @@ def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:
         if read_decimal(text) == number:
             mantissa, *exponent = text.partition("e")
             return f.Numeral("".join([mantissa.rstrip("0").rstrip(".") if "." in text else mantissa, *exponent]))
-    return f.Numeral(decimal(number, digits), rounded=True)
+    return f.rounded_decimal(number, digits)

@@ -14,7 +14,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.constants import absolute, is_infinite, is_number, order
 from symprob.exact.numbers import Label
 from symprob.families.discrete import Hypergeometric
-from symprob.families.distribution import Family
+from symprob.families.distribution import Family, components_of
 from symprob.model.quantities import quantity
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.folders import Folders
@@ -149,7 +149,7 @@ class _Marker:
         """Either side may leave out a value whose probability is 0."""
         typed = {self.value_of(pair.children[0]): pair.children[1] for pair in pairs}
         keys = {*table, *typed}
-        cells = [cell for key in keys for cell in (key if isinstance(key, sp.Tuple) else [key])]
+        cells = [cell for key in keys for cell in components_of(key)]
         # Other values may be equal though they are spelt differently, and a decimal may be a rounded one.
         is_plain = all(cell.is_Rational or isinstance(cell, Label) for cell in cells)
         is_rounded = any(_has_decimals(pair.children[0]) for pair in pairs)

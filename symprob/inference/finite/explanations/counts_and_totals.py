@@ -10,7 +10,6 @@ from symprob.derivation.formula import (
     Dots,
     Formula,
     Name,
-    Operator,
     applied,
     function,
     product,
@@ -18,6 +17,7 @@ from symprob.derivation.formula import (
     relation,
     show,
     total,
+    written_sum,
 )
 from symprob.derivation.steps import chain, step
 from symprob.exact.constants import floor
@@ -84,10 +84,10 @@ def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int) -> MassF
     orders = function("factorial", show(size) - J) / function("factorial", size)
 
     def term(k: sp.Basic) -> Formula:
-        series = Operator("sum", show(-1) ** J / function("factorial", J), show(J), show(0), show(size - k))
+        series = written_sum(show(-1) ** J / function("factorial", J), J, 0, size - k)
         return series if k == 0 else quotient(1, function("factorial", k)) * series
 
-    general = Operator("sum", show(-1) ** (show(J) - K) * choose(J, K) * moment, show(J), show(K), show(size))
+    general = written_sum(show(-1) ** (show(J) - K) * choose(J, K) * moment, J, K, size)
     steps = [
         step("finite.matches", chain(moment, choose(size, J) * orders, reciprocal), size=size, j=J, chance=orders),
         step("finite.exactly_k", chain(probability_that(problem, quantity, "=", K), general, term(K)), k=K),
@@ -108,7 +108,7 @@ def _exactly_k_events(known: KnownResult, quantity: sp.Basic, events: list[sp.Ba
     def term(k: sp.Basic) -> Formula:
         exponent = show(J) - K if k is K else J - k
         signed = show(-1) ** J if k == 0 else show(-1) ** exponent * choose(J, k)
-        return Operator("sum", signed * Name("S", show(J)), show(J), show(k), show(size))
+        return written_sum(signed * Name("S", show(J)), J, k, size)
 
     moments = step("finite.joint_sums", *lines, Dots(), size=size, j=J)
     return MassFunction(
@@ -166,7 +166,7 @@ def independent_sum_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
 
     def term(k: sp.Basic) -> Formula:
         body = show(-1) ** J * choose(size, J) * choose(k - least - faces * J + size - 1, size - 1)
-        ways = Operator("sum", body, show(J), show(0), show(floor((k - least) / faces)))
+        ways = written_sum(body, J, 0, floor((k - least) / faces))
         return quotient(1, show(faces) ** size) * ways
 
     return MassFunction([*steps, step("finite.dice_coefficient", general_term(problem, quantity, term))], term, term)

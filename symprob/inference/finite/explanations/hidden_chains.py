@@ -8,17 +8,16 @@ import sympy as sp
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Numeral,
     Operator,
     applied,
     product,
     quotient,
     relation,
+    rounded_decimal,
     show,
     total,
 )
 from symprob.derivation.steps import Grid, chain, grid, step
-from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.inference.finite.explanations.abridging import is_long_fraction, rounded_if_long
 from symprob.inference.finite.explanations.agreement import confirm_result
@@ -156,5 +155,5 @@ def by_forward_backward(asked: KnownProbability) -> Steps | None:
     formula = total(map(in_symbols, favourable)) / Operator("sum", in_symbols(s), s)
     numbers = total(map(in_numbers, favourable)) / total(map(in_numbers, model.states))
     is_rounded = any(is_long_fraction(number) for row in factors.values() for number in row.values())
-    value = Numeral(decimal(asked.value, 6), rounded=True) if is_rounded else asked.value
+    value = rounded_decimal(asked.value) if is_rounded else asked.value
     return [*steps, step("finite.bayes", chain(asked.head, formula, numbers, value))]

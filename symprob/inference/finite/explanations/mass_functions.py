@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
+    written_sum,
 )
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import conjuncts, negation
@@ -132,7 +133,7 @@ def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[
     """The sum of the values' probabilities in symbols and then, unless it would be too long, in numbers."""
     if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
         general = probability_that(problem, name, "=", K)
-        heads: Formula = Operator("sum", general, Name("k"), show(values[0]), show(values[-1]))
+        heads: Formula = written_sum(general, Name("k"), values[0], values[-1])
     else:
         heads = abridged_sum(
             values, 4, lambda value: probability_that(problem, name, "=", written_point(components_of(value)))

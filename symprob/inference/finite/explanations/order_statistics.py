@@ -4,7 +4,18 @@ import math
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, product, quotient, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    abridged,
+    applied,
+    product,
+    quotient,
+    relation,
+    show,
+    written_sum,
+)
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked, compare
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownResult
@@ -77,7 +88,7 @@ def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
         rule = "finite.least" if place == 1 else "finite.greatest"
         return MassFunction([step(rule, relation(head, "=", single**size), k=K)], term, term, in_symbols)
     exactly = choose(size, J) * single**J * (show(1) - single) ** (size - J)
-    line = relation(head, "=", Operator("sum", exactly, show(J), show(place), show(size)))
+    line = relation(head, "=", written_sum(exactly, J, place, size))
     return mass_from_table(problem, quantity, [step("finite.order_statistic", line, place=place, k=K)])
 
 
@@ -90,11 +101,11 @@ def _total_of_kept_terms(problem: Problem, quantity: Ranked, terms: list[sp.Basi
     at_x, at_v, past_v = (probability_that(problem, terms[0], *test) for test in (("=", x), ("=", v), (worse, v)))
     ties = choose(size - J, m) * at_v**m * past_v ** (size - J - m)
     given_j = choose(size, J) * beating**J * Z ** (v * (kept - J)) * tying
-    given_v = Operator("sum", given_j, show(J), show(0), show(kept - 1))
+    given_v = written_sum(given_j, J, 0, kept - 1)
     lines = (
         relation(applied("G", Z), "=", Operator("sum", given_v, show(v))),
         relation(beating, "=", Operator("sum", at_x * Z**x, relation(x, better, v))),
-        relation(tying, "=", Operator("sum", ties, show(m), show(kept - J), show(size - J))),
+        relation(tying, "=", written_sum(ties, m, kept - J, size - J)),
     )
     said = step("finite.kept", *lines, size=size, kept=kept, v=v, j=J, m=m, quantity=problem.show(quantity))
     return mass_from_table(problem, quantity, [said])
@@ -113,7 +124,7 @@ def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.B
     def term(k: sp.Basic) -> Formula:
         if k == size:
             return product(abridged(range(values, values - size, -1))) / show(values) ** size
-        onto = Operator("sum", show(-1) ** J * choose(k, J) * (show(k) - J) ** size, show(J), show(0), show(k))
+        onto = written_sum(show(-1) ** J * choose(k, J) * (show(k) - J) ** size, J, 0, k)
         return quotient(choose(values, k), show(values) ** size) * onto
 
     if size <= values and isinstance(known, KnownProbability) and singles_out_greatest_value(known, quantity):
