@@ -1,6 +1,6 @@
 """A derivation: a tree of rule applications, and the steps that it reads as."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
@@ -24,11 +24,12 @@ class Chain:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table. With `margins`, its last row and column are totals."""
+    """A table. With `margins`, its last row and column are totals. `entries` are the probabilities that it shows."""
 
     header: tuple[Formula, ...]
     rows: tuple[tuple[Formula, ...], ...]
     margins: bool = False
+    entries: tuple[Chain, ...] = field(default=(), compare=False, repr=False)
 
 
 Line = Chain | Grid | Figure | Formula
@@ -41,6 +42,7 @@ class Role(Enum):
     PREMISE = auto()  # only restates the model
     REMARK = auto()  # adds to the statement of the model, and is no part of the argument
     REFERENCE = auto()  # tabulates a law of the model, which one problem needs only once
+    RECALLED = auto()  # quotes a fact, or what an earlier question has found
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
@@ -73,6 +75,11 @@ class Step:
     detail: bool = False
     role: Role = Role.WORKING
 
+    @property
+    def content(self) -> Hashable:
+        """What two steps share if they say the same."""
+        return self.rule, self.lines, tuple(self.words.items())
+
 
 @dataclass(frozen=True, eq=False)
 class Derived(Immutable, Generic[T_co]):
@@ -82,11 +89,16 @@ class Derived(Immutable, Generic[T_co]):
     working: Callable[[], Iterable["Step | Derived[Any]"]] = tuple
 
     @cached_property
+    def parts(self) -> tuple["Step | Derived[Any]", ...]:
+        """Its own steps, among the derivations of its premises."""
+        return tuple(self.working())
+
+    @cached_property
     def steps(self) -> tuple[Step, ...]:
         """The steps in reading order; one that was already said is not repeated."""
         steps: dict[object, Step] = {}
         for found in self._steps_depth_first(set()):
-            steps.setdefault((found.rule, found.lines, tuple(found.words.items())), found)
+            steps.setdefault(found.content, found)
         return tuple(steps.values())
 
     def pickled_state(self) -> State:
@@ -98,7 +110,7 @@ class Derived(Immutable, Generic[T_co]):
 
     def _steps_depth_first(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
         seen.add(self)
-        for part in self.working():
+        for part in self.parts:
             if isinstance(part, Step):
                 yield part
             elif part not in seen:
@@ -108,6 +120,11 @@ class Derived(Immutable, Generic[T_co]):
 def step(rule: str, /, *lines: Line, detail: bool = False, role: Role = Role.WORKING, **words: Any) -> Step:
     """A step whose sentence is `rule` in the catalogue, filled with `words`."""
     return Step(rule, lines, {name: show(word) for name, word in words.items()}, detail, role)
+
+
+def derived_by(value: T, parts: Sequence[Step | Derived[Any]]) -> Derived[T]:
+    """A value with steps that are at hand and serve only to reach it, so that recalling it spares them all."""
+    return Derived(value, partial(tuple, parts))
 
 
 def therefore(line: Line) -> Step:

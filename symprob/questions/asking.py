@@ -112,7 +112,7 @@ def _with_tables_filled(claim: Claim, candidate: CandidateModel, stated: Evidenc
     if not candidate.found:
         return candidate
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[Any]]:
         from symprob.inference.finite.explanations.of_tables import filled_table
 
         unknowns = {unknown.name for unknown, _ in candidate.found}

@@ -1,13 +1,14 @@
-"""Recalling what an earlier question has found, in place of the steps that found it."""
+"""Cutting down the steps that an earlier question has shown word for word to the results that are needed."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
-from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Text
+from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Text, Value
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
+from symprob.render.earlier_results import Recalled, recalling_step
 from symprob.render.text import inline
 
 # Words that name the case in which a step's lines hold.
@@ -17,24 +18,34 @@ _STATING_SIGNS = ("=", "~", "approx", "|")
 
 @dataclass(frozen=True)
 class _OldStep:
-    """A step that question `number` has shown, and whether it `concludes` that question's working."""
+    """A step that question `number` has shown, and whether it `concludes` that question's working.
+
+    A `premise` is a result that the argument is known to use.
+    """
 
     said: Step
     number: int
     concludes: bool
+    premise: bool = False
 
 
 def with_results_recalled(
-    steps: Sequence[Step], earlier: Mapping[int, Sequence[Step]], question: Formula
+    steps: Sequence[Step | Recalled], earlier: Mapping[int, Sequence[Step]], question: Formula
 ) -> list[Step]:
     """The steps, with each run that `earlier` questions have shown cut down to the results that are needed."""
-    rules = {said.rule for said in steps}
+    rules = {said.rule for said in steps if isinstance(said, Step)}
     old: dict[str, _OldStep] = {}
     for number, working in earlier.items():
         for said in (said for said in working if said.rule in rules):
             old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
     old_rules = {found.said.rule for found in old.values()}
-    matched = [old.get(_wording(said), said) if said.rule in old_rules else said for said in steps]
+
+    def as_old(said: Step | Recalled) -> Step | _OldStep:
+        if isinstance(said, Recalled):
+            return _OldStep(said.said, said.number, concludes=True, premise=True)
+        return old.get(_wording(said), said) if said.rule in old_rules else said
+
+    matched = list(map(as_old, steps))
     matched = [found for found in matched if isinstance(found, Step) or found.said.role is not Role.REFERENCE]
     # An old step that is reached twice is recalled once.
     matched = list({id(found): found for found in matched}.values())
@@ -45,7 +56,23 @@ def with_results_recalled(
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    return shown[:-1]
+    return _with_numbers_first(shown[:-1])
+
+
+def _with_numbers_first(steps: list[Step]) -> list[Step]:
+    """The recalled numbers in one place, question by question, unless some may hold only within a case."""
+    if any(map(names_case, steps)):
+        return steps
+    numbers = [said for said in steps[:-1] if said.role is Role.RECALLED and all(map(_states_number, said.lines))]
+    numbers.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
+    return [*numbers, *(said for said in steps if not any(said is moved for moved in numbers))]
+
+
+def _states_number(line: Line) -> bool:
+    if isinstance(line, Listed):
+        return all(map(_states_number, line.items))
+    sides = line.links if isinstance(line, Chain) else line.sides[1:] if isinstance(line, Relation) else ()
+    return len(sides) == 1 and isinstance(sides[0], Value) and bool(sides[0].value.is_number)
 
 
 def _wording(said: Step) -> str:
@@ -55,6 +82,9 @@ def _wording(said: Step) -> str:
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
+    if run and run[-1].premise:
+        # A premise further back may have served only the old step after it.
+        return [*_recalled(run[:-1], [run[-1].said, *later]), run[-1].said]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
         return [old.said for old in run]
@@ -64,12 +94,12 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
         # The case may still be open after the run.
         return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
     rest = [old.said for old in run[ends[-1] + 1 :]]
-    wanted = " ; ".join(map(_wording, [*rest, *later])) if before else ""
+    wanted = " ; ".join(map(_wording, [*rest, *later]))
     lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
     found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
     needed = ((n, line) for n, line in lines if not isinstance(line, Chain) or inline(line.head) not in found_again)
     results = [(number, line) for number, line in needed if _is_used(line, wanted)]
-    results += [(last.number, line) for line in last.said.lines if _is_equation(line) or line is last.said.lines[-1]]
+    results += [(last.number, line) for line in _conclusions(last.said, wanted)]
     # Of the lines about one quantity, the last has its value.
     results = list({line.head if isinstance(line, Chain) else line: (n, line) for n, line in results}.values())
     solved = {
@@ -77,10 +107,17 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     }
     results = [(number, line) for number, line in results if _left_side(line) not in solved - {None}]
     recalls = (
-        step("render.as_before", *dict.fromkeys(_result(line) for _, line in found), number=number)
+        recalling_step(dict.fromkeys(_result(line) for _, line in found), number)
         for number, found in groupby(results, lambda result: result[0])
     )
     return [*recalls, *rest]
+
+
+def _conclusions(said: Step, wanted: str) -> list[Line]:
+    """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
+    *before, last = said.lines
+    is_law = isinstance(last, Relation) and last.signs[-1] == "~"
+    return [*(line for line in before if (_is_used(line, wanted) if is_law else _is_equation(line))), last]
 
 
 def names_case(said: Step) -> bool:

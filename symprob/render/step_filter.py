@@ -8,6 +8,7 @@ from symprob.derivation.formula import Listed, Relation
 from symprob.derivation.steps import Chain, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
+from symprob.render.earlier_results import EarlierResults, Recalled
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.recall import names_case, with_results_recalled
@@ -17,17 +18,24 @@ from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] | None) -> list[Step]:
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
-    steps = list(answer.steps) if earlier is None else _working(answer)
-    if earlier and has_premises(earlier):
-        results = enumerate((block for block in earlier if isinstance(block, Result)), 1)
-        answers = [(number, result.answer) for number, result in results if result.answer is not None]
-        previous = {number: _working(other) for number, other in answers[-QUESTIONS_REMEMBERED:]}
-        steps = with_results_recalled(steps, previous, answer.head)
-    steps = _merge_neighbours(steps)
+    steps = _merge_neighbours(answer.steps if earlier is None else _steps_after(answer, earlier))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
     return steps
+
+
+def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
+    """The argument for an answer, in which whatever the earlier blocks have established is recalled."""
+    results = enumerate((block for block in earlier if isinstance(block, Result)), 1)
+    answers = [(number, result.answer) for number, result in results if result.answer is not None]
+    known, previous = EarlierResults(), {}
+    known.add_facts(answer)
+    for number, other in answers[-QUESTIONS_REMEMBERED:] if has_premises(earlier) else ():
+        known.add_facts(other)
+        previous[number] = [said for said in _argument(other, known) if isinstance(said, Step)]
+        known.add_question(other, previous[number], number)
+    return with_results_recalled(_argument(answer, known), previous, answer.head)
 
 
 def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
@@ -64,9 +72,13 @@ def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> b
     return shown in before
 
 
-def _working(answer: Answer) -> list[Step]:
-    argument = [shown for shown in answer.derived.steps if shown.role not in (Role.PREMISE, Role.REMARK)]
-    return argument or list(answer.derived.steps)
+def _argument(answer: Answer, known: EarlierResults) -> list[Step | Recalled]:
+    """Each step once, without those that state the model unless there are no others."""
+    once: dict[object, Step | Recalled] = {}
+    for said in known.argument(answer.derived, set()):
+        once.setdefault(said.content if isinstance(said, Step) else said, said)
+    every, of_model = list(once.values()), (Role.PREMISE, Role.REMARK)
+    return [said for said in every if isinstance(said, Recalled) or said.role not in of_model] or every
 
 
 def _are_formulas(lines: Sequence[Line]) -> bool:

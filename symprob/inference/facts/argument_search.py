@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Negative, applied, product, quotient, relation, show, total
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.inference.facts.fact_system import FactSystem
 from symprob.thresholds.facts import (
     AWKWARD_EVENT_COST,
@@ -96,7 +96,7 @@ class ArgumentSearch:
         for event, given, _ in system.given_values():
             heappush(self.queue, (0, False, next(self.order), (event, given), None))
 
-    def steps(self, wanted: EventGiven, asked: Formula) -> list[Step] | None:
+    def steps(self, wanted: EventGiven, asked: Formula) -> list[Step | Derived[sp.Expr]] | None:
         """The argument for the chance, written as `asked`, or None if none is short enough to find."""
         self.wanted, self.asked = wanted, asked
         while wanted not in self.found:
@@ -107,7 +107,7 @@ class ArgumentSearch:
                 self.found[chance], self.cost[chance] = inference, cost
                 for further in self._consequences(chance):
                     self._enqueue(further)
-        return list(self._argument_steps(wanted, set()))
+        return list(self._argument_steps(wanted, {}))
 
     def _enqueue(self, inference: Inference) -> None:
         """Queue an inference whose premises are known, if its result is new and may help."""
@@ -129,14 +129,17 @@ class ArgumentSearch:
             return True
         return any(self.space.is_block(event, goal) for goal in {wanted & given, given} - {self.whole})
 
-    def _argument_steps(self, chance: EventGiven, said: set[EventGiven]) -> Iterator[Step]:
+    def _argument_steps(
+        self, chance: EventGiven, derived: dict[EventGiven, Derived[sp.Expr]]
+    ) -> Iterator[Step | Derived[sp.Expr]]:
         inference = self.found[chance]
         if inference is None and chance in self.overlaps:
             yield step("facts.exclusive", chain(self.space.probability(*chance), 0))
-        if inference is not None and chance not in said:
-            said.add(chance)
+        if inference is not None:
             for premise in inference.premises:
-                yield from self._argument_steps(premise, said)
+                if premise not in derived:
+                    derived[premise] = derived_by(self.value(premise), list(self._argument_steps(premise, derived)))
+                yield derived[premise]
             names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
             numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
             head = inference.head or self.space.probability(*chance)

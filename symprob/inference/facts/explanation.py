@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
-from symprob.derivation.steps import Role, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.exact.constants import is_negative
 from symprob.exact.equations import rational_normal_form
 from symprob.exact.logic import conjuncts
@@ -22,7 +22,7 @@ from symprob.thresholds.facts import MOST_FACT_ROWS
 
 def fixed_value_steps(
     system: FactSystem, cases: list[FactSolution], target: sp.Expr, head: Formula, value: sp.Expr
-) -> Iterator[Step]:
+) -> Iterator[Step | Derived[sp.Expr]]:
     """A teacher's argument if there is a short one, and otherwise the facts solved as equations."""
     space, found = system.space, cases[0]
 

@@ -62,7 +62,7 @@ def value_from_facts(problem: Problem, target: sp.Expr, head: Formula) -> Derive
     allowed = sp.Union(*(_as_set(low, high, system.ranges) for _, found in cases for low, high in found))
     result = allowed.args[0] if isinstance(allowed, sp.FiniteSet) and len(allowed) == 1 else allowed
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
         first, _ = cases[0]
         if isinstance(result, sp.Set) or first.of(system.in_coordinates(target)).has(*first.free):
             yield from explanation.bounds_steps(system, cases, target, head, allowed)

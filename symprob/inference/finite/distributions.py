@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import Relation, listed, relation
-from symprob.derivation.steps import Derived, Role, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.distribution import Distribution, as_point, components_of
@@ -61,7 +61,8 @@ def finite_distribution(problem: Problem, quantities: Quantities) -> Derived[Dis
         steps, named = table_working(problem, quantities), relation(subject, "~", family.written)
         for said in steps:
             yield said
-            if any(isinstance(line, Relation) and line.sides[1:] == (family.written,) for line in said.lines):
+            lines = said.lines if isinstance(said, Step) else ()
+            if any(isinstance(line, Relation) and line.sides[1:] == (family.written,) for line in lines):
                 # The family is named already, so its table is not needed.
                 return
         formula = [] if isinstance(family, Bernoulli) else [general_term(problem, subject, mass_term(problem, family))]

@@ -1,19 +1,32 @@
 """Tables of probabilities and long sums, as they are printed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, Numeral, abridged, listed, phrase, relation, show, total
-from symprob.derivation.steps import Grid, grid
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Name,
+    Numeral,
+    abridged,
+    joined_by,
+    listed,
+    phrase,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Chain, Grid, chain, grid
 from symprob.exact.digits import decimal
 from symprob.exact.logic import is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.joint_tables import sorted_weights
-from symprob.model.law_questions import JointTable
+from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.thresholds.finite import (
     LARGEST_DENOMINATOR_ACROSS,
@@ -75,12 +88,31 @@ def joint_table_grid(problem: Problem, quantities: Sequence[sp.Basic], found: Jo
     wanted = keys if two_way or len(keys) <= MOST_ROWS_WRITTEN else [*keys[:MOST_ROWS_WRITTEN], keys[-1]]
     table = {tuple(map(to_sympy, key)): found.chance(found.weights[key]) for key in wanted}
     if two_way:
-        return _two_way_grid(problem, quantities, table)
+        margins = (entry for at, q in enumerate(quantities) for entry in _entries(problem, [q], _margin(table, at)))
+        entries = (*_entries(problem, quantities, table), *margins)
+        return replace(_two_way_grid(problem, quantities, table), entries=entries)
+    entries = _entries(problem, quantities, table) if len(keys) <= MOST_ROWS_WRITTEN else ()
+    return replace(_one_way_grid(problem, quantities, table), entries=entries)
+
+
+def _entries(problem: Problem, quantities: Sequence[sp.Basic], table: JointTable) -> tuple[Chain, ...]:
+    def event(values: Outcome) -> Formula:
+        return joined_by("comma", (relation(problem.show(q), "=", v) for q, v in zip(quantities, values, strict=True)))
+
+    return tuple(chain(problem.head("P", event(values)), chance) for values, chance in table.items())
+
+
+def _margin(table: JointTable, place: int) -> JointTable:
+    rows = sp.sift(table, lambda values: (values[place],))
+    return {value: lowest_terms(sp.Add(*map(table.get, row))) for value, row in rows.items()}
+
+
+def _one_way_grid(problem: Problem, quantities: Sequence[sp.Basic], table: JointTable) -> Grid:
     names = abridged(map(problem.show, quantities), MOST_COLUMNS_WRITTEN)
     conditional = problem.has_evidence and len(names) == 1 and not isinstance(problem.condition, sp.And)
     letter = problem.head("P", *names) if conditional else Name("P")
     short = all(p.is_Rational and p.q < LARGEST_DENOMINATOR_ACROSS for p in table.values())
-    if len(quantities) == 1 and len(keys) <= (MOST_COLUMNS_WRITTEN if short else 3):
+    if len(quantities) == 1 and len(table) <= (MOST_COLUMNS_WRITTEN if short else 3):
         return grid([*names, *(table_cell(quantities[0], value) for (value,) in table)], [[letter, *table.values()]])
     rows = [[*abridged(map(table_cell, quantities, key), MOST_COLUMNS_WRITTEN), p] for key, p in table.items()]
     return abridged_grid([*names, letter], rows, MOST_ROWS_WRITTEN)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, phrase, product, quotient, show, total
-from symprob.derivation.steps import Role, Step, chain, step
+from symprob.derivation.steps import Role, Step, chain, derived_by, step
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.circuit import Circuit
@@ -167,7 +167,8 @@ def by_bayes_rule(asked: KnownProbability) -> Steps | None:
     if len(hypotheses) > 1:
         return [*steps, asked.final_step("finite.bayes_rows", formula, quotient(joint, table.evidence))]
     likelihood = lowest_terms(joint / prior.value)
-    return [*steps, asked.final_step("finite.bayes", formula, show(prior.value) * likelihood / table.evidence)]
+    last = asked.final_step("finite.bayes", formula, show(prior.value) * likelihood / table.evidence)
+    return [derived_by(table.evidence, steps), last]
 
 
 def _table_of_variables(known: KnownTable) -> _BayesTable | None:

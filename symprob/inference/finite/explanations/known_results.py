@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, abridged
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
@@ -20,7 +20,7 @@ from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.thresholds import finite as thresholds
 
-Steps = list[Step]
+Steps = list[Step | Derived[Any]]
 Working = Iterator[Step | Derived[Any]]
 Entry = Callable[[Outcome], object]
 """How an explanation computes the probability of one joint value: as a number, or as a formula."""
@@ -71,10 +71,10 @@ class KnownProbability(KnownResult):
         deepest = len(thresholds.MOST_PREMISE_STEPS)
         if self.depth > deepest:
             return []
-        steps = self.explain(self)
-        if len(steps) <= thresholds.MOST_PREMISE_STEPS[self.depth - 1]:
-            return steps
-        return self.explain(replace(self, depth=deepest + 1))
+        premise = derived_by(self.value, self.explain(self))
+        if len(premise.steps) > thresholds.MOST_PREMISE_STEPS[self.depth - 1]:
+            premise = derived_by(self.value, self.explain(replace(self, depth=deepest + 1)))
+        return [premise] if premise.steps else []
 
     def final_step(self, rule: str, /, *links: object, result: object = None, **words: Any) -> Step:
         """The step from these links to the value, which the last link must equal; or `result`, if that is abridged."""
@@ -115,7 +115,7 @@ class KnownTable(KnownResult):
 
 def uses_joint_probability(steps: Steps) -> bool:
     """Whether the steps get a conditional probability from a joint one, and so cannot be used to find a joint one."""
-    return any(said.role is Role.FROM_JOINT for said in steps)
+    return any(said.role is Role.FROM_JOINT for said in derived_by(None, steps).steps)
 
 
 def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:

@@ -20,7 +20,7 @@ from symprob.derivation.formula import (
     show,
     written_sum,
 )
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import conjuncts, negation
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, components_of
@@ -57,13 +57,13 @@ class MassFunction(NamedTuple):
     `in_symbols` is the term as a difference of the probabilities that the steps give, if they give no mass.
     """
 
-    steps: Steps
+    steps: Sequence[Step | Derived[Any]]
     term: MassTerm
     arithmetic: MassTerm | None
     in_symbols: MassTerm | None = None
 
 
-def mass_from_table(problem: Problem, quantity: sp.Basic, steps: Steps) -> MassFunction:
+def mass_from_table(problem: Problem, quantity: sp.Basic, steps: Sequence[Step]) -> MassFunction:
     """A mass function whose terms are read from the engine's table."""
     found = sorted_weights(problem, [quantity])
     return MassFunction(steps, lambda value: show(found.chance(found.weights[to_native(value),])), None)
@@ -162,9 +162,9 @@ def by_adding_masses(
     if len(values) == 1 and not by_complement:
         last = _one_value_step(asked, quantity, law, values[0], result)
         stated = relation(probability_that(problem, quantity, "=", values[0]), "=", law.term(values[0]))
-        if law.steps and law.steps[-1].lines == (stated,):
+        if law.steps and isinstance(own := law.steps[-1], Step) and own.lines == (stated,):
             # The law's step is about this very value, and only its arithmetic is left.
-            return [*law.steps[:-1], replace(law.steps[-1], lines=last.lines)]
+            return [*law.steps[:-1], replace(own, lines=last.lines)]
         return [*law.steps, last]
     links = _sum_over(problem, name, law.term, values)
     links += _terms_as_numbers(law, values)

@@ -84,6 +84,12 @@ def _quantities_to_tabulate(problem: Problem, quantity: sp.Expr) -> list[sp.Basi
         with unless_inapplicable():
             small_table(problem, variables, thresholds.MOST_VALUES_LISTED)
             return list(variables)
+    factors = list(quantity.args) if quantity.is_Mul else []
+    if len(factors) == 2 and set(factors) <= {*problem.names, *variables} and set(factors) != set(variables):
+        # The joint table of two quantities that the user has named is the one that a book would use.
+        with unless_inapplicable():
+            small_table(problem, factors, thresholds.MOST_CASES_WRITTEN)
+            return sorted(factors, key=lambda factor: str(problem.show(factor)))
     while not isinstance(quantity, Choice | Ranked | Distinct):
         random = [part for part in quantity.args if variables_in(part)]
         if len(random) != 1:

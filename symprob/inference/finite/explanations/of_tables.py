@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import listed, relation, total
-from symprob.derivation.steps import Role, Step, chain, step
+from symprob.derivation.steps import Role, Step, chain, derived_by, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Distribution, Family
@@ -17,7 +17,7 @@ from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations import aggregates, bayes_rule, recurrences, sample_spaces, total_probability
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_point
 from symprob.inference.finite.explanations.agreement import unless_inapplicable
-from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps
+from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, Working
 from symprob.inference.finite.explanations.mass_functions import family_step, mass_term, probability_that
 from symprob.inference.finite.explanations.of_probabilities import explain_probability
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
@@ -125,7 +125,7 @@ def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Ste
     is_declared = isinstance(first, Variable) and not first.parents and set(first.siblings) == set(quantities)
     if is_declared and not problem.has_evidence and type(first.law) is Table:
         return []
-    return table_working(problem, quantities)
+    return [derived_by(sorted_weights(problem, quantities), table_working(problem, quantities))]
 
 
 def filled_table(problem: Problem, variable: Variable) -> Steps:
@@ -169,7 +169,7 @@ def _parts_without_symbols(expression: sp.Basic) -> Iterator[sp.Basic]:
         yield from (part for argument in expression.args for part in _parts_without_symbols(argument))
 
 
-def pieces_working(problem: Problem, question: Question[Any], value: sp.Expr) -> Iterator[Step]:
+def pieces_working(problem: Problem, question: Question[Any], value: sp.Expr) -> Working:
     """The working for a value in pieces: the table of what is random, then the cases of the symbols."""
     if quantities := list(dict.fromkeys(_parts_without_symbols(sp.Tuple(problem.condition, *question.parts)))):
         with unless_inapplicable():

@@ -140,7 +140,8 @@ def forward_recurrence(problem: Problem, event: sp.Basic, quantities: Sequence[s
     stages = Stages(problem, event, quantities)
     line = relation(_forward_probability(T, S), "=", Operator("sum", _forward_probability(T - 1, R) * _TRANSITION, R))
     rule = "finite.recurrence" if event is sp.true else "finite.recurrence_event"
-    steps, shown = [step(rule, line, count=stages.count, alpha=Name("alpha", show(T)), p=_TRANSITION, r=R, s=S)], 0
+    steps: Steps = [step(rule, line, count=stages.count, alpha=Name("alpha", show(T)), p=_TRANSITION, r=R, s=S)]
+    shown = 0
     with unless_inapplicable():
         for stage in range(1, min(stages.count, 2 * thresholds.MOST_STAGES_WRITTEN)):
             state = stages.state(stage)
@@ -173,7 +174,7 @@ def viterbi_steps(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps | N
     best = Operator("max", applied(Name("delta", show(T - 1)), R) * _TRANSITION, R)
     delta, names = Name("delta", show(T)), written_point([problem.show(quantity) for quantity in quantities])
     line = relation(applied(delta, S), "=", best)
-    steps = [step("finite.viterbi", line, quantities=names, delta=delta, p=_TRANSITION, r=R, s=S)]
+    steps: Steps = [step("finite.viterbi", line, quantities=names, delta=delta, p=_TRANSITION, r=R, s=S)]
     for stage in range(1, thresholds.MOST_STAGES_WRITTEN + 1):
         row: JointTable = {}
         for path, joint in stages.row(stage, quantities[:stage]).items():

@@ -117,9 +117,11 @@ def _product_along_path(asked: KnownProbability, variables: Sequence[Variable], 
     return product(factors)
 
 
-def _value_square(problem: Problem, variables: Sequence[Variable], quantity: sp.Basic, space: JointTable) -> Grid:
-    """The quantity's value at each pair of values of two variables."""
-    values = {key[:2]: table_cell(quantity, key[2]) for key in space}
+def _value_square(
+    problem: Problem, variables: Sequence[Variable], functions: Sequence[sp.Basic], space: JointTable
+) -> Grid:
+    """The functions' values at each pair of values of two variables."""
+    values = {key[:2]: written_point(list(map(table_cell, functions, key[2:]))) for key in space}
     down, across = ([value for (value,) in small_table(problem, [v], len(space))] for v in variables)
     corner = relation(variables[0], "∖", variables[1])
     return grid([corner, *across], [[x, *(values.get((x, y), Text("–")) for y in across)] for x in down])
@@ -133,15 +135,17 @@ def table_from_outcomes(known: KnownTable) -> Steps | None:
         return None
     columns = [*variables, *functions]
     space = small_table(problem, columns, thresholds.MOST_SQUARE_OUTCOMES)
-    is_square = len(variables) == 2 and len(functions) == 1 and len(set(space.values())) == 1
+    is_square = len(variables) == 2 and len(functions) <= 2 and len(set(space.values())) == 1
     if is_square and len(space) > thresholds.LARGEST_SPACE_WRITTEN:
-        square = _value_square(problem, variables, functions[0], space)
-        listing = [step("finite.value_square", square, quantity=problem.show(functions[0]), size=len(space))]
+        square = _value_square(problem, variables, functions, space)
+        names = written_point(list(map(problem.show, functions)))
+        listing: Steps = [step("finite.value_square", square, quantity=names, size=len(space))]
     elif len(space) <= thresholds.MOST_ROWS_WRITTEN:
         rows = [[*map(table_cell, columns, key), chance] for key, chance in space.items()]
         table = grid([*variables, *map(problem.show, functions), Name("P")], rows)
         first = known.subquestion(event_of_values(variables, next(iter(space))[: len(variables)]))
-        listing = [*first.steps(), step("finite.value_list", table)]
+        example = first.steps()
+        listing = [*example, step("finite.value_list_likewise" if example else "finite.value_list", table)]
     else:
         return None
     return [*listing, known.final_step("finite.collect", known.marginal_entry(columns, space.items()))]
