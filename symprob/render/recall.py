@@ -69,10 +69,15 @@ def _with_numbers_first(steps: list[Step]) -> list[Step]:
 
 
 def _states_number(line: Line) -> bool:
-    if isinstance(line, Listed):
-        return all(map(_states_number, line.items))
-    sides = line.links if isinstance(line, Chain) else line.sides[1:] if isinstance(line, Relation) else ()
-    return len(sides) == 1 and isinstance(sides[0], Value) and bool(sides[0].value.is_number)
+    """Whether the line gives a number to something other than a function such as f_X, which a step may define."""
+    match line:
+        case Listed(items):
+            return all(map(_states_number, items))
+        case Chain(Applied(Name(index=Formula()))):
+            return False
+        case Chain(_, (Value(value),)) | Relation((_, Value(value))):
+            return bool(value.is_number)
+    return False
 
 
 def _wording(said: Step) -> str:
