@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, quotient, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
-from symprob.estimation.fisher_information import information_in_draw
+from symprob.estimation.fisher_information import information_in_draw, information_matrix
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative
 from symprob.exact.logic import strictly
@@ -32,11 +32,7 @@ def cramer_rao_bound(claim: Claim) -> Derived[sp.Expr]:
         raise Unsolved("estimation.tied", equation=ties[0])
     ranges = Assumptions(tuple(strictly(c) if c.has(*symbols) else c for c in problem.ranges.conditions))
     shares = [(information_in_draw(variable, symbols, ranges), size) for variable, size in parts]
-
-    def as_matrix(entries: dict[Any, sp.Expr]) -> sp.ImmutableMatrix:
-        return sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
-
-    matrices = [as_matrix(share.value) for share, _ in shares]
+    matrices = [information_matrix(share.value, symbols) for share, _ in shares]
     weighted = (size * matrix for matrix, (_, size) in zip(matrices, shares, strict=True))
     information = sum(weighted, sp.zeros(len(symbols))).applyfunc(lambda entry: tidy(sp.factor(entry), ranges))
     determinant = sp.factor(information.det())

@@ -1,4 +1,4 @@
-"""The maximum likelihood estimator from independent terms whose laws differ by known constants, as in a regression."""
+"""The MLE and the Fisher information from independent terms whose laws differ by known constants, as in a regression."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,9 +9,11 @@ import sympy as sp
 from symprob.derivation.formula import Name, Operator, applied, listed, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
+from symprob.estimation.fisher_information import information_in_draw, information_matrix
 from symprob.estimation.likelihood_steps import maximising_steps, statistics_steps, write_likelihood
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maximum_likelihood import maximising_estimate
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, compare, conjuncts, strictly
 from symprob.families.differing_terms import DifferingTerms
@@ -24,7 +26,7 @@ from symprob.model.likelihood.sample_sums import SampleSums
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.sequences.known_sequences import KnownLetters
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, draw
 
 _INDEX = sp.Dummy("i", integer=True, positive=True)
 
@@ -87,7 +89,9 @@ class _TermSums(SampleSums):
         functions = sorted((f for f in coefficients if f != 1 or not is_centred), key=lambda f: f.has(self.xs[0]))
         products = self.centred_products if is_centred else lambda f, g: self.total(weight * f * g)
         matrix = sp.Matrix([[products(f, g) for g in functions] for f in functions])
-        self.supposed += [compare(matrix[:k, :k].det(), ">", 0) for k in range(1, len(functions) + 1)]
+        # An exact fit does harm only where a variance is to be estimated.
+        needed = [f for f in functions if not (f.has(self.xs[0]) and self.is_statistic(outside))]
+        self.supposed += [compare(matrix[:k, :k].det(), ">", 0) for k in range(1, len(needed) + 1)]
         vector = sp.Matrix([coefficients[f] for f in functions])
         mean = sp.Add(*(c * self.total(f) / self.size for f, c in coefficients.items())) if is_centred else 0
         return outside * (sp.expand((vector.T * matrix * vector)[0]) + self.size * mean**2)
@@ -166,3 +170,39 @@ def estimator_from_terms(problem: Problem, targets: Sequence[sp.Expr], sequence:
         yield from maximising_steps(likelihood, found, notation, ranges, short=False)
 
     return Derived(letters.restored(found.value), working)
+
+
+def information_in_terms(
+    problem: Problem, targets: Sequence[sp.Symbol], declared: Sequence[Variable]
+) -> Derived[sp.Basic]:
+    """The Fisher information in the whole sequence, which is the sum of that in each term."""
+    (sequence,) = declared
+    copies, letters = sequence.law, KnownLetters()
+    assert isinstance(copies, DifferingTerms)
+    law = letters.masked_law(copies.at(_INDEX))
+    if fixed := [target for target in targets if not (target.is_Symbol and target in law.free_symbols)]:
+        raise Invalid("estimation.not_a_parameter", target=fixed[0])
+    varying = [_INDEX, *(x for x, meaning in letters.meanings.items() if _INDEX in meaning.free_symbols)]
+    known = problem.ranges.assuming(*_positive_constants(law.requirement(), varying))
+    ranges = Assumptions(tuple(strictly(c) if c.has(*targets) else c for c in known.conditions))
+    (term,) = draw(law, [(sequence.stem, _INDEX)])
+    single = information_in_draw(term, targets, ranges, index=Name("i"))
+
+    def added(entry: sp.Expr) -> sp.Expr:
+        shared, own = sp.factor(entry).as_independent(*varying, as_Add=False)
+        if own.free_symbols <= {_INDEX} and own.is_polynomial(_INDEX):
+            total = sum_of_constants(own, _INDEX, sp.S.One, copies.length, ranges)
+        else:
+            total = SumOfTerms(letters.restored(own), _INDEX, 1, copies.length)
+        return letters.restored(shared) * total
+
+    entries = {pair: added(entry) for pair, entry in single.value.items()}
+    matrix = information_matrix(entries, targets)
+    value = matrix if targets[1:] else matrix[0]
+
+    def working() -> list[Step | Derived[Any]]:
+        whole, each = (applied(Name("I", Name(index)), *targets) for index in "ni")
+        terms = [] if targets[1:] else [Operator("sum", each, Name("i"), show(1), show(copies.length))]
+        return [single, step("estimators.whole_information", chain(whole, *terms, value))]
+
+    return Derived(value, working)

@@ -93,9 +93,12 @@ class NumericalData:
         body = (term * self.size if is_average else term).xreplace({terms[index]: x})
         inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
         names = {mean: _rounded_if_long(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
-        written = (
-            (Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in self.sample.counts
-        )
+        counts = [*self.sample.counts]
+        if any(count > 1 for _, count in counts):
+            counts.sort()
+            is_short = self.sample.total <= MOST_TERMS_SHOWN
+            counts = [(value, sp.S.One) for value, count in counts for _ in range(count)] if is_short else counts
+        written = ((Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in counts)
         added = total(
             abridged((part if count == 1 else show(count) * part for part, count in written), MOST_TERMS_SHOWN)
         )
@@ -126,6 +129,32 @@ def by_general_formula(
         yield general or found
 
     return Derived(found.value, working)
+
+
+def by_invariance(
+    found: Derived[sp.Basic], fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]
+) -> Derived[sp.Basic]:
+    """The estimate of a function of the parameters, explained by putting their estimates into it, if those are numbers."""
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        unknowns = tuple(x for x in fit.unknowns if sp.Tuple(*fit.targets).has(x))
+        plain = Derived(sp.nan)
+        with suppress(Unsolved, Undefined):
+            plain = method(replace(fit, targets=unknowns))
+        values = dict(zip(unknowns, _parts(plain.value), strict=False))
+        is_short = len(values) == len(unknowns) and not plain.value.has(sp.nan, ImplicitRoot, sp.CRootOf)
+        if not (is_short and _are_numbers(plain.value)):
+            yield found
+            return
+        hats = {x: Name(x.name, accent="hat") for x in unknowns}
+        numbers = {x: show(value) for x, value in values.items()}
+        pairs = zip(fit.targets, _parts(found.value), strict=True)
+        lines = (chain(Value(t, hats), Value(t, numbers), value) for t, value in pairs if not t.is_Symbol)
+        yield from (plain, step("estimation.invariance", *lines))
+
+    # A variance is estimated in its own right, and not as the square of a root.
+    is_plain = all(t.is_Symbol or (t.is_Pow and t.base.is_Symbol and t.exp == 2) for t in fit.targets)
+    return found if is_plain or not _are_numbers(found.value) else Derived(found.value, working)
 
 
 def _are_numbers(value: sp.Basic) -> bool:

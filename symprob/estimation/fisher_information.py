@@ -100,7 +100,7 @@ def _information_inside_range(
     shares = [parts[variable.law] for variable in draws]
     copies = [(lengths.get(variable.stem, 1), share.value) for variable, share in zip(draws, shares, strict=True)]
     entries = {pair: tidy(sp.Add(*(n * share[pair] for n, share in copies)), ranges) for pair in shares[0].value}
-    matrix = sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
+    matrix = information_matrix(entries, symbols)
     value = matrix if len(symbols) > 1 else matrix[0]
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -145,11 +145,19 @@ def _observed_draws(observed: Sequence[sp.Expr], ranges: Assumptions) -> Derived
     return Derived(draw(found.value, names)[:1], lambda: [found])
 
 
-def _entry_name(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol]) -> Formula:
-    return applied("I", pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
+def information_matrix(entries: Entries, symbols: Sequence[sp.Symbol]) -> sp.ImmutableMatrix:
+    """The symmetric matrix that has these entries on and above its diagonal."""
+    return sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in symbols] for a in symbols])
 
 
-def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges: Assumptions) -> Derived[Entries]:
+def _entry_name(pair: tuple[sp.Symbol, sp.Symbol], symbols: Sequence[sp.Symbol], index: Name | None = None) -> Formula:
+    return applied(Name("I", index), pair[0]) if len(symbols) == 1 else Name("I", listed(pair))
+
+
+def information_in_draw(
+    variable: Variable, symbols: Sequence[sp.Symbol], ranges: Assumptions, index: Name | None = None
+) -> Derived[Entries]:
+    """The information in one draw, whose name has an `index` if other draws have different ones."""
     law, pairs = variable.law, list(combinations_with_replacement(symbols, 2))
     if isinstance(law, Table) and not variable.parents and not law.values.has(*symbols):
         return _information_in_table(law, symbols, ranges)
@@ -189,7 +197,7 @@ def information_in_draw(variable: Variable, symbols: Sequence[sp.Symbol], ranges
             general = curvature if smooth else applied("E", slopes[a] * slopes[b])
             particular = [applied("E", _term_by_term(body))] if variables_in(body) else []
             particular += _at_means(body, ranges)
-            lines.append(chain(_entry_name((a, b), symbols), general, *particular, means[a, b].value))
+            lines.append(chain(_entry_name((a, b), symbols, index), general, *particular, means[a, b].value))
         yield step("estimation.curvature" if smooth else "estimation.score_variance", *lines)
 
     return Derived({pair: mean.value for pair, mean in means.items()}, working)
@@ -208,10 +216,16 @@ def _term_by_term(slope: sp.Expr) -> sp.Expr:
     return sp.Add(*(sp.factor_terms(term) for term in sp.Add.make_args(slope)))
 
 
+def _is_moment(statistic: sp.Expr) -> bool:
+    """Whether it is a polynomial in the observation and its modulus, whose mean books find directly."""
+    variables = variables_in(statistic)
+    return bool(statistic.xreplace({sp.Abs(x): x for x in variables}).is_polynomial(*variables))
+
+
 def _at_means(body: sp.Expr, ranges: Assumptions) -> list[Formula]:
     """A linear function of one polynomial in the observation, with that one's mean in its place."""
     statistics = [statistic for statistic in weighted_terms(body) if statistic != 1]
-    if len(statistics) != 1 or not statistics[0].is_polynomial(*variables_in(body)):
+    if len(statistics) != 1 or not _is_moment(statistics[0]):
         return []
     letter = sp.Dummy("m", real=True)
     if variables_in(formula := _term_by_term(body).xreplace({statistics[0]: letter})):
@@ -239,10 +253,10 @@ def _mean_using_scores(body: sp.Expr, scores: Iterable[sp.Expr], problem: Proble
     known: dict[sp.Expr, Derived[sp.Expr]] = {sp.S.One: Derived(sp.S.One)}
     for parts in map(weighted_terms, scores):
         statistics = [statistic for statistic in parts if statistic != 1]
-        if len(statistics) == 1 and not statistics[0].is_polynomial(*variables_in(*statistics)):
+        if len(statistics) == 1 and not _is_moment(statistics[0]):
             known[statistics[0]] = _mean_from_score(statistics[0], parts)
     parts = weighted_terms(body)
-    if not all(s in known or s.is_polynomial(*variables_in(s)) for s in parts):
+    if not all(s in known or _is_moment(s) for s in parts):
         return _standardised_mean(body, problem)
     means = {statistic: known.get(statistic) or problem.solve(MeanOf(statistic)) for statistic in parts}
     value = tidy(sp.Add(*(weight * means[statistic].value for statistic, weight in parts.items())), problem.ranges)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed
+from symprob.derivation.formula import Formula, Listed, listed
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import (
@@ -195,11 +195,17 @@ def estimate_by_cases(
         # A proviso that has just been stated is not repeated as a case of the formula.
         several = (len(solved) > 1 and not one_formula) or absent != failed
         shown = value if several or not all(edges[1:]) else images[0].result
-        conclusion, said = _conclusion(targets, shown, notation), parts[-1].steps
-        if not plain or several or (len(notation.arguments) > 1 and conclusion not in said[-1].lines):
+        conclusion = _conclusion(targets, shown, notation)
+        if not plain or several or (len(notation.arguments) > 1 and not _is_stated(conclusion, parts[-1].steps)):
             yield step("estimation.together" if plain else rule, conclusion, role=Role.SUMMARY)
 
     return Derived(value, working)
+
+
+def _is_stated(conclusion: Formula, steps: Sequence[Step]) -> bool:
+    """Whether each of its estimates has been displayed."""
+    shown = [part for said in steps for line in said.lines if isinstance(line, Listed) for part in line.walk()]
+    return all(each in shown for each in (conclusion.items if isinstance(conclusion, Listed) else [conclusion]))
 
 
 def _is_edge(case: SolvedCase[sp.Basic], general: SolvedCase[sp.Basic]) -> bool:

@@ -13,7 +13,7 @@ from symprob.derivation.formula import Name, applied, function, listed, phrase, 
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
-from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
+from symprob.estimation.estimators import NumericalData, by_general_formula, by_invariance, stated_estimate
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps, write_likelihood
@@ -136,6 +136,11 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     if any(isinstance(sample.variable.law, RowLaw) for sample in fit.problem.samples):
         return _maximised_by_factors(fit) or _maximised(fit)
+    return by_invariance(_estimate(fit), fit, _estimate)
+
+
+def _estimate(fit: EstimationProblem) -> Derived[sp.Basic]:
+    """The estimate, through the formula for any sample where books find that first."""
     found = _maximised(fit)
     # Books multiply the chances of a few listed outcomes directly, and compare the values of an integer one by one.
     listed_law = any(isinstance(s.variable.law, Table | Bernoulli) for s in fit.problem.samples)

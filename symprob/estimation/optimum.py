@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed
+from symprob.derivation.formula import Formula, Name, Value, applied, listed
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
@@ -78,7 +78,7 @@ def optimum(
 def _terms(formula: sp.Expr, unknowns: Sequence[sp.Symbol]) -> tuple[sp.Expr, ...]:
     for x in unknowns:
         formula = as_choices(formula, x)
-    return tuple(sp.Add.make_args(formula))
+    return tuple(formula.as_ordered_terms() if formula.is_polynomial(*unknowns) else sp.Add.make_args(formula))
 
 
 def _minimum(function: Objective, letter: Name) -> Maximum:
@@ -108,12 +108,15 @@ def _minimum_steps(function: Objective, fixed: Values, peaks: Sequence[Peak]) ->
         line = chain(notation.head, notation.sum(function.terms))
         yield step("optimum.constraint", line, equation=notation.estimates(fixed))
     runs = monotone_intervals(function, search=True)
-    yield from derivative_steps(function, runs)
+    slopes = list(derivative_steps(function, runs))
     stretches = [run for run in runs if not run.is_point]
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     if [run.sign for run in stretches] == [-1, 1] and stretches[0].formula == stretches[1].formula:
-        yield step("optimum.trough", slope=notation.slope(x))
+        # The zero of a linear derivative needs no step of its own.
+        yield from slopes[:1] if function.log.is_polynomial(x) and sp.degree(function.log, x) == 2 else slopes
+        yield step("optimum.trough", result, slope=notation.slope(x))
     else:
+        yield from slopes
         if stretches:
             yield step("maximum.trends", sign_table(stretches, x, notation), function=notation.function)
         ends = ((run.low, 1, run) if run.sign >= 0 else (run.high, -1, run) for run in stretches)
@@ -140,7 +143,11 @@ def _with_height_for_peak(found: Maximum, function: Objective, direction: int) -
     def working() -> Iterator[Step | Derived[Any]]:
         yield from found.working()
         if peak:
-            there = applied(notation.function, *(short_value(peak.values[x], notation) for x in function.unknowns))
-            yield step("optimum.value_there", chain(there, height))
+            places = {x: short_value(peak.values[x], notation) for x in function.unknowns}
+            is_plain = function.log.is_rational_function() and all(
+                x.is_rational_function() for x in peak.values.values()
+            )
+            numbers = [Value(function.log, places)] if is_plain else []
+            yield step("optimum.value_there", chain(applied(notation.function, *places.values()), *numbers, height))
 
     return Maximum((Peak({_HEIGHT: height}),), found.height, working)

@@ -37,9 +37,10 @@ from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
-from symprob.families.distribution import as_point
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch
-from symprob.inference.bayes.updating import update_on_data
+from symprob.families.whole_line import Normal
+from symprob.inference.bayes.updating import posterior_law, update_on_data
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
@@ -189,10 +190,33 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     def working() -> Iterator[Step | Derived[Any]]:
         if limits:
             yield step("inference.restricted", condition=all_of(limits), role=Role.RESTRICTED_PRIOR)
-        yield from _product_steps(problem, joint, notation, ranges)
-        yield from maximising_steps(both, best, notation, ranges.assuming(both.support), short=has_short_data(problem))
+        posterior = None if limits or is_prior else _named_posterior(problem, targets)
+        if posterior and isinstance(posterior.value, Normal):
+            yield from (posterior, step("estimation.normal_mode", chain(notation.hatted(*symbols), best.value)))
+            return
+        if posterior:
+            shown = Likelihood(tuple(_powers_with(both, symbols)), both.supports)
+            line = chain(applied(notation.function, *symbols), write_likelihood(shown, notation))
+            yield from (posterior, step("estimation.mode_of_kernel", line))
+        else:
+            shown = both
+            yield from _product_steps(problem, joint, notation, ranges)
+        yield from maximising_steps(shown, best, notation, ranges.assuming(both.support), short=has_short_data(problem))
 
     return Derived(best.value, working)
+
+
+def _named_posterior(problem: Problem, targets: Targets) -> Derived[Distribution] | None:
+    """The posterior of the only parameter, if its prior is conjugate."""
+    (target, *others), observed = targets, variables_in(problem.condition)
+    hidden = set(problem.variables(target)) - {*observed, *(sample.variable for sample in problem.samples)}
+    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family):
+        return None
+    try:
+        found = posterior_law(problem, DistributionOf(target))
+    except (Unsolved, Undefined):
+        return None
+    return found if found and isinstance(found.value, Family) else None
 
 
 def _product_steps(

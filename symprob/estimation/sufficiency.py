@@ -139,30 +139,38 @@ def _by_factorisation(
     if None in formulas:
         return None
 
+    in_letters = dict(zip(sums, formulas, strict=True))
+    definitions = listed(relation(t, "=", problem.show(s)) for t, s in zip(letters, statistics, strict=True))
+
     def working() -> Iterator[Step]:
+        pairs = [(sample, factors) for sample, factors in zip(samples, factored, strict=True) if factors]
         names = {sample.typical: Name(sample.typical.stem, Name("i")) for sample in samples}
         densities = (
             Operator("product", Value(f.density, names), Name("i"), show(1), show(s.size)) if s.size != 1 else f.density
-            for s, f in zip(samples, factored, strict=True)
-            if f is not None
+            for s, f in pairs
         )
-        likelihood, g, h = applied("L", *parameters), applied("g", *letters, *parameters), Name("h")
-        by_letter = {part: show(formula) for part, formula in zip(sums, formulas, strict=True) if formula in letters}
-        exponents = [coefficient * part for coefficient, part in natural.items()]
-        kernel = _exponential([*sp.Add.make_args(sp.expand_mul(normaliser)), *exponents])
+        exponents = [*sp.Add.make_args(sp.expand_mul(normaliser)), *(c * part for c, part in natural.items())]
+        free = sp.S.One
+        for sample, factors in pairs:
+            # A factor such as ∏ 1/xᵢ that the statistic determines stays with its like, as in T^(θ − 1).
+            if factors.free != 0 and (own := _linear_total(sample, factors.free)).as_coeff_Mul()[1] in in_letters:
+                exponents.append(own)
+            else:
+                free *= sample.product(_exponential(sp.Add.make_args(factors.free)))
         within = [function("indicator", all_of(limits))] if limits else []
-        within_by_letter = [function("indicator", Value(all_of(limits), by_letter))] if limits else []
-        free = (s.product(_exponential(sp.Add.make_args(f.free))) for s, f in zip(samples, factored, strict=True) if f)
+        kernel = _exponential([term.xreplace(in_letters) for term in exponents])
+        bounds = [function("indicator", all_of(limits).xreplace(in_letters))] if limits else []
+        lines = [chain(part, formula) for part, formula in in_letters.items() if formula not in letters]
+        yield step("estimators.statistic_with" if lines else "estimators.statistic", *lines, definitions=definitions)
+        g = applied("g", *letters, *parameters)
+        h = applied("h", *dict.fromkeys(Name(sample.typical.stem) for sample in samples))
         yield step(
             "estimators.factorised_masses" if all(s.law.discrete for s in samples) else "estimators.factorised",
-            relation(likelihood, "=", product([*densities, *within]), "=", g * h),
-            relation(g, "=", product([Value(kernel, by_letter), *within_by_letter])),
-            relation(h, "=", sp.Mul(*free)),
-            parameters=listed(parameters),
-            definitions=listed(relation(t, "=", problem.show(s)) for t, s in zip(letters, statistics, strict=True)),
+            relation(applied("L", *parameters), "=", product([*densities, *within]), "=", g * h),
+            relation(g, "=", product([kernel, *bounds])),
+            relation(h, "=", free),
         )
-        lines = (chain(part, formula) for part, formula in zip(sums, formulas, strict=True) if formula not in letters)
-        yield step("estimators.through_statistic", *lines)
+        yield step("estimators.through_statistic", statistics=listed(letters), parameters=listed(parameters))
 
     return Derived(sp.true, working)
 

@@ -168,7 +168,7 @@ def patterns_in_sequences() -> list[Rule]:
 @cache
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
-    from symprob.inference.sequences import lengths, moments, orderings, parameters, polynomials, symmetry
+    from symprob.inference.sequences import given_total, lengths, moments, orderings, parameters, polynomials, symmetry
 
     def of_copies(rule: Rule) -> Rule:
         return replace(rule, when=moments.has_only_independent_copies)
@@ -183,6 +183,8 @@ def moments_of_sequences() -> list[Rule]:
         Rule(_MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
         method(VarianceOf, variance_rules.variance_with_covariances),
         method(MeanOf, symmetry.mean_given_total, optional=True),
+        method(MeanOf, given_total.indicator_given_total),
+        Rule([ProbabilityOf], given_total.values_given_total),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
         rewrite(_MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),

@@ -6,17 +6,21 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import listed
-from symprob.derivation.steps import Derived
-from symprob.errors import NoDensity, Undefined
+from symprob.derivation.formula import Spelling, applied, listed
+from symprob.derivation.steps import Derived, chain, step
+from symprob.errors import NoDensity, Undefined, Unsolved
+from symprob.exact.infinities import is_finite_throughout
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.inference.special_values import refusing_special_values, with_special_values
 from symprob.model.bare_variables import bears_on, split_given
 from symprob.model.estimators.constant_estimates import check_no_estimator
 from symprob.model.facts import make_query
-from symprob.model.law_questions import DensityOf, IndependenceOf
+from symprob.model.law_questions import DensityOf, IndependenceOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim, Problem
+from symprob.model.quantities import Quantity
 from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate
 from symprob.questions.asking import ask
 from symprob.questions.expressions import with_bounds
 
@@ -36,6 +40,8 @@ def answer(
         method = holds_at_every_value if kind is IndependenceOf else answer_given_variables
         return method(lambda more: answer(kind, *values, given=more, solve=solve), [*targets, *points], stated, bare)
     given = stated
+    if kind is MeanOf and not (stated.events or stated.samples) and (mean := _by_tower_property(targets[0])):
+        return ask(kind, targets, given, lambda _: mean)
     typed = kind(*(target.expression for target in targets), at=[point.expression for point in points])
 
     def solve_claim(claim: Claim) -> Derived[Any]:
@@ -57,3 +63,30 @@ def answer(
     check_no_estimator(targets)
     found = ask(kind, targets, given, solve_claim, points)
     return with_bounds(found, make_query(typed), given) if kind.numeric else found
+
+
+def _by_tower_property(target: Quantity) -> Derived[sp.Expr] | None:
+    """The mean of E(Y | T) or P(A | T) for a statistic T of a sample, which is E(Y) or P(A)."""
+    written = target.written
+    while isinstance(written, Spelling) and written.answer is None:
+        written = written.definition or written.name
+    if not isinstance(written, Spelling) or len(written.answer.instances) != 1:
+        return None
+    claim = written.answer.instances[0].claim
+    if not isinstance(claim, Claim) or claim.kind not in (MeanOf, ProbabilityOf) or claim.problem.samples:
+        return None
+    condition, free = claim.problem.condition, claim.problem.unconditioned
+    if (
+        not isinstance(condition, sp.Eq)
+        or not condition.has(Aggregate)
+        or free.restriction(*claim.targets) is not sp.true
+    ):
+        return None
+    try:
+        found = free.solve(claim.question)
+    except (Unsolved, Undefined):
+        return None
+    if not is_finite_throughout(found.value):
+        return None
+    line = chain(applied("E", target), applied("E", written), claim.question.head(free), found.value)
+    return found.then(found.value.xreplace(claim.symbols), lambda: step("rules.total_expectation", line))

@@ -256,8 +256,13 @@ def _ask_of_one_observation(
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
     unobserved = [quantity(variable) for variable in stated.declared if variable.stem in stems]
-    is_whole = kind is FisherInformation and any(isinstance(each.expression.law, Copies) for each in unobserved)
+    laws = [each.expression.law for each in unobserved]
+    is_whole = kind is FisherInformation and any(isinstance(law, Copies | DifferingTerms) for law in laws)
     head = applied(Name(kind.name, Name("n")) if is_whole and not stated.samples else kind.name, *targets)
+    if is_whole and not (laws[1:] or stated.samples or stated.events) and isinstance(laws[0], DifferingTerms):
+        from symprob.estimation.differing_terms import information_in_terms
+
+        solve = information_in_terms
     return ask(kind, targets, stated, lambda q: solve(q.problem, q.targets, q.points), unobserved, lambda _: head)
 
 

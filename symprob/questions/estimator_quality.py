@@ -88,7 +88,11 @@ class SquaredErrorOf(Question[sp.Expr]):
 
         def added(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
             # A square with a finite mean would give the estimator a finite mean and variance.
-            return tidy_factored(parts[0] + parts[1] ** 2, ranges) if all(map(is_finite_throughout, parts)) else sp.oo
+            if not all(map(is_finite_throughout, parts)):
+                return sp.oo
+            whole = parts[0] + parts[1] ** 2
+            # Where little cancels, the two parts are better left as they are over one denominator.
+            return min(tidy_factored(whole, ranges), sp.together(whole), key=sp.count_ops)
 
         value = by_pieces(added, [variance.value, offset.value], problem.ranges)
 

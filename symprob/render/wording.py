@@ -16,6 +16,7 @@ from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import Tail
 from symprob.families.by_formula import CDF, ByFormula
+from symprob.families.distribution import components_of
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.moment_questions import MgfOf, where_finite
@@ -213,7 +214,7 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
 def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOptions) -> Formula:
     """Each estimate in an equation of its own."""
     equations, provisos = [], []
-    for target, piecewise in zip(targets, answer.derived.value, strict=True):
+    for target, piecewise in zip(targets, components_of(answer.derived.value), strict=True):
         value, proviso = formula_and_proviso(piecewise)
         provisos.append(proviso)
         parts: list[Any] = [f.applied(kind_of(answer).name, target)]
@@ -312,10 +313,12 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return step(
             kind.conclusion, f.relation(exact, *rounded) if decimals else exact, subject=_subject(kind, question)
         )
-    several = issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple) and len(value) == len(arguments)
-    formulas = [formula_and_proviso(part)[0] for part in value] if several else []
-    if several and not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise):
-        return _estimates(answer, arguments, options)
+    if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):
+        formulas = [formula_and_proviso(part)[0] for part in components_of(value)]
+        if len(formulas) == len(arguments) and not sp.Tuple(*formulas).has(
+            ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set
+        ):
+            return _estimates(answer, arguments, options)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
     line = Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Value, applied, relation
+from symprob.derivation.formula import Formula, Name, Value, applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.limit_theorems import Expansion, Statistics, in_probability
@@ -39,6 +39,7 @@ class Expander:
     def __init__(self, statistics: Statistics, fine: Collection[sp.Symbol]) -> None:
         self.statistics, self.growth, self.failure = statistics, statistics.growth, statistics.failure
         self.theorems = {letter: statistics.expansion(letter, fine=letter in fine) for letter in statistics.kinds}
+        self.slopes: dict[Formula, sp.Expr] = {}
         self._remarks: dict[sp.Expr, Step] = {}
         self._joined: dict[sp.Expr, Derived[Any]] = {}
 
@@ -107,10 +108,12 @@ class Expander:
         if rough or inner.scale == 1 or node.diff(letter).is_constant(letter, simplify=False):
             return found
         slope, curvature, t = tidy(slope, ranges), tidy(curvature, ranges), sp.Symbol("t")
-        words = {"function": relation(applied("g", t), "=", Value(node, {letter: Name("t")})), "point": inner.centre}
+        # In g(T) − g(θ), the constant is no part of g.
+        varying = node.as_independent(letter, as_Add=True)[1] if found.centre == 0 else node
+        words = {"function": relation(applied("g", t), "=", Value(varying, {letter: Name("t")})), "point": inner.centre}
         first = chain(applied(Name("g", accent="prime"), inner.centre), slope)
         if slope != 0 or curvature == 0:
-            self._remarks[node] = step("convergence.delta", first, **words)
+            self._remarks[node], self.slopes[first.head] = step("convergence.delta", first, **words), slope
             return found
         second = chain(applied(Name("g", accent="double_prime"), inner.centre), curvature)
         self._remarks[node] = step("convergence.second_order", first, second, **words)

@@ -7,13 +7,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation
+from symprob.derivation.formula import Name, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined
 from symprob.estimation.case_analysis import split_into_cases
 from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
 from symprob.estimation.convergence.limit_theorems import Diverges, NoTheorem
+from symprob.estimation.likelihood_steps import write_bounds
+from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
@@ -27,6 +29,8 @@ from symprob.families.listed_laws import Table
 from symprob.families.recognition import recognise_family
 from symprob.model.law_questions import CdfOf, DensityOf, MassOf
 from symprob.model.problem import Problem
+
+_PLAIN = Notation(Name("F"), Name("F"), ())
 
 
 def _argument(problem: Problem, target: sp.Expr, *, integer: bool = False) -> sp.Symbol:
@@ -96,7 +100,9 @@ def limit_of_distribution_functions(problem: Problem, growth: GrowingSymbol, tar
         yield exact
         for cell in moving:
             with suppress(Undecided):
-                yield from list(limit_steps(exact.value, GrowingSymbol(n, ranges.inside(x, cell.low, cell.high))))
+                inside = GrowingSymbol(n, ranges.inside(x, cell.low, cell.high))
+                bounds = write_bounds([compare(cell.low, "<", x), compare(x, "<", cell.high)], [x], _PLAIN)
+                yield from list(limit_steps(exact.value, inside, listed(bounds) if bounds else None))
         head = applied("P", relation(problem.show(target), "<=", x))
         yield step("convergence.pointwise", tends(head, limit), point=x, growth=tends(n, sp.oo))
 

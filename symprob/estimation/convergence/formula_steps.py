@@ -70,11 +70,17 @@ def _reason(node: sp.Expr, value: sp.Expr, growth: GrowingSymbol) -> Step:
     return step("convergence.stirling" if has_factorials else "convergence.leading", line, growth=tends(n, sp.oo))
 
 
-def limit_steps(formula: sp.Expr, growth: GrowingSymbol) -> Iterator[Step]:
-    """The reasons for the limits of the formula's parts."""
+def limit_steps(formula: sp.Expr, growth: GrowingSymbol, where: Formula | None = None) -> Iterator[Step]:
+    """The reasons for the limits of the formula's parts, `where` its other symbols are in some range."""
     plain = growth.piece(formula)
     if plain != formula:
-        yield step("convergence.large_enough", show(plain), symbol=growth.n)
+        words = {"case": where} if where else {}
+        yield step(
+            "convergence.large_enough_in" if where else "convergence.large_enough",
+            show(plain),
+            symbol=growth.n,
+            **words,
+        )
     for node, value in dict.fromkeys(_basic_parts(plain, growth)):
         if node != growth.n and value is not sp.nan:
             yield _reason(node, value, growth)

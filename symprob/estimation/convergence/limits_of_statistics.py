@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, relation, show
+from symprob.derivation.formula import Formula, Value, applied, relation, show
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
@@ -28,7 +28,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.tidy import printed_size, tidy
-from symprob.families import Normal
+from symprob.families import Exponential, Normal
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Table
 from symprob.model.law_questions import DistributionOf
@@ -98,9 +98,12 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
             return []
         if law:
             named = law.value if isinstance(law.value, Family) else None
+            if isinstance(named, Normal) and (line := _by_delta_method(shown, limit, named, expander)):
+                return [step("convergence.delta_method", line)]
             # The central limit theorem may have said just this.
             role = Role.SUMMARY if limit.is_Symbol else Role.WORKING
-            return [step("convergence.slutsky", in_distribution(shown, limit, named), role=role), law]
+            rule = "convergence.delta_and_slutsky" if expander.slopes else "convergence.slutsky"
+            return [step(rule, in_distribution(shown, limit, named), role=role), law]
         formula = tidy(statistics.target)
         # Only a formula that was rearranged is worth stating again.
         is_rearranged = any(node.body.has(Aggregate) for node in statistics.original.atoms(Aggregate))
@@ -110,6 +113,19 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
         return [step("convergence.continuous", line if statistics.kinds else in_probability(shown, limit))]
 
     return Derived(law.value if law else limit, working)
+
+
+def _by_delta_method(shown: Formula, limit: sp.Expr, law: Normal, expander: Expander) -> Formula | None:
+    """The limit N(0, g′(θ)²σ²), if the error is just that of one mean or quantile times a derivative."""
+    normal, *others = variables_in(limit)
+    if others or len(expander.theorems) != 1 or len(expander.slopes) != 1:
+        return None
+    ((head, slope),) = expander.slopes.items()
+    if factored_fraction(limit - slope * normal) != 0:
+        return None
+    variance = show(normal.law.sigma**2)
+    general, numbers = (applied("N", 0, factor**2 * variance) for factor in (head, show(slope)))
+    return relation(shown, "in_distribution", general, "=", numbers, "=", law)
 
 
 def _at_limits(formula: sp.Expr, limit: sp.Expr, expander: Expander) -> list[Formula]:
@@ -172,19 +188,32 @@ def _in_mean_square(problem: Problem, growth: GrowingSymbol, target: sp.Expr) ->
     return Derived(centre, lambda: [mean, variance, moments, conclusion])
 
 
+def _same_at_every_size(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit] | None:
+    """The law of a multiple of the least of exponential terms, if it is free of the sample size."""
+    node, *others = target.atoms(Aggregate)
+    if others or not (node.is_least and node.lone_term and isinstance(node.lone_term.copies.law, Exponential)):
+        return None
+    found = problem.solve(DistributionOf(target))
+    if not isinstance(law := found.value, Family) or growth.n in law.free_symbols:
+        return None
+    line = in_distribution(problem.show(target), law)
+    return found.then(law, lambda: step("convergence.same_law", line, symbol=growth.n))
+
+
 def _by_distribution_function(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit]:
     found, shown = limit_of_distribution_functions(problem, growth, target), problem.show(target)
     if (constant := _constant_of(law := found.value)) is not None:
         return found.then(constant, lambda: step("rules.therefore", in_probability(shown, constant)))
     if isinstance(law, Family):
-        return found.then(law, lambda: step("convergence.law_of_limit", in_distribution(shown, law)))
+        return found.then(law, lambda: step("convergence.law_of_limit", in_distribution(shown, law), law=law))
     return found
 
 
 def _limit_of_variable(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Limit]:
     """The limit in distribution, which is one in probability too if it is a constant."""
     exact = [limit_of_densities, _by_distribution_function][:: 1 if target.is_integer else -1]
-    others = [*exact, _in_mean_square] if target.has(OrderStatistic) else [_infinite_mean, _in_mean_square, *exact]
+    of_extremes = [_same_at_every_size, *exact, _in_mean_square]
+    others = of_extremes if target.has(OrderStatistic) else [_infinite_mean, _in_mean_square, *exact]
     methods: Sequence[Callable[..., Derived[Limit] | None]] = [partial(by_expansion, read=_read_limit), *others]
     for method in methods:
         if found := if_it_applies(partial(method, problem, growth, target)):

@@ -116,7 +116,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
     head = belief.head(*block, others=conditional.others)
     named = relation(point, "|", belief.given_also(conditional.others), "~", law)
     if isinstance(law, ByFormula):
-        yield from (step("bayes.unnamed"), conditional.total)
+        yield from (step("bayes.by_sum" if law.discrete else "bayes.by_integral"), conditional.total)
         constant = next(iter(law.formula.atoms(NormalisingConstant)), conditional.total.value)
         body = conditional.kernel.part(block)
         over_constant = sp.fraction(body)[1] == 1 and not constant.is_Rational

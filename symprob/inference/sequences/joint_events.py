@@ -78,13 +78,17 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
 
     value = by_pieces(power, [single.value], problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))
 
-    def last() -> Step:
+    def working() -> list[Step | Derived[sp.Expr]]:
         every = each.head(inner) ** node.size
         rule = "sequences.all_below" if node.is_greatest else "sequences.all_above"
         rule = "sequences.all_between" if asked[1:] or given else rule
-        return step(rule, chain(question.head(problem), every if direct else show(1) - every, value))
+        links = [every if direct else show(1) - every]
+        if (solved := _solved_for_aggregate(problem, question.event)) and node not in question.event.args:
+            links.insert(0, problem.head("P", compare(*solved)))
+        head = question.head(problem)
+        return [step(rule, chain(head, *links)), single, step("sequences.one_term_put_in", chain(head, value))]
 
-    return single.then(value, last)
+    return Derived(value, working)
 
 
 def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
