@@ -1,4 +1,4 @@
-"""The MLE and the Fisher information from independent terms whose laws differ by known constants, as in a regression."""
+"""The MLE and the Fisher information for independent terms whose laws differ, as in a regression."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace

@@ -134,7 +134,7 @@ def by_general_formula(
 def by_invariance(
     found: Derived[sp.Basic], fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]
 ) -> Derived[sp.Basic]:
-    """The estimate of a function of the parameters, explained by putting their estimates into it, if those are numbers."""
+    """The estimate of a function of the parameters, explained by putting in their estimates if those are numbers."""
 
     def working() -> Iterator[Step | Derived[Any]]:
         unknowns = tuple(x for x in fit.unknowns if sp.Tuple(*fit.targets).has(x))

@@ -144,9 +144,7 @@ def _with_height_for_peak(found: Maximum, function: Objective, direction: int) -
         yield from found.working()
         if peak:
             places = {x: short_value(peak.values[x], notation) for x in function.unknowns}
-            is_plain = function.log.is_rational_function() and all(
-                x.is_rational_function() for x in peak.values.values()
-            )
+            is_plain = all(part.is_rational_function() for part in (function.log, *peak.values.values()))
             numbers = [Value(function.log, places)] if is_plain else []
             yield step("optimum.value_there", chain(applied(notation.function, *places.values()), *numbers, height))
 

@@ -76,11 +76,8 @@ def _by_tower_property(target: Quantity) -> Derived[sp.Expr] | None:
     if not isinstance(claim, Claim) or claim.kind not in (MeanOf, ProbabilityOf) or claim.problem.samples:
         return None
     condition, free = claim.problem.condition, claim.problem.unconditioned
-    if (
-        not isinstance(condition, sp.Eq)
-        or not condition.has(Aggregate)
-        or free.restriction(*claim.targets) is not sp.true
-    ):
+    is_statistic = isinstance(condition, sp.Eq) and condition.has(Aggregate)
+    if not is_statistic or claim.children or free.restriction(*claim.targets) is not sp.true:
         return None
     try:
         found = free.solve(claim.question)

@@ -315,9 +315,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         )
     if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):
         formulas = [formula_and_proviso(part)[0] for part in components_of(value)]
-        if len(formulas) == len(arguments) and not sp.Tuple(*formulas).has(
-            ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set
-        ):
+        is_plain = not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set)
+        if is_plain and len(formulas) == len(arguments):
             return _estimates(answer, arguments, options)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
     line = Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))

@@ -25,7 +25,7 @@ def _given_total(problem: Problem) -> SumOfTerms | None:
     if problem.samples or not isinstance(condition, sp.Eq) or not isinstance(total := condition.lhs, SumOfTerms):
         return None
     term, value = lone_term(total), condition.rhs
-    if term is None or not value.is_Symbol or isinstance(value, Variable) or not value.is_integer:
+    if term is None or not value.is_Symbol or isinstance(value, Variable):
         return None
     is_whole = (total.low, total.high) == (1, term.copies.length) and total.high.is_Symbol and total.high != value
     return total if is_whole and term.copies.replacement and isinstance(term.copies.law, Poisson | Bernoulli) else None
