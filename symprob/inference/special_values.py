@@ -94,6 +94,11 @@ def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
     return solved
 
 
+def _is_same(first: sp.Expr, second: sp.Expr) -> bool:
+    """Whether two formulas are equal as they stand, or once their exponentials are multiplied out."""
+    return first == second or (first.has(sp.exp) and second.has(sp.exp) and sp.expand_mul(first - second) == 0)
+
+
 def with_special_cases(
     general: Derived[sp.Expr], special: list[Solution], problem: Problem, arguments: Sequence[sp.Basic], solve: Solver
 ) -> Derived[sp.Expr]:
@@ -114,7 +119,7 @@ def with_special_cases(
             if not any(equation.rhs in values for equation in problem.condition.atoms(sp.Eq)):
                 unsolved.append(condition)
         else:
-            if found.value != value_at_solution(general.value, values):
+            if not _is_same(found.value, value_at_solution(general.value, values)):
                 answers[condition] = found
         problem = problem.assuming(negation(condition))
     if not answers and (general.value is sp.nan or not unsolved):
