@@ -132,8 +132,13 @@ def _by_kind(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return check_statistics(claim, value, effort, check_against_model)
     if claim.kind is ValueOf:
         return at_points(claim, value, check_constant, effort)
+    return _against_stated_laws(claim, value, effort)
+
+
+def _against_stated_laws(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict on an estimate or on the answer to a basic question, in a model that states every law."""
     if claim.kind in (*_TESTS, PosteriorMode) and claim.children:
-        claim = replace(claim, problem=problem.given(*(validity_event(child.law) for child in claim.children)))
+        claim = replace(claim, problem=claim.problem.given(*(validity_event(child.law) for child in claim.children)))
     if claim.kind not in _TESTS:
         return check_estimate(claim, value, effort)
     suspects = _balances(claim, effort) if claim.kind is IndependenceOf and question_symbols(claim) else []

@@ -87,7 +87,10 @@ class ColumnCounter:
     def __init__(
         self, table: DataTable, place: int, name: str, kind: str | None, old: ColumnCounts | None, options: FitOptions
     ) -> None:
-        self.table, self.place, self.name, self.options = table, place, name, options
+        self.table = table
+        self.place = place
+        self.name = name
+        self.options = options
         kind = "numeric" if old and old.kind == "numeric" else kind
         self.kind_is_open, self.kind = kind is None, kind or "categorical"
         self.seen = old.keys if old and self.kind_is_open else set()

@@ -53,7 +53,10 @@ class Feature:
     """A column that predicts the class, with its tally of training rows in each class."""
 
     def __init__(self, name: str, column: ColumnCounts, classes: Mapping[Value, Value], options: FitOptions) -> None:
-        self.name, self.kind, self.skipped, self.options = name, column.kind, column.skipped, options
+        self.name = name
+        self.kind = column.kind
+        self.skipped = column.skipped
+        self.options = options
         self.tallies: dict[Value, Counter[Any]] = {label: Counter() for label in classes.values()}
         for label, tally in column.tallies.items():
             self.tallies[classes[label]].update(tally)

@@ -81,7 +81,10 @@ class LogScorer:
         """The terms of the prior and of the columns that are not normal, for each row."""
         fitted, classes, added = self._fitted, len(self._classes), self._fitted.numeric_smoothing.classes
         priors, sizes = zip(*(_log_estimate(fitted.prior(c), added) for c in self._classes), strict=True)
-        logs, joint, total, count = np.zeros((size, classes)), np.array([priors]), max(sizes), 1
+        logs = np.zeros((size, classes))
+        joint = np.array([priors])
+        total = max(sizes)
+        count = 1
         codes: Array = np.zeros(size, np.int16)
         for feature, column in columns:
             terms = self._cell_terms(feature, column.cells)

@@ -75,13 +75,7 @@ def run_classify(arguments: argparse.Namespace) -> int:
     words = list(arguments.given)
     train = None if arguments.model or not words else words.pop(0)
     case = _parse_case(words)
-    if not (arguments.model or (train and arguments.target)):
-        raise Invalid("classifier.train_or_model")
-    validating, listing = arguments.cv is not None, arguments.telling is not None
-    if sum(map(bool, (case, arguments.input, validating, arguments.parameters, listing))) > 1:
-        raise Invalid("classifier.one_task")
-    if validating and not train:
-        raise Invalid("classifier.cv_needs_rows")
+    _check_task(arguments, train, has_case=bool(case))
     files = list(filter(None, (train, arguments.model, arguments.input)))
     for written in filter(None, (arguments.save, arguments.output)):
         refuse_overwriting(written, files)
@@ -100,13 +94,24 @@ def run_classify(arguments: argparse.Namespace) -> int:
         model.save(arguments.save)
     if arguments.input:
         return _classify_table(model, arguments)
-    if validating:
+    if arguments.cv is not None:
         _cross_validate(model, table, arguments)
-    elif listing or arguments.parameters:
+    elif arguments.telling is not None or arguments.parameters:
         _write_estimates(model, arguments)
     elif case or arguments.output or not arguments.save:
         _explain_case(model, case, arguments, [file for file in files if file != arguments.output])
     return 0
+
+
+def _check_task(arguments: argparse.Namespace, train: str | None, *, has_case: bool) -> None:
+    """Refuse options that ask for two tasks, or for one without the data that it needs."""
+    if not (arguments.model or (train and arguments.target)):
+        raise Invalid("classifier.train_or_model")
+    validating, listing = arguments.cv is not None, arguments.telling is not None
+    if sum(map(bool, (has_case, arguments.input, validating, arguments.parameters, listing))) > 1:
+        raise Invalid("classifier.one_task")
+    if validating and not train:
+        raise Invalid("classifier.cv_needs_rows")
 
 
 def _parse_case(words: list[str]) -> dict[str, str]:

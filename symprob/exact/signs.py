@@ -106,14 +106,31 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
             if all(-side not in term for term in terms):
                 return frozenset({side, 0} if all(0 in term for term in terms) else {side})
     if expression.is_Pow:
-        base, exponent = signs(parts[0], known), parts[1]
-        if signs(exponent, known) == {-1}:
-            base -= {0}
-        if exponent.is_odd:
-            return base
-        if exponent.is_even or (exponent.is_Rational and not exponent.is_Integer):
-            return frozenset(map(abs, base)) | (frozenset() if is_nonzero(exponent) else POSITIVE)
-        return base | POSITIVE if -1 not in base else base | {1, -1}
+        return _power_signs(expression, known)
+    if (found := _function_signs(expression, known)) is not None:
+        return found
+    # Sympy takes exp(p/q) in a sum for a polynomial of degree p, and may never finish factoring it.
+    if expression.is_Add and (is_linear(expression) or expression.has(sp.exp)):
+        return ANY
+    if is_positive(expression):
+        return POSITIVE
+    return NONNEGATIVE if is_nonnegative(expression) else ANY
+
+
+def _power_signs(power: sp.Pow, known: Known) -> Signs:
+    base, exponent = signs(power.base, known), power.exp
+    if signs(exponent, known) == {-1}:
+        base -= {0}
+    if exponent.is_odd:
+        return base
+    if exponent.is_even or (exponent.is_Rational and not exponent.is_Integer):
+        return frozenset(map(abs, base)) | (frozenset() if is_nonzero(exponent) else POSITIVE)
+    return base | POSITIVE if -1 not in base else base | {1, -1}
+
+
+def _function_signs(expression: sp.Expr, known: Known) -> Signs | None:
+    """The signs of a named function, a `Sum` or a `Product`; None if no rule for it applies."""
+    parts = expression.args
     if isinstance(expression, sp.exp | sp.cosh | sp.erfc):
         return POSITIVE
     if isinstance(expression, sp.log):
@@ -136,12 +153,7 @@ def _by_structure(expression: sp.Expr, known: Known) -> Signs:
         body = signs(expression.function, frozenset(k for k in known if not k[0].has(*expression.variables)))
         if -1 not in body and all(signs(high - low + 1, known) == POSITIVE for _, low, high in expression.limits):
             return body
-    # Sympy takes exp(p/q) in a sum for a polynomial of degree p, and may never finish factoring it.
-    if expression.is_Add and (is_linear(expression) or expression.has(sp.exp)):
-        return ANY
-    if is_positive(expression):
-        return POSITIVE
-    return NONNEGATIVE if is_nonnegative(expression) else ANY
+    return None
 
 
 def _term_rows(term: sp.Expr, known: Known) -> Iterator[LinearInequality]:

@@ -189,7 +189,10 @@ class Recursion(DependentTerms, public=False):
     def __init__(
         self, itself: sp.Symbol, span: tuple[int, sp.Expr], initial: sp.Tuple, rule: Distribution, conditions: sp.Basic
     ) -> None:
-        self.itself, self.initial, self.rule, self.conditions = itself, initial, rule, conditions
+        self.itself = itself
+        self.initial = initial
+        self.rule = rule
+        self.conditions = conditions
         self.first, self.length = span
         self.parameters, self.written = (initial, *rule.parameters), rule.written
 

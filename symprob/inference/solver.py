@@ -1,6 +1,6 @@
 """The one loop that answers a question: the sections of the rule table in turn, and then its definition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
+from symprob.families.distribution import Distribution
 from symprob.inference.rule import first_answer
 from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
 from symprob.inference.rules.degenerate import require_value
@@ -74,35 +75,40 @@ def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, 
         laws = distinct_laws(variables)
         for rules in dict.fromkeys(law.own_rules for law in laws if law.own_rules):
             yield "own_rules", partial(first_answer, rules, problem, question)
-        if any(isinstance(law, BareEventLaw) for law in laws):
-            model = Model.BARE_EVENTS
-        elif any(isinstance(law, DependentLaw) for law in laws):
-            model = Model.MOMENT_FACTS
-        elif any(isinstance(law, UnlikeTerms) for law in laws):
-            model = Model.DIFFERING_TERMS
-        elif improper_variables(variables):
-            model = Model.IMPROPER_PRIORS
-        elif involves_process(laws, [problem.condition, *question.targets]):
-            model = Model.PROCESSES
-        elif _are_unnamed_variables(variables):
-            model = Model.MOMENT_FACTS
-        elif any(isinstance(law, Copies) for law in laws):
-            model = Model.SEQUENCES
-            if not problem.splits_lengths:
-                from symprob.inference.sequences.lengths import with_short_lengths
+        model = _kind_of_model(problem, question, variables, laws)
+        if model is Model.SEQUENCES and not problem.splits_lengths:
+            from symprob.inference.sequences.lengths import with_short_lengths
 
-                yield "short_lengths", partial(with_short_lengths, problem, question)
-                return
-        elif all(law.discrete and has_finite_support(law) for law in laws):
-            model = Model.FINITE_WITH_SAMPLES if problem.samples else Model.FINITE
-        elif problem.samples:
-            model = Model.INFINITE_WITH_SAMPLES
-        else:
-            model = Model.COUNTABLE if all(law.discrete for law in laws) else Model.CONTINUOUS
+            yield "short_lengths", partial(with_short_lengths, problem, question)
+            return
         for section, models in SECTIONS:
             if model in models:
                 yield section.__name__, partial(first_answer, section(), problem, question)
     yield "definition", partial(question.definition, problem)
+
+
+def _kind_of_model(
+    problem: Problem, question: Question[Any], variables: list[Variable], laws: Collection[Distribution]
+) -> Model:
+    if any(isinstance(law, BareEventLaw) for law in laws):
+        return Model.BARE_EVENTS
+    if any(isinstance(law, DependentLaw) for law in laws):
+        return Model.MOMENT_FACTS
+    if any(isinstance(law, UnlikeTerms) for law in laws):
+        return Model.DIFFERING_TERMS
+    if improper_variables(variables):
+        return Model.IMPROPER_PRIORS
+    if involves_process(laws, [problem.condition, *question.targets]):
+        return Model.PROCESSES
+    if _are_unnamed_variables(variables):
+        return Model.MOMENT_FACTS
+    if any(isinstance(law, Copies) for law in laws):
+        return Model.SEQUENCES
+    if all(law.discrete and has_finite_support(law) for law in laws):
+        return Model.FINITE_WITH_SAMPLES if problem.samples else Model.FINITE
+    if problem.samples:
+        return Model.INFINITE_WITH_SAMPLES
+    return Model.COUNTABLE if all(law.discrete for law in laws) else Model.CONTINUOUS
 
 
 def _are_unnamed_variables(variables: list[Variable]) -> bool:

@@ -78,7 +78,10 @@ class MassOf(EventQuestion):
 class DensityOf(Question[sp.Expr]):
     """The joint density, at numbers or as a function of symbols that is right everywhere."""
 
-    name, letter, joint, possible = "pdf", "f", True, (sp.S.Zero, sp.oo)
+    name = "pdf"
+    letter = "f"
+    joint = True
+    possible = (sp.S.Zero, sp.oo)
 
     @classmethod
     def read(cls, *values: Any) -> Arguments:
@@ -91,7 +94,10 @@ class DensityOf(Question[sp.Expr]):
 class QuantileOf(Question[sp.Expr]):
     """The least x at which the distribution function reaches a level."""
 
-    name, noun, point_count, located = "quantile", "render.the_quantile", 1, True
+    name = "quantile"
+    noun = "render.the_quantile"
+    point_count = 1
+    located = True
 
     @classmethod
     def read(cls, *values: Any) -> Arguments:
@@ -110,13 +116,19 @@ class EntropyOf(Question[sp.Expr]):
 class TableOf(Question[JointTable]):
     """The joint probabilities of quantities with finitely many values, in order and without zeros."""
 
-    name, noun, joint, numeric = "pmf", "render.the_pmf", True, False
+    name = "pmf"
+    noun = "render.the_pmf"
+    joint = True
+    numeric = False
 
 
 class DistributionOf(Question[Distribution]):
     """The joint law: a named family where there is one, else a `Table`, `Mass`, `Density` or `CDF`."""
 
-    name, noun, joint, numeric = "distribution", "render.the_distribution", True, False
+    name = "distribution"
+    noun = "render.the_distribution"
+    joint = True
+    numeric = False
 
 
 class LikeliestOutcomes(Question[list[Outcome]]):

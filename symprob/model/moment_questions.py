@@ -120,7 +120,10 @@ class CorrelationOf(Question[sp.Expr]):
 class MgfOf(Question[sp.Expr]):
     """The moment generating function M(t) = E(exp(tX))."""
 
-    name, letter, point_count, possible = "mgf", "M", 1, _NONNEGATIVE
+    name = "mgf"
+    letter = "M"
+    point_count = 1
+    possible = _NONNEGATIVE
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         asked = MeanOf(sp.exp(self.points[0] * self.targets[0]))

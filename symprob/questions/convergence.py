@@ -21,7 +21,14 @@ from symprob.model.question import Question, read_number, read_point
 from symprob.model.sequence_terms import Aggregate, SequenceTerm, copies_of, sequences_in
 from symprob.model.variables import ancestry, variables_in
 from symprob.questions.laws import law_as_value
-from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, is_random, ranges_of, read_symbols
+from symprob.questions.nested import (
+    ask_about,
+    constraints_in,
+    free_symbols_of,
+    has_random_part,
+    ranges_of,
+    read_symbols,
+)
 from symprob.questions.registry import asks
 
 __all__ = ["consistent", "limit", "limiting_distribution"]
@@ -44,7 +51,10 @@ class LimitInProbability(LimitOf):
 class LimitingLaw(Question[Distribution]):
     """The limit in distribution as its point, a symbol, grows."""
 
-    name, noun, numeric, located = "limiting_distribution", "convergence.the_law", False, True
+    name = "limiting_distribution"
+    noun = "convergence.the_law"
+    numeric = False
+    located = True
 
 
 class ConsistencyOf(Question[sp.Basic]):
@@ -98,7 +108,7 @@ def limit(value: Any, symbol: Any, point: Any = sp.oo, *, given: Any = None) -> 
         query = make_query(ProbabilityOf(_as_first_asked(value).expression))
         value, given = Quantity(query, value.head), [given, ranges_of([value])]
     inner, stated = _as_statistic(value, given)
-    random = is_random(inner.expression)
+    random = has_random_part(inner.expression)
     if random and end.expression is not sp.oo:
         raise Invalid("convergence.only_growth", value=inner.written)
     head = Operator("plim" if random else "limit", inner.written, varied.written, end.written)
@@ -106,7 +116,10 @@ def limit(value: Any, symbol: Any, point: Any = sp.oo, *, given: Any = None) -> 
     def solve(claim: Claim) -> Derived[sp.Expr]:
         from symprob.estimation.convergence import limits_of_answers, limits_of_statistics
 
-        problem, (target,), (n,), at = claim.problem, claim.targets, free_symbols_of(claim, 1), claim.points[1]
+        problem = claim.problem
+        (target,) = claim.targets
+        (n,) = free_symbols_of(claim, 1)
+        at = claim.points[1]
         if random:
             return limits_of_statistics.limit_in_probability(problem, target, n)
         if at is sp.oo:
@@ -127,7 +140,7 @@ def limiting_distribution(value: Any, symbol: Any, *, given: Any = None) -> Answ
     Exponential(1)
     """
     (target, stated), (varied,), laws = _as_statistic(value, given), read_symbols([symbol]), []
-    if not is_random(target.expression):
+    if not has_random_part(target.expression):
         raise Invalid("convergence.not_random", value=target.written)
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
@@ -152,7 +165,7 @@ def consistent(estimator: Any, target: Any, *, given: Any = None) -> Answer:
     True
     """
     (statistic, stated), wanted = _as_statistic(estimator, given), read_point(target)
-    if not is_random(statistic.expression):
+    if not has_random_part(statistic.expression):
         raise Invalid("convergence.not_random", value=statistic.written)
     variables = ancestry(variables_in(statistic.expression))
     sizes = [copies_of(sequence).length for sequence in sequences_in(*variables)]

@@ -165,7 +165,10 @@ def _law_of(problem: Problem, target: sp.Basic) -> Derived[Distribution]:
 
 
 class DivergenceOf(LawComparison):
-    name, own_weight, sentence, possible = "KL", 1, "information.divergence", (sp.S.Zero, sp.oo)
+    name = "KL"
+    own_weight = 1
+    sentence = "information.divergence"
+    possible = (sp.S.Zero, sp.oo)
 
 
 class CrossEntropyOf(LawComparison):

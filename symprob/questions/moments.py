@@ -207,7 +207,10 @@ class SkewnessOf(StandardisedMoment):
 
 
 class KurtosisOf(StandardisedMoment):
-    name, noun, order, possible = "kurtosis", "moments.the_kurtosis", 4, (sp.S.One, sp.oo)
+    name = "kurtosis"
+    noun = "moments.the_kurtosis"
+    order = 4
+    possible = (sp.S.One, sp.oo)
     sentence = "moments.kurtosis"
 
     @staticmethod

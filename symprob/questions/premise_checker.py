@@ -11,7 +11,7 @@ from symprob.model.law_questions import ValueOf
 from symprob.model.open_moments import is_about_moments
 from symprob.model.parameter_ranges import branch_laws, integer_symbols, nonrandom_symbols, validity_conditions
 from symprob.model.variables import symbols_in
-from symprob.questions.asking import pose
+from symprob.questions.posing import pose
 
 
 @dataclass

@@ -45,7 +45,10 @@ def column(
 
     table = open_table(path, [cell_text(name)], FileFormat(encoding, sheet, decimal))
     place = table.place(cell_text(name))
-    found, gaps, numbers, last = ColumnValues(), [], 0, 0
+    found = ColumnValues()
+    gaps = []
+    numbers = 0
+    last = 0
     labels: dict[str, None] = {}
     for batch in table.batches([place]):
         coded = batch.columns[place]

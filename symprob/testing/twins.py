@@ -79,7 +79,10 @@ class Twin:
     def __init__(
         self, general: LawInLetters, parameters: Sequence[Constant], loc: Constant = 0, scale: Constant = 1
     ) -> None:
-        self._general, self._parameters, self._loc, self._scale = general, parameters, loc, scale
+        self._general = general
+        self._parameters = parameters
+        self._loc = loc
+        self._scale = scale
 
     @staticmethod
     def of(law: Family, loc: Constant = 0, scale: Constant = 1) -> "Twin":

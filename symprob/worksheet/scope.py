@@ -118,7 +118,7 @@ class Scope:
         return found
 
     def is_symbol(self, name: str) -> bool:
-        return type(getattr(self.names.get(name), "expression", None)) is sp.Symbol
+        return is_plain_symbol(self.names.get(name))
 
     def column(self, name: str) -> str | None:
         """The one learnt column that has this name in any letter case."""
@@ -130,3 +130,7 @@ class Scope:
         if meant := nearest(name, [*self.names, *self.labels, *CONSTANTS]):
             return Invalid("worksheet.misspelt", name=name, meant=meant)
         return Invalid("worksheet.unknown_name", name=name)
+
+
+def is_plain_symbol(value: Any) -> bool:
+    return isinstance(value, Quantity) and type(value.expression) is sp.Symbol

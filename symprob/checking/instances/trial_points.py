@@ -18,6 +18,7 @@ from symprob.exact.constants import is_number, signum
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.distribution import Family
 from symprob.model.data.row_law import RowLaw
+from symprob.model.data.samples import Sample
 from symprob.model.problem import Claim, Problem
 from symprob.model.sequence_terms import SequenceTerm, sequences_in
 from symprob.model.variables import Variable, symbols_in, variables_in
@@ -157,12 +158,7 @@ def at_points(
         return test(with_terms_written_out(claim), value, effort)
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
-    # A very small sample leaves most estimates undefined.
-    sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
-    sizes += [compare(data.size, ">=", TRIAL_ROWS) for data in general if isinstance(data.variable.law, RowLaw)]
-    lengths = (SequenceTerm(x, 1).copies.length for x in sequences_in(*claim.problem.variables(*claim.targets)))
-    sizes += [compare(length, "<=", TRIAL_LENGTH) for length in lengths if length in fixed]
-    ample = ranges.assuming(*_observations_in_support(claim.problem), *sizes)
+    ample = _with_trial_sizes(claim, general, fixed)
     points: list[SymbolValues] = [{}] * effort.points
     if symbols:
         points = _typical_points(ample, symbols, value, effort) or _typical_points(ranges, symbols, value, effort)
@@ -199,6 +195,16 @@ def at_points(
         conditioned = bool(verdict) and claim.problem.condition.has(*fixed)
         return next((v for v in corners if v.status == "refuted"), verdict) if conditioned else verdict
     return _verdict_on_formula(verdicts, corners, min(2, len(points)), effort)
+
+
+def _with_trial_sizes(claim: Claim, general: Sequence[Sample], fixed: Collection[sp.Symbol]) -> Assumptions:
+    """The symbols' ranges, with samples large enough and sequences short enough to be tried."""
+    # A very small sample leaves most estimates undefined.
+    sizes = [compare(data.size, ">", 2 * len(data.variable.siblings)) for data in general]
+    sizes += [compare(data.size, ">=", TRIAL_ROWS) for data in general if isinstance(data.variable.law, RowLaw)]
+    lengths = (SequenceTerm(x, 1).copies.length for x in sequences_in(*claim.problem.variables(*claim.targets)))
+    sizes += [compare(length, "<=", TRIAL_LENGTH) for length in lengths if length in fixed]
+    return claim.problem.ranges.assuming(*_observations_in_support(claim.problem), *sizes)
 
 
 def _verdict_on_formula(typical: Iterable[Verdict], corners: Iterable[Verdict], needed: int, effort: Effort) -> Verdict:

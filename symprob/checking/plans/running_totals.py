@@ -97,10 +97,8 @@ class _RunningTotals:
 
     def _add_stage(self, value: sp.Basic) -> sp.Basic:
         """A new stage's variable, or the event that it is 1, which stands for the value."""
-        name, source = (
-            sp.Dummy(real=True),
-            ListedLaw((indicator(value) if is_condition(value) else value,), (sp.S.One,)),
-        )
+        name = sp.Dummy(real=True)
+        source = ListedLaw((indicator(value) if is_condition(value) else value,), (sp.S.One,))
         self.place[name] = self._last_stage_needed(value)
         self.after[self.place[name]].append(PlanStage(name, source, frozenset(symbols_in(value))))
         return compare(name, "==", 1) if is_condition(value) else name

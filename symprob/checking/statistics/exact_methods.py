@@ -17,7 +17,7 @@ from symprob.checking.statistics.null_distributions import (
     log_gamma,
     student_tails,
 )
-from symprob.checking.statistics.observations import Observations, finite, no_method
+from symprob.checking.statistics.observations import Observations, cannot_check, finite
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.half_line import Exponential, GammaLaw
@@ -36,7 +36,7 @@ def _sample_shape(size: float, effort: Effort) -> tuple[int, int]:
     """How many samples of this size are simulated, and the size."""
     count = min(MOST_SAMPLES_SIMULATED, int(VALUES_PER_DRAW * effort.draws / size))
     if count < FEWEST_SAMPLES_SIMULATED or size != int(size):
-        raise no_method()
+        raise cannot_check()
     return count, int(size)
 
 
@@ -75,11 +75,9 @@ class NormalFit:
         weighted = finite(np.sqrt(counts / scales))
         fitted, _, _, singular = np.linalg.lstsq(self.design * weighted[:, None], response * weighted, rcond=1e-12)
         squares = counts * (response - self.design @ fitted) ** 2 / scales
-        self.estimate, self.classes, self.weights = (
-            np.where(self.is_coefficient, fitted, self.start),
-            [],
-            counts / scales,
-        )
+        self.estimate = np.where(self.is_coefficient, fitted, self.start)
+        self.classes = []
+        self.weights = counts / scales
         for symbols in dict.fromkeys(frozenset(variance.free_symbols) for variance in variances):
             rows = np.array([variance.free_symbols == symbols for variance in variances])
             freedom = counts[rows].sum() - np.linalg.matrix_rank(self.design[rows]) if symbols else math.inf
@@ -88,7 +86,7 @@ class NormalFit:
             self.weights[rows] /= ratio
         is_ill_conditioned = np.any((singular > 1e-14 * singular[0]) & (singular < 1e-4 * singular[0]))
         if is_ill_conditioned or not np.all(self.weights * values**2 < 1e14 * counts):
-            raise no_method()
+            raise cannot_check()
         self.covariance = np.linalg.pinv(self.design.T @ (self.design * self.weights[:, None]), rcond=1e-12)
 
     def refitted(self, truth: Array) -> tuple[Array, list[Array]]:
@@ -96,7 +94,7 @@ class NormalFit:
         shape = _sample_shape(self.counts.sum(), self.effort)
         rows = np.repeat(np.arange(len(self.counts)), self.counts.astype(int))
         if len(rows) != shape[1]:
-            raise no_method()
+            raise cannot_check()
         design, weights = self.design[rows], (self.weights / self.counts)[rows]
         values = _generator().normal(
             self.data.at(self.means, truth)[rows], np.sqrt(self.data.at(self.variances, truth))[rows], shape
@@ -180,7 +178,7 @@ def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr], effort: Ef
     """The total or the maximum of observations with one parameter."""
     laws = [law for law, _, _ in data.rows]
     if len(data.parameters) > 1 or not all(isinstance(law, _SUFFICIENT) for law in laws):
-        raise no_method()
+        raise cannot_check()
     null = data.null_point(gaps, data.starts()[0])
     sizes = np.array([counts.sum() for _, _, counts in data.rows])
     totals = np.array([values @ counts for _, values, counts in data.rows])
@@ -224,7 +222,7 @@ def _masses_of_total(trials: float, mean: float, reach: float) -> tuple[Array, A
     """The binomial masses or, with infinitely many trials, the Poisson ones until well past `reach`."""
     last = min(trials, 2 * max(mean, reach) + 100)
     if last > MOST_TOTALS_LISTED or not 0 < mean < trials:
-        raise no_method()
+        raise cannot_check()
     k = np.arange(last + 1)
     if math.isinf(trials):
         return k, np.exp(k * np.log(mean) - mean - log_gamma(k + 1))

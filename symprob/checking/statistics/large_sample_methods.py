@@ -17,7 +17,7 @@ from symprob.checking.statistics.null_distributions import (
     chi_squared_tails,
     student_tails,
 )
-from symprob.checking.statistics.observations import Observations, finite, no_method
+from symprob.checking.statistics.observations import Observations, cannot_check, finite
 from symprob.exact.assumptions import Assumptions
 from symprob.families.distribution import Distribution
 from symprob.model.inquiry import LIKELIHOOD, SCORE
@@ -92,7 +92,7 @@ class LikelihoodFit:
 
         masses = np.nan_to_num(np.exp(logarithm(point)) * weights, posinf=0)
         if abs(masses.sum() - 1) > 1e-7:
-            raise no_method()
+            raise cannot_check()
         scores = _differences(logarithm, point)[:, masses > 0]
         return scores * masses[masses > 0] @ scores.T
 
@@ -110,10 +110,8 @@ class LikelihoodFit:
             sign = self.data.at(gaps, self.estimate)[0]
         else:
             missed, slopes = self.data.at(gaps, self.estimate), self.data.slopes(gaps, self.estimate)
-            squared, sign = (
-                missed @ np.linalg.solve(slopes @ self.covariance(self.estimate) @ slopes.T, missed),
-                missed[0],
-            )
+            squared = missed @ np.linalg.solve(slopes @ self.covariance(self.estimate) @ slopes.T, missed)
+            sign = missed[0]
         if gaps[1:]:
             return NullStatistic(squared, chi_squared_tails(len(gaps)), squared, unsigned=True)
         signed = math.copysign(math.sqrt(abs(squared)), sign)
@@ -124,7 +122,7 @@ def _nodes(low: float, high: float, centre: float, *, discrete: bool) -> tuple[A
     """Points of a support with their weights: its first whole numbers, or the nodes of a quadrature."""
     if discrete:
         if math.isinf(low) or centre - low > MOST_TOTALS_LISTED:
-            raise no_method()
+            raise cannot_check()
         values = np.arange(low, min(high, low + 300 + 30 * (centre - low), low + MOST_TOTALS_LISTED) + 1)
         return values, np.ones(len(values))
     if math.isfinite(high - low):

@@ -20,14 +20,14 @@ from symprob.model.variables import Variable, draw
 from symprob.thresholds.checking import NULL_SEARCH_STEPS
 
 
-def no_method() -> Unsolved:
+def cannot_check() -> Unsolved:
     return Unsolved("checking.no_method")
 
 
 def finite(values: Array) -> Array:
     """The values, which must be finite: LAPACK prints a complaint about any others."""
     if not np.all(np.isfinite(values)):
-        raise no_method()
+        raise cannot_check()
     return values
 
 
@@ -43,7 +43,7 @@ class Observations:
         """Each sample's law, values and counts."""
         samples = self.problem.samples
         if any(sample.censored or sample.variable.law.dimension > 1 or sample.variable.labels for sample in samples):
-            raise no_method()
+            raise cannot_check()
         tables = ((sample.variable.law, float_rows(sample.counts)) for sample in samples)
         return [(law, table[:, 0], table[:, 1]) for law, table in tables]
 
@@ -75,7 +75,7 @@ class Observations:
             row for row in float_rows([point[x] for x in self.parameters] for point in points) if self.is_inside(row)
         ]
         if not found:
-            raise no_method()
+            raise cannot_check()
         return np.array(found)
 
     def null_point(self, gaps: Sequence[sp.Expr], start: Array) -> Array:
@@ -105,7 +105,7 @@ def observations_on(problem: Problem, symbols: set[sp.Symbol], declared: Sequenc
     singles = [Sample(v, v.written, ((value, sp.S.One),)) for v, value in seen.items()]
     samples = [*problem.samples, *singles, *(_arbitrary_sample(v, place) for place, v in enumerate(declared))]
     if rest or any(sample.variable.parents or sample.variable.siblings[1:] for sample in samples):
-        raise no_method()
+        raise cannot_check()
     linked: list[Sample] = []
     while len(found := [sample for sample in samples if sample.variable.law.free_symbols & symbols]) > len(linked):
         linked, symbols = found, symbols.union(*(sample.variable.law.free_symbols for sample in found))

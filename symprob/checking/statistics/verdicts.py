@@ -17,7 +17,7 @@ from symprob.checking.statistics.counts import fit_statistic, table_statistic
 from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
-from symprob.checking.statistics.observations import Observations, no_method, observations_on
+from symprob.checking.statistics.observations import Observations, cannot_check, observations_on
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.numbers import Label
@@ -83,7 +83,7 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if inquiry.against != 0:
         alternative = ">" if float_value(inquiry.against) > 0 else "<"
     if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
-        raise no_method()
+        raise cannot_check()
     if inquiry.subject == TABLE:
         found = table_statistic(claim.targets[0], inquiry.method)
     elif inquiry.subject == FIT:
@@ -106,7 +106,7 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if claim.kind is DecisionOn:
         return _test_decision(found.p_value(alternative), value, risk)
     if math.isnan(found.reported):
-        raise no_method()
+        raise cannot_check()
     satisfies_null = inquiry.method == LIKELIHOOD and alternative != "!=" and found.p_value(alternative) > 0.5
     return _compare(value, 0.0 if satisfies_null else found.reported, floor=1e-5)
 
@@ -219,7 +219,7 @@ def _true_point(data: Observations, inquiry: Inquiry) -> Array:
 def _test_power(found: NullStatistic, truth: Array, value: sp.Expr, alternative: str, risk: float) -> Verdict:
     """The share of the statistic's outcomes whose p-value is at most the level. They lie at the two ends."""
     if found.outcomes is None:
-        raise no_method()
+        raise cannot_check()
     values, weights = found.outcomes(truth)
 
     def rejects(place: int, side: int) -> bool:

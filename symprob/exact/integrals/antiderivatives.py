@@ -22,14 +22,14 @@ def antiderivative(body: sp.Expr, span: Span, depth: int) -> sp.Expr | None:
     for rule in (algebraic_antiderivative, exponential_antiderivative, _dilogarithm):
         if (found := rule(kernel, span)) is not None:
             return kernel.constant * found
-    terms = next(ways_to_split(kernel, span), None)
+    terms = next(as_simpler_sums(kernel, span), None)
     if terms is not None and (found := _termwise(terms, span, depth)) is not None:
         return found
     found = next(_by_transformations(kernel, span, depth), None) if depth > 0 and not kernel.is_huge else None
     return None if found is None else kernel.constant * found
 
 
-def ways_to_split(kernel: IntegrandKernel, span: Span) -> Iterator[list[sp.Expr]]:
+def as_simpler_sums(kernel: IntegrandKernel, span: Span) -> Iterator[list[sp.Expr]]:
     """The ways to write the kernel as a sum of simpler terms."""
     for split in (
         lambda k: k.terms(polynomials=False),

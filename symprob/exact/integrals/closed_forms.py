@@ -12,7 +12,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import is_infinite, is_negative
 from symprob.exact.degrees import degree_bound
 from symprob.exact.infinities import extended_sum, is_finite_throughout
-from symprob.exact.integrals.antiderivatives import antiderivative, ways_to_split
+from symprob.exact.integrals.antiderivatives import antiderivative, as_simpler_sums
 from symprob.exact.integrals.asymptotics import divergence, limit_at_end
 from symprob.exact.integrals.kernel import IntegrandKernel, is_natural, kernel_of
 from symprob.exact.integrals.poles import is_inside_span
@@ -231,7 +231,7 @@ def _attempts(body: sp.Expr, span: Span, depth: int) -> Iterator[Integration | N
             span.effort.spend()
             inner = _first_success(kernel.constant * change.direction * change.body, change.span, depth - 1)
             yield _by_substitution(body, span, change, inner)
-    for terms in (*ways_to_split(kernel, span), kernel.terms()):
+    for terms in (*as_simpler_sums(kernel, span), kernel.terms()):
         if len(terms) > 1:
             parts = (_first_success(term, span, depth - 1) if _converges(term, span) else None for term in terms)
             yield sum_of_integrals(body, span, parts)

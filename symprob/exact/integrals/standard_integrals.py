@@ -229,7 +229,13 @@ def _whole_line(kernel: IntegrandKernel, powers: Powers, logs: Powers, span: Spa
             yield StandardIntegral(
                 "cauchy_wave", kernel.constant, {c: least, d: width, m: centre, **wave}, (least, width)
             )
-    if logs or not (square := completed_square(kernel.exponent, x)):
+    if not logs:
+        yield from _gaussian_integrals(kernel, powers, x)
+
+
+def _gaussian_integrals(kernel: IntegrandKernel, powers: Powers, x: sp.Symbol) -> Iterator[StandardIntegral]:
+    """Those over the whole line whose exponent is quadratic."""
+    if not (square := completed_square(kernel.exponent, x)):
         return
     rate, centre, constant = -square[0], square[1], kernel.constant * sp.exp(square[2])
     below = completed_square(next(iter(powers)), x) if list(powers.values()) == [-1] else None

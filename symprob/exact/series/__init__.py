@@ -15,7 +15,7 @@ from symprob.exact.logic import compare, negation, substituted
 from symprob.exact.series.convergence import Growth, growth_of
 from symprob.exact.series.factorials import gamma_arguments
 from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTerm, terms_of
-from symprob.exact.series.standard_series import stated_sum, sum_of, telescope_or_state, term_by_term
+from symprob.exact.series.standard_series import stated_sum, sum_of, summed_term_by_term, telescope_or_state
 from symprob.exact.series.vanishing_tails import DISTRIBUTION_FUNCTIONS, with_tails
 from symprob.thresholds.exact import FEW_SERIES_TERMS
 
@@ -68,7 +68,7 @@ def summation(body: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: 
         found = Summation(value, body, k, low, high, ranges, parts)
         return replace(found, value=_with_special_values(found, ranges))
     # Of a long sum that may not be defined, only a first term with no value tells anything.
-    part = term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
+    part = summed_term_by_term(body, k, low, count if count.is_Integer else sp.S.One)
     if (value := sp.Add(*part.addends)).has(sp.zoo, sp.nan, sp.I):
         value = sp.nan
     elif not count.is_Integer:

@@ -17,7 +17,7 @@ from symprob.exact.series.general_term import GeneralTerm, SeriesKind, SummedTer
 from symprob.thresholds.exact import MOST_WRITTEN_TERMS, SHORT_SERIES
 
 
-def term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> SummedTerm:
+def summed_term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Expr) -> SummedTerm:
     return SummedTerm(SeriesKind.TERMS, tuple(substituted(body, {k: low + step}) for step in range(count)))
 
 
@@ -25,7 +25,7 @@ def _candidates(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpti
     count = high - low + 1
     yield elementary.geometric_sum(term, low, high, ranges)
     if count.is_Integer and count <= SHORT_SERIES:
-        yield term_by_term(term.expression, term.k, low, count)
+        yield summed_term_by_term(term.expression, term.k, low, count)
     for method in (elementary.rational_sum, elementary.logarithmic_sum, elementary.zeta_sum, elementary.cotangent_sum):
         yield method(term, low, high, ranges)
     for method in (
@@ -36,7 +36,7 @@ def _candidates(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpti
     ):
         yield method(term, low, high, ranges)
     if count.is_Integer and count <= MOST_WRITTEN_TERMS:
-        yield term_by_term(term.expression, term.k, low, count)
+        yield summed_term_by_term(term.expression, term.k, low, count)
 
 
 def sum_of(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm:

@@ -21,7 +21,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_number
-from symprob.exact.logic import Ranked, all_of, conjuncts, negation, substituted
+from symprob.exact.logic import INEQUALITIES, Ranked, all_of, conjuncts, negation, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -52,7 +52,7 @@ from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WO
 
 def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """P(max ≤ c) or P(min > c) as a product, or 1 less that. It needs independent terms, a number, and no evidence."""
-    sides = (event.lts, event.gts) if isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) else ()
+    sides = (event.lts, event.gts) if isinstance(event, INEQUALITIES) else ()
     node = next((side for side in sides if isinstance(side, Ranked)), None)
     if node is None or problem.has_evidence or not any(map(is_number, sides)):
         return None

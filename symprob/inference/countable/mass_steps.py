@@ -58,7 +58,7 @@ def _has_long_coefficient(number: sp.Expr) -> bool:
     return isinstance(rest, sp.exp) and not rest.exp.is_Integer and not (coefficient * 10**4).is_Integer
 
 
-def point_steps(
+def steps_at_points(
     problem: Problem, event: sp.Basic, head: Formula, points: Sequence[Point], value: sp.Expr
 ) -> Iterator[Step]:
     """Each variable's mass function, and then the sum over the points of the products of masses."""

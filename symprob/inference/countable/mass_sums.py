@@ -25,7 +25,7 @@ from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.mass_steps import (
     are_independent_counts,
     few_points,
-    point_steps,
+    steps_at_points,
     total_probability_step,
 )
 from symprob.inference.rules.model_structure import ranges_with_supports
@@ -44,7 +44,7 @@ def _summed_probability(
 
     def working() -> Iterable[Step | Derived[Any]]:
         if listed_points := few_points(variables, cells.after):
-            return point_steps(problem, event, head, listed_points, found.value)
+            return steps_at_points(problem, event, head, listed_points, found.value)
         if opening := total_probability_step(problem, event):
             return [opening, cells.with_working(head, found.value, "countable.masses_put_in")]
         if len(variables) > 1 and are_independent_counts(variables):
@@ -109,7 +109,7 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     if not plain:
         return None
     value = tidy(law.density(k), problem.ranges)
-    return Derived(value, lambda: point_steps(problem, event, head, [[k]], value))
+    return Derived(value, lambda: steps_at_points(problem, event, head, [[k]], value))
 
 
 def _failures_needed(event: sp.Basic) -> int:

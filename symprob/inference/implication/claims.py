@@ -9,7 +9,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import compare
 from symprob.inference.implication.about_events import event_settings
 from symprob.inference.implication.about_moments import moment_settings
-from symprob.inference.implication.decision import counterexample, proof
+from symprob.inference.implication.decision import counterexample_steps, proof
 from symprob.inference.query_values import states_independence
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.facts import is_about_bare_events, make_query
@@ -34,7 +34,7 @@ def implication(problem: Problem, claim: sp.Basic) -> Derived[sp.Basic]:
     if not settings:
         raise Undefined("facts.impossible", question=written)
     for tries in (FIRST_COUNTEREXAMPLE_TRIES, COUNTEREXAMPLE_TRIES):
-        if example := next(filter(None, (counterexample(setting, tries) for setting in settings)), None):
+        if example := next(filter(None, (counterexample_steps(setting, tries) for setting in settings)), None):
             return Derived(sp.false, fixed_steps(*example, step("implication.fails", claim=written)))
         if tries == FIRST_COUNTEREXAMPLE_TRIES and None not in (proofs := list(map(proof, settings))):
             steps = [part for found in proofs for part in found or ()]

@@ -56,7 +56,7 @@ def _conjunctions(conditions: list[sp.Basic]) -> Iterator[Sequence[sp.Basic]]:
     return disjoint_conjunctions(all_of(conditions), Assumptions())
 
 
-def counterexample(setting: Setting, tries: int) -> list[Step] | None:
+def counterexample_steps(setting: Setting, tries: int) -> list[Step] | None:
     """A model that satisfies the facts and not the claim, if one is found."""
     amounts = [sign.amount for sign in setting.known]
     symbols = list(sp.ordered(sp.Tuple(setting.claim, *amounts).free_symbols | setting.others))

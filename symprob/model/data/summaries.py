@@ -102,7 +102,10 @@ def _agreed(first: sp.Expr | None, second: sp.Expr | None) -> sp.Expr | None:
 
 def _is_possible(summary: Summary, lowest: sp.Expr, highest: sp.Expr) -> bool:
     """Whether the summaries meet the inequalities that hold of any values between these ends."""
-    size, least, greatest, spread = summary.size, summary.least, summary.greatest, summary.spread
+    size = summary.size
+    least = summary.least
+    greatest = summary.greatest
+    spread = summary.spread
     mean = None if summary.total is None else summary.total / size
     pairs = [*pairwise(place for place in (least, mean, greatest) if place is not None), (0, spread or 0)]
     if mean is not None:

@@ -103,46 +103,54 @@ def as_statistic(formula: sp.Basic, samples: Sequence[tuple[Sample, RandomSample
             observed |= {x: (random, part) for x, part in zip(general.letters, random.typical.siblings, strict=True)}
         else:
             observed[general.name.lower()] = random, general.function
+    return _SampleLetters(observed).convert(formula) if formula.has(sp.Indexed) else formula
 
-    def source(term: sp.Indexed) -> tuple[RandomSample, sp.Expr]:
-        if (letter := term.base.name.removesuffix("_sorted")) not in observed:
+
+@dataclass(frozen=True)
+class _SampleLetters:
+    """For each letter of a general sample, its random sample and what it is of a typical draw."""
+
+    observed: dict[str, tuple[RandomSample, sp.Expr]]
+
+    def source(self, term: sp.Indexed) -> tuple[RandomSample, sp.Expr]:
+        if (letter := term.base.name.removesuffix("_sorted")) not in self.observed:
             raise Unsolved("model.estimator")
-        return observed[letter]
+        return self.observed[letter]
 
-    def over_sample(node: sp.Sum | sp.Product) -> sp.Expr:
+    def over_sample(self, node: sp.Sum | sp.Product) -> sp.Expr:
         index, low, high = node.limits[-1]
         body = node.func(node.function, *node.limits[:-1]) if node.limits[1:] else node.function
         terms = [term for term in body.atoms(sp.Indexed) if term.indices == (index,)]
-        owners = {source(term)[0] for term in terms}
+        owners = {self.source(term)[0] for term in terms}
         if len(owners) != 1 or any(term.base.name.endswith("_sorted") for term in terms):
             raise Unsolved("model.estimator")
         (random,), marks = owners, {term: sp.Dummy(real=True) for term in terms}
         # The inner sums go first, since they are over the same typical draw.
-        summand = substituted(convert(body.xreplace(marks)), {mark: source(term)[1] for term, mark in marks.items()})
+        summand = substituted(
+            self.convert(body.xreplace(marks)), {mark: self.source(term)[1] for term, mark in marks.items()}
+        )
         if (low, high) != (1, random.size) or index in summand.free_symbols:
             raise Unsolved("model.estimator")
         return random.total(summand) if isinstance(node, sp.Sum) else random.product(summand)
 
-    def convert(node: sp.Basic) -> sp.Basic:
+    def convert(self, node: sp.Basic) -> sp.Basic:
         if not node.args or isinstance(node, sp.CRootOf):
             return node
         if isinstance(node, sp.Indexed):
-            random, value = source(node)
+            random, value = self.source(node)
             if random.is_listed and not node.indices[0].is_Integer:
                 raise Unsolved("model.estimator")
             place = random.order_statistic if node.base.name.endswith("_sorted") else random.at
             return place(value, node.indices[0])
         if isinstance(node, sp.Sum | sp.Product) and node.has(sp.Indexed):
-            return over_sample(node)
+            return self.over_sample(node)
         if isinstance(node, sp.Piecewise):
-            return pieces_as_choices(*((convert(value), convert(test)) for value, test in node.args))
+            return pieces_as_choices(*((self.convert(value), self.convert(test)) for value, test in node.args))
         if isinstance(node, sp.Heaviside) and node.args[1] in (0, 1):
-            return indicator(compare(convert(node.args[0]), ">=" if node.args[1] == 1 else ">", 0))
+            return indicator(compare(self.convert(node.args[0]), ">=" if node.args[1] == 1 else ">", 0))
         if isinstance(node, sp.KroneckerDelta):
-            return indicator(compare(convert(node.args[0]), "==", convert(node.args[1])))
-        return substituted(node, {part: convert(part) for part in node.args if part.has(sp.Indexed)})
-
-    return convert(formula) if formula.has(sp.Indexed) else formula
+            return indicator(compare(self.convert(node.args[0]), "==", self.convert(node.args[1])))
+        return substituted(node, {part: self.convert(part) for part in node.args if part.has(sp.Indexed)})
 
 
 def whole_sample(problem: Problem, declared: Sequence[Variable]) -> list[tuple[Variable, sp.Expr]]:

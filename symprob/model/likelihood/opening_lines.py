@@ -63,11 +63,9 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         return
     if not isinstance(sample.counts, Summary) and not all(value.is_Rational for value, _ in sample.counts):
         return
-    data, size, term = (
-        sums_of_data((x,), sample.total, Assumptions(), sample.counts),
-        sample.total,
-        Name(x.name, Name("i")),
-    )
+    data = sums_of_data((x,), sample.total, Assumptions(), sample.counts)
+    size = sample.total
+    term = Name(x.name, Name("i"))
 
     if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
         mean, shown = Name(x.name, accent="bar"), Value(centre, names)

@@ -180,10 +180,8 @@ class GeneralSampleSums(SampleSums):
             return sp.S.Zero
         products = sp.Mul(*(f - self.total(f) / self.size for f in (first, second)))
         # With the division inside the sum, sympy leaves the square root of the variance whole.
-        plain, definition = (
-            self._sum_over_sample(products / self.size)[0],
-            show(1 / self.size) * self._sum_over_sample(products)[1],
-        )
+        plain, _ = self._sum_over_sample(products / self.size)
+        definition = show(1 / self.size) * self._sum_over_sample(products)[1]
         if first == second:
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
             variance = self._statistic_symbol("s2", plain, name, definition, nonnegative=True)

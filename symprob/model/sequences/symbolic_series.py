@@ -34,7 +34,10 @@ class SymbolicSeries(Series):
     """The values of `term` as `index` runs from `low` to `high`. Its aggregates are not written out."""
 
     def __init__(self, term: Quantity, index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> None:
-        self.term, self.index, self.low, self.high = term, index, low, high
+        self.term = term
+        self.index = index
+        self.low = low
+        self.high = high
         self.general = term.written
         self._typed_ends: tuple[Formula, Formula] | None = None
 

@@ -20,7 +20,7 @@ from symprob.worksheet.expressions import Reader
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.marking.attempt_summaries import Summaries
-from symprob.worksheet.marking.equal_formulas import are_equal
+from symprob.worksheet.marking.equal_formulas import are_equal_formulas
 from symprob.worksheet.scope import Scope, canonical_name
 from symprob.worksheet.syntax.parser import Node, members_of, parse_statement
 from symprob.worksheet.syntax.source import split_worksheet
@@ -138,7 +138,7 @@ class _Marker:
         pairs = list(zip(law.args, typed.parameters, strict=True))
         if not all(_is_scalar(side) for pair in pairs for side in pair):
             raise Unsolved("attempts.other_form")
-        if all(are_equal(*pair, self.answer.ranges, may_be_rounded=_has_decimals(node)) for pair in pairs):
+        if all(are_equal_formulas(*pair, self.answer.ranges, may_be_rounded=_has_decimals(node)) for pair in pairs):
             return True
         # Its successes and draws may change places.
         if isinstance(typed, Hypergeometric):
@@ -169,7 +169,7 @@ class _Marker:
             return order(value, typed) == 0
         if self.summaries:
             value, typed = self.summaries.comparable(value, typed)
-        return are_equal(value, typed, self.answer.ranges, may_be_rounded=_has_decimals(node))
+        return are_equal_formulas(value, typed, self.answer.ranges, may_be_rounded=_has_decimals(node))
 
 
 def _is_scalar(value: sp.Basic) -> bool:

@@ -15,7 +15,7 @@ from symprob.exact.tidy import tidy
 from symprob.thresholds.worksheet import ATTEMPT_POINTS, ROUNDING_PERCENT
 
 
-def are_equal(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rounded: bool) -> bool:
+def are_equal_formulas(value: sp.Expr, typed: sp.Expr, ranges: Assumptions, *, may_be_rounded: bool) -> bool:
     """Whether the two are equal throughout the ranges. `Unsolved` if that is neither proved nor refuted."""
     value, typed = as_pieces(value), as_pieces(typed)
     if value == typed:

@@ -5,13 +5,12 @@ import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import sympy as sp
 from lark import Token, Tree
 
 from symprob.errors import Invalid
 from symprob.model.sequences.series import Series
 from symprob.thresholds.worksheet import LONGEST_RUN_TOGETHER_WORD
-from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, canonical_name, is_event, is_random
+from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, canonical_name, is_event, is_plain_symbol, is_random
 from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, with_suffixes
 from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, CALLEES, MOMENT_LETTERS, WHOLE_WORDS
 
@@ -78,7 +77,7 @@ def _ways_in_formula(
 
 
 def _is_formula_variable(read: "Reader", name: str) -> bool:
-    return type(getattr(read.local.get(canonical_name(name)), "expression", None)) is sp.Symbol
+    return is_plain_symbol(read.local.get(canonical_name(name)))
 
 
 def _numbered_term(read: "Reader", name: str) -> tuple[str, ...]:
