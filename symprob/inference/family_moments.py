@@ -15,6 +15,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
+from symprob.families.processes import Process
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
@@ -75,7 +76,8 @@ def _is_derived_in_books(question: Question[sp.Expr]) -> bool:
     if target.rhs not in range(MOST_LINES) and (variables_in(target.rhs) or not target.rhs.is_Symbol):
         return False
     parents = list(getattr(target.lhs, "parents", ()))
-    return len(parents) == 1 and not parents[0].law.discrete and isinstance(target.lhs.law, Binomial | Poisson)
+    is_mixed = len(parents) == 1 and not parents[0].law.discrete and not isinstance(parents[0].law, Process)
+    return is_mixed and isinstance(target.lhs.law, Binomial | Poisson)
 
 
 def _mean_from_density(problem: Problem, variable: Variable, quantity: sp.Expr) -> Derived[sp.Expr]:

@@ -89,6 +89,7 @@ def chains_and_waiting_times() -> list[Rule]:
         laws,
         observed_paths,
         short_paths,
+        stationary,
         trials,
     )
 
@@ -97,11 +98,14 @@ def chains_and_waiting_times() -> list[Rule]:
         rewrite([ProbabilityOf, MassOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
         Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
+        rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, optional=True),
         Rule([ProbabilityOf], trials.race_of_waits, optional=True),
+        Rule([ProbabilityOf], trials.race_of_successes_and_failures, optional=True),
         Rule([MeanOf], trials.by_walds_identity, optional=True),
         Rule([VarianceOf], first_step.variance_of_collection, optional=True),
         Rule([MeanOf, VarianceOf], branching.generation_moment),
         Rule([ProbabilityOf], branching.extinction, optional=True),
+        Rule([MeanOf], stationary.mean_return_time),
         rewrite(means, conditioning.restart_at_given_state),
         Rule(means, conditioning.whatever_the_start),
         Rule(means, conditioning.by_ratio),
@@ -120,10 +124,14 @@ def chains_and_waiting_times() -> list[Rule]:
 
 @cache
 def processes_as_variables() -> list[Rule]:
-    from symprob.inference.chains import poisson, short_paths, tail_of_wait
+    from symprob.inference.chains import poisson, poisson_shares, short_paths, tail_of_wait
 
     rewrites = poisson.replace_poisson_process, short_paths.write_out_path, tail_of_wait.replace_wait_by_its_law
-    return [rewrite(BASIC_QUESTIONS, *rewrites)]
+    return [
+        Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
+        Rule([DensityOf], poisson.density_of_arrival),
+        rewrite(BASIC_QUESTIONS, *rewrites),
+    ]
 
 
 @cache
@@ -168,7 +176,16 @@ def patterns_in_sequences() -> list[Rule]:
 @cache
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
-    from symprob.inference.sequences import given_total, lengths, moments, orderings, parameters, polynomials, symmetry
+    from symprob.inference.sequences import (
+        given_total,
+        lengths,
+        moments,
+        orderings,
+        parameters,
+        polynomials,
+        random_sums,
+        symmetry,
+    )
 
     def of_copies(rule: Rule) -> Rule:
         return replace(rule, when=moments.has_only_independent_copies)
@@ -176,6 +193,7 @@ def moments_of_sequences() -> list[Rule]:
     return [
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(_MOMENTS, lengths.letter_for_long_length),
+        Rule([MeanOf, VarianceOf], random_sums.moment_of_random_sum, optional=True),
         Rule([*_CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
@@ -357,6 +375,7 @@ def series() -> list[Rule]:
         integer_quantiles,
         mass_functions,
         mass_sums,
+        upper_tails,
     )
     from symprob.inference.rules.indicators import replace_events_by_indicators
 
@@ -367,6 +386,7 @@ def series() -> list[Rule]:
     )
     return [
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
+        Rule([ProbabilityOf], upper_tails.by_complement_of_total, optional=True),
         rewrite([*_CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
         replace(event_method([*_CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),
         method(MeanOf, mass_sums.mean_by_sum),

@@ -127,7 +127,8 @@ def law_with(law: Distribution, change: Callable[[sp.Basic], sp.Basic]) -> Distr
     if isinstance(law, Copies):
         return Copies(law_with(law.law, change), change(law.length), replacement=law.replacement)
     if not isinstance(law, Switch):
-        return law.with_parameters(tuple(map(change, law.parameters)))
+        changed = tuple(map(change, law.parameters))
+        return law if changed == law.parameters else law.with_parameters(changed)
     condition = change(law.condition)
     if condition in (sp.true, sp.false):
         return law_with(law.then if condition else law.otherwise, change)

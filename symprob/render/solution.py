@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import Any, Self
 
 import sympy as sp
@@ -18,7 +18,7 @@ from symprob.model.problem import Claim
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.render.counts import letters_for_counts
 from symprob.render.displays import chain_boxes, declared_table, exhibits
-from symprob.render.document import Block, Premise, RenderOptions
+from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import (
     is_posed_in_decimals,
@@ -26,7 +26,7 @@ from symprob.render.layout.numerals import (
     suits_decimals,
     with_long_results_rounded,
 )
-from symprob.render.model_statement import model_statement
+from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
@@ -134,10 +134,13 @@ class SolutionWriter:
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
-        yield from self.model(answer, earlier)
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_counts(answer, earlier)
-        yield from (self.paragraph("premise", "", said) for said in introductions)
-        yield from replace(self, composer=replace(self.composer, letters=letters))._worked(answer, label, earlier)
+        model = [*self.model(answer, earlier), *(self.paragraph("premise", "", said) for said in introductions)]
+        worked = replace(self, composer=replace(self.composer, letters=letters))._worked(answer, label, earlier)
+        # Notation that came straight after an answer would seem to belong to it.
+        if has_premises(earlier) and isinstance(earlier[-1], Result):
+            yield from islice(worked, 1)
+        yield from (*model, *worked)
 
     def _worked(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         options, written = self.options, self.composer.resolved(answer.head)

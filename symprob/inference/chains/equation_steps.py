@@ -52,17 +52,24 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
             yield _unknowns_step(words, {state: names[state] for state in group}, is_plain, is_wait=are_waits)
         is_one_unknown = is_plain and len({state.product for state in group}) == 1
         boundary = boundary_of(analysis, group) if number == 0 and is_one_unknown else None
+        if number == 0:
+            yield from _diagram_steps(words, analysis, boundary, group, names)
         if boundary is not None:
             with_ends, _ = words.unknowns(words.in_order([*group, *boundary.values]))
             names |= with_ends
-            yield from _boundary_steps(boundary, with_ends)
-        elif number == 0:
-            yield from _diagram_steps(analysis, group, names)
+            yield _boundary_step(boundary, with_ends)
         yield from _equation_steps(words, analysis, boundary, group, names)
     links = [linear_sum(weights, names.__getitem__)]
     if len(weights) > 1 and solution.value not in (sp.oo, -sp.oo):
         links.append(linear_sum(weights, lambda state: show(solution.mean(state))))
-    yield step("chains.from_start", chain(words.head, *links, solution.value), role=Role.SUMMARY)
+    is_only_equation = _is_only_equation(analysis) and not solution.trapped
+    line = chain(words.head, *links, solution.value)
+    yield step("chains.solved", line) if is_only_equation else step("chains.from_start", line, role=Role.SUMMARY)
+
+
+def _is_only_equation(analysis: Analysis) -> bool:
+    """Whether there is one unknown, which is the answer itself."""
+    return len(analysis.rows) == 1 and analysis.weights[-1] == dict.fromkeys(analysis.rows, 1)
 
 
 def _groups(states: list[State]) -> list[list[State]]:
@@ -118,33 +125,46 @@ def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wai
     return step("chains.unknowns_wait" if is_wait else "chains.unknowns", table, **quantity)
 
 
-def _diagram_steps(analysis: Analysis, group: list[State], names: Unknowns) -> Iterator[Step]:
+def _diagram_steps(
+    words: StateNames, analysis: Analysis, boundary: Boundary | None, group: list[State], names: Unknowns
+) -> Iterator[Step]:
     """Only for one product with no discount, since the factors among its own states are then probabilities."""
     products = {state.product for state in group}
     if analysis.passages or len(products) > 1 or products.pop().has(sp.Pow, sp.exp):
         return
-    labels = {state: getattr(names[state], "index", None) or names[state] for state in group}
-    if diagram := diagram_of({state: analysis.rows[state] for state in group}, labels):
-        key = "chains.diagram_with_end" if diagram.states[len(group) :] else "chains.diagram"
+    ends = {} if boundary is None else boundary.values
+    if boundary is not None:
+        names, _ = words.unknowns(words.in_order([*group, *ends]))
+    labels = {state: getattr(names[state], "index", None) or names[state] for state in (names if ends else group)}
+    rows = {state: (analysis if boundary is None else boundary).rows.get(state, {}) for state in labels}
+    if words.stated_chain is not None and words.unknowns(group)[1]:
+        moves = words.stated_chain.rows
+        diagram, has_end = diagram_of(moves, {state: show(state) for state in moves}), False
+    else:
+        diagram = diagram_of(rows, labels, ends)
+        has_end = diagram is not None and len(diagram.states) > len(rows)
+    if diagram is not None:
+        key = "chains.diagram_with_end" if has_end else "chains.diagram"
         yield step(key, diagram, detail=True, role=Role.REFERENCE)
 
 
-def _boundary_steps(boundary: Boundary, names: Unknowns) -> Iterator[Step]:
-    labels = {state: getattr(name, "index", None) or name for state, name in names.items()}
-    if diagram := diagram_of({state: boundary.rows.get(state, {}) for state in names}, labels, boundary.values):
-        yield step("chains.diagram", diagram, detail=True, role=Role.REFERENCE)
+def _boundary_step(boundary: Boundary, names: Unknowns) -> Step:
     values = [relation(name, "=", boundary.values[state]) for state, name in names.items() if state in boundary.values]
-    yield step("chains.boundary", listed(abridged(values, MOST_STATES_SHOWN)), role=Role.TO_BE_SOLVED)
+    key = "chains.boundary" if boundary.is_wait else "chains.boundary_of_outcome"
+    return step(key, listed(abridged(values, MOST_STATES_SHOWN)), role=Role.TO_BE_SOLVED)
 
 
 def _equation_steps(
     words: StateNames, analysis: Analysis, boundary: Boundary | None, group: list[State], names: Unknowns
 ) -> Iterator[Step]:
     solution, rows = analysis.solution, analysis.rows if boundary is None else boundary.rows
-    if trapped := [
-        relation(names[state], "=", solution.trapped[state]) for state in group if state in solution.trapped
-    ]:
-        yield step("chains.trapped", listed(abridged(trapped, MOST_STATES_SHOWN)))
+    if trapped := [state for state in group if state in solution.trapped]:
+        values = listed(abridged((relation(names[s], "=", solution.trapped[s]) for s in trapped), MOST_STATES_SHOWN))
+        yield step(
+            "chains.trapped" if trapped[1:] or not remembered(words.transitions, trapped[0]) else "chains.trapped_at",
+            values,
+            state=words.described(trapped[0]),
+        )
     unsolved = [state for state in group if state in analysis.rows and state not in solution.trapped]
     order = [SETTLED, *sorted(words.in_order(names), key=lambda state: degree_of(state.product))]
     rows = {state: dict(sorted(rows[state].items(), key=lambda term: order.index(term[0]))) for state in unsolved}
@@ -168,6 +188,8 @@ def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names:
     values = listed(_some_of(list(rows), lambda state: relation(names[state], "=", mean(state))))
     if any(mean(state) in INFINITIES for state in rows):
         yield step("chains.solved_infinite", values)
+        return
+    if _is_only_equation(analysis):
         return
     if not 1 < len(rows) <= MOST_UNKNOWNS_ELIMINATED:
         yield step("chains.solved", values)

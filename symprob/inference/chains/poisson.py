@@ -8,18 +8,21 @@ from itertools import count, pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, applied, listed, relation, show
-from symprob.derivation.steps import Step, step
+from symprob.derivation.formula import Formula, Operator, applied, function, listed, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import FLIPPED, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.families.bounded import Beta, Uniform
-from symprob.families.discrete import Poisson
+from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.processes import PoissonProcess
+from symprob.inference.chains.poisson_shares import binomial_given_total
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
-from symprob.inference.rules.reductions import Reduction
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
 from symprob.model.unrolled import Replacer
@@ -28,7 +31,7 @@ from symprob.thresholds.chains import MOST_TERMS_UNROLLED
 
 Piece = tuple[Variable, list[Formula | str]]
 """An independent variable, and its law as it is worked out."""
-_LETTERS = {"time": ("W", "G", "Z", "Wait"), "point": ("U", "V", "B", "Point")}
+_LETTERS = {"time": ("T", "G", "Z", "Wait"), "point": ("U", "V", "B", "Point"), "count": ("K", "M", "J", "Count")}
 
 
 def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -45,8 +48,40 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     problem = replace(problem, condition=stated[0])
     pieces = _IndependentPieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
+    unmet = (
+        event for event in conjuncts(simpler.condition) if not (isinstance(event, sp.Eq) and event.lhs == event.rhs)
+    )
+    simpler = replace(simpler, condition=all_of(unmet))
     # The working goes on in the independent pieces, and not in the counts and times that they make up.
     return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps(simpler.variables(*asked))])
+
+
+def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
+    """The gamma density of an arrival time, explained by differentiating P(N(t) ≥ k)."""
+    time, *others = question.targets
+    if others or not isinstance(time, ArrivalTime) or problem.has_evidence or not question.points[0].is_Symbol:
+        return None
+    (t,), rate, k = question.points, time.process.law.rate, time.place
+    if variables_in(rate, k) or (reduction := replace_poisson_process(problem, question.parts)) is None:
+        return None
+
+    def mass(events: sp.Expr) -> Formula:
+        return show(rate * t) ** events / function("factorial", events) * sp.exp(-rate * t)
+
+    def working() -> Iterator[Step]:
+        j, positive = sp.Dummy(unused_letter(problem, question.parts, "jim")), relation(t, ">", 0)
+        fewer = show(sp.exp(-rate * t)) if k == 1 else Operator("sum", mass(j), show(j), show(0), show(k - 1))
+        reached = applied("P", relation(CountBy(time.process, t), ">=", k))
+        by_then = chain(applied("P", relation(problem.show(time), "<=", t)), reached, show(1) - fewer)
+        yield step("chains.arrival_by", by_then, times=positive, mean=rate * t)
+        density = rate**k * t ** (k - 1) * sp.exp(-rate * t) / sp.factorial(k - 1)
+        if k == 1:
+            yield step("chains.first_arrival_density", chain(question.head(problem), density), times=positive)
+        else:
+            line = chain(question.head(problem), show(rate) * mass(k - 1), density)
+            yield step("chains.arrival_density", line, times=positive)
+
+    return Derived(answer_by_reduction(problem, question, reduction).value, working)
 
 
 def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
@@ -66,7 +101,7 @@ def _as_counts_or_arrivals(
         restated = {test: other for test in tests if (other := _restated(test, process, kind, ranges)) is not None}
         if kind not in kinds(substituted(stated, restated)):
             return restated
-        if CountBy not in kinds(stated) or _given_count(stated[0], process) is not None:
+        if CountBy not in kinds(stated) or _given_count(stated[0], process, ranges) is not None:
             break
     return {}
 
@@ -93,11 +128,12 @@ def _restated(test: Relational, process: Variable, kind: type[PoissonTerm], rang
     return events[sign] if sign in events else negation(events[{"<": ">=", "<=": ">", "!=": "=="}[sign]])
 
 
-def _given_count(condition: sp.Basic, process: Variable) -> sp.Eq | None:
-    """The condition N(t) = m, for a number m and a constant t."""
+def _given_count(condition: sp.Basic, process: Variable, ranges: Assumptions) -> sp.Eq | None:
+    """The condition N(t) = m, for constants t and m."""
     for event in conjuncts(condition):
         is_count = isinstance(event, sp.Eq) and isinstance(event.lhs, CountBy) and event.lhs.process == process
-        if is_count and event.rhs.is_Integer and event.rhs >= 0 and not variables_in(event.lhs.place):
+        is_constant = is_count and not variables_in(event.lhs.place, event.rhs)
+        if is_constant and event.rhs.is_integer and ranges.holds(compare(event.rhs, ">=", 0)):
             return event
     return None
 
@@ -114,6 +150,7 @@ class _IndependentPieces:
         self._stated: list[tuple[tuple[str, str], dict[Variable, Formula]] | Step] = []
         self._values: dict[sp.Basic, sp.Expr] = {}
         self._letters = {kind: next(s for s in letters if s not in taken) for kind, letters in _LETTERS.items()}
+        self._has_one_process = len({term.process for term in terms}) == 1
         self._numbers = {kind: count(1) for kind in _LETTERS}
 
     def steps(self, used: list[Variable]) -> Iterator[Step]:
@@ -150,11 +187,17 @@ class _IndependentPieces:
             worked = [applied("Poisson", show(rate) * length), "="] if is_worked else []
             return variable, [*worked, variable.law.written]
 
-        self._accumulate(counts, sp.S.Zero, increment, ("chains.increments_one", "chains.increments"))
+        if (later := self._given_total(counts, rate)) is None:
+            self._accumulate(counts, sp.S.Zero, increment, ("chains.increments_one", "chains.increments"))
+        else:
+            total, later_counts = later
+            keys = ("chains.later_increment", "chains.later_increments")
+            self._accumulate(later_counts, total.lhs.place, increment, keys, total.rhs)
         start, passed = sp.S.Zero, sp.S.Zero
         if counts and arrivals:
-            given = _given_count(self.problem.condition, process)
-            if given is None or counts[1:] or not all(term.place.is_Integer for term in arrivals):
+            given = _given_count(self.problem.condition, process, self.problem.ranges)
+            is_numbered = all(term.place.is_Integer for term in arrivals)
+            if given is None or counts[1:] or not (is_numbered and given.rhs.is_Integer):
                 raise Unsolved("chains.counts_and_arrivals")
             start, passed = given.lhs.place, given.rhs
             self._place_uniformly([term for term in arrivals if term.place <= passed], given)
@@ -163,11 +206,32 @@ class _IndependentPieces:
         def wait(low: sp.Expr, high: sp.Expr) -> Piece:
             events = sp.expand(high - low)
             variable = self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
+            if low == 0 and not counts and high.is_Integer:
+                (variable,) = draw(variable.law, [(f"S{high}", sp.Tuple(sp.Symbol(process.stem)))])
             return variable, [variable.law.written]
 
         if arrivals:
             keys = ("chains.gaps_after_one", "chains.gaps_after") if counts else ("chains.gaps_one", "chains.gaps")
             self._accumulate(arrivals, passed, wait, keys, start)
+
+    def _given_total(self, counts: list[PoissonTerm], rate: sp.Expr) -> tuple[sp.Eq, list[PoissonTerm]] | None:
+        """A condition N(t) = n, and the counts from then on. One count at an earlier time becomes binomial."""
+        if not counts or variables_in(rate, *(term.place for term in counts)):
+            return None
+        ranges = self.problem.ranges
+        if (given := _given_count(self.problem.condition, counts[0].process, ranges)) is None:
+            return None
+        earlier = [term for term in counts if not ranges.holds(compare(term.place, ">=", given.lhs.place))]
+        times = [0, *(term.place for term in earlier), given.lhs.place]
+        if earlier[1:] or not all(ranges.holds(compare(low, "<", high)) for low, high in pairwise(times)):
+            return None
+        for term in earlier:
+            law = Binomial.of(given.rhs, term.place / given.lhs.place)
+            (self._values[term],) = draw(
+                law, [(self._letters["count"], None if self._has_one_process else next(self._numbers["count"]))]
+            )
+            self._stated += binomial_given_total(term, given, rate, self._values[term])
+        return given, [term for term in counts if term not in earlier]
 
     def _accumulate(
         self,
@@ -190,8 +254,14 @@ class _IndependentPieces:
         for term, (low, high) in zip(ordered, pairwise([first, *map(places.__getitem__, ordered)]), strict=True):
             if low != high:
                 variable, law = piece(low, high)
-                difference = show(term) if value == 0 else show(term) - before
-                meaning = [] if difference == variable.written else ["=", difference]
+                difference = show(term) if low == 0 and value == 0 else show(term) - before
+                is_itself = (
+                    value == 0
+                    and isinstance(variable.subscript, sp.Tuple)
+                    and low == 0
+                    and not variables_in(term.place)
+                )
+                meaning = [] if is_itself else ["=", difference]
                 lines[variable] = relation(variable, *meaning, "~", *law)
                 value += variable
             self._values[term], before = value, show(term)

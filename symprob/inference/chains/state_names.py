@@ -7,7 +7,9 @@ from typing import TypeVar
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Dots,
     Formula,
+    Function,
     Name,
     Value,
     Weighted,
@@ -21,6 +23,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Step, step
 from symprob.exact.logic import Choice
+from symprob.families.processes import MarkovChain
 from symprob.inference.chains.tracks import Track
 from symprob.inference.chains.transitions import SETTLED, State, Transitions
 from symprob.inference.chains.unsettled import Unsettled
@@ -50,6 +53,15 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
     return abridged_sum(
         sorted((state for state in row if row[state] != 0), key=lambda state: state != SETTLED), MOST_STATES_SHOWN, term
     )
+
+
+def numbered(letter: str, first: sp.Expr, last: sp.Expr) -> list[Formula]:
+    """The letter with each index in turn, or with only the first and the last of many."""
+    is_short = (last - first) in range(4)
+    names: list[Formula] = [
+        Name(letter, show(first + k)) for k in (range(last - first + 1) if is_short else (0, last - first))
+    ]
+    return names if is_short else [names[0], Dots(), names[1]]
 
 
 def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Basic]]:
@@ -85,7 +97,10 @@ class StateNames:
         self.transitions, self.head = transitions, question.head(problem)
         products = [state.product for state in transitions.start()]
         self._asked_event = products[0] if isinstance(question, ProbabilityOf) and len(products) == 1 else None
-        taken = {variable.stem for variable in problem.variables(*question.targets)}
+        variables = problem.variables(*question.targets)
+        law = variables[0].law if len(variables) == 1 else None
+        self.stated_chain = law if isinstance(law, MarkovChain) else None
+        taken = {variable.stem for variable in variables}
         spare = (Name(letter) for letter in _SPARE_LETTERS if letter not in taken)
         tracks = transitions.question.tracks
         self._tracks = {
@@ -107,7 +122,8 @@ class StateNames:
         """What the letters for these states' running aggregates mean."""
         used = dict.fromkeys(track for state in states for track in remembered(self.transitions, state))
         lines = [relation(self.track(track), "=", track.name) for track in used if self.track(track) != track.name]
-        yield from [step("chains.running", *lines)] if lines else ()
+        is_capped = any(isinstance(track.name, Function) and track.name.name == "min" for track in used)
+        yield from [step("chains.running_capped" if is_capped else "chains.running", *lines)] if lines else ()
         for track in used:
             if track.share is not None:
                 repeat = track.share * sp.Symbol("s")

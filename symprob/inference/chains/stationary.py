@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, relation, show, total
-from symprob.derivation.steps import Derived, Role, Step, step, therefore
+from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, quotient, relation, show, total
+from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
@@ -22,6 +22,7 @@ from symprob.inference.chains.state_names import linear_sum, one_or_tuple, remem
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import SequenceTerm
 from symprob.model.variables import Variable
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_UNKNOWNS_ELIMINATED
@@ -50,6 +51,23 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
             value = terms[state.product.body.formula.track]
             table[value] = table.get(value, 0) + weight * chance
     return Derived(sp.Dict({value: lowest_terms(chance) for value, chance in table.items()}), lambda: [balance])
+
+
+def mean_return_time(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """An irreducible chain returns to its starting state after 1/π steps on average."""
+    (time,), (sequence, *others) = question.targets, problem.variables(*question.targets)
+    law = sequence.law
+    if others or problem.has_evidence or not isinstance(time, FirstIndex) or not isinstance(law, MarkovChain):
+        return None
+    if len(law.start) != 1 or law.free_symbols or (law.first, law.length, time.low, time.high) != (0, sp.oo, 1, sp.oo):
+        return None
+    (state,) = law.start
+    if time.event != compare(SequenceTerm(sequence, time.index), "==", state) or communicating_classes(law.rows)[1:]:
+        return None
+    found = stationary_law(problem, sequence)
+    chance = found.value[state]
+    links = quotient(1, Name("pi", show(state))), quotient(1, chance), lowest_terms(1 / chance)
+    return found.then(links[-1], lambda: step("chains.mean_return", chain(question.head(problem), *links)))
 
 
 def _balance(
@@ -106,6 +124,7 @@ def _balance(
         multiples = [relation(pi[state], "=", linear_sum({first: ratios[state]}, pi.__getitem__)) for state in rest]
         later = [line for line in multiples[1:] if line not in lines]
         yield step("chains.multiples", *(lines + later or multiples), first=pi[first], role=Role.TO_BE_SOLVED)
-        yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), values)
+        yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), role=Role.TO_BE_SOLVED)
+        yield step("chains.solved", values)
 
     return Derived(law, working)

@@ -24,8 +24,9 @@ from symprob.derivation.steps import Role, Step, chain, grid, step, therefore
 from symprob.exact.digits import decimal
 from symprob.inference.chains.analysis import Analysis, Stretch
 from symprob.inference.chains.powers import after_steps, reached_rows
-from symprob.inference.chains.state_names import StateNames
+from symprob.inference.chains.state_names import StateNames, linear_sum
 from symprob.inference.chains.transitions import SETTLED, Row, State
+from symprob.inference.chains.walks import steps_of
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, is_long_fraction
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_STEPS_SHOWN
 
@@ -64,18 +65,26 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
         history[end] = analysis.weights[-1]
     elif stretches[-1].steps == 1:
         history[end - 1] = analysis.weights[len(stretches) - 1]
+    passed = [*analysis.weights[: len(stretches)], *history.values()]
+    is_wide = len({state.memory for row in history.values() for state in _open_states(row)}) > MOST_STATES_SHOWN
+    narrowed = _states_that_matter(analysis, history) if is_wide and finished and count <= MOST_STEPS_SHOWN else history
+    is_narrowed, history = narrowed != history, narrowed
     history = {time: row for time, row in history.items() if len(_open_states(row)) <= MOST_STATES_SHOWN}
     longest = max(stretches[-2::-1] or stretches, key=lambda stretch: stretch.steps)
     matrix = _matrix(words, analysis.weights[stretches.index(longest)], longest.time, longest.steps + 1)
     labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One), *history.values()])
     yield from (*explained, *_matrix_steps(matrix, labels))
-    rule = relation(_alpha(_I, _S), "=", Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R))
-    passed = [*analysis.weights[: len(stretches)], *history.values()]
+    moves = _moves_of_walk(analysis, longest.time, history)
+    earlier = Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R)
+    rule = relation(_alpha(_I, _S), "=", linear_sum(moves, _before_move) if moves else earlier)
     is_open = all(SETTLED not in row and sp.Add(*row.values()) == 1 for row in passed)
     is_whole_law = is_open and finished and stretches[-1].steps == 1
     key = "chains.forward_law" if is_whole_law else "chains.forward"
+    key = "chains.forward_walk" if moves and not is_whole_law else key
     yield step(key, rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S), role=Role.TO_BE_SOLVED)
-    yield from _table_steps(history, labels) if labels else _long_table_steps(words, history)
+    yield from [step("chains.hopeless_states")] if is_narrowed else ()
+    missing = show("–" if is_narrowed else 0)
+    yield from _table_steps(history, labels, missing) if labels else _long_table_steps(words, history)
     if finished:
         terms = []
         for state, weight in _cells(history.get(end - 1, {})).items():
@@ -85,6 +94,35 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
         yield step(
             "chains.one_more_step" if is_whole_law else "chains.last_step", chain(words.head, *links, value), time=end
         )
+
+
+def _states_that_matter(analysis: Analysis, history: dict[int, Row]) -> dict[int, Row]:
+    """The weights at every time but the last, without the states that can add nothing to the answer."""
+    kept: dict[int, Row] = {}
+    for time, row in reversed(history.items()):
+        useful = {SETTLED, *kept.get(time + 1, ())}
+        kept[time] = {s: weight for s, weight in row.items() if useful & set(analysis.transitions.row(time + 1, s))}
+    return dict(reversed(kept.items()))
+
+
+def _before_move(size: int) -> Formula:
+    return _alpha(_I - 1, show(sp.Symbol("s") - size))
+
+
+def _moves_of_walk(analysis: Analysis, time: int, history: dict[int, Row]) -> dict[int, sp.Expr]:
+    """The probability of each size of step, if the state is the position of a random walk."""
+    states = [state for row in history.values() for state in _open_states(row)]
+    if not states or any(len({s.memory for s in row}) < len(row) for row in history.values()):
+        return {}
+    tracks = analysis.transitions.needs(states[0].product).tracks
+    if any(analysis.transitions.needs(state.product).tracks != tracks for state in states):
+        return {}
+    memory = dict(zip(tracks, states[0].memory, strict=True))
+    held = [(track, term) for track, terms in memory.items() for term in terms]
+    if len(held) != 1 or not held[0][1].is_Integer:
+        return {}
+    moves = steps_of(analysis.transitions, time, memory, held[0][0]) or {}
+    return moves if all(chance.is_number for chance in moves.values()) else {}
 
 
 def _as_product(analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
@@ -140,17 +178,17 @@ def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], l
 def history_steps(words: StateNames, history: dict[int, Row]) -> Iterator[Step]:
     """The weights of the states at some times."""
     labels, explained = _labels(words, list(history.values()))
-    yield from [*explained, *_table_steps(history, labels)] if labels else _long_table_steps(words, history)
+    yield from [*explained, *_table_steps(history, labels, show(0))] if labels else _long_table_steps(words, history)
 
 
-def _table_steps(history: dict[int, Row], labels: dict[State, Formula]) -> Iterator[Step]:
+def _table_steps(history: dict[int, Row], labels: dict[State, Formula], missing: Formula) -> Iterator[Step]:
     is_partly_settled = any(SETTLED in row for row in history.values())
     labels = labels | ({SETTLED: phrase("chains.settled")} if is_partly_settled else {})
     columns, rows = list(dict.fromkeys(labels.values())), list[list[object]]()
     for time, row in history.items():
         rows += [[Dots()] * (len(columns) + 1)] if rows and time - 1 not in history else []
         cells = {labels[state]: cell for state, cell in _cells(row).items()}
-        rows.append([time, *(cells.get(column, 0) for column in columns)])
+        rows.append([time, *(cells.get(column, missing) for column in columns)])
     yield step("chains.weights_and_settled" if is_partly_settled else "chains.weights", grid([_I, *columns], rows))
 
 

@@ -11,14 +11,18 @@ from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relat
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
-from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation, substituted
+from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, indicator, negation, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Geometric, NegativeBinomial
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Determined
+from symprob.families.processes import NOW, Recursion
 from symprob.inference.chains.first_step import by_first_step, with_impossible_moves
+from symprob.inference.chains.several_successes import by_counting_successes, problem_of_points
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import Reduction, answer_by_reduction
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf
 from symprob.model.problem import Problem
@@ -28,14 +32,23 @@ from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, ou
 from symprob.model.variables import draw, variables_in
 
 
+def _is_named_function(law: Distribution) -> bool:
+    """Whether the sequence only names a function of other sequences, as S[i] = X[i] + Y[i] does."""
+    return isinstance(law, Recursion) and isinstance(law.rule, Determined) and not law.initial and law.length is sp.oo
+
+
 def _has_only_trials(problem: Problem, *parts: sp.Basic) -> bool:
     """Whether all that is random is endless sequences of independent terms."""
-    laws = [variable.law for variable in problem.variables(*parts)]
+    laws = [variable.law for variable in problem.variables(*parts) if not _is_named_function(variable.law)]
     return all(isinstance(law, Copies) and law.replacement and law.length is sp.oo for law in laws)
 
 
-def _at_first_trial(body: sp.Basic, index: sp.Symbol) -> sp.Basic | None:
+def _at_first_trial(body: sp.Basic, index: sp.Expr) -> sp.Basic | None:
     """The body at index 1, if it is the same function of one trial at every index."""
+    named = [node for node in outermost(body) if isinstance(node, SequenceTerm) and _is_named_function(node.copies)]
+    if named:
+        meanings = {term: substituted(term.copies.rule.values[0], {NOW: term.index}) for term in named}
+        return _at_first_trial(substituted(body, meanings), index)
     nodes = set(outermost(body))
     if not all(isinstance(node, SequenceTerm) and node.index == index for node in nodes):
         return None
@@ -58,6 +71,8 @@ def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
     if (count.low, count.high) != (1, time.index) or not event.rhs.is_integer or not is_positive(event.rhs):
         return None
     counted = _at_first_trial(count.body, count.index)
+    if isinstance(counted, SequenceTerm) and {x for x, _ in counted.copies.law.outcomes() or ()} == {0, 1}:
+        counted = indicator(compare(counted, "==", 1))
     is_count = isinstance(counted, Choice) and counted.args[1:] == (1, 0) and not variables_in(event.rhs)
     return (counted.condition, event.rhs) if is_count and not sp.Tuple(counted, event.rhs).has(time.index) else None
 
@@ -72,7 +87,7 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
     time, *others = stated.atoms(Ranked) or {*outermost(stated)} or {sp.nan}
-    if others or (awaited := _awaited_successes(time)) is None or not _has_only_trials(problem, *question.parts):
+    if others or not _has_only_trials(problem, *question.parts) or (awaited := _awaited_successes(time)) is None:
         return None
     if variables_in(stated.xreplace({time: sp.Dummy()})):
         return None
@@ -83,6 +98,9 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     if chance.value == 0:
         return _without_success(problem, question)
     wait, possible = problem.show(time), compare(chance.value, ">", 0)
+    is_several = number != 1 and problem.ranges.holds(possible)
+    if is_several and (direct := by_counting_successes(problem, question, time, number, chance)):
+        return direct
     name = wait.name if isinstance(wait, Spelling) else wait
     if number == 1:
         stem = name.name if isinstance(name, Name) and not name.index else unused_letter(problem, question.parts, "TNW")
@@ -110,6 +128,21 @@ def _without_success(problem: Problem, question: Question[Any]) -> Derived[sp.Ex
     return Derived(found.value, lambda: [step("chains.no_success", chain(question.head(problem), found.value))])
 
 
+def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The trial that is the first success is distributed as any one trial, given that it succeeds."""
+    stated = sp.Tuple(*parts)
+    time, *others = stated.atoms(FirstIndex) or {None}
+    if time is None or others or problem.has_evidence or not _has_only_trials(problem, *parts):
+        return None
+    successes, asked = _first_successes([time]), _at_first_trial(stated, time)
+    if successes is None or asked is None:
+        return None
+    (success,) = successes
+    if not problem.ranges.holds(compare(problem.solve(ProbabilityOf(success)).value, ">", 0)):
+        return None
+    return Reduction(problem.given(success), tuple(asked), fixed_steps(step("chains.last_trial", success=success)))
+
+
 def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
     """The probability that one wait ends before another, or with it, by conditioning on the first trial."""
     (event,) = question.targets
@@ -118,28 +151,42 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
     times = event.args[::-1] if ">" in event.rel_op else event.args
     if not _has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
         return None
-    chances = [problem.solve(ProbabilityOf(success)) for success in (*successes, all_of(successes))]
-    first, second, both = (chance.value for chance in chances)
-    ends = lowest_terms(first + second - both)
-    if ends.has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)) or (event.rel_op == "==" and not both):
+    win, loss = successes
+    needed = (
+        all_of(successes) if event.rel_op == "==" else win if "=" in event.rel_op else all_of([win, negation(loss)])
+    )
+    neither = all_of(map(negation, successes))
+    settles, repeats = (problem.solve(ProbabilityOf(outcome)) for outcome in (needed, neither))
+    ends = lowest_terms(1 - repeats.value)
+    if sp.Tuple(ends, settles.value).has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)):
         return None
-    wins = both if event.rel_op == "==" else first if "=" in event.rel_op else lowest_terms(first - both)
-    value = lowest_terms(wins / ends)
+    value = lowest_terms(settles.value / ends)
 
     def working() -> Iterator[Step | Derived[Any]]:
         h, head = Name(unused_letter(problem, (event,), "hxy")), question.head(problem)
-        win, loss = successes
-        needed = all_of(successes) if event.rel_op == "==" else win
-        again, settles = show(1) - first - second, show(wins)
-        if both and "=" not in event.rel_op:
-            needed, settles = all_of([win, negation(loss)]), show(first) - both
-        equation = relation(h, "=", settles + Weighted((again + both if both else again, h)))
+        equation = relation(h, "=", show(settles.value) + Weighted((show(repeats.value), h)))
         words = {"unknown": h, "quantity": head, "needed": needed, "first": win, "second": loss}
-        yield from chances if both else chances[:2]
-        yield step("chains.race" if both else "chains.race_of_exclusive", equation, role=Role.TO_BE_SOLVED, **words)
-        yield step("chains.solved", chain(head, quotient(wins, ends), value))
+        yield from (settles, repeats, step("chains.race", equation, role=Role.TO_BE_SOLVED, **words))
+        yield step("chains.solved", chain(head, quotient(settles.value, show(1) - repeats.value), value))
 
     return Derived(value, working)
+
+
+def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """The probability that one of two counts reaches its goal first, where each trial adds to exactly one."""
+    event = question.event
+    if not isinstance(event, Relational) or event.rel_op in ("==", "!=") or problem.has_evidence:
+        return None
+    waits = map(_awaited_successes, (event.lts, event.gts)) if _has_only_trials(problem, event) else (None, None)
+    first, second = waits
+    if first is None or second is None or not (first[1].is_Integer and second[1].is_Integer):
+        return None
+    (win, wins), (loss, losses) = first, second
+    alike = any_of([all_of([win, loss]), all_of([negation(win), negation(loss)])])
+    if wins == losses == 1 or problem.solve(ProbabilityOf(alike)).value != 0:
+        return None
+    chance = problem.solve(ProbabilityOf(win))
+    return None if chance.value.has(sp.Piecewise) else problem_of_points(problem, question, wins, losses, chance)
 
 
 def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:

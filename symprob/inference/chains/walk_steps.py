@@ -5,9 +5,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, Value, function, listed, quotient, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    Value,
+    applied,
+    function,
+    listed,
+    quotient,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Role, Step, chain, step, therefore
-from symprob.inference.chains.state_names import linear_sum
+from symprob.inference.chains.state_names import linear_sum, numbered
 from symprob.inference.chains.walks import Collection, Corridor, KnownWait, Passage
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds.chains import MOST_STATES_SHOWN
@@ -36,7 +48,10 @@ def collection_variance_steps(wait: Collection, unknown: Formula) -> Iterator[St
 
 
 def _stages(wait: Collection) -> Step:
-    return step("chains.collecting", chance=_J / wait.size, most=wait.most, fewest=wait.fewest)
+    stage, waits = Name("W", show(_J)), total(numbered("W", wait.fewest, wait.most))
+    chance = quotient(_J, wait.size)
+    law = relation(stage, "~", applied("Geometric", chance))
+    return step("chains.collecting", law, wait=stage, j=_J, chance=chance, total=waits)
 
 
 def _over_stages(wait: Collection, order: int) -> Formula:
@@ -46,7 +61,7 @@ def _over_stages(wait: Collection, order: int) -> Formula:
         return quotient(wait.size, j) if order == 1 else quotient(show(wait.size) * (wait.size - j), show(j) ** 2)
 
     if wait.most.is_Integer and wait.fewest.is_Integer and wait.most - wait.fewest < MOST_STATES_SHOWN:
-        return total(term(sp.Integer(j)) for j in range(wait.most, wait.fewest - 1, -1))
+        return total(term(sp.Integer(j)) for j in range(wait.fewest, wait.most + 1))
     return Operator("sum", term(_J), show(_J), show(wait.fewest), show(wait.most))
 
 

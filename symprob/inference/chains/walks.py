@@ -22,7 +22,7 @@ from symprob.inference.chains.unsettled import Unsettled
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds.chains import MOST_STATES
 
-_POSITION = sp.Dummy("y", integer=True)
+POSITION = sp.Dummy("y", integer=True)
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     Books work by closed forms where they can be listed too, so `for_working` takes those in.
     """
     needs = transitions.needs(state.product)
-    events = [*dict.fromkeys(map(_awaited_event, needs.unsettled))]
+    events = [*dict.fromkeys(map(awaited_event, needs.unsettled))]
     if None in events or [len(terms) for terms in state.memory if terms] != [1]:
         return None
     event = any_of(events)
@@ -162,14 +162,14 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     if None in gaps or (events[1:] and not isinstance(event, sp.Or)):
         return None
     is_listed = len(gaps) > 1 and all(gap.is_Integer and abs(gap) < MOST_STATES // 4 for gap in gaps)
-    if (is_listed and not for_working) or (steps := _steps_of(transitions, time, memory, position.track)) is None:
+    if (is_listed and not for_working) or (steps := steps_of(transitions, time, memory, position.track)) is None:
         return None
     walk = _Walk(position, start, steps)
     if len(gaps) == 2:
         return _corridor(walk, gaps, state.product, ranges)
     if len(gaps) > 1 or (asked := _power_and_cases(state.product)) is None:
         return None
-    if any(chance.has(_POSITION) for chance in steps.values()):
+    if any(chance.has(POSITION) for chance in steps.values()):
         return _collection(walk, gaps[0], asked, ranges, for_working=for_working)
     return _passage(steps, gaps[0], asked, ranges)
 
@@ -189,19 +189,19 @@ def _gap_to_level(test: sp.Basic, position: TrackValue, start: sp.Expr, ranges: 
     return gap if direction and 0 in signs and -direction not in signs else None
 
 
-def _steps_of(
+def steps_of(
     transitions: Transitions, time: int, memory: dict[Track, Terms], track: Track
 ) -> dict[int, sp.Expr] | None:
     """The probability of each change in the track, found with a symbol for its value."""
     if not all(other.moves[-1].is_formula or not other.moves[-1].inputs for other in memory):
         return None
     try:
-        draws = transitions.draws(time, memory | {track: (_POSITION,)})
+        draws = transitions.draws(time, memory | {track: (POSITION,)})
     except Unsolved:
         return None
     steps: dict[int, sp.Expr] = {}
     for terms, chance in draws:
-        if not (step := terms[track] - _POSITION).is_Integer:
+        if not (step := terms[track] - POSITION).is_Integer:
             return None
         steps[int(step)] = steps.get(int(step), 0) + chance
     return steps
@@ -227,7 +227,7 @@ def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assump
     if set(walk.steps) - {0} != {-1, 1} or ranges.sign(below) == ranges.sign(above):
         return None
     part, *others = parts = product.atoms(Unsettled)
-    if any(chance.has(_POSITION) for chance in walk.steps.values()):
+    if any(chance.has(POSITION) for chance in walk.steps.values()):
         return None
     payoffs = None
     if not others and part.kind == "value" and part.body.formula == walk.position:
@@ -247,7 +247,7 @@ def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assump
 
 def _race_payoffs(walk: _Walk, product: sp.Expr, ranges: Assumptions) -> tuple[sp.Expr, sp.Expr] | None:
     """The value of a comparison of the waits for two levels, if the upper is reached first and if the lower is."""
-    gaps = {x: _gap_to_level(_awaited_event(x), walk.position, walk.start, ranges) for x in product.atoms(Unsettled)}
+    gaps = {x: _gap_to_level(awaited_event(x), walk.position, walk.start, ranges) for x in product.atoms(Unsettled)}
     test = product.condition if isinstance(product, Choice) else None
     if not isinstance(test, Relational) or None in gaps.values():
         return None
@@ -271,16 +271,16 @@ def _collection(
     power, if_reached, _ = asked
     if set(walk.steps) != {0, 1} or not power or if_reached != 1 or ranges.sign(gap) != 1:
         return None
-    slope = walk.steps[1].diff(_POSITION)
-    if slope.has(_POSITION) or (gap.is_Integer and slope.is_Rational and not for_working):
+    slope = walk.steps[1].diff(POSITION)
+    if slope.has(POSITION) or (gap.is_Integer and slope.is_Rational and not for_working):
         return None
-    most = sp.cancel(-walk.steps[1].subs(_POSITION, walk.start) / slope)
+    most = sp.cancel(-walk.steps[1].subs(POSITION, walk.start) / slope)
     if not most.is_integer or not ranges.holds(compare(most - gap, ">=", 0)):
         raise Unsolved("chains.undecided", condition=compare(gap, "<=", most))
     return Collection(-1 / slope, most, most - gap + 1, power)
 
 
-def _awaited_event(part: Unsettled) -> sp.Basic | None:
+def awaited_event(part: Unsettled) -> sp.Basic | None:
     """The event that is waited for with no time limit, or whose occurrences are counted over all time."""
     if part.kind != "total" and part.stop is not None and part.stop.end == math.inf:
         return part.stop.formula

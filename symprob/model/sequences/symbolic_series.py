@@ -6,7 +6,19 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.domain import Domain
-from symprob.derivation.formula import Dots, Formula, Listed, Logic, Name, Operator, Spelling, function, relation, show
+from symprob.derivation.formula import (
+    Dots,
+    Formula,
+    Listed,
+    Logic,
+    Name,
+    Operator,
+    Spelling,
+    function,
+    phrase,
+    relation,
+    show,
+)
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import compare, indicator, negation, substituted
 from symprob.families.copies import Copies
@@ -188,6 +200,12 @@ class SymbolicSeries(Series):
 
     def _count_event(self, counted: sp.Basic, sign: str, count: int, connective: Any) -> Quantity:
         event = compare(SumOfTerms(indicator(counted), self.index, self.low, self.high), sign, count)
+        if self.high is sp.oo:
+            key, span = (
+                "chains.for_some" if connective == "or" else "chains.for_all",
+                relation(Name(self.index.name), ">=", self.low),
+            )
+            return spelt_quantity(event, phrase(key, event=self.term.written, indices=span), self.domain)
         if self._typed_ends is None and not self.term.event.has(Aggregate):
             return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
         general = self.term.written if connective == "or" else Logic("not", (self.term.written,))

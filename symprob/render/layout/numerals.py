@@ -128,6 +128,8 @@ def suits_decimals(said: Step) -> bool:
     for line in said.lines:
         if isinstance(line, Chain):
             formulas += line.links[:-1]
+        elif isinstance(line, f.Relation) and line.signs == ("implies",):
+            formulas.append(line.sides[0])
         elif isinstance(line, Grid):
             cells = [cell for cells in line.rows for cell in cells]
             # Values that were typed as decimals stay so above a row of fractions, none of which is a short decimal.

@@ -1,0 +1,43 @@
+"""A lower bound on a total of counts, by its complement, which has few outcomes."""
+
+import sympy as sp
+
+from symprob.derivation.formula import show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.exact.tidy import tidy
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.variables import Variable
+from symprob.thresholds.sums_and_integrals import MOST_LINES
+
+
+def _is_endless_count(term: sp.Basic) -> bool:
+    return isinstance(term, Variable) and term.is_integer and not term.parents and term.law.bounds() == (0, sp.oo)
+
+
+def _is_upper_tail(event: sp.Basic) -> bool:
+    if not isinstance(event, sp.Ge | sp.Gt) or event.rhs not in range(MOST_LINES):
+        return False
+    return event.lhs.is_Add and all(map(_is_endless_count, event.lhs.args))
+
+
+def by_complement_of_total(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """P(A, B) = P(B) − P(not A, B), where A is a small lower bound on a total, and more is asked or given."""
+    events = conjuncts(question.event)
+    tail = next(filter(_is_upper_tail, events), None)
+    if tail is None or problem.samples or not (events[1:] or problem.has_evidence):
+        return None
+    if not all(map(_is_endless_count, problem.symbols_used(question.targets))):
+        return None
+    rest = all_of(event for event in events if event != tail)
+    whole, outside = ProbabilityOf(rest), ProbabilityOf(all_of([rest, negation(tail)]))
+    first, second = problem.solve(whole) if events[1:] else Derived(sp.S.One), problem.solve(outside)
+    value = tidy(first.value - second.value, problem.ranges)
+
+    def last() -> Step:
+        formula = (whole.head(problem) if events[1:] else show(1)) - outside.head(problem)
+        line = chain(question.head(problem), formula, show(first.value) - second.value, value)
+        return step("countable.without_complement", line, event=negation(tail))
+
+    return Derived(value, lambda: [first, second, last()])
