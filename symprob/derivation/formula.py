@@ -5,7 +5,7 @@ the left of an operator, or wrap the left side in `show`. Brackets that preceden
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import sympy as sp
@@ -261,6 +261,18 @@ def is_rounded(formula: Formula) -> bool:
     nodes = list(formula.walk())
     names = (name for node in nodes if isinstance(node, Value) for x, name in node.names.items() if x.is_Dummy)
     return any(isinstance(node, Numeral) and node.rounded for node in nodes) or any(map(is_rounded, names))
+
+
+def with_node_replaced(formula: Formula, old: Formula, new: Formula) -> Formula:
+    """The formula with one node in the place of another, wherever that stands."""
+
+    def changed(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(changed, part))
+        return with_node_replaced(part, old, new) if isinstance(part, Formula) else part
+
+    parts = {part.name: changed(getattr(formula, part.name)) for part in fields(formula) if part.compare}
+    return new if formula == old else replace(formula, **parts)
 
 
 def show_each(values: Iterable[Any]) -> tuple[Formula, ...]:

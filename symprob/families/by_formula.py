@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Text, applied
+from symprob.derivation.formula import Formula, applied
 from symprob.errors import Invalid
 from symprob.exact.logic import all_of, is_condition, substituted
 from symprob.exact.numbers import Label
@@ -120,8 +120,6 @@ class Improper(ByFormula):
     1/2
     """
 
-    convention = "data.improper"
-
 
 class Flat(Improper):
     """The improper prior that is constant on the whole line.
@@ -132,14 +130,12 @@ class Flat(Improper):
     3/2
     """
 
-    convention = "data.flat"
-
     def __init__(self) -> None:
         super().__init__(sp.Symbol("t"), 1)
         self.written = self.write()
 
     def write(self) -> Formula:
-        return Text("Flat()")
+        return applied("Improper", self.variables[0], 1)
 
 
 class UniformOn(ByFormula, public=False):

@@ -51,7 +51,7 @@ class JeffreysPrior(ParameterQuestion):
 
 
 class MarginalLikelihood(ParameterQuestion):
-    name, possible = "marginal_likelihood", (sp.S.Zero, sp.oo)
+    name, noun, possible = "marginal_likelihood", "data.the_marginal_likelihood", (sp.S.Zero, sp.oo)
 
 
 class PointEstimate(ParameterQuestion):
@@ -185,7 +185,16 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
     """
     from symprob.estimation.maximum_likelihood import maximum_likelihood
 
-    return _estimate(MaximumLikelihoodEstimate, targets, given, lambda q: maximum_likelihood(q.problem, q.targets))
+    def solve(claim: Claim) -> Derived[sp.Basic]:
+        # A regression is observed term by term.
+        if claim.problem.condition.has(sp.Eq):
+            from symprob.statistics.least_squares import least_squares_estimate
+
+            if found := least_squares_estimate(claim.problem, claim.targets):
+                return found
+        return maximum_likelihood(claim.problem, claim.targets)
+
+    return _estimate(MaximumLikelihoodEstimate, targets, given, solve)
 
 
 @asks(PosteriorMode)

@@ -44,7 +44,12 @@ from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.thresholds.render import LONGEST_STATED_EQUATION
 
-_FORMULA_LAWS = {"Density": "render.declare_density", "Mass": "render.declare_mass", "CDF": "render.declare_cdf"}
+_FORMULA_LAWS = {
+    "Density": "render.declare_density",
+    "Mass": "render.declare_mass",
+    "CDF": "render.declare_cdf",
+    "Improper": "render.declare_improper",
+}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
 _UNNAMED_LAWS = {
     ("mean",): "moment_facts.with_mean",
@@ -116,6 +121,9 @@ def _declared(names: Formula, law: Formula) -> Step | None:
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     kind, arguments, _ = _parts(law)
+    if kind == "Improper" and not copies and not isinstance(arguments[0], f.Listed):
+        # A prior is written in its parameter's own letter.
+        law = f.with_node_replaced(law, arguments[0], names)
     if kind == "Any":
         stated = {moment.sides[0].name: moment.sides[1] for moment in arguments}  # type: ignore[attr-defined]
         return step(

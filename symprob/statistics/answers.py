@@ -1,6 +1,7 @@
 """The answers: an interval, a standard error, a statistic, a p-value, a test, a power."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,20 +15,22 @@ from symprob.exact.constants import is_not_real, is_number, maximum, minimum, or
 from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
+from symprob.families.whole_line import Normal
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
-from symprob.model.law_questions import QuantileOf
+from symprob.model.law_questions import DistributionOf, QuantileOf
 from symprob.model.problem import Claim, support_interior
-from symprob.model.variables import ancestry, variables_in
+from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.statistics.cell_counts import goodness_of_fit, table_test
 from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.neyman_pearson import likelihood_ratio_steps
+from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test
-from symprob.statistics.worked import book_number, formula_of, named
+from symprob.statistics.worked import book_number, constant, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
 Ends = tuple[sp.Expr, sp.Expr]
@@ -135,11 +138,27 @@ def credible_interval(claim: Claim) -> Finding:
     found = {side: quantile(level) for side, level in levels.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
-        yield from found.values()
+        where = step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
+        law = None
+        if isinstance(target, Variable) and is_number(inquiry.tail_risk):
+            with suppress(Unsolved):
+                law = solve_with_restricted_priors(claim, lambda problem: problem.solve(DistributionOf(target)))
+        if law is not None and isinstance(law.value, Normal):
+            yield from (law, *_normal_limit_steps(law.value, inquiry))
+        else:
+            yield from (where, *found.values())
 
     value = _interval({side: limit.value for side, limit in found.items()}, ends)
     return Finding(Derived(value, working), Method(EXACT, phrase("statistics.posterior")))
+
+
+def _normal_limit_steps(law: Normal, inquiry: Inquiry) -> Iterator[Step]:
+    point = upper_point(STANDARD_NORMAL, inquiry.tail_risk)
+    mean, spread = constant(law.mean()), point * constant(law.variance()).sqrt()
+    limits = {">": mean - spread, "<": mean + spread}
+    yield step("statistics.normal_point", point.line(), tail=book_number(inquiry.tail_risk))
+    lines = (limits[side].line(LIMIT_NAMES[side]) for side in _sides(inquiry))
+    yield step("statistics.normal_limits", *lines, tail=book_number(inquiry.tail_risk), point=point.letters)
 
 
 def standard_error(claim: Claim) -> Finding:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import sympy as sp
@@ -37,13 +38,13 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.likelihood.factors import class_probability
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
-from symprob.statistics.large_sample import ELL, Point, is_numerical, values_of
+from symprob.statistics.large_sample import ELL, Point, RegularModel, is_numerical, values_of
 from symprob.statistics.matrices import is_zero
 from symprob.statistics.sample_means import regular_model
 from symprob.statistics.study import study_of
 from symprob.statistics.tests import P_VALUE, Method, Region, Test, Working
 from symprob.statistics.worked import Reading, Worked, book_number, constant, equation, formula_of, named
-from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED
+from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED, MOST_VALUES_JOINED
 
 _OBSERVED, _EXPECTED = Name("O"), Name("E")
 _COUNT_LAWS = (Binomial, Poisson, Geometric)
@@ -97,14 +98,19 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
         raise Unsolved("statistics.not_independent")
     own = replace(problem, condition=sp.true, samples=tuple(samples))
     cells, unknowns = _cells(samples), estimation_problem(own, []).unknowns
+    model = regular_model(study_of(own, unknowns, [])) if unknowns else None
+    if is_joined := _leaves_out_counts(cells, variable):
+        cells = _with_tails_joined(cells, variable, values_of(model.estimate.value) if model else {})
     chances = _cell_probabilities(without_evidence(problem.ranges), list(cells), variable)
     if len(cells) <= len(unknowns) + 1:
         raise Undefined("statistics.too_few_cells")
-    estimate = regular_model(study_of(own, unknowns, [])).estimate if unknowns else Derived({})
+    estimate = model.estimate if model else Derived({})
     size, chances = sp.Add(*cells.values()), [chance.xreplace(values_of(estimate.value)) for chance in chances]
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from _grouped_estimate(cells, estimate.value) if is_numerical(estimate.value) else [estimate]
+        yield from _grouped_estimate(cells, model) if model and is_numerical(estimate.value) else [estimate]
+        if is_joined:
+            yield step("statistics.tails_joined", cells=listed(abridged(cells)), least=FEWEST_EXPECTED)
         if lines := list(_cell_lines(variable, dict(zip(cells, chances, strict=True)), estimate.value)):
             yield step("statistics.cell_masses", *lines)
         rows = (
@@ -121,10 +127,46 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     return _pearson_test(list(cells.values()), expected, count.value, method, reason, working)
 
 
-def _grouped_estimate(cells: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Step]:
+def _leaves_out_counts(cells: dict[sp.Basic, sp.Expr], variable: Variable) -> bool:
+    """Whether the cells are single values of a count, and not all that it can take."""
+    law = variable.law
+    if not isinstance(law, _COUNT_LAWS) or not all(isinstance(c, sp.Eq) and n.is_Integer for c, n in cells.items()):
+        return False
+    low, high = law.bounds()
+    are_possible = all(c.rhs.is_Integer and law.support(c.rhs) is sp.true for c in cells)
+    return are_possible and len(cells) != high - low + 1 and max(c.rhs for c in cells) <= MOST_VALUES_JOINED
+
+
+def _with_tails_joined(
+    cells: dict[sp.Basic, sp.Expr], variable: Variable, estimate: dict[sp.Basic, sp.Basic]
+) -> dict[sp.Basic, sp.Expr]:
+    """Cells that cover the support, the first and the last wide enough to expect a few observations."""
+    law, size = variable.law.substituted(estimate), sp.Add(*cells.values())
+    counts, (least, greatest) = {cell.rhs: count for cell, count in cells.items()}, law.bounds()
+    values = list(map(sp.Integer, range(least, max(counts) + 1)))
+    if not all(parameter.is_number for parameter in law.parameters):
+        raise Unsolved("statistics.needs_numbers")
+    up_to = zip(values, accumulate(size * law.density(k) for k in values), strict=True)
+    # A cut after k must leave enough on both sides.
+    cuts = [k for k, below in up_to if not any(is_below(side, FEWEST_EXPECTED) for side in (below, size - below))]
+    if not (cuts := [k for k in cuts if k != values[-1]]):
+        raise Undefined("statistics.too_few_cells")
+    first, last = cuts[0], cuts[-1] + 1
+    joined = {
+        compare(variable, "==" if first == least else "<=", first): sum(n for k, n in counts.items() if k <= first)
+    }
+    joined |= {compare(variable, "==", k): counts.get(k, 0) for k in cuts[1:]}
+    joined[compare(variable, "==" if last == greatest else ">=", last)] = sum(n for k, n in counts.items() if k >= last)
+    return {cell: sp.Integer(count) for cell, count in joined.items()}
+
+
+def _grouped_estimate(cells: dict[sp.Basic, sp.Expr], model: RegularModel) -> Iterator[Step]:
     terms = (show(count) * function("log", applied("P", cell)) for cell, count in cells.items() if count != 0)
-    yield step("statistics.log_likelihood", relation(applied(ELL, *estimate), "=", total(abridged(terms))))
-    yield step("statistics.numerical_estimate", *(part.line() for part in estimate.values()))
+    equations = model.likelihood_equations()
+    in_parameters = ["=", show(model.log_likelihood) + phrase("statistics.constant")] if equations else []
+    line = relation(applied(ELL, *model.unknowns), "=", total(abridged(terms)), *in_parameters)
+    yield step("statistics.grouped_likelihood", line)
+    yield step("statistics.numerical_estimate", *equations, *(part.line() for part in model.estimate.value.values()))
 
 
 def _cell_lines(variable: Variable, chances: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Line]:
@@ -139,9 +181,12 @@ def _cell_lines(variable: Variable, chances: dict[sp.Basic, sp.Expr], estimate: 
         )
         yield relation(applied("P", relation(variable, "=", k)), "=", mass.letters)
         joined = [cell for cell in chances if not isinstance(cell, sp.Eq)]
-        if len(joined) == 1:
-            others = total(abridged(book_number(chances[cell]) for cell in chances if cell != joined[0]))
-            yield equation(applied("P", joined[0]), show(1) - others, book_number(chances[joined[0]]))
+        for cell in joined[:-1]:
+            added = Operator("sum", applied("P", relation(variable, "=", k)), show(cell.xreplace({variable: k})))
+            yield equation(applied("P", cell), added, book_number(chances[cell]))
+        if joined:
+            others = total(abridged(book_number(chances[cell]) for cell in chances if cell != joined[-1]))
+            yield equation(applied("P", joined[-1]), show(1) - others, book_number(chances[joined[-1]]))
     elif isinstance(law, Normal):
         mean, deviation = (formula_of(part, estimate) for part in (law.mean(), sp.sqrt(law.variance())))
 

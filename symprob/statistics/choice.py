@@ -93,11 +93,13 @@ def _test_of_one_equation(study: Study, inquiry: Inquiry) -> Test:
         _require_inside(value, target, sp.Interval.open(*(image.ends() if procedure.method.kind == EXACT else whole)))
         _require_inside(value, target, sp.Interval(*whole))
     own_null = image.inverse(null)
-    test = procedure.test(own_null, alternative if image.rising else OPPOSITE[alternative])
+    side = alternative if image.rising else OPPOSITE[alternative]
+    test = procedure.test(own_null, side)
 
     def working() -> Iterator[Step | Derived[Any]]:
         if study.targets[0] != procedure.parameter - own_null:
-            yield step("statistics.equivalent_null", relation(procedure.parameter, "=", book_number(own_null)))
+            sign = {"!=": "=", ">": "<=", "<": ">="}[side] if inquiry.against == 0 else "="
+            yield step("statistics.equivalent_null", relation(procedure.parameter, sign, book_number(own_null)))
         yield from test.working()
 
     return replace(test, working=working)

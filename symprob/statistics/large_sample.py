@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, applied, phrase, relation, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
@@ -21,12 +21,13 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.families.distribution import Family, components_of
 from symprob.inference.solver import without_evidence
+from symprob.model.likelihood.opening_lines import observation_law_steps
 from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import coefficients_if_linear, solved_for
 from symprob.statistics.study import Study
 from symprob.statistics.worked import Worked, added, book_number, constant, equation, formula_of, named
-from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN
+from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN, LONGEST_LIKELIHOOD_WORKED
 
 Point = dict[sp.Symbol, Worked]
 """A value for each unknown."""
@@ -138,9 +139,11 @@ class RegularModel:
 
         def working() -> Iterator[Step | Derived[Any]]:
             if self._is_familiar:
-                yield self.log_likelihood_step()
-                rule = "statistics.numerical_estimate" if is_numerical(point) else "statistics.estimate"
-                yield step(rule, *(self.estimate_line(part, [x]) for x, part in point.items()))
+                yield from self.log_likelihood_steps()
+                equations = self.likelihood_equations() if self.is_interior(point) else []
+                rule = "statistics.stationary_estimate" if equations else "statistics.estimate"
+                rule = "statistics.numerical_estimate" if is_numerical(point) else rule
+                yield step(rule, *equations, *(self.estimate_line(part, [x]) for x, part in point.items()))
             else:
                 yield found
 
@@ -153,8 +156,26 @@ class RegularModel:
             raise Undefined("statistics.on_boundary")
         return named(applied(ELL, *(part.letters for part in point.values())), value)
 
-    def log_likelihood_step(self) -> Step:
-        return step("statistics.log_likelihood", chain(applied(ELL, *self.unknowns), self.log_likelihood))
+    def height_lines(self, *points: Point) -> list[Chain]:
+        """The log-likelihood with each point put in, if its formula is short."""
+        if sp.count_ops(self.log_likelihood) > LONGEST_LIKELIHOOD_WORKED:
+            return []
+        values = ((self.height(point), formula_of(self.log_likelihood, point)) for point in points)
+        return [chain(at.letters, put.numbers, at.numbers) for at, put in values if at.value.is_number]
+
+    def log_likelihood_steps(self) -> list[Step]:
+        """The density of an observation, if all have the same, and the log-likelihood."""
+        sample, *others = self.study.problem.samples
+        opening = [] if others else observation_law_steps(sample)
+        return [*opening, step("statistics.log_likelihood", chain(applied(ELL, *self.unknowns), self.log_likelihood))]
+
+    def likelihood_equations(self) -> list[Formula]:
+        """That each derivative of the log-likelihood is zero, if they are short."""
+        if sp.count_ops(sp.Tuple(*self.score)) > LONGEST_LIKELIHOOD_WORKED:
+            return []
+        kind: Literal["partial", "derivative"] = "partial" if self.unknowns[1:] else "derivative"
+        slopes = zip(self.unknowns, self.score, strict=True)
+        return [relation(Operator(kind, ELL, show(x)), "=", slope, "=", 0) for x, slope in slopes]
 
     def estimate_links(self, unknowns: Sequence[sp.Symbol]) -> list[Formula]:
         """How the estimate that these unknowns share is worked out from the data, if it has a plain formula."""

@@ -107,8 +107,9 @@ def _likelihood_ratio(model: RegularModel, gaps: Sequence[sp.Expr]) -> Derived[W
     first, second = (model.height(point.value) for point in (free, restricted))
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield model.log_likelihood_step()
-        yield from (free, restricted)
+        yield from (*model.log_likelihood_steps(), free, restricted)
+        if lines := model.height_lines(free.value, restricted.value):
+            yield step("statistics.two_heights", *lines)
 
     return Derived(constant(2) * (first - second), working)
 
@@ -140,7 +141,7 @@ class ScoreProcedure(Procedure):
             change = (slopes.T * model.covariance(point.value) * model.score.xreplace(values))[0]
             statistic = named(GRADIENT_TRANSPOSED * INFORMATION**-1 * Name("U"), change) / error
         reason = phrase("statistics.why_general_score")
-        return self._test(statistic, alternative, reason, lambda: [model.log_likelihood_step(), information, point])
+        return self._test(statistic, alternative, reason, lambda: [*model.log_likelihood_steps(), information, point])
 
     def _test(self, statistic: Worked, alternative: str, reason: Formula, working: Working) -> Test:
         return Test(self.method, _Z, statistic, STANDARD_NORMAL, alternative, reason, working)

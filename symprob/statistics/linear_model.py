@@ -10,8 +10,8 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, listed, relation, total
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, relation, total
+from symprob.derivation.steps import Line, Step, chain, step
 from symprob.errors import Undefined
 from symprob.statistics.matrices import independent_columns, inverse
 from symprob.statistics.study import Group
@@ -162,21 +162,37 @@ class LinearModel:
         """The variance of a form's estimate, from that of the errors."""
         return variance * self.variance_factor(form)
 
-    def steps(self, form: Form | None) -> Iterator[Step]:
-        """The fit, the estimate of the variance, and what the error of a form needs."""
+    @property
+    def has_full_rank(self) -> bool:
+        return len(self._basis) == len(self.coefficients) > 0
+
+    @property
+    def written_mean(self) -> Formula:
+        """The mean of observation i."""
+        return applied("E", replace(self.groups[0].term, name=self.groups[0].x.name.capitalize()))
+
+    def fitting_steps(self) -> Iterator[Step]:
+        """The least-squares estimates."""
         if self.coefficients:
             sides = zip(self.gram.tolist(), self._right_side, strict=True)
             lefts = ((combination(zip(row, self.estimates, strict=True)), right) for row, right in sides if any(row))
             equations = [relation(left.letters, "=", book_number(right)) for left, right in lefts]
             rule = "statistics.least_squares" if set(self.scales) == {1} else "statistics.weighted_least_squares"
             yield step(rule, *equations, *(estimate.line() for estimate in self.estimates))
+
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        """The fit, the estimate of the variance, and what the error of a form needs."""
+        yield from self.fitting_steps()
         if form is not None and len(form) == 1 and self._basis:
             factor = constant(form[0] ** 2) / constant(self.gram[0])
             yield step("statistics.one_variance_factor", factor.line(self.variance_factor(form).letters))
         elif form is not None:
             lines = chain(Name("C"), book_matrix(self.covariance)), self.variance_factor(form).line()
             yield step("statistics.variance_factor", *lines, form=listed(map(book_number, form), "()"))
-        yield from self._residual_steps(self._written_residual()) if not self.is_variance_known else ()
+        yield from self._residual_steps()
+
+    def residual_lines(self) -> list[Line]:
+        return [self._written_residual().line(RESIDUAL)]
 
     def _written_residual(self) -> Worked:
         """The sum term by term, where each row is one plain observation."""
@@ -188,7 +204,9 @@ class LinearModel:
         terms = total(abridged((book_number(seen) - book_number(fit)) ** 2 for seen, fit in pairs))
         return Worked(self.residual, lambda way: terms if way is Reading.NUMBERS else general)
 
-    def _residual_steps(self, residual: Worked) -> Iterator[Step]:
-        quotient = named(RESIDUAL, residual.value) / self.written_freedom
-        lines = residual.line(RESIDUAL), quotient.line(self.mean_square.letters), self.deviation.line()
+    def _residual_steps(self) -> Iterator[Step]:
+        if self.is_variance_known:
+            return
+        quotient = named(RESIDUAL, self.residual) / self.written_freedom
+        lines = *self.residual_lines(), quotient.line(self.mean_square.letters), self.deviation.line()
         yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, phrase, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, Quotient, applied, phrase, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
@@ -204,7 +204,13 @@ class ScalePivot(Pivot):
     def at(self, parameter: Worked) -> Worked:
         factors = [constant(self.multiple), *([parameter] if self.rising else [])]
         top = reduce(operator.mul, [*(factor for factor in factors if factor.value != 1), self.statistic])
-        return top if self.rising or parameter.value == 1 else top / parameter
+        if self.rising or parameter.value == 1:
+            return top
+        if not isinstance(top.letters, Quotient):
+            return top / parameter
+        # Fractions go side by side, and not one over the other.
+        is_ratio = not parameter.value.is_number and parameter.value == self.parameter
+        return top * (constant(1 / self.parameter) if is_ratio else constant(1) / parameter)
 
     def limit(self, side: str, point: Worked) -> Worked:
         return point / self.at(constant(1)) if self.rising else self.at(point)

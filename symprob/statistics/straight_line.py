@@ -5,9 +5,9 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Operator, show
+from symprob.derivation.formula import Formula, Name, Operator, show
 from symprob.derivation.steps import Line, Step, chain, step
-from symprob.statistics.linear_model import Form, LinearModel
+from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import (
     Worked,
     combination,
@@ -88,13 +88,19 @@ class StraightLine(LinearModel):
     def variance_of(self, form: Form, variance: Worked) -> Worked:
         return variance / self._products(0, 0) if list(form) == [0, 1] else super().variance_of(form, variance)
 
-    def steps(self, form: Form | None) -> Iterator[Step]:
+    @property
+    def written_mean(self) -> Formula:
+        return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
+
+    def residual_lines(self) -> list[Line]:
+        return [self._products_line(1, 1), self._residual_formula.line(RESIDUAL)]
+
+    def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
-        pairs = [(0, 0), (0, 1), *([] if self.is_variance_known else [(1, 1)])]
-        lines = [self._size.line(), *map(self._mean_line, (0, 1)), *(self._products_line(*pair) for pair in pairs)]
-        x = Name(self._letters[0], _I)
-        line = show(self.coefficients[0]) + show(self.coefficients[1]) * x
-        yield step("statistics.regression_sums", *lines, line=line)
+        lines = self._size.line(), *map(self._mean_line, (0, 1)), self._products_line(0, 0), self._products_line(0, 1)
+        yield step("statistics.regression_sums", *lines, line=self.written_mean)
         estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
         yield step("statistics.fitted_line", *(formula.line(name.letters) for formula, name in estimates))
-        yield from () if self.is_variance_known else self._residual_steps(self._residual_formula)
+
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        yield from (*self.fitting_steps(), *self._residual_steps())

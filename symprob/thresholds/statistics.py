@@ -9,3 +9,7 @@ MOST_TABLES_SHOWN = 12  # Fisher's test lists the possible tables' probabilities
 MOST_TABLES_SUMMED = 20_000  # with more possible tables, Fisher's test is unsolved
 POWER_PLOT_DOUBLINGS = 20  # a power function is drawn to within 2^20, and at least 2^-20, of the null value
 LONGEST_INFORMATION_SHOWN = 60  # operations; a longer total of information is shown only in numbers, at the estimate
+LONGEST_LIKELIHOOD_WORKED = (
+    60  # operations; a longer log-likelihood is not shown with numbers in it, nor its derivative
+)
+MOST_VALUES_JOINED = 200  # counts that range over more values must be put into cells by the user

@@ -112,7 +112,7 @@ def test_exact_intervals_never_cover_less_than_their_level(law, masses, most, re
         (f"{NORMAL}\npvalue(s^2 = -1)", "invalid"),
         (f"{NORMAL}\ntest(m = 5, 5%, against = 6)", "invalid"),
         (f"{COUNT}\nY ~ Poisson(r)\nCI(p - r, 95%)", "invalid"),
-        ("X ~ Poisson(2)\nobserve X = {0: 10, 1: 20, 2: 20}\npvalue(fit(X))", "invalid"),
+        ("X ~ Poisson(2)\nobserve X = {0: 10, X >= 2: 20}\npvalue(fit(X))", "invalid"),
         ("X ~ Poisson(2)\nobserve X = {X <= 2: 10, X >= 2: 20}\npvalue(fit(X))", "invalid"),
         ("pvalue(independent([[1, 2], [3]]))", "invalid"),
         ("X ~ Normal(m, s)\nobserve X = sample(5, mean = 2, sum = 11)", "invalid"),

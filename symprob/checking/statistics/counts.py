@@ -11,9 +11,11 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, fl
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, chi_squared_tails, log_gamma
 from symprob.checking.statistics.observations import Observations
+from symprob.families.discrete import Binomial, Geometric, Poisson
 from symprob.model.inquiry import EXACT, LIKELIHOOD
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.statistics import FEWEST_EXPECTED
 
 
 def _discrepancy(observed: Array, expected: Array, freedom: int, method: str) -> NullStatistic:
@@ -49,10 +51,25 @@ def fit_statistic(problem: Problem, variable: Variable, method: str, effort: Eff
             cells[cell] = cells.get(cell, 0) + float_value(count)
     parameters = parameters_of(own)
     point = LikelihoodFit(Observations(own, parameters), effort).estimate if parameters else np.zeros(0)
-    chances = []
-    for value, event in cells:
+
+    def chance(value: tuple[sp.Basic, ...], event: tuple[sp.Basic, ...] = ()) -> float:
         single = replace(blank, counts=tuple((x, one) for x in value), censored=tuple((c, one) for c in event))
         height = log_likelihood(replace(own, samples=(single,)), effort)
-        chances.append(np.exp(np.ravel(height(ArrayEvaluator.of_rows(parameters, point[None])))[0]))
-    observed = np.array(list(cells.values()))
-    return _discrepancy(observed, observed.sum() * np.array(chances), len(cells) - 1 - len(parameters), method)
+        return float(np.exp(np.ravel(height(ArrayEvaluator.of_rows(parameters, point[None])))[0]))
+
+    observed, chances = np.array(list(cells.values())), np.array([chance(*cell) for cell in cells])
+    low, high = variable.law.bounds() if isinstance(variable.law, Binomial | Poisson | Geometric) else (None, None)
+    if low is not None and not any(event for _, event in cells) and len(cells) != high - low + 1:
+        values = [(sp.Integer(k),) for k in range(low, max(value for (value,), _ in cells) + 1)]
+        observed, chances = _tails_joined([cells.get((k, ()), 0) for k in values], list(map(chance, values)))
+    return _discrepancy(observed, observed.sum() * chances, len(chances) - 1 - len(parameters), method)
+
+
+def _tails_joined(counts: list[float], chances: list[float]) -> tuple[Array, Array]:
+    """The last cell takes the probability that is left, and each end then absorbs its neighbours until it is large."""
+    table = np.array([counts, [*chances[:-1], 1 - sum(chances[:-1])]])
+    for _ in ("upper", "lower"):
+        table = table[:, ::-1]
+        while table.shape[1] > 1 and sum(counts) * table[1, 0] < FEWEST_EXPECTED - 1e-9:
+            table = np.c_[table[:, :2].sum(1), table[:, 2:]]
+    return table[0], table[1]

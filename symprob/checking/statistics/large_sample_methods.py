@@ -59,7 +59,8 @@ class LikelihoodFit:
 
     @cached_property
     def estimate(self) -> Array:
-        starts = self.data.starts()
+        # Far from data in the hundreds, a normal cell's probability is lost to rounding.
+        starts = np.concatenate([self.data.starts() * scale for scale in (1, 10, 100, 1000)])
         start = starts[np.argmax(np.nan_to_num(self.heights(starts), nan=-np.inf))]
         return self.data.settled(start, lambda p: np.linalg.solve(self._curvature(p), self.score(p)), self.height)
 

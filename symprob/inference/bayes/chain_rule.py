@@ -5,7 +5,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Numeral, applied, listed, product, quotient, relation, with_condition
+from symprob.derivation.formula import (
+    Name,
+    Numeral,
+    Operator,
+    applied,
+    listed,
+    product,
+    quotient,
+    relation,
+    with_condition,
+)
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
@@ -27,6 +37,7 @@ from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
+from symprob.model.variables import variables_in
 from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
 
 
@@ -66,6 +77,9 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     def working() -> Iterator[Step | Derived[Any]]:
         if not found:
             return
+        if weighed and len(found) == 1 and not belief.is_case and not isinstance(found[0].law, ByFormula):
+            yield from _marginal_likelihood_steps(belief, prior, found[0], kernel.body)
+            return
         yield _bayes_rule_step(belief, prior, start)
         for place, conditional in enumerate(found):
             if len(found) > 1:
@@ -77,9 +91,6 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
                 yield found[0].total
                 constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
                 links = [product([constant, found[0].total.value])]
-                if not belief.is_case:
-                    prior_head = applied(Name("pi"), *map(belief.show, start.variables))
-                    yield step("bayes.whole_prior", chain(prior_head, belief.show(prior)))
             if belief.is_case:
                 yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
             else:
@@ -88,6 +99,30 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
     unproved = tuple(proviso for proviso in provisos if not belief.ranges.holds(proviso))
     return Posterior(laws, kernel.body, Derived(None, working), unproved, determined)
+
+
+def _marginal_likelihood_steps(
+    belief: PriorAndLikelihood, prior: sp.Expr, whole: FullConditional, value: sp.Expr
+) -> Iterator[Step | Derived[Any]]:
+    """Prior times likelihood as a constant times a kernel, and the total of that."""
+    variables = whole.block
+    prior_head = applied(Name("pi"), *map(belief.show, variables))
+    joint = prior_head * belief.likelihood_head(*variables)
+    constant, kernel = constant_and_kernel(whole.kernel.body, variables)
+    constant = tidy(constant, belief.ranges)
+    factors = product(map(belief.show, (prior, belief.likelihood)))
+    yield step("bayes.whole_prior", chain(prior_head, belief.show(prior)))
+    yield step(
+        "bayes.prior_times_likelihood", relation(joint, "=", factors, "=", product([constant, belief.show(kernel)]))
+    )
+    yield whole.total
+    total = joint
+    for variable in variables:
+        total = Operator("sum" if variable.is_integer else "integral", total, belief.show(variable))
+    yield step(
+        "data.denominator",
+        relation(MARGINAL_LIKELIHOOD, "=", total, "=", product([constant, whole.total.value]), "=", value),
+    )
 
 
 def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: PosteriorKernel) -> Step:
@@ -111,6 +146,13 @@ def _conditional_kernel_step(belief: PriorAndLikelihood, conditional: FullCondit
     return step("bayes.marginal" if integrated else rule, line, parameter=listed(block))
 
 
+def _is_one_square(kernel: sp.Expr) -> bool:
+    """Whether a normal kernel has a single term in its exponent, so that there is no square to complete."""
+    return isinstance(kernel, sp.exp) and not any(
+        factor.is_Add and variables_in(factor) for factor in sp.Mul.make_args(kernel.exp)
+    )
+
+
 def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditional) -> Iterator[Step | Derived[Any]]:
     block, law, point = conditional.block, conditional.law, as_point(conditional.block)
     head = belief.head(*block, others=conditional.others)
@@ -132,7 +174,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield step("bayes.normalised", with_condition(relation(head, "=", density), support), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
-    elif isinstance(law, Normal):
+    elif isinstance(law, Normal) and not _is_one_square(conditional.kernel.part(block)):
         square = constant_and_kernel(law.density(point), block)[1]
         exponent = sp.Poly(square.exp, point)
         expanded = sp.exp(sp.Add(*(sp.factor(exponent.nth(k)) * point**k for k in (1, 2))), evaluate=False)

@@ -9,16 +9,18 @@ import sympy as sp
 from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.constants import is_positive
 from symprob.families.by_formula import Density
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
+from symprob.families.half_line import Exponential
 from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.rules.reductions import answer_by_reduction
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 
 
 def predictive_probability(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
@@ -38,7 +40,7 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
         if mean is None or sp.cancel(mean.value - found.value) != 0:
             yield found
             return
-        given = applied("P", event, given=listed(event.lhs.parents))
+        given = applied("P", event, given=listed(variables_in(event)[0].parents))
         yield step("bayes.predictive", chain(given, chance))
         yield mean
         yield step("rules.therefore", chain(asked.head(after), MeanOf(chance).head(after), found.value))
@@ -47,7 +49,12 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
 
 
 def _chance_given_parameter(event: sp.Basic) -> sp.Expr | None:
-    """P(X = k) in terms of the one parameter of X, unless a named posterior gives X a named law of its own."""
+    """The event's probability in terms of the one parameter of X, unless a named posterior gives X a named law."""
+    if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential):
+        if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(variables_in(event)) > 1:
+            return None
+        tail = sp.exp(-event.rhs / law.mean())
+        return tail if ">" in event.rel_op else 1 - tail
     if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
         return None
     law, parents = event.lhs.law, event.lhs.parents

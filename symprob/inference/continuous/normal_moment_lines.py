@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Name, function, show
 from symprob.derivation.steps import Chain, Line, chain
+from symprob.families.whole_line import Normal
 from symprob.inference.continuous.normal_block import NormalBlock
 from symprob.inference.rules.linear_combinations import linear_form, linearity_step
 from symprob.model.problem import Problem
@@ -35,6 +36,11 @@ def covariance_lines(problem: Problem, block: NormalBlock, first: sp.Expr, secon
     stated: list[Line] = [line for pair in pairs if (line := covariance_by_correlation(problem, *pair))]
     if _is_worked(problem, first, second):
         return [*stated, _bilinear_line(problem, block, first, second)]
+    if first == second and isinstance(first, Variable) and isinstance(first.law, Normal) and first.parents:
+        # The variable is its mean plus an independent error.
+        centre, noise = first.law.mu, first.law.variance()
+        links = problem.head("Var", centre) + noise, show(block.variance(centre)) + noise
+        return [chain(problem.head("Var", first), *links, block.variance(first))]
     is_stated = stated and not (first.args or second.args)
     return stated if is_stated else [chain(_covariance_head(problem, first, second), block.covariance(first, second))]
 

@@ -20,9 +20,10 @@ from symprob.families.whole_line import Normal
 from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.continuous.normal_moment_lines import moment_lines
+from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 def condition_on_equations(block: NormalBlock, problem: Problem) -> tuple[NormalBlock, list[sp.Basic]] | None:
@@ -114,13 +115,27 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
         if equations:
             yield from _regression_steps(problem, before, block, equations, forms)
         else:
-            yield step("continuous.jointly_normal", *moment_lines(problem.unconditioned, block, forms))
+            is_child = (
+                len(forms) == 1
+                and isinstance(forms[0], Variable)
+                and isinstance(forms[0].law, Normal)
+                and forms[0].parents
+            )
+            lines = moment_lines(problem.unconditioned, block, forms)
+            if is_child:
+                law = Normal(0, variance=forms[0].law.variance())
+                yield step("continuous.mean_plus_error", *lines, variable=forms[0], mean=forms[0].law.mu, law=law)
+            else:
+                yield step("continuous.jointly_normal", *lines)
         if new:
             pairs = ((v, problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f))
             named = [(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
             rule = "continuous.normal_given" if equations else "continuous.normal_law"
             subject = [listed(new, "()")] if len(new) > 1 else named.pop() if named else new
-            lines = [*starmap(relation, named), relation(*subject, "~", new[0].law)]
+            lines = [
+                *starmap(relation, named),
+                relation(*subject, "~", new[0].law) if equations else distributed_as(problem, new[0].law, *subject),
+            ]
             yield step(rule, *lines, condition=all_of(equations))
 
     if (condition := block.replace_forms(rest, change)) is sp.false:

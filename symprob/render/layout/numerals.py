@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeGuard
 
 import sympy as sp
 from flint import fmpz
@@ -139,10 +140,17 @@ def suits_decimals(said: Step) -> bool:
             formulas += line.header if is_across else cells
         elif isinstance(line, Formula):
             formulas.append(line)
-    values = [node.value for formula in formulas for node in formula.walk() if isinstance(node, f.Value)]
+    nodes = [node for formula in formulas for node in formula.walk()]
+    # Books write N(12.4, 4/9).
+    variances = {id(part) for node in nodes if _is_normal_law(node) for part in node.arguments[1].walk()}
+    values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in variances]
     numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
     fractions = (value for value in numbers if value.is_Rational and value.q > 1)
     return all(short_decimal(value) or is_long_fraction(value, decimals=True) for value in fractions)
+
+
+def _is_normal_law(node: Formula) -> TypeGuard[f.Applied]:
+    return isinstance(node, f.Applied) and node.name == f.Name("Normal") and len(node.arguments) == 2
 
 
 def _is_multiple_of_exponential(value: sp.Basic) -> bool:

@@ -33,6 +33,10 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     arguments = law.arguments
     if family in FORMULA_LAWS and arguments[1:]:
         return _defining_equation(composer, FORMULA_LAWS[family], *map(composer.resolved, arguments))
+    if family == "Improper" and arguments[1:]:
+        point, body, *support = map(composer.resolved, arguments)
+        head = f.applied("pi", *(point.items if isinstance(point, f.Listed) else [point]))
+        return f.listed([f.relation(head, "propto", body), *support])
     if family not in FAMILIES or family == "Any" or not composer.translated:
         return law
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))

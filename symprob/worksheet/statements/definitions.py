@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from lark import Tree
+
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Listed, Name, abridged, listed, relation, show
 from symprob.errors import Invalid, Unsolved
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw
 from symprob.families.processes import Process
 from symprob.model import declarations
@@ -24,7 +26,7 @@ from symprob.worksheet.expressions import Reader
 from symprob.worksheet.generating_functions import identification, is_generating_function
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.processes import declare_processes
-from symprob.worksheet.scope import Scope, is_event, is_random
+from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.book_forms import as_meant, mentions_variable
 from symprob.worksheet.spellings.run_together import split_word
 from symprob.worksheet.statements.premises import StatedPremise, add_evidence, bare_name, state_fact
@@ -110,7 +112,36 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
         add_evidence(outer.scope, Evidence(declared=tuple(made)))
     except Invalid as error:
         raise error.at(offset_of(statement.right)) from None
-    return "declare", _loop_as_written(lines)
+    return "declare", _general_term(statement, outer, right) or _loop_as_written(lines)
+
+
+def _general_term(statement: Statement, outer: Reader, right: Node) -> Formula | None:
+    """`Y[i] ~ N(a + b*x[i], 1) for i in 1..n` in terms of i, if its law takes entry i of some lists."""
+    if len(statement.loops) != 1 or len(statement.items) != 1 or statement.given:
+        return None
+    (word, span, *tests), (item,) = statement.loops[0].children, statement.items
+    entries = list(right.find_data("index"))
+    stems = [_stem_at(node, word) for node in (item, *entries)]
+    if tests or not entries or None in stems or not isinstance(turns := outer(span), range) or len(turns) < 3:
+        return None
+    lists = {stem: outer.stored(stem) for stem in filter(None, stems[1:])}
+    if not all(type(values) is list and all(isinstance(x, Quantity) for x in values) for values in lists.values()):
+        return None
+    # The first turn is read again, with letters in the place of its numbers.
+    index = Name(canonical_name(word))
+    spelt = {stem: [Quantity(x.expression, Name(stem, index)) for x in values] for stem, values in lists.items()}
+    read = outer.with_locals({**spelt, index.name: Quantity(quantity(turns[0]).expression, index)})
+    law = collections.law_or_value(replace(read, symbols=True), right)
+    if not isinstance(law, Family):
+        return None
+    return listed([relation(Name(str(stems[0]), index), "~", law), relation(index, "=", listed(abridged(turns, 2)))])
+
+
+def _stem_at(node: Node, word: str) -> str | None:
+    """The x of `x[word]`."""
+    if node.data != "index" or node.children[0].data != "word":
+        return None
+    return bare_name(node.children[0]) if node.children[1].children[0].children == [Tree("word", [word])] else None
 
 
 def _given_values(read: Reader, given: list[Node]) -> Reader:

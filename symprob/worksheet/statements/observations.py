@@ -5,10 +5,10 @@ from typing import Any
 
 from lark import Tree
 
-from symprob.derivation.formula import abridged, listed, relation
+from symprob.derivation.formula import Formula, Name, WholeSentence, abridged, listed, relation, total
 from symprob.errors import Invalid
-from symprob.model.data.samples import GeneralSample
-from symprob.model.evidence import observe
+from symprob.model.data.samples import Censored, GeneralSample
+from symprob.model.evidence import Evidence, observe
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences.series import Series
 from symprob.tables.observed_column import ColumnValues
@@ -16,7 +16,7 @@ from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
 from symprob.worksheet.events import read_event
 from symprob.worksheet.expressions import Reader
-from symprob.worksheet.scope import is_event
+from symprob.worksheet.scope import canonical_name, is_event
 from symprob.worksheet.statements.premises import StatedPremise, add_evidence
 from symprob.worksheet.syntax.parser import Node, Statement, members_of, offset_of
 
@@ -28,9 +28,28 @@ def state_observation(statement: Statement, outer: Reader) -> StatedPremise:
             data = _observed_data(item, read)
             seen = observe(read_event(read, item)) if data is None else observe(read.operand(item.children[0]), data)
             add_evidence(read.scope, seen)
-            written += [event.written for event in seen.events]
-            written += [relation(sample.subject, ":", sample.written) for sample in seen.samples]
+            written += _as_written(seen, item, data, read)
     return "observe", listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
+
+
+def _as_written(seen: Evidence, item: Node, data: Any, read: Reader) -> list[Formula]:
+    """What was observed. A sequence lists its values, and a sample that was worked out from lists says how."""
+    if data is None:
+        return [event.written for event in seen.events]
+    subject, _, right = item.children
+    if seen.events and isinstance(data, list) and len(data) > thresholds.MOST_DECLARED_NAMES_SHOWN:
+        terms = read.operand(subject).observed_terms(len(data))
+        if not any(isinstance(value, Censored) for value in data):
+            values = listed(abridged(data, thresholds.MOST_LIST_ITEMS_SHOWN), "()")
+            return [relation(listed(abridged(terms, 2), "()"), "=", values)]
+    if seen.samples and right.data == "addition" and all(part.data == "word" for part in right.children[::2]):
+        first, *others = (Name(canonical_name(part.children[0])) for part in right.children[::2])
+        formula = total(
+            [first, *(x if sign == "+" else -x for sign, x in zip(right.children[1::2], others, strict=True))]
+        )
+        (sample,) = seen.samples
+        return [WholeSentence.of("worksheet.paired", variable=sample.subject, formula=formula, data=sample.written)]
+    return [*(event.written for event in seen.events), *(relation(s.subject, ":", s.written) for s in seen.samples)]
 
 
 def _with_list_brackets(items: list[Node]) -> list[Node]:
