@@ -15,6 +15,8 @@ from symprob.exact.constants import is_not_real, is_number, maximum, minimum, or
 from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
+from symprob.families.half_line import ChiSquared, Gamma
 from symprob.families.whole_line import Normal
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
@@ -26,7 +28,7 @@ from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.neyman_pearson import likelihood_ratio_steps
-from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
+from symprob.statistics.null_laws import STANDARD_NORMAL, lower_point, point_steps, upper_point, written_law
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test
@@ -145,6 +147,10 @@ def credible_interval(claim: Claim) -> Finding:
                 law = solve_with_restricted_priors(claim, lambda problem: problem.solve(DistributionOf(target)))
         if law is not None and isinstance(law.value, Normal):
             yield from (law, *_normal_limit_steps(law.value, inquiry))
+        elif law is not None and isinstance(law.value, Gamma) and (2 * law.value.shape).is_Integer:
+            yield from (law, *_gamma_limit_steps(target, law.value, inquiry))
+        elif law is not None and isinstance(law.value, Family):
+            yield from (law, where, *found.values())
         else:
             yield from (where, *found.values())
 
@@ -159,6 +165,15 @@ def _normal_limit_steps(law: Normal, inquiry: Inquiry) -> Iterator[Step]:
     yield step("statistics.normal_point", point.line(), tail=book_number(inquiry.tail_risk))
     lines = (limits[side].line(LIMIT_NAMES[side]) for side in _sides(inquiry))
     yield step("statistics.normal_limits", *lines, tail=book_number(inquiry.tail_risk), point=point.letters)
+
+
+def _gamma_limit_steps(target: sp.Expr, law: Gamma, inquiry: Inquiry) -> Iterator[Step]:
+    tabulated, scale, risk = ChiSquared.of(2 * law.shape), constant(2 * law.rate), inquiry.tail_risk
+    points = {">": lower_point(tabulated, risk), "<": upper_point(tabulated, risk)}
+    yield step("statistics.posterior_chi_squared", relation(scale.numbers * target, "~", written_law(tabulated)))
+    yield from point_steps(tabulated, [f"{OPPOSITE[side]}=" for side in _sides(inquiry)], risk)
+    lines = ((points[side] / scale).line(LIMIT_NAMES[side]) for side in _sides(inquiry))
+    yield step("statistics.posterior_tails", *lines, tail=book_number(risk))
 
 
 def standard_error(claim: Claim) -> Finding:

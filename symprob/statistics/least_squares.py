@@ -10,8 +10,9 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import is_positive
 from symprob.families.whole_line import Normal
 from symprob.model.problem import Problem
-from symprob.statistics.large_sample import ELL, estimate_name
+from symprob.statistics.large_sample import ELL, Point, estimate_name
 from symprob.statistics.linear_model import RESIDUAL, LinearModel
+from symprob.statistics.monotone import coefficients_if_linear
 from symprob.statistics.normal import linear_model
 from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.study import Study, study_of
@@ -40,7 +41,7 @@ def least_squares_estimate(problem: Problem, targets: Sequence[sp.Basic]) -> Der
     }
     if not all(target.is_polynomial(*study.unknowns) for target in study.targets):
         return None
-    found = [formula_of(target, point) for target in study.targets]
+    found = [_estimate_of(target, model, point) for target in study.targets]
 
     def working() -> Iterator[Step]:
         yield _likelihood_step(study, model)
@@ -48,13 +49,21 @@ def least_squares_estimate(problem: Problem, targets: Sequence[sp.Basic]) -> Der
         if any(target.has(*spreads) for target in study.targets):
             yield from _variance_steps(model, spreads[0], size, variance)
         derived = [
-            part.line() for x, part in zip(study.targets, found, strict=True) if x not in (*point, model.variance)
+            part.line()
+            for x, part in zip(study.targets, found, strict=True)
+            if x not in (*model.coefficients, model.variance)
         ]
         if derived:
             yield step("statistics.estimates_put_in", *derived)
 
     values = [part.value for part in found]
     return Derived(sp.Tuple(*values) if values[1:] else values[0], working)
+
+
+def _estimate_of(target: sp.Expr, model: LinearModel, point: Point) -> Worked:
+    form = coefficients_if_linear(target, model.coefficients)
+    is_form = form is not None and sp.Add(*(c * x for c, x in zip(form, model.coefficients, strict=True))) == target
+    return model.estimate(form) if form and is_form else formula_of(target, point)
 
 
 def _is_plain_regression(study: Study, model: LinearModel) -> bool:

@@ -10,7 +10,6 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     Value,
-    applied,
     function,
     relation,
     show,
@@ -25,6 +24,8 @@ from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import book_number
 
+_RATIO = Name("L", show(1)) / Name("L", show(0))
+
 
 def likelihood_ratio_steps(study: Study, against: sp.Expr) -> Iterator[Step]:
     """The lemma, the likelihood ratio, and the statistic with which that rises or falls."""
@@ -37,10 +38,6 @@ def likelihood_ratio_steps(study: Study, against: sp.Expr) -> Iterator[Step]:
             yield from steps
             return
     yield from (step("statistics.neyman_pearson"), step("statistics.monotone_ratio"))
-
-
-def _ratio(rival: sp.Expr, null: sp.Expr) -> Formula:
-    return applied("L", book_number(rival)) / applied("L", book_number(null))
 
 
 def _ratio_of_total(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr) -> list[Step]:
@@ -60,15 +57,15 @@ def _ratio_of_total(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr) -
 
     names = {group.x: show(term)}
     sufficient = added(Value(statistic, names))
-    linear = sufficient if slope == 1 else -sufficient if slope == -1 else show(slope) * sufficient
-    whole = sp.factor(group.size.value * offset)
+    linear = sufficient if slope == 1 else -sufficient if slope == -1 else show(sp.logcombine(slope)) * sufficient
+    whole = group.size.value * sp.factor(sp.logcombine(offset))
     linear = linear if whole == 0 else linear - (-whole) if whole.could_extract_minus_sign() else linear + whole
     difference = total(
         Value(part, names) for part in (*sp.Add.make_args(first), *sp.Add.make_args(-second)) if part != 0
     )
-    line = chain(function("log", _ratio(rival, null)), added(difference), linear)
+    line = chain(function("log", _RATIO), added(difference), linear)
     rule = "statistics.rising_ratio" if sign == 1 else "statistics.falling_ratio"
-    return [step("statistics.neyman_pearson", line), step(rule, statistic=sufficient, slope=slope)]
+    return [step("statistics.neyman_pearson", line), step(rule, statistic=sufficient)]
 
 
 def _ratio_of_maximum(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr) -> list[Step]:
@@ -83,6 +80,6 @@ def _ratio_of_maximum(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr)
     low, high = map(book_number, (null, rival)[::sign])
     inside = (book_number(null) / book_number(rival)) ** group.size.numbers, relation(greatest, "<=", low)
     beyond = show(sp.oo if sign == 1 else 0), relation(low, "<", greatest, "<=", high)
-    line = relation(_ratio(rival, null), "=", CaseList((inside, beyond)))
+    line = relation(_RATIO, "=", CaseList((inside, beyond)))
     rule = "statistics.ratio_never_falls" if sign == 1 else "statistics.ratio_never_rises"
     return [step("statistics.neyman_pearson", line), step(rule, statistic=greatest)]

@@ -17,7 +17,7 @@ from symprob.statistics.monotone import coefficients_if_linear, without_outer_fu
 from symprob.statistics.null_laws import STANDARD_NORMAL, written_law
 from symprob.statistics.pivots import LocationPivot, Pivot, ScalePivot
 from symprob.statistics.separate_means import SeparateMeans
-from symprob.statistics.straight_line import StraightLine
+from symprob.statistics.straight_line import LineThroughOrigin, StraightLine
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Truth
 from symprob.statistics.worked import Worked, added, constant, named, stated_values, with_decimals
@@ -47,6 +47,8 @@ def linear_model(study: Study) -> LinearModel | None:
     rest = offsets, scales, common[0], not in_variance
     if set(scales) == {1} and all(mean in coefficients or not study.unknowns_in(mean) for mean in means):
         return SeparateMeans(study.groups, coefficients, rows, *rest)
+    if set(scales) == {1} and len(coefficients) == 1 and not any(offsets) and len(set(rows)) > 1:
+        return LineThroughOrigin(study.groups, coefficients, rows, *rest)
     if set(scales) == {1} and len(coefficients) == 2 and not any(offsets):
         for order in (1, -1):
             turned = tuple(row[::order] for row in rows)

@@ -19,6 +19,39 @@ from symprob.statistics.worked import (
 _I = Name("i")
 
 
+class LineThroughOrigin(LinearModel):
+    """A regression on one variable with no intercept."""
+
+    @cached_property
+    def _x(self) -> Name:
+        return Name("t" if self.groups[0].x.name == "x" else "x", _I)
+
+    @cached_property
+    def _squares(self) -> Worked:
+        return named(Operator("sum", self._x**2, _I), self.gram[0])
+
+    @property
+    def written_mean(self) -> Formula:
+        return show(self.coefficients[0]) * self._x
+
+    def variance_factor(self, form: Form) -> Worked:
+        return constant(form[0] ** 2) / self._squares
+
+    def variance_of(self, form: Form, variance: Worked) -> Worked:
+        return variance / self._squares if form[0] == 1 else super().variance_of(form, variance)
+
+    def error(self, form: Form, deviation: Worked) -> Worked:
+        return deviation / self._squares.sqrt() if form[0] == 1 else super().error(form, deviation)
+
+    def fitting_steps(self) -> Iterator[Step]:
+        products = named(Operator("sum", self._x * self.groups[0].term, _I), self._right_side[0])
+        line = (products / self._squares).line(self.estimates[0].letters)
+        yield step("statistics.through_origin", line, line=self.written_mean)
+
+    def steps(self, form: Form | None) -> Iterator[Step]:
+        yield from (*self.fitting_steps(), *self._residual_steps())
+
+
 class StraightLine(LinearModel):
     """A regression on one variable: the first coefficient is the intercept, and the second the slope."""
 

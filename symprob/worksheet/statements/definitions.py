@@ -134,7 +134,7 @@ def _general_term(statement: Statement, outer: Reader, right: Node) -> Formula |
     law = collections.law_or_value(replace(read, symbols=True), right)
     if not isinstance(law, Family):
         return None
-    return listed([relation(Name(str(stems[0]), index), "~", law), relation(index, "=", listed(abridged(turns, 2)))])
+    return listed([relation(Name(str(stems[0]), index), "~", law), relation(index, "=", listed(abridged(turns, 3)))])
 
 
 def _stem_at(node: Node, word: str) -> str | None:
