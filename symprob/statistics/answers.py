@@ -140,19 +140,20 @@ def credible_interval(claim: Claim) -> Finding:
     found = {side: quantile(level) for side, level in levels.items()}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        where = step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
-        law = None
+        posterior = None
         if isinstance(target, Variable) and is_number(inquiry.tail_risk):
             with suppress(Unsolved):
-                law = solve_with_restricted_priors(claim, lambda problem: problem.solve(DistributionOf(target)))
-        if law is not None and isinstance(law.value, Normal):
-            yield from (law, *_normal_limit_steps(law.value, inquiry))
-        elif law is not None and isinstance(law.value, Gamma) and (2 * law.value.shape).is_Integer:
-            yield from (law, *_gamma_limit_steps(target, law.value, inquiry))
-        elif law is not None and isinstance(law.value, Family):
-            yield from (law, where, *found.values())
+                posterior = solve_with_restricted_priors(claim, lambda problem: problem.solve(DistributionOf(target)))
+        law = posterior.value if posterior else None
+        if posterior and isinstance(law, Family):
+            yield posterior
+        if isinstance(law, Normal):
+            yield from _normal_limit_steps(law, inquiry)
+        elif isinstance(law, Gamma) and (2 * law.shape).is_Integer:
+            yield from _gamma_limit_steps(target, law, inquiry)
         else:
-            yield from (where, *found.values())
+            yield step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
+            yield from found.values()
 
     value = _interval({side: limit.value for side, limit in found.items()}, ends)
     return Finding(Derived(value, working), Method(EXACT, phrase("statistics.posterior")))

@@ -107,7 +107,8 @@ def _likelihood_ratio(model: RegularModel, gaps: Sequence[sp.Expr]) -> Derived[W
     first, second = (model.height(point.value) for point in (free, restricted))
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*model.log_likelihood_steps(), free, restricted)
+        yield from model.log_likelihood_steps()
+        yield from (free, restricted)
         if lines := model.height_lines(free.value, restricted.value):
             yield step("statistics.two_heights", *lines)
 

@@ -118,7 +118,9 @@ def ratio_limits(model: RegularModel, parameter: sp.Expr, method: Method, sides:
     profile.require_no_zeros(factored_fraction(derivative(height, profile.x)), int(model.is_interior(estimate.value)))
 
     def argument() -> Iterator[Step | Derived[Any]]:
-        yield from (estimate, model.log_likelihood_step(), profile.point, _point_step(z, risk))
+        yield estimate
+        yield from model.log_likelihood_steps()
+        yield from (profile.point, _point_step(z, risk))
         fall = top - named(applied(ELL, *(part.value for part in profile.point.value.values())), height)
         lines = (
             relation(show(2) * form, "<=", bound**2)
@@ -148,7 +150,8 @@ def score_limits(model: RegularModel, parameter: sp.Expr, method: Method, sides:
     signed = change / sp.sqrt(variance)
 
     def argument() -> Iterator[Step | Derived[Any]]:
-        yield from (model.log_likelihood_step(), model.information, profile.point, _point_step(z, risk))
+        yield from model.log_likelihood_steps()
+        yield from (model.information, profile.point, _point_step(z, risk))
         general = (
             Name("U", accent="prime") * INFORMATION**-1 * Name("U")
             if model.unknowns[1:]
