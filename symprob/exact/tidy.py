@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import product
+from operator import mul
 
 import sympy as sp
 
@@ -160,7 +161,7 @@ def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assum
         letters[factor.expression] = letters.get(factor.expression, 0) + factor.power
     sums: list[tuple[sp.Expr, int]] = []
     doubtful = []
-    for factor in (f for f in factors if len(f.polynomial) > 1):
+    for factor in _sums_with_exponentials_rejoined(factors):
         base = factor.expression
         for letter, height in zip(factor.letters, factor.polynomial.degrees(), strict=True):
             share = int(height) * factor.power
@@ -179,12 +180,22 @@ def _factored_form(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assum
     return sp.Mul(constant, *(base**power for base, power in (*letters.items(), *sums)))
 
 
+def _sums_with_exponentials_rejoined(factors: tuple[Factor, ...]) -> list[Factor]:
+    """The factors that are sums, with e² - 1 for (e - 1)(e + 1)."""
+    sums = [factor for factor in factors if len(factor.polynomial) > 1]
+    for power in {factor.power for factor in sums}:
+        alike = [factor for factor in sums if factor.power == power and factor.expression.has(sp.exp, sp.E)]
+        if alike[1:] and len(whole := reduce(mul, (factor.polynomial for factor in alike))) == 2:
+            sums = [replace(alike[0], polynomial=whole), *(factor for factor in sums if factor not in alike)]
+    return sums
+
+
 def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assumptions) -> list[sp.Expr]:
     """The value multiplied out; and so again with one factored coefficient for each function in it."""
     above = [factor for factor in factors if factor.power > 0 and len(factor.polynomial) > 1]
     if not above or sum(factor.power for factor in above) > MOST_MULTIPLIED_SUMS:
         return []
-    polynomial = reduce(lambda a, b: a * b, (factor.polynomial**factor.power for factor in above))
+    polynomial = reduce(mul, (factor.polynomial**factor.power for factor in above))
     rest = _factored_form(constant, tuple(factor for factor in factors if factor not in above), ranges)
     numerator = replace(above[0], polynomial=polynomial).expression
     terms = [rest * term for term in sp.Add.make_args(numerator)]

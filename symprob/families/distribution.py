@@ -242,6 +242,12 @@ POSITIVE = sp.Interval.open(0, sp.oo)
 NONNEGATIVE = sp.Interval(0, sp.oo)
 
 
+USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "scale": "beta", "mean": "theta", "location": "mu"}
+"""The letters that books give to parameters."""
+USUAL_LETTERS |= {"population": "N", "successes": "M", "draws": "n"}
+USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k", "mu", "sigma")}
+
+
 @dataclass_transform(eq_default=False, field_specifiers=(Parameter,))
 class Family(Distribution, public=False):
     """A named distribution, which declares its parameters and states its facts.

@@ -4,15 +4,18 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, joined_by, quotient
+from symprob.derivation.formula import Formula, Numeral, joined_by, quotient, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
+from symprob.exact.constants import is_number
+from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import labels_of
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
+from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
 
 
 def implies_condition(problem: Problem, event: sp.Basic) -> bool:
@@ -33,7 +36,16 @@ def ratio_line(
     """`joint` over the probability of the condition, and then their values if each is one finite formula."""
     is_plain = all(is_finite_throughout(part) and not part.has(sp.Piecewise) for part in (numerator, divisor))
     numbers = [quotient(numerator, divisor)] if is_plain else []
-    return chain(head, joint / problem.unconditioned.head("P", problem.condition), *numbers, value)
+    ratio = joint / problem.unconditioned.head("P", problem.condition)
+    if is_plain and is_number(value) and value.has(sp.erf):
+        # The table has given both probabilities as decimals.
+        above, below, result = (_as_in_table(part) for part in (numerator, divisor, value))
+        return chain(head, ratio, *numbers, above / below, result)
+    return chain(head, ratio, *numbers, value)
+
+
+def _as_in_table(chance: sp.Expr) -> Formula:
+    return show(chance) if chance.is_Rational else Numeral(decimal(chance, NORMAL_TABLE_DIGITS), rounded=True)
 
 
 def conditioning_ratio(

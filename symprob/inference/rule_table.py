@@ -62,6 +62,7 @@ def degenerate_cases() -> list[Rule]:
     return [
         Rule([CdfOf], lambda problem, cdf: cdf.definition(problem), when=lambda _, cdf: is_infinite(cdf.points[0])),
         method(DensityOf, degenerate.refuse_discrete_density),
+        Rule([ProbabilityOf, *_MOMENTS], degenerate.given_value),
     ]
 
 
@@ -361,7 +362,7 @@ def general_rules() -> list[Rule]:
         method(CovarianceOf, variance_rules.bilinearity),
         method(MgfOf, expectation_rules.family_mgf),
         method(DistributionOf, family_sums.affine_family_law),
-        Rule([DensityOf], mixed_sums.density_with_finite_part),
+        Rule([CdfOf, DensityOf], mixed_sums.law_with_finite_part),
         method(ProbabilityOf, mass_sums.total_at_few_points, optional=True),
         Rule([*_CHANCES, MassOf, DensityOf, MeanOf], total_probability.average_over_cases),
     ]

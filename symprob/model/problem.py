@@ -43,6 +43,7 @@ class Problem:
     `condition` is the event given, `facts` relate the probabilities of bare events, `known` are the symbols that
     estimates treat as given, and `names` say how to show an expression that the user named or wrote.
     `supposed` are events that were put into the laws by substitution, and are only shown after the bar.
+    `met` are the facts that unknown constants were chosen to satisfy, which later steps may quote.
     `splits_lengths` says that a question around this one answers the short lengths of its sequences.
     """
 
@@ -55,6 +56,7 @@ class Problem:
     names: Mapping[sp.Basic, Formula] = field(default_factory=dict, compare=False)
     supposed: tuple[Formula, ...] = field(default=(), compare=False)
     splits_lengths: bool = field(default=False, compare=False)
+    met: tuple[sp.Basic, ...] = field(default=(), compare=False)
 
     def solve(self, question: "Question[T]") -> Derived[T]:
         """The answer, given this problem's evidence."""

@@ -68,9 +68,8 @@ def pose(
         rest = iter(model.targets)
         asked, at, others = (tuple(islice(rest, len(group))) for group in (targets, points, children))
         typed = domains.substituted({old: new for old, new in zip(hidden, rest, strict=True) if old != new})
-        posed.append(
-            (Claim(kind, asked, at, model.problem, originals, model.variables, model.met, others, typed), model)
-        )
+        solvable = replace(model.problem, met=model.met)
+        posed.append((Claim(kind, asked, at, solvable, originals, model.variables, model.met, others, typed), model))
     return posed
 
 

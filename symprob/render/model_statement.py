@@ -6,6 +6,7 @@ from itertools import groupby
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.steps import Role, Step
+from symprob.model.named_answers import answers_in
 from symprob.model.opening_steps import convention_steps, independence_steps
 from symprob.render.document import Block, Premise, Result
 
@@ -51,4 +52,6 @@ def _beyond_declarations(earlier: Sequence[Block]) -> Iterator[Step]:
     )
     if len(now) > len(before):
         known = [*independence_steps(before), *convention_steps(before)]
-        yield from (said for said in (*independence_steps(now), *convention_steps(now)) if said not in known)
+        # A count of trials whose chance is an earlier answer is the next part of a story, not a separate variable.
+        separate = now[:-1] if answers_in(filter(None, [now[-1].law.written])) else now
+        yield from (said for said in (*independence_steps(separate), *convention_steps(now)) if said not in known)

@@ -1,13 +1,13 @@
 """Declaring a variable by its generating function: `X ~ MGF(t, formula)` or `X ~ PGF(s, formula)`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, WholeSentence, applied, relation
+from symprob.derivation.formula import Formula, Name, WholeSentence, applied, listed, relation
 from symprob.errors import Invalid, Unsolved
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.generating_functions import family_with_mgf, table_with_mgf
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import quantity
@@ -25,15 +25,17 @@ def is_generating_function(law: Node) -> bool:
     return bool(law.data == "law" and law.children[0] in GENERATING_FUNCTIONS)
 
 
-def read_generating_function(read: "Reader", name: str, *arguments: Node) -> tuple[Distribution, Formula]:
-    """The law, and the equation that gives its function."""
+def read_generating_function(
+    read: "Reader", name: str, *arguments: Node, owner: Formula | None = None
+) -> tuple[Distribution, Formula]:
+    """The law, and the equation that gives its function, which is named after its `owner`."""
     if len(arguments) != 2 or arguments[0].data != "word":
         raise Invalid("families.usage", forms=f"{name}(t, formula)")
     inner = replace(read, symbols=True).with_locals(local_symbols([arguments[0]]))
     point, function = (quantity(inner.operand(argument)) for argument in arguments)
     t = sp.Dummy(real=True)
     mgf = function.number.xreplace({point.expression: sp.exp(t) if name == "PGF" else t})
-    equation = relation(applied(GENERATING_FUNCTIONS[name], point), "=", function)
+    equation = relation(applied(Name(GENERATING_FUNCTIONS[name], owner), point), "=", function)
     if (at_zero := mgf.xreplace({t: 0})).is_Rational and at_zero != 1:
         raise Invalid("worksheet.generating_total", equation=equation, total=at_zero)
     if (law := family_with_mgf(mgf, t) or table_with_mgf(mgf, t)) is None:
@@ -44,11 +46,22 @@ def read_generating_function(read: "Reader", name: str, *arguments: Node) -> tup
 def identification(read: "Reader", node: Node, names: Formula) -> Formula:
     """The sentence that states the function, and says which law it belongs to."""
     name = node.children[0]
-    law, equation = read_generating_function(read, *node.children)
+    law, equation = read_generating_function(read, *node.children, owner=names)
     key = {
         ("MGF", False): "worksheet.mgf_of_family",
         ("MGF", True): "worksheet.mgf_of_table",
         ("PGF", False): "worksheet.pgf_of_family",
         ("PGF", True): "worksheet.pgf_of_table",
     }[name, isinstance(law, Table)]
-    return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law))
+    standard = _standard_form(law, name, *local_symbols([node.children[1]])) if isinstance(law, Family) else {}
+    return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law), **standard)
+
+
+def _standard_form(law: Family, name: str, letter: str) -> dict[str, Any]:
+    """The law's family in letters, its function, and the values that the letters have here."""
+    general = law.of(*(sp.Symbol(USUAL_LETTERS[parameter.name], positive=True) for parameter in law.declared))
+    point = sp.Symbol(letter, positive=True)
+    function = sp.S(general.mgf(sp.log(point) if name == "PGF" else point))
+    near_zero = function.args[0].expr if isinstance(function, sp.Piecewise) else function
+    values = (relation(a, "=", b) for a, b in zip(general.parameters, law.parameters, strict=True))
+    return {"family": general, "form": near_zero, "values": listed(values)}

@@ -27,6 +27,7 @@ from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
+from symprob.exact.tidy import printed_size
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
 from symprob.inference.series_steps import series_links
@@ -122,7 +123,9 @@ def _region_steps(terms: Sequence[CellIntegral]) -> Iterator[Step]:
     regions = dict.fromkeys(map(written_region, terms))
     variables = [run.variable for run in terms[0].limits]
     if len(regions) > 1:
-        yield step("continuous.split", *abridged(regions, MOST_PARTS_WORKED), count=len(regions), detail=True)
+        has_one_formula = len({term.stages[0].body for term in terms if term.stages}) <= 1
+        rule = "continuous.split" if has_one_formula else "continuous.split_by_formula"
+        yield step(rule, *abridged(regions, MOST_PARTS_WORKED), count=len(regions), detail=True)
     elif any(end.has(*variables) for _, *ends in terms[0].limits for end in ends):
         yield step("continuous.region", *regions, detail=True)
 
@@ -231,4 +234,8 @@ def _partly_integrated(term: CellIntegral, left: int) -> Formula:
     if not (term.stages and left):
         return show(term.value)
     place = max(len(term.stages) - left, 0)
-    return written_iterated(term.stages[place].body, term.limits[place:])
+    body = term.stages[place].body
+    # Putting limits into a polynomial leaves like terms to be collected.
+    if place and body.is_Add and body.is_polynomial():
+        body = min(body, sp.expand(body), key=printed_size)
+    return written_iterated(body, term.limits[place:])

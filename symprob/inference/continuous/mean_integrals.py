@@ -7,22 +7,25 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, product, relation, show, total
+from symprob.derivation.formula import CaseList, Formula, Operator, product, relation, show, total
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite, is_positive
 from symprob.exact.integrals import Integration
 from symprob.exact.integrals.textbook import by_antiderivative
-from symprob.exact.logic import Choice, compare, substituted
+from symprob.exact.logic import Choice, Ranked, all_of, compare, substituted
 from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
+from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
+    joint_law_steps,
     written_condition_weight,
     written_density,
 )
@@ -64,6 +67,8 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
                 _general_formula(problem, quantity, found.integral),
                 partial(_with_factors_apart, found.integral),
             )
+            yield from joint_law_steps(law, problem)
+            yield from _branch_steps(substituted(quantity, law.letters), problem.ranges)
             yield from conditional_integral_steps(found, problem, head, rule, *general, opening=factors)
         else:
             atoms = partial(_with_atoms_written, found.integral)
@@ -74,6 +79,16 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             yield step("continuous.diverges", quantity=shown)
 
     return Derived(found.value, working)
+
+
+def _branch_steps(quantity: sp.Expr, ranges: Assumptions) -> Iterator[Step]:
+    """What a single modulus, maximum or minimum comes to in each of its two cases."""
+    nodes = quantity.atoms(sp.Abs, Ranked)
+    if len(nodes) == 1 and not quantity.has(Choice):
+        (node,) = map(by_names, nodes)
+        cases = [(show(value), show(all_of(case))) for case, value in resolve_branches(node, ranges)]
+        if len(cases) == 2:
+            yield step("continuous.branches", relation(node, "=", CaseList(tuple(cases))))
 
 
 def _general_formula(problem: Problem, quantity: sp.Expr, found: LawIntegral) -> list[Formula]:

@@ -1,4 +1,4 @@
-"""The density of a quantity such as X + Y with X finite, through its distribution function and total probability."""
+"""The distribution function of a quantity such as X + Y with X finite, by total probability, and its density."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,8 @@ import sympy as sp
 from symprob.derivation.formula import applied, product, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import absolute, is_nonzero, is_number, is_positive
+from symprob.families.by_formula import Density
+from symprob.families.distribution import Family
 from symprob.inference.continuous.fresh_names import unused_integration_variable
 from symprob.inference.rules.finite_part import finite_part_cases
 from symprob.inference.rules.total_probability import average_over_cases
@@ -15,7 +17,7 @@ from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
-def density_with_finite_part(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
+def law_with_finite_part(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.Expr] | None:
     """It needs a quantity that is aY + b in each of a few cases of the finite part, for one continuous Y.
 
     Y must be independent of the finite part, and there must be no evidence.
@@ -23,6 +25,9 @@ def density_with_finite_part(problem: Problem, question: DensityOf) -> Derived[s
     quantity, z = question.targets[0], question.points[0]
     continuous = [variable for variable in problem.variables(quantity) if not variable.law.discrete]
     if len(question.targets) > 1 or problem.has_evidence or len(continuous) != 1 or continuous[0].parents:
+        return None
+    is_cdf = isinstance(question, CdfOf)
+    if is_cdf and not (z.is_Symbol and isinstance(continuous[0].law, Family | Density)):
         return None
     (variable,) = continuous
     if not (cases := finite_part_cases(problem, question.parts)) or len(cases) > MOST_WORKED:
@@ -36,7 +41,7 @@ def density_with_finite_part(problem: Problem, question: DensityOf) -> Derived[s
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         y = unused_integration_variable(problem, question.parts, variable.stem)
-        yield problem.solve(DensityOf(variable, at=[y]))
+        yield problem.solve(type(question)(variable, at=[y]))
         given, apart, cdfs, densities = [], [], [], []
         for case, slope, shift in zip(cases, slopes, shifts, strict=True):
             end, cause = (z - shift) / slope, applied("P", case.event)
@@ -46,6 +51,9 @@ def density_with_finite_part(problem: Problem, question: DensityOf) -> Derived[s
             cdfs.append(product([case.prior, height if is_positive(slope) else show(1) - height]))
             densities.append(product([case.prior / absolute(slope), DensityOf(variable, at=[end]).head(problem)]))
         cdf = CdfOf(quantity, at=[z]).head(problem)
+        if is_cdf:
+            yield step("continuous.by_finite_part", chain(cdf, total(given), total(apart), total(cdfs), found.value))
+            return
         yield step("continuous.cdf_by_cases", chain(cdf, total(given), total(apart), total(cdfs)))
         yield step("continuous.differentiate", chain(question.head(problem), total(densities), found.value), point=z)
 

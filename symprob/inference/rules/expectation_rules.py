@@ -16,7 +16,7 @@ from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
 from symprob.exact.logic import Choice, all_of, is_indicator
 from symprob.exact.tidy import tidy
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
@@ -37,10 +37,6 @@ from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
-
-_USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "scale": "beta", "mean": "theta"}
-_USUAL_LETTERS |= {"population": "N", "successes": "M", "draws": "n"}
-_USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k", "mu", "sigma")}
 
 
 def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
@@ -73,7 +69,7 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
 def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Family | None:
     """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
     keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
-    names = [_USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
+    names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
     taken = {symbol.name for symbol in problem.symbols_used([variable])}
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
         return None

@@ -17,14 +17,17 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import Density
 from symprob.families.copies import Copies
-from symprob.families.distribution import Family
+from symprob.families.distribution import Distribution, Family
 from symprob.inference.equation_steps import eliminate
 from symprob.inference.query_values import answered, states_independence
 from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
 from symprob.inference.validation.identities import for_every_parameter
-from symprob.inference.validation.normalisation import seems_identically_zero
-from symprob.model.facts import Unknown, is_about_bare_events
+from symprob.inference.validation.normalisation import RequiredValue, seems_identically_zero
+from symprob.model.facts import Query, Unknown, is_about_bare_events
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
 from symprob.model.parameter_ranges import branch_laws, law_conditions
 from symprob.model.problem import Problem
@@ -36,6 +39,7 @@ class CandidateModel:
     """A problem and its targets, with one choice of values for the unknown constants `found` so far put in.
 
     The laws of `variables` are to be checked, and the relations in `met` are the facts that the values satisfy.
+    The `totals` are left to be solved together with the facts.
     """
 
     problem: Problem
@@ -44,6 +48,7 @@ class CandidateModel:
     found: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     working: tuple[Derived[Any], ...] = ()
     met: tuple[sp.Basic, ...] = ()
+    totals: tuple[RequiredValue, ...] = ()
 
     def substituted(self, values: Solution, laws: Any = None) -> "CandidateModel":
         relations = [*self.met, *(fact.relation for fact in self.problem.facts)]
@@ -77,12 +82,24 @@ def normalise_laws(candidate: CandidateModel) -> list[CandidateModel]:
                 if symbols:
                     raise Invalid("constants.total_pins", total=total.value, wanted=total.wanted, symbol=symbols[0])
                 raise Invalid(total.complaint, total=total.value, wanted=total.wanted)
+        if pending and _is_solved_with_facts(candidate, law, pending):
+            return [replace(candidate, totals=tuple(pending))]
         if pending:
             equations = all_of(compare(total.value, "==", total.wanted) for total in pending)
             return _solve_for_constants(
                 candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending]))
             )
     return [candidate]
+
+
+def _is_solved_with_facts(candidate: CandidateModel, law: Distribution, totals: list[RequiredValue]) -> bool:
+    """Whether a density's total is one of several simultaneous equations, of which plain integrals give the rest."""
+    facts = sp.Tuple(*(fact.relation for fact in candidate.problem.facts if not _is_left_to_rules(fact.relation)))
+    queries = facts.atoms(Query)
+    are_integrals = all(query.kind in (MeanOf, ProbabilityOf) and query.condition is sp.true for query in queries)
+    is_alone = {variable.law for variable in candidate.problem.variables(facts)} == {law}
+    is_open = len(_unknowns(*(total.value for total in totals))) > len(totals)
+    return isinstance(law, Density) and is_open and is_alone and are_integrals
 
 
 def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
@@ -98,13 +115,16 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
         raise MomentsLeftOpen(loose)
 
     def working() -> Iterator[Any]:
+        yield from (total.stated for total in candidate.totals)
         for fact, derived in zip(facts, stated, strict=True):
             yield derived
             if not states_independence(fact.relation) and not _is_equation_in_pieces(derived.value):
                 yield step("constants.fact", show(derived.value), fact=fact.written)
 
-    remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=tuple(f.relation for f in facts))
-    condition = all_of([*assumed, *(derived.value for derived in stated)])
+    met = tuple(fact.relation for fact in facts)
+    remaining = replace(candidate, problem=replace(problem, facts=prior.facts), met=met, totals=())
+    totals = (compare(total.value, "==", total.wanted) for total in candidate.totals)
+    condition = all_of([*assumed, *totals, *(derived.value for derived in stated)])
     variables = problem.variables(*(fact.relation for fact in facts))
     if (identities := for_every_parameter(condition, variables, problem.known)) is not None:
         matched = step("constants.every_parameter", *map(show, conjuncts(identities)))
