@@ -132,6 +132,8 @@ def _equal_forms(value: sp.Expr, ranges: Assumptions) -> Iterator[sp.Expr]:
     yield value
     if factors and value.is_Add and any(len(term.atoms(sp.Add)) > 1 for term in value.args):
         yield sp.Add(*(min(term, factored_fraction(term), key=printed_size) for term in value.args))
+    if factors and value.is_Add and value.is_number and any(term.has(sp.Add) for term in value.args):
+        yield sp.Add(*(min(_equal_forms(term, ranges), key=printed_size) for term in value.args))
 
 
 def _factors_with_roots_whole(value: sp.Expr) -> tuple[sp.Expr, tuple[Factor, ...]]:

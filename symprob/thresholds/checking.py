@@ -36,6 +36,7 @@ BALL_POINTS = 40_000  # a function that numpy lacks is evaluated in balls, and a
 INTEGRAL_NODES = 400  # nodes of the fixed rule for an integral in a formula; more would settle sharper peaks
 SUM_TERMS = 2000  # a sum in a formula that needs more terms has no value
 AREA_NODES = 1000  # nodes for the area under a claimed density between two test points
+BOX_NODES = 300  # nodes along each side of a box, for the volume under a claimed joint density
 QUADRATURE_PANELS = 256  # panels at the start; more would meet narrower events
 QUADRATURE_SPLIT = 8  # the parts into which a rough panel is cut
 QUADRATURE_ROUNDS = 13  # panels are cut no more often

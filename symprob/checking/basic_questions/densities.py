@@ -21,9 +21,10 @@ from symprob.exact.logic import Choice, all_of, compare, indicator
 from symprob.families import FAMILIES
 from symprob.families.distribution import Family
 from symprob.families.vectors import MultivariateNormal, Vector
-from symprob.thresholds.checking import AREA_NODES, DENSITY_PIECES
+from symprob.thresholds.checking import AREA_NODES, BOX_NODES, DENSITY_PIECES
 
 _LEVELS = (0.031, 0.23, 0.47, 0.71, 0.953)
+_BOX_LEVELS = (0.01, 0.31, 0.67, 0.99)
 # An oracle with a coarser resolution tests a density by its areas.
 _FINE_RESOLUTION = 1e-3
 
@@ -141,7 +142,28 @@ def check_density(oracle: Oracle, value: sp.Expr, *points: sp.Expr) -> Verdict:
         return undecided("checking.unsettled")
     if len(points) == 1 and points[0].is_Symbol and oracle.resolution > _FINE_RESOLUTION and not oracle.discrete:
         return _test_areas(oracle, value, points[0])
-    return _test_pointwise(oracle, value, points, estimate_densities)
+    verdict = _test_pointwise(oracle, value, points, estimate_densities)
+    is_surface = len(set(points)) == 2 and all(point.is_Symbol for point in points) and not oracle.discrete
+    if verdict.status == "undecided" and is_surface:
+        return _test_volumes(oracle, value, points) or verdict
+    return verdict
+
+
+def _test_volumes(oracle: Oracle, formula: sp.Expr, symbols: Point) -> Verdict:
+    """The verdict on a joint density by its volumes over boxes. A pole may escape the grid, so it cannot refute."""
+    edges = ([*map(sp.Rational, oracle.empirical.quantiles(place, _BOX_LEVELS))] for place in (0, 1))
+    boxes = list(product(*map(pairwise, edges)))
+    events = (all_of(_between(name, *side) for name, side in zip(oracle.names, box, strict=True)) for box in boxes)
+    midpoints, verdicts = (np.arange(BOX_NODES) + 0.5) / BOX_NODES, []
+    for box, found in zip(boxes, oracle.estimates([*map(mean_indicator, events)]), strict=True):
+        grid = np.meshgrid(*(float(a) + float(b - a) * midpoints for a, b in box))
+        heights = ArrayEvaluator({x: nodes.ravel() for x, nodes in zip(symbols, grid, strict=True)})(formula)
+        volume = np.mean(heights) * np.prod([float(b - a) for a, b in box])
+        if not np.isfinite(volume):
+            return undecided("checking.no_evaluation", expression=formula)
+        claimed, widened = sp.Rational(f"{volume:.6g}"), found.widened(volume / BOX_NODES)
+        verdicts.append(compare_with_estimate(claimed, widened, oracle, 0.2 + found.value))
+    return joint_verdict(verdicts).unproved()
 
 
 def _test_areas(oracle: Oracle, formula: sp.Expr, x: sp.Symbol) -> Verdict:

@@ -142,6 +142,9 @@ class _ChartFinder:
             return [centre - radius, centre + radius] if sign > 0 else []
         if not all(coefficient.is_Rational for coefficient in coefficients):
             raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)
+        if not any(coefficients[1:-1]) and len(coefficients) % 2 == 0:
+            power = -coefficients[0] / coefficients[-1]
+            return [signum(power) * absolute(power) ** sp.Rational(1, len(coefficients) - 1)]
         scale = lcm(*(c.q for c in coefficients)) * signum(coefficients[-1])
         whole = [int(c * scale) for c in coefficients]
         if len(pieces := fmpz_poly(whole).factor()[1]) > 1 or pieces[0][1] > 1:

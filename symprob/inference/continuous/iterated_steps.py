@@ -21,10 +21,11 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Role, Step, chain, step
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite, is_number, sort_key
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of, negation, strictly
+from symprob.exact.logic import all_of, closure, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.exact.tidy import printed_size
@@ -105,7 +106,11 @@ def _successive_ranges(found: PiecewiseSum) -> list[sp.Basic]:
 def _stated_case(found: PiecewiseSum, piece: PieceOfSum) -> sp.Basic:
     """The piece's condition, with the end points that the answer gives it."""
     ranges = dict(zip((each.conditions for each in found.pieces), _successive_ranges(found), strict=False))
-    return ranges.get(piece.conditions, all_of(piece.conditions))
+    if piece.conditions in ranges:
+        return ranges[piece.conditions]
+    half_open = [closure(bound) if bound.rel_op == ">" else bound for bound in piece.conditions]
+    reaches_ends = Assumptions().assuming(*half_open).refined(found.value) == piece.value
+    return all_of(half_open if reaches_ends else piece.conditions)
 
 
 def _first_case_of_zero(found: PiecewiseSum, head: Formula) -> list[Step]:

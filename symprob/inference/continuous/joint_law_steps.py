@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Matrix,
     Name,
     Operator,
+    Value,
     abridged,
     applied,
     function,
@@ -197,8 +198,18 @@ def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
     distinct = list(dict.fromkeys(lines))
     if len(distinct) == 1 and (determinant := _determinant_lines(found)):
         yield step("continuous.inverse_transformation", *determinant)
+        yield from _support_steps(found)
     elif distinct:
         yield step("continuous.solved", *abridged(distinct, MOST_WORKED))
+
+
+def _support_steps(found: LawIntegral) -> Iterator[Step]:
+    """The support of a pair with the inverse transformation put in, from which the new ranges follow."""
+    (solved, _), (part, *others) = next(iter(_jacobians(found))), found.law.parts
+    support = all_of(map(strictly, without_implied_bounds(part.region, found.ranges)))
+    if not others and support is not sp.true and len(found.total.pieces) > 1:
+        put_in = Value(support, {x: show(root) for x, root, _ in solved})
+        yield step("continuous.new_support", put_in, support=support)
 
 
 def _determinant_lines(found: LawIntegral) -> list[Line]:

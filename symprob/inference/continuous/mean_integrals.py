@@ -108,7 +108,10 @@ def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
     bodies = [term.stages[0].body for term in piece.terms if len(term.limits) == len(term.stages) > 0]
     if len(bodies) != len(piece.terms) or not all(body in factors for body in bodies):
         return []
-    if all({*sp.Mul.make_args(factors[body][0].as_coeff_Mul()[1])} <= {1, *sp.Mul.make_args(body)} for body in bodies):
+    values = [factors[body][0] if factors[body][0].is_number else factors[body][0].as_coeff_Mul()[1] for body in bodies]
+    if all(
+        {*sp.Mul.make_args(value)} <= {1, *sp.Mul.make_args(body)} for value, body in zip(values, bodies, strict=True)
+    ):
         return []
     return [total(written_iterated(product(factors[term.stages[0].body]), term.limits) for term in piece.terms)]
 

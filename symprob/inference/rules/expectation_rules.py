@@ -16,7 +16,9 @@ from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
 from symprob.exact.logic import Choice, all_of, is_indicator
 from symprob.exact.tidy import tidy
+from symprob.families.bounded import Uniform
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
+from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
@@ -151,6 +153,10 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     """The mean of e^(tX), where the family of X states its moment generating function."""
     variables = variables_in(quantity)
     if len(variables) != 1 or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variables[0]):
+        return None
+    law = variables[0].law
+    if isinstance(law, Exponential | Uniform) and point.is_number and not law.free_symbols:
+        # Books integrate these directly.
         return None
     return by_family_formula(
         problem, variables[0], lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"

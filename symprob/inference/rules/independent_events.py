@@ -28,7 +28,8 @@ def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
 
     def working() -> list[Step | Derived[Any]]:
-        links = product(abridged(problem.head("P", e) for e in events)), product(abridged(c.value for c in chances))
+        sides = [problem.head("P", e) for e in events], [chance.value for chance in chances]
+        links = (product(abridged(side)) for side in sides[: 1 if value.has(sp.Piecewise) else 2])
         return [*chances, step("rules.independent_events", chain(problem.head("P", event), *links, value))]
 
     return Derived(value, working)
@@ -45,7 +46,7 @@ def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
 
     def working() -> list[Step | Derived[Any]]:
         sides = [show(1) - problem.head("P", e) for e in events], failures
-        links = (show(1) - product(abridged(side, 4)) for side in sides)
+        links = (show(1) - product(abridged(side, 4)) for side in sides[: 1 if value.has(sp.Piecewise) else 2])
         return [*chances, step("rules.any_independent", chain(problem.head("P", event), *links, value))]
 
     return Derived(value, working)
