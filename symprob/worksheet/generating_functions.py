@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, WholeSentence, applied, listed, relation
+from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, applied, listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.generating_functions import family_with_mgf, table_with_mgf
@@ -43,17 +43,21 @@ def read_generating_function(
     return law, equation
 
 
-def identification(read: "Reader", node: Node, names: Formula) -> Formula:
+def identification(read: "Reader", node: Node, names: Listed) -> Formula:
     """The sentence that states the function, and says which law it belongs to."""
     name = node.children[0]
-    law, equation = read_generating_function(read, *node.children, owner=names)
+    law, equation = read_generating_function(read, *node.children, owner=None if names.items[1:] else names)
     key = {
         ("MGF", False): "worksheet.mgf_of_family",
         ("MGF", True): "worksheet.mgf_of_table",
         ("PGF", False): "worksheet.pgf_of_family",
         ("PGF", True): "worksheet.pgf_of_table",
     }[name, isinstance(law, Table)]
-    standard = _standard_form(law, name, *local_symbols([node.children[1]])) if isinstance(law, Family) else {}
+    # A law in letters of its own is already in the standard form.
+    standard = {}
+    if isinstance(law, Family) and not law.free_symbols:
+        standard = _standard_form(law, name, *local_symbols([node.children[1]]))
+        key = "worksheet.mgf_by_comparison" if name == "MGF" else "worksheet.pgf_by_comparison"
     return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law), **standard)
 
 

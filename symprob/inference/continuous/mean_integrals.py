@@ -82,12 +82,12 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
 
 
 def _branch_steps(quantity: sp.Expr, ranges: Assumptions) -> Iterator[Step]:
-    """What a single modulus, maximum or minimum comes to in each of its two cases."""
+    """What a single modulus, maximum or minimum of two variables comes to on each side of their boundary."""
     nodes = quantity.atoms(sp.Abs, Ranked)
     if len(nodes) == 1 and not quantity.has(Choice):
         (node,) = map(by_names, nodes)
         cases = [(show(value), show(all_of(case))) for case, value in resolve_branches(node, ranges)]
-        if len(cases) == 2:
+        if len(cases) == len(node.free_symbols) == len(quantity.atoms(sp.Dummy)) == 2 and not node.atoms(sp.Pow):
             yield step("continuous.branches", relation(node, "=", CaseList(tuple(cases))))
 
 
