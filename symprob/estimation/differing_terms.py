@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Operator, applied, listed, show
+from symprob.derivation.formula import Name, Operator, applied, listed, show, sum_over_sample
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.fisher_information import information_in_draw, information_matrix
@@ -202,7 +202,7 @@ def information_in_terms(
 
     def working() -> list[Step | Derived[Any]]:
         whole, each = (applied(Name("I", Name(index)), *targets) for index in "ni")
-        terms = [] if targets[1:] else [Operator("sum", each, Name("i"), show(1), show(copies.length))]
+        terms = [] if targets[1:] else [sum_over_sample(each, copies.length)]
         return [single, step("estimators.whole_information", chain(whole, *terms, value))]
 
     return Derived(value, working)

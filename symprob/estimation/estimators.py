@@ -7,7 +7,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Numeral, Value, abridged, quotient, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Numeral,
+    Value,
+    abridged,
+    quotient,
+    relation,
+    rounded_decimal,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import NoMethod, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
@@ -16,7 +27,6 @@ from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.digits import decimal
 from symprob.exact.logic import formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
@@ -229,7 +239,7 @@ def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
 
 def _rounded_if_long(value: sp.Expr) -> Formula:
     is_long = not value.is_Rational and sp.count_ops(value) > LONGEST_EXACT_ENTRY // 2
-    return Numeral(decimal(value, 6), rounded=True) if is_long else show(value)
+    return rounded_decimal(value) if is_long else show(value)
 
 
 def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Line:
@@ -237,7 +247,7 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Li
     numbers = {symbol: _rounded_if_long(value) for symbol, value in summaries.items() if formula.has(symbol)}
     value = formula.xreplace(summaries)
     if any(isinstance(number, Numeral) for number in numbers.values()):
-        return relation(head, "approx", Value(formula, numbers), "approx", Numeral(decimal(value, 4), rounded=True))
+        return relation(head, "approx", Value(formula, numbers), "approx", rounded_decimal(value, 4))
     return chain(head, Value(formula, numbers), value)
 
 

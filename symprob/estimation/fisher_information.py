@@ -25,6 +25,7 @@ from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.parameters import EstimationProblem, estimation_problem
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import absolute
 from symprob.exact.derivative import derivative
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import log_terms, nonnegative_powers
@@ -219,7 +220,7 @@ def _term_by_term(slope: sp.Expr) -> sp.Expr:
 def _is_moment(statistic: sp.Expr) -> bool:
     """Whether it is a polynomial in the observation and its modulus, whose mean books find directly."""
     variables = variables_in(statistic)
-    return bool(statistic.xreplace({sp.Abs(x): x for x in variables}).is_polynomial(*variables))
+    return bool(statistic.xreplace({absolute(x): x for x in variables}).is_polynomial(*variables))
 
 
 def _at_means(body: sp.Expr, ranges: Assumptions) -> list[Formula]:

@@ -58,6 +58,9 @@ class PointEstimate(ParameterQuestion):
     """An estimate, which books write with a hat. As a function of the random sample it has the `estimator_noun`."""
 
     estimator_noun: ClassVar[str]
+    uses_prior: ClassVar[bool] = False
+    may_leave_range: ClassVar[bool] = False
+    """Whether its value can lie outside the parameter's range."""
 
 
 class MaximumLikelihoodEstimate(PointEstimate):
@@ -68,11 +71,13 @@ class MaximumLikelihoodEstimate(PointEstimate):
 class PosteriorMode(PointEstimate):
     name, noun, located = "MAP", "render.the_MAP", True
     estimator_noun = "estimators.the_MAP"
+    uses_prior = True
 
 
 class MomentEstimate(PointEstimate):
     name, noun = "MOM", "render.the_MOM"
     estimator_noun = "estimators.the_MOM"
+    may_leave_range = True
 
 
 def _estimate(
@@ -95,7 +100,7 @@ def _estimate(
         return ask(kind, targets, stated, solve)
     from symprob.questions.given_variables import answer_given_variables
 
-    return answer_given_variables(lambda more: ask(kind, targets, more, solve), targets, stated, bare, method=kind.name)
+    return answer_given_variables(lambda more: ask(kind, targets, more, solve), targets, stated, bare, estimate=kind)
 
 
 def _estimator_from_differing_terms(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -34,6 +34,9 @@ from symprob.model.sequences.series import Series
 from symprob.model.variables import Variable, ancestry, has_finite_support, symbols_in, variables_in
 from symprob.questions.asking import ask
 from symprob.thresholds.model import MOST_GIVEN_VALUES
+
+if TYPE_CHECKING:
+    from symprob.questions.estimates import PointEstimate
 
 Asker = Callable[[Evidence], Answer]
 """Asks one question, of the evidence that it is given."""
@@ -137,36 +140,36 @@ def _as_random(instances: Sequence[Answer], head: Formula, derived: Derived[Any]
 
 
 def answer_given_variables(
-    ask_given: Asker, targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare], *, method: str = ""
+    ask_given: Asker,
+    targets: Sequence[Quantity],
+    stated: Evidence,
+    bare: Sequence[Bare],
+    *,
+    estimate: "type[PointEstimate] | None" = None,
 ) -> Answer:
-    """The answer as a formula in the bare variables. An estimator names its `method`."""
-    if not method and (cases := few_cases(stated, bare)):
+    """The answer as a formula in the bare variables. For an `estimate`, that is its estimator."""
+    if not estimate and (cases := few_cases(stated, bare)):
         return _value_by_value(ask_given, stated, bare, cases)
     values = _given_values(bare, targets, stated)
     try:
         instance = ask_given(stated & values.evidence)
     except Unsolved:
-        if not method and (cases := _cases_of_terms(stated, bare)):
+        if not estimate and (cases := _cases_of_terms(stated, bare)):
             return _value_by_value(ask_given, stated, bare, cases)
         if (possible := _possible_values(values, stated)) is None:
             raise
         instance = ask_given(stated & values.evidence & assume(*possible))
-    found = instance.derived.value
-    if isinstance(found, sp.Piecewise):
-        # With no trials at all, every value is an estimate, and there is no estimator.
-        empty = [x for x, test in found.args if isinstance(x, sp.Set) and isinstance(test, sp.Eq) and test.rhs == 0]
-        found = found.xreplace(dict.fromkeys(empty, sp.nan))
-    if isinstance(found, sp.Dict) or found.has(sp.Set):
-        raise Unsolved("conditional.no_formula")
+    found = _as_one_formula(instance.derived.value)
     head = _head(instance, bare, stated)
-    if method in ("MLE", "MOM"):
+    if estimate and not estimate.uses_prior:
         head = replace(head, given=None)  # type: ignore[call-arg]
 
     def as_variable(formula: sp.Expr) -> sp.Expr:
         if values.samples and not values.quantities:
             general = [data.samples[0] for data, _ in values.samples]
+            may_leave_range = estimate is not None and estimate.may_leave_range
             return values.put_back(
-                estimator_formula(formula, general, instance.ranges, may_leave_range=method == "MOM")
+                estimator_formula(formula, general, instance.ranges, may_leave_range=may_leave_range)
             )
         return _without_null_pieces(formula, values, stated)
 
@@ -188,6 +191,17 @@ def answer_given_variables(
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))
 
     return _as_random([instance], head, Derived(value, working))
+
+
+def _as_one_formula(found: sp.Basic) -> sp.Basic:
+    """The answer at general values of the given variables, refused if it is a table or a set."""
+    if isinstance(found, sp.Piecewise):
+        # With no trials at all, every value is an estimate, and there is no estimator.
+        empty = [x for x, test in found.args if isinstance(x, sp.Set) and isinstance(test, sp.Eq) and test.rhs == 0]
+        found = found.xreplace(dict.fromkeys(empty, sp.nan))
+    if isinstance(found, sp.Dict) or found.has(sp.Set):
+        raise Unsolved("conditional.no_formula")
+    return found
 
 
 def _possible_values(values: _GivenValues, stated: Evidence) -> list[sp.Basic] | None:

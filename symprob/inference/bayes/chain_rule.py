@@ -7,18 +7,17 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     Name,
-    Numeral,
     Operator,
     applied,
     listed,
     product,
     quotient,
     relation,
+    rounded_decimal,
     with_condition,
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import NoMethod
-from symprob.exact.digits import decimal
 from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
@@ -169,7 +168,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         naming = [relation(constant, "=", constant.value)] if unnamed else []
         if belief.letter in heads and constant.is_number and sp.count_ops(constant) > LONGEST_NORMALISING_CONSTANT:
             density = quotient(belief.show(body), belief.letter)
-            naming = [relation(belief.letter, "approx", Numeral(decimal(constant, 6), rounded=True))]
+            naming = [relation(belief.letter, "approx", rounded_decimal(constant))]
         support = law.support(point).xreplace(belief.arguments)
         yield step("bayes.normalised", with_condition(relation(head, "=", density), support), *naming)
     elif isinstance(law, MultivariateNormal):

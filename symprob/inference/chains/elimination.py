@@ -22,7 +22,7 @@ def with_unknowns_replaced(row: Combination, values: Mapping[Any, Combination]) 
     return {unknown: factor for unknown, factor in collected.items() if factor != 0}
 
 
-def eliminate(
+def eliminate_in_order(
     rows: Mapping[Any, Combination], name: Callable[[Any], Formula], known: Mapping[Any, Combination]
 ) -> tuple[dict[Any, Combination], list[Formula]]:
     """Each unknown in terms of those after it, and a line for each equation that this changes."""

@@ -11,11 +11,11 @@ from symprob.inference.chains.absorption import INFINITIES
 from symprob.inference.chains.analysis import Analysis
 from symprob.inference.chains.boundaries import Boundary, boundary_of
 from symprob.inference.chains.diagrams import diagram_of
-from symprob.inference.chains.elimination import eliminate
+from symprob.inference.chains.elimination import eliminate_in_order
 from symprob.inference.chains.state_names import (
     StateNames,
     degree_of,
-    is_event,
+    is_product_of_indicators,
     is_total,
     letter_for,
     linear_sum,
@@ -172,7 +172,11 @@ def _equation_steps(
         lines = _some_of(
             unsolved, lambda state: relation(names[state], "=", linear_sum(rows[state], names.__getitem__))
         )
-        settles = boundary is None and is_event(group[0].product) and any(SETTLED in row for row in rows.values())
+        settles = (
+            boundary is None
+            and is_product_of_indicators(group[0].product)
+            and any(SETTLED in row for row in rows.values())
+        )
         key = "chains.equations_of_event" if settles else "chains.equations" if unsolved[1:] else "chains.equation"
         key = "chains.equations_of_total" if is_total(group[0].product) else key
         yield step(key, *lines, role=Role.TO_BE_SOLVED)
@@ -198,7 +202,7 @@ def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names:
     known = {state: {SETTLED: ends[state] if state in ends else mean(state)} for state in others}
     order = list(reversed(rows))
     order.sort(key=analysis.weights[-1].__contains__)
-    solved, lines = eliminate({state: rows[state] for state in order}, names.__getitem__, known)
+    solved, lines = eliminate_in_order({state: rows[state] for state in order}, names.__getitem__, known)
     if all(set(row) <= {SETTLED} for row in solved.values()):
         yield step("chains.solved_in_turn", listed(relation(names[state], "=", mean(state)) for state in order))
         return

@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Operator, applied, function, listed, relation, show
+from symprob.derivation.formula import Formula, applied, function, listed, relation, show, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -70,7 +70,7 @@ def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr
 
     def working() -> Iterator[Step]:
         j, positive = sp.Dummy(unused_letter(problem, question.parts, "jim")), relation(t, ">", 0)
-        fewer = show(sp.exp(-rate * t)) if k == 1 else Operator("sum", mass(j), show(j), show(0), show(k - 1))
+        fewer = show(sp.exp(-rate * t)) if k == 1 else written_sum(mass(j), j, 0, k - 1)
         reached = applied("P", relation(CountBy(time.process, t), ">=", k))
         by_then = chain(applied("P", relation(problem.show(time), "<=", t)), reached, show(1) - fewer)
         yield step("chains.arrival_by", by_then, times=positive, mean=rate * t)

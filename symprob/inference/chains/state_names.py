@@ -82,7 +82,7 @@ def degree_of(product: sp.Expr) -> int:
     return sum(int(exponent) for base, exponent in powers if isinstance(base, Unsettled) and exponent.is_Integer)
 
 
-def is_event(product: sp.Expr) -> bool:
+def is_product_of_indicators(product: sp.Expr) -> bool:
     return all(isinstance(factor.as_base_exp()[0], Choice) for factor in sp.Mul.make_args(product))
 
 
@@ -144,7 +144,7 @@ class StateNames:
             return self.head
         if is_total(product):
             return phrase("chains.mean_of_rest", quantity=self._origins[product])
-        if not is_event(product):
+        if not is_product_of_indicators(product):
             return applied("E", Value(product))
         events = (factor.as_base_exp()[0].condition for factor in sp.Mul.make_args(product))
         return applied("P", joined_by("comma", map(Value, events)))
@@ -190,4 +190,4 @@ class StateNames:
 
 def letter_for(product: sp.Expr) -> str:
     """h for a probability, m for a mean, and w for a higher moment."""
-    return "h" if is_event(product) else "w" if degree_of(product) > 1 else "m"
+    return "h" if is_product_of_indicators(product) else "w" if degree_of(product) > 1 else "m"

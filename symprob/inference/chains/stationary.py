@@ -14,7 +14,7 @@ from symprob.families.processes import MarkovChain
 from symprob.inference.chains.absorption import communicating_classes
 from symprob.inference.chains.analysis import stretches_of
 from symprob.inference.chains.diagrams import diagram_of
-from symprob.inference.chains.elimination import eliminate
+from symprob.inference.chains.elimination import eliminate_in_order
 from symprob.inference.chains.fields import Field
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.powers import after_steps, reached_rows
@@ -119,7 +119,7 @@ def _balance(
         if len(rest) >= MOST_UNKNOWNS_ELIMINATED:
             yield step("chains.solved", values)
             return
-        _, lines = eliminate({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
+        _, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
         ratios = dict(zip(members, map(field.expression, weights), strict=True))
         multiples = [relation(pi[state], "=", linear_sum({first: ratios[state]}, pi.__getitem__)) for state in rest]
         later = [line for line in multiples[1:] if line not in lines]

@@ -10,7 +10,6 @@ from symprob.derivation.formula import (
     Dots,
     Formula,
     Name,
-    Numeral,
     Operator,
     Relation,
     applied,
@@ -18,10 +17,10 @@ from symprob.derivation.formula import (
     phrase,
     product,
     relation,
+    rounded_decimal,
     show,
 )
 from symprob.derivation.steps import Role, Step, chain, grid, step, therefore
-from symprob.exact.digits import decimal
 from symprob.inference.chains.analysis import Analysis, Stretch
 from symprob.inference.chains.powers import after_steps, reached_rows
 from symprob.inference.chains.state_names import StateNames, linear_sum
@@ -44,7 +43,7 @@ def _open_states(row: Row) -> list[State]:
 def _cells(row: Row) -> dict[State, Formula]:
     """The weights as they are or, if one is a long fraction, all to six significant digits."""
     if any(map(is_long_fraction, row.values())) and all(weight.is_Rational for weight in row.values()):
-        return {state: Numeral(decimal(weight, 6), rounded=True) for state, weight in row.items()}
+        return {state: rounded_decimal(weight) for state, weight in row.items()}
     return {state: show(weight) for state, weight in row.items()}
 
 

@@ -8,7 +8,6 @@ import sympy as sp
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Operator,
     Value,
     applied,
     function,
@@ -17,6 +16,7 @@ from symprob.derivation.formula import (
     relation,
     show,
     total,
+    written_sum,
 )
 from symprob.derivation.steps import Role, Step, chain, step, therefore
 from symprob.inference.chains.state_names import linear_sum, numbered
@@ -62,7 +62,7 @@ def _over_stages(wait: Collection, order: int) -> Formula:
 
     if wait.most.is_Integer and wait.fewest.is_Integer and wait.most - wait.fewest < MOST_STATES_SHOWN:
         return total(term(sp.Integer(j)) for j in range(wait.fewest, wait.most + 1))
-    return Operator("sum", term(_J), show(_J), show(wait.fewest), show(wait.most))
+    return written_sum(term(_J), _J, wait.fewest, wait.most)
 
 
 def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iterator[Step]:

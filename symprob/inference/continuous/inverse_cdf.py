@@ -20,7 +20,7 @@ from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import absolute, is_infinite, is_not_real, is_number, minimum, sort_key
+from symprob.exact.constants import absolute, is_infinite, is_not_real, is_number, minimum, order, sort_key
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells, undecided_relations
 from symprob.exact.regions.inverses import Conjunction
@@ -123,7 +123,7 @@ def _root_steps(run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Exp
     if polynomial is None or not polynomial.domain.is_ZZ or polynomial.degree() < 2:
         yield reaches(chain(x, value))
         return
-    polynomial = polynomial.primitive()[1] * sp.sign(polynomial.LC())
+    polynomial = polynomial.primitive()[1] * order(polynomial.LC(), 0)
     factors = [factor for factor, _ in polynomial.factor_list()[1]]
     if polynomial.length() == 2:
         power = x ** polynomial.degree()

@@ -18,7 +18,6 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
-    sum_over_sample,
 )
 from symprob.derivation.formula import Power as WrittenPower
 from symprob.errors import Unsolved
@@ -129,7 +128,7 @@ class GeneralSampleSums(SampleSums):
         term = body.xreplace({x: terms[_I] for x, terms in zip(self.xs, self.sample.observations, strict=True)})
         unnamed = {s.symbol: s.stated.xreplace({_I: _J}) for s in self.found.values() if s.definition is None}
         summand = Value(term.xreplace(unnamed), statistic_names(self.found.values()))
-        written = sum_over_sample(summand, size)
+        written = Operator("sum", summand, Name("i"), show(1), show(size))
         return expand_statistics(sp.Sum(term, (_I, 1, size)), self.found.values()), written
 
     def _if_selected(self, body: sp.Expr) -> sp.Expr:

@@ -10,17 +10,16 @@ from symprob.derivation.formula import (
     Dots,
     Formula,
     Name,
-    Numeral,
     abridged,
     joined_by,
     listed,
     phrase,
     relation,
+    rounded_decimal,
     show,
     total,
 )
 from symprob.derivation.steps import Chain, Grid, chain, grid
-from symprob.exact.digits import decimal
 from symprob.exact.logic import is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -60,7 +59,7 @@ def is_long_fraction(value: sp.Expr) -> bool:
 
 def rounded_if_long(value: sp.Expr) -> Formula:
     """A probability as it is or, if that is a long fraction, to six significant digits."""
-    return Numeral(decimal(value, 6), rounded=True) if is_long_fraction(value) else show(value)
+    return rounded_decimal(value) if is_long_fraction(value) else show(value)
 
 
 def written_point(values: Sequence[object]) -> Formula:
