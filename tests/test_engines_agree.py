@@ -7,7 +7,7 @@ from symprob import Binomial, Die, Exponential, Geometric, Poisson, Uniform, rv
 from symprob.errors import Unsolved
 from symprob.exact.logic import Ranked
 from symprob.inference.rule import first_answer
-from symprob.inference.rule_table import finite_engine, general_rules, integrals, series
+from symprob.inference.rule_table.variables import finite_engine, general_rules, integrals, series
 from symprob.inference.solver import RuleSolver
 from symprob.model.law_questions import EntropyOf, IndependenceOf, ProbabilityOf, QuantileOf, TableOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf

@@ -25,7 +25,7 @@ from symprob.exact.numbers import Label, exact
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.rule import method
-from symprob.inference.rule_table import BASIC_QUESTIONS
+from symprob.inference.rule_table.kinds import BASIC_QUESTIONS
 from symprob.inference.rules.reductions import Reduction, rewrite
 from symprob.model.law_questions import DistributionOf, LikeliestOutcomes, Outcome, ProbabilityOf, TableOf
 from symprob.model.observed_values import is_observation, observed_values

@@ -11,7 +11,9 @@ from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.families.distribution import Distribution
 from symprob.inference.rule import first_answer
-from symprob.inference.rule_table import BASIC_QUESTIONS, SECTIONS, Model, general_rules
+from symprob.inference.rule_table import SECTIONS, Model
+from symprob.inference.rule_table.kinds import BASIC_QUESTIONS
+from symprob.inference.rule_table.variables import general_rules
 from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
 from symprob.model.open_moments import DependentLaw, have_unnamed_law

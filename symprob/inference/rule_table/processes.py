@@ -1,0 +1,81 @@
+"""The rules for Markov chains, recursions, waiting times and Poisson processes."""
+
+from dataclasses import replace
+from functools import cache
+
+from symprob.inference.rule import Rule, method
+from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, MASS_AS_PROBABILITY
+from symprob.inference.rules.reductions import rewrite
+from symprob.model.law_questions import (
+    DensityOf,
+    DistributionOf,
+    MassOf,
+    ProbabilityOf,
+    QuantileOf,
+    TableOf,
+)
+from symprob.model.moment_questions import MeanOf, VarianceOf
+
+
+@cache
+def chains_and_waiting_times() -> list[Rule]:
+    from symprob.inference.chains import (
+        branching,
+        conditioning,
+        first_step,
+        generating_functions,
+        intervals,
+        laws,
+        observed_paths,
+        short_paths,
+        stationary,
+        trials,
+    )
+
+    means = (ProbabilityOf, MeanOf)
+    rules = [
+        rewrite([ProbabilityOf, MassOf], short_paths.simple_walk_as_binomial, optional=True),
+        rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
+        Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
+        rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, optional=True),
+        Rule([ProbabilityOf], trials.race_of_waits, optional=True),
+        Rule([ProbabilityOf], trials.race_of_successes_and_failures, optional=True),
+        Rule([MeanOf], trials.by_walds_identity, optional=True),
+        Rule([VarianceOf], first_step.variance_of_collection, optional=True),
+        Rule([MeanOf, VarianceOf], branching.generation_moment),
+        Rule([ProbabilityOf], branching.extinction, optional=True),
+        Rule([MeanOf], stationary.mean_return_time),
+        rewrite(means, conditioning.restart_at_given_state),
+        Rule(means, conditioning.whatever_the_start),
+        Rule(means, conditioning.by_ratio),
+        Rule(means, conditioning.average_over_variable),
+        Rule([MeanOf], generating_functions.beyond_unit_interval),
+        rewrite(means, intervals.replace_by_intervals),
+        Rule(means, observed_paths.by_forward_recursion),
+        Rule(means, first_step.by_first_step),
+        MASS_AS_PROBABILITY,
+        method(TableOf, laws.table_of_values),
+        Rule([DistributionOf], laws.law_of_quantity),
+        method(QuantileOf, laws.quantile_of_wait),
+    ]
+    return [replace(rule, when=conditioning.is_about_steps) for rule in rules]
+
+
+@cache
+def processes_as_variables() -> list[Rule]:
+    from symprob.inference.chains import poisson, poisson_shares, short_paths, tail_of_wait
+
+    rewrites = poisson.replace_poisson_process, short_paths.write_out_path, tail_of_wait.replace_wait_by_its_law
+    return [
+        Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
+        Rule([DensityOf], poisson.density_of_arrival),
+        rewrite(BASIC_QUESTIONS, *rewrites),
+    ]
+
+
+@cache
+def patterns_in_sequences() -> list[Rule]:
+    from symprob.inference.chains import conditioning, first_step, patterns
+
+    attempts = (conditioning.by_ratio, first_step.by_first_step)
+    return [Rule([ProbabilityOf], attempt, when=patterns.counts_a_pattern) for attempt in attempts]

@@ -1,0 +1,92 @@
+"""The rules for samples and for sequences of any length."""
+
+from dataclasses import replace
+from functools import cache
+
+from symprob.inference.rule import Rule, method
+from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, CHANCES, LAWS, MOMENTS
+from symprob.inference.rules.reductions import rewrite
+from symprob.model.law_questions import (
+    ProbabilityOf,
+)
+from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
+
+
+@cache
+def moments_of_samples() -> list[Rule]:
+    from symprob.inference.rules import sample_moments
+
+    return [
+        Rule([MeanOf, VarianceOf], sample_moments.moment_of_sample_mean),
+        method(MeanOf, sample_moments.mean_of_squared_deviations),
+    ]
+
+
+@cache
+def moments_of_sequences() -> list[Rule]:
+    from symprob.inference.rules import variance_rules
+    from symprob.inference.sequences import (
+        given_total,
+        lengths,
+        moments,
+        orderings,
+        parameters,
+        polynomials,
+        random_sums,
+        symmetry,
+    )
+
+    def of_copies(rule: Rule) -> Rule:
+        return replace(rule, when=moments.has_only_independent_copies)
+
+    return [
+        rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
+        rewrite(MOMENTS, lengths.letter_for_long_length),
+        Rule([MeanOf, VarianceOf], random_sums.moment_of_random_sum, optional=True),
+        Rule([*CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
+        method(VarianceOf, variance_rules.variance_of_sum),
+        method(CovarianceOf, variance_rules.trivial_covariance),
+        replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
+        Rule(MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
+        method(VarianceOf, variance_rules.variance_with_covariances),
+        method(MeanOf, symmetry.mean_given_total, optional=True),
+        method(MeanOf, given_total.indicator_given_total),
+        Rule([ProbabilityOf], given_total.values_given_total),
+        method(MeanOf, symmetry.occupancy_moment),
+        method(MeanOf, symmetry.mean_of_records),
+        rewrite(MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
+        method(CovarianceOf, variance_rules.bilinearity),
+        of_copies(method(MeanOf, polynomials.infinite_even_moment, optional=True)),
+        method(MeanOf, polynomials.mean_of_polynomial),
+        of_copies(method(MeanOf, polynomials.mean_of_square)),
+        of_copies(method(MeanOf, moments.mean_of_product_of_terms)),
+        of_copies(method(MeanOf, moments.mean_of_product_of_sums)),
+        of_copies(method(MgfOf, moments.mgf_of_sum, optional=True)),
+        method(MeanOf, orderings.mean_by_orderings),
+        method(MeanOf, symmetry.mean_of_like_summands, optional=True),
+    ]
+
+
+@cache
+def laws_of_sequences() -> list[Rule]:
+    from symprob.inference.sequences import blocks, joint_events
+
+    return [
+        Rule(CHANCES, joint_events.tail_of_extreme, optional=True),
+        Rule(CHANCES, joint_events.tail_of_uniform_sum),
+        Rule(CHANCES, joint_events.terms_in_order),
+        Rule(CHANCES, joint_events.all_different),
+        Rule(CHANCES, joint_events.number_of_matches),
+        rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
+    ]
+
+
+@cache
+def terms_that_differ() -> list[Rule]:
+    from symprob.inference.sequences import differing
+
+    return [
+        Rule(MOMENTS, differing.moment_of_weighted_sums, when=differing.is_plain),
+        replace(method(MeanOf, differing.mean_of_quadratic), when=differing.is_plain),
+        rewrite([*CHANCES, *MOMENTS, *LAWS], differing.replace_by_named_law, when=differing.is_plain),
+    ]
