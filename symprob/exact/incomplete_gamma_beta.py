@@ -64,7 +64,7 @@ def incomplete_beta(a: arb, b: arb, x: arb) -> arb:
     """The regularised incomplete beta function, I_x(a, b)."""
     if not (x.upper() >= 0 and x.lower() <= 1):
         return _NO_BALL
-    if (quick := _by_arb(arb.beta_lower, x, a, b)) is not None:
+    if (quick := _beta_by_arb(a, b, x)) is not None:
         return quick
     ends = (end.max(arb(0)).min(arb(1)) for end in (x.lower(), x.upper()))
     low, high = (arb.pos_inf() if end == 1 else end / (1 - end) for end in ends)
@@ -75,9 +75,14 @@ def beta_at_odds(a: arb, b: arb, odds: arb) -> arb:
     """I_x(a, b) where x/(1 - x) is `odds`, which unlike x keeps its digits at both ends."""
     with working_precision(ctx.prec + _GUARD_BITS + _MOST_LOST_BITS):
         x = odds / (1 + odds)
-    if odds > 0 and (quick := _by_arb(arb.beta_lower, x, a, b)) is not None:
+    if odds > 0 and (quick := _beta_by_arb(a, b, x)) is not None:
         return quick
     return _beta_between(a, b, odds.lower().max(arb(0)), odds.upper()) if odds.upper() >= 0 else _NO_BALL
+
+
+def _beta_by_arb(a: arb, b: arb, x: arb) -> arb | None:
+    # Next to 1, Arb's series loses the digits of 1 - x, and it then spends half a second on an integral.
+    return _by_arb(arb.beta_lower, x, a, b) if 1 - x > 2.0**-_MOST_LOST_BITS else None
 
 
 def _beta_between(a: arb, b: arb, low: arb, high: arb) -> arb:
