@@ -8,9 +8,10 @@ import sympy as sp
 from flint import acb, acb_poly, arb, ctx
 
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.balls import NO_BALL, Point, ball
+from symprob.exact.balls import NO_BALL, Point, ball, ball_function
 from symprob.exact.constants import is_infinite, is_nonnegative, is_positive
 from symprob.exact.logic import compare
+from symprob.exact.precision import working_precision
 from symprob.exact.series.general_term import BOUNDED, INCOMPLETE, GeneralTerm, terms_of
 from symprob.exact.series.vanishing_tails import tail_bound, with_tails
 from symprob.thresholds.exact import MOST_SUMMED_TERMS
@@ -32,7 +33,11 @@ def sum_ball(series: sp.Sum, point: Point) -> Any:
         return NO_BALL
 
     def between(start: int, end: int) -> Any:
-        return sum((ball(body, {**point, k: arb(j)}) for j in range(start, end)), arb(0))
+        others = {symbol: value for symbol, value in point.items() if symbol != k}
+        term = ball_function(body, [k, *others])
+        # The rounding of a base grows with its power, and then adds up over the terms.
+        with working_precision(ctx.prec + 2 * (end - start).bit_length()):
+            return sum((term([arb(j), *others.values()]) for j in range(start, end)), arb(0))
 
     start = int(first)
     if last is not None:
