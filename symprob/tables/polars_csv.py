@@ -77,7 +77,7 @@ def _lost_characters(block: bytes, separator: str, frame: pl.DataFrame) -> bool:
     numbers, texts = frame.select(pl.col(pl.UInt8)), frame.select(pl.exclude(pl.UInt8).cast(pl.String))
     values, data = numbers.fill_null(0).to_numpy(), np.frombuffer(block, np.uint8)
     digits = sum(np.count_nonzero(values >= least) for least in (0, 10, 100)) - sum(numbers.null_count().row(0))
-    marks = sum(np.count_nonzero(data == ord(mark)) for mark in (separator, "\r", "\n"))
+    marks = sum(np.count_nonzero(data == mark) for mark in map(ord, f"{separator}\r\n") if mark in block)
     return bool(digits + marks + sum(int(column.str.len_bytes().sum()) for column in texts) != len(block))
 
 
