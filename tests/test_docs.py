@@ -54,8 +54,11 @@ def test_the_reference_has_every_public_name():
     assert [name for name in symprob.__all__ if not re.search(rf"\b{name}\b", reference)] == []
 
 
-def test_every_public_name_has_an_example():
-    assert [name for name in symprob.__all__ if ">>>" not in (getattr(symprob, name).__doc__ or "")] == []
+@pytest.mark.parametrize("package", [symprob, symprob.testing])
+def test_every_public_name_has_an_example(package):
+    """`Event` is only a name for a type."""
+    names = set(package.__all__) - {"Event"}
+    assert [name for name in names if ">>>" not in (getattr(package, name).__doc__ or "")] == []
 
 
 @pytest.mark.parametrize("package", [symprob, symprob.testing])

@@ -31,7 +31,7 @@ def assert_close(
     """Fail, showing the derivation, unless a number is within `ulps` of the answer, or within a relative error `rel`.
 
     Without either, 4 ulps are allowed. An error up to `abs_tol` always is. A tuple or a matrix takes a sequence or an
-    array of its shape, and a table takes a mapping.
+    array of its shape, as does a list of answers, and a table takes a mapping.
 
     >>> from symprob import Die, P, rv
     >>> assert_close(1 / 6, P(rv("X", Die(6)) == 6), ulps=0.5)
@@ -52,6 +52,8 @@ def assert_close(
 def _value_of(answer: Any) -> Any:
     if isinstance(answer, Answer):
         return answer.derived.value
+    if isinstance(answer, list | tuple):
+        return tuple(map(_value_of, answer))
     # A twin's digits may have an exponent that no fraction could hold.
     return answer if isinstance(answer, Decimal) else exact(answer)
 
@@ -65,7 +67,7 @@ def _matching_entries(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         # A table leaves out its zeros.
         table = {exact(key): number for key, number in theirs.items()}
         yield from ((table.get(key, 0), value.get(key, sp.S.Zero)) for key in {**table, **dict(value.items())})
-    elif isinstance(value, sp.Tuple) and isinstance(theirs, Collection) and len(theirs) == len(value):
+    elif isinstance(value, tuple | sp.Tuple) and isinstance(theirs, Collection) and len(theirs) == len(value):
         yield from (pair for parts in zip(theirs, value, strict=True) for pair in _matching_entries(*parts))
     else:
         yield theirs, value
@@ -73,7 +75,7 @@ def _matching_entries(theirs: Any, value: Any) -> Iterator[tuple[Any, Any]]:
 
 def _mismatch_message(number: Any, truth: Any, ulps: Fraction, rel: Fraction, abs_tol: Fraction) -> str | None:
     numeric = isinstance(number, Real | Decimal | sp.Number)
-    if not numeric or isinstance(truth, sp.Tuple | sp.Dict):
+    if not numeric or isinstance(truth, tuple | sp.Tuple | sp.Dict):
         return str(SymprobError("testing.different", theirs=repr(number), exact=_spelt(truth)))
     wanted = _as_wanted(truth)
     if isinstance(wanted, float) or not abs(number) < math.inf:
@@ -106,6 +108,8 @@ def _overflowed(value: Fraction | float) -> Fraction | float:
 def _spelt(truth: Any) -> Any:
     if isinstance(truth, Decimal):
         return f"{truth:.20g}"
+    if isinstance(truth, tuple):
+        return f"[{', '.join(str(_spelt(entry)) for entry in truth)}]"
     return truth if isinstance(truth, sp.Tuple | sp.Dict) else decimal(truth, 20)
 
 

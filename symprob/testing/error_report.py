@@ -21,7 +21,13 @@ _ORDERS = (1, 2, 3, 4, 5)
 
 @dataclass(frozen=True)
 class WorstError:
-    """The call of one method with the largest error, of those `tried`; the twin could not answer the `skipped` ones."""
+    """The call of one method with the largest error, of those `tried`; the twin could not answer the `skipped` ones.
+
+    >>> from scipy import stats
+    >>> worst = worst_errors(stats.lognorm(3), methods=["moment"])["moment"]
+    >>> worst.arguments, worst.ulps > 1e15
+    ((5,), True)
+    """
 
     ulps: float
     arguments: tuple[float, ...]
@@ -33,7 +39,12 @@ class WorstError:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ErrorReport(Mapping[str, WorstError]):
-    """The worst error of each method, by its name and the worst first. It prints as a table."""
+    """The worst error of each method, by its name and the worst first. It prints as a table.
+
+    >>> from scipy import stats
+    >>> list(worst_errors(stats.gamma(2), methods=["mean", "logsf"]))
+    ['logsf', 'mean']
+    """
 
     errors: Mapping[str, WorstError]
 

@@ -39,6 +39,13 @@ from symprob.testing.law_values import (
 _NAN, _INFINITY = Decimal("NaN"), Decimal("Infinity")
 
 
+def _is_nan(x: Any) -> bool:
+    """Whether a method's argument, which must be one number, is NaN."""
+    if isinstance(x, (list, tuple)) or getattr(x, "ndim", 0) > 0:
+        raise Invalid("testing.one_number")
+    return bool(x != x)
+
+
 def _density(law: Family, x: sp.Expr) -> sp.Expr:
     return law.density(x)
 
@@ -114,11 +121,11 @@ class Twin:
 
     def cdf(self, x: Any) -> Decimal:
         """The probability of at most x."""
-        return _NAN if x != x else certified(self._tail(x, upper=False), "cdf")
+        return _NAN if _is_nan(x) else certified(self._tail(x, upper=False), "cdf")
 
     def sf(self, x: Any) -> Decimal:
         """The probability of more than x."""
-        return _NAN if x != x else certified(self._tail(x, upper=True), "sf")
+        return _NAN if _is_nan(x) else certified(self._tail(x, upper=True), "sf")
 
     def logcdf(self, x: Any) -> Decimal:
         """The logarithm of the probability of at most x."""
@@ -193,7 +200,7 @@ class Twin:
         return enclosure_of(ask(rv("X", self.law)).derived.value if value is None else value)
 
     def _height(self, x: Any) -> Enclosure | Decimal:
-        if x != x:
+        if _is_nan(x):
             return _NAN
         height = self._inside(_density, x) or self._standard_height(self._standardised(x))
         return height if isinstance(height, Decimal) else lambda: height() / as_ball(self._scale)
@@ -224,7 +231,7 @@ class Twin:
         return self._enclosure(stated_cdf, z, lambda variable: P(variable <= z))
 
     def _log_tail(self, x: Any, *, upper: bool) -> Decimal:
-        if x != x:
+        if _is_nan(x):
             return _NAN
         name, tail, other = "logsf" if upper else "logcdf", self._tail(x, upper=upper), self._tail(x, upper=not upper)
         if certified(tail, name) < Decimal("0.5"):
@@ -232,7 +239,7 @@ class Twin:
         return certified(lambda: (-other()).log1p(), name)
 
     def _quantile(self, level: Any, *, upper: bool) -> Decimal:
-        if not 0 <= level <= 1:
+        if _is_nan(level) or not 0 <= level <= 1:
             return _NAN
         tail = exact(binary(level))
         below = 1 - tail if upper else tail

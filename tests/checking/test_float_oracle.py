@@ -132,6 +132,15 @@ def test_a_twin_keeps_its_digits_in_far_tails():
         assert [abs(mpmath.mpf(str(ours)) / truth - 1) < 1e-28 for ours, truth in expected] == [True] * len(expected)
 
 
+def test_an_array_is_compared_with_a_list_of_tails_however_far():
+    points = [1.0, 1e6]
+    tails = [twin(stats.norm).sf(x) for x in points]
+    assert_close(stats.norm.sf(points), tails, rel=1e-14)
+    for wrong in ([0.2, 0.0], [0.0], 0.0):
+        with pytest.raises(AssertionError):
+            assert_close(wrong, tails)
+
+
 def test_values_that_are_not_finite():
     assert twin(stats.pareto, 4.6).moment(5) == twin(stats.gamma, 0.5).pdf(0) == Decimal("Infinity")
     assert twin(stats.t, 2.5).moment(3).is_nan()
@@ -149,6 +158,8 @@ def test_values_that_are_not_finite():
         lambda: twin(stats.norm([0, 1])),
         lambda: twin(stats.norm, 0, 1, 2),
         lambda: twin(stats.norm).cdf([0, 1]),
+        lambda: twin(stats.norm).logsf(np.array([0.0, 1.0])),
+        lambda: twin(stats.norm).ppf(np.array([0.25, 0.5])),
         lambda: worst_errors(stats.norm(), methods=["pmf"]),
     ],
 )
