@@ -25,6 +25,7 @@ from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.conditioning_ratio import conditioning_ratio
+from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.quantiles import least_integer, quantile_step
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
@@ -200,7 +201,7 @@ def _formula_steps(problem: Problem, variable: Variable, law: Family, lines: Seq
     general = law.cdf(k) is not None or law.named_cdf(k) is not None
     if Name("F") not in used or Name("P") in used or not general:
         mass = chain(problem.head("P", compare(variable, "==", k)), density_at(law, k))
-        yield step("finite.family_formula", mass, variable=variable)
+        yield mass_formula_step(variable, law, k, mass)
     if Name("F") in used:
         summed = problem.head("P", compare(variable, "<=", k))
         j = sp.Symbol("i" if variable.name == "j" else "j", integer=True)

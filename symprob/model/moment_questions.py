@@ -56,11 +56,14 @@ class CovarianceOf(Question[sp.Expr]):
         value = by_pieces(_covariance_from_means, values, problem.ranges)
 
         def last() -> Step:
-            formula = problem.head("E", problem.show(x) * problem.show(y)) - problem.head("E", x) * problem.head("E", y)
+            apart = problem.head("E", x) * problem.head("E", y)
+            formulas = [problem.head("E", problem.show(x) * problem.show(y)) - apart]
+            # Factors may combine, as X and X² do, and their product's mean has then been found by that name.
+            formulas += [problem.head("E", x * y) - apart] if (x * y).is_Pow else []
             numbers = (
                 [show(both) - show(left) * right] if is_finite_throughout(left) and is_finite_throughout(right) else []
             )
-            return step("inference.covariance", chain(self.head(problem), formula, *numbers, value))
+            return step("inference.covariance", chain(self.head(problem), *formulas, *numbers, value))
 
         return Derived(value, lambda: [*means, last()])
 

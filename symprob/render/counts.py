@@ -1,4 +1,4 @@
-"""Letters for the counts that a problem asks about, each introduced in words: "Let X be the number of ..."."""
+"""Letters for the counts and long events in a question, each introduced in words: "Let X be the number of ..."."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,9 +7,12 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Step, step
 from symprob.render.document import Block, Premise, Result
+from symprob.render.text import inline
+from symprob.thresholds.render import LONGEST_EVENT_REPEATED
 
 _LETTERS = "XRLJGQ"
 """Those that the working does not choose for quantities of its own."""
+_EVENT_LETTERS = "ABDHW"
 
 
 def count_in_words(name: Formula, count: Formula) -> Step | None:
@@ -26,20 +29,37 @@ def count_in_words(name: Formula, count: Formula) -> Step | None:
     return step("render.declare_count", name=name, event=body, span=span)
 
 
-def letters_for_counts(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
-    """A letter for each count that has been asked about so far, and the sentences for those that are new."""
+def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
+    """A letter for each count or long event asked about so far, and the sentences for those that are new."""
     letters: dict[Formula, f.Name] = {}
     answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-    if not _counts_in(answer.head):
+    if not _counts_in(answer.head) and not _long_events_in(answer.head):
         return letters, []
     stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
     stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
     taken = _names_in([*stated, *(other.head for other in (*answers, answer))])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
+    for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
     for other in (*answers, answer):
         new = dict(zip((count for count in _counts_in(other.head) if count not in letters), spare, strict=False))
+        new |= zip((event for event in _long_events_in(other.head) if event not in letters), for_events, strict=False)
         letters |= new
-    return letters, [said for count, name in new.items() if (said := count_in_words(name, count))]
+    return letters, [
+        count_in_words(name, long) or step("render.declare_event", name=name, event=long) for long, name in new.items()
+    ]
+
+
+def _long_events_in(question: Formula) -> list[Formula]:
+    """The event of a probability, if it is a combination of relations that is too long to repeat."""
+    match question:
+        case f.Applied(f.Name("P"), (event,)):
+            while isinstance(event, f.Spelling):
+                event = event.name
+            nodes = list(event.walk())
+            is_compound = isinstance(event, f.Logic) and any(isinstance(node, f.Relation) for node in nodes)
+            if is_compound and not any(isinstance(node, f.Function) for node in nodes):
+                return [event] if len(inline(event)) > LONGEST_EVENT_REPEATED else []
+    return []
 
 
 def _counts_in(question: Formula) -> list[Formula]:

@@ -11,10 +11,14 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value, show
 from symprob.derivation.steps import Chain, Derived, Grid, Line, Role, Step, chain, step
-from symprob.exact.logic import INEQUALITIES, negation
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import negation
 from symprob.model.facts import Query, Unknown
 from symprob.model.problem import Claim
+from symprob.model.variables import variables_in
+from symprob.render.earlier_tables import EarlierTable
 from symprob.render.text import inline
+from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
 
 GIVEN = 0
 """Stands in the place of a question's number for a fact that the problem states."""
@@ -50,6 +54,7 @@ class EarlierResults:
     def __init__(self) -> None:
         # By value, since names are compared as printed, which is slower.
         self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
+        self._tables: list[EarlierTable] = []
 
     def add_facts(self, answer: Answer) -> None:
         """Take note of the facts from which the answer's unknown constants were found."""
@@ -64,6 +69,7 @@ class EarlierResults:
         """Take note of an answer, and of what its steps have worked out or tabulated."""
         if isinstance(answer.derived.value, sp.Expr):
             self._add(chain(answer.head, answer.derived.value), number)
+        self._add_table(answer, number)
         for line in (line for said in steps for line in said.lines):
             if (result := _as_chain(line)) and _is_worked_out(result):
                 self._add(result, number)
@@ -84,18 +90,40 @@ class EarlierResults:
                 yield from self.argument(part, seen)
 
     def _shortcut(self, conclusion: Chain | Grid) -> list[Step | Recalled]:
-        """The conclusion recalled, or found from its complement; nothing if neither is established."""
+        """The conclusion recalled, or found from a table or from its complement; nothing if none is established."""
         if isinstance(conclusion, Grid):
             numbers = set(map(self._number, conclusion.entries))
             known = [number for number in numbers if number is not None]
             return [Recalled(conclusion, max(known))] if known and None not in numbers else []
         if (number := self._number(conclusion)) is not None:
             return [Recalled(conclusion, number)]
-        for opposite in _complements(conclusion):
-            if (number := self._number(opposite)) is not None:
-                links = show(1) - opposite.head, show(1) - opposite.links[0], *conclusion.links
-                return [Recalled(opposite, number), step("facts.complement", chain(conclusion.head, *links))]
+        for table in self._tables:
+            if reading := table.reading(conclusion):
+                return [Recalled(table.written, table.number), reading]
+        return self._by_complement(conclusion)
+
+    def _by_complement(self, result: Chain) -> list[Step | Recalled]:
+        """Exclusive events whose probabilities add up to 1 are each other's complements."""
+        match result:
+            case Chain(Applied() as head, (Value(value),)) if _event_of(head) is not None:
+                for opposite, number in self._found.get(1 - value, ()):
+                    if _are_exclusive(head, opposite):
+                        line = chain(head, show(1) - opposite, show(1) - (1 - value), value)
+                        return [Recalled(chain(opposite, 1 - value), number), step("facts.complement", line)]
         return []
+
+    def _add_table(self, answer: Answer, number: int) -> None:
+        """Keep a short table of a function of variables. A variable's own law serves better than its table."""
+        claim, masses = answer.claim, answer.derived.value
+        if not isinstance(claim, Claim) or not isinstance(masses, sp.Dict) or claim.problem.has_evidence:
+            return
+        quantity, *others = claim.targets
+        if others or quantity.is_Symbol or len(masses) > MOST_COLUMNS_WRITTEN or sum(masses.values()) != 1:
+            return
+        if all(value.is_Rational for value in masses):
+            self._tables.append(
+                EarlierTable(quantity, claim.problem.show(quantity), dict(sorted(masses.items())), number)
+            )
 
     def _add(self, result: Chain, number: int) -> None:
         match result.head, result.links[-1]:
@@ -162,12 +190,24 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
     return Chain(results[0].head, (exact,)) if exact is not None and exact == Value(derived.value) else None
 
 
-def _complements(result: Chain) -> Iterator[Chain]:
-    """What the opposite inequality's probability would be. With or without its end, it serves if it has that value."""
-    match result:
-        case Chain(
-            Applied(Name("P") as letter, (Value(event) | Spelling(_, event) as written,), given), (Value(value),)
-        ) if isinstance(event, INEQUALITIES):
-            opposite, names = negation(event), written.names if isinstance(written, Value) else {}
-            for inequality in (opposite, opposite.strict, opposite.weak) if opposite.is_Relational else ():
-                yield chain(Applied(letter, (Value(inequality, names),), given), 1 - value)
+def _event_of(head: Formula) -> sp.Basic | None:
+    """The event of a probability, if it is one relation."""
+    match head:
+        case Applied(Name("P"), (Value(event) | Spelling(_, event),)) if event.is_Relational:
+            return event
+    return None
+
+
+def _are_exclusive(first: Applied, second: Applied) -> bool:
+    """Whether they are probabilities, given the same, that one quantity lies in sets which are proved not to meet."""
+    one, other = _event_of(first), _event_of(second)
+    if one is None or other is None or one.lhs != other.lhs or variables_in(one.rhs, other.rhs):
+        return False
+    if first.given != second.given:
+        return False
+    if other == negation(one):
+        return True
+    if not (one.rhs.is_number and other.rhs.is_number):
+        return False
+    point = {one.lhs: sp.Dummy(real=True)}
+    return Assumptions().assuming(one.xreplace(point)).holds(other.xreplace(point)) is False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
 from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Text, Value
@@ -38,6 +38,10 @@ def with_results_recalled(
     for number, working in earlier.items():
         for said in (said for said in working if said.rule in rules):
             old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
+            # A law that was named together with its formula is known by itself too.
+            for law in filter(_is_law, said.lines[:-1]):
+                named = replace(said, lines=(law,))
+                old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
     old_rules = {found.said.rule for found in old.values()}
 
     def as_old(said: Step | Recalled) -> Step | _OldStep:
@@ -121,8 +125,7 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
 def _conclusions(said: Step, wanted: str) -> list[Line]:
     """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
     *before, last = said.lines
-    is_law = isinstance(last, Relation) and last.signs[-1] == "~"
-    return [*(line for line in before if (_is_used(line, wanted) if is_law else _is_equation(line))), last]
+    return [*(line for line in before if (_is_used(line, wanted) if _is_law(last) else _is_equation(line))), last]
 
 
 def names_case(said: Step) -> bool:
@@ -139,6 +142,10 @@ def _states_result(said: Step, concludes: bool = False) -> bool:
     if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED) or names_case(said):
         return False
     return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
+
+
+def _is_law(line: Line) -> bool:
+    return isinstance(line, Relation) and line.signs[-1] == "~"
 
 
 def _is_equation(line: Line) -> bool:

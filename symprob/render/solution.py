@@ -16,7 +16,7 @@ from symprob.model.law_questions import DistributionOf
 from symprob.model.moment_questions import MgfOf
 from symprob.model.problem import Claim
 from symprob.questions.probabilities import CorrectedApproximation
-from symprob.render.counts import letters_for_counts
+from symprob.render.counts import letters_for_question
 from symprob.render.displays import chain_boxes, declared_table, exhibits
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
@@ -134,7 +134,7 @@ class SolutionWriter:
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
-        letters, introductions = ({}, []) if self.options.only_answers else letters_for_counts(answer, earlier)
+        letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
         model = [*self.model(answer, earlier), *(self.paragraph("premise", "", said) for said in introductions)]
         worked = replace(self, composer=replace(self.composer, letters=letters))._worked(answer, label, earlier)
         # Notation that came straight after an answer would seem to belong to it.

@@ -45,10 +45,15 @@ class CellTotal:
         )
         return self.with_working(head, value, rule)
 
-    def with_working(self, head: Formula, value: sp.Expr, rule: str | None) -> Derived[sp.Expr]:
-        return Derived(value, lambda: self._working(head, rule, value))
+    def with_working(
+        self, head: Formula, value: sp.Expr, rule: str | None, series: Sequence[Formula] = ()
+    ) -> Derived[sp.Expr]:
+        """The value with its steps. A single `series` may be given as a book writes it, which then needs no remark."""
+        return Derived(value, lambda: self._working(head, rule, value, series))
 
-    def _working(self, head: Formula, rule: str | None, value: sp.Expr) -> Iterator[Step | Derived[Any]]:
+    def _working(
+        self, head: Formula, rule: str | None, value: sp.Expr, series: Sequence[Formula]
+    ) -> Iterator[Step | Derived[Any]]:
         cells = self.after
         if len({cell.condition for cell in cells}) == 1 and cells[0].condition is not sp.true:
             condition = cells[0].condition
@@ -63,7 +68,7 @@ class CellTotal:
                 yield found
                 yield step("countable.everywhere", chain(head, value))
             return
-        yield from (remark for cell in cells for remark in cell.remarks)
+        yield from (remark for cell in cells for remark in cell.remarks if not series)
         single_mass, rule = rule is None and len(cells) == 1, rule or "countable.probability"
         if not cells:
             yield step("countable.nothing", chain(head, value))
@@ -82,12 +87,12 @@ class CellTotal:
             else:
                 # A remark after the series says where it has the value that its line ends in.
                 ending = [] if remarks and isinstance(value, sp.Piecewise) else [value]
-                yield step(rule, chain(head, line.head))
+                yield step(rule, chain(head, *(series or [line.head])))
                 yield replace(told, lines=(chain(head, *line.links, *ending),))
                 yield from remarks
         else:
-            series = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)
-            yield step(rule, chain(head, total(abridged(map(_under_condition, cells, series)))))
+            sums_done = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)
+            yield step(rule, chain(head, total(abridged(map(_under_condition, cells, sums_done)))))
             yield from (part for cell in cells[:MOST_WORKED] for part in cell.working)
             if len(cells) > MOST_WORKED:
                 yield step("countable.other_sums")

@@ -10,6 +10,7 @@ from symprob.derivation.steps import Step, chain, step
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, DiscreteFamily
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
+from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.tails import written_density
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -58,6 +59,30 @@ def _has_long_coefficient(number: sp.Expr) -> bool:
     return isinstance(rest, sp.exp) and not rest.exp.is_Integer and not (coefficient * 10**4).is_Integer
 
 
+def general_masses(problem: Problem, event: sp.Basic) -> Iterator[Step]:
+    """The mass function of each variable of the event."""
+    k = index_named("k", taken_names(problem, event))
+    for variable in problem.variables(event):
+        general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
+        yield mass_formula_step(variable, variable.law, k, general)
+
+
+def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> list[Formula]:
+    """One count's masses over a progression, such as its even values, in symbols and then by its formula."""
+    if not len(variables) == len(cells) == 1 or not are_independent_counts(variables):
+        return []
+    (variable,), (cell,) = variables, cells
+    if cell.condition is not sp.true or not len(cell.done) == len(cell.point) == 1:
+        return []
+    ((index, low, high),), (value,) = cell.done, cell.point
+    # An event may also have become a factor of the terms.
+    gap = cell.summand - variable.law.density(value)
+    if any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
+        return []
+    terms = _mass_head(problem, variable, value), written_density(variable.law, value)
+    return [written_sum(term, index, low, high) for term in terms]
+
+
 def steps_at_points(
     problem: Problem, event: sp.Basic, head: Formula, points: Sequence[Point], value: sp.Expr
 ) -> Iterator[Step]:
@@ -67,10 +92,7 @@ def steps_at_points(
         formula = written_density(variables[0].law, points[0][0])
         yield step("finite.at_value", chain(head, formula, value))
         return
-    k = index_named("k", taken_names(problem, event))
-    for variable in variables:
-        general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
-        yield step("finite.family_formula", general, variable=variable)
+    yield from general_masses(problem, event)
     rows = [list(zip(variables, point, strict=True)) for point in points]
     heads = total(product(_mass_head(problem, v, x) for v, x in row) for row in rows)
     formulas = total(product(written_density(v.law, x) for v, x in row) for row in rows)

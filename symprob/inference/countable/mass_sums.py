@@ -25,6 +25,8 @@ from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.mass_steps import (
     are_independent_counts,
     few_points,
+    general_masses,
+    series_of_masses,
     steps_at_points,
     total_probability_step,
 )
@@ -49,6 +51,8 @@ def _summed_probability(
             return [opening, cells.with_working(head, found.value, "countable.masses_put_in")]
         if len(variables) > 1 and are_independent_counts(variables):
             return [cells.with_working(head, found.value, "countable.independent_points")]
+        if series := series_of_masses(problem, variables, cells.after):
+            return [*general_masses(problem, event), cells.with_working(head, found.value, None, series)]
         return [found]
 
     return Derived(found.value, working)

@@ -131,7 +131,9 @@ class Layout:
         """The factors `above` and `below` a fraction bar, with exponentials and large operators `after` it."""
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
-        is_long = has_too_many_digits(number) or (self.working and is_long_fraction(number, decimals=self.decimals))
+        is_long = has_too_many_digits(number) or (
+            self.working and is_long_fraction(number, decimals=self.decimals and not factors)
+        )
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
         elif self.decimals and _takes_decimal_coefficient(number, factors):

@@ -26,6 +26,11 @@ def has_too_many_digits(value: sp.Basic) -> bool:
     return bool(value.is_Rational and max(abs(value.p), value.q) >= 10**LONG_INTEGER_DIGITS)
 
 
+def is_long_decimal(value: sp.Rational) -> bool:
+    """Whether it is many digits over a power of ten, which nobody would write as a fraction."""
+    return bool(min(abs(value.p), value.q) > 10**DIGITS_KEPT and integer_text(value.q).rstrip("0") == "1")
+
+
 def is_long_fraction(value: sp.Basic, *, decimals: bool) -> bool:
     """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
     if not value.is_Rational or value.q == 1:
@@ -33,7 +38,11 @@ def is_long_fraction(value: sp.Basic, *, decimals: bool) -> bool:
     most_digits = DIGITS_KEPT if decimals else LONG_FRACTION_DIGITS
     if min(abs(value.p), value.q) >= 10**most_digits or has_too_many_digits(value):
         return True
-    return decimals and pow(10, value.q.bit_length(), value.q) == 0 and not short_decimal(value)
+    return (
+        (decimals or is_long_decimal(value))
+        and pow(10, value.q.bit_length(), value.q) == 0
+        and not short_decimal(value)
+    )
 
 
 def with_long_results_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
@@ -128,7 +137,7 @@ def suits_decimals(said: Step) -> bool:
     formulas: list[Formula] = []
     for line in said.lines:
         if isinstance(line, Chain):
-            formulas += line.links[:-1]
+            formulas += [link for link in line.links if link != line.links[-1]]
         elif isinstance(line, f.Relation) and line.signs == ("implies",):
             formulas.append(line.sides[0])
         elif isinstance(line, Grid):

@@ -57,7 +57,7 @@ class Typesetter:
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
-    """The letter that is printed for each count that has been given one."""
+    """The letter that is printed for each count or event that has been given one."""
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
 
@@ -96,7 +96,8 @@ class Typesetter:
                 formula = formula_of_value(
                     formula, whole=self.whole, decimals=self.decimals, working=self.working, subtracted=subtracted
                 )
-        return self.letters.get(formula, formula) if self.letters and isinstance(formula, f.Function) else formula
+        may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic)
+        return self.letters.get(formula, formula) if may_have_letter else formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
         terms = [self.term(item) for item in items]

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
-from symprob.derivation.steps import Step, grid, step
+from symprob.derivation.steps import Step, chain, grid, step
 from symprob.exact.logic import INEQUALITIES, Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -26,28 +26,29 @@ from symprob.thresholds import finite as thresholds
 def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
     """The step that counts all the equally likely outcomes, and their number."""
     items, sizes = sum(hands.sizes), list(map(len, hands.groups))
+    left = (items - dealt for dealt in accumulate(sizes, initial=0))
+    ways = (
+        show(items) ** sum(sizes)
+        if hands.replaced
+        else product(choose(*pair) for pair in zip(left, sizes, strict=False))
+    )
+    number = evaluate_formula(ways)
+    line = chain(function("abs", Name("Omega")), ways, number)
     if hands.replaced:
-        ways = show(items) ** sum(sizes)
-        return step("finite.sequences", relation(ways, "=", evaluate_formula(ways)), items=items), evaluate_formula(
-            ways
-        )
-    ways = product(
-        choose(items - dealt, size) for dealt, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
-    )
-    rule = "finite.hand" if len(sizes) == 1 else "finite.hands"
-    return step(rule, relation(ways, "=", evaluate_formula(ways)), draws=listed(sizes), items=items), evaluate_formula(
-        ways
-    )
+        return step("finite.sequences", line, items=items), number
+    return step("finite.hand" if len(sizes) == 1 else "finite.hands", line, draws=listed(sizes), items=items), number
 
 
 def _outcomes_with(hands: Hands, pattern: Pattern) -> Formula:
     """The number of outcomes with the pattern: binomial coefficients for draws, and multinomial ones for dice."""
     if not hands.replaced:
         return product(choose(*choice) for choice in hands.choices(pattern))
-    orders = [
-        function("factorial", sum(counts)) / product(function("factorial", count) for count in counts if count)
-        for counts in pattern
-    ]
+    orders = []
+    for counts in pattern:
+        repeats = [function("factorial", count) for count in counts if count > 1]
+        orders.append(
+            function("factorial", sum(counts)) / product(repeats) if repeats else function("factorial", sum(counts))
+        )
     return product([*orders, *(show(items) ** count for items, count in hands.choices(pattern) if items > 1)])
 
 
@@ -77,6 +78,20 @@ def _alike_patterns(hands: Hands, patterns: list[Pattern]) -> list[list[Pattern]
     return list(groups.values())
 
 
+def _choices_of_kinds(hands: Hands, group: list[Pattern]) -> Formula:
+    """The number of patterns in a group, as the ways to choose the kinds that vary, where it is that many."""
+    columns = [list(zip(*pattern, strict=True)) for pattern in group]
+    varying = [kind for kind in range(len(hands.kinds)) if len({column[kind] for column in columns}) > 1]
+    left, choices = Counter(hands.sizes[kind] for kind in varying), []
+    roles = Counter((hands.sizes[kind], columns[0][kind]) for kind in varying if any(columns[0][kind]))
+    for (size, _), chosen in roles.items():
+        choices.append(choose(left[size], chosen))
+        left[size] -= chosen
+    if choices and evaluate_formula(product(choices)) == len(group):
+        return relation(product(choices), "=", len(group))
+    return show(len(group))
+
+
 def by_patterns(asked: KnownProbability) -> Steps | None:
     """A table of the favourable patterns, with the number of outcomes in each."""
     most, draws = thresholds.MOST_DRAWS_OR_KINDS, variables_in(asked.event)
@@ -91,7 +106,9 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
     opening, size = _all_outcomes(hands)
     are_few = max(len(hands.kinds), len(patterns)) <= thresholds.MOST_FACTORS_WRITTEN
     is_narrow = len(hands.groups) == 1 and sum(len(kind) > 1 for kind in hands.kinds) <= 2
-    tabulate = _table_by_kinds if are_few and is_narrow else _table_of_patterns
+    # The scores of a few dice read best as they are, not as the number of dice with each score.
+    are_scores = hands.replaced and len(hands.kinds) > len(draws) and all(len(kind) == 1 for kind in hands.kinds)
+    tabulate = _table_by_kinds if are_few and is_narrow and not are_scores else _table_of_patterns
     steps, terms = tabulate(hands, patterns, asked.problem.show(asked.event))
     numbers = abridged_sum(terms, thresholds.MOST_WORKED_ROWS)
     return [opening, *steps, asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size)]
@@ -102,10 +119,10 @@ def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tu
     values = [formula.abridged(map(to_sympy, kind), thresholds.MOST_FACTORS_WRITTEN) for kind in hands.kinds]
     header = [*(listed(kind, "{}" if kind[1:] else "") for kind in values), phrase("finite.number_of_outcomes")]
     ways = [_outcomes_with(hands, pattern) for pattern in patterns]
-    rows = [[*counts, relation(way, "=", evaluate_formula(way))] for (counts,), way in zip(patterns, ways, strict=True)]
-    return [step("finite.counts_of_kinds", grid(header, rows), event=event)], [
-        show(evaluate_formula(way)) for way in ways
-    ]
+    numbers = list(map(evaluate_formula, ways))
+    rows = [[*counts, relation(way, "=", n)] for (counts,), way, n in zip(patterns, ways, numbers, strict=True)]
+    terms = [show(times) * number if times > 1 else show(number) for number, times in Counter(numbers).items()]
+    return [step("finite.counts_of_kinds", grid(header, rows), event=event)], terms
 
 
 def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
@@ -118,7 +135,7 @@ def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) ->
     for group in groups:
         ways = _outcomes_with(hands, group[0])
         number, written = evaluate_formula(ways), [_written_hand(names, counts) for counts in group[0]]
-        rows.append([*written, *([len(group)] if gathered else []), relation(ways, "=", number)])
+        rows.append([*written, *([_choices_of_kinds(hands, group)] if gathered else []), relation(ways, "=", number)])
         terms.append(show(len(group)) * number if len(group) > 1 else show(number))
     header = [phrase("finite.pattern") for _ in hands.groups]
     header += [phrase("finite.alike"), phrase("finite.ways")] if gathered else [phrase("finite.ways")]

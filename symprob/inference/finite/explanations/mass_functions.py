@@ -41,6 +41,7 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
+from symprob.inference.mass_formula import mass_formula_step
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
@@ -228,7 +229,7 @@ def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step
 
 def family_formula_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
     line = general_term(problem, variable.written, mass_term(problem, law))
-    return step("finite.family_formula", line, variable=variable)
+    return mass_formula_step(variable, law, K, line)
 
 
 def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> Steps:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, product, show, total
+from symprob.derivation.formula import Formula, Name, Operator, product, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.families.discrete import Binomial
@@ -167,9 +167,17 @@ def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps |
     if problem.has_evidence or not are_exchangeable(terms) or not (urn or are_independent(terms)):
         return None
     one_term, v = sorted_weights(problem, terms[:1]), Name("v")
-    appearances = []
+    appearances, chances = [], []
     for p, values in Counter(map(one_term.chance, one_term.weights.values())).items():
         missed = choose(urn.size * (1 - p), size) / choose(urn.size, size) if urn else show(1 - p) ** size
         appearances.append(show(values) * (show(1) - missed))
+        chances.append(show(1) - missed)
     links = Operator("sum", problem.head("P", Name("A", v)), v), abridged_sum(appearances, 6)
-    return [known.final_step("finite.values_seen", *links, result=total(appearances), v=v, A=Name("A", v))]
+    words: dict[str, Any] = {"v": v, "A": Name("A", v)}
+    if chances[1:]:
+        return [known.final_step("finite.values_seen", *links, result=total(appearances), **words)]
+    one = relation(problem.head("P", words["A"]), "=", chances[0])
+    return [
+        step("finite.value_drawn" if urn else "finite.value_appears", one, size=size, **words),
+        known.final_step("finite.values_counted", *links, result=total(appearances)),
+    ]

@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import step
 from symprob.exact.logic import Distinct, Ranked, compare
+from symprob.families.discrete import EquallyLikely
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownResult
 from symprob.inference.finite.explanations.mass_functions import (
     J,
@@ -73,7 +74,13 @@ def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
         now, before = (known.subquestion(compare(terms[0], sign, k)).value for sign in (within, beyond))
         if urn:
             return (choose(urn.size * now, size) - choose(urn.size * before, size)) / choose(urn.size, size)
-        return show(now) ** size - show(before) ** size if before else show(now) ** size
+        return share(now) ** size - share(before) ** size if before else share(now) ** size
+
+    def share(chance: sp.Expr) -> Formula:
+        """A die's favourable faces over all its faces."""
+        law = terms[0].law if isinstance(terms[0], Variable) and not terms[0].parents else None
+        faces = law.size() if isinstance(law, EquallyLikely) and not problem.has_evidence else sp.nan
+        return quotient(chance * faces, faces) if faces.is_Integer and chance != 1 else show(chance)
 
     def in_symbols(k: sp.Basic) -> Formula:
         return probability_that(problem, quantity, within, k) - probability_that(problem, quantity, beyond, k)
