@@ -12,6 +12,8 @@ from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.names import unused_name
+from symprob.families.bounded import Uniform
+from symprob.families.by_formula import Density
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
@@ -21,13 +23,23 @@ from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.observed_data import ObservedData, data_in
 from symprob.inference.bayes.posterior_kernel import constant_and_kernel
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
-from symprob.model.law_questions import DistributionOf
+from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood
 from symprob.model.likelihood.sample_statistics import statistic_definitions
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, are_discrete, has_finite_support, new_copies, variables_in
+
+
+def is_worked_by_kernel(problem: Problem, question: Question[Any]) -> bool:
+    """False for a conditional density of a point chosen in two uniform stages, which books find as a quotient."""
+    given = problem.condition
+    is_general_value = isinstance(given, sp.Eq) and isinstance(given.lhs, Variable) and given.rhs.is_Symbol
+    if not isinstance(question, DensityOf) or problem.samples or not is_general_value:
+        return True
+    are_plain = all(isinstance(parent.law, Uniform | Density) for parent in given.lhs.parents)
+    return not (isinstance(given.lhs.law, Uniform) and are_plain and problem.restriction(*question.targets) is sp.true)
 
 
 def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction | None:

@@ -120,6 +120,7 @@ def _steps(
     yield from joint_law_steps(law, problem)
     yield from _range_steps(problem, quantity, y, support, pieces)
     yield step("continuous.cdf_first", chain(cdf, event), quantity=problem.show(quantity))
+    before = None
     for piece in pieces:
         intervals = merged_intervals(piece.terms)
         solved = problem.head("P", written_intervals(variable, intervals, ends))
@@ -127,6 +128,10 @@ def _steps(
         slope = chain(head, *_chain_rule(problem, variable, y, piece), piece.value)
         inside = problem.ranges.assuming(*map(strictly, piece.conditions))
         whole = solved_on_the_line(problem, compare(quantity, "<=", y), variable, inside)
+        if rise == before:
+            yield step("continuous.same_in_case", slope, case=all_of(piece.conditions))
+            continue
+        before = rise
         if piece.conditions and whole not in ([], [solved]) and len(support) == 1:
             words = {"case": all_of(piece.conditions), "support": written_intervals(variable, support, (-sp.oo, sp.oo))}
             yield step("continuous.case_in_support", chain(cdf, *whole, solved, rise), **words)

@@ -94,7 +94,11 @@ def bayes_rule() -> list[Rule]:
     return [
         Rule([DistributionOf], updating.posterior_law),
         Rule([ProbabilityOf], predictive.predictive_probability),
-        rewrite([kind for kind in BASIC_QUESTIONS if kind is not ProbabilityOf], updating.update_on_data),
+        rewrite(
+            [kind for kind in BASIC_QUESTIONS if kind is not ProbabilityOf],
+            updating.update_on_data,
+            when=updating.is_worked_by_kernel,
+        ),
     ]
 
 
