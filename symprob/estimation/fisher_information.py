@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Applied,
     Formula,
     Name,
     Operator,
@@ -16,6 +17,7 @@ from symprob.derivation.formula import (
     applied,
     function,
     listed,
+    quotient,
     relation,
     show,
     total,
@@ -23,6 +25,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maxima.segments import conditions_to_be_real
 from symprob.estimation.parameters import EstimationProblem, estimation_problem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute
@@ -71,8 +74,52 @@ def fisher_information(
     problem: Problem, targets: Sequence[sp.Basic], declared: Sequence[Variable]
 ) -> Derived[sp.Basic]:
     """The information about the targets in one observation; a matrix if there are several."""
-    fit, information = _information_inside_range(problem, targets, declared)
+    symbols = [_parameter_in(target) for target in targets]
+    if len(set(symbols)) < len(set(targets)):
+        raise Invalid("model.not_a_symbol", value=next(target for target in targets if not target.is_Symbol))
+    fit, information = _information_inside_range(problem, symbols, declared)
+    if symbols != [*targets]:
+        functions = [t.xreplace({old: new}) for t, old, new in zip(targets, symbols, fit.targets, strict=True)]
+        information = _about_functions(information, functions, fit)
     return Derived(fit.in_plain_symbols(information.value), lambda: [information])
+
+
+def _parameter_in(target: sp.Basic) -> sp.Basic:
+    """The one symbol of which a target such as σ² is a function, or else the target."""
+    return next(iter(target.free_symbols)) if len(target.free_symbols) == 1 and not variables_in(target) else target
+
+
+def _about_functions(
+    information: Derived[sp.Basic], functions: Sequence[sp.Expr], fit: EstimationProblem
+) -> Derived[sp.Basic]:
+    """By the chain rule, the information about a monotone g(θ) is that about θ over g′(θ)²."""
+    slopes = [derivative(g, x) for g, x in zip(functions, fit.targets, strict=True)]
+    for g, slope in zip(functions, slopes, strict=True):
+        if fit.ranges.sign(slope) not in (1, -1) or not all(map(fit.ranges.holds, conditions_to_be_real(g))):
+            raise Unsolved("estimation.not_monotone", target=g)
+    scale = sp.ImmutableMatrix(sp.diag(*(1 / slope for slope in slopes)))
+    old = information.value if functions[1:] else sp.ImmutableMatrix([information.value])
+    matrix = (scale * old * scale).applyfunc(lambda entry: tidy(entry, fit.ranges))
+    value = matrix if functions[1:] else matrix[0]
+
+    def last() -> Step:
+        name = _last_head(information)
+        assert isinstance(name, Applied)
+        head = applied(name.name, *functions)
+        pairs = (pair for pair in zip(functions, fit.targets, slopes, strict=True) if pair[0] != pair[1])
+        rates = listed(relation(Operator("derivative", show(g), show(x)), "=", slope) for g, x, slope in pairs)
+        if functions[1:]:
+            return step("estimation.chain_rule_matrix", chain(head, value), derivatives=rates)
+        squared = show(slopes[0]) ** 2
+        line = chain(head, quotient(name, squared), quotient(information.value, squared), value)
+        return step("estimation.chain_rule", line, derivatives=rates)
+
+    return information.then(value, last)
+
+
+def _last_head(information: Derived[sp.Basic]) -> Formula:
+    """What its working has called the information."""
+    return next(line.head for said in information.steps[::-1] for line in said.lines if isinstance(line, Chain))
 
 
 def _information_inside_range(
@@ -128,7 +175,7 @@ def jeffreys_prior(problem: Problem, targets: Sequence[sp.Basic], declared: Sequ
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield information
-        name = next(line.head for said in information.steps[::-1] for line in said.lines if isinstance(line, Chain))
+        name = _last_head(information)
         root = chain(
             function("sqrt", applied("det", name) if targets[1:] else name), function("sqrt", determinant), value
         )

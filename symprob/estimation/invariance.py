@@ -19,7 +19,7 @@ from symprob.estimation.case_analysis import (
     undefined_where,
 )
 from symprob.estimation.likelihood_steps import write_bounds
-from symprob.estimation.maxima.objective import Maximum, Notation, Peak, divided_out, no_method
+from symprob.estimation.maxima.objective import Maximum, Notation, Peak, ZeroLikelihood, divided_out, no_method
 from symprob.estimation.maxima.segments import conditions_to_be_real, interval_conditions
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
@@ -190,7 +190,9 @@ def estimate_by_cases(
             yield from _steps_by_cases(conditions, parts, edges, notation)
         if absent and not is_proviso:
             rivals = [case for case in cases if case not in absent]
-            yield step("estimation.proviso", condition=notation.condition(separating_condition(absent, rivals, ranges)))
+            is_impossible = all(isinstance(case.result.maximum.failure, ZeroLikelihood) for case in absent)
+            condition = notation.condition(separating_condition(absent, rivals, ranges))
+            yield step("estimation.impossible_if" if is_impossible else "estimation.proviso", condition=condition)
         plain = all(target.is_Symbol for target in targets)
         # A proviso that has just been stated is not repeated as a case of the formula.
         several = (len(solved) > 1 and not one_formula) or absent != failed
@@ -229,7 +231,9 @@ def _steps_by_cases(
     for place, (conditions, part) in enumerate(zip(cases, parts, strict=True)):
         condition = notation.condition(all_of(conditions))
         if conditions and edges[place]:
-            if place not in monotone:
+            if [said.role for said in part.steps] == [Role.ONLY_VALUE]:
+                yield step("maximum.only_value_if", condition=condition)
+            elif place not in monotone:
                 yield from (step("maximum.edge", condition=condition), part.steps[-1])
             continue
         if conditions and place == 0 and 0 < len(monotone) == len(parts) - 1:

@@ -270,6 +270,7 @@ def _solution_steps(
                 yield step("estimation.eliminated", *lines, equation=relation(x, "=", notation.show(formula)))
     is_linear = all(_is_linear_fraction(side, [*roots[0].values]) for side, _ in equations)
     rule = "estimation.solved" if is_linear else "estimation.solved_in_range"
+    rule = "rules.therefore" if all(side.is_Symbol for side, _ in equations) else rule
     yield step(rule, *(notation.estimates(root.values) for root in roots))
 
 

@@ -113,8 +113,9 @@ def _minimum_steps(function: Objective, fixed: Values, peaks: Sequence[Peak]) ->
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     if [run.sign for run in stretches] == [-1, 1] and stretches[0].formula == stretches[1].formula:
         # The zero of a linear derivative needs no step of its own.
-        yield from slopes[:1] if function.log.is_polynomial(x) and sp.degree(function.log, x) == 2 else slopes
-        yield step("optimum.trough", result, slope=notation.slope(x))
+        is_parabola = function.log.is_polynomial(x) and sp.degree(function.log, x) == 2
+        yield from slopes[:1] if is_parabola else slopes
+        yield step("optimum.trough", *([result] if is_parabola else []), slope=notation.slope(x))
     else:
         yield from slopes
         if stretches:

@@ -15,6 +15,7 @@ from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requir
 from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_bounds
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare
+from symprob.families.discrete import Binomial
 from symprob.families.distribution import Family
 from symprob.model.likelihood.product import Likelihood
 from symprob.model.observed_values import observed_values
@@ -63,8 +64,11 @@ class EstimationProblem:
 
 
 def with_nonempty_samples(problem: Problem) -> Problem:
-    """The problem with the knowledge that no sample is empty."""
-    return problem.assuming(*(compare(sample.total, ">=", 1) for sample in problem.samples if sample.symbolic_counts))
+    """The problem with the knowledge that no sample is empty, and that a known number of trials is not 0."""
+    laws = [sample.variable.law for sample in problem.samples if sample.size is not None]
+    sizes = [sample.total for sample in problem.samples if sample.symbolic_counts]
+    sizes += [law.n for law in laws if isinstance(law, Binomial) and law.n in problem.known]
+    return problem.assuming(*(compare(size, ">=", 1) for size in sizes))
 
 
 def symbol_for(variable: Variable, ranges: Assumptions | None = None, *, integer: bool = False) -> sp.Symbol:

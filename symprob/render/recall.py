@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
-from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Text, Value
+from symprob.derivation.formula import Applied, Formula, Listed, Logic, Name, Relation, Text, Value
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.earlier_results import Recalled, recalling_step
@@ -13,7 +13,7 @@ from symprob.render.text import inline
 
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
-_STATING_SIGNS = ("=", "~", "approx", "|")
+_STATING_SIGNS = ("=", "~", "approx", "|", "in_distribution", "in_probability")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     results = [(number, line) for number, line in needed if _is_used(line, wanted)]
     results += [(last.number, line) for line in _conclusions(last.said, wanted)]
     # Of the lines about one quantity, the last has its value.
-    results = list({line.head if isinstance(line, Chain) else line: (n, line) for n, line in results}.values())
+    results = list({_subject(line): (n, line) for n, line in results}.values())
     solved = {
         _left_side(item) for _, line in results if isinstance(line, Listed) and line.items[1:] for item in line.items
     }
@@ -151,12 +151,21 @@ def _is_law(line: Line) -> bool:
 def _is_equation(line: Line) -> bool:
     if isinstance(line, Listed):
         return all(map(_is_equation, line.items))
+    if isinstance(line, Logic) and line.connective == "comma":
+        # A formula that is followed by its range.
+        return _is_equation(line.operands[0])
     return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
 
 
 def _left_side(line: Line) -> str | None:
-    line = line.items[0] if isinstance(line, Listed) and not line.items[1:] else line
+    while isinstance(line, Listed) and len(line.items) == 1:
+        line = line.items[0]
     return inline(line.sides[0]) if isinstance(line, Relation) and line.signs == ("=",) else None
+
+
+def _subject(line: Line) -> str | Line:
+    """What a line gives a value to, as printed; the line itself if there is no one such thing."""
+    return inline(line.head) if isinstance(line, Chain) else _left_side(line) or line
 
 
 def _is_used(line: Line, text: str) -> bool:

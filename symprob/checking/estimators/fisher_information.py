@@ -34,7 +34,9 @@ def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> V
     draws = {variable.siblings[0]: variable for variable in observed}.values()
     parameters = claim.targets
     if value is sp.nan:
-        moving = any(variable.law.support(variable.point).has(*parameters) for variable in draws)
+        moving = any(
+            variable.law.support(variable.point).has(*sp.Tuple(*parameters).free_symbols) for variable in draws
+        )
         return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
 
@@ -87,8 +89,11 @@ def check_bound(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     return at_points(scored, value, test, effort, ends=False)
 
 
-def _score(density: sp.Expr, parameter: sp.Symbol) -> sp.Expr:
+def _score(density: sp.Expr, parameter: sp.Expr) -> sp.Expr:
     """The derivative of the density's logarithm, factor by factor so that nothing underflows."""
+    if not parameter.is_Symbol:
+        (symbol,) = parameter.free_symbols
+        return _score(density, symbol) / parameter.diff(symbol)
     if density.is_Mul:
         return sp.Add(*(_score(factor, parameter) for factor in density.args))
     if isinstance(density, Choice):

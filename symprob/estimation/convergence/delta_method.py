@@ -111,6 +111,7 @@ class Expander:
         # In g(T) − g(θ), the constant is no part of g.
         varying = node.as_independent(letter, as_Add=True)[1] if found.centre == 0 else node
         words = {"function": relation(applied("g", t), "=", Value(varying, {letter: Name("t")})), "point": inner.centre}
+        words["statistic"] = applied("g", self.statistics.names[letter])
         first = chain(applied(Name("g", accent="prime"), inner.centre), slope)
         if slope != 0 or curvature == 0:
             self._remarks[node], self.slopes[first.head] = step("convergence.delta", first, **words), slope

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, applied, relation, show
+from symprob.derivation.formula import Formula, Spelling, Value, applied, relation, show
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.estimation.convergence.delta_method import Expander, is_degenerate
@@ -105,9 +105,10 @@ def _read_limit(expander: Expander) -> Derived[Limit]:
             rule = "convergence.delta_and_slutsky" if expander.slopes else "convergence.slutsky"
             return [step(rule, in_distribution(shown, limit, named), role=role), law]
         formula = tidy(statistics.target)
-        # Only a formula that was rearranged is worth stating again.
+        # Only a formula that was rearranged, or that stands behind a name, is worth stating again.
         is_rearranged = any(node.body.has(Aggregate) for node in statistics.original.atoms(Aggregate))
-        restated = ["=", Value(formula, statistics.names)] if is_rearranged else []
+        is_named = isinstance(shown, Spelling) and bool(shown.definition and statistics.kinds)
+        restated = ["=", Value(formula, statistics.names)] if is_rearranged or is_named else []
         at_limits = [part for form in _at_limits(formula, limit, expander) for part in (form, "=")]
         line = relation(shown, *restated, "in_probability", *at_limits, limit)
         return [step("convergence.continuous", line if statistics.kinds else in_probability(shown, limit))]
@@ -125,7 +126,8 @@ def _by_delta_method(shown: Formula, limit: sp.Expr, law: Normal, expander: Expa
         return None
     variance = show(normal.law.sigma**2)
     general, numbers = (applied("N", 0, factor**2 * variance) for factor in (head, show(slope)))
-    return relation(shown, "in_distribution", general, "=", numbers, "=", law)
+    # The square of a sum is left as it is in the law.
+    return relation(shown, "in_distribution", general, *(() if slope.is_Add else ("=", numbers)), "=", law)
 
 
 def _at_limits(formula: sp.Expr, limit: sp.Expr, expander: Expander) -> list[Formula]:
@@ -179,10 +181,8 @@ def _in_mean_square(problem: Problem, growth: GrowingSymbol, target: sp.Expr) ->
     mean, variance = problem.solve(MeanOf(target)), problem.solve(VarianceOf(target))
     if growth.limit(variance.value) != 0 or is_infinite(centre := growth.limit(mean.value)):
         return None
-    lines = (
-        relation(problem.head("E", target), "=", mean.value, *(("to", centre) if mean.value != centre else ())),
-        relation(problem.head("Var", target), "=", variance.value, "to", 0),
-    )
+    lines = [tends(problem.head("E", target), centre)] if mean.value != centre else []
+    lines.append(tends(problem.head("Var", target), sp.S.Zero))
     moments = step("convergence.plainly", *lines, growth=tends(growth.n, sp.oo))
     conclusion = step("convergence.chebyshev", in_probability(problem.show(target), centre))
     return Derived(centre, lambda: [mean, variance, moments, conclusion])

@@ -128,7 +128,9 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     # The sign of a/x + b is as plain as that of the fraction.
     has_one_term = is_linear and slope.is_Add and sum(term.has(x) for term in slope.args) == 1
     fraction = [] if (slope.is_polynomial(x) and not whole) or has_one_term else fraction
-    line, interval = chain(notation.slope(x), termwise, *fraction), _interval(low, high, notation)
+    is_one_fraction = bool(fraction) and slope.is_Mul and not sp.numer(slope).has(x)
+    forms = fraction if is_one_fraction else [termwise, *fraction]
+    line, interval = chain(notation.slope(x), *forms), _interval(low, high, notation)
     if not whole:
         yield step("maximum.derivative_on", line, interval=interval)
     else:
@@ -212,6 +214,8 @@ def real_maximum_steps(
         rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
         role = Role.MONOTONE if signs[0] else Role.WORKING
         yield step(rule, result, role=role, interval=_interval(found[0].low, found[-1].high, notation), **words)
+    elif len(found) == 1 and not stretches:
+        yield step("maximum.only_value", result, role=Role.ONLY_VALUE)
     else:
         if stretches:
             yield step("maximum.trends", sign_table(stretches, x, notation), **words)

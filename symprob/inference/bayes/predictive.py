@@ -10,11 +10,11 @@ from symprob.derivation.formula import applied, listed
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_positive
-from symprob.families.by_formula import Density
-from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
 from symprob.inference.bayes.updating import update_on_data
+from symprob.inference.continuous.mean_integrals import mean_by_integral
+from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.rules.reductions import answer_by_reduction
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
@@ -36,7 +36,9 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
         mean = None
         if after.condition is sp.true and (chance := _chance_given_parameter(event)) is not None:
             with suppress(Unsolved):
-                mean = after.solve(MeanOf(chance))
+                # A product such as θ³(1 − θ)² is one beta integral, and is not multiplied out.
+                is_product = constant_and_random(chance)[1].is_Mul and not event.lhs.parents[0].law.discrete
+                mean = mean_by_integral(after, chance) if is_product else after.solve(MeanOf(chance))
         if mean is None or sp.cancel(mean.value - found.value) != 0:
             yield found
             return
@@ -49,7 +51,7 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
 
 
 def _chance_given_parameter(event: sp.Basic) -> sp.Expr | None:
-    """The event's probability in terms of the one parameter of X, unless a named posterior gives X a named law."""
+    """The event's probability in terms of the one parameter of X."""
     if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential):
         if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(variables_in(event)) > 1:
             return None
@@ -60,4 +62,4 @@ def _chance_given_parameter(event: sp.Basic) -> sp.Expr | None:
     law, parents = event.lhs.law, event.lhs.parents
     if not (isinstance(law, Family) and law.discrete and len(parents) == 1 and law.support(event.rhs) is sp.true):
         return None
-    return law.density(event.rhs) if isinstance(law, Bernoulli) or isinstance(parents[0].law, Density) else None
+    return law.density(event.rhs)

@@ -140,6 +140,7 @@ def _density_lines(
     for condition, branch in law.branches():
         given = parents if condition is sp.true else condition
         head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
+        head = (given is None and _posterior_head(used, point, problem.unconditioned)) or head
         plain = branch.substituted(dict(letters.items()))
         if isinstance(plain, CDF):
             runs = list(smooth_intervals(plain.cdf(x), x, problem.ranges))
@@ -236,7 +237,14 @@ def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formul
 
 def written_density(law: JointLaw, problem: Problem) -> Formula:
     """The joint density by its name, at the variables of integration."""
-    return DensityOf(*law.letters, at=list(law.letters.values())).head(problem)
+    variables, point = list(law.letters), list(law.letters.values())
+    return _posterior_head(variables, point, problem) or DensityOf(*variables, at=point).head(problem)
+
+
+def _posterior_head(variables: list[Variable], point: list[sp.Symbol], problem: Problem) -> Formula | None:
+    """π(θ | data), for parameters that have the same letter as their values and were updated on something."""
+    are_parameters = all(v.name == x.name and not v.law.discrete for v, x in zip(variables, point, strict=True))
+    return applied(Name("pi"), *point, given=problem.evidence) if are_parameters and problem.supposed else None
 
 
 def written_change_of_variable(found: LawIntegral) -> Formula:

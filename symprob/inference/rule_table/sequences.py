@@ -18,6 +18,7 @@ def moments_of_samples() -> list[Rule]:
 
     return [
         Rule([MeanOf, VarianceOf], sample_moments.moment_of_sample_mean),
+        Rule([MeanOf, VarianceOf], sample_moments.moment_through_sample_mean),
         method(MeanOf, sample_moments.mean_of_squared_deviations),
     ]
 

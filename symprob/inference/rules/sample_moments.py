@@ -1,6 +1,7 @@
 """The moments of a sample's mean X̄, and the mean of its squared deviations, at any length or written out."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -79,6 +80,28 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
         return step("sequences.mean_of_sum" if is_mean else "sequences.variance_of_mean", line)
 
     return each.then(value, last)
+
+
+def moment_through_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(aX̄ + b) = aE(X̄) + b and Var(aX̄ + b) = a²Var(X̄), for a sample of any length."""
+    (quantity,) = question.targets
+    shift, random = quantity.as_independent(*variables_in(quantity), as_Add=True)
+    weight, node = constant_and_random(random)
+    if not isinstance(node, SumOfTerms) or (sample := _sample_in(problem, quantity)) is None:
+        return None
+    scale = weight * sample.size
+    if not sample.size.is_Symbol or scale.has(sample.size) or node / sample.size != sample.mean:
+        return None
+    average = Name(sample.stem, accent="bar")
+    inner, plain = replace(problem, names={sample.mean: average}), question.with_parts([sample.mean])
+    if (found := moment_of_sample_mean(inner, plain)) is None:
+        return None
+    is_mean = isinstance(question, MeanOf)
+    factor, added = (scale, shift) if is_mean else (scale**2, sp.S.Zero)
+    value, part = tidy(factor * found.value + added, problem.ranges), (plain.head(inner), found.value)
+    of_variance = "rules.variance_of_affine" if shift != 0 else "rules.variance_of_multiple"
+    rule, weights = "rules.linearity" if is_mean else of_variance, [factor, added] if added != 0 else [factor]
+    return found.then(value, lambda: linearity_step(rule, question.head(problem), weights, [part], value))
 
 
 def _is_linear_in_terms(quantity: sp.Expr) -> bool:

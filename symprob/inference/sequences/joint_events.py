@@ -141,7 +141,7 @@ def all_different(problem: Problem, question: EventQuestion) -> Derived[sp.Expr]
     counted = step("sequences.all_different", chain(head, differ), count=count, size=values)
     if sign in ("==", ">="):
         return Derived(differ, lambda: [counted])
-    line = chain(question.head(problem), 1 - head, 1 - differ)
+    line = chain(question.head(problem), show(1) - head, 1 - differ)
     return Derived(1 - differ, lambda: [counted, step("countable.complement", line)])
 
 

@@ -137,17 +137,19 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     sums = [part for part in read if part] * (2 if isinstance(question, VarianceOf) else 1)
     if None in read:
         return None
-    first_terms, rows, values = _FirstTerms(problem, sums), [], []
-    for summands, low, high in _overlaps(problem, sums):
+    first_terms, rows, values, weights = _FirstTerms(problem, sums), [], [], []
+    for weighted, low, high in _overlaps(problem, sums):
+        factors, summands = zip(*map(_weight_and_rest, weighted), strict=True)
+        weights.append(sp.Mul(*factors))
         different = list(dict.fromkeys(sorted(summands, key=sp.default_sort_key)))
         kind = MeanOf if len(summands) == 1 else CovarianceOf if different[1:] else VarianceOf
         rows.append((first_terms.ask(kind, different, low, high), low, high))
-        values.append(first_terms.answers[rows[-1][0]].value)
+        values.append(weights[-1] * first_terms.answers[rows[-1][0]].value)
     if not all(map(is_finite_throughout, values)):
         # One infinite moment makes the sum's infinite, unless the sum may be empty or others may cancel it.
         if (
             len(rows) > 1
-            or SUM_INDEX in values[0].free_symbols
+            or SUM_INDEX in sp.Tuple(values[0], weights[0]).free_symbols
             or not eventually_at_least(problem, rows[0][2], rows[0][1])
         ):
             raise Unsolved("sequences.infinite_moment")
@@ -167,13 +169,20 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     def working() -> Iterator[Step | Derived[Any]]:
         yield from first_terms.answers.values()
         heads = [asked.head(first_terms.problem) for asked, _, _ in rows]
-        rule = _reason(question, [asked for asked, _, _ in rows])
+        heads = [head if weight == 1 else show(weight) * head for head, weight in zip(heads, weights, strict=True)]
+        rule = _reason(question, [asked for asked, _, _ in rows], is_weighted=set(weights) != {1})
         yield step(rule, chain(question.head(problem), written(heads), written(values), value))
 
     return Derived(value, working)
 
 
-def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]) -> str:
+def _weight_and_rest(summand: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """A summand such as iXᵢ as its weight and the rest; the weight is 1 unless it changes with the index."""
+    weight, rest = summand.as_independent(SequenceTerm, Variable, as_Add=False)
+    return (weight, rest) if weight.has(SUM_INDEX) else (sp.S.One, summand)
+
+
+def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]], *, is_weighted: bool) -> str:
     if not about_summands:
         return "sequences.no_overlap"
     if all(isinstance(target, SequenceTerm) for target in question.targets):
@@ -182,7 +191,9 @@ def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]
         return "sequences.mean_of_sum"
     if about_summands[1:] or isinstance(about_summands[0], CovarianceOf):
         return "sequences.overlapping"
-    return "sequences.variance_of_sum" if isinstance(question, VarianceOf) else "sequences.shared_terms"
+    if isinstance(question, VarianceOf):
+        return "rules.variance_of_sum" if is_weighted else "sequences.variance_of_sum"
+    return "sequences.shared_terms"
 
 
 def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:

@@ -6,13 +6,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
+from symprob.derivation.formula import Formula, Name, Spelling, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
-from symprob.families.distribution import Family, as_point
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.inference.order_statistics import OrderStatisticsAt
@@ -22,6 +22,7 @@ from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
 from symprob.model.law_questions import CdfOf
 from symprob.model.sequence_terms import OrderStatistic
+from symprob.model.variables import Variable, draw
 
 # The minimum has its own letter, since a question often needs both extremes.
 _STEMS, _LEAST_STEMS = "YWM", "VUM"
@@ -59,11 +60,11 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
     formula = _with_powers_joined(ordered.density(height, below, x, factored=True), interior)
-    variables = block.new(Density(as_point(points), formula, region), stems)
+    variables = _new_variables(block, Density(as_point(points), formula, region), stems)
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        names = [relation(variable, "=", problem.show(node)) for node, variable in values.items()]
+        names = [relation(variable, "=", node.written) for node, variable in values.items()]
         density = chain(applied(Name("f", listed(variables)), *points), ordered.written_density(), formula)
         node = block.nodes[0]
         yield from (single, function)
@@ -84,16 +85,24 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     return Derived(values, working)
 
 
+def _new_variables(block: BlockOfTerms, law: Distribution, stems: str) -> tuple[Variable, ...]:
+    """Variables for the order statistics. A lone one keeps the letter that the user has given it."""
+    match block.problem.names.get(block.nodes[0]):
+        case Name(stem, None, "") | Spelling(Name(stem, None, "")) if not block.nodes[1:]:
+            return draw(law, [(stem, None)])
+    return block.new(law, stems)
+
+
 def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
     (node,), rate = block.nodes, single.value.rate
-    (variable,) = block.new(Exponential.of(block.size * rate), _LEAST_STEMS)
+    (variable,) = _new_variables(block, Exponential.of(block.size * rate), _LEAST_STEMS)
     y = sp.Dummy(variable.stem.lower(), positive=True)
 
     def working() -> Iterator[Step | Derived[Any]]:
         each = applied("P", relation(block.bodies[0], ">", y)) ** block.size
         tails = show(sp.exp(-rate * y)) ** block.size, sp.exp(-block.size * rate * y)
         line = chain(applied("P", relation(variable, ">", y)), each, *tails)
-        name = relation(variable, "=", block.problem.show(node))
+        name = relation(variable, "=", node.written)
         yield from (single, step("sequences.minimum", line, name=name, point=y, region=relation(y, ">", 0)))
         yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, variable))
 
