@@ -96,7 +96,7 @@ def with_special_values(solve: Solver, points: Sequence[sp.Basic]) -> Solver:
 
 def _is_same(first: sp.Expr, second: sp.Expr) -> bool:
     """Whether two formulas are equal as they stand, or once their exponentials are multiplied out."""
-    return first == second or (first.has(sp.exp) and second.has(sp.exp) and sp.expand_mul(first - second) == 0)
+    return bool(first == second or (first.has(sp.exp) and second.has(sp.exp) and sp.expand_mul(first - second) == 0))
 
 
 def with_special_cases(

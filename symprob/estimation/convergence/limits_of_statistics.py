@@ -124,7 +124,7 @@ def _by_delta_method(shown: Formula, limit: sp.Expr, law: Normal, expander: Expa
     ((head, slope),) = expander.slopes.items()
     if factored_fraction(limit - slope * normal) != 0:
         return None
-    variance = show(normal.law.sigma**2)
+    variance = show(normal.law.variance())
     general, numbers = (applied("N", 0, factor**2 * variance) for factor in (head, show(slope)))
     # The square of a sum is left as it is in the law.
     return relation(shown, "in_distribution", general, *(() if slope.is_Add else ("=", numbers)), "=", law)
