@@ -62,7 +62,7 @@ class MarkovChain(DependentTerms, public=False):
 
     discrete = True
     _typed: Mapping[sp.Basic, Formula] = {}
-    """The numbers in the matrix as they were written, so that decimals stay decimals."""
+    """The probabilities as they were written, so that decimals stay decimals."""
 
     def __init__(self, matrix: Any, states: Any = None, start: Any = None) -> None:
         rows = _square_rows(matrix)
@@ -72,7 +72,8 @@ class MarkovChain(DependentTerms, public=False):
         moves = [_possible_moves(state, names, row) for state, row in zip(names, rows, strict=True)]
         self.parameters = (names, sp.Tuple(*moves), _start_weights(start, names))
         if len(rows) <= MOST_STATES_SHOWN:
-            entries = ((expression_of(entry), show(entry)) for row in rows for entry in row)
+            first = start.values() if isinstance(start, Mapping) else ()
+            entries = ((expression_of(entry), show(entry)) for row in (*rows, first) for entry in row)
             self._typed = {chance: typed for chance, typed in entries if isinstance(typed, Numeral)}
         self.written = self.write()
 
@@ -115,7 +116,8 @@ class MarkovChain(DependentTerms, public=False):
         if len(self.start) == 1:
             lines.append(relation(first, "=", *self.start))
         elif self.start:
-            lines.append(relation(first, "~", Table.of_rows({(s,): p for s, p in self.start.items()}).written))
+            entries = (relation(state, ":", self._typed.get(chance, chance)) for state, chance in self.start.items())
+            lines.append(relation(first, "~", listed(abridged(entries, MOST_STATES_SHOWN), "{}")))
         return lines
 
     def requirement(self) -> sp.Basic:

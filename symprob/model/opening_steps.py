@@ -154,7 +154,8 @@ def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:
     draws = [v for v in _modelled(variables) if v is v.siblings[0] and not _is_determined(v)]
     children, roots = sp.sift(draws, lambda variable: bool(_random_parents(variable)), binary=True)
     if roots[1:] or _are_copies(roots):
-        yield step("model.are_independent", names=_names_of_draws(roots))
+        are_processes = all(isinstance(root.law, Process) for root in roots)
+        yield step("chains.are_independent" if are_processes else "model.are_independent", names=_names_of_draws(roots))
     if not children:
         return
     parents = children[0].parents

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, product, relation, rounded_decimal, show
-from symprob.derivation.steps import Derived, Step, chain, step, therefore
+from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, indicator, negation
@@ -15,13 +15,14 @@ from symprob.exact.roots.zeros import real_roots
 from symprob.families.discrete import Binomial, Poisson
 from symprob.families.processes import NOW, Recursion
 from symprob.inference.chains.first_step import from_cases
+from symprob.inference.chains.state_names import linear_sum
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable
-from symprob.thresholds.chains import MOST_GENERATIONS_ITERATED, MOST_STEPS_BY_MATRIX
+from symprob.thresholds.chains import MOST_GENERATIONS_ITERATED, MOST_STATES_SHOWN, MOST_STEPS_BY_MATRIX
 
 _S, _Q = sp.Dummy("s", real=True), sp.Dummy("q", real=True)
 
@@ -57,10 +58,19 @@ class _Branching:
         return self.offspring.mgf(sp.log(_S)).xreplace({_S: s})
 
     def stated(self) -> Step:
-        return step("chains.branching", law=self.offspring.written, process=Name(self.sequence.stem))
+        return step(
+            "chains.branching", law=self.offspring.written, process=Name(self.sequence.stem), role=Role.REFERENCE
+        )
 
     def stated_generating(self) -> Step:
-        return step("chains.offspring_pgf", chain(applied("G", _S), self.generating(_S)))
+        return step("chains.offspring_pgf", chain(applied("G", _S), self.written_generating(_S)))
+
+    def written_generating(self, s: sp.Expr) -> Formula:
+        """The generating function term by term, if there are only a few numbers of offspring."""
+        outcomes = self.offspring.outcomes() if self.offspring.bounds()[1] in range(MOST_STATES_SHOWN) else None
+        if outcomes is None:
+            return show(self.generating(s))
+        return linear_sum(dict(sorted(outcomes)), lambda count: show(s**count))
 
     def for_all_founders(self, head: Formula, name: Formula, chance: sp.Expr) -> Step:
         """The probability that every founder's line has ended, from that of one."""
@@ -150,7 +160,7 @@ def _ultimately(process: _Branching, ranges: Assumptions, head: Formula) -> Deri
     root = real_roots(gap, _Q, sp.Interval.Ropen(0, 1), ranges)[0] if grows else sp.S.One
 
     def working() -> Iterator[Step]:
-        equation, size = relation(_Q, "=", process.generating(_Q)), relation(mean, ">" if grows else "<=", 1)
+        equation, size = relation(_Q, "=", process.written_generating(_Q)), relation(mean, ">" if grows else "<=", 1)
         yield from (process.stated(), process.stated_generating())
         yield step("chains.extinction", equation, chance=_Q)
         factored = [relation(sp.factor(gap), "=", 0)] if grows and gap.is_polynomial(_Q) else []

@@ -8,9 +8,9 @@ from itertools import count, pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, applied, function, listed, relation, show, written_sum
+from symprob.derivation.formula import Formula, applied, listed, relation, show, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
+from symprob.errors import ImpossibleEvidence, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import FLIPPED, Ranked, all_of, compare, conjuncts, negation, substituted
 from symprob.families.bounded import Beta, Uniform
@@ -18,7 +18,7 @@ from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.processes import PoissonProcess
-from symprob.inference.chains.poisson_shares import binomial_given_total
+from symprob.inference.chains.poisson_shares import binomial_given_total, written_mass
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
@@ -45,9 +45,11 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
         restated = _as_counts_or_arrivals(process, stated, in_laws, problem.ranges)
         steps += [step("chains.count_and_arrival", *_equivalences(restated))] if restated else []
         stated = substituted(stated, restated)
-    problem = replace(problem, condition=stated[0])
+    given, problem = problem.show(problem.condition), replace(problem, condition=stated[0])
     pieces = _IndependentPieces(problem, sp.Tuple(stated, in_laws).atoms(PoissonTerm), {v.stem for v in variables})
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
+    if simpler.condition is sp.false:
+        raise ImpossibleEvidence(given)
     unmet = (
         event for event in conjuncts(simpler.condition) if not (isinstance(event, sp.Eq) and event.lhs == event.rhs)
     )
@@ -65,12 +67,9 @@ def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr
     if variables_in(rate, k) or (reduction := replace_poisson_process(problem, question.parts)) is None:
         return None
 
-    def mass(events: sp.Expr) -> Formula:
-        return show(rate * t) ** events / function("factorial", events) * sp.exp(-rate * t)
-
     def working() -> Iterator[Step]:
         j, positive = sp.Dummy(unused_letter(problem, question.parts, "jim")), relation(t, ">", 0)
-        fewer = show(sp.exp(-rate * t)) if k == 1 else written_sum(mass(j), j, 0, k - 1)
+        fewer = show(sp.exp(-rate * t)) if k == 1 else written_sum(written_mass(rate * t, j), j, 0, k - 1)
         reached = applied("P", relation(CountBy(time.process, t), ">=", k))
         by_then = chain(applied("P", relation(problem.show(time), "<=", t)), reached, show(1) - fewer)
         yield step("chains.arrival_by", by_then, times=positive, mean=rate * t)
@@ -78,7 +77,7 @@ def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr
         if k == 1:
             yield step("chains.first_arrival_density", chain(question.head(problem), density), times=positive)
         else:
-            line = chain(question.head(problem), show(rate) * mass(k - 1), density)
+            line = chain(question.head(problem), show(rate) * written_mass(rate * t, k - 1), density)
             yield step("chains.arrival_density", line, times=positive)
 
     return Derived(answer_by_reduction(problem, question, reduction).value, working)
@@ -184,7 +183,7 @@ class _IndependentPieces:
             times, length = (sp.Tuple(high), show(high)) if low == 0 else (sp.Tuple(low, high), show(high) - low)
             (variable,) = draw(Poisson.of(rate * sp.expand(high - low)), [(process.stem, times)])
             is_worked = variable.law.parameters[0].is_number and high - low != 1
-            worked = [applied("Poisson", show(rate) * length), "="] if is_worked else []
+            worked: list[Formula | str] = [applied("Poisson", show(rate) * length), "="] if is_worked else []
             return variable, [*worked, variable.law.written]
 
         if (later := self._given_total(counts, rate)) is None:

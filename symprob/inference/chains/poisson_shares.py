@@ -1,21 +1,28 @@
-"""Binomial shares of a Poisson process's events: those before a time, and those of one of two processes."""
+"""Splitting the events of a Poisson process at a time, and merging those of several processes."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, applied, function, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, applied, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import compare
+from symprob.exact.logic import Ranked, compare
 from symprob.families.discrete import Binomial
+from symprob.families.half_line import Exponential
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, PoissonTerm
 from symprob.model.variables import Variable, draw, variables_in
+
+
+def written_mass(mean: sp.Expr, events: Formula | sp.Expr) -> Formula:
+    """The Poisson probability of so many events, as its formula."""
+    return product([quotient(show(mean) ** events, function("factorial", events)), sp.exp(-mean)])
 
 
 def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share: Variable) -> Iterator[Step]:
@@ -28,12 +35,11 @@ def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share:
     def chance(term: object, value: object, condition: object = None) -> Formula:
         return applied("P", relation(term, "=", value), given=condition)
 
-    def mass(length: sp.Expr, events: Formula) -> Formula:
-        return show(rate * length) ** events / function("factorial", events) * sp.exp(-rate * length)
-
     links = (
         chance(count, k) * chance(show(whole) - count, rest) / chance(whole, n),
-        mass(count.place, k) * mass(whole.place - count.place, rest) / mass(whole.place, show(n)),
+        written_mass(rate * count.place, k)
+        * written_mass(rate * (whole.place - count.place), rest)
+        / written_mass(rate * whole.place, show(n)),
         function("binomial", n, k) * show(p) ** k * show(1 - p) ** rest,
     )
     yield step("chains.given_total", chain(chance(count, k, given), *links), values=relation(0, "<=", k, "<=", n))
@@ -52,7 +58,7 @@ def race_of_arrivals(problem: Problem, question: ProbabilityOf) -> Derived[sp.Ex
     if variables_in(own, other) or not (first.place.is_Integer and second.place.is_Integer):
         return None
     p, events = lowest_terms(own / (own + other)), first.place + second.place - 1
-    names = {"first": Name(first.process.stem), "second": Name(second.process.stem)}
+    names: dict[str, Any] = {"first": Name(first.process.stem), "second": Name(second.process.stem)}
     share = quotient(own, show(own) + other)
     if events == 1:
         return Derived(p, fixed_steps(step("chains.first_of_two", chain(question.head(problem), share, p), **names)))
@@ -62,3 +68,19 @@ def race_of_arrivals(problem: Problem, question: ProbabilityOf) -> Derived[sp.Ex
     stated = step("chains.race_of_arrivals", law, count=count, events=events, needed=first.place, **names)
     reduction = Reduction(problem, (compare(count, ">=", first.place),), fixed_steps(merged, stated))
     return answer_by_reduction(problem, question, reduction)
+
+
+def first_of_merged(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The earliest first arrival of several processes is exponential, with the sum of their rates."""
+    earliest, *others = sp.Tuple(*parts).atoms(Ranked) or {None}
+    if earliest is None or others or (earliest.low, earliest.high) != (1, 1) or problem.samples:
+        return None
+    if not all(isinstance(time, ArrivalTime) and time.place == 1 for time in earliest.terms):
+        return None
+    rates = [process.law.rate for process in dict.fromkeys(time.process for time in earliest.terms)]
+    (wait,) = draw(Exponential.of(sp.Add(*rates)), [(unused_letter(problem, parts, "TWV"), None)])
+    isolated = substitute_if_isolated(problem, parts, {earliest: wait}, earliest)
+    if isolated is None or variables_in(*rates):
+        return None
+    law = relation(wait, "=", problem.show(earliest), "~", applied("Exponential", total(rates)), "=", wait.law.written)
+    return Reduction(*isolated, fixed_steps(step("chains.first_of_merged", law)))

@@ -73,8 +73,9 @@ def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
     counted = _at_first_trial(count.body, count.index)
     if isinstance(counted, SequenceTerm) and {x for x, _ in counted.copies.law.outcomes() or ()} == {0, 1}:
         counted = indicator(compare(counted, "==", 1))
-    is_count = isinstance(counted, Choice) and counted.args[1:] == (1, 0) and not variables_in(event.rhs)
-    return (counted.condition, event.rhs) if is_count and not sp.Tuple(counted, event.rhs).has(time.index) else None
+    if not isinstance(counted, Choice) or counted.args[1:] != (1, 0) or variables_in(event.rhs):
+        return None
+    return None if sp.Tuple(counted, event.rhs).has(time.index) else (counted.condition, event.rhs)
 
 
 def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:

@@ -65,7 +65,12 @@ def chains_and_waiting_times() -> list[Rule]:
 def processes_as_variables() -> list[Rule]:
     from symprob.inference.chains import poisson, poisson_shares, short_paths, tail_of_wait
 
-    rewrites = poisson.replace_poisson_process, short_paths.write_out_path, tail_of_wait.replace_wait_by_its_law
+    rewrites = (
+        poisson_shares.first_of_merged,
+        poisson.replace_poisson_process,
+        short_paths.write_out_path,
+        tail_of_wait.replace_wait_by_its_law,
+    )
     return [
         Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
         Rule([DensityOf], poisson.density_of_arrival),
