@@ -39,7 +39,7 @@ def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share:
         chance(count, k) * chance(show(whole) - count, rest) / chance(whole, n),
         written_mass(rate * count.place, k)
         * written_mass(rate * (whole.place - count.place), rest)
-        / written_mass(rate * whole.place, show(n)),
+        * quotient(function("factorial", n), show(rate * whole.place) ** n * sp.exp(-rate * whole.place)),
         function("binomial", n, k) * show(p) ** k * show(1 - p) ** rest,
     )
     yield step("chains.given_total", chain(chance(count, k, given), *links), values=relation(0, "<=", k, "<=", n))

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import relation, show
-from symprob.derivation.steps import chain, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Binomial
@@ -47,7 +47,7 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     if (moves := _two_moves(problem, ordered[-1], parts)) is None:
         return None
     (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
-    time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, []
+    time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, list[Step]()
     for term in ordered:
         if (length := term.index - time) != 0:
             (ups,) = draw(Binomial.of(length, moves[up]), [(letter, len(steps) + 1 if ordered[1:] else None)])

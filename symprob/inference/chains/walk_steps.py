@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -79,8 +80,8 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
         [relation(term(_K), "=", total([1, moves]) if is_wait else moves), relation(0, "<", _K, "<", width)]
     )
     ends = listed([relation(term(sp.S.Zero), "=", bottom), relation(term(width), "=", top)])
-    words = {"unknown": term(_K), "state": relation(position, "=", walk.start - walk.below + _K)}
-    named = {} if is_wait else {"quantity": unknown}
+    words: dict[str, Any] = {"unknown": term(_K), "state": relation(position, "=", walk.start - walk.below + _K)}
+    named: dict[str, Any] = {} if is_wait else {"quantity": unknown}
     yield step(
         "chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words, **named
     )
@@ -100,7 +101,7 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
     def closed_form(k: sp.Expr) -> Formula:
         if is_wait and walk.is_fair:
             area = show(k) * (show(width) - k)
-            return area if stay == 0 else area / (walk.up + walk.down)
+            return area if stay == 0 else quotient(area, walk.up + walk.down)
         rise = quotient(k, width) if walk.is_fair else (show(1) - show(odds) ** k) / (show(1) - show(odds) ** width)
         if is_wait:
             drift = lowest_terms(walk.up - walk.down)

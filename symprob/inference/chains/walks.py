@@ -156,10 +156,9 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     if more or position.lag or not memory[position.track] or not memory[position.track][0].is_integer:
         return None
     start, ranges = memory[position.track][0], transitions.question.ranges
-    gaps = [
-        _gap_to_level(test, position, start, ranges) for test in (event.args if isinstance(event, sp.Or) else [event])
-    ]
-    if None in gaps or (events[1:] and not isinstance(event, sp.Or)):
+    tests = event.args if isinstance(event, sp.Or) else [event]
+    gaps = [gap for test in tests if (gap := _gap_to_level(test, position, start, ranges)) is not None]
+    if len(gaps) < len(tests) or (events[1:] and not isinstance(event, sp.Or)):
         return None
     is_listed = len(gaps) > 1 and all(gap.is_Integer and abs(gap) < MOST_STATES // 4 for gap in gaps)
     if (is_listed and not for_working) or (steps := steps_of(transitions, time, memory, position.track)) is None:
