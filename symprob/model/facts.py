@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symprob.derivation.domain import Exclusion, domain_of
-from symprob.derivation.formula import Formula, Relation, Value, listed, phrase
+from symprob.derivation.formula import Formula, Relation, Spelling, Value, listed, phrase, with_node_replaced
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
@@ -111,20 +111,22 @@ def query_quantity(kind: type[Question[Any]], values: Sequence[Any], given: Any 
     question = kind(*(target.expression for target in targets), at=[point.expression for point in points])
     domain = domain_of([condition, domain_of([*targets, *points]).only_if(condition.event)])
     node = make_query(question, condition.expression, [(e.where, e.guard) for e in domain.exclusions()])
-    return Quantity(_at_stated_values(node), kind.written(targets, points, condition))
+    return _at_stated_values(node, kind.written(targets, points, condition))
 
 
-def _at_stated_values(query: sp.Expr) -> sp.Expr:
+def _at_stated_values(query: sp.Expr, written: Formula) -> Quantity:
     """The query about new copies of its variables, in whose laws a symbol has the value that the condition gives it."""
     equations = [part for part in conjuncts(query.condition) if isinstance(part, sp.Eq) and not variables_in(part)]
     values = {equation.lhs: equation.rhs for equation in equations if type(equation.lhs) is sp.Symbol}
     if not values:
-        return query
+        return Quantity(query, written)
     replaced = redraw_affected(variables_in(query), values)
     for old, new in replaced.items():
         if old not in values and new.law.requirement() is sp.false:
             raise Invalid("families.broken", law=new.law.written, condition=old.law.requirement())
-    return substituted(query, replaced)
+    for name in [node for node in written.walk() if isinstance(node, Spelling) and variables_in(node.value)]:
+        written = with_node_replaced(written, name, replace(name, value=substituted(name.value, replaced)))
+    return Quantity(substituted(query, replaced), written)
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:

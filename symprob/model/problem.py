@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, Name, Spelling, Value, applied, show
+from symprob.derivation.formula import Formula, Logic, Value, applied, show
 from symprob.derivation.steps import Derived
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
@@ -129,8 +129,6 @@ class Problem:
         names = {substituted(e, replaced): name for e, name in self.names.items()} if renaming else self.names
         # A named wait is still that wait at particular values of the symbols.
         names = {**names, **{substituted(e, replaced): x for e, x in self.names.items() if e.has(FirstIndex)}}
-        if not variables_in(*values):
-            names |= {substituted(e, replaced): x for e, x in self.names.items() if _is_sample_mean(x)}
         problem = Problem(
             self.solver,
             substituted(self.condition, replaced),
@@ -173,11 +171,6 @@ class Problem:
         from_events = [] if self.condition is sp.true else [self.show(self.condition)]
         parts = (*self.supposed, *from_events, *written_data(self.samples))
         return Logic("comma", parts) if len(parts) > 1 else parts[0] if parts else None
-
-
-def _is_sample_mean(written: Formula) -> bool:
-    name = written.name if isinstance(written, Spelling) else written
-    return isinstance(name, Name) and name.accent == "bar"
 
 
 def support_interior(variable: Variable) -> sp.Basic:

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, joined_by, listed, phrase, relation
+from symprob.derivation.formula import Formula, Name, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -152,7 +152,7 @@ def credible_interval(claim: Claim) -> Finding:
         elif isinstance(law, Gamma) and (2 * law.shape).is_Integer:
             yield from _gamma_limit_steps(target, law, inquiry)
         else:
-            yield step("statistics.credible", levels=joined_by("and", map(book_number, levels.values())))
+            yield step("statistics.credible", levels=listed(map(book_number, levels.values())))
             yield from found.values()
 
     value = _interval({side: limit.value for side, limit in found.items()}, ends)

@@ -113,6 +113,25 @@ def observations_on(problem: Problem, symbols: set[sp.Symbol], declared: Sequenc
     return Observations(own, parameters_of(own))
 
 
+def as_general_samples(declared: Sequence[Variable], value: sp.Basic) -> tuple[tuple[Sample, ...], sp.Basic] | None:
+    """Sequences of like terms as samples in letters, and a formula in those letters; None for other variables."""
+    samples = []
+    for stem, (first, *others) in sp.sift(declared, lambda variable: variable.stem).items():
+        if (
+            first.parents
+            or any(term.law != first.law for term in others)
+            or not (others or isinstance(first.law, Copies))
+        ):
+            return None
+        law, size = (first.law.law, first.law.length) if isinstance(first.law, Copies) else (first.law, len(others) + 1)
+        (term,) = draw(law, [(stem, None)])
+        samples.append(Sample(term, term.written, size=sp.S(size)))
+        for suffix in ("", "_sorted"):
+            capital, small = (sp.IndexedBase(name + suffix, real=True) for name in (stem, samples[-1].letters[0]))
+            value = value.xreplace({capital: small})
+    return tuple(samples), value
+
+
 def _arbitrary_sample(variable: Variable, place: int) -> Sample:
     law, size = (variable.law.law, variable.law.length) if isinstance(variable.law, Copies) else (variable.law, 1)
     (term,) = draw(law, [(variable.stem, variable.index)])

@@ -17,7 +17,7 @@ from symprob.checking.statistics.counts import fit_statistic, table_statistic
 from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
-from symprob.checking.statistics.observations import Observations, cannot_check, observations_on
+from symprob.checking.statistics.observations import Observations, as_general_samples, cannot_check, observations_on
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.numbers import Label
@@ -44,8 +44,14 @@ _MARGIN = 1e-4
 def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: ClaimTest) -> Verdict:
     """The verdict on an interval, a standard error or a test. `check` tests a claim of any other kind."""
     inquiry = Inquiry.from_points(claim.points)
-    if value is sp.nan or (inquiry.declared and claim.kind is not PowerOf):
+    if value is sp.nan:
         return undecided("checking.no_method")
+    if inquiry.declared and claim.kind is not PowerOf:
+        # A few simulated samples would hardly ever fall between a wrong critical value and the right one.
+        if claim.kind is DecisionOn or (general := as_general_samples(inquiry.declared, value)) is None:
+            return undecided("checking.no_method")
+        inquiry, (samples, value) = replace(inquiry, declared=()), general
+        claim = replace(claim, problem=replace(claim.problem, samples=samples), points=inquiry.as_points())
     if claim.kind is CredibleIntervalOf:
         levels = {">": inquiry.tail_risk, "<": 1 - inquiry.tail_risk}
         quantiles = (

@@ -150,16 +150,17 @@ def suits_decimals(said: Step) -> bool:
         elif isinstance(line, Formula):
             formulas.append(line)
     nodes = [node for formula in formulas for node in formula.walk()]
-    # Books write N(12.4, 4/9).
-    variances = {id(part) for node in nodes if _is_normal_law(node) for part in node.arguments[1].walk()}
+    # Books write N(12.4, 4/9) and (X − 12.4)/√(4/9).
+    spreads = (node.arguments[-1] for node in nodes if _ends_in_variance(node))
+    variances = {id(part) for spread in spreads for part in spread.walk()}
     values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in variances]
     numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
     fractions = (value for value in numbers if value.is_Rational and value.q > 1)
     return all(short_decimal(value) or is_long_fraction(value, decimals=True) for value in fractions)
 
 
-def _is_normal_law(node: Formula) -> TypeGuard[f.Applied]:
-    return isinstance(node, f.Applied) and node.name == f.Name("Normal") and len(node.arguments) == 2
+def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:
+    return isinstance(node, f.Applied | f.Function) and node.name in (f.Name("Normal"), "sqrt")
 
 
 def _is_multiple_of_exponential(value: sp.Basic) -> bool:
