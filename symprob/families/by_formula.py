@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied
 from symprob.errors import Invalid
-from symprob.exact.logic import all_of, is_condition, substituted
+from symprob.exact.logic import all_of, conjuncts, is_condition, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, as_point, components_of, expression_of
 
@@ -43,6 +43,11 @@ class ByFormula(Distribution, public=False):
     variables = property(lambda self: self.parameters[0])
     formula = property(lambda self: self.parameters[1])
     region = property(lambda self: self.parameters[2])
+
+    @property
+    def stated_ranges(self) -> list[sp.Basic]:
+        """The conditions that only give a parameter's range, such as θ > 0 beside 0 < x < 1."""
+        return [part for part in conjuncts(self.region) if part.free_symbols and not part.has(*self.variables)]
 
     def write(self) -> Formula:
         support = [] if self.region is sp.true else [self.region]

@@ -1,13 +1,17 @@
 """The law that has a given moment generating function, which determines it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import permutations
 
 import sympy as sp
 
+from symprob.errors import Invalid
 from symprob.exact.factors import factored_fraction
 from symprob.exact.integrals.kernel import coefficients_by_function
+from symprob.families.bounded import Uniform
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Poisson
-from symprob.families.distribution import Family
+from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import ChiSquared, Exponential, Gamma
 from symprob.families.listed_laws import Table
 from symprob.families.whole_line import Laplace, Normal
@@ -15,6 +19,8 @@ from symprob.families.whole_line import Laplace, Normal
 
 def family_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Family | None:
     """The named law with this function. Two that are 1 at 0 are equal if their logarithmic derivatives are."""
+    if uniform := _uniform_with_mgf(mgf, t):
+        return uniform
     slope = _logarithmic_derivative(mgf, t)
     at_zero, mean, variance = (factored_fraction(part.xreplace({t: 0})) for part in (mgf, slope, slope.diff(t)))
     if at_zero != 1 or variance == 0 or sp.Tuple(mean, variance).has(sp.nan, sp.zoo):
@@ -39,6 +45,63 @@ def table_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Table | None:
             return None
         chances[value] = chances.get(value, 0) + chance * term.xreplace({t: 0})
     return Table(dict(sorted(chances.items()))) if chances else None
+
+
+def _uniform_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Uniform | None:
+    """The law with the function (e^(bt) − e^(at))/((b − a)t), which as a formula has no value at 0."""
+    numerator = factored_fraction(mgf * t) if mgf.xreplace({t: 0}) is sp.nan else sp.S.Zero
+    terms = {_logarithmic_derivative(term, t): c for term, c in coefficients_by_function(numerator, t).items()}
+    for a, b in permutations(terms) if len(terms) == 2 else ():
+        is_plain = not sp.Tuple(a, b).has(t) and Uniform.of(a, b).requirement() is not sp.false
+        if is_plain and factored_fraction(numerator - (sp.exp(b * t) - sp.exp(a * t)) / (b - a)) == 0:
+            return Uniform.of(a, b)
+    return None
+
+
+def law_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Distribution | None:
+    return family_with_mgf(mgf, t) or table_with_mgf(mgf, t)
+
+
+def independent_summands(mgf: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, list[tuple[sp.Expr, Distribution]]] | None:
+    """The constant and the multiples of independent variables whose sum has this function, one for each factor."""
+    factors = []
+    for factor in sp.Mul.make_args(sp.factor_terms(mgf)):
+        exponents = sp.Add.make_args(sp.expand_mul(factor.exp)) if isinstance(factor, sp.exp) else ()
+        factors += [*map(sp.exp, exponents)] or [factor]
+    shift, summands = sp.S.Zero, []
+    for factor in (factor for factor in factors if factor.has(t)):
+        if not (slope := _logarithmic_derivative(factor, t)).has(t):
+            shift += slope
+        elif found := _multiple_with_mgf(_normalised(factor, t), t):
+            summands.append(found)
+        else:
+            return None
+    return (shift, summands) if summands else None
+
+
+def mixed_laws(mgf: sp.Expr, t: sp.Symbol) -> list[tuple[sp.Expr, Distribution]] | None:
+    """The weights and the laws of the mixture that has this function, one for each term."""
+    terms = coefficients_by_function(mgf, t)
+    weights = [coefficient * term.xreplace({t: 0}) for term, coefficient in terms.items()]
+    if len(terms) < 2 or not all(weight.is_Rational and weight > 0 for weight in weights):
+        return None
+    laws = [law for term in terms if (law := law_with_mgf(_normalised(term, t), t))]
+    return list(zip(weights, laws, strict=True)) if len(laws) == len(terms) else None
+
+
+def _multiple_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, Distribution] | None:
+    """The a and the law of Y, if aY has this function. A count's multiple is the step between the exponents."""
+    steps = [step for power in sp.ordered(mgf.atoms(sp.exp)) if (step := power.exp / t).is_Rational]
+    for scale in (sp.S.One, *steps, -sp.S.One):
+        # A factor may have a negative coefficient although the product has none.
+        with suppress(Invalid):
+            if law := law_with_mgf(mgf.xreplace({t: t / scale}), t):
+                return scale, law
+    return None
+
+
+def _normalised(function: sp.Expr, t: sp.Symbol) -> sp.Expr:
+    return function / function.xreplace({t: 0})
 
 
 def _logarithmic_derivative(function: sp.Expr, t: sp.Symbol) -> sp.Expr:

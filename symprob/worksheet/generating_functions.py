@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, applied, listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
-from symprob.families.generating_functions import family_with_mgf, table_with_mgf
+from symprob.families.generating_functions import law_with_mgf
 from symprob.families.listed_laws import Table
 from symprob.model.quantities import quantity
 from symprob.worksheet.arguments import local_symbols
@@ -19,26 +19,32 @@ if TYPE_CHECKING:
 
 GENERATING_FUNCTIONS = {"MGF": "M", "PGF": "G"}
 """The letter of each kind."""
+ARGUMENT = sp.Dummy("t", real=True)
 
 
 def is_generating_function(law: Node) -> bool:
     return bool(law.data == "law" and law.children[0] in GENERATING_FUNCTIONS)
 
 
-def read_generating_function(
-    read: "Reader", name: str, *arguments: Node, owner: Formula | None = None
-) -> tuple[Distribution, Formula]:
-    """The law, and the equation that gives its function, which is named after its `owner`."""
+def read_as_mgf(read: "Reader", name: str, *arguments: Node, owner: Formula | None = None) -> tuple[sp.Expr, Formula]:
+    """The moment generating function in `ARGUMENT`, and its equation as typed, named after its `owner`."""
     if len(arguments) != 2 or arguments[0].data != "word":
         raise Invalid("families.usage", forms=f"{name}(t, formula)")
     inner = replace(read, symbols=True).with_locals(local_symbols([arguments[0]]))
     point, function = (quantity(inner.operand(argument)) for argument in arguments)
-    t = sp.Dummy(real=True)
-    mgf = function.number.xreplace({point.expression: sp.exp(t) if name == "PGF" else t})
+    mgf = function.number.xreplace({point.expression: sp.exp(ARGUMENT) if name == "PGF" else ARGUMENT})
     equation = relation(applied(Name(GENERATING_FUNCTIONS[name], owner), point), "=", function)
-    if (at_zero := mgf.xreplace({t: 0})).is_Rational and at_zero != 1:
+    if (at_zero := mgf.xreplace({ARGUMENT: 0})).is_Rational and at_zero != 1:
         raise Invalid("worksheet.generating_total", equation=equation, total=at_zero)
-    if (law := family_with_mgf(mgf, t) or table_with_mgf(mgf, t)) is None:
+    return mgf, equation
+
+
+def read_generating_function(
+    read: "Reader", name: str, *arguments: Node, owner: Formula | None = None
+) -> tuple[Distribution, Formula]:
+    """The law, and the equation that gives its function."""
+    mgf, equation = read_as_mgf(read, name, *arguments, owner=owner)
+    if (law := law_with_mgf(mgf, ARGUMENT)) is None:
         raise Unsolved("worksheet.generating_unknown", equation=equation)
     return law, equation
 
@@ -55,7 +61,7 @@ def identification(read: "Reader", node: Node, names: Listed) -> Formula:
     }[name, isinstance(law, Table)]
     # A law in letters of its own is already in the standard form.
     standard = {}
-    if isinstance(law, Family) and not law.free_symbols:
+    if isinstance(law, Family) and not law.free_symbols and law.mgf(ARGUMENT) is not None:
         standard = _standard_form(law, name, *local_symbols([node.children[1]]))
         key = "worksheet.mgf_by_comparison" if name == "MGF" else "worksheet.pgf_by_comparison"
     return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law), **standard)

@@ -135,8 +135,8 @@ def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> An
     formula, support = (list(rest[:1]), rest[1:]) if issubclass(family, ByFormula) else ([], rest)
     conditions = plain_support(list(support), variables)
     parts = [*formula, *(conditions if family.discrete else map(as_inequality, conditions))]
-    if family is CDF and len(parts) == 2 and (whole := on_whole_line(point, *parts)):
-        parts = [whole]
+    if family is CDF and conditions and (whole := on_whole_line(point, *parts[:2])):
+        parts[:2] = [whole]
     inner = read.with_locals(local_symbols(variables))
     return family(inner(point), *(quantity(inner.operand(part)) for part in parts))
 

@@ -1,5 +1,6 @@
 """The test of Fisher information, and of the Cramér-Rao bound."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -16,8 +17,14 @@ from symprob.exact.logic import Choice, conjuncts
 from symprob.model.data.row_law import columns_of
 from symprob.model.estimators.random_samples import linked_to, whole_sample
 from symprob.model.problem import Claim
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.questions.estimates import JeffreysPrior
+
+
+def _has_moving_support(variable: Variable, parameters: Sequence[sp.Basic]) -> bool:
+    """Whether a parameter bounds the variable."""
+    bounds = (part for part in conjuncts(variable.law.support(variable.point)) if variables_in(part))
+    return any(bound.has(*sp.Tuple(*parameters).free_symbols) for bound in bounds)
 
 
 def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
@@ -34,9 +41,7 @@ def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> V
     draws = {variable.siblings[0]: variable for variable in observed}.values()
     parameters = claim.targets
     if value is sp.nan:
-        moving = any(
-            variable.law.support(variable.point).has(*sp.Tuple(*parameters).free_symbols) for variable in draws
-        )
+        moving = any(_has_moving_support(variable, parameters) for variable in draws)
         return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
     scores = [sp.Add(*(_score(v.law.density(v.point), parameter) for v in draws)) for parameter in parameters]
 
@@ -66,7 +71,7 @@ def check_bound(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     problem, (target,) = claim.problem, claim.targets
     parameters, parts = linked_to(target, whole_sample(problem, claim.points), problem.known)
     if value is sp.nan:
-        moving = any(variable.support.has(*parameters) for variable, _ in parts)
+        moving = any(_has_moving_support(variable, parameters) for variable, _ in parts)
         return agrees("checking.moving_support", None) if moving else undecided("checking.no_cause")
     scores = [_score(v.law.density(v.point), parameter) for v, _ in parts for parameter in parameters]
     count = len(parameters)

@@ -11,7 +11,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import infinities
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
+from symprob.exact.logic import all_of, any_of, compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import CDF, ByFormula, Improper
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Switch, Table
@@ -81,6 +81,7 @@ def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
     conditions: list[sp.Basic] = []
     if settled:
         conditions += nonnegativity_conditions(law.formula, law.region, tuple(law.variables), ranges, "laws.negative")
+        conditions += _nonzero_divisors(law, ranges.assuming(*conditions))
     if isinstance(law, Improper):
         return LawRequirements(tuple(conditions), ())
     ranges = ranges.assuming(*conditions)
@@ -97,6 +98,17 @@ def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
         finite = right
     conditions += conjuncts(ranges.reduced(any_of(held for held, _ in finite)))
     return LawRequirements(tuple(conditions), (_mass_total(finite[0][1], mass),))
+
+
+def _nonzero_divisors(law: ByFormula, ranges: Assumptions) -> list[sp.Basic]:
+    """What takes from a symbol's range an end at which the formula divides by zero, as λ = 0 for e^λ − 1."""
+    divisors = [power.base for power in sp.Mul.make_args(law.formula) if power.is_Pow and power.exp.is_negative]
+    constant = [divisor for divisor in divisors if not divisor.has(*law.variables) and not variables_in(divisor)]
+    strict = []
+    for bound in ranges.conditions:
+        if isinstance(bound, sp.Le | sp.Ge) and bound.lhs.is_Symbol and bound.rhs.is_number:
+            strict += [strictly(bound) for divisor in constant if substituted(divisor, {bound.lhs: bound.rhs}) == 0]
+    return strict
 
 
 def _table_total(weights: sp.Tuple, ranges: Assumptions) -> RequiredValue:

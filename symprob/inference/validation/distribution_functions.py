@@ -29,13 +29,13 @@ def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import one_sided_limit
 
-    if law.dimension > 1 or law.region is not sp.true:
+    if law.dimension > 1 or law.region.has(*law.variables):
         raise Invalid("laws.cdf_usage")
     (x,) = law.variables
+    conditions, ranges = law.stated_ranges, ranges.assuming(law.region)
     pieces = [(ranges.assuming(*held), piece) for held, piece in resolve_branches(law.formula, ranges, [x])]
     if law.formula.has(sp.ceiling, sp.Mod):
         raise Unsolved("laws.undecided", value=law.formula)
-    conditions: list[sp.Basic] = []
     if settled:
         for inside, piece in pieces:
             conditions += nonnegativity_conditions(

@@ -43,6 +43,9 @@ def density_on_support(
     support = law.support(point) if law.discrete or isinstance(law, Family) else _closed_support(law, point)
     if support is sp.false:
         return sp.S.Zero, support
+    if isinstance(law, ByFormula):
+        met = [part for part in law.stated_ranges if ranges.holds(part)]
+        support = all_of(part for part in conjuncts(support) if part not in met)
     if isinstance(law, CDF):
         density = _cdf_derivative(law, point, ranges)
     else:

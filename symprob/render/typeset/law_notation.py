@@ -57,9 +57,11 @@ def _defining_equation(
     composer: "Typesetter", letter: str, point: Formula, body: Formula, *support: Formula
 ) -> Formula:
     head = f.applied(letter, *(point.items if isinstance(point, f.Listed) else [point]))
-    if not support:
+    # A distribution function is given on the whole line, so its conditions are the ranges of its parameters.
+    if not support or letter == FORMULA_LAWS["CDF"]:
         body = with_both_bounds(composer, body, fewest=2) if isinstance(body, f.CaseList) else body
-        return f.relation(head, "=", body)
+        equation = f.relation(head, "=", body)
+        return f.listed([equation, *support]) if support else equation
     ends, signs = _rising_sides(composer, support[0])
     is_interval = len(support) == 1 and len(ends) == 3 and ends[1] == point
     if is_interval and [*map(composer.box, ends[::2])] == [composer.box(f.show(end)) for end in (-sp.oo, sp.oo)]:

@@ -30,6 +30,7 @@ from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.book_forms import as_meant, mentions_variable
 from symprob.worksheet.spellings.run_together import split_word
 from symprob.worksheet.statements.premises import StatedPremise, add_evidence, bare_name, state_fact
+from symprob.worksheet.statements.sums_and_mixtures import declare_by_parts
 from symprob.worksheet.syntax.parser import Node, Statement, members_of, offset_of
 from symprob.worksheet.vocabulary import MOMENT_LETTERS
 
@@ -78,6 +79,10 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
     lines: list[Formula] = []
     made: list[Variable] = []
     right = with_book_laws(statement.right)
+    first, *others = statement.items
+    is_single = first.data == "word" and not (others or statement.loops or statement.given)
+    if is_single and is_generating_function(right) and (sentence := declare_by_parts(outer, bare_name(first), right)):
+        return "declare", sentence
     for read in outer.loop_turns(statement.loops):
         spans = [declared_range(read, item) for item in statement.items]
         law = collections.law_or_value(_given_values(replace(read, symbols=True), statement.given), right)
@@ -95,7 +100,7 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
         declarations.check_length(len(made) + len(places))
         if isinstance(law, Draw) and statement.loops:
             raise Invalid("worksheet.draw_in_loop").at(offset_of(statement.right))
-        variables = _declare_rows(places, law, statement.items[0])
+        variables = _declare_rows(places, law, first)
         for place, variable in zip(places, variables, strict=True):
             _bind(read.scope, place, variable)
         made += [variable.expression for variable in variables]
