@@ -100,13 +100,23 @@ def _factors(sample: RandomSample, parameters: Sequence[sp.Symbol], ranges: Assu
     return _Factors(density, natural, normaliser, free, tuple(c for c in conjuncts(support) if c.has(*parameters)))
 
 
-def _deciding_extreme(sample: RandomSample, limit: sp.Basic, ranges: Assumptions) -> sp.Expr | None:
-    """The extreme at which an inequality holds only if it holds at every term."""
+def _on_absolute_value(limits: Sequence[sp.Basic], x: sp.Expr) -> Sequence[sp.Basic]:
+    """The limits, with −θ ≤ x ≤ θ as the one condition |x| ≤ θ."""
+    for end in (limit.gts for limit in limits if isinstance(limit, INEQUALITIES)):
+        if set(limits) == {compare(-end, "<=", x), compare(x, "<=", end)}:
+            return [compare(sp.Abs(x), "<=", end)]
+    return limits
+
+
+def _deciding_extreme(sample: RandomSample, limit: sp.Basic, ranges: Assumptions) -> dict[sp.Basic, sp.Expr]:
+    """The bounded function of a term, with the extreme at which the inequality holds only if it holds at every term."""
     x = sample.typical
     if not isinstance(limit, INEQUALITIES) or x.siblings[1:]:
-        return None
+        return {}
+    if limit.lts == sp.Abs(x):
+        return {limit.lts: sample.order_statistic(limit.lts, sample.size)}
     slope = ranges.sign((limit.gts - limit.lts).diff(x))
-    return sample.order_statistic(x, 1 if slope == 1 else sample.size) if slope else None
+    return {x: sample.order_statistic(x, 1 if slope == 1 else sample.size)} if slope else {}
 
 
 def _by_factorisation(
@@ -127,11 +137,12 @@ def _by_factorisation(
         for coefficient, summand in factors.natural.items():
             natural[coefficient] = natural.get(coefficient, 0) + _linear_total(sample, summand)
         normaliser += sample.size * factors.normaliser
-        for limit in factors.limits:
-            if (extreme := _deciding_extreme(sample, limit, ranges)) is None:
+        has_absolute_value = sp.Tuple(*statistics).has(sp.Abs)
+        for limit in _on_absolute_value(factors.limits, sample.typical) if has_absolute_value else factors.limits:
+            if not (extreme := _deciding_extreme(sample, limit, ranges)):
                 return None
-            needed.append(extreme)
-            limits.append(substituted(limit, {sample.typical: extreme}))
+            needed += extreme.values()
+            limits.append(substituted(limit, extreme))
     natural = _with_independent_coefficients(natural)
     letters = [sp.Dummy("T" if len(statistics) == 1 else f"T{k + 1}", real=True) for k in range(len(statistics))]
     sums = [*dict.fromkeys(part.as_coeff_Mul()[1] for part in (*natural.values(), *needed) if variables_in(part))]

@@ -76,3 +76,5 @@ LONGEST_RANDOM_LENGTH_BY_CASES = 20
 # The Irwin-Hall formula, for a sum of any number of uniform terms, may have this many summands.
 MOST_UNIFORM_SUM_PIECES = 12
 MOST_VARIABLES_RESTATED = 6  # A question in more variables is not written out after each substitution.
+# A higher moment of more normal terms than this is first tried through the χ² law of their squares.
+MOST_NORMAL_TERMS_EXPANDED = 4

@@ -153,7 +153,7 @@ def _new_point(read: "Reader", event: Node) -> dict[str, Quantity]:
         return {}
     subject, _, point = event.children
     capital = point.children[0].upper()
-    is_slip = len(capital) > 1 or (read.stored(capital) is not None and subject.children != [capital])
+    is_slip = len(capital) > 1 or (isinstance(read.stored(capital), Quantity) and subject.children != [capital])
     return {} if is_slip else local_symbols([point])
 
 

@@ -1,6 +1,7 @@
 """Sums of squares of normal variables that are chi-squared: by definition, or by Cochran's theorem."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import sympy as sp
 
@@ -25,7 +26,9 @@ from symprob.inference.continuous.fresh_names import names_for_parts
 from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.rules.reductions import Reduction, by_substitution
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.rules import MOST_NORMAL_TERMS_EXPANDED
 
 
 def _quadratic_subexpressions(node: sp.Basic, block: NormalBlock) -> Iterator[tuple[sp.Expr, sp.Poly]]:
@@ -59,6 +62,13 @@ def _matrix_and_gradient(polynomial: sp.Poly, block: NormalBlock) -> tuple[sp.Ma
 
 def _vanishes(matrix: sp.Matrix) -> bool:
     return all(tidy_moment(entry) == 0 for entry in matrix)
+
+
+def is_long_to_expand(problem: Problem, question: Question[Any]) -> bool:
+    """Whether a moment is of more than the second degree in a whole sample, as those of X̄ with S² are."""
+    variables = variables_in(*question.targets)
+    is_long = len(variables) > MOST_NORMAL_TERMS_EXPANDED and all(isinstance(x.law, Normal) for x in variables)
+    return is_long and degree_bound(sp.Mul(*question.targets), *variables) not in (0, 1, 2)
 
 
 def replace_by_chi_squared(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -111,7 +111,7 @@ def _may_quote_mean(_: Problem, mean: MeanOf) -> bool:
 @cache
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
-    from symprob.inference.continuous import mixed_sums
+    from symprob.inference.continuous import cochran, mixed_sums
     from symprob.inference.countable import mass_sums, poisson_totals
     from symprob.inference.rules import (
         compounds,
@@ -148,6 +148,7 @@ def general_rules() -> list[Rule]:
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
         method(MeanOf, expectation_rules.second_moment),
         *moments_of_samples(),
+        rewrite([MeanOf, CovarianceOf], cochran.replace_by_chi_squared, when=cochran.is_long_to_expand, optional=True),
         method(MeanOf, expectation_rules.mean_of_exponential),
         rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
         method(MeanOf, tower_property.linearity_or_centring),

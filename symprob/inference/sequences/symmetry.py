@@ -28,6 +28,7 @@ from symprob.model.sequence_terms import (
     SequenceTerm,
     SumOfTerms,
     copies_of,
+    outermost,
     sequences_in,
 )
 from symprob.model.variables import has_finite_support, variables_in
@@ -42,7 +43,7 @@ def lone_term(node: Any) -> SequenceTerm | None:
 
 def mean_of_like_summands(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of a sum by linearity. The terms are exchangeable, so the first few stand for those of any summand."""
-    if not isinstance(quantity, SumOfTerms) or problem.has_evidence or variables_in(*quantity.args[2:]):
+    if not isinstance(quantity, SumOfTerms) or variables_in(*quantity.args[2:]) or not _is_evidence_symmetric(problem):
         return None
     index, low, high = sp.Dummy(quantity.index.name, integer=True), quantity.low, quantity.high
     summand = quantity.at(index)
@@ -62,6 +63,18 @@ def mean_of_like_summands(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
         return step(rule, chain(problem.head("E", quantity), *links, value))
 
     return mean.then(value, last)
+
+
+def _is_evidence_symmetric(problem: Problem) -> bool:
+    """Whether what is given, if anything, is about totals and order statistics that ignore the order of the terms."""
+    nodes = outermost(problem.condition)
+    rest = problem.condition.xreplace({node: sp.Dummy(real=True) for node in nodes})
+    if problem.samples or variables_in(rest):
+        return False
+    return all(
+        isinstance(node, Aggregate) and node.lone_term and _is_symmetric(node, node.lone_term.copies.length)
+        for node in nodes
+    )
 
 
 def _with_first_terms(problem: Problem, summand: sp.Expr) -> sp.Expr | None:

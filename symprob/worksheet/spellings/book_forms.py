@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lark import Tree
 
+from symprob.families.copies import Copies
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity
 from symprob.model.sequences.series import Series
@@ -31,6 +32,18 @@ def as_meant(read: "Reader", node: Node) -> Node:
             else:
                 factors.append(factor)
     return Tree("juxtaposition", factors) if len(factors) > 1 else factors[0]
+
+
+def is_scaled_deviation(read: "Reader", root: Node, after: Node) -> bool:
+    """Whether it is √n(T − θ) for a sample size n. Under the root, a deviation of either sign would have no value."""
+    sizes = {str(variable.law.length) for variable in read.scope.evidence.declared if isinstance(variable.law, Copies)}
+    radicand, inside = root.children[1], members_of(after)
+    if radicand.data != "word" or radicand.children[0] not in sizes or after.data != "group" or inside[1:]:
+        return False
+    if inside[0].data != "addition" or inside[0].children[1] not in ("-", "−"):
+        return False
+    statistic = inside[0].children[0]
+    return any(statistic.find_data("call")) or is_random(read.operand(statistic))
 
 
 def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from symprob.errors import Invalid
 from symprob.model.functions import FUNCTIONS
 from symprob.worksheet.scope import DefinedFunction, Scope, canonical_name
+from symprob.worksheet.spellings.book_forms import is_scaled_deviation
 from symprob.worksheet.spellings.run_together import ways_to_split
 from symprob.worksheet.syntax.parser import Node, base_and_suffixes, members_of, offset_of
 from symprob.worksheet.vocabulary import (
@@ -63,7 +64,8 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
         raise Invalid("worksheet.moment_extent", name=str(before.children[0])).at(offset_of(after))
     if lead.data not in ("bracketless", "call"):
         check_nothing_follows(before)
-    if before.data == "root" and lead.data != "root" and before.children[1].data not in ("group", "call"):
+    is_open_root = before.data == "root" and before.children[1].data not in ("group", "call")
+    if is_open_root and lead.data != "root" and not is_scaled_deviation(read, before, after):
         raise Invalid("worksheet.root_extent").at(offset_of(after))
     if before.data == "exponentiation":
         base, exponent = before.children
