@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 
 from symprob.exact.constants import ascending, is_infinite, number_sign, order, with_arguments
 from symprob.exact.numbers import Label
-from symprob.thresholds.exact import MANY_CONDITIONS
+from symprob.thresholds.exact import FEW_SERIES_TERMS, MANY_CONDITIONS
 
 T = TypeVar("T")
 SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
@@ -226,7 +226,9 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
                 return substituted(piece, values)
             if condition is not sp.false:
                 break
-    if isinstance(expression, sp.Piecewise | sp.Sum | sp.Product | sp.Integral | sp.Dict):
+    if isinstance(expression, sp.Sum):
+        return _written_out_if_short(expression.xreplace(values))
+    if isinstance(expression, sp.Piecewise | sp.Product | sp.Integral | sp.Dict):
         return expression.xreplace(values)
     arguments = [substituted(argument, values) for argument in expression.args]
     if all(new is old for new, old in zip(arguments, expression.args, strict=True)):
@@ -236,6 +238,16 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
     if isinstance(expression, sp.And | sp.Or):
         return _connective(expression.func, arguments)
     return with_arguments(expression, arguments)
+
+
+def _written_out_if_short(series: sp.Basic) -> sp.Basic:
+    """A stated sum, term by term if its limits have become numbers that are close together."""
+    if not isinstance(series, sp.Sum) or series.limits[1:]:
+        return series
+    ((k, low, high),) = series.limits
+    if not (low.is_Integer and high.is_Integer and 0 <= high - low < FEW_SERIES_TERMS):
+        return series
+    return sp.Add(*(substituted(series.function, {k: sp.Integer(value)}) for value in range(low, high + 1)))
 
 
 def pieces_as_choices(*pieces: tuple[sp.Expr, sp.Basic]) -> sp.Expr:

@@ -13,7 +13,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import floor, is_clearly_below, order
 from symprob.exact.logic import any_of, compare
 from symprob.exact.tails import InverseBeta
-from symprob.families.discrete import Binomial, Poisson
+from symprob.families.discrete import Binomial, Geometric, Poisson
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared
 from symprob.inference.quantiles import least_integer
@@ -39,6 +39,9 @@ def count_probability(law: Distribution, sign: str, x: sp.Expr, ranges: Assumpti
 def _written_tail(law: Distribution, sign: str, x: sp.Expr) -> Formula:
     """A tail as a sum of masses. An endless one is 1 less the rest."""
     k, last = show(_K), law.bounds()[1]
+    if isinstance(law, Geometric):
+        failure = book_number(1 - law.p)
+        return failure ** (x - 1) if sign == ">=" else show(1) - failure**x
     if isinstance(law, Binomial):
         mass = function("binomial", last, k) * book_number(law.p) ** k * book_number(1 - law.p) ** (show(last) - k)
     else:
@@ -68,8 +71,9 @@ class CountTest(Test):
     def _is_within(self, sign: str, k: int, share: sp.Expr) -> bool:
         """Whether a tail's probability is at most `share`. Balls decide it, unless the two are very close."""
         last = k if sign == "<=" else k - 1
-        if last < 0 or last >= self.law.bounds()[1]:
-            return (last < 0) == (sign == "<=")
+        low, high = self.law.bounds()
+        if last < low or last >= high:
+            return bool(last < low) == (sign == "<=")
         below = self.law.named_cdf(sp.Integer(last))
         assert below is not None
         tail = below if sign == "<=" else 1 - below
@@ -86,7 +90,8 @@ class CountTest(Test):
             ">=": lambda: least_integer(lambda k: self._is_within(">=", k, share), centre),
         }
         found = {sign: sp.Integer(ends[sign]()) for sign in self.signs}
-        points = {sign: constant(k) for sign, k in found.items() if 0 <= k <= self.law.bounds()[1]}
+        low, high = self.law.bounds()
+        points = {sign: constant(k) for sign, k in found.items() if low <= k <= high}
 
         def working() -> Iterator[Step]:
             lines = []

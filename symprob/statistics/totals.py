@@ -13,7 +13,7 @@ from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.roots.end_limits import is_singular
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.by_formula import ByFormula
-from symprob.families.discrete import Bernoulli, Binomial, Poisson
+from symprob.families.discrete import Bernoulli, Binomial, Geometric, Poisson
 from symprob.families.distribution import POSITIVE
 from symprob.families.half_line import ChiSquared, Exponential, GammaLaw
 from symprob.inference.solver import without_evidence
@@ -21,6 +21,7 @@ from symprob.model.inquiry import EXACT
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood.factors import density_on_support
 from symprob.statistics.counts import CountTotal
+from symprob.statistics.geometric import TrialsToSuccess
 from symprob.statistics.null_laws import written_law
 from symprob.statistics.pivots import Procedure, ScalePivot
 from symprob.statistics.study import Group, Study
@@ -38,6 +39,8 @@ def sufficient_procedure(study: Study, *, transformed: bool) -> Procedure | None
         found = _binomial_total(study)
     elif all(isinstance(law, Poisson) for law in laws):
         found = _poisson_total(study)
+    elif isinstance(laws[0], Geometric) and not laws[1:] and groups[0].size.value == 1:
+        found = _trials_to_success(study, laws[0])
     elif isinstance(law := laws[0], Uniform) and not laws[1:]:
         found = _uniform_maximum(groups[0], law) if law.a == 0 else None
     else:
@@ -107,6 +110,17 @@ def _poisson_total(study: Study) -> Procedure | None:
         total=_count(study.groups),
         size=constant(exposure),
         is_binomial=False,
+        ranges=study.ranges,
+    )
+
+
+def _trials_to_success(study: Study, law: Geometric) -> Procedure:
+    return TrialsToSuccess(
+        method=Method(EXACT, phrase("statistics.geometric")),
+        parameter=law.p,
+        domain=sp.Interval(0, 1),
+        name=Name(study.groups[0].x.name.capitalize()),
+        trials=_count(study.groups),
         ranges=study.ranges,
     )
 

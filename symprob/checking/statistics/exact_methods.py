@@ -19,7 +19,7 @@ from symprob.checking.statistics.null_distributions import (
 )
 from symprob.checking.statistics.observations import Observations, cannot_check, finite
 from symprob.families.bounded import Uniform
-from symprob.families.discrete import Bernoulli, Binomial, Poisson
+from symprob.families.discrete import Bernoulli, Binomial, Geometric, Poisson
 from symprob.families.half_line import Exponential, GammaLaw
 from symprob.families.whole_line import Normal
 from symprob.thresholds.checking import (
@@ -29,7 +29,7 @@ from symprob.thresholds.checking import (
     VALUES_PER_DRAW,
 )
 
-_SUFFICIENT = (Bernoulli, Binomial, Poisson, Exponential, GammaLaw, Uniform)
+_SUFFICIENT = (Bernoulli, Binomial, Geometric, Poisson, Exponential, GammaLaw, Uniform)
 
 
 def _sample_shape(size: float, effort: Effort) -> tuple[int, int]:
@@ -208,14 +208,25 @@ def sufficient_statistic(data: Observations, gaps: Sequence[sp.Expr], effort: Ef
 
         value = 2 * (shapes / means(null)) @ totals
         return NullStatistic(value, chi_squared_tails(freedom), reported, rising, outcomes=scaled, null=null)
-    trials = math.inf if isinstance(laws[0], Poisson) else sizes @ data.at([law.bounds()[1] for law in laws], null)
+    is_endless = isinstance(laws[0], Geometric | Poisson)
+    trials = math.inf if is_endless else sizes @ data.at([law.bounds()[1] for law in laws], null)
 
     def listed(point: Array) -> tuple[Array, Array]:
+        if isinstance(laws[0], Geometric):
+            return _geometric_masses(means(point)[0], totals.sum())
         return _masses_of_total(trials, sizes @ means(point), totals.sum())
 
     return NullStatistic(
         totals.sum(), listed_tails(*listed(null)), totals.sum(), rising, outcomes=listed, is_listed=True
     )
+
+
+def _geometric_masses(mean: float, reach: float) -> tuple[Array, Array]:
+    """The masses until well past `reach`."""
+    if not 1 < mean < (MOST_TOTALS_LISTED - reach) / 50:
+        raise cannot_check()
+    k = np.arange(1, reach + 50 * mean)
+    return k, (1 - 1 / mean) ** (k - 1) / mean
 
 
 def _masses_of_total(trials: float, mean: float, reach: float) -> tuple[Array, Array]:

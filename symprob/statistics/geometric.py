@@ -1,0 +1,54 @@
+"""Exact tests and intervals from one geometric observation, which tends to be large when its parameter is small."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, applied, phrase, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
+from symprob.families.discrete import Geometric
+from symprob.model.inquiry import OPPOSITE
+from symprob.statistics.counts import CountTest
+from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
+from symprob.statistics.tests import Test
+from symprob.statistics.worked import Worked, book_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialsToSuccess(Procedure):
+    """The number of `trials`, called `name`, up to the first success."""
+
+    name: Name
+    trials: Worked
+    ranges: Assumptions
+
+    def test(self, null: sp.Expr, alternative: str) -> Test:
+        return CountTest(
+            *(self.method, self.name, self.trials, Geometric.of(null), OPPOSITE[alternative]),
+            reason=phrase("statistics.why_trials"),
+            ranges=self.ranges,
+            law_at=lambda truth: Geometric.of(self.parameter.xreplace(truth)),
+        )
+
+    def limits(self, sides: str, tail_risk: sp.Expr) -> Derived[Limits]:
+        if not (x := self.trials.value).is_number:
+            raise Unsolved("statistics.needs_numbers")
+        failure = show(1) - self.parameter
+        tails = {">": ("<=", show(1) - failure**x), "<": (">=", failure ** (x - 1))}
+        found = {">": 1 - (1 - tail_risk) ** (1 / x), "<": 1 - tail_risk ** (1 / (x - 1)) if x != 1 else sp.S.One}
+
+        def working() -> Iterator[Step]:
+            for side in sides:
+                sign, formula = tails[side]
+                tail, limit = applied("P", relation(self.name, sign, x)), chain(LIMIT_NAMES[side], found[side])
+                words = {"limit": LIMIT_NAMES[side], "parameter": self.parameter, "tail": tail}
+                if found[side] == 1:
+                    yield step("statistics.end_of_range", limit, **words)
+                else:
+                    equation = relation(formula, "=", book_number(tail_risk))
+                    yield step("statistics.geometric_tail", equation, limit, risk=book_number(tail_risk), **words)
+
+        return Derived({side: found[side] for side in sides}, working)
