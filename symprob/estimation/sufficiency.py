@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.insufficiency import by_listing, counterexample
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import absolute
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
@@ -104,7 +105,7 @@ def _on_absolute_value(limits: Sequence[sp.Basic], x: sp.Expr) -> Sequence[sp.Ba
     """The limits, with −θ ≤ x ≤ θ as the one condition |x| ≤ θ."""
     for end in (limit.gts for limit in limits if isinstance(limit, INEQUALITIES)):
         if set(limits) == {compare(-end, "<=", x), compare(x, "<=", end)}:
-            return [compare(sp.Abs(x), "<=", end)]
+            return [compare(absolute(x), "<=", end)]
     return limits
 
 
@@ -113,7 +114,7 @@ def _deciding_extreme(sample: RandomSample, limit: sp.Basic, ranges: Assumptions
     x = sample.typical
     if not isinstance(limit, INEQUALITIES) or x.siblings[1:]:
         return {}
-    if limit.lts == sp.Abs(x):
+    if limit.lts == absolute(x):
         return {limit.lts: sample.order_statistic(limit.lts, sample.size)}
     slope = ranges.sign((limit.gts - limit.lts).diff(x))
     return {x: sample.order_statistic(x, 1 if slope == 1 else sample.size)} if slope else {}

@@ -102,7 +102,7 @@ def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
 
 def _nonzero_divisors(law: ByFormula, ranges: Assumptions) -> list[sp.Basic]:
     """What takes from a symbol's range an end at which the formula divides by zero, as λ = 0 for e^λ − 1."""
-    divisors = [power.base for power in sp.Mul.make_args(law.formula) if power.is_Pow and power.exp.is_negative]
+    divisors = [power.base for power in sp.Mul.make_args(law.formula) if power.is_Pow and ranges.sign(power.exp) == -1]
     constant = [divisor for divisor in divisors if not divisor.has(*law.variables) and not variables_in(divisor)]
     strict = []
     for bound in ranges.conditions:
