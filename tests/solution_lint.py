@@ -123,7 +123,8 @@ def _capitals(text):
 
 def _introduced_by(said):
     """The capitals that a step's sentence names, and those that its lines define."""
-    left_sides = re.findall(r"(?m)(?:^|, )([^=~\n]{1,12}|[^=~\n]+(?=~))[=~]", "\n".join(said.displays))
+    lines = re.sub(r"∑_\{.*?\}", "∑", "\n".join(said.displays))
+    left_sides = re.findall(r"(?m)(?:^|, )([^=~\n]{1,12}|[^=~\n]+(?=~))[=~]", lines)
     return _capitals(" ".join([said.sentence, *(side for side in left_sides if not re.match(r"\w+\(", side))]))
 
 

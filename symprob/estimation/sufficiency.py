@@ -142,7 +142,7 @@ def _by_factorisation(
         for limit in _on_absolute_value(factors.limits, sample.typical) if has_absolute_value else factors.limits:
             if not (extreme := _deciding_extreme(sample, limit, ranges)):
                 return None
-            needed += extreme.values()
+            needed.append(*extreme.values())
             limits.append(substituted(limit, extreme))
     natural = _with_independent_coefficients(natural)
     letters = [sp.Dummy("T" if len(statistics) == 1 else f"T{k + 1}", real=True) for k in range(len(statistics))]

@@ -40,8 +40,8 @@ def _written_tail(law: Distribution, sign: str, x: sp.Expr) -> Formula:
     """A tail as a sum of masses. An endless one is 1 less the rest."""
     k, last = show(_K), law.bounds()[1]
     if isinstance(law, Geometric):
-        failure = book_number(1 - law.p)
-        return failure ** (x - 1) if sign == ">=" else show(1) - failure**x
+        beyond = book_number(1 - law.p) ** show(x - 1 if sign == ">=" else x)
+        return beyond if sign == ">=" else show(1) - beyond
     if isinstance(law, Binomial):
         mass = function("binomial", last, k) * book_number(law.p) ** k * book_number(1 - law.p) ** (show(last) - k)
     else:
