@@ -40,7 +40,10 @@ def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | s
             while before := [c for c in pending if c.gts == parts[0] and not c.gts.is_number]:
                 parts[:0] = [before[0].lts, _less_than_sign(before[0])]
                 pending.remove(before[0])
-            yield parts if len(parts) > 3 else condition
+            if parts[1::2] == ["<=", "<="] and parts[0] == parts[-1]:
+                yield [parts[2], "=", parts[0]]
+            else:
+                yield parts if len(parts) > 3 else condition
 
 
 def _less_than_sign(inequality: Relational) -> str:

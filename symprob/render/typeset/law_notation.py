@@ -81,8 +81,6 @@ def with_both_bounds(composer: "Typesetter", body: f.CaseList, *, fewest: int) -
         return body
     # Whichever cut is greater, the second case is the one in which the first fails.
     between = f.relation(first[1], _AFTER_CUT[opening[0]], first[0], closing[0], second[1])
-    if (opening[0], closing[0]) == ("<", "<=") and composer.box(first[1]) == composer.box(second[1]):
-        between = f.relation(first[0], "=", first[1])
     return f.CaseList((body.cases[0], (body.cases[1][0], between), body.cases[2]))
 
 
