@@ -22,6 +22,7 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import ListedDistribution
 from symprob.families.whole_line import Normal
 from symprob.inference.central_limit_steps import bounds_of_intervals, standardising_steps, written_bounds
+from symprob.inference.finite.explanations.aggregates import with_letter
 from symprob.inference.one_quantity import EventOfQuantity, event_of_quantity
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.linear_combinations import weighted_terms
@@ -46,6 +47,7 @@ class _Lattice:
 def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) -> Derived[sp.Expr]:
     """The probability under the normal law with the mean and the variance of the event's quantity."""
     prior, read, condition = _read(problem, event)
+    prior, naming = with_letter(prior, read.quantity)
     quantity = prior.show(read.quantity)
     mean, variance = finite_mean(prior, read.quantity), fixed_moment(prior, VarianceOf(read.quantity))
     if variance.value in (0, sp.oo):
@@ -90,7 +92,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         yield from (replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (mean, variance, *(standardised() or through_stand_in()))
+        yield from (*naming, mean, variance, *(standardised() or through_stand_in()))
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)

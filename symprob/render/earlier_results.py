@@ -1,5 +1,6 @@
 """The results that facts and earlier questions have established, and an argument that does not derive them again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value, is_rounded, show
 from symprob.derivation.steps import Chain, Derived, Grid, Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import negation
 from symprob.model.facts import Query, Unknown
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Claim
 from symprob.model.variables import variables_in
 from symprob.render.earlier_tables import EarlierTable
@@ -67,16 +70,21 @@ class EarlierResults:
 
     def add_question(self, answer: Answer, steps: Iterable[Step], number: int) -> None:
         """Take note of an answer, and of what its steps have worked out or tabulated."""
-        if isinstance(answer.derived.value, sp.Expr):
-            self._add(chain(answer.head, answer.derived.value), number)
+        if result := _exact_result(answer):
+            self._add(result, number)
         self._add_table(answer, number)
         for line in (line for said in steps for line in said.lines):
-            if (result := _as_chain(line)) and _is_worked_out(result):
+            if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 self._add(result, number)
             for entry in line.entries if isinstance(line, Grid) else ():
                 self._add(entry, number)
 
-    def argument(self, derived: Derived[Any], seen: set[Derived[Any]]) -> Iterator[Step | Recalled]:
+    def argument(self, answer: Answer) -> Iterable[Step | Recalled]:
+        """The steps to an answer, none of which derives what is established."""
+        shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
+        return shortcut or self._steps(answer.derived, set())
+
+    def _steps(self, derived: Derived[Any], seen: set[Derived[Any]]) -> Iterator[Step | Recalled]:
         """The steps of a derivation, less those of the premises that are established or `seen` already."""
         seen.add(derived)
         conclusion = _conclusion(derived) if self._found else None
@@ -87,7 +95,7 @@ class EarlierResults:
             if isinstance(part, Step):
                 yield part
             elif part not in seen:
-                yield from self.argument(part, seen)
+                yield from self._steps(part, seen)
 
     def _shortcut(self, conclusion: Chain | Grid) -> list[Step | Recalled]:
         """The conclusion recalled, or found from a table or from its complement; nothing if none is established."""
@@ -100,6 +108,11 @@ class EarlierResults:
         for table in self._tables:
             if reading := table.reading(conclusion):
                 return [Recalled(table.written, table.number), reading]
+            if moments := table.moments_for_variance(conclusion):
+                mean, square = moments
+                formula, numbers = square.head - mean.head**2, square.links[0] - mean.links[0] ** 2
+                line = chain(conclusion.head, formula, numbers, *conclusion.links)
+                return [*self._shortcut(mean), *self._shortcut(square), step("inference.variance", line)]
         return self._by_complement(conclusion)
 
     def _by_complement(self, result: Chain) -> list[Step | Recalled]:
@@ -152,8 +165,26 @@ def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
     return value if letter is None else value.xreplace({letter: _ARGUMENT})
 
 
-def _name(head: Applied) -> str:
-    return inline(head if _argument_of_function(head) is None else head.name, whole=True)
+def _name(head: Applied) -> list[str]:
+    """The name as it is printed, with the parts of an intersection in one order."""
+    if head.name == Name("P") and head.given is None and len(head.arguments) == 1:
+        return ["P", *sorted(re.split(", | and | ∩ ", inline(head.arguments[0], whole=True)))]
+    return [inline(head if _argument_of_function(head) is None else head.name, whole=True)]
+
+
+def _exact_result(answer: Answer) -> Chain | None:
+    """A probability or a moment with its value. An approximation or a bound only shares its head."""
+    is_exact = isinstance(answer.claim, Claim) and answer.claim.kind in (
+        ProbabilityOf,
+        MeanOf,
+        VarianceOf,
+        CovarianceOf,
+    )
+    return chain(answer.head, answer.derived.value) if is_exact and isinstance(answer.derived.value, sp.Expr) else None
+
+
+def _is_exact(result: Chain) -> bool:
+    return not any(map(is_rounded, result.links))
 
 
 def _as_chain(line: Line) -> Chain | None:
@@ -185,7 +216,7 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
     results = [result for said in steps for line in said.lines[-1:] if (result := _as_chain(line))]
     if _as_chain(last) is None or not (steps[1:] or _is_worked_out(results[0])):
         return None
-    values = (result.links[-1] for result in results)
+    values = (result.links[-1] for result in results if _is_exact(result))
     exact = next((value for value in values if isinstance(value, Value)), None)
     return Chain(results[0].head, (exact,)) if exact is not None and exact == Value(derived.value) else None
 

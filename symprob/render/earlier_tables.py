@@ -37,6 +37,19 @@ class EarlierTable:
                     return self._moment(result.head, written, general.as_base_exp()[1], value)
         return None
 
+    def moments_for_variance(self, result: Chain) -> tuple[Chain, Chain] | None:
+        """The quantity's mean and mean square, if the result is its variance and they agree with it."""
+        match result:
+            case Chain(Applied(Name("Var"), (Value(target) | Spelling(_, target),), None), (Value(value),)):
+                mean, square = self._mean_of_power(sp.S.One), self._mean_of_power(sp.Integer(2))
+                if target == self.quantity and square - mean**2 == value:
+                    power = Spelling(self.name**2, sp.Pow(target, 2, evaluate=False))
+                    return chain(applied("E", Spelling(self.name, target)), mean), chain(applied("E", power), square)
+        return None
+
+    def _mean_of_power(self, order: sp.Expr) -> sp.Expr:
+        return sp.Add(*(x**order * p for x, p in self.masses.items()))
+
     def _probability(self, head: Formula, event: Formula, values: list[sp.Expr], value: sp.Expr) -> Step | None:
         masses = [self.masses[x] for x in values]
         if not values or sp.Add(*masses) != value:
@@ -45,7 +58,7 @@ class EarlierTable:
         return step("finite.some_values", line, quantity=self.name, event=event)
 
     def _moment(self, head: Formula, power: Formula, order: sp.Expr, value: sp.Expr) -> Step | None:
-        if not (order.is_Integer and order > 0) or sp.Add(*(x**order * p for x, p in self.masses.items())) != value:
+        if not (order.is_Integer and order > 0) or self._mean_of_power(order) != value:
             return None
         terms = total((show(x) if order == 1 else show(x) ** order) * p for x, p in self.masses.items())
         line = chain(head, terms, value)

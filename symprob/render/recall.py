@@ -73,12 +73,14 @@ def _with_numbers_first(steps: list[Step]) -> list[Step]:
 
 
 def _states_number(line: Line) -> bool:
-    """Whether the line gives a number to something other than a function such as f_X, which a step may define."""
+    """Whether the line gives a moment, or a number other than the value of a function that a step may define."""
     match line:
         case Listed(items):
             return all(map(_states_number, items))
         case Chain(Applied(Name(index=Formula()))):
             return False
+        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value(),)):
+            return True
         case Chain(_, (Value(value),)) | Relation((_, Value(value))):
             return bool(value.is_number)
     return False
@@ -91,7 +93,7 @@ def _wording(said: Step) -> str:
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
-    if run and run[-1].premise:
+    if run and run[-1].premise and not any(names_case(old.said) for old in run[-2:]):
         # A premise further back may have served only the old step after it.
         return [*_recalled(run[:-1], [run[-1].said, *later]), run[-1].said]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]

@@ -75,7 +75,7 @@ def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> b
 def _argument(answer: Answer, known: EarlierResults) -> list[Step | Recalled]:
     """Each step once, without those that state the model unless there are no others."""
     once: dict[object, Step | Recalled] = {}
-    for said in known.argument(answer.derived, set()):
+    for said in known.argument(answer):
         once.setdefault(said.content if isinstance(said, Step) else said, said)
     every, of_model = list(once.values()), (Role.PREMISE, Role.REMARK)
     return [said for said in every if isinstance(said, Recalled) or said.role not in of_model] or every

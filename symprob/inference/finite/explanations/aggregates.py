@@ -43,7 +43,7 @@ def _mass_function(known: KnownResult, quantity: sp.Basic, methods: Sequence[Met
     return next(filter(None, (method(known, quantity, in_model_order(terms)) for method in methods)), None)
 
 
-def _with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
+def with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
     """The problem with a letter for an aggregate that the user did not name, and the step that says so.
 
     A count over a range of terms gets its letter when the solution is laid out.
@@ -64,7 +64,7 @@ def by_law_of_aggregate(asked: KnownProbability, methods: Sequence[Method] = _ME
         quantity, others = quantity - others[0], []
     if others:
         return None
-    problem, opening = (asked.problem, []) if asked.depth else _with_letter(asked.problem, quantity)
+    problem, opening = (asked.problem, []) if asked.depth else with_letter(asked.problem, quantity)
     if opening:
         names = {part: name for part, name in problem.names.items() if part != asked.event}
         asked = replace(asked, problem=replace(problem, names=names))
@@ -113,7 +113,7 @@ def table_of_aggregate(known: KnownTable, methods: Sequence[Method] = _METHODS) 
     quantity, *others = known.quantities
     if known.problem.has_evidence or others:
         return None
-    problem, opening = _with_letter(known.problem, quantity)
+    problem, opening = with_letter(known.problem, quantity)
     known = replace(known, problem=problem)
     if (law := _mass_function(known, quantity, methods)) is None:
         return None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import quotient
+from symprob.derivation.formula import abridged, listed, quotient
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Binomial, EquallyLikely
@@ -52,14 +52,20 @@ def _only_possible_law(problem: Problem, variable: Variable) -> Distribution | N
 
 def stated_by_model(asked: KnownProbability) -> Steps | None:
     variable, *others = variables_in(asked.event)
-    if isinstance(variable.law, Draw):
-        return None if others or asked.problem.samples else _one_draw(asked, variable)
+    if isinstance(urn := variable.law, Draw):
+        if others or asked.problem.samples or _is_for_addition_rule(asked.event, sp.Integer(len(urn.values))):
+            return None
+        return _one_draw(asked, variable)
     law = law_given_evidence(asked.problem, variable) if set(others) <= set(variable.siblings) else None
-    many = isinstance(law, EquallyLikely) and is_positive(law.size() - thresholds.MOST_UNIFORM_VALUES_IN_UNION)
-    if many and isinstance(asked.event, sp.Or) and len(compared_quantities(asked.event)) > 1:
-        # Such events, as that a number is a multiple of 3 or of 5, are for the addition rule.
+    if law is None or (isinstance(law, EquallyLikely) and _is_for_addition_rule(asked.event, law.size())):
         return None
-    return by_law(asked, variable.point, law) if law else None
+    return by_law(asked, variable.point, law)
+
+
+def _is_for_addition_rule(event: sp.Basic, values: sp.Expr) -> bool:
+    """Whether it is a union over many values, such as that a number is a multiple of 3 or of 5."""
+    many = is_positive(values - thresholds.MOST_UNIFORM_VALUES_IN_UNION)
+    return many and isinstance(event, sp.Or) and len(compared_quantities(event)) > 1
 
 
 def by_thinning(asked: KnownProbability) -> Steps | None:
@@ -123,4 +129,8 @@ def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
     else:
         rule = "finite.urn_any_draw" if variable.position else "finite.urn"
     left = urn.size - len(set_aside)
+    if not set_aside and not variable.position and set(urn.weights) == {1} and favourable > 1:
+        values = listed(abridged((value for value in urn.values if fits[value]), 8), "{}")
+        words = {"quantity": variable, "size": left, "favourable": favourable, "values": values}
+        return [asked.final_step("finite.uniform", quotient(favourable, left), **words)]
     return [asked.final_step(rule, quotient(favourable, left), left=left, favourable=favourable)]
