@@ -93,18 +93,18 @@ def _wording(said: Step) -> str:
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
-    if run and run[-1].premise and not any(names_case(old.said) for old in run[-2:]):
-        # A premise further back may have served only the old step after it.
-        return [*_recalled(run[:-1], [run[-1].said, *later]), run[-1].said]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
         return [old.said for old in run]
     *before, last = run[: ends[-1] + 1]
+    rest = [old.said for old in run[ends[-1] + 1 :]]
+    if last.premise and not any(names_case(old.said) for old in before[-1:]):
+        # A premise further back may have served only the old step after it.
+        return [*_recalled(before, [last.said, *rest, *later]), last.said, *rest]
     opened = [place for place, old in enumerate(before) if _opens_case(old.said)]
     if opened and not last.concludes:
         # The case may still be open after the run.
         return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
-    rest = [old.said for old in run[ends[-1] + 1 :]]
     wanted = " ; ".join(map(_wording, [*rest, *later]))
     lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
     found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
