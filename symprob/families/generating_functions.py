@@ -22,7 +22,7 @@ def family_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Family | None:
     if uniform := _uniform_with_mgf(mgf, t):
         return uniform
     slope = _logarithmic_derivative(mgf, t)
-    at_zero, mean, variance = (factored_fraction(part.xreplace({t: 0})) for part in (mgf, slope, slope.diff(t)))
+    at_zero, mean, variance = (factored_fraction(part.xreplace({t: sp.S.Zero})) for part in (mgf, slope, slope.diff(t)))
     if at_zero != 1 or variance == 0 or sp.Tuple(mean, variance).has(sp.nan, sp.zoo):
         return None
     for law in _laws_with_moments(mean, variance):
@@ -43,13 +43,13 @@ def table_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Table | None:
         value = _logarithmic_derivative(term, t)
         if not value.is_number:
             return None
-        chances[value] = chances.get(value, 0) + chance * term.xreplace({t: 0})
+        chances[value] = chances.get(value, 0) + chance * term.xreplace({t: sp.S.Zero})
     return Table(dict(sorted(chances.items()))) if chances else None
 
 
 def _uniform_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Uniform | None:
     """The law with the function (e^(bt) − e^(at))/((b − a)t), which as a formula has no value at 0."""
-    numerator = factored_fraction(mgf * t) if mgf.xreplace({t: 0}) is sp.nan else sp.S.Zero
+    numerator = factored_fraction(mgf * t) if mgf.xreplace({t: sp.S.Zero}) is sp.nan else sp.S.Zero
     terms = {_logarithmic_derivative(term, t): c for term, c in coefficients_by_function(numerator, t).items()}
     for a, b in permutations(terms) if len(terms) == 2 else ():
         is_plain = not sp.Tuple(a, b).has(t) and Uniform.of(a, b).requirement() is not sp.false
@@ -82,7 +82,7 @@ def independent_summands(mgf: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, list[tupl
 def mixed_laws(mgf: sp.Expr, t: sp.Symbol) -> list[tuple[sp.Expr, Distribution]] | None:
     """The weights and the laws of the mixture that has this function, one for each term."""
     terms = coefficients_by_function(mgf, t)
-    weights = [coefficient * term.xreplace({t: 0}) for term, coefficient in terms.items()]
+    weights = [coefficient * term.xreplace({t: sp.S.Zero}) for term, coefficient in terms.items()]
     if len(terms) < 2 or not all(weight.is_Rational and weight > 0 for weight in weights):
         return None
     laws = [law for term in terms if (law := law_with_mgf(_normalised(term, t), t))]
@@ -101,7 +101,7 @@ def _multiple_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, Distributio
 
 
 def _normalised(function: sp.Expr, t: sp.Symbol) -> sp.Expr:
-    return function / function.xreplace({t: 0})
+    return function / function.xreplace({t: sp.S.Zero})
 
 
 def _logarithmic_derivative(function: sp.Expr, t: sp.Symbol) -> sp.Expr:

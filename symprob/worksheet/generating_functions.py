@@ -34,7 +34,7 @@ def read_as_mgf(read: "Reader", name: str, *arguments: Node, owner: Formula | No
     point, function = (quantity(inner.operand(argument)) for argument in arguments)
     mgf = function.number.xreplace({point.expression: sp.exp(ARGUMENT) if name == "PGF" else ARGUMENT})
     equation = relation(applied(Name(GENERATING_FUNCTIONS[name], owner), point), "=", function)
-    if (at_zero := mgf.xreplace({ARGUMENT: 0})).is_Rational and at_zero != 1:
+    if (at_zero := mgf.xreplace({ARGUMENT: sp.S.Zero})).is_Rational and at_zero != 1:
         raise Invalid("worksheet.generating_total", equation=equation, total=at_zero)
     return mgf, equation
 

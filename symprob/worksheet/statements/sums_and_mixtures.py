@@ -20,7 +20,7 @@ from symprob.worksheet.syntax.parser import Node
 def declare_by_parts(read: Reader, name: str, law: Node) -> Formula | None:
     """The sentence that declares it; None if the function is a single law's, or its parts are not known."""
     mgf, equation = read_as_mgf(read, *law.children, owner=Name(name))
-    total = mgf.xreplace({ARGUMENT: 0})
+    total = mgf.xreplace({ARGUMENT: sp.S.Zero})
     if law_with_mgf(mgf, ARGUMENT) or not (total == 1 or total.has(Unknown)):
         return None
     words = {"names": Name(name), "equation": equation}
