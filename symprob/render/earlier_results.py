@@ -110,8 +110,8 @@ class EarlierResults:
                 return [Recalled(table.written, table.number), reading]
             if moments := table.moments_for_variance(conclusion):
                 mean, square = moments
-                formula, numbers = square.head - mean.head**2, square.links[0] - mean.links[0] ** 2
-                line = chain(conclusion.head, formula, numbers, *conclusion.links)
+                formula, values = square.head - mean.head**2, square.links[0] - mean.links[0] ** 2
+                line = chain(conclusion.head, formula, values, *conclusion.links)
                 return [*self._shortcut(mean), *self._shortcut(square), step("inference.variance", line)]
         return self._by_complement(conclusion)
 

@@ -60,26 +60,26 @@ def with_results_recalled(
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    return _with_numbers_first(shown[:-1])
+    return _with_recalls_first(shown[:-1])
 
 
-def _with_numbers_first(steps: list[Step]) -> list[Step]:
-    """The recalled numbers in one place, question by question, unless some may hold only within a case."""
+def _with_recalls_first(steps: list[Step]) -> list[Step]:
+    """The recalled results in one place, question by question, unless some may hold only within a case."""
     if any(map(names_case, steps)):
         return steps
-    numbers = [said for said in steps[:-1] if said.role is Role.RECALLED and all(map(_states_number, said.lines))]
-    numbers.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
-    return [*numbers, *(said for said in steps if not any(said is moved for moved in numbers))]
+    recalls = [said for said in steps[:-1] if said.role is Role.RECALLED and all(map(_stands_alone, said.lines))]
+    recalls.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
+    return [*recalls, *(said for said in steps if not any(said is moved for moved in recalls))]
 
 
-def _states_number(line: Line) -> bool:
-    """Whether the line gives a moment, or a number other than the value of a function that a step may define."""
+def _stands_alone(line: Line) -> bool:
+    """Whether the line gives a letter, a moment, or a number other than the value of a function that a step defines."""
     match line:
         case Listed(items):
-            return all(map(_states_number, items))
+            return all(map(_stands_alone, items))
         case Chain(Applied(Name(index=Formula()))):
             return False
-        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value(),)):
+        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value(),)) | Relation((Name(), _), ("=",)):
             return True
         case Chain(_, (Value(value),)) | Relation((_, Value(value))):
             return bool(value.is_number)
