@@ -333,6 +333,12 @@ def joined_by(connective: Literal["and", "or", "comma"], events: Iterable[Any]) 
     return Logic(connective, parts) if len(parts) > 1 else parts[0]
 
 
+def filled_in(expression: sp.Basic, values: Mapping[sp.Symbol, Any]) -> Formula:
+    """The expression with values written in the places of its symbols, and no arithmetic done."""
+    blanks = {symbol: sp.Dummy(symbol.name, **symbol.assumptions0) for symbol in values}
+    return Value(expression.xreplace(blanks), {blanks[symbol]: show(value) for symbol, value in values.items()})
+
+
 def with_condition(statement: Formula, condition: Any) -> Formula:
     """A formula followed by the range in which it holds, unless that is everywhere."""
     return statement if condition is sp.true else joined_by("comma", [statement, condition])

@@ -51,6 +51,7 @@ class Role(Enum):
     SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
     IDLE_DATA = auto()  # says that the data change nothing, which a question within another need not
     MONOTONE = auto()  # finds a maximum at an end, since the function only rises or only falls
+    STATIONARY_POINT = auto()  # only reads off the one zero of a derivative
     ONLY_VALUE = auto()  # finds a maximum in a range that is a single point
     TABLE_VALUE = auto()  # reads the digits of a tail from a table, so that its exact form is never shown
     TERM_BY_TERM = auto()  # writes a short sum out

@@ -13,6 +13,7 @@ from symprob.derivation.formula import (
     Numeral,
     Value,
     abridged,
+    filled_in,
     quotient,
     relation,
     rounded_decimal,
@@ -157,9 +158,8 @@ def by_invariance(
             yield found
             return
         hats = {x: Name(x.name, accent="hat") for x in unknowns}
-        numbers = {x: show(value) for x, value in values.items()}
         pairs = zip(fit.targets, _parts(found.value), strict=True)
-        lines = (chain(Value(t, hats), Value(t, numbers), value) for t, value in pairs if not t.is_Symbol)
+        lines = (chain(Value(t, hats), filled_in(t, values), value) for t, value in pairs if not t.is_Symbol)
         yield from (plain, step("estimation.invariance", *lines))
 
     # A variance is estimated in its own right, and not as the square of a root.

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Value, applied, listed
+from symprob.derivation.formula import Formula, Name, applied, filled_in, listed
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
@@ -15,7 +15,7 @@ from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.maxima import global_maximum, without_constraint
 from symprob.estimation.maxima.monotone_intervals import monotone_intervals
 from symprob.estimation.maxima.objective import Maximum, Notation, Objective, Peak, ZeroLikelihood, no_method
-from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table
+from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table, turning_point_steps
 from symprob.estimation.maxima.segments import conditions_to_be_real
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
@@ -108,16 +108,12 @@ def _minimum_steps(function: Objective, fixed: Values, peaks: Sequence[Peak]) ->
         line = chain(notation.head, notation.sum(function.terms))
         yield step("optimum.constraint", line, equation=notation.estimates(fixed))
     runs = monotone_intervals(function, search=True)
-    slopes = list(derivative_steps(function, runs))
     stretches = [run for run in runs if not run.is_point]
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     if [run.sign for run in stretches] == [-1, 1] and stretches[0].formula == stretches[1].formula:
-        # The zero of a linear derivative needs no step of its own.
-        is_parabola = function.log.is_polynomial(x) and sp.degree(function.log, x) == 2
-        yield from slopes[:1] if is_parabola else slopes
-        yield step("optimum.trough", *([result] if is_parabola else []), slope=notation.slope(x))
+        yield from turning_point_steps(function, runs)
     else:
-        yield from slopes
+        yield from derivative_steps(function, runs)
         if stretches:
             yield step("maximum.trends", sign_table(stretches, x, notation), function=notation.function)
         ends = ((run.low, 1, run) if run.sign >= 0 else (run.high, -1, run) for run in stretches)
@@ -146,7 +142,7 @@ def _with_height_for_peak(found: Maximum, function: Objective, direction: int) -
         if peak:
             places = {x: short_value(peak.values[x], notation) for x in function.unknowns}
             is_plain = all(part.is_rational_function() for part in (function.log, *peak.values.values()))
-            numbers = [Value(function.log, places)] if is_plain else []
+            numbers = [filled_in(function.log, places)] if is_plain else []
             yield step("optimum.value_there", chain(applied(notation.function, *places.values()), *numbers, height))
 
     return Maximum((Peak({_HEIGHT: height}),), found.height, working)

@@ -8,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import (
     Formula,
     applied,
+    function,
     listed,
     phrase,
     product,
@@ -123,7 +124,8 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     inside = objective.ranges.assuming(compare(low, "<", x), compare(x, "<", high))
     slope = derivative(formula, x)
     termwise = slope_terms(objective.terms if formula == objective.log else sp.Add.make_args(formula), x, notation)
-    fraction, core = ([], slope) if stretch[0].concave_in else _as_fraction(slope, x, inside, notation)
+    logarithms = _logarithms_of_two_terms(slope, x, notation)
+    fraction, core = ([], slope) if stretch[0].concave_in or logarithms else _as_fraction(slope, x, inside, notation)
     is_linear = core.is_polynomial(x) and sp.degree(core, x) == 1
     # The sign of a/x + b is as plain as that of the fraction.
     has_one_term = is_linear and slope.is_Add and sum(term.has(x) for term in slope.args) == 1
@@ -145,8 +147,16 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
             yield step("maximum.quadratic", both, equation=relation(notation.show(core), "=", 0))
             yield step("maximum.only_inside", found, interval=interval)
             return
-        rule = "maximum.stationary_point" if degree == 1 else "maximum.stationary_point_in"
-        yield step(rule, found, equation=relation(notation.slope(x), "=", 0), interval=interval)
+        # Another factor of the derivative may vanish outside the interval.
+        top = sp.numer(sp.together(slope))
+        is_only = degree == 1 and not (top.is_polynomial(x) and sp.degree(top, x) > 1)
+        rule = "maximum.stationary_point" if is_only else "maximum.stationary_point_in"
+        equation = relation(notation.slope(x), "=", 0)
+        yield step(rule, found, role=Role.STATIONARY_POINT, equation=equation, interval=interval)
+        return
+    if logarithms:
+        yield step("maximum.equal_logarithms", logarithms)
+        yield step("estimation.solved", found)
         return
     is_monotone = bool(fraction) and inside.sign(derivative(core, x)) in (1, -1)
     if is_monotone and not sp.Tuple(*roots).has(ImplicitRoot, sp.CRootOf):
@@ -169,6 +179,22 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
         yield step("maximum.sturm_root" if core.is_polynomial(x) else "maximum.one_root", found, interval=interval)
 
 
+def _logarithms_of_two_terms(slope: sp.Expr, x: sp.Symbol, notation: Notation) -> Formula | None:
+    """The equation ln a + u = ln b + v, if the derivative is a multiple of ae^u − be^v and u − v is linear."""
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(slope)]
+    parts = [rest.as_independent(x, as_Add=False) for _, rest in terms]
+    if len(terms) != 2 or parts[0][0] != parts[1][0] or not all(isinstance(power, sp.exp) for _, power in parts):
+        return None
+    rate = sp.expand(parts[0][1].exp - parts[1][1].exp).diff(x)
+    if (terms[0][0] * terms[1][0]).p > 0 or rate == 0 or rate.has(x):
+        return None
+    common = sp.gcd(terms[0][0], terms[1][0])
+    sizes = (abs(number / common) for number, _ in terms)
+    logs = ([] if size == 1 else [function("log", size)] for size in sizes)
+    left, right = (total([*log, notation.show(power.exp)]) for log, (_, power) in zip(logs, parts, strict=True))
+    return relation(left, "=", right)
+
+
 def _negative_curvature(formula: sp.Expr, x: sp.Symbol, inside: Assumptions, notation: Notation) -> Formula | None:
     """The second derivative term by term, if it is short and each term is negative."""
     terms = sp.Add.make_args(formula)
@@ -186,6 +212,19 @@ def derivative_steps(objective: Objective, found: Sequence[MonotoneSegment]) -> 
         yield from _stationary_point_steps(objective, stretch, whole=len(formulas) == 1)
 
 
+def turning_point_steps(objective: Objective, found: Sequence[MonotoneSegment]) -> Iterator[Step]:
+    """The first derivative test at the one turning point of a function that is no likelihood, which is stated once."""
+    *before, last = derivative_steps(objective, found)
+    is_peak = next(run.sign for run in found if not run.is_point) == 1
+    slope = objective.notation.slope(*objective.unknowns)
+    yield from before
+    if last.role is Role.STATIONARY_POINT:
+        rule = "optimum.peak_at" if is_peak else "optimum.trough_at"
+        yield step(rule, *last.lines, slope=slope, range=last.words["interval"])
+    else:
+        yield from (last, step("optimum.peak" if is_peak else "optimum.trough", slope=slope))
+
+
 def _is_zero_at_end(run: MonotoneSegment, x: sp.Symbol) -> bool:
     """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
     return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
@@ -200,10 +239,13 @@ def real_maximum_steps(
     (x,), notation = objective.unknowns, objective.notation
     stretches = [run for run in found if not run.is_point]
     formulas = list(dict.fromkeys(run.formula for run in stretches))
+    signs, plain = [run.sign for run in stretches], len(formulas) == 1 and not heights
+    if plain and signs == [1, -1] and notation.hatted(x) == notation.show(x):
+        yield from turning_point_steps(objective, found)
+        return
     yield from derivative_steps(objective, found)
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
-    signs, plain = [run.sign for run in stretches], len(formulas) == 1 and not heights
     if plain and signs == [1, -1]:
         if len(notation.arguments) == 1 and _is_zero_at_end(found[0], x) and _is_zero_at_end(found[-1], x):
             left, right = applied(notation.function, found[0].low), applied(notation.function, found[-1].low)

@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Numeral,
     Value,
     applied,
+    filled_in,
     function,
     joined_by,
     relation,
@@ -91,8 +92,7 @@ def written_at(function: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Fo
     formula = next((formula for case, formula in branches if substituted(all_of(case), place) is sp.true), sp.nan)
     if not is_finite_throughout(substituted(formula, place)):
         return []
-    blanks = {x: sp.Dummy(real=True) for x in place}
-    return [Value(formula.xreplace(blanks), {blanks[x]: show(point) for x, point in place.items()})]
+    return [filled_in(formula, place)]
 
 
 def with_pieces_written(function: sp.Expr, written: Mapping[sp.Expr, Formula]) -> Formula:
