@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, joined_by, quotient, show
+from symprob.derivation.formula import Formula, joined_by, quotient, rounded_decimal, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.constants import is_number
-from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.listed_laws import labels_of
@@ -45,7 +44,7 @@ def ratio_line(
 
 
 def _as_in_table(chance: sp.Expr) -> Formula:
-    return show(chance) if chance.is_Rational else Numeral(decimal(chance, NORMAL_TABLE_DIGITS), rounded=True)
+    return show(chance) if chance.is_Rational else rounded_decimal(chance, NORMAL_TABLE_DIGITS)
 
 
 def conditioning_ratio(

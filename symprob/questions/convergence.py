@@ -25,7 +25,7 @@ from symprob.questions.nested import (
     ask_about,
     constraints_in,
     free_symbols_of,
-    has_random_part,
+    is_random_outside_queries,
     ranges_of,
     read_symbols,
 )
@@ -108,7 +108,7 @@ def limit(value: Any, symbol: Any, point: Any = sp.oo, *, given: Any = None) -> 
         query = make_query(ProbabilityOf(_as_first_asked(value).expression))
         value, given = Quantity(query, value.head), [given, ranges_of([value])]
     inner, stated = _as_statistic(value, given)
-    random = has_random_part(inner.expression)
+    random = is_random_outside_queries(inner.expression)
     if random and end.expression is not sp.oo:
         raise Invalid("convergence.only_growth", value=inner.written)
     head = Operator("plim" if random else "limit", inner.written, varied.written, end.written)
@@ -140,7 +140,7 @@ def limiting_distribution(value: Any, symbol: Any, *, given: Any = None) -> Answ
     Exponential(1)
     """
     (target, stated), (varied,), laws = _as_statistic(value, given), read_symbols([symbol]), []
-    if not has_random_part(target.expression):
+    if not is_random_outside_queries(target.expression):
         raise Invalid("convergence.not_random", value=target.written)
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
@@ -165,7 +165,7 @@ def consistent(estimator: Any, target: Any, *, given: Any = None) -> Answer:
     True
     """
     (statistic, stated), wanted = _as_statistic(estimator, given), read_point(target)
-    if not has_random_part(statistic.expression):
+    if not is_random_outside_queries(statistic.expression):
         raise Invalid("convergence.not_random", value=statistic.written)
     variables = ancestry(variables_in(statistic.expression))
     sizes = [copies_of(sequence).length for sequence in sequences_in(*variables)]

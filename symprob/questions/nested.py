@@ -32,7 +32,7 @@ def read_symbols(values: Sequence[Any]) -> list[Quantity]:
     return symbols
 
 
-def has_random_part(expression: sp.Basic) -> bool:
+def is_random_outside_queries(expression: sp.Basic) -> bool:
     """Whether a variable stands outside the unanswered questions of an expression, or a general sample does."""
     return expression.has(sp.Indexed) or bool(
         variables_in(expression.xreplace(dict.fromkeys(expression.atoms(Query), sp.Dummy())))
@@ -45,7 +45,7 @@ def constraints_in(given: Any) -> list[Quantity]:
         return [constraint for part in given for constraint in constraints_in(part)]
     if not isinstance(given, Quantity | sp.Basic) or not is_condition((constraint := quantity(given)).expression):
         return []
-    if has_random_part(constraint.expression):
+    if is_random_outside_queries(constraint.expression):
         raise Invalid("optimum.random_constraint", event=constraint.written)
     return [constraint]
 

@@ -13,7 +13,7 @@ from symprob.model.evidence import Evidence
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.question import Question, read_number
-from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, has_random_part, read_symbols
+from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, is_random_outside_queries, read_symbols
 from symprob.questions.registry import asks
 
 __all__ = ["argmax", "argmin", "greatest", "least", "maximize", "minimize"]
@@ -52,7 +52,7 @@ class LeastValue(OptimumOf):
 
 def _optimum(kind: type[OptimumOf], value: Any, symbols: tuple[Any, ...], given: Any) -> Answer:
     function, unknowns, constraints = read_number(value), read_symbols(symbols), constraints_in(given)
-    if has_random_part(function.expression):
+    if is_random_outside_queries(function.expression):
         raise Invalid("optimum.random", value=function.written)
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
@@ -137,7 +137,7 @@ class GreatestInteger(FirstInteger):
 
 def _first_integer(kind: type[FirstInteger], symbol: Any, condition: Any, given: Any) -> Answer:
     (unknown,), demand, constraints = read_symbols([symbol]), quantity(condition), constraints_in(given)
-    if has_random_part(demand.event):
+    if is_random_outside_queries(demand.event):
         raise Invalid("optimum.random_demand", event=demand.written)
     if given is None and not isinstance(condition, Quantity):
         # A comparison of answers is plain sympy, which has forgotten the model.

@@ -11,7 +11,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot
-from symprob.render.layout.numerals import in_decimals, is_long_fraction, short_decimal
+from symprob.render.layout.numerals import in_decimals, is_better_rounded, short_decimal
 from symprob.thresholds.render import LONGEST_EXACT_STATISTIC
 
 
@@ -34,9 +34,9 @@ def _written_interval(interval: sp.Interval, ends: list[Formula]) -> Formula:
 
 def _is_short(number: sp.Expr) -> bool:
     if number.is_Rational:
-        return not (short_decimal(number) or is_long_fraction(number, decimals=True))
+        return not (short_decimal(number) or is_better_rounded(number, decimals=True))
     if number.has(NamedFunction, ImplicitRoot, sp.erfinv) or sp.count_ops(number) > LONGEST_EXACT_STATISTIC:
         return False
     if any(power.exp.is_Rational and power.exp.q > 2 for power in number.atoms(sp.Pow)):
         return False
-    return not any(is_long_fraction(part, decimals=True) or abs(part) > 10**4 for part in number.atoms(sp.Rational))
+    return not any(is_better_rounded(part, decimals=True) or abs(part) > 10**4 for part in number.atoms(sp.Rational))

@@ -33,8 +33,8 @@ from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
     has_too_many_digits,
     in_decimals,
+    is_better_rounded,
     is_long_decimal,
-    is_long_fraction,
     is_posed_in_decimals,
     short_decimal,
     with_digits_elided,
@@ -212,7 +212,7 @@ def _head(kind: Kind, question: Formula) -> Formula:
 
 def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
     """Whether a book would end the answer's working with only the decimal form of this value."""
-    if short_decimal(value) or is_long_fraction(value, decimals=True):
+    if short_decimal(value) or is_better_rounded(value, decimals=True):
         return has_too_many_digits(value) or is_long_decimal(value) or is_posed_in_decimals(answer)
     if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
         return True

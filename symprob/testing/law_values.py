@@ -44,7 +44,7 @@ def constant(value: Any) -> Constant:
     return number
 
 
-def as_sympy(number: Constant) -> sp.Expr:
+def exact_constant(number: Constant) -> sp.Expr:
     return sp.Rational(number) if isinstance(number, int | float) else number
 
 
@@ -62,7 +62,7 @@ def certified(enclosure: Enclosure, name: str) -> Decimal:
     raise Unsolved("exact.no_digits", value=name)
 
 
-def enclosure_of(value: sp.Expr) -> Enclosure:
+def enclosure_of_constant(value: sp.Expr) -> Enclosure:
     return lambda: ball(value) if value.is_number else NO_BALL
 
 

@@ -29,10 +29,10 @@ from symprob.testing.law_values import (
     LawFormula,
     LawInLetters,
     as_ball,
-    as_sympy,
     certified,
     constant,
-    enclosure_of,
+    enclosure_of_constant,
+    exact_constant,
     law_in_letters,
 )
 
@@ -99,7 +99,7 @@ class Twin:
     @cached_property
     def law(self) -> Family:
         """The law of X. Inside the support, formulas in letters serve, and it is never built."""
-        return self._general.member(*map(as_sympy, self._parameters))
+        return self._general.member(*map(exact_constant, self._parameters))
 
     def __repr__(self) -> str:
         return f"Twin({self.law!r}, loc={self._loc}, scale={self._scale})"
@@ -163,17 +163,19 @@ class Twin:
         highest = _raw_moment(self.law, order)
         if highest is sp.nan or is_infinite(highest):
             return _digits(highest)
-        loc, scale = as_sympy(self._loc), as_sympy(self._scale)
+        loc, scale = exact_constant(self._loc), exact_constant(self._scale)
         weights = {k: math.comb(order, k) * loc ** (order - k) * scale**k for k in range(order + 1)}
         return _digits(sp.Add(*(weight * _raw_moment(self.law, k) for k, weight in weights.items() if weight)))
 
     def support(self) -> tuple[Decimal, Decimal]:
         """The least and the greatest value."""
-        low, high = (_digits(as_sympy(self._loc) + as_sympy(self._scale) * end) for end in self.law.bounds())
+        low, high = (
+            _digits(exact_constant(self._loc) + exact_constant(self._scale) * end) for end in self.law.bounds()
+        )
         return low, high
 
     def _standardised(self, x: Any) -> sp.Expr:
-        return (as_sympy(constant(x)) - as_sympy(self._loc)) / as_sympy(self._scale)
+        return (exact_constant(constant(x)) - exact_constant(self._loc)) / exact_constant(self._scale)
 
     def _unstandardised(self, z: arb) -> arb:
         return as_ball(self._loc) + as_ball(self._scale) * z
@@ -197,7 +199,7 @@ class Twin:
         if general := self._in_letters(formula, z):
             return general
         value = formula(self.law, z)
-        return enclosure_of(ask(rv("X", self.law)).derived.value if value is None else value)
+        return enclosure_of_constant(ask(rv("X", self.law)).derived.value if value is None else value)
 
     def _height(self, x: Any) -> Enclosure | Decimal:
         if _is_nan(x):
@@ -210,12 +212,12 @@ class Twin:
         if is_infinite(z) or is_below(z, low) or is_below(high, z) or (self.law.discrete and not z.is_Integer):
             return Decimal(0)
         if self.law.discrete or z not in (low, high):
-            return self._in_letters(_density, z) or enclosure_of(self.law.density(z))
+            return self._in_letters(_density, z) or enclosure_of_constant(self.law.density(z))
         # A density may have any value at one point. At an end it is the formula's, or 0 if that has none.
         at_end = density_at(self.law, z)
         if at_end.has(sp.nan):
             return Decimal(0)
-        return _INFINITY if at_end.has(sp.zoo) else enclosure_of(at_end)
+        return _INFINITY if at_end.has(sp.zoo) else enclosure_of_constant(at_end)
 
     def _tail(self, x: Any, *, upper: bool) -> Enclosure:
         if inside := self._inside(_survival if upper else stated_cdf, x):
@@ -223,9 +225,9 @@ class Twin:
         z, (low, high) = self._standardised(x), self.law.bounds()
         z = floor(z) if self.law.discrete else z
         if not is_below(z, high):
-            return enclosure_of(sp.Integer(int(not upper)))
+            return enclosure_of_constant(sp.Integer(int(not upper)))
         if is_below(z, low) or (z == low and not self.law.discrete):
-            return enclosure_of(sp.Integer(int(upper)))
+            return enclosure_of_constant(sp.Integer(int(upper)))
         if upper:
             return self._enclosure(_survival, z, lambda variable: P(variable > z))
         return self._enclosure(stated_cdf, z, lambda variable: P(variable <= z))
@@ -257,7 +259,7 @@ class Twin:
                 raise NoMethod()
             if value is sp.nan or is_infinite(value):
                 return _digits(value)
-            found = enclosure_of(value)
+            found = enclosure_of_constant(value)
         return certified(lambda: rescaled(found()), formula.__name__.lstrip("_"))
 
 

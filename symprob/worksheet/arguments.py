@@ -27,7 +27,7 @@ def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple
     return plain, named
 
 
-def applied(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> Any:
+def checked_call(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> Any:
     check_usage(name, function, values, named)
     return function(*values, **named)
 

@@ -29,7 +29,7 @@ from symprob.questions.intervals_and_tests import HypothesisQuestion
 from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
-from symprob.worksheet.arguments import applied, check_usage, keywords, local_symbols
+from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null
@@ -75,7 +75,7 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if name == "sample":
         (items, named), inner = keywords(items), replace(read, symbols=True)
         summaries = {keyword: inner.operand(node) for keyword, node in named.items()}
-        return applied(name, sample, [inner.operand(item) for item in items], summaries)
+        return checked_call(name, sample, [inner.operand(item) for item in items], summaries)
     if name == "fit":
         raise Invalid("statistics.misplaced", name=name)
     if name == "column":
@@ -120,7 +120,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     options = {key: option(inner, node) if key in _WORD_OPTIONS else inner.operand(node) for key, node in named.items()}
     given = [read.scope.evidence, assume(integer=counts), *conditions]
     try:
-        answer = applied(name, function, values, {**options, "given": given})
+        answer = checked_call(name, function, values, {**options, "given": given})
     except MomentsLeftOpen as gap:
         if gap.answer is None:
             raise
@@ -255,4 +255,4 @@ def from_file(read: "Reader", name: str, items: list[Node], reader: Callable[...
     if not values or not isinstance(values[0], str):
         raise Invalid("worksheet.path", name=name)
     options = {keyword: option(read, node) for keyword, node in named.items()}
-    return applied(name, reader, [read.scope.folders.file(values[0]), *values[1:]], options)
+    return checked_call(name, reader, [read.scope.folders.file(values[0]), *values[1:]], options)

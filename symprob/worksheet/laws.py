@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from lark import Token, Tree
 
-from symprob.derivation.formula import applied as applied_formula
+from symprob.derivation.formula import applied
 from symprob.errors import Invalid
 from symprob.families import FAMILIES
 from symprob.families.by_formula import CDF, ByFormula, Flat
@@ -18,7 +18,7 @@ from symprob.model.facts import Unknown
 from symprob.model.functions import sqrt
 from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers
-from symprob.worksheet.arguments import applied, keywords, local_symbols
+from symprob.worksheet.arguments import checked_call, keywords, local_symbols
 from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
 from symprob.worksheet.scope import Scope, canonical_name
 from symprob.worksheet.spellings.supports import as_inequality, ends_of_run, on_whole_line, plain_support
@@ -126,7 +126,7 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
         return UrnOfIntegers(values[0])
     if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
         raise Invalid("families.bad_urn")
-    return applied(name, family, values, options)
+    return checked_call(name, family, values, options)
 
 
 def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> Any:
@@ -163,7 +163,7 @@ def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Nod
     covariance = (correlation * sqrt(first) * sqrt(second)).number.xreplace(positive)
     covariance = covariance.xreplace({dummy: symbol for symbol, dummy in positive.items()})
     pair = MultivariateNormal(means, [[first, covariance], [covariance, second]])
-    pair.written = applied_formula("N", *means, first, second, correlation)
+    pair.written = applied("N", *means, first, second, correlation)
     return pair
 
 
@@ -173,7 +173,7 @@ def _unnamed_law(read: "Reader", items: list[Node], named: dict[str, Node]) -> A
     moments = {keyword: quantity(read.operand(node)) for keyword, node in named.items()}
     if "sd" in moments and "variance" not in moments:
         moments["variance"] = moments.pop("sd") ** 2
-    law = applied("Any", FAMILIES["Any"], items, moments)
+    law = checked_call("Any", FAMILIES["Any"], items, moments)
     variances, means = ([moments[name]] if name in moments else [] for name in ("variance", "mean"))
     _assume_deviations_positive(read.scope, variances, means, earlier)
     return law

@@ -17,7 +17,7 @@ from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequence_terms import SumOfTerms, sequences_in
 from symprob.model.variables import are_discrete, variables_in
-from symprob.worksheet.arguments import applied, check_usage, local_symbols
+from symprob.worksheet.arguments import check_usage, checked_call, local_symbols
 from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.syntax.parser import Node
 from symprob.worksheet.vocabulary import QUESTIONS
@@ -52,7 +52,7 @@ def nested_question(read: "Reader", name: str, items: list[Node], after_bar: lis
 
     def ask(question: Any) -> Answer:
         arguments = [question if index == place else value for index, value in enumerate(values)]
-        return applied(name, QUESTIONS[name], arguments, {"given": given})  # type: ignore[no-any-return]
+        return checked_call(name, QUESTIONS[name], arguments, {"given": given})  # type: ignore[no-any-return]
 
     if name in ("limit", "least", "greatest") and len(items) == 2:
         answer = _by_either_reading(inner, name, items[place], quantity(values[places][0]).expression, ask)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, WholeSentence, listed, relation
-from symprob.derivation.formula import applied as applied_to
+from symprob.derivation.formula import Formula, Name, WholeSentence, applied, listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
@@ -16,7 +15,7 @@ from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, declared_range
-from symprob.worksheet.arguments import applied, keywords
+from symprob.worksheet.arguments import checked_call, keywords
 from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.scope import DeclaredTerms, canonical_name
 from symprob.worksheet.syntax.parser import Node, Statement, offset_of
@@ -33,7 +32,7 @@ def call_process(read: "Reader", name: str, arguments: list[Node]) -> Any:
     read = replace(read, symbols=True)
     items, named = keywords(arguments)
     if isinstance(process := read.stored(name), CountingProcess):
-        return applied(name, process, [read.operand(item) for item in arguments], {})
+        return checked_call(name, process, [read.operand(item) for item in arguments], {})
     if name == "MarkovChain":
         states = named.get("states", items[1] if items[1:] else None)
         if states is not None and states.data == "list" and not any(states.find_data("loop")) and states.children:
@@ -42,7 +41,7 @@ def call_process(read: "Reader", name: str, arguments: list[Node]) -> Any:
     if isinstance(options.get("start"), collections.Members):
         options["start"] = collections.law_or_value(read, named["start"])
     function: Any = {"MarkovChain": MarkovChain, "PoissonProcess": PoissonProcess, "arrival": arrival}[name]
-    return applied(name, function, [read(item) for item in items], options)
+    return checked_call(name, function, [read(item) for item in items], options)
 
 
 def declare_processes(read: "Reader", items: list[Node], law: Process) -> Declared:
@@ -67,7 +66,7 @@ def declare_processes(read: "Reader", items: list[Node], law: Process) -> Declar
 
 def _as_written(law: Process, variables: list[Variable]) -> Formula:
     if isinstance(law, PoissonProcess):
-        names = listed(applied_to(variable.stem, Name("t")) for variable in variables)
+        names = listed(applied(variable.stem, Name("t")) for variable in variables)
         return WholeSentence.of(
             "chains.let_poissons" if variables[1:] else "chains.let_poisson", names=names, rate=law.rate
         )

@@ -38,7 +38,7 @@ from symprob.inference.continuous.interval_steps import (
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
 from symprob.inference.continuous.joint_law import JointLaw, extend_by_draw
-from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_law_steps, written_density
+from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
@@ -95,7 +95,7 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
     is_own_cdf = bounds.keys() == law.letters.keys() and len(bounds) == len(conjuncts(event))
     if is_own_cdf and all(bound.is_Symbol and not variables_in(bound) for bound in bounds.values()):
         limits = [(t, -sp.oo, bounds[variable]) for variable, t in reversed(law.letters.items())]
-        general.append(written_iterated(written_density(law, problem), limits))
+        general.append(written_iterated(joint_density_head(law, problem), limits))
         return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
     if len(total.pieces) == 1:
         rule = "continuous.probability" if len(law.letters) > 1 else "continuous.probability_on_line"

@@ -114,7 +114,7 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
         yield step("continuous.densities", *lines)
         links = [product(line.head for line in lines), *(_multiplied_out(law, problem.ranges) if multiplied else [])]
         rule = "continuous.chain_rule" if is_hierarchy else "continuous.independent"
-        yield step(rule, chain(written_density(law, problem), *links), variables=variables)
+        yield step(rule, chain(joint_density_head(law, problem), *links), variables=variables)
     else:
         rule = "continuous.law_by_chain_rule" if is_hierarchy else "continuous.law_by_independence"
         yield step(rule, *shown, variables=variables)
@@ -235,7 +235,7 @@ def _over_whole_line(formula: Formula, variables: Iterable[sp.Symbol]) -> Formul
     return written_iterated(formula, ((x, -sp.oo, sp.oo) for x in variables))
 
 
-def written_density(law: JointLaw, problem: Problem) -> Formula:
+def joint_density_head(law: JointLaw, problem: Problem) -> Formula:
     """The joint density by its name, at the variables of integration."""
     variables, point = list(law.letters), list(law.letters.values())
     return _posterior_head(variables, point, problem) or DensityOf(*variables, at=point).head(problem)

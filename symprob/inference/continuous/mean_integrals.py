@@ -25,9 +25,9 @@ from symprob.inference.continuous.given_value_steps import steps_by_conditional_
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
+    joint_density_head,
     joint_law_steps,
     written_condition_weight,
-    written_density,
 )
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
@@ -97,7 +97,7 @@ def _general_formula(problem: Problem, quantity: sp.Expr, found: LawIntegral) ->
     is_changed = len(piece.terms) > 1 or any(term.changes for term in piece.terms)
     if not others and (quantity.has(Choice) or (len(law.letters) > 1 and not is_changed)):
         return []
-    body = product([substituted(quantity, law.letters), written_density(law, problem)])
+    body = product([substituted(quantity, law.letters), joint_density_head(law, problem)])
     return [written_iterated(body, [(x, -sp.oo, sp.oo) for x in reversed(law.letters.values())])]
 
 

@@ -38,6 +38,7 @@ from symprob.inference.continuous.transformed_densities import density_if_it_exi
 from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
+    are_independent,
     exchangeability_key,
     independent_groups,
     parents_in,
@@ -59,7 +60,7 @@ def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | Non
     size = len(node.terms)
     if size > MOST_RANKED_VARIABLES or not node.low == node.high in (1, size):
         return None
-    if not all(map(variables_in, node.terms)) or len(independent_groups(node.terms)) < size:
+    if not all(map(variables_in, node.terms)) or not are_independent(node.terms):
         return None
     is_every = (node == event.gts) == (node.low == 1)
     bounds = [substituted(event if is_every else negation(event), {node: term}) for term in node.terms]

@@ -7,7 +7,6 @@ import sympy as sp
 from symprob.exact.logic import Distinct, Ranked, all_of, compare, is_condition, is_indicator, negation
 from symprob.families.discrete import Bernoulli
 from symprob.families.listed_laws import Draw
-from symprob.inference.rules.model_structure import exchangeability_key, independent_groups
 from symprob.model.variables import Variable, variables_in
 
 
@@ -27,15 +26,6 @@ def compared_quantities(event: sp.Basic) -> list[sp.Basic]:
     if event.is_Relational:
         return [side for side in event.args if variables_in(side)]
     return list(dict.fromkeys(subject for part in event.args for subject in compared_quantities(part)))
-
-
-def are_exchangeable(terms: Sequence[sp.Basic]) -> bool:
-    """Whether the terms differ only by exchanging independent copies, or draws from one urn."""
-    return len({exchangeability_key([term]) for term in terms}) == 1
-
-
-def are_independent(terms: Sequence[sp.Basic]) -> bool:
-    return len(independent_groups(terms)) == len(terms)
 
 
 def common_urn(terms: Sequence[sp.Basic]) -> Draw | None:

@@ -17,18 +17,12 @@ from symprob.inference.finite.explanations.known_results import Working, with_na
 from symprob.inference.finite.explanations.of_means import mean_working
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
-from symprob.inference.finite.expression_forms import (
-    are_exchangeable,
-    are_independent,
-    common_urn,
-    in_model_order,
-    indicated_event,
-)
+from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights
-from symprob.inference.rules.model_structure import parents_in
+from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf

@@ -9,7 +9,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import all_of, any_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
-from symprob.inference.rules.model_structure import independent_groups
+from symprob.inference.rules.model_structure import are_independent, independent_groups
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
@@ -54,7 +54,7 @@ def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
 
 def independent_by_construction(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:
     """Quantities that share no draw are independent, if there is no evidence."""
-    if problem.has_evidence or len(independent_groups(quantities)) < len(quantities):
+    if problem.has_evidence or not are_independent(quantities):
         return None
     names = listed(abridged(map(problem.show, quantities)))
     return Derived(sp.true, lambda: [step("rules.by_construction", quantities=names)])

@@ -118,3 +118,12 @@ def require_joint_law(problem: Problem, *targets: sp.Basic) -> None:
     """Raise `Unsolved` unless the declared laws give the joint law: there is no bare event, and no sample."""
     if problem.samples or any(isinstance(variable.law, BareEventLaw) for variable in problem.variables(*targets)):
         raise NoMethod()
+
+
+def are_exchangeable(terms: Sequence[sp.Basic]) -> bool:
+    """Whether the terms differ only by exchanging independent copies, or draws from one urn."""
+    return len({exchangeability_key([term]) for term in terms}) == 1
+
+
+def are_independent(terms: Sequence[sp.Basic]) -> bool:
+    return len(independent_groups(terms)) == len(terms)

@@ -23,7 +23,7 @@ from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
 from symprob.render.layout.numerals import (
     has_too_many_digits,
-    is_long_fraction,
+    is_better_rounded,
     leading_digits,
     shared_fraction,
     short_decimal,
@@ -132,7 +132,7 @@ class Layout:
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
         is_long = has_too_many_digits(number) or (
-            self.working and is_long_fraction(number, decimals=self.decimals and not factors)
+            self.working and is_better_rounded(number, decimals=self.decimals and not factors)
         )
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()

@@ -31,7 +31,7 @@ def is_long_decimal(value: sp.Rational) -> bool:
     return bool(min(abs(value.p), value.q) > 10**DIGITS_KEPT and integer_text(value.q).rstrip("0") == "1")
 
 
-def is_long_fraction(value: sp.Basic, *, decimals: bool) -> bool:
+def is_better_rounded(value: sp.Basic, *, decimals: bool) -> bool:
     """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
     if not value.is_Rational or value.q == 1:
         return False
@@ -50,7 +50,7 @@ def with_long_results_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
 
     def rounded(line: Line) -> Line:
         end = line.links[-1] if isinstance(line, Chain) and line.links else None
-        if isinstance(line, Chain) and isinstance(end, f.Value) and is_long_fraction(end.value, decimals=decimals):
+        if isinstance(line, Chain) and isinstance(end, f.Value) and is_better_rounded(end.value, decimals=decimals):
             return Chain(line.head, (*line.links[:-1], _decimal_numeral(end.value, digits)))
         return line
 
@@ -156,7 +156,7 @@ def suits_decimals(said: Step) -> bool:
     values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in variances]
     numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
     fractions = (value for value in numbers if value.is_Rational and value.q > 1)
-    return all(short_decimal(value) or is_long_fraction(value, decimals=True) for value in fractions)
+    return all(short_decimal(value) or is_better_rounded(value, decimals=True) for value in fractions)
 
 
 def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:

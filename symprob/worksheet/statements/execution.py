@@ -15,7 +15,7 @@ from symprob.model.variables import variables_in
 from symprob.questions.asking import require_fixed_moments
 from symprob.questions.expressions import evaluate
 from symprob.worksheet import calls
-from symprob.worksheet.arguments import applied, keywords
+from symprob.worksheet.arguments import checked_call, keywords
 from symprob.worksheet.defined_functions import define_function, is_function_definition
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.processes import declare_recursion, is_recursion
@@ -95,7 +95,7 @@ def _learn(statement: Statement, read: Reader) -> StatedPremise:
         for name, node in named.items()
     }
     path, target = items[0].children[0][1:-1], str(options.pop("target"))
-    model = applied("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
+    model = checked_call("NaiveBayes", NaiveBayes, [], options).fit(read.scope.folders.file(path), target=target)
     variables = model.variables()
     for name, variable in variables.items():
         column = canonical_name(name) if name.isidentifier() else name

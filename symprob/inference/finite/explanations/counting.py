@@ -18,7 +18,8 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula, un
 from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
-from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn
+from symprob.inference.finite.expression_forms import common_urn
+from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
 

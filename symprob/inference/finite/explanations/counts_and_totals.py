@@ -40,9 +40,14 @@ from symprob.inference.finite.explanations.mass_functions import (
     mass_term,
     probability_that,
 )
-from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, indicated_event
+from symprob.inference.finite.expression_forms import common_urn, indicated_event
 from symprob.inference.finite.joint_tables import sorted_weights
-from symprob.inference.rules.model_structure import exchangeability_key, independent_groups
+from symprob.inference.rules.model_structure import (
+    are_exchangeable,
+    are_independent,
+    exchangeability_key,
+    independent_groups,
+)
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds

@@ -20,15 +20,9 @@ from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.of_tables import table_unless_stated
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
-from symprob.inference.finite.expression_forms import (
-    are_exchangeable,
-    are_independent,
-    common_urn,
-    event_of_values,
-    in_model_order,
-    indicated_event,
-)
+from symprob.inference.finite.expression_forms import common_urn, event_of_values, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds

@@ -30,8 +30,9 @@ from symprob.inference.finite.explanations.mass_functions import (
     mass_from_table,
     probability_that,
 )
-from symprob.inference.finite.expression_forms import are_exchangeable, are_independent, common_urn, compared_quantities
+from symprob.inference.finite.expression_forms import common_urn, compared_quantities
 from symprob.inference.finite.joint_tables import sorted_weights
+from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 
