@@ -131,7 +131,8 @@ def _by_factorisation(
     ranges = problem.ranges
     factored = [_factors(sample, parameters, ranges) for sample in samples]
     natural: dict[sp.Expr, sp.Expr] = {}
-    needed, limits, normaliser = [], [], sp.S.Zero
+    needed: list[sp.Expr] = []
+    limits, normaliser = [], sp.S.Zero
     for sample, factors in zip(samples, factored, strict=True):
         if factors is None:
             return None

@@ -202,10 +202,10 @@ class _OpenPaths:
             finished.append({key: self.columns[key][~is_open] for key in (WEIGHT, *self._readings)})
             if not is_open.any():
                 return {key: np.concatenate([some[key] for some in finished]) for key in finished[0]}
-            if (work := work + len(is_open)) > WEIGHTED_PATHS:
+            if (work := work + is_open.size) > WEIGHTED_PATHS:
                 break
             # The oldest term of each sequence is not needed again.
-            self.columns |= {terms[-1]: np.zeros(len(is_open)) for terms in self._lags.values()}
+            self.columns |= {terms[-1]: np.zeros(is_open.size) for terms in self._lags.values()}
             self.columns = _merged({key: column[is_open] for key, column in self.columns.items()})
         raise Unsolved("chains.paths_too_long")
 

@@ -73,14 +73,10 @@ def _reason(node: sp.Expr, value: sp.Expr, growth: GrowingSymbol) -> Step:
 def limit_steps(formula: sp.Expr, growth: GrowingSymbol, where: Formula | None = None) -> Iterator[Step]:
     """The reasons for the limits of the formula's parts, `where` its other symbols are in some range."""
     plain = growth.piece(formula)
-    if plain != formula:
-        words = {"case": where} if where else {}
-        yield step(
-            "convergence.large_enough_in" if where else "convergence.large_enough",
-            show(plain),
-            symbol=growth.n,
-            **words,
-        )
+    if plain != formula and where:
+        yield step("convergence.large_enough_in", show(plain), symbol=growth.n, case=where)
+    elif plain != formula:
+        yield step("convergence.large_enough", show(plain), symbol=growth.n)
     for node, value in dict.fromkeys(_basic_parts(plain, growth)):
         if node != growth.n and value is not sp.nan:
             yield _reason(node, value, growth)

@@ -101,9 +101,9 @@ def _collected(factor: sp.Expr, x: sp.Symbol, notation: Notation) -> Formula:
     if not varying.is_Add or constant == 0 or (slope := varying.diff(x)).has(x):
         return notation.show(factor)
     if all(term.could_extract_minus_sign() for term in sp.Add.make_args(slope) if not term.is_number):
-        return notation.show(constant) - notation.show(-slope) * x
+        return notation.show(constant) - product([notation.show(-slope), x])
     if constant.could_extract_minus_sign():
-        return notation.show(slope) * x - notation.show(-constant)
+        return product([notation.show(slope), x]) - notation.show(-constant)
     return total([notation.show(constant), product([notation.show(slope), x])])
 
 

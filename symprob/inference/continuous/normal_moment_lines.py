@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Name, function, show
 from symprob.derivation.steps import Chain, Line, chain
+from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.normal_block import NormalBlock
 from symprob.inference.rules.linear_combinations import linear_form, linearity_step
@@ -54,13 +55,15 @@ def _is_worked(problem: Problem, *forms: sp.Expr) -> bool:
 
 def covariance_by_correlation(problem: Problem, first: Variable, second: sp.Expr) -> Chain | None:
     """Cov = ρσ₁σ₂, for the two components of a normal pair that was typed with its correlation."""
-    typed = first.law.written
-    if not isinstance(typed, Applied) or len(typed.arguments) != 5 or {first, second} != set(first.siblings):
+    law, typed = first.law, first.law.written
+    if not isinstance(law, MultivariateNormal) or {first, second} != set(first.siblings):
+        return None
+    if not isinstance(typed, Applied) or len(typed.arguments) != 5:
         return None
     *_, one, other, correlation = typed.arguments
     general = Name("rho") * Name("sigma", show(1)) * Name("sigma", show(2))
     numbers = correlation * function("sqrt", one) * function("sqrt", other)
-    return chain(problem.head("Cov", first, second), general, numbers, first.law.covariance[0, 1])
+    return chain(problem.head("Cov", first, second), general, numbers, law.covariance[0, 1])
 
 
 def _covariance_head(problem: Problem, first: sp.Expr, second: sp.Expr) -> Formula:
