@@ -117,15 +117,12 @@ def as_general_samples(declared: Sequence[Variable], value: sp.Basic) -> tuple[t
     """Sequences of like terms as samples in letters, and a formula in those letters; None for other variables."""
     samples = []
     for stem, (first, *others) in sp.sift(declared, lambda variable: variable.stem).items():
-        if (
-            first.parents
-            or any(term.law != first.law for term in others)
-            or not (others or isinstance(first.law, Copies))
-        ):
+        if first.parents or any(term.law != first.law for term in others) or (first.index and not others):
             return None
         law, size = (first.law.law, first.law.length) if isinstance(first.law, Copies) else (first.law, len(others) + 1)
         (term,) = draw(law, [(stem, None)])
         samples.append(Sample(term, term.written, size=sp.S(size)))
+        value = value.xreplace({sp.Symbol(stem, real=True): samples[-1].observations[0][1]}) if size == 1 else value
         for suffix in ("", "_sorted"):
             capital, small = (sp.IndexedBase(name + suffix, real=True) for name in (stem, samples[-1].letters[0]))
             value = value.xreplace({capital: small})

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import sympy as sp
@@ -14,6 +15,7 @@ from symprob.checking.estimators.numeric_likelihood import parameters_of
 from symprob.checking.floats.arrays import Array, float_value
 from symprob.checking.instances.trial_points import at_points, substitute_by_name
 from symprob.checking.statistics.counts import fit_statistic, table_statistic
+from symprob.checking.statistics.critical_regions import sample_path
 from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
@@ -47,8 +49,7 @@ def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: Claim
     if value is sp.nan:
         return undecided("checking.no_method")
     if inquiry.declared and claim.kind is not PowerOf:
-        # A few simulated samples would hardly ever fall between a wrong critical value and the right one.
-        if claim.kind is DecisionOn or (general := as_general_samples(inquiry.declared, value)) is None:
+        if (general := as_general_samples(inquiry.declared, value)) is None:
             return undecided("checking.no_method")
         inquiry, (samples, value) = replace(inquiry, declared=()), general
         claim = replace(claim, problem=replace(claim.problem, samples=samples), points=inquiry.as_points())
@@ -61,7 +62,13 @@ def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: Claim
     laws = [variable.law for variable in claim.problem.variables(*inquiry.declared)]
     terms = (variable.law.law if isinstance(variable.law, Copies) else variable.law for variable in inquiry.declared)
     parameters = set(parameters_of(claim.problem)).union(*(law.free_symbols for law in terms)) - claim.problem.known
-    verdict = at_points(claim, value, _test_numbers, effort, parameters, ends=False)
+    test: ClaimTest = _test_numbers
+    if claim.kind is DecisionOn and any(sample.size is not None for sample in claim.problem.samples):
+        # Only the region's constants are given numbers, so that it stays a condition on the data.
+        letters = {term.base.label for term in value.atoms(sp.Indexed)}
+        constants = sp.Tuple(*sp.ordered(x for x in value.free_symbols - letters if isinstance(x, sp.Symbol)))
+        test, value = partial(_test_region, value, constants), constants
+    verdict = at_points(claim, value, test, effort, parameters, ends=False)
     # A numerical search may have stopped at a lesser maximum of the likelihood.
     may_have_several = any(isinstance(law, ByFormula | StudentT | SymmetricLocationScale) for law in laws)
     return undecided("checking.unsettled") if verdict.status == "refuted" and may_have_several else verdict
@@ -83,11 +90,15 @@ def _compare(claimed: sp.Expr, found: float, *, floor: float = 0.0) -> Verdict:
     return refuted("checking.differs", claimed=claimed, found=rounded_numeral(found))
 
 
+def _alternative(inquiry: Inquiry) -> str:
+    if inquiry.against == 0:
+        return inquiry.alternative
+    return ">" if float_value(inquiry.against) > 0 else "<"
+
+
 def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     inquiry = Inquiry.from_points(claim.points)
-    risk, alternative = float_value(inquiry.risk), inquiry.alternative
-    if inquiry.against != 0:
-        alternative = ">" if float_value(inquiry.against) > 0 else "<"
+    risk, alternative = float_value(inquiry.risk), _alternative(inquiry)
     if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
         raise cannot_check()
     if inquiry.subject == TABLE:
@@ -214,6 +225,29 @@ def _test_decision(p_value: float, value: sp.Basic, risk: float) -> Verdict:
     if (value in (sp.true, Label("reject"))) == (p_value < risk):
         return agrees("statistics.checked", None)
     return refuted("statistics.wrong_decision", found=rounded_numeral(p_value))
+
+
+def _test_region(region: sp.Basic, constants: sp.Tuple, claim: Claim, numbers: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict on a critical region: the decision turns at each edge, where a continuous p-value is the level."""
+    inquiry, symbols = Inquiry.from_points(claim.points), sp.Tuple(*claim.targets).free_symbols
+    risk, alternative = float_value(inquiry.risk), _alternative(inquiry)
+    if inquiry.subject in (FIT, TABLE) or not 0 < risk < 1:
+        raise cannot_check()
+    region = region.xreplace(dict(zip(constants, numbers.args, strict=True)))
+    path = sample_path(observations_on(claim.problem, symbols), region, symbols)
+
+    @cache
+    def p_value(place: float) -> float:
+        return _procedure(path.at(place), inquiry.method, effort)(claim.targets).p_value(alternative)
+
+    edges = list(path.edges())
+    places = [place for before, _, after in edges for place in (before, after)]
+    if len(edges) < (2 if alternative == "!=" else 1):
+        # A tail may have been left out.
+        places += [path.places[0], path.places[-1]]
+    verdicts = [_test_decision(p_value(t), sp.S(bool(path.holds(region, t)[0])), risk) for t in places]
+    verdicts += [] if path.is_discrete else [_compare(inquiry.risk, p_value(edge)) for _, edge, _ in edges]
+    return joint_verdict(verdicts if edges or path.is_discrete else [*verdicts, undecided("checking.unsettled")])
 
 
 def _true_point(data: Observations, inquiry: Inquiry) -> Array:
