@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Formula, Spelling, Value, function, show
+from symprob.derivation.formula import Approximate, Formula, Spelling, Value, function, show
 from symprob.derivation.operators import OperatorMethod
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.display import answer_as_document
@@ -91,6 +91,7 @@ class Answer(Immutable):
     `head` is the question as written, `claim` is what the checker tests, `setting` states the model, and `ranges` are
     those of the value's symbols. `law` is the distribution that was asked for, in the symbols of the claim.
     An answer that only restates others, as E(Y | X) does E(Y | X = x), is tested through those `instances`.
+    An `approximate` value is not equal to the head.
 
     >>> from symprob import Die, P, rv
     >>> answer = P(rv("X", Die(6)) > 4)
@@ -108,6 +109,7 @@ class Answer(Immutable):
     ranges: Assumptions = field(default_factory=Assumptions)
     wording: Wording | None = None
     instances: tuple["Answer", ...] = ()
+    approximate: bool = False
 
     # Above sympy's own, so that `p * answer` keeps the derivation.
     _op_priority = 100.0
@@ -299,13 +301,15 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
         raise Undefined("answer.no_value", expression=head)
     result = tidy(result, ranges)
     numbers = [Value(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)]
+    approximate = any(answer.approximate for answer in answers)
 
     def working() -> list[Step | Derived[Any]]:
         premises = [answer.derived for answer in answers]
-        return [*premises, step("answer.combine", chain(head, write(*numbers), result))]
+        filled = Approximate(write(*numbers), result) if approximate else write(*numbers)
+        return [*premises, step("answer.combine", chain(head, filled, result))]
 
     def setting() -> tuple[Step, ...]:
         steps = [each for answer in answers for each in answer.setting()]
         return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
 
-    return Answer(head, Derived(result, working), claim, setting, ranges=ranges)
+    return Answer(head, Derived(result, working), claim, setting, ranges=ranges, approximate=approximate)

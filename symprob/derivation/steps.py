@@ -56,6 +56,7 @@ class Role(Enum):
     TABLE_VALUE = auto()  # reads the digits of a tail from a table, so that its exact form is never shown
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
+    FAVOURABLE = auto()  # lists the `count` outcomes of an `event`, among `size` that are equally likely
     TO_BE_SOLVED = auto()  # states or rearranges equations, whose solution comes later
     ESTIMATOR = auto()  # writes an estimate as a random variable
     SUBSTITUTION = auto()  # puts a given value in the place of its variable

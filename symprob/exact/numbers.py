@@ -172,3 +172,8 @@ def checked_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         if not exponent.is_Integer and digits > limits.ROOT_DIGITS:
             raise Invalid("exact.root_too_large", limit=str(limits.ROOT_DIGITS))
     return base**exponent
+
+
+def has_long_surd(value: sp.Basic) -> bool:
+    """Whether it has the root of an integer with three digits or more, which a book would not show."""
+    return any(power.base.is_Integer and power.exp is sp.S.Half and power.base >= 100 for power in value.atoms(sp.Pow))

@@ -1,6 +1,7 @@
 """Questions about events: their probabilities, and independence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import sympy as sp
@@ -80,7 +81,8 @@ def P(*events: Any, given: Any = None, approx: str | None = None) -> Answer:
     >>> P(Y == "red", given=X == "red").value
     1/2
     """
-    return answer(probability_kind(approx), *events, given=given, solve=solve_by_integrating)
+    found = answer(probability_kind(approx), *events, given=given, solve=solve_by_integrating)
+    return found if approx is None else replace(found, approximate=True)
 
 
 @asks(IndependenceOf)

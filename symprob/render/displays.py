@@ -48,7 +48,7 @@ def declared_table(line: Line, composer: Typesetter) -> Grid | None:
 
 def shortened_chain(line: Line, opening: int) -> Line:
     """A chain with only its `opening` links and its last."""
-    if not isinstance(line, Chain) or any(map(is_rounded, line.links[:-1])):
+    if not isinstance(line, Chain) or (any(map(is_rounded, line.links[:-1])) and not is_rounded(line.links[-1])):
         return line
     return Chain(line.head, (*line.links[:opening], *line.links[opening:][-1:]))
 

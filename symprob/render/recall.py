@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
-from symprob.derivation.formula import Applied, Formula, Listed, Logic, Name, Relation, Text, Value
+from symprob.derivation.formula import Applied, Formula, Listed, Logic, Name, Relation, Text, Value, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.earlier_results import Recalled, recalling_step
@@ -27,6 +27,14 @@ class _OldStep:
     number: int
     concludes: bool
     premise: bool = False
+
+    @property
+    def repeated(self) -> Step:
+        """The step where it is needed again, less any list of outcomes."""
+        if self.said.role is not Role.FAVOURABLE:
+            return self.said
+        words = {name: self.said.words[name] for name in ("event", "count", "size")}
+        return Step("render.listed_before", words={**words, "number": show(self.number)})
 
 
 def with_results_recalled(
@@ -73,8 +81,10 @@ def _with_recalls_first(steps: list[Step]) -> list[Step]:
 
 
 def _stands_alone(line: Line) -> bool:
-    """Whether the line gives a letter, a moment, or a number other than the value of a function that a step defines."""
+    """Whether the line gives a letter, a law, a moment, or a number other than the value of a function that a step defines."""
     match line:
+        case Relation((Applied(Name("P")), _), ("=",)) | Relation(_, (*_, "~")):
+            return True
         case Listed(items):
             return all(map(_stands_alone, items))
         case Chain(Applied(Name(index=Formula()))):
@@ -95,9 +105,9 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
-        return [old.said for old in run]
+        return [old.repeated for old in run]
     *before, last = run[: ends[-1] + 1]
-    rest = [old.said for old in run[ends[-1] + 1 :]]
+    rest = [old.repeated for old in run[ends[-1] + 1 :]]
     if last.premise and not any(names_case(old.said) for old in before[-1:]):
         # A premise further back may have served only the old step after it.
         return [*_recalled(before, [last.said, *rest, *later]), last.said, *rest]

@@ -94,10 +94,7 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        # Once unknown constants are put in, the model no longer shows how its numbers were typed.
-        solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
-        typed = [block.written for block in earlier or () if isinstance(block, Premise) and solved_for]
-        posed = kind_of(answer) is CorrectedApproximation or is_posed_in_decimals(answer, *filter(None, typed))
+        posed = kind_of(answer) is CorrectedApproximation or _is_typed_in_decimals(answer, earlier or ())
         for said in shown_steps(answer, self.options, earlier):
             composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
             rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
@@ -122,14 +119,17 @@ class SolutionWriter:
         }
         return tuple(replace(self.composer, translated=False).sentence(error.key, words))
 
-    def _conclusion(self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]]) -> Paragraph:
+    def _conclusion(
+        self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]], earlier: Sequence[Block]
+    ) -> Paragraph:
         label = "" if self.options.only_answers else sentence("render.answer", self.options.lang)
-        end = concluded(answer, question, self.options)
+        posed = _is_typed_in_decimals(answer, earlier)
+        end = concluded(answer, question, self.options, posed_in_decimals=posed)
         if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
             end = referred(kind_of(answer), question, len(steps))
         if isinstance(end, Step):
             return self.paragraph("answer", label, end)
-        in_decimals = _has_decimals_to_keep(answer, end) and is_posed_in_decimals(answer)
+        in_decimals = _has_decimals_to_keep(answer, end) and posed
         return replace(self, composer=replace(self.composer, decimals=in_decimals))._labelled_line("answer", label, end)
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
@@ -149,7 +149,7 @@ class SolutionWriter:
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
-        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps)]
+        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps, earlier)]
         if ending and steps[1:] and _only_states_result(steps[-1][0], answer):
             steps.pop()
         elif ending and steps and _only_shows(*steps[-1], ending[0]):
@@ -159,6 +159,13 @@ class SolutionWriter:
         yield from ending
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
+
+
+def _is_typed_in_decimals(answer: Answer, earlier: Sequence[Block]) -> bool:
+    """Whether the problem was posed in decimals, which its model no longer shows once unknown constants are put in."""
+    solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
+    typed = [block.written for block in earlier if isinstance(block, Premise) and solved_for]
+    return is_posed_in_decimals(answer, *filter(None, typed))
 
 
 def _equates_nothing(said: Step, composer: Typesetter) -> bool:
@@ -190,7 +197,9 @@ def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
     if isinstance(value, sp.Piecewise):
         suits = all(piece.expr.is_Rational for piece in value.args)
     elif isinstance(value, sp.Expr) and value.is_number:
-        suits = any(power.exp.is_Rational and not power.exp.is_Integer for power in value.atoms(sp.exp))
+        powers = value.atoms(sp.exp)
+        is_mixture = value.is_Add and len(powers) > 1
+        suits = is_mixture or any(power.exp.is_Rational and not power.exp.is_Integer for power in powers)
     else:
         suits = isinstance(value, sp.Interval) or kind_of(answer) in (DistributionOf, MgfOf)
     return suits and all(number.is_Integer or short_decimal(number) for number in value.atoms(sp.Rational))

@@ -11,8 +11,9 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, is_rounded
-from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
+from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
+from symprob.exact.numbers import has_long_surd
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import Tail
 from symprob.families.by_formula import CDF, ByFormula
@@ -35,7 +36,6 @@ from symprob.render.layout.numerals import (
     in_decimals,
     is_better_rounded,
     is_long_decimal,
-    is_posed_in_decimals,
     short_decimal,
     with_digits_elided,
 )
@@ -210,24 +210,28 @@ def _head(kind: Kind, question: Formula) -> Formula:
     return f.applied(kind.name, *arguments) if issubclass(kind, PointEstimate) and not of_variable else question
 
 
-def _is_better_in_decimals(value: sp.Basic, answer: Answer) -> bool:
+def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals: bool) -> bool:
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_better_rounded(value, decimals=True):
-        return has_too_many_digits(value) or is_long_decimal(value) or is_posed_in_decimals(answer)
+        return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
+    if answer.approximate and has_long_surd(value):
+        return True
     if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
         return True
     # The steps have just stated these equations.
     return any(sp.count_ops(root.equations) > LONGEST_STATED_EQUATION for root in value.atoms(ImplicitRoot))
 
 
-def _estimates(answer: Answer, targets: Sequence[Formula], options: RenderOptions) -> Formula:
+def _estimates(
+    answer: Answer, targets: Sequence[Formula], options: RenderOptions, *, posed_in_decimals: bool
+) -> Formula:
     """Each estimate in an equation of its own."""
     equations, provisos = [], []
     for target, piecewise in zip(targets, components_of(answer.derived.value), strict=True):
         value, proviso = formula_and_proviso(piecewise)
         provisos.append(proviso)
         parts: list[Any] = [f.applied(kind_of(answer).name, target)]
-        if options.steps == "none" or not _is_better_in_decimals(value, answer):
+        if options.steps == "none" or not _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals):
             parts += ["=", value]
         for numeral in in_decimals(value, options.digits):
             parts += ["approx" if is_rounded(numeral) else "=", numeral]
@@ -267,7 +271,7 @@ def _as_inequality(answer: Answer, *bound: Any) -> Formula:
     return f.relation(last.sides[0], next(sign for sign in last.signs if sign != "="), *bound)
 
 
-def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step:
+def concluded(answer: Answer, question: Formula, options: RenderOptions, *, posed_in_decimals: bool) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
         return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
@@ -315,20 +319,21 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions) -> Line
         return chain(question, where_finite(value))
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     decimals = in_decimals(value, options.digits)
+    too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
+    # A rounded bound may not hold.
+    is_needed = issubclass(kind, BoundOnProbability) and any(map(is_rounded, decimals))
+    first, *others = decimals if decimals and too_long and not is_needed else (exact, *decimals)
     if kind.conclusion:
-        rounded = [part for numeral in decimals for part in ("approx" if is_rounded(numeral) else "=", numeral)]
+        rounded = [part for numeral in others for part in ("approx" if is_rounded(numeral) else "=", numeral)]
         if issubclass(kind, BoundOnProbability) and options.steps != "none":
-            return _as_inequality(answer, exact, *rounded)
-        return step(
-            kind.conclusion, f.relation(exact, *rounded) if decimals else exact, subject=_subject(kind, question)
-        )
+            return _as_inequality(answer, first, *rounded)
+        return step(kind.conclusion, f.relation(first, *rounded) if others else first, subject=_subject(kind, question))
     if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):
         formulas = [formula_and_proviso(part)[0] for part in components_of(value)]
         is_plain = not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set)
         if is_plain and len(formulas) == len(arguments):
-            return _estimates(answer, arguments, options)
-    too_long = options.steps != "none" and _is_better_in_decimals(value, answer)
-    line = Chain(_head(kind, question), tuple(decimals) if decimals and too_long else (exact, *decimals))
+            return _estimates(answer, arguments, options, posed_in_decimals=posed_in_decimals)
+    line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)
 

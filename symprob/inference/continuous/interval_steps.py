@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -30,8 +31,10 @@ from symprob.exact.constants import absolute, is_below, is_number
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, substituted
+from symprob.exact.numbers import has_long_surd
 from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
+from symprob.exact.rounding import rounded
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.weighted_region import WeightedRegion
@@ -122,7 +125,15 @@ def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula
         if end not in law.bounds()
     ):
         return [written]
-    return [written, cdf_differences(intervals, law.bounds(), lambda x: function("Phi", (x - law.mu) / law.sigma))]
+    return [written, cdf_differences(intervals, law.bounds(), lambda x: _phi_at(law, (x - law.mu) / law.sigma))]
+
+
+def _phi_at(law: Normal, z: sp.Expr) -> Formula:
+    """Φ at a standard score, which keeps √(σ²) under it where rationalising would give a long surd."""
+    if not (has_long_surd(z) and (z * law.sigma).is_Rational and (law.sigma**2).is_Rational):
+        return function("Phi", z)
+    size = show(absolute(z * law.sigma)) / function("sqrt", law.sigma**2)
+    return function("Phi", -size if is_below(z, 0) else size)
 
 
 def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, value: sp.Expr) -> Iterator[Step]:
@@ -149,14 +160,26 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         return 1 - height if x in negative else height
 
     if negative:
-        yield step("continuous.symmetry", chain(head, by_symmetry(lambda z: function("Phi", z)), value))
+        phi = partial(_phi_at, law)
+        collected = _collected(intervals, scores, phi) if has_long_surd(value) else value
+        yield step("continuous.symmetry", chain(head, by_symmetry(phi), collected))
     if set(table) != {0}:
         result = sum(looked_up(high) - looked_up(low) for _, low, high in intervals)
-        entries = (chain(function("Phi", z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
+        entries = (chain(_phi_at(law, z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
         numbers = _collected(intervals, scores, entry) if negative else by_symmetry(entry)
         yield step(
-            "continuous.normal_table", *entries, chain(head, numbers, Numeral(str(result), True)), role=Role.LOOK_UP
+            "continuous.normal_table",
+            *entries,
+            chain(head, numbers, _to_right_places(result, value)),
+            role=Role.LOOK_UP,
         )
+
+
+def _to_right_places(result: Decimal, value: sp.Expr) -> Formula:
+    """A result from a table, less the last digit if the errors of its entries have spoilt that."""
+    places = -int(result.as_tuple().exponent)
+    is_spoilt = is_number(value) and rounded(value, places) != result
+    return Numeral(str(round(result, places - 1) if is_spoilt else result), rounded=True)
 
 
 def _at_decimal_score(z: sp.Expr) -> list[Formula]:

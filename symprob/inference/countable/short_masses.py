@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.steps import Role, Step, step
 from symprob.exact.constants import ceiling, floor, is_infinite
+from symprob.exact.logic import conjuncts
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import as_point
 from symprob.families.listed_laws import Table
@@ -18,11 +19,20 @@ from symprob.model.variables import Variable, has_finite_support, symbols_in, va
 from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN, MOST_ROWS_WRITTEN
 
 
+def _span(problem: Problem, law: Mass, k: sp.Symbol) -> sp.Set:
+    """An interval that holds one coordinate, whose values may be bounded or listed."""
+    for part in conjuncts(law.region):
+        if isinstance(part, sp.Or) and all(isinstance(e, sp.Eq) and e.lhs == k and e.rhs.is_Integer for e in part.args):
+            values = [equation.rhs for equation in part.args]
+            return sp.Interval(min(values), max(values))
+    return problem.ranges.assuming(law.region).interval(k)
+
+
 def _as_table(problem: Problem, law: Mass) -> Table | None:
     """The law as a table of fractions, if it has no symbols and its support lies in a small box."""
     if law.free_symbols or law.dimension > 2:
         return None
-    spans = [problem.ranges.assuming(law.region).interval(k) for k in law.variables]
+    spans = [_span(problem, law, k) for k in law.variables]
     if not all(isinstance(span, sp.Interval) and not is_infinite(span.measure) for span in spans):
         return None
     ends = [(int(ceiling(span.start)), int(floor(span.end))) for span in spans]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import abridged, applied, product, quotient, relation, total
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in
@@ -81,8 +81,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
 
     def average(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
         whole = extended_sum(parts)
-        if evidence == 1 and all(isinstance(part.as_coeff_Mul()[1], sp.exp) and part.is_number for part in parts):
-            # A mixture of Poisson probabilities is left as its sum, even if that has factors.
+        if evidence == 1 and _are_exponentials(parts):
             return whole
         return tidy(tidy(whole, ranges) / evidence, ranges) if is_finite_throughout(whole) else whole
 
@@ -117,6 +116,13 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
             links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
             rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"
             yield step(rule, chain(question.head(problem), total(abridged(formulas, 4)), *links, value))
+        elif _has_likelihoods(problem) and evidence.is_number and value.is_number and is_finite_throughout(value):
+            head = problem.unconditioned.head("P", problem.condition)
+            whole = sp.Add(*weights) if _are_exponentials(weights) else evidence
+            line = chain(head, total(abridged(causes, 4)), total(abridged(chances, 12)), whole)
+            yield derived_by(whole, [step("rules.total_probability", line)])
+            links = [quotient(total(abridged(formulas, 4)), head), quotient(total(abridged(numbers, 12)), whole)]
+            yield step("finite.bayes", chain(question.head(problem), *links, value))
         else:
             links = (
                 [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))]
@@ -127,6 +133,11 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
             yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
 
     return Derived(value, working)
+
+
+def _are_exponentials(terms: list[sp.Expr]) -> bool:
+    """Whether they are like Poisson probabilities, whose mixture is left as its sum even if that has factors."""
+    return all(isinstance(term.as_coeff_Mul()[1], sp.exp) and term.is_number for term in terms)
 
 
 def _has_likelihoods(problem: Problem) -> bool:

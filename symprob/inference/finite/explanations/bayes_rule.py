@@ -67,7 +67,7 @@ class _BayesTable:
         return small_table(self.background, self.causes, thresholds.MOST_HYPOTHESES)
 
     def _rows(self) -> tuple[Steps, Step, list[total_probability.PartitionCase]]:
-        """The steps for the first prior and the likelihoods, the step that tabulates them, and the cases."""
+        """The steps for the priors and the likelihoods, the step that tabulates them, and the cases."""
         known, causes, background, priors = self.known, self.causes, self.background, self.priors
         rows, cases, premises = [], [], []
         for key in total_probability.cases_to_work_out(list(priors)):
@@ -88,7 +88,8 @@ class _BayesTable:
         many = len(premises) > thresholds.MOST_PREMISES_EXPLAINED
         general = total_probability.formula_for_every_case(background, causes, self.effect) if many else []
         one_by_one = (said for premise in total_probability.worth_explaining(premises) for said in premise.steps())
-        before = [*known.subquestion(cases[0].event, background).steps(), *(general or one_by_one)]
+        parts = [known.subquestion(case.event, background) for case in cases]
+        before = [*total_probability.steps_of_partition(parts), *(general or one_by_one)]
         return before, step("finite.bayes_table", table, causes=listed(names), evidence=self.seen), cases
 
     def product_steps(self) -> Steps:

@@ -130,9 +130,13 @@ def _total_of_terms(
     return formula.total(terms.values())
 
 
+def _are_consecutive(values: Sequence[sp.Basic]) -> bool:
+    return all(value.is_Integer for value in values) and values[-1] - values[0] == len(values) - 1
+
+
 def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[sp.Basic]) -> list[Formula]:
     """The sum of the values' probabilities in symbols and then, unless it would be too long, in numbers."""
-    if len(values) > 3 and all(v.is_Integer for v in values) and values[-1] - values[0] == len(values) - 1:
+    if len(values) > 3 and _are_consecutive(values):
         general = probability_that(problem, name, "=", K)
         heads: Formula = written_sum(general, Name("k"), values[0], values[-1])
     else:
@@ -142,6 +146,13 @@ def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[
     if len(values) > MOST_VALUES_WRITTEN and any(isinstance(node, Operator) for node in term(values[0]).walk()):
         return [heads]
     return [heads, abridged_sum(values, MOST_VALUES_WRITTEN, term)]
+
+
+def _as_range(problem: Problem, quantity: sp.Basic, event: sp.Basic, values: Sequence[sp.Basic]) -> list[Formula]:
+    """The probability of a run of whole values, if the event bounds some function of the quantity and not itself."""
+    if not event.is_Relational or quantity in event.args or not values[1:] or not _are_consecutive(values):
+        return []
+    return [problem.head("P", relation(values[0], "<=", problem.show(quantity), "<=", values[-1]))]
 
 
 def by_adding_masses(
@@ -167,7 +178,7 @@ def by_adding_masses(
             # The law's step is about this very value, and only its arithmetic is left.
             return [*law.steps[:-1], replace(own, lines=last.lines)]
         return [*law.steps, last]
-    links = _sum_over(problem, name, law.term, values)
+    links = [*_as_range(problem, quantity, event, values), *_sum_over(problem, name, law.term, values)]
     links += _terms_as_numbers(law, values)
     if by_complement:
         links = [show(1) - link for link in links]

@@ -18,7 +18,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Grid, grid, step
+from symprob.derivation.steps import Grid, Role, grid, step
 from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.joint_weights import joint_weights
@@ -69,14 +69,14 @@ def _by_counting_outcomes(
     names, others = written_point(variables), [key for key in space if key not in favourable]
     words: dict[str, Any] = {"names": names, "size": len(space), "event": asked.problem.show(asked.event)}
     if len(favourable) > thresholds.LARGEST_SPACE_WRITTEN and 0 < 2 * len(others) <= len(favourable):
-        rule, keys = "finite.unfavourable", others
+        rule, keys, role = "finite.unfavourable", others, Role.WORKING
     else:
-        rule, keys = "finite.favourable", list(favourable)
+        rule, keys, role = "finite.favourable", list(favourable), Role.FAVOURABLE
     if len(keys) > thresholds.MOST_OUTCOMES_WRITTEN and len(variables) > 2:
         return None
     whole = step("finite.space", listed(map(written_point, space), "{}"), names=names, detail=True)
     outcomes = listed(abridged(map(written_point, keys), thresholds.MOST_OUTCOMES_WRITTEN), "{}")
-    counted = step(rule, outcomes, count=len(keys), **words)
+    counted = step(rule, outcomes, role=role, count=len(keys), **words)
     last = asked.final_step("finite.classical", quotient(len(favourable), len(space)))
     return [whole, counted, last] if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else [counted, last]
 
@@ -93,9 +93,13 @@ def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
         return None
     reduced, favourable = (small_table(part, variables, most) for part in (problem, within))
     possible, wanted = (listed(map(written_point, table), "{}") for table in (reduced, favourable))
-    words: dict[str, Any] = {"names": written_point(variables), "size": len(space)}
+    words: dict[str, Any] = {
+        "names": written_point(variables),
+        "size": len(space),
+        "event": problem.show(problem.condition),
+    }
     return [
-        step("finite.favourable", possible, count=len(reduced), event=problem.show(problem.condition), **words),
+        step("finite.favourable", possible, role=Role.FAVOURABLE, count=len(reduced), **words),
         step("finite.favourable_among", wanted, count=len(favourable), event=problem.show(asked.event)),
         asked.final_step("finite.reduced_space", quotient(len(favourable), len(reduced))),
     ]

@@ -65,6 +65,12 @@ def worth_explaining(conditionals: Sequence[KnownProbability]) -> list[KnownProb
     return doubtful if len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED else doubtful[:1]
 
 
+def steps_of_partition(parts: Sequence[KnownProbability]) -> Steps:
+    """The steps to the cases' own probabilities: each if the cases are few, and else the first."""
+    explained = parts if len(parts) <= thresholds.MOST_PREMISES_EXPLAINED else parts[:1]
+    return [said for part in explained for said in part.steps()]
+
+
 def formula_for_every_case(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic) -> Steps:
     """P(Y = y | X = x) as one formula in x, where X is a parameter of Y's family; no steps for any other event."""
     child = event.lhs if isinstance(event, sp.Eq) and event.rhs.is_Integer and not problem.has_evidence else None
@@ -131,7 +137,7 @@ def _total_step(
 
 
 def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], before: Steps | None = None) -> Steps:
-    """A case for each value of the causes. `before` explains their probabilities; without it the first is explained."""
+    """A case for each value of the causes. `before` explains their probabilities; without it they are worked out."""
     problem, most = asked.problem, thresholds.MOST_CASES_WRITTEN if asked.depth else thresholds.MOST_HYPOTHESES
     keys = list(small_table(problem, causes, most))
     parts = [asked.subquestion(event_of_values(causes, key)) for key in cases_to_work_out(keys)]
@@ -148,7 +154,7 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
     premises = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
     premises = [steps for steps in premises if not uses_joint_probability(steps)]
     return [
-        *(parts[0].steps() if before is None else before),
+        *(steps_of_partition(parts) if before is None else before),
         *(said for steps in premises for said in steps),
         # A tree would only repeat the cases if each has been worked out.
         *(_probability_tree(asked, asked.event, cases) if len(premises) < len(cases) else []),
