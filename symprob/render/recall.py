@@ -81,7 +81,7 @@ def _with_recalls_first(steps: list[Step]) -> list[Step]:
 
 
 def _stands_alone(line: Line) -> bool:
-    """Whether the line gives a letter, a law, a moment, or a number other than the value of a function that a step defines."""
+    """Whether the line gives a letter, a law, a moment, or a number that is not a value of a function defined here."""
     match line:
         case Relation((Applied(Name("P")), _), ("=",)) | Relation(_, (*_, "~")):
             return True
