@@ -1,11 +1,11 @@
 """The Cramér-Rao bound for a function g of the parameters: ∇gᵀ I⁻¹ ∇g, where I is the whole sample's information."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, quotient, show, total
+from symprob.derivation.formula import Name, Operator, abridged, applied, quotient, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.fisher_information import information_in_draw, information_matrix
@@ -14,7 +14,7 @@ from symprob.exact.derivative import derivative
 from symprob.exact.logic import strictly
 from symprob.exact.tidy import tidy
 from symprob.model.estimators.random_samples import linked_to, require_independent_draws, whole_sample
-from symprob.model.problem import Claim
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import MOST_INFORMATIONS_SHOWN
 
@@ -39,18 +39,27 @@ def cramer_rao_bound(claim: Claim) -> Derived[sp.Expr]:
     points = ranges.points(determinant.free_symbols, 1)
     if information.has(sp.oo, sp.nan, sp.Piecewise) or not any(ranges.sign(determinant.xreplace(at)) for at in points):
         raise Unsolved("estimators.singular_information")
-    gradient = sp.ImmutableMatrix([derivative(target, symbol) for symbol in symbols])
-    value = tidy(sp.factor((gradient.T * information.adjugate() * gradient)[0] / determinant), ranges)
-
-    def written(matrix: Any) -> Formula:
-        return show(sp.ImmutableMatrix(matrix) if symbols[1:] else matrix[0])
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (share for share, _ in shares[:MOST_INFORMATIONS_SHOWN])
+        terms = (show(size) * matrix[0] for matrix, (_, size) in zip(matrices, shares, strict=True))
+        links = [sp.ImmutableMatrix(information)] if symbols[1:] else [total(abridged(terms)), information[0]]
+        yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), *links))
+
+    return bound_from_information(problem, target, symbols, Derived(information, working), ranges)
+
+
+def bound_from_information(
+    problem: Problem, target: sp.Expr, symbols: Sequence[sp.Symbol], found: Derived[Any], ranges: Assumptions
+) -> Derived[sp.Expr]:
+    """The bound, from the whole sample's information matrix, which must not be singular."""
+    information = found.value
+    gradient = sp.ImmutableMatrix([derivative(target, symbol) for symbol in symbols])
+    value = tidy(sp.factor((gradient.T * information.adjugate() * gradient)[0] / sp.factor(information.det())), ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield found
         whole, head = applied(Name("I", Name("n")), *symbols), applied("CRLB", problem.show(target))
-        terms = (show(size) * written(matrix) for matrix, (_, size) in zip(matrices, shares, strict=True))
-        added = [] if symbols[1:] else [total(abridged(terms))]
-        yield step("estimators.whole_information", chain(whole, *added, written(information)))
         if symbols[1:] and information.is_diagonal():
             quotients = (
                 quotient(show(slope) ** 2, information[k, k]) for k, slope in enumerate(gradient) if slope != 0

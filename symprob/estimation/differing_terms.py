@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Name, Operator, applied, listed, show, sum_over_sample
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
+from symprob.estimation.cramer_rao import bound_from_information
 from symprob.estimation.fisher_information import information_in_draw, information_matrix
 from symprob.estimation.likelihood_steps import maximising_steps, statistics_steps, write_likelihood
 from symprob.estimation.maxima.objective import Notation
@@ -23,7 +24,7 @@ from symprob.model.likelihood.opening_lines import likelihood_name
 from symprob.model.likelihood.product import likelihood_by_statistics
 from symprob.model.likelihood.sample_statistics import Statistic
 from symprob.model.likelihood.sample_sums import SampleSums
-from symprob.model.problem import Problem
+from symprob.model.problem import Claim, Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.sequences.known_sequences import KnownLetters
 from symprob.model.variables import Variable, draw
@@ -206,3 +207,20 @@ def information_in_terms(
         return [single, step("estimators.whole_information", chain(whole, *terms, value))]
 
     return Derived(value, working)
+
+
+def bound_from_terms(claim: Claim) -> Derived[sp.Expr]:
+    """The Cramér-Rao bound from the whole sequence, in which every unknown parameter counts."""
+    problem, (target,), (sequence,) = claim.problem, claim.targets, claim.points
+    copies, letters = sequence.law, KnownLetters()
+    law = letters.masked_law(copies.at(_INDEX))
+    unknowns = [
+        *sp.ordered(law.free_symbols - {_INDEX, *letters.meanings, *problem.known, *copies.length.free_symbols})
+    ]
+    if not target.has(*unknowns):
+        raise Invalid("estimation.not_a_parameter", target=target)
+    found = information_in_terms(problem, unknowns, claim.points)
+    matrix = found.value if unknowns[1:] else sp.ImmutableMatrix([found.value])
+    if matrix.has(sp.oo, sp.nan, sp.Piecewise) or sp.cancel(matrix.det()) == 0:
+        raise Unsolved("estimators.singular_information")
+    return bound_from_information(problem, target, unknowns, Derived(matrix, lambda: [found]), problem.ranges)

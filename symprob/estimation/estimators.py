@@ -229,12 +229,20 @@ def stated_estimate(
 
 def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
     """The formula with n/Σ(xᵢ − x̄)² in place of 1/Σ((xᵢ − x̄)²/n)."""
-    reciprocals = {}
-    for power in estimate.atoms(sp.Pow):
-        if power.exp == -1 and isinstance(summed := power.base, sp.Sum):
-            factor, term = summed.function.as_independent(*summed.variables, as_Add=False)
-            reciprocals[power] = 1 / (factor * sp.Sum(term, *summed.limits))
-    return estimate.xreplace(reciprocals)
+
+    def with_factor_outside(summed: sp.Sum) -> sp.Expr:
+        factor, term = summed.function.as_independent(*summed.variables, as_Add=False)
+        return factor * sp.Sum(term, *summed.limits)
+
+    def is_divisor(part: sp.Basic) -> bool:
+        return bool(part.is_Pow and part.exp == -1 and isinstance(part.base, sp.Sum))
+
+    simpler = {power: 1 / with_factor_outside(power.base) for power in estimate.atoms(sp.Pow) if is_divisor(power)}
+    for ratio in estimate.atoms(sp.Mul):
+        if any(map(is_divisor, ratio.args)):
+            parts = (with_factor_outside(part) if isinstance(part, sp.Sum) else part for part in ratio.args)
+            simpler[ratio] = sp.Mul(*(simpler.get(part, part) for part in parts))
+    return estimate.xreplace(simpler)
 
 
 def _rounded_if_long(value: sp.Expr) -> Formula:

@@ -107,6 +107,9 @@ def _minimum_steps(function: Objective, fixed: Values, peaks: Sequence[Peak]) ->
     if fixed:
         line = chain(notation.head, notation.sum(function.terms))
         yield step("optimum.constraint", line, equation=notation.estimates(fixed))
+    if not function.log.has(x):
+        yield step("optimum.constant", function=notation.function, unknown=x)
+        return
     runs = monotone_intervals(function, search=True)
     stretches = [run for run in runs if not run.is_point]
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)

@@ -19,6 +19,12 @@ _HALF = sp.S.Half
 _ELEMENTARY_SHAPES = _HALF, 1
 
 
+def _is_reciprocal(rate: sp.Expr) -> bool:
+    """Whether the rate's parameters are all in its divisor, as in n/θ, so that a book would give the scale."""
+    above, below = ({x for x in part.free_symbols if not x.is_integer} for part in sp.fraction(rate))
+    return bool(below) and not above
+
+
 class OnPositiveReals(Family, public=False):
     def bounds(self) -> tuple[sp.Expr, sp.Expr]:
         return sp.S.Zero, sp.oo
@@ -44,6 +50,10 @@ class Exponential(OnPositiveReals):
         @overload
         def __init__(self, *, mean: Any) -> None: ...
         def __init__(self, *values: Any, **named: Any) -> None: ...
+
+    def write(self) -> Formula:
+        by_mean = _is_reciprocal(self.rate)
+        return applied("Exponential", relation(Name("mean"), "=", 1 / self.rate) if by_mean else self.rate)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate, sp.exp(-self.rate * x)
@@ -126,7 +136,8 @@ class Gamma(GammaLaw):
         super().__init__(*values, **named)
 
     def write(self) -> Formula:
-        return applied("Gamma", self.shape, relation(Name("rate"), "=", self.rate))
+        keyword, value = ("scale", 1 / self.rate) if _is_reciprocal(self.rate) else ("rate", self.rate)
+        return applied("Gamma", self.shape, relation(Name(keyword), "=", value))
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate**self.shape, 1 / sp.gamma(self.shape), x ** (self.shape - 1), sp.exp(-self.rate * x)

@@ -12,6 +12,7 @@ from symprob.errors import Invalid, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import by_pieces, is_finite_throughout
 from symprob.exact.tidy import tidy_factored
+from symprob.families.differing_terms import DifferingTerms, KnownTerms
 from symprob.model.bare_variables import split_given
 from symprob.model.evidence import Evidence
 from symprob.model.moment_questions import MeanOf, VarianceOf, fixed_moment
@@ -149,6 +150,15 @@ def CRLB(target: Any, *, given: Any = None) -> Answer:
 
     stated, asked = split_given(given)[0], read_number(target)
     head = applied("CRLB", asked)
+    random = [each for each in _declared(stated) if not isinstance(each.expression.law, KnownTerms)]
+    if (
+        len(random) == 1
+        and isinstance(random[0].expression.law, DifferingTerms)
+        and not (stated.samples or stated.events)
+    ):
+        from symprob.estimation.differing_terms import bound_from_terms
+
+        return ask(CramerRaoBound, [asked], stated, bound_from_terms, random, lambda _: head)
     return ask(CramerRaoBound, [asked], stated, cramer_rao_bound, _declared(stated), lambda _: head)
 
 

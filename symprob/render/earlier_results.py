@@ -142,7 +142,11 @@ class EarlierResults:
         match result.head, result.links[-1]:
             # A value in unknown constants is only a step towards finding them.
             case Applied() as head, Value(value) if not value.has(Unknown):
-                self._found[_at_any_argument(head, value)].append((head, number))
+                # A later question may need a function on only one of its intervals.
+                is_in_pieces = isinstance(value, sp.Piecewise) and (x := _argument_of_function(head)) is not None
+                pieces = [piece.expr for piece in value.args if piece.expr.has(x)] if is_in_pieces else []
+                for known in (value, *(pieces if len(pieces) == 1 else ())):
+                    self._found[_at_any_argument(head, known)].append((head, number))
 
     def _number(self, result: Chain) -> int | None:
         """The first question that has this result."""

@@ -132,6 +132,15 @@ class SolutionWriter:
         in_decimals = _has_decimals_to_keep(answer, end) and posed
         return replace(self, composer=replace(self.composer, decimals=in_decimals))._labelled_line("answer", label, end)
 
+    def _with_estimator(self, answer: Answer, question: Formula, said: Step) -> Step | None:
+        """The answer and a last step that gives the estimator, as one step."""
+        if said.role is not Role.ESTIMATOR:
+            return None
+        if not answer.derived.value.has(sp.Indexed):
+            return None if answer.derived.value.has(sp.Tuple, sp.Piecewise) else said
+        end = concluded(answer, question, self.options)
+        return None if isinstance(end, Step) else step("estimation.estimate_and_estimator", end, *said.lines)
+
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
@@ -152,6 +161,9 @@ class SolutionWriter:
         ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps, earlier)]
         if ending and steps[1:] and _only_states_result(steps[-1][0], answer):
             steps.pop()
+        elif ending and steps[1:] and (both := self._with_estimator(answer, written, steps[-1][0])):
+            steps.pop()
+            ending = [self.paragraph("answer", ending[0].label, both)]
         elif ending and steps and _only_shows(*steps[-1], ending[0]):
             # The last step becomes the answer, which then is displayed once.
             ending = [replace(steps.pop()[1], role="answer", label=ending[0].label)]

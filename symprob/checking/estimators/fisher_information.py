@@ -14,6 +14,7 @@ from symprob.checking.oracles.oracle import Oracle, OracleMean
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import Choice, conjuncts
+from symprob.families.copies import Copies
 from symprob.model.data.row_law import columns_of
 from symprob.model.estimators.random_samples import linked_to, whole_sample
 from symprob.model.problem import Claim
@@ -34,6 +35,8 @@ def check_fisher_information(claim: Claim, value: sp.Basic, effort: Effort) -> V
         *(v for data in problem.samples for v in columns_of(data.variable)),
         *variables_in(problem.condition),
     ] or claim.points
+    if len(observed) == 1 and isinstance(copies := observed[0].law, Copies) and claim.kind is not JeffreysPrior:
+        observed, value = [whole_sample(problem, observed)[0][0]], value / copies.length.xreplace(claim.symbols)
     direct = all(isinstance(e, sp.Eq) and variables_in(e) == [e.lhs] for e in conjuncts(problem.condition))
     needed = [other for v in observed for other in (*v.parents, *(v.siblings if problem.condition.has(v) else ()))]
     if not direct or not set(needed) <= set(observed):

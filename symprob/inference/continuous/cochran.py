@@ -1,6 +1,7 @@
 """Sums of squares of normal variables that are chi-squared: by definition, or by Cochran's theorem."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -157,4 +158,8 @@ def _as_chi_squared(
         else:
             yield step("continuous.chi_squared", line, degrees=degrees)
 
-    return by_substitution(problem, targets, {node: scale * variable + least}, working)
+    value = scale * variable + least
+    # An event is solved for the new variable from the form in which it was asked.
+    if value != variable and node in problem.names and all(target.is_Relational for target in targets):
+        problem = replace(problem, names={**problem.names, value: problem.show(node)})
+    return by_substitution(problem, targets, {node: value}, working)

@@ -175,7 +175,7 @@ def probability_by_cdf(
         return None
     terms = []
     taken = {symbol.name for symbol in problem.symbols_used([event]) if symbol != variable}
-    x = integration_variable(variable.stem, variable.index, taken)
+    x = integration_variable(variable.stem, None, taken)
     whole = WeightedRegion(sp.S.One, Limits(x, *law.bounds()).relations, (x,), sp.Tuple())
     for part in whole.where(substituted(event, {variable: x}), problem.ranges):
         for cell in merge_adjacent_cells(list(region_cells(part.region, [x], problem.ranges))):

@@ -55,7 +55,11 @@ def joint_law_of(problem: Problem, *expressions: sp.Basic, by_periods: bool = Fa
     symbols = problem.unconditioned.symbols_used(expressions) | symbols_in(*problem.ranges.conditions)
     taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
     draws = [_needed_law(siblings, needed) for siblings in dict.fromkeys(variable.siblings for variable in needed)]
-    letters = {v: integration_variable(v.stem, v.index, taken, bool(v.is_integer)) for _, used in draws for v in used}
+    letters = {
+        v: integration_variable(v.stem, v.index if needed[1:] else None, taken, bool(v.is_integer))
+        for _, used in draws
+        for v in used
+    }
     # The letters travel with the values, because a parent that a part fixes must reach its children's laws.
     values = sp.Tuple(sp.Tuple(*letters.values()), substituted(sp.Tuple(*expressions), letters))
     parts = [WeightedRegion(sp.S.One, (), (), values)]

@@ -46,7 +46,7 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             (value,) = part.values
             if value != 0:
                 signed = [part] if converges and not part.solved else _split_by_sign(part, value, ranges)
-                yield from (replace(inner, weight=value * part.weight) for inner in signed)
+                yield from (replace(inner, weight=_integrand(value, part.weight)) for inner in signed)
 
     found, shown = conditional_integral(problem, [quantity], integrand), problem.show(quantity)
     if found.value is sp.nan:
@@ -81,6 +81,13 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     return Derived(found.value, working)
 
 
+def _integrand(value: sp.Expr, density: sp.Expr) -> sp.Expr:
+    """Their product with one power of each variable, as nyⁿ for y times nyⁿ⁻¹."""
+    factors = sp.Mul.make_args(value * density)
+    powers, others = sp.sift(factors, lambda factor: factor.as_base_exp()[0].is_Dummy, binary=True)
+    return sp.Mul(*others) * sp.powsimp(sp.Mul(*powers), combine="exp")
+
+
 def _branch_steps(quantity: sp.Expr, ranges: Assumptions) -> Iterator[Step]:
     """What a single modulus, maximum or minimum of two variables comes to on each side of their boundary."""
     nodes = quantity.atoms(sp.Abs, Ranked)
@@ -104,7 +111,7 @@ def _general_formula(problem: Problem, quantity: sp.Expr, found: LawIntegral) ->
 def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
     """The integrals with the quantity and the density side by side, unless the product shows both as it is."""
     parts = (part for whole in found.parts_before_condition for part in whole.without_branches(found.ranges))
-    factors = {part.values[0] * part.weight: (part.values[0], part.weight) for part in parts}
+    factors = {_integrand(part.values[0], part.weight): (part.values[0], part.weight) for part in parts}
     bodies = [term.stages[0].body for term in piece.terms if len(term.limits) == len(term.stages) > 0]
     if len(bodies) != len(piece.terms) or not all(body in factors for body in bodies):
         return []

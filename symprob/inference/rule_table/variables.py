@@ -155,6 +155,7 @@ def general_rules() -> list[Rule]:
         method(MeanOf, expectation_rules.independent_product),
         method(MeanOf, expectation_rules.power_of_sum),
         method(VarianceOf, expectation_rules.family_variance),
+        method(VarianceOf, variance_rules.variance_of_normal_square),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(VarianceOf, variance_rules.variance_with_covariances),
         Rule([MeanOf, VarianceOf], linear_chains.chain_moment),

@@ -7,11 +7,14 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.formula import applied, relation, show
 from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.families.half_line import ChiSquared
 from symprob.families.vectors import Multinomial, Vector
+from symprob.families.whole_line import Normal
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
@@ -48,6 +51,21 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value)
 
     return Derived(value, working)
+
+
+def variance_of_normal_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Var((X − μ)²) = 2σ⁴ for a normal variable, if nothing is given."""
+    x, *others = variables_in(quantity) or [None]
+    if x is None or others or problem.has_evidence or x.parents or not isinstance(x.law, Normal):
+        return None
+    if quantity != (x - x.law.mu) ** 2:
+        return None
+    variance = x.law.sigma**2
+    score = show(quantity) if variance == 1 else show(quantity) / variance
+    links = [] if variance == 1 else [show(variance) ** 2 * applied("Var", score), show(variance) ** 2 * 2]
+    value = tidy(2 * variance**2, problem.ranges)
+    lines = relation(score, "~", ChiSquared.of(1)), chain(problem.head("Var", quantity), *links, value)
+    return Derived(value, lambda: [step("rules.normal_square", *lines)])
 
 
 def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.formula import Formula, Name, Spelling
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.linked_groups import linked_groups
@@ -53,9 +54,15 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     replaced = {node: substituted(substituted(simple[node], in_blocks), values) for node in nodes}
     # In a sample variance the mean cancels only once it is multiplied out.
     replaced = {node: by_products(new) if simple[node] != node else new for node, new in replaced.items()}
-    simpler, asked = with_values_for_terms(problem, parts, replaced)
-
+    # A sum that has been given a letter goes by it.
+    lettered = {node for node, new in replaced.items() if isinstance(node, SumOfTerms) and new.is_Symbol}
+    names = {part: name for part, name in problem.names.items() if part not in lettered or not _is_spelt_out(name)}
+    simpler, asked = with_values_for_terms(replace(problem, names=names), parts, replaced)
     return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, fixed_steps(*reasons))
+
+
+def _is_spelt_out(name: Formula) -> bool:
+    return not isinstance(name.name if isinstance(name, Spelling) else name, Name)
 
 
 def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:

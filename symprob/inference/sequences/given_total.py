@@ -10,7 +10,6 @@ from symprob.exact.logic import all_of, compare, conjuncts
 from symprob.families.discrete import Bernoulli, Poisson
 from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import distributed_as
-from symprob.inference.sequences.lengths import require_at_least
 from symprob.inference.sequences.symmetry import lone_term
 from symprob.inference.tails import written_density
 from symprob.model.law_questions import EventQuestion, ProbabilityOf
@@ -54,10 +53,10 @@ def values_given_total(problem: Problem, question: EventQuestion) -> Derived[sp.
     if (total := _given_total(problem)) is None or not (values := _first_values(question.event, total)):
         return None
     law, n, t, count = total.body.copies.law, total.size, problem.condition.rhs, len(values)
+    value = formula = _chance_of_values(law, values, n, t)
     if isinstance(law, Poisson) and any(values):
-        # The formula has a negative power of 0 if no terms are left.
-        require_at_least(problem, n, count + 1)
-    value = _chance_of_values(law, values, n, t)
+        # For a smaller total the formula has a negative power, of 0 if no terms are left.
+        value = sp.Piecewise((formula, compare(t, ">=", sp.Add(*values))), (0, True))
 
     def working() -> Iterator[Step]:
         free, rest = problem.unconditioned, SumOfTerms(total.body, total.index, count + 1, n)
@@ -73,7 +72,9 @@ def values_given_total(problem: Problem, question: EventQuestion) -> Derived[sp.
             quotient(product(applied("P", part) for part in parts), whole),
             quotient(product(masses), written_density(laws[0], t)),
         )
-        yield step("sequences.given_total", chain(question.head(problem), *links, value), rest=left)
+        yield step("sequences.given_total", chain(question.head(problem), *links, formula), rest=left)
+        if value != formula:
+            yield step("sequences.total_too_small", chain(question.head(problem), value), rest=left)
 
     return Derived(value, working)
 

@@ -11,8 +11,9 @@ from symprob.exact.infinities import by_pieces
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicator, negation, substituted
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
+from symprob.inference.sequences.order_statistics import with_factored_exponents
 from symprob.inference.sequences.symmetry import lone_term, never_ties
-from symprob.model.law_questions import EventQuestion, ProbabilityOf
+from symprob.model.law_questions import CdfOf, EventQuestion, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import (
     DistinctCount,
@@ -66,20 +67,23 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
     if not asked or given is None or problem.samples or len({node.args[2:4] for node, _ in asked + given}) > 1:
         return None
     node, (one, known) = asked[0][0], (all_of(bound for _, bound in some) for some in (asked, given))
-    first, _ = as_variables(outermost(sp.Tuple(one, known)))
-    each, inner = (
-        ProbabilityOf(substituted(one, first)),
-        replace(problem, names={}, condition=substituted(known, first)),
-    )
-    single = inner.solve(each)
+    # A distribution function is found from that of a term.
+    by_cdf = isinstance(question, CdfOf) and question.targets[0] == node and not given
+    first, _ = as_variables(outermost(sp.Tuple(one, known)), typical=by_cdf)
+    each: EventQuestion = ProbabilityOf(substituted(one, first))
+    inner = replace(problem, names={}, condition=substituted(known, first))
+    if by_cdf:
+        each = CdfOf(substituted(node.at(node.low), first), at=question.points)
+    single, is_turned = inner.solve(each), by_cdf and node.is_least
 
     def power(chances: list[sp.Expr], _: object) -> sp.Expr:
-        return chances[0] ** node.size if direct else 1 - chances[0] ** node.size
+        every = with_factored_exponents((1 - chances[0] if is_turned else chances[0]) ** node.size)
+        return every if direct else 1 - every
 
     value = by_pieces(power, [single.value], problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))
 
     def working() -> list[Step | Derived[sp.Expr]]:
-        every = each.head(inner) ** node.size
+        every = (show(1) - each.head(inner) if is_turned else each.head(inner)) ** node.size
         rule = "sequences.all_below" if node.is_greatest else "sequences.all_above"
         rule = "sequences.all_between" if asked[1:] or given else rule
         links = [every if direct else show(1) - every]

@@ -18,6 +18,7 @@ from symprob.families.listed_laws import Table
 from symprob.inference.order_statistics import OrderStatisticsAt
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as, ranges_with_supports
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
 from symprob.model.law_questions import CdfOf
@@ -54,7 +55,9 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
     stems = _LEAST_STEMS if block.nodes[0].is_least and len(ranks) == 1 else _STEMS
-    letter = unused_letter(problem, block.parts, stems).lower()
+    own = (_own_letter(block) or "").lower()
+    is_free = own and own not in {symbol.name for symbol in (*law.free_symbols, *size.free_symbols)}
+    letter = own if is_free else unused_letter(problem, block.parts, stems).lower()
     points = [sp.Dummy(name, real=True) for name in ([letter] if len(ranks) == 1 else "uvwz"[: len(ranks)])]
     ordered = OrderStatisticsAt(size, ranks, points)
     region = ordered.region(support, x)
@@ -64,8 +67,9 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        names = [relation(variable, "=", node.written) for node, variable in values.items()]
-        density = chain(applied(Name("f", listed(variables)), *points), ordered.written_density(), formula)
+        names = [_introduced(block, node, variable) for node, variable in values.items()]
+        index = _called(block, block.nodes[0], variables[0]) if len(ranks) == 1 else listed(variables)
+        density = chain(applied(Name("f", index), *points), ordered.written_density(), formula)
         node = block.nodes[0]
         yield from (single, function)
         yield step("sequences.each_term", chain(applied("f", x), height), chain(applied("F", x), below), region=support)
@@ -76,8 +80,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
             simplest = (
                 level**size if node.is_greatest else 1 - _with_powers_joined(sp.together(1 - level) ** size, interior)
             )
-            line = chain(applied(Name("F", listed(variables)), *points), general, known, simplest)
-            yield step(rule, line, name=names[0], point=points[0], region=region)
+            line = chain(applied(Name("F", index), *points), general, known, simplest)
+            yield Derived(simplest, fixed_steps(step(rule, line, name=names[0], point=points[0], region=region)))
             yield step("sequences.differentiate", density)
         else:
             yield step("sequences.order_statistics", density, names=listed(names), region=region)
@@ -85,12 +89,28 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     return Derived(values, working)
 
 
-def _new_variables(block: BlockOfTerms, law: Distribution, stems: str) -> tuple[Variable, ...]:
-    """Variables for the order statistics. A lone one keeps the letter that the user has given it."""
+def _own_letter(block: BlockOfTerms) -> str | None:
+    """The letter that the user has given to a lone order statistic."""
     match block.problem.names.get(block.nodes[0]):
         case Name(stem, None, "") | Spelling(Name(stem, None, "")) if not block.nodes[1:]:
-            return draw(law, [(stem, None)])
-    return block.new(law, stems)
+            return stem
+    return None
+
+
+def _new_variables(block: BlockOfTerms, law: Distribution, stems: str) -> tuple[Variable, ...]:
+    return draw(law, [(own, None)]) if (own := _own_letter(block)) else block.new(law, stems)
+
+
+def _called(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
+    """What the rest of the solution calls the order statistic."""
+    return block.problem.names.get(node, show(variable))
+
+
+def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
+    """The order statistic with its letter, unless it is the only one and goes on being called X₍ₙ₎."""
+    if node in block.problem.names and not block.nodes[1:] and not _own_letter(block):
+        return block.problem.show(node)
+    return relation(variable, "=", node.written)
 
 
 def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
@@ -101,10 +121,10 @@ def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived
     def working() -> Iterator[Step | Derived[Any]]:
         each = applied("P", relation(block.bodies[0], ">", y)) ** block.size
         tails = show(sp.exp(-rate * y)) ** block.size, sp.exp(-block.size * rate * y)
-        line = chain(applied("P", relation(variable, ">", y)), each, *tails)
-        name = relation(variable, "=", node.written)
+        called, name = _called(block, node, variable), _introduced(block, node, variable)
+        line = chain(applied("P", relation(called, ">", y)), each, *tails)
         yield from (single, step("sequences.minimum", line, name=name, point=y, region=relation(y, ">", 0)))
-        yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, variable))
+        yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, called))
 
     return Derived({node: variable}, working)
 
@@ -118,8 +138,11 @@ def _with_powers_joined(formula: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The formula with one power of each positive symbol, as 2n·x^(2n − 1)/θ^(2n)."""
     positive = {s: sp.Dummy(positive=True) for s in formula.free_symbols if not s.is_integer and ranges.sign(s) == 1}
     joined = sp.powsimp(sp.expand_power_base(formula.xreplace(positive)), combine="exp")
-    joined = joined.replace(lambda part: isinstance(part, sp.exp), lambda part: sp.exp(sp.factor(part.exp)))
-    return joined.xreplace({letter: symbol for symbol, letter in positive.items()})
+    return with_factored_exponents(joined.xreplace({letter: symbol for symbol, letter in positive.items()}))
+
+
+def with_factored_exponents(formula: sp.Expr) -> sp.Expr:
+    return formula.replace(lambda part: isinstance(part, sp.exp), lambda part: sp.exp(sp.factor(part.exp)))
 
 
 def _discrete_extreme(

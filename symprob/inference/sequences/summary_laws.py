@@ -195,7 +195,9 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     deviations = replace(SumOfTerms(term, *node.args[1:]).written, body=(show(term) - mean) ** 2)
     lines = (
         distributed_as(block.problem, mean.law, mean),
-        distributed_as(block.problem, squares.law, squares, "=", show(1 / sigma**2) * deviations),
+        distributed_as(
+            block.problem, squares.law, squares, "=", deviations if sigma == 1 else show(1 / sigma**2) * deviations
+        ),
     )
     return with_one_step(values, "sequences.normal_sample", *lines)
 
