@@ -10,6 +10,7 @@ import sympy as sp
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import INFINITIES, Uncertified, float_value
 from symprob.checking.floats.inert_numbers import InertNumber
+from symprob.checking.instances.normal_sums import with_normal_sum_merged
 from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.integration import IntegrationOracle
 from symprob.checking.oracles.monte_carlo import MonteCarloOracle
@@ -101,6 +102,8 @@ def consult_oracles(
     """The verdict of the first oracle that can decide the test. Unless `totalled`, the laws may not total 1."""
     verdict = undecided("checking.no_method")
     objection: Verdict | None = None
+    if not effort.exhaustive:
+        problem, targets = with_normal_sum_merged(problem, targets)
     subject, variables = Subject(problem, targets, effort), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
     for method in _THOROUGH_ORACLES if effort.exhaustive else _ORACLES:

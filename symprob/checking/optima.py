@@ -110,6 +110,8 @@ def check_optimum(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 def _truth(claim: Claim, effort: Effort) -> bool | None:
     """Whether a condition with no symbol holds, if that can be told. The oracles estimate any question in it."""
     (condition,) = claim.targets
+    if condition.has(sp.I, sp.zoo):
+        return False
     if not condition.has(Query):
         return bool(condition) if condition in (sp.true, sp.false) else None
     if not isinstance(condition, INEQUALITIES):

@@ -45,6 +45,9 @@ class Role(Enum):
     RECALLED = auto()  # quotes a fact, or what an earlier question has found
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
+    SUPPOSITION = auto()  # gives symbols values, at which alone the steps after it hold
+    CRITICAL_REGION = auto()  # says which values of a statistic reject the null hypothesis
+    LIKELIHOOD = auto()  # finds the likelihood of the data, which the questions of one problem share
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
     GIVEN_RANGE = auto()  # says `within` which range a given value is possible, which the answer repeats
     FROM_JOINT = auto()  # gets a conditional probability from a joint one

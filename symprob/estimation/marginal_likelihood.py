@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Value
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.joint_factors import factor_joint
 from symprob.estimation.likelihood_steps import statistics_steps
@@ -56,7 +56,7 @@ def _denominator_of_bayes_rule(problem: Problem) -> Derived[sp.Expr] | None:
         product = [written_likelihood(problem.samples[0], belief.names)] if is_one_sample else []
         line = chain(belief.likelihood_head(*data.parameters), *product, belief.show(belief.likelihood))
         where = [] if data.reach is sp.true else [belief.show(data.reach)]
-        yield step("data.whole_likelihood", line, *where)
+        yield step("data.whole_likelihood", line, *where, role=Role.LIKELIHOOD)
         yield found.working
         if any(has_finite_support(parameter.law) for parameter in data.parameters):
             yield step("data.total_weight", chain(MARGINAL_LIKELIHOOD, value))

@@ -16,7 +16,9 @@ from symprob.inference.prior_restriction import solve_given_valid_laws
 from symprob.inference.symbolic_independence import product_rule_sides
 from symprob.model.facts import DependenceOf, Query
 from symprob.model.law_questions import Outcome, TableOf
+from symprob.model.opening_steps import laws_at_values
 from symprob.model.problem import Problem
+from symprob.model.variables import ancestry, variables_in
 
 
 def states_independence(fact: sp.Basic) -> bool:
@@ -39,7 +41,10 @@ def _value(problem: Problem, query: Query) -> Derived[Any]:
     )
     if found.value.has(sp.Set):
         raise Unsolved("inference.several_values", question=query.question.head(problem))
-    return found
+    if not query.supposed:
+        return found
+    case = [relation(sp.Symbol(letter.name), "=", value) for letter, value in query.supposed]
+    return Derived(found.value, lambda: [*laws_at_values(ancestry(variables_in(query)), case), found])
 
 
 def _factorises(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:

@@ -64,6 +64,7 @@ class Query(sp.Expr):
     """A question that is not answered yet, given a condition, as a number in an expression.
 
     `excluded` are the events in which a part of it, as typed, has no value, each with its guard.
+    `supposed` pairs the name of each symbol that was given a value in its variables' laws with that value.
     """
 
     is_commutative = True
@@ -73,6 +74,7 @@ class Query(sp.Expr):
     targets = property(lambda self: self.args[1])
     condition = property(lambda self: self.args[2])
     excluded = property(lambda self: self.args[3])
+    supposed = property(lambda self: self.args[5:])
 
     @property
     def question(self) -> Question[Any]:
@@ -126,7 +128,8 @@ def _at_stated_values(query: sp.Expr, written: Formula) -> Quantity:
             raise Invalid("families.broken", law=new.law.written, condition=old.law.requirement())
     for name in [node for node in written.walk() if isinstance(node, Spelling) and variables_in(node.value)]:
         written = with_node_replaced(written, name, replace(name, value=substituted(name.value, replaced)))
-    return Quantity(substituted(query, replaced), written)
+    supposed = (sp.Tuple(Str(x.name), value) for x, value in values.items())
+    return Quantity(Query(*substituted(query, replaced).args, *supposed), written)
 
 
 def is_about_bare_events(expression: sp.Basic) -> bool:

@@ -95,10 +95,15 @@ def supposition_steps(supposed: Sequence[Quantity], declared: Sequence[Variable]
     equations = [each for each in supposed if isinstance(each.expression, sp.Eq) and each.expression.rhs.is_number]
     fixed = {equation.expression.lhs for equation in equations}
     names = {variable.name for variable in declared if not fixed.isdisjoint(variable.law.free_symbols)}
-    changed = [variable for variable in _modelled(used) if variable.name in names]
+    return laws_at_values([variable for variable in used if variable.name in names], equations)
+
+
+def laws_at_values(variables: Iterable[Variable], equations: Iterable[Formula | Quantity]) -> list[Step]:
+    """The step that states the laws which the variables have when some symbols are given values."""
+    changed = _modelled(variables)
     # Putting in the values has given each variable a copy of its law.
     lines = _declaration_lines(changed, lambda law: law if isinstance(law, Family) else id(law))
-    return [step("model.at_values", *lines, case=joined_by("and", equations))] if changed else []
+    return [step("model.at_values", *lines, case=joined_by("and", equations), role=Role.SUPPOSITION)] if changed else []
 
 
 def _arrival_steps(variables: list[Variable], written: list[Formula]) -> Iterator[Step]:

@@ -45,7 +45,9 @@ def ask(
         targets, stated = with_estimators(targets, stated)
     written = [target.written for target in targets]
     posed = pose(kind, targets, stated, [point.expression for point in points])
-    solved = [_solution(claim, _with_tables_filled(claim, candidate, stated), solve) for claim, candidate in posed]
+    solved = [
+        _solution(claim, _with_tables_filled(claim, candidate, stated), stated, solve) for claim, candidate in posed
+    ]
     claim, values = posed[0][0], list(dict.fromkeys(found.value for found in solved))
     asked = [*(part.expression for part in (*targets, *points)), *(fact.relation for fact in stated.facts)]
     values = [value if value is None else in_users_sequences(value, asked) for value in values]
@@ -58,14 +60,14 @@ def ask(
     def model() -> tuple[Step, ...]:
         cut = claim.children and any(said.role is Role.RESTRICTED_PRIOR for said in solved[0].steps)
         variables = claim.problem.variables(*claim.targets, *claim.points, *(claim.children if cut else ()))
-        return opening_steps(claim.problem, variables, [*written, *conditions])
+        facts = [fact.written for fact in stated.facts] if claim.met else []
+        return opening_steps(claim.problem, variables, [*facts, *written, *conditions])
 
     def working() -> list[Step | Derived[Any]]:
         laws = filter(None, (variable.law.written for variable in claim.problem.variables(*claim.targets)))
         nested = answers_in([*laws, *written, *conditions, *(point.written for point in points)])
         steps = (said for inner in nested for said in inner.derived.steps)
-        supposed = supposition_steps(stated.suppositions, stated.declared, claim.problem.variables(*claim.targets))
-        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *supposed, *solved]
+        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
@@ -103,7 +105,9 @@ def _with_tables_filled(claim: Claim, candidate: CandidateModel, stated: Evidenc
     return replace(candidate, working=(*candidate.working, Derived(None, working)))
 
 
-def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], Derived[Any]]) -> Derived[Any]:
+def _solution(
+    claim: Claim, candidate: CandidateModel, stated: Evidence, solve: Callable[[Claim], Derived[Any]]
+) -> Derived[Any]:
     try:
         derived = solve_where_defined(claim, solve)
     except Undefined as error:
@@ -125,7 +129,12 @@ def _solution(claim: Claim, candidate: CandidateModel, solve: Callable[[Claim], 
         if loose := sorted(value.atoms(Unknown), key=str):
             raise Unsolved("constants.not_fixed", symbol=loose[0])
         value = value.xreplace(claim.symbols)
-    return Derived(value, lambda: (*candidate.working, derived))
+
+    def working() -> tuple[Step | Derived[Any], ...]:
+        supposed = supposition_steps(stated.suppositions, stated.declared, claim.problem.variables(*claim.targets))
+        return (*candidate.working, *supposed, derived)
+
+    return Derived(value, working)
 
 
 def _require_possible(value: sp.Basic | None, kind: type[Question[Any]]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 
 from symprob.derivation.formula import Applied, Formula, Listed, Logic, Name, Relation, Text, Value, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
@@ -55,7 +55,8 @@ def with_results_recalled(
     def as_old(said: Step | Recalled) -> Step | _OldStep:
         if isinstance(said, Recalled):
             return _OldStep(said.said, said.number, concludes=True, premise=True)
-        return old.get(_wording(said), said) if said.rule in old_rules else said
+        found = old.get(_wording(said), said) if said.rule in old_rules else said
+        return _earlier_likelihood(said, earlier) or said if found is said else found
 
     matched = list(map(as_old, steps))
     matched = [found for found in matched if isinstance(found, Step) or found.said.role is not Role.REFERENCE]
@@ -69,6 +70,27 @@ def with_results_recalled(
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
     return _with_recalls_first(shown[:-1])
+
+
+def _earlier_likelihood(said: Step, earlier: Mapping[int, Sequence[Step]]) -> _OldStep | None:
+    """The likelihood with its constant factor, if an earlier question found that and this step finds its kernel."""
+    if said.role is not Role.LIKELIHOOD or not isinstance(line := said.lines[0], Relation):
+        return None
+    for number, working in earlier.items():
+        for old in (old for old in working if old.role is Role.LIKELIHOOD and not old.lines[1:]):
+            (whole,) = old.lines
+            if isinstance(whole, Chain) and _kernel(whole.links[-1]) == _kernel(line.sides[-1]) is not None:
+                return _OldStep(old, number, concludes=False)
+    return None
+
+
+def _kernel(likelihood: Formula) -> str | None:
+    """A likelihood as it is printed without its constant factor."""
+    if not isinstance(likelihood, Value):
+        return None
+    return inline(
+        replace(likelihood, value=likelihood.value.as_independent(*likelihood.value.free_symbols, as_Add=False)[1])
+    )
 
 
 def _with_recalls_first(steps: list[Step]) -> list[Step]:
@@ -103,6 +125,8 @@ def _wording(said: Step) -> str:
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
+    if run and run[-1].said.role is Role.CRITICAL_REGION:
+        return _recalled_region(run, later)
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
         return [old.repeated for old in run]
@@ -116,6 +140,9 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
         # The case may still be open after the run.
         return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
     wanted = " ; ".join(map(_wording, [*rest, *later]))
+    if any(old.said.role is Role.SUPPOSITION for old in before):
+        # What was found at other values of the symbols would be false here.
+        before = [*takewhile(lambda old: old.said.role is not Role.SUPPOSITION, before)]
     lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
     found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
     needed = ((n, line) for n, line in lines if not isinstance(line, Chain) or inline(line.head) not in found_again)
@@ -132,6 +159,26 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
         for number, found in groupby(results, lambda result: result[0])
     )
     return [*recalls, *rest]
+
+
+def _recalled_region(run: list[_OldStep], later: list[Step]) -> list[Step]:
+    """A critical region and what its letters mean, without the statistic's law, which holds only under the null."""
+    *before, last = run
+    region = step("render.region_as_before", *last.said.lines, number=last.number)
+    wanted = " ; ".join(map(_wording, [region, *later]))
+    lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
+    defined = [(n, each) for n, line in lines for each in _definitions(line) if _is_used(each, wanted)]
+    runs = groupby(defined, lambda result: result[0])
+    return [*(recalling_step((_result(line) for _, line in found), number) for number, found in runs), region]
+
+
+def _definitions(line: Line) -> list[Line]:
+    """The line, less any law that it states. A probability defines nothing."""
+    if not isinstance(line, Relation):
+        return [line]
+    if _is_law(line):
+        return [Relation(line.sides[:-1], line.signs[:-1])] if line.signs[0] == "=" else []
+    return [] if isinstance(line.sides[0], Applied) else [line]
 
 
 def _conclusions(said: Step, wanted: str) -> list[Line]:

@@ -12,9 +12,11 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Name, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
+from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf
 from symprob.model.moment_questions import MgfOf
 from symprob.model.problem import Claim
+from symprob.questions.laws import PosteriorOf
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.render.counts import letters_for_question
 from symprob.render.displays import chain_boxes, declared_table, exhibits
@@ -208,6 +210,8 @@ def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
     value = answer.derived.value
     if isinstance(value, sp.Piecewise):
         suits = all(piece.expr.is_Rational for piece in value.args)
+    elif isinstance(answer.law, Normal) and kind_of(answer) is PosteriorOf:
+        return suits_decimals(step("", end))
     elif isinstance(value, sp.Expr) and value.is_number:
         powers = value.atoms(sp.exp)
         is_mixture = value.is_Add and len(powers) > 1

@@ -15,8 +15,9 @@ from symprob.exact.constants import is_not_real, is_number, maximum, minimum, or
 from symprob.exact.logic import compare, inert_interval, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.tidy import tidy
+from symprob.families.bounded import Beta
 from symprob.families.distribution import Family
-from symprob.families.half_line import ChiSquared, Gamma
+from symprob.families.half_line import ChiSquared, FRatio, Gamma
 from symprob.families.whole_line import Normal
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.inquiry import EXACT, FIT, OPPOSITE, TABLE, Inquiry
@@ -28,7 +29,8 @@ from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.neyman_pearson import likelihood_ratio_steps
-from symprob.statistics.null_laws import STANDARD_NORMAL, lower_point, point_steps, upper_point, written_law
+from symprob.statistics.null_laws import STANDARD_NORMAL, beta_limit, lower_point, point_steps, upper_point, written_law
+from symprob.statistics.one_observation import OneObservationTest
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test
@@ -83,7 +85,8 @@ def confidence_interval(claim: Claim) -> Finding:
     if own.value == found.value and not (any(map(is_number, limits.values())) or image.function == 1 / image.x):
         for side, source in turned.items():
             if limit := procedure.written_limit(source, inquiry.tail_risk):
-                written[side] = formula_of(image.function, {image.x: limit}).numbers
+                end = formula_of(image.function, {image.x: limit})
+                written[side] = end.random if study.capitals else end.numbers
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _prior_steps(study)
@@ -151,6 +154,8 @@ def credible_interval(claim: Claim) -> Finding:
             yield from _normal_limit_steps(law, inquiry)
         elif isinstance(law, Gamma) and (2 * law.shape).is_Integer:
             yield from _gamma_limit_steps(target, law, inquiry)
+        elif isinstance(law, Beta) and all((2 * x).is_Integer and x != 1 for x in (law.a, law.b)):
+            yield from _beta_limit_steps(target, law, inquiry)
         else:
             yield step("statistics.credible", levels=listed(map(book_number, levels.values())))
             yield from found.values()
@@ -175,6 +180,19 @@ def _gamma_limit_steps(target: sp.Expr, law: Gamma, inquiry: Inquiry) -> Iterato
     yield from point_steps(tabulated, [f"{OPPOSITE[side]}=" for side in _sides(inquiry)], risk)
     lines = ((points[side] / scale).line(LIMIT_NAMES[side]) for side in _sides(inquiry))
     yield step("statistics.posterior_tails", *lines, tail=book_number(risk))
+
+
+def _beta_limit_steps(target: sp.Expr, law: Beta, inquiry: Inquiry) -> Iterator[Step]:
+    a, b, risk = constant(law.a), constant(law.b), inquiry.tail_risk
+    successes, failures = b * constant(target), a * (constant(1) - constant(target))
+    ratios = {
+        ">": (failures / successes, FRatio.of(2 * law.b, 2 * law.a)),
+        "<": (successes / failures, FRatio.of(2 * law.a, 2 * law.b)),
+    }
+    used = [ratios[side] for side in _sides(inquiry)]
+    yield step("statistics.posterior_f", *(relation(ratio.numbers, "~", written_law(own)) for ratio, own in used))
+    lines = (beta_limit(law.a, law.b, side, risk).line(LIMIT_NAMES[side]) for side in _sides(inquiry))
+    yield step("statistics.posterior_f_tails", *lines, tail=book_number(risk), target=target)
 
 
 def standard_error(claim: Claim) -> Finding:
@@ -206,7 +224,9 @@ class PosedTest:
 
         def steps() -> Iterator[Step | Derived[Any]]:
             yield from _prior_steps(self.study) if self.study else ()
-            if self.study and self.inquiry.against != 0:
+            if isinstance(self.test, OneObservationTest):
+                yield from self.test.lemma
+            elif self.study and self.inquiry.against != 0:
                 yield from likelihood_ratio_steps(self.study, self.inquiry.against)
             yield from self.test.working() if uses_data or not is_number(self.test.statistic.value) else ()
             yield self.test.law_step(at_boundary=self.inquiry.alternative != "!=")

@@ -17,6 +17,7 @@ from symprob.statistics.large_sample import Irregular
 from symprob.statistics.likelihood_methods import joint_test, likelihood_procedure
 from symprob.statistics.monotone import Monotone, as_function_of, range_of
 from symprob.statistics.normal import normal_pivot
+from symprob.statistics.one_observation import one_observation_test
 from symprob.statistics.pivots import Procedure
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Test
@@ -84,6 +85,8 @@ def _test_of_one_equation(study: Study, inquiry: Inquiry) -> Test:
     null, alternative, method = -offset, inquiry.alternative, inquiry.method
     if inquiry.against != 0:
         alternative, method = _side_of_simple_alternative(study, inquiry), EXACT
+        if single := one_observation_test(study, inquiry.against):
+            return single
     if method in ("", EXACT) and null == 0 and (ratio := _as_ratio_of_variances(study, target)) is not None:
         target, null = ratio, sp.S.One
     procedure, image = chosen_procedure(study, target, method)

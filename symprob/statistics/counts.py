@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, function, phrase, relation, show, written_sum
-from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import floor, is_clearly_below, order
@@ -15,12 +15,12 @@ from symprob.exact.logic import any_of, compare
 from symprob.exact.tails import InverseBeta
 from symprob.families.discrete import Binomial, Geometric, Poisson
 from symprob.families.distribution import Distribution
-from symprob.families.half_line import ChiSquared
+from symprob.families.half_line import ChiSquared, FRatio
 from symprob.inference.quantiles import least_integer
 from symprob.inference.solver import without_evidence
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.variables import draw
-from symprob.statistics.null_laws import upper_point, written_law
+from symprob.statistics.null_laws import beta_limit, upper_point, written_law
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.tests import Region, Test, Truth, law_line
 from symprob.statistics.worked import Worked, book_number, constant
@@ -107,7 +107,8 @@ class CountTest(Test):
                     lines.append(relation(self.probability(sign, show(x)), *value, verdict, book_number(share)))
             yield step("statistics.count_tails", *lines, share=book_number(share))
             if points:
-                yield step("statistics.count_region", self.written_region(points), level=book_number(risk))
+                region = self.written_region(points)
+                yield step("statistics.count_region", region, level=book_number(risk), role=Role.CRITICAL_REGION)
             else:
                 yield step("statistics.empty_region", level=book_number(risk))
 
@@ -164,15 +165,18 @@ class CountTotal(Procedure):
         others, root = self.size.value - count + 1, constant(risk) ** (constant(1) / self.size)
         if (others if side == ">" else count) == 1:
             return root if side == ">" else constant(1) - root
-        name = function("InverseBeta", count, others, book_number(level))
-        return Worked(InverseBeta(count, others, level), lambda _: name)
+        return Worked(InverseBeta(count, others, level), beta_limit(count, others, side, risk).write)
 
     def _continuous_tail(self, side: str) -> Formula:
-        """The tail from the observed total, as a beta or a χ² probability."""
+        """The tail from the observed total, as an F or a χ² probability."""
         count = self.total.value if side == ">" else self.total.value + 1
         if self.is_binomial:
-            below = applied(Name("I", show(self.parameter)), count, self.size.value - count + 1)
-            return below if side == ">" else show(1) - below
+            others, chance = self.size.value - count + 1, show(self.parameter)
+            top = show(1) - chance if count == 1 else show(count) * (show(1) - chance)
+            bottom = chance if others == 1 else show(others) * chance
+            if side == ">":
+                return applied("P", relation(written_law(FRatio.of(2 * others, 2 * count)), ">=", top / bottom))
+            return applied("P", relation(written_law(FRatio.of(2 * count, 2 * others)), ">=", bottom / top))
         bound = 2 * self.size.value * self.parameter
         return applied("P", relation(written_law(ChiSquared.of(2 * count)), "<=" if side == ">" else ">=", bound))
 

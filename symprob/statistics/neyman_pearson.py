@@ -21,10 +21,9 @@ from symprob.families.bounded import Uniform
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import observation_law_steps
 from symprob.statistics.monotone import solved_for
+from symprob.statistics.one_observation import RATIO
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import book_number
-
-_RATIO = Name("L", show(1)) / Name("L", show(0))
 
 
 def likelihood_ratio_steps(study: Study, against: sp.Expr) -> Iterator[Step]:
@@ -61,9 +60,9 @@ def _ratio_of_total(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr) -
     whole = group.size.value * sp.factor(sp.logcombine(offset))
     linear = linear if whole == 0 else linear - (-whole) if whole.could_extract_minus_sign() else linear + whole
     difference = total(
-        Value(part, names) for part in (*sp.Add.make_args(first), *sp.Add.make_args(-second)) if part != 0
+        Value(part, names) for part in (*first.as_ordered_terms(), *(-second).as_ordered_terms()) if part != 0
     )
-    line = chain(function("log", _RATIO), added(difference), linear)
+    line = chain(function("log", RATIO), added(difference), linear)
     rule = "statistics.rising_ratio" if sign == 1 else "statistics.falling_ratio"
     return [step("statistics.neyman_pearson", line), step(rule, statistic=sufficient)]
 
@@ -80,6 +79,6 @@ def _ratio_of_maximum(group: Group, x: sp.Symbol, rival: sp.Expr, null: sp.Expr)
     low, high = map(book_number, (null, rival)[::sign])
     inside = (book_number(null) / book_number(rival)) ** group.size.numbers, relation(greatest, "<=", low)
     beyond = show(sp.oo if sign == 1 else 0), relation(low, "<", greatest, "<=", high)
-    line = relation(_RATIO, "=", CaseList((inside, beyond)))
+    line = relation(RATIO, "=", CaseList((inside, beyond)))
     rule = "statistics.ratio_never_falls" if sign == 1 else "statistics.ratio_never_rises"
     return [step("statistics.neyman_pearson", line), step(rule, statistic=greatest)]

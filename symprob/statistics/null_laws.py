@@ -80,5 +80,17 @@ def lower_point(law: Distribution, tail: sp.Expr) -> Worked:
     return -upper_point(law, tail) if is_symmetric(law) else upper_point(law, 1 - tail)
 
 
+def beta_limit(a: sp.Expr, b: sp.Expr, side: str, tail: sp.Expr) -> Worked:
+    """The point of Beta(a, b) with this probability below it (for the side `>`) or above it, from the tables of F."""
+
+    def times(factor: sp.Expr, point: Worked) -> Worked:
+        return point if factor == 1 else constant(factor) * point
+
+    if side == ">":
+        return constant(a) / (constant(a) + times(b, upper_point(FRatio.of(2 * b, 2 * a), tail)))
+    scaled = times(a, upper_point(FRatio.of(2 * a, 2 * b), tail))
+    return scaled / (constant(b) + scaled)
+
+
 def _tabulated(name: Formula, value: sp.Expr) -> Worked:
     return named(name, value) if value.is_number else Worked(value, lambda _: name)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Quotient, applied, phrase, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, Negative, Quotient, applied, phrase, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
@@ -28,7 +28,7 @@ from symprob.statistics.null_laws import (
     written_tail,
 )
 from symprob.statistics.tests import Method, Region, Test, TrueLaw, Truth, Working, law_line
-from symprob.statistics.worked import Worked, book_number, constant, equation, named, with_decimals
+from symprob.statistics.worked import Reading, Worked, book_number, constant, equation, named, with_decimals
 
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""
@@ -116,6 +116,16 @@ class Pivot(Procedure):
         return Derived({side: limit.value for side, limit in found.items()}, working)
 
 
+def _without_minus(point: Worked) -> Worked:
+    """The upper point of which this lower point is written as the negative."""
+
+    def write(way: Reading) -> Formula:
+        lower = point.write(way)
+        return lower.operand if isinstance(lower, Negative) else -lower
+
+    return Worked(-point.value, write)
+
+
 @dataclass(frozen=True)
 class LocationTest(Test):
     """The test of a `LocationPivot`, whose critical region is stated for the estimate."""
@@ -128,7 +138,9 @@ class LocationTest(Test):
         if self.is_folded:
             return abs(estimate if null.value == 0 else estimate - null), ">=", points[">="] * error
         ((sign, point),) = points.items()
-        return estimate, sign, point * error if null.value == 0 else null + point * error
+        if null.value == 0:
+            return estimate, sign, point * error
+        return estimate, sign, null + point * error if sign == ">=" else null - _without_minus(point) * error
 
     def inequality(self, points: Region) -> sp.Basic:
         left, sign, right = self._sides(points)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, show
+from symprob.derivation.formula import Formula, Name, Operator, is_rounded, show
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import (
@@ -80,19 +80,23 @@ class StraightLine(LinearModel):
         )
 
     def _products_line(self, first: int, second: int) -> Line:
-        """The sum by the computing formula, Σxy - n x̄ȳ."""
+        """The sum by the computing formula Σxy - n x̄ȳ or, where a mean would be rounded, Σxy - ΣxΣy/n."""
         products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
         means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
         plain = Operator("sum", a**2 if first == second else a * b, _I)
         if not products.value.is_number:
             return chain(products.letters, plain - (self._size * means).letters)
-        return (named(plain, products.value + self._size.value * means.value) - self._size * means).line(
-            products.letters
-        )
+        correction = self._size * means
+        if is_rounded(means.numbers):
+            totals = self._total(first) ** 2 if first == second else self._total(first) * self._total(second)
+            correction = totals / self._size
+        return (named(plain, products.value + correction.value) - correction).line(products.letters)
+
+    def _total(self, which: int) -> Worked:
+        return named(Operator("sum", Name(self._letters[which], _I), _I), self._means[which].value * self._size.value)
 
     def _mean_line(self, which: int) -> Line:
-        mean, plain = self._means[which], Operator("sum", Name(self._letters[which], _I), _I)
-        return (named(plain, mean.value * self._size.value) / self._size).line(mean.letters)
+        return (self._total(which) / self._size).line(self._means[which].letters)
 
     @property
     def written_freedom(self) -> Worked:

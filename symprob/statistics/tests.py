@@ -18,7 +18,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, minimum, order
 from symprob.exact.logic import any_of, compare
@@ -151,7 +151,7 @@ class Test:
             yield from point_steps(self.law, self.signs, share)
             name = function("abs", self.name) if self.is_folded else self.name
             rule = _REGION_RULES[">" if self.is_folded else self.tail]
-            yield step(rule, self.written_region(points), name=name, level=book_number(risk))
+            yield step(rule, self.written_region(points), name=name, level=book_number(risk), role=Role.CRITICAL_REGION)
 
         return Derived(points, working)
 

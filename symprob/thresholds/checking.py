@@ -91,4 +91,5 @@ NULL_SEARCH_STEPS = 60  # Newton steps, and halvings of each, in the search for 
 MOST_SAMPLES_SIMULATED = 50_000  # whole samples, by which a power, a p-value or an interval's coverage is tested
 FEWEST_SAMPLES_SIMULATED = 2000  # with room for fewer, samples are not simulated
 VALUES_PER_DRAW = 2  # observations in those samples for each draw that the effort allows, since they are cheap
+FEWEST_NORMAL_TERMS_MERGED = 4  # a quick check draws a normal sum of so many terms as one variable
 MOST_TOTALS_LISTED = 20_000  # a count with more possible values is not enumerated

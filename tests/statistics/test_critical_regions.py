@@ -49,3 +49,17 @@ def test_a_region_agrees_and_one_with_an_edge_moved_or_a_tail_left_out_is_refute
             assert status(answer, region.xreplace({part: wrong})) == "refuted"
         if isinstance(region, sp.Or):
             assert status(answer, part) != "agrees numerically"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "X[1..16] ~ N(mu, 4); P(mean(X) > 5.6 | mu = 5)",
+        "X[1..25] ~ N(mu, 16); unknown c; P(mean(X) > c | mu = 50) = 0.01; c",
+        "X[1..9] ~ N(1, 4); Y[1..12] ~ N(0, 9); P(abs(mean(X) - mean(Y)) > 3)",
+    ],
+)
+def test_a_quick_check_decides_the_errors_of_a_test_of_normal_means(lines):
+    answer = answer_to(lines)
+    assert status(answer, answer.derived.value) == "agrees numerically"
+    assert status(answer, answer.derived.value * sp.Rational(6, 5)) == "refuted"

@@ -150,9 +150,9 @@ def _likelihood_steps(
     seen = [*(sample.variable for sample in problem.samples), *variables_in(problem.condition)]
     discrete = are_discrete(seen) or not (problem.samples or problem.condition.has(sp.Eq))
     if data.single:
-        yield step("bayes.one_probability" if discrete else "bayes.one_density", line)
+        yield step("bayes.one_probability" if discrete else "bayes.one_density", line, role=Role.LIKELIHOOD)
     else:
-        yield step("bayes.probabilities" if discrete else "bayes.densities", line)
+        yield step("bayes.probabilities" if discrete else "bayes.densities", line, role=Role.LIKELIHOOD)
 
 
 def posterior_law(problem: Problem, question: DistributionOf) -> Derived[Distribution] | None:

@@ -136,6 +136,9 @@ def suits_decimals(said: Step) -> bool:
     """Whether every fraction that the step works with is best shown as a decimal. Its results need not."""
     formulas: list[Formula] = []
     for line in said.lines:
+        if isinstance(line, Chain) and said.lines[1:] and getattr(line.head, "name", None) == f.Name("Var"):
+            # A variance such as 4/9 stays a fraction beside a mean in decimals.
+            continue
         if isinstance(line, Chain):
             formulas += [link for link in line.links if link != line.links[-1]]
         elif isinstance(line, f.Relation) and line.signs == ("implies",):
