@@ -17,6 +17,7 @@ from symprob.model.facts import (
     Probability,
     Quantile,
     Variance,
+    assume_continuous,
     assume_disjoint,
     assume_independent,
 )

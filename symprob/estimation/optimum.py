@@ -1,6 +1,6 @@
 """The global maximum or minimum of an answer over some of its symbols, by the maximiser of likelihoods."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.maxima import global_maximum, without_constraint
 from symprob.estimation.maxima.monotone_intervals import monotone_intervals
-from symprob.estimation.maxima.objective import Maximum, Notation, Objective, Peak, ZeroLikelihood, no_method
+from symprob.estimation.maxima.objective import Maximum, Objective, Peak, PlainNotation, ZeroLikelihood, no_method
 from symprob.estimation.maxima.one_variable_steps import derivative_steps, short_value, sign_table, turning_point_steps
 from symprob.estimation.maxima.segments import conditions_to_be_real
 from symprob.exact.assumptions import Assumptions
@@ -29,16 +29,6 @@ from symprob.model.problem import Problem
 _HEIGHT = sp.Dummy("height", real=True)
 
 
-class _PlainNotation(Notation):
-    """The notation of a function that is no likelihood, and whose optimum is no estimate."""
-
-    def estimates(self, values: Mapping[sp.Symbol, Any]) -> Formula:
-        return listed(self.valued(Name(x.name), value) for x, value in values.items())
-
-    def hatted(self, target: sp.Expr) -> Formula:
-        return self.show(target)
-
-
 def optimum(
     problem: Problem, target: sp.Expr, unknowns: Sequence[sp.Symbol], written: Formula, direction: int, *, place: bool
 ) -> Derived[sp.Basic]:
@@ -51,7 +41,7 @@ def optimum(
     f, g = [Name(letter) for letter in (*"fghuvw", "phi", "psi") if letter not in taken][:2]
     real = () if formula.has(sp.Piecewise) else conditions_to_be_real(formula)
     known = problem.ranges.assuming(*declared_signs(*unknowns), *(part for part in real if part.has(*unknowns)))
-    notation = _PlainNotation(f, f, tuple(unknowns))
+    notation = PlainNotation(f, f, tuple(unknowns))
     own = Objective(
         _terms(formula, unknowns), tuple(unknowns), known.about(*unknowns), known.without(*unknowns), notation
     )

@@ -21,6 +21,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, NoMethod, Undefined, Unsolved
 from symprob.estimation.finite_mode import finite_mode
+from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint
 from symprob.estimation.likelihood_steps import (
     has_short_data,
@@ -30,13 +31,15 @@ from symprob.estimation.likelihood_steps import (
     write_domain,
     write_likelihood,
 )
-from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maxima import global_maximum
+from symprob.estimation.maxima.objective import Notation, Objective, PlainNotation
 from symprob.estimation.maxima.segments import solve_for_bounds
 from symprob.estimation.maximum_likelihood import maximising_estimate
 from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
+from symprob.families.by_formula import Density
 from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch
 from symprob.families.whole_line import Normal
@@ -81,6 +84,8 @@ def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., 
     seen = {*targets, *variables_in(problem.condition), *(sample.variable for sample in problem.samples)}
     if all(has_finite_support(variable.law) for variable in variables_in(*targets)):
         yield finite_mode
+    if len(targets) == 1 and isinstance(targets[0], Variable) and not problem.has_evidence:
+        yield _mode_by_derivative
     if len(set(targets)) < len(targets) or not all(isinstance(t, Variable) and not t.labels for t in targets):
         yield _mode_of_distribution
     elif all(variable in seen or has_finite_support(variable.law) for variable in problem.variables(*targets)):
@@ -89,6 +94,31 @@ def _mode_methods(problem: Problem, targets: Targets) -> Iterator[Callable[..., 
         yield from (_mode_of_distribution, _mode_of_product)
     if are_discrete(problem.variables(*targets)) and not problem.samples:
         yield finite_mode
+
+
+def _mode_by_derivative(problem: Problem, targets: Targets) -> Derived[sp.Basic]:
+    """The mode of a density that is given by one formula with no symbols, found without logarithms."""
+    law, (x,) = targets[0].law, value_symbols(problem, targets)
+    if not isinstance(law, Density) or law.dimension > 1 or law.free_symbols:
+        raise NoMethod()
+    x = sp.Symbol(x.name, real=True)
+    density, bounds = law.density(x), conjuncts(closure(law.support(x)))
+    is_smooth = density.replace(sp.exp, sp.Id).is_polynomial(x)
+    if not is_smooth or not all(bound.is_Relational and x in bound.args for bound in bounds):
+        raise NoMethod()
+    notation = PlainNotation(Name("f"), Name("f"), (x,))
+    terms = sp.expand(density).as_ordered_terms() if density.is_polynomial(x) else [density]
+    function = Objective(tuple(terms), (x,), tuple(bounds), Assumptions(), notation)
+    best = estimate_by_cases(lambda *_: global_maximum(function), [x], function.ranges, notation, "estimation.together")
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        domain = write_domain(write_bounds(bounds, [x], notation), [x])
+        yield from (
+            step("estimation.mode_of_density", chain(notation.head, density, notation.sum(terms)), domain=domain),
+            best,
+        )
+
+    return Derived(best.value, working)
 
 
 def _mode_of_density(
@@ -139,7 +169,7 @@ def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basi
     ranges = problem.ranges.assuming(law.requirement(), *(_facts_about_sums(problem, letters) if letters else ()))
     statistics = tuple(Statistic(letter, node, show(node)) for node, letter in letters.items())
     density = replace(point_likelihood(law, as_point(symbols), ranges), statistics=statistics)
-    notation = Notation(Name("f"), Name("g"), symbols, density.names)
+    notation = (Notation if problem.has_evidence else PlainNotation)(Name("f"), Name("g"), symbols, density.names)
     best = _mode_of_density(density, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -184,7 +214,7 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     limits = [part for part in conjuncts(problem.restriction(*children)) if part not in own_limits] if children else []
     joint = factor_joint(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, solve_for_bounds(problem.ranges.assuming(*joint.validity))
-    notation = Notation(Name("f" if is_prior else "h"), Name("g"), symbols, both.names)
+    notation = (PlainNotation if is_prior else Notation)(Name("f" if is_prior else "h"), Name("g"), symbols, both.names)
     best = _mode_of_density(both, ranges, notation, problem)
 
     def working() -> Iterator[Step | Derived[Any]]:

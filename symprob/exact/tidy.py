@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
-from itertools import product
+from itertools import combinations, product
 from operator import mul
 
 import sympy as sp
@@ -52,7 +52,19 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     ]
     shortest = min(map(merge_powers, dict.fromkeys(forms)), key=printed_size)
     shortest = sp.Add(*map(_with_decay_multiplied_in, sp.Add.make_args(shortest)))
+    shortest = _with_conjugate_roots_joined(shortest, ranges)
     return value if shortest != value and _differ_at_a_point(value, shortest, ranges) else shortest
+
+
+def _with_conjugate_roots_joined(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """A product with √(1 - y²) for √(1 - y) √(1 + y), which holds if one of the bases is not negative."""
+    roots = [root for root in sp.Mul.make_args(value) if root.is_Pow and root.base.is_Add and not root.exp.is_Integer]
+    for first, second in combinations(roots, 2):
+        base = sp.expand_mul(first.base * second.base)
+        are_conjugate = first.exp == second.exp and len(sp.Add.make_args(base)) == 2
+        if are_conjugate and any(-1 not in ranges.signs(root.base) for root in (first, second)):
+            return sp.Mul(base**first.exp, *(factor for factor in value.args if factor not in (first, second)))
+    return value
 
 
 def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:

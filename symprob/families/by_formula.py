@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, applied
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, as_point, components_of, expression_of
@@ -109,6 +110,14 @@ class CDF(ByFormula):
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         return self.at(self.formula, x)
+
+    def corners(self) -> list[sp.Expr]:
+        """The points at which the formula changes; `Unsolved` if it may jump at others."""
+        (x,) = self.variables
+        gaps = [test.lhs - test.rhs for test in self.formula.atoms(Relational) if test.has(x)]
+        if self.formula.has(sp.floor, sp.ceiling, sp.Mod, sp.sign) or any(gap.diff(x).has(x) for gap in gaps):
+            raise Unsolved("laws.undecided", value=self.formula)
+        return list(sp.ordered({sp.expand(x - gap / gap.diff(x)) for gap in gaps}))
 
     def density(self, x: sp.Basic) -> sp.Expr:
         raise NotImplementedError

@@ -7,9 +7,11 @@ import sympy as sp
 from symprob.derivation.formula import Formula, joined_by, quotient, rounded_decimal, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.families.listed_laws import labels_of
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -27,6 +29,14 @@ def implies_condition(problem: Problem, event: sp.Basic) -> bool:
         return False
     named = {} if quantity.is_Symbol else {quantity: sp.Dummy(real=True)}
     return problem.ranges.assuming(event.xreplace(named)).holds(problem.condition.xreplace(named)) is True
+
+
+def _intersection(problem: Problem, event: sp.Basic) -> sp.Basic:
+    """The event and the condition together; for one variable, without the bounds that others imply."""
+    both = all_of([event, problem.condition])
+    if len(both.free_symbols) > 1 or not all(bound.is_Relational for bound in conjuncts(both)):
+        return both
+    return all_of(without_implied_bounds(tuple(conjuncts(both)), Assumptions()))
 
 
 def ratio_line(
@@ -56,7 +66,7 @@ def conditioning_ratio(
     if evidence.value == 0:
         raise ImpossibleEvidence(problem.show(condition))
     is_inside = implies_condition(problem, event)
-    both = before.solve(ProbabilityOf(event if is_inside else all_of([event, condition])))
+    both = before.solve(ProbabilityOf(event if is_inside else _intersection(problem, event)))
     value = divide(both.value, evidence.value)
 
     def last() -> Step:

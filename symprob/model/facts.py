@@ -14,13 +14,14 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.constants import maximum, minimum
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition, substituted
 from symprob.exact.pickling import Immutable
-from symprob.families.distribution import Distribution
+from symprob.families.by_formula import CDF, Density
+from symprob.families.distribution import Distribution, Family
 from symprob.model.given_keyword import given_by_keyword
 from symprob.model.law_questions import ProbabilityOf, QuantileOf
 from symprob.model.moment_questions import CorrelationOf, CovarianceOf, DeviationOf, MeanOf, VarianceOf
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
-from symprob.model.variables import redraw_affected, variables_in
+from symprob.model.variables import Variable, redraw_affected, variables_in
 
 
 class Unknown(sp.Symbol):
@@ -286,6 +287,24 @@ def assume_disjoint(*events: Any) -> Fact:
     return Fact(
         never_both, phrase("model.disjoint", events=_written_events(parts)), disjoint=tuple(p.event for p in parts)
     )
+
+
+def assume_continuous(variable: Any) -> Fact:
+    """The fact that a variable is continuous, so that its distribution function has no jump where its formula changes.
+
+    >>> from symprob import CDF, P, choice, rv, unknown
+    >>> x, a = sp.Symbol("x"), unknown("a")
+    >>> X = rv("X", CDF(x, choice(x < 0, 0, choice(x < 2, a * x**2, 1))))
+    >>> P(X < 1, given=assume_continuous(X)).value
+    1/4
+    """
+    stated = quantity(variable)
+    law = stated.expression.law if isinstance(stated.expression, Variable) else None
+    if not isinstance(law, CDF | Density | Family) or law.discrete:
+        raise Invalid("model.continuous_usage", variable=stated)
+    corners = law.corners() if isinstance(law, CDF) else []
+    chances = (_probability_of_all(compare(stated.expression, "==", corner)) for corner in corners)
+    return Fact(all_of(compare(chance, "==", 0) for chance in chances), phrase("model.continuous", variable=stated))
 
 
 def _written_events(parts: Sequence[Quantity]) -> Formula:

@@ -69,8 +69,9 @@ def cdf(value: Any, point: Any, *, given: Any = None) -> Answer:
     2/3
     """
     if isinstance(value, tuple) or isinstance(point, tuple):
-        at_most = [target <= end for target, end in zip(*DensityOf.read(value, point), strict=True)]
-        return answer(ProbabilityOf, *at_most, given=given)
+        targets, ends = DensityOf.read(value, point)
+        found = answer(ProbabilityOf, *(target <= end for target, end in zip(targets, ends, strict=True)), given=given)
+        return replace(found, head=CdfOf.written(targets, ends, getattr(found.head, "given", None)))
     return answer(CdfOf, value, point, given=given)
 
 

@@ -18,7 +18,7 @@ from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] | None) -> list[Step]:
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
-    steps = _merge_neighbours(answer.steps if earlier is None else _steps_after(answer, earlier))
+    steps = _merge_neighbours(_looked_up_once(answer.steps if earlier is None else _steps_after(answer, earlier)))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -36,6 +36,17 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
         previous[number] = [said for said in _argument(other, known) if isinstance(said, Step)]
         known.add_question(other, previous[number], number)
     return with_results_recalled(_argument(answer, known), previous, answer.head)
+
+
+def _looked_up_once(steps: Sequence[Step]) -> list[Step]:
+    """The steps, without the entries of a table that an earlier one has read."""
+    shown: list[Step] = []
+    for said in steps:
+        if said.role is Role.LOOK_UP and said.lines:
+            read = [line for earlier in shown if earlier.role is Role.LOOK_UP for line in earlier.lines]
+            said = replace(said, lines=(*(line for line in said.lines[:-1] if line not in read), said.lines[-1]))
+        shown.append(said)
+    return shown
 
 
 def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:

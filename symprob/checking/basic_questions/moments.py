@@ -65,6 +65,8 @@ def check_moment(oracle: Oracle, value: sp.Expr, *points: sp.Expr, kind: type[Qu
         if value == 0 and kind in (MeanOf, CovarianceOf) and not oracle.exact
         else []
     )
+    if kind is CorrelationOf and value == 0 and not oracle.exact:
+        sizes = [OracleMean(sp.S.One)]
     if kind is BiasOf and not oracle.exact:
         sizes = [OracleMean(abs(names[0] - names[1]))] if value == 0 else []
     found, *scales = oracle.estimates([STATISTICS[kind](*names, *points), *sizes])

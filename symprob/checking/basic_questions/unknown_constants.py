@@ -16,6 +16,7 @@ from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_nu
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
 from symprob.model.facts import DependenceOf, Query
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Claim, Problem
 from symprob.thresholds.checking import NORMALISED_LAWS
 
@@ -55,6 +56,9 @@ def check_equations_met(claim: Claim, effort: Effort) -> Iterator[Verdict]:
             yield consult_oracles(problem, query.targets, partial(check_independence, value=sp.true), effort)
             continue
         left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
+        if isinstance(left, Query) and left.kind is ProbabilityOf and right == 0:
+            # No margin is small beside 0.
+            left, right = 1 - left, sp.S.One
         yield _test_expression(claim.problem.unconditioned, left, right, effort)
 
 

@@ -95,6 +95,16 @@ class Notation:
         return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(divided_out(value)))
 
 
+class PlainNotation(Notation):
+    """The notation of a function that is no likelihood, and whose optimum is no estimate."""
+
+    def estimates(self, values: Mapping[sp.Symbol, Any]) -> Formula:
+        return listed(self.valued(Name(x.name), value) for x, value in values.items())
+
+    def hatted(self, target: sp.Expr) -> Formula:
+        return self.show(target)
+
+
 def divided_out(value: sp.Basic) -> sp.Basic:
     """A quotient whose one statistic stands above and below the bar, with it named once: −1 − n/S."""
     top, bottom = sp.fraction(value) if value.is_Mul else (value, sp.S.One)

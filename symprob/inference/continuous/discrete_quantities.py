@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived
+from symprob.derivation.formula import Formula, total
+from symprob.derivation.formula import product as multiplied
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import Choice, substituted
+from symprob.exact.branches import resolve_branches
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import Choice, all_of, substituted
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
@@ -20,7 +26,7 @@ from symprob.inference.rules.reductions import Reduction
 from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import are_discrete, draw, variables_in
-from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES
+from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES, MOST_WORKED
 
 
 def is_discrete_quantity(problem: Problem, quantities: Sequence[sp.Expr]) -> bool:
@@ -45,6 +51,36 @@ def table_of_rounded(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived
     chances = {row: problem.solve(ProbabilityOf(MassOf(*quantities, at=row).event)) for row in order}
     possible = {row: chance for row, chance in chances.items() if chance.value != 0}
     return Derived({row: chance.value for row, chance in possible.items()}, possible.values)
+
+
+def mean_of_step_function(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """Each value times its probability, for a choice among a few constants that is made by one continuous variable."""
+    variables = problem.variables(quantity)
+    if not quantity.has(Choice) or len(variables) != 1 or are_discrete(variables) or problem.has_evidence:
+        return None
+    (variable,), ranges = variables, problem.ranges
+    branches = list(resolve_branches(quantity, ranges))
+    if len(branches) > MOST_WORKED or any(variables_in(value) for _, value in branches):
+        return None
+    cases = [(value, ProbabilityOf(all_of(without_implied_bounds(case, ranges)))) for case, value in branches if value]
+    if not cases or any(asked.event.free_symbols != {variable} for _, asked in cases):
+        return None
+    chances = [problem.solve(asked) for _, asked in cases]
+    factors = [(value, chance.value) for (value, _), chance in zip(cases, chances, strict=True)]
+    mean = tidy(sp.Add(*(value * chance for value, chance in factors)), ranges)
+    if not is_finite_throughout(mean) or mean.has(sp.Piecewise):
+        return None
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        general = total(_multiple(value, asked.head(problem)) for value, asked in cases)
+        line = chain(problem.head("E", quantity), general, total(starmap(_multiple, factors)), mean)
+        yield from (*chances, step("continuous.mean_of_steps", line, quantity=problem.show(quantity)))
+
+    return Derived(mean, working)
+
+
+def _multiple(value: sp.Expr, chance: Formula | sp.Expr) -> Formula:
+    return -multiplied([-value, chance]) if value.could_extract_minus_sign() else multiplied([value, chance])
 
 
 def _possible_rows(part: WeightedRegion, problem: Problem) -> Iterator[tuple[sp.Basic, ...]]:

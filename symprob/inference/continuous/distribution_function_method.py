@@ -125,8 +125,9 @@ def _steps(
         intervals = merged_intervals(piece.terms)
         solved = problem.head("P", written_intervals(variable, intervals, ends))
         rise = cdf_differences(intervals, ends, lambda end: CdfOf(variable, at=[end]).head(problem))
-        slope = chain(head, *_chain_rule(problem, variable, y, piece), piece.value)
         inside = problem.ranges.assuming(*map(strictly, piece.conditions))
+        stated = (value for _, value in resolve_branches(density, inside))
+        slope = chain(head, *_chain_rule(problem, variable, y, piece), next(stated, piece.value))
         whole = solved_on_the_line(problem, compare(quantity, "<=", y), variable, inside)
         if rise == before:
             yield step("continuous.same_in_case", slope, case=all_of(piece.conditions))

@@ -43,7 +43,7 @@ from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
-from symprob.model.law_questions import DensityOf
+from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import are_discrete, variables_in
 
@@ -95,10 +95,15 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
     is_own_cdf = bounds.keys() == law.letters.keys() and len(bounds) == len(conjuncts(event))
     if is_own_cdf and all(bound.is_Symbol and not variables_in(bound) for bound in bounds.values()):
         limits = [(t, -sp.oo, bounds[variable]) for variable, t in reversed(law.letters.items())]
+        if len(bounds) > 1:
+            head, general = CdfOf(*law.letters, at=[bounds[v] for v in law.letters]).head(problem), [head]
         general.append(written_iterated(joint_density_head(law, problem), limits))
         return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
     if len(total.pieces) == 1:
         rule = "continuous.probability" if len(law.letters) > 1 else "continuous.probability_on_line"
+        is_plain = all(test.lhs in law.letters and not variables_in(test.rhs) for test in event.atoms(Relational))
+        if not is_plain and not event.has(sp.floor, sp.ceiling, sp.Mod) and not law.periods:
+            general += _solved_event(problem, law, total.pieces[0])
         return conditional_integral_steps(found, problem, head, rule, *general, event=shown)
     # Where the event is certain, there is nothing to integrate.
     certain = (CellIntegral((), sp.S.One),)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, chain, derived_by, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -67,8 +67,12 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
         isinstance(q, Variable) and isinstance(q.law, Density) and q.siblings == tuple(quantities) for q in quantities
     )
     shown = _by_symmetry(problem, quantities, points, margins) if is_stated and not problem.has_evidence else None
-    densities = shown or [both, *margins]
+    densities: Sequence[Derived[object]] = shown or [both, *margins]
     if place is None:
+        if not all(isinstance(quantity, Variable) for quantity in quantities):
+            named = (DensityOf(q, at=[x]).head(problem) for q, x in zip(quantities, points, strict=True))
+            lines = [chain(name, margin.value) for name, margin in zip(named, margins, strict=True)]
+            densities = [both, derived_by(None, [step("continuous.separates", *lines)])]
         line = relation(heads(points)[0], "=", heads(points)[1])
         return Derived(sp.true, lambda: [*densities, step("continuous.factorises", line)])
     at, heights = place

@@ -24,9 +24,8 @@ def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None
     if isinstance(part, Variable):
         return part.stem, part.index
     written = problem.names.get(part)
-    if isinstance(written, Spelling) and isinstance(written.name, Name) and written.name.index is None:
-        return written.name.name, None
-    return None
+    name = written.name if isinstance(written, Spelling) else written
+    return (name.name, None) if isinstance(name, Name) and name == Name(name.name) else None
 
 
 def written_definition(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:

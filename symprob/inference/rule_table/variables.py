@@ -274,6 +274,7 @@ def integrals() -> list[Rule]:
         event_method(CHANCES, normal_orderings.probability_by_orderings, optional=True),
         event_method(CHANCES, event_probabilities.probability_by_integral),
         MASS_AS_PROBABILITY,
+        method(MeanOf, discrete_quantities.mean_of_step_function, optional=True),
         method(MeanOf, mean_integrals.mean_by_integral),
         method(DensityOf, transformed_densities.density_by_integral),
         method(QuantileOf, inverse_cdf.quantile_by_inversion),

@@ -12,6 +12,7 @@ from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import Density
 from symprob.families.half_line import ChiSquared
 from symprob.families.vectors import Multinomial, Vector
 from symprob.families.whole_line import Normal
@@ -71,11 +72,11 @@ def variance_of_normal_square(problem: Problem, quantity: sp.Expr) -> Derived[sp
 def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(aX + bY) = a² Var X + b² Var Y + 2ab Cov(X, Y), if all are finite and there is no evidence.
 
-    It is for terms whose covariances are plain: components of one vector law, or the sums and terms of sequences.
+    It is for terms whose covariances are plain: components of one joint law, or the sums and terms of sequences.
     """
     weights = random_weights(quantity)
     components = all(
-        isinstance(term, Variable) and isinstance(term.law, Vector) and not term.parents for term in weights
+        isinstance(term, Variable) and isinstance(term.law, Vector | Density) and not term.parents for term in weights
     )
     plain = components or all(isinstance(term, SumOfTerms | SequenceTerm) for term in weights)
     if problem.has_evidence or not plain or not 2 <= len(weights) <= MOST_CORRELATED_TERMS:

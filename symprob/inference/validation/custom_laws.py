@@ -67,7 +67,7 @@ def within_supports(law: Distribution, ranges: Assumptions) -> Assumptions:
 
 
 @lru_cache(maxsize=256)
-def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
+def law_requirements(law: Distribution, ranges: Assumptions, null_points: tuple[sp.Expr, ...] = ()) -> LawRequirements:
     """What makes the law a distribution; `Invalid` if nothing can. Signs are left until its unknowns are found."""
     ranges = within_supports(law, ranges)
     if not isinstance(law, ByFormula):
@@ -76,7 +76,7 @@ def law_requirements(law: Distribution, ranges: Assumptions) -> LawRequirements:
         return LawRequirements((), tuple(_table_total(part, ranges) for part in sums))
     settled = not any(isinstance(symbol, Unknown) for symbol in law.free_symbols)
     if isinstance(law, CDF):
-        needed, limits = cdf_requirements(law, ranges, settled)
+        needed, limits = cdf_requirements(law, ranges, settled, null_points)
         return LawRequirements(tuple(needed), tuple(limits))
     conditions: list[sp.Basic] = []
     if settled:

@@ -1,5 +1,6 @@
 """Checking a user's distribution function: it must rise from 0 to 1 and be continuous from the right."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -7,7 +8,7 @@ from itertools import pairwise
 import sympy as sp
 
 from symprob.derivation.formula import applied, relation
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Role, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -21,10 +22,13 @@ from symprob.inference.validation.positivity import nonnegativity_conditions
 from symprob.model.facts import Unknown
 
 
-def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list[sp.Basic], list[RequiredValue]]:
+def cdf_requirements(
+    law: CDF, ranges: Assumptions, settled: bool, null_points: Collection[sp.Expr]
+) -> tuple[list[sp.Basic], list[RequiredValue]]:
     """The conditions on the symbols under which the formula is a distribution function, and its two limits.
 
-    Until the law is `settled`, with no unknown constant left, only its limits and its right continuity are required.
+    Until the law is `settled`, with no unknown constant left, only its limits and its right continuity are required,
+    and its continuity at the `null_points`, which facts give no probability.
     """
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import one_sided_limit
@@ -64,7 +68,11 @@ def cdf_requirements(law: CDF, ranges: Assumptions, settled: bool) -> tuple[list
     if not settled:
         for corner in corners:
             with suppress(Unsolved):
-                totals += _right_continuity(corner, ranges.refined(law.cdf(corner)), near(corner, 1))
+                if corner in null_points:
+                    totals += _continuity("laws.continuous_at", corner, near(corner, -1), near(corner, 1))
+                else:
+                    value = ranges.refined(law.cdf(corner))
+                    totals += _continuity("laws.continuous_from_right", corner, value, near(corner, 1))
         return conditions, totals
     for corner in corners:
         left, right = near(corner, -1), near(corner, 1)
@@ -130,11 +138,11 @@ def _limit_total(end: sp.Expr, limit: sp.Expr) -> RequiredValue:
     return RequiredValue(limit, stated, wanted, "laws.wrong_limit")
 
 
-def _right_continuity(corner: sp.Expr, value: sp.Expr, right: sp.Expr) -> list[RequiredValue]:
+def _continuity(rule: str, corner: sp.Expr, value: sp.Expr, right: sp.Expr) -> list[RequiredValue]:
     """The equation that a corner sets for the unknown constants, if it sets one."""
     if not (gap := value - right).has(Unknown) or gap.has(sp.Piecewise) or is_singular(gap):
         return []
-    line = step("laws.continuous_from_right", relation(value, "=", right), corner=corner)
+    line = step(rule, relation(value, "=", right), corner=corner, role=Role.TO_BE_SOLVED)
     return [RequiredValue(gap, Derived(None, lambda: [line]), sp.S.Zero)]
 
 

@@ -72,7 +72,7 @@ def normalise_laws(candidate: CandidateModel) -> list[CandidateModel]:
     """The candidates in which every law totals 1 and is nowhere negative."""
     for law in filter(needs_checking, branch_laws(candidate.variables)):
         ranges = candidate.problem.ranges
-        needed = law_requirements(law, ranges if law.free_symbols else Assumptions())
+        needed = law_requirements(law, ranges if law.free_symbols else Assumptions(), _null_points(candidate, law))
         candidate = candidate.assuming(*(c for c in needed.conditions if not variables_in(c)))
         ranges = within_supports(law, candidate.problem.ranges).assuming(*needed.conditions)
         pending = [total for total in needed.totals if not seems_identically_zero(total.value - total.wanted, ranges)]
@@ -90,6 +90,17 @@ def normalise_laws(candidate: CandidateModel) -> list[CandidateModel]:
                 candidate, equations, Derived(None, partial(tuple, [total.stated for total in pending]))
             )
     return [candidate]
+
+
+def _null_points(candidate: CandidateModel, law: Distribution) -> tuple[sp.Expr, ...]:
+    """The values of a variable with this law that have probability 0 by the facts."""
+    equations = (
+        part for fact in candidate.problem.facts for part in conjuncts(fact.relation) if isinstance(part, sp.Eq)
+    )
+    queries = (equation.lhs for equation in equations if isinstance(equation.lhs, Query) and equation.rhs == 0)
+    events = (query.targets[0] for query in queries if query.kind is ProbabilityOf and query.condition is sp.true)
+    sides = (event.args for event in events if isinstance(event, sp.Eq))
+    return tuple(value for variable, value in sides if isinstance(variable, Variable) and variable.law == law)
 
 
 def _is_solved_with_facts(candidate: CandidateModel, law: Distribution, totals: list[RequiredValue]) -> bool:

@@ -7,6 +7,7 @@ from symprob.derivation.formula import WholeSentence, listed
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.model.evidence import assume, known
+from symprob.model.facts import assume_continuous
 from symprob.model.open_moments import is_about_moments
 from symprob.model.quantities import quantity
 from symprob.model.sequences.series import Series
@@ -35,6 +36,13 @@ def state_assumption(statement: Statement, outer: Reader) -> StatedPremise:
         add_evidence(read.scope, assume(stated))
         written.append(stated.written)
     return "assume", listed(written)
+
+
+def state_continuity(statement: Statement, read: Reader) -> StatedPremise:
+    """`assume continuous X`."""
+    facts = [assume_continuous(read.operand(item)) for item in statement.items]
+    add_evidence(read.scope, facts)
+    return "assume", listed(fact.written for fact in facts)
 
 
 def _make_constant_a_symbol(item: Node, read: Reader) -> None:

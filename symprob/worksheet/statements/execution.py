@@ -20,7 +20,7 @@ from symprob.worksheet.defined_functions import define_function, is_function_def
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.processes import declare_recursion, is_recursion
 from symprob.worksheet.scope import Scope, canonical_name
-from symprob.worksheet.statements.assumptions import state_assumption, state_kind_of_symbols
+from symprob.worksheet.statements.assumptions import state_assumption, state_continuity, state_kind_of_symbols
 from symprob.worksheet.statements.definitions import state_declaration, state_definition
 from symprob.worksheet.statements.differing_terms import declare_in_open_loop, is_open_loop
 from symprob.worksheet.statements.observations import state_observation
@@ -107,6 +107,7 @@ def _learn(statement: Statement, read: Reader) -> StatedPremise:
 
 _BY_KEYWORD: dict[str, Callable[[Statement, Reader], StatedPremise]] = {
     "assume": state_assumption,
+    "assume continuous": state_continuity,
     **dict.fromkeys(("assume integer", "assume real", "known"), state_kind_of_symbols),
     "events": partial(_introduce, declarations.events, "worksheet.event", "worksheet.events"),
     "variables": partial(_introduce, declarations.variables, "moment_facts.variable", "moment_facts.variables"),

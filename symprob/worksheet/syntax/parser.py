@@ -18,7 +18,9 @@ from symprob.worksheet.vocabulary import CALLEES, WITHOUT_ARGUMENTS
 Node = Any
 """A Lark tree, whose children are trees or tokens as the grammar says."""
 KEYWORDS = ("assume", "known", "unknown", "events", "variables", "partition", "observe", "learn")
-_KEYWORD = re.compile(rf"\s*(assume\s+(?:integer|real)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)")
+_KEYWORD = re.compile(
+    rf"\s*(assume\s+(?:integer|real|continuous)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)"
+)
 _DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[(?:[^\[\]|]|\[[^\]]*\])*\]\s*)?=(?!=)")
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _EMPTY_BRACKETS = re.compile(r"\(\s*\)")
