@@ -105,8 +105,8 @@ def eliminate(
     left, right = (_written_side(side, unknown, write) for side in equations[0])
     last = relation(left, "=", right)
     is_new = all(part.args != equations[0] for part in stated)
-    # A number that is stated already, put into a linear equation, needs no step.
-    given = [part for part in stated if isinstance(part, sp.Eq) and part.lhs.is_Symbol and part.rhs.is_number]
+    # A number that one equation gives by itself, put into a linear equation, needs no step.
+    given = [part for part in stated if isinstance(part, sp.Eq) and len(part.free_symbols) == 1]
     if len(lines) == len(given) == 1 and not gaps[0].diff(unknown).has(unknown):
         return Elimination([], [])
     steps = [step("constants.substituted", last, substitutions=listed(lines))] if lines and is_new else []

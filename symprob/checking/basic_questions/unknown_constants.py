@@ -23,6 +23,8 @@ from symprob.thresholds.checking import NORMALISED_LAWS
 
 def _test_expression(problem: Problem, expression: sp.Expr, value: sp.Expr, effort: Effort) -> Verdict:
     """The verdict that an expression in probabilities and moments has this value."""
+    if expression.is_Rational:
+        return compare_exactly(value, expression)
     statistic = in_means(expression)
     means = means_in([statistic])
 

@@ -204,6 +204,10 @@ def probability_by_cdf(
             score = standard_score(law, variable)
             rule = "continuous.standard" if score == show(variable) else "continuous.standardise"
             reason = partial(step, rule, score=score)
+        elif isinstance(law, CDF) and any(
+            test.rel_op in ("<", ">=") and test.lhs == variable for test in event.atoms(Relational)
+        ):
+            reason = partial(step, "continuous.rise_without_jumps")
         elif isinstance(law, Family):
             line = relation(
                 applied("F", by_names(x)), "=", by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))

@@ -27,7 +27,7 @@ from symprob.derivation.steps import Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.constants import absolute, is_below, is_number
+from symprob.exact.constants import absolute, is_below, is_infinite, is_number, sort_key
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, substituted
@@ -47,8 +47,16 @@ Ends = tuple[sp.Expr, sp.Expr]
 
 
 def merged_intervals(cells: Sequence[RegionCell | CellIntegral]) -> list[Limits]:
-    """The intervals of cells in one variable, with neighbours joined."""
-    return [cell.limits[0] for cell in merge_adjacent_cells([RegionCell(cell.limits, ()) for cell in cells])]
+    """The intervals of cells in one variable, from left to right, with neighbours joined."""
+    joined = merge_adjacent_cells([RegionCell(cell.limits, ()) for cell in cells])
+    return sorted((cell.limits[0] for cell in joined), key=place_on_line)
+
+
+def place_on_line(interval: Limits) -> tuple[Any, ...]:
+    """A sort key for disjoint intervals, by the first of their ends that is a finite number."""
+    _, low, high = interval
+    end = next((end for end in (low, high) if is_number(end) and not is_infinite(end)), sp.S.Zero)
+    return low != -sp.oo, high == sp.oo, sort_key(end), end == low
 
 
 def written_intervals(
@@ -108,8 +116,14 @@ def with_pieces_written(function: sp.Expr, written: Mapping[sp.Expr, Formula]) -
 
 def standard_score(law: Normal, x: sp.Expr) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
+    if law.mu.has(sp.erfinv) and is_number(law.mu) and is_number(law.sigma):
+        # Parameters that were found from a table are used as decimals.
+        mean, deviation = (rounded_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
+        return (show(x) - mean) / deviation
     centred = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     centred = show(x) if law.mu == 0 else centred
+    if sp.denom(law.sigma).has(sp.erfinv):
+        return centred * (1 / law.sigma)
     if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
         return centred / function("sqrt", law.sigma**2)
     return centred if law.sigma == 1 else centred / law.sigma
@@ -125,7 +139,7 @@ def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula
         if end not in law.bounds()
     ):
         return [written]
-    return [written, cdf_differences(intervals, law.bounds(), lambda x: _phi_at(law, (x - law.mu) / law.sigma))]
+    return [written, cdf_differences(intervals, law.bounds(), lambda x: _phi_at(law, _score(law, x)))]
 
 
 def _phi_at(law: Normal, z: sp.Expr) -> Formula:
@@ -136,10 +150,16 @@ def _phi_at(law: Normal, z: sp.Expr) -> Formula:
     return function("Phi", -size if is_below(z, 0) else size)
 
 
+def _score(law: Normal, x: sp.Expr) -> sp.Expr:
+    """(x − μ)/σ worked out."""
+    score = (x - law.mu) / law.sigma
+    return sp.expand(sp.cancel(score)) if law.mu.has(sp.erfinv) else score
+
+
 def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, value: sp.Expr) -> Iterator[Step]:
     """From differences of Φ to the value, by symmetry and a table; nothing unless a table has all the scores."""
     ends = law.bounds()
-    scores = {x: (x - law.mu) / law.sigma for _, *limits in intervals for x in limits if x not in ends}
+    scores = {x: _score(law, x) for _, *limits in intervals for x in limits if x not in ends}
     if not scores or not all(is_number(z) and is_below(absolute(z), LAST_TABULATED_SCORE) for z in scores.values()):
         return
     table = {absolute(z): decimal(standard_normal_cdf(absolute(z)), NORMAL_TABLE_DIGITS) for z in scores.values()}
@@ -219,7 +239,5 @@ def solved_on_the_line(
     simple = event.has(sp.Abs) or all(relation.lhs.is_polynomial(variable) for relation in event.atoms(Relational))
     if not simple or not 0 < len(cells) <= 3 or any(cell.conditions for cell in cells):
         return []
-    intervals = sorted(
-        (cell.limits[0] for cell in cells), key=lambda limits: (limits.low != -sp.oo, limits.high == sp.oo)
-    )
+    intervals = sorted((cell.limits[0] for cell in cells), key=place_on_line)
     return [problem.head("P", written_intervals(variable, intervals, (-sp.oo, sp.oo), strict=strict))]

@@ -22,7 +22,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_infinite, is_number, sort_key
+from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, closure, negation, strictly
@@ -30,6 +30,7 @@ from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.exact.tidy import printed_size
 from symprob.inference.continuous.fresh_names import by_names
+from symprob.inference.continuous.interval_steps import place_on_line
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
 from symprob.inference.series_steps import series_links
 from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_PARTS_WORKED, MOST_WORKED
@@ -164,8 +165,8 @@ def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
 
 
 def left_to_right(term: CellIntegral) -> tuple[Any, ...]:
-    """A sort key for cells, by the lower limit of the outermost variable where that is a number."""
-    return tuple((run.low != -sp.oo, sort_key(run.low if is_number(run.low) else 0)) for run in term.limits[:-2:-1])
+    """A sort key for cells, by the limits of the outermost variable."""
+    return tuple(map(place_on_line, term.limits[:-2:-1]))
 
 
 def written_region(term: CellIntegral) -> Formula:

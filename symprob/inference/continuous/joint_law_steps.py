@@ -114,7 +114,7 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
         yield step("continuous.densities", *lines)
         links = [product(line.head for line in lines), *(_multiplied_out(law, problem.ranges) if multiplied else [])]
         rule = "continuous.chain_rule" if is_hierarchy else "continuous.independent"
-        yield step(rule, chain(joint_density_head(law, problem), *links), variables=variables)
+        yield step(rule, chain(joint_density_head(law, problem.unconditioned), *links), variables=variables)
     else:
         rule = "continuous.law_by_chain_rule" if is_hierarchy else "continuous.law_by_independence"
         yield step(rule, *shown, variables=variables)
@@ -146,7 +146,11 @@ def _density_lines(
             runs = list(smooth_intervals(plain.cdf(x), x, problem.ranges))
             slopes = [(run.formula.diff(x), [*run.conditions, *Limits(x, run.low, run.high).relations]) for run in runs]
             rows = [(tidy(slope, problem.ranges), all_of(where)) for slope, where in slopes if slope != 0]
-            if rows:
+            if given is None and len(used) == 1 and all(run.jump == 0 for run in runs):
+                # In the very form that a question about the density has, so that it can be recalled.
+                density = problem.unconditioned.solve(DensityOf(*used, at=[by_names(x)]))
+                yield chain(head, written_slope(used[0], x), density.value)
+            elif rows:
                 yield chain(head, written_slope(used[0], x), zero_elsewhere(*rows))
             yield from (chain(applied("P", relation(used[0], "=", r.low)), r.jump) for r in runs if r.jump != 0)
         elif not isinstance(plain, ListedDistribution):

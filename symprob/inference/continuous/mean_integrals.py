@@ -31,6 +31,7 @@ from symprob.inference.continuous.joint_law_steps import (
 )
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
@@ -59,7 +60,12 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         law, head = found.integral.law, problem.head("E", quantity)
         if problem.condition is not sp.true:
             words = {"quantity": shown, "weight": written_condition_weight(problem, min(found.evidence))}
-            yield from conditional_integral_steps(found, problem, head, "continuous.conditional_mean", **words)
+            is_event = found.evidence.keys() == {0} and not problem.samples
+            if is_event:
+                # The probability of the condition is a question of its own, which may have been answered.
+                yield problem.unconditioned.solve(ProbabilityOf(problem.condition))
+            rest = replace(found, evidence={}) if is_event else found
+            yield from conditional_integral_steps(rest, problem, head, "continuous.conditional_mean", **words)
         elif law.has_density:
             rule = "continuous.mean_of_function" if quantity.args else "continuous.mean"
             rule = "continuous.joint_mean" if len(law.letters) > 1 else rule

@@ -62,7 +62,10 @@ def covariance_by_correlation(problem: Problem, first: Variable, second: sp.Expr
         return None
     *_, one, other, correlation = typed.arguments
     general = Name("rho") * Name("sigma", show(1)) * Name("sigma", show(2))
-    numbers = correlation * function("sqrt", one) * function("sqrt", other)
+    deviations = [sp.sqrt(law.covariance[place, place]) for place in (0, 1)]
+    if not all(deviation.is_Rational for deviation in deviations):
+        deviations = [function("sqrt", one), function("sqrt", other)]
+    numbers = correlation * deviations[0] * deviations[1]
     return chain(problem.head("Cov", first, second), general, numbers, law.covariance[0, 1])
 
 
