@@ -140,7 +140,7 @@ class SolutionWriter:
             return None
         if not answer.derived.value.has(sp.Indexed):
             return None if answer.derived.value.has(sp.Tuple, sp.Piecewise) else said
-        end = concluded(answer, question, self.options)
+        end = concluded(answer, question, self.options, posed_in_decimals=False)
         return None if isinstance(end, Step) else step("estimation.estimate_and_estimator", end, *said.lines)
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
