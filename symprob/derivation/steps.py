@@ -41,6 +41,7 @@ class Role(Enum):
     WORKING = auto()
     PREMISE = auto()  # only restates the model
     REMARK = auto()  # adds to the statement of the model, and is no part of the argument
+    NOTATION = auto()  # gives a letter to a long quantity
     REFERENCE = auto()  # tabulates a law of the model, which one problem needs only once
     RECALLED = auto()  # quotes a fact, or what an earlier question has found
     STATED_FACT = auto()  # reads the answer off a fact

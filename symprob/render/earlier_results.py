@@ -18,7 +18,6 @@ from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Claim
-from symprob.model.variables import variables_in
 from symprob.render.earlier_tables import EarlierTable
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
@@ -153,7 +152,7 @@ class EarlierResults:
         if not isinstance(head := result.head, Applied) or not isinstance(value := result.links[-1], Value):
             return None
         found = self._found.get(_at_any_argument(head, value.value), ())
-        return next((number for other, number in found if _name(other) == _name(head)), None)
+        return next((number for other, number in found if _are_same(other, head)), None)
 
 
 def _argument_of_function(head: Applied) -> sp.Symbol | None:
@@ -167,6 +166,17 @@ def _argument_of_function(head: Applied) -> sp.Symbol | None:
 def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
     letter = _argument_of_function(head)
     return value if letter is None else value.xreplace({letter: _ARGUMENT})
+
+
+def _are_same(first: Applied, second: Applied) -> bool:
+    """Whether they print alike, or are one moment of a quantity which may have been given a letter in between."""
+    match first, second:
+        case (
+            Applied(Name("E" | "Var"), (Value(one) | Spelling(_, one),), None),
+            Applied(_, (Value(other) | Spelling(_, other),), None),
+        ) if first.name == second.name and one == other:
+            return True
+    return _name(first) == _name(second)
 
 
 def _name(head: Applied) -> list[str]:
@@ -226,22 +236,22 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
 
 
 def _event_of(head: Formula) -> sp.Basic | None:
-    """The event of a probability, if it is one relation."""
+    """The event of a probability, if it is a single formula."""
     match head:
-        case Applied(Name("P"), (Value(event) | Spelling(_, event),)) if event.is_Relational:
+        case Applied(Name("P"), (Value(event) | Spelling(_, event),)):
             return event
     return None
 
 
 def _are_exclusive(first: Applied, second: Applied) -> bool:
-    """Whether they are probabilities, given the same, that one quantity lies in sets which are proved not to meet."""
+    """Whether they are probabilities, given the same, of events that are proved not to happen together."""
     one, other = _event_of(first), _event_of(second)
-    if one is None or other is None or one.lhs != other.lhs or variables_in(one.rhs, other.rhs):
-        return False
-    if first.given != second.given:
+    if one is None or other is None or first.given != second.given:
         return False
     if other == negation(one):
         return True
+    if not (one.is_Relational and other.is_Relational) or one.lhs != other.lhs:
+        return False
     if not (one.rhs.is_number and other.rhs.is_number):
         return False
     point = {one.lhs: sp.Dummy(real=True)}

@@ -99,7 +99,10 @@ def _with_recalls_first(steps: list[Step]) -> list[Step]:
         return steps
     recalls = [said for said in steps[:-1] if said.role is Role.RECALLED and all(map(_stands_alone, said.lines))]
     recalls.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
-    return [*recalls, *(said for said in steps if not any(said is moved for moved in recalls))]
+    others = [said for said in steps if not any(said is moved for moved in recalls)]
+    # A recalled result may be about a letter that the first step brings in.
+    opening = int(bool(others[1:]) and others[0].role is Role.NOTATION)
+    return [*others[:opening], *recalls, *others[opening:]]
 
 
 def _stands_alone(line: Line) -> bool:

@@ -84,6 +84,7 @@ MOST_DRAWS_RANKED = 5  # draws whose rankings are listed
 MOST_VALUES_IN_FACTOR = 2_000  # values of one factor of a generating function
 
 # The length of the working: past each of these, the middle is left out, or a shorter form is used
+MOST_JUMPS_WRITTEN = 6  # of a distribution function that is read as a table
 MOST_CASES_WRITTEN = 12  # terms of a total probability or a mean, and rows of Bayes' table
 MOST_FACTORS_WRITTEN = 6  # events that are joined, factors of a likelihood, and items of a hand
 MOST_VALUES_WRITTEN = 5  # terms of the probability of an event about one quantity

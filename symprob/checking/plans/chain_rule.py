@@ -133,12 +133,19 @@ def _vertex(gap: sp.Expr, x: Variable) -> sp.Expr | None:
     return -gap.diff(x).xreplace({x: 0}) / curvature if curvature.is_number and is_positive(-curvature) else None
 
 
+def _is_named_value(condition: sp.Basic, variable: Variable) -> bool:
+    return isinstance(condition, sp.Eq) and condition.lhs == variable and bool(condition.rhs.is_number)
+
+
 def _bounds(variable: Variable, region: sp.Basic, later: Sequence[Variable]) -> tuple[sp.Expr, sp.Expr]:
-    """The limits that the region's linear and quadratic inequalities set on a variable, for any `later` ones."""
+    """The limits that the region's lists and inequalities of degree 1 or 2 set on a variable, for any `later` ones."""
     lows: list[sp.Expr] = []
     highs: list[sp.Expr] = []
     for relation in conjuncts(region):
-        if isinstance(relation, INEQUALITIES):
+        if isinstance(relation, sp.Or) and all(_is_named_value(part, variable) for part in relation.args):
+            lows.append(minimum(*(part.rhs for part in relation.args)))
+            highs.append(maximum(*(part.rhs for part in relation.args)))
+        elif isinstance(relation, INEQUALITIES):
             gap = relation.gts - relation.lts
             for other in later:
                 if (vertex := _vertex(gap, other)) is not None:

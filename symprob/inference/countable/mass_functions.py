@@ -54,13 +54,16 @@ def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield evidence
-        for key in list(table)[:MOST_EXAMPLES]:
+        keys = list(table)
+        # The last value often gathers a whole tail.
+        for key in keys if len(keys) <= 2 * MOST_EXAMPLES else [*keys[:MOST_EXAMPLES], keys[-1]]:
             events = [relation(problem.show(q), "=", value) for q, value in zip(quantities, key, strict=True)]
             head = problem.unconditioned.head("P", *events, *([problem.condition] if given else []))
             yield totals[key].as_derived(head)
         header = [*map(problem.show, quantities), Name("P")]
         lines = grid(header, ((*key, chance) for key, chance in table.items()))
-        yield step("countable.conditional_table" if given else "countable.table", lines)
+        rule = "finite.formula_table" if len(keys) <= 2 * MOST_EXAMPLES else "countable.table"
+        yield step("countable.conditional_table" if given else rule, lines)
 
     return Derived(table, working)
 

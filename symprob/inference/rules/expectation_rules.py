@@ -25,6 +25,7 @@ from symprob.inference.rules.linear_combinations import (
     expanded_size,
     linearity_step,
     weighted_terms,
+    written_combination,
 )
 from symprob.inference.rules.model_structure import (
     distributed_as,
@@ -205,7 +206,10 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     def working() -> Iterator[Step | Derived[Any]]:
         yield from means
         moments = [(problem.head("E", term), mean.value) for term, mean in zip(random, means, strict=True)]
-        yield linearity_step("rules.linearity", problem.head("E", quantity), list(terms.values()), moments, value)
+        head, weights = problem.head("E", quantity), list(terms.values())
+        expanded = problem.head("E", written_combination(weights, [*map(problem.show, random), None][: len(terms)]))
+        is_multiplied_out = len(random) > 1 and not sp.Mul(*factors).is_Add
+        yield linearity_step("rules.linearity", head, weights, moments, value, [expanded] if is_multiplied_out else [])
 
     return Derived(value, working)
 

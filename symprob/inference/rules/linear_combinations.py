@@ -82,10 +82,11 @@ def linearity_step(
     weights: Sequence[sp.Expr],
     moments: Sequence[tuple[Formula, sp.Expr]],
     value: sp.Expr,
+    restated: Sequence[Formula] = (),
 ) -> Step:
     """A moment as a weighted sum of others, first by their names and then, if all is finite, by their values.
 
-    Any weights beyond the last moment are constant terms.
+    Any weights beyond the last moment are constant terms. The moment may first be `restated`.
     """
     constants = [None] * (len(weights) - len(moments))
     formula = written_combination(weights, [*(name for name, _ in moments), *constants])
@@ -94,7 +95,7 @@ def linearity_step(
         # Like terms are counted, as in a sample's mean and variance.
         formula = written_combination(weights[:1], [total(abridged(name for name, _ in moments))])
         numbers = written_combination(weights[:1], [show(len(moments)) * moments[0][1]])
-    return step(rule, chain(head, formula, *([numbers] if is_finite_throughout(value) else []), value))
+    return step(rule, chain(head, *restated, formula, *([numbers] if is_finite_throughout(value) else []), value))
 
 
 def random_weights(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:

@@ -2,23 +2,26 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 import sympy as sp
 
 from symprob.derivation.formula import CaseList, abridged, applied, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Invalid
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.constants import sort_key
 from symprob.exact.logic import all_of
 from symprob.families.by_formula import CDF, Density, UniformOn
 from symprob.families.distribution import Distribution
-from symprob.families.listed_laws import Switch
+from symprob.families.listed_laws import Switch, Table
 from symprob.inference.validation.custom_laws import check_counts, needs_checking, region_size
 from symprob.inference.validation.distribution_functions import step_function_law
 from symprob.inference.validation.unknown_constants import CandidateModel, normalise_laws, satisfy_facts
 from symprob.model.parameter_ranges import branch_laws, nonrandom_symbols
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.finite import MOST_JUMPS_WRITTEN
 
 Originals = dict[sp.Symbol, sp.Symbol]
 
@@ -75,9 +78,23 @@ def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:
     steps = {v: step_function_law(v.law, candidate.problem.ranges) for v in variables if isinstance(v.law, CDF)}
     if not (laws := {variable: law for variable, law in steps.items() if law is not None}):
         return candidate
-    lines = (relation(variable, "~", law.written) for variable, law in laws.items())
-    told = Derived(None, lambda: [step("laws.staircase", *abridged(lines))])
+    jumps = _jumps(*next(iter(laws.items()))) if len(laws) == 1 else []
+    lines = [*jumps, *abridged(relation(variable, "~", law.written) for variable, law in laws.items())]
+    told = Derived(None, lambda: [step("laws.staircase", *lines)])
     return replace(candidate.substituted({}, laws), working=(*candidate.working, told))
+
+
+def _jumps(variable: Variable, law: Distribution) -> list[Chain]:
+    """Each probability of a short table in numbers, as the difference of two heights of the distribution function."""
+    rows = law.outcomes() if isinstance(law, Table) and not law.free_symbols else None
+    if not rows or len(rows) > MOST_JUMPS_WRITTEN:
+        return []
+    masses = sorted(rows, key=lambda row: sort_key(row[0]))
+    heights = accumulate(mass for _, mass in masses)
+    return [
+        chain(applied("P", relation(variable, "=", value)), show(height) - show(height - mass), mass)
+        for (value, mass), height in zip(masses, heights, strict=True)
+    ]
 
 
 def _with_uniform_densities(candidate: CandidateModel) -> CandidateModel:

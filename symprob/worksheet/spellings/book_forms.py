@@ -8,7 +8,7 @@ from symprob.families.copies import Copies
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity
 from symprob.model.sequences.series import Series
-from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_random
+from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.run_together import split_word
 from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, members_of, with_suffixes
 from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
@@ -73,12 +73,13 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
 
 
 def _indicator(read: "Reader", before: Node, after: Node) -> Node | None:
-    """I(X > 1) or 1{X > 1}, as the choice between 1 and 0."""
+    """I(A), I(X > 1) or 1{X > 1}, as the choice between 1 and 0."""
     is_letter = before.children == ["I"] and read.is_undeclared(before)
     if after.data not in ("group", "set") or not (is_letter or before.children == ["1"]):
         return None
     event, *others = members_of(after) if after.data == "group" else after.children
-    if others or event.data not in ("comparison", "and", "or", "in"):
+    is_named = event.data == "word" and is_event(read.stored(canonical_name(event.children[0])))
+    if others or not (is_named or event.data in ("comparison", "and", "or", "in")):
         return None
     return Tree("if_else", [event, *(Tree("number", [before.children[0].update(value=digit)]) for digit in "10")])
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symprob.derivation.formula import Function, Name, Spelling, relation
-from symprob.derivation.steps import chain, step
+from symprob.derivation.steps import Role, chain, step
 from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations import counts_and_totals, order_statistics
@@ -54,8 +54,8 @@ def with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
     if isinstance(printed, Name) or is_count or len(variables_in(quantity)) < 3:
         return problem, []
     letter = free_letter(problem, "TNMWUV", quantity)
-    lettered = replace(problem, names={**problem.names, quantity: letter})
-    return lettered, [step("finite.write", relation(letter, "=", written))]
+    lettered = replace(problem, names={**problem.names, quantity: Spelling(letter, quantity)})
+    return lettered, [step("finite.write", relation(letter, "=", written), role=Role.NOTATION)]
 
 
 def by_law_of_aggregate(asked: KnownProbability, methods: Sequence[Method] = _METHODS) -> Steps | None:

@@ -282,6 +282,9 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
         last = asked.final_step("finite.uniform_count", share, **words)
     else:
         values = formula.listed(formula.abridged(_values_in(problem, quantity, asked.event), 8), "{}")
-        last = asked.final_step("finite.uniform", share, values=values, **words)
+        given = {"evidence": problem.evidence} if problem.has_evidence else {}
+        last = asked.final_step(
+            "finite.uniform_given" if given else "finite.uniform", share, values=values, **words, **given
+        )
     is_obvious = favourable <= 1 and not any(variable.parents for variable in variables_in(quantity))
     return [] if asked.depth and is_obvious else [last]

@@ -14,7 +14,14 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Table
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import to_sympy
-from symprob.inference.finite.explanations import aggregates, bayes_rule, recurrences, sample_spaces, total_probability
+from symprob.inference.finite.explanations import (
+    aggregates,
+    bayes_rule,
+    joint_formulas,
+    recurrences,
+    sample_spaces,
+    total_probability,
+)
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_point
 from symprob.inference.finite.explanations.agreement import unless_inapplicable
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, Working
@@ -103,6 +110,8 @@ TABLE_EXPLANATIONS = (
     from_declared_law,
     bayes_rule.posterior_table,
     aggregates.table_of_count,
+    joint_formulas.table_of_independent_pair,
+    joint_formulas.table_of_two_kinds,
     sample_spaces.table_from_outcomes,
     aggregates.table_of_aggregate,
     table_by_recurrence,

@@ -152,4 +152,5 @@ def table_from_outcomes(known: KnownTable) -> Steps | None:
         listing = [*example, step("finite.value_list_likewise" if example else "finite.value_list", table)]
     else:
         return None
-    return [*listing, known.final_step("finite.collect", known.marginal_entry(columns, space.items()))]
+    rule = "finite.collect" if len(known.table.weights) < len(space) else "finite.formula_table"
+    return [*listing, known.final_step(rule, known.marginal_entry(columns, space.items()))]

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.figures import Tree, TreeBranch
 from symprob.derivation.formula import Formula, Name, Operator, listed, phrase, relation, show, total, with_condition
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, all_of, negation, substituted
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
@@ -67,7 +67,7 @@ def worth_explaining(conditionals: Sequence[KnownProbability]) -> list[KnownProb
 
 def steps_of_partition(parts: Sequence[KnownProbability]) -> Steps:
     """The steps to the cases' own probabilities: each if the cases are few, and else the first."""
-    explained = parts if len(parts) <= thresholds.MOST_PREMISES_EXPLAINED else parts[:1]
+    explained = parts if len(parts) <= thresholds.MOST_TREE_BRANCHES else parts[:1]
     return [said for part in explained for said in part.steps()]
 
 
@@ -136,6 +136,24 @@ def _total_step(
     return asked.final_step("finite.total_probability", formula, numbers, result=result, causes=causes)
 
 
+def _unchanged_by_evidence(
+    asked: KnownProbability,
+    causes: Sequence[sp.Basic],
+    parts: Sequence[KnownProbability],
+    conditionals: Sequence[KnownProbability],
+) -> Steps:
+    """That the evidence says nothing more about the event once its cause is known, if so it is in a few cases."""
+    problem = asked.problem
+    if not problem.has_evidence or len(parts) > thresholds.MOST_PREMISES_EXPLAINED:
+        return []
+    alone = [asked.subquestion(asked.event, given_first(problem.unconditioned, part.event)) for part in parts]
+    pairs = list(zip(conditionals, alone, strict=True))
+    if any(then.value != free.value for then, free in pairs):
+        return []
+    lines = (chain(then.head, free.head, free.value) for then, free in pairs)
+    return [step("finite.independent_given_cause", *lines, causes=listed(map(problem.show, causes)))]
+
+
 def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], before: Steps | None = None) -> Steps:
     """A case for each value of the causes. `before` explains their probabilities; without it they are worked out."""
     problem, most = asked.problem, thresholds.MOST_CASES_WRITTEN if asked.depth else thresholds.MOST_HYPOTHESES
@@ -156,6 +174,7 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
     return [
         *(steps_of_partition(parts) if before is None else before),
         *(said for steps in premises for said in steps),
+        *([] if premises else _unchanged_by_evidence(asked, causes, parts, conditionals)),
         # A tree would only repeat the cases if each has been worked out.
         *(_probability_tree(asked, asked.event, cases) if len(premises) < len(cases) else []),
         _total_step(asked, formula, cases, len(keys), listed(map(problem.show, causes))),

@@ -1,0 +1,63 @@
+"""Joint tables whose entries all follow from one formula: a product of margins, or a count of the ways to draw."""
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, product, relation
+from symprob.derivation.steps import step
+from symprob.families.listed_laws import Table
+from symprob.inference.finite.explanations.known_results import KnownTable, Steps, free_letter
+from symprob.inference.finite.explanations.mass_functions import choose
+from symprob.inference.finite.expression_forms import common_urn, event_of_values, indicated_event
+from symprob.inference.rules.model_structure import are_exchangeable, are_independent
+from symprob.model.law_questions import Outcome
+from symprob.model.variables import Variable, variables_in
+
+
+def _general_entry(known: KnownTable) -> tuple[list[sp.Symbol], list[Formula]]:
+    """Letters for the values of two quantities, and the equations that give them those values."""
+    letters = [sp.Symbol(free_letter(known.problem, own, *known.quantities).name) for own in ("ixua", "jyvb")]
+    return letters, [relation(known.problem.show(q), "=", k) for q, k in zip(known.quantities, letters, strict=True)]
+
+
+def table_of_independent_pair(known: KnownTable) -> Steps | None:
+    """Each entry is the product of two probabilities that the model lists."""
+    problem, quantities = known.problem, known.quantities
+    are_listed = all(isinstance(q, Variable) and type(q.law) is Table and not q.siblings[1:] for q in quantities)
+    if len(quantities) != 2 or problem.has_evidence or not are_listed or not are_independent(quantities):
+        return None
+    _, events = _general_entry(known)
+    line = relation(problem.head("P", *events), "=", product(problem.head("P", event) for event in events))
+
+    def entry(values: Outcome) -> Formula:
+        pairs = zip(quantities, values, strict=True)
+        return product(known.subquestion(event_of_values([quantity], [value])).value for quantity, value in pairs)
+
+    return [step("rules.independent_events", line), known.final_step("finite.formula_table", entry)]
+
+
+def table_of_two_kinds(known: KnownTable) -> Steps | None:
+    """The numbers of items of two kinds among the same draws from an urn."""
+    problem, quantities = known.problem, known.quantities
+    counted = [sp.Add.make_args(quantity) for quantity in quantities]
+    events = [[event for term in terms if (event := indicated_event(term)) is not None] for terms in counted]
+    if len(quantities) != 2 or problem.has_evidence or list(map(len, events)) != list(map(len, counted)):
+        return None
+    urn, draws = common_urn(counted[0]), variables_in(quantities[0])
+    if urn is None or set(draws) != set(variables_in(quantities[1])) or common_urn(counted[1]) is None:
+        return None
+    first, second = (next(event for event in kind if event.has(draws[0])) for kind in events)
+    if not all(map(are_exchangeable, counted)) or known.cheap_probability(first & second) != 0:
+        return None
+    sizes = [urn.size * known.subquestion(event).value for event in (first, second)]
+    if not (others := urn.size - sum(sizes)):
+        return None
+
+    def entry(values: Outcome) -> Formula:
+        ways = [choose(size, value) for size, value in zip(sizes, values, strict=True)]
+        return product([*ways, choose(others, len(draws) - sum(values))]) / choose(urn.size, len(draws))
+
+    letters, equations = _general_entry(known)
+    line = relation(problem.head("P", *equations), "=", entry(tuple(letters)))
+    words = {"size": urn.size, "draws": len(draws), "first": sizes[0], "second": sizes[1], "others": others}
+    counting = step("finite.two_kinds", line, one=letters[0], other=letters[1], **words)
+    return [counting, known.final_step("finite.formula_table", entry)]
