@@ -3,6 +3,8 @@
 A simulation can only confirm, since convergence may be too slow for it to see.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import sympy as sp
 from flint import arb
@@ -10,10 +12,12 @@ from sympy.core.function import AppliedUndef
 
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.instances.sequences import is_about_process
 from symprob.checking.instances.trial_points import question_at
 from symprob.checking.large_samples import REPETITIONS, simulated
 from symprob.checking.optima import at_other_symbols
-from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
+from symprob.checking.processes.by_paths import check_by_paths
+from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided, worst
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
@@ -25,6 +29,7 @@ from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Claim
 from symprob.model.sequence_terms import ProductOfTerms, SumOfTerms
 from symprob.model.variables import draw
+from symprob.thresholds.checking import LATE_TIME
 
 _SMALL, _LARGE = 60, 960
 _NOISE = 2 / np.sqrt(REPETITIONS)
@@ -42,6 +47,16 @@ def _sample_at(claim: Claim, n: sp.Basic, size: int) -> Array:
 
 def _confirmed(borne_out: bool) -> Verdict:
     return agrees("convergence.by_large_samples", None) if borne_out else undecided("convergence.not_reached")
+
+
+def _by_late_times(claim: Claim, n: sp.Basic, limit: sp.Expr, effort: Effort) -> Verdict:
+    """Whether a process has the limit as its probability at two late times in a row."""
+    verdicts = []
+    for time in (LATE_TIME[effort.exhaustive], LATE_TIME[effort.exhaustive] + 1):
+        there = question_at(claim, {n: sp.Integer(time)})
+        asked = replace(there, kind=ProbabilityOf, targets=(there.targets[0].question.event,), points=())
+        verdicts.append(check_by_paths(asked, limit, effort))
+    return worst(verdicts) if all(verdicts) else undecided("convergence.not_reached")
 
 
 def _closes_in(claim: Claim, n: sp.Basic, limit: sp.Expr) -> bool:
@@ -67,6 +82,8 @@ def check_limit(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         (target,), (n, end) = concrete.targets, concrete.points
         of_event = isinstance(target, Query) and issubclass(target.kind, CdfOf | ProbabilityOf)
         if of_event and end is sp.oo and target.condition is sp.true and concrete.problem.condition is sp.true:
+            if is_about_process(concrete):
+                return _by_late_times(concrete, n, limit, effort)
             return _confirmed(abs(_sample_at(concrete, n, _LARGE).mean() - float_value(limit)) < _NOISE)
         if target.has(Query, sp.Sum, sp.Integral):
             return undecided("checking.no_method")

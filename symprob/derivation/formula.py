@@ -238,6 +238,10 @@ class StandardSymbol(Spelling):
     """A book's symbol, such as X̄ for a mean, which the user did not define and the solution has to."""
 
 
+class ClosedForm(Spelling):
+    """A formula that a book leaves as the answer, since its value reads worse when worked out."""
+
+
 class Approximate(Spelling):
     """A formula for a value that only approximates what stands before it in a chain."""
 

@@ -318,6 +318,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     if kind in (MgfOf, PgfOf) and isinstance(value, sp.Piecewise) and options.steps != "none":
         return chain(question, where_finite(value))
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
+    if options.steps != "none":
+        exact = _closed_form(answer) or exact
     decimals = in_decimals(value, options.digits)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
     # A rounded bound may not hold.
@@ -336,6 +338,19 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)
+
+
+def _closed_form(answer: Answer) -> Formula | None:
+    """The formula for the value in which the working ends, if that is to be the answer."""
+    ends = (
+        line.links[-1]
+        for said in answer.steps[-1:]
+        for line in said.lines[-1:]
+        if isinstance(line, Chain) and line.links
+    )
+    forms = (end for end in ends if isinstance(end, f.ClosedForm))
+    # The answer's symbols are the user's, and the working's are their namesakes.
+    return next((form for form in forms if inline(f.show(form.value)) == inline(f.show(answer.derived.value))), None)
 
 
 def _given_range(answer: Answer) -> Formula | None:

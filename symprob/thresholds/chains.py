@@ -28,6 +28,8 @@ MOST_STATES_SHOWN = 8
 """States that the working lists in full."""
 MOST_STEPS_SHOWN = 8
 """Steps of a chain that the working follows one by one. Of more, it shows the first few."""
+MOST_PATHS_LISTED = 8
+"""Paths in an event that the working lists, in place of a table of states."""
 MOST_STEPS_BY_MATRIX = 1_000
 """Steps for which the working shows the power of the transition matrix."""
 MOST_POWERS_SHOWN = 4

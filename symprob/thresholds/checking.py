@@ -72,8 +72,10 @@ PATHS_AND_HORIZON = {False: (2_000, 400), True: (10_000, 600)}
 """Simulated paths of a process, and the terms of each, in a quick check and in a thorough one."""
 WEIGHTED_PATHS = 400_000
 """Paths that are followed with their probabilities, added up over all the steps."""
-WEIGHTED_HORIZON = {False: 500, True: 2_500}
+WEIGHTED_HORIZON = {False: 4_000, True: 6_000}
 """Steps for which they are followed, in a quick check and in a thorough one."""
+LATE_TIME = {False: 150, True: 1_000}
+"""The step at which a chain is expected to have reached its limit, in a quick check and in a thorough one."""
 NEGLIGIBLE_PATH, RARE_PATH = 1e-20, 1e-13
 """A path less likely than the first is dropped. What those between the two contribute shows what that may cost."""
 PATH_BATCHES = 16

@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import sympy as sp
+
 from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
+from symprob.exact.logic import conjuncts, is_condition
 from symprob.families import FAMILIES
 from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import is_bare
@@ -18,6 +21,7 @@ from symprob.model.facts import Fact, assume_disjoint, assume_independent, query
 from symprob.model.functions import FUNCTIONS
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
 from symprob.model.open_moments import MomentsLeftOpen
+from symprob.model.process_terms import CountBy
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
@@ -118,7 +122,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
         check_usage(name, function, values, {})
         return query_quantity(kind, values, conditions or None)
     options = {key: option(inner, node) if key in _WORD_OPTIONS else inner.operand(node) for key, node in named.items()}
-    given = [read.scope.evidence, assume(integer=counts), *conditions]
+    known = [count for condition in conditions for count in _letters_for_counts(condition)]
+    counts += [*known, *(_letters_for_counts(values[0]) if kind is ProbabilityOf and values else ())]
+    given = [read.scope.evidence, assume(*(count >= 0 for count in known), integer=counts), *conditions]
     try:
         answer = checked_call(name, function, values, {**options, "given": given})
     except MomentsLeftOpen as gap:
@@ -145,6 +151,14 @@ def relation_of_variables(read: "Reader", node: Node) -> Fact:
         return (assume_disjoint if name == "disjoint" else assume_dependent)(*parts)
     given = join_events("comma", map(partial(read_event, read), after_bar[0])) if after_bar else None
     return assume_independent(*parts, given=given)
+
+
+def _letters_for_counts(event: Any) -> list[Quantity]:
+    """The k of N(t) = k, which is a whole number unless it is a time or a rate too."""
+    parts = conjuncts(event.expression) if isinstance(event, Quantity) and is_condition(event.expression) else ()
+    equations = [part.args for part in parts if isinstance(part, sp.Eq) and isinstance(part.lhs, CountBy)]
+    letters = ((count, k) for count, k in equations if k.is_Symbol and not variables_in(k))
+    return [quantity(k) for count, k in letters if not sp.Tuple(count.place, count.process.law.rate).has(k)]
 
 
 def _new_point(read: "Reader", event: Node) -> dict[str, Quantity]:

@@ -17,27 +17,32 @@ from symprob.checking.processes.weighted_paths import WEIGHT, Columns, weighted_
 from symprob.checking.verdict import HasAnswer, Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
-from symprob.exact.constants import is_nonnegative
-from symprob.exact.logic import all_of, compare
+from symprob.exact.constants import is_nonnegative, is_positive
+from symprob.exact.logic import all_of, compare, substituted
 from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
-from symprob.model.law_questions import ProbabilityOf, TableOf
+from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim
-from symprob.model.process_terms import ArrivalTime, FirstIndex
+from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex
 from symprob.thresholds.checking import BALANCED_STATES, PATH_BATCHES, PATHS_AND_HORIZON, RARE_PATH, WEIGHTED_HORIZON
 
 _SURPRISE = math.log(1e12)
 """A right probability is refuted less than once in e to this power."""
+_WINDOW = sp.Rational(1, 20_000)
+"""The relative width of a window in which a smooth density is nearly straight."""
 _TOLERANCE = 1e-6
 """The relative error that a sum over weighted paths is sure to notice."""
 
 
 def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a probability, a moment or a table, from all the paths or else from a simulation."""
+    if claim.kind is CdfOf or claim.kind is DensityOf:
+        return _check_arrival_law(claim, value, effort)
     is_table = claim.kind is TableOf and isinstance(value, sp.Dict)
     if claim.problem.samples or not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
+    claim = _with_counts_for_arrivals(claim)
     parts = _entries(claim, value) if is_table else [(claim, value)]
     with suppress(Unsolved):
         columns = weighted_paths(sp.Tuple(claim.problem.condition, *claim.targets), WEIGHTED_HORIZON[effort.exhaustive])
@@ -47,6 +52,37 @@ def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if is_table or claim.kind is ProbabilityOf:
         return worst(_test_probability(paths, given, part.targets[0], chance) for part, chance in parts)
     return _test_moment(paths, given, claim, value)
+
+
+def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """An arrival time's distribution function as a probability, and its density as that of a narrow window."""
+    (time, *others), point = claim.targets, claim.points[0]
+    if others or not isinstance(time, ArrivalTime) or claim.problem.has_evidence:
+        return undecided("checking.no_method")
+    typical = sp.Rational(f"{float_value(time.place / time.process.law.rate):.3g}")
+    verdicts = []
+    for t in [typical * 3 / 4, typical * 3 / 2] if point.is_Symbol else [point]:
+        if not is_positive(t):
+            return undecided("checking.no_method")
+        event, chance = compare(time, "<=", t), substituted(value, {point: t} if point.is_Symbol else {})
+        if claim.kind is DensityOf:
+            reach = t * _WINDOW / 2
+            event, chance = all_of([compare(time, ">", t - reach), compare(time, "<=", t + reach)]), 2 * reach * chance
+        verdicts.append(check_by_paths(replace(claim, kind=ProbabilityOf, targets=(event,), points=()), chance, effort))
+    return worst(verdicts)
+
+
+def _with_counts_for_arrivals(claim: Claim) -> Claim:
+    """The claim with each test of an arrival time against a number as one of the count by then."""
+    tests = sp.Tuple(claim.problem.condition, *claim.targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)
+    counts = {
+        test: compare(CountBy(time.process, end), sign, time.place)
+        for test in tests
+        for time, end, sign in ((test.lts, test.gts, ">="), (test.gts, test.lts, "<"))
+        if isinstance(time, ArrivalTime) and end.is_number and is_positive(end)
+    }
+    problem = replace(claim.problem, condition=substituted(claim.problem.condition, counts))
+    return replace(claim, problem=problem, targets=tuple(substituted(target, counts) for target in claim.targets))
 
 
 def _entries(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:

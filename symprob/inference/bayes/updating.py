@@ -97,10 +97,11 @@ def _proper_posterior(belief: PriorAndLikelihood, data: ObservedData) -> Posteri
 
 def _small_letters(parameters: Sequence[Variable], taken: set[str]) -> dict[Variable, sp.Symbol]:
     """A symbol for the value of each parameter that has a capital, unless its values are listed in a table."""
+    letters = {v: (v.stem if isinstance(v.subscript, sp.Tuple) else v.name).lower() for v in parameters}
     return {
-        v: sp.Dummy(v.name.lower(), **v.assumptions0)
-        for v in parameters
-        if v.index is None and v.name.lower() not in taken and not has_finite_support(v.law)
+        v: sp.Dummy(letter, **v.assumptions0)
+        for v, letter in letters.items()
+        if v.index is None and letter not in taken and not has_finite_support(v.law)
     }
 
 

@@ -4,7 +4,18 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Weighted, applied, listed, product, relation, show, total
+from symprob.derivation.formula import (
+    ClosedForm,
+    Formula,
+    Name,
+    Weighted,
+    applied,
+    listed,
+    product,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.constants import signum
@@ -55,7 +66,10 @@ def _two_state_steps(
     shifted = relation(term - fixed, "=", Weighted((show(ratio), before - fixed)))
     yield step("chains.fixed_point", shifted, equation=_fixed_point_equation(ratio, enter), point=fixed)
     solved = show(fixed) + (show(first) - fixed) * show(ratio) ** (n - law.first)
-    yield step("chains.geometric_gap", chain(head, solved, value), start=relation(start, "=", first))
+    gap = lowest_terms(first - fixed)
+    form = linear_sum({show(1): fixed, show(ratio) ** (n - law.first): gap}, show)
+    end = ClosedForm(form, value) if gap.is_Rational and gap != 0 else value
+    yield step("chains.geometric_gap", chain(head, solved, end), start=relation(start, "=", first))
 
 
 def _fixed_point_equation(ratio: sp.Expr, constant: sp.Expr) -> Formula:

@@ -96,6 +96,10 @@ def _as_counts_or_arrivals(
         return {type(term) for term in sp.Tuple(expression, in_laws).atoms(PoissonTerm) if term.process == process}
 
     tests = list(sp.ordered(stated.atoms(Relational)))
+    own = [term for term in sp.Tuple(stated, in_laws).atoms(PoissonTerm) if term.process == process]
+    # Several tests of one arrival time are simpler by its own law than by counts that depend on each other.
+    if len(own) == 1 and isinstance(own[0], ArrivalTime) and tests[1:]:
+        return {}
     for kind in (ArrivalTime, CountBy):
         restated = {test: other for test in tests if (other := _restated(test, process, kind, ranges)) is not None}
         if kind not in kinds(substituted(stated, restated)):
@@ -135,6 +139,15 @@ def _given_count(condition: sp.Basic, process: Variable, ranges: Assumptions) ->
         if is_constant and event.rhs.is_integer and ranges.holds(compare(event.rhs, ">=", 0)):
             return event
     return None
+
+
+def _given_arrival(problem: Problem, arrivals: list[PoissonTerm]) -> sp.Eq | None:
+    """The condition, if it only fixes the time of the earliest of these arrivals."""
+    given = problem.condition
+    if not isinstance(given, sp.Eq) or given.lhs not in arrivals or variables_in(given.rhs, given.lhs.process.law.rate):
+        return None
+    is_earliest = all(term.place.is_Integer for term in arrivals) and given.lhs.place == min(x.place for x in arrivals)
+    return given if is_earliest and problem.ranges.holds(compare(given.rhs, ">", 0)) else None
 
 
 class _IndependentPieces:
@@ -201,6 +214,8 @@ class _IndependentPieces:
             start, passed = given.lhs.place, given.rhs
             self._place_uniformly([term for term in arrivals if term.place <= passed], given)
             arrivals = [term for term in arrivals if term.place > passed]
+        elif (seen := _given_arrival(self.problem, arrivals)) is not None:
+            start, passed = seen.rhs, seen.lhs.place
 
         def wait(low: sp.Expr, high: sp.Expr) -> Piece:
             events = sp.expand(high - low)
@@ -210,7 +225,11 @@ class _IndependentPieces:
             return variable, [variable.law.written]
 
         if arrivals:
-            keys = ("chains.gaps_after_one", "chains.gaps_after") if counts else ("chains.gaps_one", "chains.gaps")
+            keys = (
+                ("chains.gaps_after_one", "chains.gaps_after")
+                if counts or passed
+                else ("chains.gaps_one", "chains.gaps")
+            )
             self._accumulate(arrivals, passed, wait, keys, start)
 
     def _given_total(self, counts: list[PoissonTerm], rate: sp.Expr) -> tuple[sp.Eq, list[PoissonTerm]] | None:

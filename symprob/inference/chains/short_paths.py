@@ -15,7 +15,7 @@ from symprob.inference.rules.reductions import Reduction, by_substitution, fixed
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.unrolled import Replacer, unrolled
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -48,13 +48,23 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
         return None
     (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
     time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, list[Step]()
+    given, earliest = problem.condition, ordered[0]
+    if isinstance(given, sp.Eq) and given.lhs == earliest and earliest.index.is_Integer and ordered[1:]:
+        length = earliest.index - time
+        is_possible = (given.rhs - position - down * length) / (up - down) in range(length + 1)
+        if is_possible and all(chance.is_Rational and chance > 0 for chance in moves.values()):
+            time, position = earliest.index, given.rhs
+            steps.append(step("chains.walk_restarts", state=problem.show(given)))
+    counts: list[Variable] = []
+    is_numbered = sum(term.index != time for term in ordered) > 1
     for term in ordered:
         if (length := term.index - time) != 0:
-            (ups,) = draw(Binomial.of(length, moves[up]), [(letter, len(steps) + 1 if ordered[1:] else None)])
+            (ups,) = draw(Binomial.of(length, moves[up]), [(letter, len(counts) + 1 if is_numbered else None)])
             written = linear_sum({show(1): position, show(ups): up, show(length) - ups: down}, show)
             position = sp.expand(position + up * ups + down * (length - ups))
             lines = relation(ups, "~", ups.law.written), chain(term, written, position)
-            key = "chains.later_steps_up" if steps else "chains.steps_up"
+            key = "chains.later_steps_up" if counts else "chains.steps_up"
+            counts.append(ups)
             steps.append(step(key, *lines, count=ups, steps=length, size=up))
         time, positions[term] = term.index, position
     return by_substitution(problem, parts, positions, fixed_steps(*steps))

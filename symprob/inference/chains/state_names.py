@@ -95,8 +95,8 @@ class StateNames:
 
     def __init__(self, problem: Problem, question: Question[sp.Expr], transitions: Transitions) -> None:
         self.transitions, self.head = transitions, question.head(problem)
-        products = [state.product for state in transitions.start()]
-        self._asked_event = products[0] if isinstance(question, ProbabilityOf) and len(products) == 1 else None
+        products, self.is_event = [state.product for state in transitions.start()], isinstance(question, ProbabilityOf)
+        self._asked_event = products[0] if self.is_event and len(products) == 1 else None
         variables = problem.variables(*question.targets)
         law = variables[0].law if len(variables) == 1 else None
         self.stated_chain = law if isinstance(law, MarkovChain) else None

@@ -22,6 +22,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Role, Step, chain, grid, step, therefore
 from symprob.inference.chains.analysis import Analysis, Stretch
+from symprob.inference.chains.listed_paths import path_steps
 from symprob.inference.chains.powers import after_steps, reached_rows
 from symprob.inference.chains.state_names import StateNames, linear_sum
 from symprob.inference.chains.transitions import SETTLED, Row, State
@@ -58,6 +59,9 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
         return
     if count <= 1:
         yield from [therefore(chain(words.head, value))] if finished else ()
+        return
+    if finished and (by_paths := list(path_steps(words, value))):
+        yield from by_paths
         return
     history, end = _first_weights(analysis, count - finished), stretches[-1].time + stretches[-1].steps - 1
     if not finished:

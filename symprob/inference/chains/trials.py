@@ -22,7 +22,7 @@ from symprob.inference.chains.several_successes import by_counting_successes, pr
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction, by_substitution, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf
 from symprob.model.problem import Problem
@@ -37,18 +37,18 @@ def _is_named_function(law: Distribution) -> bool:
     return isinstance(law, Recursion) and isinstance(law.rule, Determined) and not law.initial and law.length is sp.oo
 
 
-def _has_only_trials(problem: Problem, *parts: sp.Basic) -> bool:
+def has_only_trials(problem: Problem, *parts: sp.Basic) -> bool:
     """Whether all that is random is endless sequences of independent terms."""
     laws = [variable.law for variable in problem.variables(*parts) if not _is_named_function(variable.law)]
     return all(isinstance(law, Copies) and law.replacement and law.length is sp.oo for law in laws)
 
 
-def _at_first_trial(body: sp.Basic, index: sp.Expr) -> sp.Basic | None:
+def at_first_trial(body: sp.Basic, index: sp.Expr) -> sp.Basic | None:
     """The body at index 1, if it is the same function of one trial at every index."""
     named = [node for node in outermost(body) if isinstance(node, SequenceTerm) and _is_named_function(node.copies)]
     if named:
         meanings = {term: substituted(term.copies.rule.values[0], {NOW: term.index}) for term in named}
-        return _at_first_trial(substituted(body, meanings), index)
+        return at_first_trial(substituted(body, meanings), index)
     nodes = set(outermost(body))
     if not all(isinstance(node, SequenceTerm) and node.index == index for node in nodes):
         return None
@@ -56,7 +56,7 @@ def _at_first_trial(body: sp.Basic, index: sp.Expr) -> sp.Basic | None:
     return None if first.has(index) else first
 
 
-def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
+def awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
     """The success of the first trial, and the number of successes that end the wait."""
     if isinstance(time, Ranked) and time.low == time.high == 1:
         successes = _first_successes(time.terms)
@@ -64,23 +64,33 @@ def _awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
     if not isinstance(time, FirstIndex) or (time.low, time.high) != (1, sp.oo):
         return None
     event = time.event
-    if (success := _at_first_trial(event, time.index)) is not None:
+    if (success := at_first_trial(event, time.index)) is not None:
         return success, sp.S.One
-    if not (isinstance(event, sp.Eq | sp.Ge) and isinstance(count := event.lhs, SumOfTerms)):
+    if not isinstance(event, sp.Eq | sp.Ge):
+        return None
+    counts_failures = isinstance(time.index - event.lhs, SumOfTerms)
+    if not isinstance(count := time.index - event.lhs if counts_failures else event.lhs, SumOfTerms):
         return None
     if (count.low, count.high) != (1, time.index) or not event.rhs.is_integer or not is_positive(event.rhs):
         return None
-    counted = _at_first_trial(count.body, count.index)
+    counted = at_first_trial(count.body, count.index)
     if isinstance(counted, SequenceTerm) and {x for x, _ in counted.copies.law.outcomes() or ()} == {0, 1}:
         counted = indicator(compare(counted, "==", 1))
     if not isinstance(counted, Choice) or counted.args[1:] != (1, 0) or variables_in(event.rhs):
         return None
-    return None if sp.Tuple(counted, event.rhs).has(time.index) else (counted.condition, event.rhs)
+    success = negation(counted.condition) if counts_failures else counted.condition
+    return None if sp.Tuple(counted, event.rhs).has(time.index) else (success, event.rhs)
+
+
+def are_opposite(problem: Problem, first: sp.Basic, second: sp.Basic) -> bool:
+    """Whether it is sure that exactly one of the two events happens."""
+    alike = any_of([all_of([first, second]), all_of([negation(first), negation(second)])])
+    return bool(problem.solve(ProbabilityOf(alike)).value == 0)
 
 
 def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:
     """The success that ends each of these waits, if one does."""
-    successes = [found[0] for found in map(_awaited_successes, times) if found and found[1] == 1]
+    successes = [found[0] for found in map(awaited_successes, times) if found and found[1] == 1]
     return successes if len(successes) == len(times) else None
 
 
@@ -88,7 +98,7 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
     time, *others = stated.atoms(Ranked) or {*outermost(stated)} or {sp.nan}
-    if others or not _has_only_trials(problem, *question.parts) or (awaited := _awaited_successes(time)) is None:
+    if others or not has_only_trials(problem, *question.parts) or (awaited := awaited_successes(time)) is None:
         return None
     if variables_in(stated.xreplace({time: sp.Dummy()})):
         return None
@@ -133,9 +143,9 @@ def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduct
     """The trial that is the first success is distributed as any one trial, given that it succeeds."""
     stated = sp.Tuple(*parts)
     time, *others = stated.atoms(FirstIndex) or {None}
-    if time is None or others or problem.has_evidence or not _has_only_trials(problem, *parts):
+    if time is None or others or problem.has_evidence or not has_only_trials(problem, *parts):
         return None
-    successes, asked = _first_successes([time]), _at_first_trial(stated, time)
+    successes, asked = _first_successes([time]), at_first_trial(stated, time)
     if successes is None or asked is None:
         return None
     (success,) = successes
@@ -144,13 +154,34 @@ def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduct
     return Reduction(problem.given(success), tuple(asked), fixed_steps(step("chains.last_trial", success=success)))
 
 
+def wait_for_repeat(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Among equally likely values, the wait for a term to equal an earlier one, or to differ from it, is geometric."""
+    stated = sp.Tuple(problem.condition, *parts)
+    time, *others = {*outermost(stated)} or {None}
+    if others or not isinstance(time, FirstIndex) or (time.low, time.high) != (2, sp.oo):
+        return None
+    if not isinstance(event := time.event, sp.Eq | sp.Ne) or not all(isinstance(x, SequenceTerm) for x in event.args):
+        return None
+    trials, *others = problem.variables(*parts)
+    if others or {term.index for term in event.args} not in ({time.index, time.index - 1}, {time.index, 1}):
+        return None
+    chances = {chance for _, chance in trials.law.law.outcomes() or ()} if isinstance(trials.law, Copies) else set()
+    if not has_only_trials(problem, time) or len(chances) != 1 or chances == {1}:
+        return None
+    chance = chances.pop() if isinstance(event, sp.Eq) else 1 - chances.pop()
+    (wait,) = draw(Geometric.of(chance), [(unused_letter(problem, parts, "WGV"), None)])
+    lines = relation(wait, "~", wait.law.written), relation(problem.show(time), "=", wait + 1)
+    said = step("chains.wait_for_repeat", *lines, wait=wait, chance=chance)
+    return by_substitution(problem, parts, {time: wait + 1}, fixed_steps(said))
+
+
 def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
     """The probability that one wait ends before another, or with it, by conditioning on the first trial."""
     (event,) = question.targets
     if not isinstance(event, Relational) or event.rel_op == "!=" or problem.has_evidence:
         return None
     times = event.args[::-1] if ">" in event.rel_op else event.args
-    if not _has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
+    if not has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
         return None
     win, loss = successes
     needed = (
@@ -178,13 +209,12 @@ def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) ->
     event = question.event
     if not isinstance(event, Relational) or event.rel_op in ("==", "!=") or problem.has_evidence:
         return None
-    waits = map(_awaited_successes, (event.lts, event.gts)) if _has_only_trials(problem, event) else (None, None)
+    waits = map(awaited_successes, (event.lts, event.gts)) if has_only_trials(problem, event) else (None, None)
     first, second = waits
     if first is None or second is None or not (first[1].is_Integer and second[1].is_Integer):
         return None
     (win, wins), (loss, losses) = first, second
-    alike = any_of([all_of([win, loss]), all_of([negation(win), negation(loss)])])
-    if wins == losses == 1 or problem.solve(ProbabilityOf(alike)).value != 0:
+    if wins == losses == 1 or not are_opposite(problem, win, loss):
         return None
     chance = problem.solve(ProbabilityOf(win))
     return None if chance.value.has(sp.Piecewise) else problem_of_points(problem, question, wins, losses, chance)
@@ -193,9 +223,9 @@ def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) ->
 def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
     """The mean of a sum of independent terms up to a stopping time of finite mean is the product of the two means."""
     (total,) = question.targets
-    if not isinstance(total, SumOfTerms) or problem.has_evidence or not _has_only_trials(problem, total):
+    if not isinstance(total, SumOfTerms) or problem.has_evidence or not has_only_trials(problem, total):
         return None
-    time, term = total.high, _at_first_trial(total.body, total.index)
+    time, term = total.high, at_first_trial(total.body, total.index)
     if term is None or total.low != 1 or not isinstance(time, FirstIndex) or not _looks_only_back(time):
         return None
     means = [problem.solve(MeanOf(time)), problem.solve(MeanOf(term))]

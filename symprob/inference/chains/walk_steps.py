@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    ClosedForm,
     Formula,
     Name,
     Value,
@@ -24,6 +25,7 @@ from symprob.inference.chains.state_names import linear_sum, numbered
 from symprob.inference.chains.walks import Collection, Corridor, KnownWait, Passage
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds.chains import MOST_STATES_SHOWN
+from symprob.thresholds.render import DIGITS_KEPT
 
 _K, _J, _LAMBDA = sp.Dummy("k"), sp.Dummy("j"), sp.Dummy("lambda")
 _C1, _C2 = Name("c", show(1)), Name("c", show(2))
@@ -105,7 +107,8 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
         rise = quotient(k, width) if walk.is_fair else (show(1) - show(odds) ** k) / (show(1) - show(odds) ** width)
         if is_wait:
             drift = lowest_terms(walk.up - walk.down)
-            return linear_sum({rise: width / drift, show(k): -1 / drift}, show)
+            terms = [(rise, width / drift), (show(k), -1 / drift)]
+            return linear_sum(dict(terms[::-1] if drift.could_extract_minus_sign() else terms), show)
         return linear_sum({show(1): bottom, rise: top - bottom}, show)
 
     at_top = total([_C1, _C2 * (show(width) if walk.is_fair else show(odds) ** width)])
@@ -113,7 +116,10 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
     fitted = listed([relation(_C1 if walk.is_fair else _C1 + _C2, "=", bottom), relation(at_top, "=", top)])
     yield step("chains.ruin_ends", fitted, role=Role.TO_BE_SOLVED)
     yield step("chains.ruin_solved", relation(term(_K), "=", closed_form(_K)))
-    yield step("chains.from_start", chain(unknown, term(walk.below), closed_form(walk.below), walk.value))
+    found = closed_form(walk.below)
+    is_long = walk.value.is_Rational and min(abs(walk.value.p), walk.value.q) >= 10**DIGITS_KEPT
+    end = ClosedForm(found, walk.value) if is_long else walk.value
+    yield step("chains.from_start", chain(unknown, term(walk.below), found, end))
 
 
 def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:

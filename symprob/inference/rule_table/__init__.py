@@ -7,6 +7,7 @@ from symprob.inference.rule_table.processes import (
     chains_and_waiting_times,
     patterns_in_sequences,
     processes_as_variables,
+    waits_in_finite_lists,
 )
 from symprob.inference.rule_table.sequences import (
     laws_of_sequences,
@@ -57,6 +58,7 @@ SECTIONS = (
     (laws_of_sequences, Model.SEQUENCES),
     (terms_that_differ, Model.DIFFERING_TERMS),
     (named_tails, _WITHOUT_SAMPLES),
+    (waits_in_finite_lists, Model.FINITE),
     (finite_engine, Model.FINITE | Model.FINITE_WITH_SAMPLES),
     (short_formulas, Model.COUNTABLE),
     (bayes_rule, Model.IMPROPER_PRIORS | Model.COUNTABLE | Model.CONTINUOUS | Model.INFINITE_WITH_SAMPLES),

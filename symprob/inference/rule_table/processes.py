@@ -2,7 +2,11 @@
 
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
+import sympy as sp
+
+from symprob.derivation.steps import Derived
 from symprob.inference.rule import Rule, method
 from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, MASS_AS_PROBABILITY
 from symprob.inference.rules.reductions import rewrite
@@ -15,6 +19,9 @@ from symprob.model.law_questions import (
     TableOf,
 )
 from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import is_finite_event
+from symprob.model.question import Question
 
 
 @cache
@@ -28,6 +35,7 @@ def chains_and_waiting_times() -> list[Rule]:
         laws,
         observed_paths,
         short_paths,
+        short_waits,
         stationary,
         trials,
     )
@@ -37,7 +45,8 @@ def chains_and_waiting_times() -> list[Rule]:
         rewrite([ProbabilityOf, MassOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
         Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
-        rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, optional=True),
+        Rule(BASIC_QUESTIONS, short_waits.by_series_of_games, optional=True),
+        rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, trials.wait_for_repeat, optional=True),
         Rule([ProbabilityOf], trials.race_of_waits, optional=True),
         Rule([ProbabilityOf], trials.race_of_successes_and_failures, optional=True),
         Rule([MeanOf], trials.by_walds_identity, optional=True),
@@ -76,6 +85,21 @@ def processes_as_variables() -> list[Rule]:
         Rule([DensityOf], poisson.density_of_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),
     ]
+
+
+@cache
+def waits_in_finite_lists() -> list[Rule]:
+    def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
+        from symprob.inference.chains import short_waits
+
+        return short_waits.by_trials_in_turn(problem, question)
+
+    return [Rule([ProbabilityOf, TableOf, MeanOf, VarianceOf], by_trials_in_turn, when=_is_about_finite_wait)]
+
+
+def _is_about_finite_wait(_: Problem, question: Question[Any]) -> bool:
+    target = question.targets[0]
+    return is_finite_event(target.lhs if isinstance(target, sp.Eq) else target) is not None
 
 
 @cache

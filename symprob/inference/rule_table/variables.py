@@ -90,8 +90,10 @@ def short_formulas() -> list[Rule]:
 @cache
 def bayes_rule() -> list[Rule]:
     from symprob.inference.bayes import predictive, updating
+    from symprob.inference.rules.compounds import is_given_thinned_count, split_poisson
 
     return [
+        rewrite([*CHANCES, *MOMENTS], split_poisson, when=is_given_thinned_count),
         Rule([DistributionOf], updating.posterior_law),
         Rule([ProbabilityOf], predictive.predictive_probability),
         rewrite(

@@ -116,6 +116,14 @@ def _thinned_poisson_steps(problem: Problem, child: Variable, parent: Variable) 
     yield step("rules.thinned_series", chain(head, *links_after), index=relation(j, "=", show(n) - k))
 
 
+def is_given_thinned_count(problem: Problem, _: object) -> bool:
+    """Whether all that is given is the number kept of a Poisson count whose mean is not random."""
+    kept = problem.condition.lhs if isinstance(problem.condition, sp.Eq) else None
+    if not isinstance(kept, Variable) or not isinstance(kept.law, Binomial):
+        return False
+    return isinstance(whole := kept.law.n, Variable) and isinstance(whole.law, Poisson) and not whole.parents
+
+
 def split_poisson(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """A Poisson number of items sorted with fixed probabilities gives independent Poisson counts. Needs no sample."""
     if problem.samples:

@@ -80,9 +80,9 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
             raise ImpossibleEvidence(problem.show(problem.condition))
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
-        fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, event))
         others = [other for other in problem.variables(*targets) if other != variable]
         is_independent = others and not variable.parents and not any(variable in other.parents for other in others)
+        fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, *([] if is_independent else [event])))
         rule = "rules.observed_independent" if is_independent else "rules.observed"
         said = step(rule, variable=variable, value=value, role=Role.SUBSTITUTION)
         return Reduction(fixed, asked, fixed_steps(said))

@@ -1,0 +1,171 @@
+"""Waits with a few possible lengths: a series of games, and the first success in a finite list."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, Spelling, function, product, relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
+from symprob.families.listed_laws import Table
+from symprob.inference.chains.several_successes import problem_of_points
+from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials
+from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
+from symprob.model.law_questions import ProbabilityOf, TableOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
+from symprob.model.question import Question
+from symprob.model.variables import draw, variables_in
+from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_TERMS_UNROLLED
+
+Masses = dict[sp.Expr, Derived[sp.Expr]]
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a series, which `wait`s for its `goal` of wins. It `wins` the first game with this `chance`."""
+
+    wait: FirstIndex
+    wins: sp.Basic
+    goal: sp.Expr
+    chance: Derived[sp.Expr]
+
+    def written_mass(self, games: sp.Expr) -> Formula:
+        p = self.chance.value
+        return (
+            function("binomial", games - 1, self.goal - 1) * show(p) ** self.goal * show(1 - p) ** (games - self.goal)
+        )
+
+    def mass(self, games: sp.Expr) -> sp.Expr:
+        """The probability that it reaches its goal in this game."""
+        p = self.chance.value
+        return sp.binomial(games - 1, self.goal - 1) * p**self.goal * (1 - p) ** (games - self.goal)
+
+
+def _rival_waits(time: sp.Basic) -> list[sp.Basic]:
+    """The waits of which this one is the earliest."""
+    if isinstance(time, Ranked):
+        return list(time.terms) if time.low == time.high == 1 else []
+    event = time.event
+    events = event.args if isinstance(event, sp.Or) else ()
+    if isinstance(event, sp.Eq | sp.Ge) and isinstance(most := event.lhs, Ranked) and most.low == len(most.terms):
+        events = [compare(count, event.rel_op, event.rhs) for count in most.terms]
+    return [FirstIndex(indicator(each), time.index, time.low, time.high) for each in events]
+
+
+def _sides(problem: Problem, time: sp.Basic) -> list[Side]:
+    """The two sides, if the wait ends at so many successes or so many failures."""
+    goals = [(wait, *found) for wait in _rival_waits(time) if (found := awaited_successes(wait))]
+    if len(goals) != 2 or len(_rival_waits(time)) != 2 or not all(goal.is_Integer for *_, goal in goals):
+        return []
+    if not are_opposite(problem, goals[0][1], goals[1][1]):
+        return []
+    sides = [Side(wait, wins, goal, problem.solve(ProbabilityOf(wins))) for wait, wins, goal in goals]
+    sides.sort(key=lambda side: not isinstance(side.wins, sp.Eq) or side.wins.rhs == 0)
+    return [] if any(side.chance.value.has(sp.Piecewise) or side.chance.value == 0 for side in sides) else sides
+
+
+def by_series_of_games(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
+    """The length and the winner of a series that ends when either side has won enough games."""
+    stated = sp.Tuple(*question.parts)
+    earliest = {time for time in stated.atoms(Ranked) if time.has(FirstIndex)}
+    time, *others = earliest or stated.atoms(FirstIndex) or {None}
+    if time is None or others or problem.has_evidence or not has_only_trials(problem, stated):
+        return None
+    if not (sides := _sides(problem, time)):
+        return None
+    lengths = [sp.Integer(k) for k in range(min(side.goal for side in sides), sum(side.goal for side in sides))]
+    if isinstance(question, ProbabilityOf) and (direct := _winner_or_length(problem, question, time, sides, lengths)):
+        return direct
+    if variables_in(stated.xreplace({time: sp.Dummy()})) or len(lengths) > MOST_STATES_SHOWN:
+        return None
+    masses = {k: _ending_at(problem.head("P", compare(time, "==", k)), sides, sides, k) for k in lengths}
+    return _from_table(problem, question, time, masses)
+
+
+def _winner_or_length(
+    problem: Problem, question: ProbabilityOf, time: sp.Expr, sides: list[Side], lengths: list[sp.Expr]
+) -> Derived[sp.Expr] | None:
+    """The probability that one side wins, that the series has one length, or of both."""
+    events = conjuncts(question.event)
+    games = [k for k in lengths if compare(time, "==", k) in events]
+    winners = [side for side in sides for event in events if _says_who_wins(problem, event, time, side)]
+    if len(games) + len(winners) != len(events) or games[1:] or winners[1:]:
+        return None
+    if games:
+        possible = [side for side in winners or sides if games[0] >= side.goal]
+        return _ending_at(question.head(problem), sides, possible, games[0]) if possible else None
+    (winner,), (loser,) = winners, set(sides) - set(winners)
+    return problem_of_points(problem, question, winner.goal, loser.goal, winner.chance)
+
+
+def _says_who_wins(problem: Problem, event: sp.Basic, time: sp.Expr, side: Side) -> bool:
+    """Whether the event is that the side has its goal at the end or, which is the same, wins the last game."""
+    if event == substituted(side.wait.event, {side.wait.index: time}):
+        return True
+    last = at_first_trial(event, time) if event.has(time) else None
+    return last is not None and are_opposite(problem, negation(last), side.wins)
+
+
+def _ending_at(head: Formula, sides: list[Side], winners: list[Side], games: sp.Expr) -> Derived[sp.Expr]:
+    """The probability that one of the `winners` takes the series in this game."""
+    winners = [side for side in winners if games >= side.goal]
+    terms = [lowest_terms(side.mass(games)) for side in winners]
+    value = lowest_terms(sp.Add(*terms))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield sides[0].chance
+        yield step("chains.series", chance=sides[0].chance.value, successes=sides[0].goal, failures=sides[1].goal)
+        line = chain(head, total(side.written_mass(games) for side in winners), total(terms), value)
+        yield step("chains.series_length", line)
+
+    return Derived(value, working)
+
+
+def _from_table(problem: Problem, question: Question[Any], time: sp.Expr, masses: Masses) -> Derived[Any]:
+    """The answer to a question about nothing but the wait, from the probabilities of its values."""
+    rows = {(k,): mass.value for k, mass in masses.items()}
+    written = problem.show(time)
+    tabulated = step("chains.table", grid([written, Name("P")], ([k, mass.value] for k, mass in masses.items())))
+    if isinstance(question, TableOf) and question.targets == (time,):
+        return Derived(rows, fixed_steps(*masses.values(), tabulated))
+    name = written.name if isinstance(written, Spelling) else written
+    is_named = isinstance(name, Name) and not name.index
+    (wait,) = draw(Table.of_rows(rows), [(name.name if is_named else unused_letter(problem, (time,), "TNW"), None)])
+    named = [] if is_named else [step("chains.call_wait", relation(wait, "=", written))]
+    parts = tuple(substituted(part, {time: wait}) for part in question.parts)
+    return answer_by_reduction(problem, question, Reduction(problem, parts, fixed_steps(*masses.values(), *named)))
+
+
+def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
+    """The first of a few events to happen is number k if those before it fail and it does not."""
+    target, *others = question.targets
+    time = target.lhs if isinstance(target, sp.Eq) else target
+    if others or not isinstance(time, Choice) or problem.has_evidence:
+        return None
+    successes, rest = dict[sp.Expr, sp.Basic](), time
+    while isinstance(rest, Choice) and rest.then not in successes and len(variables_in(rest.condition)) == 1:
+        successes[rest.then], rest = rest.condition, rest.otherwise
+    is_asked = isinstance(question, ProbabilityOf) and isinstance(target, sp.Eq) and target.rhs in successes
+    if rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED or not (is_asked or target == time):
+        return None
+    masses: Masses = {}
+    failures, failed = list[sp.Expr](), problem
+    for k, success in successes.items():
+        chance = failed.solve(ProbabilityOf(success)).value
+        if not chance.is_Rational or len(masses) == MOST_STATES_SHOWN:
+            return None
+        value = sp.Mul(*failures, chance)
+        line = chain(problem.head("P", compare(time, "==", k)), product([*failures, chance]), value)
+        masses[k] = Derived(value, fixed_steps(step("chains.failures_then_success", line)))
+        if is_asked and k == target.rhs:
+            return masses[k]
+        if chance == 1:
+            possible = {k: mass for k, mass in masses.items() if mass.value != 0}
+            return None if is_asked else _from_table(problem, question, time, possible)
+        failures, failed = [*failures, 1 - chance], failed.given(negation(success))
+    return None
