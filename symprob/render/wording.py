@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, is_rounded
-from symprob.derivation.steps import Line, Role, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.numbers import has_long_surd
 from symprob.exact.roots import ImplicitRoot

@@ -139,6 +139,9 @@ WEATHER = "X[0..inf] ~ MarkovChain([[0.9, 0.1], [0.5, 0.5]], states = [sun, rain
         RUIN + "E(max(X[0..T]))",
         WEATHER + "E(count(X[1..50] = rain) | X[60] = rain)",
         "N ~ PoissonProcess(2)\nP(N(1) = 1 | N(3) = 4)",
+        "N ~ PoissonProcess(2)\npdf(arrival(N, 3), t)",
+        "N ~ PoissonProcess(2)\nP(arrival(N, 1) < 1/2 | N(2) = 1)",
+        RUIN.replace("X = 5", "X = 20") + "E(T)",
         "N, M ~ PoissonProcess(2)\nCov(N(1) + M(2), N(3))",
     ],
 )
@@ -148,6 +151,12 @@ def test_the_checker_notices_an_error_in_the_fifth_digit(worksheet):
     assert (
         check(replace(answer, derived=Derived(answer.value * sp.Rational(100_001, 100_000))), QUICK).status == "refuted"
     )
+
+
+def test_the_checker_confirms_only_the_right_limit():
+    answer = solve(WEATHER + "limit(P(X[n] = rain), n)")[-1].answer
+    assert check(answer, QUICK)
+    assert not check(replace(answer, derived=Derived(answer.value * sp.Rational(1001, 1000))), QUICK)
 
 
 def test_a_long_hidden_chain_agrees_with_the_forward_and_backward_recursions():

@@ -143,7 +143,8 @@ def _diagram_steps(
     else:
         diagram = diagram_of(rows, labels, ends)
         has_end = diagram is not None and len(diagram.states) > len(rows)
-    if diagram is not None:
+    # One end would not tell the event's holding from its failing.
+    if diagram is not None and not (has_end and words.is_event):
         key = "chains.diagram_with_end" if has_end else "chains.diagram"
         yield step(key, diagram, detail=True, role=Role.REFERENCE)
 

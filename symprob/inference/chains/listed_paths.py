@@ -30,9 +30,10 @@ def path_steps(words: StateNames, value: sp.Expr) -> Iterator[Step]:
         return
     track = drawn[-1]
     is_dependent = any(move.inputs for move in track.moves)
-    factors = [[chance for _, chance in path if chance != 1] or [sp.S.One] for path in paths]
+    factors = [[chance for _, chance in (path[1:] if path[0][1] == 1 and path[1:] else path)] for path in paths]
     chances = [lowest_terms(sp.Mul(*some)) for some in factors]
     written = [_written_path(path, is_dependent=is_dependent) for path in paths]
+    assert isinstance(track.name, Name)
     first = Name(track.name.name, show(track.first))
     if paths[1:]:
         rows = zip(written, map(_written_product, factors), strict=True)

@@ -308,4 +308,5 @@ class _IndependentPieces:
             return
         lines = [relation(term, "=", self._values[term]) for term in sp.ordered(arrivals)]
         law = relation(listed(points), "~", points[0].law.written)
-        self._stated.append(step("chains.uniform_arrivals", *lines, law, given=self.problem.show(given), end=end))
+        key = "chains.ranked_point" if isinstance(points[0].law, Beta) else "chains.uniform_arrivals"
+        self._stated.append(step(key, *lines, law, given=self.problem.show(given), end=end))

@@ -2,20 +2,24 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import relation, show
-from symprob.derivation.steps import Step, chain, step
-from symprob.exact.logic import substituted
+from symprob.derivation.formula import relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import is_indicator, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Binomial
 from symprob.families.listed_laws import Determined
 from symprob.families.processes import NOW, Recursion
+from symprob.inference.chains.matrix_steps import SmallChain
 from symprob.inference.chains.state_names import linear_sum
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.unrolled import Replacer, unrolled
 from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.chains import MOST_POWERS_SHOWN
 
 
 def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -75,11 +79,11 @@ def _two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]
     trials, *others = problem.variables(*parts)
     if others != [term.sequence] or (found := _as_sum(term)) is None or variables_in(term.copies.initial):
         return None
-    total, law = found - term.copies.initial[0], trials.law
-    if not isinstance(total, SumOfTerms) or not (isinstance(law, Copies) and law.replacement and law.dimension == 1):
+    steps, law = found - term.copies.initial[0], trials.law
+    if not isinstance(steps, SumOfTerms) or not (isinstance(law, Copies) and law.replacement and law.dimension == 1):
         return None
     outcomes = law.law.outcomes() or []
-    moves = {substituted(total.body, {SequenceTerm(trials, total.index): x}): chance for x, chance in outcomes}
+    moves = {substituted(steps.body, {SequenceTerm(trials, steps.index): x}): chance for x, chance in outcomes}
     return moves if len(moves) == len(outcomes) == 2 and all(move.is_Rational for move in moves) else None
 
 
@@ -94,6 +98,25 @@ def _as_sum(term: SequenceTerm) -> sp.Expr | None:
     if term.index == law.first:
         return law.initial[0]
     return law.initial[0] + SumOfTerms(increment, NOW, law.first + 1, term.index)
+
+
+def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """The mean of a chain's total over a few times is the sum of the means, or the probabilities, at those times."""
+    (whole,) = question.targets
+    if not isinstance(whole, SumOfTerms) or not (
+        whole.low.is_Integer and whole.size in range(2, MOST_POWERS_SHOWN + 2)
+    ):
+        return None
+    terms = [whole.at(whole.low + k) for k in range(whole.size)]
+    if not all(SmallChain.of(problem, term) for term in terms):
+        return None
+    asked = [ProbabilityOf(term.condition) if is_indicator(term) else MeanOf(term) for term in terms]
+    means = [problem.solve(each) for each in asked]
+    if not all(mean.value.is_Rational for mean in means):
+        return None
+    value, names = sp.Add(*(mean.value for mean in means)), total(each.head(problem) for each in asked)
+    line = chain(question.head(problem), names, total(mean.value for mean in means), value)
+    return Derived(value, fixed_steps(*means, step("chains.term_by_term", line)))
 
 
 def write_out_path(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Spelling, function, product, relation, show, total
+from symprob.derivation.formula import Formula, Name, function, product, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.chains.several_successes import problem_of_points
-from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials
+from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials, own_letter
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
@@ -36,9 +36,8 @@ class Side:
 
     def written_mass(self, games: sp.Expr) -> Formula:
         p = self.chance.value
-        return (
-            function("binomial", games - 1, self.goal - 1) * show(p) ** self.goal * show(1 - p) ** (games - self.goal)
-        )
+        ways = function("binomial", games - 1, self.goal - 1)
+        return product([ways, show(p) ** self.goal, show(1 - p) ** (games - self.goal)])
 
     def mass(self, games: sp.Expr) -> sp.Expr:
         """The probability that it reaches its goal in this game."""
@@ -133,10 +132,9 @@ def _from_table(problem: Problem, question: Question[Any], time: sp.Expr, masses
     tabulated = step("chains.table", grid([written, Name("P")], ([k, mass.value] for k, mass in masses.items())))
     if isinstance(question, TableOf) and question.targets == (time,):
         return Derived(rows, fixed_steps(*masses.values(), tabulated))
-    name = written.name if isinstance(written, Spelling) else written
-    is_named = isinstance(name, Name) and not name.index
-    (wait,) = draw(Table.of_rows(rows), [(name.name if is_named else unused_letter(problem, (time,), "TNW"), None)])
-    named = [] if is_named else [step("chains.call_wait", relation(wait, "=", written))]
+    name = own_letter(problem, time)
+    (wait,) = draw(Table.of_rows(rows), [(name or unused_letter(problem, (time,), "TNW"), None)])
+    named = [] if name else [step("chains.call_wait", relation(wait, "=", written))]
     parts = tuple(substituted(part, {time: wait}) for part in question.parts)
     return answer_by_reduction(problem, question, Reduction(problem, parts, fixed_steps(*masses.values(), *named)))
 

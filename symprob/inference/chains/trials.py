@@ -94,6 +94,13 @@ def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:
     return successes if len(successes) == len(times) else None
 
 
+def own_letter(problem: Problem, time: sp.Basic) -> str | None:
+    """The name that the problem has given to a wait."""
+    written = problem.show(time)
+    name = written.name if isinstance(written, Spelling) else written
+    return name.name if isinstance(name, Name) and not name.index else None
+
+
 def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
@@ -112,11 +119,11 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     is_several = number != 1 and problem.ranges.holds(possible)
     if is_several and (direct := by_counting_successes(problem, question, time, number, chance)):
         return direct
-    name = wait.name if isinstance(wait, Spelling) else wait
     if number == 1:
-        stem = name.name if isinstance(name, Name) and not name.index else unused_letter(problem, question.parts, "TNW")
+        name = own_letter(problem, time)
+        stem = name or unused_letter(problem, question.parts, "TNW")
         (variable,) = draw(Geometric.of(chance.value), [(stem, None)])
-        value, equal = variable, [] if name == Name(stem) else [wait, "="]
+        value, equal = variable, [] if name else [wait, "="]
         stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
     else:
         stem = unused_letter(problem, question.parts, "FKY")
@@ -137,6 +144,25 @@ def _without_success(problem: Problem, question: Question[Any]) -> Derived[sp.Ex
     if found is None:
         return None
     return Derived(found.value, lambda: [step("chains.no_success", chain(question.head(problem), found.value))])
+
+
+def independent_waits(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The first successes of separate sequences of trials are independent geometric variables."""
+    times = list(sp.ordered({*outermost(sp.Tuple(problem.condition, *parts))}))
+    if not times[1:] or not has_only_trials(problem, *parts) or (successes := _first_successes(times)) is None:
+        return None
+    sequences = [x.siblings for success in successes for x in variables_in(success)]
+    if len(set(sequences)) < len(sequences) or any(x.parents for siblings in sequences for x in siblings):
+        return None
+    chances = [problem.unconditioned.solve(ProbabilityOf(success)) for success in successes]
+    if not all(p.value.is_Rational and 0 < p.value < 1 for p in chances):
+        return None
+    letter, waits, lines = unused_letter(problem, parts, "TNW"), {}, []
+    for number, (time, chance) in enumerate(zip(times, chances, strict=True), 1):
+        name = own_letter(problem, time)
+        (waits[time],) = draw(Geometric.of(chance.value), [(name, None) if name else (letter, number)])
+        lines.append(relation(waits[time], *([] if name else ["=", problem.show(time)]), "~", waits[time].law.written))
+    return by_substitution(problem, parts, waits, fixed_steps(*chances, step("chains.independent_waits", *lines)))
 
 
 def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -218,6 +244,24 @@ def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) ->
         return None
     chance = problem.solve(ProbabilityOf(win))
     return None if chance.value.has(sp.Piecewise) else problem_of_points(problem, question, wins, losses, chance)
+
+
+def later_of_two_waits(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """The mean of the later of two first successes, from their own means and that of the earlier."""
+    (later,) = question.targets
+    if not isinstance(later, Ranked) or (len(later.terms), later.low) != (2, 2) or problem.has_evidence:
+        return None
+    if not has_only_trials(problem, later) or _first_successes(later.terms) is None:
+        return None
+    times = [*later.terms, Ranked(later.terms, 1, 1)]
+    means = [problem.solve(MeanOf(time)) for time in times]
+    if not all(mean.value.is_Rational for mean in means):
+        return None
+    ways = [problem.head("E", time) for time in times], [show(m.value) for m in means], [m.value for m in means]
+    *links, value = (first + second - earlier for first, second, earlier in ways)
+    return Derived(
+        value, fixed_steps(*means, step("chains.later_of_two", chain(question.head(problem), *links, value)))
+    )
 
 
 def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:

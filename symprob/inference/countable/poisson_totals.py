@@ -45,7 +45,7 @@ def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[An
 
     if isinstance(question, DistributionOf):
         return Derived(law, working)
-    found = inside.solve(question.with_parts(draw(law, [(count.stem, count.index)])))
+    found = inside.solve(question.with_parts(draw(law, [(count.stem, count.subscript)])))
     return Derived(found.value, lambda: [*working(), found])
 
 
