@@ -12,7 +12,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Name, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
-from symprob.families.whole_line import Normal
+from symprob.families.distribution import Family
 from symprob.model.law_questions import DistributionOf
 from symprob.model.moment_questions import MgfOf
 from symprob.model.problem import Claim
@@ -210,7 +210,7 @@ def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
     value = answer.derived.value
     if isinstance(value, sp.Piecewise):
         suits = all(piece.expr.is_Rational for piece in value.args)
-    elif isinstance(answer.law, Normal) and kind_of(answer) is PosteriorOf:
+    elif isinstance(answer.law, Family) and kind_of(answer) is PosteriorOf:
         return suits_decimals(step("", end))
     elif isinstance(value, sp.Expr) and value.is_number:
         powers = value.atoms(sp.exp)

@@ -39,4 +39,6 @@ def _is_short(number: sp.Expr) -> bool:
         return False
     if any(power.exp.is_Rational and power.exp.q > 2 for power in number.atoms(sp.Pow)):
         return False
-    return not any(is_better_rounded(part, decimals=True) or abs(part) > 10**4 for part in number.atoms(sp.Rational))
+    return not any(
+        is_better_rounded(part, decimals=True) or max(abs(part), part.q) > 10**3 for part in number.atoms(sp.Rational)
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, phrase
+from symprob.derivation.formula import Name, is_rounded, phrase
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.noncentral_tails import NoncentralChiSquaredTail, NoncentralFTail
@@ -19,7 +19,7 @@ from symprob.statistics.null_laws import above
 from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test, TrueLaw, Truth
-from symprob.statistics.worked import Worked, added, book_number, named
+from symprob.statistics.worked import Reading, Worked, added, book_number, constant, named
 
 _F, _CHI_SQUARED, _NONCENTRALITY = Name("F"), Name("χ²"), Name("lambda")
 
@@ -93,9 +93,14 @@ def _compares_all_means(model: LinearModel, forms: Sequence[Form], offsets: Form
 
 def _between_groups(model: LinearModel, explained: Worked) -> Step:
     overall = added(g.size * g.mean for g in model.groups) / added(g.size for g in model.groups)
+    totals = added(constant(g.size.value * g.mean.value) for g in model.groups) / added(g.size for g in model.groups)
     grand = named(Name("M"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
-    return step("statistics.between_groups", overall.line(grand.letters), between.line(explained.letters))
+    exact = totals if is_rounded(overall.numbers) else overall
+    line = Worked(overall.value, lambda way: (exact if way is Reading.NUMBERS else overall).write(way)).line(
+        grand.letters
+    )
+    return step("statistics.between_groups", line, between.line(explained.letters))
 
 
 def _anova_table(explained: sp.Expr, count: int, model: LinearModel, ratio: sp.Expr, *, is_one_way: bool) -> Step:

@@ -157,8 +157,8 @@ def credible_interval(claim: Claim) -> Finding:
         elif isinstance(law, Beta) and all((2 * x).is_Integer and x != 1 for x in (law.a, law.b)):
             yield from _beta_limit_steps(target, law, inquiry)
         else:
-            yield step("statistics.credible", levels=listed(map(book_number, levels.values())))
-            yield from found.values()
+            for side, level in levels.items():
+                yield from (step("statistics.credible", limit=LIMIT_NAMES[side], level=book_number(level)), found[side])
 
     value = _interval({side: limit.value for side, limit in found.items()}, ends)
     return Finding(Derived(value, working), Method(EXACT, phrase("statistics.posterior")))

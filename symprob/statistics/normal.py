@@ -159,7 +159,7 @@ def _variance_pivot(model: LinearModel) -> ScalePivot:
         statistic=model.sum_of_squares,
         name=_CHI_SQUARED,
         law=ChiSquared.of(model.freedom),
-        reason=phrase(_why_chi_squared(model)),
+        reason=phrase(_why_chi_squared(model), square=model.mean_square.random),
         working=lambda: model.steps(None),
     )
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, is_rounded, show
+from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, show
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import (
@@ -88,12 +88,15 @@ class StraightLine(LinearModel):
             return chain(products.letters, plain - (self._size * means).letters)
         correction = self._size * means
         if is_rounded(means.numbers):
-            totals = self._total(first) ** 2 if first == second else self._total(first) * self._total(second)
+            totals = self._total(first) ** 2 if first == second else self._total(first) * self._bracketed_total(second)
             correction = totals / self._size
         return (named(plain, products.value + correction.value) - correction).line(products.letters)
 
     def _total(self, which: int) -> Worked:
         return named(Operator("sum", Name(self._letters[which], _I), _I), self._means[which].value * self._size.value)
+
+    def _bracketed_total(self, which: int) -> Worked:
+        return named(listed([self._total(which).letters], "()"), self._total(which).value)
 
     def _mean_line(self, which: int) -> Line:
         return (self._total(which) / self._size).line(self._means[which].letters)

@@ -46,8 +46,10 @@ def degenerate_cases() -> list[Rule]:
 @cache
 def named_tails() -> list[Rule]:
     from symprob.inference import long_fractions, tails
+    from symprob.inference.rules import mean_of_counts
 
     return [
+        rewrite([ProbabilityOf], mean_of_counts.compare_total),
         event_method(CHANCES, long_fractions.tail_by_formula),
         method(QuantileOf, long_fractions.quantile_by_formula),
         method(ProbabilityOf, tails.probability_of_large_law),

@@ -14,7 +14,7 @@ from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
-from symprob.exact.logic import Choice, all_of, is_indicator
+from symprob.exact.logic import Choice, all_of, is_indicator, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
@@ -64,6 +64,9 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
         place = [parameter.name for parameter in law.declared].index(name)
         parameters[place], numbers = convert(letters[place]), (*numbers[:place], typed, *numbers[place + 1 :])
     formula = fact(law.with_parameters(tuple(parameters)))
+    if isinstance(formula, sp.Piecewise):
+        values = dict(zip(letters, numbers, strict=True))
+        formula = next((piece for piece, when in formula.args if substituted(when, values) is sp.true), formula)
     if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol or law.free_symbols:
         return []
     return [Value(formula, dict(zip(letters, map(show, numbers), strict=True)))]

@@ -79,6 +79,9 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         yield step("likelihood.mean_and_spread", average, chain(spread, data.centred_products(x, x)), identity=identity)
         if isinstance(unrecorded := data.centred_products(x, x), Unrecorded):
             yield step("summaries.unrecorded", statistic=unrecorded)
+    elif isinstance(law, Normal) and not isinstance(sample.counts, Summary):
+        squares = chain(sum_over_sample((term - centre if centre else term) ** 2, size), data.total((x - centre) ** 2))
+        yield step("likelihood.squares", squares, size=size)
     elif isinstance(law, Poisson | Exponential | Geometric) or (isinstance(law, Binomial) and law.n.is_number):
         yield step("likelihood.total", chain(sum_over_sample(term, size), data.total(x)), size=size)
 

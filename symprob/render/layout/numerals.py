@@ -154,7 +154,8 @@ def suits_decimals(said: Step) -> bool:
             formulas.append(line)
     nodes = [node for formula in formulas for node in formula.walk()]
     # Books write N(12.4, 4/9) and (X − 12.4)/√(4/9).
-    spreads = (node.arguments[-1] for node in nodes if _ends_in_variance(node))
+    spreads = [node.arguments[-1] for node in nodes if _ends_in_variance(node)]
+    spreads += [node.denominator for node in nodes if _is_standardised(node)]
     variances = {id(part) for spread in spreads for part in spread.walk()}
     values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in variances]
     numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
@@ -164,6 +165,11 @@ def suits_decimals(said: Step) -> bool:
 
 def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:
     return isinstance(node, f.Applied | f.Function) and node.name in (f.Name("Normal"), "sqrt")
+
+
+def _is_standardised(node: Formula) -> TypeGuard[f.Quotient]:
+    """Whether it is like (X − 2.5)/(1/3)."""
+    return isinstance(node, f.Quotient) and isinstance(node.numerator, f.Sum) and isinstance(node.denominator, f.Value)
 
 
 def _is_multiple_of_exponential(value: sp.Basic) -> bool:

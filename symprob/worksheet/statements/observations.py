@@ -7,10 +7,12 @@ from lark import Tree
 
 from symprob.derivation.formula import Formula, Name, WholeSentence, abridged, listed, relation, total
 from symprob.errors import Invalid
+from symprob.families.distribution import expression_of
 from symprob.model.data.samples import Censored, GeneralSample
 from symprob.model.evidence import Evidence, observe
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences.series import Series
+from symprob.statistics.worked import book_number
 from symprob.tables.observed_column import ColumnValues
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
@@ -48,7 +50,9 @@ def _as_written(seen: Evidence, item: Node, data: Any, read: Reader) -> list[For
             [first, *(x if sign == "+" else -x for sign, x in zip(right.children[1::2], others, strict=True))]
         )
         (sample,) = seen.samples
-        return [WholeSentence.of("worksheet.paired", variable=sample.subject, formula=formula, data=sample.written)]
+        entries = (book_number(x) for x in map(expression_of, data))
+        values = listed(abridged(entries, thresholds.MOST_LIST_ITEMS_SHOWN))
+        return [WholeSentence.of("worksheet.paired", variable=sample.subject, formula=formula, data=values)]
     return [*(event.written for event in seen.events), *(relation(s.subject, ":", s.written) for s in seen.samples)]
 
 
