@@ -68,6 +68,10 @@ class Numeral(Formula):
     rounded: bool = False
 
 
+QuestionNotation = Literal["", "inverse", "estimate", "mode"]
+"""How books write a question in place of its name: F⁻¹, a hat on what is estimated, or that hat given only data."""
+
+
 @dataclass(frozen=True)
 class Name(Formula):
     """A symbol; `theta` prints as θ and `X1` with a subscript."""
@@ -75,6 +79,7 @@ class Name(Formula):
     name: str
     index: Formula | None = None
     accent: Literal["", "hat", "bar", "prime", "double_prime"] = ""
+    notation: QuestionNotation = ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from symprob.exact.special_functions import with_small_tails
 from symprob.exact.unexpanded import substitute_unexpanded
 from symprob.families.distribution import Family
 from symprob.inference.tails import POINT, has_float_digits, in_letters, letter_values, stated_cdf, unconditional_law
+from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Problem
 
 
@@ -70,4 +71,4 @@ def quantile_by_formula(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> 
     family: Any = type(law)
     if law is None or level in (0, 1) or (inverse := _general_quantile(family)) is None:
         return None
-    return _at_numbers("tails.by_inverse", problem.head("quantile", quantity, level), inverse, law, level)
+    return _at_numbers("tails.by_inverse", QuantileOf(quantity, at=[level]).head(problem), inverse, law, level)

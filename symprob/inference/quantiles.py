@@ -7,9 +7,10 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, relation, rounded_decimal
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Line, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.digits import decimal
+from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Problem
 from symprob.thresholds.rules import MOST_DOUBLINGS
 
@@ -39,13 +40,14 @@ def quantile_step(
 ) -> Step:
     """The conclusion from the `heights` of the cdf at the value before the quantile, if any, and at the quantile."""
     *_, quantile = heights
-    lines = []
+    lines: list[Line] = []
     for value, height in heights.items():
         head = problem.head("P", relation(problem.show(quantity), "<=", value))
         is_short = height.is_Rational and height.q <= 100
         shown = ("approx", _distinguishing_decimal(height, level)) if rounded and not is_short else ("=", height)
         lines.append(relation(head, *shown, ">=" if value == quantile else "<", level))
-    return step("countable.quantile", *lines, chain(problem.head("quantile", quantity, level), quantile), level=level)
+    lines.append(chain(QuantileOf(quantity, at=[level]).head(problem), quantile))
+    return step("countable.quantile", *lines, level=level)
 
 
 def _distinguishing_decimal(height: sp.Expr, level: sp.Expr) -> Formula:

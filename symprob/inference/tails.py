@@ -27,7 +27,7 @@ from symprob.families.distribution import Distribution, Family
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.quantiles import least_integer, quantile_step
-from symprob.model.law_questions import CdfOf, DensityOf
+from symprob.model.law_questions import CdfOf, DensityOf, QuantileOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.rules import (
@@ -260,7 +260,7 @@ def quantile_of_large_law(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
     if not (many_values or _has_endless_series(law) or _has_long_sum(law, centre)):
         return None
     if level == 1:
-        line = chain(problem.head("quantile", quantity, level), high)
+        line = chain(QuantileOf(quantity, at=[level]).head(problem), high)
         return Derived(high, lambda: [step("countable.greatest_value", line)])
     start = _normal_approximation(law, level)
     place = least_integer(lambda k: not is_below(_cdf_at(law, sp.Integer(k)), level), start)

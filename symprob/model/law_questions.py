@@ -94,7 +94,7 @@ class DensityOf(Question[sp.Expr]):
 class QuantileOf(Question[sp.Expr]):
     """The least x at which the distribution function reaches a level."""
 
-    name = "quantile"
+    name, notation = "quantile", "inverse"
     noun = "render.the_quantile"
     point_count = 1
     located = True

@@ -125,6 +125,7 @@ class MgfOf(Question[sp.Expr]):
 
     name = "mgf"
     letter = "M"
+    stated_where_finite = True
     point_count = 1
     possible = _NONNEGATIVE
 

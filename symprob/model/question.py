@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, show
+from symprob.derivation.formula import Formula, Name, QuestionNotation, applied, listed, show
 from symprob.derivation.steps import Derived
 from symprob.errors import Invalid
 from symprob.exact.constants import is_clearly_below
@@ -33,6 +33,7 @@ class Question(Generic[T]):
     """The f of f_X(x), if books write it so."""
     symbol: ClassVar[str] = ""
     """The L of L(θ), if books state its answer so."""
+    notation: ClassVar[QuestionNotation] = ""
     noun: ClassVar[str] = ""
     """The sentence that names it, if it is not asked as a formula."""
     is_of_estimator: ClassVar[bool] = False
@@ -48,6 +49,10 @@ class Question(Generic[T]):
     """Whether its answer is a number or a formula, which can be in pieces and can stand in a fact."""
     located: ClassVar[bool] = False
     """Whether its answer is a place that is found by comparing probabilities, and not the end of a calculation."""
+    stated_where_finite: ClassVar[bool] = False
+    """Whether books give only its finite formula and the range of that, as for a generating function."""
+    is_signed_mean: ClassVar[bool] = False
+    """Whether it is defined as a mean of terms with either sign, so that both parts may diverge."""
     possible: ClassVar[tuple[sp.Expr, sp.Expr]] = (-sp.oo, sp.oo)
     """The least and the greatest answer that any model can give."""
 
@@ -68,7 +73,7 @@ class Question(Generic[T]):
         """The question as a formula."""
         if cls.letter:
             return applied(Name(cls.letter, listed(targets)), *points, given=given)
-        return applied(cls.name, *targets, *points, given=given)
+        return applied(Name(cls.name, notation=cls.notation), *targets, *points, given=given)
 
     @classmethod
     def impossible_part(cls, value: sp.Basic) -> sp.Expr | None:

@@ -57,6 +57,7 @@ class MarginalLikelihood(ParameterQuestion):
 class PointEstimate(ParameterQuestion):
     """An estimate, which books write with a hat. As a function of the random sample it has the `estimator_noun`."""
 
+    notation = "estimate"
     estimator_noun: ClassVar[str]
     uses_prior: ClassVar[bool] = False
     may_leave_range: ClassVar[bool] = False
@@ -69,7 +70,7 @@ class MaximumLikelihoodEstimate(PointEstimate):
 
 
 class PosteriorMode(PointEstimate):
-    name, noun, located = "MAP", "render.the_MAP", True
+    name, noun, located, notation = "MAP", "render.the_MAP", True, "mode"
     estimator_noun = "estimators.the_MAP"
     uses_prior = True
 

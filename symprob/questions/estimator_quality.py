@@ -32,6 +32,7 @@ class BiasOf(Question[sp.Expr]):
     """E(T) − θ, for an estimator T of θ."""
 
     name, noun, is_of_estimator = "bias", "estimators.the_bias", True
+    is_signed_mean = True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         estimator, target = self.targets

@@ -112,6 +112,7 @@ class PgfOf(Question[sp.Expr]):
     """The probability generating function G(s) = E(s^X), of a count."""
 
     name, letter, point_count = "pgf", "G", 1
+    stated_where_finite = is_signed_mean = True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         (x,), (s,) = self.targets, self.points

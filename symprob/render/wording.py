@@ -20,7 +20,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import components_of
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
-from symprob.model.moment_questions import MgfOf, where_finite
+from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
@@ -28,7 +28,6 @@ from symprob.questions.convergence import ConsistencyOf, LimitingLaw
 from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
-from symprob.questions.moments import PgfOf
 from symprob.render.counts import count_in_words
 from symprob.render.document import RenderOptions
 from symprob.render.layout.numerals import (
@@ -207,7 +206,7 @@ def _head(kind: Kind, question: Formula) -> Formula:
         return f.applied(f.Name(kind.symbol, index), *arguments)
     # The most probable value of a variable such as Y, unlike a parameter's, is written with its condition.
     of_variable = kind is PosteriorMode and not all(inline(target).islower() for target in arguments)
-    return f.applied(kind.name, *arguments) if issubclass(kind, PointEstimate) and not of_variable else question
+    return kind.written(arguments, [], None) if issubclass(kind, PointEstimate) and not of_variable else question
 
 
 def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals: bool) -> bool:
@@ -230,7 +229,7 @@ def _estimates(
     for target, piecewise in zip(targets, components_of(answer.derived.value), strict=True):
         value, proviso = formula_and_proviso(piecewise)
         provisos.append(proviso)
-        parts: list[Any] = [f.applied(kind_of(answer).name, target)]
+        parts: list[Any] = [kind_of(answer).written([target], [], None)]
         if options.steps == "none" or not _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals):
             parts += ["=", value]
         for numeral in in_decimals(value, options.digits):
@@ -315,7 +314,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         return step(_FOUND_LAWS[form], chain(head, f.Value(value, names)), subject=subject)
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
-    if kind in (MgfOf, PgfOf) and isinstance(value, sp.Piecewise) and options.steps != "none":
+    if kind.stated_where_finite and isinstance(value, sp.Piecewise) and options.steps != "none":
         return chain(question, where_finite(value))
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     if options.steps != "none":

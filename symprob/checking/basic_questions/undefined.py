@@ -21,8 +21,6 @@ from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.model.variables import are_discrete, variables_in
-from symprob.questions.estimator_quality import BiasOf
-from symprob.questions.moments import PgfOf
 
 # Below this probability, an atom or a point without a value may be an effect of rounding.
 _TRACE = 1e-4
@@ -68,8 +66,7 @@ def _test_undefined(oracle: Oracle, kind: type[Question[Any]]) -> Verdict:
     # Where a function has no value, an event in it is merely false, and a pole may lie between the points tried.
     sound = not _may_be_undefined(stated)
     sound &= oracle.exact or math.remainder(cloud.log_total, LOG_OBSERVATION_WIDTH) > math.log(_ROUNDING)
-    # These are means of terms with either sign, and both parts may diverge.
-    sound &= kind not in (BiasOf, PgfOf)
+    sound &= not kind.is_signed_mean
     if kind is MeanOf or kind in CENTRAL_MOMENTS:
         needed = _required_means(oracle, kind)
         diverging = [math.isinf(part.value) for part in needed]

@@ -37,7 +37,7 @@ from symprob.inference.continuous.event_probabilities import probability_by_cdf
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.interval_steps import standard_score
 from symprob.inference.rules.model_structure import marginal_given_parents
-from symprob.model.law_questions import CdfOf
+from symprob.model.law_questions import CdfOf, QuantileOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
@@ -54,7 +54,7 @@ _TABULATED = {
 def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The least x with F(x) ≥ level, for any quantity whose cdf is found; with no evidence, by a family's formula."""
     (x,) = value_symbols(problem, [quantity])
-    head = problem.head("quantile", quantity, level)
+    head = QuantileOf(quantity, at=[level]).head(problem)
     alone = isinstance(quantity, Variable) and not quantity.parents and not problem.has_evidence
     law = marginal_given_parents(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:

@@ -32,7 +32,7 @@ _CONTINUOUS = (sp.exp, sp.log, sp.atan, sp.erf)
 
 def discrete_quantile(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The quantile. It needs integer values (up to a scale), a rising function of one variable, or a table."""
-    head = problem.head("quantile", quantity, level)
+    head = QuantileOf(quantity, at=[level]).head(problem)
     variable, *others = variables_in(quantity) or [quantity]
     if not others and variable != quantity and _is_continuous_and_rising(problem, quantity, variable):
         inner = problem.solve(QuantileOf(variable, at=[level]))

@@ -19,8 +19,6 @@ from symprob.model.parameter_ranges import validity_conditions
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.variables import ancestry, variables_in
 
-_ESTIMATES = (Name("MLE"), Name("MAP"), Name("MOM"))
-
 
 def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequence[Quantity], Evidence]:
     """The question with random samples in place of general ones, wherever it holds a formula in those."""
@@ -45,7 +43,7 @@ def with_estimators(targets: Sequence[Quantity], stated: Evidence) -> tuple[Sequ
     )
 
     def statistic(expression: sp.Basic, written: Formula) -> sp.Basic:
-        by_moments = {node.name for node in _estimates_in(written)} == {Name("MOM")}
+        by_moments = {node.name for node in _estimates_in(written)} == {Name("MOM", notation="estimate")}
         pieces = [node for node in expression.atoms(sp.Piecewise) if node.has(sp.nan) and node.has(sp.Indexed)]
         plain = {node: estimator_formula(node, general, ranges, may_leave_range=by_moments) for node in pieces}
         return as_statistic(substituted(expression, plain), samples)
@@ -76,5 +74,5 @@ def check_no_estimator(targets: Sequence[Quantity]) -> None:
 
 def _estimates_in(written: Formula) -> list[Applied]:
     formulas = (written, *(node.definition for node in user_spellings([written]) if node.definition))
-    nodes = (node for formula in formulas for node in formula.walk())
-    return [node for node in nodes if isinstance(node, Applied) and node.name in _ESTIMATES]
+    calls = (node for formula in formulas for node in formula.walk() if isinstance(node, Applied))
+    return [call for call in calls if isinstance(call.name, Name) and call.name.notation in ("estimate", "mode")]

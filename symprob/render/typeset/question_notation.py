@@ -13,7 +13,6 @@ from symprob.sentences import sentence
 if TYPE_CHECKING:
     from symprob.render.typeset.typesetter import Typesetter
 
-_ESTIMATES = ("MLE", "MAP", "MOM")
 _DATA = f.phrase("model.data")
 
 
@@ -21,17 +20,17 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
     """The symbol that books have for a name, and what is left to go in brackets after it."""
     small = composer.small
     match name.name, node.arguments:
-        case "quantile", (target, level):
+        case _, (target, level) if name.notation == "inverse":
             inverse = Operand(small.name(f.Name("F", target))).raised(small.box(f.show(-1)))
             return inverse.box, replace(node, arguments=(level,))
         case "f" | "F", points if name.index and node.given and (given := _given_values(composer, node.given)):
             variables, values = zip(*given, strict=True)
             subscript = f.relation(name.index, "|", f.listed(variables))
             return composer.name(f.Name(name.name, subscript)), f.Applied(name, points, f.listed(values))
-        case "MAP", _ if node.given not in (None, _DATA):
+        case _ if name.notation == "mode" and node.given not in (None, _DATA):
             name = f.Name("mode")
-        case method, (_, *_) if method in _ESTIMATES and name.index is None:
-            hats = [_estimate(composer, method, target) for target in node.arguments]
+        case _ if name.notation in ("estimate", "mode") and node.arguments:
+            hats = [_estimate(composer, name, target) for target in node.arguments]
             data = () if node.given in (None, _DATA) else (node.given,)
             return Fenced("(", join_boxes(COMMA, hats), ")") if hats[1:] else hats[0], f.Applied(name, data)
     letter = _letters(composer.lang).get(name.name, name.name)
@@ -60,12 +59,12 @@ def _names_in(composer: "Typesetter", formulas: tuple[Formula, ...]) -> set[str]
     return {node.name for formula in formulas for node in composer.resolved(formula).walk() if isinstance(node, f.Name)}
 
 
-def _estimate(composer: "Typesetter", method: str, target: Formula) -> Box:
+def _estimate(composer: "Typesetter", method: f.Name, target: Formula) -> Box:
     """An estimate by a method: θ̂, σ̂², or any other function of the parameters in brackets."""
     match composer.resolved(target):
         case f.Name(name, index, ""):
-            return composer.name(f.Name(name, f.listed([index, method]) if index else f.Text(method), "hat"))
+            return composer.name(f.Name(name, f.listed([index, method.name]) if index else f.Text(method.name), "hat"))
         # The mode of a square is not the square of the mode.
-        case f.Power(base, exponent) if method != "MAP" and isinstance(composer.resolved(base), f.Name):
+        case f.Power(base, exponent) if method.notation != "mode" and isinstance(composer.resolved(base), f.Name):
             return Operand(_estimate(composer, method, base)).raised(composer.small.box(exponent)).box
-    return Scripts(Fenced("(", composer.inner.box(target), ")"), composer.box(f.Text(method)))
+    return Scripts(Fenced("(", composer.inner.box(target), ")"), composer.box(f.Text(method.name)))
