@@ -1,7 +1,8 @@
 """Linearity of the mean and bilinearity of the covariance, with exchangeable terms taken together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,13 +11,12 @@ from symprob.derivation.formula import Formula, show
 from symprob.derivation.steps import Chain, Derived, chain, step
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.known_results import Working
-from symprob.inference.finite.expression_forms import in_model_order
-from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step
+from symprob.inference.rules.linear_combinations import linearity_step, random_weights, weighted_terms
 from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
-from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.inference.rules.moment_identities import MomentWeights, covariance_weights, mean_weights
+from symprob.model.moment_questions import CovarianceOf, MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import variables_in
 from symprob.thresholds import finite as thresholds
 
 
@@ -28,24 +28,16 @@ class _MomentTerm(NamedTuple):
     times: int = 1
 
 
-def random_terms(quantity: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The coefficient and the random part of each term that has one."""
-    terms = filter(variables_in, in_model_order(sp.Add.make_args(quantity)))
-    return [constant_and_random(term) if term.is_Mul else (sp.S.One, term) for term in terms]
-
-
 def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived[sp.Expr] | None:
     """The mean of a sum, term by term. Exchangeable terms are one kind; None if there are more than `most` kinds."""
-    terms = _gather_alike_terms(
-        problem, (_MomentTerm(factor, MeanOf(part)) for factor, part in random_terms(quantity)), most
-    )
-    if not terms or not quantity.is_Add:
+    weights = mean_weights(weighted_terms(quantity)) if quantity.is_Add else {}
+    constants = [weights.pop(None)] if None in weights else []
+    if not (terms := _gather_alike_terms(problem, weights, most)):
         return None
     means = [problem.solve(term.moment) for term in terms]
     if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
     rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "rules.linearity"
-    constants = [term for term in quantity.args if not variables_in(term)]
     return _total_of_moments(problem, rule, problem.head("E", quantity), terms, means, constants)
 
 
@@ -53,7 +45,13 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     """Covariance is linear in each argument, and independent terms have none."""
     if problem.has_evidence or not (first.is_Add or second.is_Add):
         return None
-    if (terms := _gather_alike_terms(problem, _covariance_terms(first, second), most)) is None:
+    left, right = random_weights(first), random_weights(second)
+    # A variance meets each pair in both orders.
+    most_pairs = thresholds.MOST_PAIRS_OF_TERMS * (2 if first == second else 1)
+    pairs = list(islice(dependent_pairs(left, right), most_pairs + 1))
+    if len(pairs) > most_pairs:
+        return None
+    if (terms := _gather_alike_terms(problem, covariance_weights(left, right, pairs), most)) is None:
         return None
     terms.sort(key=lambda term: len(term.moment.targets))
     moments = [problem.solve(term.moment) for term in terms]
@@ -63,7 +61,7 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
             rule = "finite.variance_of_sum"
         return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
     shared = underlying_draws(first) & underlying_draws(second)
-    for _, part in (*random_terms(first), *random_terms(second)):
+    for part in (*left, *right):
         if not part.is_Symbol and not underlying_draws(part) & shared:
             # A term that is in no pair must have a value too; this raises if it has none.
             problem.solve(MeanOf(part))
@@ -72,25 +70,14 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     )
 
 
-def _covariance_terms(first: sp.Expr, second: sp.Expr) -> Iterator[_MomentTerm]:
-    """A term for each pair that shares a draw. In a variance, each pair comes once with a factor of 2."""
-    left, right = random_terms(first), random_terms(second)
-    for place, other in dependent_pairs([part for _, part in left], [part for _, part in right]):
-        if first == second and other < place:
-            continue
-        (factor, part), (other_factor, partner) = left[place], right[other]
-        weight = factor * other_factor * (2 if first == second and other > place else 1)
-        yield _MomentTerm(weight, VarianceOf(part) if partner == part else CovarianceOf(part, partner))
-
-
-def _gather_alike_terms(problem: Problem, terms: Iterator[_MomentTerm], most: float) -> list[_MomentTerm] | None:
+def _gather_alike_terms(problem: Problem, weights: MomentWeights, most: float) -> list[_MomentTerm] | None:
     """One term of each kind, or None if there are more than `most` kinds."""
     most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if problem.has_evidence else 1
     kinds: dict[object, _MomentTerm] = {}
-    for count, term in enumerate(terms):
+    for term in (_MomentTerm(factor, moment) for moment, factor in weights.items() if moment):
         key = term.factor, moment_key(problem, term.moment.targets)
         kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
-        if len(kinds) > most or (len(term.moment.targets) > 1 and count > thresholds.MOST_PAIRS_OF_TERMS):
+        if len(kinds) > most:
             return None
     return list(kinds.values())
 

@@ -19,7 +19,7 @@ from symprob.inference.finite.explanations.of_probabilities import premise_worki
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
-from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity, random_terms
+from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
@@ -186,8 +186,8 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
         return found
     quantities = question.targets
     first, second = quantities[0], quantities[-1]
-    terms = random_terms(first)
-    rescaled = len(quantities) == len(terms) == 1 and terms[0][1] != first
+    terms = random_weights(first)
+    rescaled = len(quantities) == len(terms) == 1 and first not in terms
     is_trial = isinstance(question, VarianceOf) and isinstance(first, Variable) and isinstance(first.law, Bernoulli)
     if is_trial and (found := family_variance(problem, first)):
         return found

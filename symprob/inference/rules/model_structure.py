@@ -35,15 +35,15 @@ def independent_groups(items: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
     return linked_groups(items, underlying_draws)
 
 
-def dependent_pairs(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> Iterator[tuple[int, int]]:
-    """The places of the pairs of terms that share a draw, found without going through all pairs."""
-    users: dict[Variable, list[int]] = {}
+def dependent_pairs(left: Iterable[sp.Expr], right: Iterable[sp.Expr]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """The pairs of terms that share a draw, found without going through all pairs."""
+    users: dict[Variable, dict[int, sp.Expr]] = {}
     for place, term in enumerate(right):
         for source in underlying_draws(term):
-            users.setdefault(source, []).append(place)
-    for place, term in enumerate(left):
-        for other in sorted({other for source in underlying_draws(term) for other in users.get(source, ())}):
-            yield place, other
+            users.setdefault(source, {})[place] = term
+    for term in left:
+        partners = {user for source in underlying_draws(term) for user in users.get(source, {}).items()}
+        yield from ((term, partner) for _, partner in sorted(partners))
 
 
 def parents_in(variables: Sequence[Variable]) -> set[Variable]:

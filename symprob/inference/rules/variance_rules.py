@@ -134,9 +134,7 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     left, right = random_weights(first), random_weights(second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
-    lefts, rights = list(left), list(right)
-    dependent = ((lefts[place], rights[other]) for place, other in dependent_pairs(lefts, rights))
-    pairs = list(product(left, right) if problem.has_evidence else dependent)
+    pairs = list(product(left, right) if problem.has_evidence else dependent_pairs(left, right))
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
     if not all(
