@@ -157,6 +157,9 @@ def _between_limits(found: Integration) -> Formula:
     is_termwise = found.method == "antiderivative" and not found.form.has(*_SPECIAL_FUNCTIONS, sp.log)
     is_kept = found.form.is_polynomial(found.x) or (is_termwise and found.body.is_Add)
     form = found.form if is_kept else tidy(found.form, found.span.inside)
+    if is_kept and form.is_Mul and sp.denom(form) != 1:
+        # Fractions in a bracket join the one outside it, lest they be nested.
+        form = sp.Mul(*(part for factor in form.args for part in (factor.primitive() if factor.is_Add else [factor])))
     if found.method == "antiderivative" and form.has(sp.erf):
         # The constant of integration is the one that makes a multiple of erf a multiple of Φ.
         functions = coefficients_by_function(form, found.x)

@@ -7,6 +7,7 @@ from typing import Any
 from symprob.derivation.steps import Derived
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.logic import Choice
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.families.distribution import Distribution
@@ -16,6 +17,7 @@ from symprob.inference.rule_table.kinds import BASIC_QUESTIONS
 from symprob.inference.rule_table.variables import general_rules
 from symprob.inference.rules.degenerate import require_value
 from symprob.model.facts import BareEventLaw
+from symprob.model.moment_questions import CorrelationOf
 from symprob.model.open_moments import DependentLaw, have_unnamed_law
 from symprob.model.parameter_ranges import distinct_laws, improper_variables
 from symprob.model.problem import Problem
@@ -72,7 +74,9 @@ class RuleSolver:
 
 
 def _attempts(problem: Problem, question: Question[Any]) -> Iterator[tuple[str, Callable[[], Derived[Any] | None]]]:
-    if type(question) in BASIC_QUESTIONS:
+    # A correlation of choices is read from one table, where its definition would make three.
+    is_tabular = isinstance(question, CorrelationOf) and all(isinstance(part, Choice) for part in question.targets)
+    if type(question) in BASIC_QUESTIONS or is_tabular:
         variables = problem.variables(*question.targets)
         laws = distinct_laws(variables)
         for rules in dict.fromkeys(law.own_rules for law in laws if law.own_rules):

@@ -59,7 +59,8 @@ class CovarianceOf(Question[sp.Expr]):
             apart = problem.head("E", x) * problem.head("E", y)
             formulas = [problem.head("E", problem.show(x) * problem.show(y)) - apart]
             # Factors may combine, as X and X² do, and their product's mean has then been found by that name.
-            formulas += [problem.head("E", x * y) - apart] if (x * y).is_Pow else []
+            combine = (x * y).is_Pow or x in sp.Mul.make_args(y) or y in sp.Mul.make_args(x)
+            formulas += [problem.head("E", x * y) - apart] if combine else []
             numbers = (
                 [show(both) - show(left) * right] if is_finite_throughout(left) and is_finite_throughout(right) else []
             )

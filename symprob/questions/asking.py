@@ -10,6 +10,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.steps import Derived, Role, Step
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved, own_error
+from symprob.families.by_formula import UniformOn
 from symprob.inference.definedness import solve_where_defined
 from symprob.inference.validation.unknown_constants import CandidateModel
 from symprob.model.bare_variables import bears_on, split_given
@@ -22,10 +23,12 @@ from symprob.model.law_questions import ValueOf
 from symprob.model.named_answers import answers_in
 from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
 from symprob.model.opening_steps import opening_steps, supposition_steps
+from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity
 from symprob.model.question import Question
 from symprob.model.sequences.known_sequences import in_users_sequences
+from symprob.model.variables import ancestry, variables_in
 from symprob.questions.posing import pose
 
 
@@ -45,6 +48,10 @@ def ask(
         targets, stated = with_estimators(targets, stated)
     written = [target.written for target in targets]
     posed = pose(kind, targets, stated, [point.expression for point in points])
+    if not _uses_constants([*targets, *points], stated):
+        posed = [
+            (claim, replace(candidate, working=()) if candidate.found else candidate) for claim, candidate in posed
+        ]
     solved = [
         _solution(claim, _with_tables_filled(claim, candidate, stated), stated, solve) for claim, candidate in posed
     ]
@@ -87,6 +94,15 @@ def require_fixed_moments(answer: Answer, stated: Evidence) -> None:
 
         if states_moments(stated.facts, loose):
             raise MomentsLeftOpen(loose, answer)
+
+
+def _uses_constants(asked: Sequence[Quantity], stated: Evidence) -> bool:
+    """Whether the question needs an unknown constant or the size of a region, and so the steps that find them."""
+    parts = [part.expression for part in (*asked, *stated.events, *stated.suppositions)]
+    laws = list(branch_laws(ancestry(variables_in(*parts))))
+    symbols = (symbol for part in (*parts, *laws) for symbol in part.free_symbols)
+    is_special = bool(stated.samples) or any(isinstance(law, UniformOn) or law.implicit for law in laws)
+    return is_special or not laws or any(isinstance(symbol, Unknown) for symbol in symbols)
 
 
 def _with_tables_filled(claim: Claim, candidate: CandidateModel, stated: Evidence) -> CandidateModel:

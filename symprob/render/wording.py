@@ -108,6 +108,9 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
         return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
     if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
         return None if observed else count_in_words(*premise.sides)
+    if isinstance(premise, f.Relation) and premise.signs == ("|", "~") and _parts(premise.sides[2])[0] == "Density":
+        names, given, law = premise.sides
+        return step("render.declare_conditional_density", law, names=names, given=given)
     return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
 
 

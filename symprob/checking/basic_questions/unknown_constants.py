@@ -14,9 +14,12 @@ from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
 from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import conjuncts, substituted
+from symprob.families.by_formula import CDF
 from symprob.model.facts import DependenceOf, Query
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.likelihood.atoms import jump_at
 from symprob.model.problem import Claim, Problem
 from symprob.thresholds.checking import NORMALISED_LAWS
 
@@ -58,10 +61,22 @@ def check_equations_met(claim: Claim, effort: Effort) -> Iterator[Verdict]:
             yield consult_oracles(problem, query.targets, partial(check_independence, value=sp.true), effort)
             continue
         left, right = (fact.lhs, fact.rhs) if fact.rhs.is_number else (fact.lhs / fact.rhs, sp.S.One)
-        if isinstance(left, Query) and left.kind is ProbabilityOf and right == 0:
-            # No margin is small beside 0.
-            left, right = 1 - left, sp.S.One
-        yield _test_expression(claim.problem.unconditioned, left, right, effort)
+        if (jump := _jump_asked(left)) is not None:
+            yield compare_exactly(right, jump)
+        else:
+            yield _test_expression(claim.problem.unconditioned, left, right, effort)
+
+
+def _jump_asked(query: sp.Expr) -> sp.Expr | None:
+    """P(X = c) from the formula of a distribution function, since sampling cannot show that it is 0; else None."""
+    if not isinstance(query, Query) or query.kind is not ProbabilityOf or query.condition is not sp.true:
+        return None
+    (event,) = query.targets
+    law = getattr(event.lhs, "law", None) if isinstance(event, sp.Eq) and event.rhs.is_number else None
+    if not isinstance(law, CDF) or law.free_symbols or law.formula.has(sp.floor, sp.ceiling):
+        return None
+    jump = jump_at(law, event.rhs)
+    return jump if is_finite_throughout(jump) else None
 
 
 def check_constant(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

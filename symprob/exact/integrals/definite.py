@@ -114,9 +114,7 @@ def _in_one_case(body: sp.Expr, span: Span) -> Integration:
         may_be_beta = height > 3 and rest.is_Mul and _has_beta_factor(rest, span)
         if may_be_beta and (found := by_standard_integrals(body, span, sums=False)):
             return found
-        function = sp.Add(
-            *(w * f * x / ((degree_bound(f, x) or 0) + 1) for f, w in coefficients_by_function(rest, x).items())
-        )
+        function = _by_power_rule(rest, x)
         value = function.xreplace({x: span.high}) - function.xreplace({x: span.low})
         return Integration(body, span, constant * value, "antiderivative", constant * function)
     if (point := singular_point(body, span)) is not None:
@@ -125,6 +123,15 @@ def _in_one_case(body: sp.Expr, span: Span) -> Integration:
     if not is_elementary(kernel_of(body, span), span) and (found := by_standard_integrals(body, span)):
         return found
     return _divergent(body, span) or closed_form(body, span) or _unevaluated(body, span)
+
+
+def _by_power_rule(polynomial: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """An antiderivative term by term, or of a power of a linear function as it stands."""
+    base, power = polynomial.as_base_exp()
+    if polynomial.is_Pow and base.is_Add and (slope := base.diff(x)).is_Rational and slope:
+        return base ** (power + 1) / ((power + 1) * slope)
+    terms = coefficients_by_function(polynomial, x).items()
+    return sp.Add(*(weight * term * x / ((degree_bound(term, x) or 0) + 1) for term, weight in terms))
 
 
 def _is_multiplied_out(polynomial: sp.Expr, x: sp.Symbol, height: int) -> bool:

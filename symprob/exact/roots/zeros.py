@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import gcd, lcm
+from math import comb, gcd, lcm
 
 import sympy as sp
 from flint import arb, fmpz_poly
@@ -142,9 +142,8 @@ class _ChartFinder:
             return [centre - radius, centre + radius] if sign > 0 else []
         if not all(coefficient.is_Rational for coefficient in coefficients):
             raise Unsolved("roots.high_degree", degree=len(coefficients) - 1)
-        if not any(coefficients[1:-1]) and len(coefficients) % 2 == 0:
-            power = -coefficients[0] / coefficients[-1]
-            return [signum(power) * absolute(power) ** sp.Rational(1, len(coefficients) - 1)]
+        if (radicals := _roots_of_shifted_power(coefficients)) is not None:
+            return radicals
         scale = lcm(*(c.q for c in coefficients)) * signum(coefficients[-1])
         whole = [int(c * scale) for c in coefficients]
         if len(pieces := fmpz_poly(whole).factor()[1]) > 1 or pieces[0][1] > 1:
@@ -288,6 +287,19 @@ def continuous_chart(expression: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.E
     if not direction:
         return finder.by_search(expression)
     return finder.from_roots(expression, monotone_roots(expression, x, low, high, direction))
+
+
+def _roots_of_shifted_power(coefficients: list[sp.Expr]) -> list[sp.Expr] | None:
+    """The real roots of (x - centre)ⁿ - power, where it changes sign; None for any other rational polynomial."""
+    degree, leading = len(coefficients) - 1, coefficients[-1]
+    centre = -coefficients[-2] / (degree * leading)
+    if any(coefficients[k] != leading * comb(degree, k) * (-centre) ** (degree - k) for k in range(degree - 1, 0, -1)):
+        return None
+    power = (-centre) ** degree - coefficients[0] / leading
+    if power == 0 and degree % 2 == 0:
+        return None
+    sides = [signum(power)] if degree % 2 else [-1, 1] if power > 0 else []
+    return [centre + side * absolute(power) ** sp.Rational(1, degree) for side in sides]
 
 
 def real_roots(expression: sp.Expr, x: sp.Symbol, interval: sp.Interval, ranges: Assumptions) -> list[sp.Expr]:

@@ -16,9 +16,9 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.degrees import degree_bound
-from symprob.exact.logic import all_of, negation, strictly
+from symprob.exact.logic import all_of, negation, strictly, without_redundant
 from symprob.exact.regions.iterated import CellIntegral
-from symprob.exact.regions.piecewise_rows import are_identical, without_implied_bounds
+from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
@@ -72,7 +72,7 @@ def steps_by_areas(problem: Problem, event: sp.Basic, head: Formula, found: LawI
     positive = [(conditions, chance) for conditions, chance in branches if chance != 0]
     is_zero_often = len(branches) > len(positive) + 1
     for conditions, chance in positive if is_zero_often else branches:
-        case = without_implied_bounds(conditions, problem.ranges)
+        case = tuple(without_redundant(conditions, lambda bound, rest: problem.ranges.assuming(*rest).holds(bound)))
         words = {"event": problem.show(event)} | ({"case": show(all_of(case))} if case else {})
         inside = problem.ranges.assuming(*map(strictly, case))
         if chance in (0, 1):

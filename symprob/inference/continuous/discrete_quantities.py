@@ -25,7 +25,7 @@ from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.variables import are_discrete, draw, variables_in
+from symprob.model.variables import Variable, are_discrete, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_TABULATED_VALUES, MOST_WORKED
 
 
@@ -92,6 +92,14 @@ def _possible_rows(part: WeightedRegion, problem: Problem) -> Iterator[tuple[sp.
         raise Unsolved("continuous.not_finite")
     for values in product(*runs):
         yield tuple(substituted(part.values, dict(zip(counters, map(sp.Integer, values), strict=True))))
+
+
+def replace_choices_by_table(problem: Problem, parts: tuple[sp.Expr, ...]) -> Reduction | None:
+    """Choices among numbers become variables with their joint table, if there is no evidence and no symbol."""
+    has_symbols = any(not isinstance(symbol, Variable) for symbol in problem.symbols_used(parts))
+    if problem.has_evidence or has_symbols or not all(isinstance(part, Choice) for part in parts):
+        return None
+    return replace_by_discrete_law(problem, parts) if len(set(parts)) == len(parts) else None
 
 
 def replace_by_discrete_law(problem: Problem, parts: tuple[sp.Expr, ...]) -> Reduction | None:

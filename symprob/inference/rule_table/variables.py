@@ -25,7 +25,7 @@ from symprob.model.law_questions import (
     QuantileOf,
     TableOf,
 )
-from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
+from symprob.model.moment_questions import CorrelationOf, CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 
@@ -261,6 +261,7 @@ def integrals() -> list[Rule]:
             normal_regression.replace_by_residuals,
             convolution.convolve_independent_terms,
         ),
+        simplify([CovarianceOf, CorrelationOf], discrete_quantities.replace_choices_by_table),
         simplify([VarianceOf, CovarianceOf], *structural),
         method(ProbabilityOf, sampling_tables.probability_by_table, optional=True),
         simplify([DensityOf, QuantileOf, TableOf, IndependenceOf], *structural, convolution.convolve_independent_terms),

@@ -74,7 +74,7 @@ def typeset_product(factors: list[Operand]) -> Operand:
     # p · p · q and np · np, not ppq and npnp.
     repeated = any(last(left.box) == first(right.box) for left, right in pairwise(terms))
     repeated |= any(_is_letter(left.box) and left.box == last(right.box) for left, right in pairwise(terms))
-    repeated |= any(isinstance(a.box, Scripts) and a.box.base == b.box for a, b in pairwise(terms))
+    repeated |= any(isinstance(a.box, Scripts) and a.box.base == first(b.box) for a, b in pairwise(terms))
     repeated |= len({term.box for term in terms}) < len(terms)
     if repeated or sum(term.binding == Precedence.PRODUCT for term in terms) > 1:
         signs = [_DOT if sign.kind == "gap" else sign for sign in signs]
