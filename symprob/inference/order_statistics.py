@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, abridged, applied, function, product, show
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import INEQUALITIES, Ranked, all_of, compare, substituted
 
 
 def order_statistic_cdf(below: list[sp.Expr], rank: int) -> sp.Expr:
@@ -65,3 +65,15 @@ class OrderStatisticsAt:
         factorials = [function("factorial", gap) for gap in self.gaps if gap not in (0, 1)]
         ways = function("factorial", self.size) / product(factorials) if factorials[1:] else self.arrangements
         return product([ways, *powers, *abridged(map(height, self.points))])
+
+
+def bounds_on_terms(event: sp.Basic) -> list[sp.Basic]:
+    """The same bound on every term, if the event caps a maximum or puts a floor under a minimum; else nothing."""
+    if not isinstance(event, INEQUALITIES):
+        return []
+    left, right = event.args
+    if isinstance(left, Ranked) and (left.is_greatest if left is event.lts else left.is_least):
+        return [compare(term, event.rel_op, right) for term in left.terms]
+    if isinstance(right, Ranked) and (right.is_greatest if right is event.lts else right.is_least):
+        return [compare(left, event.rel_op, term) for term in right.terms]
+    return []

@@ -53,7 +53,8 @@ def stretches_of(transitions: Transitions) -> list[Stretch]:
     return [Stretch(time, following - time) for time, following in pairwise(transitions.turning_times)]
 
 
-def _swept(transitions: Transitions, start: Row, stretches: list[Stretch]) -> Iterator[Row]:
+def weights_by_stretch(transitions: Transitions, start: Row, stretches: list[Stretch]) -> Iterator[Row]:
+    """The weights before each stretch, and after the last."""
     yield start
     for time, steps in stretches:
         if set(start) - {SETTLED}:
@@ -68,7 +69,7 @@ def _with_first_moments(weights: Row) -> Row:
 
 
 def analyse(transitions: Transitions, start: Row, stretches: list[Stretch]) -> Analysis:
-    weights, last = list(_swept(transitions, start, stretches)), transitions.turning_times[-1]
+    weights, last = list(weights_by_stretch(transitions, start, stretches)), transitions.turning_times[-1]
     passages: dict[State, KnownWait] = {}
 
     def row_of(state: State) -> Row:
@@ -112,7 +113,7 @@ def recurrence_in_time(transitions: Transitions) -> RecurrenceInTime:
     slope = round(length / FAR)
     offset = length - slope * FAR
     first, row_of = -(offset // slope), partial(transitions.row, time)
-    *_, start = _swept(transitions, transitions.start(), stretches[:place])
+    *_, start = weights_by_stretch(transitions, transitions.start(), stretches[:place])
     size = len(reached_rows(start, row_of))
     if size > MOST_STATES_IN_FORMULA:
         raise Unsolved("chains.no_formula")

@@ -12,12 +12,12 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.families.processes import MarkovChain
 from symprob.inference.chains.absorption import communicating_classes
-from symprob.inference.chains.analysis import stretches_of
+from symprob.inference.chains.analysis import stretches_of, weights_by_stretch
 from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.elimination import eliminate_in_order
 from symprob.inference.chains.fields import Field
 from symprob.inference.chains.first_step import transitions_of
-from symprob.inference.chains.powers import after_steps, reached_rows
+from symprob.inference.chains.powers import reached_rows
 from symprob.inference.chains.state_names import linear_sum, one_or_tuple, remembered
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.model.moment_questions import MeanOf
@@ -38,9 +38,8 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
         return Derived(sp.Dict(found.value), lambda: [found])
     if (transitions := transitions_of(problem.unconditioned, MeanOf(SequenceTerm(sequence, sp.oo)))) is None:
         raise Unsolved("chains.no_method")
-    weights, last = transitions.start(), transitions.turning_times[-1]
-    for time, steps in stretches_of(transitions):
-        weights = after_steps(weights, partial(transitions.row, time), steps)
+    *_, weights = weights_by_stretch(transitions, transitions.start(), stretches_of(transitions))
+    last = transitions.turning_times[-1]
     moves = reached_rows(weights, partial(transitions.row, last))
     values = {state: [x for terms in remembered(transitions, state).values() for x in terms] for state in moves}
     balance = _balance(problem, moves, {state: one_or_tuple(some or [sp.S.Zero]) for state, some in values.items()})

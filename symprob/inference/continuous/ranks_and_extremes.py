@@ -21,7 +21,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_number
-from symprob.exact.logic import INEQUALITIES, Ranked, all_of, conjuncts, negation, substituted
+from symprob.exact.logic import Ranked, all_of, conjuncts, negation, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -35,7 +35,7 @@ from symprob.inference.continuous.fresh_names import names_for_parts, unused_int
 from symprob.inference.continuous.interval_steps import with_pieces_written
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
+from symprob.inference.order_statistics import OrderStatisticsAt, bounds_on_terms, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
     are_independent,
@@ -53,17 +53,12 @@ from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WO
 
 def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """P(max ≤ c) or P(min > c) as a product, or 1 less that. It needs independent terms, a number, and no evidence."""
-    sides = (event.lts, event.gts) if isinstance(event, INEQUALITIES) else ()
-    node = next((side for side in sides if isinstance(side, Ranked)), None)
-    if node is None or problem.has_evidence or not any(map(is_number, sides)):
+    is_every = bool(bounds_on_terms(event))
+    bounds = bounds_on_terms(event if is_every else negation(event))
+    if not 0 < len(bounds) <= MOST_RANKED_VARIABLES or problem.has_evidence or not any(map(is_number, event.args)):
         return None
-    size = len(node.terms)
-    if size > MOST_RANKED_VARIABLES or not node.low == node.high in (1, size):
+    if not all(map(variables_in, bounds)) or not are_independent(bounds):
         return None
-    if not all(map(variables_in, node.terms)) or not are_independent(node.terms):
-        return None
-    is_every = (node == event.gts) == (node.low == 1)
-    bounds = [substituted(event if is_every else negation(event), {node: term}) for term in node.terms]
     chances = ask_once_per_copy(problem, ProbabilityOf, bounds)
     together = sp.Mul(*(chance.value for chance in chances))
     if not is_number(together):
@@ -79,7 +74,7 @@ def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | Non
         else:
             forms += [product(heads), product(chance.value for chance in chances)]
         links = (form if is_every else show(1) - form for form in forms)
-        rule = "continuous.every_term" if is_every else "continuous.some_term"
+        rule = "rules.every_term" if is_every else "rules.some_term"
         yield step(rule, chain(problem.head("P", event), *links, value))
 
     return Derived(value, working)

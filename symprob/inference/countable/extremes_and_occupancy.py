@@ -9,7 +9,17 @@ from sympy.functions.combinatorial.numbers import stirling
 from symprob.derivation.formula import applied, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import INEQUALITIES, Distinct, Ranked, all_of, any_of, compare, conjuncts, substituted
+from symprob.exact.logic import (
+    INEQUALITIES,
+    Distinct,
+    Ranked,
+    all_of,
+    any_of,
+    compare,
+    conjuncts,
+    negation,
+    substituted,
+)
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.families.by_formula import Mass
 from symprob.families.discrete import DiscreteFamily, EquallyLikely
@@ -17,7 +27,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import index_named, taken_names
-from symprob.inference.order_statistics import order_statistic_cdf
+from symprob.inference.order_statistics import bounds_on_terms, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
@@ -38,11 +48,10 @@ def bound_each_term(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     """A bound on a maximum or minimum becomes the same bound on every term, or on any. The bound must not be random."""
     values, lines = {}, []
     for event in sp.Tuple(*targets).atoms(*INEQUALITIES):
-        for node, other in (event.args, event.args[::-1]):
-            if isinstance(node, Ranked) and node.low == node.high in (1, len(node.terms)) and not variables_in(other):
-                every = (node is event.gts) == (node.low == 1)
-                values[event] = (all_of if every else any_of)(substituted(event, {node: term}) for term in node.terms)
-                lines.append(step("countable.threshold", event=problem.show(event), each=values[event]))
+        direct, opposite = bounds_on_terms(event), bounds_on_terms(negation(event))
+        if (direct or opposite) and not all(map(variables_in, event.args)):
+            values[event] = all_of(direct) if direct else any_of(map(negation, opposite))
+            lines.append(step("countable.threshold", event=problem.show(event), each=values[event]))
     return by_substitution(problem, targets, values, fixed_steps(*lines)) if values else None
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, chain, grid, step
-from symprob.exact.logic import INEQUALITIES, Ranked, compare, indicator, negation, substituted
+from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
@@ -19,6 +19,7 @@ from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
 from symprob.inference.finite.expression_forms import common_urn
+from symprob.inference.order_statistics import bounds_on_terms
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
@@ -146,12 +147,7 @@ def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) ->
 
 def _required_of_each(event: sp.Basic) -> list[sp.Basic]:
     """The parts of an intersection. A bound on the greatest or least term is that bound on every term."""
-    if isinstance(event, sp.And):
-        return list(event.args)
-    if not isinstance(event, INEQUALITIES) or not isinstance(extreme := event.lhs, Ranked):
-        return []
-    place = len(extreme.terms) if isinstance(event, sp.Lt | sp.Le) else 1
-    return [compare(term, event.rel_op, event.rhs) for term in extreme.terms if extreme.low == extreme.high == place]
+    return list(event.args) if isinstance(event, sp.And) else bounds_on_terms(event)
 
 
 def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
@@ -183,17 +179,15 @@ def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
 def by_bound_on_each(asked: KnownProbability) -> Steps | None:
     """A bound on the greatest or least of independent copies, or the opposite of such a bound."""
     event = asked.event
-    if not event.is_Relational:
-        return None
-    direct = _required_of_each(event)
-    parts = direct or _required_of_each(negation(event))
-    if len(parts) < 3 or variables_in(event.rhs) or not (are_independent(parts) and are_exchangeable(parts)):
+    direct = bounds_on_terms(event)
+    parts = direct or bounds_on_terms(negation(event))
+    if len(parts) < 3 or not (are_independent(parts) and are_exchangeable(parts)):
         return None
     one = asked.subquestion(parts[0])
     links = [one.head ** len(parts), show(one.value) ** len(parts)]
     if direct:
-        return [*one.steps(), asked.final_step("finite.bound_on_each", *links)]
-    return [*one.steps(), asked.final_step("finite.not_bound_on_each", *(show(1) - link for link in links))]
+        return [*one.steps(), asked.final_step("rules.every_term", *links)]
+    return [*one.steps(), asked.final_step("rules.some_term", *(show(1) - link for link in links))]
 
 
 def by_patterns_of_draws(asked: KnownProbability) -> Steps | None:
