@@ -15,7 +15,7 @@ from symprob.errors import Invalid
 from symprob.tables.cell_values import SPREADSHEET_ERROR, Value, int_or_fraction, mostly_numbers
 from symprob.tables.columns import Array, EncodedColumn
 from symprob.tables.data_table import DataTable
-from symprob.thresholds.classifier import CACHED_ROWS, MANY_NUMBERS
+from symprob.thresholds.classifier import CACHED_ROWS, MANY_NUMBERS, MOST_COUNTERS_A_ROW
 
 if TYPE_CHECKING:
     from symprob.tables.polars_columns import NumericColumn
@@ -36,7 +36,7 @@ def counts_by_class(
     """Each class, the places of the cells that occur in it, and their total weights."""
     size = len(column.cells)
     pairs = labels.codes * size + column.codes
-    if weights is None and size * len(labels.cells) <= 8 * len(pairs):
+    if weights is None and size * len(labels.cells) <= MOST_COUNTERS_A_ROW * len(pairs):
         totals = np.bincount(pairs)
         found = np.flatnonzero(totals)
         totals = totals[found]

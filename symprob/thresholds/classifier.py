@@ -7,6 +7,7 @@ LONGEST_SMOOTHING_TEXT = 1000  # characters; a longer smoothing is refused unrea
 
 # Speed on whole tables
 CACHED_ROWS = 2**16  # rows summed at once; longer arrays leave the processor's cache
+MOST_COUNTERS_A_ROW = 8  # with more pairs of a class and a value, they are counted by sorting
 MOST_COMBINED_CELLS = 2000  # rows of one lookup table for several columns; past it, another table is begun
 MOST_COLUMNS_ADDED_IN_TURN = 8  # more normal columns are summed by halves
 MOST_CLASSES_FOR_ONE_GCD = 12  # with more, the product of a row's scores costs more than reducing each fraction

@@ -64,6 +64,7 @@ APPROACH_HALVINGS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 64, 128, 512) 
 END_CUT_TRIES = 9  # cuts toward a singular end, beyond one of which a sign must be proved; else unsolved
 LARGEST_SIGNED_WHOLE = 50  # a sum with more operations has a constant sign only if all its terms do
 LARGEST_EXACT_EXPONENT = 100  # beside a larger exponential, a sign that balls leave open stays open
+LONG_POINT_BITS = 30  # a function is not evaluated exactly at a fraction this long
 MOST_MONOTONE_PIECES = 3000  # intervals examined before the roots are unsolved
 LARGEST_SIMPLE_DENOMINATOR = 10_000  # a rational root with a larger one is stated by its equation
 MOST_NEWTON_STEPS = 60  # a system that has not converged by then has no ball
@@ -100,3 +101,4 @@ MOST_MIXTURE_TERMS = 20_000  # a noncentral tail that needs more terms of its Po
 # Sympy's own incomplete functions, which past these sizes are slow to build or give wrong digits
 LARGEST_SYMPY_WHOLE_SHAPE = 1000  # A gamma tail with a larger whole or half shape stays a named function.
 LARGEST_SYMPY_SHAPE = 100  # The same for any other shape, and for the total of the two of a beta tail.
+FARTHEST_SYMPY_ERFC = 1000  # Further out, erfc is given as an integral.

@@ -49,3 +49,4 @@ MOST_PARENT_CASES = 64
 MOST_GIVEN_VALUES = 6
 """Values of a given variable at which a question is answered one by one, and not at a symbol."""
 MOST_OPENING_LINES = 4  # Longer lists of laws, and a few times longer ones of names or facts, are abridged.
+MOST_OBSERVATIONS_LISTED = 24  # Of a longer sample, only the first few values and the last are shown.

@@ -76,5 +76,6 @@ LONGEST_RANDOM_LENGTH_BY_CASES = 20
 # The Irwin-Hall formula, for a sum of any number of uniform terms, may have this many summands.
 MOST_UNIFORM_SUM_PIECES = 12
 MOST_VARIABLES_RESTATED = 6  # A question in more variables is not written out after each substitution.
+MOST_SUMMANDS_IN_FULL = 6  # A longer sum that stays in a family is written with dots.
 # A higher moment of more normal terms than this is first tried through the χ² law of their squares.
 MOST_NORMAL_TERMS_EXPANDED = 4

@@ -23,6 +23,7 @@ from symprob.thresholds.exact import (
     LARGEST_EXACT_EXPONENT,
     LARGEST_SIGNED_WHOLE,
     LARGEST_SIMPLE_DENOMINATOR,
+    LONG_POINT_BITS,
     MOST_MONOTONE_PIECES,
 )
 
@@ -62,7 +63,7 @@ def _is_cheap_to_evaluate(expression: sp.Expr, x: sp.Symbol, point: sp.Expr) -> 
     """Whether exact arithmetic at the point is affordable."""
     if any(abs(ball(node.exp, {x: ball(point)})) > LARGEST_EXACT_EXPONENT for node in expression.atoms(sp.exp)):
         return False
-    return not point.is_Rational or fmpz(point.p * point.q).bit_length() < 30
+    return not point.is_Rational or fmpz(point.p * point.q).bit_length() < LONG_POINT_BITS
 
 
 def _points_toward(start: sp.Rational, end: sp.Expr) -> Iterator[sp.Rational]:

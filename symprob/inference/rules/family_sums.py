@@ -25,6 +25,7 @@ from symprob.inference.rules.model_structure import distributed_as, marginal_giv
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.rules import MOST_SUMMANDS_IN_FULL
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = 
 
 
 def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
-    if expression in problem.names or len(expression.args) <= 6:
+    if expression in problem.names or len(expression.args) <= MOST_SUMMANDS_IN_FULL:
         return problem.show(expression)
     terms = sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])
     return total(abridged(terms))

@@ -19,6 +19,7 @@ from symprob.model.data.integer_data import IntegerData, as_integer_data
 from symprob.model.data.row_law import RowLaw
 from symprob.model.data.summaries import SUMMARIES, Summary, summary_of, written_summary
 from symprob.model.variables import Variable, draw
+from symprob.thresholds.model import MOST_OBSERVATIONS_LISTED
 
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
 
@@ -242,7 +243,7 @@ def _summarised(general: Sample, stated: Mapping[str, Any]) -> Sample:
 
 
 def _written_values(items: list[Any]) -> Formula:
-    rows = map(_row_as_tuple, items if len(items) <= 24 else [*items[:6], Dots(), items[-1]])
+    rows = map(_row_as_tuple, items if len(items) <= MOST_OBSERVATIONS_LISTED else [*items[:6], Dots(), items[-1]])
     return listed(_observed_value(row) if isinstance(row, float | tuple) else row for row in rows)
 
 
