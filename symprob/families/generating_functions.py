@@ -10,6 +10,7 @@ from symprob.errors import Invalid
 from symprob.exact.factors import factored_fraction
 from symprob.exact.integrals.kernel import coefficients_by_function
 from symprob.families.bounded import Uniform
+from symprob.families.by_formula import Mass
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import ChiSquared, Exponential, Gamma
@@ -58,8 +59,24 @@ def _uniform_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Uniform | None:
     return None
 
 
+def mass_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Mass | None:
+    """A law on 1, 2, … for which k·p(k) is in proportion to a geometric mass. The derivative generates k·p(k)."""
+    slope, k = mgf.diff(t), sp.Symbol("k", integer=True)
+    mean = slope.xreplace({t: sp.S.Zero})
+    if not mgf.has(sp.log) or mean == 0 or mean.has(sp.nan, sp.zoo):
+        return None
+    weighted = family_with_mgf(factored_fraction(slope / mean), t)
+    if not isinstance(weighted, Geometric):
+        return None
+    ratio = 1 - weighted.p
+    # What is left of the total is the mass at 0, which the derivative does not see.
+    if factored_fraction(mgf.xreplace({sp.exp(t): sp.S.Zero})) != 0:
+        return None
+    return Mass(k, factored_fraction(mean * weighted.p / ratio) * ratio**k / k, k >= 1)
+
+
 def law_with_mgf(mgf: sp.Expr, t: sp.Symbol) -> Distribution | None:
-    return family_with_mgf(mgf, t) or table_with_mgf(mgf, t)
+    return family_with_mgf(mgf, t) or table_with_mgf(mgf, t) or mass_with_mgf(mgf, t)
 
 
 def independent_summands(mgf: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, list[tuple[sp.Expr, Distribution]]] | None:

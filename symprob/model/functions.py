@@ -115,6 +115,7 @@ gamma = _public_function("gamma", partial(_within_factorial_limit, sp.gamma), un
 Phi = _public_function("Phi", standard_normal_cdf)
 minimum = _public_function("min", partial(_extreme, False), ())
 maximum = _public_function("max", partial(_extreme, True), ())
+_public_function("sigmoid", lambda x: 1 / (1 + sp.exp(-x)))
 FUNCTIONS |= {"ln": log, "abs": _public_function("abs", constants.absolute)}
 
 

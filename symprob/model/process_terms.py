@@ -86,6 +86,9 @@ class CountBy(PoissonTerm):
     is_nonnegative = True
     written = property(lambda self: applied(self.process.stem, self.place))
 
+    def in_plain_sympy(self, plain: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+        return sp.Function(self.process.stem)(plain(self.place))
+
 
 def written_arrival(process: str, number: Any) -> Formula:
     """Sₖ(N), for the time of event k of the process N."""
@@ -97,6 +100,9 @@ class ArrivalTime(PoissonTerm):
 
     is_positive = True
     written = property(lambda self: written_arrival(self.process.stem, self.place))
+
+    def in_plain_sympy(self, plain: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+        return sp.Function("arrival")(plain(self.process), plain(self.place))
 
 
 def place_conditions(expressions: sp.Basic) -> list[sp.Basic]:

@@ -148,8 +148,8 @@ def answer_given_variables(
     estimate: "type[PointEstimate] | None" = None,
 ) -> Answer:
     """The answer as a formula in the bare variables. For an `estimate`, that is its estimator."""
-    if not estimate and (cases := few_cases(stated, bare)):
-        return _value_by_value(ask_given, stated, bare, cases)
+    if (not estimate or _is_classified(estimate, targets)) and (cases := few_cases(stated, bare)):
+        return _value_by_value(ask_given, stated, bare, cases, is_estimate=estimate is not None)
     values = _given_values(bare, targets, stated)
     try:
         instance = ask_given(stated & values.evidence)
@@ -159,7 +159,7 @@ def answer_given_variables(
         if (possible := _possible_values(values, stated)) is None:
             raise
         instance = ask_given(stated & values.evidence & assume(*possible))
-    found = _as_one_formula(instance.derived.value)
+    found = _as_one_formula(_without_null_ties(instance.derived.value, values, stated))
     head = _head(instance, bare, stated)
     if estimate and not estimate.uses_prior:
         head = replace(head, given=None)  # type: ignore[call-arg]
@@ -191,6 +191,21 @@ def answer_given_variables(
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))
 
     return _as_random([instance], head, Derived(value, working))
+
+
+def _is_classified(estimate: "type[PointEstimate]", targets: Sequence[Quantity]) -> bool:
+    """Whether it is the most probable of finitely many values."""
+    variables = variables_in(*(target.expression for target in targets))
+    return estimate.uses_prior and bool(variables) and all(has_finite_support(v.law) for v in variables)
+
+
+def _without_null_ties(found: sp.Basic, values: _GivenValues, stated: Evidence) -> sp.Basic:
+    """The answer with no value where it is a set, if the variables get there with probability zero."""
+    if values.samples or not isinstance(found, sp.Piecewise):
+        return found
+    ties = [(x, test) for x, test in found.args if isinstance(x, sp.Set)]
+    is_null = all(isinstance(test, sp.Eq) and _is_null(values.put_back(test), stated) for _, test in ties)
+    return found.xreplace({x: sp.nan for x, _ in ties}) if is_null else found
 
 
 def _as_one_formula(found: sp.Basic) -> sp.Basic:
@@ -299,11 +314,13 @@ def _listed_cases(stated: Evidence, parts: Sequence[Quantity], *, has_labels: bo
     return [join_events("comma", row) for row in equations]
 
 
-def _value_by_value(ask_given: Asker, stated: Evidence, bare: Sequence[Bare], cases: Sequence[Quantity]) -> Answer:
+def _value_by_value(
+    ask_given: Asker, stated: Evidence, bare: Sequence[Bare], cases: Sequence[Quantity], *, is_estimate: bool = False
+) -> Answer:
     instances = [ask_given(stated & Evidence(events=(case,))) for case in cases]
-    if not all(isinstance(each.claim, Claim) and each.claim.kind.numeric for each in instances):
+    if not all(isinstance(each.claim, Claim) and (is_estimate or each.claim.kind.numeric) for each in instances):
         raise Unsolved("conditional.no_formula")
-    if any(isinstance(each.derived.value, sp.Set) for each in instances):
+    if not all(isinstance(each.derived.value, sp.Expr) for each in instances):
         raise Unsolved("conditional.no_formula")
     pieces = [(_as_choices(each.derived.value), case.event) for each, case in zip(instances, cases, strict=True)]
     head, value = _head(instances[0], bare, stated), _one_formula(pieces)

@@ -12,7 +12,6 @@ from symprob.derivation.answer import Answer
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import conjuncts, is_condition
 from symprob.families import FAMILIES
-from symprob.families.listed_laws import labels_of
 from symprob.model.bare_variables import is_bare
 from symprob.model.data.samples import sample
 from symprob.model.dependence import assume_dependent
@@ -26,7 +25,6 @@ from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.sequences.series import Series
-from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.questions.inequalities import Implication
 from symprob.questions.intervals_and_tests import HypothesisQuestion
@@ -39,6 +37,7 @@ from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null
 from symprob.worksheet.laws import read_law
 from symprob.worksheet.nested_questions import SYMBOL_PLACES, nested_question
+from symprob.worksheet.new_letters import with_new_letters
 from symprob.worksheet.processes import call_process
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
 from symprob.worksheet.syntax.parser import Node, members_of, offset_of
@@ -106,13 +105,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     named |= late
     if kind.letter and len(items) == 2 and not read.facts:
         inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
-    if not read.facts:
-        inner = inner.with_locals(local_symbols([c.children[2] for c in after_bar if _names_a_value(inner, c)]))
     counts: list[Quantity] = []
-    if kind is ProbabilityOf and not read.facts and items and (point := _new_point(inner, items[0])):
-        inner = inner.with_locals(point)
-        subject, sign, _ = items[0].children
-        counts = [*point.values()] if sign == "=" and inner.operand(subject).number.is_integer else []
+    if not read.facts:
+        inner, counts = with_new_letters(inner, kind, items, after_bar)
     values = [_argument(inner, kind, item) for item in items]
     conditions = [_condition(inner, node, bare=kind is not Question and not read.facts) for node in after_bar]
     if read.facts:
@@ -159,29 +154,6 @@ def _letters_for_counts(event: Any) -> list[Quantity]:
     equations = [part.args for part in parts if isinstance(part, sp.Eq) and isinstance(part.lhs, CountBy)]
     letters = ((count, k) for count, k in equations if k.is_Symbol and not variables_in(k))
     return [quantity(k) for count, k in letters if not sp.Tuple(count.place, count.process.law.rate).has(k)]
-
-
-def _new_point(read: "Reader", event: Node) -> dict[str, Quantity]:
-    """The k of P(X = k) or the t of P(T > t), if it is a new letter, and no slip for another variable's capital."""
-    if not _names_a_value(read, event, ("=", "<", ">", "<=", ">=", "≤", "≥")):
-        return {}
-    subject, _, point = event.children
-    capital = point.children[0].upper()
-    is_slip = len(capital) > 1 or (isinstance(read.stored(capital), Quantity) and subject.children != [capital])
-    return {} if is_slip else local_symbols([point])
-
-
-def _names_a_value(read: "Reader", condition: Node, signs: tuple[str, ...] = ("=",)) -> bool:
-    """Whether the condition is `X = x` with a new x. A capital is more likely a variable that was never declared."""
-    if condition.data != "comparison" or len(condition.children) != 3 or condition.children[1] not in signs:
-        return False
-    left, _, right = condition.children
-    if not read.is_meaningless(right) or not right.children[0].islower() or right.children[0] in read.scope.labels:
-        return False
-    subject = read.operand(left)
-    if not isinstance(subject, Quantity) or not subject.is_random or labels_of(subject.expression):
-        return False
-    return not any(variable.law.implicit for variable in variables_in(subject.expression))
 
 
 def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:

@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
+from lark import Token, Tree
+
 from symprob.derivation.formula import Logic
 from symprob.errors import Invalid
 from symprob.model.quantities import join_events, quantity
 from symprob.model.sequences.series import Series
 from symprob.worksheet.scope import is_event
 from symprob.worksheet.spellings.book_forms import as_meant
-from symprob.worksheet.syntax.parser import Node, members_of, offset_of
+from symprob.worksheet.syntax.parser import Node, call_node, members_of, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -51,6 +53,18 @@ def complement_by_power(read: "Reader", power: Node) -> Any:
 def complement(read: "Reader", node: Node) -> Any:
     value = _unmixed(read, node)
     return ~(value if isinstance(value, Series) else quantity(value))
+
+
+def impossible(read: "Reader", node: Node, sign: Token, larger: Node | None = None) -> Any:
+    """The fact `A = ∅` or `A ⊂ B`, as the probability that it makes 0."""
+    if not read.facts:
+        raise Invalid("worksheet.unexpected", found=str(sign)).at(sign.start_pos)
+    event = node if larger is None else Tree("and", [_bracketed(node), Tree("not", [_bracketed(larger)])])
+    return read(call_node(sign.update(value="P"), [event])) == 0
+
+
+def _bracketed(node: Node) -> Node:
+    return Tree("group", [Tree("items", [node])])
 
 
 def connected(read: "Reader", connective: Literal["and", "or"], nodes: tuple[Node, ...]) -> Any:

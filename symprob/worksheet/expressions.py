@@ -389,6 +389,8 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "or": lambda read, *parts: events.connected(read, "or", parts),
     "and": lambda read, *parts: events.connected(read, "and", parts),
     "not": events.complement,
+    "empty": events.impossible,
+    "subset": events.impossible,
     "prime": events.complement,
     "overbar": events.overbarred,
     "comparison": Reader._comparison,

@@ -9,7 +9,6 @@ from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, app
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.generating_functions import law_with_mgf
-from symprob.families.listed_laws import Table
 from symprob.model.quantities import quantity
 from symprob.worksheet.arguments import local_symbols
 from symprob.worksheet.syntax.parser import Node
@@ -58,7 +57,7 @@ def identification(read: "Reader", node: Node, names: Listed) -> Formula:
         ("MGF", True): "worksheet.mgf_of_table",
         ("PGF", False): "worksheet.pgf_of_family",
         ("PGF", True): "worksheet.pgf_of_table",
-    }[name, isinstance(law, Table)]
+    }[name, not isinstance(law, Family)]
     # A law in letters of its own is already in the standard form.
     standard = {}
     if isinstance(law, Family) and not law.free_symbols and law.mgf(ARGUMENT) is not None:

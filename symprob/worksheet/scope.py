@@ -83,7 +83,8 @@ class Scope:
     """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns.
 
     `answers` are those of the questions inside the current statement, and `verdicts` those on the premises' answers.
-    If it `keeps_loops`, a long range is read as one of any length would be.
+    If it `keeps_loops`, a long range is read as one of any length would be. `cases_so_far` has the condition and
+    the law, as syntax, of each case of a variable whose other cases are still to come.
     """
 
     folders: Folders
@@ -91,6 +92,7 @@ class Scope:
     names: dict[str, Any] = field(default_factory=dict)
     labels: set[str] = field(default_factory=set)
     learnt: set[str] = field(default_factory=set)
+    cases_so_far: dict[str, list[tuple[Any, Any]]] = field(default_factory=dict)
     evidence: Evidence = field(default_factory=Evidence)
     premises: PremiseChecker = field(default_factory=PremiseChecker)
     answers: list[Answer] = field(default_factory=list)
@@ -112,6 +114,8 @@ class Scope:
 
     def symbol(self, name: str) -> Quantity:
         """The symbol of this name, which is made if the name is new."""
+        if name in self.cases_so_far:
+            raise self.unknown(name)
         if name not in self.names:
             self.bind(name, quantity(sp.Symbol(name)))
         found: Quantity = self.names[name]
@@ -127,6 +131,8 @@ class Scope:
 
     def unknown(self, name: str) -> Invalid:
         """The error for an undeclared name, with the declared one that was probably meant."""
+        if name in self.cases_so_far:
+            return Invalid("worksheet.cases_missing", name=name)
         if meant := nearest(name, [*self.names, *self.labels, *CONSTANTS]):
             return Invalid("worksheet.misspelt", name=name, meant=meant)
         return Invalid("worksheet.unknown_name", name=name)

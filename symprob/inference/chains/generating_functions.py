@@ -1,4 +1,4 @@
-"""E(zᵀ) for a waiting time T: a rational function of z, up to the radius of convergence of its series."""
+"""E(zᵀ) for a waiting time T: an algebraic function of z, up to the radius of convergence of its series."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -33,11 +33,16 @@ def beyond_unit_interval(problem: Problem, question: MeanOf) -> Derived[sp.Expr]
     z = sp.Dummy(point.name if point.is_Symbol else unused_letter(problem, (target,), "szu"), positive=True)
     inside = problem.assuming(_between_0_and_1(z)).solve(MeanOf(z**time))
     formula = inside.value
-    if formula == 0 or formula.has(sp.Piecewise) or not formula.is_rational_function(z):
+    if formula == 0 or formula.has(sp.Piecewise) or not formula.is_algebraic_expr(z):
         return None
     denominator, radius = sp.denom(sp.cancel(formula)), sp.S.One
     beyond: list[Piece] = []
-    if formula.free_symbols <= {z} and formula.subs(z, 1) == 1 and denominator.has(z):
+    if (
+        formula.is_rational_function(z)
+        and formula.free_symbols <= {z}
+        and formula.subs(z, 1) == 1
+        and denominator.has(z)
+    ):
         radius, *_ = real_roots(denominator, z, sp.Interval.open(0, sp.oo), problem.ranges)
         beyond = [(sp.oo, compare(point, ">=", radius))]
         # Unless that pole has an opposite one, the even and the odd terms each diverge.

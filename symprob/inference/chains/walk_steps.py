@@ -22,7 +22,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Role, Step, chain, step, therefore
 from symprob.inference.chains.state_names import linear_sum, numbered
-from symprob.inference.chains.walks import Collection, Corridor, KnownWait, Passage
+from symprob.inference.chains.walks import Collection, Corridor, KnownWait, Passage, PassageGenerating
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 from symprob.thresholds.render import DIGITS_KEPT
@@ -35,6 +35,8 @@ def wait_steps(wait: KnownWait, unknown: Formula, position: Formula) -> Iterator
     """The steps that find the `unknown`, for a walk whose value is written as `position`."""
     if isinstance(wait, Passage):
         yield from _passage_steps(wait, unknown)
+    elif isinstance(wait, PassageGenerating):
+        yield from _generating_steps(wait, unknown)
     elif isinstance(wait, Corridor):
         yield from _corridor_steps(wait, unknown, position)
     elif wait.power == 1:
@@ -120,6 +122,20 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
     is_long = walk.value.is_Rational and min(abs(walk.value.p), walk.value.q) >= 10**DIGITS_KEPT
     end = ClosedForm(found, walk.value) if is_long else walk.value
     yield step("chains.from_start", chain(unknown, term(walk.below), found, end))
+
+
+def _generating_steps(passage: PassageGenerating, unknown: Formula) -> Iterator[Step]:
+    """The generating function of the time to get 1 nearer, and its power for the whole distance."""
+    g = sp.Symbol("g")
+    after = linear_sum(dict(sorted(passage.steps.items(), reverse=True)), lambda size: show(g ** (1 - size)))
+    equation = relation(g, "=", show(passage.point) * after)
+    yield step("chains.walk_generating", equation, unit=g, point=passage.point, role=Role.TO_BE_SOLVED)
+    yield step("chains.walk_generating_root", relation(g, "=", passage.for_one_unit))
+    if passage.distance == 1:
+        yield therefore(chain(unknown, g, passage.value))
+    else:
+        line = chain(unknown, g**passage.distance, passage.value)
+        yield step("chains.walk_generating_power", line, distance=passage.distance)
 
 
 def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:

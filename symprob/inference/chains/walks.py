@@ -72,6 +72,24 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class PassageGenerating:
+    """E(z^T) at a `point` between 0 and 1, for the first passage of a walk whose `steps` are at most 1 each way."""
+
+    distance: sp.Expr
+    steps: dict[int, sp.Expr]
+    point: sp.Expr
+
+    @property
+    def for_one_unit(self) -> sp.Expr:
+        """The smaller root of the first-step equation, in a form that does not divide by a symbol."""
+        towards, stay, away = (self.steps.get(size, 0) * self.point for size in (1, 0, -1))
+        root = sp.sqrt(sp.expand((1 - stay) ** 2 - 4 * towards * away))
+        return (1 - stay - root) / (2 * away) if away.is_Rational and away else 2 * towards / (1 - stay + root)
+
+    value = property(lambda self: self.for_one_unit**self.distance)
+
+
+@dataclass(frozen=True)
 class Corridor:
     """The gambler's ruin: a walk with steps of 1, -1 or 0, until it is `above` or `below` its `start` by so much.
 
@@ -128,7 +146,7 @@ class Collection:
     value = property(lambda self: self.mean if self.power == 1 else self.variance + self.mean**2)
 
 
-KnownWait = Passage | Corridor | Collection
+KnownWait = Passage | PassageGenerating | Corridor | Collection
 
 
 class _Walk(NamedTuple):
@@ -166,6 +184,8 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     walk = _Walk(position, start, steps)
     if len(gaps) == 2:
         return _corridor(walk, gaps, state.product, ranges)
+    if len(gaps) == 1 and (generating := _passage_generating(steps, gaps[0], state.product, ranges)):
+        return generating
     if len(gaps) > 1 or (asked := _power_and_cases(state.product)) is None:
         return None
     if any(chance.has(POSITION) for chance in steps.values()):
@@ -219,6 +239,21 @@ def _passage(
     if others:
         raise Undecided(drift, *(compare(drift, RELATION_OF_SIGN[sign], 0) for sign in sorted({trend, *others})))
     return Passage(direction * gap, towards, drift, trend, *asked)
+
+
+def _passage_generating(
+    steps: dict[int, sp.Expr], gap: sp.Expr, product: sp.Expr, ranges: Assumptions
+) -> PassageGenerating | None:
+    base, exponent = product.as_base_exp()
+    factor, wait = exponent.as_independent(Unsettled, as_Add=False)
+    if not isinstance(wait, Unsettled) or wait.kind != "time" or (point := base**factor).has(Unsettled):
+        return None
+    if set(steps) - {0} != {-1, 1} or any(chance.has(POSITION) for chance in steps.values()):
+        return None
+    if not (ranges.holds(compare(point, ">", 0)) and ranges.holds(compare(point, "<", 1))):
+        return None
+    direction = ranges.sign(gap) or 0
+    return PassageGenerating(direction * gap, {direction * step: chance for step, chance in steps.items()}, point)
 
 
 def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assumptions) -> Corridor | None:

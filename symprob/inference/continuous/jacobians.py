@@ -93,8 +93,8 @@ def _solve_for_variable(
         if root is None:
             yield narrowed
             continue
-        # The region has no points where its own edges divide by zero.
-        if any(side.xreplace({x: root}).has(sp.zoo, sp.nan) for edge in narrowed.region for side in edge.args):
+        # The region has no points where its own edges have no real value.
+        if any(side.xreplace({x: root}).has(sp.zoo, sp.nan, sp.I) for edge in narrowed.region for side in edge.args):
             continue
         fixed = narrowed.at({x: root})
         if (region := undecided_relations(fixed.region, ranges)) is None:

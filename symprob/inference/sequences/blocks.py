@@ -71,7 +71,8 @@ def with_single_summands(node: sp.Expr, problem: Problem) -> sp.Expr:
         if problem.unconditioned.solve(ProbabilityOf(compare(node.at(node.low), "<=", 0))).value != 0:
             raise Unsolved("sequences.no_law", quantity=problem.show(node))
         node = sp.exp(SumOfTerms(sp.log(node.body), *node.args[1:]))
-    simple = in_power_sums(node, problem.ranges, fully=False)
+    shares_variable = isinstance(node, SumOfTerms) and variables_in(node.body) != sequences_in(node.body)
+    simple = in_power_sums(node, problem.ranges, fully=shares_variable)
     for part in outermost(simple):
         if isinstance(part, Aggregate) and not (
             part.is_termwise and variables_in(part.body) == sequences_in(part.body)

@@ -17,6 +17,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch, Table
 from symprob.inference.validation.custom_laws import check_counts, needs_checking, region_size
 from symprob.inference.validation.distribution_functions import step_function_law
+from symprob.inference.validation.joint_distribution_functions import JointCdf
 from symprob.inference.validation.unknown_constants import CandidateModel, normalise_laws, satisfy_facts
 from symprob.model.parameter_ranges import branch_laws, nonrandom_symbols
 from symprob.model.problem import Problem
@@ -46,7 +47,8 @@ def validate_problem(
     complaint = None
     for candidate in normalise_laws(_with_uniform_densities(start)):
         try:
-            ready += [_with_discrete_cdfs(found) for found in satisfy_facts(candidate)]
+            for valid in _with_joint_densities(candidate):
+                ready += [_with_discrete_cdfs(found) for found in satisfy_facts(valid)]
         except Invalid as error:
             complaint = error
     if not ready:
@@ -70,6 +72,16 @@ def _with_typed_symbols(
     typed = {symbol: ranges.typed(symbol, integer=symbol in integers) for symbol in originals}
     changed = {old: new for old, new in typed.items() if old != new}
     return candidate.substituted(changed) if changed else candidate, {typed[s]: mine for s, mine in originals.items()}
+
+
+def _with_joint_densities(candidate: CandidateModel) -> list[CandidateModel]:
+    """The candidates with each joint distribution function as the density that it has."""
+    joint = [v for v in candidate.variables if isinstance(v.law, CDF) and v.law.dimension > 1]
+    if not joint:
+        return [candidate]
+    found = {law: JointCdf.of(law, candidate.problem.ranges).density() for law in (v.law for v in joint)}
+    changed = candidate.substituted({}, {variable: found[variable.law].value for variable in joint})
+    return normalise_laws(replace(changed, working=(*candidate.working, *found.values())))
 
 
 def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:

@@ -17,6 +17,7 @@ from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.roots.end_limits import is_singular
 from symprob.families.by_formula import CDF, Mass
 from symprob.families.listed_laws import Table
+from symprob.inference.validation.joint_distribution_functions import JointCdf
 from symprob.inference.validation.normalisation import RequiredValue
 from symprob.inference.validation.positivity import nonnegativity_conditions
 from symprob.model.facts import Unknown
@@ -33,7 +34,9 @@ def cdf_requirements(
     # Late, because it loads the integrator, which most worksheets never need.
     from symprob.exact.regions.jumps import one_sided_limit
 
-    if law.dimension > 1 or law.region.has(*law.variables):
+    if law.dimension > 1:
+        return law.stated_ranges, JointCdf.of(law, ranges).corner_values()
+    if law.region.has(*law.variables):
         raise Invalid("laws.cdf_usage")
     (x,) = law.variables
     conditions, ranges = law.stated_ranges, ranges.assuming(law.region)

@@ -22,16 +22,25 @@ def as_meant(read: "Reader", node: Node) -> Node:
     if node.data == "exponentiation" and node.children[1].data == "set" and len(node.children[1].children) == 1:
         base, braces = node.children
         node = Tree("exponentiation", [base, Tree("group", [Tree("items", braces.children)])])
+    node = _with_event_braces_read(node)
     if node.data != "juxtaposition":
         return split_word(read, _with_square_brackets_read(read, node))
     factors: list[Node] = []
-    for part in (as_meant(read, _rounded(child)) for child in node.children):
+    # Braces after a factor may be those of a call, as in P{X = 0, Y = 1}.
+    for part in (child if child.data == "set" else as_meant(read, _rounded(child)) for child in node.children):
         for factor in part.children if part.data == "juxtaposition" else [part]:
             if factors and (joined := _applied_to(read, factors[-1], factor)):
                 factors[-1] = joined
             else:
                 factors.append(factor)
     return Tree("juxtaposition", factors) if len(factors) > 1 else factors[0]
+
+
+def _with_event_braces_read(node: Node) -> Node:
+    """The node, with round brackets for the braces of an event such as {X > 1} or {X = 0, Y = 1}."""
+    if node.data != "set" or not all(item.data == "comparison" for item in node.children):
+        return node
+    return Tree("group", [Tree("items", [Tree("and", node.children)] if node.children[1:] else node.children)])
 
 
 def is_scaled_deviation(read: "Reader", root: Node, after: Node) -> bool:

@@ -23,13 +23,17 @@ from symprob.worksheet.scope import Scope, canonical_name
 from symprob.worksheet.statements.assumptions import state_assumption, state_continuity, state_kind_of_symbols
 from symprob.worksheet.statements.definitions import state_declaration, state_definition
 from symprob.worksheet.statements.differing_terms import declare_in_open_loop, is_open_loop
+from symprob.worksheet.statements.laws_by_case import is_law_in_one_case, state_law_in_one_case
 from symprob.worksheet.statements.observations import state_observation
 from symprob.worksheet.statements.premises import StatedPremise, add_evidence, bare_name, state_fact
+from symprob.worksheet.statements.required_laws import is_required_law, state_required_law
 from symprob.worksheet.syntax.parser import Statement, offset_of
+
+_RELATIONS = ("comparison", "empty", "subset")
 
 
 def is_question(statement: Statement) -> bool:
-    return not statement.keyword and statement.right is None and statement.items[0].data != "comparison"
+    return not statement.keyword and statement.right is None and statement.items[0].data not in _RELATIONS
 
 
 def answer_question(statement: Statement, scope: Scope) -> Answer:
@@ -57,6 +61,10 @@ def state_premise(statement: Statement, scope: Scope) -> StatedPremise:
     if statement.right is None:
         facts = replace(read, facts=True)
         return state_fact(join_events("comma", map(facts.operand, statement.items)), scope)
+    if is_required_law(statement, read):
+        return state_required_law(statement, read)
+    if is_law_in_one_case(statement, read):
+        return state_law_in_one_case(statement, read)
     recurs = is_recursion(read, statement)
     if recurs or is_open_loop(read, statement):
         sequences, line = (declare_recursion if recurs else declare_in_open_loop)(read, statement)

@@ -21,8 +21,12 @@ KEYWORDS = ("assume", "known", "unknown", "events", "variables", "partition", "o
 _KEYWORD = re.compile(
     rf"\s*(assume\s+(?:integer|real|continuous)(?=\s+[\w`])|{'|'.join(KEYWORDS)})(?:\s+(?![\s~=,\[])|$)"
 )
-_DEFINITION = re.compile(r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[(?:[^\[\]|]|\[[^\]]*\])*\]\s*)?=(?!=)")
+_DEFINITION = re.compile(
+    r"\s*(?:[^\W\d][^\s\x00-/:-@\[-^`{-~]*|`[^`]+`)\s*(?:\[(?:[^\[\]|]|\[[^\]]*\])*\]\s*)?=(?!=|\s*∅)"
+)
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
+_INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
+_TWO_MOMENTS = re.compile(r"\s*[ED][A-Z]\w*\s*=(?:[^=,]*,|\s*\d*[ED][A-Z]\w*\s*=)")
 _EMPTY_BRACKETS = re.compile(r"\(\s*\)")
 _WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -57,7 +61,7 @@ def parse_statement(code: str) -> Statement:
     keyword = ""
     if match := _KEYWORD.match(code):
         keyword, code = " ".join(match[1].split()), " " * match.end() + code[match.end() :]
-    elif match := _DEFINITION.match(code):
+    elif (match := _DEFINITION.match(code)) and not _are_moment_facts(code):
         code = f"{code[: match.end() - 1]}≔{code[match.end() :]}"
     elif (match := _TWO_WORDS.match(code)) and (meant := nearest(match[1], KEYWORDS)):
         raise Invalid("worksheet.misspelt", name=match[1], meant=meant).at(match.start(1))
@@ -80,6 +84,14 @@ def parse_statement(code: str) -> Statement:
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
     return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
+
+
+def _are_moment_facts(code: str) -> bool:
+    """Whether it is `EX = 2, DX = 1` or `EX = DX = 2`, which begin as a definition does."""
+    outer = unquoted(code)
+    while (shorter := _INNERMOST_BRACKETS.sub("", outer)) != outer:
+        outer = shorter
+    return bool(_TWO_MOMENTS.match(outer))
 
 
 def members_of(node: Node) -> list[Node]:
