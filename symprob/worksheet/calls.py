@@ -25,6 +25,7 @@ from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import Question
 from symprob.model.sequences.series import Series
+from symprob.model.variables import variables_in
 from symprob.questions import FUNCTIONS_BY_NAME, kind_asked_by
 from symprob.questions.inequalities import Implication
 from symprob.questions.intervals_and_tests import HypothesisQuestion
