@@ -74,7 +74,8 @@ def mean_of_step_function(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         general = total(_multiple(value, asked.head(problem)) for value, asked in cases)
         line = chain(problem.head("E", quantity), general, total(starmap(_multiple, factors)), mean)
-        yield from (*chances, step("continuous.mean_of_steps", line, quantity=problem.show(quantity)))
+        yield from chances
+        yield step("continuous.mean_of_steps", line, quantity=problem.show(quantity))
 
     return Derived(mean, working)
 

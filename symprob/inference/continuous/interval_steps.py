@@ -123,7 +123,7 @@ def standard_score(law: Normal, x: sp.Expr) -> Formula:
     centred = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     centred = show(x) if law.mu == 0 else centred
     if sp.denom(law.sigma).has(sp.erfinv):
-        return centred * (1 / law.sigma)
+        return centred * show(1 / law.sigma)
     if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
         return centred / function("sqrt", law.sigma**2)
     return centred if law.sigma == 1 else centred / law.sigma
