@@ -293,7 +293,9 @@ class FisherTest(Test):
                 yield step("statistics.table_chances", mass, grid([k, Name("P")], rows))
             own = dict(self.ways)[count]
             events = total(abridged(self.probability("=", show(k)) for k, w in self.ways if w <= own))
-            yield step("statistics.no_more_likely", chain(P_VALUE, events, book_number(value)))
+            chances = total(abridged(show(sp.Rational(int(w), every)) for _, w in self.ways if w <= own))
+            terms = [chances] if len(self.ways) <= MOST_TABLES_SHOWN else []
+            yield step("statistics.no_more_likely", chain(P_VALUE, events, *terms, book_number(value)))
 
         return Derived(value, working)
 

@@ -67,6 +67,8 @@ def normal_pivot(study: Study, target: sp.Expr) -> Pivot | None:
     used = study.unknowns_in(target)
     if set(used) <= set(coefficients):
         inner = without_outer_functions(target, used)
+        # A function of one mean, such as exp(μ + 1/2), takes the image of that mean's own interval.
+        inner = inner if inner == target or used[1:] else used[0]
         is_linear = coefficients_if_linear(inner, used) is not None
         return _mean_pivot(models, inner if is_linear else used[0]) if is_linear or not used[1:] else None
     if not set(used).isdisjoint(coefficients):

@@ -10,7 +10,7 @@ from symprob.derivation.formula import Formula, Name, Value, applied, phrase, re
 from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.logic import all_of, compare, strictly, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
@@ -62,8 +62,8 @@ class OneObservationTest(Test):
 
         def working() -> Iterator[Step | Derived[Any]]:
             c = sp.Symbol(unused_name("ckt", {x.name for x in self.group.law.free_symbols}), real=True)
-            inside = strictly(substituted(density_on_support(self.law, self.group.x, ranges)[1], {self.group.x: c}))
-            yield (tail := self._tail(self.law, c, ranges.assuming(inside)))
+            support = substituted(density_on_support(self.law, self.group.x, ranges)[1], {self.group.x: c})
+            yield (tail := self._tail(self.law, c, ranges.assuming(*map(strictly, conjuncts(support)))))
             size = relation(tail.value, "=", book_number(risk))
             yield step("statistics.size_is_level", size, chain(show(c), point.value, point.numbers), point=c)
             region = self.written_region({sign: point})
@@ -90,7 +90,7 @@ def one_observation_test(study: Study, against: sp.Expr) -> OneObservationTest |
     allowed = all_of([law.requirement(), *study.ranges.conditions])
     if any(substituted(allowed, {parameter: value}) is sp.false for value in (rival, null)):
         return None
-    inside = study.ranges.assuming(strictly(support))
+    inside = study.ranges.assuming(*map(strictly, conjuncts(support)))
     top, bottom = (density.xreplace({parameter: value}) for value in (rival, null))
     ratio = tidy(top / bottom, inside)
     if ratio.has(sp.Piecewise) or not (sign := inside.sign(sp.factor(ratio.diff(x)))):

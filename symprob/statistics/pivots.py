@@ -215,6 +215,8 @@ class ScalePivot(Pivot):
 
     def at(self, parameter: Worked) -> Worked:
         factors = [constant(self.multiple), *([parameter] if self.rising else [])]
+        if self.rising and parameter.value.is_Rational:
+            factors = [constant(self.multiple * parameter.value)]
         top = reduce(operator.mul, [*(factor for factor in factors if factor.value != 1), self.statistic])
         if self.rising or parameter.value == 1:
             return top

@@ -34,3 +34,4 @@ MOST_WINDOW_ZOOMS = 14  # A peak that is still narrow after so many zooms is dra
 LONGEST_EXACT_STATISTIC = 12  # A number with more operations is given only as a decimal.
 MOST_CASE_LINES = 10  # A taller list of cases is broken up, so that it can cross a page.
 LONGEST_STATED_EQUATION = 40  # A root of an equation with more operations is too long to state in an answer.
+HIGHEST_RADICAL_JOINED = 50  # roots of primes with a higher common index are left apart

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from itertools import combinations
+from math import lcm
 
 import sympy as sp
 
 from symprob.exact.constants import is_negative, signum
 from symprob.model.sequence_terms import SumOfTerms
 from symprob.render.layout.term_order import SampleMeanSymbol, factor_place, has_unevaluated, is_negated
+from symprob.thresholds.render import DIGITS_KEPT, HIGHEST_RADICAL_JOINED
 
 Factors = list[tuple[sp.Expr, sp.Expr]]
 
@@ -21,7 +23,25 @@ def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]
     factors = _with_differences_of_squares(_with_means(list(map(_base_and_power, rest))))
     number, factors = _with_usual_signs(number, factors, subtracted)
     number, factors = _with_root_of_pi(number, factors)
+    number, factors = _as_one_radical(number, factors)
     return number, sorted(factors, key=factor_place)
+
+
+def _as_one_radical(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+    """A number such as (19/20)^(1/4) whole again, which sympy splits into the roots of its primes."""
+    if not (
+        number.is_Rational
+        and factors[1:]
+        and all(base.is_Integer and base > 0 and power.is_Rational for base, power in factors)
+    ):
+        return number, factors
+    index = lcm(*(power.q for _, power in factors))
+    if not 2 < index <= HIGHEST_RADICAL_JOINED:
+        return number, factors
+    inside = abs(number) ** index * sp.Mul(*(base ** (power * index) for base, power in factors))
+    if max(inside.p, inside.q) >= 10**DIGITS_KEPT:
+        return number, factors
+    return signum(number), [(inside, sp.Rational(1, index))]
 
 
 def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
