@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
+    with_condition,
 )
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.estimation.joint_factors import FactoredJoint
@@ -28,13 +29,13 @@ from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power, log_terms
 from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
-from symprob.families.by_formula import Density, Mass
+from symprob.families.by_formula import CDF, Density, Mass
 from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import Vector
 from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Unrecorded
-from symprob.model.likelihood.factors import class_probability
+from symprob.model.likelihood.factors import class_probability, density_on_support
 from symprob.model.likelihood.opening_lines import likelihood_name, observation_law_steps, written_likelihood
 from symprob.model.likelihood.product import Likelihood, formula_likelihood
 from symprob.model.likelihood.sample_statistics import Statistic, statistic_definitions
@@ -178,8 +179,11 @@ def likelihood_steps(
         (sample,) = problem.samples
         general = _general_product(sample, notation)
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
-        yield from _class_steps(sample, ranges)
+        yield from (*_density_steps(sample, ranges), *_class_steps(sample, ranges))
         first = [general or written_likelihood(sample)]
+    elif problem.samples and problem.condition is sp.true and not joint.hidden:
+        products = [each for sample in problem.samples if (each := _general_product(sample, notation))]
+        first = [product(products)] if len(products) == len(problem.samples) else []
     is_density = any(not v.law.discrete for v in variables_in(*problem.condition.atoms(sp.Eq)))
     is_single = not (problem.samples or conjuncts(problem.condition)[1:])
     if is_single and not is_density and not joint.hidden:
@@ -210,6 +214,15 @@ def likelihood_steps(
         yield step("estimation.shared", hidden=listed(shared))
     if (constant := _constant_name("C", likelihood)) in formula.walk():
         yield step("estimation.constant", constant=constant, detail=True)
+
+
+def _density_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
+    """The density of a law that is given by a distribution function with no jumps."""
+    law, x = sample.variable.law, sp.Symbol(sample.letters[0], real=True)
+    if isinstance(law, CDF) and not sample.atoms and all(symbol.name != x.name for symbol in law.free_symbols):
+        density, support = density_on_support(law, x, ranges)
+        line = relation(applied("f", x), "=", applied(Name("F", accent="prime"), x), "=", density)
+        yield step("continuous.smooth_derivative", with_condition(line, support), variables=Name(sample.variable.stem))
 
 
 def _class_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:

@@ -16,6 +16,7 @@ from symprob.exact.constants import absolute
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
+from symprob.inference.continuous.fresh_names import own_name
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
 from symprob.model.estimators.random_samples import (
     RandomSample,
@@ -146,14 +147,19 @@ def _by_factorisation(
             needed.append(*extreme.values())
             limits.append(substituted(limit, extreme))
     natural = _with_independent_coefficients(natural)
-    letters = [sp.Dummy("T" if len(statistics) == 1 else f"T{k + 1}", real=True) for k in range(len(statistics))]
+    own = [own_name(problem, statistic) for statistic in statistics]
+    spare = ["T"] if len(statistics) == 1 else [f"T{k + 1}" for k in range(len(statistics))]
+    letters = [sp.Dummy(name, real=True) for name in ([name[0] for name in own if name] if all(own) else spare)]
     sums = [*dict.fromkeys(part.as_coeff_Mul()[1] for part in (*natural.values(), *needed) if variables_in(part))]
     formulas = [_as_function_of(part, dict(zip(letters, statistics, strict=True)), samples, ranges) for part in sums]
     if None in formulas:
         return None
 
     in_letters = dict(zip(sums, formulas, strict=True))
-    definitions = listed(relation(t, "=", problem.show(s)) for t, s in zip(letters, statistics, strict=True))
+    definitions = listed(
+        relation(t, "=", show(s) if name else problem.show(s))
+        for t, s, name in zip(letters, statistics, own, strict=True)
+    )
 
     def working() -> Iterator[Step]:
         pairs = [(sample, factors) for sample, factors in zip(samples, factored, strict=True) if factors]

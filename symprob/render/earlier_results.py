@@ -183,7 +183,8 @@ def _name(head: Applied) -> list[str]:
     """The name as it is printed, with the parts of an intersection in one order."""
     if head.name == Name("P") and head.given is None and len(head.arguments) == 1:
         return ["P", *sorted(re.split(", | and | ∩ ", inline(head.arguments[0], whole=True)))]
-    return [inline(head if _argument_of_function(head) is None else head.name, whole=True)]
+    # The first term of a sample and the population's X are one to the reader.
+    return [re.sub("[₁{}]", "", inline(head if _argument_of_function(head) is None else head.name, whole=True))]
 
 
 def _exact_result(answer: Answer) -> Chain | None:

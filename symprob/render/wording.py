@@ -18,14 +18,15 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import Tail
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import components_of
+from symprob.families.half_line import ChiSquared, Gamma
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Claim
 from symprob.model.question import Question
 from symprob.questions.chains import StationaryOf
-from symprob.questions.convergence import ConsistencyOf, LimitingLaw
-from symprob.questions.estimates import ParameterQuestion, PointEstimate, PosteriorMode
+from symprob.questions.convergence import ConsistencyOf, LimitingLaw, LimitInProbability
+from symprob.questions.estimates import JeffreysPrior, ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
 from symprob.render.counts import count_in_words
@@ -257,6 +258,16 @@ def _limiting_law(answer: Answer, statistic: Formula, digits: int) -> Line | Ste
     return f.relation(statistic, "in_distribution", law.with_parameters(value.args) if law else value)
 
 
+def _as_chi_squared(law: Any) -> list[Any]:
+    """The other name of a gamma law with rate 1/2."""
+    is_named = (
+        isinstance(law, Gamma)
+        and law.rate == sp.S.Half
+        and all(term.as_coeff_Mul()[0].is_Integer for term in sp.Add.make_args(2 * law.shape))
+    )
+    return ["=", ChiSquared.of(2 * law.shape)] if is_named else []
+
+
 def _normal_in_decimals(law: Normal, digits: int) -> list[Any]:
     """A sign, and the law with decimals for its mean and variance; nothing unless that says something new."""
     moments = law.mean(), law.variance()
@@ -303,7 +314,8 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         subject = f.listed(arguments, "()" if arguments[1:] else "")
         law = answer.law.with_parameters(value.args) if answer.law else value
         decimals = _normal_in_decimals(law, options.digits) if kind is PosteriorOf and isinstance(law, Normal) else []
-        return f.relation(subject, *([] if given is None else ["|", given]), "~", law, *decimals)
+        also = _as_chi_squared(law) if kind is DistributionOf and options.steps != "none" else []
+        return f.relation(subject, *([] if given is None else ["|", given]), "~", law, *decimals, *also)
     if isinstance(answer.law, ByFormula):
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"
         subject = _subject(DistributionOf, question)
@@ -331,12 +343,16 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         rounded = [part for numeral in others for part in ("approx" if is_rounded(numeral) else "=", numeral)]
         if issubclass(kind, BoundOnProbability) and options.steps != "none":
             return _as_inequality(answer, first, *rounded)
+        if kind is LimitInProbability and options.steps != "none" and not value.has(sp.Piecewise):
+            return f.relation(_subject(kind, question), "in_probability", first, *rounded)
         return step(kind.conclusion, f.relation(first, *rounded) if others else first, subject=_subject(kind, question))
     if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):
         formulas = [formula_and_proviso(part)[0] for part in components_of(value)]
         is_plain = not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set)
         if is_plain and len(formulas) == len(arguments):
             return _estimates(answer, arguments, options, posed_in_decimals=posed_in_decimals)
+    if kind is JeffreysPrior and options.steps != "none":
+        return f.relation(_head(kind, question), "propto", first)
     line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)

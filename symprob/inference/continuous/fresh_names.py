@@ -15,12 +15,13 @@ def names_for_parts(
     problem: Problem, targets: Sequence[sp.Basic], parts: Sequence[sp.Basic], stems: str = "TWVZSUQ"
 ) -> list[tuple[str, int | None]]:
     """A stem and an index for a new variable in place of each part: the part's own name, or else an unused one."""
-    own = [_own_name(problem, part) for part in parts]
+    own = [own_name(problem, part) for part in parts]
     stem, several = unused_letter(problem, tuple(targets), stems), own.count(None) > 1
     return [name or (stem, own[: place + 1].count(None) if several else None) for place, name in enumerate(own)]
 
 
-def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None:
+def own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None:
+    """The stem and the index by which the user calls the part, if it has them."""
     if isinstance(part, Variable):
         return part.stem, part.index
     written = problem.names.get(part)
@@ -30,7 +31,7 @@ def _own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None
 
 def written_definition(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:
     """`T = part`, or just `T` if that is what the part was called already."""
-    return show(variable) if _own_name(problem, part) else relation(variable, "=", problem.show(part))
+    return show(variable) if own_name(problem, part) else relation(variable, "=", problem.show(part))
 
 
 def integration_variable(stem: str, index: int | None, taken: set[str], integer: bool = False) -> sp.Symbol:
@@ -50,7 +51,7 @@ def value_symbols(
     """New symbols for the values of the quantities, named after them where they have names."""
     taken = {symbol.name for symbol in problem.symbols_used(quantities) if not isinstance(symbol, Variable)}
     taken |= {v.name.lower() for v in problem.variables(*quantities) if v not in quantities or v.name == v.name.lower()}
-    return tuple(integration_variable(*(_own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
+    return tuple(integration_variable(*(own_name(problem, q) or (stem, None)), taken, integer) for q in quantities)
 
 
 def unused_integration_variable(problem: Problem, targets: Sequence[sp.Basic], stem: str) -> sp.Symbol:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -14,6 +15,7 @@ from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step, weighted_terms
+from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -138,19 +140,19 @@ def mean_of_squared_deviations(problem: Problem, quantity: sp.Expr) -> Derived[s
 
     def working() -> Iterator[Step | Derived[Any]]:
         term, average = sample.term, Name(sample.stem, accent="bar")
-        of_mean = quotient(variance.value, n)
-        yield from (mean, variance)
-        moments = chain(applied("E", average), mean.value), chain(applied("Var", average), of_mean)
-        yield step("sequences.moments_of_mean", *moments, size=n)
-        squares = {term: show(variance.value) + show(mean.value) ** 2, average: of_mean + show(mean.value) ** 2}
-        lines = (chain(applied("E", x**2), applied("Var", x) + applied("E", x) ** 2, squares[x]) for x in squares)
-        yield step("rules.mean_square", *lines)
+        inner, simplify = replace(problem, names={sample.mean: average}), partial(tidy, ranges=problem.ranges)
+        of_mean = mean_of_product(inner, sample.mean, sample.mean, simplify, moment_of_sample_mean)
+        assert of_mean is not None
+        of_term = simplify(variance.value + mean.value**2)
+        moments = applied("Var", term) + applied("E", term) ** 2, show(variance.value) + show(mean.value) ** 2
+        yield from (mean, variance, of_mean)
+        yield step("rules.mean_square", chain(applied("E", term**2), *moments, of_term))
 
         deviations = sample.added((term - average) ** 2)
         yield step("sequences.power_sums", chain(deviations, sample.added(term**2) - show(n) * average**2))
         head, total = applied("E", deviations), (n - 1) * variance.value
         formula = sample.added(applied("E", term**2)) - show(n) * applied("E", average**2)
-        yield step("rules.linearity", chain(head, formula, show(n) * squares[term] - show(n) * squares[average], total))
+        yield step("rules.linearity", chain(head, formula, show(n) * of_term - show(n) * of_mean.value, total))
         if weight != 1:
             yield linearity_step("rules.linearity", problem.head("E", quantity), [weight], [(head, total)], value)
 

@@ -37,7 +37,7 @@ def is_polynomial(question: Question[Any]) -> bool:
 
 def is_worth_expanding(problem: Problem, question: Question[Any]) -> bool:
     """A mean is first taken term by term, and the variance of a normal sum of squares comes from its law."""
-    if isinstance(question, MeanOf) and question.targets[0].is_Add:
+    if isinstance(question, MeanOf) and constant_and_random(question.targets[0])[1].is_Add:
         return False
     laws = [copies_of(sequence).law for sequence in sequences_in(*question.targets)]
     is_normal = isinstance(question, VarianceOf) and len(laws) == 1 and isinstance(laws[0], Normal)

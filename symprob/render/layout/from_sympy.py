@@ -227,7 +227,7 @@ class Layout:
             case sp.Piecewise() | Choice():
                 return self._cases(value)
             case sp.Heaviside() | sp.KroneckerDelta():
-                return self._cases(value.rewrite(sp.Piecewise))
+                return self._step_function(value.rewrite(sp.Piecewise))
             case Ranked():
                 return self._order_statistics(value)
             case Distinct():
@@ -291,6 +291,10 @@ class Layout:
             case sp.ImmutableMatrix():
                 return f.Matrix(tuple(map(self._all, value.tolist())))
         return self._call(value)
+
+    def _step_function(self, value: sp.Piecewise) -> Formula:
+        (first, condition), (second, _), *others = book_cases(pieces_of(value))
+        return self._cases(Choice(condition, 1, 0) if (first, second) == (1, 0) and not others else value)
 
     def _cases(self, value: sp.Piecewise | Choice) -> Formula:
         if isinstance(value, Choice) and (value.then, value.otherwise) == (1, 0):

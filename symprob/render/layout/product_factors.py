@@ -119,7 +119,9 @@ def with_complement(value: sp.Add) -> list[sp.Expr] | None:
 def _with_means(factors: Factors) -> Factors:
     """The factors with a sample's total over its size as its mean."""
     for base, power in factors:
-        if power.is_Integer and (sample := _whole_sample(base)):
+        # A formula such as T(T − 1)/(n(n − 1)) stays in the total throughout.
+        recurs = any(base in (*(other.args if other.is_Add else ()), *sp.Add.make_args(n)) for other, n in factors)
+        if power.is_Integer and not recurs and (sample := _whole_sample(base)):
             letter, size = sample
             if sizes := [factor for factor in factors if factor[0] == size and is_negative(factor[1] * power)]:
                 rest = [factor for factor in factors if factor not in (sizes[0], (base, power))]

@@ -107,6 +107,8 @@ def _node_count(value: sp.Basic) -> int:
 def _alphabetical_place(base: sp.Expr) -> str:
     if isinstance(base, SampleMeanSymbol):
         return str(base.args[0].name.lower())
+    if base.is_Dummy and base.name.isupper():
+        return str(base.name.lower())
     return _PLACES_AFTER_N.get(base.name, base.name) if base.is_Symbol else ""
 
 
