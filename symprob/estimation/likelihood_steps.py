@@ -43,9 +43,9 @@ from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import (
     LONGEST_CONSTANT,
-    LONGEST_EXACT_ENTRY,
     MOST_CONSTANT_FACTORS,
     MOST_DERIVATIVES_SHOWN,
+    MOST_DIGITS_OF_POWER,
     MOST_TERMS_SHOWN,
 )
 
@@ -107,7 +107,7 @@ def write_likelihood(likelihood: Likelihood, notation: Notation, *, short: bool 
     if constant is None:
         return _product_of_powers(likelihood.factors, notation, _constant_name("C", likelihood))
     (base, exponent), *others = likelihood.constant_factors or [(constant, 1)]
-    if not others and base.is_Rational and exponent > 2 and len(str(constant)) > LONGEST_EXACT_ENTRY:
+    if not others and base.is_Rational and exponent > 2 and len(str(constant)) > MOST_DIGITS_OF_POWER:
         return _product_of_powers(likelihood.factors, notation, show(base) ** exponent)
     return _product_of_powers(likelihood.factors, notation, None if constant == 1 else _written_constant(constant))
 

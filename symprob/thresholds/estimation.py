@@ -33,6 +33,7 @@ LONGEST_PERIOD = 24  # a sequence with a longer one is not split by residues
 
 # Length of the working
 MOST_VALUES_SUMMARISED = 200  # data with more distinct values are worked on directly, not through a general formula
+MOST_DIGITS_OF_POWER = 3  # a larger constant factor of a likelihood stays a power
 LONGEST_CONSTANT = 40  # characters; a longer constant factor of a likelihood is written C
 MOST_CONSTANT_FACTORS = 12  # a constant of more factors is written C without being multiplied out
 MOST_TERMS_SHOWN = 8  # the middle of a longer sum or product is left out

@@ -123,8 +123,7 @@ def _changes(kernel: IntegrandKernel, span: Span) -> Iterator[ChangeOfVariable]:
     if kernel.exponent == 0 and len(bases) == 1 and bases != [x] and degree_bound(bases[0], x) == 1:
         inverse = (x - bases[0].xreplace({x: 0})) / bases[0].diff(x)
         for change in change_with_inverse(kernel.function, span, bases[0], inverse):
-            terms = kernel_of(change.body, change.span).terms()
-            yield replace(change, body=sp.Add(*(sp.powsimp(term, combine="exp") for term in terms)))
+            yield replace(change, body=sp.Add(*kernel_of(change.body, change.span).terms()))
     for change in (change for change in substitutions(kernel, span) if change.direction):
         is_decay = change.inner == kernel.exponent and change.inner.could_extract_minus_sign()
         yield _negated(change) if is_decay and span.side(change.inner) != 1 else change

@@ -20,6 +20,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Step, step
 from symprob.exact.degrees import degree_bound
+from symprob.exact.logic import substituted
 from symprob.exact.tidy import tidy
 from symprob.families.half_line import ChiSquared
 from symprob.families.whole_line import Normal
@@ -160,6 +161,11 @@ def _as_chi_squared(
 
     value = scale * variable + least
     # An event is solved for the new variable from the form in which it was asked.
-    if value != variable and node in problem.names and all(target.is_Relational for target in targets):
-        problem = replace(problem, names={**problem.names, value: problem.show(node)})
+    if value != variable:
+        events = {
+            substituted(event, {node: value}): problem.show(event)
+            for event in targets
+            if isinstance(event, sp.Rel | sp.And | sp.Or)
+        }
+        problem = replace(problem, names={**problem.names, **events})
     return by_substitution(problem, targets, {node: value}, working)

@@ -8,13 +8,14 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, product, relation, show
+from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
 from symprob.exact.logic import Choice, all_of, is_indicator, substituted
+from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
@@ -35,7 +36,7 @@ from symprob.inference.rules.model_structure import (
     ranges_with_supports,
 )
 from symprob.inference.rules.moment_identities import mean_of_product
-from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
@@ -162,9 +163,17 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     if isinstance(law, Exponential | Uniform) and point.is_number and not law.free_symbols:
         # Books integrate these directly.
         return None
-    return by_family_formula(
-        problem, variables[0], lambda law: law.mgf(point), problem.head("E", quantity), "rules.family_mgf"
-    )
+    head = problem.head("E", quantity)
+    found = by_family_formula(problem, variables[0], lambda law: law.mgf(point), head, "rules.family_mgf")
+    if found is None or point.is_Symbol or not law.free_symbols or not isinstance(law, Family):
+        return found
+
+    def working() -> list[Step]:
+        t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
+        general = relation(applied("M", t), "=", applied("E", sp.exp(t * variables[0])), "=", where_finite(law.mgf(t)))
+        return [step("rules.family_mgf", general, chain(head, applied("M", point), found.value), law=law)]
+
+    return Derived(found.value, working)
 
 
 def ask_once_per_copy(

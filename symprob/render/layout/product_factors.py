@@ -20,7 +20,7 @@ _PROBABILITIES = ("p", "q", "theta", "rho")
 def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
     number, rest = value.as_coeff_mul(rational=False)
-    factors = _with_differences_of_squares(_with_means(list(map(_base_and_power, rest))))
+    factors = _with_differences_of_squares(_with_means(_with_powers_joined(list(map(_base_and_power, rest)))))
     number, factors = _with_usual_signs(number, factors, subtracted)
     number, factors = _with_root_of_pi(number, factors)
     number, factors = _as_one_radical(number, factors)
@@ -48,6 +48,17 @@ def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if isinstance(factor, sp.exp):
         return sp.E, factor.exp
     return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
+
+
+def _with_powers_joined(factors: Factors) -> Factors:
+    """The factors with x · x^β as x^(β + 1), which sympy leaves apart."""
+    for first, second in combinations(factors, 2):
+        if first[0] == second[0] and first[0].is_Symbol and not (first[1] + second[1]).is_number:
+            rest = list(factors)
+            rest.remove(first)
+            rest.remove(second)
+            return _with_powers_joined([*rest, (first[0], first[1] + second[1])])
+    return factors
 
 
 def _with_differences_of_squares(factors: Factors) -> Factors:

@@ -101,6 +101,7 @@ def _sign_between(left: Operand, right: Operand) -> Atom:
         or is_atom(end, "text")
         or left.box in _UNITS
         or is_fraction
+        or (_is_letter(_base(end)) and isinstance(right.box, BoxRow) and _base(end) in map(_base, right.box.items))
         or (is_atom(end, "number") and last(right.box) == Atom("sign", "!"))
         or Precedence.SLASH in (left.binding, right.binding)
     ):
@@ -112,6 +113,11 @@ def _sign_between(left: Operand, right: Operand) -> Atom:
         _is_letter(end) and isinstance(right.box, BoxRow) and _is_letter(start) and isinstance(last(right.box), Fenced)
     )
     return Atom("gap", "" if closed and opened and not before_call else " ")
+
+
+def _base(box: Box) -> Box:
+    """The box without its exponent."""
+    return box.base if isinstance(box, Scripts) and box.lower is None else box
 
 
 def _is_bare_call(box: Box) -> bool:
