@@ -56,10 +56,11 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 def variance_of_normal_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var((X − μ)²) = 2σ⁴ for a normal variable, if nothing is given."""
-    x, *others = variables_in(quantity) or [None]
-    if x is None or others or problem.has_evidence or x.parents or not isinstance(x.law, Normal):
+    variables = variables_in(quantity)
+    if len(variables) != 1 or problem.has_evidence:
         return None
-    if quantity != (x - x.law.mu) ** 2:
+    (x,) = variables
+    if x.parents or not isinstance(x.law, Normal) or quantity != (x - x.law.mu) ** 2:
         return None
     variance = x.law.sigma**2
     score = show(quantity) if variance == 1 else show(quantity) / variance
