@@ -15,6 +15,7 @@ from symprob.exact.equations import Solution, rational_normal_form, real_solutio
 from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.without_formula import UnnamedLaw
+from symprob.inference.moment_facts.comparisons import is_about_comparisons
 from symprob.inference.moment_facts.inequalities import moment_inequalities, support_of
 from symprob.inference.query_values import answered, states_independence
 from symprob.model.facts import Fact, Query
@@ -182,7 +183,9 @@ def check_moments_possible(problem: Problem) -> None:
 def with_fixed_moments(problem: Problem, value: sp.Basic) -> sp.Basic:
     """A value with what the facts say of its open moments put in; `Invalid` if they contradict each other."""
     system = moment_system(problem)
-    system.require_possible()
+    # Facts about comparisons alone give no moment, and are tested as facts about events.
+    if not all(is_about_comparisons(fact.relation) for fact in system.facts):
+        system.require_possible()
     return (
         system.value(where_defined(value) if _needs_spread(value) else value)
         if isinstance(value, sp.Expr) and open_moments(value)

@@ -28,7 +28,7 @@ def facts_about_events() -> list[Rule]:
 
 @cache
 def facts_about_moments() -> list[Rule]:
-    from symprob.inference.moment_facts import rules
+    from symprob.inference.moment_facts import comparisons, rules
 
     def of_plain_variables(rule: Rule) -> Rule:
         return replace(rule, when=rules.has_plain_variables)
@@ -43,5 +43,6 @@ def facts_about_moments() -> list[Rule]:
         of_plain_variables(method(MeanOf, rules.mean_term_by_term)),
         of_plain_variables(method(MeanOf, rules.mean_of_two_factors)),
         of_plain_variables(method(IndependenceOf, rules.independence)),
+        Rule([ProbabilityOf], comparisons.probability_from_comparisons, optional=True),
         Rule(BASIC_QUESTIONS, rules.refuse),
     ]

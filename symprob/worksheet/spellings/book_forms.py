@@ -11,7 +11,14 @@ from symprob.model.sequences.series import Series
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.run_together import split_word
 from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, members_of, with_suffixes
-from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, MOMENT_LETTERS, QUESTIONS, SHORT_NAMES, YIELDING_NAMES
+from symprob.worksheet.vocabulary import (
+    BRACKETLESS_FUNCTIONS,
+    FUNCTIONS_OF_LAWS,
+    MOMENT_LETTERS,
+    QUESTIONS,
+    SHORT_NAMES,
+    YIELDING_NAMES,
+)
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -75,6 +82,15 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
     if lead.data not in ("group", "conditioned", "set"):
         return None
     parts = [lead.children] if lead.data == "set" else [part.children for part in lead.children]
+    letter, _, subject = token.partition("_")
+    if (
+        letter in FUNCTIONS_OF_LAWS
+        and read.is_undeclared(before)
+        and is_random(read.stored(canonical_name(subject or " ")))
+    ):
+        variable = Tree("word", [token.update(value=subject)])
+        callee = token.update(value=FUNCTIONS_OF_LAWS[letter])
+        return with_suffixes(call_node(callee, [variable, *parts[0]], *parts[1:]), suffixes)
     defined = isinstance(read.stored(canonical_name(token)), DefinedFunction | CountingProcess)
     if defined or is_function or _is_short_name(read, before, parts[0]):
         return with_suffixes(call_node(token, *parts), suffixes)

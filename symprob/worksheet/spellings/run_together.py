@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 _OVERBARRED = re.compile("(.)[\u0304\u0305](\\d*)|(.+)[\u0304\u0305]")
 # These join into one line, which may be the complement of AB.
 _LONG_OVERBAR = re.compile("\u0305.\u0305")
-_NUMBERED = re.compile(r"(\D+)([0-9]{1,6})")
+_NUMBERED = re.compile(r"(\D+?)_?([0-9]{1,6})")
+_LETTERED = re.compile(r"(\w+)(_[a-z]|[ₙₘₖᵢⱼ])")
 _GREEK_LETTER = re.compile("[α-ω]")
 
 
@@ -88,6 +89,17 @@ def _numbered_term(read: "Reader", name: str) -> tuple[str, ...]:
     return match.groups()
 
 
+def _lettered_term(read: "Reader", token: Token) -> Node | None:
+    """The node of X[n], if the word is Xₙ or X_n and has no meaning of its own."""
+    match = _LETTERED.fullmatch(token)
+    if match is None or read.stored(canonical_name(token)) is not None:
+        return None
+    if not isinstance(read.stored(canonical_name(match[1])), DeclaredTerms | Series):
+        return None
+    _, arguments = call_node(token, [Tree("word", [token.update(value=match[2][-1])])]).children
+    return Tree("index", [Tree("word", [token.update(value=match[1])]), arguments])
+
+
 def _under_bar(read: "Reader", name: str) -> str:
     """The event or sequence that the name is with a bar over it, if it has no meaning of its own."""
     match = None if name.isascii() else _OVERBARRED.fullmatch(unicodedata.normalize("NFD", name))
@@ -115,6 +127,8 @@ def _are_moments(read: "Reader", names: tuple[str, ...]) -> bool:
 def split_word(read: "Reader", node: Node) -> Node:
     """The node with its word taken apart. A power or an index stays with the last name: xy^2, and EX^2 too."""
     base, suffixes = base_and_suffixes(node)
+    if base.data == "word" and (term := _lettered_term(read, base.children[0])):
+        return with_suffixes(term, suffixes)
     raised = bool(suffixes) and suffixes[-1].data in ("exponentiation", "superscript") and not is_square(suffixes[-1])
     if base.data != "word" or not (names := names_in_word(read, token := base.children[0], raised=raised)):
         return node

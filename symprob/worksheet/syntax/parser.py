@@ -1,6 +1,7 @@
 """Parsing one worksheet statement into a syntax tree, with the likely fix for a syntax error."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import cache_from_source
@@ -12,6 +13,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from symprob import limits
 from symprob.errors import Invalid, nearest
 from symprob.worksheet.syntax.bars import CLOSING, OPENING, with_moduli_marked
+from symprob.worksheet.syntax.runs import write_out_runs
 from symprob.worksheet.syntax.source import unquoted
 from symprob.worksheet.vocabulary import CALLEES, WITHOUT_ARGUMENTS
 
@@ -74,6 +76,10 @@ def parse_statement(code: str) -> Statement:
         if callee not in WITHOUT_ARGUMENTS:
             raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
         call.set("call", call_node(callee, []).children)
+    if any(dots in code for dots in ("...", "…", "⋯")):
+        write_out_runs(tree, declares="~" in unquoted(code) or keyword == "known")
+    for node in tree.find_data("order_statistic") if "₍" in code else ():
+        _rewrite_order_statistic(node)
     items, *middle, loops = tree.children
     given = middle.pop(0).children[0] if middle and getattr(middle[0], "data", "") == "given" else None
     if len(middle) == 1 and not given and [item.data for item in items.children] == ["conditioned"]:
@@ -84,6 +90,14 @@ def parse_statement(code: str) -> Statement:
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
     return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
+
+
+def _rewrite_order_statistic(node: Node) -> None:
+    """X₍ₖ₎ is sorted(X)[k]."""
+    sequence, rank = node.children
+    typed = unicodedata.normalize("NFKC", rank[1:-1]).replace("−", "-")
+    _, place = call_node(rank, parse_statement(" " * rank.start_pos + typed).items).children
+    node.set("index", [call_node(rank.update(value="sorted"), [sequence]), place])
 
 
 def _are_moment_facts(code: str) -> bool:

@@ -1,0 +1,129 @@
+"""Runs of terms that are abridged by dots: `X₁, …, Xₙ` is `X[1..n]`, and `X₁² + … + Xₙ²` is a sum over an index."""
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+
+_FIRST_TERM = re.compile(r"([^\W\d_]+)(_?)([0-9]+)")
+_LAST_INDEX = re.compile(r"([0-9]*)([a-z]?)")
+_AGGREGATES = ("min", "max", "sum", "mean", "product", "median", "sample_variance", "sample_sd")
+
+
+class _Run(NamedTuple):
+    """The general `term`, as its `index` goes from `low` to `high`."""
+
+    term: Any
+    index: Token
+    low: Any
+    high: Any
+
+    @property
+    def arguments(self) -> Any:
+        """The arguments of an aggregate of the run."""
+        if (part := self.part) is not None:
+            return _arguments(part)
+        return _arguments(self.term, Tree("loop", [self.index, Tree("range", [self.low, self.high])]))
+
+    @property
+    def part(self) -> Any:
+        """The run as a part of a sequence, if its terms are that sequence's own."""
+        if self.term.data != "index" or self.term.children[1] != _arguments(Tree("word", [self.index])):
+            return None
+        return Tree("index", [self.term.children[0], _arguments(Tree("range", [self.low, self.high]))])
+
+
+def write_out_runs(statement: Any, *, declares: bool) -> None:
+    """Rewrite the runs in sums, in aggregates and among the names that a statement `declares`."""
+    for node in list(statement.iter_subtrees()):
+        if node.data == "addition":
+            _rewrite_sum(node)
+        elif node.data == "call" and node.children[0] in _AGGREGATES:
+            items, loops, *given = node.children[1].children
+            if not (loops.children or given) and (run := _run_of(items.children)):
+                node.children[1] = run.arguments
+    names = statement.children[0]
+    if declares and (run := _run_of(names.children)) and run.part:
+        names.children = [run.part]
+
+
+def _rewrite_sum(node: Any) -> None:
+    """Put a call of `sum` for the longest run that ends after the first dots, and so on."""
+    terms, signs = node.children[::2], ["+", *node.children[1::2]]
+    gap = next((place for place, term in enumerate(terms) if term.data == "dots"), None)
+    if gap is None:
+        return
+    for start in range(gap):
+        if set(signs[start : gap + 2]) == {"+"} and (run := _run_of(terms[start : gap + 2])):
+            # In X₁ + X₃ + … + Xₙ the index does not rise by ones.
+            if start and signs[start - 1] == "+" and _general_term(terms[start - 1], terms[gap + 1], run.index):
+                return
+            total = Tree("call", [run.index.update(value="sum"), run.arguments])
+            node.children[2 * start : 2 * gap + 3] = [total]
+            if node.children[1:]:
+                _rewrite_sum(node)
+            else:
+                node.set(total.data, total.children)
+            return
+
+
+def _run_of(items: list[Any]) -> _Run | None:
+    """The run, if the items are its first few terms, the dots, and its last term."""
+    if len(items) < 3 or items[-2].data != "dots":
+        return None
+    *firsts, dots, last = items
+    used = "".join(token for item in firsts for token in item.scan_values(bool))
+    letter = next((letter for letter in "ijkr" if letter not in used), "index")
+    index = Token("WORD", letter, dots.children[0].start_pos)
+    found = [_general_term(item, last, index) for item in firsts]
+    term, low, high = found[0] or (None, None, None)
+    if low is None or not low.children[0].isdigit() or low.data != "number":
+        return None
+    expected = [(term, Tree("number", [str(int(low.children[0]) + step)]), high) for step in range(len(firsts))]
+    return _Run(term, index, low, high) if found == expected else None
+
+
+def _general_term(first: Any, last: Any, index: Token) -> tuple[Any, Any, Any] | None:
+    """The term with the index where the two differ, and what each has there, which must be the same everywhere."""
+    ends: list[tuple[Any, Any]] = []
+
+    def merged(a: Any, b: Any) -> Any:
+        if a == b:
+            return a
+        if isinstance(a, Token) or isinstance(b, Token):
+            return None
+        if a.data == "number":
+            ends.append((a, b))
+            return Tree("word", [index])
+        if a.data == b.data == "word":
+            indexed = _as_terms(a.children[0], b.children[0])
+            return merged(*indexed) if indexed else None
+        if a.data != b.data or len(a.children) != len(b.children):
+            return None
+        parts = [merged(*pair) for pair in zip(a.children, b.children, strict=True)]
+        return None if None in parts else Tree(a.data, parts)
+
+    term = merged(first, last)
+    return (term, *ends[0]) if term is not None and len(set(ends)) == 1 else None
+
+
+def _as_terms(first: Token, last: Token) -> tuple[Any, Any] | None:
+    """The words X₁ and X₂ₙ as X[1] and X[2n]."""
+    early, late = (unicodedata.normalize("NFKC", word) for word in (first, last))
+    if not (named := _FIRST_TERM.fullmatch(early)) or not late.startswith(prefix := named[1] + named[2]):
+        return None
+    if not (place := _LAST_INDEX.fullmatch(late.removeprefix(prefix))) or not place[0]:
+        return None
+    spelt = zip(("number", "word"), place.groups(), strict=True)
+    factors = [Tree(kind, [last.update(value=text)]) for kind, text in spelt if text]
+    stem = Tree("word", [first.update(value=named[1])])
+    low, high = (
+        Tree("number", [first.update(value=named[3])]),
+        Tree("juxtaposition", factors) if factors[1:] else factors[0],
+    )
+    return Tree("index", [stem, _arguments(low)]), Tree("index", [stem, _arguments(high)])
+
+
+def _arguments(item: Any, *loops: Any) -> Any:
+    return Tree("arguments", [Tree("items", [item]), Tree("loops", list(loops))])
