@@ -12,11 +12,10 @@ from symprob.exact.logic import Choice, Ranked, compare, inert_interval
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot, PolynomialRoot, as_solution_set
 from symprob.exact.tails import Quantile
-from symprob.thresholds.exact import FARTHEST_SYMPY_ERFC
+from symprob.thresholds.exact import FARTHEST_SYMPY_ERFC, SMALLEST_SYMPY_TAIL
 
 _NAMED = (NamedFunction, sp.erfc, sp.erfinv)
 _X = sp.Dummy("x", real=True)
-_SMALLEST_TAIL = sp.Rational(1, 10**7)
 
 
 def to_public_sympy(value: sp.Basic) -> sp.Basic:
@@ -91,7 +90,7 @@ def _definition(call: sp.Expr) -> sp.Expr:
         return call
     if isinstance(call, sp.erfc) and number_sign(argument - FARTHEST_SYMPY_ERFC) == 1:
         return 2 / sp.sqrt(sp.pi) * sp.Integral(sp.exp(-(_X**2)), (_X, argument, sp.oo))
-    if isinstance(call, sp.erfinv) and number_sign(1 - absolute(argument) - _SMALLEST_TAIL) == -1:
+    if isinstance(call, sp.erfinv) and number_sign(1 - absolute(argument) - sp.Rational(SMALLEST_SYMPY_TAIL)) == -1:
         return order(argument, 0) * _root_between(sp.erfc(_X) - (1 - absolute(argument)), sp.S.Zero, sp.oo)
     return call
 

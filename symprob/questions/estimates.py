@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Name, applied
+from symprob.derivation.formula import Name, QuestionNotation, applied
 from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.families.copies import Copies
@@ -57,7 +57,7 @@ class MarginalLikelihood(ParameterQuestion):
 class PointEstimate(ParameterQuestion):
     """An estimate, which books write with a hat. As a function of the random sample it has the `estimator_noun`."""
 
-    notation = "estimate"
+    notation: ClassVar[QuestionNotation] = "estimate"
     estimator_noun: ClassVar[str]
     uses_prior: ClassVar[bool] = False
     may_leave_range: ClassVar[bool] = False

@@ -284,20 +284,15 @@ def _as_inequality(answer: Answer, *bound: Any) -> Formula:
     return f.relation(last.sides[0], next(sign for sign in last.signs if sign != "="), *bound)
 
 
-def concluded(answer: Answer, question: Formula, options: RenderOptions, *, posed_in_decimals: bool) -> Line | Step:
-    """The line, or the sentence, that states an answer."""
-    if answer.wording:
-        return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
-    value, kind = answer.derived.value, kind_of(answer)
-    name, arguments, given = _parts(question)
+def _verdict(kind: Kind, question: Formula, value: sp.Basic) -> Step | None:
+    """The sentence that answers yes or no, if the question asks whether something holds."""
+    _, arguments, _ = _parts(question)
     if kind.verdicts:
         key = kind.verdicts[1 if value is sp.true else 2 if value is sp.false else 3]
         return step(key, statistic=arguments[0], target=arguments[1], condition=value)
     if kind is ConsistencyOf:
         verdict = "convergence.consistent" if value else "convergence.inconsistent"
         return step(verdict, estimator=arguments[0], target=arguments[1])
-    if kind is LimitingLaw:
-        return _limiting_law(answer, arguments[0], options.digits)
     if kind is IndependenceOf and value in (sp.true, sp.false):
         return step("render.are_independent" if value else "render.are_dependent", subject=_subject(kind, question))
     if kind is IndependenceOf:
@@ -306,6 +301,15 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         return step("implication.yes" if value else "implication.no", claim=_subject(kind, question))
     if (statement := _statement_tested(question)) and value in (0, 1):
         return step("render.holds" if value else "render.does_not_hold", statement=statement)
+    return None
+
+
+def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step | None:
+    """An answer that is a distribution: as a table, by its family, or by its formula."""
+    value, kind = answer.derived.value, kind_of(answer)
+    name, arguments, given = _parts(question)
+    if kind is LimitingLaw:
+        return _limiting_law(answer, arguments[0], options.digits)
     if kind is StationaryOf and (vector := stationary_vector(answer)) is not None:
         return vector
     if isinstance(value, sp.Dict) and name:
@@ -327,6 +331,17 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         names = {x: small[x.name] for x in value.free_symbols if x.name in small}
         head = f.applied(letter, *(small.get(x.name, x) for x in answer.law.variables), given=given)
         return step(_FOUND_LAWS[form], chain(head, f.Value(value, names)), subject=subject)
+    return None
+
+
+def concluded(answer: Answer, question: Formula, options: RenderOptions, *, posed_in_decimals: bool) -> Line | Step:
+    """The line, or the sentence, that states an answer."""
+    if answer.wording:
+        return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
+    value, kind = answer.derived.value, kind_of(answer)
+    _, arguments, given = _parts(question)
+    if (stated := _verdict(kind, question, value) or _stated_law(answer, question, options)) is not None:
+        return stated
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
     if kind.stated_where_finite and isinstance(value, sp.Piecewise) and options.steps != "none":

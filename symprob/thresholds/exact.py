@@ -102,3 +102,4 @@ MOST_MIXTURE_TERMS = 20_000  # a noncentral tail that needs more terms of its Po
 LARGEST_SYMPY_WHOLE_SHAPE = 1000  # A gamma tail with a larger whole or half shape stays a named function.
 LARGEST_SYMPY_SHAPE = 100  # The same for any other shape, and for the total of the two of a beta tail.
 FARTHEST_SYMPY_ERFC = 1000  # Further out, erfc is given as an integral.
+SMALLEST_SYMPY_TAIL = "1e-7"  # Nearer to ±1, erfinv is given as a root of an equation.

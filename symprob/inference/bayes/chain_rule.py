@@ -73,31 +73,40 @@ def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Poster
     if belief.ranges.assuming(*provisos).empty:
         return None
 
-    def working() -> Iterator[Step | Derived[Any]]:
-        if not found:
-            return
-        if weighed and len(found) == 1 and not belief.is_case and not isinstance(found[0].law, ByFormula):
-            yield from _marginal_likelihood_steps(belief, prior, found[0], kernel.body)
-            return
-        yield _bayes_rule_step(belief, prior, start)
-        for place, conditional in enumerate(found):
-            if len(found) > 1:
-                yield _conditional_kernel_step(belief, conditional, any(earlier.others for earlier in found[:place]))
-            yield from _conditional_law_steps(belief, conditional)
-        if weighed:
-            links = []
-            if len(found) == 1 and not isinstance(found[0].law, ByFormula):
-                yield found[0].total
-                constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
-                links = [product([constant, found[0].total.value])]
-            if belief.is_case:
-                yield step("bayes.weight", chain(Name("w"), *links, kernel.body))
-            else:
-                yield step("data.denominator", chain(MARGINAL_LIKELIHOOD, *links, kernel.body))
-
     laws = {conditional.block: conditional.law for conditional in reversed(found)}
     unproved = tuple(proviso for proviso in provisos if not belief.ranges.holds(proviso))
-    return Posterior(laws, kernel.body, Derived(None, working), unproved, determined)
+    steps = Derived(None, lambda: _posterior_steps(belief, prior, start, found, kernel.body if weighed else None))
+    return Posterior(laws, kernel.body, steps, unproved, determined)
+
+
+def _posterior_steps(
+    belief: PriorAndLikelihood,
+    prior: sp.Expr,
+    start: PosteriorKernel,
+    found: list[FullConditional],
+    weight: sp.Expr | None,
+) -> Iterator[Step | Derived[Any]]:
+    """Bayes' rule, each conditional law, and the `weight` of the data if that is wanted."""
+    if not found:
+        return
+    if weight is not None and len(found) == 1 and not belief.is_case and not isinstance(found[0].law, ByFormula):
+        yield from _marginal_likelihood_steps(belief, prior, found[0], weight)
+        return
+    yield _bayes_rule_step(belief, prior, start)
+    for place, conditional in enumerate(found):
+        if len(found) > 1:
+            yield _conditional_kernel_step(belief, conditional, any(earlier.others for earlier in found[:place]))
+        yield from _conditional_law_steps(belief, conditional)
+    if weight is not None:
+        links = []
+        if len(found) == 1 and not isinstance(found[0].law, ByFormula):
+            yield found[0].total
+            constant = tidy(constant_and_kernel(start.body, start.variables)[0], belief.ranges)
+            links = [product([constant, found[0].total.value])]
+        if belief.is_case:
+            yield step("bayes.weight", chain(Name("w"), *links, weight))
+        else:
+            yield step("data.denominator", chain(MARGINAL_LIKELIHOOD, *links, weight))
 
 
 def _marginal_likelihood_steps(

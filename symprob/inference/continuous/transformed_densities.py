@@ -141,35 +141,40 @@ def _by_change_of_variable(
     if found.value is sp.nan:
         raise no_density
 
-    def working() -> Iterator[Step | Derived[sp.Expr]]:
-        head = DensityOf(*quantities, at=points).head(problem)
-        integrated = any(part.variables for part in found.integral.parts)
-        own = all(isinstance(quantity, Variable) for quantity in quantities)
-        if found.value.has(sp.nan):
-            yield step("continuous.sometimes_singular", quantity=shown)
-        if problem.condition is not sp.true:
-            rule, general = _conditional_formula(problem, quantities, points, max(found.evidence))
-            short = conditional_density_steps(problem, found, head, general) if own and not integrated else []
-            yield from short or conditional_integral_steps(found, problem, head, rule, general, quantity=shown)
-        elif steps := _steps_by_named_method(problem, quantities, points, found, head):
-            yield from steps
-        elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-            slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
-            rule = density_sentence(draws[0][0], len(points), problem.ranges)
-            yield step(rule, chain(head, *slope, found.value), variables=shown)
-        elif own and not integrated and len(found.integral.law.letters) == len(points):
-            yield from joint_law_steps(found.integral.law, problem, multiplied=False)
-            yield step("continuous.own_density", chain(head, found.value))
-        elif own and integrated:
-            yield from _marginal_steps(problem, found, head, shown)
-        else:
-            rule = "continuous.integrated_transformation" if integrated else "continuous.transformation"
-            general = written_change_of_variable(found.integral)
-            yield from conditional_integral_steps(
-                found, problem, head, "continuous.hence" if own else rule, general, quantity=shown
-            )
+    return Derived(found.value, lambda: _density_steps(problem, quantities, points, found))
 
-    return Derived(found.value, working)
+
+def _density_steps(
+    problem: Problem, quantities: Sequence[sp.Expr], points: Sequence[sp.Expr], found: ConditionalIntegral
+) -> Iterator[Step | Derived[sp.Expr]]:
+    """The textbook's method for this density: conditional, stated, marginal, or by a transformation."""
+    shown = listed(map(problem.show, quantities))
+    head = DensityOf(*quantities, at=points).head(problem)
+    integrated = any(part.variables for part in found.integral.parts)
+    own = all(isinstance(quantity, Variable) for quantity in quantities)
+    if found.value.has(sp.nan):
+        yield step("continuous.sometimes_singular", quantity=shown)
+    if problem.condition is not sp.true:
+        rule, general = _conditional_formula(problem, quantities, points, max(found.evidence))
+        short = conditional_density_steps(problem, found, head, general) if own and not integrated else []
+        yield from short or conditional_integral_steps(found, problem, head, rule, general, quantity=shown)
+    elif steps := _steps_by_named_method(problem, quantities, points, found, head):
+        yield from steps
+    elif own and not integrated and len(draws := found.integral.law.draws) == 1:
+        slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
+        rule = density_sentence(draws[0][0], len(points), problem.ranges)
+        yield step(rule, chain(head, *slope, found.value), variables=shown)
+    elif own and not integrated and len(found.integral.law.letters) == len(points):
+        yield from joint_law_steps(found.integral.law, problem, multiplied=False)
+        yield step("continuous.own_density", chain(head, found.value))
+    elif own and integrated:
+        yield from _marginal_steps(problem, found, head, shown)
+    else:
+        rule = "continuous.integrated_transformation" if integrated else "continuous.transformation"
+        general = written_change_of_variable(found.integral)
+        yield from conditional_integral_steps(
+            found, problem, head, "continuous.hence" if own else rule, general, quantity=shown
+        )
 
 
 def _marginal_steps(problem: Problem, found: ConditionalIntegral, head: Formula, shown: Formula) -> Iterator[Step]:

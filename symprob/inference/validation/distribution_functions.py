@@ -44,16 +44,8 @@ def cdf_requirements(
     if law.formula.has(sp.ceiling, sp.Mod):
         raise Unsolved("laws.undecided", value=law.formula)
     if settled:
-        for inside, piece in pieces:
-            conditions += nonnegativity_conditions(
-                _without_floors(piece).diff(x), all_of(inside.about(x)), (x,), ranges, "laws.falls"
-            )
+        conditions += _rising_conditions(pieces, x, ranges, conditions)
     ranges = ranges.assuming(*conditions)
-    # A function that rises on each side of a pole still falls across it.
-    for inside, piece in pieces if settled else ():
-        divisors = (power.base for power in piece.atoms(sp.Pow) if is_negative(power.exp) and power.base.has(x))
-        if any({1, -1} <= inside.assuming(*conditions).signs(divisor) for divisor in divisors):
-            raise Unsolved("laws.undecided", value=piece)
 
     def near(end: sp.Expr, side: int) -> sp.Expr:
         """The limit of the function as x comes to `end` from one side."""
@@ -87,6 +79,22 @@ def cdf_requirements(
         if ranges.holds(compare(value, "!=", right)):
             raise Invalid("laws.not_right_continuous", where=relation(x, "=", corner))
     return conditions, totals
+
+
+def _rising_conditions(
+    pieces: list[tuple[Assumptions, sp.Expr]], x: sp.Symbol, ranges: Assumptions, stated: list[sp.Basic]
+) -> list[sp.Basic]:
+    """The conditions on the symbols, besides those `stated`, under which no piece falls."""
+    conditions: list[sp.Basic] = []
+    for inside, piece in pieces:
+        slope = _without_floors(piece).diff(x)
+        conditions += nonnegativity_conditions(slope, all_of(inside.about(x)), (x,), ranges, "laws.falls")
+    # A function that rises on each side of a pole still falls across it.
+    for inside, piece in pieces:
+        divisors = (power.base for power in piece.atoms(sp.Pow) if is_negative(power.exp) and power.base.has(x))
+        if any({1, -1} <= inside.assuming(*stated, *conditions).signs(divisor) for divisor in divisors):
+            raise Unsolved("laws.undecided", value=piece)
+    return conditions
 
 
 @lru_cache(maxsize=16)
