@@ -36,6 +36,7 @@ from symprob.render.layout.numerals import (
     in_decimals,
     is_better_rounded,
     is_long_decimal,
+    is_long_multiple_of_exponential,
     short_decimal,
     with_digits_elided,
 )
@@ -217,7 +218,7 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_better_rounded(value, decimals=True):
         return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
-    if answer.approximate and has_long_surd(value):
+    if (answer.approximate and has_long_surd(value)) or is_long_multiple_of_exponential(value):
         return True
     if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
         return True

@@ -20,7 +20,7 @@ from symprob.statistics.normal import normal_pivot
 from symprob.statistics.null_laws import STANDARD_NORMAL
 from symprob.statistics.pivots import Limits, LocationPivot, Procedure
 from symprob.statistics.retained_values import ratio_limits, score_limits
-from symprob.statistics.sample_means import regular_model
+from symprob.statistics.sample_means import SampleMeans, regular_model
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test, TrueLaw, Truth, Working, law_line
 from symprob.statistics.totals import sufficient_procedure
@@ -85,6 +85,9 @@ def joint_test(study: Study, gaps: Sequence[sp.Expr], method: str) -> Test:
         return _chi_squared_test(RATIO_METHOD, ratio.value, len(gaps), "statistics.why_ratio", lambda: [ratio])
     point = model.restricted_estimate(gaps) if method == SCORE else model.estimate
     covariance, values = model.covariance(point.value), values_of(point.value)
+    if method == SCORE and isinstance(model, SampleMeans):
+        squares, parts = model.standardised_squares(point.value), [model.estimate, model.sampling_variance, point]
+        return _chi_squared_test(SCORE_METHOD, squares, len(gaps), "statistics.why_joint_means", lambda: parts)
     if method == SCORE:
         score, letter = model.score.xreplace(values), Name("U")
         statistic = named(Name("U", accent="prime") * INFORMATION**-1 * letter, (score.T * covariance * score)[0])

@@ -208,5 +208,6 @@ class LinearModel:
         if self.is_variance_known:
             return
         quotient = named(RESIDUAL, self.residual) / self.written_freedom
-        lines = *self.residual_lines(), quotient.line(self.mean_square.letters), self.deviation.line()
+        yield step("statistics.residual_sum", *self.residual_lines())
+        lines = quotient.line(self.mean_square.letters), self.deviation.line()
         yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)

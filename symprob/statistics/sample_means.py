@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.statistics.large_sample import INFORMATION, Point, RegularModel, estimate_name
 from symprob.statistics.study import Group, Study
-from symprob.statistics.worked import Worked, added, constant, named
+from symprob.statistics.worked import Worked, added, constant, formula_of, named
 
 
 def regular_model(study: Study) -> RegularModel:
@@ -88,6 +88,11 @@ class SampleMeans(RegularModel):
     @cached_property
     def score(self) -> sp.Matrix:
         return sp.Matrix([(part.value - x) / self._variance(x) for x, part in self.estimate.value.items()])
+
+    def standardised_squares(self, null: Point) -> Worked:
+        """The score statistic, which adds each estimate's squared distance from its null value over its variance."""
+        estimates = self.estimate.value
+        return added((estimates[x] - null[x]) ** 2 / formula_of(self._variance(x), {x: null[x]}) for x in self.unknowns)
 
     @property
     def has_linear_score(self) -> bool:

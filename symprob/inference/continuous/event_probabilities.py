@@ -215,9 +215,11 @@ def probability_by_cdf(
             yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
         links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
         if len(found.pieces) > 1:
-            if isinstance(law, Normal) or points:
+            if points:
                 opening = reason if isinstance(law, Normal) else partial(step, "continuous.cdf_definition")
-                yield opening(*([chain(head, applied("P", event))] if points else []))
+                yield opening(chain(head, applied("P", event)))
+            elif isinstance(law, Normal):
+                yield step("continuous.standard_in_cases", score=standard_score(law, variable))
             yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
             return
         intervals = merged_intervals(found.pieces[0].terms)

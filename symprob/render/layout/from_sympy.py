@@ -91,6 +91,9 @@ class Layout:
             return self.names[value]
         if self.decimals and (numeral := short_decimal(value)):
             return numeral
+        if (inner := self._named_part(value)) is not None:
+            letter = sp.Dummy(real=True)
+            return replace(self, names={**self.names, letter: self.names[inner]}).of(letter + value - inner)
         if value in _CONSTANTS:
             return f.Name(_CONSTANTS[value])
         if isinstance(written := getattr(value, "written", None), Formula):
@@ -107,6 +110,13 @@ class Layout:
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
             return self._product(*under_one_root(*book_factors(value, subtracted=subtracted), self._is_total))
         return self._node(value)
+
+    def _named_part(self, value: sp.Basic) -> sp.Expr | None:
+        """The long named sum, such as a sample mean, to which this sum only adds a constant."""
+        if not (self.names and value.is_Add and len(value.args) > MOST_SEQUENCE_TERMS_SHOWN):
+            return None
+        inner = sp.Add(*(term for term in value.args if not term.is_number))
+        return inner if inner in self.names else None
 
     def _is_total(self, value: sp.Expr) -> bool:
         return isinstance(value, sp.Sum | SumOfTerms) or isinstance(self.names.get(value), f.Operator)

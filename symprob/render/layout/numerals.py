@@ -45,13 +45,27 @@ def is_better_rounded(value: sp.Basic, *, decimals: bool) -> bool:
     )
 
 
+def is_long_multiple_of_exponential(value: sp.Basic) -> bool:
+    """Whether it is a number like the Poisson tail 1 − 107029504783e⁻¹⁰/5108103, which books give in decimals."""
+    if not isinstance(value, sp.Add | sp.Mul):
+        return False
+    multiple, rest = value.as_coeff_Add()[1].as_coeff_Mul()
+    is_exponential = isinstance(rest, sp.exp) and rest.exp.is_Rational
+    return bool(is_exponential and multiple.is_Rational and multiple.q > 1 and abs(multiple.p) >= 10**DIGITS_KEPT)
+
+
 def with_long_results_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
     """The step with a decimal for each long fraction that ends a chain."""
+
+    def is_short(link: Formula) -> bool:
+        return not any(isinstance(x, f.Value) and is_long_multiple_of_exponential(x.value) for x in link.walk())
 
     def rounded(line: Line) -> Line:
         end = line.links[-1] if isinstance(line, Chain) and line.links else None
         if isinstance(line, Chain) and isinstance(end, f.Value) and is_better_rounded(end.value, decimals=decimals):
             return Chain(line.head, (*line.links[:-1], _decimal_numeral(end.value, digits)))
+        if isinstance(line, Chain) and isinstance(end, f.Value) and is_long_multiple_of_exponential(end.value):
+            return Chain(line.head, (*filter(is_short, line.links), _decimal_numeral(end.value, digits)))
         return line
 
     return replace(said, lines=tuple(map(rounded, said.lines)))
