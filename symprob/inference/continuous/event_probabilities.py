@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
+from symprob.derivation.formula import Formula, Name, Value, applied, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -45,7 +45,7 @@ from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import are_discrete, variables_in
+from symprob.model.variables import Variable, are_discrete, variables_in
 
 
 def total_of_density(law: ByFormula, ranges: Assumptions) -> Derived[sp.Expr]:
@@ -210,7 +210,9 @@ def probability_by_cdf(
             reason = partial(step, "continuous.rise_without_jumps")
         elif isinstance(law, Family):
             line = relation(
-                applied("F", by_names(x)), "=", by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
+                applied(_cdf_name(variable), by_names(x)),
+                "=",
+                by_names(problem.ranges.assuming(*whole.region).refined(cdf(x))),
             )
             yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
         links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
@@ -228,6 +230,11 @@ def probability_by_cdf(
         yield from table
 
     return Derived(found.value, working)
+
+
+def _cdf_name(variable: Variable) -> Name:
+    """F for a distribution function that the model states, and F_X for a family's."""
+    return Name("F", show(variable) if isinstance(variable.law, Family) else None)
 
 
 def _needs_named_tail(law: Distribution, event: sp.Basic, inverted: bool) -> bool:
@@ -277,7 +284,7 @@ def _interval_links(
         if score(variable) != show(variable):
             links.append(problem.head("P", written_intervals(score(variable), intervals, ends, score, strict=strict)))
         return [*links, *standardised_links(law, intervals)]
-    general = cdf_differences(intervals, ends, partial(applied, "F"))
+    general = cdf_differences(intervals, ends, partial(applied, _cdf_name(variable)))
 
     def with_numbers(end: sp.Expr) -> Formula:
         x = sp.Dummy(real=True)

@@ -125,9 +125,12 @@ def _root_steps(run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Exp
         return
     polynomial = polynomial.primitive()[1] * order(polynomial.LC(), 0)
     factors = [factor for factor, _ in polynomial.factor_list()[1]]
+    constant, term = run.formula.as_independent(x, as_Add=True)
+    scale, power = term.as_independent(x, as_Add=False)
     if polynomial.length() == 2:
-        power = x ** polynomial.degree()
-        yield reaches(relation(power, "=", -polynomial.monic().TC()), chain(x, value))
+        yield reaches(relation(x ** polynomial.degree(), "=", -polynomial.monic().TC()), chain(x, value))
+    elif power.is_Pow and power.exp.is_odd and power.exp > 0 and not power.base.diff(x).has(x):
+        yield reaches(relation(power, "=", (level - constant) / scale), chain(x, value))
     elif any(factor.degree() > 2 for factor in factors):
         yield reaches(relation(polynomial.as_expr(), "=", 0), chain(x, value))
     else:

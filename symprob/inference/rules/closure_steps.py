@@ -64,13 +64,14 @@ def normal_moments(
 
 
 def normal_sum_steps(
-    problem: Problem, name: Variable, written: object, weights: Weights, law: Distribution
+    problem: Problem, name: Variable, written: object, weights: Weights, law: Distribution, shift: sp.Expr = sp.S.Zero
 ) -> Iterator[Step]:
     """A linear combination of independent normal variables is normal; their mean has variance σ²/n."""
     free, size, first = problem.unconditioned, len(weights), next(iter(weights))
     naming = [] if written == name else [relation(name, "=", written)]
     line = distributed_as(problem, law, name)
-    if {(weight, variable.law) for variable, weight in weights.items()} == {(sp.Rational(1, size), first.law)}:
+    terms = {(weight, variable.law) for variable, weight in weights.items()}
+    if not shift and terms == {(sp.Rational(1, size), first.law)}:
         links = quotient(free.head("Var", first), size), quotient(first.law.variance(), size), law.variance()
         moments = [
             chain(free.head("E", name), free.head("E", first), law.mean()),
@@ -78,4 +79,4 @@ def normal_sum_steps(
         ]
         yield step("rules.normal_mean", *naming, *([] if first.parents else moments), line, size=size)
     else:
-        yield step("rules.normal_sum", *naming, *normal_moments(free, name, weights, law), line)
+        yield step("rules.normal_sum", *naming, *normal_moments(free, name, weights, law, shift), line)

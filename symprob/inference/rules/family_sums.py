@@ -149,9 +149,20 @@ def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduc
         for place, (lead, weight) in enumerate(terms):
             found = None if (lead.law, weight) in tried else _sum_in_family(dict(terms[place:]))
             if found and involved.intersection(lead.siblings) <= set(found.weights):
-                return _replace_sum(problem, targets, found)
+                return _replace_sum(problem, targets, _with_constant_term(problem, targets, found))
             tried.add((lead.law, weight))
     return None
+
+
+def _with_constant_term(problem: Problem, targets: tuple[sp.Basic, ...], found: _FamilySum) -> _FamilySum:
+    """A normal sum together with the number that the question adds to it, as in Z = 2X − Y + 3."""
+    if not isinstance(found.law, Normal) or len(found.weights) < 2:
+        return found
+    named = (whole for whole in problem.names if whole.is_Add and sp.Tuple(*targets).has(whole))
+    for whole in (*(target for target in targets if target.is_Add), *named):
+        if (constant := whole - found.expression).is_number and (law := found.law.affine(sp.S.One, constant)):
+            return _FamilySum(found.weights, law, -constant) if constant else found
+    return found
 
 
 def _named_normal_mean(problem: Problem, weights: Weights) -> _FamilySum | None:
@@ -188,10 +199,10 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
         line = distributed_as(problem, found.law, *sides)
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
+        elif isinstance(found.law, Normal):
+            yield from normal_sum_steps(problem, variable, sides[-1], found.weights, found.law, -found.shift)
         elif found.shift:
             yield step("rules.reflected" if isinstance(found.law, Binomial) else "rules.failures", line)
-        elif isinstance(found.law, Normal):
-            yield from normal_sum_steps(problem, variable, sides[-1], found.weights, found.law)
         else:
             summands = [term.law for term in starmap(_summand, found.weights.items()) if term]
             yield closure_step(problem, sides, summands, found.law)
