@@ -21,6 +21,7 @@ from symprob.worksheet.any_length import OpenRange, UrnOfIntegers
 from symprob.worksheet.arguments import checked_call, keywords, local_symbols
 from symprob.worksheet.generating_functions import GENERATING_FUNCTIONS, read_generating_function
 from symprob.worksheet.scope import Scope, canonical_name
+from symprob.worksheet.spellings.subscripts import with_subscript_in_brackets
 from symprob.worksheet.spellings.supports import as_inequality, ends_of_run, on_whole_line, plain_support
 from symprob.worksheet.syntax.parser import Node, is_square, members_of, offset_of
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _BOOK_NAMES = {
     "Bernoulli": "Bern Ber 伯努利分布 两点分布",
     "Binomial": "B b Bin Binom 二项分布",
-    "DiscreteUniform": "离散均匀分布",
+    "DiscreteUniform": "DUnif 离散均匀分布",
     "Geometric": "Geom Geo Ge 几何分布",
     "NegativeBinomial": "负二项分布",
     "Poisson": "P pi Poi Po Pois 泊松分布",
@@ -61,12 +62,15 @@ _BOOK_NAMES = {
     "Dirichlet": "狄利克雷分布",
 }
 _FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N", "Ga": "Ga"}
+_FAMILY_OF |= {name.lower(): name for name, family in FAMILIES.items() if issubclass(family, Family)}
 """N is not `Normal`, since it takes variances; nor Ga `Gamma`, since its second parameter is known to be a rate."""
 _KEYWORD_OF = {"均值": "mean", "方差": "variance", "标准差": "sd", "速率": "rate", "尺度": "scale", "形状": "shape"}
+_KEYWORD_OF |= {"lambda": "rate"}
 
 
 def with_book_laws(node: Node) -> Node:
     """What stands after `~`, with a `law` node for each abbreviation. There a letter names nothing but its family."""
+    node = with_subscript_in_brackets(node)
     match node.data, node.children:
         case "if_else", [test, *branches]:
             return Tree("if_else", [test, *map(with_book_laws, branches)])
@@ -101,7 +105,7 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     read = replace(read, symbols=True)
     if name in GENERATING_FUNCTIONS:
         return read_generating_function(read, name, *arguments)[0]
-    items, named = keywords(list(arguments))
+    items, named = keywords([*map(_with_variance_named, arguments)])
     named = {_KEYWORD_OF.get(keyword, keyword): node for keyword, node in named.items()}
     if name == "N":
         return _normal_by_variances(read, items, named)
@@ -127,6 +131,16 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
         raise Invalid("families.bad_urn")
     return checked_call(name, family, values, options)
+
+
+def _with_variance_named(argument: Node) -> Node:
+    """The argument, with `variance = v` for `σ² = v`."""
+    if argument.data != "comparison" or argument.children[1:-1] != ["="]:
+        return argument
+    left, sign, value = argument.children
+    if not is_square(left) or _spelling(left) != "sigma2":
+        return argument
+    return Tree("comparison", [Tree("word", [sign.update(value="variance")]), sign, value])
 
 
 def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> Any:

@@ -57,7 +57,7 @@ WHOLE_WORDS = frozenset({*_GREEK.split(), *_GREEK.title().split(), *_PARAMETERS.
 
 SHORT_NAMES = {
     **dict.fromkeys(("D", "V", "var"), "Var"),
-    **dict.fromkeys(("corr", "rho"), "Corr"),
+    **dict.fromkeys(("corr", "Cor", "rho"), "Corr"),
     **dict.fromkeys(("P", "Pr", "Prob"), "P"),
     "E": "E",
     "cov": "Cov",

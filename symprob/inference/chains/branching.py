@@ -12,7 +12,9 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import compare, indicator, negation
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.roots.zeros import real_roots
-from symprob.families.discrete import Binomial, Poisson
+from symprob.families.discrete import Binomial, NegativeBinomial, Poisson
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Switch
 from symprob.families.processes import NOW, Recursion
 from symprob.inference.chains.first_step import from_cases
 from symprob.inference.chains.state_names import linear_sum
@@ -34,7 +36,7 @@ class _Branching:
     sequence: Variable
     first: int
     founders: sp.Expr
-    offspring: Binomial | Poisson
+    offspring: Binomial | NegativeBinomial | Poisson
 
     @classmethod
     def of(cls, problem: Problem, target: sp.Basic) -> "_Branching | None":
@@ -43,19 +45,22 @@ class _Branching:
         law = sequence.law
         if others or problem.has_evidence or not isinstance(law, Recursion) or len(law.initial) != 1:
             return None
-        if not isinstance(law.rule, Binomial | Poisson) or not (law.initial[0].is_Integer and law.initial[0] > 0):
+        last = SequenceTerm(law.itself, NOW - 1)
+        if (rule := _law_of_sum(law.rule, last)) is None or not (law.initial[0].is_Integer and law.initial[0] > 0):
             return None
-        size, *rest = law.rule.parameters
-        parameters = (size / SequenceTerm(law.itself, NOW - 1), *rest)
+        size, *rest = rule.parameters
+        parameters = (size / last, *rest)
         if sp.Tuple(*parameters).has(law.itself, NOW) or (rest and not parameters[0].is_integer):
             return None
-        offspring = type(law.rule).of(*parameters)
+        offspring = type(rule).of(*parameters)
         is_valid = problem.ranges.holds(offspring.requirement())
         return cls(sequence, law.first, law.initial[0], offspring) if is_valid else None
 
     def generating(self, s: sp.Expr) -> sp.Expr:
         """The probability generating function of the offspring."""
-        return self.offspring.mgf(sp.log(_S)).xreplace({_S: s})
+        function = self.offspring.mgf(sp.log(_S))
+        # It is finite up to 1, which is as far as it is needed.
+        return (function.args[0].expr if isinstance(function, sp.Piecewise) else function).xreplace({_S: s})
 
     def stated(self) -> Step:
         return step(
@@ -78,6 +83,16 @@ class _Branching:
             return therefore(chain(head, name, _short(chance)))
         links = name**self.founders, _short(chance) ** self.founders, _short(chance**self.founders)
         return step("chains.founders", chain(head, *links), founders=self.founders)
+
+
+def _law_of_sum(rule: Distribution, last: sp.Expr) -> Binomial | NegativeBinomial | Poisson | None:
+    """The rule's family, if it is closed under sums. A negative binomial one needs a case for the empty sum."""
+    if not isinstance(rule, Switch):
+        return rule if isinstance(rule, Binomial | Poisson) else None
+    empty, living = (rule.then, rule.otherwise) if isinstance(rule.condition, sp.Eq) else (rule.otherwise, rule.then)
+    tests = [compare(last, sign, 0) for sign in ("==", ">", "!=")]
+    stays_empty = rule.condition in tests and list(empty.outcomes() or ()) == [(0, 1)]
+    return living if stays_empty and isinstance(living, Binomial | NegativeBinomial | Poisson) else None
 
 
 def _short(value: sp.Expr) -> Formula:

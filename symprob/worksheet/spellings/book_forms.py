@@ -83,18 +83,19 @@ def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:
         return None
     parts = [lead.children] if lead.data == "set" else [part.children for part in lead.children]
     letter, _, subject = token.partition("_")
-    if (
-        letter in FUNCTIONS_OF_LAWS
-        and read.is_undeclared(before)
-        and is_random(read.stored(canonical_name(subject or " ")))
-    ):
-        variable = Tree("word", [token.update(value=subject)])
+    variable = Tree("word", [token.update(value=subject)])
+    if subject and letter in FUNCTIONS_OF_LAWS and read.is_undeclared(before) and _is_variable(read, variable):
         callee = token.update(value=FUNCTIONS_OF_LAWS[letter])
         return with_suffixes(call_node(callee, [variable, *parts[0]], *parts[1:]), suffixes)
     defined = isinstance(read.stored(canonical_name(token)), DefinedFunction | CountingProcess)
     if defined or is_function or _is_short_name(read, before, parts[0]):
         return with_suffixes(call_node(token, *parts), suffixes)
     return None
+
+
+def _is_variable(read: "Reader", word: Node) -> bool:
+    """Whether the word is one variable or term. The XY of f_XY is a pair, and no product."""
+    return split_word(read, word).data in ("word", "index") and mentions_variable(read, word)
 
 
 def _indicator(read: "Reader", before: Node, after: Node) -> Node | None:

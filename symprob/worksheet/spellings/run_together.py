@@ -21,7 +21,7 @@ _OVERBARRED = re.compile("(.)[\u0304\u0305](\\d*)|(.+)[\u0304\u0305]")
 # These join into one line, which may be the complement of AB.
 _LONG_OVERBAR = re.compile("\u0305.\u0305")
 _NUMBERED = re.compile(r"(\D+?)_?([0-9]{1,6})")
-_LETTERED = re.compile(r"(\w+)(_[a-z]|[ₙₘₖᵢⱼ])")
+_LETTERED = re.compile(r"(\w+)(_[A-Za-z]|[ₙₘₖᵢⱼ])")
 _GREEK_LETTER = re.compile("[α-ω]")
 
 

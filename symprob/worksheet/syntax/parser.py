@@ -86,6 +86,9 @@ def parse_statement(code: str) -> Statement:
         items, given = items.children[0].children
     if given and len(middle) != 1:
         raise Invalid("worksheet.bar").at(offset_of(given))
+    if not middle and keyword in ("", "assume") and all(item.data == "independence" for item in items.children):
+        calls = (call_node(Token("WORD", "independent", offset_of(item)), item.children) for item in items.children)
+        keyword, items = "assume", Tree("items", [*calls])
     right = middle[-1] if middle else None
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-_FIRST_TERM = re.compile(r"([^\W\d_]+)(_?)([0-9]+)")
-_LAST_INDEX = re.compile(r"([0-9]*)([a-z]?)")
+_FIRST_TERM = re.compile(r"([^\W\d_]+)_?([0-9]+)")
+_LAST_INDEX = re.compile(r"_?([0-9]*)([A-Za-z]?)")
 _AGGREGATES = ("min", "max", "sum", "mean", "product", "median", "sample_variance", "sample_sd")
 
 
@@ -35,10 +36,12 @@ class _Run(NamedTuple):
 
 
 def write_out_runs(statement: Any, *, declares: bool) -> None:
-    """Rewrite the runs in sums, in aggregates and among the names that a statement `declares`."""
+    """Rewrite the runs in sums, chains and aggregates, and among the names that a statement `declares`."""
     for node in list(statement.iter_subtrees()):
         if node.data == "addition":
             _rewrite_sum(node)
+        elif node.data == "comparison":
+            _rewrite_chain(node)
         elif node.data == "call" and node.children[0] in _AGGREGATES:
             items, loops, *given = node.children[1].children
             if not (loops.children or given) and (run := _run_of(items.children)):
@@ -66,6 +69,19 @@ def _rewrite_sum(node: Any) -> None:
             else:
                 node.set(total.data, total.children)
             return
+
+
+def _rewrite_chain(node: Any) -> None:
+    """X₁ < … < Xₙ says that each term but the last is less than the next."""
+    sign, *others = node.children[1::2]
+    if set(others) == {sign} and sign not in ("≠", "!=") and (run := _run_of(node.children[::2])):
+        word, one = Tree("word", [run.index]), Tree("number", [sign.update(value="1")])
+        following = deepcopy(run.term)
+        for place in [place for place in following.find_data("word") if place == word]:
+            place.set("addition", [word, sign.update(value="+"), one])
+        pair = Tree("comparison", [run.term, sign, following])
+        pairs = run._replace(term=pair, high=Tree("addition", [run.high, sign.update(value="-"), one]))
+        node.set("call", [sign.update(value="all"), pairs.arguments])
 
 
 def _run_of(items: list[Any]) -> _Run | None:
@@ -111,15 +127,15 @@ def _general_term(first: Any, last: Any, index: Token) -> tuple[Any, Any, Any] |
 def _as_terms(first: Token, last: Token) -> tuple[Any, Any] | None:
     """The words X₁ and X₂ₙ as X[1] and X[2n]."""
     early, late = (unicodedata.normalize("NFKC", word) for word in (first, last))
-    if not (named := _FIRST_TERM.fullmatch(early)) or not late.startswith(prefix := named[1] + named[2]):
+    if not (named := _FIRST_TERM.fullmatch(early)) or not late.startswith(named[1]):
         return None
-    if not (place := _LAST_INDEX.fullmatch(late.removeprefix(prefix))) or not place[0]:
+    if not (place := _LAST_INDEX.fullmatch(late.removeprefix(named[1]))) or not any(place.groups()):
         return None
     spelt = zip(("number", "word"), place.groups(), strict=True)
     factors = [Tree(kind, [last.update(value=text)]) for kind, text in spelt if text]
     stem = Tree("word", [first.update(value=named[1])])
     low, high = (
-        Tree("number", [first.update(value=named[3])]),
+        Tree("number", [first.update(value=named[2])]),
         Tree("juxtaposition", factors) if factors[1:] else factors[0],
     )
     return Tree("index", [stem, _arguments(low)]), Tree("index", [stem, _arguments(high)])
