@@ -82,7 +82,7 @@ def _product_of_powers(factors: Sequence[Power], notation: Notation, constant: F
     for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
         unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
         if unit != 1:
-            above.append(_written_constant(unit) ** notation.show(size))
+            above.append(_written_constant(unit) if size == 1 else _written_constant(unit) ** notation.show(size))
     below: list[Formula] = []
     for base, exponent in sorted(rest, key=lambda power: power[0] is sp.E):
         if base is sp.E:

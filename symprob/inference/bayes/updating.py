@@ -14,6 +14,7 @@ from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.names import unused_name
 from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
+from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
@@ -23,6 +24,7 @@ from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.observed_data import ObservedData, data_in
 from symprob.inference.bayes.posterior_kernel import constant_and_kernel
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood
 from symprob.model.likelihood.sample_statistics import statistic_definitions
@@ -139,7 +141,12 @@ def _likelihood_steps(
     elif data.single and isinstance(law := data.single[0], Family) and isinstance(data.events, sp.Eq):
         given, point = listed(map(belief.show, parameters)), data.single[1]
         head = applied("P", data.events, given=given) if law.discrete else applied("f", point, given=given)
-        factors = ["=", head, "=", belief.show(law.density(point))]
+        # A coefficient such as C(20, 13) is not multiplied out.
+        is_count = isinstance(law, Binomial | Poisson) and point.is_number
+        formula = (
+            written_density(law.substituted(belief.arguments), point) if is_count else belief.show(law.density(point))
+        )
+        factors = ["=", head, "=", formula]
     if names := statistic_definitions(data.statistics.values()):
         yield step("bayes.statistics", *names)
     if identities := [each.identity for each in data.statistics.values() if each.identity]:

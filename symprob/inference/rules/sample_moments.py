@@ -143,16 +143,18 @@ def mean_of_squared_deviations(problem: Problem, quantity: sp.Expr) -> Derived[s
         inner, simplify = replace(problem, names={sample.mean: average}), partial(tidy, ranges=problem.ranges)
         of_mean = mean_of_product(inner, sample.mean, sample.mean, simplify, moment_of_sample_mean)
         assert of_mean is not None
-        of_term = simplify(variance.value + mean.value**2)
-        moments = applied("Var", term) + applied("E", term) ** 2, show(variance.value) + show(mean.value) ** 2
+        of_term, of_average = (
+            part + show(mean.value) ** 2 for part in (show(variance.value), quotient(variance.value, n))
+        )
+        moments = applied("Var", term) + applied("E", term) ** 2, of_term
         yield from (mean, variance, of_mean)
-        yield step("rules.mean_square", chain(applied("E", term**2), *moments, of_term))
+        yield step("rules.mean_square", chain(applied("E", term**2), *moments))
 
         deviations = sample.added((term - average) ** 2)
         yield step("sequences.power_sums", chain(deviations, sample.added(term**2) - show(n) * average**2))
         head, total = applied("E", deviations), (n - 1) * variance.value
         formula = sample.added(applied("E", term**2)) - show(n) * applied("E", average**2)
-        yield step("rules.linearity", chain(head, formula, show(n) * of_term - show(n) * of_mean.value, total))
+        yield step("rules.linearity", chain(head, formula, show(n) * of_term - show(n) * of_average, total))
         if weight != 1:
             yield linearity_step("rules.linearity", problem.head("E", quantity), [weight], [(head, total)], value)
 

@@ -133,6 +133,14 @@ class _SampleLetters:
             raise Unsolved("model.estimator")
         return random.total(summand) if isinstance(node, sp.Sum) else random.product(summand)
 
+    def _greatest_modulus(self, node: sp.Max) -> sp.Expr | None:
+        """max(x₍ₙ₎, −x₍₁₎) as the greatest of the |Xᵢ|, whose law is that of one extreme."""
+        for term in (part for part in node.args if part.is_Indexed and part.base.name.endswith("_sorted")):
+            random, value = self.source(term)
+            if term.indices == (random.size,) and -term.base[1] in node.args:
+                return random.order_statistic(sp.Abs(value), random.size)
+        return None
+
     def convert(self, node: sp.Basic) -> sp.Basic:
         if not node.args or isinstance(node, sp.CRootOf):
             return node
@@ -142,6 +150,8 @@ class _SampleLetters:
                 raise Unsolved("model.estimator")
             place = random.order_statistic if node.base.name.endswith("_sorted") else random.at
             return place(value, node.indices[0])
+        if isinstance(node, sp.Max) and len(node.args) == 2 and (modulus := self._greatest_modulus(node)) is not None:
+            return modulus
         if isinstance(node, sp.Sum | sp.Product) and node.has(sp.Indexed):
             return self.over_sample(node)
         if isinstance(node, sp.Piecewise):

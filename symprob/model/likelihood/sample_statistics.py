@@ -24,7 +24,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, remainder
 from symprob.exact.logarithms import Power
-from symprob.exact.logic import all_of, as_step_functions, compare, conjuncts, strictly, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.exact.names import unused_name
 from symprob.model.data.samples import Sample
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, SampleSums
@@ -219,12 +219,29 @@ class GeneralSampleSums(SampleSums):
         definition = Operator("max" if end == GREATEST else "min", Name(x.name, Name("i")), Name("i"))
         return self._statistic_symbol(f"{x.name}_{kind}", plain, name, definition, integer=x.is_integer)
 
+    def _greatest_modulus(self, x: sp.Symbol) -> sp.Symbol:
+        plain = sp.Max(self._order_statistic(x, GREATEST), -self._order_statistic(x, LEAST))
+        written = Operator("max", Value(sp.Abs(x), {x: Name(x.name, Name("i"))}), Name("i"))
+        name = Name(unused_name("MKW", {symbol.name for symbol in self.sample.variable.law.free_symbols}))
+        return self._statistic_symbol("M", plain, name, written, integer=x.is_integer, nonnegative=True)
+
+    def _is_symmetric(self, condition: sp.Basic) -> bool:
+        """Whether the condition on a lone component is the same for −x as for x."""
+        x, parts = self.xs[0], conjuncts(condition)
+        if self.xs[1:] or self.sample.size == 1 or not all(isinstance(part, INEQUALITIES) for part in parts):
+            return False
+        rooms = {(part.gts - part.lts, "=" in part.rel_op) for part in parts}
+        return rooms == {(room.xreplace({x: -x}), closed) for room, closed in rooms}
+
     def holds_for_all(self, condition: sp.Basic) -> sp.Basic:
-        needed = []
+        needed, is_symmetric = [], self._is_symmetric(condition)
         for part in (part for part in conjuncts(condition) if not self.is_statistic(part)):
             if not (ends := self._deciding_extremes(part)):
                 raise Unsolved("likelihood.general_support", condition=part)
-            needed += [substituted(part, {x: self.extreme(x, end)}) for x, end in ends]
+            if is_symmetric:
+                needed += [substituted(part, {x: self._greatest_modulus(x)}) for x, end in ends if end == GREATEST]
+            else:
+                needed += [substituted(part, {x: self.extreme(x, end)}) for x, end in ends]
         return all_of(needed)
 
     def statistics_used(self) -> tuple[Statistic, ...]:
