@@ -1,6 +1,6 @@
 """The terms of a sequence of any length, and their sums, products and order statistics, as sympy expressions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -210,13 +210,11 @@ def copies_of(sequence: Variable) -> Copies:
     return sequence.law
 
 
-def outermost(expression: sp.Basic) -> Iterator[sp.Expr]:
+def outermost(expression: sp.Basic) -> list[sp.Expr]:
     """The terms and aggregates that are not inside an aggregate."""
     if isinstance(expression, SequenceTerm | Aggregate):
-        yield expression
-    else:
-        for part in expression.args:
-            yield from outermost(part)
+        return [expression]
+    return [node for part in expression.args for node in outermost(part)]
 
 
 def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded: list[sp.Basic]) -> list[sp.Basic]:

@@ -270,5 +270,6 @@ def test_the_derivation_states_its_conventions(lang):
     model = mixed_model().fit(mixed(90))
     answer = model.explain({"colour": "RED", "x": "2,5", "text": "buy buy zebra", "tags": "p q", "n": 1})
     rules = {step.rule.removeprefix("classifier.") for step in answer.steps}
-    assert rules >= {"learnt", "weighted", "missing", "case_folded", "independence", "unknown_words", "total", "bayes"}
+    assert rules >= {"learnt", "weighted", "missing", "case_folded", "independence", "unknown_words", "total"}
+    assert "finite.bayes" in rules
     assert "zebra" in answer.render(lang=lang)

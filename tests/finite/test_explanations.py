@@ -28,7 +28,7 @@ def result_of(*lines):
         ("X, Y ~ Die(6)", "P(X + Y = 7)", ["favourable", "classical"]),
         ("X, Y ~ Die(6)", "P(X = 1 or Y = 2)", ["addition"]),
         ("X, Y ~ Die(6)", "P(X = 2 | X + Y = 5)", ["favourable", "reduced_space"]),
-        ("D[1..4] ~ Die(6)", "P(any(D = 6))", ["independent_product", "complement"]),
+        ("D[1..4] ~ Die(6)", "P(any(D = 6))", ["rules.independent_events", "complement"]),
         ("D[1..9] ~ Die(6)", "P(count(D = 6) >= 2)", ["binomial", "other_values"]),
         ("D[1..50] ~ Die(6)", "P(sum(D) = 170)", ["generating", "dice_coefficient", "at_value"]),
         ("C[1..8] ~ Draw(1..8)", "E(count(C[i] = i for i in 1..8))", ["indicator_mean", "linearity_alike"]),

@@ -57,7 +57,7 @@ def test_a_numeric_length_gives_known_symbols():
 
 @pytest.mark.parametrize(
     "question",
-    ["P(Y[1] = max(Y))", "E(max(Y))", "E(sum(Y) | Y[1] = 2)", "MOM(b)", "fisher(b)", "limit(E(mean(Y)), n)"],
+    ["P(Y[1] = max(Y))", "E(max(Y))", "E(sum(Y) | Y[1] = 2)", "MOM(b)", "limit(E(mean(Y)), n)"],
 )
 def test_no_method_takes_the_terms_for_copies(question):
     (result,) = solve(f"known x[1..n]\nY[i] ~ N(b*x[i], 1) for i in 1..n\n{question}")

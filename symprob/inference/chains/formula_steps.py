@@ -37,7 +37,7 @@ def general_time_steps(
     problem: Problem, small: SmallChain, target: sp.Basic, head: Formula, value: sp.Expr
 ) -> Iterator[Step]:
     """The mean of a function of X[n], for a symbol n; otherwise no steps."""
-    n, heights = next(outermost(target)).index, small.heights(target)
+    n, heights = outermost(target)[0].index, small.heights(target)
     if not n.is_Symbol or heights is None:
         return
     if sorted(heights.values(), key=sp.default_sort_key) == [0, 1] and not value.has(sp.Piecewise):

@@ -38,7 +38,7 @@ class SmallChain:
     def of(cls, problem: Problem, target: sp.Basic) -> "SmallChain | None":
         """The chain, if the target is a function of some of its terms and of nothing else that is random."""
         sequence, *others = problem.variables(target)
-        law, nodes = sequence.law, list(outermost(target))
+        law, nodes = sequence.law, outermost(target)
         if others or problem.has_evidence or not isinstance(law, MarkovChain) or not law.start:
             return None
         is_small = len(law.states) <= MOST_STATES_SHOWN

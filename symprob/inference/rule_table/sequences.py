@@ -27,6 +27,7 @@ def moments_of_samples() -> list[Rule]:
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
     from symprob.inference.sequences import (
+        blocks,
         given_total,
         lengths,
         moments,
@@ -65,6 +66,7 @@ def moments_of_sequences() -> list[Rule]:
         of_copies(method(MgfOf, moments.mgf_of_sum, optional=True)),
         method(MeanOf, orderings.mean_by_orderings),
         method(MeanOf, symmetry.mean_of_like_summands, optional=True),
+        method(MeanOf, blocks.mean_given_some_terms, optional=True),
     ]
 
 

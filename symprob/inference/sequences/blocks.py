@@ -6,16 +6,21 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Spelling
-from symprob.derivation.steps import Derived
+from symprob.derivation.formula import Formula, Name, Spelling, show, total
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.linked_groups import linked_groups
 from symprob.exact.logic import Ranked, all_of, compare, substituted
+from symprob.exact.tidy import tidy
+from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
+from symprob.inference.sequences.moments import has_only_independent_copies
 from symprob.inference.sequences.power_sums import by_products, in_power_sums
 from symprob.inference.sequences.summary_laws import summary_variables
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import (
     Aggregate,
@@ -59,6 +64,29 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     names = {part: name for part, name in problem.names.items() if part not in lettered or not _is_spelt_out(name)}
     simpler, asked = with_values_for_terms(replace(problem, names=names), parts, replaced)
     return Reduction(replace(simpler, condition=all_of([simpler.condition, different])), asked, fixed_steps(*reasons))
+
+
+def mean_given_some_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of a sum of independent copies given an event about a few of them, which says nothing of the rest."""
+    given = outermost(problem.condition)
+    if not (isinstance(quantity, SumOfTerms) and quantity.is_termwise and given) or problem.samples:
+        return None
+    if problem.variables(quantity) != sequences_in(quantity) or not all(isinstance(t, SequenceTerm) for t in given):
+        return None
+    if not has_only_independent_copies(problem.unconditioned, MeanOf(quantity)):
+        return None
+    split = _cut_into_blocks(problem, [quantity, *given])[quantity]
+    sums, terms = sp.sift(sp.Add.make_args(split), lambda part: part.has(SumOfTerms), binary=True)
+    if not (sums and terms):
+        return None
+    parts = [(problem, sp.Add(*terms)), (problem.unconditioned, sp.Add(*sums))]
+    means = [nan_if_undefined(inner, MeanOf(part)) for inner, part in parts]
+    if not all(is_finite_throughout(mean.value) for mean in means):
+        return None
+    value = tidy(sp.Add(*(mean.value for mean in means)), problem.ranges)
+    heads = total(inner.head("E", part) for inner, part in parts)
+    line = chain(problem.head("E", quantity), heads, total(show(mean.value) for mean in means), value)
+    return Derived(value, lambda: [*means, step("sequences.other_terms_independent", line)])
 
 
 def _is_spelt_out(name: Formula) -> bool:

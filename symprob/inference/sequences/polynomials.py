@@ -69,7 +69,7 @@ def separate_sums(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | 
 def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """An even power of aT + b has an infinite mean if the sum T has no finite variance."""
     base, power = quantity.as_base_exp()
-    sums = list(outermost(base))
+    sums = outermost(base)
     if not (power.is_Integer and power.p > 0 and power.p % 2 == 0 and len(sums) == 1):
         return None
     (summed,), letter = sums, sp.Dummy()
