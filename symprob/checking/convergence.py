@@ -50,11 +50,15 @@ def _confirmed(borne_out: bool) -> Verdict:
 
 
 def _by_late_times(claim: Claim, n: sp.Basic, limit: sp.Expr, effort: Effort) -> Verdict:
-    """Whether a process has the limit as its probability at two late times in a row."""
+    """Whether a process has the limit as its answer at two late times in a row."""
     verdicts = []
     for time in (LATE_TIME[effort.exhaustive], LATE_TIME[effort.exhaustive] + 1):
         there = question_at(claim, {n: sp.Integer(time)})
-        asked = replace(there, kind=ProbabilityOf, targets=(there.targets[0].question.event,), points=())
+        query = there.targets[0]
+        problem = there.problem.given(query.condition)
+        asked = replace(
+            there, kind=query.kind, targets=query.question.targets, points=query.question.points, problem=problem
+        )
         verdicts.append(check_by_paths(asked, limit, effort))
     return worst(verdicts) if all(verdicts) else undecided("convergence.not_reached")
 
@@ -80,10 +84,10 @@ def check_limit(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
 
     def test(concrete: Claim, limit: sp.Basic) -> Verdict:
         (target,), (n, end) = concrete.targets, concrete.points
+        if isinstance(target, Query) and end is sp.oo and is_about_process(concrete):
+            return _by_late_times(concrete, n, limit, effort)
         of_event = isinstance(target, Query) and issubclass(target.kind, CdfOf | ProbabilityOf)
         if of_event and end is sp.oo and target.condition is sp.true and concrete.problem.condition is sp.true:
-            if is_about_process(concrete):
-                return _by_late_times(concrete, n, limit, effort)
             return _confirmed(abs(_sample_at(concrete, n, _LARGE).mean() - float_value(limit)) < _NOISE)
         if target.has(Query, sp.Sum, sp.Integral):
             return undecided("checking.no_method")

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, applied, relation, show
-from symprob.exact.logic import Choice, all_of, compare, is_indicator, negation
+from symprob.exact.logic import Choice, Ranked, all_of, compare, is_indicator, negation
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
@@ -55,6 +55,15 @@ def first_of(events: list[sp.Basic], start: int) -> sp.Expr:
     for number, event in reversed(list(enumerate(events, start))):
         found = Choice(event, number, found)
     return found
+
+
+def without_cap(time: sp.Basic) -> tuple[sp.Basic, sp.Expr]:
+    """The wait and the number k, of min(wait, k). Anything else has the cap ∞."""
+    if isinstance(time, Ranked) and time.low == time.high == 1 and len(time.terms) == 2:
+        cap, wait = sorted(time.terms, key=lambda term: not term.is_Integer)
+        if cap.is_Integer and cap > 1:
+            return wait, cap
+    return time, sp.oo
 
 
 def is_finite_event(time: sp.Basic) -> sp.Basic | None:

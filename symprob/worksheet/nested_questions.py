@@ -14,6 +14,7 @@ from symprob.families.processes import MarkovChain
 from symprob.model.evidence import assume
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequence_terms import SumOfTerms, sequences_in
 from symprob.model.variables import are_discrete, variables_in
@@ -97,10 +98,14 @@ def _by_either_reading(read: "Reader", name: str, node: Node, symbol: sp.Basic, 
 
 
 def _is_better_unanswered(name: str, expression: sp.Basic, symbol: sp.Basic) -> bool:
-    """Whether it is a probability for a limit theorem, or one that may be monotone in the symbol."""
+    """Whether it is a question for a limit theorem, or one that may be monotone in the symbol."""
     queries = expression.atoms(Query)
-    if len(queries) != 1 or not issubclass((query := queries.pop()).kind, CdfOf | ProbabilityOf):
+    if len(queries) != 1:
         return False
+    query = queries.pop()
+    is_chain = any(isinstance(variable.law, MarkovChain) for variable in variables_in(query))
+    if not issubclass(query.kind, CdfOf | ProbabilityOf):
+        return name == "limit" and is_chain and query == expression and query.kind is MeanOf
     in_laws = [variable for variable in variables_in(query) if symbol in variable.law.free_symbols]
     if name != "limit":
         # The formula of a count's tail is short only near 0.
@@ -111,5 +116,4 @@ def _is_better_unanswered(name: str, expression: sp.Basic, symbol: sp.Basic) -> 
         return not in_laws or (of_counts and not in_event)
     single = [variable.law for variable in in_laws if variable not in sequences_in(query)]
     grows = any(not sp.Tuple(*law.parameters[1:]).has(symbol) for law in single)
-    is_chain = any(isinstance(variable.law, MarkovChain) for variable in variables_in(query))
     return query == expression and (grows or is_chain or query.has(SumOfTerms))

@@ -20,11 +20,11 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.tidy import tidy
 from symprob.families import Normal
-from symprob.inference.chains.long_run import long_run_probability
+from symprob.inference.chains.long_run import long_run_mean, long_run_probability
 from symprob.inference.query_values import answered
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf
-from symprob.model.moment_questions import VarianceOf
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -85,6 +85,9 @@ def limit_of_number(problem: Problem, target: sp.Expr, n: sp.Symbol, head: Formu
             if found := if_it_applies(theorems):
                 last = therefore(chain(head, found.value))
                 return found.then(found.value, lambda: last)
+        is_mean = isinstance(asked, Query) and asked.kind is MeanOf
+        if is_mean and (long_run := long_run_mean(there.given(asked.condition), asked.targets[0], growth.n, head)):
+            return long_run
         variances = _asymptotic_variances(there, growth, asked)
         formula = answered(there, asked.xreplace({query: leading.value for query, leading in variances.items()}))
         value = growth.limit(formula.value)

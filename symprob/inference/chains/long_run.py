@@ -1,4 +1,4 @@
-"""The limit of a chain's probability as time goes on, which needs no formula for it."""
+"""The limit of a chain's probability or mean as time goes on, which needs no formula for it."""
 
 import math
 from collections.abc import Iterator
@@ -7,16 +7,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, relation, show, total
+from symprob.derivation.formula import Formula, Name, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Undefined
 from symprob.exact.logic import any_of, compare, indicator, substituted
 from symprob.families.processes import NOW, DependentTerms, MarkovChain
 from symprob.inference.chains.analysis import has_symbolic_time, recurrence_in_time
+from symprob.inference.chains.conditioning import restart_at_given_state
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.formula_steps import recurrence_steps
-from symprob.inference.chains.state_names import StateNames
+from symprob.inference.chains.state_names import StateNames, linear_sum
 from symprob.inference.chains.stationary import stationary_law
+from symprob.inference.chains.unsettled import FAR
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.law_questions import ProbabilityOf
@@ -28,24 +30,43 @@ from symprob.model.variables import Variable
 
 def long_run_probability(problem: Problem, event: sp.Basic, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
     variables = problem.variables(event)
+    # Every given time is past once n is large.
+    if problem.has_evidence and (restart := restart_at_given_state(problem.assuming(compare(n, ">", FAR)), (event,))):
+        found = (
+            long_run_probability(restart.problem, restart.targets[0], n, head)
+            if not restart.problem.has_evidence
+            else None
+        )
+        return None if found is None else Derived(found.value, lambda: [*restart.working(), found])
     if problem.has_evidence or not any(isinstance(variable.law, DependentTerms) for variable in variables):
         return None
-    if (found := _chain_and_states(event, n)) is not None:
-        for theorem in (_by_stationary_law, _by_absorption):
-            if (limit := theorem(problem, *found, head)) is not None:
-                return limit
+    if (limit := long_run_mean(problem, indicator(event), n, head)) is not None:
+        return limit
+    if (single := _chain_and_values(event, n)) is not None and set(single[2].values()) <= {sp.true, sp.false}:
+        sequence, law, holds = single
+        if limit := _by_absorption(problem, sequence, law, [state for state in holds if holds[state]], head):
+            return limit
     return _by_recurrence(problem, event, n, head)
 
 
-def _chain_and_states(event: sp.Basic, n: sp.Symbol) -> tuple[Variable, MarkovChain, list[sp.Basic]] | None:
-    """The chain with its law, and the states at which the event holds, if it is about X[n] alone."""
-    term, *others = set(outermost(event))
-    law = getattr(term, "copies", None)
-    if others or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer or term.sequence.parents:
+def long_run_mean(problem: Problem, quantity: sp.Expr, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
+    """The limit of the mean of a function of X[n], where the convergence theorem holds."""
+    if problem.has_evidence or (found := _chain_and_values(quantity, n)) is None:
         return None
-    holds = {state: substituted(event, {term: state}) for state in law.states}
-    is_decided = set(holds.values()) <= {sp.true, sp.false}
-    return (term.sequence, law, [state for state in law.states if holds[state]]) if is_decided else None
+    sequence, law, values = found
+    return (
+        _by_stationary_law(problem, sequence, law, values, head) if all(x.is_number for x in values.values()) else None
+    )
+
+
+def _chain_and_values(target: sp.Basic, n: sp.Symbol) -> tuple[Variable, MarkovChain, dict[sp.Basic, sp.Basic]] | None:
+    """The chain with its law, and the target's value at each state, if it is about X[n] alone."""
+    term, *others = set(outermost(target)) or {None}
+    law = getattr(term, "copies", None)
+    if term is None or others or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer:
+        return None
+    values = {state: substituted(target, {term: state}) for state in law.states}
+    return None if term.sequence.parents else (term.sequence, law, values)
 
 
 def _by_absorption(
@@ -64,7 +85,7 @@ def _by_absorption(
 
 
 def _by_stationary_law(
-    problem: Problem, sequence: Variable, law: MarkovChain, states: list[sp.Basic], head: Formula
+    problem: Problem, sequence: Variable, law: MarkovChain, values: dict[sp.Basic, sp.Basic], head: Formula
 ) -> Derived[sp.Expr] | None:
     """The convergence theorem, for a chain with one closed class that is aperiodic."""
     chances = {chance for row in law.rows.values() for chance in row.values()}
@@ -76,9 +97,10 @@ def _by_stationary_law(
         return None
     if _period(law, next(iter(stationary.value))) > 1:
         return None
-    states = [state for state in states if state in stationary.value]
-    value = lowest_terms(sp.Add(*(stationary.value[state] for state in states)))
-    line = chain(head, total(Name("pi", show(state)) for state in states), value)
+    terms = {state: values[state] for state in stationary.value}
+    value = lowest_terms(sp.Add(*(terms[state] * chance for state, chance in stationary.value.items())))
+    names = linear_sum(terms, lambda state: Name("pi", show(state)))
+    line = chain(head, names, linear_sum(terms, lambda state: show(stationary.value[state])), value)
     if loops := [state for state in stationary.value if state in law.rows[state]]:
         return stationary.then(value, lambda: step("chains.convergence_by_loop", line, state=loops[0]))
     return stationary.then(value, lambda: step("chains.convergence", line))

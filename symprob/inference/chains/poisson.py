@@ -22,7 +22,7 @@ from symprob.inference.chains.poisson_shares import binomial_given_total, writte
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
-from symprob.model.law_questions import DensityOf
+from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
 from symprob.model.unrolled import Replacer
@@ -58,14 +58,15 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps(simpler.variables(*asked))])
 
 
-def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
-    """The gamma density of an arrival time, explained by differentiating P(N(t) ≥ k)."""
+def law_of_arrival(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.Expr] | None:
+    """The distribution function of an arrival time, explained as P(N(t) ≥ k), or its derivative."""
     time, *others = question.targets
     if others or not isinstance(time, ArrivalTime) or problem.has_evidence or not question.points[0].is_Symbol:
         return None
     (t,), rate, k = question.points, time.process.law.rate, time.place
     if variables_in(rate, k) or (reduction := replace_poisson_process(problem, question.parts)) is None:
         return None
+    value = answer_by_reduction(problem, question, reduction).value
 
     def working() -> Iterator[Step]:
         j, positive = sp.Dummy(unused_letter(problem, question.parts, "jim")), relation(t, ">", 0)
@@ -73,6 +74,9 @@ def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr
         reached = applied("P", relation(CountBy(time.process, t), ">=", k))
         by_then = chain(applied("P", relation(problem.show(time), "<=", t)), reached, show(1) - fewer)
         yield step("chains.arrival_by", by_then, times=positive, mean=rate * t)
+        if isinstance(question, CdfOf):
+            yield step("chains.no_arrival_yet", chain(question.head(problem), value))
+            return
         density = rate**k * t ** (k - 1) * sp.exp(-rate * t) / sp.factorial(k - 1)
         if k == 1:
             yield step("chains.first_arrival_density", chain(question.head(problem), density), times=positive)
@@ -80,7 +84,7 @@ def density_of_arrival(problem: Problem, question: DensityOf) -> Derived[sp.Expr
             line = chain(question.head(problem), show(rate) * written_mass(rate * t, k - 1), density)
             yield step("chains.arrival_density", line, times=positive)
 
-    return Derived(answer_by_reduction(problem, question, reduction).value, working)
+    return Derived(value, working)
 
 
 def _equivalences(restated: dict[sp.Basic, sp.Basic]) -> Iterator[Formula]:
@@ -219,10 +223,10 @@ class _IndependentPieces:
 
         def wait(low: sp.Expr, high: sp.Expr) -> Piece:
             events = sp.expand(high - low)
-            variable = self._new("time", Exponential.of(rate) if events == 1 else Gamma.of(events, rate))
+            law = Exponential.of(rate) if events == 1 else Gamma.of(events, rate)
             if low == 0 and not counts and high.is_Integer:
-                (variable,) = draw(variable.law, [(f"S{high}", sp.Tuple(sp.Symbol(process.stem)))])
-            return variable, [variable.law.written]
+                return draw(law, [(f"S{high}", sp.Tuple(sp.Symbol(process.stem)))])[0], [law.written]
+            return self._new("time", law), [law.written]
 
         if arrivals:
             keys = (

@@ -9,14 +9,14 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Name, applied, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Ranked, compare
-from symprob.families.discrete import Binomial
+from symprob.families.discrete import Binomial, NegativeBinomial
 from symprob.families.half_line import Exponential
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.process_terms import ArrivalTime, PoissonTerm
+from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
 from symprob.model.variables import Variable, draw, variables_in
 
 
@@ -68,6 +68,25 @@ def race_of_arrivals(problem: Problem, question: ProbabilityOf) -> Derived[sp.Ex
     stated = step("chains.race_of_arrivals", law, count=count, events=events, needed=first.place, **names)
     reduction = Reduction(problem, (compare(count, ">=", first.place),), fixed_steps(merged, stated))
     return answer_by_reduction(problem, question, reduction)
+
+
+def count_at_other_arrival(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The events of one process before event k of another are the failures before success k of the merged one."""
+    count, *others = sp.Tuple(*parts).atoms(CountBy) or {None}
+    if count is None or others or not isinstance(time := count.place, ArrivalTime) or time.process == count.process:
+        return None
+    own, other = time.process.law.rate, count.process.law.rate
+    if variables_in(own, other, time.place) or problem.samples:
+        return None
+    p, name = lowest_terms(own / (own + other)), Name(time.process.stem)
+    (failures,) = draw(NegativeBinomial.of(time.place, p), [(unused_letter(problem, parts, "KFU"), None)])
+    if (isolated := substitute_if_isolated(problem, parts, {count: failures}, count)) is None:
+        return None
+    share = relation(quotient(own, show(own) + other), "=", p)
+    merged = step("chains.merged", share, first=name, second=Name(count.process.stem))
+    law = relation(failures, "=", problem.show(count), "~", failures.law.written)
+    stated = step("chains.count_at_arrival", law, count=problem.show(count), number=time.place, first=name)
+    return Reduction(*isolated, fixed_steps(merged, stated))
 
 
 def first_of_merged(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -17,7 +17,7 @@ from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.problem import Problem
-from symprob.model.process_terms import FirstIndex
+from symprob.model.process_terms import FirstIndex, without_cap
 from symprob.model.question import Question
 from symprob.model.variables import draw, variables_in
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_TERMS_UNROLLED
@@ -143,23 +143,31 @@ def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any]
     """The first of a few events to happen is number k if those before it fail and it does not."""
     target, *others = question.targets
     time = target.lhs if isinstance(target, sp.Eq) else target
-    if others or not isinstance(time, Choice) or problem.has_evidence:
+    if others or problem.has_evidence:
         return None
-    successes, rest = dict[sp.Expr, sp.Basic](), time
+    successes, (rest, most) = dict[sp.Expr, sp.Basic](), without_cap(time)
     while isinstance(rest, Choice) and rest.then not in successes and len(variables_in(rest.condition)) == 1:
         successes[rest.then], rest = rest.condition, rest.otherwise
     is_asked = isinstance(question, ProbabilityOf) and isinstance(target, sp.Eq) and target.rhs in successes
     if rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED or not (is_asked or target == time):
         return None
+    if most is not sp.oo:
+        successes = {k: success for k, success in successes.items() if k < most} | {most: sp.true}
     masses: Masses = {}
     failures, failed = list[sp.Expr](), problem
     for k, success in successes.items():
-        chance = failed.solve(ProbabilityOf(success)).value
+        chance = sp.S.One if k == most else failed.solve(ProbabilityOf(success)).value
         if not chance.is_Rational or len(masses) == MOST_STATES_SHOWN:
             return None
         value = sp.Mul(*failures, chance)
-        line = chain(problem.head("P", compare(time, "==", k)), product([*failures, chance]), value)
-        masses[k] = Derived(value, fixed_steps(step("chains.failures_then_success", line)))
+        key, factors = (
+            ("chains.last_trial_allowed", failures)
+            if k == most
+            else ("chains.failures_then_success", [*failures, chance])
+        )
+        masses[k] = Derived(
+            value, fixed_steps(step(key, chain(problem.head("P", compare(time, "==", k)), product(factors), value)))
+        )
         if is_asked and k == target.rhs:
             return masses[k]
         if chance == 1:

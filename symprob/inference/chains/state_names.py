@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -21,7 +21,7 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Role, Step, step
 from symprob.exact.logic import Choice
 from symprob.families.processes import MarkovChain
 from symprob.inference.chains.tracks import Track
@@ -128,7 +128,13 @@ class StateNames:
             if track.share is not None:
                 repeat = track.share * sp.Symbol("s")
                 state = relation(self.track(track), "=", Name("s"))
-                yield step("chains.values_seen", count=self.track(track), state=state, repeat=repeat, new=1 - repeat)
+                words: dict[str, Any] = {
+                    "count": self.track(track),
+                    "state": state,
+                    "repeat": repeat,
+                    "new": 1 - repeat,
+                }
+                yield step("chains.values_seen", role=Role.REFERENCE, **words)
 
     def meanings(self, states: Iterable[State]) -> Iterator[Step]:
         """What the primed letters in these states' quantities mean."""

@@ -69,6 +69,18 @@ def mean_return_time(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | N
     return found.then(links[-1], lambda: step("chains.mean_return", chain(question.head(problem), *links)))
 
 
+def _one_unknown_at_a_time(inflow: Mapping[T, Mapping[T, sp.Expr]], first: T) -> dict[T, T]:
+    """Each later state with a balance equation in which it is the only new one; empty if there is no such order."""
+    order: dict[T, T] = {}
+    while len(order) < len(inflow) - 1:
+        new = {to: {to, *sources} - {first, *order} for to, sources in inflow.items()}
+        if not (usable := [to for to in inflow if len(new[to]) == 1]):
+            return {}
+        shortest = min(usable, key=lambda to: len(inflow[to]))
+        order[new[shortest].pop()] = shortest
+    return order
+
+
 def _balance(
     problem: Problem, rows: Mapping[T, Mapping[T, sp.Expr]], names: dict[T, Formula]
 ) -> Derived[dict[T, sp.Expr]]:
@@ -118,11 +130,16 @@ def _balance(
         if len(rest) >= MOST_UNKNOWNS_ELIMINATED:
             yield step("chains.solved", values)
             return
-        _, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
         ratios = dict(zip(members, map(field.expression, weights), strict=True))
-        multiples = [relation(pi[state], "=", linear_sum({first: ratios[state]}, pi.__getitem__)) for state in rest]
-        later = [line for line in multiples[1:] if line not in lines]
-        yield step("chains.multiples", *(lines + later or multiples), first=pi[first], role=Role.TO_BE_SOLVED)
+        multiples = {s: relation(pi[s], "=", linear_sum({first: ratios[s]}, pi.__getitem__)) for s in rest}
+        if in_turn := _one_unknown_at_a_time(inflow, first):
+            pairs = ((equation(to), multiples[state]) for state, to in in_turn.items())
+            lines = [found if used == found else relation(used, "implies", found) for used, found in pairs]
+            yield step("chains.multiples_in_turn", *lines, first=pi[first], role=Role.TO_BE_SOLVED)
+        else:
+            _, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
+            lines += [multiples[state] for state in rest[1:] if multiples[state] not in lines]
+            yield step("chains.multiples", *lines, first=pi[first], role=Role.TO_BE_SOLVED)
         yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), role=Role.TO_BE_SOLVED)
         yield step("chains.solved", values)
 

@@ -221,7 +221,7 @@ def _matrix_steps(rows: dict[State, Row], labels: dict[State, Formula]) -> Itera
         columns = [*states, *([SETTLED] if any(SETTLED in row for row in rows.values()) else [])]
         header = [phrase("chains.corner"), *(labels.get(state, phrase("chains.settled")) for state in columns)]
         body = [[labels[state], *(rows[state].get(after, 0) for after in columns)] for state in states]
-        yield step("chains.matrix", grid(header, body))
+        yield step("chains.matrix", grid(header, body), role=Role.REFERENCE)
 
 
 def one_step_matrix(words: StateNames, start: Row, time: int) -> tuple[dict[State, Row], list[Step]]:

@@ -210,9 +210,9 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
     if not has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
         return None
     win, loss = successes
-    needed = (
-        all_of(successes) if event.rel_op == "==" else win if "=" in event.rel_op else all_of([win, negation(loss)])
-    )
+    needed = all_of(successes) if event.rel_op == "==" else win
+    if "=" not in event.rel_op and problem.solve(ProbabilityOf(all_of(successes))).value != 0:
+        needed = all_of([win, negation(loss)])
     neither = all_of(map(negation, successes))
     settles, repeats = (problem.solve(ProbabilityOf(outcome)) for outcome in (needed, neither))
     ends = lowest_terms(1 - repeats.value)

@@ -11,6 +11,7 @@ from symprob.inference.rule import Rule, method
 from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, MASS_AS_PROBABILITY
 from symprob.inference.rules.reductions import rewrite
 from symprob.model.law_questions import (
+    CdfOf,
     DensityOf,
     DistributionOf,
     MassOf,
@@ -20,7 +21,7 @@ from symprob.model.law_questions import (
 )
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
-from symprob.model.process_terms import is_finite_event
+from symprob.model.process_terms import is_finite_event, without_cap
 from symprob.model.question import Question
 
 
@@ -42,7 +43,7 @@ def chains_and_waiting_times() -> list[Rule]:
 
     means = (ProbabilityOf, MeanOf)
     rules = [
-        rewrite([ProbabilityOf, MassOf], short_paths.simple_walk_as_binomial, optional=True),
+        rewrite([ProbabilityOf, MassOf, TableOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
         Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
         Rule(BASIC_QUESTIONS, short_waits.by_series_of_games, optional=True),
@@ -85,7 +86,8 @@ def processes_as_variables() -> list[Rule]:
     )
     return [
         Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
-        Rule([DensityOf], poisson.density_of_arrival),
+        Rule([CdfOf, DensityOf], poisson.law_of_arrival),
+        rewrite([ProbabilityOf, MassOf], poisson_shares.count_at_other_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),
     ]
 
@@ -102,7 +104,8 @@ def waits_in_finite_lists() -> list[Rule]:
 
 def _is_about_finite_wait(_: Problem, question: Question[Any]) -> bool:
     target = question.targets[0]
-    return is_finite_event(target.lhs if isinstance(target, sp.Eq) else target) is not None
+    wait, _cap = without_cap(target.lhs if isinstance(target, sp.Eq) else target)
+    return is_finite_event(wait) is not None
 
 
 @cache

@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     Spelling,
+    abridged,
     function,
     phrase,
     relation,
@@ -206,6 +207,9 @@ class SymbolicSeries(Series):
                 relation(Name(self.index.name), ">=", self.low),
             )
             return spelt_quantity(event, phrase(key, event=self.term.written, indices=span), self.domain)
+        if self._typed_ends is not None and self.size.is_Integer and not self.term.event.has(Aggregate):
+            terms = abridged(self[self.low + k].written for k in range(self.size))
+            return spelt_quantity(event, Logic(connective, terms), self.domain)
         if self._typed_ends is None and not self.term.event.has(Aggregate):
             return spelt_quantity(event, Logic(connective, self._written_ends()), self.domain)
         general = self.term.written if connective == "or" else Logic("not", (self.term.written,))
