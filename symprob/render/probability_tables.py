@@ -34,15 +34,17 @@ def stated_grid(quantities: Formula, law: Formula, measure: Formula) -> Grid | N
     return grid([quantities, measure], zip(values, table.values(), strict=True))
 
 
-def stationary_vector(answer: Answer) -> Chain | None:
+def stationary_vector(answer: Answer, digits: int) -> Chain | None:
     """π = (π₁, π₂, …) = its entries, in the order of a short list of states."""
     table = answer.derived.value
     law = answer.claim.targets[0].law if isinstance(answer.claim, Claim) else None
     states = law.states if isinstance(law, MarkovChain) else sorted_for_print(table)
     if len(states) > MOST_STATES_SHOWN:
         return None
-    names, entries = (f.Name("pi", f.show(state)) for state in states), (table.get(state, 0) for state in states)
-    return chain(f.Name("pi"), f.listed(names, "()"), f.listed(entries, "()"))
+    names, entries = (f.Name("pi", f.show(state)) for state in states), sp.Tuple(*(table.get(s, 0) for s in states))
+    is_hard_to_read = any(entry.is_Rational and entry.q > 100 for entry in entries)
+    decimals = in_decimals(entries, digits) if is_hard_to_read else []
+    return chain(f.Name("pi"), f.listed(names, "()"), f.listed(entries, "()"), *decimals)
 
 
 def _values_and_measures(law: Formula) -> list[tuple[Formula, Formula]]:

@@ -311,7 +311,7 @@ def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Li
     name, arguments, given = _parts(question)
     if kind is LimitingLaw:
         return _limiting_law(answer, arguments[0], options.digits)
-    if kind is StationaryOf and (vector := stationary_vector(answer)) is not None:
+    if kind is StationaryOf and (vector := stationary_vector(answer, options.digits)) is not None:
         return vector
     if isinstance(value, sp.Dict) and name:
         return answer_grid(value, arguments, options.digits)

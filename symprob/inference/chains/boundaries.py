@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.exact.logic import substituted
 from symprob.inference.chains.analysis import Analysis
 from symprob.inference.chains.residuals import residual
-from symprob.inference.chains.state_names import remembered
+from symprob.inference.chains.state_names import is_product_of_indicators, remembered
 from symprob.inference.chains.tracks import track_values_in
 from symprob.inference.chains.transitions import SETTLED, Row, State
 from symprob.inference.chains.walks import awaited_event
@@ -23,11 +23,13 @@ class Boundary(NamedTuple):
 
 
 def boundary_of(analysis: Analysis, states: list[State]) -> Boundary | None:
-    """Only for a mean wait, a function of the last term, or ever arriving, where one term is the state and ends it."""
+    """For a mean wait, a function of the last term, ever arriving or a race, where one term is the state."""
     transitions, product = analysis.transitions, states[0].product
     needs = transitions.needs(product)
-    if analysis.passages or len(states) > MOST_STATES_SHOWN or len(needs.unsettled) != 1:
+    if analysis.passages or len(states) > MOST_STATES_SHOWN:
         return None
+    if len(needs.unsettled) != 1:
+        return _boundary_of_race(analysis, states)
     (part,), (track, *others) = needs.unsettled, remembered(transitions, states[0])
     event = awaited_event(part)
     if others or event is None or track_values_in(event) != (track.at(0),) or transitions.depths[track] != 1:
@@ -49,4 +51,25 @@ def boundary_of(analysis: Analysis, states: list[State]) -> Boundary | None:
             if ends:
                 boundary.values[after] = substituted(product, {part: terms[track]}) if is_last_term else on_arrival
             row[after] = row.get(after, sp.S.Zero) + chance
+    return boundary if boundary.values else None
+
+
+def _boundary_of_race(analysis: Analysis, states: list[State]) -> Boundary | None:
+    """For an event about several waits, if each state outside these settles it one way, however it is reached."""
+    transitions, time = analysis.transitions, analysis.transitions.turning_times[-1]
+    tracks, (track, *others) = transitions.needs(states[0].product).tracks, remembered(transitions, states[0])
+    if others or transitions.depths[track] != 1 or not is_product_of_indicators(states[0].product):
+        return None
+    boundary = Boundary({}, {}, is_wait=False)
+    for state in states:
+        memory, row = dict(zip(tracks, state.memory, strict=True)), dict[State, sp.Expr]()
+        for terms, chance in transitions.draws(time, memory):
+            after = state._replace(memory=tuple((memory | {track: (terms[track],)}).values()))
+            row[after] = row.get(after, sp.S.Zero) + chance
+        for after, chance in row.items():
+            moved = transitions.row(time, state, ((track, remembered(transitions, after)[track][0]),))
+            value = None if after in states else boundary.values.setdefault(after, sp.S.One if moved else sp.S.Zero)
+            if moved != ({after: chance} if value is None else {SETTLED: chance} if value == 1 else {}):
+                return None
+        boundary.rows[state] = row
     return boundary if boundary.values else None

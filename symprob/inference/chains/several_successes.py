@@ -96,5 +96,5 @@ def problem_of_points(
     (count,) = draw(Binomial.of(trials, chance.value), [(unused_letter(problem, question.parts, "KUR"), None)])
     law = relation(count, "~", count.law.written)
     stated = step("chains.points", law, count=count, trials=trials, successes=successes, failures=failures)
-    reduction = Reduction(problem, (compare(count, ">=", successes),), fixed_steps(chance, stated))
+    reduction = Reduction(problem.unconditioned, (compare(count, ">=", successes),), fixed_steps(chance, stated))
     return answer_by_reduction(problem, question, reduction)

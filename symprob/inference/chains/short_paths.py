@@ -1,10 +1,12 @@
-"""Terms of a recursion that need no states: those of a walk are sums, and the first few of any are variables."""
+"""Simpler forms of questions about paths: a walk as a sum, a few terms one by one, several waits as one."""
+
+from dataclasses import replace
 
 import sympy as sp
 
 from symprob.derivation.formula import relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import is_indicator, substituted
+from symprob.exact.logic import Ranked, any_of, indicator, is_indicator, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Binomial
 from symprob.families.listed_laws import Determined
@@ -16,6 +18,7 @@ from symprob.inference.rules.reductions import Reduction, by_substitution, fixed
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.unrolled import Replacer, unrolled
 from symprob.model.variables import Variable, draw, variables_in
@@ -117,6 +120,26 @@ def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | 
     value, names = sp.Add(*(mean.value for mean in means)), total(each.head(problem) for each in asked)
     line = chain(question.head(problem), names, total(mean.value for mean in means), value)
     return Derived(value, fixed_steps(*means, step("chains.term_by_term", line)))
+
+
+def earliest_as_one_wait(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The least of several waits over the same indices is the wait for any of their events."""
+    (earliest,) = parts
+    if (
+        not isinstance(earliest, Ranked)
+        or earliest.high != 1
+        or not all(isinstance(x, FirstIndex) for x in earliest.terms)
+    ):
+        return None
+    first = earliest.terms[0]
+    if any((time.low, time.high) != (first.low, first.high) for time in earliest.terms):
+        return None
+    event = any_of(substituted(time.event, {time.index: first.index}) for time in earliest.terms)
+    wait = FirstIndex(indicator(event), first.index, first.low, first.high)
+    named = replace(problem, names={**problem.names, wait: problem.show(earliest)})
+    return Reduction(
+        named, (wait,), fixed_steps(step("chains.earliest_wait", relation(problem.show(earliest), "=", wait)))
+    )
 
 
 def write_out_path(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

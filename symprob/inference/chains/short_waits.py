@@ -73,10 +73,12 @@ def by_series_of_games(problem: Problem, question: Question[Any]) -> Derived[Any
     stated = sp.Tuple(*question.parts)
     earliest = {time for time in stated.atoms(Ranked) if time.has(FirstIndex)}
     time, *others = earliest or stated.atoms(FirstIndex) or {None}
-    if time is None or others or problem.has_evidence or not has_only_trials(problem, stated):
+    if time is None or others or not has_only_trials(problem, stated):
         return None
-    if not (sides := _sides(problem, time)):
+    if not (sides := _sides(problem.unconditioned, time)):
         return None
+    if problem.has_evidence:
+        return _winner_after_first_games(problem, question, time, sides)
     lengths = [sp.Integer(k) for k in range(min(side.goal for side in sides), sum(side.goal for side in sides))]
     if isinstance(question, ProbabilityOf) and (direct := _winner_or_length(problem, question, time, sides, lengths)):
         return direct
@@ -100,6 +102,30 @@ def _winner_or_length(
         return _ending_at(question.head(problem), sides, possible, games[0]) if possible else None
     (winner,), (loser,) = winners, set(sides) - set(winners)
     return problem_of_points(problem, question, winner.goal, loser.goal, winner.chance)
+
+
+def _winner_after_first_games(
+    problem: Problem, question: Question[Any], time: sp.Expr, sides: list[Side]
+) -> Derived[sp.Expr] | None:
+    """Given who has won each of the first few games, the rest is a series with smaller goals."""
+    free, given = problem.unconditioned, conjuncts(problem.condition)
+    if not isinstance(question, ProbabilityOf):
+        return None
+    winner = next((side for side in sides if _says_who_wins(free, question.event, time, side)), None)
+    games = [{at_first_trial(event, sp.Integer(k)) for event in given} - {None} for k in range(1, len(given) + 1)]
+    if winner is None or any(len(results) != 1 for results in games):
+        return None
+    (loser,) = set(sides) - {winner}
+    won, lost = (sum(are_opposite(free, result, side.wins) for (result,) in games) for side in (loser, winner))
+    successes, failures = winner.goal - won, loser.goal - lost
+    if (
+        won + lost != len(games)
+        or min(successes, failures) < 1
+        or not all(0 not in problem.ranges.signs(side.chance.value) for side in sides)
+    ):
+        return None
+    rest = problem_of_points(problem, question, successes, failures, winner.chance)
+    return Derived(rest.value, fixed_steps(step("chains.series_so_far", successes=successes, failures=failures), rest))
 
 
 def _says_who_wins(problem: Problem, event: sp.Basic, time: sp.Expr, side: Side) -> bool:

@@ -51,6 +51,7 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule([ProbabilityOf], trials.race_of_waits, optional=True),
         Rule([ProbabilityOf], trials.race_of_successes_and_failures, optional=True),
         Rule([MeanOf], trials.later_of_two_waits, optional=True),
+        rewrite([MeanOf, VarianceOf], short_paths.earliest_as_one_wait, optional=True),
         rewrite(means, trials.independent_waits, optional=True),
         Rule([MeanOf], short_paths.mean_of_few_terms, optional=True),
         Rule([MeanOf], trials.by_walds_identity, optional=True),
