@@ -19,6 +19,7 @@ from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex, without_cap
 from symprob.model.question import Question
+from symprob.model.sequence_terms import SequenceTerm, outermost
 from symprob.model.variables import draw, variables_in
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_TERMS_UNROLLED
 
@@ -112,17 +113,16 @@ def _winner_after_first_games(
     if not isinstance(question, ProbabilityOf):
         return None
     winner = next((side for side in sides if _says_who_wins(free, question.event, time, side)), None)
-    games = [{at_first_trial(event, sp.Integer(k)) for event in given} - {None} for k in range(1, len(given) + 1)]
-    if winner is None or any(len(results) != 1 for results in games):
+    terms = [term for event in given for term in set(outermost(event))]
+    is_start = {term.index for term in terms if isinstance(term, SequenceTerm)} == set(range(1, len(terms) + 1))
+    if winner is None or len(terms) != len(given) or not is_start:
         return None
+    games = [substituted(event, {term: SequenceTerm(term.sequence, 1) for term in terms}) for event in given]
     (loser,) = set(sides) - {winner}
-    won, lost = (sum(are_opposite(free, result, side.wins) for (result,) in games) for side in (loser, winner))
+    won, lost = (sum(are_opposite(free, result, side.wins) for result in games) for side in (loser, winner))
     successes, failures = winner.goal - won, loser.goal - lost
-    if (
-        won + lost != len(games)
-        or min(successes, failures) < 1
-        or not all(0 not in problem.ranges.signs(side.chance.value) for side in sides)
-    ):
+    may_be_impossible = any(0 in problem.ranges.signs(side.chance.value) for side in sides)
+    if won + lost != len(games) or min(successes, failures) < 1 or may_be_impossible:
         return None
     rest = problem_of_points(problem, question, successes, failures, winner.chance)
     return Derived(rest.value, fixed_steps(step("chains.series_so_far", successes=successes, failures=failures), rest))
