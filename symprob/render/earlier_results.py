@@ -10,10 +10,10 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value, is_rounded, show
+from symprob.derivation.formula import Applied, Formula, Logic, Name, Relation, Spelling, Value, is_rounded, show
 from symprob.derivation.steps import Chain, Derived, Grid, Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import negation
+from symprob.exact.logic import is_condition, negation
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -117,7 +117,7 @@ class EarlierResults:
     def _by_complement(self, result: Chain) -> list[Step | Recalled]:
         """Exclusive events whose probabilities add up to 1 are each other's complements."""
         match result:
-            case Chain(Applied() as head, (Value(value),)) if _event_of(head) is not None:
+            case Chain(Applied(Name("P")) as head, (Value(value),)):
                 for opposite, number in self._found.get(1 - value, ()):
                     if _are_exclusive(head, opposite):
                         line = chain(head, show(1) - opposite, show(1) - (1 - value), value)
@@ -239,7 +239,7 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
 def _event_of(head: Formula) -> sp.Basic | None:
     """The event of a probability, if it is a single formula."""
     match head:
-        case Applied(Name("P"), (Value(event) | Spelling(_, event),)):
+        case Applied(Name("P"), (Value(event) | Spelling(_, event),)) if is_condition(event):
             return event
     return None
 
@@ -247,7 +247,11 @@ def _event_of(head: Formula) -> sp.Basic | None:
 def _are_exclusive(first: Applied, second: Applied) -> bool:
     """Whether they are probabilities, given the same, of events that are proved not to happen together."""
     one, other = _event_of(first), _event_of(second)
-    if one is None or other is None or first.given != second.given:
+    if first.name != second.name or first.given != second.given:
+        return False
+    if first.arguments == (Logic("not", second.arguments),):
+        return True
+    if one is None or other is None:
         return False
     if other == negation(one):
         return True

@@ -68,18 +68,19 @@ def general_masses(problem: Problem, event: sp.Basic) -> Iterator[Step]:
 
 
 def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> list[Formula]:
-    """One count's masses over a progression, such as its even values, in symbols and then by its formula."""
-    if not len(variables) == len(cells) == 1 or not are_independent_counts(variables):
+    """The masses of counts along a progression, such as even or equal values, in symbols and then by formula."""
+    if len(cells) != 1 or not are_independent_counts(variables):
         return []
-    (variable,), (cell,) = variables, cells
-    if cell.condition is not sp.true or not len(cell.done) == len(cell.point) == 1:
+    (cell,) = cells
+    if cell.condition is not sp.true or len(cell.done) != 1 or len(cell.point) != len(variables):
         return []
-    ((index, low, high),), (value,) = cell.done, cell.point
+    ((index, low, high),), pairs = cell.done, list(zip(variables, cell.point[::-1], strict=True))
     # An event may also have become a factor of the terms.
-    gap = cell.summand - variable.law.density(value)
+    gap = cell.summand - sp.Mul(*(variable.law.density(value) for variable, value in pairs))
     if any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
         return []
-    terms = _mass_head(problem, variable, value), written_density(variable.law, value)
+    heads = product(_mass_head(problem, variable, value) for variable, value in pairs)
+    terms = heads, product(written_density(variable.law, value) for variable, value in pairs)
     return [written_sum(term, index, low, high) for term in terms]
 
 

@@ -49,11 +49,10 @@ def _summed_probability(
             return steps_at_points(problem, event, head, listed_points, found.value)
         if opening := total_probability_step(problem, event):
             return [opening, cells.with_working(head, found.value, "countable.masses_put_in")]
-        if len(variables) > 1 and are_independent_counts(variables):
-            return [cells.with_working(head, found.value, "countable.independent_points")]
-        if series := series_of_masses(problem, variables, cells.after):
-            return [*general_masses(problem, event), cells.with_working(head, found.value, None, series)]
-        return [found]
+        rule = "countable.independent_points" if variables[1:] and are_independent_counts(variables) else None
+        series = series_of_masses(problem, variables, cells.after)
+        masses = general_masses(problem, event) if series else ()
+        return [*masses, cells.with_working(head, found.value, rule, series) if rule or series else found]
 
     return Derived(found.value, working)
 

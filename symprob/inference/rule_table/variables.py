@@ -180,6 +180,7 @@ def general_rules() -> list[Rule]:
 @cache
 def series() -> list[Rule]:
     from symprob.inference.countable import (
+        capped_counts,
         extremes_and_occupancy,
         factorising_masses,
         integer_quantiles,
@@ -195,6 +196,8 @@ def series() -> list[Rule]:
         extremes_and_occupancy.replace_distinct_count,
     )
     return [
+        method(TableOf, capped_counts.table_of_capped_count),
+        method(MeanOf, capped_counts.mean_of_capped_count),
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
         Rule([ProbabilityOf], upper_tails.by_complement_of_total, optional=True),
         rewrite([*CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),

@@ -25,8 +25,8 @@ from symprob.inference.rules.linear_combinations import (
     constant_and_random,
     expanded_size,
     linearity_step,
+    multiplied_out,
     weighted_terms,
-    written_combination,
 )
 from symprob.inference.rules.model_structure import (
     distributed_as,
@@ -218,10 +218,8 @@ def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     def working() -> Iterator[Step | Derived[Any]]:
         yield from means
         moments = [(problem.head("E", term), mean.value) for term, mean in zip(random, means, strict=True)]
-        head, weights = problem.head("E", quantity), list(terms.values())
-        expanded = problem.head("E", written_combination(weights, [*map(problem.show, random), None][: len(terms)]))
-        is_multiplied_out = len(random) > 1 and not sp.Mul(*factors).is_Add
-        yield linearity_step("rules.linearity", head, weights, moments, value, [expanded] if is_multiplied_out else [])
+        head, expanded = problem.head("E", quantity), multiplied_out(problem, quantity, terms)
+        yield linearity_step("rules.linearity", head, list(terms.values()), moments, value, expanded)
 
     return Derived(value, working)
 

@@ -1,6 +1,6 @@
 """A random quantity as a linear combination: random terms with constant weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import comb
 from typing import Any
 
@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Negative, abridged, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import MOST_EXPANDED_TERMS
 
@@ -74,6 +75,14 @@ def written_combination(weights: Sequence[sp.Expr], parts: Sequence[Any]) -> For
             term = show(part) if size == 1 else term * part
         terms.append(Negative(term) if negative else term)
     return total(abridged(terms))
+
+
+def multiplied_out(problem: Problem, quantity: sp.Expr, terms: Mapping[sp.Expr, sp.Expr]) -> list[Formula]:
+    """The mean with its quantity as these weighted terms, if that was a power or a product and not yet a sum."""
+    if len(terms.keys() - {1}) < 2 or constant_and_random(quantity)[1].is_Add:
+        return []
+    parts = [None if term == 1 else problem.show(term) for term in terms]
+    return [problem.head("E", written_combination(list(terms.values()), parts))]
 
 
 def linearity_step(

@@ -4,15 +4,19 @@ Each caller proves that the moments are finite in its own way, and says how the 
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
-from symprob.inference.rules.linear_combinations import linearity_step, random_weights, written_combination
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.inference.rules.linear_combinations import (
+    linearity_step,
+    multiplied_out,
+    random_weights,
+    written_combination,
+)
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -59,10 +63,12 @@ def sum_of_moments(
         yield from answers.values()
         moments = [(asked.head(problem), answers[asked].value) for asked in weights if asked]
         factors = [weights[asked] for asked in sorted(weights, key=lambda asked: asked is None)]
-        last = linearity_step(rule, question.head(problem), factors, moments, value)
-        (line,) = last.lines
-        assert isinstance(line, Chain)
-        yield replace(last, lines=(chain(line.head, *_pair_by_pair(problem, question), *line.links),))
+        if isinstance(question, MeanOf):
+            terms = {asked.targets[0] if asked else sp.S.One: weight for asked, weight in weights.items()}
+            restated = multiplied_out(problem, question.targets[0], terms)
+        else:
+            restated = _pair_by_pair(problem, question)
+        yield linearity_step(rule, question.head(problem), factors, moments, value, restated)
 
     return Derived(value, working)
 

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, abridged, listed, product, quotient, show, total
 from symprob.derivation.steps import Role
-from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.exact.logic import all_of, compare, conjuncts, negation
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
 from symprob.inference.finite.explanations.known_results import (
     KnownProbability,
@@ -27,7 +27,12 @@ from symprob.inference.rules.model_structure import (
     underlying_draws,
 )
 from symprob.model.variables import variables_in
-from symprob.thresholds.finite import MOST_EVENTS_BY_CHAIN_RULE, MOST_FACTORS_WRITTEN, MOST_PREMISES_EXPLAINED
+from symprob.thresholds.finite import (
+    MOST_EVENTS_BY_CHAIN_RULE,
+    MOST_FACTORS_WRITTEN,
+    MOST_PREMISES_EXPLAINED,
+    MOST_VARIABLES_BY_CASES,
+)
 
 
 def _premise_steps(premises: Sequence[KnownProbability]) -> Steps:
@@ -168,6 +173,22 @@ def by_stated_factors(asked: KnownProbability) -> Steps | None:
     if any(len(variables_in(part)) > 1 for part in asked.event.args):
         return None
     return _by_multiplication_rule(asked, stated=True)
+
+
+def by_one_term_and_the_rest(asked: KnownProbability) -> Steps | None:
+    """One term of a long independent sum and the total have given values, which fixes the sum of the other terms."""
+    parts = conjuncts(asked.event)
+    if len(parts) != 2 or not all(isinstance(part, sp.Eq) and part.rhs.is_Rational for part in parts):
+        return None
+    one, whole = sorted(parts, key=lambda part: len(variables_in(part)))
+    terms = sp.Add.make_args(whole.lhs)
+    if one.lhs not in terms or len(terms) <= MOST_VARIABLES_BY_CASES or len(independent_groups(terms)) < len(terms):
+        return None
+    rest = asked.subquestion(compare(whole.lhs - one.lhs, "==", whole.rhs - one.rhs))
+    first = asked.subquestion(one)
+    links = asked.problem.head("P", first.problem.show(one), rest.problem.show(rest.event)), first.head * rest.head
+    last = asked.final_step("rules.independent_events", *links, show(first.value) * rest.value)
+    return [*first.steps(), *rest.steps(), last]
 
 
 def by_explained_factors(asked: KnownProbability) -> Steps | None:

@@ -42,6 +42,7 @@ WITHOUT_EVIDENCE = (
     event_rules.by_stated_factors,
     stated_laws.by_thinning,
     stated_laws.by_binomial_sum,
+    event_rules.by_one_term_and_the_rest,
     aggregates.by_last_match,
     aggregates.by_law_of_count,
     total_probability.by_shared_variable,

@@ -90,12 +90,14 @@ def table_by_recurrence(known: KnownTable) -> Steps | None:
 
 
 def entry_by_entry(known: KnownTable) -> Steps:
-    """Each entry of a short table from a declared joint one is explained. Of any other table, only one entry is."""
+    """Each entry of a short table of one quantity is explained. Of any other table, only one entry is."""
     problem, quantities, table = known.problem, known.quantities, known.table
     keys = list(table.weights)
     variables = tuple(problem.variables(*quantities))
     of_joint_table = len(variables) == 2 and type(variables[0].law) is Table and variables[0].siblings == variables
-    if not of_joint_table or quantities[1:] or len(keys) > thresholds.MOST_VALUES_WRITTEN:
+    if quantities[1:] or len(keys) > (
+        thresholds.MOST_VALUES_WRITTEN if of_joint_table else thresholds.MOST_PREMISES_EXPLAINED
+    ):
         # The corner of a joint table is often a special case.
         keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
     steps = []

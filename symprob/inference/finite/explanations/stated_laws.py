@@ -10,6 +10,7 @@ from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Binomial, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw
+from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.conditional_tables import fill_template, law_template
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
@@ -18,6 +19,7 @@ from symprob.inference.finite.explanations.mass_functions import (
     by_adding_masses,
     by_law,
     family_formula_step,
+    formula_step,
     general_term,
     mass_term,
 )
@@ -59,6 +61,12 @@ def stated_by_model(asked: KnownProbability) -> Steps | None:
     law = law_given_evidence(asked.problem, variable) if set(others) <= set(variable.siblings) else None
     if law is None or (isinstance(law, EquallyLikely) and _is_for_addition_rule(asked.event, law.size())):
         return None
+    if isinstance(law, Multinomial) and not others:
+        chance = law.chances[variable.position]
+        own = Binomial.of(law.n, chance)
+        term = mass_term(asked.problem, own)
+        counting = formula_step(asked.problem, variable, own, "finite.binomial", trials=law.n, chance=chance)
+        return by_adding_masses(asked, variable, MassFunction([counting], term, term))
     return by_law(asked, variable.point, law)
 
 
