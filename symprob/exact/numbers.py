@@ -175,5 +175,10 @@ def checked_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 
 def has_long_surd(value: sp.Basic) -> bool:
-    """Whether it has the root of an integer with three digits or more, which a book would not show."""
-    return any(power.base.is_Integer and power.exp is sp.S.Half and power.base >= 100 for power in value.atoms(sp.Pow))
+    """Whether it has a number such as √1491 or 11√10/40, which a book would not show."""
+    for number in value.atoms(sp.Mul, sp.Pow):
+        multiple, root = number.as_coeff_Mul(rational=True)
+        is_surd = root.is_Pow and root.base.is_Integer and root.exp is sp.S.Half
+        if is_surd and (root.base >= 100 or max(abs(multiple.p), multiple.q) >= 10):
+            return True
+    return False

@@ -55,7 +55,7 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
     for said in steps:
         last = merged[-1] if merged else Step("")
         same_reason = (last.rule, last.words) == (said.rule, said.words)
-        if same_reason and _are_formulas(last.lines) and _are_formulas(said.lines):
+        if same_reason and (said.role is Role.RECALLED or (_are_formulas(last.lines) and _are_formulas(said.lines))):
             merged[-1] = replace(last, lines=last.lines + said.lines)
         elif said is steps[-1] or not _only_quotes(said, last):
             merged.append(said)

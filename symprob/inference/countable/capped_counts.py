@@ -11,7 +11,8 @@ from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import DiscreteFamily
-from symprob.inference.countable.mass_steps import general_masses, written_density
+from symprob.inference.countable.mass_steps import general_masses
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import JointTable
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -91,7 +92,7 @@ def _as_extreme(terms: sp.Tuple, low: sp.Integer, high: sp.Integer) -> sp.Expr:
 
 def table_of_capped_count(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable] | None:
     capped = None if quantities[1:] else _capped_count(problem, quantities[0])
-    return capped and capped.table()
+    return None if capped is None else capped.table()
 
 
 def mean_of_capped_count(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

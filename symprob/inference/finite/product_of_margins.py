@@ -17,7 +17,7 @@ from symprob.exact.logic import all_of, is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import ValueComparer, to_sympy
 from symprob.inference.finite.engine.weights import Weight, lowest_terms
-from symprob.inference.finite.explanations.known_results import Working
+from symprob.inference.finite.explanations.known_results import Working, with_parts_in_order
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.finite.expression_forms import event_of_values
@@ -88,7 +88,8 @@ def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], ev
     if len(events) == 2 and not all(map(is_condition, quantities)):
         yield from table_working(problem, quantities)
     else:
-        for event in (all_of(events), *events):
+        problem = with_parts_in_order(problem, all_of(events))
+        for event in (*events, all_of(events)):
             yield from premise_working(problem, event)
     margins = [event_probability(problem, event) for event in events]
     heads = multiplied(problem.head("P", event) for event in events)

@@ -7,7 +7,7 @@ from itertools import accumulate
 import sympy as sp
 
 from symprob.derivation.formula import CaseList, abridged, applied, relation, show
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Line, Step, chain, step
 from symprob.errors import Invalid
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import sort_key
@@ -91,7 +91,7 @@ def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:
     if not (laws := {variable: law for variable, law in steps.items() if law is not None}):
         return candidate
     jumps = _jumps(*next(iter(laws.items()))) if len(laws) == 1 else []
-    lines = [*jumps, *abridged(relation(variable, "~", law.written) for variable, law in laws.items())]
+    lines: list[Line] = [*jumps, *abridged(relation(variable, "~", law.written) for variable, law in laws.items())]
     told = Derived(None, lambda: [step("laws.staircase", *lines)])
     return replace(candidate.substituted({}, laws), working=(*candidate.working, told))
 

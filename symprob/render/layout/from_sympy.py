@@ -349,8 +349,12 @@ def _has_sequence_term(value: sp.Basic) -> bool:
 
 
 def _takes_decimal_coefficient(number: sp.Expr, factors: Factors) -> bool:
-    """Whether the product is like 3.5e^(−2.5), 0.2e^(3t) or 0.3N. A formula such as 3x²/8 keeps its fraction."""
-    if len(factors) != 1 or short_decimal(number) is None:
+    """Whether the product is like 3.5e^(−2.5), 0.3N or 0.4 × 0.6^k. A formula like 3x²/8 keeps its fraction."""
+    if not factors or short_decimal(number) is None:
+        return False
+    if all(base.is_Rational and not power.is_number for base, power in factors):
+        return True
+    if factors[1:]:
         return False
     ((base, power),) = factors
     if base != sp.E:

@@ -192,9 +192,9 @@ def _is_multiple_of_exponential(value: sp.Basic) -> bool:
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:
-    # A few more digits are worth it if they make the decimal exact.
+    # A few more digits are worth it if they make the decimal exact, but a probability is rounded like its terms.
     if number.is_Rational and not has_too_many_digits(number):
-        text = decimal(number, min(digits + 4, limits.DECIMAL_DIGITS))
+        text = decimal(number, min(digits + (4 if abs(number) > 1 else 0), limits.DECIMAL_DIGITS))
         if read_decimal(text) == number:
             mantissa, *exponent = text.partition("e")
             return f.Numeral("".join([mantissa.rstrip("0").rstrip(".") if "." in text else mantissa, *exponent]))

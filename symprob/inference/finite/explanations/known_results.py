@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged
+from symprob.derivation.formula import Formula, Logic, Name, Spelling, abridged
 from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
@@ -36,10 +36,7 @@ class KnownResult:
 
     def subquestion(self, event: sp.Basic, problem: Problem | None = None) -> "KnownProbability":
         """The probability of another event, as a premise."""
-        problem = problem or self.problem
-        if isinstance(event, sp.And | sp.Or) and event not in problem.names:
-            parts = abridged(map(problem.show, in_model_order(event.args)), 4)
-            problem = with_name(problem, event, Logic("comma" if isinstance(event, sp.And) else "or", parts))
+        problem = with_parts_in_order(problem or self.problem, event)
         return KnownProbability(
             problem, self.depth + 1, self.explain, event, event_probability(problem, event, thresholds.PREMISE_EFFORT)
         )
@@ -121,6 +118,17 @@ def uses_joint_probability(steps: Steps) -> bool:
 def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Problem:
     """The problem with a way to write the expression, unless it has one."""
     return replace(problem, names={expression: written, **problem.names})
+
+
+def with_parts_in_order(problem: Problem, event: sp.Basic) -> Problem:
+    """The problem with the event written in the model's order. Statements are joined by commas, but names by ∩."""
+    if not isinstance(event, sp.And | sp.Or) or event in problem.names:
+        return problem
+    parts = abridged(map(problem.show, in_model_order(event.args)), 4)
+    are_names = all(isinstance(part.name if isinstance(part, Spelling) else part, Name) for part in parts)
+    if isinstance(event, sp.Or):
+        return with_name(problem, event, Logic("or", parts))
+    return with_name(problem, event, Logic("and" if are_names else "comma", parts))
 
 
 def free_letter(problem: Problem, letters: str, *expressions: sp.Basic) -> Name:

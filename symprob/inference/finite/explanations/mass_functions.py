@@ -149,8 +149,9 @@ def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[
 
 
 def _as_range(problem: Problem, quantity: sp.Basic, event: sp.Basic, values: Sequence[sp.Basic]) -> list[Formula]:
-    """The probability of a run of whole values, if the event bounds some function of the quantity and not itself."""
-    if not event.is_Relational or quantity in event.args or not values[1:] or not _are_consecutive(values):
+    """The probability of a run of whole values, if the event does not plainly bound the quantity by a fraction."""
+    is_plain = quantity in event.args and any(side.is_Rational for side in event.args)
+    if not event.is_Relational or is_plain or not values[1:] or not _are_consecutive(values):
         return []
     return [problem.head("P", relation(values[0], "<=", problem.show(quantity), "<=", values[-1]))]
 
@@ -227,7 +228,8 @@ def general_term(problem: Problem, quantity: object, term: MassTerm) -> Formula:
 
 def formula_step(problem: Problem, quantity: sp.Basic, law: Distribution, rule: str, **words: Any) -> Step:
     """The step that names the quantity's law and gives its formula."""
-    named = relation(problem.show(quantity), "~", law.written)
+    given = ["|", problem.evidence] if problem.supposed else []
+    named = relation(problem.show(quantity), *given, "~", law.written)
     return step(rule, named, general_term(problem, quantity, mass_term(problem, law)), **words)
 
 

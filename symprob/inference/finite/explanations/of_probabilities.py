@@ -23,6 +23,7 @@ from symprob.model.variables import variables_in
 GIVEN_EVIDENCE = (
     event_rules.by_dropping_condition,
     stated_laws.stated_by_model,
+    stated_laws.by_chosen_urn,
     event_rules.by_conditional_independence,
     event_rules.by_stated_factors,
     bayes_rule.by_bayes_rule,

@@ -6,14 +6,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation, total
-from symprob.derivation.steps import Role, Step, chain, derived_by, step
+from symprob.derivation.formula import Name, Value, listed, relation, show, total
+from symprob.derivation.steps import Role, Step, chain, derived_by, grid, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Table
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import to_sympy
+from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations import (
     aggregates,
     bayes_rule,
@@ -24,11 +25,18 @@ from symprob.inference.finite.explanations import (
 )
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_point
 from symprob.inference.finite.explanations.agreement import unless_inapplicable
-from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, Working
+from symprob.inference.finite.explanations.known_results import (
+    KnownProbability,
+    KnownTable,
+    Steps,
+    Working,
+    free_letter,
+    small_table,
+)
 from symprob.inference.finite.explanations.mass_functions import family_step, mass_term, probability_that
 from symprob.inference.finite.explanations.of_probabilities import explain_probability
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
-from symprob.inference.finite.expression_forms import event_of_values
+from symprob.inference.finite.expression_forms import event_of_values, sole_aggregate
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.model.law_questions import Outcome
 from symprob.model.problem import Problem
@@ -77,6 +85,53 @@ def _marginal_sums(known: KnownTable, columns: Sequence[Variable], law: Distribu
     return step("finite.marginal_sums", *lines, summed=listed(other for other in columns if other != variable))
 
 
+def table_within_condition(known: KnownTable) -> Steps | None:
+    """The table of a variable given an event about it alone: the probabilities that remain, over their total."""
+    problem, (variable, *others) = known.problem, known.quantities
+    if others or problem.samples or variables_in(problem.condition) != [variable]:
+        return None
+    if len(known.table.weights) > thresholds.MOST_VALUES_WRITTEN:
+        return None
+    whole = known.subquestion(problem.condition, problem.unconditioned)
+    events = [event_of_values([variable], map(to_sympy, key)) for key in known.table.weights]
+    parts = [known.subquestion(event, problem.unconditioned) for event in events]
+    lines = (
+        chain(
+            problem.head("P", p.event),
+            p.head / whole.head,
+            show(p.value) / whole.value,
+            lowest_terms(p.value / whole.value),
+        )
+        for p in parts
+    )
+    premises = (said for premise in (whole, *parts) for said in premise.steps())
+    dividing = step("finite.conditional", *lines, role=Role.FROM_JOINT)
+    return [*premises, dividing, known.final_step("finite.formula_table")]
+
+
+def table_through_count(known: KnownTable) -> Steps | None:
+    """The table of a function of one count, such as a prize, from the count's own table."""
+    problem, (quantity, *others) = known.problem, known.quantities
+    if others or problem.has_evidence or (count := sole_aggregate(quantity)) in (None, quantity):
+        return None
+    naming = []
+    if isinstance(written := problem.show(count), Value):
+        letter = free_letter(problem, "NTMWUV", quantity)
+        naming = [step("finite.write", relation(letter, "=", written), role=Role.NOTATION)]
+        problem = replace(problem, names={**problem.names, count: letter})
+    space = small_table(problem, [count, quantity], thresholds.MOST_COLUMNS_WRITTEN)
+    counting = aggregates.table_of_count(
+        replace(known, problem=problem, quantities=[count], table=sorted_weights(problem, [count]))
+    )
+    if counting is None:
+        return None
+    table = grid([*map(problem.show, (count, quantity)), Name("P")], ([*key, chance] for key, chance in space.items()))
+    rule = "finite.collect" if len(known.table.weights) < len(space) else "finite.formula_table"
+    last = known.final_step(rule, known.marginal_entry([count, quantity], space.items()))
+    # The count's table is shown together with the function's values.
+    return [*naming, *counting[:-1], step("finite.value_list", table), last]
+
+
 def table_by_recurrence(known: KnownTable) -> Steps | None:
     """The forward algorithm on a long chain, normalised if there is evidence."""
     problem, quantities = known.problem, known.quantities
@@ -111,7 +166,9 @@ def entry_by_entry(known: KnownTable) -> Steps:
 TABLE_EXPLANATIONS = (
     from_declared_law,
     bayes_rule.posterior_table,
+    table_within_condition,
     aggregates.table_of_count,
+    table_through_count,
     joint_formulas.table_of_independent_pair,
     joint_formulas.table_of_two_kinds,
     sample_spaces.table_from_outcomes,

@@ -70,6 +70,18 @@ def stated_by_model(asked: KnownProbability) -> Steps | None:
     return by_law(asked, variable.point, law)
 
 
+def by_chosen_urn(asked: KnownProbability) -> Steps | None:
+    """Several draws from an urn that the condition only serves to choose."""
+    problem, (first, *others) = asked.problem, variables_in(asked.event)
+    if not others or not set(others) <= set(first.siblings) or not first.parents or problem.samples:
+        return None
+    if not isinstance(urn := law_given_evidence(problem, first), Draw):
+        return None
+    chosen = replace(problem.unconditioned, supposed=(*problem.supposed, problem.show(problem.condition)))
+    chosen, (event,) = chosen.substituted({}, asked.event, laws=dict.fromkeys(first.siblings, urn))
+    return asked.explain(replace(asked, problem=chosen, event=event))
+
+
 def _is_for_addition_rule(event: sp.Basic, values: sp.Expr) -> bool:
     """Whether it is a union over many values, such as that a number is a multiple of 3 or of 5."""
     many = is_positive(values - thresholds.MOST_UNIFORM_VALUES_IN_UNION)
