@@ -53,7 +53,8 @@ def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 def _with_powers_joined(factors: Factors) -> Factors:
     """The factors with x · x^β as x^(β + 1), which sympy leaves apart."""
     for first, second in combinations(factors, 2):
-        if first[0] == second[0] and first[0].is_Symbol and not (first[1] + second[1]).is_number:
+        has_root = any(power.is_Rational and power.q > 1 for _, power in (first, second))
+        if first[0] == second[0] and first[0].is_Symbol and not has_root and not (first[1] + second[1]).is_number:
             rest = list(factors)
             rest.remove(first)
             rest.remove(second)
