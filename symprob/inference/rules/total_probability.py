@@ -83,7 +83,12 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
         whole = extended_sum(parts)
         if evidence == 1 and _are_exponentials(parts):
             return whole
-        return tidy(tidy(whole, ranges) / evidence, ranges) if is_finite_throughout(whole) else whole
+        if not is_finite_throughout(whole):
+            return whole
+        ratio = tidy(tidy(whole, ranges) / evidence, ranges)
+        above, below = sp.fraction(ratio)
+        is_factorised = sum(factor.is_Add for factor in sp.Mul.make_args(below)) > 1
+        return above / sp.expand(below) if is_factorised and _are_exponentials(weights) else ratio
 
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]
     smooth = not are_discrete(problem.variables(*targets)) or any(not p.is_integer for p in points)
