@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Applied,
     Formula,
     Matrix,
     Name,
@@ -248,8 +249,12 @@ class PoissonProcess(Process, public=False):
 
     rate = property(lambda self: self.parameters[0])
 
+    def written_rate(self) -> Formula:
+        """The rate as it was typed, so that a decimal stays a decimal."""
+        return self.written.arguments[0] if isinstance(self.written, Applied) else show(self.rate)
+
     def statement(self, stem: str) -> list[Formula]:
-        return [phrase("chains.is_poisson", process=applied(stem, Name("t")), rate=self.rate)]
+        return [phrase("chains.is_poisson", process=applied(stem, Name("t")), rate=self.written_rate())]
 
     def requirement(self) -> sp.Basic:
         return compare(self.rate, ">", 0)

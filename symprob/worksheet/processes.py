@@ -68,7 +68,7 @@ def _as_written(law: Process, variables: list[Variable]) -> Formula:
     if isinstance(law, PoissonProcess):
         names = listed(applied(variable.stem, Name("t")) for variable in variables)
         return WholeSentence.of(
-            "chains.let_poissons" if variables[1:] else "chains.let_poisson", names=names, rate=law.rate
+            "chains.let_poissons" if variables[1:] else "chains.let_poisson", names=names, rate=law.written_rate()
         )
     lines = [line for v in variables if isinstance(v.law, MarkovChain) for line in v.law.statement(v.stem)[1:]]
     assert isinstance(law, MarkovChain)

@@ -40,7 +40,7 @@ def general_time_steps(
     n, heights = outermost(target)[0].index, small.heights(target)
     if not n.is_Symbol or heights is None:
         return
-    if sorted(heights.values(), key=sp.default_sort_key) == [0, 1] and not value.has(sp.Piecewise):
+    if [height for height in heights.values() if height != 0] == [1] and not value.has(sp.Piecewise):
         (state,) = (state for state, height in heights.items() if height)
         letter = unused_letter(problem, (target,), "auxy")
         if steps := list(_two_state_steps(small, state, n, letter, head, value)):
@@ -52,16 +52,17 @@ def general_time_steps(
 def _two_state_steps(
     small: SmallChain, state: sp.Basic, n: sp.Symbol, letter: str, head: Formula, value: sp.Expr
 ) -> Iterator[Step]:
-    """A recurrence of the first order, and its fixed point."""
+    """A recurrence of the first order, and its fixed point, if all other states are as likely to lead to this one."""
     law = small.law
-    (other,) = set(law.states) - {state}
-    stay, enter, first = (row.get(state, sp.S.Zero) for row in (law.rows[state], law.rows[other], law.start))
-    if (ratio := lowest_terms(stay - enter)) in (0, 1) or 0 in (stay, enter):
+    enter, *others = {row.get(state, sp.S.Zero) for other, row in law.rows.items() if other != state} or {sp.S.Zero}
+    stay, first = (row.get(state, sp.S.Zero) for row in (law.rows[state], law.start))
+    if others or (ratio := lowest_terms(stay - enter)) in (0, 1) or enter == 0:
         return
     fixed = lowest_terms(enter / (1 - ratio))
     term, before, start = (Name(letter, show(time)) for time in (n, n - 1, law.first))
-    by_cases = Weighted((show(stay), before)) + Weighted((show(enter), show(1) - before))
-    recurrence = chain(term, by_cases, Weighted((show(ratio), before)) + enter)
+    by_cases = linear_sum({before: stay, show(1) - before: enter}, show)
+    recurrence = chain(term, by_cases, linear_sum({before: ratio, show(1): enter}, show))
+    yield from [step("chains.alike_states", state=state, chance=enter)] if law.states[2:] else ()
     yield step("chains.two_states", recurrence, term=term, quantity=head)
     shifted = relation(term - fixed, "=", Weighted((show(ratio), before - fixed)))
     yield step("chains.fixed_point", shifted, equation=_fixed_point_equation(ratio, enter), point=fixed)
