@@ -83,8 +83,8 @@ class Scope:
     """The names, labels and evidence of a problem so far; `learnt` are the names of a table's columns.
 
     `answers` are those of the questions inside the current statement, and `verdicts` those on the premises' answers.
-    If it `keeps_loops`, a long range is read as one of any length would be. `cases_so_far` has the condition and
-    the law, as syntax, of each case of a variable whose other cases are still to come.
+    If it `keeps_loops`, a long range is read as one of any length would be. For a variable that is still being
+    declared case by case, `cases_so_far` has the syntax of its names, and of each case's condition and law.
     """
 
     folders: Folders
@@ -92,7 +92,7 @@ class Scope:
     names: dict[str, Any] = field(default_factory=dict)
     labels: set[str] = field(default_factory=set)
     learnt: set[str] = field(default_factory=set)
-    cases_so_far: dict[str, list[tuple[Any, Any]]] = field(default_factory=dict)
+    cases_so_far: dict[str, tuple[Any, list[tuple[Any, Any]]]] = field(default_factory=dict)
     evidence: Evidence = field(default_factory=Evidence)
     premises: PremiseChecker = field(default_factory=PremiseChecker)
     answers: list[Answer] = field(default_factory=list)

@@ -1,18 +1,22 @@
-"""A point at a random distance in a uniformly random direction, in Cartesian coordinates."""
+"""A point at a random distance in a uniformly random direction, in polar and Cartesian coordinates."""
 
 from collections.abc import Iterator
 
 import sympy as sp
+from sympy.simplify.fu import TR8
 
-from symprob.derivation.formula import Name, applied, function, listed, show
+from symprob.derivation.formula import Name, applied, function, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.integrals.kernel import coefficients
 from symprob.exact.logic import compare
 from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
+from symprob.families.half_line import Rayleigh
+from symprob.families.whole_line import Normal
 from symprob.inference.continuous.fresh_names import names_for_parts, value_symbols, written_definition
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import underlying_draws
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
 from symprob.model.problem import Problem
@@ -39,6 +43,31 @@ def drop_phase(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | N
                 reason = step("continuous.unshifted", angle=angle, turning=turning)
                 return by_substitution(problem, targets, plain, fixed_steps(reason))
     return None
+
+
+def normal_pair_to_polar(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Two centred normal variables of one law are R cos T and R sin T, if a form in them is divided by their length."""
+    variables = problem.variables(*targets)
+    if len(variables) != 2 or problem.has_evidence or any(v.parents for v in variables):
+        return None
+    x, y = variables
+    divisor = 1 / sp.sqrt(x**2 + y**2)
+    if not isinstance(law := x.law, Normal) or law != y.law or law.mu != 0 or not sp.Tuple(*targets).has(divisor):
+        return None
+    (radius,) = draw(Rayleigh.of(law.sigma), [(unused_letter(problem, targets, "RSL"), None)])
+    (angle,) = draw(Uniform.of(sp.S.Zero, 2 * sp.pi), [(unused_letter(problem, targets, "TAW"), None)])
+    values = {x: radius * sp.cos(angle), y: radius * sp.sin(angle)}
+    forms = {}
+    for term in (term for term in problem.replaceable(targets, sp.Mul) if divisor in term.args):
+        # Products of waves become single waves at multiples of the angle.
+        forms[term] = sp.expand(TR8(sp.expand((term / divisor).xreplace(values) / radius)))
+    restated = substitute_if_isolated(problem, targets, forms, x, y)
+    if restated is None or not all(form.is_Mul and form.has(2 * angle) for form in forms.values()):
+        return None
+    point = listed(relation(old, "=", new) for old, new in values.items())
+    laws = listed(relation(new, "~", new.law) for new in (radius, angle))
+    lines = (chain(problem.show(old), new) for old, new in forms.items())
+    return Reduction(*restated, fixed_steps(step("continuous.normal_polar", *lines, point=point, laws=laws)))
 
 
 def polar_to_cartesian(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -235,15 +235,18 @@ def integrals() -> list[Rule]:
         zero_sum_of_squares,
     )
     from symprob.inference.rules.indicators import replace_events_by_indicators
+    from symprob.inference.sequences.spacings import separate_least
 
     structural = (
         zero_sum_of_squares.split_zero_sum_of_squares,
+        separate_least,
         ranks_and_extremes.replace_by_ranks,
         replace_events_by_indicators,
         ranks_and_extremes.replace_extreme_by_cdf,
         ranks_and_extremes.replace_order_statistics,
         cochran.replace_by_chi_squared,
         normal_regression.reduce_to_linear_forms,
+        uniform_direction.normal_pair_to_polar,
         uniform_direction.drop_phase,
         uniform_direction.polar_to_cartesian,
     )

@@ -2,15 +2,18 @@
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived
-from symprob.exact.logic import INEQUALITIES
+from symprob.derivation.steps import Derived, step
+from symprob.exact.logic import INEQUALITIES, Ranked
 from symprob.families import Exponential, Gamma
 from symprob.families.by_formula import Density
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
+from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import require_at_least
+from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, draw, variables_in
 
 
 def lower_end(body: sp.Expr) -> sp.Expr:
@@ -43,3 +46,27 @@ def least_and_total(block: BlockOfTerms) -> Derived[Values] | None:
     )
     values = {least[0]: start + first, totals[0]: size * (start + first) + excess}
     return with_one_step(values, "sequences.spacings", *lines, before=[single])
+
+
+def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The same for terms that are written out, if they occur only in their least and their sum."""
+    for least in problem.replaceable(targets, Ranked):
+        first, *others = terms = least.terms
+        if least.high != 1 or not others[1:] or not all(isinstance(x, Variable) and not x.parents for x in terms):
+            continue
+        if not isinstance(law := first.law, Exponential) or any(x.law != law for x in others):
+            continue
+        size = sp.Integer(len(terms))
+        (low,), (excess,) = (
+            draw(new, [(unused_letter(problem, targets, letters), None)])
+            for new, letters in ((Exponential.of(size * law.rate), "MUW"), (Gamma.of(size - 1, law.rate), "QVT"))
+        )
+        values = {least: low, first: size * low + excess - sp.Add(*others)}
+        restated = substitute_if_isolated(problem, targets, values, *terms)
+        if restated and sp.Tuple(restated[0].condition, *restated[1]).has(excess):
+            lines = (
+                distributed_as(problem, low.law, low, "=", problem.show(least)),
+                distributed_as(problem, excess.law, excess, "=", problem.show(sp.Add(*terms) - size * least)),
+            )
+            return Reduction(*restated, fixed_steps(step("sequences.spacings", *lines)))
+    return None

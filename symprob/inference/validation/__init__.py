@@ -76,11 +76,11 @@ def _with_typed_symbols(
 
 def _with_joint_densities(candidate: CandidateModel) -> list[CandidateModel]:
     """The candidates with each joint distribution function as the density that it has."""
-    joint = [v for v in candidate.variables if isinstance(v.law, CDF) and v.law.dimension > 1]
+    joint = {v: v.law for v in candidate.variables if isinstance(v.law, CDF) and v.law.dimension > 1}
     if not joint:
         return [candidate]
-    found = {law: JointCdf.of(law, candidate.problem.ranges).density() for law in (v.law for v in joint)}
-    changed = candidate.substituted({}, {variable: found[variable.law].value for variable in joint})
+    found = {law: JointCdf.of(law, candidate.problem.ranges).density() for law in joint.values()}
+    changed = candidate.substituted({}, {variable: found[law].value for variable, law in joint.items()})
     return normalise_laws(replace(changed, working=(*candidate.working, *found.values())))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lark import Tree
 
-from symprob.derivation.formula import Name, relation
+from symprob.derivation.formula import Name, listed, relation
 from symprob.errors import Invalid
 from symprob.model.quantities import Quantity, join_events
 from symprob.worksheet import collections
@@ -14,14 +14,13 @@ from symprob.worksheet.laws import with_book_laws
 from symprob.worksheet.scope import is_event
 from symprob.worksheet.statements.definitions import state_declaration
 from symprob.worksheet.statements.premises import StatedPremise, bare_name
-from symprob.worksheet.syntax.parser import Node, Statement, offset_of
+from symprob.worksheet.syntax.parser import Node, Statement, base_and_suffixes, members_of, offset_of
 from symprob.worksheet.vocabulary import QUESTIONS
 
 
 def is_law_in_one_case(statement: Statement, read: Reader) -> bool:
-    """Whether one new variable is given events, none of which is `X = x` for any x."""
-    first, *others = statement.items
-    if not statement.given or statement.defines or statement.loops or others or first.data != "word":
+    """Whether new variables are given events, none of which is `X = x` for any x."""
+    if not statement.given or statement.defines or statement.loops:
         return False
     return all(_is_case(item, read) for item in statement.given)
 
@@ -36,10 +35,13 @@ def _is_case(item: Node, read: Reader) -> bool:
 
 
 def state_law_in_one_case(statement: Statement, read: Reader) -> StatedPremise:
-    """The variable is declared by the line that leaves no case out."""
-    name, given = bare_name(statement.items[0]), statement.given
+    """The variables are declared by the line that leaves no case out."""
+    stems = [bare_name(word) for item in statement.items for word in members_of(base_and_suffixes(item)[0])]
+    name, given = stems[0], statement.given
     condition, right = Tree("and", given) if given[1:] else given[0], with_book_laws(statement.right)
-    earlier = read.scope.cases_so_far.pop(name, [])
+    items, earlier = read.scope.cases_so_far.pop(name, (statement.items, []))
+    if items != statement.items:
+        raise Invalid("worksheet.cases_missing", name=name)
     case, *others = (read_event(read, node) for node in (condition, *(test for test, _ in earlier)))
 
     def is_certain(event: Quantity) -> bool:
@@ -54,5 +56,5 @@ def state_law_in_one_case(statement: Statement, read: Reader) -> StatedPremise:
             right = Tree("if_else", [test, branch, right])
         state_declaration(replace(statement, right=right, given=[]), read)
     else:
-        read.scope.cases_so_far[name] = [*earlier, (condition, right)]
-    return "declare", relation(Name(name), "|", case, "~", law)
+        read.scope.cases_so_far[name] = items, [*earlier, (condition, right)]
+    return "declare", relation(listed(map(Name, stems)), "|", case, "~", law)

@@ -13,7 +13,7 @@ from symprob.families.whole_line import StudentT
 from symprob.model.declarations import declare
 from symprob.model.evidence import assume
 from symprob.model.facts import Unknown, query_quantity
-from symprob.model.law_questions import DensityOf
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.quantities import Quantity, comparison_event, join_events, quantity
 from symprob.model.variables import variables_in
@@ -48,11 +48,10 @@ def state_required_law(statement: Statement, read: Reader) -> StatedPremise:
     claim = relation(subject, "~", law)
     facts = [comparison_event([query, quantity(x)], ["=="]) for query, x in _fixed_by(law, subject, len(unknowns))]
     add_evidence(read.scope, assume(law.requirement()))
-    if facts:
-        state_fact(join_events("comma", facts), read.scope)
+    state_fact(join_events("comma", facts), read.scope)
     found = QUESTIONS["distribution"](subject, given=read.scope.evidence).law
     parameters = tuple(evaluate(part, given=read.scope.evidence).derived.value for part in law.parameters)
-    if not facts or not isinstance(found, type(law)) or found.parameters != parameters:
+    if not isinstance(found, type(law)) or found.parameters != parameters:
         raise Unsolved("worksheet.required_law_unmet", claim=claim)
     return "declare", WholeSentence.of("worksheet.required_law", claim=claim, facts=listed(facts))
 
@@ -71,5 +70,7 @@ def _fixed_by(law: Family, subject: Quantity, unknowns: int) -> Iterator[tuple[Q
         if is_finite_throughout(value):
             yield query_quantity(kind, [subject], None), value
     (model,) = declare([("Y", None)], law)
+    if not is_finite_throughout(mean):
+        yield query_quantity(ProbabilityOf, [subject <= 1], None), QUESTIONS["P"](model <= 1).derived.value
     for order in range(3, unknowns + 1):
         yield query_quantity(MeanOf, [subject**order], None), QUESTIONS["E"](model**order).derived.value

@@ -13,10 +13,10 @@ _AGGREGATES = ("min", "max", "sum", "mean", "product", "median", "sample_varianc
 
 
 class _Run(NamedTuple):
-    """The general `term`, as its `index` goes from `low` to `high`."""
+    """The general `term`, as the `letter` of its index goes from `low` to `high`."""
 
     term: Any
-    index: Token
+    letter: Token
     low: Any
     high: Any
 
@@ -25,12 +25,12 @@ class _Run(NamedTuple):
         """The arguments of an aggregate of the run."""
         if (part := self.part) is not None:
             return _arguments(part)
-        return _arguments(self.term, Tree("loop", [self.index, Tree("range", [self.low, self.high])]))
+        return _arguments(self.term, Tree("loop", [self.letter, Tree("range", [self.low, self.high])]))
 
     @property
     def part(self) -> Any:
         """The run as a part of a sequence, if its terms are that sequence's own."""
-        if self.term.data != "index" or self.term.children[1] != _arguments(Tree("word", [self.index])):
+        if self.term.data != "index" or self.term.children[1] != _arguments(Tree("word", [self.letter])):
             return None
         return Tree("index", [self.term.children[0], _arguments(Tree("range", [self.low, self.high]))])
 
@@ -60,9 +60,9 @@ def _rewrite_sum(node: Any) -> None:
     for start in range(gap):
         if set(signs[start : gap + 2]) == {"+"} and (run := _run_of(terms[start : gap + 2])):
             # In X₁ + X₃ + … + Xₙ the index does not rise by ones.
-            if start and signs[start - 1] == "+" and _general_term(terms[start - 1], terms[gap + 1], run.index):
+            if start and signs[start - 1] == "+" and _general_term(terms[start - 1], terms[gap + 1], run.letter):
                 return
-            total = Tree("call", [run.index.update(value="sum"), run.arguments])
+            total = Tree("call", [run.letter.update(value="sum"), run.arguments])
             node.children[2 * start : 2 * gap + 3] = [total]
             if node.children[1:]:
                 _rewrite_sum(node)
@@ -75,7 +75,7 @@ def _rewrite_chain(node: Any) -> None:
     """X₁ < … < Xₙ says that each term but the last is less than the next."""
     sign, *others = node.children[1::2]
     if set(others) == {sign} and sign not in ("≠", "!=") and (run := _run_of(node.children[::2])):
-        word, one = Tree("word", [run.index]), Tree("number", [sign.update(value="1")])
+        word, one = Tree("word", [run.letter]), Tree("number", [sign.update(value="1")])
         following = deepcopy(run.term)
         for place in [place for place in following.find_data("word") if place == word]:
             place.set("addition", [word, sign.update(value="+"), one])
@@ -132,12 +132,10 @@ def _as_terms(first: Token, last: Token) -> tuple[Any, Any] | None:
     if not (place := _LAST_INDEX.fullmatch(late.removeprefix(named[1]))) or not any(place.groups()):
         return None
     spelt = zip(("number", "word"), place.groups(), strict=True)
-    factors = [Tree(kind, [last.update(value=text)]) for kind, text in spelt if text]
-    stem = Tree("word", [first.update(value=named[1])])
-    low, high = (
-        Tree("number", [first.update(value=named[2])]),
-        Tree("juxtaposition", factors) if factors[1:] else factors[0],
-    )
+    factors: list[Any] = [Tree(kind, [last.update(value=text)]) for kind, text in spelt if text]
+    stem: Any = Tree("word", [first.update(value=named[1])])
+    low = Tree("number", [first.update(value=named[2])])
+    high = Tree("juxtaposition", factors) if factors[1:] else factors[0]
     return Tree("index", [stem, _arguments(low)]), Tree("index", [stem, _arguments(high)])
 
 
