@@ -323,6 +323,10 @@ class Family(Distribution, public=False):
         law = super().substituted(values)
         if isinstance(law, Family) and law is not self:
             law.spelt = {keyword: substituted(value, values) for keyword, value in self.spelt.items()}
+            if len(law.spelt) == len(law.parameters) == 1:
+                # Exponential(mean = 2) would be misread as Exponential(1/2).
+                ((keyword, value),) = law.spelt.items()
+                law.written = applied(type(law).__name__, relation(Name(keyword), "=", value))
         return law
 
     def requirement(self) -> sp.Basic:

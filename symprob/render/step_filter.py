@@ -31,7 +31,9 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
     answers = [(number, result.answer) for number, result in results if result.answer is not None]
     known, previous = EarlierResults(), {}
     known.add_facts(answer)
-    for number, other in answers[-QUESTIONS_REMEMBERED:] if has_premises(earlier) else ():
+    # Questions about a table of counts share it without any model.
+    is_shared = has_premises(earlier) or not any(each.setting() for each in (answer, *dict(answers).values()))
+    for number, other in answers[-QUESTIONS_REMEMBERED:] if is_shared else ():
         known.add_facts(other)
         previous[number] = [said for said in _argument(other, known) if isinstance(said, Step)]
         known.add_question(other, previous[number], number)

@@ -6,15 +6,17 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, show
-from symprob.derivation.steps import Line, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import (
     Worked,
+    book_number,
     combination,
     constant,
     named,
     observed,
 )
+from symprob.thresholds.statistics import DIGITS_SHOWN
 
 _I = Name("i")
 
@@ -79,7 +81,7 @@ class StraightLine(LinearModel):
             Name("S", Name(self._letters[first] + self._letters[second])), self._weighted_sum(*centred) + within
         )
 
-    def _products_line(self, first: int, second: int) -> Line:
+    def _products_line(self, first: int, second: int) -> Chain:
         """The sum by the computing formula Σxy - n x̄ȳ or, where a mean would be rounded, Σxy - ΣxΣy/n."""
         products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
         means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
@@ -133,7 +135,15 @@ class StraightLine(LinearModel):
         return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
 
     def residual_lines(self) -> list[Line]:
-        return [self._products_line(1, 1), self._residual_formula.line(RESIDUAL)]
+        squares, line = self._products(1, 1), self._products_line(1, 1)
+        if not (squares.value.is_Rational and self.residual.is_Rational and self.residual > 0):
+            return [line, self._residual_formula.line(RESIDUAL)]
+        # A close fit cancels the first digits of S_yy, so it is given as many more.
+        lost = len(str(squares.value // self.residual)) - 1
+        closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
+        numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
+        residual = chain(RESIDUAL, self._residual_formula.letters, numbers, book_number(self.residual))
+        return [chain(line.head, *line.links[:-1], closer), residual]
 
     def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates

@@ -108,17 +108,19 @@ def stated_values(*parts: Worked) -> Formula:
     return listed(equation(part.letters, part.numbers) for part in parts)
 
 
-def book_number(value: sp.Expr, *, rounded: bool = False, fractions: bool = True) -> Formula:
+def book_number(
+    value: sp.Expr, *, rounded: bool = False, fractions: bool = True, digits: int = DIGITS_SHOWN
+) -> Formula:
     """A value as statistical working has it: a decimal, unless it is whole, a simple proper fraction or a formula."""
     if not is_number(value) or (value.is_Integer and not rounded):
         return show(value)
-    text = decimal(value, DIGITS_SHOWN + 2)
+    text = decimal(value, digits + 2)
     if value.is_Rational and read_decimal(text.lstrip("-")) == abs(value) and "e" not in text:
         text = text.rstrip("0").rstrip(".") if "." in text else text
     elif fractions and value.is_Rational and abs(value.p) < value.q <= LARGEST_DENOMINATOR_SHOWN and not rounded:
         return show(value)
     else:
-        text, rounded = decimal(value, DIGITS_SHOWN), True
+        text, rounded = decimal(value, digits), True
     return -Numeral(text[1:], rounded) if text[0] == "-" else Numeral(text, rounded)
 
 
@@ -150,7 +152,7 @@ def observed(name: Name, value: sp.Expr, *, squared: bool = False) -> Worked:
 
 def with_decimals(expression: sp.Expr) -> Formula:
     """An expression in the parameters, with its coefficients as the working has them: a + 3.5b."""
-    terms = [term.as_coeff_Mul() for term in expression.as_ordered_terms()]
+    terms = sorted((term.as_coeff_Mul() for term in expression.as_ordered_terms()), key=lambda term: bool(term[0] < 0))
     if all(coefficient.is_Integer for coefficient, _ in terms):
         return show(expression)
     return added(constant(c) if rest == 1 else combination([(c, constant(rest))]) for c, rest in terms).letters
