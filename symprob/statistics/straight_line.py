@@ -142,7 +142,8 @@ class StraightLine(LinearModel):
         lost = len(str(squares.value // self.residual)) - 1
         closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
         numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
-        residual = chain(RESIDUAL, self._residual_formula.letters, numbers, book_number(self.residual))
+        value = book_number(self.residual, rounded=is_rounded(numbers))
+        residual = chain(RESIDUAL, self._residual_formula.letters, numbers, value)
         return [chain(line.head, *line.links[:-1], closer), residual]
 
     def fitting_steps(self) -> Iterator[Step]:
