@@ -47,10 +47,10 @@ class OrderStatisticsAt:
     def region(self, support: sp.Basic, x: sp.Symbol) -> sp.Basic:
         return all_of([self.in_order, *self._at_points(support, x)])
 
-    def density(self, height: sp.Expr, cdf: sp.Expr, x: sp.Symbol, *, factored: bool = False) -> sp.Expr:
+    def density(self, height: sp.Expr, cdf: sp.Expr, x: sp.Symbol, *, as_fractions: bool = False) -> sp.Expr:
         """Their joint density, from one term's density and distribution function in x."""
         spans = (high - low for low, high in pairwise([sp.S.Zero, *self._at_points(cdf, x), sp.S.One]))
-        powers = map(pow, map(sp.factor, spans) if factored else spans, self.gaps)
+        powers = map(pow, map(sp.together, spans) if as_fractions else spans, self.gaps)
         return self.arrangements * sp.Mul(*powers, *self._at_points(height, x))
 
     def written_density(

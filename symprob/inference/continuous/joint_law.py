@@ -55,10 +55,9 @@ def joint_law_of(problem: Problem, *expressions: sp.Basic, by_periods: bool = Fa
     symbols = problem.unconditioned.symbols_used(expressions) | symbols_in(*problem.ranges.conditions)
     taken = {symbol.name for symbol in symbols if not isinstance(symbol, Variable)}
     draws = [_needed_law(siblings, needed) for siblings in dict.fromkeys(variable.siblings for variable in needed)]
+    drawn = [variable for _, some in draws for variable in some]
     letters = {
-        v: integration_variable(v.stem, v.index if needed[1:] else None, taken, bool(v.is_integer))
-        for _, used in draws
-        for v in used
+        v: integration_variable(v.stem, v.index if drawn[1:] else None, taken, bool(v.is_integer)) for v in drawn
     }
     # The letters travel with the values, because a parent that a part fixes must reach its children's laws.
     values = sp.Tuple(sp.Tuple(*letters.values()), substituted(sp.Tuple(*expressions), letters))

@@ -62,7 +62,7 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     ordered = OrderStatisticsAt(size, ranks, points)
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
-    formula = _with_powers_joined(ordered.density(height, below, x, factored=True), interior)
+    formula = _with_powers_joined(ordered.density(height, below, x, as_fractions=True), interior)
     variables = _new_variables(block, Density(as_point(points), formula, region), stems)
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
