@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.statistics.observations import Observations, cannot_check
+from symprob.families.distribution import Family
 from symprob.thresholds.checking import MOST_TOTALS_LISTED
 
 _PLACES, _REACH, _HALVINGS = 241, 12, 36
@@ -57,6 +58,8 @@ class SamplePath:
 def sample_path(data: Observations, region: sp.Basic, symbols: set[sp.Symbol]) -> SamplePath:
     """A path along which the evidence about these symbols grows: in the total of counts, else in level or spread."""
     law, values, _ = data.rows[0]
+    if not isinstance(law, Family) or (mean := law.mean()) is None:
+        raise cannot_check()
     low, high = (float_value(end) if end.is_number else np.inf for end in law.bounds())
     size, places = len(values), np.linspace(-_REACH, _REACH, _PLACES)
     if law.discrete and np.isfinite(low):
@@ -68,9 +71,9 @@ def sample_path(data: Observations, region: sp.Basic, symbols: set[sp.Symbol]) -
         )
     if np.isfinite(low):
         return SamplePath(data, region, places, lambda t: low + (values - low) * np.exp(t))
-    if law.mean().has(*symbols):
+    if mean.has(*symbols):
         return SamplePath(data, region, places, lambda t: values + np.sinh(t))
-    centre = float_value(law.mean()) if law.mean().is_number else 0
+    centre = float_value(mean) if mean.is_number else 0
     return SamplePath(data, region, places, lambda t: centre + (values - centre) * np.exp(t))
 
 
