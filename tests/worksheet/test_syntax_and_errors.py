@@ -60,7 +60,7 @@ def test_any_statement_gets_an_answer_or_a_message(statement):
         ("E(|X|Y|X|)", "|X|Y|X|)", "abs(X)"),
         ("E(1/2X)", "/2X)", "brackets"),
         ("P(X = 1 & Y = 2)", "& Y = 2)", "and"),
-        ("Z ~ normal(0, 1)", "normal(0, 1)", "Normal"),
+        ("Z ~ Normol(0, 1)", "Normol(0, 1)", "Normal"),
         ("Z ~ Binomial(10, 30)", "Binomial(10, 30)", "30%"),
         ("P(X = 1", "(X = 1", ")"),
         ("P(X = 1]", "]", ")"),
