@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.errors import Unsolved
+from symprob.exact.constants import absolute
 from symprob.exact.logic import Ranked, compare, indicator, pieces_as_choices, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
@@ -138,7 +139,7 @@ class _SampleLetters:
         for term in (part for part in node.args if part.is_Indexed and part.base.name.endswith("_sorted")):
             random, value = self.source(term)
             if term.indices == (random.size,) and -term.base[1] in node.args:
-                return random.order_statistic(sp.Abs(value), random.size)
+                return random.order_statistic(absolute(value), random.size)
         return None
 
     def convert(self, node: sp.Basic) -> sp.Basic:

@@ -22,7 +22,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.formula import Power as WrittenPower
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_number, remainder
+from symprob.exact.constants import absolute, is_number, maximum, remainder
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.exact.names import unused_name
@@ -220,8 +220,8 @@ class GeneralSampleSums(SampleSums):
         return self._statistic_symbol(f"{x.name}_{kind}", plain, name, definition, integer=x.is_integer)
 
     def _greatest_modulus(self, x: sp.Symbol) -> sp.Symbol:
-        plain = sp.Max(self._order_statistic(x, GREATEST), -self._order_statistic(x, LEAST))
-        written = Operator("max", Value(sp.Abs(x), {x: Name(x.name, Name("i"))}), Name("i"))
+        plain = maximum(self._order_statistic(x, GREATEST), -self._order_statistic(x, LEAST))
+        written = Operator("max", Value(absolute(x), {x: Name(x.name, Name("i"))}), Name("i"))
         name = Name(unused_name("MKW", {symbol.name for symbol in self.sample.variable.law.free_symbols}))
         return self._statistic_symbol("M", plain, name, written, integer=x.is_integer, nonnegative=True)
 
