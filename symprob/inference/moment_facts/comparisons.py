@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -10,10 +10,11 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import show
 from symprob.derivation.steps import Derived
 from symprob.exact.logic import FLIPPED, Ranked, all_of, compare, substituted
-from symprob.model.facts import BareEventLaw, Query
+from symprob.model.facts import BareEventLaw, DependenceOf, Fact, Query, assume_independent
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.open_moments import DependentLaw
 from symprob.model.problem import Problem
+from symprob.model.quantities import quantity
 from symprob.model.variables import Variable, new_copies, variables_in
 
 
@@ -24,13 +25,22 @@ def probability_from_comparisons(problem: Problem, question: ProbabilityOf) -> D
     if not facts or problem.samples or not _compares_with_numbers(asked):
         return None
     tests = _comparisons(asked, *(query for fact in facts for query in fact.relation.atoms(Query)))
+    own = {x: [*{compare(x, t.rel_op, t.rhs): None for t in tests if t.has(x)}] for x in variables_in(*tests)}
+    for group in _independent_groups(problem):
+        if all(x in own for x in group):
+            rules = (assume_independent(*map(quantity, events)) for events in product(*(own[x] for x in group)))
+            facts += (Fact(rule.relation, rule.written) for rule in rules)
     replaced: dict[sp.Basic, sp.Basic] = {}
-    for variable in variables_in(*tests):
-        own = [compare(variable, test.rel_op, test.rhs) for test in tests if test.has(variable)]
-        replaced |= new_copies([variable], _stretches(variable, own))
+    for variable, events in own.items():
+        replaced |= new_copies([variable], _stretches(variable, events))
     simpler, parts = replace(problem, facts=tuple(facts)).substituted(replaced, *question.parts)
     found = simpler.solve(question.with_parts(parts))
     return found if isinstance(found.value, sp.Expr) else None
+
+
+def _independent_groups(problem: Problem) -> list[sp.Tuple]:
+    queries = (query for fact in problem.facts for query in fact.relation.atoms(Query))
+    return [query.targets for query in queries if query.kind is DependenceOf and query.condition is sp.true]
 
 
 def is_about_comparisons(fact: sp.Basic) -> bool:
@@ -44,7 +54,7 @@ def _compares_with_numbers(part: sp.Basic) -> bool:
 
 def _comparisons(*parts: sp.Basic) -> list[Relational]:
     """The relations about variables, with any number on the right."""
-    tests = (test for test in sp.Tuple(*parts).atoms(Relational) if variables_in(test))
+    tests = (test for test in sp.ordered(sp.Tuple(*parts).atoms(Relational)) if variables_in(test))
     return [test if variables_in(test.lhs) else compare(test.rhs, FLIPPED[test.rel_op], test.lhs) for test in tests]
 
 
@@ -68,6 +78,6 @@ def _stretches(variable: Variable, tests: Sequence[Relational]) -> BareEventLaw:
         above = [compare(variable, "<=" if cut == high else "<", cut) for cut in cuts if cut >= high][:1]
         return all_of([*below, *above])
 
-    # Facts are usually about the upper stretches, and the last one's probability is never an unknown.
-    runs.reverse()
+    # The last one's probability is never an unknown, so it should be the one that the facts speak of least.
+    runs.sort(key=lambda run: [substituted(test, {variable: run[0]}) for test in tests].count(sp.false))
     return BareEventLaw([show(condition(run[0], run[-1])) for run in runs], [run[0] for run in runs])

@@ -9,6 +9,7 @@ from lark import Token, Tree
 
 _FIRST_TERM = re.compile(r"([^\W\d_]+)_?([0-9]+)")
 _LAST_INDEX = re.compile(r"_?([0-9]*)([A-Za-z]?)")
+_OPERATIONS = {"addition": ("+", "sum"), "multiplication": ("*", "product")}
 _AGGREGATES = ("min", "max", "sum", "mean", "product", "median", "sample_variance", "sample_sd")
 
 
@@ -36,36 +37,41 @@ class _Run(NamedTuple):
 
 
 def write_out_runs(statement: Any, *, declares: bool) -> None:
-    """Rewrite the runs in sums, chains and aggregates, and among the names that a statement `declares`."""
+    """Rewrite the runs in expressions, and among the names that a statement `declares`."""
     for node in list(statement.iter_subtrees()):
-        if node.data == "addition":
-            _rewrite_sum(node)
+        if node.data in _OPERATIONS:
+            _rewrite_operation(node)
         elif node.data == "comparison":
             _rewrite_chain(node)
         elif node.data == "call" and node.children[0] in _AGGREGATES:
             items, loops, *given = node.children[1].children
             if not (loops.children or given) and (run := _run_of(items.children)):
                 node.children[1] = run.arguments
+        elif node.data == "call" and node.children[0] == "P":
+            for events in node.children[1].children[::2]:
+                if run := _run_of(events.children):
+                    events.children = [Tree("call", [run.letter.update(value="all"), run.arguments])]
     names = statement.children[0]
     if declares and (run := _run_of(names.children)) and run.part:
         names.children = [run.part]
 
 
-def _rewrite_sum(node: Any) -> None:
-    """Put a call of `sum` for the longest run that ends after the first dots, and so on."""
-    terms, signs = node.children[::2], ["+", *node.children[1::2]]
+def _rewrite_operation(node: Any) -> None:
+    """Put a call of `sum` or `product` for the longest run that ends after the first dots, and so on."""
+    sign, name = _OPERATIONS[node.data]
+    terms, signs = node.children[::2], [sign, *node.children[1::2]]
     gap = next((place for place, term in enumerate(terms) if term.data == "dots"), None)
     if gap is None:
         return
     for start in range(gap):
-        if set(signs[start : gap + 2]) == {"+"} and (run := _run_of(terms[start : gap + 2])):
+        if set(signs[start : gap + 2]) == {sign} and (run := _run_of(terms[start : gap + 2])):
             # In X₁ + X₃ + … + Xₙ the index does not rise by ones.
-            if start and signs[start - 1] == "+" and _general_term(terms[start - 1], terms[gap + 1], run.letter):
+            if start and signs[start - 1] == sign and _general_term(terms[start - 1], terms[gap + 1], run.letter):
                 return
-            total = Tree("call", [run.letter.update(value="sum"), run.arguments])
+            total = Tree("call", [run.letter.update(value=name), run.arguments])
             node.children[2 * start : 2 * gap + 3] = [total]
             if node.children[1:]:
-                _rewrite_sum(node)
+                _rewrite_operation(node)
             else:
                 node.set(total.data, total.children)
             return
@@ -132,9 +138,9 @@ def _as_terms(first: Token, last: Token) -> tuple[Any, Any] | None:
     if not (place := _LAST_INDEX.fullmatch(late.removeprefix(named[1]))) or not any(place.groups()):
         return None
     spelt = zip(("number", "word"), place.groups(), strict=True)
-    factors: list[Any] = [Tree(kind, [last.update(value=text)]) for kind, text in spelt if text]
+    factors: list[Any] = [Tree(kind, [last.update(kind.upper(), text)]) for kind, text in spelt if text]
     stem: Any = Tree("word", [first.update(value=named[1])])
-    low = Tree("number", [first.update(value=named[2])])
+    low = Tree("number", [first.update("NUMBER", named[2])])
     high = Tree("juxtaposition", factors) if factors[1:] else factors[0]
     return Tree("index", [stem, _arguments(low)]), Tree("index", [stem, _arguments(high)])
 
