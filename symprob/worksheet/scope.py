@@ -100,6 +100,8 @@ class Scope:
 
     def bind(self, name: str, value: Any) -> None:
         """Give a new name its value; a name cannot be declared twice."""
+        if name in self.cases_so_far:
+            raise self.unknown(name)
         if name in self.labels:
             raise Invalid("worksheet.label_and_name", name=name)
         if name in self.names:
@@ -114,8 +116,6 @@ class Scope:
 
     def symbol(self, name: str) -> Quantity:
         """The symbol of this name, which is made if the name is new."""
-        if name in self.cases_so_far:
-            raise self.unknown(name)
         if name not in self.names:
             self.bind(name, quantity(sp.Symbol(name)))
         found: Quantity = self.names[name]

@@ -29,7 +29,7 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
     "highest": lambda terms, count: terms.highest(count),
     "lowest": lambda terms, count: terms.lowest(count),
 }
-LETTERS = {"Γ": "gamma", "Φ": "Phi", "Σ": "sum", "∑": "sum", "∏": "product"}
+LETTERS = {"Γ": "gamma", "Φ": "Phi", "Σ": "sum", "∏": "product"}
 """The functions that books write as one letter."""
 WITHOUT_ARGUMENTS = ("Any", "Flat", "marginal_likelihood")
 PROCESS_NAMES = ("MarkovChain", "PoissonProcess", "arrival")

@@ -10,6 +10,7 @@ from symprob.model.quantities import Quantity
 from symprob.model.sequences.series import Series
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.run_together import split_word
+from symprob.worksheet.spellings.summation import with_sums_read
 from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, members_of, with_suffixes
 from symprob.worksheet.vocabulary import (
     BRACKETLESS_FUNCTIONS,
@@ -29,9 +30,9 @@ def as_meant(read: "Reader", node: Node) -> Node:
     if node.data == "exponentiation" and node.children[1].data == "set" and len(node.children[1].children) == 1:
         base, braces = node.children
         node = Tree("exponentiation", [base, Tree("group", [Tree("items", braces.children)])])
-    node = _with_event_braces_read(node)
+    node = with_sums_read(read, _with_event_braces_read(node))
     if node.data != "juxtaposition":
-        return split_word(read, _with_square_brackets_read(read, node))
+        return _with_rank_read(split_word(read, _with_square_brackets_read(read, node)))
     factors: list[Node] = []
     # Braces after a factor may be those of a call, as in P{X = 0, Y = 1}.
     for part in (child if child.data == "set" else as_meant(read, _rounded(child)) for child in node.children):
@@ -41,6 +42,17 @@ def as_meant(read: "Reader", node: Node) -> Node:
             else:
                 factors.append(factor)
     return Tree("juxtaposition", factors) if len(factors) > 1 else factors[0]
+
+
+def _with_rank_read(node: Node) -> Node:
+    """X₍ₖ₎ is sorted(X)[k], and X²₍ₖ₎ is its square."""
+    if node.data != "order_statistic":
+        return node
+    sequence, powers = node.children[0], []
+    if sequence.data == "superscript":
+        sequence, powers = sequence.children[0], [sequence]
+    callee = next(sequence.scan_values(bool)).update(value="sorted")
+    return with_suffixes(Tree("index", [call_node(callee, [sequence]), node.children[1]]), powers)
 
 
 def _with_event_braces_read(node: Node) -> Node:

@@ -21,7 +21,7 @@ _OVERBARRED = re.compile("(.)[\u0304\u0305](\\d*)|(.+)[\u0304\u0305]")
 # These join into one line, which may be the complement of AB.
 _LONG_OVERBAR = re.compile("\u0305.\u0305")
 _NUMBERED = re.compile(r"(\D+?)_?([0-9]{1,6})")
-_LETTERED = re.compile(r"(\w+)(_[A-Za-z]|[ₙₘₖᵢⱼ])")
+_LETTERED = re.compile(r"(\w+[\u0304\u0305]?)(_[A-Za-z]|[ₙₘₖᵢⱼ])")
 _GREEK_LETTER = re.compile("[α-ω]")
 
 
@@ -31,9 +31,15 @@ def ways_to_split(word: str, is_name: Callable[[str], bool]) -> list[tuple[str, 
         return []
     ways: list[list[tuple[str, ...]]] = [[()]]
     for end in range(1, len(word) + 1):
-        starts = [start for start in range(end) if ways[start] and is_name(canonical_name(word[start:end]))]
+        # A subscript is no factor: Sₙ is not S times n.
+        starts = [start for start in range(end) if ways[start] and not _is_subscript(word[start])]
+        starts = [start for start in starts if is_name(canonical_name(word[start:end]))]
         ways.append([(*way, word[start:end]) for start in starts for way in ways[start]][:2])
     return ways[-1]
+
+
+def _is_subscript(character: str) -> bool:
+    return unicodedata.decomposition(character).startswith("<sub>")
 
 
 def names_in_word(read: "Reader", token: Token, *, raised: bool) -> tuple[str, ...]:
@@ -90,14 +96,19 @@ def _numbered_term(read: "Reader", name: str) -> tuple[str, ...]:
 
 
 def _lettered_term(read: "Reader", token: Token) -> Node | None:
-    """The node of X[n], if the word is Xₙ or X_n and has no meaning of its own."""
+    """The node of X[n], if the word is Xₙ or X_n and has no meaning of its own. X̄ₙ is the mean of n terms."""
     match = _LETTERED.fullmatch(token)
     if match is None or read.stored(canonical_name(token)) is not None:
         return None
-    if not isinstance(read.stored(canonical_name(match[1])), DeclaredTerms | Series):
+    averaged = _under_bar(read, canonical_name(match[1]))
+    stem = averaged or match[1]
+    if not isinstance(read.stored(canonical_name(stem)), DeclaredTerms | Series):
         return None
-    _, arguments = call_node(token, [Tree("word", [token.update(value=match[2][-1])])]).children
-    return Tree("index", [Tree("word", [token.update(value=match[1])]), arguments])
+    place: Node = Tree("word", [token.update(value=match[2][-1])])
+    if averaged:
+        place = Tree("range", [Tree("number", [token.update(value="1")]), place])
+    term: Node = Tree("index", [Tree("word", [token.update(value=stem)]), call_node(token, [place]).children[1]])
+    return call_node(token.update(value="mean"), [term]) if averaged else term
 
 
 def _under_bar(read: "Reader", name: str) -> str:

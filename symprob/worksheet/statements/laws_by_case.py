@@ -39,6 +39,8 @@ def state_law_in_one_case(statement: Statement, read: Reader) -> StatedPremise:
     stems = [bare_name(word) for item in statement.items for word in members_of(base_and_suffixes(item)[0])]
     name, given = stems[0], statement.given
     condition, right = Tree("and", given) if given[1:] else given[0], with_book_laws(statement.right)
+    if any(item.data == "word" and not read.is_undeclared(item) for item in statement.items):
+        raise Invalid("worksheet.redeclared", name=name)
     items, earlier = read.scope.cases_so_far.pop(name, (statement.items, []))
     if items != statement.items:
         raise Invalid("worksheet.cases_missing", name=name)

@@ -30,7 +30,7 @@ _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _TWO_MOMENTS = re.compile(r"\s*[ED][A-Z]\w*\s*=(?:[^=,]*,|\s*\d*[ED][A-Z]\w*\s*=)")
 _EMPTY_BRACKETS = re.compile(r"\(\s*\)")
-_WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime")
+_WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime", "order_statistic")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {"&": "worksheet.ampersand", "%": "worksheet.percent", '"': "worksheet.quote", "'": "worksheet.quote"}
 
@@ -76,10 +76,10 @@ def parse_statement(code: str) -> Statement:
         if callee not in WITHOUT_ARGUMENTS:
             raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
         call.set("call", call_node(callee, []).children)
+    for node in tree.find_data("order_statistic") if "₍" in code else ():
+        node.children[1] = _parse_rank(node.children[1])
     if any(dots in code for dots in ("...", "…", "⋯")):
         write_out_runs(tree, declares="~" in unquoted(code) or keyword == "known")
-    for node in tree.find_data("order_statistic") if "₍" in code else ():
-        _rewrite_order_statistic(node)
     items, *middle, loops = tree.children
     given = middle.pop(0).children[0] if middle and getattr(middle[0], "data", "") == "given" else None
     if len(middle) == 1 and not given and [item.data for item in items.children] == ["conditioned"]:
@@ -95,12 +95,11 @@ def parse_statement(code: str) -> Statement:
     return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
 
 
-def _rewrite_order_statistic(node: Node) -> None:
-    """X₍ₖ₎ is sorted(X)[k]."""
-    sequence, rank = node.children
+def _parse_rank(rank: Token) -> Node:
+    """The ₍ₖ₎ of an order statistic, as an index."""
     typed = unicodedata.normalize("NFKC", rank[1:-1]).replace("−", "-")
     _, place = call_node(rank, parse_statement(" " * rank.start_pos + typed).items).children
-    node.set("index", [call_node(rank.update(value="sorted"), [sequence]), place])
+    return place
 
 
 def _are_moment_facts(code: str) -> bool:

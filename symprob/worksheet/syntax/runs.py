@@ -65,8 +65,7 @@ def _rewrite_operation(node: Any) -> None:
         return
     for start in range(gap):
         if set(signs[start : gap + 2]) == {sign} and (run := _run_of(terms[start : gap + 2])):
-            # In X₁ + X₃ + … + Xₙ the index does not rise by ones.
-            if start and signs[start - 1] == sign and _general_term(terms[start - 1], terms[gap + 1], run.letter):
+            if start and signs[start - 1] == sign and _breaks_step(terms[start - 1], run, terms[gap + 1]):
                 return
             total = Tree("call", [run.letter.update(value=name), run.arguments])
             node.children[2 * start : 2 * gap + 3] = [total]
@@ -75,6 +74,23 @@ def _rewrite_operation(node: Any) -> None:
             else:
                 node.set(total.data, total.children)
             return
+
+
+def _breaks_step(before: Any, run: _Run, last: Any) -> bool:
+    """Whether the term before the run shows that it does not rise by ones: X₁ + X₃ + … + Xₙ, p + p³ + … + pⁿ."""
+    stems = [{word.children[0][0] for word in term.find_data("word")} for term in (before, last)]
+    is_far = int(run.low.children[0]) > 2
+    return bool(_general_term(before, last, run.letter) or (is_far and stems[0] & stems[1]))
+
+
+def _rises_by_ones(low: int, high: Any, *, shown: int) -> bool:
+    """Whether the first few indices plainly go up to `high`, as those of 5 … 1, 1, 2 … 2ⁿ and 2 … 2n do not."""
+    if high.data == "number":
+        return not high.children[0].isdigit() or int(high.children[0]) >= low + shown - 1
+    if any(part.data in ("exponentiation", "superscript", "factorial") for part in high.iter_subtrees()):
+        return shown > 2
+    is_from_above = any(part.data == "addition" and part.children[0].data == "number" for part in high.iter_subtrees())
+    return shown > 1 or low < 2 or not (is_from_above or high.data in ("juxtaposition", "multiplication", "group"))
 
 
 def _rewrite_chain(node: Any) -> None:
@@ -101,6 +117,8 @@ def _run_of(items: list[Any]) -> _Run | None:
     found = [_general_term(item, last, index) for item in firsts]
     term, low, high = found[0] or (None, None, None)
     if low is None or not low.children[0].isdigit() or low.data != "number":
+        return None
+    if not _rises_by_ones(int(low.children[0]), high, shown=len(firsts)):
         return None
     expected = [(term, Tree("number", [str(int(low.children[0]) + step)]), high) for step in range(len(firsts))]
     return _Run(term, index, low, high) if found == expected else None

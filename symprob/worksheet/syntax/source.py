@@ -8,7 +8,7 @@ from typing import Literal
 
 # One character for one, so that a place in the code is the same place in what was typed.
 _PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–—×·⋅∙∗÷∼〜、【】⩽⩾≦≧∣∧∨⋂⋃∖。\ufeff\u200b", "---*****/~~,[]≤≥≤≥|∩∪∩∪-   "
+    "−–—×·⋅∙∗÷∼〜、【】⩽⩾≦≧∣∧∨⋂⋃∖∑。\ufeff\u200b", "---*****/~~,[]≤≥≤≥|∩∪∩∪-Σ   "
 )
 _QUOTE_COMMENT_OR_CODE = re.compile(
     r"""(?P<prime>(?<=[\w)）\]])(?<!\bthen)(?<!\belse)['’＇])"""
