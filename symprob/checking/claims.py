@@ -59,7 +59,16 @@ from symprob.questions.inequalities import Implication
 from symprob.questions.information import CrossEntropyOf, DivergenceOf
 from symprob.questions.intervals_and_tests import StatisticalQuestion
 from symprob.questions.laws import EntropyInBase, MedianOf, PosteriorOf
-from symprob.questions.optima import ArgMax, ArgMin, GreatestInteger, GreatestValue, LeastInteger, LeastValue
+from symprob.questions.optima import (
+    ArgMax,
+    ArgMin,
+    GreatestInteger,
+    GreatestValue,
+    Infimum,
+    LeastInteger,
+    LeastValue,
+    Supremum,
+)
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
@@ -82,6 +91,7 @@ _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
 _TESTS_OVER_A_SYMBOL: dict[type[Question[Any]], Callable[[Claim, sp.Basic, Effort], Verdict]] = {
     **dict.fromkeys((ArgMax, ArgMin, GreatestValue, LeastValue), optima.check_optimum),
     **dict.fromkeys((LeastInteger, GreatestInteger), optima.check_first_integer),
+    **dict.fromkeys((Infimum, Supremum), optima.check_real_bound),
     LimitOf: convergence.check_limit,
     LimitInProbability: convergence.check_limit_in_probability,
     LimitingLaw: convergence.check_limiting_law,

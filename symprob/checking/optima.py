@@ -143,7 +143,26 @@ def check_first_integer(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
             elif (truth := _truth(question_at(concrete, {n: k}), effort)) is None:
                 return undecided("checking.unsettled")
             elif truth != (k == best):
-                return refuted("optimum.wrong_integer", point=assignments({n: k}))
+                return refuted("optimum.wrong_value", point=assignments({n: k}))
         return agrees("optimum.by_trial", None)
 
     return undecided("checking.no_method") if value is sp.nan else at_other_symbols(claim, value, [n], test, effort)
+
+
+def check_real_bound(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """The verdict that the condition holds just inside the answer, and not at points further and further outside."""
+    (x,), direction = claim.points, claim.kind.direction  # type: ignore[attr-defined]
+    if not value.is_number or value.has(sp.nan, sp.oo, -sp.oo):
+        return undecided("checking.no_method")
+    bound = sp.Rational(f"{float_value(value):.9g}")
+    gap = (abs(bound) or sp.S.One) / 10**4
+    for distance in (-1, 1, 10**2, 10**4):
+        point = {x: bound - direction * distance * gap}
+        is_allowed = substituted(_domain(claim), point) is sp.true
+        truth = is_allowed and _truth(question_at(claim, point), effort)
+        # A solution may be a single point, or a very short interval.
+        if truth is None or (distance < 0 and not truth):
+            return undecided("checking.unsettled")
+        if truth and distance > 0:
+            return refuted("optimum.wrong_value", point=assignments({x: rounded_numeral(float_value(point[x]))}))
+    return agrees("optimum.by_either_side", 1e-4)

@@ -212,6 +212,8 @@ class Operator(Formula):
         "argmin",
         "max",
         "min",
+        "sup",
+        "inf",
     ]
     body: Formula
     variable: Formula | None = None

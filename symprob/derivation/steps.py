@@ -88,12 +88,25 @@ class Step:
         return self.rule, self.lines, tuple(self.words.items())
 
 
+@dataclass(frozen=True)
+class Shortcut:
+    """Another way to a value, for a reader who already has the result that is called `head`.
+
+    `premise` finds that result. `working` goes on from it, and yields nothing unless it reaches the same value.
+    """
+
+    head: Formula
+    premise: Callable[[], Any]
+    working: Callable[[Any], Iterable["Step | Derived[Any]"]]
+
+
 @dataclass(frozen=True, eq=False)
 class Derived(Immutable, Generic[T_co]):
     """A value and how it was reached. `working` runs only when steps are wanted, and yields steps and premises."""
 
     value: T_co
     working: Callable[[], Iterable["Step | Derived[Any]"]] = tuple
+    shortcuts: Callable[[], Iterable[Shortcut]] = tuple
 
     @cached_property
     def parts(self) -> tuple["Step | Derived[Any]", ...]:

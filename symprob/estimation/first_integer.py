@@ -1,4 +1,4 @@
-"""The least or greatest integer at which a condition holds, with the proof that none before it will do."""
+"""The least or greatest integer, or real number, at which a condition holds, and why none before it will do."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -35,10 +35,13 @@ from symprob.inference.query_values import answered
 from symprob.model.problem import Problem
 from symprob.thresholds.estimation import MOST_DOUBLINGS, MOST_FORMULA_TRIALS, MOST_QUESTION_TRIALS
 
+End = tuple[sp.Expr, bool]
+"""An end of an interval, and whether it belongs to it."""
+
 
 @dataclass(frozen=True)
 class _Demand:
-    """A condition on the integer `n`, whose first solution upward (`direction` 1) or downward (-1) is wanted."""
+    """A condition on the symbol `n`, whose first solution upward (`direction` 1) or downward (-1) is wanted."""
 
     problem: Problem
     condition: sp.Basic
@@ -137,9 +140,26 @@ def first_integer(
     return Derived(found.value, lambda: [formula, found])
 
 
-def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
-    """From all the real solutions of the condition."""
-    n, ranges, direction = demand.n, demand.problem.ranges.without(demand.n), demand.direction
+def real_bound(
+    problem: Problem, condition: sp.Basic, symbol: sp.Symbol, written: Formula, direction: int
+) -> Derived[sp.Expr]:
+    """The infimum (`direction` 1) or supremum (-1) of the real values of the symbol at which the condition holds."""
+    formula = answered(problem, condition)
+    demand = _Demand(problem, formula.value, symbol, written, direction)
+    x, in_reals, domain = _over_the_reals(demand)
+    if symbol.is_integer or in_reals.free_symbols - {x}:
+        raise Unsolved("optimum.undecided", condition=written)
+    cells = _joined(segments(sp.S.Zero, x, [*domain, in_reals], problem.ranges.without(symbol)))
+    if not cells:
+        raise Undefined("optimum.no_real_value", symbol=symbol, condition=written)
+    bound, _ = cells[::direction][0][::direction][0]
+    last = step("optimum.infimum" if direction > 0 else "optimum.supremum", symbol=symbol)
+    return Derived(bound, lambda: [formula, *_solving_steps(demand, x, cells, bound), last])
+
+
+def _over_the_reals(demand: _Demand) -> tuple[sp.Symbol, sp.Basic, list[sp.Basic]]:
+    """A real symbol for n, the condition on it, and its domain; `Unsolved` if the condition needs whole numbers."""
+    n, ranges = demand.n, demand.problem.ranges.without(demand.n)
     if demand.condition.has(sp.Sum, sp.Integral, sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.gamma, sp.factorial):
         raise Unsolved("optimum.undecided", condition=demand.written)
     x = sp.Symbol(n.name, real=True)
@@ -150,6 +170,25 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
     domain = [substituted(part, {n: x}) for part in demand.domain]
     radicands = [power.base for power in condition.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer]
     domain += [compare(radicand, ">=", 0) for radicand in radicands]
+    return x, condition, domain
+
+
+def _solving_steps(demand: _Demand, x: sp.Symbol, cells: list[tuple[End, End]], end: sp.Expr) -> Iterator[Step]:
+    """From the condition to the intervals on which it holds, of which one `end` matters."""
+    yield step("optimum.demand", show(demand.condition))
+    if isinstance(test := demand.condition, INEQUALITIES):
+        for line in normal_table_lines(test.lhs - test.rhs, test.rel_op):
+            yield step("continuous.inverse_table", line)
+    within = demand.problem.ranges.interval(demand.n)
+    solutions = joined_by("or", (_between(x, *cell, within) for cell in cells))
+    rule = "optimum.solved_numerically" if end.has(ImplicitRoot, sp.CRootOf) else "optimum.solved"
+    yield step(rule, solutions, symbol=demand.n)
+
+
+def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
+    """From all the real solutions of the condition."""
+    ranges, direction = demand.problem.ranges.without(demand.n), demand.direction
+    x, condition, domain = _over_the_reals(demand)
     if condition.free_symbols - {x}:
         return _by_formula_for_threshold(demand, condition, x)
     cells = _joined(segments(sp.S.Zero, x, [*domain, condition], ranges))
@@ -166,25 +205,12 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
         raise Unsolved("optimum.undecided", condition=demand.written)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield step("optimum.demand", show(demand.condition))
-        if isinstance(test := demand.condition, INEQUALITIES):
-            yield from (
-                step("continuous.inverse_table", line) for line in normal_table_lines(test.lhs - test.rhs, test.rel_op)
-            )
-        within = demand.problem.ranges.interval(n)
-        solutions = joined_by("or", (_between(x, *cell, within) for cell in cells))
+        yield from _solving_steps(demand, x, cells, start[0])
         if start[0].has(ImplicitRoot, sp.CRootOf):
-            yield step("optimum.solved_numerically", solutions, symbol=n)
             yield from demand.values_step(best)
-        else:
-            yield step("optimum.solved", solutions, symbol=n)
         yield _conclusion(demand, best)
 
     return Derived(best, working)
-
-
-End = tuple[sp.Expr, bool]
-"""An end of an interval, and whether it belongs to it."""
 
 
 def _joined(cells: list[Segment]) -> list[tuple[End, End]]:

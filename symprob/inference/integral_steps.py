@@ -103,6 +103,8 @@ def _links_of_parts(found: Integration) -> list[Link]:
     parts = [part for part in found.parts if is_split or part.method != "odd"]
     if not parts:
         return [Link(show(0), "integrals.odd")]
+    if not is_split:
+        parts.sort(key=lambda part: part.body.could_extract_minus_sign())
     rule = "integrals.terms" if len(parts) == len(found.parts) else "integrals.terms_odd"
     terms = [[Link(written_integral(part)), *_links(part), Link(_written_value(part))] for part in parts]
     first, *rest = links_of_sum(terms)

@@ -62,7 +62,7 @@ class OrderStatisticsAt:
         levels = [cdf(point) for point in self.points]
         spans = [levels[0], *(high - low for low, high in pairwise([*levels, show(1)]))]
         powers = (span if gap == 1 else span**gap for span, gap in zip(spans, self.gaps, strict=True) if gap != 0)
-        factorials = [function("factorial", gap) for gap in self.gaps if gap not in (0, 1)]
+        factorials = [function("factorial", gap) for gap in self.gaps if gap != 0]
         ways = function("factorial", self.size) / product(factorials) if factorials[1:] else self.arrangements
         return product([ways, *powers, *abridged(map(height, self.points))])
 

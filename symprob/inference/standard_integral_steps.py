@@ -83,7 +83,10 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
     if shape.name == "normal" and shape["m"] != 0:
         square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
         forms.insert(0, written_integral(found, square))
-    return [form if constant == 1 else product([constant, form]) for form in dict.fromkeys(forms)]
+    is_negative = constant.could_extract_minus_sign()
+    size = -constant if is_negative else constant
+    multiples = [form if size == 1 else product([size, form]) for form in dict.fromkeys(forms)]
+    return [-form for form in multiples] if is_negative else multiples
 
 
 def _with_numbers_in_place(shape: StandardIntegral) -> Formula:

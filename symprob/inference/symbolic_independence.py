@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Shortcut, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, any_of
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros, zero_condition
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf
+from symprob.model.moment_questions import CovarianceOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WITNESSES
 
@@ -101,3 +104,23 @@ def verdict_from_events(
         if (tried := tried + 1) == MOST_WITNESSES:
             break
     return None
+
+
+def with_covariance_shortcut(
+    problem: Problem, quantities: Sequence[sp.Basic], verdict: Derived[sp.Basic], *, are_normal: bool = False
+) -> Derived[sp.Basic]:
+    """The verdict on a pair, which follows from an earlier covariance if that is not 0 or they are jointly normal."""
+    if len(quantities) != 2 or not all(isinstance(quantity, sp.Expr) for quantity in quantities):
+        return verdict
+    first, second = map(problem.show, quantities)
+
+    def working(covariance: sp.Expr) -> Iterator[Step]:
+        if verdict.value is sp.false and problem.ranges.sign(covariance):
+            yield step("continuous.covary", first=first, second=second)
+        elif verdict.value is sp.true and are_normal:
+            yield step("continuous.normal_and_uncorrelated", first=first, second=second)
+
+    def shortcut(asked: CovarianceOf) -> Shortcut:
+        return Shortcut(asked.head(problem), lambda: problem.solve(asked).value, working)
+
+    return replace(verdict, shortcuts=lambda: (shortcut(CovarianceOf(*pair)) for pair in permutations(quantities)))

@@ -16,7 +16,7 @@ from symprob.model.question import Question, read_number
 from symprob.questions.nested import ask_about, constraints_in, free_symbols_of, is_random_outside_queries, read_symbols
 from symprob.questions.registry import asks
 
-__all__ = ["argmax", "argmin", "greatest", "least", "maximize", "minimize"]
+__all__ = ["argmax", "argmin", "greatest", "infimum", "least", "maximize", "minimize", "supremum"]
 
 
 class OptimumOf(Question[sp.Basic]):
@@ -119,23 +119,33 @@ def minimize(value: Any, *symbols: Any, given: Any = None) -> Answer:
     return _optimum(LeastValue, value, symbols, given)
 
 
-class FirstInteger(Question[sp.Expr]):
-    """The first integer in a symbol's range at which a condition holds."""
+class FirstValue(Question[sp.Expr]):
+    """The first value in a symbol's range at which a condition holds, among the integers if it is `whole`."""
 
     numeric, located = False, True
     direction: ClassVar[int]
     """1 if they are taken upward, and -1 if downward."""
+    operator: ClassVar[Any]
+    whole: ClassVar[bool] = True
 
 
-class LeastInteger(FirstInteger):
-    name, direction = "least", 1
+class LeastInteger(FirstValue):
+    name, operator, direction = "least", "min", 1
 
 
-class GreatestInteger(FirstInteger):
-    name, direction = "greatest", -1
+class GreatestInteger(FirstValue):
+    name, operator, direction = "greatest", "max", -1
 
 
-def _first_integer(kind: type[FirstInteger], symbol: Any, condition: Any, given: Any) -> Answer:
+class Infimum(FirstValue):
+    name, operator, direction, whole = "infimum", "inf", 1, False
+
+
+class Supremum(FirstValue):
+    name, operator, direction, whole = "supremum", "sup", -1, False
+
+
+def _first_value(kind: type[FirstValue], symbol: Any, condition: Any, given: Any) -> Answer:
     (unknown,), demand, constraints = read_symbols([symbol]), quantity(condition), constraints_in(given)
     if is_random_outside_queries(demand.event):
         raise Invalid("optimum.random_demand", event=demand.written)
@@ -144,14 +154,15 @@ def _first_integer(kind: type[FirstInteger], symbol: Any, condition: Any, given:
         raise Invalid("optimum.no_range", symbol=unknown.written)
 
     def solve(claim: Claim) -> Derived[sp.Expr]:
-        from symprob.estimation.first_integer import first_integer
+        from symprob.estimation.first_integer import first_integer, real_bound
 
         (n,) = free_symbols_of(claim)
-        return first_integer(claim.problem, claim.targets[0], n, demand.written, kind.direction)
+        find = first_integer if kind.whole else real_bound
+        return find(claim.problem, claim.targets[0], n, demand.written, kind.direction)
 
     members: Formula = relation(unknown, ":", joined_by("comma", [demand, *constraints]))
-    head = Operator("min" if kind.direction > 0 else "max", listed([members], "{}"))
-    whole = Evidence(integers=(unknown.expression,))
+    head = Operator(kind.operator, listed([members], "{}"))
+    whole = Evidence(integers=(unknown.expression,) if kind.whole else ())
     return ask_about(kind, [Quantity(demand.event, demand.written)], [unknown], [given, whole], solve, head)
 
 
@@ -164,7 +175,7 @@ def least(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
     >>> least(n, Probability(rv("X", Binomial(n, 0.1)) >= 1) >= 0.95).value
     29
     """
-    return _first_integer(LeastInteger, symbol, condition, given)
+    return _first_value(LeastInteger, symbol, condition, given)
 
 
 @asks(GreatestInteger)
@@ -177,4 +188,28 @@ def greatest(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
     >>> greatest(n, Probability(rv("X", Binomial(n, 0.1)) == 0) >= 0.5).value
     6
     """
-    return _first_integer(GreatestInteger, symbol, condition, given)
+    return _first_value(GreatestInteger, symbol, condition, given)
+
+
+@asks(Infimum)
+def infimum(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
+    """The lower end of the real values in the symbol's range for which the condition holds.
+
+    >>> from symprob import Probability, Uniform, rv
+    >>> c = sp.Symbol("c")
+    >>> infimum(c, Probability(rv("X", Uniform(0, 2)) <= c) >= 0.75).value
+    3/2
+    """
+    return _first_value(Infimum, symbol, condition, given)
+
+
+@asks(Supremum)
+def supremum(symbol: Any, condition: Any, *, given: Any = None) -> Answer:
+    """The upper end of the real values in the symbol's range for which the condition holds.
+
+    >>> from symprob import Exponential, Probability, rv
+    >>> rate = sp.Symbol("rate")
+    >>> supremum(rate, Probability(rv("X", Exponential(rate)) > 1) >= 0.5).value
+    log(2)
+    """
+    return _first_value(Supremum, symbol, condition, given)

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -10,8 +11,20 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Logic, Name, Relation, Spelling, Value, is_rounded, show
+from symprob.derivation.formula import (
+    Applied,
+    CaseList,
+    Formula,
+    Logic,
+    Name,
+    Relation,
+    Spelling,
+    Value,
+    is_rounded,
+    show,
+)
 from symprob.derivation.steps import Chain, Derived, Grid, Line, Role, Step, chain, step
+from symprob.errors import SymprobError
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import is_condition, negation
 from symprob.model.facts import Query, Unknown
@@ -30,10 +43,14 @@ _ARGUMENT = sp.Dummy("argument")
 
 @dataclass(frozen=True)
 class Recalled:
-    """A result of question `number`, in the place of the steps that would derive it."""
+    """A result of question `number`, in the place of the steps that would derive it.
+
+    Unless it is known to be `needed`, it may have served only to reach the result that is recalled next.
+    """
 
     line: Line
     number: int
+    needed: bool = True
 
     @property
     def said(self) -> Step:
@@ -57,6 +74,7 @@ class EarlierResults:
         # By value, since names are compared as printed, which is slower.
         self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
         self._tables: list[EarlierTable] = []
+        self._functions: dict[Hashable, int] = {}
 
     def add_facts(self, answer: Answer) -> None:
         """Take note of the facts from which the answer's unknown constants were found."""
@@ -75,6 +93,8 @@ class EarlierResults:
         for line in (line for said in steps for line in said.lines):
             if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 self._add(result, number)
+            for function in _functions_stated(line):
+                self._functions.setdefault(function, number)
             for entry in line.entries if isinstance(line, Grid) else ():
                 self._add(entry, number)
 
@@ -90,11 +110,30 @@ class EarlierResults:
         if conclusion is not None and (shortcut := self._shortcut(conclusion)):
             yield from shortcut
             return
-        for part in derived.parts:
-            if isinstance(part, Step):
-                yield part
+        for part in self._from_earlier_result(derived) or derived.parts:
+            if not isinstance(part, Derived):
+                yield self._unless_established(part) if isinstance(part, Step) else part
             elif part not in seen:
                 yield from self._steps(part, seen)
+
+    def _from_earlier_result(self, derived: Derived[Any]) -> Sequence[Step | Recalled | Derived[Any]]:
+        """The first of a derivation's shortcuts that starts from an established result; nothing if there is none."""
+        heads = [head for found in self._found.values() for head, _ in found]
+        for shortcut in derived.shortcuts() if heads else ():
+            if isinstance(wanted := shortcut.head, Applied) and any(_are_same(head, wanted) for head in heads):
+                with suppress(SymprobError):
+                    premise = chain(wanted, value := shortcut.premise())
+                    if (number := self._number(premise)) is not None and (parts := list(shortcut.working(value))):
+                        return [Recalled(premise, number), *parts]
+        return []
+
+    def _unless_established(self, said: Step) -> Step | Recalled:
+        """The step, or its result if that is a function which an earlier question found in whatever letters."""
+        match said.lines:
+            case (Chain(head, (_, *_, last)) as line,) if said.role is Role.WORKING:
+                if (number := self._functions.get(next(_functions_stated(line), None))) is not None:
+                    return Recalled(Chain(head, (last,)), number, needed=False)
+        return said
 
     def _shortcut(self, conclusion: Chain | Grid) -> list[Step | Recalled]:
         """The conclusion recalled, or found from a table or from its complement; nothing if none is established."""
@@ -153,6 +192,24 @@ class EarlierResults:
             return None
         found = self._found.get(_at_any_argument(head, value.value), ())
         return next((number for other, number in found if _are_same(other, head)), None)
+
+
+def _functions_stated(line: Line) -> Iterator[Hashable]:
+    """Each name, such as f_X, that a line gives to a function in cases, with its formulas in standard letters."""
+    match line:
+        case Chain(head, (*aliases, Value(sp.Piecewise() as value))):
+            formulas = [piece.expr for piece in value.args]
+        case Chain(head, (*aliases, CaseList(cases))) if all(isinstance(formula, Value) for formula, _ in cases):
+            formulas = [formula.value for formula, _ in cases if isinstance(formula, Value)]
+        case _:
+            return
+    for name in (head, *aliases):
+        if isinstance(name, Applied) and isinstance(name.name, Name) and name.name.index and name.given is None:
+            letters = [point.value for point in name.arguments if isinstance(point, Value) and point.value.is_Symbol]
+            if len(letters) == len(name.arguments):
+                places = {letter.name: sp.Symbol(f"_{place}") for place, letter in enumerate(letters)}
+                standard = {x: places.get(x.name, x) for x in sp.Tuple(*formulas).atoms(sp.Symbol)}
+                yield inline(name.name), frozenset(formula.xreplace(standard) for formula in formulas)
 
 
 def _argument_of_function(head: Applied) -> sp.Symbol | None:

@@ -54,7 +54,7 @@ def with_results_recalled(
 
     def as_old(said: Step | Recalled) -> Step | _OldStep:
         if isinstance(said, Recalled):
-            return _OldStep(said.said, said.number, concludes=True, premise=True)
+            return _OldStep(said.said, said.number, concludes=True, premise=said.needed)
         found = old.get(_wording(said), said) if said.rule in old_rules else said
         return _earlier_likelihood(said, earlier) or said if found is said else found
 

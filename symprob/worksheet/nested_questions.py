@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 SYMBOL_PLACES = {
     **dict.fromkeys(("argmin", "argmax", "minimize", "maximize"), slice(1, None)),
-    **dict.fromkeys(("least", "greatest"), slice(0, 1)),
+    **dict.fromkeys(("least", "greatest", "infimum", "supremum"), slice(0, 1)),
     **dict.fromkeys(("limit", "limiting_distribution"), slice(1, 2)),
 }
 """Which arguments of each question are the symbols that it varies."""
@@ -55,7 +55,7 @@ def nested_question(read: "Reader", name: str, items: list[Node], after_bar: lis
         arguments = [question if index == place else value for index, value in enumerate(values)]
         return checked_call(name, QUESTIONS[name], arguments, {"given": given})  # type: ignore[no-any-return]
 
-    if name in ("limit", "least", "greatest") and len(items) == 2:
+    if name in ("limit", "least", "greatest", "infimum", "supremum") and len(items) == 2:
         answer = _by_either_reading(inner, name, items[place], quantity(values[places][0]).expression, ask)
     else:
         answer = ask(inner.operand(items[place]))
@@ -83,7 +83,7 @@ def _by_either_reading(read: "Reader", name: str, node: Node, symbol: sp.Basic, 
             return ask(unanswered)
         unanswered = None
     evidence, count = scope.evidence, len(scope.answers)
-    if type(symbol) is sp.Symbol:
+    if type(symbol) is sp.Symbol and name not in ("infimum", "supremum"):
         # In a limit the small values, at which a law such as Binomial(n, 1/n) may have no meaning, do not matter.
         scope.evidence &= assume(compare(symbol, ">", 0)) if name == "limit" else assume(integer=symbol)
     try:

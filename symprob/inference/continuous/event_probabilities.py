@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -24,6 +24,7 @@ from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.areas import size_steps, steps_by_areas
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
+from symprob.inference.continuous.earlier_densities import by_marginal_density
 from symprob.inference.continuous.fresh_names import by_names, integration_variable
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.interval_steps import (
@@ -74,7 +75,10 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
             or _integral_steps(problem, event, head, found)
         )
 
-    return Derived(found.value, working)
+    def in_one_variable(same_event: sp.Basic) -> Derived[sp.Expr]:
+        return probability_by_integral(problem, same_event, head, *points)
+
+    return Derived(found.value, working, partial(by_marginal_density, problem, event, found.value, in_one_variable))
 
 
 def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral) -> Iterator[Step]:
@@ -275,7 +279,10 @@ def _interval_links(
     if [(low, high) for _, low, high in intervals] == [ends]:
         return []
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
+    inner_ends = [end for _, *limits in intervals for end in limits if end not in ends]
     strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
+    if event.has(Choice):
+        strict = any(substituted(event, {variable: end}) is sp.false for end in inner_ends)
     links = [] if is_solved else [problem.head("P", written_intervals(variable, intervals, ends, strict=strict))]
     if not is_solved and ends != (-sp.oo, sp.oo):
         links = [*solved_on_the_line(problem, event, variable, inside, strict=strict), *links]

@@ -30,6 +30,7 @@ from symprob.inference.symbolic_independence import (
     dependent_unless_zero,
     product_rule_sides,
     verdict_from_events,
+    with_covariance_shortcut,
 )
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
@@ -44,7 +45,7 @@ def independence_by_factorising(problem: Problem, quantities: Sequence[sp.Basic]
     for method in (_by_densities, _by_witness, _by_distribution_functions):
         with suppress(Unsolved):
             if found := method(problem, quantities):
-                return found
+                return with_covariance_shortcut(problem, quantities, found)
     return None
 
 

@@ -114,12 +114,16 @@ def with_pieces_written(function: sp.Expr, written: Mapping[sp.Expr, Formula]) -
     return Value(shape, {blank: written[formula] for formula, blank in blanks.items()})
 
 
+def _is_from_table(law: Normal) -> bool:
+    """Whether a parameter was read from a table, and so is used as a decimal."""
+    return any(part.has(sp.erfinv) for part in law.parameters) and all(map(is_number, law.parameters))
+
+
 def standard_score(law: Normal, x: sp.Expr) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
-    if law.mu.has(sp.erfinv) and is_number(law.mu) and is_number(law.sigma):
-        # Parameters that were found from a table are used as decimals.
+    if _is_from_table(law):
         mean, deviation = (rounded_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
-        return (show(x) - mean) / deviation
+        return (show(x) if law.mu == 0 else show(x) - mean) / deviation
     centred = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     centred = show(x) if law.mu == 0 else centred
     if sp.denom(law.sigma).has(sp.erfinv):
@@ -144,6 +148,9 @@ def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula
 
 def _phi_at(law: Normal, z: sp.Expr) -> Formula:
     """Φ at a standard score, which keeps √(σ²) under it where rationalising would give a long surd."""
+    if z.has(sp.erfinv) and _is_from_table(law):
+        size = rounded_decimal(absolute(z), NORMAL_TABLE_DIGITS)
+        return function("Phi", -size if is_below(z, 0) else size)
     if not (has_long_surd(z) and (z * law.sigma).is_Rational and (law.sigma**2).is_Rational):
         return function("Phi", z)
     size = show(absolute(z * law.sigma)) / function("sqrt", law.sigma**2)
@@ -181,7 +188,7 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
 
     if negative:
         phi = partial(_phi_at, law)
-        collected = _collected(intervals, scores, phi) if has_long_surd(value) else value
+        collected = _collected(intervals, scores, phi) if has_long_surd(value) or _is_from_table(law) else value
         yield step("continuous.symmetry", chain(head, by_symmetry(phi), collected))
     if set(table) != {0} and not value.is_Rational:
         result = sum((looked_up(high) - looked_up(low) for _, low, high in intervals), Decimal())
@@ -203,8 +210,8 @@ def _to_right_places(result: Decimal, value: sp.Expr) -> Formula:
 
 
 def _at_decimal_score(z: sp.Expr) -> list[Formula]:
-    """Φ at the score as a decimal, unless it is a short one already."""
-    if z.is_Rational and 10**NORMAL_TABLE_DIGITS % z.q == 0:
+    """Φ at the score as a decimal, unless it is written as one already."""
+    if z.has(sp.erfinv) or (z.is_Rational and 10**NORMAL_TABLE_DIGITS % z.q == 0):
         return []
     return [function("Phi", rounded_decimal(z, NORMAL_TABLE_DIGITS))]
 

@@ -24,7 +24,7 @@ from symprob.inference.continuous.normal_regression import (
     normal_law_of,
 )
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
-from symprob.inference.symbolic_independence import independent_where_zero
+from symprob.inference.symbolic_independence import independent_where_zero, with_covariance_shortcut
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_COVARIANCES_SHOWN
@@ -74,7 +74,7 @@ def normal_independence(problem: Problem, quantities: Sequence[sp.Basic]) -> Der
         lines = [line for pair in shown for line in covariance_lines(problem, block, *pair)]
         yield step("continuous.correlated" if witness else "continuous.uncorrelated", *lines)
 
-    return Derived(sp.S(witness is None), working)
+    return with_covariance_shortcut(problem, quantities, Derived(sp.S(witness is None), working), are_normal=True)
 
 
 def normal_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[Distribution] | None:

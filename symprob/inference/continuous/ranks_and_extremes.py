@@ -74,8 +74,9 @@ def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | Non
         else:
             forms += [product(heads), product(chance.value for chance in chances)]
         links = (form if is_every else show(1) - form for form in forms)
-        rule = "rules.every_term" if is_every else "rules.some_term"
-        yield step(rule, chain(problem.head("P", event), *links, value))
+        extreme = problem.show(event if is_every else negation(event))
+        rule = "continuous.every_term" if is_every else "continuous.some_term"
+        yield step(rule, chain(problem.head("P", event), *links, value), event=extreme)
 
     return Derived(value, working)
 

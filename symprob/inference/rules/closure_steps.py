@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, product, quotient, relation, show, total
+from symprob.derivation.formula import Formula, abridged, product, quotient, relation, show, total
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution
@@ -44,7 +44,7 @@ def closure_step(
 
 
 def normal_moments(
-    problem: Problem, quantity: sp.Expr, weights: Weights, law: Distribution, shift: sp.Expr = sp.S.Zero
+    problem: Problem, quantity: sp.Expr | Formula, weights: Weights, law: Distribution, shift: sp.Expr = sp.S.Zero
 ) -> list[Chain]:
     """The arithmetic that gives a weighted sum of normal variables its mean and variance. Many alike are gathered."""
     if not isinstance(law, Normal) or variables_in(*law.parameters):
@@ -64,7 +64,12 @@ def normal_moments(
 
 
 def normal_sum_steps(
-    problem: Problem, name: Variable, written: object, weights: Weights, law: Distribution, shift: sp.Expr = sp.S.Zero
+    problem: Problem,
+    name: Variable | Formula,
+    written: object,
+    weights: Weights,
+    law: Distribution,
+    shift: sp.Expr = sp.S.Zero,
 ) -> Iterator[Step]:
     """A linear combination of independent normal variables is normal; their mean has variance σ²/n."""
     free, size, first = problem.unconditioned, len(weights), next(iter(weights))

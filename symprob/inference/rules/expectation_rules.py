@@ -18,6 +18,7 @@ from symprob.exact.logic import Choice, all_of, is_indicator, substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
+from symprob.families.by_formula import Density
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
@@ -41,6 +42,8 @@ from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
+
+_LETTER = sp.Dummy(real=True)
 
 
 def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
@@ -185,10 +188,34 @@ def ask_once_per_copy(
     """One question about each part, asked once for parts that are copies of one another."""
     found: dict[object, Derived[sp.Expr]] = {}
     keys = [moment_key(problem, [part]) for part in parts]
+    first_with_formula: dict[object, tuple[Question[sp.Expr], Derived[sp.Expr]]] = {}
     for key, part in zip(keys, parts, strict=True):
-        if key not in found:
-            found[key] = solve(problem, ask(part))
+        if key in found:
+            continue
+        question = ask(part)
+        formula = None if problem.has_evidence or question.points else _in_standard_letter(part)
+        if formula is not None and formula in first_with_formula:
+            found[key] = _by_same_law(problem, question, *first_with_formula[formula])
+        else:
+            found[key] = solve(problem, question)
+            first_with_formula[formula] = question, found[key]
     return [found[key] for key in keys]
+
+
+def _in_standard_letter(part: sp.Basic) -> tuple[sp.Basic, ...] | None:
+    """The part and its one variable's density in one letter, so that equal densities declared apart compare equal."""
+    match variables_in(part):
+        case [Variable(law=Density(dimension=1) as law, parents=[]) as variable]:
+            return substituted(part, {variable: _LETTER}), law.density(_LETTER), law.support(_LETTER)
+    return None
+
+
+def _by_same_law(
+    problem: Problem, question: Question[sp.Expr], earlier: Question[sp.Expr], answer: Derived[sp.Expr]
+) -> Derived[sp.Expr]:
+    (first,), (second,) = (variables_in(*asked.targets) for asked in (earlier, question))
+    line = chain(question.head(problem), earlier.head(problem), answer.value)
+    return answer.then(answer.value, lambda: step("rules.same_density", line, first=first, second=second))
 
 
 def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

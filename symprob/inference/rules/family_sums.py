@@ -193,14 +193,19 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
     simpler = replace(problem, condition=substituted(problem.condition, values))
+    # A sum that is the whole question needs no letter.
+    is_whole = bool(rest) and not named and targets == (expression,) and len(found.weights) <= MOST_SUMMANDS_IN_FULL
+    name = problem.show(expression) if is_whole else variable
+    if is_whole:
+        simpler = replace(simpler, names={**problem.names, variable: name})
 
     def working() -> Iterator[Step]:
-        sides = (variable, "=", _written_sum(problem, expression)) if rest and not named else (variable,)
+        sides = (variable, "=", _written_sum(problem, expression)) if rest and not named and not is_whole else (name,)
         line = distributed_as(problem, found.law, *sides)
         if len(lead.siblings) > 1:
             yield step("rules.components" if rest else "rules.marginal", line)
         elif isinstance(found.law, Normal):
-            yield from normal_sum_steps(problem, variable, sides[-1], found.weights, found.law, -found.shift)
+            yield from normal_sum_steps(problem, name, sides[-1], found.weights, found.law, -found.shift)
         elif found.shift:
             yield step("rules.reflected" if isinstance(found.law, Binomial) else "rules.failures", line)
         else:
@@ -222,7 +227,9 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
     if quantity == variable:
         return Derived(
             variable.law,
-            fixed_steps(step("rules.declared", distributed_as(problem, variable.law, variable), role=Role.SUMMARY)),
+            fixed_steps(
+                step("rules.declared", distributed_as(problem, variable.law, problem.show(variable)), role=Role.SUMMARY)
+            ),
         )
     if (law := variable.law.affine(scale, shift)) is None:
         return None

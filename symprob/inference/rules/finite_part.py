@@ -79,7 +79,9 @@ class _FinitePart:
             return Switch(
                 self.with_symbols(law.condition), self.law_with_symbols(law.then), self.law_with_symbols(law.otherwise)
             )
-        return law.with_parameters(tuple(map(self.with_symbols, law.parameters)))
+        parameters = tuple(map(self.with_symbols, law.parameters))
+        # A law that is unchanged keeps its spelling, such as a given mean.
+        return law if parameters == law.parameters else law.with_parameters(parameters)
 
 
 def finite_part_cases(problem: Problem, targets: tuple[sp.Basic, ...]) -> list[MixtureCase] | None:

@@ -97,6 +97,9 @@ def linearity_step(
 
     Any weights beyond the last moment are constant terms. The moment may first be `restated`.
     """
+    if len(weights) == len(moments) == 2 and [weight.could_extract_minus_sign() for weight in weights] == [True, False]:
+        # A difference does not begin with its minus sign.
+        weights, moments = weights[::-1], moments[::-1]
     constants = [None] * (len(weights) - len(moments))
     formula = written_combination(weights, [*(name for name, _ in moments), *constants])
     numbers = written_combination(weights, [*(number for _, number in moments), *constants])

@@ -4,13 +4,14 @@ Each caller proves that the moments are finite in its own way, and says how the 
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step, therefore
 from symprob.inference.rules.linear_combinations import (
     linearity_step,
     multiplied_out,
@@ -60,7 +61,6 @@ def sum_of_moments(
     value = simplify(sp.Add(*(weight * (answers[asked].value if asked else 1) for asked, weight in weights.items())))
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from answers.values()
         moments = [(asked.head(problem), answers[asked].value) for asked in weights if asked]
         factors = [weights[asked] for asked in sorted(weights, key=lambda asked: asked is None)]
         if isinstance(question, MeanOf):
@@ -68,15 +68,25 @@ def sum_of_moments(
             restated = multiplied_out(problem, question.targets[0], terms)
         else:
             restated = _pair_by_pair(problem, question)
-        yield linearity_step(rule, question.head(problem), factors, moments, value, restated)
+        last = linearity_step(rule, question.head(problem), factors, moments, value, restated)
+        if (
+            restated
+            and isinstance(question, CovarianceOf)
+            and len(moments) == 1
+            and isinstance(line := last.lines[0], Chain)
+        ):
+            # The expansion comes first, as it shows why that one moment is wanted.
+            yield replace(last, lines=(Chain(line.head, line.links[:2]),))
+            last = therefore(chain(line.head, *dict.fromkeys(line.links[2:])))
+        yield from (*answers.values(), last)
 
     return Derived(value, working)
 
 
 def _pair_by_pair(problem: Problem, question: Question[sp.Expr]) -> list[Formula]:
-    """The covariance of two sums of two terms, multiplied out before any terms are collected."""
+    """The covariance of short sums, multiplied out before any terms are collected."""
     sides = [random_weights(target) for target in question.targets]
-    if not isinstance(question, CovarianceOf) or any(len(side) != 2 for side in sides):
+    if not isinstance(question, CovarianceOf) or sorted(map(len, sides)) not in ([1, 2], [2, 2]):
         return []
     pairs = list(product(*(sorted(side, key=lambda term: [v.serial for v in variables_in(term)]) for side in sides)))
     weights = [sides[0][a] * sides[1][b] for a, b in pairs]

@@ -6,8 +6,21 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, applied, product, quotient, relation, total
-from symprob.derivation.steps import Derived, Step, chain, derived_by, step
+from symprob.derivation.formula import (
+    Applied,
+    Formula,
+    Name,
+    abridged,
+    applied,
+    listed,
+    product,
+    quotient,
+    relation,
+    show,
+    total,
+    with_node_replaced,
+)
+from symprob.derivation.steps import Chain, Derived, Line, Step, chain, derived_by, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in
@@ -178,6 +191,32 @@ def _worked_cases(
         if not is_random and answer.value.has(sp.Piecewise):
             laws.append(relation(question.head(case.problem), "=", answer.value))
         yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
-        yield from (likelihood, answer) if is_random else (likelihood,)
+        functions = {Name(letter, index) for letter in "Ff" for v in changed for index in (show(v), listed([v]))}
+        for found in (likelihood, answer) if is_random else (likelihood,):
+            yield _given_case(found, functions, case.event) if functions else found
     if len(worked) > WORKED_CASES:
         yield step("rules.other_cases")
+
+
+def _given_case(found: Derived[Any], functions: set[Name], case: Formula) -> Derived[Any]:
+    """The working with the case after a bar in each of these functions, which differ from case to case."""
+
+    def with_bars(formula: Formula) -> Formula:
+        for node in formula.walk():
+            if isinstance(node, Applied) and node.name in functions and node.given is None:
+                formula = with_node_replaced(formula, node, replace(node, given=case))
+        return formula
+
+    def in_case(line: Line) -> Line:
+        if isinstance(line, Chain):
+            return chain(*map(with_bars, (line.head, *line.links)))
+        return with_bars(line) if isinstance(line, Formula) else line
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        for part in found.parts:
+            if isinstance(part, Step):
+                yield replace(part, lines=tuple(map(in_case, part.lines)))
+            else:
+                yield _given_case(part, functions, case)
+
+    return Derived(found.value, working)

@@ -7,11 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import assignments, show
+from symprob.derivation.formula import Formula, assignments, listed, relation, rounded_decimal, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
+from symprob.exact.constants import is_number
 from symprob.exact.equations import Solution, real_solutions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
@@ -237,10 +238,23 @@ def _is_degenerate(candidate: CandidateModel) -> bool:
 
 def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) -> Iterator[Step]:
     """The root, with the constants that were found in terms of it, unless the condition itself states it."""
-    if completed:
+    if (
+        not completed
+        and any(value.has(sp.erfinv) for value in values.values())
+        and all(map(is_number, values.values()))
+    ):
+        yield step("constants.solved", listed(_from_table(x, values[x]) for x in sorted(values, key=str)))
+    elif completed:
         yield step("constants.substituted_back", assignments({**values, **completed}))
     elif values and list(values.items()) != [condition.args]:
         yield step("constants.solved", assignments(values))
+
+
+def _from_table(unknown: sp.Symbol, value: sp.Expr) -> Formula:
+    """A constant in decimals, after its exact form if that has just one point of a table."""
+    points = len(value.atoms(sp.erfinv))
+    exact = ["=", value] if points <= 1 else []
+    return relation(unknown, *exact, *(["approx", rounded_decimal(value)] if points else []))
 
 
 def _outside_step(root: Solution, ranges: Assumptions) -> Step:

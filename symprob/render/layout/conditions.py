@@ -28,7 +28,10 @@ def _is_inequality(condition: sp.Basic) -> bool:
 def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
     """The conditions, with inequalities that share a side joined into lists of sides and signs."""
     pending = [condition for condition in conditions if _is_inequality(condition)]
-    for condition in conditions:
+    # With 0 < x beside 0 ≤ y ≤ x ≤ 1, the range of x stands first and by itself.
+    above_symbols = {c.gts for c in pending if c.lts.is_Symbol} & {c.lts for c in pending if c.gts.is_number}
+    first = [c for c in pending if c.lts.is_number and c.gts in above_symbols]
+    for condition in dict.fromkeys([*first, *conditions]):
         if not _is_inequality(condition):
             yield condition
         elif condition in pending:
