@@ -39,7 +39,7 @@ from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
-from symprob.families.by_formula import Density
+from symprob.families.by_formula import Density, Improper
 from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch
 from symprob.families.whole_line import Normal
@@ -240,7 +240,7 @@ def _named_posterior(problem: Problem, targets: Targets) -> Derived[Distribution
     """The posterior of the only parameter, if its prior is conjugate."""
     (target, *others), observed = targets, variables_in(problem.condition)
     hidden = set(problem.variables(target)) - {*observed, *(sample.variable for sample in problem.samples)}
-    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family):
+    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family | Improper):
         return None
     try:
         found = posterior_law(problem, DistributionOf(target))

@@ -287,7 +287,8 @@ def _about(
     arguments = [null.written, *([] if level is None else [level]), *_options(method=method, against=null.against)]
     head = applied(kind.name, *arguments)
     if kind is PowerOf:
-        head = applied("P", phrase("statistics.rejection", null=null.null, level=level), given=values)
+        # After a bar, the true values would seem to be a condition on the hypothesis.
+        head = applied(Name("P", values), phrase("statistics.rejection", null=null.null, level=level))
     return _found(kind, null.targets, inquiry, stated, solve, head)
 
 

@@ -158,7 +158,7 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     }
     results = [(number, line) for number, line in results if _left_side(line) not in solved - {None}]
     recalls = (
-        recalling_step(dict.fromkeys(_result(line) for _, line in found), number)
+        recalling_step(dict.fromkeys(_result(_used_part(line, wanted)) for _, line in found), number)
         for number, found in groupby(results, lambda result: result[0])
     )
     return [*recalls, *rest]
@@ -245,9 +245,24 @@ def _is_used(line: Line, text: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}{ending}", text))
 
 
+def _used_part(line: Line, text: str) -> Line:
+    """A list of values that were worked out side by side, cut down to those that the text uses."""
+    if isinstance(line, Listed) and any(isinstance(item, Relation) and item.signs[1:] for item in line.items):
+        return replace(line, items=tuple(item for item in line.items if _is_used(item, text)) or line.items)
+    return line
+
+
 def _result(line: Line) -> Line:
+    if isinstance(line, Listed):
+        return replace(line, items=tuple(map(_without_working, line.items)))
     # A bare letter may have been defined by its chain's first link.
     return shortened_chain(line, int(isinstance(line, Chain) and isinstance(line.head, Name)))
+
+
+def _without_working(item: Formula) -> Formula:
+    if not isinstance(item, Relation) or not set(item.signs) <= {"=", "approx"}:
+        return item
+    return Relation((item.sides[0], item.sides[-1]), ("approx" if "approx" in item.signs else "=",))
 
 
 def _formulas(said: Step) -> Iterator[Formula]:

@@ -96,10 +96,7 @@ def _between_groups(model: LinearModel, explained: Worked) -> Step:
     totals = added(constant(g.size.value * g.mean.value) for g in model.groups) / added(g.size for g in model.groups)
     grand = named(Name("M"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
-    exact = totals if is_rounded(overall.numbers) else overall
-    line = Worked(overall.value, lambda way: (exact if way is Reading.NUMBERS else overall).write(way)).line(
-        grand.letters
-    )
+    line = (overall.with_numbers_of(totals) if is_rounded(overall.numbers) else overall).line(grand.letters)
     return step("statistics.between_groups", line, between.line(explained.letters))
 
 

@@ -105,13 +105,14 @@ def goodness_of_fit(problem: Problem, variable: Variable, method: str) -> Test:
     if len(cells) <= len(unknowns) + 1:
         raise Undefined("statistics.too_few_cells")
     estimate = model.estimate if model else Derived({})
+    formulas = dict(zip(cells, chances, strict=True))
     size, chances = sp.Add(*cells.values()), [chance.xreplace(values_of(estimate.value)) for chance in chances]
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from _grouped_estimate(cells, model) if model and is_numerical(estimate.value) else [estimate]
         if is_joined:
             yield step("statistics.tails_joined", cells=listed(abridged(cells)), least=FEWEST_EXPECTED)
-        if lines := list(_cell_lines(variable, dict(zip(cells, chances, strict=True)), estimate.value)):
+        if lines := list(_cell_lines(variable, formulas, estimate.value)):
             yield step("statistics.cell_masses", *lines)
         rows = (
             [cell, count, book_number(chance), book_number(size * chance)]
@@ -169,9 +170,10 @@ def _grouped_estimate(cells: dict[sp.Basic, sp.Expr], model: RegularModel) -> It
     yield step("statistics.numerical_estimate", *equations, *(part.line() for part in model.estimate.value.values()))
 
 
-def _cell_lines(variable: Variable, chances: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Line]:
+def _cell_lines(variable: Variable, formulas: dict[sp.Basic, sp.Expr], estimate: Point) -> Iterator[Line]:
     """Where the cells' probabilities come from: a mass function and what it leaves, or a distribution function."""
     law, k = variable.law, sp.Symbol("k", integer=True)
+    chances = {cell: formula.xreplace(values_of(estimate)) for cell, formula in formulas.items()}
     if isinstance(law, _COUNT_LAWS):
         # The parameter goes in as it is written, since sympy would merge its powers.
         *trials, parameter = law.parameters
@@ -197,7 +199,10 @@ def _cell_lines(variable: Variable, chances: dict[sp.Basic, sp.Expr], estimate: 
             if isinstance(span := _span(cell, variable), sp.Interval):
                 difference = below(span.sup) if span.inf is -sp.oo else below(span.sup) - below(span.inf)
                 yield equation(applied("P", cell), difference, book_number(chance))
-    elif not (law.discrete or estimate):
+    elif estimate:
+        for cell, formula in formulas.items():
+            yield equation(applied("P", cell), formula_of(formula, estimate).letters, book_number(chances[cell]))
+    elif not law.discrete:
         yield from (chain(applied("P", cell), chance, book_number(chance)) for cell, chance in chances.items())
 
 

@@ -56,7 +56,8 @@ class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
 
     ranges: Assumptions = field(default_factory=Assumptions)
-    law_at: Callable[[Truth], Distribution] | None = None
+    law_at: Callable[[Truth], tuple[Distribution, Formula]] | None = None
+    """The count's law at other values of the parameter, and how that is worked out."""
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         return count_probability(self.law, sign, x, self.ranges)
@@ -119,9 +120,9 @@ class CountTest(Test):
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         assert self.law_at is not None
-        region, law = self.region(risk), self.law_at(truth)
+        region, (law, written) = self.region(risk), self.law_at(truth)
         parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
-        stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", law.written))])
+        stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", written))])
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
         return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])
@@ -143,7 +144,16 @@ class CountTotal(Procedure):
     def reason(self) -> Formula:
         if self.name != _TOTAL:
             return phrase("statistics.why_one_count")
-        return phrase("statistics.why_binomial" if self.is_binomial else "statistics.why_poisson")
+        if self.is_binomial:
+            return phrase("statistics.why_binomial")
+        return phrase("statistics.why_poisson", mean=(self.size * constant(self.parameter)).numbers)
+
+    def _worked_law(self, parameter: sp.Expr) -> tuple[Distribution, Formula]:
+        """The law at a value of the parameter, with the product that gives a Poisson mean."""
+        law = self.law(parameter)
+        if self.is_binomial or self.size.value == 1 or not parameter.is_number:
+            return law, law.written
+        return law, relation(applied("Poisson", (self.size * constant(parameter)).numbers), "=", law.written)
 
     @property
     def name(self) -> Name:
@@ -154,7 +164,8 @@ class CountTotal(Procedure):
         return CountTest(
             *(self.method, self.name, self.total, self.law(null), alternative, self.reason, self.working),
             ranges=self.ranges,
-            law_at=lambda truth: self.law(self.parameter.xreplace(truth)),
+            worked_law=self._worked_law(null)[1],
+            law_at=lambda truth: self._worked_law(self.parameter.xreplace(truth)),
         )
 
     def _limit(self, side: str, risk: sp.Expr) -> Worked:
@@ -190,7 +201,7 @@ class CountTotal(Procedure):
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self.working()
             if self.name == _TOTAL:
-                line = law_line(self.name, self.total, self.law(self.parameter))
+                line = law_line(self.name, self.total, self.law(self.parameter).written)
                 yield step("statistics.pivot", line, reason=self.reason)
                 yield step("statistics.observed", self.total.line(self.name))
             for side in sides:

@@ -138,7 +138,7 @@ class RegularModel:
         point = {x: named(estimate_name(x), value) for x, value in found.value.items()}
 
         def working() -> Iterator[Step | Derived[Any]]:
-            if self._is_familiar:
+            if self._is_familiar and all(group.is_complete for group in self.study.groups):
                 yield from self.log_likelihood_steps()
                 equations = self.likelihood_equations() if self.is_interior(point) else []
                 rule = "statistics.stationary_estimate" if equations else "statistics.estimate"
@@ -166,7 +166,7 @@ class RegularModel:
     def log_likelihood_steps(self) -> list[Step]:
         """The density of an observation, if all have the same, and the log-likelihood."""
         sample, *others = self.study.problem.samples
-        opening = [] if others else observation_law_steps(sample)
+        opening = [] if others or sample.censored else observation_law_steps(sample)
         return [*opening, step("statistics.log_likelihood", chain(applied(ELL, *self.unknowns), self.log_likelihood))]
 
     def likelihood_equations(self) -> list[Formula]:

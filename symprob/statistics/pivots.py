@@ -95,7 +95,7 @@ class Pivot(Procedure):
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self._steps()
             parameter, is_approximate = with_decimals(self.parameter), self.method.is_approximate
-            line = law_line(self.name, self.at(named(parameter, self.parameter)), self.law)
+            line = law_line(self.name, self.at(named(parameter, self.parameter)), written_law(self.law))
             yield step("statistics.limit_pivot" if is_approximate else "statistics.pivot", line, reason=self.reason)
             ends = zip(("<=", ">="), "><" if self.rising else "<>", strict=True)
             cuts = {sign: self.critical_point(side, tail_risk).letters for sign, side in ends if side in sides}

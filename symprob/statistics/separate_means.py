@@ -6,9 +6,9 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, listed, show
+from symprob.derivation.formula import Formula, Name, is_rounded, listed, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
-from symprob.statistics.linear_model import Form, LinearModel
+from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.study import Group
 from symprob.statistics.worked import (
     Reading,
@@ -64,7 +64,11 @@ class SeparateMeans(LinearModel):
     @property
     def within_groups(self) -> Worked:
         """The residual sum of squares, from the samples' variances."""
-        return added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
+        weighted = added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
+        squares = added(constant(self._own_squares(group)) for group in self.groups)
+        # A summary states its variances, and not the sums of squares that they came from.
+        is_exact = not is_rounded(weighted.numbers) or any(group.is_summarised for group in self.groups)
+        return weighted if is_exact else weighted.with_numbers_of(squares)
 
     def _used(self, form: Form) -> list[tuple[sp.Expr, Group]]:
         return [(c, group) for c, group in zip(form, self._owners, strict=True) if c != 0]
@@ -82,7 +86,11 @@ class SeparateMeans(LinearModel):
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from self.summary_steps(with_means=form is not None)
-        if self.groups[1:] and not self.is_variance_known:
+        if self.groups[2:] and not self.is_variance_known:
+            mean_square = named(RESIDUAL, self.residual) / self.written_freedom
+            yield step("statistics.within_groups", self.within_groups.line(RESIDUAL))
+            yield step("statistics.mean_square_within", mean_square.line(self.mean_square.letters), self.deviation.line())
+        elif self.groups[1:] and not self.is_variance_known:
             pooled = self.within_groups / self.written_freedom
             yield step("statistics.pooled", pooled.line(self.mean_square.letters), self.deviation.line())
 
@@ -117,12 +125,20 @@ class SeparateMeans(LinearModel):
             yield group.size.line()
         yield from (_average_line(mean, group, group.size, None, way) for mean in means)
         for variance in variances:
-            if group.is_given_by_sums and means:
-                squares = named(group.written_sum(group.term**2), group.total(group.x**2))
-                yield ((squares - group.size * group.mean**2) / self._own_freedom(group)).line(variance.letters)
+            # Deviations from a rounded mean cannot be added by hand.
+            if means and (group.is_given_by_sums or (is_rounded(group.mean.numbers) and not group.is_summarised)):
+                yield (_spread_from_sums(group) / self._own_freedom(group)).line(variance.letters)
             else:
                 centre = group.mean if means else constant(group.law.mean())
                 yield _average_line(variance, group, self._own_freedom(group), centre, way)
+
+
+def _spread_from_sums(group: Group) -> Worked:
+    """The computing formula Σx² - nx̄² or, where the mean would be rounded, Σx² - (Σx)²/n."""
+    squares = named(group.written_sum(group.term**2), group.total(group.x**2))
+    if not is_rounded(group.mean.numbers):
+        return squares - group.size * group.mean**2
+    return squares - named(group.written_sum(group.term), group.total(group.x)) ** 2 / group.size
 
 
 def _as_quotient(average: Worked, count: Worked) -> Formula:

@@ -61,7 +61,8 @@ def _sum_of(groups: Sequence[Group], functions: Sequence[sp.Expr]) -> Worked:
             letter = group.x.name.capitalize() if capital or is_single else group.x.name
             name = Name(letter) if is_single else Name(letter, Name("i"))
             term = name if f == group.x else Value(f, {group.x: name})
-            sums.append(term if is_single else Operator("sum", term, Name("i")))
+            added = Operator("sum", term, Name("i")) if group.shares_letter else group.written_sum(term)
+            sums.append(term if is_single else added)
         return total(dict.fromkeys(sums))
 
     return named(written(capital=False), value, written(capital=True))

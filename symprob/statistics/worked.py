@@ -84,6 +84,10 @@ class Worked:
         """The same value, which keeps its letters where numbers are put in."""
         return Worked(self.value, lambda _: self.letters)
 
+    def with_numbers_of(self, other: "Worked") -> "Worked":
+        """The same letters, with the numbers of another calculation that has this value."""
+        return Worked(self.value, lambda way: (other if way is Reading.NUMBERS else self).write(way))
+
     def line(self, *heads: Formula) -> Chain:
         """`head = the formula = its numbers = its value`."""
         links = [*heads, self.letters, self.numbers]

@@ -23,6 +23,7 @@ from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
 from symprob.render.layout.numerals import (
     has_too_many_digits,
+    as_power_of_fraction,
     is_better_rounded,
     leading_digits,
     shared_fraction,
@@ -144,6 +145,8 @@ class Layout:
         is_long = has_too_many_digits(number) or (
             self.working and is_better_rounded(number, decimals=self.decimals and not factors)
         )
+        if not (factors or is_long or self.whole) and (unexpanded := as_power_of_fraction(number)):
+            return self._power(*unexpanded)
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
         elif self.decimals and _takes_decimal_coefficient(number, factors):

@@ -1,6 +1,7 @@
 """How numbers are written: when a solution uses decimals, and the short forms of very long integers and fractions."""
 
 import math
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeGuard
@@ -43,6 +44,14 @@ def is_better_rounded(value: sp.Basic, *, decimals: bool) -> bool:
         and pow(10, value.q.bit_length(), value.q) == 0
         and not short_decimal(value)
     )
+
+
+def as_power_of_fraction(value: sp.Basic) -> tuple[sp.Rational, sp.Integer] | None:
+    """The base and exponent of a fraction like (8/9)⁸, which is too long to be multiplied out."""
+    if not value.is_Rational or min(value.p, value.q) < 10**DIGITS_KEPT or has_too_many_digits(value):
+        return None
+    exponent = math.gcd(*((sp.perfect_power(part) or (part, 1))[1] for part in (value.p, value.q)))
+    return (sp.root(value, exponent), sp.Integer(exponent)) if exponent > 2 else None
 
 
 def is_long_multiple_of_exponential(value: sp.Basic) -> bool:

@@ -44,16 +44,26 @@ def _as_written(seen: Evidence, item: Node, data: Any, read: Reader) -> list[For
         if not any(isinstance(value, Censored) for value in data):
             values = listed(abridged(data, thresholds.MOST_LIST_ITEMS_SHOWN), "()")
             return [relation(listed(abridged(terms, 2), "()"), "=", values)]
-    if seen.samples and right.data == "addition" and all(part.data == "word" for part in right.children[::2]):
-        first, *others = (Name(canonical_name(part.children[0])) for part in right.children[::2])
-        formula = total(
-            [first, *(x if sign == "+" else -x for sign, x in zip(right.children[1::2], others, strict=True))]
-        )
+    if seen.samples and isinstance(data, list) and (formula := _sum_of_lists(right)):
         (sample,) = seen.samples
         entries = (book_number(x) for x in map(expression_of, data))
         values = listed(abridged(entries, thresholds.MOST_LIST_ITEMS_SHOWN))
         return [WholeSentence.of("worksheet.paired", variable=sample.subject, formula=formula, data=values)]
     return [*(event.written for event in seen.events), *(relation(s.subject, ":", s.written) for s in seen.samples)]
+
+
+def _sum_of_lists(data: Node) -> Formula | None:
+    """The formula x - y of data that are typed so, or as [x[i] - y[i] for i in ...]."""
+    if data.data == "list" and [entry.data for entry in data.children] == ["addition", "loop"]:
+        data, loop = data.children
+        counter = Tree("arguments", [Tree("items", [Tree("word", loop.children[:1])]), Tree("loops", [])])
+        terms = [x.children[0] if x.data == "index" and x.children[1] == counter else data for x in data.children[::2]]
+    else:
+        terms = data.children[::2]
+    if data.data != "addition" or any(term.data != "word" for term in terms):
+        return None
+    first, *others = (Name(canonical_name(term.children[0])) for term in terms)
+    return total([first, *(x if sign == "+" else -x for sign, x in zip(data.children[1::2], others, strict=True))])
 
 
 def _with_list_brackets(items: list[Node]) -> list[Node]:
