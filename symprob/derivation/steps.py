@@ -137,6 +137,13 @@ class Derived(Immutable, Generic[T_co]):
                 yield from part._steps_depth_first(seen)
 
 
+@dataclass(frozen=True)
+class Estimates:
+    """The value of a premise that finds maximum likelihood estimates, which an earlier question may have asked for."""
+
+    lines: tuple[Chain, ...]
+
+
 def step(rule: str, /, *lines: Line, detail: bool = False, role: Role = Role.WORKING, **words: Any) -> Step:
     """A step whose sentence is `rule` in the catalogue, filled with `words`."""
     return Step(rule, lines, {name: show(word) for name, word in words.items()}, detail, role)

@@ -301,11 +301,14 @@ def _found(
     head: Formula,
 ) -> tuple[Answer, "Finding"]:
     """The answer, whose claim names the method that was used, and the finding that gave it."""
+    from symprob.statistics.study import with_equal_parameters_joined
+
     findings = []
 
     def derive(claim: Claim) -> Derived[sp.Basic]:
-        findings.append(solve(claim))
-        return findings[-1].derived
+        tied = with_equal_parameters_joined(claim)
+        findings.append(solve(tied.value))
+        return Derived(findings[-1].derived.value, lambda: [tied, findings[-1].derived])
 
     if inquiry.subject == PARAMETERS and kind is not CredibleIntervalOf:
         if stated.samples or stated.events:
@@ -317,8 +320,9 @@ def _found(
     points = [Quantity(point, show(point)) for point in inquiry.as_points()]
     answer = ask(kind, plain, stated, derive, points, lambda _: head)
     assert isinstance(answer.claim, Claim)
-    used = replace(Inquiry.from_points(answer.claim.points), method=findings[0].method.kind)
-    return replace(answer, claim=replace(answer.claim, points=used.as_points())), findings[0]
+    claim = with_equal_parameters_joined(answer.claim).value
+    used = replace(Inquiry.from_points(claim.points), method=findings[0].method.kind)
+    return replace(answer, claim=replace(claim, points=used.as_points())), findings[0]
 
 
 def _require_data_on(targets: Sequence[Quantity], stated: Evidence) -> None:

@@ -23,14 +23,16 @@ from symprob.derivation.formula import (
     is_rounded,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Grid, Line, Role, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Estimates, Grid, Line, Role, Step, chain, step
 from symprob.errors import SymprobError
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import is_condition, negation
+from symprob.families.distribution import components_of
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Claim
+from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.render.earlier_tables import EarlierTable
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
@@ -75,6 +77,7 @@ class EarlierResults:
         self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
         self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
+        self._estimates: dict[Chain, int] = {}
 
     def add_facts(self, answer: Answer) -> None:
         """Take note of the facts from which the answer's unknown constants were found."""
@@ -90,6 +93,7 @@ class EarlierResults:
         if result := _exact_result(answer):
             self._add(result, number)
         self._add_table(answer, number)
+        self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         for line in (line for said in steps for line in said.lines):
             if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 self._add(result, number)
@@ -106,6 +110,9 @@ class EarlierResults:
     def _steps(self, derived: Derived[Any], seen: set[Derived[Any]]) -> Iterator[Step | Recalled]:
         """The steps of a derivation, less those of the premises that are established or `seen` already."""
         seen.add(derived)
+        if isinstance(derived.value, Estimates) and self._estimates.keys() >= set(derived.value.lines):
+            yield from (Recalled(line, self._estimates[line]) for line in derived.value.lines)
+            return
         conclusion = _conclusion(derived) if self._found else None
         if conclusion is not None and (shortcut := self._shortcut(conclusion)):
             yield from shortcut
@@ -253,6 +260,15 @@ def _exact_result(answer: Answer) -> Chain | None:
         CovarianceOf,
     )
     return chain(answer.head, answer.derived.value) if is_exact and isinstance(answer.derived.value, sp.Expr) else None
+
+
+def _likelihood_estimates(answer: Answer) -> list[Chain]:
+    """The numbers that a question has found as maximum likelihood estimates of parameters."""
+    if not isinstance(claim := answer.claim, Claim) or claim.kind is not MaximumLikelihoodEstimate:
+        return []
+    pairs = zip(claim.targets, components_of(answer.derived.value), strict=False)
+    numbers = ((x, value) for x, value in pairs if x.is_Symbol and isinstance(value, sp.Expr) and value.is_number)
+    return [chain(Name(x.name, accent="hat"), value) for x, value in numbers]
 
 
 def _is_exact(result: Chain) -> bool:

@@ -180,7 +180,8 @@ def _definitions(line: Line) -> list[Line]:
     if not isinstance(line, Relation):
         return [line]
     if _is_law(line):
-        return [Relation(line.sides[:-1], line.signs[:-1])] if line.signs[0] == "=" else []
+        end = line.signs.index("~")
+        return [Relation(line.sides[: end + 1], line.signs[:end])] if line.signs[0] == "=" else []
     return [] if isinstance(line.sides[0], Applied) else [line]
 
 
@@ -207,7 +208,7 @@ def _states_result(said: Step, concludes: bool = False) -> bool:
 
 
 def _is_law(line: Line) -> bool:
-    return isinstance(line, Relation) and line.signs[-1] == "~"
+    return isinstance(line, Relation) and "~" in line.signs
 
 
 def _is_equation(line: Line) -> bool:

@@ -19,7 +19,7 @@ from symprob.statistics.null_laws import above
 from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test, TrueLaw, Truth
-from symprob.statistics.worked import Reading, Worked, added, book_number, constant, named
+from symprob.statistics.worked import Worked, added, book_number, constant, named
 
 _F, _CHI_SQUARED, _NONCENTRALITY = Name("F"), Name("χ²"), Name("lambda")
 

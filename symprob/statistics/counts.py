@@ -23,7 +23,7 @@ from symprob.model.variables import draw
 from symprob.statistics.null_laws import beta_limit, upper_point, written_law
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.tests import Region, Test, Truth, law_line
-from symprob.statistics.worked import Worked, book_number, constant
+from symprob.statistics.worked import Worked, book_number, constant, named
 
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
 
@@ -56,7 +56,7 @@ class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
 
     ranges: Assumptions = field(default_factory=Assumptions)
-    law_at: Callable[[Truth], tuple[Distribution, Formula]] | None = None
+    law_at: Callable[[Truth], tuple[Distribution, tuple[Formula, ...]]] | None = None
     """The count's law at other values of the parameter, and how that is worked out."""
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
@@ -120,9 +120,10 @@ class CountTest(Test):
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         assert self.law_at is not None
-        region, (law, written) = self.region(risk), self.law_at(truth)
+        region, (law, working) = self.region(risk), self.law_at(truth)
         parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
-        stated = Derived(law, lambda: [step("statistics.true_law", relation(self.name, "~", written))])
+        line = law_line(self.name, named(self.name, self.statistic.value), *working, law.written)
+        stated = Derived(law, lambda: [step("statistics.true_law", line)])
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
         return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])
@@ -148,12 +149,11 @@ class CountTotal(Procedure):
             return phrase("statistics.why_binomial")
         return phrase("statistics.why_poisson", mean=(self.size * constant(self.parameter)).numbers)
 
-    def _worked_law(self, parameter: sp.Expr) -> tuple[Distribution, Formula]:
-        """The law at a value of the parameter, with the product that gives a Poisson mean."""
-        law = self.law(parameter)
+    def _law_working(self, parameter: sp.Expr) -> tuple[Formula, ...]:
+        """A Poisson law with the product that gives its mean."""
         if self.is_binomial or self.size.value == 1 or not parameter.is_number:
-            return law, law.written
-        return law, relation(applied("Poisson", (self.size * constant(parameter)).numbers), "=", law.written)
+            return ()
+        return (applied("Poisson", (self.size * constant(parameter)).numbers),)
 
     @property
     def name(self) -> Name:
@@ -161,11 +161,15 @@ class CountTotal(Procedure):
         return self.total.random if isinstance(self.total.random, Name) else _TOTAL
 
     def test(self, null: sp.Expr, alternative: str) -> Test:
+        def law_at(truth: Truth) -> tuple[Distribution, tuple[Formula, ...]]:
+            value = self.parameter.xreplace(truth)
+            return self.law(value), self._law_working(value)
+
         return CountTest(
             *(self.method, self.name, self.total, self.law(null), alternative, self.reason, self.working),
             ranges=self.ranges,
-            worked_law=self._worked_law(null)[1],
-            law_at=lambda truth: self._worked_law(self.parameter.xreplace(truth)),
+            law_working=self._law_working(null),
+            law_at=law_at,
         )
 
     def _limit(self, side: str, risk: sp.Expr) -> Worked:

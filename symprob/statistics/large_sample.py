@@ -8,7 +8,7 @@ from typing import Any, Literal
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, phrase, relation, show
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Estimates, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.estimation.fisher_information import fisher_information
 from symprob.estimation.maximum_likelihood import maximum_likelihood
@@ -147,7 +147,8 @@ class RegularModel:
             else:
                 yield found
 
-        return Derived(point, working)
+        estimates = Estimates(tuple(chain(part.letters, part.value) for part in point.values()))
+        return Derived(point, lambda: [Derived(estimates, working)])
 
     def height(self, point: Point) -> Worked:
         """The log-likelihood at a point."""

@@ -169,7 +169,9 @@ class ScoreProcedure(Procedure):
             return [applied("P", relation(total.name, sign, bound)) for bound in (count.numbers, whole)]
 
         true_law = TrueLaw(lambda z: count_probability(law, ">=", least_count(z), total.ranges), written)
-        return Derived(true_law, lambda: [step("statistics.total_exceeds", law_line(total.name, total.total, law.written))])
+        return Derived(
+            true_law, lambda: [step("statistics.total_exceeds", law_line(total.name, total.total, law.written))]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

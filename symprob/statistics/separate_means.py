@@ -67,8 +67,9 @@ class SeparateMeans(LinearModel):
         weighted = added(self._own_freedom(group) * self._own_variance(group) for group in self.groups)
         squares = added(constant(self._own_squares(group)) for group in self.groups)
         # A summary states its variances, and not the sums of squares that they came from.
-        is_exact = not is_rounded(weighted.numbers) or any(group.is_summarised for group in self.groups)
-        return weighted if is_exact else weighted.with_numbers_of(squares)
+        are_stated = len(self.groups) > MOST_GROUPS_WORKED and not any(group.is_summarised for group in self.groups)
+        are_closer = is_rounded(weighted.numbers) and not is_rounded(squares.numbers)
+        return weighted.with_numbers_of(squares) if are_stated and are_closer else weighted
 
     def _used(self, form: Form) -> list[tuple[sp.Expr, Group]]:
         return [(c, group) for c, group in zip(form, self._owners, strict=True) if c != 0]
@@ -89,7 +90,9 @@ class SeparateMeans(LinearModel):
         if self.groups[2:] and not self.is_variance_known:
             mean_square = named(RESIDUAL, self.residual) / self.written_freedom
             yield step("statistics.within_groups", self.within_groups.line(RESIDUAL))
-            yield step("statistics.mean_square_within", mean_square.line(self.mean_square.letters), self.deviation.line())
+            yield step(
+                "statistics.mean_square_within", mean_square.line(self.mean_square.letters), self.deviation.line()
+            )
         elif self.groups[1:] and not self.is_variance_known:
             pooled = self.within_groups / self.written_freedom
             yield step("statistics.pooled", pooled.line(self.mean_square.letters), self.deviation.line())

@@ -8,6 +8,7 @@ from itertools import groupby
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, show, sum_over_sample
+from symprob.derivation.steps import Derived, derived_by, step
 from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.estimation.parameters import estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
@@ -21,8 +22,9 @@ from symprob.model.likelihood.product import sample_likelihood
 from symprob.model.likelihood.sample_statistics import GeneralSampleSums, expand_statistics
 from symprob.model.likelihood.sample_sums import GREATEST, SampleSums, sums_of_data
 from symprob.model.observed_values import observed_values
-from symprob.model.problem import Problem
+from symprob.model.problem import Claim, Problem
 from symprob.model.variables import Variable, draw
+from symprob.statistics.monotone import solved_for
 from symprob.statistics.worked import Worked, named, observed
 
 
@@ -179,6 +181,18 @@ def study_of(problem: Problem, targets: Sequence[sp.Expr], declared: Sequence[Va
         groups.append(Group(tuple(own), fit.ranges, frozenset(fit.unknowns), index, is_shared))
     plain = replace(fit.problem, condition=sp.true)
     return Study(plain, fit.targets, fit.unknowns, tuple(groups), fit.freed, capitals).about(*fit.targets)
+
+
+def with_equal_parameters_joined(claim: Claim) -> Derived[Claim]:
+    """The claim with one letter for two parameters that are assumed equal, as variances are after an F test."""
+    ranges = claim.problem.ranges
+    for equation in (c for c in ranges.conditions if isinstance(c, sp.Eq) and len(c.free_symbols) == 2):
+        kept, dropped = sp.ordered(equation.free_symbols)
+        is_asked = sp.Tuple(*claim.targets).has(kept, dropped)
+        if not is_asked and solved_for(dropped, equation.lhs - equation.rhs, sp.S.Zero, ranges) == kept:
+            rest = with_equal_parameters_joined(claim.substituted({dropped: kept}))
+            return derived_by(rest.value, [step("statistics.one_letter", equation=equation, letter=kept), rest])
+    return Derived(claim)
 
 
 def _single_values(condition: sp.Basic) -> list[Sample]:

@@ -42,10 +42,10 @@ P_VALUE = phrase("statistics.p")
 _REGION_RULES = {">": "statistics.upper_region", "<": "statistics.lower_region", "!=": "statistics.two_sided_region"}
 
 
-def law_line(name: Name, statistic: Worked, law: Formula) -> Formula:
-    """`name = formula ~ law`."""
+def law_line(name: Name, statistic: Worked, law: Formula, *equal: Formula) -> Formula:
+    """`name = formula ~ law`, and then any `equal` forms of the law."""
     definition = [] if statistic.random == name else ["=", statistic.random]
-    return relation(name, *definition, "~", law)
+    return relation(name, *definition, "~", law, *(part for form in equal for part in ("=", form)))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Test:
     """The statistic's law at other values of the parameters, if that is known."""
     reported: Worked | None = None
     """What is given as the statistic, if not the pivot itself."""
-    worked_law: Formula | None = None
+    law_working: tuple[Formula, ...] = ()
     """The null law with the calculation of its parameter, if it needs one."""
 
     @property
@@ -97,7 +97,7 @@ class Test:
         return self.tail == "!=" and is_symmetric(self.law)
 
     def law_step(self, *, at_boundary: bool) -> Step:
-        line = law_line(self.name, self.statistic, self.worked_law or written_law(self.law))
+        line = law_line(self.name, self.statistic, *self.law_working, written_law(self.law))
         if self.method.is_approximate:
             rule = "statistics.boundary_limit_law" if at_boundary else "statistics.null_limit_law"
         else:

@@ -37,6 +37,7 @@ MOST_WORKED = 4  # Further integrals, sums or terms of one kind are not written 
 LONGEST_PAIR_WORKING = 8  # With more steps to the cdf of g(X, Y), its density is found by a Jacobian instead.
 MOST_EXAMPLES = 3  # Further rows of a table, or densities of a long sum, are not worked.
 LAST_TABULATED_SCORE = 4  # A printed table of Φ ends here.
+LARGEST_SHAPE_INTEGRATED = 4  # A gamma law with a larger whole shape is read from the table of χ², not by parts.
 MOST_DEGREES_INTEGRATED = 4  # With more degrees of freedom, a χ² probability is read from a table.
 NORMAL_TABLE_DIGITS = 5  # The decimal places of a value of Φ, as if read from a table.
 MOST_PARTS_WORKED = 16  # A region in more parts than this is shown by its first few and its last.

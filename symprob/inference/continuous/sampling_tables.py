@@ -11,17 +11,17 @@ from symprob.derivation.formula import Formula, Numeral, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_below
 from symprob.exact.digits import decimal
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.tails import Quantile
 from symprob.families.distribution import Distribution
-from symprob.families.half_line import ChiSquared, FRatio
+from symprob.families.half_line import ChiSquared, FRatio, Gamma
 from symprob.families.whole_line import StudentT
 from symprob.inference.continuous.interval_steps import merged_intervals, written_intervals
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
-from symprob.thresholds.sums_and_integrals import MOST_DEGREES_INTEGRATED, NORMAL_TABLE_DIGITS
+from symprob.model.variables import Variable, draw
+from symprob.thresholds.sums_and_integrals import LARGEST_SHAPE_INTEGRATED, MOST_DEGREES_INTEGRATED, NORMAL_TABLE_DIGITS
 
 
 def _is_tabulated(law: Distribution) -> bool:
@@ -40,9 +40,11 @@ def _upper_tail(law: Distribution, point: sp.Expr) -> sp.Expr:
 def probability_by_table(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """Differences of upper tails. It needs an event in one such variable and in numbers, and no evidence."""
     variable, *others = event.free_symbols or [None]
-    if others or problem.has_evidence or not isinstance(variable, Variable) or not _is_tabulated(variable.law):
+    if others or problem.has_evidence or not isinstance(variable, Variable):
         return None
-    if event.has(Quantile, sp.floor, sp.ceiling, sp.Mod):
+    if isinstance(variable.law, Gamma):
+        return _gamma_by_chi_squared(problem, event, variable, variable.law)
+    if not _is_tabulated(variable.law) or event.has(Quantile, sp.floor, sp.ceiling, sp.Mod):
         return None
     law, x = variable.law, sp.Dummy(real=True)
     whole = WeightedRegion(sp.S.One, Limits(x, *law.bounds()).relations, (x,), sp.Tuple())
@@ -54,6 +56,25 @@ def probability_by_table(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] 
         return None
     value = sp.Add(*(sign * _upper_tail(law, end) for end, sign in ends))
     return Derived(value, lambda: _table_steps(problem, event, variable, intervals, ends))
+
+
+def _gamma_by_chi_squared(problem: Problem, event: sp.Basic, variable: Variable, law: Gamma) -> Derived[sp.Expr] | None:
+    """Twice the rate times a gamma variable is χ², whose table spares a long integration by parts."""
+    if not (law.shape.is_Integer and law.shape > LARGEST_SHAPE_INTEGRATED and law.rate.is_Rational):
+        return None
+    if not all(bound.lhs == variable and bound.rhs.is_Rational for bound in event.atoms(Relational)):
+        return None
+    (scaled,) = draw(ChiSquared.of(2 * law.shape), [("χ²", None)])
+    restated = event.xreplace({x: compare(scaled, x.rel_op, 2 * law.rate * x.rhs) for x in event.atoms(Relational)})
+    if (found := probability_by_table(problem, restated)) is None:
+        return None
+
+    def working() -> list[Step | Derived[sp.Expr]]:
+        defined = relation(scaled, "=", 2 * law.rate * variable, "~", scaled.law.written)
+        line = chain(problem.head("P", event), problem.head("P", restated))
+        return [step("tails.gamma_is_chi_squared", defined, line), found]
+
+    return Derived(found.value, working)
 
 
 def _table_steps(

@@ -22,8 +22,8 @@ from symprob.model.sequence_terms import SumOfTerms
 from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
 from symprob.render.layout.numerals import (
-    has_too_many_digits,
     as_power_of_fraction,
+    has_too_many_digits,
     is_better_rounded,
     leading_digits,
     shared_fraction,

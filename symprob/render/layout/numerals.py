@@ -1,7 +1,6 @@
 """How numbers are written: when a solution uses decimals, and the short forms of very long integers and fractions."""
 
 import math
-import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeGuard
