@@ -36,7 +36,9 @@ def training_steps(fitted: Fitted, used: Collection[str]) -> Iterator[Step]:
         rows.append((Dots(),) * 3)
     header = phrase("classifier.column"), phrase("classifier.read_as"), phrase("classifier.cells_skipped")
     classes = listed(abridged(fitted.classes, 12), "{}")
-    lines, size = [grid(header, rows)] if rows else [], write_cell(fitted.rows.total())
+    width = 3 if any(feature.skipped for feature in features) else 2
+    lines = [grid(header[:width], (row[:width] for row in rows))] if rows else []
+    size = write_cell(fitted.rows.total())
     yield step("classifier.learnt", *lines, rows=size, target=Name(fitted.target), classes=classes)
     for source in counts.sources:
         if source.reading not in ("", "utf-8"):

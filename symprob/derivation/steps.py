@@ -63,6 +63,7 @@ class Role(Enum):
     FAVOURABLE = auto()  # lists the `count` outcomes of an `event`, among `size` that are equally likely
     TO_BE_SOLVED = auto()  # states or rearranges equations, whose solution comes later
     ESTIMATOR = auto()  # writes an estimate as a random variable
+    ANSWER = auto()  # states the value in the working's letters, and stands for the answer if it is the last step
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables
     LOOK_UP = auto()  # reads digits from a table, which an exact comparison does not need

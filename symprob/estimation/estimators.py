@@ -201,6 +201,8 @@ def stated_estimate(
     if data is None:
         stated = _without_nested_divisors(expand_statistics(found.value, statistics))
         rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
+        if _sums_over_ratios_of_sums(stated) and (ending := _step_in_letters(heads, found.value, notation)):
+            return Derived(stated, lambda: [found, ending])
         return Derived(stated, lambda: [found, *_estimator_steps(rule, heads, stated)])
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
@@ -225,6 +227,21 @@ def stated_estimate(
         yield step(rule, *(_substitution_line(head, part, summaries) for head, part in formulas))
 
     return Derived(value, working)
+
+
+def _sums_over_ratios_of_sums(estimate: sp.Basic) -> bool:
+    """Whether a sum's terms hold a class's mean, which is too long to be written out in the observations."""
+    powers = (power for summed in estimate.atoms(sp.Sum) for power in summed.function.atoms(sp.Pow))
+    return any(power.exp == -1 and power.base.has(sp.Sum) for power in powers)
+
+
+def _step_in_letters(heads: Sequence[Formula], estimate: sp.Basic, notation: Notation) -> Step | None:
+    """The estimates in the statistics that the working has named, where they exist; None if they have cases."""
+    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
+    if len(formulas) != len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
+        return None
+    lines = (relation(head, "=", notation.show(part)) for head, part in zip(heads, formulas, strict=True))
+    return step("estimation.in_letters", *lines, role=Role.ANSWER)
 
 
 def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:

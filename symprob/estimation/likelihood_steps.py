@@ -165,7 +165,7 @@ def has_short_data(problem: Problem) -> bool:
 
 def statistics_steps(statistics: Iterable[Statistic]) -> Iterator[Step]:
     if named := statistic_definitions(statistics):
-        yield step("estimation.statistics", listed(named))
+        yield step("estimation.statistics", *(named if named[2:] else [listed(named)]))
 
 
 def likelihood_steps(

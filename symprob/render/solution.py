@@ -166,7 +166,7 @@ class SolutionWriter:
         elif ending and steps[1:] and (both := self._with_estimator(answer, written, steps[-1][0])):
             steps.pop()
             ending = [self.paragraph("answer", ending[0].label, both)]
-        elif ending and steps and _only_shows(*steps[-1], ending[0]):
+        elif ending and steps and (steps[-1][0].role is Role.ANSWER or _only_shows(*steps[-1], ending[0])):
             # The last step becomes the answer, which then is displayed once.
             ending = [replace(steps.pop()[1], role="answer", label=ending[0].label)]
         yield from (replace(paragraph, label=f"{number}.") for number, (_, paragraph) in enumerate(steps, 1))

@@ -26,6 +26,7 @@ from symprob.model.problem import Problem
 from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import coefficients_if_linear, solved_for
 from symprob.statistics.study import Study
+from symprob.statistics.tests import Working
 from symprob.statistics.worked import Worked, added, book_number, constant, equation, formula_of, named
 from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN, LONGEST_LIKELIHOOD_WORKED
 
@@ -48,6 +49,12 @@ def estimate_name(x: sp.Symbol) -> Name:
 
 def values_of(point: Point) -> dict[sp.Basic, sp.Basic]:
     return {x: part.value for x, part in point.items()}
+
+
+def recallable_estimate(point: Point, working: Working) -> Derived[Point]:
+    """The maximum likelihood estimate, whose working is spared if an earlier question has asked for it."""
+    estimates = Estimates(tuple(chain(part.letters, part.value) for part in point.values()))
+    return Derived(point, lambda: [Derived(estimates, working)])
 
 
 def is_numerical(point: Point) -> bool:
@@ -147,8 +154,7 @@ class RegularModel:
             else:
                 yield found
 
-        estimates = Estimates(tuple(chain(part.letters, part.value) for part in point.values()))
-        return Derived(point, lambda: [Derived(estimates, working)])
+        return recallable_estimate(point, working)
 
     def height(self, point: Point) -> Worked:
         """The log-likelihood at a point."""

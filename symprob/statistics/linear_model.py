@@ -209,5 +209,5 @@ class LinearModel:
             return
         quotient = named(RESIDUAL, self.residual) / self.written_freedom
         yield step("statistics.residual_sum", *self.residual_lines())
-        lines = quotient.line(self.mean_square.letters), self.deviation.line()
+        lines = [quotient.line(self.mean_square.letters), *([] if quotient.is_unseen else [self.deviation.line()])]
         yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)

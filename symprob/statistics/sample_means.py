@@ -10,7 +10,7 @@ import sympy as sp
 from symprob.derivation.formula import Formula, applied, phrase
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
-from symprob.statistics.large_sample import INFORMATION, Point, RegularModel, estimate_name
+from symprob.statistics.large_sample import INFORMATION, Point, RegularModel, estimate_name, recallable_estimate
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import Worked, added, constant, formula_of, named
 
@@ -71,7 +71,7 @@ class SampleMeans(RegularModel):
             rule = "statistics.sample_proportion" if self._are_proportions else "statistics.sample_mean"
             return [step(rule, self.estimate_line(part, [x]), parameter=x) for x, part in point.items()]
 
-        return Derived(point, working)
+        return recallable_estimate(point, working)
 
     @cached_property
     def information(self) -> Derived[sp.Matrix]:

@@ -21,6 +21,11 @@ from symprob.thresholds.statistics import DIGITS_SHOWN
 _I = Name("i")
 
 
+def _definition(name: Worked, formula: Worked) -> Chain:
+    """The formula, which is worked out only if the responses are numbers."""
+    return chain(name.letters, formula.letters) if formula.is_unseen else formula.line(name.letters)
+
+
 class LineThroughOrigin(LinearModel):
     """A regression on one variable with no intercept."""
 
@@ -101,7 +106,7 @@ class StraightLine(LinearModel):
         return named(listed([self._total(which).letters], "()"), self._total(which).value)
 
     def _mean_line(self, which: int) -> Line:
-        return (self._total(which) / self._size).line(self._means[which].letters)
+        return _definition(self._means[which], self._total(which) / self._size)
 
     @property
     def written_freedom(self) -> Worked:
@@ -151,7 +156,7 @@ class StraightLine(LinearModel):
         lines = self._size.line(), *map(self._mean_line, (0, 1)), self._products_line(0, 0), self._products_line(0, 1)
         yield step("statistics.regression_sums", *lines, line=self.written_mean)
         estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
-        yield step("statistics.fitted_line", *(formula.line(name.letters) for formula, name in estimates))
+        yield step("statistics.fitted_line", *(_definition(name, formula) for formula, name in estimates))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from (*self.fitting_steps(), *self._residual_steps())

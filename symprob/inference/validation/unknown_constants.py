@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions, resolve_branches
-from symprob.exact.constants import is_number
+from symprob.exact.constants import floor, is_clearly_below, is_number
 from symprob.exact.equations import Solution, real_solutions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
@@ -215,6 +215,8 @@ def _with_admissible_root(candidate: CandidateModel, values: Solution, others: s
     for unknown, value in values.items():
         if unknown.is_integer and value.is_integer is False:
             raise Invalid("constants.not_whole", symbol=unknown)
+        if unknown.is_integer and is_number(value) and is_clearly_below(floor(value), value):
+            raise Unsolved("constants.between_integers", symbol=unknown, value=rounded_decimal(value))
         if unknown.is_integer and not value.is_integer:
             raise Unsolved("constants.equation", equation=compare(unknown, "==", value))
     bounds = [*candidate.problem.ranges.conditions, *conjuncts(others)]

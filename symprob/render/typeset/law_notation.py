@@ -39,6 +39,12 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
         return f.listed([f.relation(head, "propto", body), *support])
     if family not in FAMILIES or family == "Any" or not composer.translated:
         return law
+    if (
+        family == "Dirichlet"
+        and len(arguments) == 1
+        and isinstance(weights := composer.resolved(arguments[0]), f.Listed)
+    ):
+        arguments = weights.items
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
     arguments = tuple(sorted(arguments, key=lambda argument: _keyword_and_value(argument)[0] in _LAST_KEYWORDS))
     if squared and len(arguments) == 2:

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import (
+    ClosedForm,
     Dots,
     Formula,
     Listed,
@@ -136,6 +137,11 @@ def _are_consecutive(values: Sequence[sp.Basic]) -> bool:
 
 def _sum_over(problem: Problem, name: Formula, term: MassTerm, values: Sequence[sp.Basic]) -> list[Formula]:
     """The sum of the values' probabilities in symbols and then, unless it would be too long, in numbers."""
+    # Dots across the gap between two tails would seem to stand for the values in it.
+    cuts = (k for k in range(1, len(values)) if values[k] - values[k - 1] != 1)
+    if len(values) > 4 and all(value.is_Integer for value in values) and len(gaps := list(cuts)) == 1:
+        tails = (_sum_over(problem, name, term, tail) for tail in (values[: gaps[0]], values[gaps[0] :]))
+        return [formula.total(links) for links in zip(*tails, strict=False)]
     if len(values) > 3 and _are_consecutive(values):
         general = probability_that(problem, name, "=", K)
         heads: Formula = written_sum(general, Name("k"), values[0], values[-1])
@@ -188,7 +194,17 @@ def by_adding_masses(
         last = asked.final_step("finite.some_values", *links, result=result, quantity=name, event=problem.show(event))
     if is_long_fraction(asked.value):
         last = replace(last, lines=(chain(asked.head, *links, rounded_if_long(asked.value)),))
+    elif not by_complement and (unexpanded := _terms_in_symbols(law, values, asked.value)):
+        last = replace(last, lines=(chain(asked.head, *links, unexpanded),))
     return [*law.steps, last]
+
+
+def _terms_in_symbols(law: MassFunction, values: Sequence[sp.Basic], value: sp.Expr) -> Formula | None:
+    """The sum of a few terms such as 10p(1 − p)⁹, if adding them up has given a polynomial with more terms."""
+    longest = max((len(part.args) for part in value.atoms(sp.Add)), default=0)
+    if law.arithmetic is None or not value.free_symbols or not 1 < len(values) <= min(MOST_VALUES_WRITTEN, longest - 2):
+        return None
+    return ClosedForm(formula.total(evaluate_formula(law.arithmetic(each)) for each in values), value)
 
 
 def _terms_as_numbers(law: MassFunction, values: Sequence[sp.Basic]) -> list[Formula]:
