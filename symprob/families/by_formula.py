@@ -83,6 +83,9 @@ class Density(ByFormula):
     3/4
     """
 
+    is_derivative = False
+    """Whether the model states the joint distribution function, from which this was found."""
+
 
 class Mass(ByFormula):
     """Any mass function on the integers: `Mass(k, (1 - q) * q**k, k >= 0)`.

@@ -96,7 +96,9 @@ class EarlierResults:
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         for line in (line for said in steps for line in said.lines):
             if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
-                self._add(result, number)
+                # E(max(X, Y)) = E(M) = ... gives both.
+                for name in (result.head, *filter(_is_moment, result.links[:1])):
+                    self._add(Chain(name, result.links), number)
             for function in _functions_stated(line):
                 self._functions.setdefault(function, number)
             for entry in line.entries if isinstance(line, Grid) else ():
@@ -138,7 +140,7 @@ class EarlierResults:
         """The step, or its result if that is a function which an earlier question found in whatever letters."""
         match said.lines:
             case (Chain(head, (_, *_, last)) as line,) if said.role is Role.WORKING:
-                if (number := self._functions.get(next(_functions_stated(line), None))) is not None:
+                if (number := self._function_number(line)) is not None:
                     return Recalled(Chain(head, (last,)), number, needed=False)
         return said
 
@@ -198,7 +200,12 @@ class EarlierResults:
         if not isinstance(head := result.head, Applied) or not isinstance(value := result.links[-1], Value):
             return None
         found = self._found.get(_at_any_argument(head, value.value), ())
-        return next((number for other, number in found if _are_same(other, head)), None)
+        number = next((number for other, number in found if _are_same(other, head)), None)
+        is_joint = len(head.arguments) > 1
+        return self._function_number(result) if number is None and is_joint else number
+
+    def _function_number(self, line: Chain) -> int | None:
+        return self._functions.get(next(_functions_stated(line), None))
 
 
 def _functions_stated(line: Line) -> Iterator[Hashable]:
@@ -269,6 +276,10 @@ def _likelihood_estimates(answer: Answer) -> list[Chain]:
     pairs = zip(claim.targets, components_of(answer.derived.value), strict=False)
     numbers = ((x, value) for x, value in pairs if x.is_Symbol and isinstance(value, sp.Expr) and value.is_number)
     return [chain(Name(x.name, accent="hat"), value) for x, value in numbers]
+
+
+def _is_moment(formula: Formula) -> bool:
+    return isinstance(formula, Applied) and formula.name in (Name("E"), Name("Var"))
 
 
 def _is_exact(result: Chain) -> bool:

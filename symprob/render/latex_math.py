@@ -36,7 +36,21 @@ _OWN_COMMANDS = {Atom("relation", "|"): r" \mid ", Atom("operator", "mod"): r" \
 _OWN_COMMANDS |= {Atom("large", "arg min"): r"\arg\min ", Atom("large", "plim"): r"\operatorname*{plim}"}
 _OWN_COMMANDS |= {Atom("relation", "→ᴾ"): r"\xrightarrow{P}", Atom("relation", "→ᵈ"): r"\xrightarrow{d}"}
 _OWN_COMMANDS |= {Atom("large", "arg max"): r"\arg\max ", PAUSE: r",\; "}
-_OPERATORS = ("ln", "log", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "max", "min", "lim")
+_OPERATORS: tuple[str, ...] = (
+    "ln",
+    "log",
+    "exp",
+    "sin",
+    "cos",
+    "tan",
+    "arcsin",
+    "arccos",
+    "arctan",
+    "max",
+    "min",
+    "lim",
+)
+_OPERATORS += ("sup", "inf")
 # TeX spaces its operators by itself.
 _OPERATOR = rf"\\(?:{'|'.join(_OPERATORS)}|sum|prod|int)(?![a-z])"
 _NEEDLESS_SPACE = re.compile(rf" (?=[}}),])|\\,(?={_OPERATOR})|({_OPERATOR} )\\,")

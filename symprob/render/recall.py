@@ -5,7 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, takewhile
 
-from symprob.derivation.formula import Applied, Formula, Listed, Logic, Name, Relation, Text, Value, show
+from symprob.derivation.formula import (
+    Applied,
+    CaseList,
+    Formula,
+    Listed,
+    Logic,
+    Name,
+    Product,
+    Relation,
+    Text,
+    Value,
+    show,
+)
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.earlier_results import Recalled, recalling_step
@@ -50,6 +62,11 @@ def with_results_recalled(
             for law in filter(_is_law, said.lines[:-1]):
                 named = replace(said, lines=(law,))
                 old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
+            match said.lines:
+                # A product of functions is known without the cases that it was multiplied out to.
+                case (Chain(head, (Product() as factors, CaseList())),):
+                    general = replace(said, lines=(Chain(head, (factors,)),))
+                    old.setdefault(_wording(general), _OldStep(general, number, concludes=False))
     old_rules = {found.said.rule for found in old.values()}
 
     def as_old(said: Step | Recalled) -> Step | _OldStep:

@@ -28,8 +28,10 @@ from symprob.render.layout.numerals import (
     suits_decimals,
     with_long_results_rounded,
 )
+from symprob.render.layout.typed_powers import typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.step_filter import is_redundant, shown_steps
+from symprob.render.text import inline
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, in_words, kind_of, referred
@@ -147,7 +149,8 @@ class SolutionWriter:
         """The question, as many steps as are wanted, and the answer."""
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
         model = [*self.model(answer, earlier), *(self.paragraph("premise", "", said) for said in introductions)]
-        worked = replace(self, composer=replace(self.composer, letters=letters))._worked(answer, label, earlier)
+        composer = replace(self.composer, letters=letters, powers=typed_powers(answer))
+        worked = replace(self, composer=composer)._worked(answer, label, earlier)
         # Notation that came straight after an answer would seem to belong to it.
         if has_premises(earlier) and isinstance(earlier[-1], Result):
             yield from islice(worked, 1)
@@ -192,7 +195,10 @@ def _equates_nothing(said: Step, composer: Typesetter) -> bool:
 
 def _only_states_result(said: Step, answer: Answer) -> bool:
     """Whether a step has no more to say than the answer will."""
-    return said.role is Role.SUMMARY and said.lines == (Chain(answer.head, (show(answer.derived.value),)),)
+    match said.lines:
+        case (Chain(head, links),) if said.role is Role.SUMMARY:
+            return links == (show(answer.derived.value),) and inline(head) == inline(answer.head)
+    return False
 
 
 def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:

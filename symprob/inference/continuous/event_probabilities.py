@@ -38,6 +38,7 @@ from symprob.inference.continuous.interval_steps import (
     written_intervals,
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
+from symprob.inference.continuous.joint_cdf_steps import steps_by_joint_cdf
 from symprob.inference.continuous.joint_law import JointLaw, extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
@@ -70,6 +71,7 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
     def working() -> Iterable[Step | Derived[sp.Expr]]:
         return (
             steps_by_conditional_density(problem, event, head, found.value)
+            or steps_by_joint_cdf(problem, event, head, found.value)
             or steps_by_jumps(problem, event, head, found.value)
             or steps_by_areas(problem, event, head, found.integral)
             or _integral_steps(problem, event, head, found)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, chain, derived_by, step
+from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -21,6 +21,7 @@ from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.signs import fraction_between
 from symprob.families.by_formula import Density
 from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.joint_cdf_steps import product_of_marginal_cdfs
 from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.continuous.weighted_region import WeightedRegion
@@ -75,7 +76,8 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
             lines = [chain(name, margin.value) for name, margin in zip(named, margins, strict=True)]
             densities = [both, derived_by(None, [step("continuous.separates", *lines)])]
         line = relation(heads(points)[0], "=", heads(points)[1])
-        return Derived(sp.true, lambda: [*densities, step("continuous.factorises", line)])
+        by_densities: list[Step | Derived[object]] = [*densities, step("continuous.factorises", line)]
+        return Derived(sp.true, lambda: product_of_marginal_cdfs(problem, quantities, points) or by_densities)
     at, heights = place
     factors = multiplied(substituted(m.value, {x: there}) for m, x, there in zip(margins, points, at, strict=True))
     together, apart = heads(at)

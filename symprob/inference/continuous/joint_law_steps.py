@@ -93,6 +93,8 @@ def density_sentence(law: Distribution, dimension: int, ranges: Assumptions) -> 
         x = sp.Dummy(real=True)
         jumps = any(run.jump != 0 for run in smooth_intervals(law.cdf(x), x, ranges))
         return "continuous.derivative" if jumps else "continuous.smooth_derivative"
+    if isinstance(law, Density) and law.is_derivative:
+        return "laws.mixed_derivative"
     return "continuous.joint_density" if dimension > 1 else "continuous.density"
 
 
@@ -103,7 +105,7 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
     """
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     (given, used), *others = law.draws
-    if not lines or (isinstance(given, Density) and not others):
+    if not lines or (isinstance(given, Density) and not given.is_derivative and not others):
         return
     shown: list[Line] = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])]
     variables = listed(abridged(law.letters))

@@ -111,6 +111,7 @@ def by_family_formula(
             general is not None
             and is_finite_throughout(in_letters := fact(general))
             and not in_letters.has(sp.Piecewise)
+            and not (law.spelt and in_letters.is_Symbol)
         ):
             model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
             yield step("rules.family_formula", line, model=model, formula=formula)
@@ -193,7 +194,8 @@ def ask_once_per_copy(
         if key in found:
             continue
         question = ask(part)
-        formula = None if problem.has_evidence or question.points else _in_standard_letter(part)
+        is_plain = not problem.has_evidence and all(point.is_Dummy for point in question.points)
+        formula = _in_standard_letter(part) if is_plain else None
         if formula is not None and formula in first_with_formula:
             found[key] = _by_same_law(problem, question, *first_with_formula[formula])
         else:
@@ -214,8 +216,9 @@ def _by_same_law(
     problem: Problem, question: Question[sp.Expr], earlier: Question[sp.Expr], answer: Derived[sp.Expr]
 ) -> Derived[sp.Expr]:
     (first,), (second,) = (variables_in(*asked.targets) for asked in (earlier, question))
-    line = chain(question.head(problem), earlier.head(problem), answer.value)
-    return answer.then(answer.value, lambda: step("rules.same_density", line, first=first, second=second))
+    value = answer.value.xreplace(dict(zip(earlier.points, question.points, strict=True)))
+    line = chain(question.head(problem), earlier.with_parts((*earlier.targets, *question.points)).head(problem), value)
+    return answer.then(value, lambda: step("rules.same_density", line, first=first, second=second))
 
 
 def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

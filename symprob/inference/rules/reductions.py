@@ -143,9 +143,13 @@ def _only_if(value: Any, proviso: sp.Basic) -> Any:
     return sp.Piecewise((value, proviso), (sp.nan, True))
 
 
-def _steps_ending_in(head: Formula, found: Derived[Any], is_long: bool) -> Iterator[Step]:
+def _steps_ending_in(head: Formula, found: Derived[Any], is_long: bool) -> Iterator[Step | Derived[Any]]:
     """The steps, with the last line, which gives the value or its decimal, led by the question that it answers."""
+    earlier: Sequence[Step | Derived[Any]]
     *earlier, last = found.steps or [therefore(chain(head, found.value))]
+    if found.parts and found.parts[-1] is last:
+        # Premises that are kept whole can be recalled.
+        earlier = found.parts[:-1]
     line = last.lines[-1] if last.lines else None
     if isinstance(line, Chain) and (line.links[-1] == show(found.value) or isinstance(line.links[-1], Numeral)):
         # A question about many variables is restated once, and not after each substitution.

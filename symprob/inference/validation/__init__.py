@@ -80,8 +80,7 @@ def _with_joint_densities(candidate: CandidateModel) -> list[CandidateModel]:
     if not joint:
         return [candidate]
     found = {law: JointCdf.of(law, candidate.problem.ranges).density() for law in joint.values()}
-    changed = candidate.substituted({}, {variable: found[law].value for variable, law in joint.items()})
-    return normalise_laws(replace(changed, working=(*candidate.working, *found.values())))
+    return normalise_laws(candidate.substituted({}, {variable: found[law] for variable, law in joint.items()}))
 
 
 def _with_discrete_cdfs(candidate: CandidateModel) -> CandidateModel:

@@ -9,6 +9,7 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
+from symprob.exact.identities import merge_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.families.by_formula import CDF, Density
 from symprob.inference.validation.normalisation import RequiredValue, seems_identically_zero
@@ -65,13 +66,12 @@ class JointCdf:
         line = relation(applied("F", self.ends[x][first], self.ends[y][second]), "=", value, "=", wanted)
         return RequiredValue(value, Derived(None, lambda: [step("laws.limit", line)]), wanted, "laws.wrong_limit")
 
-    def density(self) -> Derived[Density]:
+    def density(self) -> Density:
         """The mixed derivative, whose integral is the function again if that is 0 along both lower edges."""
         x, y = self.law.variables
         for edge in (self._at_end(self.formula, variable, _LOW) for variable in (x, y)):
             if not seems_identically_zero(edge, self.ranges.assuming(self.region)):
                 raise Invalid("laws.wrong_limit", total=edge, wanted=0)
-        formula = sp.factor(self.formula.diff(x, y))
-        height = formula if self.region is sp.true else sp.Piecewise((formula, self.region), (0, True))
-        line = relation(applied("f", x, y), "=", height)
-        return Derived(Density((x, y), formula, self.region), lambda: [step("laws.mixed_derivative", line)])
+        law = Density((x, y), merge_powers(sp.factor(self.formula.diff(x, y))), self.region)
+        law.is_derivative = True
+        return law

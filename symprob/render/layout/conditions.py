@@ -29,8 +29,10 @@ def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | s
     """The conditions, with inequalities that share a side joined into lists of sides and signs."""
     pending = [condition for condition in conditions if _is_inequality(condition)]
     # With 0 < x beside 0 ≤ y ≤ x ≤ 1, the range of x stands first and by itself.
-    above_symbols = {c.gts for c in pending if c.lts.is_Symbol} & {c.lts for c in pending if c.gts.is_number}
-    first = [c for c in pending if c.lts.is_number and c.gts in above_symbols]
+    between = [c for c in pending if c.lts.is_Symbol and c.gts.is_Symbol]
+    floors, caps = {c.gts: c for c in pending if c.lts.is_number}, {c.lts: c for c in pending if c.gts.is_number}
+    first = [floors[c.gts] for c in between if c.gts in floors and c.gts in caps and c.lts in floors]
+    first += [caps[c.lts] for c in between if c.lts in floors and c.lts in caps and c.gts in caps]
     for condition in dict.fromkeys([*first, *conditions]):
         if not _is_inequality(condition):
             yield condition

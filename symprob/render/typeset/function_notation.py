@@ -49,7 +49,7 @@ _SUBSCRIPTED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", 
 # Tabulated quantiles, whose subscript is the probability above them.
 _UPPER_POINTS = {"NormalPoint": "z", "StudentPoint": "t", "ChiSquaredPoint": "χ²", "FPoint": "F"}
 _LARGE = {"sum": "∑", "product": "∏", "integral": "∫", "limit": "lim", "argmax": "arg max"}
-_LARGE |= {"argmin": "arg min", "sup": "sup", "inf": "inf"}
+_LARGE |= {"argmin": "arg min"}
 _INDICES = "jklmrs"
 _WIDEST_EXPONENT_EMS = 7
 _SLASH = Atom("sign", "/")

@@ -9,6 +9,7 @@ from typing import Literal
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.from_sympy import formula_of_value
+from symprob.render.layout.typed_powers import TypedPower
 from symprob.render.typeset import event_notation, function_notation
 from symprob.render.typeset.boxes import (
     COMMA,
@@ -58,6 +59,7 @@ class Typesetter:
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
     """The letter that is printed for each count or event that has been given one."""
+    powers: tuple[TypedPower, ...] = ()
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
 
@@ -93,6 +95,8 @@ class Typesetter:
             if isinstance(formula, f.Spelling):
                 formula = formula.name
             else:
+                for power in self.powers:
+                    formula = power.kept_in(formula)
                 formula = formula_of_value(
                     formula, whole=self.whole, decimals=self.decimals, working=self.working, subtracted=subtracted
                 )
