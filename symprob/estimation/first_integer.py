@@ -175,7 +175,7 @@ def _over_the_reals(demand: _Demand) -> tuple[sp.Symbol, sp.Basic, list[sp.Basic
 
 def _solving_steps(demand: _Demand, x: sp.Symbol, cells: list[tuple[End, End]], end: sp.Expr) -> Iterator[Step]:
     """From the condition to the intervals on which it holds, of which one `end` matters."""
-    yield step("optimum.demand", demand.written if demand.condition.has(sp.Piecewise) else demand.condition)
+    yield step("optimum.demand", demand.written if demand.condition.has(sp.Piecewise) else show(demand.condition))
     if isinstance(test := demand.condition, INEQUALITIES):
         for line in normal_table_lines(test.lhs - test.rhs, test.rel_op):
             yield step("continuous.inverse_table", line)

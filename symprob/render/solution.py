@@ -220,7 +220,7 @@ def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
         return suits_decimals(step("", end))
     elif isinstance(value, sp.Expr) and value.is_number:
         powers = value.atoms(sp.exp)
-        is_mixture = value.is_Add and len(powers) > 1
+        is_mixture = value.is_Add and bool(powers)
         suits = is_mixture or any(power.exp.is_Rational and not power.exp.is_Integer for power in powers)
     else:
         suits = isinstance(value, sp.Interval) or kind_of(answer) in (DistributionOf, MgfOf)

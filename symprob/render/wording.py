@@ -37,6 +37,7 @@ from symprob.render.layout.numerals import (
     is_better_rounded,
     is_long_decimal,
     is_long_multiple_of_exponential,
+    is_read_from_normal_table,
     short_decimal,
     with_digits_elided,
 )
@@ -220,12 +221,7 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals
         return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
     if (answer.approximate and has_long_surd(value)) or is_long_multiple_of_exponential(value):
         return True
-    if value.has(sp.erf) and has_long_surd(value) and any(said.role is Role.LOOK_UP for said in answer.steps):
-        # The working has kept Φ(10/√164), which the value spells as Φ(5√41/41).
-        return True
-    is_from_facts = isinstance(answer.claim, Claim) and bool(answer.claim.met)
-    if is_from_facts and (points := value.atoms(sp.erfinv)) and (len(points) > 1 or value.has(sp.erf)):
-        # The constants were read from the normal table, and the working has gone on in decimals.
+    if is_read_from_normal_table(value, answer):
         return True
     if value.has(Tail) and any(said.role is Role.TABLE_VALUE for said in answer.steps):
         return True

@@ -78,7 +78,8 @@ def sum_of_moments(
             # The expansion comes first, as it shows why that one moment is wanted.
             yield replace(last, lines=(Chain(line.head, line.links[:2]),))
             last = therefore(chain(line.head, *dict.fromkeys(line.links[2:])))
-        yield from (*answers.values(), last)
+        yield from answers.values()
+        yield last
 
     return Derived(value, working)
 

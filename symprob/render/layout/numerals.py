@@ -12,12 +12,13 @@ from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Grid, Line, Step
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
-from symprob.exact.numbers import integer_text, read_decimal
+from symprob.exact.numbers import has_long_surd, integer_text, read_decimal
 from symprob.families.distribution import components_of
+from symprob.model.problem import Claim
 from symprob.thresholds.render import DIGITS_KEPT, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
 
@@ -154,10 +155,24 @@ def is_posed_in_decimals(answer: Answer, *premises: Formula) -> bool:
     return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in nodes)
 
 
+def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
+    """Whether the working went on in a table's decimals, and never showed an exact form such as Φ(5√41/41)."""
+    points = value.atoms(sp.erfinv) if isinstance(answer.claim, Claim) and answer.claim.met else ()
+    if len(points) > 1 or (points and value.has(sp.erf)):
+        return True
+    return value.has(sp.erf) and has_long_surd(value) and any(said.role is Role.LOOK_UP for said in answer.steps)
+
+
 def suits_decimals(said: Step) -> bool:
     """Whether every fraction that the step works with is best shown as a decimal. Its results need not."""
     formulas: list[Formula] = []
     for line in said.lines:
+        match line:
+            case Chain(_, (_, *_, f.Value(sp.Piecewise() as function))) if not all(
+                row.expr.is_number for row in function.args
+            ):
+                # Its coefficients stay fractions, and so its constant terms must.
+                return False
         if isinstance(line, Chain) and said.lines[1:] and getattr(line.head, "name", None) == f.Name("Var"):
             # A variance such as 4/9 stays a fraction beside a mean in decimals.
             continue
