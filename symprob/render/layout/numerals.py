@@ -160,7 +160,8 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
     points = value.atoms(sp.erfinv) if isinstance(answer.claim, Claim) and answer.claim.met else ()
     if len(points) > 1 or (points and value.has(sp.erf)):
         return True
-    return value.has(sp.erf) and has_long_surd(value) and any(said.role is Role.LOOK_UP for said in answer.steps)
+    scores = (sp.sqrt(2) * function.args[0] for function in value.atoms(sp.erf))
+    return any(map(has_long_surd, scores)) and any(said.role is Role.LOOK_UP for said in answer.steps)
 
 
 def suits_decimals(said: Step) -> bool:
