@@ -56,8 +56,8 @@ class CountTest(Test):
     """A test by a total of counts. It is not randomised, so its true size may be below its level."""
 
     ranges: Assumptions = field(default_factory=Assumptions)
-    law_at: Callable[[Truth], tuple[Distribution, tuple[Formula, ...]]] | None = None
-    """The count's law at other values of the parameter, and how that is worked out."""
+    law_at: Callable[[Truth], Distribution] | None = None
+    law_working_at: Callable[[Truth], tuple[Formula, ...]] = lambda truth: ()
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         return count_probability(self.law, sign, x, self.ranges)
@@ -120,9 +120,9 @@ class CountTest(Test):
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         assert self.law_at is not None
-        region, (law, working) = self.region(risk), self.law_at(truth)
+        region, law = self.region(risk), self.law_at(truth)
         parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
-        line = law_line(self.name, named(self.name, self.statistic.value), *working, law.written)
+        line = law_line(self.name, named(self.name, self.statistic.value), *self.law_working_at(truth), law.written)
         stated = Derived(law, lambda: [step("statistics.true_law", line)])
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
@@ -161,15 +161,12 @@ class CountTotal(Procedure):
         return self.total.random if isinstance(self.total.random, Name) else _TOTAL
 
     def test(self, null: sp.Expr, alternative: str) -> Test:
-        def law_at(truth: Truth) -> tuple[Distribution, tuple[Formula, ...]]:
-            value = self.parameter.xreplace(truth)
-            return self.law(value), self._law_working(value)
-
         return CountTest(
             *(self.method, self.name, self.total, self.law(null), alternative, self.reason, self.working),
             ranges=self.ranges,
             law_working=self._law_working(null),
-            law_at=law_at,
+            law_at=lambda truth: self.law(self.parameter.xreplace(truth)),
+            law_working_at=lambda truth: self._law_working(self.parameter.xreplace(truth)),
         )
 
     def _limit(self, side: str, risk: sp.Expr) -> Worked:
