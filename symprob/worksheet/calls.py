@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
+from symprob.derivation.formula import applied
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import conjuncts, is_condition
 from symprob.families import FAMILIES
@@ -17,12 +18,12 @@ from symprob.model.data.samples import sample
 from symprob.model.dependence import assume_dependent
 from symprob.model.evidence import assume
 from symprob.model.facts import Fact, assume_disjoint, assume_independent, query_quantity
-from symprob.model.functions import FUNCTIONS
-from symprob.model.law_questions import IndependenceOf, ProbabilityOf
+from symprob.model.functions import FUNCTIONS, choice
+from symprob.model.law_questions import IndependenceOf, ProbabilityOf, QuantileOf
 from symprob.model.open_moments import MomentsLeftOpen
 from symprob.model.process_terms import CountBy
 from symprob.model.processes import CountingProcess
-from symprob.model.quantities import Quantity, join_events, quantity
+from symprob.model.quantities import Quantity, join_events, quantity, spelt_quantity
 from symprob.model.question import Question
 from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
@@ -35,12 +36,13 @@ from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
-from symprob.worksheet.hypotheses import read_null
-from symprob.worksheet.laws import read_law
+from symprob.worksheet.hypotheses import read_null, with_level_unnamed
+from symprob.worksheet.laws import read_law, variable_of_table
 from symprob.worksheet.nested_questions import SYMBOL_PLACES, nested_question
 from symprob.worksheet.new_letters import with_new_letters
 from symprob.worksheet.processes import call_process
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name
+from symprob.worksheet.spellings.book_forms import as_meant
 from symprob.worksheet.syntax.parser import Node, members_of, offset_of
 from symprob.worksheet.vocabulary import AGGREGATES, LETTERS, PROCESS_NAMES, QUESTIONS, SHORT_NAMES
 
@@ -95,13 +97,27 @@ def elementary(read: "Reader", name: str, items: list[Node]) -> Any:
     return FUNCTIONS[name](*values)
 
 
+def root(read: "Reader", sign: str, radicand: Node) -> Any:
+    """A square root, or the real cube root, which a negative number has too."""
+    if as_meant(read, radicand).data in ("juxtaposition", "exponentiation", "superscript"):
+        raise Invalid("worksheet.root_extent")
+    if sign == "√":
+        return elementary(read, "sqrt", [radicand])
+    value, third = quantity(read.operand(radicand)), sp.Rational(1, 3)
+    if value.number.is_Rational:
+        real = abs(value) ** third * sp.sign(value.number)
+    else:
+        real = choice(value >= 0, value**third, -((-value) ** third))
+    return spelt_quantity(real.expression, applied("∛", value), real.domain)
+
+
 def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node]) -> Any:
     """The answer or, inside a fact, the question left unanswered."""
     function, inner = QUESTIONS[name], replace(read, symbols=False, facts=False)
     kind = kind_asked_by(function) if name in FUNCTIONS_BY_NAME else Question
     parameters = inspect.signature(function).parameters.values()
     allowed = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"}
-    items, named = keywords(items, allowed)
+    items, named = keywords(with_level_unnamed(items) if name in ("test", "power") else items, allowed)
     after_bar, late = keywords(after_bar, allowed & {"approx"})
     named |= late
     if kind.letter and len(items) == 2 and not read.facts:
@@ -167,6 +183,8 @@ def _argument(read: "Reader", kind: type[Question[Any]], node: Node) -> Any:
         return read_event(read, node)
     if kind is IndependenceOf:
         return event_or_quantity(read, node)
+    if kind is QuantileOf and (variable := variable_of_table(read, node)) is not None:
+        return variable
     return read(node) if kind.letter and node.data == "group" else read.operand(node)
 
 

@@ -239,11 +239,6 @@ class Reader:
             value = self._arithmetic(operator.mul, value, other)
         return value
 
-    def _root(self, sign: Token, radicand: Node) -> Any:
-        if as_meant(self, radicand).data in ("juxtaposition", "exponentiation", "superscript"):
-            raise Invalid("worksheet.root_extent")
-        return calls.elementary(self, "sqrt", [radicand])
-
     def _exponentiation(self, base: Node, exponent: Node) -> Any:
         if (event := events.complement_by_power(self, Tree("exponentiation", [base, exponent]))) is not None:
             return event
@@ -372,7 +367,7 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "floor": lambda read, operand: calls.elementary(read, "floor", [operand]),
     "ceiling": lambda read, operand: calls.elementary(read, "ceil", [operand]),
     "modulus": lambda read, operand: calls.elementary(read, "abs", [operand]),
-    "root": Reader._root,
+    "root": calls.root,
     "conditioned": lambda read, items, given: _refuse("worksheet.bar"),
     "law": laws.read_law,
     "dots": lambda read, dots: _refuse("worksheet.dots"),

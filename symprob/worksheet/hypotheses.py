@@ -4,10 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 from symprob.errors import Invalid
 from symprob.model.hypotheses import fit, independence_in, is_table
+from symprob.worksheet.arguments import keywords
 from symprob.worksheet.syntax.parser import Node, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
+
+
+def with_level_unnamed(items: list[Node]) -> list[Node]:
+    """The arguments of a test, with 0.05 for `α = 0.05` after the hypothesis."""
+    others, named = keywords(items[1:], ("α", "alpha", "level"))
+    return [*items[:1], *named.values(), *others]
 
 
 def read_null(read: "Reader", node: Node) -> Any:

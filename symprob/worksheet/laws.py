@@ -13,6 +13,7 @@ from symprob.families.by_formula import CDF, ByFormula, Flat
 from symprob.families.distribution import Distribution, Family, expression_of
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
+from symprob.model.declarations import declare
 from symprob.model.evidence import assume
 from symprob.model.facts import Unknown
 from symprob.model.functions import sqrt
@@ -64,6 +65,7 @@ _BOOK_NAMES = {
 _FAMILY_OF = {name: family for family, names in _BOOK_NAMES.items() for name in names.split()} | {"N": "N", "Ga": "Ga"}
 _FAMILY_OF |= {name.lower(): name for name, family in FAMILIES.items() if issubclass(family, Family)}
 """N is not `Normal`, since it takes variances; nor Ga `Gamma`, since its second parameter is known to be a rate."""
+_TABLE_LETTERS = {"N": "Z", "StudentT": "T", "ChiSquared": "Q", "FRatio": "F"}
 _KEYWORD_OF = {"均值": "mean", "方差": "variance", "标准差": "sd", "速率": "rate", "尺度": "scale", "形状": "shape"}
 _KEYWORD_OF |= {"lambda": "rate"}
 
@@ -92,6 +94,17 @@ def with_book_laws(node: Node) -> Node:
         return node
     token = next(name.scan_values(bool))
     return Tree("law", [token.update(value=family), *items])
+
+
+def variable_of_table(read: "Reader", node: Node) -> Quantity | None:
+    """A variable with the law, if the node names one whose quantiles books tabulate: N(0, 1), t(15), χ²(9), F(3, 5)."""
+    law = with_book_laws(node)
+    if law.data != "law" or law.children[0] not in _TABLE_LETTERS:
+        return None
+    if read.stored(canonical_name(next(node.scan_values(bool)))) is not None:
+        return None
+    (variable,) = declare([(_TABLE_LETTERS[law.children[0]], None)], read(law))
+    return variable
 
 
 def _spelling(name: Node) -> str:

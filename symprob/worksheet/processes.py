@@ -7,10 +7,13 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, WholeSentence, applied, listed, relation
 from symprob.errors import Invalid, Unsolved
+from symprob.families.discrete import NegativeBinomial
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
+from symprob.model.functions import choice
 from symprob.model.processes import CountingProcess, arrival, declare_chain, recursion
+from symprob.model.quantities import quantity
 from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.worksheet import collections
@@ -113,6 +116,9 @@ def declare_recursion(read: "Reader", statement: Statement) -> Declared:
         value = collections.law_or_value(inner, right)
         if isinstance(value, Distribution) == statement.defines:
             raise Invalid("worksheet.law_as_value" if statement.defines else "families.not_a_law", value=value.written)
+        if isinstance(value, NegativeBinomial) and (size := quantity(value.r)).is_random:
+            # With no successes to wait for there are no failures, as when a branching process has died out.
+            return choice(size == 0, {0}, value)
         return value
 
     words = {str(node.children[0]) for node in right.find_data("word") if read.is_free_name(node)}

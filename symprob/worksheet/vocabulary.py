@@ -81,6 +81,8 @@ _OTHER_NAMES = {"variance": "Var", "covariance": "Cov", "correlation": "Corr", "
 
 def unknown_function(word: str) -> Invalid:
     """The error for a word that is called, and is no function."""
+    if word == "lg":
+        return Invalid("worksheet.splits_two_ways", name="lg(x)", first="ln(x)/ln(10)", second="ln(x)/ln(2)")
     if meant := _OTHER_NAMES.get(word.casefold()) or nearest(word, sorted(CALLEES)):
         return Invalid("worksheet.misspelt", name=word, meant=meant)
     return Invalid("worksheet.unknown_function", name=word)

@@ -2,12 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+import sympy as sp
 from lark import Tree
 
 from symprob.families.copies import Copies
+from symprob.families.whole_line import Normal
 from symprob.model.processes import CountingProcess
 from symprob.model.quantities import Quantity
 from symprob.model.sequences.series import Series
+from symprob.model.variables import Variable
 from symprob.worksheet.scope import DeclaredTerms, DefinedFunction, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.run_together import split_word
 from symprob.worksheet.spellings.summation import with_sums_read
@@ -63,15 +66,29 @@ def _with_event_braces_read(node: Node) -> Node:
 
 
 def is_scaled_deviation(read: "Reader", root: Node, after: Node) -> bool:
-    """Whether it is √n(T − θ) for a sample size n. Under the root, a deviation of either sign would have no value."""
+    """Whether it is √n(T − θ) for a sample size n, or √2(X + Y) for normal terms.
+
+    Under the root, a deviation of either sign would have no value.
+    """
     sizes = {str(variable.law.length) for variable in read.scope.evidence.declared if isinstance(variable.law, Copies)}
     radicand, inside = root.children[1], members_of(after)
-    if radicand.data != "word" or radicand.children[0] not in sizes or after.data != "group" or inside[1:]:
+    if root.children[0] != "√" or after.data != "group" or inside[1:]:
+        return False
+    if radicand.data == "number":
+        return _is_linear_in_normal(read.operand(after))
+    if radicand.data != "word" or radicand.children[0] not in sizes:
         return False
     if inside[0].data != "addition" or inside[0].children[1] not in ("-", "−"):
         return False
     statistic = inside[0].children[0]
     return any(statistic.find_data("call")) or is_random(read.operand(statistic))
+
+
+def _is_linear_in_normal(value: object) -> bool:
+    if not isinstance(value, Quantity):
+        return False
+    terms = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(value.number))
+    return any(isinstance(term, Variable) and isinstance(term.law, Normal) for term in terms)
 
 
 def _applied_to(read: "Reader", before: Node, after: Node) -> Node | None:

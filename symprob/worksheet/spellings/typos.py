@@ -40,7 +40,12 @@ def check_new_symbol(word: str, local: Collection[str], scope: Scope) -> None:
 
 
 def check_power_base(read: "Reader", base: Node) -> None:
-    """Refuse E(X - 1)^2, which is the mean of a square in some books and the square of a mean in others."""
+    """Refuse E(X - 1)^2, which is the mean of a square in some books and the square of a mean in others.
+
+    Books differ too on the divisor of S².
+    """
+    if base.children == ["S"] and read.is_undeclared(base) and not read.symbols:
+        raise Invalid("worksheet.bare_sample_variance")
     if base.data != "call" or canonical_name(base.children[0]) not in MOMENT_LETTERS:
         return
     name, items = canonical_name(base.children[0]), base.children[1].children[0].children
@@ -76,7 +81,7 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
     word = str(before.children[0])
     if word in CALLEES and word not in ("gamma", *LETTERS):
         raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
-    if lead.data == "conditioned":
+    if lead.data == "conditioned" or word == "lg":
         raise unknown_function(word).at(offset_of(before))
     if lead.data != "group":
         return

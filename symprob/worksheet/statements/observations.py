@@ -7,11 +7,13 @@ from lark import Tree
 
 from symprob.derivation.formula import Formula, Name, WholeSentence, abridged, listed, relation, total
 from symprob.errors import Invalid
-from symprob.families.distribution import expression_of
+from symprob.families.distribution import Family, expression_of
 from symprob.model.data.samples import Censored, GeneralSample
+from symprob.model.declarations import declare
 from symprob.model.evidence import Evidence, observe
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences.series import Series
+from symprob.model.variables import variables_in
 from symprob.statistics.worked import book_number
 from symprob.tables.observed_column import ColumnValues
 from symprob.thresholds import worksheet as thresholds
@@ -19,19 +21,39 @@ from symprob.worksheet import collections
 from symprob.worksheet.events import read_event
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.scope import canonical_name, is_event
-from symprob.worksheet.statements.premises import StatedPremise, add_evidence
+from symprob.worksheet.statements.premises import StatedPremise, add_evidence, bare_name
+from symprob.worksheet.statements.required_laws import named_law
 from symprob.worksheet.syntax.parser import Node, Statement, members_of, offset_of
 
 
 def state_observation(statement: Statement, outer: Reader) -> StatedPremise:
-    written = []
+    written, laws = [], []
     for read in outer.loop_turns(statement.loops):
         for item in _with_list_brackets(statement.items):
             data = _observed_data(item, read)
-            seen = observe(read_event(read, item)) if data is None else observe(read.operand(item.children[0]), data)
+            subject = read_event(read, item) if data is None else read.operand(item.children[0])
+            if data is not None and (copy := _copy_of_combination(item.children[0], subject, read)) is not None:
+                laws.append(relation(copy, "~", copy.expression.law))
+                subject = copy
+            seen = observe(subject, data)
             add_evidence(read.scope, seen)
             written += _as_written(seen, item, data, read)
-    return "observe", listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
+    data = listed(abridged(written, thresholds.MOST_OBSERVATIONS_SHOWN))
+    return "observe", WholeSentence.of(
+        "worksheet.sample_of_combination", laws=listed(laws), data=data
+    ) if laws else data
+
+
+def _copy_of_combination(name: Node, subject: Any, read: Reader) -> Quantity | None:
+    """A variable with the law of Z = X − Y, if X and Y share an open parameter, so that neither is a prior."""
+    evidence = read.scope.evidence
+    sources = variables_in(subject.expression) if name.data == "word" and isinstance(subject, Quantity) else ()
+    if len(sources) < 2 or evidence.events or any(x.parents or not isinstance(x.law, Family) for x in sources):
+        return None
+    if not set.intersection(*(set(x.law.free_symbols) for x in sources)) - set(evidence.known):
+        return None
+    law = named_law(subject, evidence)
+    return None if law is None else declare([(bare_name(name), None)], law)[0]
 
 
 def _as_written(seen: Evidence, item: Node, data: Any, read: Reader) -> list[Formula]:

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symprob.derivation.formula import WholeSentence, listed, relation
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.distribution import Family
 from symprob.families.whole_line import StudentT
 from symprob.model.declarations import declare
-from symprob.model.evidence import assume
+from symprob.model.evidence import Evidence, assume
 from symprob.model.facts import Unknown, query_quantity
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
@@ -49,11 +51,27 @@ def state_required_law(statement: Statement, read: Reader) -> StatedPremise:
     facts = [comparison_event([query, quantity(x)], ["=="]) for query, x in _fixed_by(law, subject, len(unknowns))]
     add_evidence(read.scope, assume(law.requirement()))
     state_fact(join_events("comma", facts), read.scope)
-    found = QUESTIONS["distribution"](subject, given=read.scope.evidence).law
-    parameters = tuple(evaluate(part, given=read.scope.evidence).derived.value for part in law.parameters)
-    if not isinstance(found, type(law)) or found.parameters != parameters:
+    found = named_law(subject, read.scope.evidence)
+    required = law.of(*(evaluate(part, given=read.scope.evidence).value for part in law.parameters))
+    if found is None or not _are_one_law(found, required):
         raise Unsolved("worksheet.required_law_unmet", claim=claim)
     return "declare", WholeSentence.of("worksheet.required_law", claim=claim, facts=listed(facts))
+
+
+def named_law(subject: Quantity, evidence: Evidence) -> Family | None:
+    """The subject's law in the worksheet's own symbols, if it has a name."""
+    answer = QUESTIONS["distribution"](subject, given=evidence)
+    if isinstance(answer.law, Family) and isinstance(answer.value, AppliedUndef):
+        return answer.law.of(*answer.value.args)
+    return None
+
+
+def _are_one_law(first: Family, second: Family) -> bool:
+    """Families overlap: χ²(2) is an exponential law, and t(1) is Cauchy's."""
+    point = sp.Dummy("x", real=True)
+    if first.discrete != second.discrete or first.bounds() != second.bounds():
+        return False
+    return first == second or are_identical(first.density(point), second.density(point))
 
 
 def _fixed_by(law: Family, subject: Quantity, unknowns: int) -> Iterator[tuple[Quantity, sp.Expr]]:

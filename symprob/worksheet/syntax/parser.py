@@ -29,6 +29,8 @@ _DEFINITION = re.compile(
 _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _TWO_MOMENTS = re.compile(r"\s*[ED][A-Z]\w*\s*=(?:[^=,]*,|\s*\d*[ED][A-Z]\w*\s*=)")
+# Draws from an urn are not independent, so there the word stays, and is refused.
+_IID = re.compile(r"(?:~\s*i\.?i\.?d\b\.?|(?<=\s)i\.?i\.?d\b\.?\s*~)(?=\s*[\w{])(?!\s*(?:Draw|不放回))")
 _EMPTY_BRACKETS = re.compile(r"\(\s*\)")
 _WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime", "order_statistic")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -60,7 +62,7 @@ def parse_statement(code: str) -> Statement:
     if len(code) > limits.STATEMENT_CHARACTERS:
         raise Invalid("worksheet.long_statement", limit=str(limits.STATEMENT_CHARACTERS))
     _check_brackets(unquoted(code))
-    keyword = ""
+    keyword, code = "", _IID.sub(lambda words: "~".ljust(len(words[0])), code)
     if match := _KEYWORD.match(code):
         keyword, code = " ".join(match[1].split()), " " * match.end() + code[match.end() :]
     elif (match := _DEFINITION.match(code)) and not _are_moment_facts(code):
@@ -78,6 +80,8 @@ def parse_statement(code: str) -> Statement:
         call.set("call", call_node(callee, []).children)
     for node in tree.find_data("order_statistic") if "₍" in code else ():
         node.children[1] = _parse_rank(node.children[1])
+    for node in tree.find_data("parity") if "is" in code else ():
+        _rewrite_parity(node)
     if any(dots in code for dots in ("...", "…", "⋯")):
         write_out_runs(tree, declares="~" in unquoted(code) or keyword == "known")
     items, *middle, loops = tree.children
@@ -93,6 +97,14 @@ def parse_statement(code: str) -> Statement:
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
     return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
+
+
+def _rewrite_parity(node: Node) -> None:
+    """`X is odd` is `X mod 2 = 1`."""
+    subject, words = node.children
+    two, remainder = (Tree("number", [words.update(value=n)]) for n in ("2", "1" if words.endswith("odd") else "0"))
+    divided = Tree("multiplication", [Tree("group", [Tree("items", [subject])]), words.update(value="mod"), two])
+    node.set("comparison", [divided, words.update(value="="), remainder])
 
 
 def _parse_rank(rank: Token) -> Node:
