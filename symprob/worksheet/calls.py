@@ -105,7 +105,7 @@ def root(read: "Reader", sign: str, radicand: Node) -> Any:
         return elementary(read, "sqrt", [radicand])
     value, third = quantity(read.operand(radicand)), sp.Rational(1, 3)
     if value.number.is_Rational:
-        real = abs(value) ** third * sp.sign(value.number)
+        real = abs(value) ** third * (-1 if value.number.numerator < 0 else 1)
     else:
         real = choice(value >= 0, value**third, -((-value) ** third))
     return spelt_quantity(real.expression, applied("∛", value), real.domain)

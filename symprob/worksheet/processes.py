@@ -116,10 +116,7 @@ def declare_recursion(read: "Reader", statement: Statement) -> Declared:
         value = collections.law_or_value(inner, right)
         if isinstance(value, Distribution) == statement.defines:
             raise Invalid("worksheet.law_as_value" if statement.defines else "families.not_a_law", value=value.written)
-        if isinstance(value, NegativeBinomial) and (size := quantity(value.r)).is_random:
-            # With no successes to wait for there are no failures, as when a branching process has died out.
-            return choice(size == 0, {0}, value)
-        return value
+        return with_extinction(value, stem)
 
     words = {str(node.children[0]) for node in right.find_data("word") if read.is_free_name(node)}
     labels = words - {stem, str(word)} if any(labels_of(term.expression) for term in initial) else set()
@@ -129,6 +126,13 @@ def declare_recursion(read: "Reader", statement: Statement) -> Declared:
     read.scope.bind(stem, terms)
     sequence = terms.term.expression.sequence
     return [sequence], sequence.law.statement(stem)[-1]
+
+
+def with_extinction(law: Any, stem: str) -> Any:
+    """The law of a sequence's term. A negative binomial sum over an earlier term is 0 once that term is."""
+    if isinstance(law, NegativeBinomial) and any(variable.stem == stem for variable in variables_in(law.r)):
+        return choice(quantity(law.r) == 0, {0}, law)
+    return law
 
 
 def _is_term_at(target: Node, index: str) -> bool:

@@ -25,7 +25,7 @@ from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_seque
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.generating_functions import identification, is_generating_function
 from symprob.worksheet.laws import with_book_laws
-from symprob.worksheet.processes import declare_processes
+from symprob.worksheet.processes import declare_processes, with_extinction
 from symprob.worksheet.scope import Scope, canonical_name, is_event, is_random
 from symprob.worksheet.spellings.book_forms import as_meant, mentions_variable
 from symprob.worksheet.spellings.run_together import split_word
@@ -100,7 +100,7 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
         declarations.check_length(len(made) + len(places))
         if isinstance(law, Draw) and statement.loops:
             raise Invalid("worksheet.draw_in_loop").at(offset_of(statement.right))
-        variables = _declare_rows(places, law, first)
+        variables = _declare_rows(places, with_extinction(law, places[0][0]), first)
         for place, variable in zip(places, variables, strict=True):
             _bind(read.scope, place, variable)
         made += [variable.expression for variable in variables]
