@@ -29,9 +29,10 @@ from symprob.exact.logic import INEQUALITIES, all_of, as_choices, compare, conju
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
-from symprob.inference.equation_steps import normal_table_lines
+from symprob.inference.equation_steps import complement_lines, normal_table_lines
 from symprob.inference.quantiles import bisected
 from symprob.inference.query_values import answered
+from symprob.inference.tail_bounds import without_trivial_bound
 from symprob.model.problem import Problem
 from symprob.thresholds.estimation import MOST_DOUBLINGS, MOST_FORMULA_TRIALS, MOST_QUESTION_TRIALS
 
@@ -129,7 +130,7 @@ def first_integer(
         with suppress(Unsolved):
             return _by_bisection(demand, trend)
     try:
-        formula = answered(problem, condition)
+        formula = without_trivial_bound(answered(problem, condition))
     except Unsolved:
         return _by_trial(demand, MOST_QUESTION_TRIALS)
     in_formula = replace(demand, condition=formula.value)
@@ -177,6 +178,7 @@ def _solving_steps(demand: _Demand, x: sp.Symbol, cells: list[tuple[End, End]], 
     """From the condition to the intervals on which it holds, of which one `end` matters."""
     yield step("optimum.demand", demand.written if demand.condition.has(sp.Piecewise) else show(demand.condition))
     if isinstance(test := demand.condition, INEQUALITIES):
+        yield from (step("optimum.that_is", line) for line in complement_lines(test))
         for line in normal_table_lines(test.lhs - test.rhs, test.rel_op):
             yield step("continuous.inverse_table", line)
     within = demand.problem.ranges.interval(demand.n)

@@ -82,6 +82,19 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     yield listed([relation(function("Phi", score), sign, level), relation(score, sign, point, *digits)])
 
 
+def complement_lines(test: sp.Rel) -> list[Formula]:
+    """An inequality such as 1 − 0.8ⁿ ≥ 0.95 as one about the term that is subtracted."""
+    constant, term = test.lhs.as_coeff_Add()
+    is_complement = constant == 1 and not term.is_Add and term.could_extract_minus_sign() and not term.has(sp.erf)
+    if not is_complement or not test.rhs.is_Rational:
+        return []
+    (base, power), sign, level = (-term).as_base_exp(), FLIPPED[test.rel_op], 1 - test.rhs
+    if not (base.is_Rational and base > 0 and level > 0):
+        return [relation(-term, sign, level)]
+    in_logarithms = relation(product([power, function("log", base)]), sign, function("log", level))
+    return [relation(relation(-term, sign, level), "implies", in_logarithms)]
+
+
 def eliminate(
     stated: Sequence[sp.Basic], solution: Solution, write: Writer, wanted: Collection[sp.Basic] = ()
 ) -> Elimination:

@@ -7,11 +7,11 @@ from functools import partial
 import sympy as sp
 
 from symprob.derivation.formula import Formula, function, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_negative, maximum, minimum
-from symprob.exact.logic import Choice, compare, negation
+from symprob.exact.logic import INEQUALITIES, Choice, compare, negation, substituted
 from symprob.exact.tidy import tidy
 from symprob.inference.moment_facts.inequalities import support_of
 from symprob.inference.one_quantity import event_of_quantity
@@ -120,9 +120,20 @@ def _bound(
         elif not is_the_tail:
             yield step("approximations.within_tail", relation(head, "<=", of_tail, "<=", raw))
         if value != raw:
-            yield step("approximations.kept", relation(head, sign, value))
+            yield step("approximations.kept", relation(head, sign, value), role=Role.TRIVIAL_BOUND)
 
     return Derived(value, working)
+
+
+def without_trivial_bound(demand: Derived[sp.Basic]) -> Derived[sp.Basic]:
+    """A demand on a bound such as max(0, 1 − 100/n) as one on its formula alone, if the 0 does not meet it."""
+    if not isinstance(test := demand.value, INEQUALITIES) or not (test.lhs.is_number or test.rhs.is_number):
+        return demand
+    for side, kind in ((test.gts, sp.Max), (test.lts, sp.Min)):
+        options = {substituted(test, {side: part}) for part in side.args} if isinstance(side, kind) else set()
+        if len(options := options - {sp.false}) == 1:
+            return Derived(options.pop(), lambda: (s for s in demand.steps if s.role is not Role.TRIVIAL_BOUND))
+    return demand
 
 
 def is_never_negative(problem: Problem, quantity: sp.Expr) -> bool:

@@ -70,11 +70,12 @@ def ask(
         facts = [fact.written for fact in stated.facts] if claim.met else []
         return opening_steps(claim.problem, variables, [*facts, *written, *conditions])
 
+    laws = {id(variable.law): variable.law.written for variable in claim.problem.variables(*claim.targets)}
+    nested = answers_in([*filter(None, laws.values()), *written, *conditions, *(point.written for point in points)])
+
     def working() -> list[Step | Derived[Any]]:
-        laws = filter(None, (variable.law.written for variable in claim.problem.variables(*claim.targets)))
-        nested = answers_in([*laws, *written, *conditions, *(point.written for point in points)])
         steps = (said for inner in nested for said in inner.derived.steps)
-        return [*(said for said in steps if said.role is not Role.IDLE_DATA), *solved]
+        return [*(said for said in steps if said.role not in (Role.IDLE_DATA, Role.TRIVIAL_BOUND)), *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),
@@ -82,6 +83,7 @@ def ask(
         claim,
         model,
         ranges=claim.problem.ranges.at(claim.symbols),
+        approximate=any(inner.approximate for inner in nested),
     )
     require_fixed_moments(answer, stated)
     return answer

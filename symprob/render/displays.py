@@ -128,6 +128,8 @@ def _tables(grid: Grid, composer: Typesetter) -> Iterator[TypesetTable]:
     """The grid, cut into runs of columns that fit; each repeats the first column."""
     lines = [line for line in (grid.header, *grid.rows) if line]
     size, room = max(map(len, lines)), composer.room
+    # The numbers of a table are all in one form.
+    composer = replace(composer, forms={})
     cells = [[*map(composer.small.box, line), *[EMPTY] * (size - len(line))] for line in lines]
     # Books set a list of short pairs across the page.
     across = (

@@ -21,6 +21,7 @@ from symprob.derivation.formula import (
     Spelling,
     Value,
     is_rounded,
+    rounded_decimal,
     show,
 )
 from symprob.derivation.steps import Chain, Derived, Estimates, Grid, Line, Role, Step, chain, step
@@ -28,14 +29,16 @@ from symprob.errors import SymprobError
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import is_condition, negation
 from symprob.families.distribution import components_of
+from symprob.families.listed_laws import Draw
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Claim
+from symprob.model.variables import Variable
 from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.render.earlier_tables import EarlierTable
 from symprob.render.text import inline
-from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
+from symprob.thresholds.finite import MOST_CASES_WRITTEN, MOST_COLUMNS_WRITTEN
 
 GIVEN = 0
 """Stands in the place of a question's number for a fact that the problem states."""
@@ -56,6 +59,8 @@ class Recalled:
 
     @property
     def said(self) -> Step:
+        if isinstance(self.line, Grid) and self.line.margins:
+            return step("render.joint_table_before", role=Role.RECALLED, number=self.number)
         return recalling_step([self.line], self.number)
 
 
@@ -78,6 +83,7 @@ class EarlierResults:
         self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
         self._estimates: dict[Chain, int] = {}
+        self._meanings: dict[Formula, sp.Basic] = {}
 
     def add_facts(self, answer: Answer) -> None:
         """Take note of the facts from which the answer's unknown constants were found."""
@@ -106,6 +112,8 @@ class EarlierResults:
 
     def argument(self, answer: Answer) -> Iterable[Step | Recalled]:
         """The steps to an answer, none of which derives what is established."""
+        if self._tables and isinstance(claim := answer.claim, Claim):
+            self._meanings = {written: meaning for meaning, written in claim.problem.names.items()}
         shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
         return shortcut or self._steps(answer.derived, set())
 
@@ -137,8 +145,10 @@ class EarlierResults:
         return []
 
     def _unless_established(self, said: Step) -> Step | Recalled:
-        """The step, or its result if that is a function which an earlier question found in whatever letters."""
+        """The step, or its result if an earlier question found that joint table, or function in whatever letters."""
         match said.lines:
+            case (Grid(margins=True) as table,):
+                return next(iter(self._shortcut(table)), said)
             case (Chain(head, (_, *_, last)) as line,) if said.role is Role.WORKING:
                 if (number := self._function_number(line)) is not None:
                     return Recalled(Chain(head, (last,)), number, needed=False)
@@ -149,18 +159,23 @@ class EarlierResults:
         if isinstance(conclusion, Grid):
             numbers = set(map(self._number, conclusion.entries))
             known = [number for number in numbers if number is not None]
-            return [Recalled(conclusion, max(known))] if known and None not in numbers else []
+            if known and None not in numbers:
+                return [Recalled(conclusion, max(known))]
+            return self._entry_by_entry(conclusion)
         if (number := self._number(conclusion)) is not None:
             return [Recalled(conclusion, number)]
-        for table in self._tables:
-            if reading := table.reading(conclusion):
-                return [Recalled(table.written, table.number), reading]
-            if moments := table.moments_for_variance(conclusion):
-                mean, square = moments
-                formula, values = square.head - mean.head**2, square.links[0] - mean.links[0] ** 2
-                line = chain(conclusion.head, formula, values, *conclusion.links)
-                return [*self._shortcut(mean), *self._shortcut(square), step("inference.variance", line)]
+        for premises, last in filter(None, (table.reading(conclusion, self._meanings) for table in self._tables)):
+            if all(shortcuts := list(map(self._shortcut, premises))):
+                return [*(said for shortcut in shortcuts for said in shortcut), last]
         return self._by_complement(conclusion)
+
+    def _entry_by_entry(self, table: Grid) -> list[Step | Recalled]:
+        """A table of one quantity, if each of its few entries follows from what is established."""
+        is_wanted = self._tables and not table.margins and 0 < len(table.entries) <= MOST_CASES_WRITTEN
+        if not is_wanted or not all(shortcuts := list(map(self._shortcut, table.entries))):
+            return []
+        premises, ends = (said for shortcut in shortcuts for said in shortcut[:-1]), (s[-1] for s in shortcuts)
+        return [*premises, *ends, step("finite.formula_table", table)]
 
     def _by_complement(self, result: Chain) -> list[Step | Recalled]:
         """Exclusive events whose probabilities add up to 1 are each other's complements."""
@@ -173,17 +188,19 @@ class EarlierResults:
         return []
 
     def _add_table(self, answer: Answer, number: int) -> None:
-        """Keep a short table of a function of variables. A variable's own law serves better than its table."""
+        """Keep a short table of one or two quantities, unless it is of one draw, whose own law serves better."""
         claim, masses = answer.claim, answer.derived.value
         if not isinstance(claim, Claim) or not isinstance(masses, sp.Dict) or claim.problem.has_evidence:
             return
-        quantity, *others = claim.targets
-        if others or quantity.is_Symbol or len(masses) > MOST_COLUMNS_WRITTEN or sum(masses.values()) != 1:
+        first, *others = claim.targets
+        is_declared = isinstance(first, Variable) and not first.parents and set(others) <= set(first.siblings)
+        if (is_declared and not (others and isinstance(first.law, Draw))) or others[1:] or sum(masses.values()) != 1:
             return
-        if all(value.is_Rational for value in masses):
-            self._tables.append(
-                EarlierTable(quantity, claim.problem.show(quantity), dict(sorted(masses.items())), number)
-            )
+        rows = {components_of(key): mass for key, mass in masses.items()}
+        is_short = all(len(set(column)) <= MOST_COLUMNS_WRITTEN for column in zip(*rows, strict=True))
+        if is_short and all(value.is_Rational for row in rows for value in row):
+            letters = {quantity: sp.Dummy(f"x{place}", real=True) for place, quantity in enumerate(claim.targets)}
+            self._tables.append(EarlierTable(claim.problem, letters, rows, number))
 
     def _add(self, result: Chain, number: int) -> None:
         match result.head, result.links[-1]:
@@ -255,7 +272,13 @@ def _name(head: Applied) -> list[str]:
     if head.name == Name("P") and head.given is None and len(head.arguments) == 1:
         return ["P", *sorted(re.split(", | and | ∩ ", inline(head.arguments[0], whole=True)))]
     # The first term of a sample and the population's X are one to the reader.
-    return [re.sub("[₁{}]", "", inline(head if _argument_of_function(head) is None else head.name, whole=True))]
+    return [
+        re.sub(
+            "(?<![₀-₉])₁(?![₀-₉])|[{}]",
+            "",
+            inline(head if _argument_of_function(head) is None else head.name, whole=True),
+        )
+    ]
 
 
 def _exact_result(answer: Answer) -> Chain | None:
@@ -315,6 +338,8 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
     results = [result for said in steps for line in said.lines[-1:] if (result := _as_chain(line))]
     if _as_chain(last) is None or not (steps[1:] or _is_worked_out(results[0])):
         return None
+    if isinstance(derived.value, sp.Rational) and results[0].links[-1] == rounded_decimal(derived.value):
+        return chain(results[0].head, derived.value)
     values = (result.links[-1] for result in results if _is_exact(result))
     exact = next((value for value in values if isinstance(value, Value)), None)
     return Chain(results[0].head, (exact,)) if exact is not None and exact == Value(derived.value) else None

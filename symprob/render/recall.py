@@ -147,6 +147,11 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
+    if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
+        # A joint table has in it the constants and the formulas from which it was found.
+        before, table = [old for old in run[: tables[-1]] if old.premise], run[tables[-1]].said
+        rest = _recalled(run[tables[-1] + 1 :], later)
+        return [*_recalled(before, [*rest, *later]), table, *rest]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
         return [old.repeated for old in run]

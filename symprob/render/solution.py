@@ -19,11 +19,13 @@ from symprob.model.problem import Claim
 from symprob.questions.laws import PosteriorOf
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.render.counts import letters_for_question
+from symprob.render.demands import integer_sought
 from symprob.render.displays import chain_boxes, declared_table, exhibits
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import (
     is_posed_in_decimals,
+    number_forms,
     short_decimal,
     suits_decimals,
     with_long_results_rounded,
@@ -98,9 +100,13 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        posed = kind_of(answer) is CorrectedApproximation or _is_typed_in_decimals(answer, earlier or ())
-        for said in shown_steps(answer, self.options, earlier):
-            composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said))
+        posed = kind_of(answer) is CorrectedApproximation or is_posed_in_decimals(
+            answer, *_typed_premises(answer, earlier or ())
+        )
+        steps = shown_steps(answer, self.options, earlier)
+        forms = number_forms(answer, steps, *_typed_premises(answer, earlier or ())) if posed else {}
+        for said in steps:
+            composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said), forms=forms)
             rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
@@ -127,13 +133,17 @@ class SolutionWriter:
         self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]], earlier: Sequence[Block]
     ) -> Paragraph:
         label = "" if self.options.only_answers else sentence("render.answer", self.options.lang)
-        posed = _is_typed_in_decimals(answer, earlier)
+        posed = is_posed_in_decimals(answer, *_typed_premises(answer, earlier))
         end = concluded(answer, question, self.options, posed_in_decimals=posed)
         if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
             end = referred(kind_of(answer), question, len(steps))
         if isinstance(end, Step):
             return self.paragraph("answer", label, end)
-        in_decimals = _has_decimals_to_keep(answer, end) and posed
+        # A fraction is followed by its decimal, but any other number has only the form that the working gave it.
+        value, forms = answer.derived.value, number_forms(answer, (said for said, _ in steps)) if posed else {}
+        in_decimals = posed and (
+            _has_decimals_to_keep(answer, end) or (not value.is_Rational and forms.get(value, False))
+        )
         return replace(self, composer=replace(self.composer, decimals=in_decimals))._labelled_line("answer", label, end)
 
     def _with_estimator(self, answer: Answer, question: Formula, said: Step) -> Step | None:
@@ -159,7 +169,10 @@ class SolutionWriter:
     def _worked(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         options, written = self.options, self.composer.resolved(answer.head)
         if not options.only_answers:
-            yield self.paragraph("question", label, asked(answer, written))
+            sought = integer_sought(written)
+            question = step("render.ask", subject=sought[1]) if sought else asked(answer, written)
+            yield self.paragraph("question", label, question)
+            written = sought[0] if sought and options.steps != "none" else written
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
@@ -178,11 +191,10 @@ class SolutionWriter:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
 
 
-def _is_typed_in_decimals(answer: Answer, earlier: Sequence[Block]) -> bool:
-    """Whether the problem was posed in decimals, which its model no longer shows once unknown constants are put in."""
+def _typed_premises(answer: Answer, earlier: Sequence[Block]) -> list[Formula]:
+    """The premises as typed, if the model no longer shows their numbers because unknown constants are put in."""
     solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
-    typed = [block.written for block in earlier if isinstance(block, Premise) and solved_for]
-    return is_posed_in_decimals(answer, *filter(None, typed))
+    return [block.written for block in earlier if isinstance(block, Premise) and block.written and solved_for]
 
 
 def _equates_nothing(said: Step, composer: Typesetter) -> bool:

@@ -39,7 +39,7 @@ _BOOK_NAMES = {
     "Hypergeometric": "超几何分布",
     "BetaBinomial": "贝塔二项分布",
     "Multinomial": "Mult 多项分布",
-    "Draw": "不放回抽取",
+    "Draw": "Draw 不放回抽取",
     "Uniform": "U Unif 均匀分布",
     "Triangular": "三角分布",
     "Beta": "Be 贝塔分布",
@@ -92,8 +92,15 @@ def with_book_laws(node: Node) -> Node:
     family = _FAMILY_OF.get(_spelling(name))
     if family is None or (node.data == "index" and (family != "Uniform" or len(items) != 2)):
         return node
-    token = next(name.scan_values(bool))
-    return Tree("law", [token.update(value=family), *items])
+    return _law_node(next(name.scan_values(bool)).update(value=family), items)
+
+
+def _law_node(family: Token, items: list[Node]) -> Node:
+    """A family with its arguments. A draw from a choice of urns is a choice of draws."""
+    if family == "Draw" and len(items) == 1 and items[0].data == "if_else":
+        test, *urns = items[0].children
+        return Tree("if_else", [test, *(_law_node(family, [urn]) for urn in urns)])
+    return Tree("law", [family, *items])
 
 
 def variable_of_table(read: "Reader", node: Node) -> Quantity | None:

@@ -17,7 +17,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.open_moments import is_about_moments, open_moments
 from symprob.model.problem import Claim
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.questions.inequalities import ChebyshevBound, MarkovBound
 from symprob.questions.probabilities import CorrectedApproximation, NormalApproximation, PoissonApproximation
 from symprob.thresholds.checking import MOST_APPROXIMATING_TERMS
@@ -117,9 +117,18 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
             and np.gcd.reduce(np.diff(np.round(oracle.empirical.values[0])).astype(int)) != 1
         ):
             raise Unsolved("checking.no_method")
-        return compared(*oracle.estimates(statistics(oracle.names[0])))
+        mean, variance = statistics(oracle.names[0])
+        return compared(*oracle.estimates([copies * mean, copies * variance]))
 
     if is_about_moments(stated):
         moments = values_on_finite_laws(problem, statistics(event.quantity))
         return compared(*(OracleEstimate(float(found[0]), 1e-6 * (1 + abs(found[0]))) for found in moments))
-    return consult_oracles(problem, [event.quantity], by_oracle, effort)
+    term, copies = _as_copies(event.quantity)
+    return consult_oracles(problem, [term], by_oracle, effort)
+
+
+def _as_copies(quantity: sp.Expr) -> tuple[sp.Expr, int]:
+    """One term of a sum of independent copies and their number, since a long sum could only be simulated."""
+    first, *others = terms = sp.Add.make_args(quantity)
+    are_draws = all(isinstance(term, Variable) and not term.parents and not term.siblings[1:] for term in terms)
+    return (first, len(terms)) if are_draws and all(term.law == first.law for term in others) else (quantity, 1)

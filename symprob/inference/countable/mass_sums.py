@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, relation, show, written_sum
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute
@@ -155,6 +155,34 @@ def _without_memory(problem: Problem, event: sp.Basic, head: Formula) -> Derived
     return Derived(value, working)
 
 
+def _geometric_race(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """P(X < Y) or P(X ≤ Y) for independent geometric variables, by total probability over the values of X."""
+    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        return None
+    gap, variables = event.gts - event.lts, problem.variables(event)
+    if len(variables) != 2 or not all(isinstance(v.law, Geometric) and not v.parents for v in variables):
+        return None
+    first, second = variables if gap == variables[1] - variables[0] else variables[::-1]
+    if gap != second - first or any(v.law.p == 1 for v in variables):
+        return None
+    k, is_strict = index_named("k", taken_names(problem, event)), "=" not in event.rel_op
+    p, stays, lasts, failures = first.law.p, 1 - first.law.p, 1 - second.law.p, k if is_strict else k - 1
+    opening = p * lasts if is_strict else p
+    value = tidy(opening / (1 - stays * lasts), problem.ranges)
+
+    def working() -> Iterable[Step]:
+        tail = relation(second, ">" if is_strict else ">=", k)
+        mass, later = problem.head("P", relation(first, "=", k)), problem.head("P", tail)
+        yield step("countable.all_fail", relation(later, "=", show(lasts) ** failures), event=tail, trials=failures)
+        terms = mass * later, show(p) * show(stays) ** (k - 1) * show(lasts) ** failures
+        yield step("countable.by_first", chain(head, *(written_sum(term, k, 1, sp.oo) for term in terms)), first=first)
+        ratio = tidy(stays * lasts, problem.ranges)
+        line = chain(head, show(opening) / (show(1) - ratio), value)
+        yield step("countable.geometric_series", line, first=opening, ratio=ratio)
+
+    return Derived(value, working)
+
+
 def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points: sp.Symbol) -> Derived[sp.Expr]:
     """The probability, in pieces along the points. It needs a discrete joint law, and raises `Unsolved` without one."""
     require_discrete_law(problem, event)
@@ -179,6 +207,8 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
 
         return conditional_sum(problem, head, joint, "finite.conditional", points)
     if found := _point_mass(problem, event, head) or _geometric_tail(problem, event, head):
+        return found
+    if found := _geometric_race(problem, event, head):
         return found
     if _is_upper_tail(event) or _failures_needed(event) == 1 or _failures_needed(negation(event)) > 1:
         return _by_complement(problem, event)
@@ -238,6 +268,8 @@ def total_of_mass_function(law: Mass, ranges: Assumptions) -> Derived[sp.Expr]:
     """The total of a mass function that may not be normalised yet."""
     cells = [LatticeCell(law.region, law.formula, sp.Tuple(), tuple(law.variables)[::-1])]
     head = Operator("sum", applied("p", *law.variables), None, listed(law.variables))
-    return CellTotal(cells, LatticeSummer(ranges).sum_cells(cells), ranges).as_derived(
+    found = CellTotal(cells, LatticeSummer(ranges).sum_cells(cells), ranges).as_derived(
         head, rule="countable.total_mass"
     )
+    # The equation that follows repeats the total.
+    return Derived(found.value, lambda: (said for said in found.steps if said.role is not Role.SUMMARY))

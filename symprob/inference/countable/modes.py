@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import quotient, relation, show
+from symprob.derivation.formula import Weighted, quotient, relation, show, show_each
 from symprob.derivation.steps import Derived, chain, step
 from symprob.exact.constants import floor
 from symprob.families.discrete import Binomial, Poisson
@@ -24,7 +24,7 @@ def mode_by_ratio(problem: Problem, count: sp.Basic) -> Derived[sp.Basic] | None
         ratio, bound = quotient(turn, k), relation(k, "<=", turn)
     else:
         turn = (law.n + 1) * law.p
-        ratio = quotient(show(law.p) * (law.n + 1 - k), show(1 - law.p) * k)
+        ratio = quotient(*(Weighted(show_each(pair)) for pair in ((law.p, law.n + 1 - k), (1 - law.p, k))))
         bound = relation(k, "<=", (show(law.n) + 1) * law.p, "=", turn)
     here, before = (problem.head("P", relation(count, "=", value)) for value in (k, k - 1))
     masses = written_density(law, k) / written_density(law, k - 1)

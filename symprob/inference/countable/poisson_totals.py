@@ -12,19 +12,21 @@ from symprob.exact.constants import is_negative
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Binomial, Poisson
 from symprob.inference.countable.lattice_cells import index_named, taken_names
-from symprob.inference.finite.explanations.mass_functions import mass_term
+from symprob.inference.finite.explanations.mass_functions import family_formula_step, mass_term
 from symprob.inference.rules.closure_steps import closure_step
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.tails import written_density
-from symprob.model.law_questions import DistributionOf
+from symprob.model.law_questions import DistributionOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, draw
 
 
 def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
-    """The law, mean or variance of one count, if all that is given is a value of its total with one other."""
-    (count, *more), condition = question.targets, problem.condition
+    """A question about one count, if all that is given is a value of its total with one other."""
+    (target, *more), condition, is_event = question.targets, problem.condition, isinstance(question, ProbabilityOf)
+    count = target.lhs if is_event and target.is_Relational and target.rhs.is_number else target
     variables = problem.variables(count)
     if more or problem.samples or len(variables) != 2 or count not in variables or not isinstance(condition, sp.Eq):
         return None
@@ -32,9 +34,11 @@ def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[An
         return None
     (other,) = set(variables) - {count}
     size, rates = condition.rhs, [count.law.mean(), other.law.mean()]
-    if rates[0] == 0 and size.is_Symbol and not isinstance(question, DistributionOf):
+    if rates[0] == 0 and size.is_Symbol and isinstance(question, MeanOf | VarianceOf):
         return Derived(sp.S.Zero, lambda: [step("countable.always_zero", chain(question.head(problem), 0))])
     if not size.is_integer or not size.is_Atom or is_negative(size) or 0 in rates:
+        return None
+    if is_event and not (size.is_Integer and size > 0):
         return None
     law = Binomial.of(size, tidy(rates[0] / sp.Add(*rates), problem.ranges))
     inside = replace(problem.unconditioned, supposed=(*problem.supposed, problem.show(condition)))
@@ -45,7 +49,14 @@ def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[An
 
     if isinstance(question, DistributionOf):
         return Derived(law, working)
-    found = inside.solve(question.with_parts(draw(law, [(count.stem, count.subscript)])))
+    (binomial,) = draw(law, [(count.stem, count.subscript)])
+    found = inside.solve(question.with_parts([target.xreplace({count: binomial})]))
+    if is_event:
+        # The ratio is the mass function, which need be neither named nor stated again.
+        stated = family_formula_step(inside, binomial, law)
+        return Derived(
+            found.value, lambda: [*_ratio_steps(problem, count, other, law), *(s for s in found.steps if s != stated)]
+        )
     return Derived(found.value, lambda: [*working(), found])
 
 

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.steps import Derived, chain, derived_by, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
@@ -78,15 +78,19 @@ def independence_by_margins(problem: Problem, quantities: tuple[sp.Basic, ...]) 
             yield from _compare_with_product(problem, quantities, list(quantities))
             yield step("finite.independent_events", quantities=names)
         else:
-            yield from table_working(problem, quantities)
+            yield _joint_table(problem, quantities)
             yield step("finite.independent", quantities=names)
 
     return Derived(sp.true, working)
 
 
+def _joint_table(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[JointWeights]:
+    return derived_by(sorted_weights(problem, quantities), table_working(problem, quantities))
+
+
 def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:
     if len(events) == 2 and not all(map(is_condition, quantities)):
-        yield from table_working(problem, quantities)
+        yield _joint_table(problem, quantities)
     else:
         problem = with_parts_in_order(problem, all_of(events))
         for event in (*events, all_of(events)):

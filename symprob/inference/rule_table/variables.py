@@ -146,7 +146,7 @@ def general_rules() -> list[Rule]:
         rewrite([*CHANCES, *MOMENTS, *LAWS], *on_evidence),
         rewrite([*CHANCES, *LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
-        Rule([DistributionOf, MeanOf, VarianceOf], poisson_totals.given_poisson_total),
+        Rule([DistributionOf, ProbabilityOf, MeanOf, VarianceOf], poisson_totals.given_poisson_total),
         method(ProbabilityOf, independent_events.all_happen),
         method(ProbabilityOf, independent_events.any_happens),
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),

@@ -1,6 +1,7 @@
 """How numbers are written: when a solution uses decimals, and the short forms of very long integers and fractions."""
 
 import math
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeGuard
@@ -150,9 +151,35 @@ def short_decimal(value: sp.Basic) -> Formula | None:
 
 def is_posed_in_decimals(answer: Answer, *premises: Formula) -> bool:
     """Whether a problem's numbers were given as decimals or percentages, so that a book would work in decimals."""
+    return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in _typed_nodes(answer, premises))
+
+
+def _typed_nodes(answer: Answer, premises: Iterable[Formula]) -> Iterator[Formula]:
     lines = [answer.head, *premises, *(line for said in answer.setting() for line in said.lines)]
-    nodes = (node for line in lines if isinstance(line, Formula) for node in line.walk())
-    return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in nodes)
+    return (node for line in lines if isinstance(line, Formula) for node in line.walk())
+
+
+def number_forms(answer: Answer, steps: Iterable[Step], *premises: Formula) -> dict[sp.Basic, bool]:
+    """In a problem with decimals, whether each number that was typed, or that a step finds, is written as one."""
+    forms: dict[sp.Basic, bool] = {}
+    for node in _typed_nodes(answer, premises):
+        match node:
+            case f.Numeral(text, False) if not text.isdigit() and (number := read_decimal(text)) is not None:
+                forms[sp.Rational(number)] = True
+            case f.Quotient(f.Value(sp.Integer() as above), f.Value(sp.Integer() as below)):
+                forms.setdefault(above / below, False)
+    for said in steps:
+        suits = suits_decimals(said)
+        for line in said.lines:
+            if isinstance(line, Grid) and not suits:
+                # An entry that is a fraction like its neighbours is used as one.
+                entries = {cell.value for row in line.rows for cell in row if isinstance(cell, f.Value)}
+                forms = {number: form for number, form in forms.items() if number not in entries}
+            elif isinstance(line, Chain) and line.links and isinstance(end := line.links[-1], f.Value):
+                used = (node.value for link in line.links for node in link.walk() if isinstance(node, f.Value))
+                if end.value.is_number and (suits or (short_decimal(end.value) and any(map(forms.get, used)))):
+                    forms.setdefault(end.value, True)
+    return forms
 
 
 def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from string import Formatter
 from typing import Literal
 
+import sympy as sp
+
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.from_sympy import formula_of_value
@@ -43,6 +45,7 @@ class Typesetter:
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
     With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
+    The `forms` say of some numbers whether they are decimals, whatever stands beside them.
     In the `working` of a solution, a long fraction shows only its first digits.
     Families are `translated` in a solution, but keep a worksheet's spelling in errors and in data.
     """
@@ -53,6 +56,7 @@ class Typesetter:
     whole: bool = False
     inline: bool = False
     decimals: bool = False
+    forms: Mapping[sp.Basic, bool] = field(default_factory=dict, compare=False)
     working: bool = False
     translated: bool = False
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
@@ -97,8 +101,9 @@ class Typesetter:
             else:
                 for power in self.powers:
                     formula = power.kept_in(formula)
+                decimals = self.forms.get(formula.value, self.decimals)
                 formula = formula_of_value(
-                    formula, whole=self.whole, decimals=self.decimals, working=self.working, subtracted=subtracted
+                    formula, whole=self.whole, decimals=decimals, working=self.working, subtracted=subtracted
                 )
         may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic)
         return self.letters.get(formula, formula) if may_have_letter else formula
@@ -220,7 +225,7 @@ class Typesetter:
         is_probability = is_mass or is_exponential or isinstance(node, f.Weighted)
         if has_letters and not is_probability and not (rest and _is_moment(rest[0])):
             # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
-            lead = replace(self, decimals=False).resolved(node.factors[0])
+            lead = replace(self, decimals=False, forms={}).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
         if lead == f.Numeral("1") and rest and isinstance(rest[0], f.Name | f.Function):

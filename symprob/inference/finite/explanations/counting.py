@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate, permutations
 from itertools import product as cartesian
 
@@ -11,6 +12,7 @@ from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, chain, grid, step
 from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
+from symprob.exact.numbers import Label
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
@@ -122,6 +124,12 @@ def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tu
     header = [*(listed(kind, "{}" if kind[1:] else "") for kind in values), phrase("finite.number_of_outcomes")]
     ways = [_outcomes_with(hands, pattern) for pattern in patterns]
     numbers = list(map(evaluate_formula, ways))
+    if len(patterns) == 1 and all(len(kind) == 1 and isinstance(to_sympy(kind[0]), Label) for kind in hands.kinds):
+        (counts,), kinds = patterns[0], (kind[0] for kind in values)
+        taken = [phrase("finite.of_kind", count=n, value=kind) for kind, n in zip(kinds, counts, strict=True) if n]
+        hand = reduce(lambda others, last: phrase("render.urn_kinds", others=others, last=last), taken)
+        said = step("finite.one_pattern", chain(ways[0], numbers[0]), event=event, hand=hand)
+        return [said], [show(numbers[0])]
     rows = [[*counts, relation(way, "=", n)] for (counts,), way, n in zip(patterns, ways, numbers, strict=True)]
     terms = [show(times) * number if times > 1 else show(number) for number, times in Counter(numbers).items()]
     return [step("finite.counts_of_kinds", grid(header, rows), event=event)], terms

@@ -42,7 +42,7 @@ from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
-from symprob.inference.mass_formula import mass_formula_step
+from symprob.inference.mass_formula import mass_formula_step, values_of_count
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
@@ -246,7 +246,8 @@ def formula_step(problem: Problem, quantity: sp.Basic, law: Distribution, rule: 
     """The step that names the quantity's law and gives its formula."""
     given = ["|", problem.evidence] if problem.supposed else []
     named = relation(problem.show(quantity), *given, "~", law.written)
-    return step(rule, named, general_term(problem, quantity, mass_term(problem, law)), **words)
+    line, values = general_term(problem, quantity, mass_term(problem, law)), values_of_count(law, K)
+    return step(rule, named, formula.listed([line, values]) if values else line, **words)
 
 
 def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
