@@ -54,8 +54,8 @@ class EarlierTable:
         if not isinstance(head := result.head, Applied) or not isinstance(head.name, Name):
             return None
         written = (*head.arguments, head.given or show(sp.true))
-        parts = [self._in_letters(part, meanings) for part in written]
-        if None in parts:
+        parts = [found for part in written if (found := self._in_letters(part, meanings)) is not None]
+        if len(parts) < len(written):
             return None
         match head.name.name, parts:
             case "P", [event, sp.true]:
@@ -145,8 +145,8 @@ class EarlierTable:
         if len(cells) > MOST_CASES_WRITTEN:
             return None
         terms = total(product([*_factors_at(quantity, point), mass]) for point, mass in cells)
-        words = {"number": self.number, "quantity": self._written(quantity)}
-        return [], step("render.mean_from_table", chain(head, terms, value), **words)
+        line = chain(head, terms, value)
+        return [], step("render.mean_from_table", line, number=self.number, quantity=self._written(quantity))
 
     def _weights(self, quantity: sp.Expr) -> dict[sp.Dummy, sp.Expr]:
         """The coefficient of each letter in a linear quantity; none if it is not linear."""

@@ -160,13 +160,14 @@ def _geometric_race(problem: Problem, event: sp.Basic, head: Formula) -> Derived
     if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
         return None
     gap, variables = event.gts - event.lts, problem.variables(event)
-    if len(variables) != 2 or not all(isinstance(v.law, Geometric) and not v.parents for v in variables):
+    chances = {v: v.law.p for v in variables if isinstance(v.law, Geometric) and not v.parents}
+    if not len(variables) == len(chances) == 2:
         return None
     first, second = variables if gap == variables[1] - variables[0] else variables[::-1]
-    if gap != second - first or any(v.law.p == 1 for v in variables):
+    if gap != second - first or 1 in chances.values():
         return None
     k, is_strict = index_named("k", taken_names(problem, event)), "=" not in event.rel_op
-    p, stays, lasts, failures = first.law.p, 1 - first.law.p, 1 - second.law.p, k if is_strict else k - 1
+    p, stays, lasts, failures = chances[first], 1 - chances[first], 1 - chances[second], k if is_strict else k - 1
     opening = p * lasts if is_strict else p
     value = tidy(opening / (1 - stays * lasts), problem.ranges)
 
