@@ -83,7 +83,7 @@ def ask(
         claim,
         model,
         ranges=claim.problem.ranges.at(claim.symbols),
-        approximate=any(inner.approximate for inner in nested),
+        approximate=not kind.located and any(inner.approximate for inner in nested),
     )
     require_fixed_moments(answer, stated)
     return answer
