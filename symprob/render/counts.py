@@ -1,5 +1,6 @@
-"""Letters for the counts and long events in a question, each introduced in words: "Let X be the number of ..."."""
+"""Letters for the counts, waits and long events in a question, and the sentences that introduce them."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from symprob.derivation import formula as f
@@ -30,23 +31,40 @@ def count_in_words(name: Formula, count: Formula) -> Step | None:
 
 
 def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
-    """A letter for each count or long event asked about so far, and the sentences for those that are new."""
+    """A letter for each count, wait or long event asked about so far, and the sentences for those that are new."""
     letters: dict[Formula, f.Name] = {}
     answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-    if not _counts_in(answer.head) and not _long_events_in(answer.head):
+    if not (_counts_in(answer.head) or _long_events_in(answer.head) or _waits_in(answer.head)):
         return letters, []
     stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
     stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
     taken = _names_in([*stated, *(other.head for other in (*answers, answer))])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
+    tau = "nu" if "tau" in taken else "tau"
+    numbered = (f.Name(tau, f.show(number)) for number in itertools.count(1) if tau not in taken)
     for other in (*answers, answer):
         new = dict(zip((count for count in _counts_in(other.head) if count not in letters), spare, strict=False))
         new |= zip((event for event in _long_events_in(other.head) if event not in letters), for_events, strict=False)
+        waits = [wait for wait in _waits_in(other.head) if wait not in letters]
+        is_only_wait = len(waits) == 1 and tau not in taken and f.Name(tau) not in letters.values()
+        new |= zip(waits, [f.Name(tau)] if is_only_wait else numbered, strict=False)
         letters |= new
-    return letters, [
-        count_in_words(name, long) or step("render.declare_event", name=name, event=long) for long, name in new.items()
-    ]
+    return letters, [_introduction(name, long) for long, name in new.items()]
+
+
+def _introduction(name: f.Name, long: Formula) -> Step:
+    if isinstance(long, f.Operator):
+        return step("render.declare_wait", definition=f.relation(name, "=", long))
+    return count_in_words(name, long) or step("render.declare_event", name=name, event=long)
+
+
+def _waits_in(question: Formula) -> list[Formula]:
+    """Each min{i ≥ 1: ...} of a question, less those inside another operator, which may depend on its index."""
+    operators = [node for node in question.walk() if isinstance(node, f.Operator)]
+    inner = {part for node in operators for part in node.body.walk()}
+    least = (node for node in operators if node.kind == "min" and node.variable is None and node not in inner)
+    return list(dict.fromkeys(node for node in least if isinstance(node.body, f.Listed) and not node.body.items[1:]))
 
 
 def _long_events_in(question: Formula) -> list[Formula]:

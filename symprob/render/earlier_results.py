@@ -36,6 +36,7 @@ from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Claim
 from symprob.model.variables import Variable
 from symprob.questions.estimates import MaximumLikelihoodEstimate
+from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_tables import EarlierTable
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_CASES_WRITTEN, MOST_COLUMNS_WRITTEN
@@ -80,6 +81,7 @@ class EarlierResults:
     def __init__(self) -> None:
         # By value, since names are compared as printed, which is slower.
         self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
+        self._formulas: list[EarlierFormula] = []
         self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
         self._estimates: dict[Chain, int] = {}
@@ -98,6 +100,7 @@ class EarlierResults:
         """Take note of an answer, and of what its steps have worked out or tabulated."""
         if result := _exact_result(answer):
             self._add(result, number)
+            self._formulas.append(EarlierFormula(answer, number))
         self._add_table(answer, number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         for line in (line for said in steps for line in said.lines):
@@ -115,6 +118,9 @@ class EarlierResults:
         if self._tables and isinstance(claim := answer.claim, Claim):
             self._meanings = {written: meaning for meaning, written in claim.problem.names.items()}
         shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
+        for formula in self._formulas:
+            if last := formula.limit_step(answer):
+                return [Recalled(formula.written, formula.number), last]
         return shortcut or self._steps(answer.derived, set())
 
     def _steps(self, derived: Derived[Any], seen: set[Derived[Any]]) -> Iterator[Step | Recalled]:

@@ -7,7 +7,7 @@ import sympy as sp
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Chain, Grid, chain, grid
+from symprob.derivation.steps import Chain, Grid, Step, chain, grid, step
 from symprob.families.processes import MarkovChain
 from symprob.model.problem import Claim
 from symprob.render.layout.numerals import has_too_many_digits, in_decimals
@@ -69,6 +69,14 @@ def conditional_grid(law: Formula) -> Grid | None:
     values = list(dict.fromkeys(value for table in tables for value in table))
     lines = ([case, *(table.get(v, 0) for v in values)] for (case, _), table in zip(rows, tables, strict=True))
     return grid([f.phrase("render.value"), *values], lines)
+
+
+def recursion_table(premise: f.Listed) -> Step | None:
+    """The rule of a recursion that chooses between tables, with its range of indices; None for anything else."""
+    match premise.items:
+        case (f.Relation((term, law), ("~",)), span) if table := conditional_grid(law):
+            return step("chains.rule_table", table, term=term, span=span)
+    return None
 
 
 def answer_grid(value: sp.Dict, quantities: tuple[Formula, ...], digits: int) -> Grid:

@@ -82,6 +82,9 @@ def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> b
     )
     if only_shows and before and not names_case(said) and all(line in before[-1].exhibits for line in shown.exhibits):
         return True
+    only_laws = bool(said.lines) and all(isinstance(line, Relation) and line.signs == ("~",) for line in said.lines)
+    if only_laws and not said.words and all(any(law in old.exhibits for old in before) for law in shown.exhibits):
+        return True
     return shown in before
 
 

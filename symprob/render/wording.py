@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, is_rounded
-from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
+from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.numbers import has_long_surd
 from symprob.exact.roots import ImplicitRoot
@@ -31,6 +31,7 @@ from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
 from symprob.render.counts import count_in_words
 from symprob.render.document import RenderOptions
+from symprob.render.earlier_formulas import closed_form
 from symprob.render.layout.numerals import (
     has_too_many_digits,
     in_decimals,
@@ -41,7 +42,13 @@ from symprob.render.layout.numerals import (
     short_decimal,
     with_digits_elided,
 )
-from symprob.render.probability_tables import answer_grid, conditional_grid, stated_grid, stationary_vector
+from symprob.render.probability_tables import (
+    answer_grid,
+    conditional_grid,
+    recursion_table,
+    stated_grid,
+    stationary_vector,
+)
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -100,6 +107,8 @@ def _joined(names: Sequence[Formula]) -> Formula:
 def in_words(premise: Formula, *, observed: bool) -> Step | None:
     """A premise as a sentence, unless it is best left as a formula."""
     premise = premise.items[0] if isinstance(premise, f.Listed) and len(premise.items) == 1 else premise
+    if isinstance(premise, f.Listed) and (rule := recursion_table(premise)):
+        return rule
     if isinstance(premise, f.WholeSentence):
         words = dict(premise.words)
         displayed = words.pop("displayed", None)
@@ -352,7 +361,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         return chain(question, where_finite(value))
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     if options.steps != "none":
-        exact = _closed_form(answer) or exact
+        exact = closed_form(answer) or exact
     decimals = in_decimals(value, options.digits)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
     # A rounded bound may not hold.
@@ -375,19 +384,6 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)
-
-
-def _closed_form(answer: Answer) -> Formula | None:
-    """The formula for the value in which the working ends, if that is to be the answer."""
-    ends = (
-        line.links[-1]
-        for said in answer.steps[-1:]
-        for line in said.lines[-1:]
-        if isinstance(line, Chain) and line.links
-    )
-    forms = (end for end in ends if isinstance(end, f.ClosedForm))
-    # The answer's symbols are the user's, and the working's are their namesakes.
-    return next((form for form in forms if inline(f.show(form.value)) == inline(f.show(answer.derived.value))), None)
 
 
 def _given_range(answer: Answer) -> Formula | None:

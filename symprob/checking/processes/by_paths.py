@@ -18,14 +18,22 @@ from symprob.checking.verdict import HasAnswer, Verdict, agrees, proved, refuted
 from symprob.derivation.formula import Numeral
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative, is_positive
-from symprob.exact.logic import all_of, compare, substituted
+from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex
-from symprob.thresholds.checking import BALANCED_STATES, PATH_BATCHES, PATHS_AND_HORIZON, RARE_PATH, WEIGHTED_HORIZON
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.thresholds.checking import (
+    BALANCED_STATES,
+    LATE_TIME,
+    PATH_BATCHES,
+    PATHS_AND_HORIZON,
+    RARE_PATH,
+    WEIGHTED_HORIZON,
+)
 
 _SURPRISE = math.log(1e12)
 """A right probability is refuted less than once in e to this power."""
@@ -47,11 +55,28 @@ def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     with suppress(Unsolved):
         columns = weighted_paths(sp.Tuple(claim.problem.condition, *claim.targets), WEIGHTED_HORIZON[effort.exhaustive])
         return worst([_test_by_weights(columns, *part) for part in parts])
+    endless = [node for node in sp.Tuple(*claim.targets).atoms(SumOfTerms) if node.high is sp.oo]
+    if endless and claim.kind is not ProbabilityOf and not is_table:
+        cut = {node: SumOfTerms(node.body, node.index, node.low, LATE_TIME) for node in endless}
+        if verdict := _agreement_by_then(
+            [(replace(claim, targets=tuple(x.xreplace(cut) for x in claim.targets)), value)]
+        ):
+            return verdict
     paths = SimulatedPaths(*PATHS_AND_HORIZON[effort.exhaustive])
     given = paths.column(claim.problem.condition) == 1
     if is_table or claim.kind is ProbabilityOf:
         return worst(_test_probability(paths, given, part.targets[0], chance) for part, chance in parts)
     return _test_moment(paths, given, claim, value)
+
+
+def _agreement_by_then(parts: list[tuple[Claim, sp.Expr]]) -> Verdict | None:
+    """Claims in which a late time stands for ∞ can agree, but not be refuted, since it may not be late enough."""
+    stated = sp.Tuple(*(x for claim, _ in parts for x in (claim.problem.condition, *claim.targets)))
+    with suppress(Unsolved):
+        columns = weighted_paths(stated, LATE_TIME + 1)
+        verdict = worst([_test_by_weights(columns, *part) for part in parts])
+        return None if verdict.status == "refuted" else verdict
+    return None
 
 
 def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
@@ -168,6 +193,8 @@ def _agreement(found: float, claimed: float, margin: float, was_cut: bool) -> Ve
 def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The table is put into πP = π, whose solution is unique if P − I has one less than full rank."""
     law = claim.targets[0].law
+    if not isinstance(law, MarkovChain) and isinstance(value, sp.Dict):
+        return _agreement_by_then(_late_shares(claim, value)) or undecided("checking.unsettled")
     if not isinstance(law, MarkovChain) or len(law.states) > BALANCED_STATES:
         return undecided("checking.no_method")
     entries = [[row.get(to, sp.S.Zero) - int(to == state) for to in law.states] for state, row in law.rows.items()]
@@ -184,6 +211,13 @@ def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return proved("chains.by_balance")
     # At the end of a symbol's range the chain may fall apart, which the working excludes.
     return undecided("chains.not_unique") if claim.symbols else refuted("chains.not_unique")
+
+
+def _late_shares(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:
+    """Each entry as the mean share of two late times that is spent in its state, which serves for period 2 as well."""
+    terms = [SequenceTerm(claim.targets[0], LATE_TIME + k) for k in (0, 1)]
+    shares = {state: sp.Add(*(indicator(compare(term, "==", state)) for term in terms)) / 2 for state in table}
+    return [(replace(claim, kind=MeanOf, targets=(share,)), table[state]) for state, share in shares.items()]
 
 
 def _exact_matrix(rows: list[list[sp.Rational]]) -> fmpq_mat:

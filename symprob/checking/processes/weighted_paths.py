@@ -17,9 +17,9 @@ from symprob.families.processes import NOW, MarkovChain, Recursion
 from symprob.model.process_terms import CountBy, FirstIndex, PoissonTerm, law_with
 from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import Variable, ancestry, variables_in
-from symprob.thresholds.checking import NEGLIGIBLE_PATH, PATH_VALUES, RARE_PATH, WEIGHTED_PATHS
+from symprob.thresholds.checking import NEGLIGIBLE_PATH, PATH_VALUES, RARE_PATH, STEPS_BEFORE_MATRIX, WEIGHTED_PATHS
 
-WEIGHT = sp.Dummy("weight")
+WEIGHT, _ORIGIN = sp.Dummy("weight"), sp.Dummy("origin")
 Columns = dict[sp.Basic, Array]
 """The values of some quantities on each path, and the path's `WEIGHT`."""
 NextTerm = Callable[[ArrayEvaluator], tuple[Array, Array]]
@@ -71,6 +71,10 @@ def _merged(columns: Columns) -> Columns:
     starts = np.flatnonzero(np.append(True, np.diff(rows[:, order]).any(0)))
     weights = np.add.reduceat(columns[WEIGHT][order], starts)
     return {key: column[order[starts]] for key, column in columns.items()} | {WEIGHT: weights}
+
+
+def _joined(groups: list[Columns]) -> Columns:
+    return {key: np.concatenate([some[key] for some in groups]) for key in groups[0]}
 
 
 def _outcomes(law: Distribution) -> Outcomes:
@@ -195,19 +199,70 @@ class _OpenPaths:
 
     def followed(self) -> Columns:
         """The quantities on every path, once all of them are known."""
-        finished, work = [], 0
+        finished, work = list[Columns](), 0
         for time in range(self.horizon + 1):
             self._step(time)
             is_open = np.isnan([self.columns[node] for node in self._readings]).any(0)
             finished.append({key: self.columns[key][~is_open] for key in (WEIGHT, *self._readings)})
             if not is_open.any():
-                return {key: np.concatenate([some[key] for some in finished]) for key in finished[0]}
+                return _joined(finished)
             if (work := work + is_open.size) > WEIGHTED_PATHS:
                 break
-            # The oldest term of each sequence is not needed again.
-            self.columns |= {terms[-1]: np.zeros(is_open.size) for terms in self._lags.values()}
-            self.columns = _merged({key: column[is_open] for key, column in self.columns.items()})
+            self.columns = _merged(self._carried_over(is_open))
+            if time == STEPS_BEFORE_MATRIX and (rest := self._by_matrix_powers(time)) is not None:
+                return _joined([*finished, rest])
         raise Unsolved("chains.paths_too_long")
+
+    def _carried_over(self, is_open: Array) -> Columns:
+        """The open paths, without the oldest term of each sequence, which is not needed again."""
+        forgotten = {terms[-1]: np.zeros(is_open.size) for terms in self._lags.values()}
+        return {key: column[is_open] for key, column in (self.columns | forgotten).items()}
+
+    def _only_wait(self, time: int) -> FirstIndex | None:
+        """The wait at whose end all the quantities are read, if every step after this time has the same law."""
+        wait, *others = [node for node in self._readings if isinstance(node, FirstIndex)] or [None]
+        if wait is None or others or self._running or wait.high is not sp.oo or not wait.low.is_Integer:
+            return None
+        rules = [x.law.rule for x in self._laws if isinstance(x.law, Recursion)]
+        stated = sp.Tuple(self._readings[wait], *(part for rule in rules for part in rule.parameters))
+        uses_time = stated.xreplace({term: sp.Dummy() for term in stated.atoms(SequenceTerm)}).has(NOW)
+        has_begun = max(wait.low, *map(len, self._laws.values())) <= time
+        is_read_at_end = all(node == wait or node.last_index == wait for node in self._readings)
+        return wait if has_begun and is_read_at_end and not uses_time else None
+
+    def _by_matrix_powers(self, time: int) -> Columns | None:
+        """The rest of a long wait among a few states, from the matrix of one step."""
+        if (wait := self._only_wait(time)) is None:
+            return None
+        present, keys = self.columns, [key for key in self.columns if key is not WEIGHT]
+
+        def states_of(columns: Columns) -> list[bytes]:
+            return [row.tobytes() for row in np.array([np.nan_to_num(columns[key], nan=math.e) for key in keys]).T]
+
+        # A walk is on only half of its states at one time, so two steps are needed to meet them all.
+        self.columns = dict(present)
+        self._step(time + 1)
+        both = _merged(_joined([present, self._carried_over(np.isnan(self.columns[wait]))]))
+        places = {state: place for place, state in enumerate(states_of(both))}
+        self.columns = both | {WEIGHT: np.ones(len(places)), _ORIGIN: np.arange(len(places))}
+        self._step(time + 1)
+        is_open = np.isnan(self.columns[wait])
+        moves, ends = self._carried_over(is_open), {key: column[~is_open] for key, column in self.columns.items()}
+        self.columns, targets = present, [places.get(state, -1) for state in states_of(moves)]
+        if -1 in targets or len(places) > PATH_VALUES:
+            return None
+        matrix, weights = np.zeros((len(places), len(places))), np.zeros(len(places))
+        np.add.at(matrix, (moves[_ORIGIN], targets), moves[WEIGHT])
+        weights[[places[state] for state in states_of(present)]] = present[WEIGHT]
+        leaving = list[Array]()
+        while weights.sum() > NEGLIGIBLE_PATH:
+            if not ends[WEIGHT].size or len(leaving) * ends[WEIGHT].size > WEIGHTED_PATHS:
+                raise Unsolved("chains.paths_too_long")
+            leaving.append(weights[ends[_ORIGIN]] * ends[WEIGHT])
+            weights = weights @ matrix
+        rest = {node: np.tile(ends[node], len(leaving)) for node in self._readings}
+        times = np.repeat(time + 1.0 + np.arange(len(leaving)), len(ends[WEIGHT]))
+        return rest | {wait: times, WEIGHT: np.concatenate(leaving)}
 
     def _evaluator(self, time: int) -> ArrayEvaluator:
         return ArrayEvaluator({**self.columns, NOW: np.float64(time)})

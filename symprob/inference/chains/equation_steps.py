@@ -205,7 +205,20 @@ def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names:
     order.sort(key=analysis.weights[-1].__contains__)
     solved, lines = eliminate_in_order({state: rows[state] for state in order}, names.__getitem__, known)
     if all(set(row) <= {SETTLED} for row in solved.values()):
-        yield step("chains.solved_in_turn", listed(relation(names[state], "=", mean(state)) for state in order))
+        numbers = {state: show(ends[state] if state in ends else mean(state)) for state in (*others, *rows)}
+        lines = [_solved_alone(rows[state], numbers | {state: names[state]}, state, mean(state)) for state in order]
+        yield step("chains.solved_in_turn", *lines)
         return
     yield step("chains.eliminated", *lines, role=Role.TO_BE_SOLVED)
     yield step("chains.substituted_back", values)
+
+
+def _solved_alone(row: Row, terms: Unknowns, state: State, value: sp.Expr) -> Formula:
+    """A state's equation with the values of the other states put in, and its solution."""
+    unknown, right = (
+        terms[state],
+        linear_sum({s: p for s, p in row.items() if terms.get(s) != show(0)}, terms.__getitem__),
+    )
+    if state in row:
+        return relation(relation(unknown, "=", right), "implies", relation(unknown, "=", value))
+    return relation(unknown, "=", value) if right == show(value) else relation(unknown, "=", right, "=", value)

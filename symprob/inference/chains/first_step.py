@@ -91,15 +91,19 @@ def _by_matrix_if_small(problem: Problem, question: Question[sp.Expr], found: De
     return Derived(found.value, working)
 
 
-def variance_of_collection(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """The variances of a coupon collector's geometric waits add."""
-    (time,) = question.targets
+def collection_of(problem: Problem, time: sp.Basic) -> Collection | None:
+    """The wait as a coupon collector's, if it is one."""
     if not isinstance(time, FirstIndex) or not time.has(DistinctCount):
         return None
     if (transitions := transitions_of(problem, MeanOf(time))) is None:
         return None
     wait = analyse(transitions, transitions.start(), stretches_of(transitions)).whole_wait()
-    if not isinstance(wait, Collection):
+    return wait if isinstance(wait, Collection) else None
+
+
+def variance_of_collection(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The variances of a coupon collector's geometric waits add."""
+    if (wait := collection_of(problem, question.targets[0])) is None:
         return None
     return Derived(wait.variance, lambda: collection_variance_steps(wait, question.head(problem)))
 

@@ -64,17 +64,15 @@ def _two_state_steps(
     recurrence = chain(term, by_cases, linear_sum({before: ratio, show(1): enter}, show))
     yield from [step("chains.alike_states", state=state, chance=enter)] if law.states[2:] else ()
     yield step("chains.two_states", recurrence, term=term, quantity=head)
-    shifted = relation(term - fixed, "=", Weighted((show(ratio), before - fixed)))
-    yield step("chains.fixed_point", shifted, equation=_fixed_point_equation(ratio, enter), point=fixed)
-    solved = show(fixed) + (show(first) - fixed) * show(ratio) ** (n - law.first)
+    factor, constant = map(law.written_like_entries, (ratio, enter))
+    shifted = relation(term - fixed, "=", Weighted((factor, before - fixed)))
+    equation = relation(Name("c"), "=", Weighted((factor, Name("c"))) + constant)
+    yield step("chains.fixed_point", shifted, equation=equation, point=fixed)
+    solved = show(fixed) + (show(first) - fixed) * factor ** (n - law.first)
     gap = lowest_terms(first - fixed)
-    form = linear_sum({show(1): fixed, show(ratio) ** (n - law.first): gap}, show)
+    form = linear_sum({show(1): fixed, factor ** (n - law.first): gap}, show)
     end = ClosedForm(form, value) if gap.is_Rational and gap != 0 else value
     yield step("chains.geometric_gap", chain(head, solved, end), start=relation(start, "=", first))
-
-
-def _fixed_point_equation(ratio: sp.Expr, constant: sp.Expr) -> Formula:
-    return relation(Name("c"), "=", Weighted((show(ratio), Name("c"))) + constant)
 
 
 def _eigenvalue_steps(

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, applied, function, product, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Name, Value, applied, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Ranked, compare
 from symprob.families.discrete import Binomial, NegativeBinomial
@@ -25,24 +25,30 @@ def written_mass(mean: sp.Expr, events: Formula | sp.Expr) -> Formula:
     return product([quotient(show(mean) ** events, function("factorial", events)), sp.exp(-mean)])
 
 
-def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share: Variable) -> Iterator[Step]:
-    """Why an earlier count, given N(t) = n, is distributed as the binomial `share`."""
+def links_given_total(count: PoissonTerm, k: Formula, given: sp.Eq, rate: sp.Expr) -> tuple[Formula, ...]:
+    """P(N(s) = k | N(t) = n) as a ratio, by the Poisson formula, and as a binomial probability."""
     whole, n = given.args
-    taken = {symbol.name for symbol in sp.Tuple(count, given, rate).free_symbols}
-    k, p = Name(next(letter for letter in "jkmr" if letter not in taken)), count.place / whole.place
-    rest = show(n) - k
+    p = count.place / whole.place
+    rest = show(n - k.value) if isinstance(k, Value) else show(n) - k
 
-    def chance(term: object, value: object, condition: object = None) -> Formula:
-        return applied("P", relation(term, "=", value), given=condition)
+    def chance(term: object, value: object) -> Formula:
+        return applied("P", relation(term, "=", value))
 
-    links = (
+    return (
         chance(count, k) * chance(show(whole) - count, rest) / chance(whole, n),
         written_mass(rate * count.place, k)
         * written_mass(rate * (whole.place - count.place), rest)
         * quotient(function("factorial", n), show(rate * whole.place) ** n * sp.exp(-rate * whole.place)),
         function("binomial", n, k) * show(p) ** k * show(1 - p) ** rest,
     )
-    yield step("chains.given_total", chain(chance(count, k, given), *links), values=relation(0, "<=", k, "<=", n))
+
+
+def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share: Variable) -> Iterator[Step]:
+    """Why an earlier count, given N(t) = n, is distributed as the binomial `share`."""
+    taken = {symbol.name for symbol in sp.Tuple(count, given, rate).free_symbols}
+    k = Name(next(letter for letter in "jkmr" if letter not in taken))
+    line = chain(applied("P", relation(count, "=", k), given=given), *links_given_total(count, k, given, rate))
+    yield step("chains.given_total", line, values=relation(0, "<=", k, "<=", given.rhs))
     yield step("chains.binomial_share", relation(share, "~", share.law.written), given=given, count=count)
 
 
@@ -65,8 +71,11 @@ def race_of_arrivals(problem: Problem, question: ProbabilityOf) -> Derived[sp.Ex
     (count,) = draw(Binomial.of(events, p), [(unused_letter(problem, question.parts, "KUR"), None)])
     merged = step("chains.merged", relation(share, "=", p), **names)
     law = relation(count, "~", count.law.written)
-    stated = step("chains.race_of_arrivals", law, count=count, events=events, needed=first.place, **names)
-    reduction = Reduction(problem, (compare(count, ">=", first.place),), fixed_steps(merged, stated))
+    enough = compare(count, ">=", first.place)
+    names |= {"event": problem.show(event), "enough": enough, "needed": first.place, "rival": second.place}
+    events_listed = relation(show(first.place) + second.place - 1, "=", events)
+    stated = step("chains.race_of_arrivals", law, count=count, events=events_listed, **names)
+    reduction = Reduction(problem, (enough,), fixed_steps(merged, stated))
     return answer_by_reduction(problem, question, reduction)
 
 

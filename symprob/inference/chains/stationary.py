@@ -125,7 +125,8 @@ def _balance(
         many = len(members) > MOST_STATES_SHOWN
         lines = [*map(equation, members[:3]), Dots()] if many else list(map(equation, members))
         whole = total(abridged(pi.values(), MOST_STATES_SHOWN))
-        yield step("chains.balance", *lines, relation(whole, "=", 1), role=Role.TO_BE_SOLVED)
+        in_matrices = relation(Name("pi") * Name("P"), "=", Name("pi"))
+        yield step("chains.balance", *lines, relation(whole, "=", 1), equation=in_matrices, role=Role.TO_BE_SOLVED)
         values = listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
         if len(rest) >= MOST_UNKNOWNS_ELIMINATED:
             yield step("chains.solved", values)

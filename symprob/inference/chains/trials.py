@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relation, show
+from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
@@ -123,16 +123,20 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
         name = own_letter(problem, time)
         stem = name or unused_letter(problem, question.parts, "TNW")
         (variable,) = draw(Geometric.of(chance.value), [(stem, None)])
-        value, equal = variable, [] if name else [wait, "="]
-        stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
+        # A solution gives a wait a letter, if the problem has not.
+        value, names = variable, {variable: wait} if isinstance(time, FirstIndex) else {}
+        equal = [] if name or names else [wait, "="]
+        stated = step(
+            "chains.geometric_wait", relation(*equal, names.get(variable, variable), "~", variable.law.written)
+        )
     else:
         stem = unused_letter(problem, question.parts, "FKY")
         (variable,) = draw(NegativeBinomial.of(number, chance.value), [(stem, None)])
-        value, lines = variable + number, [relation(variable, "~", variable.law.written)]
+        value, names, lines = variable + number, {}, [relation(variable, "~", variable.law.written)]
         stated = step("chains.failures", *lines, relation(wait, "=", value), failures=variable, successes=number)
     condition, *parts = (substituted(part, {time: value}) for part in (problem.condition, *question.parts))
     supposed = [] if problem.ranges.holds(possible) else [step("chains.case", condition=possible)]
-    simpler = replace(problem.assuming(possible), condition=condition)
+    simpler = replace(problem.assuming(possible), condition=condition, names={**problem.names, **names})
     reduction = Reduction(simpler, tuple(parts), lambda: [chance, *supposed, stated])
     solve: Any = solve_without_quoting if isinstance(question, MgfOf) else Problem.solve
     found = answer_by_reduction(problem, question, reduction, solve)
@@ -210,22 +214,27 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
     if not has_only_trials(problem, event) or (successes := _first_successes(times)) is None:
         return None
     win, loss = successes
-    needed = all_of(successes) if event.rel_op == "==" else win
-    if "=" not in event.rel_op and problem.solve(ProbabilityOf(all_of(successes))).value != 0:
-        needed = all_of([win, negation(loss)])
-    neither = all_of(map(negation, successes))
-    settles, repeats = (problem.solve(ProbabilityOf(outcome)) for outcome in (needed, neither))
-    ends = lowest_terms(1 - repeats.value)
-    if sp.Tuple(ends, settles.value).has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)):
+    tie, neither = all_of(successes), all_of(map(negation, successes))
+    if event.rel_op == "==":
+        win, loss = tie, any_of([all_of([win, negation(loss)]), all_of([loss, negation(win)])])
+    elif problem.solve(ProbabilityOf(tie)).value != 0:
+        win, loss = (
+            (win, all_of([negation(win), loss])) if "=" in event.rel_op else (all_of([win, negation(loss)]), loss)
+        )
+    wins, loses = (problem.solve(ProbabilityOf(outcome)) for outcome in (win, loss))
+    ends = lowest_terms(wins.value + loses.value)
+    if sp.Tuple(wins.value, loses.value).has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)):
         return None
-    value = lowest_terms(settles.value / ends)
+    value, repeats = lowest_terms(wins.value / ends), lowest_terms(1 - ends)
 
     def working() -> Iterator[Step | Derived[Any]]:
         h, head = Name(unused_letter(problem, (event,), "hxy")), question.head(problem)
-        equation = relation(h, "=", show(settles.value) + Weighted((show(repeats.value), h)))
-        words = {"unknown": h, "quantity": head, "needed": needed, "first": win, "second": loss}
-        yield from (settles, repeats, step("chains.race", equation, role=Role.TO_BE_SOLVED, **words))
-        yield step("chains.solved", chain(head, quotient(settles.value, show(1) - repeats.value), value))
+        rest = chain(problem.head("P", neither), show(1) - wins.value - loses.value, repeats)
+        cases = total(Weighted((show(p), show(x))) for p, x in ((wins.value, 1), (loses.value, 0), (repeats, h)))
+        words: dict[str, Any] = {"unknown": h, "quantity": head, "win": win, "loss": loss}
+        yield from (wins, loses, step("chains.race_goes_on", rest))
+        yield step("chains.race", relation(h, "=", cases), role=Role.TO_BE_SOLVED, **words)
+        yield step("chains.solved", chain(head, quotient(wins.value, show(1) - repeats), value))
 
     return Derived(value, working)
 
@@ -266,11 +275,11 @@ def later_of_two_waits(problem: Problem, question: MeanOf) -> Derived[sp.Expr] |
 
 def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
     """The mean of a sum of independent terms up to a stopping time of finite mean is the product of the two means."""
-    (total,) = question.targets
-    if not isinstance(total, SumOfTerms) or problem.has_evidence or not has_only_trials(problem, total):
+    (stopped,) = question.targets
+    if not isinstance(stopped, SumOfTerms) or problem.has_evidence or not has_only_trials(problem, stopped):
         return None
-    time, term = total.high, at_first_trial(total.body, total.index)
-    if term is None or total.low != 1 or not isinstance(time, FirstIndex) or not _looks_only_back(time):
+    time, term = stopped.high, at_first_trial(stopped.body, stopped.index)
+    if term is None or stopped.low != 1 or not isinstance(time, FirstIndex) or not _looks_only_back(time):
         return None
     means = [problem.solve(MeanOf(time)), problem.solve(MeanOf(term))]
     length, each = (mean.value for mean in means)

@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     applied,
     function,
     listed,
+    phrase,
     quotient,
     relation,
     show,
@@ -102,14 +103,14 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
         key = "chains.ruin_roots_wait" if is_wait else "chains.ruin_roots"
     yield step(key, general, role=Role.TO_BE_SOLVED, equation=characteristic, odds=odds, particular=particular)
 
-    def closed_form(k: sp.Expr) -> Formula:
+    def closed_form(k: sp.Expr, *, multiplied: bool = False) -> Formula:
         if is_wait and walk.is_fair:
             area = show(k) * (show(width) - k)
             return area if stay == 0 else quotient(area, walk.up + walk.down)
         rise = quotient(k, width) if walk.is_fair else (show(1) - show(odds) ** k) / (show(1) - show(odds) ** width)
         if is_wait:
             drift = lowest_terms(walk.up - walk.down)
-            terms = [(rise, width / drift), (show(k), -1 / drift)]
+            terms = [(rise, width / drift), (show(1), -k / drift) if multiplied else (show(k), -1 / drift)]
             return linear_sum(dict(terms[::-1] if drift.could_extract_minus_sign() else terms), show)
         return linear_sum({show(1): bottom, rise: top - bottom}, show)
 
@@ -120,7 +121,7 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
     yield step("chains.ruin_solved", relation(term(_K), "=", closed_form(_K)))
     found = closed_form(walk.below)
     is_long = walk.value.is_Rational and min(abs(walk.value.p), walk.value.q) >= 10**DIGITS_KEPT
-    end = ClosedForm(found, walk.value) if is_long else walk.value
+    end = ClosedForm(closed_form(walk.below, multiplied=True), walk.value) if is_long else walk.value
     yield step("chains.from_start", chain(unknown, term(walk.below), found, end))
 
 
@@ -140,20 +141,19 @@ def _generating_steps(passage: PassageGenerating, unknown: Formula) -> Iterator[
 
 def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
     """The probability that a walk reaches its level, and the moments of the wait."""
-    mu, d, h = Name("mu"), passage.distance, Name("rho")
-    steps = dict(sorted(passage.steps.items(), reverse=True))
-    drift = total(show(size) * chance for size, chance in steps.items() if size)
-    yield step("chains.walk", chain(mu, drift, passage.drift), distance=d)
-    equation = relation(h, "=", linear_sum(steps, lambda size: show(sp.Symbol("rho") ** (1 - size))))
-    if passage.power and passage.if_missed and passage.trend < 0:
-        yield step("chains.walk_may_miss", chain(unknown, passage.value), drift=relation(mu, "<", 0))
+    mu, d, direction = Name("mu"), passage.distance, passage.direction
+    if not passage.power and passage.if_reached == 1 and passage.if_missed == 0:
+        yield from _reaching_steps(passage, unknown)
         return
-    yield step("chains.walk_one_unit", equation, rho=h, role=Role.TO_BE_SOLVED)
-    if passage.trend >= 0:
-        yield step("chains.walk_certain", drift=relation(mu, ">=", 0))
-    else:
-        root = lowest_terms(steps.get(1, 0) / steps[-1])
-        yield step("chains.walk_uncertain", chain(h**d, show(root) ** d, passage.chance), root=root, rho=h)
+    moves = sorted(((direction * size, chance) for size, chance in passage.steps.items() if size), reverse=True)
+    drift = chain(mu, total(show(size) * chance for size, chance in moves), direction * passage.drift)
+    yield step("chains.walk_rises" if direction > 0 else "chains.walk_falls", drift, distance=d)
+    if passage.power and passage.if_missed and passage.trend < 0:
+        away = relation(mu, "<" if direction > 0 else ">", 0)
+        yield step("chains.walk_may_miss", chain(unknown, passage.value), drift=away)
+        return
+    if passage.trend <= 0 or not passage.power:
+        yield from _reaching_steps(passage, applied("P", phrase("chains.level_reached")))
     if not (passage.power and passage.if_reached):
         yield therefore(chain(unknown, passage.value))
     elif passage.trend == 0:
@@ -165,4 +165,29 @@ def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
             moment = moment**2 + quotient(show(d) * passage.variance, speed**3)
         link = moment if passage.trend > 0 else show(passage.chance) * moment
         yield from [step("chains.walk_mirrored", speed=function("abs", mu))] if passage.trend < 0 else ()
-        yield step("chains.wald" if passage.power == 1 else "chains.wald_square", chain(unknown, link, passage.value))
+        line, size = chain(unknown, link, passage.value), function("abs", mu)
+        variance = quotient(Name("d") * Name("sigma") ** 2, size**3)
+        if passage.power == 1:
+            yield step("chains.wald", line)
+        else:
+            yield step("chains.wald_square", line, mean=quotient(Name("d"), size), variance=variance)
+
+
+def _reaching_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
+    """The probability of ever getting 1 nearer the level, and its power for the whole distance."""
+    rho, d, steps = sp.Symbol("rho"), passage.distance, dict(sorted(passage.steps.items(), reverse=True))
+    equation = relation(rho, "=", linear_sum(steps, lambda size: show(rho ** (1 - size))))
+    key = "chains.walk_up_one" if passage.direction > 0 else "chains.walk_down_one"
+    yield step(key, equation, rho=rho, role=Role.TO_BE_SOLVED)
+    least = lowest_terms(steps.get(1, 0) / steps[-1]) if passage.trend < 0 else sp.S.One
+    if min(steps) == -1 and passage.trend and not steps[-1].free_symbols:
+        root = lowest_terms(steps.get(1, 0) / steps[-1])
+        yield step("chains.walk_roots", relation(rho, "=", least), root=root)
+    elif passage.trend < 0:
+        yield step("chains.walk_roots", relation(rho, "=", least), root=least)
+    else:
+        yield step("chains.walk_certain", relation(rho, "=", 1))
+    if d == 1:
+        yield therefore(chain(unknown, rho, passage.chance))
+    else:
+        yield step("chains.walk_distance", chain(unknown, show(rho) ** d, show(least) ** d, passage.chance), distance=d)

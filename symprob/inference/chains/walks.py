@@ -29,11 +29,13 @@ POSITION = sp.Dummy("y", integer=True)
 class Passage:
     """First passage: the time T at which a walk reaches a level `distance` away, nearing it by at most 1 in a step.
 
+    The level is above the start if `direction` is 1, and below it if that is -1.
     `steps` gives the probability of each move towards it, and `trend` is the sign of their mean, the `drift`.
     The `value` is the mean of T^`power` times a factor: `if_reached` if T is finite, else `if_missed`.
     """
 
     distance: sp.Expr
+    direction: int
     steps: dict[int, sp.Expr]
     drift: sp.Expr
     trend: int
@@ -238,7 +240,7 @@ def _passage(
     trend, *others = {1} if min(towards) >= 0 else ranges.signs(drift)
     if others:
         raise Undecided(drift, *(compare(drift, RELATION_OF_SIGN[sign], 0) for sign in sorted({trend, *others})))
-    return Passage(direction * gap, towards, drift, trend, *asked)
+    return Passage(direction * gap, direction, towards, drift, trend, *asked)
 
 
 def _passage_generating(

@@ -30,6 +30,7 @@ def chains_and_waiting_times() -> list[Rule]:
     from symprob.inference.chains import (
         branching,
         conditioning,
+        coupons,
         first_step,
         generating_functions,
         intervals,
@@ -56,6 +57,7 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule([MeanOf], short_paths.mean_of_few_terms, optional=True),
         Rule([MeanOf], trials.by_walds_identity, optional=True),
         Rule([VarianceOf], first_step.variance_of_collection, optional=True),
+        Rule([ProbabilityOf], coupons.full_set_by_inclusion_exclusion, optional=True),
         Rule([MeanOf, VarianceOf], branching.generation_moment),
         Rule([ProbabilityOf], branching.extinction, optional=True),
         Rule([MeanOf], stationary.mean_return_time),
@@ -77,7 +79,7 @@ def chains_and_waiting_times() -> list[Rule]:
 
 @cache
 def processes_as_variables() -> list[Rule]:
-    from symprob.inference.chains import poisson, poisson_shares, short_paths, tail_of_wait
+    from symprob.inference.chains import poisson, poisson_counts, poisson_shares, short_paths, tail_of_wait
 
     rewrites = (
         poisson_shares.first_of_merged,
@@ -87,6 +89,7 @@ def processes_as_variables() -> list[Rule]:
     )
     return [
         Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
+        Rule([ProbabilityOf], poisson_counts.by_increments),
         Rule([CdfOf, DensityOf], poisson.law_of_arrival),
         rewrite([ProbabilityOf, MassOf], poisson_shares.count_at_other_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),

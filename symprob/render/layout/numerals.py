@@ -221,8 +221,10 @@ def suits_decimals(said: Step) -> bool:
     # Books write N(12.4, 4/9) and (X − 12.4)/√(4/9).
     spreads = [node.arguments[-1] for node in nodes if _ends_in_variance(node)]
     spreads += [node.denominator for node in nodes if _is_standardised(node)]
-    variances = {id(part) for spread in spreads for part in spread.walk()}
-    values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in variances]
+    # So too 0.7 × 16/17, where a value has been put in the place of an unknown.
+    spreads += [node.factors[-1] for node in nodes if isinstance(node, f.Weighted)]
+    exempt = {id(part) for spread in spreads for part in spread.walk()}
+    values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in exempt]
     numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
     fractions = (value for value in numbers if value.is_Rational and value.q > 1)
     return all(short_decimal(value) or is_better_rounded(value, decimals=True) for value in fractions)

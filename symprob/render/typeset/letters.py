@@ -11,6 +11,18 @@ _CAPITAL = "ΔΘΛΞΠΣΦΨΩ"
 GREEK = {unicodedata.name(c).split()[-1].lower(): c for c in _SMALL}
 GREEK |= {unicodedata.name(c).split()[-1].title(): c for c in _CAPITAL}
 GREEK |= {"lambda": "λ", "Lambda": "Λ", "ell": "ℓ"}
+_LONE_LATIN = r"(?<![A-Za-zà-ÿ'’.-])(?!A |[aI]\b)[A-Za-z](?=th\b|(?![A-Za-zà-ÿ]|\.[a-z]|-[A-Z]))"
+_LETTER_IN_PROSE = re.compile(f"((?:{_LONE_LATIN}|[{_SMALL}])[₀-₉²]?)")
+
+
+def with_letters_set(text: str) -> list[str | Box]:
+    """Prose in which each letter that stands alone, and is no word, is set as mathematics."""
+    parts = _LETTER_IN_PROSE.split(text)
+    return [_letter_box(part) if place % 2 else part for place, part in enumerate(parts) if part]
+
+
+def _letter_box(letter: str) -> Box:
+    return name_box(letter if letter.endswith("²") else unicodedata.normalize("NFKC", letter))
 
 
 def name_box(name: str, *, upright: bool = False) -> Box:

@@ -29,7 +29,7 @@ from symprob.render.typeset.boxes import (
     join_boxes,
     row,
 )
-from symprob.render.typeset.letters import name_box
+from symprob.render.typeset.letters import name_box, with_letters_set
 from symprob.render.typeset.line_breaking import Room
 from symprob.render.typeset.precedence import Operand, Precedence, typeset_product
 from symprob.sentences import sentence
@@ -62,7 +62,7 @@ class Typesetter:
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
-    """The letter that is printed for each count or event that has been given one."""
+    """The letter that is printed for each count, wait or event that has been given one."""
     powers: tuple[TypedPower, ...] = ()
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
@@ -105,7 +105,7 @@ class Typesetter:
                 formula = formula_of_value(
                     formula, whole=self.whole, decimals=decimals, working=self.working, subtracted=subtracted
                 )
-        may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic)
+        may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic | f.Operator)
         return self.letters.get(formula, formula) if may_have_letter else formula
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
@@ -125,7 +125,7 @@ class Typesetter:
 
     def _runs(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | f.Text | Box]:
         for text, name, _, _ in Formatter().parse(sentence(key, self.lang)):
-            yield text
+            yield from with_letters_set(text) if self.translated else [text]
             if name:
                 word = self.resolved(words[name])
                 if isinstance(word, f.Listed) and not word.brackets and self._are_names(word.items):

@@ -1,0 +1,48 @@
+"""The formula in which an answer's working ends, and a later question's limit of it."""
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import ClosedForm, Formula, Operator, show
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.render.text import inline
+
+
+def closed_form(answer: Answer) -> Formula | None:
+    """The formula for the value in which the working ends, if that is to be the answer."""
+    lines = (line for said in answer.steps[-1:] for line in said.lines[-1:] if isinstance(line, Chain))
+    forms = (end for line in lines for end in line.links[-1:] if isinstance(end, ClosedForm))
+    # The answer's symbols are the user's, and the working's are their namesakes.
+    return next((form for form in forms if inline(show(form.value)) == inline(show(answer.derived.value))), None)
+
+
+@dataclass(frozen=True)
+class EarlierFormula:
+    """The exact `answer` to question `number`."""
+
+    answer: Answer
+    number: int
+
+    @property
+    def written(self) -> Chain:
+        return chain(self.answer.head, closed_form(self.answer) or self.answer.derived.value)
+
+    def limit_step(self, later: Answer) -> Step | None:
+        """The step to a limit of this formula, if the two differ only by powers that vanish."""
+        head, limit, formula = later.head, later.derived.value, self.answer.derived.value
+        if not (isinstance(head, Operator) and head.kind == "limit" and head.variable and head.lower):
+            return None
+        if inline(head.lower) != inline(show(sp.oo)) or inline(head.body) != inline(self.answer.head):
+            return None
+        n = next((x for x in formula.free_symbols if inline(show(x)) == inline(head.variable)), None)
+        if n is None or not isinstance(limit, sp.Expr) or not _vanishes(formula - limit, n):
+            return None
+        return step("chains.powers_vanish", chain(head, replace(head, body=self.written.links[0]), limit))
+
+
+def _vanishes(gap: sp.Expr, n: sp.Symbol) -> bool:
+    """Whether it is a sum of geometric sequences in n whose ratios are fractions between −1 and 1."""
+    ratios = [sp.powsimp(term.subs(n, n + 1) / term) for term in sp.Add.make_args(sp.expand_mul(gap))]
+    return all(ratio.is_Rational and abs(ratio) < 1 for ratio in ratios)
