@@ -58,6 +58,7 @@ class Role(Enum):
     STATIONARY_POINT = auto()  # only reads off the one zero of a derivative
     ONLY_VALUE = auto()  # finds a maximum in a range that is a single point
     TABLE_VALUE = auto()  # reads the digits of a tail from a table, so that its exact form is never shown
+    MASS_FORMULA = auto()  # quotes the mass function of a law that has been named
     TERM_BY_TERM = auto()  # writes a short sum out
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
     FAVOURABLE = auto()  # lists the `count` outcomes of an `event`, among `size` that are equally likely

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, listed, relation, show
-from symprob.derivation.steps import Line, Step, step
+from symprob.derivation.steps import Line, Role, Step, step
 from symprob.families.distribution import Distribution, Family
 from symprob.model.variables import Variable
 
@@ -24,4 +24,4 @@ def mass_formula_step(variable: Variable, law: Distribution, k: sp.Symbol, line:
     """The line P(X = k) = ..., with the values of k where they can be listed."""
     if (values := values_of_count(law, k)) is None:
         return step("finite.family_formula", line, variable=variable)
-    return step("finite.mass_formula", line, variable=variable, values=values)
+    return step("finite.mass_formula", line, variable=variable, values=values, role=Role.MASS_FORMULA)

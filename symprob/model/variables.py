@@ -28,7 +28,7 @@ class Variable(Immutable, sp.Symbol):
     Different draws are independent given their parameters. `serial` is the order of declaration, so parents come first.
     """
 
-    __slots__ = ("index", "labels", "law", "position", "serial", "siblings", "stem", "subscript")
+    __slots__ = ("index", "labels", "law", "position", "serial", "siblings", "spelling", "stem", "subscript")
     law: Distribution
     siblings: tuple["Variable", ...]
     labels: frozenset[Label]
@@ -38,6 +38,8 @@ class Variable(Immutable, sp.Symbol):
     index: int | None
     subscript: Any
     """The index as it is written, which may be a formula such as n, or a tuple of arguments as in N(s, t)."""
+    spelling: Formula | None
+    """The expression that it is written as, if it only stands in for one."""
 
     def _hashable_content(self) -> tuple[int, str]:
         return (self.serial, self.name)
@@ -47,6 +49,8 @@ class Variable(Immutable, sp.Symbol):
 
     @property
     def written(self) -> Formula:
+        if self.spelling is not None:
+            return self.spelling
         if isinstance(self.law, Copies):
             if self.law.length is sp.oo:
                 return Listed((Name(self.stem, show(1)), Name(self.stem, show(2)), Dots()))
@@ -80,7 +84,7 @@ def coordinates(symbols: Sequence[sp.Symbol], point: sp.Basic) -> dict[sp.Basic,
     return dict(zip(symbols, point if len(symbols) > 1 else [point], strict=True))
 
 
-def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
+def draw(law: Distribution, names: Sequence[Place], spelling: Formula | None = None) -> tuple[Variable, ...]:
     """New variables, with these stems and indices, whose joint law is `law`."""
     variables = []
     for position, (stem, index) in enumerate(names):
@@ -88,7 +92,7 @@ def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
         kind = {"integer" if integer else "real": True}
         variable = sp.Symbol.__xnew__(Variable, stem if index is None else f"{stem}[{index}]", **kind)
         variable.law, variable.position, variable.serial = law, position, new_serial()
-        variable.stem, variable.subscript, variable.labels = stem, index, labels
+        variable.stem, variable.subscript, variable.labels, variable.spelling = stem, index, labels, spelling
         variable.index = None if isinstance(index, sp.Basic) and not index.is_Integer else index
         variables.append(variable)
     siblings = tuple(variables)
@@ -99,7 +103,8 @@ def draw(law: Distribution, names: Sequence[Place]) -> tuple[Variable, ...]:
 
 def new_copies(variables: Sequence[Variable], law: Distribution) -> dict[sp.Basic, sp.Basic]:
     """A new variable of the same name for each of these; together they have the `law`."""
-    return dict(zip(variables, draw(law, [(old.stem, old.subscript) for old in variables]), strict=True))
+    copies = draw(law, [(old.stem, old.subscript) for old in variables], variables[0].spelling)
+    return dict(zip(variables, copies, strict=True))
 
 
 @lru_cache(maxsize=64)

@@ -12,13 +12,14 @@ from symprob.render.earlier_results import EarlierResults, Recalled
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.recall import names_case, with_results_recalled
-from symprob.render.text import paragraph_text
+from symprob.render.text import inline, paragraph_text
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] | None) -> list[Step]:
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
-    steps = _merge_neighbours(_looked_up_once(answer.steps if earlier is None else _steps_after(answer, earlier)))
+    argument = answer.steps if earlier is None else _steps_after(answer, earlier)
+    steps = _merge_neighbours(_looked_up_once(_masses_quoted_once(argument)))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -38,6 +39,20 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
         previous[number] = [said for said in _argument(other, known) if isinstance(said, Step)]
         known.add_question(other, previous[number], number)
     return with_results_recalled(_argument(answer, known), previous, answer.head)
+
+
+def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
+    """The steps, without a mass function that has just been derived, or quoted for a variable with the same law."""
+    shown: list[Step] = []
+    for said in steps:
+        if said.role is Role.MASS_FORMULA and said is not steps[-1] and isinstance(line := said.lines[0], Chain):
+            recent = [(old, x) for old in shown[-2:] for x in old.lines if isinstance(x, Chain) and x.links]
+            is_derived = any(inline(x.head) == inline(line.head) for _, x in recent)
+            alike = (x for old, x in recent if old.role is Role.MASS_FORMULA)
+            if is_derived or any(inline(x.links[-1]) == inline(line.links[-1]) for x in alike):
+                continue
+        shown.append(said)
+    return shown
 
 
 def _looked_up_once(steps: Sequence[Step]) -> list[Step]:

@@ -78,8 +78,6 @@ LATE_TIME = {False: 150, True: 1_000}
 """The step at which a chain is expected to have reached its limit, in a quick check and in a thorough one."""
 STEPS_BEFORE_MATRIX = 200
 """Steps after which a wait among a few states is followed by its transition matrix, which is quicker."""
-LATE_TIME = 300
-"""The time that stands for ∞ in a total over all time, and in the stationary law of a recursion."""
 NEGLIGIBLE_PATH, RARE_PATH = 1e-20, 1e-13
 """A path less likely than the first is dropped. What those between the two contribute shows what that may cost."""
 PATH_BATCHES = 16

@@ -57,7 +57,7 @@ def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         return worst([_test_by_weights(columns, *part) for part in parts])
     endless = [node for node in sp.Tuple(*claim.targets).atoms(SumOfTerms) if node.high is sp.oo]
     if endless and claim.kind is not ProbabilityOf and not is_table:
-        cut = {node: SumOfTerms(node.body, node.index, node.low, LATE_TIME) for node in endless}
+        cut = {node: SumOfTerms(node.body, node.index, node.low, LATE_TIME[effort.exhaustive]) for node in endless}
         if verdict := _agreement_by_then(
             [(replace(claim, targets=tuple(x.xreplace(cut) for x in claim.targets)), value)]
         ):
@@ -73,7 +73,7 @@ def _agreement_by_then(parts: list[tuple[Claim, sp.Expr]]) -> Verdict | None:
     """Claims in which a late time stands for ∞ can agree, but not be refuted, since it may not be late enough."""
     stated = sp.Tuple(*(x for claim, _ in parts for x in (claim.problem.condition, *claim.targets)))
     with suppress(Unsolved):
-        columns = weighted_paths(stated, LATE_TIME + 1)
+        columns = weighted_paths(stated, max(LATE_TIME.values()) + 1)
         verdict = worst([_test_by_weights(columns, *part) for part in parts])
         return None if verdict.status == "refuted" else verdict
     return None
@@ -194,7 +194,7 @@ def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The table is put into πP = π, whose solution is unique if P − I has one less than full rank."""
     law = claim.targets[0].law
     if not isinstance(law, MarkovChain) and isinstance(value, sp.Dict):
-        return _agreement_by_then(_late_shares(claim, value)) or undecided("checking.unsettled")
+        return _agreement_by_then(_late_shares(claim, value, effort)) or undecided("checking.unsettled")
     if not isinstance(law, MarkovChain) or len(law.states) > BALANCED_STATES:
         return undecided("checking.no_method")
     entries = [[row.get(to, sp.S.Zero) - int(to == state) for to in law.states] for state, row in law.rows.items()]
@@ -213,9 +213,9 @@ def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     return undecided("chains.not_unique") if claim.symbols else refuted("chains.not_unique")
 
 
-def _late_shares(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:
+def _late_shares(claim: Claim, table: sp.Dict, effort: Effort) -> list[tuple[Claim, sp.Expr]]:
     """Each entry as the mean share of two late times that is spent in its state, which serves for period 2 as well."""
-    terms = [SequenceTerm(claim.targets[0], LATE_TIME + k) for k in (0, 1)]
+    terms = [SequenceTerm(claim.targets[0], LATE_TIME[effort.exhaustive] + k) for k in (0, 1)]
     shares = {state: sp.Add(*(indicator(compare(term, "==", state)) for term in terms)) / 2 for state in table}
     return [(replace(claim, kind=MeanOf, targets=(share,)), table[state]) for state, share in shares.items()]
 

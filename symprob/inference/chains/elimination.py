@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, relation
 from symprob.inference.chains.state_names import linear_sum
+from symprob.inference.chains.transitions import SETTLED
 from symprob.inference.finite.engine.weights import lowest_terms
 
 Combination = Mapping[Any, sp.Expr]
@@ -29,12 +30,19 @@ def eliminate_in_order(
     solved: dict[Any, Combination] = {}
     lines = []
     for unknown, row in rows.items():
-        collected = with_unknowns_replaced(row, {**known, **solved})
+        values = {**known, **solved}
+        collected = with_unknowns_replaced(row, values)
         rest = 1 - collected.get(unknown, sp.S.Zero)
         solved[unknown] = {other: lowest_terms(x / rest) for other, x in collected.items() if other != unknown}
-        before, after = (relation(name(unknown), "=", linear_sum(form, name)) for form in (collected, solved[unknown]))
-        if collected != row and before != after:
-            lines.append(relation(before, "implies", after))
+        # Boundary values go in without remark.
+        terms = with_unknowns_replaced(row, {x: value for x, value in known.items() if value[SETTLED] in (0, 1)})
+        put_in = {x: linear_sum(with_unknowns_replaced(values[x], values), name) for x in terms if x in values}
+        written = linear_sum(terms, ({x: name(x) for x in terms if x != SETTLED} | put_in).__getitem__)
+        right = linear_sum(solved[unknown], name)
+        if unknown in collected:
+            lines.append(
+                relation(relation(name(unknown), "=", written), "implies", relation(name(unknown), "=", right))
+            )
         elif solved[unknown] != row:
-            lines.append(after)
+            lines.append(relation(name(unknown), *(() if written == right else ("=", written)), "=", right))
     return solved, lines

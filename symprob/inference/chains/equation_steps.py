@@ -104,6 +104,10 @@ def _some_of(states: list[State], line: Callable[[State], Formula]) -> list[Form
 def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wait: bool) -> Step:
     first, *others = names
     quantity: dict[str, Any] = {} if is_wait else {"quantity": words.quantity(first.product)}
+    if others and not any(words.recent_terms(state) or any(state.memory) for state in names):
+        meanings = _some_of(list(names), lambda state: relation(names[state], "=", words.quantity(state.product)))
+        if len({state.product for state in names}) == len(names):
+            return step("chains.unknowns_afresh", *meanings, role=Role.TO_BE_SOLVED)
     if len({state.product for state in names}) > 1:
         shown = (
             list(names)
@@ -205,20 +209,7 @@ def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names:
     order.sort(key=analysis.weights[-1].__contains__)
     solved, lines = eliminate_in_order({state: rows[state] for state in order}, names.__getitem__, known)
     if all(set(row) <= {SETTLED} for row in solved.values()):
-        numbers = {state: show(ends[state] if state in ends else mean(state)) for state in (*others, *rows)}
-        lines = [_solved_alone(rows[state], numbers | {state: names[state]}, state, mean(state)) for state in order]
-        yield step("chains.solved_in_turn", *lines)
+        yield step("chains.solved_in_turn", *lines or [values])
         return
     yield step("chains.eliminated", *lines, role=Role.TO_BE_SOLVED)
     yield step("chains.substituted_back", values)
-
-
-def _solved_alone(row: Row, terms: Unknowns, state: State, value: sp.Expr) -> Formula:
-    """A state's equation with the values of the other states put in, and its solution."""
-    unknown, right = (
-        terms[state],
-        linear_sum({s: p for s, p in row.items() if terms.get(s) != show(0)}, terms.__getitem__),
-    )
-    if state in row:
-        return relation(relation(unknown, "=", right), "implies", relation(unknown, "=", value))
-    return relation(unknown, "=", value) if right == show(value) else relation(unknown, "=", right, "=", value)

@@ -22,7 +22,7 @@ from symprob.derivation.formula import (
     show,
 )
 from symprob.derivation.steps import Role, Step, step
-from symprob.exact.logic import Choice
+from symprob.exact.logic import Choice, is_indicator
 from symprob.families.processes import MarkovChain
 from symprob.inference.chains.tracks import Track
 from symprob.inference.chains.transitions import SETTLED, State, Transitions
@@ -31,6 +31,7 @@ from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.sequence_terms import SumOfTerms
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 
 T = TypeVar("T")
@@ -149,6 +150,9 @@ class StateNames:
         if product == self._asked_event:
             return self.head
         if is_total(product):
+            whole = product.origin
+            if isinstance(whole, SumOfTerms) and whole.high is sp.oo and is_indicator(whole.body):
+                return phrase("chains.mean_of_later_times", index=whole.index, event=whole.body.condition)
             return phrase("chains.mean_of_rest", quantity=self._origins[product])
         if not is_product_of_indicators(product):
             return applied("E", Value(product))

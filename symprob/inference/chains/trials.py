@@ -122,21 +122,19 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     if number == 1:
         name = own_letter(problem, time)
         stem = name or unused_letter(problem, question.parts, "TNW")
-        (variable,) = draw(Geometric.of(chance.value), [(stem, None)])
         # A solution gives a wait a letter, if the problem has not.
-        value, names = variable, {variable: wait} if isinstance(time, FirstIndex) else {}
-        equal = [] if name or names else [wait, "="]
-        stated = step(
-            "chains.geometric_wait", relation(*equal, names.get(variable, variable), "~", variable.law.written)
-        )
+        spelling = wait if isinstance(time, FirstIndex) and not name else None
+        (variable,) = draw(Geometric.of(chance.value), [(stem, None)], spelling)
+        value, equal = variable, [] if name or spelling else [wait, "="]
+        stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
     else:
         stem = unused_letter(problem, question.parts, "FKY")
         (variable,) = draw(NegativeBinomial.of(number, chance.value), [(stem, None)])
-        value, names, lines = variable + number, {}, [relation(variable, "~", variable.law.written)]
+        value, lines = variable + number, [relation(variable, "~", variable.law.written)]
         stated = step("chains.failures", *lines, relation(wait, "=", value), failures=variable, successes=number)
     condition, *parts = (substituted(part, {time: value}) for part in (problem.condition, *question.parts))
     supposed = [] if problem.ranges.holds(possible) else [step("chains.case", condition=possible)]
-    simpler = replace(problem.assuming(possible), condition=condition, names={**problem.names, **names})
+    simpler = replace(problem.assuming(possible), condition=condition)
     reduction = Reduction(simpler, tuple(parts), lambda: [chance, *supposed, stated])
     solve: Any = solve_without_quoting if isinstance(question, MgfOf) else Problem.solve
     found = answer_by_reduction(problem, question, reduction, solve)
@@ -164,8 +162,9 @@ def independent_waits(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reductio
     letter, waits, lines = unused_letter(problem, parts, "TNW"), {}, []
     for number, (time, chance) in enumerate(zip(times, chances, strict=True), 1):
         name = own_letter(problem, time)
-        (waits[time],) = draw(Geometric.of(chance.value), [(name, None) if name else (letter, number)])
-        lines.append(relation(waits[time], *([] if name else ["=", problem.show(time)]), "~", waits[time].law.written))
+        place, spelling = ((name, None), None) if name else ((letter, number), problem.show(time))
+        (waits[time],) = draw(Geometric.of(chance.value), [place], spelling)
+        lines.append(relation(waits[time], "~", waits[time].law.written))
     return by_substitution(problem, parts, waits, fixed_steps(*chances, step("chains.independent_waits", *lines)))
 
 

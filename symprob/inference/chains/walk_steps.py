@@ -152,7 +152,7 @@ def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
         away = relation(mu, "<" if direction > 0 else ">", 0)
         yield step("chains.walk_may_miss", chain(unknown, passage.value), drift=away)
         return
-    if passage.trend <= 0 or not passage.power:
+    if passage.trend < 0 or not passage.power:
         yield from _reaching_steps(passage, applied("P", phrase("chains.level_reached")))
     if not (passage.power and passage.if_reached):
         yield therefore(chain(unknown, passage.value))
@@ -180,7 +180,9 @@ def _reaching_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
     key = "chains.walk_up_one" if passage.direction > 0 else "chains.walk_down_one"
     yield step(key, equation, rho=rho, role=Role.TO_BE_SOLVED)
     least = lowest_terms(steps.get(1, 0) / steps[-1]) if passage.trend < 0 else sp.S.One
-    if min(steps) == -1 and passage.trend and not steps[-1].free_symbols:
+    if min(steps) == -1 and not passage.trend:
+        yield step("chains.walk_double_root", relation(rho, "=", 1))
+    elif min(steps) == -1 and not steps[-1].free_symbols:
         root = lowest_terms(steps.get(1, 0) / steps[-1])
         yield step("chains.walk_roots", relation(rho, "=", least), root=root)
     elif passage.trend < 0:
