@@ -71,9 +71,9 @@ def law_of_arrival(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.
     def working() -> Iterator[Step]:
         j, positive = sp.Dummy(unused_letter(problem, question.parts, "jim")), relation(t, ">", 0)
         fewer = show(sp.exp(-rate * t)) if k == 1 else written_sum(written_mass(rate * t, j), j, 0, k - 1)
-        reached = applied("P", relation(CountBy(time.process, t), ">=", k))
-        by_then = chain(applied("P", relation(problem.show(time), "<=", t)), reached, show(1) - fewer)
-        yield step("chains.arrival_by", by_then, times=positive, mean=rate * t)
+        arrived, counted = relation(problem.show(time), "<=", t), relation(CountBy(time.process, t), ">=", k)
+        by_then = chain(applied("P", arrived), applied("P", counted), show(1) - fewer)
+        yield step("chains.arrival_by", by_then, times=positive, arrived=arrived, counted=counted, mean=rate * t)
         if isinstance(question, CdfOf):
             yield step("chains.no_arrival_yet", chain(question.head(problem), value))
             return

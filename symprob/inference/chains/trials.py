@@ -220,18 +220,22 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
         win, loss = (
             (win, all_of([negation(win), loss])) if "=" in event.rel_op else (all_of([win, negation(loss)]), loss)
         )
-    wins, loses = (problem.solve(ProbabilityOf(outcome)) for outcome in (win, loss))
-    ends = lowest_terms(wins.value + loses.value)
-    if sp.Tuple(wins.value, loses.value).has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)):
+    # Two of the three cases are worked out, and the third is what remains.
+    second, third = (neither, loss) if event.rel_op == "==" else (loss, neither)
+    wins, other = (problem.solve(ProbabilityOf(outcome)) for outcome in (win, second))
+    remaining = lowest_terms(1 - wins.value - other.value)
+    repeats, loses = (other.value, remaining) if event.rel_op == "==" else (remaining, other.value)
+    ends = lowest_terms(1 - repeats)
+    if sp.Tuple(wins.value, other.value).has(sp.Piecewise) or not problem.ranges.holds(compare(ends, ">", 0)):
         return None
-    value, repeats = lowest_terms(wins.value / ends), lowest_terms(1 - ends)
+    value = lowest_terms(wins.value / ends)
 
     def working() -> Iterator[Step | Derived[Any]]:
         h, head = Name(unused_letter(problem, (event,), "hxy")), question.head(problem)
-        rest = chain(problem.head("P", neither), show(1) - wins.value - loses.value, repeats)
-        cases = total(Weighted((show(p), show(x))) for p, x in ((wins.value, 1), (loses.value, 0), (repeats, h)))
+        rest = chain(problem.head("P", third), show(1) - wins.value - other.value, remaining)
+        cases = total(Weighted((show(p), show(x))) for p, x in ((wins.value, 1), (loses, 0), (repeats, h)))
         words: dict[str, Any] = {"unknown": h, "quantity": head, "win": win, "loss": loss}
-        yield from (wins, loses, step("chains.race_goes_on", rest))
+        yield from (wins, other, step("chains.remaining_case", rest))
         yield step("chains.race", relation(h, "=", cases), role=Role.TO_BE_SOLVED, **words)
         yield step("chains.solved", chain(head, quotient(wins.value, show(1) - repeats), value))
 
