@@ -220,9 +220,10 @@ class _OpenPaths:
 
     def _only_wait(self, time: int) -> FirstIndex | None:
         """The wait at whose end all the quantities are read, if every step after this time has the same law."""
-        wait, *others = [node for node in self._readings if isinstance(node, FirstIndex)] or [None]
-        if wait is None or others or self._running or wait.high is not sp.oo or not wait.low.is_Integer:
+        waits = [node for node in self._readings if isinstance(node, FirstIndex)]
+        if len(waits) != 1 or self._running or waits[0].high is not sp.oo or not waits[0].low.is_Integer:
             return None
+        (wait,) = waits
         rules = [x.law.rule for x in self._laws if isinstance(x.law, Recursion)]
         stated = sp.Tuple(self._readings[wait], *(part for rule in rules for part in rule.parameters))
         uses_time = stated.xreplace({term: sp.Dummy() for term in stated.atoms(SequenceTerm)}).has(NOW)
