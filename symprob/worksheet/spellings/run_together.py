@@ -11,7 +11,14 @@ from symprob.errors import Invalid
 from symprob.model.sequences.series import Series
 from symprob.thresholds.worksheet import LONGEST_RUN_TOGETHER_WORD
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, canonical_name, is_event, is_plain_symbol, is_random
-from symprob.worksheet.syntax.parser import Node, base_and_suffixes, call_node, is_square, with_suffixes
+from symprob.worksheet.syntax.parser import (
+    Node,
+    base_and_suffixes,
+    call_node,
+    is_square,
+    parse_subscript,
+    with_suffixes,
+)
 from symprob.worksheet.vocabulary import BRACKETLESS_FUNCTIONS, CALLEES, MOMENT_LETTERS, WHOLE_WORDS
 
 if TYPE_CHECKING:
@@ -21,7 +28,7 @@ _OVERBARRED = re.compile("(.)[\u0304\u0305](\\d*)|(.+)[\u0304\u0305]")
 # These join into one line, which may be the complement of AB.
 _LONG_OVERBAR = re.compile("\u0305.\u0305")
 _NUMBERED = re.compile(r"(\D+?)_?([0-9]{1,6})")
-_LETTERED = re.compile(r"(\w+[\u0304\u0305]?)(_[A-Za-z]|[ₙₘₖᵢⱼ])")
+_LETTERED = re.compile(r"(\w+?[\u0304\u0305]?)(_[A-Za-z]|[₀-₉]*[ₙₘₖᵢⱼ](?:[₊₋][₀-₉]+)?)")
 _GREEK_LETTER = re.compile("[α-ω]")
 
 
@@ -104,7 +111,7 @@ def _lettered_term(read: "Reader", token: Token) -> Node | None:
     stem = averaged or match[1]
     if not isinstance(read.stored(canonical_name(stem)), DeclaredTerms | Series):
         return None
-    place: Node = Tree("word", [token.update(value=match[2][-1])])
+    place = parse_subscript(match[2].removeprefix("_"), token)
     if averaged:
         place = Tree("range", [Tree("number", [token.update(value="1")]), place])
     term: Node = Tree("index", [Tree("word", [token.update(value=stem)]), call_node(token, [place]).children[1]])

@@ -30,7 +30,7 @@ _TWO_WORDS = re.compile(r"\s*([A-Za-z]{4,})\s+(?!(?:and|or|not|in|mod)\b)\w")
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _TWO_MOMENTS = re.compile(r"\s*[ED][A-Z]\w*\s*=(?:[^=,]*,|\s*\d*[ED][A-Z]\w*\s*=)")
 # Draws from an urn are not independent, so there the word stays, and is refused.
-_IID = re.compile(r"(?:~\s*i\.?i\.?d\b\.?|(?<=\s)i\.?i\.?d\b\.?\s*~)(?=\s*[\w{])(?!\s*(?:Draw|不放回))")
+_IID = re.compile(r"(?:~\s*|(?<=[\w\]])\s+)i\.?i\.?d\b\.?(?:\s*~)?(?=\s*\w*[(\[{])(?!\s*(?:Draw|不放回))")
 _EMPTY_BRACKETS = re.compile(r"\(\s*\)")
 _WITH_SUFFIX = ("exponentiation", "superscript", "factorial", "index", "prime", "order_statistic")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -79,7 +79,8 @@ def parse_statement(code: str) -> Statement:
             raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
         call.set("call", call_node(callee, []).children)
     for node in tree.find_data("order_statistic") if "₍" in code else ():
-        node.children[1] = _parse_rank(node.children[1])
+        rank = node.children[1]
+        _, node.children[1] = call_node(rank, [parse_subscript(rank[1:-1], rank)]).children
     for node in tree.find_data("parity") if "is" in code else ():
         _rewrite_parity(node)
     if any(dots in code for dots in ("...", "…", "⋯")):
@@ -107,11 +108,10 @@ def _rewrite_parity(node: Node) -> None:
     node.set("comparison", [divided, words.update(value="="), remainder])
 
 
-def _parse_rank(rank: Token) -> Node:
-    """The ₍ₖ₎ of an order statistic, as an index."""
-    typed = unicodedata.normalize("NFKC", rank[1:-1]).replace("−", "-")
-    _, place = call_node(rank, parse_statement(" " * rank.start_pos + typed).items).children
-    return place
+def parse_subscript(subscript: str, token: Token) -> Node:
+    """The node of an index such as ₙ₋₁, which is a part of the token."""
+    typed = unicodedata.normalize("NFKC", subscript).replace("−", "-")
+    return parse_statement(" " * (token.start_pos or 0) + typed).items[0]
 
 
 def _are_moment_facts(code: str) -> bool:
@@ -190,6 +190,8 @@ def _syntax_error(code: str, fault: UnexpectedInput) -> Invalid:
         return Invalid("worksheet.ampersand").at(bare.index("||"))
     if "|" in found or (bare.count("|") > 1 and "|" in bare[max(offset - 2, 0) : offset]):
         return Invalid("worksheet.bars" if bare.count("|") > 1 else "worksheet.bar").at(offset)
+    if found == "∏":
+        return Invalid("worksheet.call_brackets", name=found).at(offset)
     if found in _HINTS:
         return Invalid(_HINTS[found]).at(offset)
     if len(re.findall(r"\bif\b", bare)) > len(re.findall(r"\belse\b", bare)) and not re.search(r"\bfor\b", bare):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lark import Token, Tree
 
 _FIRST_TERM = re.compile(r"([^\W\d_]+)_?([0-9]+)")
-_LAST_INDEX = re.compile(r"_?([0-9]*)([A-Za-z]?)")
+_LAST_INDEX = re.compile(r"_?([0-9]*)([A-Za-z]?)(?:([+−])([0-9]+))?")
 _OPERATIONS = {"addition": ("+", "sum"), "multiplication": ("*", "product")}
 _AGGREGATES = ("min", "max", "sum", "mean", "product", "median", "sample_variance", "sample_sd")
 
@@ -90,7 +90,8 @@ def _rises_by_ones(low: int, high: Any, *, shown: int) -> bool:
     if any(part.data in ("exponentiation", "superscript", "factorial") for part in high.iter_subtrees()):
         return shown > 2
     is_from_above = any(part.data == "addition" and part.children[0].data == "number" for part in high.iter_subtrees())
-    return shown > 1 or low < 2 or not (is_from_above or high.data in ("juxtaposition", "multiplication", "group"))
+    is_multiple = any(part.data in ("juxtaposition", "multiplication") for part in high.iter_subtrees())
+    return shown > 1 or low < 2 or not (is_from_above or is_multiple)
 
 
 def _rewrite_chain(node: Any) -> None:
@@ -155,11 +156,14 @@ def _as_terms(first: Token, last: Token) -> tuple[Any, Any] | None:
         return None
     if not (place := _LAST_INDEX.fullmatch(late.removeprefix(named[1]))) or not any(place.groups()):
         return None
-    spelt = zip(("number", "word"), place.groups(), strict=True)
+    spelt = zip(("number", "word"), place.groups()[:2], strict=True)
     factors: list[Any] = [Tree(kind, [last.update(kind.upper(), text)]) for kind, text in spelt if text]
     stem: Any = Tree("word", [first.update(value=named[1])])
     low = Tree("number", [first.update("NUMBER", named[2])])
     high = Tree("juxtaposition", factors) if factors[1:] else factors[0]
+    if place[3]:
+        sign, shift = last.update(value=place[3].replace("−", "-")), Tree("number", [last.update("NUMBER", place[4])])
+        high = Tree("addition", [high, sign, shift])
     return Tree("index", [stem, _arguments(low)]), Tree("index", [stem, _arguments(high)])
 
 
