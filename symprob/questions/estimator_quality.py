@@ -80,13 +80,14 @@ class SquaredErrorOf(Question[sp.Expr]):
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         estimator, target = self.targets
-        try:
-            offset = None if variables_in(target) else problem.solve(BiasOf(estimator, target))
-        except Undefined:
-            offset = None
-        if offset is None or offset.value in (sp.oo, -sp.oo):
+        if variables_in(target):
             return self._as_mean_square(problem)
-        variance = fixed_moment(problem, VarianceOf(estimator))
+        try:
+            offset = problem.solve(BiasOf(estimator, target))
+            variance = fixed_moment(problem, VarianceOf(estimator))
+        except Undefined:
+            # A square has a mean, though perhaps an infinite one, where the bias or the variance has none.
+            return self._as_mean_square(problem)
 
         def added(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
             # A square with a finite mean would give the estimator a finite mean and variance.

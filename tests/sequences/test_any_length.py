@@ -63,3 +63,8 @@ def test_a_formula_agrees_with_the_sequence_written_out(text):
 def test_what_no_rule_covers_gets_no_value(text):
     result = outcome(text)
     assert result.status in ("unsolved", "undefined") and "fault of its own" not in result.message
+
+
+def test_the_law_of_an_extreme_on_the_whole_line_states_its_range():
+    (result,) = solve("X[1..n] ~ Cauchy(0, 1)\npdf(max(X), y)")
+    assert "For −∞ < x < ∞, each term" in result.answer.render()

@@ -89,16 +89,19 @@ def _joint_table(problem: Problem, quantities: tuple[sp.Basic, ...]) -> Derived[
 
 
 def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], events: list[sp.Basic]) -> Working:
+    together, worked = all_of(events), []
     if len(events) == 2 and not all(map(is_condition, quantities)):
         yield _joint_table(problem, quantities)
     else:
-        problem = with_parts_in_order(problem, all_of(events))
-        for event in (*events, all_of(events)):
+        problem = with_parts_in_order(problem, together)
+        for event in events:
             yield from premise_working(problem, event)
+        worked = list(premise_working(problem, together))
+        yield from worked
+    joint = [] if worked else [chain(problem.head("P", together), event_probability(problem, together))]
     margins = [event_probability(problem, event) for event in events]
     heads = multiplied(problem.head("P", event) for event in events)
-    joint = chain(problem.head("P", all_of(events)), event_probability(problem, all_of(events)))
-    yield step("finite.margins_product", joint, chain(heads, multiplied(margins), lowest_terms(sp.Mul(*margins))))
+    yield step("finite.margins_product", *joint, chain(heads, multiplied(margins), lowest_terms(sp.Mul(*margins))))
 
 
 def _dependence_working(problem: Problem, quantities: tuple[sp.Basic, ...], key: NativeValues) -> Working:

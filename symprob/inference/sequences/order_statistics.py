@@ -70,9 +70,14 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
         names = [_introduced(block, node, variable) for node, variable in values.items()]
         index = _called(block, block.nodes[0], variables[0]) if len(ranks) == 1 else listed(variables)
         density = chain(applied(Name("f", index), *points), ordered.written_density(), formula)
-        node = block.nodes[0]
+        node, where = block.nodes[0], _written_range(region, points)
         yield from (single, function)
-        yield step("sequences.each_term", chain(applied("f", x), height), chain(applied("F", x), below), region=support)
+        yield step(
+            "sequences.each_term",
+            chain(applied("f", x), height),
+            chain(applied("F", x), below),
+            region=_written_range(support, [x]),
+        )
         if len(ranks) == 1 and (node.is_least or node.is_greatest):
             level = substituted(below, {x: points[0]})
             general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(level)))
@@ -81,10 +86,10 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
                 level**size if node.is_greatest else 1 - _with_powers_joined(sp.together(1 - level) ** size, interior)
             )
             line = chain(applied(Name("F", index), *points), general, known, simplest)
-            yield Derived(simplest, fixed_steps(step(rule, line, name=names[0], point=points[0], region=region)))
+            yield Derived(simplest, fixed_steps(step(rule, line, name=names[0], point=points[0], region=where)))
             yield step("sequences.differentiate", density)
         else:
-            yield step("sequences.order_statistics", density, names=listed(names), region=region)
+            yield step("sequences.order_statistics", density, names=listed(names), region=where)
 
     return Derived(values, working)
 
@@ -143,6 +148,10 @@ def _with_powers_joined(formula: sp.Expr, ranges: Assumptions) -> sp.Expr:
 
 def with_factored_exponents(formula: sp.Expr) -> sp.Expr:
     return formula.replace(lambda part: isinstance(part, sp.exp), lambda part: sp.exp(sp.factor(part.exp)))
+
+
+def _written_range(region: sp.Basic, points: list[sp.Dummy]) -> Formula:
+    return relation(-sp.oo, "<", listed(points), "<", sp.oo) if region is sp.true else show(region)
 
 
 def _discrete_extreme(
