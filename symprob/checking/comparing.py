@@ -17,14 +17,22 @@ from symprob.checking.oracles.monte_carlo import MonteCarloOracle
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate
 from symprob.checking.oracles.summation import SummationOracle
 from symprob.checking.plans.subject import Subject
-from symprob.checking.verdict import NothingFits, Verdict, agrees, proved, refuted, rounded_numeral, undecided
-from symprob.derivation.formula import Numeral
+from symprob.checking.verdict import (
+    NothingFits,
+    TooCoarse,
+    Verdict,
+    agrees,
+    proved,
+    refuted,
+    rounded_numeral,
+    undecided,
+)
 from symprob.errors import Unsolved
 from symprob.exact.balls import ball
 from symprob.exact.precision import working_precision
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
-from symprob.thresholds.checking import EXPANDED_EXPONENT, EXPANDED_OPERATIONS
+from symprob.thresholds.checking import COARSEST_MARGIN_REFINED, EXPANDED_EXPONENT, EXPANDED_OPERATIONS
 
 _ORACLES: tuple[Callable[[Subject], Oracle], ...] = (
     EnumerationOracle,
@@ -32,7 +40,7 @@ _ORACLES: tuple[Callable[[Subject], Oracle], ...] = (
     IntegrationOracle,
     MonteCarloOracle,
 )
-_THOROUGH_ORACLES: tuple[Callable[[Subject], Oracle], ...] = (*_ORACLES, partial(MonteCarloOracle, thorough=True))
+_LONG_SIMULATION = partial(MonteCarloOracle, thorough=True)
 _UNDERFLOW, _DIGITS = 1e-290, 30
 
 
@@ -83,7 +91,7 @@ def compare_with_estimate(claimed: sp.Expr, found: OracleEstimate, oracle: Oracl
         return replace(refuted("checking.differs", claimed=claimed, found=shown), margin=relative)
     if gap <= margin + _UNDERFLOW and relative <= oracle.accepted_margin * (1 if yardstick or number else 0.05):
         return agrees(oracle.method, max(relative, 1e-10 if number else oracle.missable_error), found=shown)
-    return undecided("checking.too_coarse", found=shown, margin=Numeral(f"{margin:.1g}"))
+    return Verdict("undecided", TooCoarse(shown, margin, relative))
 
 
 def confirmed_by(oracle: Oracle, margin: float | None = None) -> Verdict:
@@ -106,7 +114,10 @@ def consult_oracles(
         problem, targets = with_normal_sum_merged(problem, targets)
     subject, variables = Subject(problem, targets, effort), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
-    for method in _THOROUGH_ORACLES if effort.exhaustive else _ORACLES:
+    for method in (*_ORACLES, _LONG_SIMULATION):
+        is_within_reach = isinstance(verdict.reason, TooCoarse) and verdict.reason.relative < COARSEST_MARGIN_REFINED
+        if method is _LONG_SIMULATION and not (effort.exhaustive or is_within_reach):
+            break
         try:
             oracle = method(subject)
             # Without evidence the weights total 1, unless the oracle missed some of them.

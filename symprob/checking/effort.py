@@ -17,7 +17,7 @@ class Effort:
     """Limits on the work of one check. What lies beyond them is left undecided."""
 
     exhaustive: bool
-    """Whether to use the slow methods too: the lines of the derivation, algebra on formulas, a long second simulation.
+    """Whether to use the slow methods too: the derivation's lines, algebra on formulas, always a long simulation.
 
     Without them a refutation is only a suspicion, which a thorough check has to confirm.
     """

@@ -22,6 +22,14 @@ class NothingFits(Unsolved):
         super().__init__("checking.impossible")
 
 
+class TooCoarse(SymprobError):
+    """An estimate's margin, which is `relative` to its value, could hide an error."""
+
+    def __init__(self, found: Numeral, margin: float, relative: float) -> None:
+        super().__init__("checking.too_coarse", found=found, margin=Numeral(f"{margin:.1g}"))
+        self.relative = relative
+
+
 class HasAnswer(SymprobError):
     """The checker found an answer to a question that was said to have none."""
 

@@ -30,7 +30,13 @@ def _roots(gap: sp.Expr, x: sp.Symbol, domain: Sequence[sp.Basic], ranges: Assum
     found = segments(sp.S.Zero, x, [*domain, compare(gap, "==", 0)], ranges)
     if not all(cell.is_point for cell in found):
         raise Unsolved("estimation.region")
-    return [cell.low for cell in found]
+    return [cell.low.replace(sp.log, _with_exponential_taken_out) for cell in found]
+
+
+def _with_exponential_taken_out(argument: sp.Expr) -> sp.Expr:
+    """The logarithm of a product, as c + ln x in place of ln(eᶜx)."""
+    powers, rest = sp.sift(sp.Mul.make_args(argument), lambda factor: factor.as_base_exp()[0] is sp.E, binary=True)
+    return sp.Add(sp.log(sp.Mul(*rest)), *(power.as_base_exp()[1] for power in powers))
 
 
 def solve_in_domain(

@@ -192,7 +192,8 @@ def estimate_by_cases(
             rivals = [case for case in cases if case not in absent]
             is_impossible = all(isinstance(case.result.maximum.failure, ZeroLikelihood) for case in absent)
             condition = notation.condition(separating_condition(absent, rivals, ranges))
-            yield step("estimation.impossible_if" if is_impossible else "estimation.proviso", condition=condition)
+            missing = "estimation.out_of_range_if" if by_algebra else "estimation.proviso"
+            yield step("estimation.impossible_if" if is_impossible else missing, condition=condition)
         plain = all(target.is_Symbol for target in targets)
         # A proviso that has just been stated is not repeated as a case of the formula.
         several = (len(solved) > 1 and not one_formula) or absent != failed

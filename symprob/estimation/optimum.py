@@ -20,7 +20,7 @@ from symprob.estimation.maxima.segments import conditions_to_be_real
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import absolute
-from symprob.exact.logic import as_choices, substituted
+from symprob.exact.logic import as_choices, compare, substituted
 from symprob.exact.roots.end_limits import is_singular, limit_at
 from symprob.exact.tidy import tidy
 from symprob.inference.query_values import answered
@@ -42,6 +42,8 @@ def optimum(
     real = () if formula.has(sp.Piecewise) else conditions_to_be_real(formula)
     known = problem.ranges.assuming(*declared_signs(*unknowns), *(part for part in real if part.has(*unknowns)))
     notation = PlainNotation(f, f, tuple(unknowns))
+    idle = _idle_sizes(formula, unknowns, known) if place and not known.about(*unknowns) else {}
+    known = known.assuming(*(compare(size, ">", least) for size, least in idle.items()))
     own = Objective(
         _terms(formula, unknowns), tuple(unknowns), known.about(*unknowns), known.without(*unknowns), notation
     )
@@ -61,8 +63,24 @@ def optimum(
     if isinstance(value, sp.Max) and len(value.args) == 2:
         middle, half = (tidy((value.args[0] + side * value.args[1]) / 2, own.ranges) for side in (1, -1))
         value = min(value, middle + absolute(half), key=sp.count_ops)
-    line = chain(notation.head, written, formula)
-    return Derived(value, lambda: [inner, step("optimum.function", line, unknowns=listed(unknowns)), found])
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (inner, step("optimum.function", chain(notation.head, written, formula), unknowns=listed(unknowns)))
+        for size, least in idle.items():
+            trivial, rest = compare(size, "==", least), compare(size, ">=", least + 1)
+            yield step("optimum.idle_size", trivial=trivial, rest=rest, function=f, unknowns=listed(unknowns))
+        yield found
+
+    return Derived(value, working)
+
+
+def _idle_sizes(formula: sp.Expr, unknowns: Sequence[sp.Symbol], ranges: Assumptions) -> dict[sp.Symbol, sp.Expr]:
+    """The sizes at whose least value a polynomial is free of the unknowns, so that any point is as good as another."""
+    if not formula.is_polynomial(*unknowns):
+        return {}
+    sizes = (n for n in sp.ordered(formula.free_symbols - {*unknowns}) if n.is_integer)
+    least = {n: low for n in sizes if (low := ranges.interval(n).inf) == 1}
+    return {n: low for n, low in least.items() if not sp.expand(substituted(formula, {n: low})).has(*unknowns, sp.nan)}
 
 
 def _terms(formula: sp.Expr, unknowns: Sequence[sp.Symbol]) -> tuple[sp.Expr, ...]:

@@ -17,6 +17,7 @@ from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.continuous.fresh_names import own_name
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
 from symprob.model.estimators.random_samples import (
     RandomSample,
@@ -148,7 +149,8 @@ def _by_factorisation(
             limits.append(substituted(limit, extreme))
     natural = _with_independent_coefficients(natural)
     own = [own_name(problem, statistic) for statistic in statistics]
-    spare = ["T"] if len(statistics) == 1 else [f"T{k + 1}" for k in range(len(statistics))]
+    stem = unused_letter(problem, tuple(statistics), "TUVW")
+    spare = [stem] if len(statistics) == 1 else [f"{stem}{k + 1}" for k in range(len(statistics))]
     letters = [sp.Dummy(name, real=True) for name in ([name[0] for name in own if name] if all(own) else spare)]
     sums = [*dict.fromkeys(part.as_coeff_Mul()[1] for part in (*natural.values(), *needed) if variables_in(part))]
     formulas = [_as_function_of(part, dict(zip(letters, statistics, strict=True)), samples, ranges) for part in sums]
@@ -179,7 +181,9 @@ def _by_factorisation(
         within = [function("indicator", all_of(limits))] if limits else []
         kernel = _exponential([term.xreplace(in_letters) for term in exponents])
         bounds = [function("indicator", all_of(limits).xreplace(in_letters))] if limits else []
-        lines = [chain(part, formula) for part, formula in in_letters.items() if formula not in letters]
+        # The logarithm of a product has gone back into a power.
+        unused = [*letters, *(logarithm for logarithm in map(sp.log, letters) if not kernel.has(logarithm))]
+        lines = [chain(part, formula) for part, formula in in_letters.items() if formula not in unused]
         yield step("estimators.statistic_with" if lines else "estimators.statistic", *lines, definitions=definitions)
         g = applied("g", *letters, *parameters)
         h = applied("h", *dict.fromkeys(Name(sample.typical.stem) for sample in samples))

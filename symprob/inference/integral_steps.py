@@ -89,7 +89,19 @@ def _antiderivative_link(found: Integration) -> Link:
     rule = next((_SPECIAL_FUNCTIONS[kind] for kind in new), None)
     if rule is None and is_infinite(found.value):
         rule = "integrals.unbounded"
+    if rule is None and (power := _vanishing_power(found)) is not None:
+        words = {"condition": relation(power.exp, "<", 0), "power": show(power), "x": show(found.x)}
+        return Link(_between_limits(found), "integrals.vanishing_power", words)
     return Link(_between_limits(found), rule)
+
+
+def _vanishing_power(found: Integration) -> sp.Expr | None:
+    """The power of x that the antiderivative is a multiple of, if it is only an assumption that makes it 0 at ∞."""
+    if found.high is not sp.oo:
+        return None
+    power = sp.powsimp(found.form.as_independent(found.x, as_Add=False)[1])
+    is_plain = power.is_Pow and power.base == found.x and power.exp.free_symbols and not power.exp.has(found.x)
+    return power if is_plain and found.span.ranges.sign(power.exp) == -1 else None
 
 
 def _varies(expression: sp.Expr, kind: type, found: Integration) -> bool:

@@ -1,7 +1,7 @@
 """Everything that can be given: events, observed samples, assumptions on symbols, and facts."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from operator import and_
 from typing import Any
@@ -34,6 +34,7 @@ class Evidence(Immutable):
     """What a question is conditional on. `&` joins evidence; `declared` variables bring their symbols' ranges.
 
     `suppositions` spell the assumptions that were given to one question alone, as p = 0.5 is in P(X > 3 | p = 0.5).
+    `taken_letters` have a meaning in the worksheet, so the working does not give them another.
     """
 
     events: tuple[Quantity, ...] = ()
@@ -44,6 +45,7 @@ class Evidence(Immutable):
     facts: tuple[Fact, ...] = ()
     declared: tuple[Variable, ...] = ()
     suppositions: tuple[Quantity, ...] = ()
+    taken_letters: tuple[str, ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         parts = [*self.events, *self.assumptions, *self.facts, *self.declared]

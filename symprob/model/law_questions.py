@@ -1,13 +1,14 @@
 """The questions about probabilities and laws that the solvers have methods for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, joined_by, listed, relation
-from symprob.derivation.steps import Derived, chain, step
+from symprob.derivation.formula import Formula, applied, joined_by, listed, relation, rounded_decimal
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid
+from symprob.exact.constants import is_number
 from symprob.exact.logic import all_equal, all_of, compare
 from symprob.families.distribution import Distribution
 from symprob.model.problem import Problem
@@ -147,8 +148,15 @@ class LikeliestOutcomes(Question[list[Outcome]]):
         best = [outcome for outcome, sign in signs.items() if sign == 0]
         shown = [problem.show(target) for target in self.targets]
         events = [listed(relation(name, "=", x) for name, x in zip(shown, outcome, strict=True)) for outcome in best]
-        lines = [chain(problem.head("P", event), greatest) for event in events]
-        return found.then(best, lambda: step("finite.greatest_entry", *lines))
+
+        def working() -> Iterator[Step | Derived[Any]]:
+            # Bayes' table already ends in a column of the posterior probabilities.
+            is_repeated = bool(problem.supposed) and all(said.role is Role.REFERENCE for said in found.steps)
+            digits = [rounded_decimal(greatest, 4)] if is_number(greatest) and not greatest.is_Rational else []
+            yield from [] if is_repeated else [found]
+            yield step("finite.greatest_entry", *(chain(problem.head("P", each), greatest, *digits) for each in events))
+
+        return Derived(best, working)
 
 
 class IndependenceOf(Question[sp.Basic]):

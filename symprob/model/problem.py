@@ -45,6 +45,7 @@ class Problem:
     `supposed` are events that were put into the laws by substitution, and are only shown after the bar.
     `met` are the facts that unknown constants were chosen to satisfy, which later steps may quote.
     `splits_lengths` says that a question around this one answers the short lengths of its sequences.
+    `taken_letters` have a meaning outside the question, so the working does not give them another.
     """
 
     solver: Solver = field(compare=False, repr=False)
@@ -57,6 +58,7 @@ class Problem:
     supposed: tuple[Formula, ...] = field(default=(), compare=False)
     splits_lengths: bool = field(default=False, compare=False)
     met: tuple[sp.Basic, ...] = field(default=(), compare=False)
+    taken_letters: tuple[str, ...] = field(default=(), compare=False)
 
     def solve(self, question: "Question[T]") -> Derived[T]:
         """The answer, given this problem's evidence."""

@@ -42,7 +42,13 @@ def pose(
     condition = all_of(event.expression for event in stated.events)
     names = _users_names(targets, stated, condition)
     problem = Problem(
-        RuleSolver(), condition, stated.samples, Assumptions(), frozenset(stated.known), stated.facts, names
+        RuleSolver(),
+        condition,
+        stated.samples,
+        known=frozenset(stated.known),
+        facts=stated.facts,
+        names=names,
+        taken_letters=stated.taken_letters,
     )
     expressions = (*(target.expression for target in targets), *points)
     relations = [fact.relation for fact in stated.facts]

@@ -14,6 +14,7 @@ from symprob.thresholds.render import LONGEST_EVENT_REPEATED
 _LETTERS = "XRLJGQ"
 """Those that the working does not choose for quantities of its own."""
 _EVENT_LETTERS = "ABDHW"
+_TOTAL_LETTERS = "TU"
 
 
 def count_in_words(name: Formula, count: Formula) -> Step | None:
@@ -31,16 +32,17 @@ def count_in_words(name: Formula, count: Formula) -> Step | None:
 
 
 def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
-    """A letter for each count, wait or long event asked about so far, and the sentences for those that are new."""
+    """A letter for each count, wait, given total or long event asked about so far, and the sentences for those that are new."""
     letters: dict[Formula, f.Name] = {}
     answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-    if not (_counts_in(answer.head) or _long_events_in(answer.head) or _waits_in(answer.head)):
+    if not any(parts_in(answer.head) for parts_in in (_counts_in, _long_events_in, _waits_in, _given_totals)):
         return letters, []
     stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
     stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
     taken = _names_in([*stated, *(other.head for other in (*answers, answer))])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
+    for_totals = (f.Name(letter) for letter in _TOTAL_LETTERS if letter not in taken)
     tau = "nu" if "tau" in taken else "tau"
     numbered = (f.Name(tau, f.show(number)) for number in itertools.count(1) if tau not in taken)
     for other in (*answers, answer):
@@ -49,13 +51,16 @@ def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict
         waits = [wait for wait in _waits_in(other.head) if wait not in letters]
         is_only_wait = len(waits) == 1 and tau not in taken and f.Name(tau) not in letters.values()
         new |= zip(waits, [f.Name(tau)] if is_only_wait else numbered, strict=False)
+        new |= zip((total for total in _given_totals(other.head) if total not in letters), for_totals, strict=False)
         letters |= new
     return letters, [_introduction(name, long) for long, name in new.items()]
 
 
 def _introduction(name: f.Name, long: Formula) -> Step:
     if isinstance(long, f.Operator):
-        return step("render.declare_wait", definition=f.relation(name, "=", long))
+        definition = f.relation(name, "=", long)
+        is_total = long.kind == "sum"
+        return step("model.definitions", definition) if is_total else step("render.declare_wait", definition=definition)
     return count_in_words(name, long) or step("render.declare_event", name=name, event=long)
 
 
@@ -65,6 +70,14 @@ def _waits_in(question: Formula) -> list[Formula]:
     inner = {part for node in operators for part in node.body.walk()}
     least = (node for node in operators if node.kind == "min" and node.variable is None and node not in inner)
     return list(dict.fromkeys(node for node in least if isinstance(node.body, f.Listed) and not node.body.items[1:]))
+
+
+def _given_totals(question: Formula) -> list[Formula]:
+    """The sum that a conditional mean is a function of, if it has no name."""
+    given = question.given if isinstance(question, f.Applied) else None
+    while isinstance(given, f.Spelling):
+        given = given.name
+    return [given] if isinstance(given, f.Operator) and given.kind == "sum" else []
 
 
 def _long_events_in(question: Formula) -> list[Formula]:

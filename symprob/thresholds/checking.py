@@ -47,6 +47,7 @@ QUADRATURE_CELLS = 150_000  # with more discrete outcomes at the nodes, the mode
 LATTICE_AXES = 8  # more variables get a plain simulation in place of a lattice, and no search for a negative density
 AXIS_BINS = 96  # more bins follow a density more closely, and need a longer pilot run
 SAMPLING_BATCHES = 16  # more batches measure the error better, and take longer
+COARSEST_MARGIN_REFINED = 0.25  # a quick check follows a simulation with a long one, unless its margin is wider
 ADAPTED_MEANS = 60  # with more means to estimate, the sampler adapts only to the evidence
 SHUFFLED_ITEMS = 10_000  # a larger urn is not shuffled as a deck; its values are weighed at each draw
 

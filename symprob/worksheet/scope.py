@@ -107,6 +107,7 @@ class Scope:
         if name in self.names:
             raise Invalid("worksheet.used_before" if self.is_symbol(name) else "worksheet.redeclared", name=name)
         self.names[name] = value
+        self.evidence &= Evidence(taken_letters=(name,))
 
     def bind_term(self, stem: str, index: int, value: Quantity) -> None:
         if not isinstance(self.names.get(stem), DeclaredTerms):

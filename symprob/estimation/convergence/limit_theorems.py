@@ -61,6 +61,8 @@ class Mean:
     summand: sp.Expr
     size: sp.Expr
     written: Formula
+    total: Formula
+    """How their sum is written."""
 
 
 def in_probability(first: Any, second: Any) -> Formula:
@@ -124,7 +126,7 @@ class Statistics:
             raise self.failure
         whole = isinstance(node.body, SequenceTerm) and node.size == node.body.copies.length
         written = Name(node.body.sequence.stem, accent="bar") if whole else show(1 / node.size) * node.written
-        self.kinds[letter] = Mean(summand, node.size, written)
+        self.kinds[letter] = Mean(summand, node.size, written, node.written)
         return node.size * letter
 
     def _as_sum(self, variable: Variable) -> sp.Expr:
@@ -141,7 +143,7 @@ class Statistics:
             raise self.failure
         unit, size = (size / n, n) if not (size / n).has(n) else (sp.S.One, size)
         (summand,) = draw(law.with_parameters((unit, *others)), [(self._letter("YUV"), None)])
-        self.kinds[letter := sp.Dummy(real=True)] = Mean(summand, size, show(variable) / size)
+        self.kinds[letter := sp.Dummy(real=True)] = Mean(summand, size, show(variable) / size, show(variable))
         return size * letter
 
     def _written(self, letter: sp.Symbol) -> Formula:
@@ -187,6 +189,12 @@ class Statistics:
         weight, order = self.growth.leading(size)
         return Expansion(centre, 1 / sp.sqrt(order), normal / sp.sqrt(weight))
 
+    def copies_steps(self, mean: Mean) -> Iterator[Step]:
+        """What the terms of a mean are, if the model does not declare them."""
+        term = mean.summand
+        if term.is_Symbol and term not in self._first.values():
+            yield step("convergence.sum_of_copies", mean=mean.written, term=term, law=term.law)
+
     def _of_mean(self, mean: Mean, fine: bool) -> Derived[Expansion]:
         summand, written = mean.summand, mean.written
         if isinstance(summand, Variable) and isinstance(summand.law, Cauchy):
@@ -197,9 +205,7 @@ class Statistics:
             )
         if (centre := self._finite(MeanOf(summand))) is None:
             raise self.failure
-        opening: list[Step | Derived[Any]] = [centre]
-        if summand.is_Symbol and summand not in self._first.values():
-            opening.insert(0, step("convergence.sum_of_copies", mean=written, term=summand, law=summand.law))
+        opening: list[Step | Derived[Any]] = [*self.copies_steps(mean), centre]
         try:
             normal = self.normal_limit(summand) if fine else None
         except Unsolved:

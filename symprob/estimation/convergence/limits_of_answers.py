@@ -15,6 +15,7 @@ from symprob.estimation.convergence.formula_steps import limit_steps, tends
 from symprob.estimation.convergence.limit_theorems import Mean
 from symprob.estimation.convergence.limits_by_case import in_cases
 from symprob.estimation.convergence.limits_of_statistics import by_expansion, if_it_applies, law_of
+from symprob.estimation.convergence.standardised_sums import by_standardising
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
@@ -81,8 +82,9 @@ def limit_of_number(problem: Problem, target: sp.Expr, n: sp.Symbol, head: Formu
         if isinstance(asked, Query) and isinstance(question := asked.question, CdfOf | ProbabilityOf):
             if long_run := long_run_probability(there.given(asked.condition), question.event, growth.n, head):
                 return long_run
-            theorems = partial(by_expansion, there.given(asked.condition), growth, question.event, _read_probability)
-            if found := if_it_applies(theorems):
+            about = there.given(asked.condition), growth, question.event
+            theorems = (partial(by_standardising, *about), partial(by_expansion, *about, _read_probability))
+            if found := next(filter(None, map(if_it_applies, theorems)), None):
                 last = therefore(chain(head, found.value))
                 return found.then(found.value, lambda: last)
         is_mean = isinstance(asked, Query) and asked.kind is MeanOf

@@ -101,8 +101,10 @@ def _posterior_by_cases(belief: PriorAndLikelihood, block: Block, outcomes: Outc
 
 def _shares(weights: list[sp.Expr], whole: sp.Expr, ranges: Assumptions) -> list[sp.Expr]:
     """Each weight over the whole. A sum of irrational numbers stays as the one denominator of them all."""
-    if whole.is_Add and is_number(whole):
-        scale, denominator = whole.primitive()
+    sums = [factor for factor in sp.Mul.make_args(whole) if factor.is_Add]
+    if len(sums) == 1 and is_number(whole):
+        denominator = sums[0].primitive()[1]
+        scale = whole / sums[0] * sums[0].primitive()[0]
         return [weight / scale / denominator for weight in weights]
     return [tidy(weight / whole, ranges) for weight in weights]
 
@@ -116,9 +118,9 @@ def _bayes_table_steps(
     whole: sp.Expr,
 ) -> Iterator[Step]:
     weights = [case.rest.weight for case in cases]
-    yield step(
-        "bayes.weights", chain(Name("W"), total(abridged(weights)), whole), parameter=name, role=Role.TABLE_TOTAL
-    )
+    digits = [rounded_decimal(whole, POSTERIOR_DIGITS)] if is_number(whole) and not whole.is_Rational else []
+    line = chain(Name("W"), total(abridged(weights)), *(digits or [whole]))
+    yield step("bayes.weights", line, parameter=name, role=Role.TABLE_TOTAL)
     if len(cases) > MOST_POSTERIOR_ROWS:
         first = applied("P", cases[0].event, given=belief.given)
         yield step("bayes.table", chain(first, quotient(weights[0], whole), chances[0]))

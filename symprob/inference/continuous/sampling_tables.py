@@ -11,7 +11,7 @@ from symprob.derivation.formula import Formula, Numeral, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_below
 from symprob.exact.digits import decimal
-from symprob.exact.logic import compare, substituted
+from symprob.exact.logic import INEQUALITIES, compare, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells
 from symprob.exact.tails import Quantile
 from symprob.families.distribution import Distribution
@@ -89,15 +89,20 @@ def _table_steps(
     strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
 
     def tail(point: sp.Expr) -> Formula:
-        return problem.head("P", relation(variable, ">", point))
+        return problem.head("P", relation(variable, ">", _as_in_tables(point)))
 
     solved = problem.head("P", written_intervals(variable, intervals, law.bounds(), strict=strict))
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
-    links = [*([] if is_solved else [solved]), _combination(multiples, tail)]
     is_one_tail = len(ends) == 1 and multiples == dict(ends)
-    if not (is_solved and is_one_tail):
+    if not is_solved:
+        scaled = _with_both_sides_scaled(event, variable)
+        links = [problem.head("P", scaled) if scaled else solved]
+        links += [_combination(multiples, tail)] if is_one_tail else []
+        yield step("tails.in_terms_of", chain(head, *links), variable=variable)
+    if not is_one_tail:
+        line = chain(head, _combination(multiples, tail))
         is_reflected = any(not is_below(0, end) for end, _ in ends if end not in law.bounds())
-        yield step("tails.by_symmetry" if is_reflected else "tails.by_upper_tails", chain(head, *dict.fromkeys(links)))
+        yield step("tails.by_symmetry" if is_reflected else "tails.by_upper_tails", line)
     table = {point: decimal(_upper_tail(law, point), NORMAL_TABLE_DIGITS) for point in multiples if point is not None}
     entries = [chain(tail(point), Numeral(digits, rounded=True)) for point, digits in table.items()]
     if not table:
@@ -107,6 +112,24 @@ def _table_steps(
         numbers = _combination(multiples, lambda point: Numeral(table[point], rounded=True))
         entries.append(chain(head, numbers, Numeral(f"{result:.{NORMAL_TABLE_DIGITS}g}", rounded=True)))
     yield step("tails.table", *entries, law=law, role=Role.TABLE_VALUE)
+
+
+def _as_in_tables(point: sp.Expr) -> Formula:
+    """A fraction as a decimal, if that is short and exact."""
+    is_short = point.is_Rational and not point.is_Integer and 10**NORMAL_TABLE_DIGITS % point.q == 0
+    return Numeral(str(Decimal(point.p) / point.q)) if is_short else show(point)
+
+
+def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> Formula | None:
+    """V > b/c for the event cV > b, where c is a positive fraction."""
+    if not isinstance(event, INEQUALITIES) or not event.rhs.is_number:
+        return None
+    scale, rest = event.lhs.as_coeff_Mul()
+    if rest != variable or not (scale.is_Rational and scale.p > 0):
+        return None
+    given, divisor = _as_in_tables(event.rhs), _as_in_tables(scale)
+    bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else _as_in_tables(1 / scale) * given
+    return relation(variable, event.rel_op, bound)
 
 
 def _multiples_of_tails(law: Distribution, ends: Sequence[tuple[sp.Expr, int]]) -> dict[sp.Expr | None, int]:

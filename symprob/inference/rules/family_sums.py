@@ -126,7 +126,7 @@ def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = 
     symbols = *problem.symbols_used(targets), *problem.variables(*targets)
     taken = {symbol.stem if isinstance(symbol, Variable) else symbol.name for symbol in symbols}
     taken |= {node.name for written in problem.names.values() for node in written.walk() if isinstance(node, Name)}
-    return unused_name(stems or "S", taken)
+    return unused_name(stems or "S", taken.union(problem.taken_letters))
 
 
 def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:

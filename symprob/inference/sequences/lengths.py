@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import listed, relation
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import flat_piecewise
@@ -143,12 +143,30 @@ def with_pieces_for_short_lengths(problem: Problem, question: Question[Any], sho
         if _agrees(general.value, values, found.value, problem.ranges.at(values)):
             agreeing.append(length)
         else:
-            short_answers[length] = found
+            short_answers[length] = _at_once_if_constant(problem, question, values, found)
     if short_answers and not question.numeric:
         raise Unsolved("sequences.short", symbol=symbol, least=least)
     if outside_family:
         return general.then(general.value, lambda: step("inference.except_at", condition=any_of(outside_family)))
     return _in_pieces(general, short_answers, agreeing, symbol, least)
+
+
+def _at_once_if_constant(
+    problem: Problem, question: Question[Any], values: dict[sp.Basic, sp.Basic], found: Derived[Any]
+) -> Derived[Any]:
+    """The answer at a short length, in one step if the quantities are constant there, as X₁ − X̄ is at n = 1."""
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        there, targets = problem.substituted(values, *question.targets)
+        constants = written_out(there, targets)[1] if can_be_written_out(there, targets) else targets
+        if not all(isinstance(part, sp.Expr) and part.is_number for part in constants):
+            yield found
+            return
+        equations = (relation(problem.show(x), "=", c) for x, c in zip(question.targets, constants, strict=True))
+        line = chain(question.head(problem), found.value)
+        yield step("sequences.constant_there", line, equations=listed(dict.fromkeys(equations)))
+
+    return Derived(found.value, working) if question.numeric and found.value is not sp.nan else found
 
 
 def _with_consequences(ranges: Assumptions, values: dict[sp.Basic, sp.Basic]) -> dict[sp.Basic, sp.Basic] | None:
@@ -182,9 +200,9 @@ def _in_pieces(
     def working() -> Iterator[Step | Derived[Any]]:
         if general.value is not sp.nan:
             yield from (step("sequences.long_enough", condition=compare(symbol, ">=", least)), general)
-        for length, found in short.items():
-            yield from (step("inference.at_special_value", condition=compare(symbol, "==", length)), found)
         if agreeing and general.value is not sp.nan:
             yield step("sequences.short_too", condition=relation(symbol, "=", listed(agreeing)))
+        for length, found in short.items():
+            yield from (step("inference.at_special_value", condition=compare(symbol, "==", length)), found)
 
     return Derived(value, working)

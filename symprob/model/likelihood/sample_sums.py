@@ -74,7 +74,9 @@ class SampleSums(ABC):
         if inside.is_Pow and inside.exp == 2 and inside.base.is_Add:
             shift, moving = sp.expand_mul(inside.base).as_independent(*self.xs, as_Add=True)
             scale, function = self._constant_and_varying(moving)
-            if self.is_statistic(function):
+            # With a known variance, the spread of a function such as ln x would be named only to be dropped.
+            is_spread_idle = function not in self.xs and self.is_statistic(outside * scale)
+            if self.is_statistic(function) and not is_spread_idle:
                 centre = scale * self.total(function) / self.size + shift
                 return outside * (scale**2 * self.centred_products(function, function) + self.size * centre**2)
         exponential = isinstance(inside, sp.exp)

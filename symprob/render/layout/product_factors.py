@@ -79,17 +79,21 @@ def _is_number_plus_symbol(value: sp.Expr) -> bool:
 
 def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """The product with each difference turned the usual way round, and its sign taken in by one if it can be."""
-    turned, reversible = list(factors), []
+    turned, reversible, complements = list(factors), [], []
     for place, (base, power) in enumerate(factors):
         if not (base.is_Add and power.is_Integer):
             continue
         if all(map(is_negated, base.args)) or _is_complement(-base) or (power.is_even and _is_deviation(-base)):
             turned[place], number = (-base, power), number * (-1) ** power
+            complements += [place] if power == -1 and _is_complement(-base) else []
         elif power.is_odd and any(map(is_negated, base.args)) and not (_is_complement(base) or _is_count(base)):
             reversible.append(place)
     if is_negative(number) and reversible and not subtracted:
         place = max(reversible, key=lambda place: factors[place][1])
         turned[place], number = (-factors[place][0], factors[place][1]), -number
+    elif is_negative(number) and complements and not subtracted:
+        # In 2θ/(θ − 1), θ is no probability.
+        turned[complements[0]], number = factors[complements[0]], -number
     return number, turned
 
 

@@ -73,7 +73,22 @@ def _defining_equation(
     if is_interval and [*map(composer.box, ends[::2])] == [composer.box(f.show(end)) for end in (-sp.oo, sp.oo)]:
         return f.listed([f.relation(head, "=", body), *support])
     cases = _on_intervals(composer, point, body, [ends[0], signs[0]], [signs[1], ends[2]]) if is_interval else ()
-    return f.relation(head, "=", f.CaseList((*(cases or [(body, f.Logic("comma", support))]), (f.show(0), None))))
+    cases = cases or _on_either_side(composer, body, support) or ((body, f.Logic("comma", support)),)
+    return f.relation(head, "=", f.CaseList((*cases, (f.show(0), None))))
+
+
+def _on_either_side(
+    composer: "Typesetter", body: Formula, support: tuple[Formula, ...]
+) -> tuple[tuple[Formula, Formula | None], ...]:
+    """Two cases that one inequality parts, each with the support and its own side of the cut; else none."""
+    if not isinstance(body, f.CaseList) or len(body.cases) != 2 or body.cases[1][1]:
+        return ()
+    (first, below), (second, _) = body.cases
+    sides, signs = _rising_sides(composer, below)
+    if below is None or len(sides) != 2:
+        return ()
+    above = f.relation(sides[0], _AFTER_CUT[signs[0]].replace("<", ">"), sides[1])
+    return (first, f.Logic("comma", (*support, below))), (second, f.Logic("comma", (*support, above)))
 
 
 def with_both_bounds(composer: "Typesetter", body: f.CaseList, *, fewest: int) -> f.CaseList:

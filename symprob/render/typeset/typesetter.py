@@ -105,6 +105,11 @@ class Typesetter:
                 formula = formula_of_value(
                     formula, whole=self.whole, decimals=decimals, working=self.working, subtracted=subtracted
                 )
+        if self.letters and isinstance(formula, f.Operator):
+            # The user's sum and a computed one have different indices, and are alike only in print.
+            plain = replace(self, letters={})
+            sums = (long for long in self.letters if isinstance(long, f.Operator) and long.kind == "sum")
+            formula = next((long for long in sums if plain.box(long) == plain.box(formula)), formula)
         may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic | f.Operator)
         return self.letters.get(formula, formula) if may_have_letter else formula
 
