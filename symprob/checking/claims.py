@@ -107,7 +107,8 @@ def check_against_model(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     if has_unlike_terms(claim):
         return check_against_model(*at_trial_length(claim, value), effort).unproved()
     claim = replace(claim, problem=with_values_for_summaries(claim.problem))
-    require_affordable(claim, value, effort)
+    # An approximation needs only one term of a long sum.
+    require_affordable(replace(claim, targets=()) if claim.kind in RECALCULATIONS else claim, value, effort)
     if (fault := negative_density(claim, value, effort)) is not None:
         return fault
     verdict = _by_kind(replace(claim, kind=PosteriorMode) if claim.kind is ModeOf else claim, value, effort)

@@ -188,7 +188,8 @@ def estimate_by_cases(
             yield parts[0]
         else:
             yield from _steps_by_cases(conditions, parts, edges, notation)
-        if absent and not is_proviso:
+        # That a formula lands on the very edge of the range, as a variance of 0 does, is not worth a step.
+        if absent and not is_proviso and not (by_algebra and all(case.values for case in absent)):
             rivals = [case for case in cases if case not in absent]
             is_impossible = all(isinstance(case.result.maximum.failure, ZeroLikelihood) for case in absent)
             condition = notation.condition(separating_condition(absent, rivals, ranges))

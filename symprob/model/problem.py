@@ -140,6 +140,7 @@ class Problem:
             tuple(fact.substituted(replaced) for fact in self.facts),
             names,
             self.supposed,
+            taken_letters=self.taken_letters,
         )
         return problem, tuple(substituted(target, replaced) for target in targets)
 

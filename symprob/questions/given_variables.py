@@ -183,9 +183,7 @@ def answer_given_variables(
             repeats_supposition = said.role is Role.SUBSTITUTION and said.words["variable"] in supposed
             if said.role is not Role.ESTIMATOR and not repeats_supposition:
                 yield said
-        if values.samples and found.has(sp.nan) and not value.has(sp.nan):
-            yield step("conditional.same_formula", chain(head, value), role=Role.ESTIMATOR)
-        elif values.samples:
+        if values.samples:
             yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
         else:
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))

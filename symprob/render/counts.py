@@ -32,7 +32,7 @@ def count_in_words(name: Formula, count: Formula) -> Step | None:
 
 
 def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
-    """A letter for each count, wait, given total or long event asked about so far, and the sentences for those that are new."""
+    """A letter for each count, wait, given total or long event asked about so far, and sentences for the new ones."""
     letters: dict[Formula, f.Name] = {}
     answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
     if not any(parts_in(answer.head) for parts_in in (_counts_in, _long_events_in, _waits_in, _given_totals)):

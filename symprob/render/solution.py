@@ -9,7 +9,7 @@ from typing import Any, Self
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, relation, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.families.distribution import Family
@@ -150,10 +150,16 @@ class SolutionWriter:
         """The answer and a last step that gives the estimator, as one step."""
         if said.role is not Role.ESTIMATOR:
             return None
-        if not answer.derived.value.has(sp.Indexed):
-            return None if answer.derived.value.has(sp.Tuple, sp.Piecewise) else said
-        end = concluded(answer, question, self.options, posed_in_decimals=False)
-        return None if isinstance(end, Step) else step("estimation.estimate_and_estimator", end, *said.lines)
+        value = answer.derived.value
+        if not value.has(sp.Indexed, sp.Tuple):
+            return None if value.has(sp.Piecewise) else said
+        if isinstance(end := concluded(answer, question, self.options, posed_in_decimals=False), Step):
+            return None
+        if not value.has(sp.Indexed):
+            return replace(said, lines=(end,))
+        # One estimator is written with the same name as its estimate.
+        named = [relation(question, "=", line.sides[-1]) for line in said.lines if isinstance(line, Relation)]
+        return step("estimation.estimate_and_estimator", end, *(named if len(named) == 1 else said.lines))
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 import sympy as sp
 
 from symprob.checking.comparing import consult_oracles
-from symprob.checking.effort import Effort
+from symprob.checking.effort import Effort, require_affordable
 from symprob.checking.facts.moment_facts import values_on_finite_laws
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean
@@ -121,9 +122,11 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
         return compared(*oracle.estimates([copies * mean, copies * variance]))
 
     if is_about_moments(stated):
+        require_affordable(claim, value, effort)
         moments = values_on_finite_laws(problem, statistics(event.quantity))
         return compared(*(OracleEstimate(float(found[0]), 1e-6 * (1 + abs(found[0]))) for found in moments))
     term, copies = _as_copies(event.quantity)
+    require_affordable(replace(claim, targets=(term,)), value, effort)
     return consult_oracles(problem, [term], by_oracle, effort)
 
 

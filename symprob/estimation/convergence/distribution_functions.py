@@ -1,15 +1,17 @@
 """A limiting law as the limit of the exact distribution function, density or mass function."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, applied, listed, relation
+from symprob.derivation.formula import Formula, Name, applied, listed, relation
 from symprob.derivation.steps import Derived, Step, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import split_into_cases
 from symprob.estimation.convergence.formula_limits import GrowingSymbol
 from symprob.estimation.convergence.formula_steps import limit_steps, tends
@@ -19,7 +21,7 @@ from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
-from symprob.exact.logic import Choice, all_of, compare
+from symprob.exact.logic import Choice, all_of, compare, negation, strictly
 from symprob.exact.names import unused_name
 from symprob.exact.roots.end_limits import limit_at
 from symprob.exact.tidy import tidy
@@ -72,10 +74,35 @@ def _limit_by_intervals(formula: sp.Expr, x: sp.Symbol, growth: GrowingSymbol) -
     return cells
 
 
+def _written_interval(x: sp.Symbol, cell: Segment) -> Formula | None:
+    bounds = write_bounds([compare(cell.low, "<", x), compare(x, "<", cell.high)], [x], _PLAIN)
+    return listed(bounds) if bounds else None
+
+
+def _steps_at_large_sizes(
+    problem: Problem, growth: GrowingSymbol, question: CdfOf, formula: sp.Expr, cells: Sequence[Segment]
+) -> Iterator[Step | Derived[Any]]:
+    """The distribution function on each interval, without the pieces that matter only at small sizes."""
+    (x,), n = question.points, growth.n
+    for cell in sorted(cells, key=lambda cell: not cell.formula.has(x)):
+        inside = GrowingSymbol(n, growth.ranges.inside(x, cell.low, cell.high))
+        piece, interval = inside.piece(formula), _written_interval(x, cell)
+        if piece != cell.formula and not cell.formula.has(x):
+            raise NoTheorem(problem.show(question.targets[0]))
+        if not cell.formula.has(x):
+            yield step("convergence.constant_there", relation(question.head(problem), "=", piece), interval=interval)
+            continue
+        tests = (test for test in sp.ordered(formula.atoms(Relational)) if test.has(n))
+        large = [test if inside.holds(test) else negation(test) for test in tests]
+        yield step("convergence.fix_point", interval=interval or x, symbol=n)
+        found = replace(problem, ranges=inside.ranges.assuming(*map(strictly, large))).solve(question)
+        yield from (found, *limit_steps(found.value, inside))
+
+
 def limit_of_distribution_functions(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Any]:
     """The law whose distribution function is the limit of the target's; ∞ or −∞ if all the probability escapes."""
     x, ranges, n = _argument(problem, target), growth.ranges, growth.n
-    exact = problem.solve(CdfOf(target, at=[x]))
+    exact = problem.solve(question := CdfOf(target, at=[x]))
     cells = _limit_by_intervals(exact.value, x, growth)
     if any(cell.formula.has(sp.nan, sp.floor, sp.ceiling) for cell in cells):
         raise NoTheorem(problem.show(target))
@@ -97,12 +124,15 @@ def limit_of_distribution_functions(problem: Problem, growth: GrowingSymbol, tar
         found = found or CDF(x, limit)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield exact
-        for cell in moving:
+        at_large_sizes = None
+        if len(moving) == 1 and exact.value.has(sp.Piecewise):
+            with suppress(Unsolved, Undecided):
+                at_large_sizes = list(_steps_at_large_sizes(problem, growth, question, exact.value, cells))
+        yield from at_large_sizes or [exact]
+        for cell in [] if at_large_sizes else moving:
             with suppress(Undecided):
                 inside = GrowingSymbol(n, ranges.inside(x, cell.low, cell.high))
-                bounds = write_bounds([compare(cell.low, "<", x), compare(x, "<", cell.high)], [x], _PLAIN)
-                yield from list(limit_steps(exact.value, inside, listed(bounds) if bounds else None))
+                yield from list(limit_steps(exact.value, inside, _written_interval(x, cell)))
         head = applied("P", relation(problem.show(target), "<=", x))
         yield step("convergence.pointwise", tends(head, limit), point=x, growth=tends(n, sp.oo))
 

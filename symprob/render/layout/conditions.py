@@ -16,6 +16,8 @@ ValueAndCondition = tuple[sp.Expr, sp.Basic]
 def sides_and_sign(condition: Relational) -> list[Any]:
     """The relation's left side, sign and right side, turned so that a constant is on the right."""
     left, right = condition.args
+    if condition.rel_op == "<=" and right == 1 and left.is_Symbol and left.is_integer and left.is_positive:
+        return [left, "=", right]
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
         return [right, FLIPPED[condition.rel_op].replace("==", "="), left]
     return [left, condition.rel_op.replace("==", "="), right]

@@ -111,7 +111,9 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
             rows = (listed(variables[k : k + law.dimension], "()") for k in range(0, len(variables), law.dimension))
             lines.append(relation(Listed(abridged(rows, 3)), "~", law))
         else:
-            given = ["|", listed(made[-1].parents)] if statement.given and made[-1].parents else []
+            # A named law with a random parameter is a conditional one, however it was typed.
+            is_conditional = statement.given or (isinstance(law, Family) and is_single and not made[-1].parents[2:])
+            given = ["|", listed(made[-1].parents)] if is_conditional and made[-1].parents else []
             lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), *given, "~", law))
     try:
         add_evidence(outer.scope, Evidence(declared=tuple(made)))
