@@ -72,14 +72,16 @@ def require_affordable(claim: Claim, value: sp.Basic, effort: Effort) -> None:
     if effort.size == math.inf:
         return
     problem = claim.problem
-    stated = [*claim.targets, *claim.points, *claim.domains.expressions()]
-    stated += [fact.relation for fact in problem.facts]
-    variables = problem.variables(*stated)
+    stated = [*claim.targets, *claim.points, *(fact.relation for fact in problem.facts)]
+    domains = [*claim.domains.expressions()]
+    variables = problem.variables(*stated, *domains)
     data = sum(len(sample.counts) + 10 * len(sample.censored) for sample in problem.samples)
     features = [getattr(variable.law, "feature", None) for variable in variables]
     data += sum(len(getattr(feature, "values", ())) for feature in features)
     left = int(effort.size) - _NODES_PER_VARIABLE * len(variables) - _NODES_PER_OBSERVATION * data
     parameters = {id(variable.law): variable.law.parameters for variable in variables}.values()
-    nodes = chain.from_iterable(map(sp.preorder_traversal, chain([value, problem.condition], stated, *parameters)))
-    if left < 0 or next(islice(nodes, left, None), None) is not None:
-        raise Unsolved("checking.too_large")
+    # A domain repeats parts of the question, such as a divisor, whose values are worked out only once.
+    for parts in (chain([value, problem.condition], stated, *parameters), *([part] for part in domains)):
+        nodes = chain.from_iterable(map(sp.preorder_traversal, parts))
+        if left < 0 or next(islice(nodes, left, None), None) is not None:
+            raise Unsolved("checking.too_large")

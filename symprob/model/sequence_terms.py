@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show
+from symprob.derivation.formula import Formula, Listed, Name, Operator, Value, function, relation, show, show_each
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import Choice, Distinct, Ranked, as_step_functions, compare, substituted
 from symprob.families.copies import Copies
@@ -14,6 +14,7 @@ from symprob.model.variables import Variable, variables_in
 
 _INDEX_NAMES = "ijkl"
 _INDICES = tuple(sp.Dummy(name, integer=True, positive=True) for name in _INDEX_NAMES)
+_PRINTED_INDEX = sp.Dummy("i", integer=True, positive=True)
 
 
 def loop_index(name: str) -> sp.Dummy:
@@ -130,6 +131,17 @@ class Aggregate(sp.Expr):
 
 class SumOfTerms(Aggregate):
     operator = "sum"
+
+    @property
+    def written(self) -> Formula:
+        """The sum as in 1/n · Σ(Xᵢ − X̄)²: a divisor n stands in front, and a sample mean uses up no index."""
+        inner = self.body.atoms(Aggregate)
+        if not inner or not all(isinstance(node, SumOfTerms) and node.is_sample_total for node in inner):
+            return super().written
+        index = _PRINTED_INDEX if all(not node.free_symbols & {*_INDICES} for node in (self, *inner)) else self.index
+        body, is_mean = self.at(index), 1 / self.size in sp.Mul.make_args(self.body)
+        total = Operator("sum", Value(body * self.size if is_mean else body), *show_each((index, self.low, self.high)))
+        return show(1 / self.size) * total if is_mean else total
 
     @property
     def is_sample_total(self) -> bool:

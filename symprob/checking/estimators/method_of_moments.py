@@ -38,7 +38,8 @@ def _parameters_at(claim: Claim, claimed: Point, effort: Effort) -> SymbolValues
     """The parameters for which the targets have the claimed values."""
     parameters, estimates = parameters_of(claim.problem), dict(zip(claim.targets, claimed, strict=True))
     roots = [estimates] if set(estimates) == set(parameters) else []
-    if not roots and effort.exhaustive and len(estimates) == len(parameters):
+    are_powers = all(target.as_base_exp()[0].is_Symbol and target.as_base_exp()[1].is_Integer for target in estimates)
+    if not roots and (effort.exhaustive or are_powers) and len(estimates) == len(parameters):
         roots = sp.solve([t - sp.Rational(float_value(x)) for t, x in estimates.items()], parameters, dict=True)
     roots = [root for root in roots if substituted(all_of(claim.problem.ranges.conditions), root) is not sp.false]
     if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):

@@ -32,14 +32,15 @@ from symprob.exact.roots.isolation import monotone_roots
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
-from symprob.families.whole_line import Normal
+from symprob.families.half_line import ChiSquared, FRatio
+from symprob.families.whole_line import Normal, StudentT
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.interval_steps import standard_score
 from symprob.inference.rules.model_structure import marginal_given_parents
 from symprob.model.law_questions import CdfOf, QuantileOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.families import HIGHEST_QUANTILE_DEGREE
 from symprob.thresholds.sums_and_integrals import LONGEST_REPEATED_FORMULA, NORMAL_TABLE_DIGITS
 
@@ -49,6 +50,19 @@ _TABULATED = {
     StudentPoint: "tails.student_point",
     FPoint: "tails.f_point",
 }
+
+
+def quantile_of_multiple(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    """The quantile of a positive multiple of a χ², t or F variable, which is that multiple of the tabulated point."""
+    scale, variable = quantity.as_independent(*variables_in(quantity), as_Add=False)
+    is_tabulated = isinstance(variable, Variable) and isinstance(variable.law, ChiSquared | StudentT | FRatio)
+    if not is_tabulated or scale == 1 or problem.ranges.sign(scale) != 1:
+        return None
+    own = QuantileOf(variable, at=[level])
+    found = problem.solve(own)
+    value = tidy(scale * found.value, problem.ranges)
+    line = chain(QuantileOf(quantity, at=[level]).head(problem), show(scale) * own.head(problem), value)
+    return found.then(value, lambda: step("continuous.quantile_of_multiple", line))
 
 
 def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:

@@ -94,13 +94,13 @@ def _table_steps(
     solved = problem.head("P", written_intervals(variable, intervals, law.bounds(), strict=strict))
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
     is_one_tail = len(ends) == 1 and multiples == dict(ends)
-    if not is_solved:
-        scaled = _with_both_sides_scaled(event, variable)
-        links = [problem.head("P", scaled) if scaled else solved]
-        links += [_combination(multiples, tail)] if is_one_tail else []
-        yield step("tails.in_terms_of", chain(head, *links), variable=variable)
+    is_two_sided = event.has(sp.Abs) and not is_one_tail
+    if not (is_solved or is_two_sided):
+        scaled = [problem.head("P", form) for form in _with_both_sides_scaled(event, variable)]
+        last = _combination(multiples, tail) if is_one_tail else solved
+        yield step("tails.in_terms_of", chain(head, *scaled, last), variable=variable)
     if not is_one_tail:
-        line = chain(head, _combination(multiples, tail))
+        line = chain(head, *([solved] if is_two_sided else []), _combination(multiples, tail))
         is_reflected = any(not is_below(0, end) for end, _ in ends if end not in law.bounds())
         yield step("tails.by_symmetry" if is_reflected else "tails.by_upper_tails", line)
     table = {point: decimal(_upper_tail(law, point), NORMAL_TABLE_DIGITS) for point in multiples if point is not None}
@@ -120,16 +120,16 @@ def _as_in_tables(point: sp.Expr) -> Formula:
     return Numeral(str(Decimal(point.p) / point.q)) if is_short else show(point)
 
 
-def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> Formula | None:
-    """V > b/c for the event cV > b, where c is a positive fraction."""
+def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> list[Formula]:
+    """V > b/c for the event cV > b, where c is a positive fraction; nothing for any other event."""
     if not isinstance(event, INEQUALITIES) or not event.rhs.is_number:
-        return None
+        return []
     scale, rest = event.lhs.as_coeff_Mul()
     if rest != variable or not (scale.is_Rational and scale.p > 0):
-        return None
+        return []
     given, divisor = _as_in_tables(event.rhs), _as_in_tables(scale)
     bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else _as_in_tables(1 / scale) * given
-    return relation(variable, event.rel_op, bound)
+    return [relation(variable, event.rel_op, bound)]
 
 
 def _multiples_of_tails(law: Distribution, ends: Sequence[tuple[sp.Expr, int]]) -> dict[sp.Expr | None, int]:
