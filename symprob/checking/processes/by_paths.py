@@ -14,8 +14,17 @@ from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.oracles.oracle import OracleMean
 from symprob.checking.processes.simulated_paths import SimulatedPaths
 from symprob.checking.processes.weighted_paths import WEIGHT, Columns, weighted_paths
-from symprob.checking.verdict import HasAnswer, Verdict, agrees, proved, refuted, rounded_numeral, undecided, worst
-from symprob.derivation.formula import Numeral
+from symprob.checking.verdict import (
+    HasAnswer,
+    TooCoarse,
+    Verdict,
+    agrees,
+    proved,
+    refuted,
+    rounded_numeral,
+    undecided,
+    worst,
+)
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative, is_positive
 from symprob.exact.logic import all_of, compare, indicator, substituted
@@ -187,7 +196,7 @@ def _agreement(found: float, claimed: float, margin: float, was_cut: bool) -> Ve
         return agrees("chains.by_simulated_paths", relative, found=rounded_numeral(found))
     if was_cut or not math.isfinite(found + margin):
         return undecided("chains.paths_too_long")
-    return undecided("checking.too_coarse", found=rounded_numeral(found), margin=Numeral(f"{margin:.1g}"))
+    return Verdict("undecided", TooCoarse(rounded_numeral(found), margin, relative))
 
 
 def check_stationary(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.exact.constants import is_positive
 from symprob.exact.logic import FLIPPED, Choice, all_of
 from symprob.exact.numbers import Label
 
@@ -16,7 +17,7 @@ ValueAndCondition = tuple[sp.Expr, sp.Basic]
 def sides_and_sign(condition: Relational) -> list[Any]:
     """The relation's left side, sign and right side, turned so that a constant is on the right."""
     left, right = condition.args
-    if condition.rel_op == "<=" and right == 1 and left.is_Symbol and left.is_integer and left.is_positive:
+    if condition.rel_op == "<=" and right == 1 and left.is_Symbol and left.is_integer and is_positive(left):
         return [left, "=", right]
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
         return [right, FLIPPED[condition.rel_op].replace("==", "="), left]
