@@ -40,7 +40,7 @@ _ORACLES: tuple[Callable[[Subject], Oracle], ...] = (
     IntegrationOracle,
     MonteCarloOracle,
 )
-_LONG_SIMULATION = partial(MonteCarloOracle, thorough=True)
+_LONG_SIMULATION: Callable[[Subject], Oracle] = partial(MonteCarloOracle, thorough=True)
 _UNDERFLOW, _DIGITS = 1e-290, 30
 
 

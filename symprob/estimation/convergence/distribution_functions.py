@@ -96,7 +96,8 @@ def _steps_at_large_sizes(
         large = [test if inside.holds(test) else negation(test) for test in tests]
         yield step("convergence.fix_point", interval=interval or x, symbol=n)
         found = replace(problem, ranges=inside.ranges.assuming(*map(strictly, large))).solve(question)
-        yield from (found, *limit_steps(found.value, inside))
+        yield found
+        yield from limit_steps(found.value, inside)
 
 
 def limit_of_distribution_functions(problem: Problem, growth: GrowingSymbol, target: sp.Expr) -> Derived[Any]:

@@ -51,7 +51,8 @@ def by_standardising(problem: Problem, growth: GrowingSymbol, event: sp.Basic) -
         score = Name(normal.stem, show(growth.n))
         deviation = mean.total - mean.size * centre.value if centre.value != 0 else mean.total
         standardised = deviation / function("sqrt", mean.size * variance.value)
-        yield from (*statistics.copies_steps(mean), centre, variance)
+        yield from statistics.copies_steps(mean)
+        yield from (centre, variance)
         line = relation(score, "=", standardised, "in_distribution", normal, "~", normal.law)
         yield step("convergence.central_limit", line)
         rewritten = applied("P", Value(all_of(compare(*bound) for bound in bounds if bound), {normal: score}))
