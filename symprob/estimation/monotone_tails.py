@@ -5,7 +5,7 @@ import sympy as sp
 from symprob.exact.logic import INEQUALITIES, compare, conjuncts, is_indicator
 from symprob.families.distribution import Distribution, Family
 from symprob.model.facts import Query
-from symprob.model.law_questions import CdfOf, ProbabilityOf
+from symprob.model.law_questions import EventQuestion
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import variables_in
@@ -40,9 +40,9 @@ def trend_of_demand(problem: Problem, condition: sp.Basic, n: sp.Symbol) -> int 
     if not isinstance(condition, INEQUALITIES):
         return None
     query, bound = sorted(condition.args, key=lambda side: not isinstance(side, Query))
-    if not isinstance(query, Query) or not isinstance(asked := query.question, CdfOf | ProbabilityOf):
+    if not isinstance(query, Query) or not isinstance(asked := query.question, EventQuestion):
         return None
-    if bound.has(n, Query) or sp.Tuple(query.condition, problem.condition).has(n):
+    if not asked.grows_with_event or bound.has(n, Query) or sp.Tuple(query.condition, problem.condition).has(n):
         return None
     event = asked.event
     moving = [variable for variable in problem.variables(query) if n in variable.law.free_symbols]

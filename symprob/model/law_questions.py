@@ -1,7 +1,7 @@
 """The questions about probabilities and laws that the solvers have methods for."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 
@@ -26,6 +26,8 @@ class EventQuestion(Question[sp.Expr]):
     """A question whose answer is the probability of an event."""
 
     possible = _UNIT_INTERVAL
+    grows_with_event: ClassVar[bool] = False
+    """Whether the answer is no less for a larger event."""
 
     @property
     def event(self) -> sp.Basic:
@@ -36,6 +38,7 @@ class ProbabilityOf(EventQuestion):
     """The probability of an event."""
 
     name = "P"
+    grows_with_event = True
 
     @classmethod
     def read(cls, *values: Any) -> Arguments:
@@ -48,6 +51,7 @@ class CdfOf(EventQuestion):
     """The distribution function F(x) = P(X ≤ x), at a number or a symbol."""
 
     name, letter, point_count = "cdf", "F", 1
+    grows_with_event = True
 
     @property
     def event(self) -> sp.Basic:

@@ -50,6 +50,7 @@ class CorrectedApproximation(NormalApproximation):
 
 class PoissonApproximation(Approximation):
     name, noun = "poisson", "approximations.by_poisson"
+    grows_with_event = True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         from symprob.inference.approximations import poisson_approximation

@@ -31,6 +31,16 @@ def count_in_words(name: Formula, count: Formula) -> Step | None:
     return step("render.declare_count", name=name, event=body, span=span)
 
 
+def definition_in_words(name: Formula, meaning: Formula) -> Step | None:
+    """The sentence that gives a name to a count or an event; None for any other definition."""
+    match meaning:
+        case f.Listed((inner,), "()") | f.Spelling(inner):
+            return definition_in_words(name, inner)
+        case f.Relation() | f.Logic() if any(isinstance(node, f.Relation) for node in meaning.walk()):
+            return step("render.declare_event", name=name, event=meaning)
+    return count_in_words(name, meaning)
+
+
 def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
     """A letter for each count, wait, given total or long event asked about so far, and sentences for the new ones."""
     letters: dict[Formula, f.Name] = {}

@@ -29,7 +29,7 @@ from symprob.questions.convergence import ConsistencyOf, LimitingLaw, LimitInPro
 from symprob.questions.estimates import JeffreysPrior, ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
-from symprob.render.counts import count_in_words
+from symprob.render.counts import definition_in_words
 from symprob.render.document import RenderOptions
 from symprob.render.earlier_formulas import closed_form
 from symprob.render.layout.numerals import (
@@ -119,7 +119,7 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
             return step("render.sample_counts", table, variable=variable)
         return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
     if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
-        return None if observed else count_in_words(*premise.sides)
+        return None if observed else definition_in_words(*premise.sides)
     if isinstance(premise, f.Relation) and premise.signs == ("|", "~") and _parts(premise.sides[2])[0] == "Density":
         names, given, law = premise.sides
         return step("render.declare_conditional_density", law, names=names, given=given)

@@ -230,7 +230,8 @@ class Typesetter:
         is_probability = is_mass or is_exponential or isinstance(node, f.Weighted)
         if has_letters and not is_probability and not (rest and _is_moment(rest[0])):
             # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
-            lead = replace(self, decimals=False, forms={}).resolved(node.factors[0])
+            forms = {number: form for number, form in self.forms.items() if sp.numer(number) != 1}
+            lead = replace(self, decimals=False, forms=forms).resolved(node.factors[0])
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
         if lead == f.Numeral("1") and rest and isinstance(rest[0], f.Name | f.Function):

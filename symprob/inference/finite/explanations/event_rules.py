@@ -14,6 +14,7 @@ from symprob.inference.finite.explanations.known_results import (
     KnownProbability,
     Steps,
     given_first,
+    in_written_order,
     uses_joint_probability,
     with_name,
 )
@@ -78,7 +79,7 @@ def by_union_rules(asked: KnownProbability) -> Steps | None:
     if not isinstance(event, sp.Or) or len(compared_quantities(event)) < 2:
         return None
     if len(event.args) <= MOST_FACTORS_WRITTEN:
-        events = in_model_order(event.args)
+        events = in_written_order(asked.problem, event.args)
         parts = [asked.subquestion(part) for part in events]
         heads, values = total(part.head for part in parts), total(part.value for part in parts)
         if all(asked.subquestion(all_of(pair)).value == 0 for pair in combinations(events, 2)):

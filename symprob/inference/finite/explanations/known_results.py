@@ -120,12 +120,23 @@ def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Probl
     return replace(problem, names={expression: written, **problem.names})
 
 
+def _name_of(written: Formula) -> str:
+    name = written.name if isinstance(written, Spelling) else written
+    return name.name if isinstance(name, Name) else ""
+
+
+def in_written_order(problem: Problem, events: Sequence[sp.Basic]) -> list[sp.Basic]:
+    """The events in the model's order or, if they all have letters, in that of the alphabet."""
+    letters = {event: _name_of(problem.show(event)) for event in in_model_order(events)}
+    return sorted(letters, key=letters.__getitem__) if set(map(len, letters.values())) == {1} else [*letters]
+
+
 def with_parts_in_order(problem: Problem, event: sp.Basic) -> Problem:
     """The problem with the event written in the model's order. Statements are joined by commas, but names by ∩."""
     if not isinstance(event, sp.And | sp.Or) or event in problem.names:
         return problem
-    parts = abridged(map(problem.show, in_model_order(event.args)), 4)
-    are_names = all(isinstance(part.name if isinstance(part, Spelling) else part, Name) for part in parts)
+    parts = abridged(map(problem.show, in_written_order(problem, event.args)), 4)
+    are_names = all(map(_name_of, parts))
     if isinstance(event, sp.Or):
         return with_name(problem, event, Logic("or", parts))
     return with_name(problem, event, Logic("and" if are_names else "comma", parts))
