@@ -68,7 +68,7 @@ class Role(Enum):
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables
     LOOK_UP = auto()  # reads digits from a table, which an exact comparison does not need
-    TRIVIAL_BOUND = auto()  # keeps a bound on a probability within 0 and 1
+    ASIDE = auto()  # remarks on a bound or an approximation, which a question within another need not
     SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Numeral, relation
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
 from symprob.exact.digits import decimal
@@ -154,7 +154,7 @@ def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity) -> Ite
     if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
         with suppress(SymprobError):
             digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)
-            yield step("approximations.true_value", value=Numeral(digits, rounded=True))
+            yield step("approximations.true_value", value=Numeral(digits, rounded=True), role=Role.ASIDE)
 
 
 def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:

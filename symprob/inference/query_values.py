@@ -1,6 +1,7 @@
 """The values of the unanswered questions inside a fact or an expression."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -8,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, abridged, relation
 from symprob.derivation.formula import product as multiplied
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.inference.definedness import require_defined
@@ -41,10 +42,14 @@ def _value(problem: Problem, query: Query) -> Derived[Any]:
     )
     if found.value.has(sp.Set):
         raise Unsolved("inference.several_values", question=query.question.head(problem))
-    if not query.supposed:
-        return found
     case = [relation(sp.Symbol(letter.name), "=", value) for letter, value in query.supposed]
-    return Derived(found.value, lambda: [*laws_at_values(ancestry(variables_in(query)), case), found])
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from laws_at_values(ancestry(variables_in(query)), case) if case else ()
+        needed = [said for said in found.steps if said.role is not Role.ASIDE]
+        yield from needed if len(needed) < len(found.steps) else [found]
+
+    return Derived(found.value, working)
 
 
 def _factorises(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[sp.Basic]:

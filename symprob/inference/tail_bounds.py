@@ -120,7 +120,7 @@ def _bound(
         elif not is_the_tail:
             yield step("approximations.within_tail", relation(head, "<=", of_tail, "<=", raw))
         if value != raw:
-            yield step("approximations.kept", relation(head, sign, value), role=Role.TRIVIAL_BOUND)
+            yield step("approximations.kept", relation(head, sign, value), role=Role.ASIDE)
 
     return Derived(value, working)
 
@@ -132,7 +132,7 @@ def without_trivial_bound(demand: Derived[sp.Basic]) -> Derived[sp.Basic]:
     for side, kind in ((test.gts, sp.Max), (test.lts, sp.Min)):
         options = {substituted(test, {side: part}) for part in side.args} if isinstance(side, kind) else set()
         if len(options := options - {sp.false}) == 1:
-            return Derived(options.pop(), lambda: (s for s in demand.steps if s.role is not Role.TRIVIAL_BOUND))
+            return Derived(options.pop(), lambda: [demand])
     return demand
 
 

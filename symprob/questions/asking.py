@@ -75,7 +75,7 @@ def ask(
 
     def working() -> list[Step | Derived[Any]]:
         steps = (said for inner in nested for said in inner.derived.steps)
-        return [*(said for said in steps if said.role not in (Role.IDLE_DATA, Role.TRIVIAL_BOUND)), *solved]
+        return [*(said for said in steps if said.role not in (Role.IDLE_DATA, Role.ASIDE)), *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),

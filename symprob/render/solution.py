@@ -175,7 +175,7 @@ class SolutionWriter:
     def _worked(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         options, written = self.options, self.composer.resolved(answer.head)
         if not options.only_answers:
-            sought = integer_sought(written)
+            sought = integer_sought(answer, written)
             question = step("render.ask", subject=sought[1]) if sought else asked(answer, written)
             yield self.paragraph("question", label, question)
             written = sought[0] if sought and options.steps != "none" else written
