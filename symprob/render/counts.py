@@ -78,8 +78,15 @@ def _waits_in(question: Formula) -> list[Formula]:
     """Each min{i ≥ 1: ...} of a question, less those inside another operator, which may depend on its index."""
     operators = [node for node in question.walk() if isinstance(node, f.Operator)]
     inner = {part for node in operators for part in node.body.walk()}
-    least = (node for node in operators if node.kind == "min" and node.variable is None and node not in inner)
-    return list(dict.fromkeys(node for node in least if isinstance(node.body, f.Listed) and not node.body.items[1:]))
+    return list(dict.fromkeys(node for node in operators if _is_wait(node) and node not in inner))
+
+
+def _is_wait(node: f.Operator) -> bool:
+    """Whether it is the least index in a range, unlike the least integer min{n: ...} that meets a demand."""
+    match node:
+        case f.Operator("min", f.Listed((f.Relation((f.Relation(), _), (":",)),)), None):
+            return True
+    return False
 
 
 def _given_totals(question: Formula) -> list[Formula]:
