@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import permutations
 
 import sympy as sp
 
@@ -223,13 +224,13 @@ def _quantile_on_stretch(
     if case is not None and are_identical(level, end):
         yield CellIntegral(case, run.high)
     elif case is not None:
-        yield from _solve_for_level(run, x, level, case, ranges)
+        yield from _solve_for_level(run, x, level, case, ranges, is_inner=ranges.sign(end - level) == 1)
 
 
 def _solve_for_level(
-    run: SmoothInterval, x: sp.Symbol, level: sp.Expr, case: Conjunction, ranges: Assumptions
+    run: SmoothInterval, x: sp.Symbol, level: sp.Expr, case: Conjunction, ranges: Assumptions, *, is_inner: bool
 ) -> list[CellIntegral]:
-    """The root of F(x) = level inside a stretch: in closed form if there is one, or else as a stated root."""
+    """The root of F(x) = level in a stretch, in closed form or as a stated root. If `is_inner`, it is not the end."""
     gap, inside = run.formula - level, ranges.assuming(*case)
     if (inverted := with_tail_inverted(gap, x)) is not None:
         gap = inverted
@@ -241,9 +242,15 @@ def _solve_for_level(
     try:
         # The function rises strictly, so the quantile is the upper end of the stretch where it is below the level.
         found = list(region_cells(below, [x], inside))
-        starts = {cell.limits[0].low for cell in found}
-        tops = [cell for cell in found if cell.limits[0].high not in starts]
-        if tops and all(inside.assuming(*a.conditions, *b.conditions).empty for a in tops for b in tops if a != b):
+        pairs = [(a, b) for a, b in permutations(found, 2) if not inside.assuming(*a.conditions, *b.conditions).empty]
+        # Only a cell that is there for the same values of the symbols can carry another on.
+        continued = [a for a, b in pairs if a.limits[0].high == b.limits[0].low]
+        tops = [cell for cell in found if cell not in continued]
+        inner = {cell.limits[0].high for cell in tops} - {run.high}
+        if is_inner and len(inner) == 1:
+            # The cases in which the search reached the end of the stretch cannot happen.
+            return [CellIntegral(case, _as_root_of_gap(inner.pop(), gap, x, run))]
+        if tops and not any(a in tops and b in tops for a, b in pairs):
             return [
                 CellIntegral((*case, *cell.conditions), _as_root_of_gap(cell.limits[0].high, gap, x, run))
                 for cell in tops
