@@ -14,6 +14,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
 from symprob.inference.family_moments import solve_by_integrating
+from symprob.model.evidence import assume
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -86,7 +87,7 @@ def quantile(value: Any, level: Any, *, given: Any = None) -> Answer:
     """
     _, (point,) = QuantileOf.read(value, level)
     within = [] if point.number.is_number else [compare(0, "<", point.number), compare(point.number, "<", 1)]
-    return answer(QuantileOf, value, level, given=[given, *within])
+    return answer(QuantileOf, value, level, given=[given, assume(*within)])
 
 
 class MedianOf(Question[sp.Expr]):
