@@ -37,9 +37,16 @@ class EarlierFormula:
         if inline(head.lower) != inline(show(sp.oo)) or inline(head.body) != inline(self.answer.head):
             return None
         n = next((x for x in formula.free_symbols if inline(show(x)) == inline(head.variable)), None)
+        written = self.written.links[0]
+        if isinstance(formula, sp.Piecewise) and all(_is_one_time(piece.cond, n) for piece in formula.args[:-1]):
+            formula, written = formula.args[-1].expr, show(formula.args[-1].expr)
         if n is None or not isinstance(limit, sp.Expr) or not _vanishes(formula - limit, n):
             return None
-        return step("chains.powers_vanish", chain(head, replace(head, body=self.written.links[0]), limit))
+        return step("chains.powers_vanish", chain(head, replace(head, body=written), limit))
+
+
+def _is_one_time(case: sp.Basic, n: sp.Symbol | None) -> bool:
+    return isinstance(case, sp.Eq) and case.lhs == n and bool(case.rhs.is_Integer)
 
 
 def _vanishes(gap: sp.Expr, n: sp.Symbol) -> bool:

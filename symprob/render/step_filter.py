@@ -45,14 +45,22 @@ def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
     """The steps, without a mass function that has just been derived, or quoted for a variable with the same law."""
     shown: list[Step] = []
     for said in steps:
-        if said.role is Role.MASS_FORMULA and said is not steps[-1] and isinstance(line := said.lines[0], Chain):
-            recent = [(old, x) for old in shown[-2:] for x in old.lines if isinstance(x, Chain) and x.links]
-            is_derived = any(inline(x.head) == inline(line.head) for _, x in recent)
-            alike = (x for old, x in recent if old.role is Role.MASS_FORMULA)
-            if is_derived or any(inline(x.links[-1]) == inline(line.links[-1]) for x in alike):
+        if said.role is Role.MASS_FORMULA and said is not steps[-1]:
+            recent = [_printed_ends(line) for old in shown[-2:] for line in old.lines]
+            head, formula = _printed_ends(said.lines[0])
+            if head and any(head == other or formula == value for other, value in recent):
                 continue
         shown.append(said)
     return shown
+
+
+def _printed_ends(line: Line) -> tuple[str, str]:
+    """The two ends of an equation; both are empty for any other line."""
+    if isinstance(line, Chain) and line.links:
+        return inline(line.head), inline(line.links[-1])
+    if isinstance(line, Relation) and set(line.signs) == {"="}:
+        return inline(line.sides[0]), inline(line.sides[-1])
+    return "", ""
 
 
 def _looked_up_once(steps: Sequence[Step]) -> list[Step]:

@@ -30,7 +30,7 @@ from symprob.exact.constants import is_nonnegative, is_positive
 from symprob.exact.logic import all_of, compare, indicator, substituted
 from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
-from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf, TableOf
+from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex
@@ -56,7 +56,7 @@ def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a probability, a moment or a table, from all the paths or else from a simulation."""
     if claim.kind is CdfOf or claim.kind is DensityOf:
         return _check_arrival_law(claim, value, effort)
-    is_table = claim.kind is TableOf and isinstance(value, sp.Dict)
+    is_table = claim.kind in (TableOf, DistributionOf) and isinstance(value, sp.Dict)
     if claim.problem.samples or not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
     claim = _with_counts_for_arrivals(claim)

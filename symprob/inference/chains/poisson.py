@@ -53,9 +53,17 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     unmet = (
         event for event in conjuncts(simpler.condition) if not (isinstance(event, sp.Eq) and event.lhs == event.rhs)
     )
-    simpler = replace(simpler, condition=all_of(unmet))
+    simpler, asked = replace(simpler, condition=all_of(unmet)), tuple(map(_with_constants_collected, asked))
     # The working goes on in the independent pieces, and not in the counts and times that they make up.
     return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps(simpler.variables(*asked))])
+
+
+def _with_constants_collected(part: sp.Basic) -> sp.Basic:
+    """K + 1 ≥ 2 as K ≥ 1, where the 1 is a given count."""
+    if not isinstance(part, Relational) or not part.rhs.is_number:
+        return part
+    given, rest = part.lhs.as_coeff_Add()
+    return compare(rest, part.rel_op, part.rhs - given)
 
 
 def law_of_arrival(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.Expr] | None:

@@ -46,7 +46,7 @@ def links_given_total(count: PoissonTerm, k: Formula, given: sp.Eq, rate: sp.Exp
 def binomial_given_total(count: PoissonTerm, given: sp.Eq, rate: sp.Expr, share: Variable) -> Iterator[Step]:
     """Why an earlier count, given N(t) = n, is distributed as the binomial `share`."""
     taken = {symbol.name for symbol in sp.Tuple(count, given, rate).free_symbols}
-    k = Name(next(letter for letter in "jkmr" if letter not in taken))
+    k = Name(next(letter for letter in "kjmr" if letter not in taken))
     line = chain(applied("P", relation(count, "=", k), given=given), *links_given_total(count, k, given, rate))
     yield step("chains.given_total", line, values=relation(0, "<=", k, "<=", given.rhs))
     yield step("chains.binomial_share", relation(share, "~", share.law.written), given=given, count=count)

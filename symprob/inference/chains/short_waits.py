@@ -1,4 +1,4 @@
-"""Waits with a few possible lengths: a series of games, and the first success in a finite list."""
+"""Waits with a few possible lengths: a series of games, and the first success in a few trials."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -172,10 +172,15 @@ def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any]
     if others or problem.has_evidence:
         return None
     successes, (rest, most) = dict[sp.Expr, sp.Basic](), without_cap(time)
+    if isinstance(rest, FirstIndex) and most <= MOST_STATES_SHOWN and has_only_trials(problem, rest):
+        if (awaited := awaited_successes(rest)) is None or at_first_trial(rest.event, rest.index) != awaited[0]:
+            return None
+        successes = {k: substituted(rest.event, {rest.index: k}) for k in map(sp.Integer, range(1, most + 1))}
+        rest = sp.oo
     while isinstance(rest, Choice) and rest.then not in successes and len(variables_in(rest.condition)) == 1:
         successes[rest.then], rest = rest.condition, rest.otherwise
     is_asked = isinstance(question, ProbabilityOf) and isinstance(target, sp.Eq) and target.rhs in successes
-    if rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED or not (is_asked or target == time):
+    if not successes or rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED or not (is_asked or target == time):
         return None
     if most is not sp.oo:
         successes = {k: success for k, success in successes.items() if k < most} | {most: sp.true}

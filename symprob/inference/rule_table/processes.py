@@ -46,6 +46,7 @@ def chains_and_waiting_times() -> list[Rule]:
     rules = [
         rewrite([ProbabilityOf, MassOf, TableOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
+        Rule([TableOf, DistributionOf, MeanOf, VarianceOf], short_waits.by_trials_in_turn, optional=True),
         Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
         Rule(BASIC_QUESTIONS, short_waits.by_series_of_games, optional=True),
         rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, trials.wait_for_repeat, optional=True),
