@@ -184,7 +184,7 @@ def estimate_by_cases(
                 bounds = listed(write_bounds(conditions[0], [*observed], notation))
                 yield step("estimation.case_of_data", fact=bounds)
             else:
-                yield step("estimation.case_that_exists", fact=notation.show(all_of(conditions[0])))
+                yield _proviso_step(all_of(conditions[0]), parts[0], notation)
             yield parts[0]
         else:
             yield from _steps_by_cases(conditions, parts, edges, notation)
@@ -219,6 +219,14 @@ def _is_edge(case: SolvedCase[sp.Basic], general: SolvedCase[sp.Basic]) -> bool:
     pairs = zip(components_of(case.result), components_of(general.result), strict=True)
     gaps = ((own - formula).xreplace(case.values) for own, formula in pairs)
     return all(not gap.has(sp.nan, sp.zoo) and factored_fraction(gap) == 0 for gap in gaps)
+
+
+def _proviso_step(proviso: sp.Basic, working: Derived[Any], notation: Notation) -> Step:
+    """Supposes what the estimate needs in order to exist, and says why if that is a stationary point's range."""
+    x, *others = notation.arguments
+    if not (others or x.is_integer) and any(said.role is Role.STATIONARY_POINT for said in working.steps):
+        return step("estimation.stationary_in_range", fact=notation.show(proviso), parameter=x)
+    return step("estimation.case_that_exists", fact=notation.show(proviso))
 
 
 def _steps_by_cases(

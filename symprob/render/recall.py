@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, takewhile
 
+import sympy as sp
+
 from symprob.derivation.formula import (
     Applied,
     CaseList,
@@ -12,6 +14,8 @@ from symprob.derivation.formula import (
     Listed,
     Logic,
     Name,
+    Negative,
+    Numeral,
     Product,
     Relation,
     Text,
@@ -147,6 +151,12 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
+    match run:
+        case [*start, _OldStep(Step(role=Role.TABLE_TOTAL, lines=(whole,))), _OldStep(Step(lines=(Grid() as table,)))]:
+            if not _is_used(whole, " ; ".join(map(_wording, later))) and not table.margins:
+                # Of a table of Bayes' rule, only the values and their posterior probabilities are needed.
+                header, *rows = ((row[0], row[-1]) for row in (table.header, *table.rows))
+                return [*_recalled(start, later), recalling_step([Grid(header, tuple(rows))], run[-1].number)]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
         # A joint table has in it the constants and the formulas from which it was found.
         before, table = [old for old in run[: tables[-1]] if old.premise], run[tables[-1]].said
@@ -210,6 +220,8 @@ def _definitions(line: Line) -> list[Line]:
 def _conclusions(said: Step, wanted: str) -> list[Line]:
     """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
     *before, last = said.lines
+    if all(map(_is_sample_value, said.lines)) and (used := [line for line in said.lines if _is_used(line, wanted)]):
+        return used
     return [*(line for line in before if (_is_used(line, wanted) if _is_law(last) else _is_equation(line))), last]
 
 
@@ -279,7 +291,16 @@ def _result(line: Line) -> Line:
     if isinstance(line, Listed):
         return replace(line, items=tuple(map(_without_working, line.items)))
     # A bare letter may have been defined by its chain's first link.
-    return shortened_chain(line, int(isinstance(line, Chain) and isinstance(line.head, Name)))
+    is_letter = isinstance(line, Chain) and isinstance(line.head, Name) and not _is_sample_value(line)
+    return shortened_chain(line, int(is_letter))
+
+
+def _is_sample_value(line: Line) -> bool:
+    """Whether the line works out a number whose name, such as x̄, b̂ or S_xx, says what it is."""
+    match line:
+        case Chain(Name() as head, (*_, Numeral() | Negative(Numeral()) | Value(sp.Rational()))):
+            return head.accent in ("bar", "hat") or (head.name == "S" and isinstance(head.index, Name))
+    return False
 
 
 def _without_working(item: Formula) -> Formula:

@@ -329,7 +329,9 @@ def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Li
         return answer_grid(value, arguments, options.digits)
     if isinstance(value, AppliedUndef):
         subject = f.listed(arguments, "()" if arguments[1:] else "")
-        law = answer.law.with_parameters(value.args) if answer.law else value
+        # Whether a rate such as n/θ is written as a mean depends on knowing that n is a count.
+        counts = {sp.Symbol(x.name): x for x in (answer.law.free_symbols if answer.law else ()) if x.is_integer}
+        law = answer.law.with_parameters(value.xreplace(counts).args) if answer.law else value
         decimals = _normal_in_decimals(law, options.digits) if kind is PosteriorOf and isinstance(law, Normal) else []
         also = _as_chi_squared(law) if kind is DistributionOf and options.steps != "none" else []
         return f.relation(subject, *([] if given is None else ["|", given]), "~", law, *decimals, *also)

@@ -166,7 +166,8 @@ def credible_interval(claim: Claim) -> Finding:
 
 def _normal_limit_steps(law: Normal, inquiry: Inquiry) -> Iterator[Step]:
     point = upper_point(STANDARD_NORMAL, inquiry.tail_risk)
-    mean, spread = constant(law.mean()), point * constant(law.variance()).sqrt()
+    deviation = constant(law.sigma) if law.sigma.is_Integer else constant(law.variance()).sqrt()
+    mean, spread = constant(law.mean()), point * deviation
     limits = {">": mean - spread, "<": mean + spread}
     yield step("statistics.normal_point", point.line(), tail=book_number(inquiry.tail_risk))
     lines = (limits[side].line(LIMIT_NAMES[side]) for side in _sides(inquiry))

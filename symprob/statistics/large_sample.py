@@ -74,9 +74,12 @@ class RegularModel:
 
     @cached_property
     def _is_familiar(self) -> bool:
-        """Whether the laws are named families in the bare parameters, whose estimates and information are quoted."""
+        """Whether the laws are named families in bare parameters or their reciprocals, whose results are quoted."""
         laws = [group.law for group in self.study.groups]
-        return all(isinstance(law, Family) and all(p.is_Atom for p in law.parameters) for law in laws)
+        return all(
+            isinstance(law, Family) and all(p.is_Atom or (p.is_Pow and (1 / p).is_Atom) for p in law.parameters)
+            for law in laws
+        )
 
     @cached_property
     def information(self) -> Derived[sp.Matrix]:

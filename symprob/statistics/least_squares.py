@@ -15,6 +15,7 @@ from symprob.statistics.linear_model import RESIDUAL, LinearModel
 from symprob.statistics.monotone import coefficients_if_linear
 from symprob.statistics.normal import linear_model
 from symprob.statistics.separate_means import SeparateMeans
+from symprob.statistics.straight_line import StraightLine
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.worked import Worked, formula_of, named
 
@@ -46,6 +47,8 @@ def least_squares_estimate(problem: Problem, targets: Sequence[sp.Basic]) -> Der
     def working() -> Iterator[Step]:
         yield _likelihood_step(study, model)
         yield from model.fitting_steps()
+        if isinstance(model, StraightLine) and not any(model.offsets) and {*model.coefficients} <= {*study.targets}:
+            yield model.fitted_line_step()
         if any(target.has(*spreads) for target in study.targets):
             yield from _variance_steps(model, spreads[0], size, variance)
         derived = [

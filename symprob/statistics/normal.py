@@ -96,6 +96,8 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
         spread = added(each.variance_of(own_form, each.true_variance) for each, own_form in parts)
         law = applied("Normal", with_decimals(parameter), relation(Name("variance"), "=", spread.letters))
         yield step("statistics.estimator_is_normal", relation(estimate.random, "~", law))
+        if not others and isinstance(model, StraightLine) and all(form) and estimate.value.is_number:
+            yield step("statistics.point_estimate", estimate.line(), parameter=with_decimals(parameter))
 
     shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "fitting": fitting}
     if all(model.is_variance_known for model in models):

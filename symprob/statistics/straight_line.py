@@ -5,11 +5,12 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, show
+from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, relation, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import (
     Worked,
+    added,
     book_number,
     combination,
     constant,
@@ -87,14 +88,14 @@ class StraightLine(LinearModel):
         )
 
     def _products_line(self, first: int, second: int) -> Chain:
-        """The sum by the computing formula Σxy - n x̄ȳ or, where a mean would be rounded, Σxy - ΣxΣy/n."""
+        """The sum by the computing formula Σxy - n x̄ȳ or, where either mean would be rounded, Σxy - ΣxΣy/n."""
         products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
         means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
         plain = Operator("sum", a**2 if first == second else a * b, _I)
         if not products.value.is_number:
             return chain(products.letters, plain - (self._size * means).letters)
         correction = self._size * means
-        if is_rounded(means.numbers):
+        if any(is_rounded(mean.numbers) for mean in self._means):
             totals = self._total(first) ** 2 if first == second else self._total(first) * self._bracketed_total(second)
             correction = totals / self._size
         return (named(plain, products.value + correction.value) - correction).line(products.letters)
@@ -156,7 +157,14 @@ class StraightLine(LinearModel):
         lines = self._size.line(), *map(self._mean_line, (0, 1)), self._products_line(0, 0), self._products_line(0, 1)
         yield step("statistics.regression_sums", *lines, line=self.written_mean)
         estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
-        yield step("statistics.fitted_line", *(_definition(name, formula) for formula, name in estimates))
+        yield step("statistics.line_estimates", *(_definition(name, formula) for formula, name in estimates))
+
+    def fitted_line_step(self) -> Step:
+        (x, y), (intercept, slope) = self._letters, self.estimates
+        level = [constant(intercept.value)] if intercept.value or not slope.value else []
+        rise = [combination([(slope.value, constant(sp.Symbol(x)))])] if slope.value else []
+        height = added([*level, *rise]).numbers
+        return step("statistics.fitted_line", relation(Name(y, accent="hat"), "=", height))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from (*self.fitting_steps(), *self._residual_steps())

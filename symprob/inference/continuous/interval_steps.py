@@ -132,6 +132,9 @@ def standard_score(law: Normal, x: sp.Expr) -> Formula:
         return centred * show(1 / law.sigma)
     if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
         return centred / function("sqrt", law.sigma**2)
+    if law.mu.is_Integer and law.sigma.is_Rational and law.sigma.q > 1 and 100 % law.sigma.q == 0:
+        # The table is read in decimals, and a fraction under a fraction is hard to read.
+        return centred / Numeral(str(Decimal(law.sigma.p) / law.sigma.q))
     return centred if law.sigma == 1 else centred / law.sigma
 
 

@@ -1,6 +1,7 @@
 """A random quantity as a linear combination: random terms with constant weights."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from math import comb
 from typing import Any
 
@@ -103,10 +104,13 @@ def linearity_step(
     constants = [None] * (len(weights) - len(moments))
     formula = written_combination(weights, [*(name for name, _ in moments), *constants])
     numbers = written_combination(weights, [*(number for _, number in moments), *constants])
-    if len(moments) > 2 and len(set(weights)) == len({number for _, number in moments}) == 1 and not constants:
+    terms = groupby(zip(weights, moments, strict=False), lambda term: (term[0], term[1][1]))
+    runs = [(weight, number, [name for _, (name, _) in run]) for (weight, number), run in terms]
+    if runs and all(len(names) > 2 for *_, names in runs) and not constants:
         # Like terms are counted, as in a sample's mean and variance.
-        formula = written_combination(weights[:1], [total(abridged(name for name, _ in moments))])
-        numbers = written_combination(weights[:1], [show(len(moments)) * moments[0][1]])
+        shared = [weight for weight, *_ in runs]
+        formula = written_combination(shared, [total(abridged(names)) for *_, names in runs])
+        numbers = written_combination(shared, [show(len(names)) * number for _, number, names in runs])
     return step(rule, chain(head, *restated, formula, *([numbers] if is_finite_throughout(value) else []), value))
 
 

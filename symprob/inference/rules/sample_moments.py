@@ -143,10 +143,8 @@ def mean_of_squared_deviations(problem: Problem, quantity: sp.Expr) -> Derived[s
         inner, simplify = replace(problem, names={sample.mean: average}), partial(tidy, ranges=problem.ranges)
         of_mean = mean_of_product(inner, sample.mean, sample.mean, simplify, moment_of_sample_mean)
         assert of_mean is not None
-        of_term, of_average = (
-            part + show(mean.value) ** 2 for part in (show(variance.value), quotient(variance.value, n))
-        )
-        moments = applied("Var", term) + applied("E", term) ** 2, of_term
+        of_term, of_average = show(simplify(variance.value + mean.value**2)), show(of_mean.value)
+        moments = applied("Var", term) + applied("E", term) ** 2, show(variance.value) + show(mean.value) ** 2, of_term
         yield from (mean, variance, of_mean)
         yield step("rules.mean_square", chain(applied("E", term**2), *moments))
 
