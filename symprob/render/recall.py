@@ -152,10 +152,10 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
     match run:
-        case [*start, _OldStep(Step(role=Role.TABLE_TOTAL, lines=(whole,))), _OldStep(Step(lines=(Grid() as table,)))]:
-            if not _is_used(whole, " ; ".join(map(_wording, later))) and not table.margins:
+        case [*start, _OldStep(Step(role=Role.TABLE_TOTAL, lines=(whole,))), _OldStep(Step(lines=(Grid() as bayes,)))]:
+            if not _is_used(whole, " ; ".join(map(_wording, later))) and not bayes.margins:
                 # Of a table of Bayes' rule, only the values and their posterior probabilities are needed.
-                header, *rows = ((row[0], row[-1]) for row in (table.header, *table.rows))
+                header, *rows = ((row[0], row[-1]) for row in (bayes.header, *bayes.rows))
                 return [*_recalled(start, later), recalling_step([Grid(header, tuple(rows))], run[-1].number)]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
         # A joint table has in it the constants and the formulas from which it was found.
