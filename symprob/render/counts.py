@@ -7,7 +7,9 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Step, step
-from symprob.render.document import Block, Premise, Result
+from symprob.model.opening_steps import user_spellings
+from symprob.render.document import Block, Premise, RenderOptions, Result
+from symprob.render.step_filter import shown_steps
 from symprob.render.text import inline
 from symprob.thresholds.render import LONGEST_EVENT_REPEATED
 
@@ -44,21 +46,23 @@ def definition_in_words(name: Formula, meaning: Formula) -> Step | None:
 def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict[Formula, f.Name], list[Step]]:
     """A letter for each count, wait, given total or long event asked about so far, and sentences for the new ones."""
     letters: dict[Formula, f.Name] = {}
-    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-    if not any(parts_in(answer.head) for parts_in in (_counts_in, _long_events_in, _waits_in, _given_totals)):
+    results = ((block.answer, place) for place, block in enumerate(earlier) if isinstance(block, Result))
+    asked = [*((other, place) for other, place in results if other is not None), (answer, len(earlier))]
+    others = (_counts_in, _long_events_in, _given_totals)
+    if not (_waits_of(answer, earlier) or any(parts_in(answer.head) for parts_in in others)):
         return letters, []
     stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
     stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
-    taken = _names_in([*stated, *(other.head for other in (*answers, answer))])
+    taken = _names_in([*stated, *(other.head for other, _ in asked)])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
     for_totals = (f.Name(letter) for letter in _TOTAL_LETTERS if letter not in taken)
     tau = "nu" if "tau" in taken else "tau"
     numbered = (f.Name(tau, f.show(number)) for number in itertools.count(1) if tau not in taken)
-    for other in (*answers, answer):
+    for other, place in asked:
         new = dict(zip((count for count in _counts_in(other.head) if count not in letters), spare, strict=False))
         new |= zip((event for event in _long_events_in(other.head) if event not in letters), for_events, strict=False)
-        waits = [wait for wait in _waits_in(other.head) if wait not in letters]
+        waits = [wait for wait in _waits_of(other, earlier[:place]) if wait not in letters]
         is_only_wait = len(waits) == 1 and tau not in taken and f.Name(tau) not in letters.values()
         new |= zip(waits, [f.Name(tau)] if is_only_wait else numbered, strict=False)
         new |= zip((total for total in _given_totals(other.head) if total not in letters), for_totals, strict=False)
@@ -72,6 +76,16 @@ def _introduction(name: f.Name, long: Formula) -> Step:
         is_total = long.kind == "sum"
         return step("model.definitions", definition) if is_total else step("render.declare_wait", definition=definition)
     return count_in_words(name, long) or step("render.declare_event", name=name, event=long)
+
+
+def _waits_of(answer: Answer, earlier: Sequence[Block]) -> list[Formula]:
+    """The waits in the question, and those in the definitions of its names to which the working gives a law."""
+    definitions = filter(None, (spelling.definition for spelling in user_spellings([answer.head])))
+    defined = [wait for definition in definitions for wait in _waits_in(definition)]
+    steps = shown_steps(answer, RenderOptions(), earlier) if defined else []
+    lines = (line for said in steps for line in said.lines)
+    with_laws = {inline(line.sides[0]) for line in lines if isinstance(line, f.Relation) and line.signs == ("~",)}
+    return list(dict.fromkeys([*_waits_in(answer.head), *(wait for wait in defined if inline(wait) in with_laws)]))
 
 
 def _waits_in(question: Formula) -> list[Formula]:

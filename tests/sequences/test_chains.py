@@ -140,6 +140,7 @@ WEATHER = "X[0..inf] ~ MarkovChain([[0.9, 0.1], [0.5, 0.5]], states = [sun, rain
         WEATHER + "E(count(X[1..50] = rain) | X[60] = rain)",
         "N ~ PoissonProcess(2)\nP(N(1) = 1 | N(3) = 4)",
         "N ~ PoissonProcess(2)\npdf(arrival(N, 3), t)",
+        "N ~ PoissonProcess(2)\nK ~ Binomial(N(2), 1/3)\npdf(arrival(N, 3), t)",
         "N ~ PoissonProcess(2)\nP(arrival(N, 1) < 1/2 | N(2) = 1)",
         RUIN.replace("X = 5", "X = 20") + "E(T)",
         "N, M ~ PoissonProcess(2)\nCov(N(1) + M(2), N(3))",

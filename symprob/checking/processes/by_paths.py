@@ -55,7 +55,7 @@ _TOLERANCE = 1e-6
 def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a probability, a moment or a table, from all the paths or else from a simulation."""
     if claim.kind is CdfOf or claim.kind is DensityOf:
-        return _check_arrival_law(claim, value, effort)
+        return _check_arrival_law(_without_sure_conditions(claim), value, effort)
     is_table = claim.kind in (TableOf, DistributionOf) and isinstance(value, sp.Dict)
     if claim.problem.samples or not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
@@ -86,6 +86,13 @@ def _agreement_by_then(parts: list[tuple[Claim, sp.Expr]]) -> Verdict | None:
         verdict = worst([_test_by_weights(columns, *part) for part in parts])
         return None if verdict.status == "refuted" else verdict
     return None
+
+
+def _without_sure_conditions(claim: Claim) -> Claim:
+    """The claim without the condition that a count is not negative, which a law that depends on it may require."""
+    condition = claim.problem.condition
+    sure = {test: sp.true for test in condition.atoms(sp.Le, sp.Ge) if test.lts == 0 and isinstance(test.gts, CountBy)}
+    return replace(claim, problem=replace(claim.problem, condition=substituted(condition, sure)))
 
 
 def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

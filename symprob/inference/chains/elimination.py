@@ -28,21 +28,33 @@ def eliminate_in_order(
 ) -> tuple[dict[Any, Combination], list[Formula]]:
     """Each unknown in terms of those after it, and a line for each equation that this changes."""
     solved: dict[Any, Combination] = {}
-    lines = []
-    for unknown, row in rows.items():
+    lines: list[Formula] = []
+
+    def with_values_put_in(row: Combination) -> Formula:
+        """The row's terms, each with its latest value, for which a line comes first if none has shown it."""
+        for earlier in (x for x in row if x in solved and not solved.keys().isdisjoint(solved[x])):
+            before = with_values_put_in(solved[earlier])
+            solved[earlier] = with_unknowns_replaced(solved[earlier], solved)
+            lines.append(_equation(name(earlier), before, linear_sum(solved[earlier], name)))
         values = {**known, **solved}
-        collected = with_unknowns_replaced(row, values)
-        rest = 1 - collected.get(unknown, sp.S.Zero)
-        solved[unknown] = {other: lowest_terms(x / rest) for other, x in collected.items() if other != unknown}
+        return linear_sum(row, lambda x: linear_sum(values[x], name) if x in values else name(x))
+
+    for unknown, row in rows.items():
         # Boundary values go in without remark.
         terms = with_unknowns_replaced(row, {x: value for x, value in known.items() if value[SETTLED] in (0, 1)})
-        put_in = {x: linear_sum(with_unknowns_replaced(values[x], values), name) for x in terms if x in values}
-        written = linear_sum(terms, ({x: name(x) for x in terms if x != SETTLED} | put_in).__getitem__)
+        written = with_values_put_in(terms)
+        collected = with_unknowns_replaced(row, {**known, **solved})
+        rest = 1 - collected.get(unknown, sp.S.Zero)
+        solved[unknown] = {other: lowest_terms(x / rest) for other, x in collected.items() if other != unknown}
         right = linear_sum(solved[unknown], name)
         if unknown in collected:
             lines.append(
                 relation(relation(name(unknown), "=", written), "implies", relation(name(unknown), "=", right))
             )
         elif solved[unknown] != row:
-            lines.append(relation(name(unknown), *(() if written == right else ("=", written)), "=", right))
+            lines.append(_equation(name(unknown), written, right))
     return solved, lines
+
+
+def _equation(unknown: Formula, written: Formula, collected: Formula) -> Formula:
+    return relation(unknown, *(() if written == collected else ("=", written)), "=", collected)

@@ -73,7 +73,7 @@ def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Ba
 
 
 def one_or_tuple(values: Iterable[sp.Basic]) -> Formula:
-    first, *others = (listed(x.args, "{}") if isinstance(x, sp.Set) else show(x) for x in values)
+    first, *others = (listed(x.args, "{}") if isinstance(x, sp.FiniteSet) else show(x) for x in values)
     return listed([first, *others], "()") if others else first
 
 
@@ -126,6 +126,8 @@ class StateNames:
         is_capped = any(isinstance(track.name, Function) and track.name.name == "min" for track in used)
         yield from [step("chains.running_capped" if is_capped else "chains.running", *lines)] if lines else ()
         for track in used:
+            if track.before is sp.S.EmptySet:
+                yield step("chains.set_seen", seen=self.track(track), role=Role.REFERENCE)
             if track.share is not None:
                 repeat = track.share * sp.Symbol("s")
                 state = relation(self.track(track), "=", Name("s"))

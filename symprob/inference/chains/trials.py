@@ -101,11 +101,6 @@ def own_letter(problem: Problem, time: sp.Basic) -> str | None:
     return name.name if isinstance(name, Name) and not name.index else None
 
 
-def _gets_letter_in_print(problem: Problem, time: sp.Basic) -> bool:
-    """Whether the question spells the wait out, and not only a name for it or for something made of it."""
-    return not any(own_letter(problem, whole) for whole in problem.names if whole.has(time))
-
-
 def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
@@ -128,7 +123,7 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     if number == 1:
         name = own_letter(problem, time)
         stem = name or unused_letter(problem, question.parts, "TNW")
-        spelling = wait if isinstance(time, FirstIndex) and _gets_letter_in_print(problem, time) else None
+        spelling = wait if isinstance(time, FirstIndex) and not name else None
         (variable,) = draw(Geometric.of(chance.value), [(stem, None)], spelling)
         value, equal = variable, [] if name or spelling else [wait, "="]
         stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
@@ -167,10 +162,9 @@ def independent_waits(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reductio
     letter, waits, lines = unused_letter(problem, parts, "TNW"), {}, []
     for number, (time, chance) in enumerate(zip(times, chances, strict=True), 1):
         name = own_letter(problem, time)
-        spelling = problem.show(time) if _gets_letter_in_print(problem, time) else None
+        spelling = None if name else problem.show(time)
         (waits[time],) = draw(Geometric.of(chance.value), [(name, None) if name else (letter, number)], spelling)
-        equal = [] if name or spelling else ["=", problem.show(time)]
-        lines.append(relation(waits[time], *equal, "~", waits[time].law.written))
+        lines.append(relation(waits[time], "~", waits[time].law.written))
     return by_substitution(problem, parts, waits, fixed_steps(*chances, step("chains.independent_waits", *lines)))
 
 

@@ -178,7 +178,9 @@ def _reaching_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
     rho, d, steps = sp.Symbol("rho"), passage.distance, dict(sorted(passage.steps.items(), reverse=True))
     equation = relation(rho, "=", linear_sum(steps, lambda size: show(rho ** (1 - size))))
     key = "chains.walk_up_one" if passage.direction > 0 else "chains.walk_down_one"
-    yield step(key, equation, rho=rho, role=Role.TO_BE_SOLVED)
+    setbacks = [-size for size in steps if size < 1]
+    setback = sp.Integer(setbacks[0]) if len(setbacks) == 1 and setbacks[0] else sp.Symbol("j")
+    yield step(key, equation, rho=rho, size=setback, count=setback + 1, role=Role.TO_BE_SOLVED)
     least = lowest_terms(steps.get(1, 0) / steps[-1]) if passage.trend < 0 else sp.S.One
     if min(steps) == -1 and not passage.trend:
         yield step("chains.walk_double_root", relation(rho, "=", 1))

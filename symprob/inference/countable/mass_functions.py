@@ -97,7 +97,7 @@ def discrete_distribution(problem: Problem, quantities: tuple[sp.Expr, ...]) -> 
     ends = integer_interval(conjuncts(support), points[0], ranges) if len(parts) == len(points) == 1 else None
     if ends and (family := recognise_family(formula, points[0], *ends, ranges)):
         rule = "countable.recognised" if problem.evidence is None else "countable.recognised_given"
-        return Derived(family, lambda: [mass, step(rule, relation(name, "~", family))])
+        return Derived(family, lambda: [mass, step(rule, relation(name, "~", family), law=family)])
     with suppress(Unsolved):
         return _as_table(problem, quantities)
     return Derived(Mass(as_point(points), formula, support), lambda: [mass])

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, product, relation, rounded_decimal, total, written_sum
+from symprob.derivation.formula import Formula, product, relation, rounded_decimal, show, total, written_sum
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.tidy import tidy
-from symprob.families.discrete import Bernoulli, DiscreteFamily
+from symprob.families.discrete import Bernoulli, DiscreteFamily, Geometric
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
 from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.tails import written_density
@@ -80,8 +80,22 @@ def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Seq
     if any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
         return []
     heads = product(_mass_head(problem, variable, value) for variable, value in pairs)
-    terms = heads, product(written_density(variable.law, value) for variable, value in pairs)
-    return [written_sum(term, index, low, high) for term in terms]
+    terms = [heads, product(written_density(variable.law, value) for variable, value in pairs)]
+    rises = all(slope.is_Integer and slope > 0 for slope in (value.diff(index) for _, value in pairs))
+    if rises and all(isinstance(x.law, Geometric) and x.law.p != 1 for x in variables):
+        terms[1:] = _geometric_terms(problem, pairs, index, low)
+    return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
+
+
+def _geometric_terms(
+    problem: Problem, pairs: Sequence[tuple[Variable, sp.Expr]], index: sp.Symbol, low: sp.Expr
+) -> list[Formula]:
+    """A product of geometric masses, and then the same as its first term times a power of the common ratio."""
+    masses = product(show(x.law.p) * show(1 - x.law.p) ** (value - 1) for x, value in pairs)
+    first = tidy(sp.Mul(*(x.law.density(value.xreplace({index: low})) for x, value in pairs)), problem.ranges)
+    ratio = sp.Mul(*((1 - x.law.p) ** value.diff(index) for x, value in pairs))
+    is_evident = len(pairs) == 1 and pairs[0][1].diff(index) == 1
+    return [masses] if is_evident else [masses, show(first) * show(ratio) ** (index - low)]
 
 
 def steps_at_points(

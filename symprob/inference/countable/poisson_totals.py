@@ -45,7 +45,7 @@ def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[An
 
     def working() -> Iterator[Step]:
         yield from _ratio_steps(problem, count, other, law)
-        yield step("countable.recognised", distributed_as(inside, law, count))
+        yield step("countable.recognised", distributed_as(inside, law, count), law=law)
 
     if isinstance(question, DistributionOf):
         return Derived(law, working)

@@ -78,7 +78,7 @@ def _compound_steps(
         yield thinned_trials_step(problem, child, parent, law)
     elif isinstance(law, Poisson):
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
-        yield step("countable.recognised", distributed_as(problem, law, child))
+        yield step("countable.recognised", distributed_as(problem, law, child), law=law)
     else:
         yield step(rule, distributed_as(problem, law, child), parent=parent)
 

@@ -115,6 +115,8 @@ def by_family_formula(
         ):
             model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
             yield step("rules.family_formula", line, model=model, formula=formula)
+        elif law.spelt.get("mean") == value:
+            yield step("rules.stated_mean", line)
         else:
             yield step(rule, line, law=law)
 

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import applied, relation, show
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import NOT_FINITE
 from symprob.exact.logic import compare
 from symprob.inference.rules.model_structure import ranges_with_supports
@@ -35,14 +35,13 @@ def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Deriv
     def working() -> Iterator[Step | Derived[Any]]:
         heads = [moment.head(problem) for moment in asked]
         mean, variance = (applied(name, problem.show(total), given=count) for name in ("E", "Var"))
-        lines = [relation(mean, "=", show(count) * heads[1])]
+        yield from found
+        yield step("sequences.given_count", relation(mean, "=", show(count) * heads[1]), count=count)
         if isinstance(question, VarianceOf):
-            lines.append(relation(variance, "=", show(count) * heads[3]))
+            yield step("sequences.variance_given_count", relation(variance, "=", show(count) * heads[3]), count=count)
             key, by_law = "rules.total_variance", applied("E", variance) + applied("Var", mean)
         else:
             key, by_law = "rules.total_expectation", applied("E", mean)
-        yield from found
-        yield step("sequences.given_count", *lines, count=count, role=Role.TO_BE_SOLVED)
         numbers = _combined(*(show(moment.value) for moment in found))
         yield step(key, chain(question.head(problem), by_law, _combined(*heads), numbers, value))
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import sympy as sp
 from lark import Tree
 
 from symprob.derivation.answer import Answer
@@ -15,6 +16,7 @@ from symprob.model import declarations
 from symprob.model.data.samples import GeneralSample
 from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
+from symprob.model.process_terms import PoissonTerm
 from symprob.model.quantities import Quantity, comparison_event, quantity
 from symprob.model.sequences.series import Series
 from symprob.model.variables import Place, Variable
@@ -113,7 +115,7 @@ def state_declaration(statement: Statement, outer: Reader) -> StatedPremise:
         else:
             # A named law with a random parameter is a conditional one, however it was typed.
             is_conditional = statement.given or (isinstance(law, Family) and is_single and not made[-1].parents[2:])
-            given = ["|", listed(made[-1].parents)] if is_conditional and made[-1].parents else []
+            given = ["|", listed(_conditions_of(made[-1]))] if is_conditional and made[-1].parents else []
             lines.append(relation(Listed(names, "()" if law.dimension > 1 else ""), *given, "~", law))
     try:
         add_evidence(outer.scope, Evidence(declared=tuple(made)))
@@ -149,6 +151,12 @@ def _stem_at(node: Node, word: str) -> str | None:
     if node.data != "index" or node.children[0].data != "word":
         return None
     return bare_name(node.children[0]) if node.children[1].children[0].children == [Tree("word", [word])] else None
+
+
+def _conditions_of(variable: Variable) -> list[sp.Basic]:
+    """The parents of a variable, with a Poisson process as the counts and times that the law reads off it."""
+    terms = list(sp.ordered(sp.Tuple(*variable.law.parameters).atoms(PoissonTerm)))
+    return [x for parent in variable.parents for x in [term for term in terms if term.process == parent] or [parent]]
 
 
 def _given_values(read: Reader, given: list[Node]) -> Reader:
