@@ -82,18 +82,19 @@ def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Seq
     heads = product(_mass_head(problem, variable, value) for variable, value in pairs)
     terms = [heads, product(written_density(variable.law, value) for variable, value in pairs)]
     rises = all(slope.is_Integer and slope > 0 for slope in (value.diff(index) for _, value in pairs))
-    if rises and all(isinstance(x.law, Geometric) and x.law.p != 1 for x in variables):
-        terms[1:] = _geometric_terms(problem, pairs, index, low)
+    waits = [(x.law, value) for x, value in pairs if isinstance(x.law, Geometric) and x.law.p != 1]
+    if rises and len(waits) == len(pairs):
+        terms[1:] = _geometric_terms(problem, waits, index, low)
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
 
 
 def _geometric_terms(
-    problem: Problem, pairs: Sequence[tuple[Variable, sp.Expr]], index: sp.Symbol, low: sp.Expr
+    problem: Problem, pairs: Sequence[tuple[Geometric, sp.Expr]], index: sp.Symbol, low: sp.Expr
 ) -> list[Formula]:
     """A product of geometric masses, and then the same as its first term times a power of the common ratio."""
-    masses = product(show(x.law.p) * show(1 - x.law.p) ** (value - 1) for x, value in pairs)
-    first = tidy(sp.Mul(*(x.law.density(value.xreplace({index: low})) for x, value in pairs)), problem.ranges)
-    ratio = sp.Mul(*((1 - x.law.p) ** value.diff(index) for x, value in pairs))
+    masses = product(show(law.p) * show(1 - law.p) ** (value - 1) for law, value in pairs)
+    first = tidy(sp.Mul(*(law.density(value.xreplace({index: low})) for law, value in pairs)), problem.ranges)
+    ratio = sp.Mul(*((1 - law.p) ** value.diff(index) for law, value in pairs))
     is_evident = len(pairs) == 1 and pairs[0][1].diff(index) == 1
     return [masses] if is_evident else [masses, show(first) * show(ratio) ** (index - low)]
 
