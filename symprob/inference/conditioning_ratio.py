@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, joined_by, quotient, rounded_decimal, show
+from symprob.derivation.formula import ClosedForm, Formula, joined_by, quotient, rounded_decimal, show
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
@@ -49,7 +49,8 @@ def ratio_line(
     if is_plain and is_number(value) and value.has(sp.erf):
         # The table has given both probabilities as decimals.
         above, below, result = (_as_in_table(part) for part in (numerator, divisor, value))
-        return chain(head, ratio, *numbers, above / below, result)
+        exact = ClosedForm(numbers[0], value) if numerator.has(sp.erf) and divisor.has(sp.erf) else numbers[0]
+        return chain(head, ratio, exact, above / below, result)
     return chain(head, ratio, *numbers, value)
 
 

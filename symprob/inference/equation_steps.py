@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, listed, product, relation, rounded_decimal
-from symprob.derivation.steps import Step, step
+from symprob.derivation.formula import Formula, function, listed, product, relation, rounded_decimal, show
+from symprob.derivation.steps import Role, Step, step
 from symprob.exact.constants import is_nonzero, is_number
 from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import FLIPPED
@@ -64,8 +64,20 @@ def _factorised(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination:
     return Elimination([step("constants.factorised", relation(written, "=", 0))], roots)
 
 
-def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
-    """`gap sign 0`, if it is linear in one value of Φ, solved for that, and its argument read from the table."""
+class _TableEntry(NamedTuple):
+    """The statement `Φ(score) sign level`."""
+
+    score: sp.Expr
+    sign: str
+    level: sp.Expr
+
+    @property
+    def point(self) -> sp.Expr:
+        return standard_normal_quantile(self.level)
+
+
+def _table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
+    """`gap sign 0`, if it is linear in one value of Φ, solved for that."""
     height, functions = sp.Dummy(), [node for node in gap.atoms(sp.erf) if node.free_symbols]
     linear = gap.xreplace(dict.fromkeys(functions, 2 * height - 1))
     if len(functions) != 1 or linear.free_symbols != {height} or not (slope := linear.diff(height)).is_Rational:
@@ -76,10 +88,30 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     # Tables give Φ above a half.
     sign = FLIPPED.get(sign, sign) if bool(slope < 0) != bool(level < sp.S.Half) else sign
     score, level = (-score, 1 - level) if level < sp.S.Half else (score, level)
-    point = standard_normal_quantile(level)
-    digits = [] if point == 0 else ["approx", rounded_decimal(point, NORMAL_TABLE_DIGITS)]
-    score = sp.together(score)
-    yield listed([relation(function("Phi", score), sign, level), relation(score, sign, point, *digits)])
+    yield _TableEntry(sp.together(score), sign, level)
+
+
+def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
+    """`gap sign 0` as a value of Φ, and its argument read from the table; nothing if it has no such form."""
+    for read in _table_readings(gap, sign):
+        digits = [] if read.point == 0 else ["approx", rounded_decimal(read.point, NORMAL_TABLE_DIGITS + 1)]
+        height = relation(function("Phi", read.score), read.sign, read.level)
+        yield listed([height, relation(read.score, read.sign, read.point, *digits)])
+
+
+def _scores_combined(equations: Sequence[Sides]) -> Iterator[Step]:
+    """The sum or the difference of two standard scores, in which the mean cancels."""
+    readings = [read for left, right in equations for read in _table_readings(left - right, "=")]
+    if len(readings) != 2 or any(len(read.score.free_symbols) != 2 or read.point == 0 for read in readings):
+        return
+    low, high = sorted(readings, key=lambda read: read.level)
+    for rule, sign, points in (
+        ("constants.added", 1, show(high.point) + low.point),
+        ("constants.subtracted", -1, show(high.point) - low.point),
+    ):
+        if len((scores := sp.cancel(high.score + sign * low.score)).free_symbols) == 1:
+            digits = rounded_decimal(high.point + sign * low.point, NORMAL_TABLE_DIGITS)
+            yield step(rule, relation(scores, "=", points, "approx", digits), role=Role.TO_BE_SOLVED)
 
 
 def complement_lines(test: sp.Rel) -> list[Formula]:
@@ -104,7 +136,7 @@ def eliminate(
         return Elimination([], [])
     by_table = [line for left, right in equations for line in normal_table_lines(left - right)]
     if by_table and len(by_table) == len(equations):
-        return Elimination([step("continuous.inverse_table", *by_table)], [])
+        return Elimination([step("continuous.inverse_table", *by_table), *_scores_combined(equations)], [])
     lines = []
     while len(equations) > 1 and (choices := list(_substitutions(equations, solution))):
         used, unknown, value = min(choices, key=lambda c: (c[1] in wanted, c[1] not in c[0], sp.count_ops(c[2])))

@@ -83,10 +83,21 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
     if shape.name == "normal" and shape["m"] != 0:
         square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
         forms.insert(0, written_integral(found, square))
+    if shape.name == "gamma" and _is_product_formula(shape) and (found.low, found.high) == (0, sp.oo):
+        forms[:0] = _with_rate_collected(found, shape)
     is_negative = constant.could_extract_minus_sign()
     size = -constant if is_negative else constant
     multiples = [form if size == 1 else product([size, form]) for form in dict.fromkeys(forms)]
     return [-form for form in multiples] if is_negative else multiples
+
+
+def _with_rate_collected(found: Integration, shape: StandardIntegral) -> list[Formula]:
+    """A gamma integral whose rate is a difference, with that in brackets, as in e^(−(2 − t)x)."""
+    rate, x = tidy(shape["r"], found.span.ranges), found.x
+    powers = [] if shape["a"] == 1 else [x ** (shape["a"] - 1)]
+    body = product([*powers, function("exp", -product([rate, x]))])
+    is_difference = rate.is_Add and any(term.could_extract_minus_sign() for term in rate.args)
+    return [Operator("integral", body, show(x), show(found.low), show(found.high))] if is_difference else []
 
 
 def _with_numbers_in_place(shape: StandardIntegral) -> Formula:

@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, function, quotient, relation, show, with_condition
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -136,10 +136,11 @@ class MgfOf(Question[sp.Expr]):
         return Derived(mean.value, lambda: self.steps_from(problem, mean, mean.value))
 
     def steps_from(self, problem: Problem, mean: Derived[sp.Expr], value: sp.Expr) -> list[Step]:
-        """The steps to E(exp(tX)), less one that only puts its cases together, and the definition."""
+        """The definition, and the steps to E(exp(tX)) with their cases put together as books state them."""
         expected = MeanOf(sp.exp(self.points[0] * self.targets[0])).head(problem)
         steps = (said for said in mean.steps if not (said.role is Role.SUMMARY and said is mean.steps[-1]))
-        return [*steps, step("inference.mgf", chain(self.head(problem), expected, where_finite(value)))]
+        head = self.head(problem)
+        return [step("inference.mgf", chain(head, expected)), *steps, therefore(chain(head, where_finite(value)))]
 
 
 def where_finite(value: sp.Expr) -> Formula:

@@ -11,9 +11,9 @@ from symprob.render.text import inline
 
 
 def closed_form(answer: Answer) -> Formula | None:
-    """The formula for the value in which the working ends, if that is to be the answer."""
+    """The formula for the value in the working's last line, if that is to be the answer."""
     lines = (line for said in answer.steps[-1:] for line in said.lines[-1:] if isinstance(line, Chain))
-    forms = (end for line in lines for end in line.links[-1:] if isinstance(end, ClosedForm))
+    forms = (end for line in lines for end in line.links if isinstance(end, ClosedForm))
     # The answer's symbols are the user's, and the working's are their namesakes.
     return next((form for form in forms if inline(show(form.value)) == inline(show(answer.derived.value))), None)
 

@@ -1,6 +1,5 @@
 """The results that facts and earlier questions have established, and an argument that does not derive them again."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +37,7 @@ from symprob.model.variables import Variable
 from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_tables import EarlierTable
+from symprob.render.result_names import ResultNames, argument_of_function
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_CASES_WRITTEN, MOST_COLUMNS_WRITTEN
 
@@ -81,6 +81,7 @@ class EarlierResults:
     def __init__(self) -> None:
         # By value, since names are compared as printed, which is slower.
         self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
+        self._names = ResultNames()
         self._formulas: list[EarlierFormula] = []
         self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
@@ -88,9 +89,10 @@ class EarlierResults:
         self._meanings: dict[Formula, sp.Basic] = {}
 
     def add_facts(self, answer: Answer) -> None:
-        """Take note of the facts from which the answer's unknown constants were found."""
+        """Take note of the samples asked about, and of the facts from which unknown constants were found."""
         if not isinstance(claim := answer.claim, Claim):
             return
+        self._names.add_samples(claim.targets)
         for fact in claim.met:
             if isinstance(fact, sp.Eq) and isinstance(query := fact.lhs, Query):
                 head = query.question.head(claim.problem.unconditioned.given(query.condition))
@@ -143,7 +145,9 @@ class EarlierResults:
         """The first of a derivation's shortcuts that starts from an established result; nothing if there is none."""
         heads = [head for found in self._found.values() for head, _ in found]
         for shortcut in derived.shortcuts() if heads else ():
-            if isinstance(wanted := shortcut.head, Applied) and any(_are_same(head, wanted) for head in heads):
+            if isinstance(wanted := shortcut.head, Applied) and any(
+                self._names.are_same(head, wanted) for head in heads
+            ):
                 with suppress(SymprobError):
                     premise = chain(wanted, value := shortcut.premise())
                     if (number := self._number(premise)) is not None and (parts := list(shortcut.working(value))):
@@ -213,7 +217,7 @@ class EarlierResults:
             # A value in unknown constants is only a step towards finding them.
             case Applied() as head, Value(value) if not value.has(Unknown):
                 # A later question may need a function on only one of its intervals.
-                is_in_pieces = isinstance(value, sp.Piecewise) and (x := _argument_of_function(head)) is not None
+                is_in_pieces = isinstance(value, sp.Piecewise) and (x := argument_of_function(head)) is not None
                 pieces = [piece.expr for piece in value.args if piece.expr.has(x)] if is_in_pieces else []
                 for known in (value, *(pieces if len(pieces) == 1 else ())):
                     self._found[_at_any_argument(head, known)].append((head, number))
@@ -223,7 +227,7 @@ class EarlierResults:
         if not isinstance(head := result.head, Applied) or not isinstance(value := result.links[-1], Value):
             return None
         found = self._found.get(_at_any_argument(head, value.value), ())
-        number = next((number for other, number in found if _are_same(other, head)), None)
+        number = next((number for other, number in found if self._names.are_same(other, head)), None)
         is_joint = len(head.arguments) > 1
         return self._function_number(result) if number is None and is_joint else number
 
@@ -249,42 +253,9 @@ def _functions_stated(line: Line) -> Iterator[Hashable]:
                 yield inline(name.name), frozenset(formula.xreplace(standard) for formula in formulas)
 
 
-def _argument_of_function(head: Applied) -> sp.Symbol | None:
-    """The letter x of F_X(x), which any other letter could replace."""
-    match head:
-        case Applied(Name(index=Formula()), (Value(sp.Symbol() as letter),), None):
-            return letter
-    return None
-
-
 def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
-    letter = _argument_of_function(head)
+    letter = argument_of_function(head)
     return value if letter is None else value.xreplace({letter: _ARGUMENT})
-
-
-def _are_same(first: Applied, second: Applied) -> bool:
-    """Whether they print alike, or are one moment of a quantity which may have been given a letter in between."""
-    match first, second:
-        case (
-            Applied(Name("E" | "Var"), (Value(one) | Spelling(_, one),), None),
-            Applied(_, (Value(other) | Spelling(_, other),), None),
-        ) if first.name == second.name and one == other:
-            return True
-    return _name(first) == _name(second)
-
-
-def _name(head: Applied) -> list[str]:
-    """The name as it is printed, with the parts of an intersection in one order."""
-    if head.name == Name("P") and head.given is None and len(head.arguments) == 1:
-        return ["P", *sorted(re.split(", | and | ∩ ", inline(head.arguments[0], whole=True)))]
-    # The first term of a sample and the population's X are one to the reader.
-    return [
-        re.sub(
-            "(?<![₀-₉])₁(?![₀-₉])|[{}]",
-            "",
-            inline(head if _argument_of_function(head) is None else head.name, whole=True),
-        )
-    ]
 
 
 def _exact_result(answer: Answer) -> Chain | None:

@@ -67,6 +67,10 @@ def with_results_recalled(
                 named = replace(said, lines=(law,))
                 old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
             match said.lines:
+                # The law of a sum is known without the letter that the sum was given.
+                case (Relation((_, quantity, family), ("=", "~")),):
+                    unnamed = replace(said, lines=(Relation((quantity, family), ("~",)),))
+                    old.setdefault(_wording(unnamed), _OldStep(unnamed, number, concludes=False))
                 # A product of functions is known without the cases that it was multiplied out to.
                 case (Chain(head, (Product() as factors, CaseList())),):
                     general = replace(said, lines=(Chain(head, (factors,)),))

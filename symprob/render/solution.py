@@ -14,7 +14,7 @@ from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.families.distribution import Family
 from symprob.model.law_questions import DistributionOf
-from symprob.model.moment_questions import MgfOf
+from symprob.model.moment_questions import MgfOf, where_finite
 from symprob.model.problem import Claim
 from symprob.questions.laws import PosteriorOf
 from symprob.questions.probabilities import CorrectedApproximation
@@ -137,14 +137,17 @@ class SolutionWriter:
         end = concluded(answer, question, self.options, posed_in_decimals=posed)
         if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
             end = referred(kind_of(answer), question, len(steps))
-        if isinstance(end, Step):
+        if isinstance(end, Step) and not (kind_of(answer).conclusion and answer.derived.value.has(sp.exp)):
             return self.paragraph("answer", label, end)
         # A fraction is followed by its decimal, but any other number has only the form that the working gave it.
         value, forms = answer.derived.value, number_forms(answer, (said for said, _ in steps)) if posed else {}
         in_decimals = posed and (
             _has_decimals_to_keep(answer, end) or (not value.is_Rational and forms.get(value, False))
         )
-        return replace(self, composer=replace(self.composer, decimals=in_decimals))._labelled_line("answer", label, end)
+        writer = replace(self, composer=replace(self.composer, decimals=in_decimals))
+        if isinstance(end, Step):
+            return writer.paragraph("answer", label, end)
+        return writer._labelled_line("answer", label, end)
 
     def _with_estimator(self, answer: Answer, question: Formula, said: Step) -> Step | None:
         """The answer and a last step that gives the estimator, as one step."""
@@ -215,7 +218,10 @@ def _only_states_result(said: Step, answer: Answer) -> bool:
     """Whether a step has no more to say than the answer will."""
     match said.lines:
         case (Chain(head, links),) if said.role is Role.SUMMARY:
-            return links == (show(answer.derived.value),) and inline(head) == inline(answer.head)
+            value = answer.derived.value
+            if kind_of(answer).stated_where_finite and len(links) == 1:
+                return inline(links[0]) == inline(where_finite(value)) and inline(head) == inline(answer.head)
+            return links == (show(value),) and inline(head) == inline(answer.head)
     return False
 
 
@@ -227,14 +233,14 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
     return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]
 
 
-def _has_decimals_to_keep(answer: Answer, end: Line) -> bool:
+def _has_decimals_to_keep(answer: Answer, end: Line | Step) -> bool:
     """Whether the answer is a table, a range, a step function or a law that suits decimals, or is like 3.5e^(−2.5)."""
     if isinstance(end, Grid):
         return suits_decimals(step("", end))
     value = answer.derived.value
     if isinstance(value, sp.Piecewise):
         suits = all(piece.expr.is_Rational for piece in value.args)
-    elif isinstance(answer.law, Family) and kind_of(answer) is PosteriorOf:
+    elif isinstance(answer.law, Family) and kind_of(answer) is PosteriorOf and not isinstance(end, Step):
         return suits_decimals(step("", end))
     elif isinstance(value, sp.Expr) and value.is_number:
         powers = value.atoms(sp.exp)

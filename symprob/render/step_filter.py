@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import sympy as sp
+
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Listed, Relation
+from symprob.derivation.formula import Listed, Relation, Value
 from symprob.derivation.steps import Chain, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
@@ -19,7 +21,7 @@ from symprob.thresholds.render import QUESTIONS_REMEMBERED
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] | None) -> list[Step]:
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
     argument = answer.steps if earlier is None else _steps_after(answer, earlier)
-    steps = _merge_neighbours(_looked_up_once(_masses_quoted_once(argument)))
+    steps = _cases_simplified_once(_merge_neighbours(_looked_up_once(_masses_quoted_once(argument))))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -85,6 +87,19 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
         elif said is steps[-1] or not _only_quotes(said, last):
             merged.append(said)
     return merged
+
+
+def _cases_simplified_once(steps: list[Step]) -> list[Step]:
+    """The steps, without the simplest form of a function in cases where the last step is about to state that."""
+    match steps:
+        case [
+            *before,
+            Step(lines=(Chain(head, (*links, Value(sp.Piecewise()) as cases, simplest)),)) as said,
+            last,
+        ] if last.lines:
+            if _printed_ends(last.lines[-1])[1] == inline(simplest):
+                return [*before, replace(said, lines=(Chain(head, (*links, cases)),)), last]
+    return steps
 
 
 def _only_quotes(said: Step, last: Step) -> bool:

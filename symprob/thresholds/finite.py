@@ -109,3 +109,4 @@ MOST_HIDDEN_STAGES = 12
 MOST_HIDDEN_STATES = 4
 # A longer chain of choices, as `first` makes, is compiled as one aggregate.
 MOST_CHOICES_NESTED = 8
+LONGEST_MEAN_DENOMINATOR = 10**4  # Past this, a mean such as 6(1 − (5/6)⁸) is answered by its formula.

@@ -121,6 +121,29 @@ def test_a_later_question_recalls_only_the_results_that_it_needs():
     assert "1. From Question 2, Var(X) = 1/5 2." in deviation
 
 
+def test_a_result_is_not_recalled_for_another_variable_with_its_letter():
+    assert "From Question" not in text("X[1..2] ~ Exp(1/2)\nT = min(X)\nE(T)\nT1 ~ Exp(1)\nE(T1^2 + T1)")
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "line"),
+    [
+        ("X[1..50] ~ Poisson(1/10)\nP(max(X) = 0)", "= (e^(−1/10))⁵⁰ − 0 = e⁻⁵"),
+        ("F[1..8] ~ Die(6)\nE(distinct(F))", "Answer. E(X) = 6 × (1 − (5/6)⁸) ≈ 4.60459"),
+        ("X ~ Binomial(600, 0.004)\nP(X > 3, approx = poisson)", "1 − 8.584e^(−2.4) ≈ 0.221277"),
+        ("X ~ N(1010, 8^2)\nP(X > 1020 | X > 1000)", "= (1 − Φ(1.25))/Φ(1.25) ≈ 0.118130"),
+        ("X ~ N(1010, 8^2)\nquantile(X, 0.9)", "8 × 1.28155 ≈ 1020.25"),
+        ("unknown m, s\nX ~ N(m, s^2)\nP(X < 20) = 0.1\nP(X > 35) = 0.05\ns", "15/s = z_0.05 + z_0.1 ≈ 2.9264"),
+        ("X ~ Poisson(1)\nY ~ Poisson(3)\nP(X + Y < 2)\nP(X = 2 | X + Y = 6)", "From Question 1, X + Y ~ Poisson(4)"),
+        ("C ~ Die(2)\nX ~ Poisson(if C = 1 then 2 else 5)\nE(X)", "X | C ~ ⎧ Poisson(2) if C = 1"),
+        ("X ~ Density(x, 4x*exp(-2x), x > 0)\nmgf(X, t)", "xe^(−(2 − t)x) dx"),
+        ("X, Y ~ Exp(2)\npdf((X + Y, X/(X + Y)), (u, v))", "That is, u > 0 and 0 < v < 1"),
+    ],
+)
+def test_working_and_answers_have_the_forms_that_books_give(worksheet, line):
+    assert line in text(worksheet)
+
+
 def test_an_answer_does_not_repeat_the_cases_of_the_last_step():
     assert text("X ~ Uniform(0, 1)\npdf(-log(X), y)").count("⎧ e^(−y)") == 1
 

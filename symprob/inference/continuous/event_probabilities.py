@@ -107,7 +107,8 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
     if len(total.pieces) == 1:
         rule = "continuous.probability" if len(law.letters) > 1 else "continuous.probability_on_line"
-        is_plain = all(test.lhs in law.letters and not variables_in(test.rhs) for test in event.atoms(Relational))
+        random_sides = ([side for side in test.args if variables_in(side)] for test in event.atoms(Relational))
+        is_plain = all(len(sides) == 1 and sides[0] in law.letters for sides in random_sides)
         if not is_plain and not event.has(sp.floor, sp.ceiling, sp.Mod) and not law.periods:
             general += _solved_event(problem, law, total.pieces[0])
         return conditional_integral_steps(found, problem, head, rule, *general, event=shown)

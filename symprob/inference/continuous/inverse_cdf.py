@@ -22,6 +22,7 @@ from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_infinite, is_not_real, is_number, minimum, order, sort_key
+from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.regions.decomposition import Limits, region_cells, undecided_relations
 from symprob.exact.regions.inverses import Conjunction
@@ -169,13 +170,20 @@ def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.
         yield step("continuous.normal_point", chain(score, z, table), point=absolute(z), tail=minimum(level, 1 - level))
         if score != show(x):
             point = law.mu + law.sigma * z
-            rounded = [rounded_decimal(point, NORMAL_TABLE_DIGITS - 1)] if is_number(point) else []
+            from_table = law.mu + law.sigma * sp.Rational(decimal(z, NORMAL_TABLE_DIGITS + 1))
+            rounded = [_shared_digits(point, from_table)] if is_number(point) else []
             result = chain(x, *result.links, show(law.mu) + show(law.sigma) * table, *rounded)
     else:
         yield from (step("continuous.inverse_of_phi", chain(score, z)), *_notation_steps(z))
         if score == show(x):
             return
     yield step("continuous.hence", result)
+
+
+def _shared_digits(point: sp.Expr, from_table: sp.Expr) -> Formula:
+    """The point to as many digits as the table's value gets right."""
+    lengths = range(NORMAL_TABLE_DIGITS + 1, 1, -1)
+    return rounded_decimal(point, next((n for n in lengths if decimal(point, n) == decimal(from_table, n)), 1))
 
 
 def _solving_lines(height: sp.Expr, x: sp.Symbol, level: sp.Expr, ranges: Assumptions) -> list[Formula]:

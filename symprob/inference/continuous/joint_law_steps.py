@@ -30,7 +30,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
 from symprob.exact.identities import merge_powers
-from symprob.exact.logic import Choice, all_of, conjuncts, strictly
+from symprob.exact.logic import INEQUALITIES, Choice, all_of, conjuncts, strictly
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
@@ -217,6 +217,11 @@ def _support_steps(found: LawIntegral) -> Iterator[Step]:
     if not others and support is not sp.true and len(found.total.pieces) > 1:
         put_in = Value(support, {x: show(root) for x, root, _ in solved})
         yield step("continuous.new_support", put_in, support=support)
+        cases = [piece.conditions for piece in found.total.pieces if piece.value != 0]
+        if len(cases) == 1 and all(isinstance(bound, INEQUALITIES) for bound in cases[0]):
+            region = all_of(map(strictly, without_implied_bounds(cases[0], found.ranges)))
+            if region != support.xreplace({x: root for x, root, _ in solved}):
+                yield step("optimum.that_is", show(region))
 
 
 def _determinant_lines(found: LawIntegral) -> list[Line]:
@@ -231,9 +236,11 @@ def _determinant_lines(found: LawIntegral) -> list[Line]:
     (a, b), (c, d) = ([tidy(derivative(roots[x], point), found.ranges) for point in found.points] for x in old)
     matrix = Matrix(tuple(tuple(Operator("partial", show(x), show(point)) for point in found.points) for x in old))
     numbers = product([a, d]) - product([b, c])
+    slopes = Matrix(((show(a), show(b)), (show(c), show(d))))
+    forms = applied("det", matrix), applied("det", slopes), numbers
     return [
         Logic("comma", tuple(relation(x, "=", roots[x]) for x in old)),
-        chain(JACOBIAN, function("abs", applied("det", matrix)), function("abs", numbers), jacobian),
+        chain(JACOBIAN, *(function("abs", form) for form in forms), jacobian),
     ]
 
 

@@ -49,6 +49,9 @@ def typeset_applied(composer: "Typesetter", node: f.Applied) -> Operand:
         head = composer.name(name, upright=True)
     else:
         head = composer.term(name).within(Precedence.ATOM)
+    if name == f.Name("det") and isinstance(node.arguments[0], f.Matrix) and not composer.inline:
+        # A matrix has brackets of its own.
+        return Operand(row(head, composer.box(node.arguments[0])), Precedence.POWER)
     inner = composer.inner
     parts = [inner.listing(node.arguments) if node.arguments[1:] else row(*(_events(inner, a) for a in node.arguments))]
     parts += [Atom("relation", "|"), _events(inner, node.given)] if node.given else []
@@ -76,8 +79,8 @@ def _is_of_named_events(composer: "Typesetter", event: Formula) -> bool:
 
 
 def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
-    if node.signs == ("~",):
-        node = replace(node, sides=(node.sides[0], _law_by_cases(composer, node.sides[1])))
+    if node.signs in (("~",), ("|", "~")):
+        node = replace(node, sides=(*node.sides[:-1], _law_by_cases(composer, node.sides[-1])))
     between_statements = {":", "implies", "|"}.intersection(node.signs)
     sides = [
         composer.term(side).within(Precedence.LOGIC if between_statements else Precedence.LOOSE) for side in node.sides

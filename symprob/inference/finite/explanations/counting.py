@@ -82,10 +82,16 @@ def _alike_patterns(hands: Hands, patterns: list[Pattern]) -> list[list[Pattern]
     return list(groups.values())
 
 
+def _varying_kinds(group: list[Pattern]) -> list[int]:
+    """The kinds whose counts differ between the patterns of a group."""
+    columns = zip(*(zip(*pattern, strict=True) for pattern in group), strict=True)
+    return [kind for kind, counts in enumerate(columns) if len(set(counts)) > 1]
+
+
 def _choices_of_kinds(hands: Hands, group: list[Pattern]) -> Formula:
     """The number of patterns in a group, as the ways to choose the kinds that vary, where it is that many."""
     columns = [list(zip(*pattern, strict=True)) for pattern in group]
-    varying = [kind for kind in range(len(hands.kinds)) if len({column[kind] for column in columns}) > 1]
+    varying = _varying_kinds(group)
     left, choices = Counter(hands.sizes[kind] for kind in varying), []
     roles = Counter((hands.sizes[kind], columns[0][kind]) for kind in varying if any(columns[0][kind]))
     for (size, _), chosen in roles.items():
@@ -141,13 +147,18 @@ def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) ->
     few = len(patterns) <= thresholds.MOST_FACTORS_WRITTEN and not definitions
     groups = [[pattern] for pattern in patterns] if few else _alike_patterns(hands, patterns)
     gathered = len(groups) < len(patterns)
+    some_fixed = gathered and any(0 < len(_varying_kinds(group)) < len(names) for group in groups)
     rows, terms = [], []
     for group in groups:
         ways = _outcomes_with(hands, group[0])
         number, written = evaluate_formula(ways), [_written_hand(names, counts) for counts in group[0]]
-        rows.append([*written, *([_choices_of_kinds(hands, group)] if gathered else []), relation(ways, "=", number)])
+        varying = formula.abridged((names[kind] for kind in _varying_kinds(group)), thresholds.MOST_FACTORS_WRITTEN)
+        written += [listed(varying) if varying else show("—")] if some_fixed else []
+        written += [_choices_of_kinds(hands, group)] if gathered else []
+        rows.append([*written, relation(ways, "=", number)])
         terms.append(show(len(group)) * number if len(group) > 1 else show(number))
-    header = [phrase("finite.pattern") for _ in hands.groups]
+    header = [phrase("finite.example" if gathered else "finite.pattern") for _ in hands.groups]
+    header += [phrase("finite.chosen_from")] if some_fixed else []
     header += [phrase("finite.alike"), phrase("finite.ways")] if gathered else [phrase("finite.ways")]
     table = abridged_grid(header, rows, thresholds.MOST_WORKED_ROWS)
     return [*definitions, step("finite.patterns_alike" if gathered else "finite.patterns", table, event=event)], terms

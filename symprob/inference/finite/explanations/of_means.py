@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, product, relation, show, total
+from symprob.derivation.formula import ClosedForm, Formula, Name, Operator, product, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.families.discrete import Binomial
@@ -166,7 +166,9 @@ def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps |
         missed = choose(urn.size * (1 - p), size) / choose(urn.size, size) if urn else show(1 - p) ** size
         appearances.append(show(values) * (show(1) - missed))
         chances.append(show(1) - missed)
-    links = Operator("sum", problem.head("P", Name("A", v)), v), abridged_sum(appearances, 6)
+    added = abridged_sum(appearances, 6)
+    is_long = not chances[1:] and known.value.is_Rational and known.value.q > thresholds.LONGEST_MEAN_DENOMINATOR
+    links = Operator("sum", problem.head("P", Name("A", v)), v), ClosedForm(added, known.value) if is_long else added
     words: dict[str, Any] = {"v": v, "A": Name("A", v)}
     if chances[1:]:
         return [known.final_step("finite.values_seen", *links, result=total(appearances), **words)]

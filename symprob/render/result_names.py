@@ -1,0 +1,59 @@
+"""Whether two results, such as E(X) and E(X₁), are about the same thing."""
+
+import re
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symprob.derivation.formula import Applied, Formula, Name, Spelling, Value
+from symprob.families.copies import Copies
+from symprob.model.variables import variables_in
+from symprob.render.text import inline
+
+_FIRST_INDEX = re.compile("(?<![₀-₉])₁(?![₀-₉])|[{}]")
+
+
+class ResultNames:
+    """Compares names, knowing the letter and the law of each sample that has been asked about."""
+
+    def __init__(self) -> None:
+        self._populations: set[tuple[str, str]] = set()
+
+    def add_samples(self, targets: Iterable[sp.Basic]) -> None:
+        terms = (v for v in variables_in(*targets) if v.index is not None or isinstance(v.law, Copies))
+        laws = {(v.stem, v.law.law if isinstance(v.law, Copies) else v.law) for v in terms if v.index in (None, 1)}
+        self._populations |= {(stem, str(law)) for stem, law in laws}
+
+    def are_same(self, first: Applied, second: Applied) -> bool:
+        """Whether they print alike, or are one moment of a quantity which may have been given a letter in between."""
+        match first, second:
+            case (
+                Applied(Name("E" | "Var"), (Value(one) | Spelling(_, one),), None),
+                Applied(_, (Value(other) | Spelling(_, other),), None),
+            ) if first.name == second.name and one == other:
+                return True
+        names = _printed(first), _printed(second)
+        if names[0] == names[1]:
+            return True
+        # The first term of a sample and the population's X are one to the reader.
+        bare, other_bare = ([_FIRST_INDEX.sub("", part) for part in name] for name in names)
+        return bare == other_bare and (self._is_of_population(first) or self._is_of_population(second))
+
+    def _is_of_population(self, head: Applied) -> bool:
+        variables = variables_in(*(node.value for node in head.walk() if isinstance(node, Value)))
+        return bool(variables) and all(v.index is None and (v.stem, str(v.law)) in self._populations for v in variables)
+
+
+def argument_of_function(head: Applied) -> sp.Symbol | None:
+    """The letter x of F_X(x), which any other letter could replace."""
+    match head:
+        case Applied(Name(index=Formula()), (Value(sp.Symbol() as letter),), None):
+            return letter
+    return None
+
+
+def _printed(head: Applied) -> list[str]:
+    """The name as it is printed, with the parts of an intersection in one order."""
+    if head.name == Name("P") and head.given is None and len(head.arguments) == 1:
+        return ["P", *sorted(re.split(", | and | ∩ ", inline(head.arguments[0], whole=True)))]
+    return [inline(head if argument_of_function(head) is None else head.name, whole=True)]
