@@ -149,7 +149,8 @@ def eliminate(
     (unknown,) = unknowns
     left, right = (_written_side(side, unknown, write) for side in equations[0])
     last = relation(left, "=", right)
-    is_new = all(part.args != equations[0] for part in stated)
+    is_solved = equations[0] == (unknown, solution[unknown])
+    is_new = not is_solved and all(part.args != equations[0] for part in stated)
     # A number that one equation gives by itself, put into a linear equation, needs no step.
     given = [part for part in stated if isinstance(part, sp.Eq) and len(part.free_symbols) == 1]
     if len(lines) == len(given) == 1 and not gaps[0].diff(unknown).has(unknown):
