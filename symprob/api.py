@@ -37,6 +37,7 @@ from symprob.model.functions import (
     log,
     maximum,
     minimum,
+    sigmoid,
     sin,
     sqrt,
     tan,

@@ -1,5 +1,6 @@
 """The half of tests/source/test_lint.py that needs types: while tests run, symprob may not order constants with `<`."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -24,3 +25,9 @@ def refusing_irrationals(comparison):
 
 for name in ("__lt__", "__le__", "__gt__", "__ge__"):
     setattr(sp.Expr, name, refusing_irrationals(getattr(sp.Expr, name)))
+
+
+def pytest_collection_finish():
+    # sympy's caches make a large heap, which the collector would otherwise walk again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)

@@ -37,6 +37,9 @@ def agrees_at(general: sp.Basic, values: Mapping[sp.Basic, sp.Basic], special: s
     if not are_numbers or there.has(sp.nan, sp.zoo):
         return False
     gap = factored_fraction(there - special)
+    # Quadrature cannot prove that a gap is 0, and is slow to give up.
+    if gap.has(sp.Integral):
+        return False
     return ranges.sign(tidy(gap, ranges) if gap.has(sp.Piecewise, sp.gamma, sp.factorial) else gap) == 0
 
 

@@ -42,6 +42,7 @@ _DESCRIPTIONS = {
     "factorial": ("The product of the integers from 1 to n", "factorial(5)", "120"),
     "gamma": ("Euler's gamma function of x", "gamma(0.5)", "sqrt(pi)"),
     "Phi": ("The probability that a standard normal variable is at most x", "Phi(0)", "1/2"),
+    "sigmoid": ("The logistic function, 1/(1 + e⁻ˣ)", "sigmoid(0)", "1/2"),
     "min": ("The least of the arguments", "minimum(3, 1, 2)", "1"),
     "max": ("The greatest of the arguments", "maximum(3, 1, 2)", "3"),
 }
@@ -115,7 +116,7 @@ gamma = _public_function("gamma", partial(_within_factorial_limit, sp.gamma), un
 Phi = _public_function("Phi", standard_normal_cdf)
 minimum = _public_function("min", partial(_extreme, False), ())
 maximum = _public_function("max", partial(_extreme, True), ())
-_public_function("sigmoid", lambda x: 1 / (1 + sp.exp(-x)))
+sigmoid = _public_function("sigmoid", lambda x: 1 / (1 + sp.exp(-x)))
 FUNCTIONS |= {"ln": log, "abs": _public_function("abs", constants.absolute)}
 
 

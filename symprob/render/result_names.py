@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Name, Spelling, Value
 from symprob.families.copies import Copies
+from symprob.families.differing_terms import UnlikeTerms
 from symprob.model.variables import variables_in
 from symprob.render.text import inline
 
@@ -20,9 +21,11 @@ class ResultNames:
         self._populations: set[tuple[str, str]] = set()
 
     def add_samples(self, targets: Iterable[sp.Basic]) -> None:
-        terms = (v for v in variables_in(*targets) if v.index is not None or isinstance(v.law, Copies))
-        laws = {(v.stem, v.law.law if isinstance(v.law, Copies) else v.law) for v in terms if v.index in (None, 1)}
-        self._populations |= {(stem, str(law)) for stem, law in laws}
+        for variable in variables_in(*targets):
+            if variable.index == 1:
+                self._populations.add((variable.stem, str(variable.law)))
+            elif isinstance(variable.law, Copies) and not isinstance(variable.law, UnlikeTerms):
+                self._populations.add((variable.stem, str(variable.law.law)))
 
     def are_same(self, first: Applied, second: Applied) -> bool:
         """Whether they print alike, or are one moment of a quantity which may have been given a letter in between."""

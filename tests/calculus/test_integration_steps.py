@@ -22,7 +22,7 @@ x, a = sp.Symbol("x", real=True), sp.Symbol("a", positive=True)
         (1 / x, 1, oo, ["unbounded"]),
         (x**3 * exp(-a * x), 0, oo, ["gamma"]),
         (x**2 * (a - x) ** 5, 0, a, ["substitution", "beta"]),
-        (x**-a, 1, oo, ["case", "antiderivative", "case", "diverges", "cases_together"]),
+        (x**-a, 1, oo, ["case", "vanishing_power", "case", "diverges", "cases_together"]),
         (x / (1 + x**2), -oo, oo, ["diverges_there", "diverges_there", "both_infinities"]),
         (x**2 * exp(-(x**2) / 2) * erf(x), 0, oo, ["differentiated"]),
         (x * exp(-(x**2) / 2) * erf(x) ** 2, 0, oo, ["parts"]),

@@ -21,7 +21,7 @@ def rules(worksheet):
         ("N ~ Poisson(2); X ~ Binomial(N, p); independent(X, N - X)", "rules.splitting"),
         ("N ~ Poisson(2); X ~ Binomial(N, p); E(X | N = 4)", "rules.observed"),
         ("U ~ Uniform(0, 1); X ~ Poisson(U); Var(X)", "rules.total_variance"),
-        ("C ~ Bernoulli(1/3); X ~ Poisson(C + 1); P(C = 1 | X = 0)", "rules.bayes"),
+        ("C ~ Bernoulli(1/3); X ~ Poisson(C + 1); P(C = 1 | X = 0)", "finite.bayes"),
         ("X ~ Poisson(2); P(X > 1)", "countable.complement"),
         ("T ~ Geometric(p); P(T mod 2 = 0)", "series.geometric"),
         ("X ~ Poisson(2); E(X^3)", "series.exponential"),

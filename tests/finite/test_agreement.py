@@ -14,6 +14,7 @@ from symprob.inference.finite.explanations import (
     counting,
     event_rules,
     hidden_chains,
+    joint_formulas,
     of_probabilities,
     of_tables,
     recurrences,
@@ -53,6 +54,7 @@ UNCONDITIONAL = {
         DICE + "P(X > 2, Y > 3)",
         "D[i] ~ Die(i) for i in 2..9\nP(all(D = 1))",
     ],
+    event_rules.by_one_term_and_the_rest: ["X[1..10] ~ Bernoulli(1/3)\nP(X[1] = 1, sum(X) = 4)"],
     event_rules.by_stated_factors: [URN + "P(X = red, Y = red)", CHAIN + "P(all(S = 1))"],
     counting.by_draws_of_one_kind: [HAND + "P(any(C < 3))", HAND + "P(max(C) < 7)"],
     counting.by_bound_on_each: [FOUR_DICE + "P(max(D) < 5)", FOUR_DICE + "P(min(D) < 3)"],
@@ -94,6 +96,9 @@ UNCONDITIONAL = {
 CONDITIONAL = {
     event_rules.by_dropping_condition: [DICE + "P(X = 1 | Y = 2)"],
     stated_laws.stated_by_model: [TEST + "P(Seen = 1 | Ill = 1)", URN + "P(Y = red | X = red)"],
+    stated_laws.by_chosen_urn: [
+        "U ~ Die(2)\nX, Y ~ Draw(if U = 1 then {red: 2, white: 3} else {red: 4, white: 1})\nP(X = red, Y = red | U = 1)"
+    ],
     event_rules.by_conditional_independence: [TEST + "P(Seen = 1, Again = 1 | Ill = 1)"],
     event_rules.by_stated_factors: [CHAIN + "P(S[2] = 1, S[3] = 1 | S[1] = 1)"],
     bayes_rule.by_bayes_rule: [
@@ -121,6 +126,12 @@ TABLES = {
     sample_spaces.table_from_outcomes: [DICE + "pmf(X + Y)", COINS + "pmf(X - Y, X)"],
     aggregates.table_of_aggregate: [FOUR_DICE + "pmf(max(D))", FOUR_DICE + "pmf(sum(highest(D, 3)))"],
     of_tables.table_by_recurrence: [CHAIN + "pmf(S[8])", CHAIN + "pmf(S[8] | S[3] = 1)"],
+    of_tables.table_within_condition: [DICE + "pmf(X | X > 3)"],
+    of_tables.table_through_count: [FOUR_DICE + "pmf(if count(D = 6) = 0 then -1 else 2*count(D = 6))"],
+    joint_formulas.table_of_two_kinds: [
+        "B[1..3] ~ Draw({red: 3, white: 2, blue: 2})\npmf(count(B = red), count(B = white))"
+    ],
+    joint_formulas.table_of_independent_pair: ["X, Y ~ {0: 1/4, 1: 1/4, 3: 1/2}\npmf(X, Y)"],
     of_tables.entry_by_entry: [URN + "pmf(X, Y)"],
 }
 MEANS = [COINS + "E(X*Y)", DICE + "E(max(X, Y))", DICE + "E(1/X)", FOUR_DICE + "E(distinct(D))"]
