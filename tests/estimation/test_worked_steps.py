@@ -69,7 +69,7 @@ def test_a_total_over_the_sample_keeps_to_the_range_of_the_data():
     (result,) = symprob.solve("assume t > 1\nX ~ Density(x, t*2^t/x^(t + 1), x > 2)\nobserve X = sample(n)\nMLE(t)")
     (_, condition), _ = result.answer.value.args
     assert isinstance(condition, sp.Lt | sp.Gt)
-    assert "Suppose that n + n ln 2 > ∑_{i=1}^n ln x_i, since otherwise" in result.answer.render()
+    assert "Suppose that n + n ln 2 > ∑_{i=1}^n ln x_i, so that" in result.answer.render()
 
 
 def test_a_proviso_leaves_out_the_data_at_which_the_estimate_divides_by_zero():
