@@ -43,12 +43,15 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
             )
     if not isinstance(value, sp.Expr) or value.is_Atom or _has_infinity(value) or printed_size(value) > LARGEST_TIDIED:
         return value
-    value = with_small_tails(value)
+    vanishing = (power for power in value.atoms(sp.Pow) if power.base == 0 and ranges.sign(power.exp) == 1)
+    value = with_small_tails(value.xreplace(dict.fromkeys(vanishing, sp.S.Zero)))
     inner = _tidy_arguments(value, ranges)
     forms = [
         form
         for start in dict.fromkeys((apply_identities(inner, ranges), inner))
         for form in _equal_forms(start, ranges)
+        # Factoring takes 0^(n - 1) for 0^n/0.
+        if form is start or not _has_infinity(form)
     ]
     shortest = min(map(merge_powers, dict.fromkeys(forms)), key=printed_size)
     shortest = sp.Add(*map(_with_decay_multiplied_in, sp.Add.make_args(shortest)))

@@ -119,15 +119,17 @@ def _is_from_table(law: Normal) -> bool:
     return any(part.has(sp.erfinv) for part in law.parameters) and all(map(is_number, law.parameters))
 
 
-def standard_score(law: Normal, x: sp.Expr) -> Formula:
+def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
     if _is_from_table(law):
         mean, deviation = (rounded_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
         return (show(x) if law.mu == 0 else show(x) - mean) / deviation
-    centred = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
-    # A bound such as μ + 1/2 was typed as a distance from the mean.
-    is_distance = law.mu == 0 or (law.mu.is_Symbol and x.has(law.mu) and not (x - law.mu).has(law.mu))
-    centred = show(x - law.mu) if is_distance else centred
+    centred: Formula = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
+    if law.mu == 0:
+        centred = show(x)
+    elif isinstance(x, sp.Expr) and law.mu.is_Symbol and x.has(law.mu) and not (x - law.mu).has(law.mu):
+        # A bound such as μ + 1/2 was typed as a distance from the mean.
+        centred = show(x - law.mu)
     if sp.denom(law.sigma).has(sp.erfinv):
         return centred * show(1 / law.sigma)
     if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
