@@ -27,7 +27,7 @@ from symprob.checking.verdict import (
 )
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_nonnegative, is_positive
-from symprob.exact.logic import all_of, compare, indicator, substituted
+from symprob.exact.logic import INEQUALITIES, all_of, compare, indicator, substituted
 from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
 from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, ProbabilityOf, TableOf
@@ -115,7 +115,7 @@ def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict
 
 def _with_counts_for_arrivals(claim: Claim) -> Claim:
     """The claim with each test of an arrival time against a number as one of the count by then."""
-    tests = sp.Tuple(claim.problem.condition, *claim.targets).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)
+    tests = sp.Tuple(claim.problem.condition, *claim.targets).atoms(*INEQUALITIES)
     counts = {
         test: compare(CountBy(time.process, end), sign, time.place)
         for test in tests

@@ -13,7 +13,7 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, negation
+from symprob.exact.logic import INEQUALITIES, Choice, Ranked, all_of, any_of, compare, negation
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
@@ -157,7 +157,7 @@ def _without_memory(problem: Problem, event: sp.Basic, head: Formula) -> Derived
 
 def _geometric_race(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
     """P(X < Y) or P(X ≤ Y) for independent geometric variables, by total probability over the values of X."""
-    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+    if not isinstance(event, INEQUALITIES):
         return None
     gap, variables = event.gts - event.lts, problem.variables(event)
     chances = {v: v.law.p for v in variables if isinstance(v.law, Geometric) and not v.parents}

@@ -22,6 +22,7 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.explanations.total_probability import has_long_chain
 from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
 from symprob.inference.rules.model_structure import (
+    are_independent,
     exchangeability_key,
     independent_groups,
     parents_in,
@@ -183,7 +184,7 @@ def by_one_term_and_the_rest(asked: KnownProbability) -> Steps | None:
         return None
     one, whole = sorted(parts, key=lambda part: len(variables_in(part)))
     terms = sp.Add.make_args(whole.lhs)
-    if one.lhs not in terms or len(terms) <= MOST_VARIABLES_BY_CASES or len(independent_groups(terms)) < len(terms):
+    if one.lhs not in terms or len(terms) <= MOST_VARIABLES_BY_CASES or not are_independent(terms):
         return None
     rest = asked.subquestion(compare(whole.lhs - one.lhs, "==", whole.rhs - one.rhs))
     first = asked.subquestion(one)
