@@ -237,6 +237,6 @@ def is_clearly_below(first: sp.Expr, second: sp.Expr) -> bool:
     if first is sp.S.NegativeInfinity or second is sp.oo or first is sp.nan or second is sp.nan:
         return False
     if first.is_Number and second.is_Number:
-        return bool(first < second)
+        return is_below(first, second)
     with working_precision(_PRECISIONS[0]):
         return bool(ball(first) < ball(second))

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -10,6 +11,9 @@ from symprob.errors import Invalid
 from symprob.model.quantities import Quantity, quantity
 from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.syntax.parser import Node, offset_of
+
+# Reading a signature takes a twentieth of the time of a small question.
+signature_of = lru_cache(inspect.signature)
 
 
 def keywords(items: list[Node], allowed: Collection[str] | None = None) -> tuple[list[Node], dict[str, Node]]:
@@ -33,7 +37,7 @@ def checked_call(name: str, function: Callable[..., Any], values: list[Any], nam
 
 
 def check_usage(name: str, function: Callable[..., Any], values: list[Any], named: dict[str, Any]) -> None:
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     try:
         signature.bind(*values, **named)
     except TypeError:

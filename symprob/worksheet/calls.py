@@ -1,6 +1,5 @@
 """Calls: functions, aggregates, distributions and questions."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -33,7 +32,7 @@ from symprob.questions.intervals_and_tests import HypothesisQuestion
 from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
-from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols
+from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols, signature_of
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null, with_level_unnamed
@@ -115,7 +114,7 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     """The answer or, inside a fact, the question left unanswered."""
     function, inner = QUESTIONS[name], replace(read, symbols=False, facts=False)
     kind = kind_asked_by(function) if name in FUNCTIONS_BY_NAME else Question
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature_of(function).parameters.values()
     allowed = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"given"}
     items, named = keywords(with_level_unnamed(items) if name in ("test", "power") else items, allowed)
     after_bar, late = keywords(after_bar, allowed & {"approx"})
