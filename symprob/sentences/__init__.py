@@ -10,6 +10,7 @@ FOLDER = Path(__file__).parent
 Interface = Literal["python", "worksheet", "command"]
 
 
+@cache
 def languages() -> list[str]:
     """The codes of the languages that have a catalogue."""
     return sorted({path.parent.name for path in FOLDER.glob("*/*.toml")})
