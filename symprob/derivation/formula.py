@@ -265,6 +265,12 @@ def show(value: Any) -> Formula:
     return written if isinstance(written, Formula) else Value(value if isinstance(value, sp.Basic) else exact(value))
 
 
+def name_of(formula: Formula | None) -> Name | None:
+    """The symbol that a formula prints as, if it is a single one."""
+    printed = formula.name if isinstance(formula, Spelling) else formula
+    return printed if isinstance(printed, Name) else None
+
+
 def is_rounded(formula: Formula) -> bool:
     """Whether a formula only approximates: it may have a rounded number, even in the place of a value's symbol."""
     if isinstance(formula, Approximate):

@@ -10,9 +10,9 @@ import sympy as sp
 from symprob.derivation.formula import (
     CaseList,
     Name,
-    Spelling,
     applied,
     listed,
+    name_of,
     phrase,
     quotient,
     relation,
@@ -143,9 +143,7 @@ def _target_name(problem: Problem, target: sp.Basic, place: int) -> str:
     """The name of a variable or of a definition, or else a letter."""
     if isinstance(target, Variable):
         return str(symbol_for(target).name)
-    shown = problem.show(target)
-    shown = shown.name if isinstance(shown, Spelling) else shown
-    return shown.name if isinstance(shown, Name) else f"z{place or ''}"
+    return name.name if (name := name_of(problem.show(target))) else f"z{place or ''}"
 
 
 def _mode_of_distribution(problem: Problem, targets: Targets) -> Derived[sp.Basic]:

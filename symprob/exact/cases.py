@@ -54,6 +54,17 @@ def flat_piecewise(pieces: Iterable[Piece]) -> sp.Expr:
     )
 
 
+def joined_cases(cases: Iterable[Piece], ranges: Assumptions) -> sp.Expr:
+    """One formula from those of disjoint cases that leave nothing out. An equation comes before its negation."""
+    *earlier, (last, _) = sorted(cases, key=lambda case: isinstance(case[1], sp.Ne))
+    pieces = (
+        (part, all_of([outer if inner is sp.true else ranges.assuming(inner).reduced(outer), inner]))
+        for value, outer in earlier
+        for part, inner in pieces_in(value)
+    )
+    return sp.Piecewise(*pieces, *pieces_in(last))
+
+
 def pieces_with_ranges(value: sp.Expr, ranges: Assumptions) -> Iterator[tuple[sp.Expr, sp.Basic, Assumptions]]:
     """Each piece of a formula, its condition, and the ranges in which it is the first that applies."""
     for piece, condition in pieces_in(value):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import sympy as sp
 
 from symprob.derivation.domain import EVERYWHERE, Domain, domain_of
-from symprob.derivation.formula import Formula, Logic, Value, applied, show
+from symprob.derivation.formula import Formula, Logic, Name, Value, applied, name_of, show
 from symprob.derivation.steps import Derived
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import disjoint_conjunctions
@@ -163,6 +163,11 @@ class Problem:
         if not isinstance(expression, sp.Basic):
             return show(expression)
         return self.names.get(expression) or Value(expression, self.names)
+
+    def own_letter(self, expression: sp.Basic) -> str | None:
+        """The name that the user has given to an expression, if it has no index or accent."""
+        name = name_of(self.names.get(expression))
+        return name.name if name and name == Name(name.name) else None
 
     def head(self, question: str | Formula, *targets: Any) -> Formula:
         """A question with the evidence after its bar: `head("P", event)` is P(event | condition)."""

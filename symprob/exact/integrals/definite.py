@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.cases import Undecided, declared_signs, pieces_in
+from symprob.exact.cases import Undecided, declared_signs, joined_cases
 from symprob.exact.constants import is_infinite, is_nonzero
 from symprob.exact.degrees import degree_bound
 from symprob.exact.integrals.asymptotics import divergence
@@ -21,7 +21,6 @@ from symprob.exact.integrals.closed_forms import (
 from symprob.exact.integrals.kernel import coefficients_by_function, kernel_of
 from symprob.exact.integrals.poles import singular_point
 from symprob.exact.integrals.span import Span
-from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.exact.zeros import agrees_at, linear_root
 from symprob.thresholds.exact import DEEPEST_CASES, HIGHEST_EXPANDED_DEGREE, LARGE_POWER
@@ -58,14 +57,8 @@ def _in_cases(body: sp.Expr, span: Span, allowed: int) -> Integration:
         return _unevaluated(body, span)
     if len(found) == 1 or _covers_case(found[0][1].value, found[1][1].value, found[1][0]):
         return found[0][1]
-    (first, usual), (_, other) = found[::-1] if isinstance(sides[0], sp.Ne) else found
-    pieces = [(value, _conjunction(first, test, span.ranges)) for value, test in pieces_in(usual.value)]
-    pieces += pieces_in(other.value)
-    return Integration(body, span, sp.Piecewise(*pieces), "cases", parts=tuple(replace(p, case=c) for c, p in found))
-
-
-def _conjunction(first: sp.Basic, second: sp.Basic, ranges: Assumptions) -> sp.Basic:
-    return all_of([ranges.assuming(second).reduced(first) if second is not sp.true else first, second])
+    value = joined_cases(((part.value, case) for case, part in found), span.ranges)
+    return Integration(body, span, value, "cases", parts=tuple(replace(part, case=case) for case, part in found))
 
 
 def _covers_case(usual: sp.Expr, other: sp.Expr, condition: sp.Basic) -> bool:

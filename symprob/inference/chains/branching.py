@@ -144,7 +144,7 @@ def extinction(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | 
     grows = compare(process.offspring.mean(), ">", 1)
     cases = [grows, negation(grows)] if problem.ranges.holds(grows) is None else [sp.true]
     answers = {case: _ultimately(process, problem.ranges.assuming(case), question.head(problem)) for case in cases}
-    return from_cases(answers) if cases[1:] else answers[sp.true]
+    return from_cases(answers, problem.ranges) if cases[1:] else answers[sp.true]
 
 
 def _by_generation(process: _Branching, n: sp.Expr, head: Formula) -> Derived[sp.Expr] | None:

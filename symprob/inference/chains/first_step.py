@@ -10,7 +10,8 @@ import sympy as sp
 
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Unsolved
-from symprob.exact.cases import Undecided, flat_piecewise
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import Undecided, flat_piecewise, joined_cases
 from symprob.exact.logic import compare, indicator, negation
 from symprob.exact.zeros import equations_of, most_general_values, symbol_zeros
 from symprob.families.copies import Copies
@@ -135,18 +136,17 @@ def _in_cases(problem: Problem, question: Question[sp.Expr], undecided: Undecide
             answers[negation(*answers) if isinstance(case, sp.Ne) and answers else case] = there.solve(question)
         else:
             raise Unsolved("chains.undecided", condition=case)
-    return from_cases(answers)
+    return from_cases(answers, problem.ranges)
 
 
-def from_cases(answers: dict[sp.Basic, Derived[sp.Expr]]) -> Derived[sp.Expr]:
+def from_cases(answers: dict[sp.Basic, Derived[sp.Expr]], ranges: Assumptions) -> Derived[sp.Expr]:
     """One formula from those of cases that cover every possibility."""
-    *pieces, (last, _) = [(found.value, case) for case, found in answers.items()]
 
     def working() -> Iterator[Step | Derived[Any]]:
         for case, found in answers.items():
             yield from (step("chains.case", condition=case), found)
 
-    return Derived(flat_piecewise([*pieces, (last, sp.true)]), working)
+    return Derived(joined_cases(((found.value, case) for case, found in answers.items()), ranges), working)
 
 
 def _with_early_times(

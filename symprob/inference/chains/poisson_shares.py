@@ -1,6 +1,7 @@
 """Splitting the events of a Poisson process at a time, and merging those of several processes."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -8,12 +9,13 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, Value, applied, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Ranked, compare
-from symprob.families.discrete import Binomial, NegativeBinomial
+from symprob.exact.logic import Ranked
+from symprob.families.discrete import NegativeBinomial
 from symprob.families.half_line import Exponential
+from symprob.inference.chains.several_successes import by_binomial_count
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps, substitute_if_isolated
+from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
@@ -68,15 +70,11 @@ def race_of_arrivals(problem: Problem, question: ProbabilityOf) -> Derived[sp.Ex
     share = quotient(own, show(own) + other)
     if events == 1:
         return Derived(p, fixed_steps(step("chains.first_of_two", chain(question.head(problem), share, p), **names)))
-    (count,) = draw(Binomial.of(events, p), [(unused_letter(problem, question.parts, "KUR"), None)])
-    merged = step("chains.merged", relation(share, "=", p), **names)
-    law = relation(count, "~", count.law.written)
-    enough = compare(count, ">=", first.place)
-    names |= {"event": problem.show(event), "enough": enough, "needed": first.place, "rival": second.place}
-    events_listed = relation(show(first.place) + second.place - 1, "=", events)
-    stated = step("chains.race_of_arrivals", law, count=count, events=events_listed, **names)
-    reduction = Reduction(problem, (enough,), fixed_steps(merged, stated))
-    return answer_by_reduction(problem, question, reduction)
+    chance = Derived(p, fixed_steps(step("chains.merged", relation(share, "=", p), **names)))
+    names |= {"event": problem.show(event), "needed": first.place, "rival": second.place}
+    added = relation(show(first.place) + second.place - 1, "=", events)
+    stated = partial(step, "chains.race_of_arrivals", events=added, **names)
+    return by_binomial_count(problem, question, events, chance, stated, ">=", first.place)
 
 
 def count_at_other_arrival(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -1,5 +1,7 @@
 """The wait for several successes: a sum of geometric waits, whose probabilities count the successes by a time."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -39,11 +41,24 @@ def by_counting_successes(
         return _mass(problem, question, number, chance)
     if target.rel_op == "!=" or not is_long_enough:
         return None
+    stated = partial(step, "chains.successes_by", trials=trials, successes=number)
+    return by_binomial_count(problem, question, trials, chance, stated, ">=" if "<" in target.rel_op else "<", number)
+
+
+def by_binomial_count(
+    problem: Problem,
+    question: Question[sp.Expr],
+    trials: sp.Expr,
+    chance: Derived[sp.Expr],
+    stated: Callable[..., Step],
+    sign: str,
+    successes: sp.Expr,
+) -> Derived[sp.Expr]:
+    """The probability of an event that compares the number of successes in some trials with `successes`."""
     (count,) = draw(Binomial.of(trials, chance.value), [(unused_letter(problem, question.parts, "KUR"), None)])
-    law = relation(count, "~", count.law.written)
-    stated = step("chains.successes_by", law, count=count, trials=trials, successes=number)
-    event = compare(count, ">=" if "<" in target.rel_op else "<", number)
-    return answer_by_reduction(problem, question, Reduction(problem, (event,), fixed_steps(chance, stated)))
+    working = fixed_steps(chance, stated(relation(count, "~", count.law.written), count=count))
+    reduction = Reduction(problem.unconditioned, (compare(count, sign, successes),), working)
+    return answer_by_reduction(problem, question, reduction)
 
 
 def _moment(problem: Problem, question: Question[Any], number: sp.Expr, chance: Derived[sp.Expr]) -> Derived[sp.Expr]:
@@ -93,8 +108,5 @@ def problem_of_points(
 ) -> Derived[sp.Expr]:
     """The probability of so many successes before so many failures."""
     trials = successes + failures - 1
-    (count,) = draw(Binomial.of(trials, chance.value), [(unused_letter(problem, question.parts, "KUR"), None)])
-    law = relation(count, "~", count.law.written)
-    stated = step("chains.points", law, count=count, trials=trials, successes=successes, failures=failures)
-    reduction = Reduction(problem.unconditioned, (compare(count, ">=", successes),), fixed_steps(chance, stated))
-    return answer_by_reduction(problem, question, reduction)
+    stated = partial(step, "chains.points", trials=trials, successes=successes, failures=failures)
+    return by_binomial_count(problem, question, trials, chance, stated, ">=", successes)

@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
 from symprob.families.listed_laws import Table
 from symprob.inference.chains.several_successes import problem_of_points
-from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials, own_letter
+from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
@@ -158,7 +158,7 @@ def _from_table(problem: Problem, question: Question[Any], time: sp.Expr, masses
     tabulated = step("chains.table", grid([written, Name("P")], ([k, mass.value] for k, mass in masses.items())))
     if isinstance(question, TableOf) and question.targets == (time,):
         return Derived(rows, fixed_steps(*masses.values(), tabulated))
-    name = own_letter(problem, time)
+    name = problem.own_letter(time)
     (wait,) = draw(Table.of_rows(rows), [(name or unused_letter(problem, (time,), "TNW"), None)])
     named = [] if name else [step("chains.call_wait", relation(wait, "=", written))]
     parts = tuple(substituted(part, {time: wait}) for part in question.parts)

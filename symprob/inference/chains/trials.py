@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, Spelling, Weighted, quotient, relation, show, total
+from symprob.derivation.formula import Name, Weighted, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
@@ -94,13 +94,6 @@ def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:
     return successes if len(successes) == len(times) else None
 
 
-def own_letter(problem: Problem, time: sp.Basic) -> str | None:
-    """The name that the problem has given to a wait."""
-    written = problem.show(time)
-    name = written.name if isinstance(written, Spelling) else written
-    return name.name if isinstance(name, Name) and not name.index else None
-
-
 def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
@@ -121,7 +114,7 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     if is_several and (direct := by_counting_successes(problem, question, time, number, chance)):
         return direct
     if number == 1:
-        name = own_letter(problem, time)
+        name = problem.own_letter(time)
         stem = name or unused_letter(problem, question.parts, "TNW")
         spelling = wait if isinstance(time, FirstIndex) and not name else None
         (variable,) = draw(Geometric.of(chance.value), [(stem, None)], spelling)
@@ -161,7 +154,7 @@ def independent_waits(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reductio
         return None
     letter, waits, lines = unused_letter(problem, parts, "TNW"), {}, []
     for number, (time, chance) in enumerate(zip(times, chances, strict=True), 1):
-        name = own_letter(problem, time)
+        name = problem.own_letter(time)
         spelling = None if name else problem.show(time)
         (waits[time],) = draw(Geometric.of(chance.value), [(name, None) if name else (letter, number)], spelling)
         lines.append(relation(waits[time], "~", waits[time].law.written))

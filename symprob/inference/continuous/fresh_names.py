@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Spelling, relation, show
+from symprob.derivation.formula import Formula, relation, show
 from symprob.exact.names import unused_name
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.problem import Problem
@@ -24,9 +24,7 @@ def own_name(problem: Problem, part: sp.Basic) -> tuple[str, int | None] | None:
     """The stem and the index by which the user calls the part, if it has them."""
     if isinstance(part, Variable):
         return part.stem, part.index
-    written = problem.names.get(part)
-    name = written.name if isinstance(written, Spelling) else written
-    return (name.name, None) if isinstance(name, Name) and name == Name(name.name) else None
+    return (letter, None) if (letter := problem.own_letter(part)) else None
 
 
 def written_definition(problem: Problem, variable: Variable, part: sp.Basic) -> Formula:

@@ -7,7 +7,7 @@ from itertools import groupby, starmap
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, Spelling, abridged, total
+from symprob.derivation.formula import Formula, Name, abridged, name_of, total
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import substituted
@@ -176,8 +176,7 @@ def _named_normal_mean(problem: Problem, weights: Weights) -> _FamilySum | None:
 
 def _stem_named(written: Formula | None) -> str | None:
     """The name to give a new variable so that it prints as `written`, if that is a plain name or a mean such as X̄."""
-    name = written.name if isinstance(written, Spelling) else written
-    if not isinstance(name, Name) or name.index or name.accent not in ("", "bar"):
+    if (name := name_of(written)) is None or name.index or name.accent not in ("", "bar"):
         return None
     return name.name + "\N{COMBINING MACRON}" if name.accent else name.name
 

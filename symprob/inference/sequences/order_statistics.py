@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Spelling, applied, listed, relation, show
+from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
@@ -55,9 +55,9 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
     stems = _LEAST_STEMS if block.nodes[0].is_least and len(ranks) == 1 else _STEMS
-    own = (_own_letter(block) or "").lower()
-    is_free = own and own not in {symbol.name for symbol in (*law.free_symbols, *size.free_symbols)}
-    letter = own if is_free else unused_letter(problem, block.parts, stems).lower()
+    own = None if block.nodes[1:] else problem.own_letter(block.nodes[0])
+    taken = {symbol.name for symbol in (*law.free_symbols, *size.free_symbols)}
+    letter = (own if own and own.lower() not in taken else unused_letter(problem, block.parts, stems)).lower()
     points = [sp.Dummy(name, real=True) for name in ([letter] if len(ranks) == 1 else "uvwz"[: len(ranks)])]
     ordered = OrderStatisticsAt(size, ranks, points)
     region = ordered.region(support, x)
@@ -94,16 +94,9 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     return Derived(values, working)
 
 
-def _own_letter(block: BlockOfTerms) -> str | None:
-    """The letter that the user has given to a lone order statistic."""
-    match block.problem.names.get(block.nodes[0]):
-        case Name(stem, None, "") | Spelling(Name(stem, None, "")) if not block.nodes[1:]:
-            return stem
-    return None
-
-
 def _new_variables(block: BlockOfTerms, law: Distribution, stems: str) -> tuple[Variable, ...]:
-    return draw(law, [(own, None)]) if (own := _own_letter(block)) else block.new(law, stems)
+    own = block.problem.own_letter(block.nodes[0])
+    return draw(law, [(own, None)]) if own and not block.nodes[1:] else block.new(law, stems)
 
 
 def _called(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
@@ -113,7 +106,7 @@ def _called(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Fo
 
 def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
     """The order statistic with its letter, unless it is the only one and goes on being called X₍ₙ₎."""
-    if node in block.problem.names and not block.nodes[1:] and not _own_letter(block):
+    if node in block.problem.names and not block.nodes[1:] and not block.problem.own_letter(node):
         return block.problem.show(node)
     return relation(variable, "=", node.written)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, Spelling, abridged
+from symprob.derivation.formula import Formula, Logic, Name, abridged, name_of
 from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
@@ -120,15 +120,11 @@ def with_name(problem: Problem, expression: sp.Basic, written: Formula) -> Probl
     return replace(problem, names={expression: written, **problem.names})
 
 
-def _name_of(written: Formula) -> str:
-    name = written.name if isinstance(written, Spelling) else written
-    return name.name if isinstance(name, Name) else ""
-
-
 def in_written_order(problem: Problem, events: Sequence[sp.Basic]) -> list[sp.Basic]:
     """The events in the model's order or, if they all have letters, in that of the alphabet."""
-    letters = {event: _name_of(problem.show(event)) for event in in_model_order(events)}
-    return sorted(letters, key=letters.__getitem__) if set(map(len, letters.values())) == {1} else [*letters]
+    ordered = in_model_order(events)
+    letters = {event: name.name for event in ordered if (name := name_of(problem.show(event))) and len(name.name) == 1}
+    return sorted(letters, key=letters.__getitem__) if letters.keys() == set(ordered) else [*dict.fromkeys(ordered)]
 
 
 def with_parts_in_order(problem: Problem, event: sp.Basic) -> Problem:
@@ -136,7 +132,7 @@ def with_parts_in_order(problem: Problem, event: sp.Basic) -> Problem:
     if not isinstance(event, sp.And | sp.Or) or event in problem.names:
         return problem
     parts = abridged(map(problem.show, in_written_order(problem, event.args)), 4)
-    are_names = all(map(_name_of, parts))
+    are_names = all(map(name_of, parts))
     if isinstance(event, sp.Or):
         return with_name(problem, event, Logic("or", parts))
     return with_name(problem, event, Logic("and" if are_names else "comma", parts))
