@@ -13,6 +13,7 @@ import sympy as sp
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import exact
 from symprob.exact.pickling import Immutable
+from symprob.thresholds.render import DIGITS_KEPT
 
 
 @dataclass(frozen=True)
@@ -321,6 +322,20 @@ def sum_over_sample(body: Any, size: Any) -> Formula:
 def rounded_decimal(number: sp.Expr, digits: int = 6) -> Formula:
     """A constant to so many significant digits."""
     return Numeral(decimal(number, digits), rounded=True)
+
+
+def short_decimal(value: sp.Basic) -> Formula | None:
+    """A fraction as its decimal, if that ends within a few places."""
+    if not value.is_Rational or value.q == 1 or 10**DIGITS_KEPT % value.q or not 1 <= abs(value) * 10**5 < 10**11:
+        return None
+    whole, places = divmod(abs(value.p) * 10**DIGITS_KEPT // value.q, 10**DIGITS_KEPT)
+    numeral = Numeral(f"{whole}.{places:0{DIGITS_KEPT}}".rstrip("0"))
+    return -numeral if value.p < 0 else numeral
+
+
+def as_decimal(value: Any) -> Formula:
+    """A fraction as its decimal, if that is short; anything else as it is."""
+    return (isinstance(value, sp.Basic) and short_decimal(value)) or show(value)
 
 
 def quotient(numerator: Any, denominator: Any) -> Formula:

@@ -21,13 +21,11 @@ from symprob.derivation.formula import (
     show_each,
 )
 from symprob.errors import Invalid
-from symprob.exact.digits import decimal
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.numbers import Label
 from symprob.families.distribution import Distribution, expression_of, is_real_term
 from symprob.families.listed_laws import Determined, Table, as_distribution
 from symprob.thresholds.chains import MOST_STATES_SHOWN
-from symprob.thresholds.render import DIGITS_KEPT
 
 NOW = sp.Dummy("i", integer=True)
 """The index of the term that a recursion's rule gives."""
@@ -103,13 +101,6 @@ class MarkovChain(DependentTerms, public=False):
         if len(self.states) > MOST_STATES_SHOWN:
             return applied("MarkovChain", states)
         return applied("MarkovChain", self.written_matrix(), states)
-
-    def written_like_entries(self, number: sp.Expr) -> Formula:
-        """A number as a decimal, if it has a short one and the matrix was typed in decimals."""
-        has_decimals = any(isinstance(typed, Numeral) and not typed.text.isdigit() for typed in self._typed.values())
-        if has_decimals and number.is_Rational and not number.is_Integer and (number * 10**DIGITS_KEPT).is_Integer:
-            return Numeral(decimal(number, DIGITS_KEPT).rstrip("0"))
-        return show(number)
 
     def written_states(self) -> Formula:
         return listed(abridged(self.states, MOST_STATES_SHOWN), "{}")

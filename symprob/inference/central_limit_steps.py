@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Approximate, Formula, Numeral, joined_by, relation, show
+from symprob.derivation.formula import Approximate, Formula, as_decimal, joined_by, relation
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import conjuncts
@@ -35,7 +35,7 @@ def written_bounds(quantity: Formula, intervals: list[Bounds], law: Normal | Non
     """The event that the quantity is in one of the intervals; with a law, every side is standardised by it."""
 
     def side(value: Any) -> Formula:
-        return standard_score(law, _halves_as_decimals(value)) if law else _halves_as_decimals(value)
+        return standard_score(law, as_decimal(value)) if law else as_decimal(value)
 
     events = []
     for low, high in intervals:
@@ -46,13 +46,6 @@ def written_bounds(quantity: Formula, intervals: list[Bounds], law: Normal | Non
             sign = low.rel_op.replace(">", "<")
             events.append(relation(side(low.rhs), sign, side(quantity), high.rel_op, side(high.rhs)))
     return joined_by("or", events)
-
-
-def _halves_as_decimals(value: Any) -> Formula:
-    if not isinstance(value, sp.Rational) or value.q != 2:
-        return show(value)
-    numeral = Numeral(f"{abs(value.p) // 2}.5")
-    return numeral if value.p > 0 else -numeral
 
 
 def standardising_steps(

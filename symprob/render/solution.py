@@ -9,7 +9,7 @@ from typing import Any, Self
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Relation, relation, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, relation, short_decimal, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.families.distribution import Family
@@ -26,7 +26,6 @@ from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.numerals import (
     is_posed_in_decimals,
     number_forms,
-    short_decimal,
     suits_decimals,
     with_long_results_rounded,
 )

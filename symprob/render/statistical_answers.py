@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, show
+from symprob.derivation.formula import Formula, listed, short_decimal, show
 from symprob.derivation.steps import Step, chain
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import is_condition
 from symprob.exact.numbers import Label
 from symprob.exact.roots import ImplicitRoot
-from symprob.render.layout.numerals import in_decimals, is_better_rounded, short_decimal
+from symprob.render.layout.numerals import in_decimals, is_better_rounded
 from symprob.thresholds.render import LONGEST_EXACT_STATISTIC
 
 

@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, is_rounded
+from symprob.derivation.formula import Formula, is_rounded, short_decimal
 from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.logic import all_of, formula_and_proviso
 from symprob.exact.numbers import has_long_surd
@@ -39,7 +39,6 @@ from symprob.render.layout.numerals import (
     is_long_decimal,
     is_long_multiple_of_exponential,
     is_read_from_normal_table,
-    short_decimal,
     with_digits_elided,
 )
 from symprob.render.probability_tables import (

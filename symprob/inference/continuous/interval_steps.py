@@ -15,11 +15,13 @@ from symprob.derivation.formula import (
     Numeral,
     Value,
     applied,
+    as_decimal,
     filled_in,
     function,
     joined_by,
     relation,
     rounded_decimal,
+    short_decimal,
     show,
     total,
 )
@@ -132,11 +134,12 @@ def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
         centred = show(x - law.mu)
     if sp.denom(law.sigma).has(sp.erfinv):
         return centred * show(1 / law.sigma)
-    if not law.sigma.is_Rational and (law.sigma**2).is_Rational:
+    number, rest = law.sigma.as_independent(*law.sigma.free_symbols, as_Add=False)
+    if not number.is_Rational and (number**2).is_Rational and (rest == 1 or (rest**-2).is_Symbol):
         return centred / function("sqrt", law.sigma**2)
-    if law.mu.is_Integer and law.sigma.is_Rational and law.sigma.q > 1 and 100 % law.sigma.q == 0:
+    if law.mu.is_Integer and short_decimal(law.sigma):
         # The table is read in decimals, and a fraction under a fraction is hard to read.
-        return centred / Numeral(str(Decimal(law.sigma.p) / law.sigma.q))
+        return centred / as_decimal(law.sigma)
     return centred if law.sigma == 1 else centred / law.sigma
 
 

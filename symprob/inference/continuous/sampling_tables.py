@@ -7,7 +7,7 @@ from decimal import Decimal
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Numeral, relation, show, total
+from symprob.derivation.formula import Formula, Numeral, as_decimal, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_below
 from symprob.exact.digits import decimal
@@ -89,7 +89,7 @@ def _table_steps(
     strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
 
     def tail(point: sp.Expr) -> Formula:
-        return problem.head("P", relation(variable, ">", _as_in_tables(point)))
+        return problem.head("P", relation(variable, ">", as_decimal(point)))
 
     solved = problem.head("P", written_intervals(variable, intervals, law.bounds(), strict=strict))
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
@@ -114,12 +114,6 @@ def _table_steps(
     yield step("tails.table", *entries, law=law, role=Role.TABLE_VALUE)
 
 
-def _as_in_tables(point: sp.Expr) -> Formula:
-    """A fraction as a decimal, if that is short and exact."""
-    is_short = point.is_Rational and not point.is_Integer and 10**NORMAL_TABLE_DIGITS % point.q == 0
-    return Numeral(str(Decimal(point.p) / point.q)) if is_short else show(point)
-
-
 def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> list[Formula]:
     """V > b/c for the event cV > b, where c is a positive fraction; nothing for any other event."""
     if not isinstance(event, INEQUALITIES) or not event.rhs.is_number:
@@ -127,8 +121,8 @@ def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> list[Formula
     scale, rest = event.lhs.as_coeff_Mul()
     if rest != variable or not (scale.is_Rational and scale.p > 0):
         return []
-    given, divisor = _as_in_tables(event.rhs), _as_in_tables(scale)
-    bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else _as_in_tables(1 / scale) * given
+    given, divisor = as_decimal(event.rhs), as_decimal(scale)
+    bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else as_decimal(1 / scale) * given
     return [relation(variable, event.rel_op, bound)]
 
 

@@ -11,7 +11,7 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symprob.derivation import formula as f
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, short_decimal
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import ImplicitRoot
@@ -27,7 +27,6 @@ from symprob.render.layout.numerals import (
     is_better_rounded,
     leading_digits,
     shared_fraction,
-    short_decimal,
     surd_denominator,
 )
 from symprob.render.layout.product_factors import Factors, book_factors, under_one_root, with_complement

@@ -12,7 +12,7 @@ from flint import fmpz
 from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number
@@ -139,14 +139,6 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
             numerals = [_decimal_numeral(part, digits) for part in parts]
             return [f.listed(numerals, "()")] if isinstance(value, sp.Tuple) else numerals
     return []
-
-
-def short_decimal(value: sp.Basic) -> Formula | None:
-    """A fraction as its decimal, if that ends within a few places."""
-    if not value.is_Rational or value.q == 1 or 10**DIGITS_KEPT % value.q or not 1 <= abs(value) * 10**5 < 10**11:
-        return None
-    numeral = _decimal_numeral(abs(value), 2 * DIGITS_KEPT)
-    return -numeral if value.p < 0 else numeral
 
 
 def is_posed_in_decimals(answer: Answer, *premises: Formula) -> bool:

@@ -8,7 +8,6 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.exact.numbers import read_decimal
-from symprob.render.layout.numerals import short_decimal
 from symprob.thresholds.render import HIGHEST_RADICAL_JOINED
 
 
@@ -35,21 +34,21 @@ class TypedPower:
         whole = value.value.xreplace({term: with_power(term) for term in terms})
         for power in whole.atoms(sp.Pow):
             if power.base.free_symbols and power.exp.is_Rational and (abs(power.exp) - self.exponent).is_Integer:
-                names[abs(power.exp)] = _numeral(abs(power.exp))
+                names[abs(power.exp)] = f.as_decimal(abs(power.exp))
         return f.Value(whole, names)
 
     def _written(self, number: sp.Expr, *, alone: bool) -> Formula | None:
         """The number's size as a multiple of this power or, if it stands alone, with another base."""
-        size, exponent = -number if number.could_extract_minus_sign() else number, _numeral(self.exponent)
+        size, exponent = -number if number.could_extract_minus_sign() else number, f.as_decimal(self.exponent)
         if alone and (base := _rational_power(size, 1 / self.exponent)) is not None:
-            return _numeral(base) ** exponent
+            return f.as_decimal(base) ** exponent
         if alone and (ratio := _rational_power(size / self.base, self.exponent)) is not None:
             # A quantile of a Pareto law.
-            return _numeral(self.base) * _numeral(ratio) ** _numeral(1 / self.exponent)
-        multiple, power = size / self.base**self.exponent, _numeral(self.base) ** exponent
+            return f.as_decimal(self.base) * f.as_decimal(ratio) ** f.as_decimal(1 / self.exponent)
+        multiple, power = size / self.base**self.exponent, f.as_decimal(self.base) ** exponent
         if not multiple.is_Rational:
             return None
-        return power if multiple == 1 else _numeral(multiple) * power
+        return power if multiple == 1 else f.as_decimal(multiple) * power
 
 
 def typed_powers(answer: Answer) -> tuple[TypedPower, ...]:
@@ -82,7 +81,3 @@ def _rational_power(number: sp.Expr, exponent: sp.Rational) -> sp.Rational | Non
 
 def _is_surd(factor: sp.Expr) -> bool:
     return bool(factor.is_Pow and factor.base.is_Rational and factor.exp.is_Rational)
-
-
-def _numeral(number: sp.Rational) -> Formula:
-    return short_decimal(number) or f.show(number)
