@@ -8,9 +8,11 @@ from symprob.checking.claims import check_against_model
 from symprob.checking.derivation_lines import fault_in_steps
 from symprob.checking.earlier_answers import answers_used
 from symprob.checking.effort import QUICK, THOROUGH, Effort
+from symprob.checking.statistics.descriptions import check_description
 from symprob.checking.verdict import Verdict, joint_verdict, refuted, undecided
 from symprob.derivation.answer import Answer, Combination
 from symprob.errors import SymprobError, Undefined
+from symprob.model.data.data_set import Description
 from symprob.model.problem import Claim
 
 __all__ = ["QUICK", "THOROUGH", "Effort", "Verdict", "check"]
@@ -66,6 +68,8 @@ def _test_claim(outcome: Answer | Undefined, effort: Effort) -> Verdict:
     try:
         if isinstance(outcome, Answer) and isinstance(claim, Combination):
             return check_arithmetic(outcome, claim, effort)
+        if isinstance(claim, Description):
+            return check_description(claim, value)
         if not isinstance(claim, Claim) or value is None:
             return undecided("checking.no_claim")
         return check_against_model(claim, value, effort)

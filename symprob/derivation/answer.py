@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Protocol, cast, overload
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Approximate, Formula, Spelling, Value, function, show
+from symprob.derivation.formula import Approximate, Formula, Spelling, Value, function, is_rounded, show
 from symprob.derivation.operators import OperatorMethod
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.display import answer_as_document
@@ -57,7 +58,7 @@ class Wording:
     """The sentence that asks a question, and the one that leads to its value, where a formula would not do."""
 
     question: Step
-    conclusion: Step
+    conclusion: Step | None
     head: Formula
     """What the value is set equal to."""
 
@@ -300,16 +301,23 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
     if (result := apply_by_pieces(compute, values, ranges)) is sp.nan:
         raise Undefined("answer.no_value", expression=head)
     result = tidy(result, ranges)
-    numbers = [Value(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)]
+    # Statistical working is in decimals, and so is arithmetic on its results.
+    is_statistical = result.is_number and all(answer.wording for answer in answers)
+    wording = Wording(step("render.ask", subject=head), None, head) if is_statistical else None
     approximate = any(answer.approximate for answer in answers)
 
     def working() -> list[Step | Derived[Any]]:
         premises = [answer.derived for answer in answers]
-        filled = Approximate(write(*numbers), result) if approximate else write(*numbers)
-        return [*premises, step("answer.combine", chain(head, filled, result))]
+        spell: Callable[[sp.Expr], Formula] = book_number if is_statistical else Value
+        filled = write(*(spell(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)))
+        end = book_number(result, rounded=is_rounded(filled)) if is_statistical else result
+        line = chain(head, Approximate(filled, result) if approximate else filled, end)
+        return [*premises, step("answer.combine", line)]
 
     def setting() -> tuple[Step, ...]:
         steps = [each for answer in answers for each in answer.setting()]
         return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
 
-    return Answer(head, Derived(result, working), claim, setting, ranges=ranges, approximate=approximate)
+    return Answer(
+        head, Derived(result, working), claim, setting, ranges=ranges, wording=wording, approximate=approximate
+    )

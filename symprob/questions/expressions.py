@@ -7,9 +7,10 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer, Combination, operand_value
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Formula, function
-from symprob.derivation.steps import Derived, Role, chain, step
+from symprob.derivation.formula import Formula, Spelling, Sum, function, is_rounded, with_node_replaced
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of, is_condition
 from symprob.exact.tidy import tidy
@@ -64,12 +65,37 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
         result = tidy(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):
             raise Undefined("answer.no_value", expression=asked.written)
-        return Derived(result, lambda: [found, step("inference.evaluated", chain(written, result), role=Role.SUMMARY)])
+        return Derived(result, lambda: [found, *_arithmetic_steps(written, result)])
 
     # What is done with the values of queries is judged by its result.
     target = Quantity(asked.number, asked.written, EVERYWHERE if asked.number.has(Query) else asked.domain)
     answer = ask(ValueOf, [target], given, solve, head=lambda after_bar: written)
     return with_bounds(answer, asked.number, given)
+
+
+def _arithmetic_steps(written: Formula, result: sp.Expr) -> list[Step]:
+    """The value of each total of numbers in the expression, and then its own."""
+    formula = (written.definition if isinstance(written, Spelling) else None) or written
+    totals = [node for node in _named_numbers(formula) if isinstance(node.name, Sum)]
+    if not totals:
+        return [step("inference.evaluated", chain(written, result), role=Role.SUMMARY)]
+    if totals == [formula]:
+        return [step("descriptive.totals", _in_numbers(written, totals[0].name, result))]
+    lines = (_in_numbers(node.name, node.name, node.value) for node in totals)
+    return [step("descriptive.totals", *lines), step("answer.combine", _in_numbers(written, formula, result))]
+
+
+def _named_numbers(formula: Formula) -> list[Spelling]:
+    """The outermost names and aggregates that stand for fractions."""
+    spelt = [node for node in formula.walk() if isinstance(node, Spelling) and node.value.is_Rational]
+    inner = {id(part) for node in spelt for part in node.name.walk()}
+    return list(dict.fromkeys(node for node in spelt if id(node) not in inner))
+
+
+def _in_numbers(head: Formula, formula: Formula, value: sp.Expr) -> Chain:
+    for node in _named_numbers(formula):
+        formula = with_node_replaced(formula, node, book_number(node.value))
+    return chain(head, formula, book_number(value, rounded=is_rounded(formula)))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer, Wording
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, step
 from symprob.errors import Invalid
@@ -219,7 +220,6 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     '0.639'
     """
     from symprob.statistics import answers
-    from symprob.statistics.worked import book_number
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     stated, truth = _without_truth(given, hypothesis)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, short_decimal, show
-from symprob.derivation.steps import Step, chain
+from symprob.derivation.book_numbers import book_number
+from symprob.derivation.formula import Formula, listed, relation, short_decimal, show
+from symprob.derivation.steps import Line, Step, chain
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import is_condition
@@ -15,17 +16,26 @@ from symprob.render.layout.numerals import in_decimals, is_better_rounded
 from symprob.thresholds.render import LONGEST_EXACT_STATISTIC
 
 
-def with_value(sentence: Step, head: Formula, value: sp.Basic, digits: int) -> Step:
-    """The sentence followed by the value. A number is in decimals alone, unless its exact form is short."""
-    if isinstance(value, Label) or sentence.lines:
+def with_value(sentence: Step | None, head: Formula, value: sp.Basic, digits: int) -> Step | Line:
+    """The value, after its sentence if it has one."""
+    if sentence and (isinstance(value, Label) or sentence.lines):
         return sentence
+    if sentence:
+        return replace(sentence, lines=(_stated_value(head, value, digits),))
+    is_irrational = isinstance(value, sp.Expr) and not value.is_Rational
+    return chain(head, *in_decimals(value, digits) or [value]) if is_irrational else _stated_value(head, value, digits)
+
+
+def _stated_value(head: Formula, value: sp.Basic, digits: int) -> Line:
+    """A number is in decimals alone, unless its exact form is short."""
+    if isinstance(value, sp.FiniteSet):
+        return relation(head, "=", listed(map(book_number, sorted(value))))
     parts = value.args[:2] if isinstance(value, sp.Interval) else [value]
     if not all(isinstance(part, sp.Expr) and part.is_number for part in parts):
-        return replace(sentence, lines=(show(value) if is_condition(value) else chain(head, value),))
+        return show(value) if is_condition(value) else chain(head, value)
     numerals = [[show(part), *in_decimals(part, digits)][-1] for part in parts]
     decimals = _written_interval(value, numerals) if isinstance(value, sp.Interval) else numerals[0]
-    line = chain(head, *([value] if all(map(_is_short, parts)) else []), decimals)
-    return replace(sentence, lines=(line,))
+    return chain(head, *([value] if all(map(_is_short, parts)) else []), decimals)
 
 
 def _written_interval(interval: sp.Interval, ends: list[Formula]) -> Formula:

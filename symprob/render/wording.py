@@ -118,11 +118,17 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
             return step("render.sample_counts", table, variable=variable)
         return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
     if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
-        return None if observed else definition_in_words(*premise.sides)
+        return None if observed else _frequencies(*premise.sides) or definition_in_words(*premise.sides)
     if isinstance(premise, f.Relation) and premise.signs == ("|", "~") and _parts(premise.sides[2])[0] == "Density":
         names, given, law = premise.sides
         return step("render.declare_conditional_density", law, names=names, given=given)
     return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
+
+
+def _frequencies(name: Formula, value: Formula) -> Step | None:
+    table = stated_grid(name, value, f.phrase("render.frequency"))
+    is_counted = table and all(len(row) == 2 and inline(row[1]).isdecimal() for row in table.rows)
+    return step("descriptive.frequencies", table, x=name) if table and is_counted else None
 
 
 def _declared(names: Formula, law: Formula) -> Step | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Name, is_rounded, phrase
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Invalid, Undefined
@@ -19,7 +20,7 @@ from symprob.statistics.null_laws import above
 from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test, TrueLaw, Truth
-from symprob.statistics.worked import Worked, added, book_number, constant, named
+from symprob.statistics.worked import Worked, added, constant, named
 
 _F, _CHI_SQUARED, _NONCENTRALITY = Name("F"), Name("χ²"), Name("lambda")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, listed, phrase, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
@@ -34,7 +35,7 @@ from symprob.statistics.one_observation import OneObservationTest
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test
-from symprob.statistics.worked import book_number, constant, formula_of, named
+from symprob.statistics.worked import constant, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
 Ends = tuple[sp.Expr, sp.Expr]

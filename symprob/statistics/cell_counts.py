@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpz
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
     Formula,
     Name,
@@ -43,7 +44,7 @@ from symprob.statistics.matrices import is_zero
 from symprob.statistics.sample_means import regular_model
 from symprob.statistics.study import study_of
 from symprob.statistics.tests import P_VALUE, Method, Region, Test, Working
-from symprob.statistics.worked import Reading, Worked, book_number, constant, equation, formula_of, named
+from symprob.statistics.worked import Reading, Worked, constant, equation, formula_of, named
 from symprob.thresholds.statistics import FEWEST_EXPECTED, MOST_TABLES_SHOWN, MOST_TABLES_SUMMED, MOST_VALUES_JOINED
 
 _OBSERVED, _EXPECTED = Name("O"), Name("E")

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid, Undefined, Unsolved
@@ -22,7 +23,6 @@ from symprob.statistics.pivots import Procedure
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Test
 from symprob.statistics.totals import sufficient_procedure
-from symprob.statistics.worked import book_number
 
 Choice = tuple[Procedure, Monotone]
 """A procedure, and the target as a function of its parameter."""

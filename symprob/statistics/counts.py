@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, applied, function, phrase, relation, show, written_sum
 from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import Unsolved
@@ -23,7 +24,7 @@ from symprob.model.variables import draw
 from symprob.statistics.null_laws import beta_limit, upper_point, written_law
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.tests import Region, Test, Truth, law_line
-from symprob.statistics.worked import Worked, book_number, constant, named
+from symprob.statistics.worked import Worked, constant, named
 
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
 

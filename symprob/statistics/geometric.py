@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Name, applied, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Unsolved
@@ -14,7 +15,7 @@ from symprob.model.inquiry import OPPOSITE
 from symprob.statistics.counts import CountTest
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.tests import Test
-from symprob.statistics.worked import Worked, book_number, constant
+from symprob.statistics.worked import Worked, constant
 
 
 def _solved(power: sp.Expr, value: sp.Expr) -> Worked:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, applied, phrase, relation, show
 from symprob.derivation.steps import Chain, Derived, Estimates, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
@@ -27,7 +28,7 @@ from symprob.statistics.matrices import inverse, is_zero
 from symprob.statistics.monotone import coefficients_if_linear, solved_for
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Working
-from symprob.statistics.worked import Worked, added, book_number, constant, equation, formula_of, named
+from symprob.statistics.worked import Worked, added, constant, equation, formula_of, named
 from symprob.thresholds.statistics import LONGEST_INFORMATION_SHOWN, LONGEST_LIKELIHOOD_WORKED
 
 Point = dict[sp.Symbol, Worked]

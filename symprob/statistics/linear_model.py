@@ -10,21 +10,13 @@ from functools import cached_property
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, relation, total
 from symprob.derivation.steps import Line, Step, chain, step
 from symprob.errors import Undefined
 from symprob.statistics.matrices import independent_columns, inverse
 from symprob.statistics.study import Group
-from symprob.statistics.worked import (
-    Reading,
-    Worked,
-    book_matrix,
-    book_number,
-    combination,
-    constant,
-    named,
-    observed,
-)
+from symprob.statistics.worked import Reading, Worked, book_matrix, combination, constant, named, observed
 
 Form = Sequence[sp.Expr]
 """A linear form in the coefficients, by the multiple of each."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
     CaseList,
     Formula,
@@ -23,7 +24,6 @@ from symprob.model.likelihood.opening_lines import observation_law_steps
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.one_observation import RATIO
 from symprob.statistics.study import Group, Study
-from symprob.statistics.worked import book_number
 
 
 def likelihood_ratio_steps(study: Study, against: sp.Expr) -> Iterator[Step]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, applied, function, show
 from symprob.derivation.steps import Line, Step, step
 from symprob.exact.constants import is_below, is_number, maximum, minimum
@@ -13,7 +14,7 @@ from symprob.families.bounded import Beta
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
-from symprob.statistics.worked import Worked, book_number, constant, named
+from symprob.statistics.worked import Worked, constant, named
 
 STANDARD_NORMAL = Normal.of(0, 1)
 _POINTS: dict[type, type[sp.Function]] = {StudentT: StudentPoint, ChiSquared: ChiSquaredPoint, FRatio: FPoint}

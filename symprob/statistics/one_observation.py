@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Value, applied, phrase, relation, show, with_condition
 from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
@@ -23,7 +24,7 @@ from symprob.model.variables import Variable, draw
 from symprob.statistics.monotone import solved_for
 from symprob.statistics.study import Group, Study
 from symprob.statistics.tests import Method, Region, Test, Truth
-from symprob.statistics.worked import book_number, constant, named
+from symprob.statistics.worked import constant, named
 
 RATIO = Name("L", show(1)) / Name("L", show(0))
 

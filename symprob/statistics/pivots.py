@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Negative, Quotient, applied, phrase, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.constants import is_number
@@ -28,7 +29,7 @@ from symprob.statistics.null_laws import (
     written_tail,
 )
 from symprob.statistics.tests import Method, Region, Test, TrueLaw, Truth, Working, law_line
-from symprob.statistics.worked import Reading, Worked, book_number, constant, equation, named, with_decimals
+from symprob.statistics.worked import Reading, Worked, constant, equation, named, with_decimals
 
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Name, applied, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
@@ -24,7 +25,7 @@ from symprob.statistics.monotone import range_of
 from symprob.statistics.null_laws import STANDARD_NORMAL, upper_point
 from symprob.statistics.pivots import LIMIT_NAMES, Limits
 from symprob.statistics.tests import Method
-from symprob.statistics.worked import Worked, book_number, constant, named
+from symprob.statistics.worked import Worked, constant, named
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,12 @@ from functools import cached_property
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, is_rounded, listed, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.study import Group
-from symprob.statistics.worked import (
-    Reading,
-    Worked,
-    added,
-    book_number,
-    constant,
-    equation,
-    named,
-    observed,
-    stated_values,
-)
+from symprob.statistics.worked import Reading, Worked, added, constant, equation, named, observed, stated_values
 from symprob.thresholds.statistics import MOST_GROUPS_WORKED
 
 

@@ -5,18 +5,11 @@ from functools import cached_property
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, relation, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
-from symprob.statistics.worked import (
-    Worked,
-    added,
-    book_number,
-    combination,
-    constant,
-    named,
-    observed,
-)
+from symprob.statistics.worked import Worked, added, combination, constant, named, observed
 from symprob.thresholds.statistics import DIGITS_SHOWN
 
 _I = Name("i")

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
     Formula,
     Name,
@@ -32,7 +33,7 @@ from symprob.statistics.null_laws import (
     written_law,
     written_tail,
 )
-from symprob.statistics.worked import Worked, book_number
+from symprob.statistics.worked import Worked
 
 Working = Callable[[], Iterable[Step | Derived[Any]]]
 Truth = Mapping[sp.Symbol, sp.Expr]

@@ -9,11 +9,11 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
     Formula,
     Matrix,
     Name,
-    Numeral,
     Value,
     function,
     is_rounded,
@@ -23,9 +23,6 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, chain
 from symprob.exact.constants import absolute, is_number
-from symprob.exact.digits import decimal
-from symprob.exact.numbers import read_decimal
-from symprob.thresholds.statistics import DIGITS_SHOWN, LARGEST_DENOMINATOR_SHOWN
 
 
 class Reading(Enum):
@@ -110,22 +107,6 @@ def equation(head: Formula, *links: Formula) -> Formula:
 def stated_values(*parts: Worked) -> Formula:
     """Letters with their values, on one line: n = 16, x̄ = 503.75."""
     return listed(equation(part.letters, part.numbers) for part in parts)
-
-
-def book_number(
-    value: sp.Expr, *, rounded: bool = False, fractions: bool = True, digits: int = DIGITS_SHOWN
-) -> Formula:
-    """A value as statistical working has it: a decimal, unless it is whole, a simple proper fraction or a formula."""
-    if not is_number(value) or (value.is_Integer and not rounded):
-        return show(value)
-    text = decimal(value, digits + 2)
-    if value.is_Rational and read_decimal(text.lstrip("-")) == abs(value) and "e" not in text:
-        text = text.rstrip("0").rstrip(".") if "." in text else text
-    elif fractions and value.is_Rational and abs(value.p) < value.q <= LARGEST_DENOMINATOR_SHOWN and not rounded:
-        return show(value)
-    else:
-        text, rounded = decimal(value, digits), True
-    return -Numeral(text[1:], rounded) if text[0] == "-" else Numeral(text, rounded)
 
 
 def book_matrix(matrix: sp.Matrix) -> Formula:

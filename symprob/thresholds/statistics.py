@@ -13,3 +13,5 @@ LONGEST_LIKELIHOOD_WORKED = (
     60  # operations; a longer log-likelihood is not shown with numbers in it, nor its derivative
 )
 MOST_VALUES_JOINED = 200  # counts that range over more values must be put into cells by the user
+MOST_ROWS_SHOWN = 40  # longer data are neither tabulated nor listed in order
+MOST_TERMS_ADDED = 8  # a longer total of data is written with dots

@@ -33,6 +33,7 @@ from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols, signature_of
+from symprob.worksheet.data_sets import data_statistic
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null, with_level_unnamed
@@ -60,6 +61,8 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
     if (name in PROCESS_NAMES or isinstance(read.stored(name), CountingProcess)) and not loops and not after_bar:
         return call_process(read, name, items)
     name = SHORT_NAMES.get(name, name)
+    if not (loops or after_bar) and (statistic := data_statistic(read, name, items)) is not None:
+        return statistic
     if name == "median" and len(items) == 1 and not (loops or after_bar or read.facts) and _is_sequence(read, items[0]):
         return read.operand(items[0]).median()
     if name in SYMBOL_PLACES and not loops:

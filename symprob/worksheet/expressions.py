@@ -29,7 +29,7 @@ from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
 from symprob.questions.expressions import evaluate
 from symprob.thresholds.worksheet import LOOP_TURNS_PER_TERM
-from symprob.worksheet import any_length, calls, collections, events, laws
+from symprob.worksheet import any_length, calls, collections, data_sets, events, laws
 from symprob.worksheet.scope import CONSTANTS, DeclaredTerms, DefinedFunction, Scope, canonical_name, is_event
 from symprob.worksheet.spellings.book_forms import as_meant
 from symprob.worksheet.spellings.run_together import split_word
@@ -359,7 +359,7 @@ _EVALUATORS: dict[str, Callable[..., Any]] = {
     "range": any_length.read_range,
     "censored": Reader._censored,
     "list": Reader._list,
-    "table": collections.read_table,
+    "table": lambda read, *pairs: data_sets.read_classes(read, pairs) or collections.read_table(read, *pairs),
     "set": lambda read, *items: collections.Members(collections.read_keys(read, items)),
     "index": Reader._index,
     "call": calls.call,

@@ -44,6 +44,7 @@ CALLEES = frozenset(
         "disjoint",
         "sample",
         "fit",
+        "IQR",
         "dependent",
         "column",
         "NaiveBayes",

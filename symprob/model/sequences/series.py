@@ -225,11 +225,6 @@ class Series(Immutable):
     def median(self) -> Quantity:
         """The middle term in order of size, or the mean of the two middle terms."""
         ordered, odd = self.sorted(), (self.size - 1) / 2
-        if self._holds_numbers:
-            ordered = Series(term.expression for term in ordered)
-            halves = (ordered[(len(self) + 1) // 2] + ordered[len(self) // 2 + 1]) / 2
-            definition = halves.written if len(self) % 2 == 0 else show(halves.expression)
-            return Quantity(halves.expression, StandardSymbol(Name("m"), halves.expression, definition))
         if odd.is_integer or (odd.is_polynomial() and all(c.is_Integer for c in odd.as_coefficients_dict().values())):
             return ordered[odd + 1]
         middle: Quantity = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2

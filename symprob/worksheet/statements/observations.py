@@ -5,6 +5,7 @@ from typing import Any
 
 from lark import Tree
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, WholeSentence, abridged, listed, relation, total
 from symprob.errors import Invalid
 from symprob.families.distribution import Family, expression_of
@@ -14,7 +15,6 @@ from symprob.model.evidence import Evidence, observe
 from symprob.model.quantities import Quantity, quantity
 from symprob.model.sequences.series import Series
 from symprob.model.variables import variables_in
-from symprob.statistics.worked import book_number
 from symprob.tables.observed_column import ColumnValues
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
