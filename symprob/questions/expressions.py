@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer, Combination, operand_value
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.domain import EVERYWHERE
-from symprob.derivation.formula import Formula, Spelling, Sum, function, is_rounded, with_node_replaced
+from symprob.derivation.formula import Formula, Name, Spelling, function, is_rounded, with_node_replaced
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of, is_condition
@@ -76,7 +76,7 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
 def _arithmetic_steps(written: Formula, result: sp.Expr) -> list[Step]:
     """The value of each total of numbers in the expression, and then its own."""
     formula = (written.definition if isinstance(written, Spelling) else None) or written
-    totals = [node for node in _named_numbers(formula) if isinstance(node.name, Sum)]
+    totals = [node for node in _named_numbers(formula) if node.answer is None and not isinstance(node.name, Name)]
     if not totals:
         return [step("inference.evaluated", chain(written, result), role=Role.SUMMARY)]
     if totals == [formula]:

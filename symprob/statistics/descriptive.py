@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import accumulate, repeat
 from operator import mul
+from typing import Any
 
 import sympy as sp
 
@@ -31,7 +32,7 @@ class _Statistic:
     working: Callable[[], Iterable[Step]]
 
 
-def _found(name: Formula, formula: Worked, rule: str, *premises: _Statistic, **words: object) -> _Statistic:
+def _found(name: Formula, formula: Worked, rule: str, *premises: _Statistic, **words: Any) -> _Statistic:
     def working() -> Iterable[Step]:
         return [*(said for premise in premises for said in premise.working()), step(rule, formula.line(name), **words)]
 
