@@ -15,6 +15,7 @@ from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, Text, abridged, applied, listed, phrase, relation, total
 from symprob.derivation.steps import Derived, Line, Role, Step, chain, grid, step
 from symprob.errors import Invalid, Undefined
+from symprob.exact.constants import ceiling
 from symprob.model.data.data_set import DataSet, Description, written_class
 from symprob.model.data.summaries import NotInSummary
 from symprob.statistics.worked import Worked, constant, named
@@ -164,7 +165,7 @@ def _quantile(data: DataSet, level: sp.Expr) -> _Statistic:
         return _found(
             name, formula, "descriptive.interpolated", ordered, position=position, ends=written_class((low, high))
         )
-    ranks = [place, place + 1] if place.is_Integer else [sp.ceiling(place)]
+    ranks = [place, place + 1] if place.is_Integer else [ceiling(place)]
     first, *next_up = (named(_ranked(data, rank), rows[row_at(rank)][0]) for rank in ranks)
     if level == sp.S.Half:
         rule = "descriptive.even_median" if next_up else "descriptive.odd_median"
