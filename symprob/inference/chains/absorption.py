@@ -127,7 +127,7 @@ def _last_value(transitions: Transitions, state: State, part: Unsettled) -> sp.B
     track = part.body.formula.track
     if part.stop is not None or not track.is_monotone:
         return sp.nan
-    return state.memory[transitions.needs(state.product).tracks.index(track)][0]
+    return transitions.memory_of(state)[track][0]
 
 
 def _product_at(product: sp.Expr, limits: dict[sp.Basic, sp.Basic]) -> sp.Expr:

@@ -1,5 +1,6 @@
 """The states at which a wait ends, for working that draws them and gives their boundary values."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy as sp
@@ -8,8 +9,8 @@ from symprob.exact.logic import substituted
 from symprob.inference.chains.analysis import Analysis
 from symprob.inference.chains.residuals import residual
 from symprob.inference.chains.state_names import is_product_of_indicators, remembered
-from symprob.inference.chains.tracks import track_values_in
-from symprob.inference.chains.transitions import SETTLED, Row, State
+from symprob.inference.chains.tracks import Track, track_values_in
+from symprob.inference.chains.transitions import SETTLED, Row, State, Transitions
 from symprob.inference.chains.walks import awaited_event
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 
@@ -42,34 +43,34 @@ def boundary_of(analysis: Analysis, states: list[State]) -> Boundary | None:
     boundary = Boundary({}, {}, is_wait)
     for state in states:
         row = boundary.rows[state] = {SETTLED: sp.S.One} if is_wait else {}
-        memory = dict(zip(needs.tracks, state.memory, strict=True))
-        for terms, chance in transitions.draws(transitions.turning_times[-1], memory):
-            after = state._replace(memory=tuple((memory | {track: (terms[track],)}).values()))
-            ends = substituted(event, {track.at(0): terms[track]})
+        for term, after, chance in _moves(transitions, state, track):
+            ends = substituted(event, {track.at(0): term})
             if ends is not (sp.false if after in states else sp.true):
                 return None
             if ends:
-                boundary.values[after] = substituted(product, {part: terms[track]}) if is_last_term else on_arrival
-            row[after] = row.get(after, sp.S.Zero) + chance
+                boundary.values[after] = substituted(product, {part: term}) if is_last_term else on_arrival
+            row[after] = chance
     return boundary if boundary.values else None
+
+
+def _moves(transitions: Transitions, state: State, track: Track) -> Iterator[tuple[sp.Basic, State, sp.Expr]]:
+    """Each next term of the one track that is remembered, the state that holds it, and its probability."""
+    for term, chance in transitions.next_terms(transitions.turning_times[-1], state, track).items():
+        yield term, state._replace(memory=tuple((transitions.memory_of(state) | {track: (term,)}).values())), chance
 
 
 def _boundary_of_race(analysis: Analysis, states: list[State]) -> Boundary | None:
     """For an event about several waits, if each state outside these settles it one way, however it is reached."""
     transitions, time = analysis.transitions, analysis.transitions.turning_times[-1]
-    tracks, (track, *others) = transitions.needs(states[0].product).tracks, remembered(transitions, states[0])
+    track, *others = remembered(transitions, states[0])
     if others or transitions.depths[track] != 1 or not is_product_of_indicators(states[0].product):
         return None
     boundary = Boundary({}, {}, is_wait=False)
     for state in states:
-        memory, row = dict(zip(tracks, state.memory, strict=True)), dict[State, sp.Expr]()
-        for terms, chance in transitions.draws(time, memory):
-            after = state._replace(memory=tuple((memory | {track: (terms[track],)}).values()))
-            row[after] = row.get(after, sp.S.Zero) + chance
-        for after, chance in row.items():
-            moved = transitions.row(time, state, ((track, remembered(transitions, after)[track][0]),))
+        row = boundary.rows[state] = {}
+        for term, after, chance in _moves(transitions, state, track):
+            moved, row[after] = transitions.row(time, state, ((track, term),)), chance
             value = None if after in states else boundary.values.setdefault(after, sp.S.One if moved else sp.S.Zero)
             if moved != ({after: chance} if value is None else {SETTLED: chance} if value == 1 else {}):
                 return None
-        boundary.rows[state] = row
     return boundary if boundary.values else None

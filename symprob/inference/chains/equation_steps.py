@@ -1,11 +1,11 @@
 """First-step analysis as books give it: the states in words, the equations, and their solution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, abridged, listed, phrase, relation, show
 from symprob.derivation.steps import Role, Step, chain, step
 from symprob.inference.chains.absorption import INFINITIES
 from symprob.inference.chains.analysis import Analysis
@@ -20,6 +20,7 @@ from symprob.inference.chains.state_names import (
     letter_for,
     linear_sum,
     remembered,
+    some_lines,
 )
 from symprob.inference.chains.sweep_steps import sweep_steps
 from symprob.inference.chains.transitions import SETTLED, Row, State
@@ -95,26 +96,15 @@ def _position(words: StateNames, state: State) -> Formula:
     return words.track(track)
 
 
-def _some_of(states: list[State], line: Callable[[State], Formula]) -> list[Formula]:
-    if len(states) <= MOST_STATES_SHOWN:
-        return list(map(line, states))
-    return [*map(line, states[:3]), Dots(), line(states[-1])]
-
-
 def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wait: bool) -> Step:
     first, *others = names
     quantity: dict[str, Any] = {} if is_wait else {"quantity": words.quantity(first.product)}
     if others and not any(words.recent_terms(state) or any(state.memory) for state in names):
-        meanings = _some_of(list(names), lambda state: relation(names[state], "=", words.quantity(state.product)))
+        meanings = some_lines(list(names), lambda state: relation(names[state], "=", words.quantity(state.product)))
         if len({state.product for state in names}) == len(names):
             return step("chains.unknowns_afresh", *meanings, role=Role.TO_BE_SOLVED)
     if len({state.product for state in names}) > 1:
-        shown = (
-            list(names)
-            if len(names) <= 2 * MOST_STATES_SHOWN
-            else [first, *others[: 2 * MOST_STATES_SHOWN - 1], others[-1]]
-        )
-        rows = [[names[state], words.quantity(state.product), words.described(state)] for state in shown]
+        rows = [[name, words.quantity(state.product), words.described(state)] for state, name in names.items()]
         header = [phrase("chains.unknown"), phrase("chains.quantity"), phrase("chains.state")]
         return step("chains.several_unknowns", abridged_grid(header, rows, 2 * MOST_STATES_SHOWN))
     if is_plain:
@@ -174,7 +164,7 @@ def _equation_steps(
     order = [SETTLED, *sorted(words.in_order(names), key=lambda state: degree_of(state.product))]
     rows = {state: dict(sorted(rows[state].items(), key=lambda term: order.index(term[0]))) for state in unsolved}
     if unsolved:
-        lines = _some_of(
+        lines = some_lines(
             unsolved, lambda state: relation(names[state], "=", linear_sum(rows[state], names.__getitem__))
         )
         settles = (
@@ -194,7 +184,7 @@ def _equation_steps(
 def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names: Unknowns) -> Iterator[Step]:
     """Elimination, which leaves the starting state until last, and then the value of each unknown."""
     mean = analysis.solution.mean
-    values = listed(_some_of(list(rows), lambda state: relation(names[state], "=", mean(state))))
+    values = listed(some_lines(list(rows), lambda state: relation(names[state], "=", mean(state))))
     if any(mean(state) in INFINITIES for state in rows):
         yield step("chains.solved_infinite", values)
         return

@@ -21,7 +21,7 @@ from symprob.errors import Unsolved
 from symprob.exact.constants import signum
 from symprob.exact.logic import substituted
 from symprob.inference.chains.analysis import RecurrenceInTime
-from symprob.inference.chains.matrix_steps import SmallChain
+from symprob.inference.chains.matrix_steps import SmallChain, values_at_states
 from symprob.inference.chains.powers import Recurrence, in_polar_form
 from symprob.inference.chains.state_names import StateNames, linear_sum
 from symprob.inference.chains.sweep_steps import one_step_matrix
@@ -37,7 +37,7 @@ def general_time_steps(
     problem: Problem, small: SmallChain, target: sp.Basic, head: Formula, value: sp.Expr
 ) -> Iterator[Step]:
     """The mean of a function of X[n], for a symbol n; otherwise no steps."""
-    n, heights = outermost(target)[0].index, small.heights(target)
+    n, heights = outermost(target)[0].index, values_at_states(small.law, target)
     if not n.is_Symbol or heights is None:
         return
     if [height for height in heights.values() if height != 0] == [1] and not value.has(sp.Piecewise):

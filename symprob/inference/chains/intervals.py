@@ -1,7 +1,7 @@
 """Independent terms with infinitely many values, of which a question needs only the interval that each falls in."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 import sympy as sp
@@ -31,16 +31,11 @@ def _scan(node: sp.Basic, sequence: Variable, ends: set[sp.Expr]) -> bool:
     """Whether the expression is linear in the terms' values, rather than free of them. Adds the numbers compared."""
     if not node.has(sequence):
         return False
-    if isinstance(node, Relational) and getattr(node.lhs, "sequence", None) == sequence and node.rhs.is_number:
-        ends.add(node.rhs)
-        node = sp.Tuple(node.lhs.index)
-    is_modulus = isinstance(node, Relational) and isinstance(node.lhs, sp.Abs) and node.rhs.is_number
-    if is_modulus and getattr(node.lhs.args[0], "sequence", None) == sequence:
-        ends |= {node.rhs, -node.rhs}
-        node = sp.Tuple(node.lhs.args[0].index)
-    if isinstance(node, Relational) and getattr(node.rhs, "sequence", None) == sequence and node.lhs.is_number:
-        ends.add(node.lhs)
-        node = sp.Tuple(node.rhs.index)
+    for side, bound in permutations(node.args) if isinstance(node, Relational) else ():
+        term = side.args[0] if isinstance(side, sp.Abs) else side
+        if bound.is_number and getattr(term, "sequence", None) == sequence:
+            ends |= {bound} if term is side else {bound, -bound}
+            node = sp.Tuple(term.index)
     own = isinstance(node, SequenceTerm) and node.sequence == sequence
     linear = [_scan(part, sequence, ends) for part in (node.args[1:] if own else node.args)]
     if not any(linear):

@@ -1,6 +1,5 @@
 """The working for an event that only a few short paths bring about: each path, and the sum of their probabilities."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -64,13 +63,9 @@ def _favourable_paths(transitions: Transitions, track: Track, start: State) -> l
     def onward(time: int, state: State) -> list[Path] | None:
         if state == SETTLED:
             return [()]
-        tracks = transitions.needs(state.product).tracks
-        if track not in tracks or time > track.first + MOST_STEPS_SHOWN:
+        if track not in transitions.memory_of(state) or time > track.first + MOST_STEPS_SHOWN:
             return None
-        chances: defaultdict[sp.Basic, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-        for terms, chance in transitions.draws(time, dict(zip(tracks, state.memory, strict=True))):
-            chances[terms[track]] += chance
-        paths: list[Path] = []
+        chances, paths = transitions.next_terms(time, state, track), list[Path]()
         for term in sp.ordered(chances):
             for after, factor in transitions.row(time, state, ((track, term),)).items():
                 if factor != chances[term] or (rests := onward(time + 1, after)) is None:

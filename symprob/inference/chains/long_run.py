@@ -10,12 +10,13 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import Undefined
-from symprob.exact.logic import any_of, compare, indicator, substituted
+from symprob.exact.logic import any_of, compare, indicator
 from symprob.families.processes import NOW, DependentTerms, MarkovChain
 from symprob.inference.chains.analysis import has_symbolic_time, recurrence_in_time
 from symprob.inference.chains.conditioning import restart_at_given_state
 from symprob.inference.chains.first_step import transitions_of
 from symprob.inference.chains.formula_steps import recurrence_steps
+from symprob.inference.chains.matrix_steps import Vector, values_at_states
 from symprob.inference.chains.state_names import StateNames, linear_sum
 from symprob.inference.chains.stationary import stationary_law
 from symprob.inference.chains.unsettled import FAR
@@ -32,47 +33,39 @@ def long_run_probability(problem: Problem, event: sp.Basic, n: sp.Symbol, head: 
     variables = problem.variables(event)
     # Every given time is past once n is large.
     if problem.has_evidence and (restart := restart_at_given_state(problem.assuming(compare(n, ">", FAR)), (event,))):
-        found = (
-            long_run_probability(restart.problem, restart.targets[0], n, head)
-            if not restart.problem.has_evidence
-            else None
-        )
+        later = restart.problem
+        found = None if later.has_evidence else long_run_probability(later, restart.targets[0], n, head)
         return None if found is None else Derived(found.value, lambda: [*restart.working(), found])
     if problem.has_evidence or not any(isinstance(variable.law, DependentTerms) for variable in variables):
         return None
     if (limit := long_run_mean(problem, indicator(event), n, head)) is not None:
         return limit
-    if (single := _chain_and_values(event, n)) is not None and set(single[2].values()) <= {sp.true, sp.false}:
-        sequence, law, holds = single
-        if limit := _by_absorption(problem, sequence, law, [state for state in holds if holds[state]], head):
-            return limit
+    single = _chain_and_values(event, n)
+    if single is not None and (limit := _by_absorption(problem, *single, head)):
+        return limit
     return _by_recurrence(problem, event, n, head)
 
 
 def long_run_mean(problem: Problem, quantity: sp.Expr, n: sp.Symbol, head: Formula) -> Derived[sp.Expr] | None:
     """The limit of the mean of a function of X[n], where the convergence theorem holds."""
-    if problem.has_evidence or (found := _chain_and_values(quantity, n)) is None:
-        return None
-    sequence, law, values = found
-    return (
-        _by_stationary_law(problem, sequence, law, values, head) if all(x.is_number for x in values.values()) else None
-    )
+    found = None if problem.has_evidence else _chain_and_values(quantity, n)
+    return None if found is None else _by_stationary_law(problem, *found, head)
 
 
-def _chain_and_values(target: sp.Basic, n: sp.Symbol) -> tuple[Variable, MarkovChain, dict[sp.Basic, sp.Basic]] | None:
+def _chain_and_values(target: sp.Basic, n: sp.Symbol) -> tuple[Variable, MarkovChain, Vector] | None:
     """The chain with its law, and the target's value at each state, if it is about X[n] alone."""
-    term, *others = set(outermost(target)) or {None}
+    term, *_ = outermost(target) or [None]
     law = getattr(term, "copies", None)
-    if term is None or others or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer:
+    if term is None or not isinstance(law, MarkovChain) or not (term.index - n).is_Integer or term.sequence.parents:
         return None
-    values = {state: substituted(target, {term: state}) for state in law.states}
-    return None if term.sequence.parents else (term.sequence, law, values)
+    return (term.sequence, law, values) if (values := values_at_states(law, target)) else None
 
 
 def _by_absorption(
-    problem: Problem, sequence: Variable, law: MarkovChain, states: list[sp.Basic], head: Formula
+    problem: Problem, sequence: Variable, law: MarkovChain, holds: Vector, head: Formula
 ) -> Derived[sp.Expr] | None:
     """The probability of being in a set that is never left rises to that of ever reaching it."""
+    states = [state for state in holds if holds[state]]
     if not states or any(after not in states for state in states for after in law.rows[state]):
         return None
     inside = indicator(any_of(compare(SequenceTerm(sequence, NOW), "==", state) for state in states))
@@ -85,7 +78,7 @@ def _by_absorption(
 
 
 def _by_stationary_law(
-    problem: Problem, sequence: Variable, law: MarkovChain, values: dict[sp.Basic, sp.Basic], head: Formula
+    problem: Problem, sequence: Variable, law: MarkovChain, values: Vector, head: Formula
 ) -> Derived[sp.Expr] | None:
     """The convergence theorem, for a chain with one closed class that is aperiodic."""
     chances = {chance for row in law.rows.values() for chance in row.values()}

@@ -27,6 +27,14 @@ def written_move(start: Any, end: Any, steps: int = 1) -> Formula:
     return entry if steps == 1 else applied(entry, steps)
 
 
+def values_at_states(law: MarkovChain, target: sp.Basic) -> Vector | None:
+    """The value at each state of a function of one term; 1 or 0 for an event."""
+    term, *others = set(outermost(target))
+    values = {state: substituted(target, {term: state}) for state in law.states}
+    values = {state: indicator(x) if is_condition(x) else x for state, x in values.items()}
+    return None if others or not all(value.is_number for value in values.values()) else values
+
+
 @dataclass(frozen=True)
 class SmallChain:
     """A chain whose matrix the statement of the model displays."""
@@ -64,13 +72,6 @@ class SmallChain:
 
     def written_chance(self, time: int, state: sp.Basic) -> Formula:
         return applied("P", relation(Name(self.stem, show(time)), "=", state))
-
-    def heights(self, target: sp.Basic) -> Vector | None:
-        """The value at each state of a function of one term; 1 or 0 for an event."""
-        term, *others = set(outermost(target))
-        values = {state: substituted(target, {term: state}) for state in self.law.states}
-        heights = {state: indicator(x) if is_condition(x) else x for state, x in values.items()}
-        return None if others or not all(height.is_number for height in heights.values()) else heights
 
     def power_steps(self, lengths: set[int]) -> Iterator[Step]:
         """The matrices for these numbers of steps, and the smaller powers of which they are products."""
@@ -113,7 +114,7 @@ def fixed_time_steps(small: SmallChain, target: sp.Basic, head: Formula, value: 
     path = sorted(((int(event.lhs.index), event.rhs) for event in visits), key=lambda visit: visit[0])
     if len(path) == len(times) == len(conjuncts(target)) and all(state in small.law.states for _, state in path):
         yield from _path_steps(small, path, head, value)
-    elif (heights := small.heights(target)) is not None:
+    elif (heights := values_at_states(small.law, target)) is not None:
         (time,) = map(int, times)
         law, terms = small.at(time), {state: height for state, height in heights.items() if height != 0}
         links = [linear_sum(terms, lambda state: applied(Name("pi", show(state)), time))]

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import sympy as sp
 from flint import fmpq
@@ -14,6 +14,7 @@ from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, indicator, is_indicator
 from symprob.exact.numbers import from_flint
 from symprob.inference.chains.first_step import transitions_of
+from symprob.inference.chains.powers import after_one_step
 from symprob.inference.chains.state_names import StateNames
 from symprob.inference.chains.sweep_steps import history_steps
 from symprob.inference.chains.transitions import SETTLED, Observations, Row, State, Transitions
@@ -88,15 +89,13 @@ def _swept(transitions: Transitions, observations: dict[int, Observations]) -> I
     """The weights after each step. Steps with the same observations share their equations."""
 
     @cache
-    def row_of(time: int, state: State, seen: Observations) -> Weights:
+    def row_of(time: int, seen: Observations, state: State) -> Weights:
         return _as_fractions(transitions.row(time, state, seen))
 
     times, weights = transitions.turning_times, _as_fractions(transitions.start())
     if times[-1] > max(observations) + len(observations):
         raise Unsolved("chains.many_steps")
     for time in range(times[0], times[-1]):
-        turning_time, following = times[bisect_right(times, time) - 1], defaultdict[State, fmpq](fmpq)
-        for state, weight in weights.items():
-            for after, factor in row_of(turning_time, state, observations.get(time, ())).items():
-                following[after] += weight * factor
-        yield time, (weights := following)
+        turning_time = times[bisect_right(times, time) - 1]
+        weights = after_one_step(weights, partial(row_of, turning_time, observations.get(time, ())))
+        yield time, weights

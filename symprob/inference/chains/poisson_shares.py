@@ -14,12 +14,12 @@ from symprob.families.discrete import NegativeBinomial
 from symprob.families.half_line import Exponential
 from symprob.inference.chains.several_successes import by_binomial_count
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.family_sums import new_variable
 from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy, PoissonTerm
-from symprob.model.variables import Variable, draw, variables_in
+from symprob.model.variables import Variable, variables_in
 
 
 def written_mass(mean: sp.Expr, events: Formula | sp.Expr) -> Formula:
@@ -86,7 +86,7 @@ def count_at_other_arrival(problem: Problem, parts: tuple[sp.Basic, ...]) -> Red
     if variables_in(own, other, time.place) or problem.samples:
         return None
     p, name = lowest_terms(own / (own + other)), Name(time.process.stem)
-    (failures,) = draw(NegativeBinomial.of(time.place, p), [(unused_letter(problem, parts, "KFU"), None)])
+    failures = new_variable(problem, parts, NegativeBinomial.of(time.place, p), "KFU")
     if (isolated := substitute_if_isolated(problem, parts, {count: failures}, count)) is None:
         return None
     share = relation(quotient(own, show(own) + other), "=", p)
@@ -104,7 +104,7 @@ def first_of_merged(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction 
     if not all(isinstance(time, ArrivalTime) and time.place == 1 for time in earliest.terms):
         return None
     rates = [process.law.rate for process in dict.fromkeys(time.process for time in earliest.terms)]
-    (wait,) = draw(Exponential.of(sp.Add(*rates)), [(unused_letter(problem, parts, "TWV"), None)])
+    wait = new_variable(problem, parts, Exponential.of(sp.Add(*rates)), "TWV")
     isolated = substitute_if_isolated(problem, parts, {earliest: wait}, earliest)
     if isolated is None or variables_in(*rates):
         return None

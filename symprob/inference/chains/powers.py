@@ -1,8 +1,10 @@
 """Many steps of one chain: a sweep, a power of the matrix, or a formula in the number of steps."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
 
 import sympy as sp
 from flint import fmpq, fmpz, fmpz_mat, fmpz_poly
@@ -17,7 +19,10 @@ from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds import chains as thresholds
 
 RowOf = Callable[[State], Row]
-SparseRows = list[list[tuple[int, Element]]]
+Vector = dict[int, Element]
+"""The entries that may not be 0, by place."""
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 def reached_rows(start: Row, row_of: RowOf, steps: float = math.inf) -> dict[State, Row]:
@@ -39,64 +44,61 @@ def after_steps(start: Row, row_of: RowOf, steps: int) -> Row:
     states = list(dict.fromkeys([*start, *(after for row in rows.values() for after in row)]))
     place = {state: number for number, state in enumerate(states)}
     field = Field([*start.values(), *(x for row in rows.values() for x in row.values())], division=False)
-    matrix = [[(place[after], field.element(x)) for after, x in rows.get(state, {}).items()] for state in states]
-    vector = [field.element(start[state]) if state in start else field.zero for state in states]
+    matrix = [{place[after]: field.element(x) for after, x in rows.get(state, {}).items()} for state in states]
+    vector = {place[state]: field.element(weight) for state, weight in start.items()}
     if field.is_rational:
         weights = _in_whole_numbers(vector, matrix, steps)
-    elif steps * sum(map(len, matrix)) > thresholds.MOST_SYMBOLIC_SWEEP_OPERATIONS:
-        raise Unsolved("chains.many_steps")
     else:
-        for _ in range(steps):
-            vector = _times(vector, matrix, field.zero)
-        weights = list(map(field.expression, vector))
-    return {state: weight for state, weight in zip(states, weights, strict=True) if weight != 0}
+        swept = _swept(vector, matrix, steps, thresholds.MOST_SYMBOLIC_SWEEP_OPERATIONS)
+        weights = {number: field.expression(weight) for number, weight in swept.items()}
+    return {states[number]: weights[number] for number in sorted(weights) if weights[number] != 0}
 
 
-def _times(vector: list[Element], matrix: SparseRows, zero: Element) -> list[Element]:
-    product = [zero] * len(vector)
-    for weight, row in zip(vector, matrix, strict=True):
-        if weight:
-            for place, entry in row:
-                product[place] += weight * entry
-    return product
+def after_one_step(weights: Mapping[S, Element], row_of: Callable[[S], Mapping[T, Element]]) -> dict[T, Element]:
+    """The forward recursion: each state passes its weight on in the proportions of its row."""
+    following: dict[T, Element] = {}
+    for state, weight in weights.items():
+        for after, factor in row_of(state).items():
+            following[after] = following[after] + weight * factor if after in following else weight * factor
+    return following
 
 
-def _in_whole_numbers(vector: list[fmpq], matrix: SparseRows, steps: int) -> list[sp.Expr]:
+def _swept(vector: Vector, matrix: list[Vector], steps: int, most_operations: int) -> Vector:
+    if steps * sum(map(len, matrix)) > most_operations:
+        raise Unsolved("chains.many_steps")
+    for _ in range(steps):
+        vector = after_one_step(vector, matrix.__getitem__)
+    return vector
+
+
+def _in_whole_numbers(vector: Vector, matrix: list[Vector], steps: int) -> dict[int, sp.Expr]:
     """The vector times a power of the matrix, over common denominators, so that no fraction is reduced on the way."""
-    scale = math.lcm(*(int(entry.q) for row in matrix for _, entry in row))
+    scale = math.lcm(*(int(entry.q) for row in matrix for entry in row.values()))
     if steps * math.log10(scale) > limits.NUMBER_DIGITS:
         raise Unsolved("chains.many_steps")
-    common = fmpz(1)
-    for weight in vector:
-        common = common.lcm(weight.q)
-    whole = [(weight * common).p for weight in vector]
-    rows = [[(place, int((entry * scale).p)) for place, entry in row] for row in matrix]
+    common = reduce(fmpz.lcm, (weight.q for weight in vector.values()), fmpz(1))
+    whole = {place: int((weight * common).p) for place, weight in vector.items()}
+    rows = [{place: int((entry * scale).p) for place, entry in row.items()} for row in matrix]
     if len(rows) <= thresholds.MOST_STATES_FOR_POWER and steps > thresholds.STEPS_PER_STATE_FOR_POWER * len(rows):
         whole = _by_cayley_hamilton(whole, rows, steps)
-    elif steps * sum(map(len, rows)) > thresholds.MOST_SWEEP_OPERATIONS:
-        raise Unsolved("chains.many_steps")
     else:
-        whole = list(map(int, whole))
-        for _ in range(steps):
-            whole = _times(whole, rows, 0)
+        whole = _swept(whole, rows, steps, thresholds.MOST_SWEEP_OPERATIONS)
     denominator = common * fmpz(scale) ** steps
-    return [from_flint(fmpq(weight, denominator)) for weight in whole]
+    return {place: from_flint(fmpq(weight, denominator)) for place, weight in whole.items()}
 
 
-def _by_cayley_hamilton(vector: list[Element], rows: SparseRows, steps: int) -> list[Element]:
+def _by_cayley_hamilton(vector: Vector, rows: list[Vector], steps: int) -> Vector:
     """A matrix satisfies its characteristic polynomial, so xⁿ may be reduced by that before the matrix is put in."""
-    matrix = fmpz_mat(len(rows), len(rows))
-    for i, row in enumerate(rows):
-        for j, entry in row:
-            matrix[i, j] = entry
+    places = range(len(rows))
+    matrix = fmpz_mat([[row.get(place, 0) for place in places] for row in rows])
     modulus, power = matrix.charpoly(), fmpz_poly([1])
     for bit in f"{steps:b}":
         power = (power * power).left_shift(int(bit)) % modulus
     factors, early = power.coeffs(), []
     for _ in factors:
-        early.append(vector)
-        vector = _times(vector, rows, 0)
-    return list((fmpz_mat([factors]) * fmpz_mat(early)).entries()) if factors else [0] * len(rows)
+        early.append([vector.get(place, 0) for place in places])
+        vector = after_one_step(vector, rows.__getitem__)
+    return dict(enumerate((fmpz_mat([factors]) * fmpz_mat(early)).entries())) if factors else {}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula
+from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import SIGNS, Choice, compare, indicator, map_operands, negation, substituted
 
 Bounds = tuple[sp.Expr, sp.Expr]
@@ -71,6 +73,26 @@ def _decided_relation(relation: Relational) -> sp.Basic:
     signs |= {0} if low <= greatest and least <= high else set()
     allowed = SIGNS[relation.rel_op]
     return sp.true if signs <= allowed else relation if signs & allowed else sp.false
+
+
+def as_constant(value: sp.Basic, ranges: Assumptions) -> sp.Basic:
+    """A settled value, with any comparisons of symbols decided by their ranges."""
+    if value.is_Rational:
+        return value
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        raise Unsolved("chains.no_term")
+    return substituted(value, {test: sp.S(happens(test, ranges)) for test in value.atoms(Relational)})
+
+
+def happens(event: sp.Basic, ranges: Assumptions) -> bool:
+    """Whether a settled event holds, which the symbols' ranges must decide."""
+    if event in (sp.true, sp.false):
+        return bool(event)
+    if event.has(sp.nan, sp.zoo):
+        raise Unsolved("chains.no_term")
+    if (holds := ranges.holds(event)) is None:
+        raise Unsolved("chains.undecided", condition=event)
+    return holds
 
 
 def with_constant_on_right(relation: Relational) -> sp.Basic:

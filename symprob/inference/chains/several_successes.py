@@ -13,7 +13,7 @@ from symprob.exact.logic import compare
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.inference.chains.state_names import numbered
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
@@ -55,7 +55,7 @@ def by_binomial_count(
     successes: sp.Expr,
 ) -> Derived[sp.Expr]:
     """The probability of an event that compares the number of successes in some trials with `successes`."""
-    (count,) = draw(Binomial.of(trials, chance.value), [(unused_letter(problem, question.parts, "KUR"), None)])
+    count = new_variable(problem, question.parts, Binomial.of(trials, chance.value), "KUR")
     working = fixed_steps(chance, stated(relation(count, "~", count.law.written), count=count))
     reduction = Reduction(problem.unconditioned, (compare(count, sign, successes),), working)
     return answer_by_reduction(problem, question, reduction)
@@ -83,9 +83,14 @@ def _moment(problem: Problem, question: Question[Any], number: sp.Expr, chance: 
     )
 
 
+def mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> sp.Expr:
+    """The probability that it takes exactly these trials to have so many successes."""
+    return sp.binomial(trials - 1, successes - 1) * p**successes * (1 - p) ** (trials - successes)
+
+
 def _mass(problem: Problem, question: ProbabilityOf, number: sp.Expr, chance: Derived[sp.Expr]) -> Derived[sp.Expr]:
     p, trials = chance.value, question.event.rhs
-    value = sp.binomial(trials - 1, number - 1) * p**number * (1 - p) ** (trials - number)
+    value = mass_of_wait(trials, number, p)
     if trials.is_number:
         # The family's own mass keeps huge powers unexpanded.
         (failures,) = draw(NegativeBinomial.of(number, p), [("F", None)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import sympy as sp
@@ -10,7 +11,7 @@ from symprob.derivation.formula import Formula, Name, function, product, relatio
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
 from symprob.families.listed_laws import Table
-from symprob.inference.chains.several_successes import problem_of_points
+from symprob.inference.chains.several_successes import mass_of_wait, problem_of_points
 from symprob.inference.chains.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import unused_letter
@@ -39,11 +40,6 @@ class Side:
         p = self.chance.value
         ways = function("binomial", games - 1, self.goal - 1)
         return product([ways, show(p) ** self.goal, show(1 - p) ** (games - self.goal)])
-
-    def mass(self, games: sp.Expr) -> sp.Expr:
-        """The probability that it reaches its goal in this game."""
-        p = self.chance.value
-        return sp.binomial(games - 1, self.goal - 1) * p**self.goal * (1 - p) ** (games - self.goal)
 
 
 def _rival_waits(time: sp.Basic) -> list[sp.Basic]:
@@ -139,7 +135,7 @@ def _says_who_wins(problem: Problem, event: sp.Basic, time: sp.Expr, side: Side)
 def _ending_at(head: Formula, sides: list[Side], winners: list[Side], games: sp.Expr) -> Derived[sp.Expr]:
     """The probability that one of the `winners` takes the series in this game."""
     winners = [side for side in winners if games >= side.goal]
-    terms = [lowest_terms(side.mass(games)) for side in winners]
+    terms = [lowest_terms(mass_of_wait(games, side.goal, side.chance.value)) for side in winners]
     value = lowest_terms(sp.Add(*terms))
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -169,36 +165,20 @@ def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any]
     """The first of a few events to happen is number k if those before it fail and it does not."""
     target, *others = question.targets
     time = target.lhs if isinstance(target, sp.Eq) else target
-    if others or problem.has_evidence:
+    if others or problem.has_evidence or not (successes := _successes_in_turn(problem, time)):
         return None
-    successes, (rest, most) = dict[sp.Expr, sp.Basic](), without_cap(time)
-    if isinstance(rest, FirstIndex) and most <= MOST_STATES_SHOWN and has_only_trials(problem, rest):
-        if (awaited := awaited_successes(rest)) is None or at_first_trial(rest.event, rest.index) != awaited[0]:
-            return None
-        successes = {k: substituted(rest.event, {rest.index: k}) for k in map(sp.Integer, range(1, most + 1))}
-        rest = sp.oo
-    while isinstance(rest, Choice) and rest.then not in successes and len(variables_in(rest.condition)) == 1:
-        successes[rest.then], rest = rest.condition, rest.otherwise
     is_asked = isinstance(question, ProbabilityOf) and isinstance(target, sp.Eq) and target.rhs in successes
-    if not successes or rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED or not (is_asked or target == time):
+    if not is_asked and target != time:
         return None
-    if most is not sp.oo:
-        successes = {k: success for k, success in successes.items() if k < most} | {most: sp.true}
-    masses: Masses = {}
-    failures, failed = list[sp.Expr](), problem
-    for k, success in successes.items():
-        chance = sp.S.One if k == most else failed.solve(ProbabilityOf(success)).value
-        if not chance.is_Rational or len(masses) == MOST_STATES_SHOWN:
+    masses, failures, failed = Masses(), list[sp.Expr](), problem
+    for k, success in islice(successes.items(), MOST_STATES_SHOWN):
+        is_last = success is sp.true
+        if not (chance := sp.S.One if is_last else failed.solve(ProbabilityOf(success)).value).is_Rational:
             return None
-        value = sp.Mul(*failures, chance)
-        key, factors = (
-            ("chains.last_trial_allowed", failures)
-            if k == most
-            else ("chains.failures_then_success", [*failures, chance])
-        )
-        masses[k] = Derived(
-            value, fixed_steps(step(key, chain(problem.head("P", compare(time, "==", k)), product(factors), value)))
-        )
+        value, factors = sp.Mul(*failures, chance), failures if is_last else [*failures, chance]
+        line = chain(problem.head("P", compare(time, "==", k)), product(factors), value)
+        key = "chains.last_trial_allowed" if is_last else "chains.failures_then_success"
+        masses[k] = Derived(value, fixed_steps(step(key, line)))
         if is_asked and k == target.rhs:
             return masses[k]
         if chance == 1:
@@ -206,3 +186,18 @@ def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any]
             return None if is_asked else _from_table(problem, question, time, possible)
         failures, failed = [*failures, 1 - chance], failed.given(negation(success))
     return None
+
+
+def _successes_in_turn(problem: Problem, time: sp.Basic) -> dict[sp.Expr, sp.Basic]:
+    """The event that ends a short wait at each time, if it has not ended before. At a cap it ends anyway."""
+    successes, (rest, most) = dict[sp.Expr, sp.Basic](), without_cap(time)
+    if isinstance(rest, FirstIndex) and most <= MOST_STATES_SHOWN and has_only_trials(problem, rest):
+        if (awaited := awaited_successes(rest)) is None or at_first_trial(rest.event, rest.index) != awaited[0]:
+            return {}
+        successes = {k: substituted(rest.event, {rest.index: k}) for k in map(sp.Integer, range(1, most + 1))}
+        rest = sp.oo
+    while isinstance(rest, Choice) and rest.then not in successes and len(variables_in(rest.condition)) == 1:
+        successes[rest.then], rest = rest.condition, rest.otherwise
+    if not successes or rest is not sp.oo or len(successes) > MOST_TERMS_UNROLLED:
+        return {}
+    return successes if most is sp.oo else {k: x for k, x in successes.items() if k < most} | {most: sp.true}

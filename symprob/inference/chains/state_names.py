@@ -56,6 +56,13 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
     )
 
 
+def some_lines(states: list[T], line: Callable[[T], Formula]) -> list[Formula]:
+    """A line for each state or, of many, for the first few and the last."""
+    if len(states) <= MOST_STATES_SHOWN:
+        return list(map(line, states))
+    return [*map(line, states[:3]), Dots(), line(states[-1])]
+
+
 def numbered(letter: str, first: sp.Expr, last: sp.Expr) -> list[Formula]:
     """The letter with each index in turn, or with only the first and the last of many."""
     is_short = (last - first) in range(4)
@@ -67,8 +74,9 @@ def numbered(letter: str, first: sp.Expr, last: sp.Expr) -> list[Formula]:
 
 def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Basic]]:
     """The latest values that the state holds, oldest first."""
-    pairs = zip(transitions.needs(state.product).tracks, state.memory, strict=True)
-    known = {track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in pairs}
+    known = {
+        track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in transitions.memory_of(state).items()
+    }
     return {track: terms for track, terms in known.items() if terms}
 
 

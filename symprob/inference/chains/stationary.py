@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, Name, abridged, listed, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Name, abridged, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.logic import all_of, compare
@@ -17,8 +17,8 @@ from symprob.inference.chains.diagrams import diagram_of
 from symprob.inference.chains.elimination import eliminate_in_order
 from symprob.inference.chains.fields import Field
 from symprob.inference.chains.first_step import transitions_of
-from symprob.inference.chains.powers import reached_rows
-from symprob.inference.chains.state_names import linear_sum, one_or_tuple, remembered
+from symprob.inference.chains.powers import after_one_step, reached_rows
+from symprob.inference.chains.state_names import linear_sum, one_or_tuple, remembered, some_lines
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
@@ -43,12 +43,8 @@ def stationary_law(problem: Problem, sequence: Variable) -> Derived[sp.Dict]:
     moves = reached_rows(weights, partial(transitions.row, last))
     values = {state: [x for terms in remembered(transitions, state).values() for x in terms] for state in moves}
     balance = _balance(problem, moves, {state: one_or_tuple(some or [sp.S.Zero]) for state, some in values.items()})
-    table: dict[sp.Basic, sp.Expr] = {}
-    for state, weight in balance.value.items():
-        tracks = transitions.needs(state.product).tracks
-        for terms, chance in transitions.draws(last, dict(zip(tracks, state.memory, strict=True))):
-            value = terms[state.product.body.formula.track]
-            table[value] = table.get(value, 0) + weight * chance
+    term_after = partial(transitions.next_terms, last, track=next(iter(weights)).product.body.formula.track)
+    table = after_one_step(balance.value, term_after)
     return Derived(sp.Dict({value: lowest_terms(chance) for value, chance in table.items()}), lambda: [balance])
 
 
@@ -107,41 +103,42 @@ def _balance(
     law = {state: field.expression(weight / whole) for state, weight in zip(members, weights, strict=True)}
 
     def working() -> Iterator[Step | Derived[Any]]:
-        pi = {state: Name("pi", names[state]) for state in members}
         doubtful = {p for row in rows.values() for p in row.values() if 0 in problem.ranges.signs(p)}
         if doubtful:
             yield step("chains.case", condition=all_of(compare(chance, ">", 0) for chance in doubtful))
         if diagram := diagram_of(rows, names):
             yield step("chains.diagram", diagram, detail=True, role=Role.REFERENCE)
         yield step("chains.irreducible") if len(classes) == 1 else step("chains.one_class", members=written(members))
-
-        if not rest:
-            yield therefore(relation(pi[first], "=", 1))
-            return
-
-        def equation(to: T) -> Formula:
-            return relation(pi[to], "=", linear_sum(inflow[to], pi.__getitem__))
-
-        many = len(members) > MOST_STATES_SHOWN
-        lines = [*map(equation, members[:3]), Dots()] if many else list(map(equation, members))
-        whole = total(abridged(pi.values(), MOST_STATES_SHOWN))
-        in_matrices = relation(Name("pi") * Name("P"), "=", Name("pi"))
-        yield step("chains.balance", *lines, relation(whole, "=", 1), equation=in_matrices, role=Role.TO_BE_SOLVED)
-        values = listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN))
-        if len(rest) >= MOST_UNKNOWNS_ELIMINATED:
-            yield step("chains.solved", values)
-            return
         ratios = dict(zip(members, map(field.expression, weights), strict=True))
+        yield from _balance_steps(inflow, {state: Name("pi", names[state]) for state in members}, ratios, law)
+
+    return Derived(law, working)
+
+
+def _balance_steps(
+    inflow: Mapping[T, Mapping[T, sp.Expr]], pi: Mapping[T, Formula], ratios: dict[T, sp.Expr], law: dict[T, sp.Expr]
+) -> Iterator[Step]:
+    """The balance equations, solved for the `ratios` to the first state's probability, and scaled to the `law`."""
+    first, *rest = inflow
+    if not rest:
+        yield therefore(relation(pi[first], "=", 1))
+        return
+
+    def equation(to: T) -> Formula:
+        return relation(pi[to], "=", linear_sum(inflow[to], pi.__getitem__))
+
+    whole = relation(total(abridged(pi.values(), MOST_STATES_SHOWN)), "=", 1)
+    equations, in_matrices = some_lines(list(inflow), equation), relation(Name("pi") * Name("P"), "=", Name("pi"))
+    yield step("chains.balance", *equations, whole, equation=in_matrices, role=Role.TO_BE_SOLVED)
+    if len(rest) < MOST_UNKNOWNS_ELIMINATED:
         multiples = {s: relation(pi[s], "=", linear_sum({first: ratios[s]}, pi.__getitem__)) for s in rest}
         if in_turn := _one_unknown_at_a_time(inflow, first):
             pairs = ((equation(to), multiples[state]) for state, to in in_turn.items())
             lines = [found if used == found else relation(used, "implies", found) for used, found in pairs]
-            yield step("chains.multiples_in_turn", *lines, first=pi[first], role=Role.TO_BE_SOLVED)
         else:
             _, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
             lines += [multiples[state] for state in rest[1:] if multiples[state] not in lines]
-            yield step("chains.multiples", *lines, first=pi[first], role=Role.TO_BE_SOLVED)
+        key = "chains.multiples_in_turn" if in_turn else "chains.multiples"
+        yield step(key, *lines, first=pi[first], role=Role.TO_BE_SOLVED)
         yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), role=Role.TO_BE_SOLVED)
-        yield step("chains.solved", values)
-
-    return Derived(law, working)
+    yield step("chains.solved", listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN)))

@@ -117,10 +117,9 @@ def _moves_of_walk(analysis: Analysis, time: int, history: dict[int, Row]) -> di
     states = [state for row in history.values() for state in _open_states(row)]
     if not states or any(len({s.memory for s in row}) < len(row) for row in history.values()):
         return {}
-    tracks = analysis.transitions.needs(states[0].product).tracks
-    if any(analysis.transitions.needs(state.product).tracks != tracks for state in states):
+    memory = analysis.transitions.memory_of(states[0])
+    if any(analysis.transitions.memory_of(state).keys() != memory.keys() for state in states):
         return {}
-    memory = dict(zip(tracks, states[0].memory, strict=True))
     held = [(track, term) for track, terms in memory.items() for term in terms]
     if len(held) != 1 or not held[0][1].is_Integer:
         return {}

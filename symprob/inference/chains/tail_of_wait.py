@@ -12,7 +12,7 @@ from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.families.by_formula import Mass
 from symprob.families.copies import Copies
-from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.parameters import adds_nonnegative_terms
 from symprob.inference.total_mass import total_mass
@@ -20,7 +20,7 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import OrderStatistic, SumOfTerms, outermost
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import variables_in
 from symprob.model.written_out import with_values_for_terms
 
 
@@ -41,7 +41,7 @@ def replace_wait_by_its_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     law = Mass(k, mass, possible)
     if total_mass(law, problem.ranges).value != 1:
         return None
-    (variable,) = draw(law, [(unused_letter(problem, parts, "TNWK"), None)])
+    variable = new_variable(problem, parts, law, "TNWK")
 
     def working() -> Iterator[Step | Derived[Any]]:
         later, earlier, just = (applied("P", relation(variable, *at)) for at in ((">", k), (">", k - 1), ("=", k)))

@@ -286,14 +286,15 @@ class Tracks:
         if not isinstance(node, OrderStatistic) or not (node.is_least or node.is_greatest):
             raise Unsolved("chains.no_method")
         name, choose, before = ("min", minimum, sp.oo) if node.is_least else ("max", maximum, -sp.oo)
-        track, latest = (
-            Track(_so_far(name, node.body, node.index, node.low), int(node.low), before, is_monotone=True),
-            _by_formula(term),
-        )
+        track = Track(_so_far(name, node.body, node.index, node.low), int(node.low), before, is_monotone=True)
+        return self._folding(track, term, lambda earlier, value: value if earlier is before else choose(earlier, value))
 
-        def outcomes(earlier: sp.Expr, *values: sp.Basic) -> Outcomes:
-            ((value, _),) = latest.outcomes(*values)
-            return [(value if earlier is before else choose(earlier, value), sp.S.One)]
+    def _folding(self, track: Track, term: sp.Basic, combine: Callable[[sp.Basic, sp.Basic], sp.Basic]) -> Track:
+        """The track whose each value combines the one before with the latest term."""
+        latest = _by_formula(term)
+
+        def outcomes(earlier: sp.Basic, *values: sp.Basic) -> Outcomes:
+            return [(combine(earlier, value), chance) for value, chance in latest.outcomes(*values)]
 
         return self._add(track, Move((track.at(1), *latest.inputs), outcomes))
 
@@ -308,14 +309,8 @@ class Tracks:
             if not others:
                 count.share = share
                 return self._add(count, Move((count.at(1),), lambda k: [(k, k * share), (k + 1, 1 - k * share)], True))
-        latest = _by_formula(self.translated(term, node.index))
         seen = Track(listed([node.at(node.low), Dots(), node.at(NOW)], "{}"), int(node.low), before=sp.S.EmptySet)
-
-        def with_latest(earlier: sp.Set, *values: sp.Basic) -> Outcomes:
-            ((value, _),) = latest.outcomes(*values)
-            return [(sp.FiniteSet(*earlier.args, value), sp.S.One)]
-
-        self._add(seen, Move((seen.at(1), *latest.inputs), with_latest))
+        self._folding(seen, self.translated(term, node.index), lambda before, value: sp.FiniteSet(*before.args, value))
         count.is_monotone = False
         return self._add(count, Move((seen.at(0),), lambda values: [(sp.Integer(len(values.args)), sp.S.One)]))
 

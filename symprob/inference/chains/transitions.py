@@ -13,7 +13,14 @@ from sympy.core.relational import Relational
 
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
-from symprob.inference.chains.residuals import Combination, as_combination, residual, with_constant_on_right
+from symprob.inference.chains.residuals import (
+    Combination,
+    as_combination,
+    as_constant,
+    happens,
+    residual,
+    with_constant_on_right,
+)
 from symprob.inference.chains.tracks import Move, Track
 from symprob.inference.chains.unsettled import PathQuestion, Unsettled, Window
 from symprob.thresholds.chains import MOST_MOVES
@@ -101,6 +108,16 @@ class Transitions:
             self._needs[product] = Needs(unsettled, windows, [track for track in self.depths if track in used])
         return self._needs[product]
 
+    def memory_of(self, state: State) -> dict[Track, Terms]:
+        return dict(zip(self.needs(state.product).tracks, state.memory, strict=True))
+
+    def next_terms(self, time: int, state: State, track: Track) -> dict[sp.Basic, sp.Expr]:
+        """The law of one track's term at the step from a state."""
+        law: dict[sp.Basic, sp.Expr] = {}
+        for terms, chance in self.draws(time, self.memory_of(state)):
+            law[terms[track]] = law.get(terms[track], 0) + chance
+        return law
+
     def row(self, time: int, state: State, seen: Observations = ()) -> Row:
         """The state's mean from those after the step at a turning time, over the steps that agree with what is seen."""
         if state == SETTLED:
@@ -140,8 +157,7 @@ class Transitions:
         return self._outcomes[move, inputs]
 
     def _successors(self, time: int, state: State, seen: Observations) -> Iterator[tuple[State, sp.Expr]]:
-        needs = self.needs(state.product)
-        memory = dict(zip(needs.tracks, state.memory, strict=True))
+        needs, memory = self.needs(state.product), self.memory_of(state)
         for terms, chance in self.draws(time, memory):
             if any(terms[track] != value for track, value in seen):
                 continue
@@ -174,33 +190,16 @@ class Transitions:
     ) -> Iterator[tuple[Unsettled, sp.Basic]]:
         """Each unsettled quantity that this step changes, in terms of what then remains of it."""
         for part in self.needs(state.product).unsettled:
-            ends = time == part.body.end if part.stop is None else self._happens(results[part.stop])
+            ends = time == part.body.end if part.stop is None else happens(results[part.stop], self.question.ranges)
             value = results[part.body]
             if part.kind == "value" and not ends:
                 continue
-            value = value if part.kind == "value" else self._as_constant(value)
+            value = value if part.kind == "value" else as_constant(value, self.question.ranges)
             if ends:
                 yield part, value
             elif value != 0:
                 self.increments.setdefault(state, set()).add((part, value))
                 yield part, value + part
-
-    def _as_constant(self, value: sp.Basic) -> sp.Basic:
-        """The value of a window, with any comparisons of symbols decided by their ranges."""
-        if value.is_Rational:
-            return value
-        if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-            raise Unsolved("chains.no_term")
-        return substituted(value, {test: sp.S(self._happens(test)) for test in value.atoms(Relational)})
-
-    def _happens(self, event: sp.Basic) -> bool:
-        if event in (sp.true, sp.false):
-            return bool(event)
-        if event.has(sp.nan, sp.zoo):
-            raise Unsolved("chains.no_term")
-        if (holds := self.question.ranges.holds(event)) is None:
-            raise Unsolved("chains.undecided", condition=event)
-        return holds
 
     def _combination(self, product: sp.Expr, changes: tuple[tuple[Unsettled, sp.Basic], ...]) -> Combination:
         if (product, changes) not in self._combinations:
@@ -209,8 +208,8 @@ class Transitions:
             left = sp.S.Zero if 0 in factors else sp.Mul(*factors)
             if left.has(sp.nan):
                 raise Unsolved("chains.no_term")
-            combination = as_combination(left)
-            self._combinations[product, changes] = {part: self._as_constant(x) for part, x in combination.items()}
+            combination, ranges = as_combination(left), self.question.ranges
+            self._combinations[product, changes] = {part: as_constant(x, ranges) for part, x in combination.items()}
         return self._combinations[product, changes]
 
     def _state(self, memory: dict[Track, Terms], pending: dict[Window, Terms], product: sp.Expr) -> State:

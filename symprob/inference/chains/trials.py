@@ -11,7 +11,7 @@ from symprob.derivation.formula import Name, Weighted, quotient, relation, show,
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
-from symprob.exact.logic import Choice, Ranked, all_of, any_of, compare, indicator, negation, substituted
+from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_indicator, negation, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution
@@ -21,7 +21,7 @@ from symprob.inference.chains.first_step import by_first_step, with_impossible_m
 from symprob.inference.chains.several_successes import by_counting_successes, problem_of_points
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, by_substitution, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf
@@ -76,7 +76,7 @@ def awaited_successes(time: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
     counted = at_first_trial(count.body, count.index)
     if isinstance(counted, SequenceTerm) and {x for x, _ in counted.copies.law.outcomes() or ()} == {0, 1}:
         counted = indicator(compare(counted, "==", 1))
-    if not isinstance(counted, Choice) or counted.args[1:] != (1, 0) or variables_in(event.rhs):
+    if not is_indicator(counted) or variables_in(event.rhs):
         return None
     success = negation(counted.condition) if counts_failures else counted.condition
     return None if sp.Tuple(counted, event.rhs).has(time.index) else (success, event.rhs)
@@ -121,8 +121,7 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
         value, equal = variable, [] if name or spelling else [wait, "="]
         stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
     else:
-        stem = unused_letter(problem, question.parts, "FKY")
-        (variable,) = draw(NegativeBinomial.of(number, chance.value), [(stem, None)])
+        variable = new_variable(problem, question.parts, NegativeBinomial.of(number, chance.value), "FKY")
         value, lines = variable + number, [relation(variable, "~", variable.law.written)]
         stated = step("chains.failures", *lines, relation(wait, "=", value), failures=variable, successes=number)
     condition, *parts = (substituted(part, {time: value}) for part in (problem.condition, *question.parts))
@@ -191,7 +190,7 @@ def wait_for_repeat(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction 
     if not has_only_trials(problem, time) or len(chances) != 1 or chances == {1}:
         return None
     chance = chances.pop() if isinstance(event, sp.Eq) else 1 - chances.pop()
-    (wait,) = draw(Geometric.of(chance), [(unused_letter(problem, parts, "WGV"), None)])
+    wait = new_variable(problem, parts, Geometric.of(chance), "WGV")
     lines = relation(wait, "~", wait.law.written), relation(problem.show(time), "=", wait + 1)
     said = step("chains.wait_for_repeat", *lines, wait=wait, chance=chance)
     return by_substitution(problem, parts, {time: wait + 1}, fixed_steps(said))

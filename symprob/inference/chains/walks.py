@@ -13,9 +13,9 @@ from sympy.core.relational import Relational
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import Undecided
-from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, any_of, compare, substituted
+from symprob.exact.logic import RELATION_OF_SIGN, SIGNS, Choice, any_of, compare, is_indicator, substituted
 from symprob.exact.numbers import Label
-from symprob.inference.chains.residuals import residual
+from symprob.inference.chains.residuals import as_constant, residual
 from symprob.inference.chains.tracks import Track, TrackValue
 from symprob.inference.chains.transitions import State, Terms, Transitions
 from symprob.inference.chains.unsettled import Unsettled
@@ -158,6 +158,10 @@ class _Walk(NamedTuple):
     start: sp.Expr
     steps: dict[int, sp.Expr]
 
+    @property
+    def varies(self) -> bool:
+        return any(chance.has(POSITION) for chance in self.steps.values())
+
 
 def known_wait(transitions: Transitions, time: int, state: State, *, for_working: bool = False) -> KnownWait | None:
     """The state as one of the three problems, if it waits for a level and the states on the way cannot be listed.
@@ -172,7 +176,7 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     if not event.has(TrackValue) or (events[1:] and len(event.args) != 2):
         return None
     position, *more = event.atoms(TrackValue)
-    memory = dict(zip(needs.tracks, state.memory, strict=True))
+    memory = transitions.memory_of(state)
     if more or position.lag or not memory[position.track] or not memory[position.track][0].is_integer:
         return None
     start, ranges = memory[position.track][0], transitions.question.ranges
@@ -184,15 +188,15 @@ def known_wait(transitions: Transitions, time: int, state: State, *, for_working
     if (is_listed and not for_working) or (steps := steps_of(transitions, time, memory, position.track)) is None:
         return None
     walk = _Walk(position, start, steps)
-    if len(gaps) == 2:
-        return _corridor(walk, gaps, state.product, ranges)
-    if len(gaps) == 1 and (generating := _passage_generating(steps, gaps[0], state.product, ranges)):
-        return generating
-    if len(gaps) > 1 or (asked := _power_and_cases(state.product)) is None:
-        return None
-    if any(chance.has(POSITION) for chance in steps.values()):
-        return _collection(walk, gaps[0], asked, ranges, for_working=for_working)
-    return _passage(steps, gaps[0], asked, ranges)
+    if len(gaps) > 1:
+        return _corridor(walk, gaps, state.product, ranges) if len(gaps) == 2 else None
+    asked = _power_and_cases(state.product)
+    if walk.varies:
+        return _collection(walk, gaps[0], asked, ranges, for_working=for_working) if asked else None
+    direction = ranges.sign(gaps[0]) or 0
+    distance, towards = direction * gaps[0], {direction * step: chance for step, chance in steps.items()}
+    generating = _passage_generating(towards, distance, state.product, ranges)
+    return generating or (_passage(towards, distance, direction, asked, ranges) if asked else None)
 
 
 def _gap_to_level(test: sp.Basic, position: TrackValue, start: sp.Expr, ranges: Assumptions) -> sp.Expr | None:
@@ -229,46 +233,42 @@ def steps_of(
 
 
 def _passage(
-    steps: dict[int, sp.Expr], gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions
+    towards: dict[int, sp.Expr],
+    distance: sp.Expr,
+    direction: int,
+    asked: tuple[int, sp.Expr, sp.Expr],
+    ranges: Assumptions,
 ) -> Passage | None:
-    direction = ranges.sign(gap) or 0
-    towards = {direction * step: chance for step, chance in steps.items()}
-    if max(towards) > 1 or set(towards) == {0} or (min(towards) >= 0 and gap.is_Integer):
+    if max(towards) > 1 or set(towards) == {0} or (min(towards) >= 0 and distance.is_Integer):
         return None
     drift = lowest_terms(sp.Add(*(step * chance for step, chance in towards.items())))
     # A walk that never goes back has a drift unless a probability is 0, which is a case of its own.
     trend, *others = {1} if min(towards) >= 0 else ranges.signs(drift)
     if others:
         raise Undecided(drift, *(compare(drift, RELATION_OF_SIGN[sign], 0) for sign in sorted({trend, *others})))
-    return Passage(direction * gap, direction, towards, drift, trend, *asked)
+    return Passage(distance, direction, towards, drift, trend, *asked)
 
 
 def _passage_generating(
-    steps: dict[int, sp.Expr], gap: sp.Expr, product: sp.Expr, ranges: Assumptions
+    towards: dict[int, sp.Expr], distance: sp.Expr, product: sp.Expr, ranges: Assumptions
 ) -> PassageGenerating | None:
     base, exponent = product.as_base_exp()
     factor, wait = exponent.as_independent(Unsettled, as_Add=False)
     if not isinstance(wait, Unsettled) or wait.kind != "time" or (point := base**factor).has(Unsettled):
         return None
-    if set(steps) - {0} != {-1, 1} or any(chance.has(POSITION) for chance in steps.values()):
-        return None
-    if not (ranges.holds(compare(point, ">", 0)) and ranges.holds(compare(point, "<", 1))):
-        return None
-    direction = ranges.sign(gap) or 0
-    return PassageGenerating(direction * gap, {direction * step: chance for step, chance in steps.items()}, point)
+    is_small = ranges.holds(compare(point, ">", 0)) and ranges.holds(compare(point, "<", 1))
+    return PassageGenerating(distance, towards, point) if is_small and set(towards) - {0} == {-1, 1} else None
 
 
 def _corridor(walk: _Walk, gaps: list[sp.Expr], product: sp.Expr, ranges: Assumptions) -> Corridor | None:
     below, above = sorted(gaps, key=lambda gap: ranges.sign(gap) or 0)
-    if set(walk.steps) - {0} != {-1, 1} or ranges.sign(below) == ranges.sign(above):
+    if walk.varies or set(walk.steps) - {0} != {-1, 1} or ranges.sign(below) == ranges.sign(above):
         return None
     part, *others = parts = product.atoms(Unsettled)
-    if any(chance.has(POSITION) for chance in walk.steps.values()):
-        return None
     payoffs = None
     if not others and part.kind == "value" and part.body.formula == walk.position:
         top, bottom = (residual(product, {part: walk.start + gap}) for gap in (above, below))
-        payoffs = _with_relations_decided(ranges, top), _with_relations_decided(ranges, bottom)
+        payoffs = as_constant(top, ranges), as_constant(bottom, ranges)
     elif len(others) == 1 and all(wait.kind == "time" for wait in parts):
         payoffs = _race_payoffs(walk, product, ranges)
         if payoffs is None:
@@ -294,13 +294,6 @@ def _race_payoffs(walk: _Walk, product: sp.Expr, ranges: Assumptions) -> tuple[s
     return top, bottom
 
 
-def _with_relations_decided(ranges: Assumptions, value: sp.Expr) -> sp.Expr:
-    tests = {test: ranges.holds(compare(test.lhs - test.rhs, test.rel_op, 0)) for test in value.atoms(Relational)}
-    if None in tests.values():
-        raise Unsolved("chains.undecided", condition=next(test for test, holds in tests.items() if holds is None))
-    return substituted(value, {test: sp.S(holds) for test, holds in tests.items()})
-
-
 def _collection(
     walk: _Walk, gap: sp.Expr, asked: tuple[int, sp.Expr, sp.Expr], ranges: Assumptions, *, for_working: bool
 ) -> Collection | None:
@@ -321,8 +314,8 @@ def awaited_event(part: Unsettled) -> sp.Basic | None:
     if part.kind != "total" and part.stop is not None and part.stop.end == math.inf:
         return part.stop.formula
     body = part.body.formula
-    is_count = part.kind == "total" and isinstance(body, Choice) and body.args[1:] == (1, 0)
-    return body.condition if is_count and part.stop is None and part.body.end == math.inf else None
+    is_endless_total = part.kind == "total" and part.stop is None and part.body.end == math.inf
+    return body.condition if is_endless_total and is_indicator(body) else None
 
 
 def _power_and_cases(product: sp.Expr) -> tuple[int, sp.Expr, sp.Expr] | None:

@@ -129,6 +129,11 @@ def unused_letter(problem: Problem, targets: tuple[sp.Basic, ...], stems: str = 
     return unused_name(stems or "S", taken.union(problem.taken_letters))
 
 
+def new_variable(problem: Problem, targets: tuple[sp.Basic, ...], law: Distribution, stems: str) -> Variable:
+    """A variable with this law, under a letter that the question does not use."""
+    return draw(law, [(unused_letter(problem, targets, stems), None)])[0]
+
+
 def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
     if expression in problem.names or len(expression.args) <= MOST_SUMMANDS_IN_FULL:
         return problem.show(expression)
