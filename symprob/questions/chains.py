@@ -34,7 +34,7 @@ class StationaryOf(Question[sp.Dict]):
         return [Quantity(term.sequence, Name(term.sequence.stem))], []
 
     def definition(self, problem: Problem) -> Derived[sp.Dict]:
-        from symprob.inference.chains.stationary import stationary_law
+        from symprob.inference.chains.markov.stationary import stationary_law
 
         return stationary_law(problem, *self.targets)
 

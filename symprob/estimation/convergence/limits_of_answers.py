@@ -21,7 +21,7 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.tidy import tidy
 from symprob.families import Normal
-from symprob.inference.chains.long_run import long_run_mean, long_run_probability
+from symprob.inference.chains.markov.long_run import long_run_mean, long_run_probability
 from symprob.inference.query_values import answered
 from symprob.model.facts import Query
 from symprob.model.law_questions import CdfOf, ProbabilityOf

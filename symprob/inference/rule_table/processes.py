@@ -27,20 +27,17 @@ from symprob.model.question import Question
 
 @cache
 def chains_and_waiting_times() -> list[Rule]:
-    from symprob.inference.chains import (
+    from symprob.inference.chains.markov import (
         branching,
         conditioning,
-        coupons,
         first_step,
-        generating_functions,
         intervals,
         laws,
         observed_paths,
         short_paths,
-        short_waits,
         stationary,
-        trials,
     )
+    from symprob.inference.chains.waits import coupons, generating_functions, short_waits, trials
 
     means = (ProbabilityOf, MeanOf)
     rules = [
@@ -80,19 +77,21 @@ def chains_and_waiting_times() -> list[Rule]:
 
 @cache
 def processes_as_variables() -> list[Rule]:
-    from symprob.inference.chains import poisson, poisson_counts, poisson_shares, short_paths, tail_of_wait
+    from symprob.inference.chains.markov import short_paths
+    from symprob.inference.chains.poisson import increments, merging, pieces
+    from symprob.inference.chains.waits import tail_of_wait
 
     rewrites = (
-        poisson_shares.first_of_merged,
-        poisson.replace_poisson_process,
+        merging.first_of_merged,
+        pieces.replace_poisson_process,
         short_paths.write_out_path,
         tail_of_wait.replace_wait_by_its_law,
     )
     return [
-        Rule([ProbabilityOf], poisson_shares.race_of_arrivals),
-        Rule([ProbabilityOf], poisson_counts.by_increments),
-        Rule([CdfOf, DensityOf], poisson.law_of_arrival),
-        rewrite([ProbabilityOf, MassOf], poisson_shares.count_at_other_arrival),
+        Rule([ProbabilityOf], merging.race_of_arrivals),
+        Rule([ProbabilityOf], increments.by_increments),
+        Rule([CdfOf, DensityOf], pieces.law_of_arrival),
+        rewrite([ProbabilityOf, MassOf], merging.count_at_other_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),
     ]
 
@@ -100,7 +99,7 @@ def processes_as_variables() -> list[Rule]:
 @cache
 def waits_in_finite_lists() -> list[Rule]:
     def by_trials_in_turn(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
-        from symprob.inference.chains import short_waits
+        from symprob.inference.chains.waits import short_waits
 
         return short_waits.by_trials_in_turn(problem, question)
 
@@ -115,7 +114,7 @@ def _is_about_finite_wait(_: Problem, question: Question[Any]) -> bool:
 
 @cache
 def patterns_in_sequences() -> list[Rule]:
-    from symprob.inference.chains import conditioning, first_step, patterns
+    from symprob.inference.chains.markov import conditioning, first_step, patterns
 
     attempts = (conditioning.by_ratio, first_step.by_first_step)
     return [Rule([ProbabilityOf], attempt, when=patterns.counts_a_pattern) for attempt in attempts]

@@ -1,0 +1,1 @@
+"""The rules for Markov chains, random walks and other recursions."""

@@ -1,0 +1,92 @@
+"""The distribution and quantiles of a function of a process's path, from the probabilities of its values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Name, relation
+from symprob.derivation.steps import Derived, Step, grid, step
+from symprob.errors import Unsolved
+from symprob.exact.constants import ascending, is_below
+from symprob.exact.logic import all_equal, compare, indicator
+from symprob.exact.names import unused_name
+from symprob.families.by_formula import Mass
+from symprob.families.distribution import Distribution
+from symprob.families.listed_laws import Table
+from symprob.inference.chains.working.matrix_steps import SmallChain
+from symprob.inference.quantiles import least_integer, quantile_step
+from symprob.model.law_questions import DistributionOf, JointTable, ProbabilityOf, TableOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import SequenceTerm
+from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
+
+_ARBITRARY_FUNCTION = sp.Function("g")
+
+
+def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[JointTable] | None:
+    """The joint table of the quantities, with each entry found as a probability.
+
+    The possible values are read from the mean of g(quantities) for an undefined function g, which has a term for each.
+    """
+    if any(isinstance(quantity, FirstIndex) and quantity.high is sp.oo for quantity in quantities):
+        return None
+    mean = problem.unconditioned.solve(MeanOf(_ARBITRARY_FUNCTION(*quantities) * indicator(problem.condition))).value
+    points = sorted((call.args for call in mean.atoms(_ARBITRARY_FUNCTION)), key=sp.default_sort_key)
+    if sp.Tuple(*points).has(sp.oo, -sp.oo) or not points:
+        raise Unsolved("chains.no_method")
+    if all(point[0].is_number for point in points):
+        points = ascending(points, key=lambda point: point[0])
+    events = {point: all_equal(quantities, point) for point in points}
+    chances = {point: problem.solve(ProbabilityOf(event)) for point, event in events.items()}
+    table = {point: found.value for point, found in chances.items() if found.value != 0}
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        small = None if quantities[1:] else SmallChain.of(problem, quantities[0])
+        if small and isinstance(term := quantities[0], SequenceTerm) and small.reaches(term.index):
+            yield from small.law_steps(int(term.index))
+        else:
+            yield from chances.values()
+        rows = ([*point, chance] for point, chance in table.items())
+        yield step("chains.table", grid([*map(problem.show, quantities), Name("P")], rows))
+
+    return Derived(table, working)
+
+
+def law_of_quantity(problem: Problem, question: DistributionOf) -> Derived[Distribution]:
+    """The law as a table or, for a waiting time that is finite with probability 1, as a mass function."""
+    time, *others = question.targets
+    if others or not isinstance(time, FirstIndex) or time.high is not sp.oo or not time.low.is_Integer:
+        table = problem.solve(TableOf(*question.targets))
+        return Derived(Table.of_rows(table.value), lambda: [table])
+    taken = {symbol.name for symbol in problem.symbols_used([time])}
+    k = sp.Symbol(unused_name("knj", taken), integer=True)
+    possible = compare(k, ">=", time.low)
+    mass = problem.assuming(possible).solve(ProbabilityOf(compare(time, "==", k)))
+    if problem.solve(ProbabilityOf(time.has_come(sp.oo))).value != 1:
+        raise Unsolved("chains.may_not_end")
+    law = Mass(k, mass.value, possible)
+    return mass.then(law, lambda: step("rules.therefore", relation(problem.show(time), "~", law)))
+
+
+def quantile_of_wait(problem: Problem, time: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    """The least k with P(T ≤ k) at least the level, by doubling and halving."""
+    symbols = {x for x in problem.symbols_used([time, level]) if not isinstance(x, sp.Dummy) and not hasattr(x, "law")}
+    if not isinstance(time, FirstIndex) or not time.low.is_Integer or symbols or level == 1:
+        return None
+
+    def by(k: int) -> Derived[sp.Expr]:
+        if k > LONGEST_WAIT_SEARCHED:
+            raise Unsolved("chains.many_steps")
+        return problem.solve(ProbabilityOf(compare(time, "<=", k)))
+
+    place = least_integer(lambda k: k >= int(time.low) and not is_below(by(k).value, level), int(time.low))
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield from (by(place - 1), by(place))
+        heights = {sp.Integer(k): by(k).value for k in (place - 1, place)}
+        yield quantile_step(problem, time, level, heights, rounded=True)
+
+    return Derived(sp.Integer(place), working)

@@ -1,0 +1,147 @@
+"""Simpler forms of questions about paths: a walk as a sum, a few terms one by one, several waits as one."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symprob.derivation.formula import relation, show, total
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import Ranked, any_of, indicator, is_indicator, substituted
+from symprob.families.copies import Copies
+from symprob.families.discrete import Binomial
+from symprob.families.listed_laws import Determined
+from symprob.families.processes import NOW, Recursion
+from symprob.inference.chains.working.matrix_steps import SmallChain
+from symprob.inference.chains.working.state_names import linear_sum
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
+from symprob.model.unrolled import Replacer, unrolled
+from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.chains import MOST_POWERS_SHOWN
+
+
+def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A term of X[i] = X[i − 1] + step(i), at a fixed time, is the start plus a sum of independent steps."""
+    sums = {}
+    for node in outermost(sp.Tuple(problem.condition, *parts)):
+        if not isinstance(node, SequenceTerm) or variables_in(node.index) or (found := _as_sum(node)) is None:
+            return None
+        sums[node] = found
+    if not sums or any(
+        variable.parents
+        for variable in variables_in(*parts, problem.condition)
+        if not isinstance(variable.law, Recursion)
+    ):
+        return None
+    lines = (relation(term, "=", found) for term, found in sums.items())
+    return Reduction(*Replacer(sums.__getitem__).in_problem(problem, parts), fixed_steps(step("chains.as_sum", *lines)))
+
+
+def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Where the steps take two values, each stretch of a walk is fixed by the binomial number of the greater."""
+    terms = {*outermost(sp.Tuple(problem.condition, *parts))}
+    if not terms or not all(isinstance(term, SequenceTerm) and not variables_in(term.index) for term in terms):
+        return None
+    some = next(iter(terms))
+    if any(term.sequence != some.sequence or not (term.index - some.index).is_Integer for term in terms):
+        return None
+    ordered = sorted(terms, key=lambda term: term.index - some.index)
+    if (moves := _two_moves(problem, ordered[-1], parts)) is None:
+        return None
+    (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
+    time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, list[Step]()
+    given, earliest = problem.condition, ordered[0]
+    if isinstance(given, sp.Eq) and given.lhs == earliest and earliest.index.is_Integer and ordered[1:]:
+        length = earliest.index - time
+        is_possible = (given.rhs - position - down * length) / (up - down) in range(length + 1)
+        if is_possible and all(chance.is_Rational and chance > 0 for chance in moves.values()):
+            time, position = earliest.index, given.rhs
+            steps.append(step("chains.walk_restarts", state=problem.show(given)))
+    counts: list[Variable] = []
+    is_numbered = sum(term.index != time for term in ordered) > 1
+    for term in ordered:
+        if (length := term.index - time) != 0:
+            (ups,) = draw(Binomial.of(length, moves[up]), [(letter, len(counts) + 1 if is_numbered else None)])
+            written = linear_sum({show(1): position, show(ups): up, show(length) - ups: down}, show)
+            position = sp.expand(position + up * ups + down * (length - ups))
+            lines = relation(ups, "~", ups.law.written), chain(term, written, position)
+            key = "chains.later_steps_up" if counts else "chains.steps_up"
+            counts.append(ups)
+            steps.append(step(key, *lines, count=ups, steps=length, size=up))
+        time, positions[term] = term.index, position
+    return by_substitution(problem, parts, positions, fixed_steps(*steps))
+
+
+def _two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]) -> dict[sp.Expr, sp.Expr] | None:
+    """The two sizes of a walk's steps with their probabilities, if its start is fixed and nothing else is random."""
+    trials, *others = problem.variables(*parts)
+    if others != [term.sequence] or (found := _as_sum(term)) is None or variables_in(term.copies.initial):
+        return None
+    steps, law = found - term.copies.initial[0], trials.law
+    if not isinstance(steps, SumOfTerms) or not (isinstance(law, Copies) and law.replacement and law.dimension == 1):
+        return None
+    outcomes = law.law.outcomes() or []
+    moves = {substituted(steps.body, {SequenceTerm(trials, steps.index): x}): chance for x, chance in outcomes}
+    return moves if len(moves) == len(outcomes) == 2 and all(move.is_Rational for move in moves) else None
+
+
+def _as_sum(term: SequenceTerm) -> sp.Expr | None:
+    law = term.copies
+    if not isinstance(law, Recursion) or not isinstance(law.rule, Determined) or len(law.initial) != 1 or term.labels:
+        return None
+    increment = law.rule.values[0] - SequenceTerm(law.itself, NOW - 1)
+    used = variables_in(increment, law.initial)
+    if not used or not all(isinstance(x.law, Copies) and not x.parents for x in used):
+        return None
+    if term.index == law.first:
+        return law.initial[0]
+    return law.initial[0] + SumOfTerms(increment, NOW, law.first + 1, term.index)
+
+
+def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """The mean of a chain's total over a few times is the sum of the means, or the probabilities, at those times."""
+    (whole,) = question.targets
+    if not isinstance(whole, SumOfTerms) or not (
+        whole.low.is_Integer and whole.size in range(2, MOST_POWERS_SHOWN + 2)
+    ):
+        return None
+    terms = [whole.at(whole.low + k) for k in range(whole.size)]
+    if not all(SmallChain.of(problem, term) for term in terms):
+        return None
+    asked = [ProbabilityOf(term.condition) if is_indicator(term) else MeanOf(term) for term in terms]
+    means = [problem.solve(each) for each in asked]
+    if not all(mean.value.is_Rational for mean in means):
+        return None
+    value, names = sp.Add(*(mean.value for mean in means)), total(each.head(problem) for each in asked)
+    line = chain(question.head(problem), names, total(mean.value for mean in means), value)
+    return Derived(value, fixed_steps(*means, step("chains.term_by_term", line)))
+
+
+def earliest_as_one_wait(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The least of several waits over the same indices is the wait for any of their events."""
+    (earliest,) = parts
+    if (
+        not isinstance(earliest, Ranked)
+        or earliest.high != 1
+        or not all(isinstance(x, FirstIndex) for x in earliest.terms)
+    ):
+        return None
+    first = earliest.terms[0]
+    if any((time.low, time.high) != (first.low, first.high) for time in earliest.terms):
+        return None
+    event = any_of(substituted(time.event, {time.index: first.index}) for time in earliest.terms)
+    wait = FirstIndex(indicator(event), first.index, first.low, first.high)
+    named = replace(problem, names={**problem.names, wait: problem.show(earliest)})
+    return Reduction(
+        named, (wait,), fixed_steps(step("chains.earliest_wait", relation(problem.show(earliest), "=", wait)))
+    )
+
+
+def write_out_path(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    found = unrolled(problem, parts)
+    return Reduction(*found) if found else None

@@ -1,0 +1,65 @@
+"""The probability of given counts of a Poisson process at several times, as a product over its increments."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, applied, product, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.logic import compare, conjuncts
+from symprob.inference.chains.poisson.merging import links_given_total, written_mass
+from symprob.inference.chains.poisson.pieces import replace_poisson_process
+from symprob.inference.rules.reductions import answer_by_reduction
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.problem import Problem
+from symprob.model.process_terms import CountBy
+from symprob.model.variables import variables_in
+
+
+def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """Counts at several times, or one count given a later one. The value is that of the independent pieces."""
+    asked, given = conjuncts(question.event), conjuncts(problem.condition) if problem.has_evidence else []
+    events = [*asked, *given]
+    if problem.samples or not all(isinstance(x, sp.Eq) and isinstance(x.lhs, CountBy) for x in events):
+        return None
+    process, *others = {event.lhs.process for event in events}
+    constants = [part for event in events for part in (event.lhs.place, event.rhs)]
+    if others or variables_in(process.law.rate, *constants) or len(events) < 2 or (given and events[2:]):
+        return None
+    if not given and all(event.lhs.place.is_Rational for event in events):
+        events.sort(key=lambda event: event.lhs.place)
+    times = pairwise([sp.S.Zero, *(event.lhs.place for event in events)])
+    if not all(problem.ranges.holds(compare(earlier, "<", later)) for earlier, later in times):
+        return None
+    counts = pairwise([sp.S.Zero, *(event.rhs for event in events)])
+    is_possible = all(high.is_integer and problem.ranges.holds(compare(low, "<=", high)) for low, high in counts)
+    if not (is_possible or (given and events[0].rhs.is_Symbol)):
+        return None
+    if (reduction := replace_poisson_process(problem, question.parts)) is None:
+        return None
+    value, head = answer_by_reduction(problem, question, reduction).value, question.head(problem)
+
+    def working() -> Iterator[Step]:
+        if not given:
+            yield step("chains.by_increments", chain(head, *_links_of_increments(events), value))
+            return
+        (count, k), (whole, n) = (event.args for event in events)
+        links = links_given_total(count, show(k), events[1], process.law.rate)
+        if is_possible:
+            yield step("chains.count_given_total", chain(head, *links, value))
+        else:
+            yield step("chains.given_total", chain(head, *links), values=relation(0, "<=", k, "<=", n))
+            law = applied("Binomial", n, count.place / whole.place)
+            yield step("chains.binomial_count", chain(head, value), law=law)
+
+    return Derived(value, working)
+
+
+def _links_of_increments(events: list[sp.Eq]) -> tuple[Formula, Formula]:
+    """The probabilities of the increments that the counts fix, by name and by formula."""
+    first, rate = events[0], events[0].lhs.process.law.rate
+    increments = [(show(first.lhs), first.lhs.place, first.rhs)]
+    increments += [(show(b.lhs) - a.lhs, b.lhs.place - a.lhs.place, b.rhs - a.rhs) for a, b in pairwise(events)]
+    named = product(applied("P", relation(increment, "=", k)) for increment, _, k in increments)
+    return named, product(written_mass(rate * length, k) for _, length, k in increments)

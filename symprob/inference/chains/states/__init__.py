@@ -1,0 +1,1 @@
+"""The states of a question about a path, and the moves between them."""

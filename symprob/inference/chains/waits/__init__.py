@@ -1,0 +1,1 @@
+"""The rules for waiting times among independent trials."""

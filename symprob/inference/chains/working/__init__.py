@@ -1,0 +1,1 @@
+"""The steps that explain a chain's answer."""
