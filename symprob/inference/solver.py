@@ -31,10 +31,12 @@ class RuleSolver:
     """Answers one user's question and its subquestions, each once.
 
     `trace` lists them in the order in which they were answered, with their depth and the section that answered.
+    `questions` says what each derivation answers.
     """
 
     def __init__(self) -> None:
         self.trace: list[tuple[int, Question[Any], str]] = []
+        self.questions: dict[Derived[Any], tuple[Problem, Question[Any]]] = {}
         self._depth = 0
         # Problems that are equal may name things differently, so each is known by its identity, and kept alive.
         self._answers: dict[tuple[int, Question[Any]], tuple[Problem, Derived[Any]]] = {}
@@ -53,6 +55,7 @@ class RuleSolver:
                 self._answers[key] = problem, self._by_first_section(problem, question)
             finally:
                 self._depth -= 1
+            self.questions[self._answers[key][1]] = problem, question
         return self._answers[key][1]
 
     def by_general_rules(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:

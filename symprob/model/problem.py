@@ -30,6 +30,8 @@ T = TypeVar("T")
 class Solver(Protocol):
     """What answers questions. A problem carries one, so that rules can ask subquestions without importing the rest."""
 
+    questions: "dict[Derived[Any], tuple[Problem, Question[Any]]]"
+
     def solve(self, problem: "Problem", question: "Question[T]") -> Derived[T]: ...
 
     def by_general_rules(self, problem: "Problem", question: "Question[T]") -> Derived[T] | None:

@@ -1,8 +1,8 @@
 """The results that facts and earlier questions have established, and an argument that does not derive them again."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -31,11 +31,13 @@ from symprob.families.distribution import components_of
 from symprob.families.listed_laws import Draw
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Claim
 from symprob.model.variables import Variable
 from symprob.questions.estimates import MaximumLikelihoodEstimate
+from symprob.questions.moments import PgfOf
 from symprob.render.earlier_formulas import EarlierFormula
+from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
 from symprob.render.earlier_tables import EarlierTable
 from symprob.render.result_names import ResultNames, argument_of_function
 from symprob.render.text import inline
@@ -60,8 +62,11 @@ class Recalled:
 
     @property
     def said(self) -> Step:
-        if isinstance(self.line, Grid) and self.line.margins:
-            return step("render.joint_table_before", role=Role.RECALLED, number=self.number)
+        match self.line:
+            case Grid(margins=True):
+                return step("render.joint_table_before", role=Role.RECALLED, number=self.number)
+            case Chain(Applied(Name(MgfOf.letter | PgfOf.letter)) as head, (Value(function),)):
+                return recalling_step([chain(head, where_finite(function))], self.number)
         return recalling_step([self.line], self.number)
 
 
@@ -80,13 +85,21 @@ class EarlierResults:
 
     def __init__(self) -> None:
         # By value, since names are compared as printed, which is slower.
-        self._found: defaultdict[sp.Basic, list[tuple[Applied, int]]] = defaultdict(list)
+        self._found: dict[sp.Basic, tuple[tuple[Applied, int], ...]] = {}
         self._names = ResultNames()
         self._formulas: list[EarlierFormula] = []
         self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
         self._estimates: dict[Chain, int] = {}
         self._meanings: dict[Formula, sp.Basic] = {}
+        self._laws: list[EarlierLaw] = []
+        self._laws_here: LawsInUse | None = None
+
+    def copy(self) -> "EarlierResults":
+        """The same results, to which more can be added without changing these."""
+        other = EarlierResults()
+        vars(other).update({name: copy(part) for name, part in vars(self).items()})
+        return other
 
     def add_facts(self, answer: Answer) -> None:
         """Take note of the samples asked about, and of the facts from which unknown constants were found."""
@@ -105,7 +118,9 @@ class EarlierResults:
             self._formulas.append(EarlierFormula(answer, number))
         self._add_table(answer, number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
-        for line in (line for said in steps for line in said.lines):
+        lines = [line for said in steps for line in said.lines]
+        self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(_as_chain, lines)), number)])
+        for line in lines:
             if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 # E(max(X, Y)) = E(M) = ... gives both.
                 for name in (result.head, *filter(_is_moment, result.links[:1])):
@@ -119,6 +134,7 @@ class EarlierResults:
         """The steps to an answer, none of which derives what is established."""
         if self._tables and isinstance(claim := answer.claim, Claim):
             self._meanings = {written: meaning for meaning, written in claim.problem.names.items()}
+        self._laws_here = LawsInUse.of(self._laws, answer)
         shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
         for formula in self._formulas:
             if last := formula.limit_step(answer):
@@ -135,11 +151,17 @@ class EarlierResults:
         if conclusion is not None and (shortcut := self._shortcut(conclusion)):
             yield from shortcut
             return
-        for part in self._from_earlier_result(derived) or derived.parts:
+        for part in self._from_earlier_law(derived) or self._from_earlier_result(derived) or derived.parts:
             if not isinstance(part, Derived):
                 yield self._unless_established(part) if isinstance(part, Step) else part
             elif part not in seen:
                 yield from self._steps(part, seen)
+
+    def _from_earlier_law(self, derived: Derived[Any]) -> Sequence[Step | Recalled | Derived[Any]]:
+        if not self._laws_here or not (best := self._laws_here.best_working(derived)):
+            return []
+        law, found = best
+        return [Recalled(law.written, law.number), found]
 
     def _from_earlier_result(self, derived: Derived[Any]) -> Sequence[Step | Recalled | Derived[Any]]:
         """The first of a derivation's shortcuts that starts from an established result; nothing if there is none."""
@@ -197,6 +219,11 @@ class EarlierResults:
                         return [Recalled(chain(opposite, 1 - value), number), step("facts.complement", line)]
         return []
 
+    def _add_laws(self, laws: Iterable[EarlierLaw | None]) -> None:
+        for law in filter(None, laws):
+            if not any(map(law.repeats, self._laws)):
+                self._laws.append(law)
+
     def _add_table(self, answer: Answer, number: int) -> None:
         """Keep a short table of one or two quantities, unless it is of one draw, whose own law serves better."""
         claim, masses = answer.claim, answer.derived.value
@@ -220,7 +247,8 @@ class EarlierResults:
                 is_in_pieces = isinstance(value, sp.Piecewise) and (x := argument_of_function(head)) is not None
                 pieces = [piece.expr for piece in value.args if piece.expr.has(x)] if is_in_pieces else []
                 for known in (value, *(pieces if len(pieces) == 1 else ())):
-                    self._found[_at_any_argument(head, known)].append((head, number))
+                    key = _at_any_argument(head, known)
+                    self._found[key] = (*self._found.get(key, ()), (head, number))
 
     def _number(self, result: Chain) -> int | None:
         """The first question that has this result."""
@@ -259,13 +287,9 @@ def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
 
 
 def _exact_result(answer: Answer) -> Chain | None:
-    """A probability or a moment with its value. An approximation or a bound only shares its head."""
-    is_exact = isinstance(answer.claim, Claim) and answer.claim.kind in (
-        ProbabilityOf,
-        MeanOf,
-        VarianceOf,
-        CovarianceOf,
-    )
+    """A probability, a moment or a generating function, with its value. An approximation or a bound only shares its head."""
+    kinds = ProbabilityOf, MeanOf, VarianceOf, CovarianceOf, MgfOf, PgfOf
+    is_exact = isinstance(answer.claim, Claim) and answer.claim.kind in kinds
     return chain(answer.head, answer.derived.value) if is_exact and isinstance(answer.derived.value, sp.Expr) else None
 
 

@@ -18,14 +18,14 @@ class ResultNames:
     """Compares names, knowing the letter and the law of each sample that has been asked about."""
 
     def __init__(self) -> None:
-        self._populations: set[tuple[str, str]] = set()
+        self._populations: frozenset[tuple[str, str]] = frozenset()
 
     def add_samples(self, targets: Iterable[sp.Basic]) -> None:
         for variable in variables_in(*targets):
             if variable.index == 1:
-                self._populations.add((variable.stem, str(variable.law)))
+                self._populations |= {(variable.stem, str(variable.law))}
             elif isinstance(variable.law, Copies) and not isinstance(variable.law, UnlikeTerms):
-                self._populations.add((variable.stem, str(variable.law.law)))
+                self._populations |= {(variable.stem, str(variable.law.law))}
 
     def are_same(self, first: Applied, second: Applied) -> bool:
         """Whether they print alike, or are one moment of a quantity which may have been given a letter in between."""

@@ -1,13 +1,15 @@
 """Choosing the steps to show: none that states the model, repeats another, or was part of an earlier answer."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, reduce
+from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Listed, Relation, Value
-from symprob.derivation.steps import Chain, Line, Role, Step
+from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled
@@ -28,19 +30,46 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     return steps
 
 
+@dataclass(frozen=True)
+class _Asked:
+    """Question `number`, which is known by its derivation, since answers compare by value."""
+
+    number: int
+    derived: Derived[Any]
+    answer: Answer = field(compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Progress:
+    """What is `known` after some questions, the `previous` steps of each, and the `argument` for the last."""
+
+    known: EarlierResults
+    previous: Mapping[int, Sequence[Step]]
+    argument: Sequence[Step | Recalled] = ()
+
+
+_START = _Progress(EarlierResults(), {})
+
+
+@lru_cache(maxsize=2 * QUESTIONS_REMEMBERED)
+def _progress_after(before: _Progress, asked: _Asked) -> _Progress:
+    """Each question is argued once, however many follow it."""
+    known = before.known.copy()
+    known.add_facts(asked.answer)
+    argument = _argument(asked.answer, known)
+    steps = [said for said in argument if isinstance(said, Step)]
+    known.add_question(asked.answer, steps, asked.number)
+    return _Progress(known, {**before.previous, asked.number: steps}, argument)
+
+
 def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
     """The argument for an answer, in which whatever the earlier blocks have established is recalled."""
-    results = enumerate((block for block in earlier if isinstance(block, Result)), 1)
-    answers = [(number, result.answer) for number, result in results if result.answer is not None]
-    known, previous = EarlierResults(), {}
-    known.add_facts(answer)
+    answers = [*(block.answer for block in earlier if isinstance(block, Result)), answer]
+    *others, last = (_Asked(number, each.derived, each) for number, each in enumerate(answers, 1) if each is not None)
     # Questions about a table of counts share it without any model.
-    is_shared = has_premises(earlier) or not any(each.setting() for each in (answer, *dict(answers).values()))
-    for number, other in answers[-QUESTIONS_REMEMBERED:] if is_shared else ():
-        known.add_facts(other)
-        previous[number] = [said for said in _argument(other, known) if isinstance(said, Step)]
-        known.add_question(other, previous[number], number)
-    return with_results_recalled(_argument(answer, known), previous, answer.head)
+    is_shared = has_premises(earlier) or not any(each.answer.setting() for each in (*others, last))
+    before = reduce(_progress_after, others[-QUESTIONS_REMEMBERED:] if is_shared else (), _START)
+    return with_results_recalled(_progress_after(before, last).argument, before.previous, answer.head)
 
 
 def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:

@@ -35,3 +35,5 @@ LONGEST_EXACT_STATISTIC = 12  # A number with more operations is given only as a
 MOST_CASE_LINES = 10  # A taller list of cases is broken up, so that it can cross a page.
 LONGEST_STATED_EQUATION = 40  # A root of an equation with more operations is too long to state in an answer.
 HIGHEST_RADICAL_JOINED = 50  # roots of primes with a higher common index are left apart
+LONGEST_LAW_REUSED = 60  # operations in an earlier density or distribution function from which a question starts
+MOST_LENGTHENING = 1.25  # Working from an earlier law is preferred unless it is this many times as long.

@@ -24,7 +24,6 @@ from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.areas import size_steps, steps_by_areas
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
-from symprob.inference.continuous.earlier_densities import by_marginal_density
 from symprob.inference.continuous.fresh_names import by_names, integration_variable
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.interval_steps import (
@@ -77,10 +76,7 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
             or _integral_steps(problem, event, head, found)
         )
 
-    def in_one_variable(same_event: sp.Basic) -> Derived[sp.Expr]:
-        return probability_by_integral(problem, same_event, head, *points)
-
-    return Derived(found.value, working, partial(by_marginal_density, problem, event, found.value, in_one_variable))
+    return Derived(found.value, working)
 
 
 def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral) -> Iterator[Step]:

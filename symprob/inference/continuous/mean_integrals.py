@@ -20,7 +20,6 @@ from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
-from symprob.inference.continuous.earlier_densities import by_marginal_density
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
@@ -85,8 +84,7 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
             yield step("continuous.diverges", quantity=shown)
 
-    in_one_variable = partial(mean_by_integral, problem)
-    return Derived(found.value, working, partial(by_marginal_density, problem, quantity, found.value, in_one_variable))
+    return Derived(found.value, working)
 
 
 def _integrand(value: sp.Expr, density: sp.Expr) -> sp.Expr:
