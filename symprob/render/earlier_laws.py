@@ -123,7 +123,7 @@ class EarlierLaw:
 
 @dataclass(frozen=True)
 class LawsInUse:
-    """The earlier `laws` that bear on a `claim`, in its symbols. `whole` is its derivation, unless that nests others."""
+    """The earlier `laws` that bear on a `claim`, in its symbols. `whole` is its derivation, if it nests no other."""
 
     laws: Sequence[EarlierLaw]
     claim: Claim

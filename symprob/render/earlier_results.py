@@ -287,7 +287,7 @@ def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
 
 
 def _exact_result(answer: Answer) -> Chain | None:
-    """A probability, a moment or a generating function, with its value. An approximation or a bound only shares its head."""
+    """A probability, a moment or a generating function with its value, unless that is approximate or a bound."""
     kinds = ProbabilityOf, MeanOf, VarianceOf, CovarianceOf, MgfOf, PgfOf
     is_exact = isinstance(answer.claim, Claim) and answer.claim.kind in kinds
     return chain(answer.head, answer.derived.value) if is_exact and isinstance(answer.derived.value, sp.Expr) else None
