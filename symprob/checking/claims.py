@@ -159,7 +159,7 @@ def _against_stated_laws(claim: Claim, value: sp.Basic, effort: Effort) -> Verdi
 
 def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     if is_about_process(claim):
-        return check_by_paths(claim, value, effort)
+        return check_by_paths(claim, value, effort, _TESTS[claim.kind])
     # A sequence may have grown when it was written out.
     require_affordable(claim, value, effort)
     if (outside := outside_domain(claim, effort)) is not None:

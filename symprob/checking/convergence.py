@@ -16,7 +16,7 @@ from symprob.checking.instances.sequences import is_about_process
 from symprob.checking.instances.trial_points import question_at
 from symprob.checking.large_samples import REPETITIONS, simulated
 from symprob.checking.optima import at_other_symbols
-from symprob.checking.processes.by_paths import check_by_paths
+from symprob.checking.processes.by_paths import check_means_on_paths
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided, worst
 from symprob.exact.balls import ball
 from symprob.exact.constants import is_infinite
@@ -59,7 +59,7 @@ def _by_late_times(claim: Claim, n: sp.Basic, limit: sp.Expr, effort: Effort) ->
         asked = replace(
             there, kind=query.kind, targets=query.question.targets, points=query.question.points, problem=problem
         )
-        verdicts.append(check_by_paths(asked, limit, effort))
+        verdicts.append(check_means_on_paths(asked, limit, effort))
     return worst(verdicts) if all(verdicts) else undecided("convergence.not_reached")
 
 

@@ -82,6 +82,8 @@ STEPS_BEFORE_MATRIX = 200
 NEGLIGIBLE_PATH, RARE_PATH = 1e-20, 1e-13
 """A path less likely than the first is dropped. What those between the two contribute shows what that may cost."""
 PATH_BATCHES = 16
+PATH_CELLS = 2**15
+"""Cells in which a law with no generator of its own is taken to be even, when its terms are simulated."""
 PATH_VALUES = 400
 """Values that one term of a simulated path may take from a list."""
 BALANCED_STATES = 150

@@ -25,10 +25,11 @@ def with_new_letters(
     read: "Reader", kind: type[Question[Any]], items: list[Node], given: list[Node]
 ) -> tuple["Reader", list[Quantity]]:
     """The reader that knows the letters, and those of them that stand for the values of counts."""
-    read = read.with_locals(local_symbols([c.children[2] for c in given if _names_a_value(read, c, ("=",))]))
     counts: list[Quantity] = []
-    for event in items if kind is ProbabilityOf else ():
-        if _names_a_value(read, event, _SIGNS) and not _is_slip(read, *event.children[::2]):
+    for event in (*given, *(items if kind is ProbabilityOf else ())):
+        is_given = any(event is condition for condition in given)
+        names_a_value = _names_a_value(read, event, ("=",) if is_given else _SIGNS)
+        if names_a_value and (is_given or not _is_slip(read, *event.children[::2])):
             subject, sign, point = event.children
             read = read.with_locals(symbol := local_symbols([point]))
             counts += symbol.values() if sign == "=" and read.operand(subject).number.is_integer else ()

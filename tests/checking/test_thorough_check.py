@@ -83,6 +83,10 @@ AGREEING = [
     "events A, B; assume independent(A, B); P(A) = 2*P(B); P(A or B) = 5/8; P(B)",
     "unknown c; X ~ Density(x, c*x^2, 0 < x < 2); c",
     "(X, Y) ~ Uniform((x, y), 0 < x < y < 1); E(X)",
+    "X, Y ~ Geometric(p); P(X = k | X + Y = n)",
+    "N ~ Poisson(3); X[1..N] ~ Density(x, 2x, 0 < x < 1); P(max(X) < 0.9 | N > 0)",
+    "N ~ Geometric(1/4); X[1..N] ~ Exponential(2); distribution(sum(X))",
+    "N ~ PoissonProcess(2); distribution(arrival(N, 3))",
 ]
 
 

@@ -2,20 +2,24 @@
 
 from dataclasses import replace
 
+import sympy as sp
+
 from symprob.checking.verdict import NothingFits
 from symprob.errors import Undefined, Unsolved
 from symprob.families.processes import MarkovChain
 from symprob.model.parameter_ranges import distinct_laws
 from symprob.model.problem import Claim, Domains
 from symprob.model.process_terms import involves_process
-from symprob.model.sequence_terms import sequences_in
+from symprob.model.sequence_terms import places_in, sequences_in
 from symprob.model.unrolled import unrolled
+from symprob.model.variables import variables_in
 from symprob.model.written_out import can_be_written_out, written_out
 
 
 def is_about_process(claim: Claim) -> bool:
-    laws = distinct_laws(claim.problem.variables(*claim.targets))
-    return involves_process(laws, [claim.problem.condition, *claim.targets])
+    """Whether it needs whole paths: of a process, or of a sequence as far as a random index."""
+    laws, stated = distinct_laws(claim.problem.variables(*claim.targets)), (claim.problem.condition, *claim.targets)
+    return involves_process(laws, stated) or bool(variables_in(*places_in(sp.Tuple(*stated))))
 
 
 def _with_paths_written_out(claim: Claim) -> Claim:
@@ -32,7 +36,7 @@ def _with_paths_written_out(claim: Claim) -> Claim:
 
 
 def with_terms_written_out(claim: Claim) -> Claim:
-    """The claim with a variable for each term; `Unsolved` if a length is random or too great."""
+    """The claim with a variable for each term; `Unsolved` if a length is too great."""
     parts = (*claim.targets, *claim.points, *claim.met)
     if is_about_process(claim):
         return _with_paths_written_out(claim)

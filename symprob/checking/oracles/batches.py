@@ -46,34 +46,16 @@ class FloatOracle(Oracle):
 
     unseen = 0.0
     """The probability of a region that it may miss altogether."""
-
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject)
-        self.plans, self.aliases = subject.plans, dict(zip(self.names, self.targets, strict=True))
-        self.rounding = max(plan.rounding for plan in self.plans)
-        if self.rounding > _UNSETTLED:
-            raise Unsolved("checking.too_large")
+    rounding = 0.0
+    """The relative error of the weights."""
 
     def draw_batch(self) -> OutcomeBatch:
         """A batch, which shares only its atoms with the one before."""
         raise NotImplementedError
 
-    def concatenate(self, batches: Sequence[OutcomeBatch]) -> OutcomeBatch:
-        """The outcomes of several batches as one."""
-        if len(batches) == 1:
-            return batches[0]
-
-        def column(parts: Iterable[Array]) -> Array:
-            pairs = zip(parts, batches, strict=True)
-            return np.concatenate([np.broadcast_to(part, batch.log_weights.shape) for part, batch in pairs])
-
-        known = {symbol: column(b.columns(symbol) for b in batches) for symbol in symbols_in(*self.targets)}
-        log_weights, fringe = column(b.log_weights for b in batches), column(b.fringe for b in batches)
-        return OutcomeBatch(ArrayEvaluator(known | self.aliases), log_weights, fringe)
-
     def nothing_fits(self) -> Unsolved:
         """What it means that no outcome fits the evidence."""
-        return Unsolved("checking.evidence_missed") if any(plan.loose for plan in self.plans) else NothingFits()
+        return Unsolved("checking.evidence_missed")
 
     def _draw_cloud(self) -> EmpiricalLaw:
         batch = self.draw_batch()
@@ -113,6 +95,33 @@ class FloatOracle(Oracle):
         table = ArrayEvaluator({LOG_TOTAL: log_total, **dict(zip(means, variants, strict=True))}, 0)
         size = 1 + len(rows) + len(quantities)
         return [_jackknife_estimate(np.broadcast_to(table(statistic), size), len(rows)) for statistic in statistics]
+
+
+class PlannedOracle(FloatOracle):
+    """An oracle whose batches come from the subject's plans."""
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.plans, self.aliases = subject.plans, dict(zip(self.names, self.targets, strict=True))
+        self.rounding = max(plan.rounding for plan in self.plans)
+        if self.rounding > _UNSETTLED:
+            raise Unsolved("checking.too_large")
+
+    def concatenate(self, batches: Sequence[OutcomeBatch]) -> OutcomeBatch:
+        """The outcomes of several batches as one."""
+        if len(batches) == 1:
+            return batches[0]
+
+        def column(parts: Iterable[Array]) -> Array:
+            pairs = zip(parts, batches, strict=True)
+            return np.concatenate([np.broadcast_to(part, batch.log_weights.shape) for part, batch in pairs])
+
+        known = {symbol: column(b.columns(symbol) for b in batches) for symbol in symbols_in(*self.targets)}
+        log_weights, fringe = column(b.log_weights for b in batches), column(b.fringe for b in batches)
+        return OutcomeBatch(ArrayEvaluator(known | self.aliases), log_weights, fringe)
+
+    def nothing_fits(self) -> Unsolved:
+        return super().nothing_fits() if any(plan.loose for plan in self.plans) else NothingFits()
 
 
 class _Sums(NamedTuple):

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
-from symprob.checking.oracles.batches import FloatOracle, OutcomeBatch
+from symprob.checking.oracles.batches import OutcomeBatch, PlannedOracle
 from symprob.checking.oracles.oracle import OracleEstimate, means_in
 from symprob.checking.oracles.summation import list_outcomes
 from symprob.checking.plans.conditional_laws import ConditionalLaw, LogWeightedValues
@@ -73,7 +73,7 @@ def _log_weights_at_breaks(batch: OutcomeBatch, breaks: Iterable[sp.Basic], pane
     return np.log(broken * _by_node(batch, batch.terms(sp.S.One, top), panels).sum(-1)) + top
 
 
-class IntegrationOracle(FloatOracle):
+class IntegrationOracle(PlannedOracle):
     method = "checking.by_integration"
     conclusive, missable_error, resolution = False, 1e-5, 1e-4
 

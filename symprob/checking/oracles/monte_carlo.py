@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from symprob.checking.oracles.batches import FloatOracle, OutcomeBatch
+from symprob.checking.oracles.batches import OutcomeBatch, PlannedOracle
 from symprob.checking.oracles.importance_sampler import ImportanceSampler
 from symprob.checking.oracles.oracle import LOG_TOTAL, OracleEstimate, means_in
 from symprob.checking.plans.stage import LOG_OBSERVATION_WIDTH
@@ -19,7 +19,7 @@ from symprob.thresholds.checking import ADAPTED_MEANS, SAMPLING_BATCHES
 _RARE = 1e-4
 
 
-class MonteCarloOracle(FloatOracle):
+class MonteCarloOracle(PlannedOracle):
     method = "checking.by_sampling"
 
     def __init__(self, subject: Subject, *, thorough: bool = False) -> None:

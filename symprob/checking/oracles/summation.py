@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
-from symprob.checking.oracles.batches import FloatOracle, OutcomeBatch
+from symprob.checking.oracles.batches import OutcomeBatch, PlannedOracle
 from symprob.checking.oracles.oracle import OracleEstimate, means_in
 from symprob.checking.plans.conditional_laws import LogWeightedValues
 from symprob.checking.plans.plan import Plan
@@ -73,7 +73,7 @@ def log_likeliest(subject: Subject) -> float:
     return float(np.max(found.log_weights + plan.log_evidence(found.columns)))
 
 
-class SummationOracle(FloatOracle):
+class SummationOracle(PlannedOracle):
     method = "checking.by_summation"
     atomic_share = 1.0
 

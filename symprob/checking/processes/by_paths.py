@@ -1,6 +1,7 @@
 """Tests of answers about processes: by weighted or simulated paths, and of a stationary law by its equations."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +13,8 @@ from symprob.checking.basic_questions.moments import STATISTICS
 from symprob.checking.effort import Effort
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.oracles.oracle import OracleMean
+from symprob.checking.plans.subject import Subject
+from symprob.checking.processes.path_oracle import PathOracle
 from symprob.checking.processes.simulated_paths import SimulatedPaths
 from symprob.checking.processes.weighted_paths import WEIGHT, Columns, weighted_paths
 from symprob.checking.verdict import (
@@ -30,11 +33,12 @@ from symprob.exact.constants import is_nonnegative, is_positive
 from symprob.exact.logic import INEQUALITIES, all_of, compare, indicator, substituted
 from symprob.families.distribution import components_of
 from symprob.families.processes import MarkovChain
-from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, ProbabilityOf, TableOf
+from symprob.model.law_questions import CdfOf, DensityOf, DistributionOf, ProbabilityOf, QuantileOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.questions.laws import MedianOf
 from symprob.thresholds.checking import (
     BALANCED_STATES,
     LATE_TIME,
@@ -52,12 +56,21 @@ _TOLERANCE = 1e-6
 """The relative error that a sum over weighted paths is sure to notice."""
 
 
-def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+def check_by_paths(claim: Claim, value: sp.Basic, effort: Effort, test: Callable[..., Verdict]) -> Verdict:
+    """The verdict on an answer about a process. `test` is the one that any oracle makes of this kind of question."""
+    if claim.problem.samples or value is sp.nan:
+        return undecided("checking.no_method")
+    if claim.kind in (CdfOf, DensityOf) and _is_one_arrival(arrival := _without_sure_conditions(claim)):
+        return _check_arrival_law(arrival, value, effort)
+    if claim.kind in (CdfOf, DensityOf, DistributionOf, QuantileOf, MedianOf) and not isinstance(value, sp.Dict):
+        return test(PathOracle(Subject(claim.problem, claim.targets, effort)), value, *claim.points)
+    return check_means_on_paths(claim, value, effort)
+
+
+def check_means_on_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a probability, a moment or a table, from all the paths or else from a simulation."""
-    if claim.kind is CdfOf or claim.kind is DensityOf:
-        return _check_arrival_law(_without_sure_conditions(claim), value, effort)
     is_table = claim.kind in (TableOf, DistributionOf) and isinstance(value, sp.Dict)
-    if claim.problem.samples or not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
+    if not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
     claim = _with_counts_for_arrivals(claim)
     parts = _entries(claim, value) if is_table else [(claim, value)]
@@ -95,11 +108,14 @@ def _without_sure_conditions(claim: Claim) -> Claim:
     return replace(claim, problem=replace(claim.problem, condition=substituted(condition, sure)))
 
 
+def _is_one_arrival(claim: Claim) -> bool:
+    time, *others = claim.targets
+    return isinstance(time, ArrivalTime) and time.place.is_number and not (others or claim.problem.has_evidence)
+
+
 def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """An arrival time's distribution function as a probability, and its density as that of a narrow window."""
-    (time, *others), point = claim.targets, claim.points[0]
-    if others or not isinstance(time, ArrivalTime) or claim.problem.has_evidence:
-        return undecided("checking.no_method")
+    time, point = claim.targets[0], claim.points[0]
     typical = sp.Rational(f"{float_value(time.place / time.process.law.rate):.3g}")
     verdicts = []
     for t in [typical * 3 / 4, typical * 3 / 2] if point.is_Symbol else [point]:
@@ -109,7 +125,9 @@ def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict
         if claim.kind is DensityOf:
             reach = t * _WINDOW / 2
             event, chance = all_of([compare(time, ">", t - reach), compare(time, "<=", t + reach)]), 2 * reach * chance
-        verdicts.append(check_by_paths(replace(claim, kind=ProbabilityOf, targets=(event,), points=()), chance, effort))
+        verdicts.append(
+            check_means_on_paths(replace(claim, kind=ProbabilityOf, targets=(event,), points=()), chance, effort)
+        )
     return worst(verdicts)
 
 

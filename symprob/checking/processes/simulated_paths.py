@@ -1,6 +1,7 @@
 """Random paths of sequences and processes, on which every quantity is evaluated straight from its definition."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import sympy as sp
 
 from symprob.checking.floats.arrays import Array, ArrayEvaluator
 from symprob.checking.oracles.importance_sampler import GENERATORS
+from symprob.checking.plans.chain_rule import conditional_laws
+from symprob.checking.plans.conditional_laws import ConditionalLaw
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.families.copies import Copies
@@ -16,16 +19,29 @@ from symprob.families.listed_laws import Switch, Table
 from symprob.families.processes import NOW, MarkovChain, Recursion
 from symprob.model.process_terms import ArrivalTime, CountBy, FirstIndex
 from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatistic, ProductOfTerms, SequenceTerm
-from symprob.model.variables import Variable
-from symprob.thresholds.checking import PATH_VALUES
+from symprob.model.variables import Variable, draw
+from symprob.thresholds.checking import PATH_CELLS, PATH_VALUES
+
+
+@lru_cache(maxsize=8)
+def _cells_of_uniform_numbers(law: Distribution) -> tuple[ConditionalLaw, Array]:
+    """The way from uniform numbers to the values of a fixed law, and the probability of each equal cell of them."""
+    if law.free_symbols or law.dimension > 1:
+        raise Unsolved("checking.no_method")
+    (source,) = conditional_laws(law, draw(law, [("X", None)]))
+    middles = source.draw_values(ArrayEvaluator({}), (np.arange(PATH_CELLS) + 0.5) / PATH_CELLS, 0)
+    weights = np.broadcast_to(np.nan_to_num(np.exp(middles.log_weights)), PATH_CELLS)
+    if not abs(weights.mean() - 1) < 1e-3:
+        raise Unsolved("checking.evidence_missed")
+    return source, weights / weights.sum()
 
 
 class SimulatedPaths(ArrayEvaluator):
     """Evaluates an expression on `size` paths. Those marked `cut` needed a term past the `horizon`."""
 
-    def __init__(self, size: int, horizon: int) -> None:
+    def __init__(self, size: int, horizon: int, seed: int = 0) -> None:
         super().__init__({})
-        self.size, self.horizon, self.rng = size, horizon, np.random.default_rng(0)
+        self.size, self.horizon, self.rng = size, horizon, np.random.default_rng(seed)
         self.cut = np.zeros(size, bool)
         self._terms: dict[Variable, list[Array]] = {}
         self._running: dict[tuple[Any, ...], tuple[list[Array], Iterator[Array]]] = {}
@@ -56,7 +72,9 @@ class SimulatedPaths(ArrayEvaluator):
             return GENERATORS[type(law).__name__](self.rng, *map(column, law.parameters), self.size).astype(float)
         outcomes = law.outcomes() if law.dimension == 1 and (isinstance(law, Table) or not law.free_symbols) else None
         if outcomes is None or len(outcomes) > PATH_VALUES:
-            raise Unsolved("checking.no_method")
+            source, chances = _cells_of_uniform_numbers(law)
+            cells = self.rng.choice(PATH_CELLS, self.size, p=chances)
+            return source.draw_values(self, (cells + self.rng.random(self.size)) / PATH_CELLS, 0).values
         found, left = np.zeros(self.size), self.rng.random(self.size)
         for value, chance in outcomes:
             found, left = np.where(left >= 0, column(value), found), left - column(chance)
