@@ -124,6 +124,8 @@ def _tidy_arguments(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
         return with_arguments(value, [tidy(part, ranges) for part in value.args])
     if value.is_Pow and not value.exp.is_Integer:
         return tidy(value.base, ranges) ** value.exp
+    if value.is_Pow and value.exp.is_even and value.base.is_Add and ranges.signs(value.base) - {0} == {-1}:
+        value = (-value.base) ** value.exp
     if not (value.is_Add or value.is_Mul or value.is_Pow):
         return value
     parts = tuple(part if part.is_Atom else _tidy_arguments(part, ranges) for part in value.args)

@@ -63,7 +63,9 @@ def _links(found: Integration) -> list[Link]:
         rewritten = written_integral(found, found.form)
         return [Link(rewritten, _REWRITTEN[found.method]), *_links(first)]
     if found.method == "substitution":
-        words = {"change": relation(first.x, "=", found.form)}
+        is_sine = isinstance(found.form, sp.asin) and not found.body.has(sp.asin)
+        sides = (found.x, sp.sin(first.x) * found.x / found.form.args[0]) if is_sine else (first.x, found.form)
+        words = {"change": relation(sides[0], "=", sides[1])}
         return [Link(written_integral(first), "integrals.substitution", words), *_links(first)]
     if found.method == "parts":
         term = _between_limits(found)

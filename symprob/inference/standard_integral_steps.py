@@ -50,7 +50,8 @@ def _is_product_formula(shape: StandardIntegral) -> bool:
 
 def _letters(found: Integration, shape: StandardIntegral) -> dict[sp.Symbol, sp.Expr]:
     """A letter for each parameter of the identity, which the integrand does not use. A centre of 0 needs none."""
-    taken = {"d", found.x.name, *(symbol.name for symbol in found.body.free_symbols)}
+    in_view = sp.Tuple(found.x, found.body, *found.span.ranges.conditions).free_symbols
+    taken = {"d", *(symbol.name for symbol in in_view)}
     own = {parameter.name for parameter in shape.parameters}
     spare = (name for name in "spqhlwvgjABCDGH" if name not in taken | own)
     letters: dict[sp.Symbol, sp.Expr] = {}

@@ -109,6 +109,8 @@ class CorrelationOf(Question[sp.Expr]):
             numbers = quotient(covariance.value, function("sqrt", show(first) * second))
             return step("inference.correlation", chain(self.head(problem), formula, numbers, value))
 
+        if value == 0 and product.is_number:
+            return covariance.then(value, lambda: step("inference.uncorrelated", chain(self.head(problem), value)))
         return Derived(value, lambda: [covariance, *variances, last()])
 
     def _range(self, problem: Problem, covariance: Derived[Any], variances: list[Derived[sp.Expr]]) -> Derived[sp.Set]:

@@ -59,10 +59,8 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
         return
     if _is_immediate(kernel, span):
         yield _with_antiderivative(found)
-    for change in _changes(kernel, span):
-        inner = _after_change(found, kernel, change)
-        if _is_immediate(kernel_of(inner.body, inner.span), inner.span) and (part := _with_antiderivative(inner)):
-            yield Integration(found.body, span, found.value, "substitution", change.inner, (part,))
+    yield from _by_substitution(found, kernel, _is_immediate, "antiderivative")
+    yield _by_sine(found)
     # Over its whole support, a density's kernel is quicker by its standard integral.
     if (_is_standard(found) and not found.body.has(sp.log)) or (plain := _with_antiderivative(found)) is None:
         return
@@ -75,14 +73,41 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
         kernels = [kernel_of(term, span) for term in kernel.terms(polynomials=False)]
         if all(_needs_parts(term) or _is_immediate(term, span) for term in kernels):
             yield replace(plain, method="repeated_parts")
-        for change in _changes(kernel, span):
-            inner = _after_change(found, kernel, change)
-            if _needs_parts(kernel_of(inner.body, inner.span)) and (part := _with_antiderivative(inner)):
-                part = replace(part, method="repeated_parts")
-                yield Integration(found.body, span, found.value, "substitution", change.inner, (part,))
+        yield from _by_substitution(found, kernel, lambda inner, _: _needs_parts(inner), "repeated_parts")
     is_normal_tail = degree_bound(kernel.exponent, span.x) == 2 and not kernel.other_powers
     if found.method == "diverges" or (is_normal_tail and span.ends != (-sp.oo, sp.oo)):
         yield plain
+
+
+def _by_substitution(
+    found: Integration, kernel: IntegrandKernel, suits: Callable[[IntegrandKernel, Span], bool], method: str
+) -> Iterator[Integration]:
+    """The integral by each substitution that leaves an integrand which `suits` the method."""
+    for change in _changes(kernel, found.span):
+        inner = Integration(kernel.constant * change.direction * change.body, change.span, found.value, found.method)
+        if suits(kernel_of(inner.body, inner.span), inner.span) and (part := _with_antiderivative(inner)):
+            part = replace(part, method=method)
+            yield Integration(found.body, found.span, found.value, "substitution", change.inner, (part,))
+
+
+def _by_sine(found: Integration) -> Integration | None:
+    """The integral of a polynomial times √(a² − x²), by the substitution x = a sin θ."""
+    x, span = found.x, found.span
+    root = next((part for part in sp.Mul.make_args(found.body) if part.is_Pow and part.base.is_Add), sp.S.One)
+    base, power = root.as_base_exp()
+    square, rest = base + x**2, found.body / root
+    if (
+        power != sp.S.Half
+        or square.has(x)
+        or not rest.is_polynomial(x)
+        or any(s.name == "theta" for s in found.body.free_symbols)
+    ):
+        return None
+    radius, angle = span.ranges.refined(sp.sqrt(square)), sp.Dummy("theta", real=True)
+    body = rest.xreplace({x: radius * sp.sin(angle)}) * square * sp.cos(angle) ** 2
+    image = Span(angle, *(sp.asin(end / radius) for end in span.ends), span.ranges, span.effort)
+    part = next(filter(None, _elementary_methods(Integration(body, image, found.value, "antiderivative"))), None)
+    return part and Integration(found.body, span, found.value, "substitution", sp.asin(x / radius), (part,))
 
 
 def _is_standard(found: Integration) -> bool:
@@ -134,10 +159,6 @@ def _negated(change: ChangeOfVariable) -> ChangeOfVariable:
     u, (low, high) = change.span.x, change.span.ends
     body = -change.body.xreplace({u: -u})
     return ChangeOfVariable(-change.inner, body, change.span.between(-high, -low), -change.direction)
-
-
-def _after_change(found: Integration, kernel: IntegrandKernel, change: ChangeOfVariable) -> Integration:
-    return Integration(kernel.constant * change.direction * change.body, change.span, found.value, found.method)
 
 
 def _with_antiderivative(found: Integration) -> Integration | None:

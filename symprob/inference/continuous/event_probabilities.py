@@ -16,7 +16,7 @@ from symprob.exact.logic import Choice, all_of, compare, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
-from symprob.exact.regions.piecewise_sums import PieceOfSum, piecewise_sum
+from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.tails import Quantile
 from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
@@ -202,37 +202,61 @@ def probability_by_cdf(
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
-        reason = partial(step, "continuous.rise")
-        if isinstance(law, Normal):
-            score = standard_score(law, variable)
-            rule = "continuous.standard" if score == show(variable) else "continuous.standardise"
-            reason = partial(step, rule, score=score)
-        elif isinstance(law, CDF) and any(
-            test.rel_op in ("<", ">=") and test.lhs == variable for test in event.atoms(Relational)
-        ):
-            reason = partial(step, "continuous.rise_without_jumps")
-        elif isinstance(law, Family):
+        if isinstance(law, Family) and not isinstance(law, Normal):
             line = relation(
                 applied(_cdf_name(variable), by_names(x)),
                 "=",
                 by_names(problem.ranges.assuming(*whole.region).refined(cdf(x))),
             )
             yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
-        links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
-        if len(found.pieces) > 1:
-            if points:
-                opening = reason if isinstance(law, Normal) else partial(step, "continuous.cdf_definition")
-                yield opening(chain(head, applied("P", event)))
-            elif isinstance(law, Normal):
-                yield step("continuous.standard_in_cases", score=standard_score(law, variable))
-            yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
-            return
+        yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
+
+    return Derived(found.value, working)
+
+
+def _rise_steps(
+    problem: Problem,
+    event: sp.Basic,
+    head: Formula,
+    cdf: Callable[[sp.Expr], sp.Expr | None],
+    found: PiecewiseSum,
+    *,
+    is_function: bool,
+) -> Iterator[Step]:
+    """The differences of F or Φ that give the probability, in each case of the symbols."""
+    (variable,) = problem.variables(event)
+    law, reason = variable.law, _reason_for_rise(variable, event)
+    links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
+    if len(found.pieces) == 2 and len(links) == 1 and event.has(Unknown) and isinstance(law, Normal):
+        # A constant that would make the event impossible cannot be the one that is sought.
+        ((piece, forms),) = links
+        words = {"case": all_of(piece.conditions), "score": standard_score(law, variable)}
+        yield step("continuous.standardise_in_case", chain(head, *forms, piece.value), **words)
+    elif len(found.pieces) > 1:
+        if is_function:
+            opening = reason if isinstance(law, Normal) else partial(step, "continuous.cdf_definition")
+            yield opening(chain(head, applied("P", event)))
+        elif isinstance(law, Normal):
+            yield step("continuous.standard_in_cases", score=standard_score(law, variable))
+        yield from case_by_case(found, head, [(piece, chain(head, *each, piece.value)) for piece, each in links])
+    elif isinstance(law, Normal) and event.is_Relational and set(event.args) == {variable, law.mu}:
+        yield step("continuous.half", chain(head, found.value), variable=variable, mean=law.mu)
+    else:
         intervals = merged_intervals(found.pieces[0].terms)
         table = list(normal_table_steps(law, intervals, head, found.value)) if isinstance(law, Normal) else []
         yield reason(chain(head, *links[0][1], *([] if table else [found.value])))
         yield from table
 
-    return Derived(found.value, working)
+
+def _reason_for_rise(variable: Variable, event: sp.Basic) -> Callable[..., Step]:
+    if isinstance(variable.law, Normal):
+        score = standard_score(variable.law, variable)
+        return partial(
+            step, "continuous.standard" if score == show(variable) else "continuous.standardise", score=score
+        )
+    excludes_point = any(test.rel_op in ("<", ">=") and test.lhs == variable for test in event.atoms(Relational))
+    needs_continuity = isinstance(variable.law, CDF) and excludes_point
+    return partial(step, "continuous.rise_without_jumps" if needs_continuity else "continuous.rise")
 
 
 def _cdf_name(variable: Variable) -> Name:
@@ -292,12 +316,9 @@ def _interval_links(
         return [*links, *standardised_links(law, intervals)]
     general = cdf_differences(intervals, ends, partial(applied, _cdf_name(variable)))
 
-    def with_numbers(end: sp.Expr) -> Formula:
+    def height(stage: int, end: sp.Expr) -> Formula:
         x = sp.Dummy(real=True)
         forms = written_at(law.cdf(x), {x: end}) if isinstance(law, CDF) else []
-        return forms[0] if forms else worked(end)
+        return forms[stage] if stage < len(forms) else show(inside.refined(cdf(end)))
 
-    def worked(end: sp.Expr) -> Formula:
-        return show(inside.refined(cdf(end)))
-
-    return [*links, general, *(cdf_differences(intervals, ends, height) for height in (with_numbers, worked))]
+    return [*links, general, *(cdf_differences(intervals, ends, partial(height, stage)) for stage in range(3))]

@@ -1,6 +1,7 @@
 """The steps for X given the value of Y: the conditional density, and a probability or mean as its integral."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -10,10 +11,11 @@ from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import all_of, is_condition, substituted
+from symprob.exact.logic import all_of, compare, is_condition, substituted
 from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
+from symprob.exact.zeros import symbol_zeros
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral
 from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.interval_steps import merged_intervals, with_pieces_written
@@ -96,7 +98,13 @@ def _where_possible(problem: Problem) -> sp.Basic:
     cases = [case for case, piece in resolve_branches(marginal, problem.ranges) if piece not in (0, sp.oo)]
     cells = [cell for case in cases for cell in region_cells(case, [value], problem.ranges)]
     intervals = [] if any(cell.conditions for cell in cells) else merged_intervals(cells)
-    return problem.ranges.reduced(all_of(intervals[0].relations)) if len(intervals) == 1 else sp.true
+    if len(intervals) != 1:
+        return sp.true
+    inside = problem.ranges.assuming(*intervals[0].relations)
+    zeros = []
+    with suppress(Unsolved):
+        zeros = [at[value] for at in symbol_zeros(inside.refined(marginal), inside) if at.keys() == {value}]
+    return problem.ranges.reduced(all_of([*intervals[0].relations, *(compare(value, "!=", zero) for zero in zeros)]))
 
 
 def _integrands(whole: WeightedRegion, target: sp.Basic, ranges: Assumptions) -> Iterator[WeightedRegion]:

@@ -97,15 +97,21 @@ def written_slope(quantity: Any, point: sp.Expr) -> Formula:
     return applied(Name("F", show(quantity), "prime"), point)
 
 
-def written_at(function: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
+def written_at(pieces: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
     """The formula that holds at a point, with its numbers put in; nothing unless it gives a finite number there."""
-    if not all(map(is_number, place.values())) or function.free_symbols != set(place):
+    if not all(map(is_number, place.values())) or pieces.free_symbols != set(place):
         return []
-    branches = resolve_branches(function, Assumptions())
+    branches = resolve_branches(pieces, Assumptions())
     formula = next((formula for case, formula in branches if substituted(all_of(case), place) is sp.true), sp.nan)
     if not is_finite_throughout(substituted(formula, place)):
         return []
-    return [filled_in(formula, place)]
+    angles = {angle: sp.Dummy() for angle in formula.atoms(sp.asin, sp.acos, sp.atan)}
+    if not angles:
+        return [filled_in(formula, place)]
+    # An inverse trigonometric function is shown at its simplified argument, and then as an angle.
+    named = {blank: function(angle.func.__name__, substituted(angle.args[0], place)) for angle, blank in angles.items()}
+    values = {blank: substituted(angle, place) for angle, blank in angles.items()}
+    return [filled_in(formula.xreplace(angles), {**place, **written}) for written in (named, values)]
 
 
 def with_pieces_written(function: sp.Expr, written: Mapping[sp.Expr, Formula]) -> Formula:
@@ -129,7 +135,7 @@ def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
     centred: Formula = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     if law.mu == 0:
         centred = show(x)
-    elif isinstance(x, sp.Expr) and law.mu.is_Symbol and x.has(law.mu) and not (x - law.mu).has(law.mu):
+    elif isinstance(x, sp.Expr) and x.is_Add and x.free_symbols and law.mu in x.args:
         # A bound such as μ + 1/2 was typed as a distance from the mean.
         centred = show(x - law.mu)
     if sp.denom(law.sigma).has(sp.erfinv):

@@ -17,7 +17,7 @@ from symprob.derivation.formula import (
     rounded_decimal,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Step, chain, step, therefore
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact import roots
 from symprob.exact.assumptions import Assumptions
@@ -34,7 +34,8 @@ from symprob.exact.roots.isolation import monotone_roots
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.tails import ChiSquaredPoint, FPoint, StudentPoint, with_tail_inverted
 from symprob.exact.tidy import tidy
-from symprob.families.half_line import ChiSquared, FRatio
+from symprob.families.distribution import Distribution
+from symprob.families.half_line import ChiSquared, FRatio, LogNormal
 from symprob.families.whole_line import Normal, StudentT
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
 from symprob.inference.continuous.fresh_names import value_symbols
@@ -75,24 +76,7 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
     law = marginal_given_parents(quantity) if alone else None
     if law is not None and (formula := law.quantile(level)) is not None:
         value = law.bounds()[1] if level == 1 else tidy(formula, problem.ranges)
-
-        def by_formula() -> Iterator[Step]:
-            below = problem.head("P", relation(problem.show(quantity), "<=", x))
-            if isinstance(law, Normal) and level != 1:
-                yield from _normal_quantile_steps(law, x, below, level, chain(x, value))
-            elif law.cdf(x) is None and value.has(*_TABULATED):
-                above = problem.head("P", relation(problem.show(quantity), ">", x))
-                tail = chain(above, show(1) - level, 1 - level)
-                yield step("continuous.upper_point", tail, chain(x, value), equation=relation(below, "=", level))
-                yield from _notation_steps(value)
-            else:
-                height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
-                equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
-                solved = _solving_lines(height, x, level, problem.ranges)
-                yield step("continuous.quantile", equation, *solved, chain(x, value), level=level, point=x)
-                yield from _notation_steps(value)
-
-        return Derived(value, by_formula)
+        return Derived(value, partial(_family_quantile_steps, problem, quantity, law, x, level, value))
     cdf = _named_cdf(problem, quantity, x) or problem.solve(CdfOf(quantity, at=[x]))
     runs = list(smooth_intervals(cdf.value, x, problem.ranges))
     terms = [(run, term) for run in runs for term in _quantile_on_stretch(run, x, level, problem.ranges)]
@@ -118,6 +102,31 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
         yield from _notation_steps(value)
 
     return Derived(value, working)
+
+
+def _family_quantile_steps(
+    problem: Problem, quantity: sp.Expr, law: Distribution, x: sp.Symbol, level: sp.Expr, value: sp.Expr
+) -> Iterator[Step]:
+    """F(x) = level, solved by a table or by algebra."""
+    below = problem.head("P", relation(problem.show(quantity), "<=", x))
+    if isinstance(law, Normal | LogNormal) and level != 1:
+        normal, point = Normal.of(*law.parameters), x if isinstance(law, Normal) else sp.log(x)
+        line = relation(below, "=", function("Phi", standard_score(normal, point)), "=", level)
+        yield step("continuous.normal_quantile", line, point=x)
+        solved = value if point == x else tidy(normal.quantile(level), problem.ranges)
+        yield from _normal_point_steps(normal, point, level, chain(point, solved))
+        if point != x:
+            yield therefore(chain(x, value))
+        return
+    if law.cdf(x) is None and value.has(*_TABULATED):
+        tail = chain(problem.head("P", relation(problem.show(quantity), ">", x)), show(1) - level, 1 - level)
+        yield step("continuous.upper_point", tail, chain(x, value), equation=relation(below, "=", level))
+    else:
+        height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
+        equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
+        lines = _solving_lines(height, x, level, problem.ranges)
+        yield step("continuous.quantile", equation, *lines, chain(x, value), level=level, point=x)
+    yield from _notation_steps(value)
 
 
 def _locating_steps(cdf: sp.Expr, run: SmoothInterval, x: sp.Symbol, level: sp.Expr) -> Iterator[Step]:
@@ -161,10 +170,9 @@ def _root_steps(run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Exp
             )
 
 
-def _normal_quantile_steps(law: Normal, x: sp.Symbol, below: Formula, level: sp.Expr, result: Chain) -> Iterator[Step]:
-    """Standardise, find the score at which Φ reaches the level, and solve for x."""
+def _normal_point_steps(law: Normal, x: sp.Expr, level: sp.Expr, result: Chain) -> Iterator[Step]:
+    """Find the score at which Φ reaches the level, and solve for x."""
     score, z = standard_score(law, x), tidy(standard_normal_quantile(level))
-    yield step("continuous.normal_quantile", relation(below, "=", function("Phi", score), "=", level), point=x)
     if z.has(sp.erfinv) and is_number(z):
         table = rounded_decimal(z, NORMAL_TABLE_DIGITS + 1)
         yield step("continuous.normal_point", chain(score, z, table), point=absolute(z), tail=minimum(level, 1 - level))

@@ -6,9 +6,11 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, product, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import conjuncts
+from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts
+from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.by_formula import Density
-from symprob.model.law_questions import CdfOf
+from symprob.inference.rules.linear_combinations import written_combination
+from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 
@@ -22,13 +24,32 @@ def _stated_pair(problem: Problem, *targets: sp.Basic) -> tuple[Variable, ...]:
 
 
 def steps_by_joint_cdf(problem: Problem, event: sp.Basic, head: Formula, value: sp.Expr) -> list[Step]:
-    """P(X ≤ a, Y ≤ b) as F(a, b), with ∞ for a variable that has no bound; no steps for any other event."""
+    """A rectangle's probability from F at its corners, with ∞ for a missing bound; no steps for any other event."""
     pair, bounds = _stated_pair(problem, event), conjuncts(event)
-    ends = {bound.lts: bound.gts for bound in bounds if isinstance(bound, sp.Le | sp.Ge)}
-    if not pair or len(ends) != len(bounds) or not ends.keys() <= set(pair) or variables_in(*ends.values()):
+    if not pair or not all(isinstance(bound, INEQUALITIES) for bound in bounds):
         return []
-    line = chain(head, applied("F", *(ends.get(variable, sp.oo) for variable in pair)), value)
-    return [step("continuous.rise" if len(ends) == 2 else "continuous.marginal_cdf", line)]
+    highs = {bound.lts: bound.gts for bound in bounds if bound.lts in pair}
+    lows = {bound.gts: bound.lts for bound in bounds if bound.gts in pair}
+    if len(highs) + len(lows) != len(bounds) or variables_in(*highs.values(), *lows.values()):
+        return []
+    if not lows:
+        line = chain(head, applied("F", *(highs.get(variable, sp.oo) for variable in pair)), value)
+        return [step("continuous.rise" if len(highs) == 2 else "continuous.marginal_cdf", line)]
+    if value == 0 or sp.Tuple(*bounds).free_symbols - set(pair):
+        return []
+    sides = [[(1, highs.get(v, sp.oo)), *([(-1, lows[v])] if v in lows else [])] for v in pair]
+    corners = [(across * up, (x, y)) for up, y in sides[1] for across, x in sides[0]]
+    signs = [sp.S(sign) for sign, _ in corners]
+    heights = [_height(problem, pair, corner) for _, corner in corners]
+    general = written_combination(signs, [applied("F", *corner) for _, corner in corners])
+    return [step("continuous.rectangle", chain(head, general, written_combination(signs, heights), value))]
+
+
+def _height(problem: Problem, pair: Sequence[Variable], corner: Sequence[sp.Expr]) -> sp.Expr:
+    """F at a corner, as the product of its margins if it is one."""
+    events = [compare(variable, "<=", end) for variable, end in zip(pair, corner, strict=True) if end != sp.oo]
+    joint, *margins = (problem.solve(ProbabilityOf(event)).value for event in (all_of(events), *events))
+    return sp.Mul(*margins) if are_identical(joint, sp.Mul(*margins)) else joint
 
 
 def product_of_marginal_cdfs(

@@ -14,9 +14,9 @@ from symprob.derivation.formula import (
     Matrix,
     Name,
     Operator,
-    Value,
     abridged,
     applied,
+    filled_in,
     function,
     joined_by,
     listed,
@@ -30,7 +30,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
 from symprob.exact.identities import merge_powers
-from symprob.exact.logic import INEQUALITIES, Choice, all_of, conjuncts, strictly
+from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
@@ -205,23 +205,52 @@ def _jacobian_step(found: LawIntegral) -> Iterator[Step]:
     distinct = list(dict.fromkeys(lines))
     if len(distinct) == 1 and (determinant := _determinant_lines(found)):
         yield step("continuous.inverse_transformation", *determinant)
-        yield from _support_steps(found)
     elif distinct:
         yield step("continuous.solved", *abridged(distinct, MOST_WORKED))
 
 
-def _support_steps(found: LawIntegral) -> Iterator[Step]:
-    """The support of a pair with the inverse transformation put in, from which the new ranges follow."""
-    (solved, _), (part, *others) = next(iter(_jacobians(found))), found.law.parts
-    support = all_of(map(strictly, without_implied_bounds(part.region, found.ranges)))
-    if not others and support is not sp.true and len(found.total.pieces) > 1:
-        put_in = Value(support, {x: show(root) for x, root, _ in solved})
-        yield step("continuous.new_support", put_in, support=support)
-        cases = [piece.conditions for piece in found.total.pieces if piece.value != 0]
-        if len(cases) == 1 and all(isinstance(bound, INEQUALITIES) for bound in cases[0]):
-            region = all_of(map(strictly, without_implied_bounds(cases[0], found.ranges)))
-            if region != support.xreplace({x: root for x, root, _ in solved}):
-                yield step("optimum.that_is", show(region))
+def density_on_image(found: LawIntegral) -> sp.Expr | None:
+    """The density of a transformed pair on its open region, if it has one inverse, and one formula on one region."""
+    formulas = {piece.value for piece in found.total.pieces} - {0}
+    is_plain = len(formulas) == len(_jacobians(found)) == len(found.law.parts) == 1 and _determinant_lines(found)
+    if not is_plain or not isinstance(value := found.total.value, sp.Piecewise) or value.args[-1].expr != 0:
+        return None
+    if len(value.args) > 2 or not all(isinstance(bound, INEQUALITIES) for bound in conjuncts(value.args[0].cond)):
+        return None
+    bounds, ((solved, _),) = conjuncts(value.args[0].cond), _jacobians(found)
+    support = without_implied_bounds(found.law.parts[0].region, found.ranges)
+    put_in = [substituted(edge, {x: root for x, root, _ in solved}) for edge in support]
+    if len(put_in) == len(bounds) > 2 and all(map(_is_slanted_line, put_in)):
+        # A slanted parallelogram is plainest as 0 < u + v < 2, 0 < u − v < 2.
+        bounds = tuple(map(_without_fractions, put_in))
+    return sp.Piecewise((*formulas, all_of(map(strictly, bounds))), (0, True))
+
+
+def _is_slanted_line(edge: sp.Basic) -> bool:
+    slopes = [(edge.lhs - edge.rhs).diff(point) for point in edge.free_symbols]
+    return len(slopes) == 2 and all(slope.is_Rational for slope in slopes)
+
+
+def _without_fractions(edge: sp.Basic) -> sp.Basic:
+    scale = sp.denom((edge.lhs - edge.rhs).primitive()[0])
+    return compare(scale * edge.lhs, edge.rel_op, scale * edge.rhs)
+
+
+def pair_transformation_steps(found: LawIntegral, problem: Problem, head: Formula, value: sp.Expr) -> Iterator[Step]:
+    """The inverse and its Jacobian, the image of the support, and the density there."""
+    ((solved, _), jacobian), (part,) = next(iter(_jacobians(found).items())), found.law.parts
+    roots, (formula, region) = {x: root for x, root, _ in solved}, value.args[0]
+    yield from joint_law_steps(found.law, problem)
+    yield from _jacobian_step(found)
+    if (support := all_of(map(strictly, without_implied_bounds(part.region, found.ranges)))) is not sp.true:
+        yield step("continuous.new_support", filled_in(support, roots), support=support)
+        if region != support.xreplace(roots):
+            yield step("optimum.that_is", show(region))
+    put_in = product([filled_in(merge_powers(part.weight), roots), *([] if jacobian == 1 else [jacobian])])
+    yield step(
+        "continuous.transformation_within", chain(head, written_change_of_variable(found), put_in, formula), case=region
+    )
+    yield step("continuous.zero_elsewhere", chain(head, value))
 
 
 def _determinant_lines(found: LawIntegral) -> list[Line]:

@@ -34,8 +34,10 @@ from symprob.inference.continuous.iterated_steps import written_sections
 from symprob.inference.continuous.jacobians import change_of_variable
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
+    density_on_image,
     density_sentence,
     joint_law_steps,
+    pair_transformation_steps,
     written_change_of_variable,
     written_condition_weight,
 )
@@ -82,10 +84,12 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
 
 
 def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Assumptions) -> sp.Expr:
-    """The value of a density in pieces at a point, as the limit of its piece from above."""
+    """The value of a density in pieces at a point, as the limit of its piece from above; a region has its edges."""
     rows = []
     for formula, condition in pieces_in(function):
-        if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
+        if (
+            holds := ranges.reduced(substituted(closure(condition) if len(place) > 1 else condition, place))
+        ) is sp.false:
             continue
         for symbol, point in place.items():
             formula = one_sided_limit(formula, symbol, point, 1, ranges)
@@ -140,8 +144,10 @@ def _by_change_of_variable(
     )
     if found.value is sp.nan:
         raise no_density
-
-    return Derived(found.value, lambda: _density_steps(problem, quantities, points, found))
+    if (value := density_on_image(found.integral)) is None or problem.has_evidence:
+        return Derived(found.value, lambda: _density_steps(problem, quantities, points, found))
+    head = DensityOf(*quantities, at=points).head(problem)
+    return Derived(value, lambda: pair_transformation_steps(found.integral, problem, head, value))
 
 
 def _density_steps(

@@ -121,6 +121,7 @@ def general_rules() -> list[Rule]:
         compounds,
         expectation_rules,
         family_sums,
+        generating_functions,
         independent_events,
         linear_chains,
         simplify_evidence,
@@ -144,6 +145,7 @@ def general_rules() -> list[Rule]:
     return [
         method(IndependenceOf, independent_events.independent_by_construction),
         rewrite([*CHANCES, *MOMENTS, *LAWS], *on_evidence),
+        method(MgfOf, generating_functions.mgf_of_combination, optional=True),
         rewrite([*CHANCES, *LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
         Rule([DistributionOf, ProbabilityOf, MeanOf, VarianceOf], poisson_totals.given_poisson_total),

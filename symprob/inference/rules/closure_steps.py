@@ -50,7 +50,11 @@ def normal_moments(
     if not isinstance(law, Normal) or variables_in(*law.parameters):
         return []
     scales, means, squares = [], [], []
-    for (weight, own), times in Counter((weight, variable.law) for variable, weight in weights.items()).items():
+    terms = [(weight, variable.law) for variable, weight in weights.items()]
+    if len(terms) == 2:
+        # A difference does not begin with its minus sign.
+        terms.sort(key=lambda term: term[0].could_extract_minus_sign())
+    for (weight, own), times in Counter(terms).items():
         count, repeats = ([times], 1) if times > 2 else ([], times)
         square = [show(weight) ** 2] if abs(weight) != 1 else []
         scales += [weight] * repeats

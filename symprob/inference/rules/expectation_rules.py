@@ -91,7 +91,12 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
 
 
 def by_family_formula(
-    problem: Problem, quantity: sp.Expr, fact: Callable[[Distribution], Any], head: Formula, rule: str
+    problem: Problem,
+    quantity: sp.Expr,
+    fact: Callable[[Distribution], Any],
+    head: Formula,
+    rule: str,
+    written: Callable[[sp.Expr], Formula] = show,
 ) -> Derived[sp.Expr] | None:
     """A family's formula, such as its mean, for a lone variable with no random parameter. Needs no evidence."""
     law = marginal_given_parents(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
@@ -105,7 +110,7 @@ def by_family_formula(
             return
         if len(quantity.siblings) > 1:
             yield step("rules.marginal", distributed_as(problem, law, quantity))
-        line = chain(head, *_formula_with_numbers(law, fact, value), value)
+        line = chain(head, *_formula_with_numbers(law, fact, value), written(value))
         general = _in_usual_letters(problem, quantity, law)
         if (
             general is not None
@@ -155,9 +160,8 @@ def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 
 def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    return by_family_formula(
-        problem, quantity, lambda law: law.mgf(point), MgfOf(quantity, at=[point]).head(problem), "rules.family_mgf"
-    )
+    head = MgfOf(quantity, at=[point]).head(problem)
+    return by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", where_finite)
 
 
 def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

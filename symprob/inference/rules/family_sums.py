@@ -9,8 +9,8 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, abridged, name_of, total
 from symprob.derivation.steps import Derived, Role, Step, step
-from symprob.exact.constants import is_positive
-from symprob.exact.logic import substituted
+from symprob.exact.constants import is_number, is_positive
+from symprob.exact.logic import compare, substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
@@ -20,7 +20,7 @@ from symprob.families.half_line import ChiSquared, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.closure_steps import closure_step, normal_moments, normal_sum_steps
-from symprob.inference.rules.linear_combinations import Weights, linear_form
+from symprob.inference.rules.linear_combinations import Weights, linear_form, weighted_terms, written_combination
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
@@ -97,7 +97,10 @@ def _sum_in_family(weights: Weights) -> _FamilySum | None:
     (lead, unit), *rest = weights.items()
     if (first := _summand(lead, sp.S.One)) is None:
         return _sum_of_components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
-    if is_positive(unit) and not lead.law.discrete and (scaled := _summand(lead, unit)):
+    # A normal combination keeps the weights that it was given, unless they only share a sign or a symbol.
+    is_normal = isinstance(lead.law, Normal)
+    keeps_weights = is_positive(unit) or (is_normal and not all(_is_positive_number(w / unit) for _, w in rest))
+    if keeps_weights and not lead.law.discrete and (scaled := _summand(lead, unit)):
         first, unit = scaled, sp.S.One
     used, law, shift = dict(first.weights), first.law, first.shift
     for variable, weight in rest:
@@ -105,6 +108,10 @@ def _sum_in_family(weights: Weights) -> _FamilySum | None:
         if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
             used[variable], law, shift = weight / unit, larger, shift + term.shift
     return _FamilySum(used, law, shift) if len(used) > 1 else None
+
+
+def _is_positive_number(ratio: sp.Expr) -> bool:
+    return is_number(ratio) and is_positive(ratio)
 
 
 def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:
@@ -137,8 +144,10 @@ def new_variable(problem: Problem, targets: tuple[sp.Basic, ...], law: Distribut
 def _written_sum(problem: Problem, expression: sp.Expr) -> Formula:
     if expression in problem.names or len(expression.args) <= MOST_SUMMANDS_IN_FULL:
         return problem.show(expression)
-    terms = sorted(expression.args, key=lambda term: [v.serial for v in variables_in(term)] or [sp.oo])
-    return total(abridged(terms))
+    weights = weighted_terms(expression)
+    runs = [(weight, list(run)) for (weight, _), run in groupby(weights, lambda v: (weights[v], getattr(v, "stem", 1)))]
+    sums = [None if run == [1] else total(abridged(run)) for _, run in runs]
+    return written_combination([weight for weight, _ in runs], sums)
 
 
 def replace_family_sum(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -194,9 +203,13 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     if rest:
         is_mean = set(found.weights.values()) == {sp.Rational(1, len(found.weights))}
         place = named or unused_letter(problem, targets, "MWVUT" if is_mean else "STWVZUQ"), None
+    if isinstance(found.law, Normal) and found.law.free_symbols:
+        mean, variance = (tidy(moment, problem.ranges) for moment in (found.law.mean(), found.law.variance()))
+        found = replace(found, law=Normal(mean, variance=variance))
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
-    simpler = replace(problem, condition=substituted(problem.condition, values))
+    condition, *restated = (_with_sum_named(part, values, variable) for part in (problem.condition, *targets))
+    simpler = replace(problem, condition=condition)
     # A sum that is the whole question needs no letter.
     is_whole = bool(rest) and not named and targets == (expression,) and len(found.weights) <= MOST_SUMMANDS_IN_FULL
     name = problem.show(expression) if is_whole else variable
@@ -216,7 +229,17 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
             summands = [term.law for term in starmap(_summand, found.weights.items()) if term]
             yield closure_step(problem, sides, summands, found.law)
 
-    return Reduction(simpler, tuple(substituted(target, values) for target in targets), working)
+    return Reduction(simpler, tuple(restated), working)
+
+
+def _with_sum_named(part: sp.Basic, values: Weights, name: Variable) -> sp.Basic:
+    """The part with the values put in; a comparison that is linear in the named sum has that alone on its left."""
+    changes: dict[sp.Basic, sp.Basic] = dict(values)
+    for edge in part.atoms(Relational) if isinstance(name.law, Normal) else ():
+        weights, others = linear_form(substituted(edge.lhs - edge.rhs, values))
+        if weights.keys() == {name} and not variables_in(*others) and sp.cancel(weights[name]) == 1:
+            changes[edge] = compare(name, edge.rel_op, -sp.Add(*others))
+    return substituted(part, changes)
 
 
 def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[Distribution] | None:

@@ -28,6 +28,7 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
 from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
@@ -35,7 +36,7 @@ from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import are_discrete, has_finite_support, variables_in
+from symprob.model.variables import Variable, are_discrete, has_finite_support, variables_in
 from symprob.thresholds.rules import WORKED_CASES
 
 
@@ -184,18 +185,40 @@ def _worked_cases(
         for each in solved
         if each.answer.value.has(sp.Piecewise) or variables_in(each.case.problem.condition, *each.case.targets)
     ]
-    for case, likelihood, answer in worked[:WORKED_CASES]:
-        changed = [v for v in case.problem.variables(*case.targets) if v not in problem.variables(*question.targets)]
-        laws = [relation(v.point, "~", v.law) for v in changed[:3]]
-        is_random = bool(variables_in(*case.targets))
-        if not is_random and answer.value.has(sp.Piecewise):
-            laws.append(relation(question.head(case.problem), "=", answer.value))
-        yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
-        functions = {Name(letter, index) for letter in "Ff" for v in changed for index in (show(v), listed([v]))}
-        for found in (likelihood, answer) if is_random else (likelihood,):
-            yield _given_case(found, functions, case.event) if functions else found
+    for term in worked[:WORKED_CASES]:
+        yield from _case_steps(problem, question, term)
     if len(worked) > WORKED_CASES:
         yield step("rules.other_cases")
+
+
+def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTerm) -> Iterator[Step | Derived[Any]]:
+    """The laws that hold in one case, and the steps to its likelihood and its answer."""
+    case, likelihood, answer = term
+    variables = case.problem.variables(*case.targets)
+    changed = [v for v in variables if v not in problem.variables(*question.targets)]
+    laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+    is_random = bool(variables_in(*case.targets))
+    if is_random and not (changed or problem.has_evidence or are_discrete(variables)):
+        apart, asked = replace(case.problem, supposed=problem.supposed), question.with_parts(case.targets)
+        line = relation(question.head(case.problem), "=", asked.head(apart))
+        yield step("rules.independent_case", line, case=case.event, variables=listed(abridged(variables)))
+        yield nan_if_undefined(apart, asked)
+        return
+    if not is_random and answer.value.has(sp.Piecewise):
+        laws.append(relation(question.head(case.problem), "=", answer.value))
+    if isinstance(question, MeanOf) and not problem.has_evidence and _is_family_moment(case.targets[0], changed):
+        yield step("rules.given_case", *laws, *(line for said in answer.steps for line in said.lines), case=case.event)
+        return
+    yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
+    functions = {Name(letter, index) for letter in "Ff" for v in changed for index in (show(v), listed([v]))}
+    for found in (likelihood, answer) if is_random else (likelihood,):
+        yield _given_case(found, functions, case.event) if functions else found
+
+
+def _is_family_moment(quantity: sp.Expr, variables: list[Variable]) -> bool:
+    """Whether it is one of the variables or its square, whose mean needs only its family's formulas."""
+    base, power = quantity.as_base_exp()
+    return base in variables and power in (1, 2) and isinstance(base.law, Family) and not base.parents
 
 
 def _given_case(found: Derived[Any], functions: set[Name], case: Formula) -> Derived[Any]:
