@@ -29,7 +29,19 @@ def tidy(value: sp.Expr, ranges: Assumptions | None = None) -> sp.Expr:
     >>> tidy((2 - p) / p**2 - 1 / p**2)
     (1 - p)/p**2
     """
-    return value if value.is_Atom else _tidy(value, ranges or Assumptions())
+    if value.is_Atom:
+        return value
+    ranges = ranges or Assumptions()
+    return _with_positive_bases(_tidy(value, ranges), ranges)
+
+
+def _with_positive_bases(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """A product with (1 - t)⁴ for (t - 1)⁴ where t < 1."""
+    if not isinstance(value, sp.Mul | sp.Pow):
+        return value
+    powers = (part for part in sp.Mul.make_args(value) if part.is_Pow and part.base.is_Add and part.exp.is_even)
+    negative = (power for power in powers if ranges.signs(power.base) - {0} == {-1})
+    return value.xreplace({power: (-power.base) ** power.exp for power in negative})
 
 
 @lru_cache(maxsize=4096)
@@ -121,11 +133,9 @@ def _is_nested(power: sp.Pow) -> bool:
 def _tidy_arguments(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """The value with the arguments of its functions tidied, and the bases of its roots."""
     if isinstance(value, _OPENED):
-        return with_arguments(value, [tidy(part, ranges) for part in value.args])
+        return with_arguments(value, [_tidy(part, ranges) for part in value.args])
     if value.is_Pow and not value.exp.is_Integer:
         return tidy(value.base, ranges) ** value.exp
-    if value.is_Pow and value.exp.is_even and value.base.is_Add and ranges.signs(value.base) - {0} == {-1}:
-        value = (-value.base) ** value.exp
     if not (value.is_Add or value.is_Mul or value.is_Pow):
         return value
     parts = tuple(part if part.is_Atom else _tidy_arguments(part, ranges) for part in value.args)

@@ -72,6 +72,9 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
     value = _density_at(general.value, dict(zip(symbols, points, strict=True)), problem.ranges)
     if value == 0 and len(points) == 1:
         value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
+    elif value == 0 and any(quantity.args for quantity in quantities):
+        # The formula's region is open, but a support includes its edges.
+        return _by_change_of_variable(problem, quantities, points)
     if value is sp.nan:
         raise NoDensity(listed(map(problem.show, quantities)))
 
@@ -84,12 +87,10 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
 
 
 def _density_at(function: sp.Expr, place: dict[sp.Symbol, sp.Expr], ranges: Assumptions) -> sp.Expr:
-    """The value of a density in pieces at a point, as the limit of its piece from above; a region has its edges."""
+    """The value of a density in pieces at a point, as the limit of its piece from above."""
     rows = []
     for formula, condition in pieces_in(function):
-        if (
-            holds := ranges.reduced(substituted(closure(condition) if len(place) > 1 else condition, place))
-        ) is sp.false:
+        if (holds := ranges.reduced(substituted(condition, place))) is sp.false:
             continue
         for symbol, point in place.items():
             formula = one_sided_limit(formula, symbol, point, 1, ranges)
