@@ -61,6 +61,8 @@ class Wording:
     conclusion: Step | None
     head: Formula
     """What the value is set equal to."""
+    complement: "Wording | None" = None
+    """The wording of one less the value, if that has a name of its own."""
 
 
 def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> "OperatorMethod[Answer]":
@@ -304,6 +306,9 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
     # Statistical working is in decimals, and so is arithmetic on its results.
     is_statistical = result.is_number and all(answer.wording for answer in answers)
     wording = Wording(step("render.ask", subject=head), None, head) if is_statistical else None
+    heads, own = [head], getattr(operands[-1], "wording", None)
+    if compute is operator.sub and values[0] == 1 and own and own.complement:
+        wording, heads = own.complement, [own.complement.head, show(1) - own.head]
     approximate = any(answer.approximate for answer in answers)
 
     def working() -> list[Step | Derived[Any]]:
@@ -311,7 +316,7 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
         spell: Callable[[sp.Expr], Formula] = book_number if is_statistical else Value
         filled = write(*(spell(v) if isinstance(o, Answer) else show(o) for o, v in zip(operands, values, strict=True)))
         end = book_number(result, rounded=is_rounded(filled)) if is_statistical else result
-        line = chain(head, Approximate(filled, result) if approximate else filled, end)
+        line = chain(*heads, Approximate(filled, result) if approximate else filled, end)
         return [*premises, step("answer.combine", line)]
 
     def setting() -> tuple[Step, ...]:
@@ -319,5 +324,5 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
         return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
 
     return Answer(
-        head, Derived(result, working), claim, setting, ranges=ranges, wording=wording, approximate=approximate
+        heads[0], Derived(result, working), claim, setting, ranges=ranges, wording=wording, approximate=approximate
     )

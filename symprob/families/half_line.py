@@ -104,6 +104,10 @@ class GammaLaw(OnPositiveReals, public=False):
     def variance(self) -> sp.Expr:
         return self.shape / self.rate**2
 
+    def as_chi_squared(self) -> "ChiSquared | None":
+        """The law of the variable times twice its rate, if that has whole degrees of freedom."""
+        return ChiSquared.of(2 * self.shape) if (2 * self.shape).is_integer else None
+
     def widened(self) -> Family:
         return Gamma.of(self.shape, self.rate)
 

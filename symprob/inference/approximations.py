@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Numeral, relation
+from symprob.derivation.formula import relation, rounded_decimal
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
@@ -93,7 +93,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (*naming, mean, variance, *(standardised() or through_stand_in()))
-        yield from _true_value(problem, event, read)
+        yield from _true_value(problem, event, read, found.value)
 
     return Derived(found.value, working)
 
@@ -117,7 +117,7 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
         theorem = step("approximations.poisson", line, quantity=prior.show(count), law=relation(stand_in, "~", law))
         yield from (mean, theorem, found)
-        yield from _true_value(problem, event, read)
+        yield from _true_value(problem, event, read, found.value)
 
     return Derived(found.value, working)
 
@@ -149,12 +149,12 @@ def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
     return draw(law, [(unused_letter(problem, (event,), "YWVTU"), None)])[0]
 
 
-def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity) -> Iterator[Step]:
+def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity, near: sp.Expr) -> Iterator[Step]:
     """The probability itself, for comparison, if that is cheap to find."""
     if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
         with suppress(SymprobError):
-            digits = decimal(problem.solve(ProbabilityOf(event)).value, 4)
-            yield step("approximations.true_value", value=Numeral(digits, rounded=True), role=Role.ASIDE)
+            found, true = (rounded_decimal(x, 4) for x in (near, problem.solve(ProbabilityOf(event)).value))
+            yield step("approximations.true_value", found=found, value=true, role=Role.ASIDE)
 
 
 def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:

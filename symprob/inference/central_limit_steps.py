@@ -35,7 +35,8 @@ def written_bounds(quantity: Formula, intervals: list[Bounds], law: Normal | Non
     """The event that the quantity is in one of the intervals; with a law, every side is standardised by it."""
 
     def side(value: Any) -> Formula:
-        return standard_score(law, as_decimal(value)) if law else as_decimal(value)
+        is_formula = isinstance(value, sp.Expr) and not value.is_number
+        return standard_score(law, value if is_formula else as_decimal(value)) if law else as_decimal(value)
 
     events = []
     for low, high in intervals:

@@ -6,7 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Matrix, Relation, applied, listed, phrase, relation, show, show_each
+from symprob.derivation.book_numbers import book_number
+from symprob.derivation.steps import Grid, Step, grid, step
+from symprob.derivation.formula import Formula, Matrix, Name, Relation, applied, listed, phrase, relation, show, show_each
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, conjuncts
 from symprob.families.discrete import DiscreteUniform
@@ -32,6 +34,11 @@ class NullHypothesis:
     null: Formula
     alternative: Formula
     against: Quantity | None = None
+    counts: Grid | None = None
+
+    def question(self, rule: str, **words: Any) -> Step:
+        """The sentence that asks about it, with its table if it has one."""
+        return step(rule, *filter(None, [self.counts]), **self.words, **words)
 
     @property
     def words(self) -> dict[str, Any]:
@@ -64,6 +71,13 @@ def is_table(value: Any) -> bool:
     return isinstance(rows, list) and bool(rows) and all(isinstance(row, list) for row in rows)
 
 
+def with_totals(letter: Name, counts: Sequence[Sequence[sp.Expr]]) -> Grid:
+    """A table of counts with its margins."""
+    rows = [[*row, sum(row)] for row in (*counts, [*map(sum, zip(*counts, strict=True))])]
+    across, down = ([*range(1, len(side)), phrase("statistics.total")] for side in (rows[0], rows))
+    return grid([letter, *across], ([label, *map(book_number, row)] for label, row in zip(down, rows, strict=True)))
+
+
 def independence_in(table: Any) -> NullHypothesis:
     """The null hypothesis that the rows and the columns of a table of counts are independent."""
     rows: Sequence[Any] = table.tolist() if hasattr(table, "tolist") else table
@@ -76,7 +90,7 @@ def independence_in(table: Any) -> NullHypothesis:
     written = Matrix(tuple(map(show_each, rows)))
     null, alternative = phrase("statistics.table_independent"), phrase("statistics.table_dependent")
     return NullHypothesis(
-        applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative
+        applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative, counts=with_totals(Name("O"), counts)
     )
 
 

@@ -9,8 +9,9 @@ import sympy as sp
 from symprob.derivation.answer import Answer, Wording
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Invalid
+from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
@@ -140,13 +141,7 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
 
     hypothesis = read_hypothesis(null, against)
     answer, found = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
-    question = step("statistics.ask_statistic", **hypothesis.words)
-    return replace(
-        answer,
-        wording=Wording(
-            question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.statistic")
-        ),
-    )
+    return _worded(answer, hypothesis.question("statistics.ask_statistic"), found, phrase("statistics.statistic"))
 
 
 @asks(PValueOf)
@@ -165,11 +160,7 @@ def pvalue(null: Any, *, method: str | None = None, against: Any = None, given: 
 
     hypothesis = read_hypothesis(null, against)
     answer, found = _about(PValueOf, hypothesis, None, method, as_evidence(given), p_value)
-    question = step("statistics.ask_p_value", **hypothesis.words)
-    return replace(
-        answer,
-        wording=Wording(question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.p")),
-    )
+    return _worded(answer, hypothesis.question("statistics.ask_p_value"), found, phrase("statistics.p"))
 
 
 @asks(DecisionOn)
@@ -199,7 +190,7 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
         method=found.method.words,
         **words,
     )
-    return replace(answer, wording=Wording(step("statistics.ask_test", **words), conclusion, answer.head))
+    return replace(answer, wording=Wording(hypothesis.question("statistics.ask_test", level=risk), conclusion, answer.head))
 
 
 # Its name is the subject's, and pytest would collect it from any module that imports it.
@@ -224,15 +215,25 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     stated, truth = _without_truth(given, hypothesis)
     answer, found = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
-    values = listed(relation(symbol, "=", book_number(x) if x.is_Rational else x) for symbol, x in truth)
-    rule = "statistics.ask_power_at" if truth else "statistics.ask_power"
-    question = step(rule, level=risk, values=values, **hypothesis.words)
-    return replace(
-        answer,
-        wording=Wording(
-            question, step("statistics.by_this_test", method=found.method.words), phrase("statistics.power")
-        ),
-    )
+    words = {"level": risk, "values": _written_truth(truth), **hypothesis.words}
+    gap, *others = (target.expression.xreplace(dict(truth)) for target in hypothesis.targets)
+    is_false = compare(gap, hypothesis.inquiry.alternative, 0) if is_number(gap) and not others else None
+    if is_false is sp.false:
+        error = applied("P", phrase("statistics.type_one"))
+        return _worded(answer, step("statistics.ask_type_one", **words), found, error)
+    error = applied(Name("P", _written_truth(truth)), phrase("statistics.type_two"))
+    complement = Wording(step("statistics.ask_type_two", **words), None, error) if is_false is sp.true else None
+    question = step("statistics.ask_power_at" if truth else "statistics.ask_power", **words)
+    return _worded(answer, question, found, phrase("statistics.power"), complement)
+
+
+def _written_truth(truth: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Formula:
+    return listed(relation(symbol, "=", book_number(x) if x.is_Rational else x) for symbol, x in truth)
+
+
+def _worded(answer: Answer, question: Step, found: "Finding", head: Formula, complement: Wording | None = None) -> Answer:
+    conclusion = step("statistics.by_this_test", method=found.method.words)
+    return replace(answer, wording=Wording(question, conclusion, head, complement))
 
 
 def _level(value: Any) -> Quantity:
@@ -283,7 +284,7 @@ def _about(
 ) -> tuple[Answer, "Finding"]:
     risk = sp.S.Zero if level is None else level.expression
     inquiry = replace(null.inquiry, risk=risk, method=_method(method), truth=truth)
-    values = listed(relation(symbol, "=", value) for symbol, value in truth) if truth else None
+    values = _written_truth(truth) if truth else None
     arguments = [null.written, *([] if level is None else [level]), *_options(method=method, against=null.against)]
     head = applied(kind.name, *arguments)
     if kind is PowerOf:

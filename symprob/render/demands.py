@@ -30,6 +30,16 @@ def integer_sought(answer: Answer, question: Formula) -> tuple[Formula, Formula]
             methods = [kind for kind in _METHODS if kind in kinds]
             for kind in methods:
                 demand = with_node_replaced(demand, Name(kind.name), Name("P"))
-            noun = phrase(_NOUNS[extreme], symbol=letter, condition=demand)
+            noun = _noun(_NOUNS[extreme], letter, demand)
             return letter, reduce(lambda subject, kind: phrase(_METHODS[kind], subject=subject), methods, noun)
     return None
+
+
+def _noun(key: str, letter: Formula, demand: Formula) -> Formula:
+    """The words that ask for the letter. They state the hypotheses, if the demand is on one test's power."""
+    match [inner.wording.question.words for inner in answers_in([demand]) if inner.wording]:
+        case [{"null": null, "alternative": alternative, "level": level}]:
+            in_full = phrase("statistics.rejection", null=null, level=level)
+            subject = phrase(key, symbol=letter, condition=with_node_replaced(demand, in_full, phrase("statistics.reject")))
+            return phrase("statistics.in_test", subject=subject, null=null, alternative=alternative, level=level)
+    return phrase(key, symbol=letter, condition=demand)

@@ -194,9 +194,7 @@ def _noun(kind: Kind, question: Formula) -> Formula:
 def asked(answer: Answer, question: Formula) -> Step:
     """The sentence that asks a question."""
     if answer.wording:
-        tables = (node for node in question.walk() if _parts(node)[0] == "independent")
-        counts = [part for table in tables for part in _parts(table)[1] if isinstance(part, f.Matrix)]
-        return replace(answer.wording.question, lines=(*answer.wording.question.lines, *counts))
+        return answer.wording.question
     kind = kind_of(answer)
     if answer.figure is not None:
         _, (plotted,), _ = _parts(question)
@@ -276,16 +274,6 @@ def _limiting_law(answer: Answer, statistic: Formula, digits: int) -> Line | Ste
     return f.relation(statistic, "in_distribution", law.with_parameters(value.args) if law else value)
 
 
-def _as_chi_squared(law: Any) -> list[Any]:
-    """The other name of a gamma law with rate 1/2."""
-    is_named = (
-        isinstance(law, Gamma)
-        and law.rate == sp.S.Half
-        and all(term.as_coeff_Mul()[0].is_Integer for term in sp.Add.make_args(2 * law.shape))
-    )
-    return ["=", ChiSquared.of(2 * law.shape)] if is_named else []
-
-
 def _normal_in_decimals(law: Normal, digits: int) -> list[Any]:
     """A sign, and the law with decimals for its mean and variance; nothing unless that says something new."""
     moments = law.mean(), law.variance()
@@ -338,7 +326,8 @@ def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Li
         counts = {sp.Symbol(x.name): x for x in (answer.law.free_symbols if answer.law else ()) if x.is_integer}
         law = answer.law.with_parameters(value.xreplace(counts).args) if answer.law else value
         decimals = _normal_in_decimals(law, options.digits) if kind is PosteriorOf and isinstance(law, Normal) else []
-        also = _as_chi_squared(law) if kind is DistributionOf and options.steps != "none" else []
+        tabulated = law.as_chi_squared() if isinstance(law, Gamma) and law.rate == sp.S.Half else None
+        also = ["=", tabulated] if tabulated and kind is DistributionOf and options.steps != "none" else []
         return f.relation(subject, *([] if given is None else ["|", given]), "~", law, *decimals, *also)
     if isinstance(answer.law, ByFormula):
         form = "CDF" if isinstance(answer.law, CDF) else "Mass" if answer.law.discrete else "Density"

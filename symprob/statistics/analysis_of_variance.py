@@ -82,7 +82,7 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
             lambda: [step("statistics.noncentral", shift.line(), name=name, sum=explained.letters)],
         )
 
-    why = phrase(reason, sum=explained.letters)
+    why = phrase(reason, sum=explained.letters, residual=RESIDUAL)
     return Test(Method(EXACT, phrase(words)), name, statistic, law, ">", why, working, true_law)
 
 

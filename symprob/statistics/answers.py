@@ -153,8 +153,8 @@ def credible_interval(claim: Claim) -> Finding:
             yield posterior
         if isinstance(law, Normal):
             yield from _normal_limit_steps(law, inquiry)
-        elif isinstance(law, Gamma) and (2 * law.shape).is_Integer:
-            yield from _gamma_limit_steps(target, law, inquiry)
+        elif isinstance(law, Gamma) and law.shape.is_number and (tabulated := law.as_chi_squared()):
+            yield from _gamma_limit_steps(target, law.rate, tabulated, inquiry)
         elif isinstance(law, Beta) and all((2 * x).is_Integer and x != 1 for x in (law.a, law.b)):
             yield from _beta_limit_steps(target, law, inquiry)
         else:
@@ -175,10 +175,10 @@ def _normal_limit_steps(law: Normal, inquiry: Inquiry) -> Iterator[Step]:
     yield step("statistics.normal_limits", *lines, tail=book_number(inquiry.tail_risk), point=point.letters)
 
 
-def _gamma_limit_steps(target: sp.Expr, law: Gamma, inquiry: Inquiry) -> Iterator[Step]:
-    tabulated, scale, risk = ChiSquared.of(2 * law.shape), constant(2 * law.rate), inquiry.tail_risk
+def _gamma_limit_steps(target: sp.Expr, rate: sp.Expr, tabulated: ChiSquared, inquiry: Inquiry) -> Iterator[Step]:
+    scale, risk = constant(2 * rate), inquiry.tail_risk
     points = {">": lower_point(tabulated, risk), "<": upper_point(tabulated, risk)}
-    yield step("statistics.posterior_chi_squared", relation(scale.numbers * target, "~", written_law(tabulated)))
+    yield step("tails.gamma_is_chi_squared", relation(scale.numbers * target, "~", written_law(tabulated)))
     yield from point_steps(tabulated, [f"{OPPOSITE[side]}=" for side in _sides(inquiry)], risk)
     lines = ((points[side] / scale).line(LIMIT_NAMES[side]) for side in _sides(inquiry))
     yield step("statistics.posterior_tails", *lines, tail=book_number(risk))

@@ -34,6 +34,7 @@ from symprob.families.half_line import ChiSquared
 from symprob.families.whole_line import Normal
 from symprob.inference.solver import without_evidence
 from symprob.model.data.samples import Sample
+from symprob.model.hypotheses import with_totals
 from symprob.model.inquiry import EXACT, LIKELIHOOD, SCORE
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.likelihood.factors import class_probability
@@ -257,14 +258,7 @@ def table_test(table: sp.Matrix, method: str) -> Test:
     expected = [[row * column / (size or 1) for column in columns] for row in rows]
 
     def working() -> Iterator[Step]:
-        sums = phrase("statistics.total")
-
-        def with_totals(letter: Name, counts: list[list[sp.Expr]]) -> Grid:
-            lines = [[place, *map(book_number, row), rows[place - 1]] for place, row in enumerate(counts, 1)]
-            return grid([letter, *range(1, table.cols + 1), sums], [*lines, [sums, *columns, size]])
-
         first = (constant(rows[0]) * constant(columns[0]) / constant(size)).line(Name("E", show(11)))
-        yield step("statistics.observed_table", with_totals(_OBSERVED, table.tolist()))
         yield step("statistics.expected_table", first, with_totals(_EXPECTED, expected))
 
     count = (constant(table.rows) - 1) * (constant(table.cols) - 1)

@@ -90,14 +90,17 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     if is_zero(error.value):
         raise Undefined("statistics.no_spread")
 
+    is_fitted_mean = not others and isinstance(model, StraightLine) and all(form) and estimate.value.is_number
+    worked, estimate = estimate, estimate.with_numbers_of(constant(estimate.value)) if is_fitted_mean else estimate
+
     def fitting() -> Iterator[Step]:
         for each, own_form in parts:
             yield from each.steps(own_form)
         spread = added(each.variance_of(own_form, each.true_variance) for each, own_form in parts)
         law = applied("Normal", with_decimals(parameter), relation(Name("variance"), "=", spread.letters))
         yield step("statistics.estimator_is_normal", relation(estimate.random, "~", law))
-        if not others and isinstance(model, StraightLine) and all(form) and estimate.value.is_number:
-            yield step("statistics.point_estimate", estimate.line(), parameter=with_decimals(parameter))
+        if is_fitted_mean:
+            yield step("statistics.point_estimate", worked.line(), parameter=with_decimals(parameter))
 
     shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "fitting": fitting}
     if all(model.is_variance_known for model in models):

@@ -82,7 +82,9 @@ def _named_data(read: "Reader", name: str, node: Node, letter: str) -> DataSet |
 def _observations(counts: Sequence[tuple[sp.Basic, sp.Expr]]) -> DataSet | None:
     if isinstance(counts, Summary):
         return DataSet((), summary=counts) if all(x.is_Rational for x in counts.parts.values()) else None
-    return _as_data(dict(counts) if any(count != 1 for _, count in counts) else [value for value, _ in counts])
+    if all(count.is_Integer for _, count in counts) and sum(count for _, count in counts) < 2 * len(counts):
+        return _as_data([value for value, count in counts for _ in range(count)])
+    return _as_data(dict(counts))
 
 
 def _as_data(value: Any) -> DataSet | None:

@@ -60,11 +60,12 @@ def probability_by_table(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] 
 
 def _gamma_by_chi_squared(problem: Problem, event: sp.Basic, variable: Variable, law: Gamma) -> Derived[sp.Expr] | None:
     """Twice the rate times a gamma variable is χ², whose table spares a long integration by parts."""
-    if not (law.shape.is_Integer and law.shape > LARGEST_SHAPE_INTEGRATED and law.rate.is_Rational):
+    tabulated = law.as_chi_squared()
+    if not (tabulated and law.shape.is_Integer and law.shape > LARGEST_SHAPE_INTEGRATED and law.rate.is_Rational):
         return None
     if not all(bound.lhs == variable and bound.rhs.is_Rational for bound in event.atoms(Relational)):
         return None
-    (scaled,) = draw(ChiSquared.of(2 * law.shape), [("χ²", None)])
+    (scaled,) = draw(tabulated, [("χ²", None)])
     restated = event.xreplace({x: compare(scaled, x.rel_op, 2 * law.rate * x.rhs) for x in event.atoms(Relational)})
     if (found := probability_by_table(problem, restated)) is None:
         return None
