@@ -233,7 +233,11 @@ def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
         digits = _rounded(value, floor(value + sp.S.Half))
         # The root of a quadratic in √n with a table's point in it is wanted only in digits.
         is_long = any(power.exp == sp.S.Half and power.has(sp.erfinv) for power in value.atoms(sp.Pow))
-        return [digits] if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf) else [value, "approx", digits]
+        return (
+            [digits]
+            if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf)
+            else [value, "approx", digits]
+        )
 
     above, below = (">=" if low[1] else ">"), ("<=" if high[1] else "<")
     if low[0] == high[0]:

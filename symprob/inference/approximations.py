@@ -13,7 +13,6 @@ from symprob.derivation.formula import relation, rounded_decimal
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
-from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
 from symprob.families.copies import Copies

@@ -7,8 +7,19 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
+from symprob.derivation.formula import (
+    Formula,
+    Matrix,
+    Name,
+    Relation,
+    applied,
+    listed,
+    phrase,
+    relation,
+    show,
+    show_each,
+)
 from symprob.derivation.steps import Grid, Step, grid, step
-from symprob.derivation.formula import Formula, Matrix, Name, Relation, applied, listed, phrase, relation, show, show_each
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, conjuncts
 from symprob.families.discrete import DiscreteUniform
@@ -90,7 +101,12 @@ def independence_in(table: Any) -> NullHypothesis:
     written = Matrix(tuple(map(show_each, rows)))
     null, alternative = phrase("statistics.table_independent"), phrase("statistics.table_dependent")
     return NullHypothesis(
-        applied("independent", written), (Quantity(counts, written),), Inquiry(TABLE), null, alternative, counts=with_totals(Name("O"), counts)
+        applied("independent", written),
+        (Quantity(counts, written),),
+        Inquiry(TABLE),
+        null,
+        alternative,
+        counts=with_totals(Name("O"), counts),
     )
 
 

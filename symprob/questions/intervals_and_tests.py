@@ -190,7 +190,9 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
         method=found.method.words,
         **words,
     )
-    return replace(answer, wording=Wording(hypothesis.question("statistics.ask_test", level=risk), conclusion, answer.head))
+    return replace(
+        answer, wording=Wording(hypothesis.question("statistics.ask_test", level=risk), conclusion, answer.head)
+    )
 
 
 # Its name is the subject's, and pytest would collect it from any module that imports it.
@@ -231,7 +233,9 @@ def _written_truth(truth: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Formula:
     return listed(relation(symbol, "=", book_number(x) if x.is_Rational else x) for symbol, x in truth)
 
 
-def _worded(answer: Answer, question: Step, found: "Finding", head: Formula, complement: Wording | None = None) -> Answer:
+def _worded(
+    answer: Answer, question: Step, found: "Finding", head: Formula, complement: Wording | None = None
+) -> Answer:
     conclusion = step("statistics.by_this_test", method=found.method.words)
     return replace(answer, wording=Wording(question, conclusion, head, complement))
 

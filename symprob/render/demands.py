@@ -40,6 +40,8 @@ def _noun(key: str, letter: Formula, demand: Formula) -> Formula:
     match [inner.wording.question.words for inner in answers_in([demand]) if inner.wording]:
         case [{"null": null, "alternative": alternative, "level": level}]:
             in_full = phrase("statistics.rejection", null=null, level=level)
-            subject = phrase(key, symbol=letter, condition=with_node_replaced(demand, in_full, phrase("statistics.reject")))
+            subject = phrase(
+                key, symbol=letter, condition=with_node_replaced(demand, in_full, phrase("statistics.reject"))
+            )
             return phrase("statistics.in_test", subject=subject, null=null, alternative=alternative, level=level)
     return phrase(key, symbol=letter, condition=demand)

@@ -1,7 +1,6 @@
 """How a question is put, and how its answer is stated."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -18,7 +17,7 @@ from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import Tail
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import components_of
-from symprob.families.half_line import ChiSquared, Gamma
+from symprob.families.half_line import Gamma
 from symprob.families.whole_line import Normal
 from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.moment_questions import where_finite

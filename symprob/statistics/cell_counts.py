@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Grid, Line, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Line, Step, chain, grid, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.parameters import estimation_problem
 from symprob.exact.assumptions import Assumptions
