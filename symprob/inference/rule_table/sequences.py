@@ -26,6 +26,7 @@ def moments_of_samples() -> list[Rule]:
 @cache
 def moments_of_sequences() -> list[Rule]:
     from symprob.inference.rules import variance_rules
+    from symprob.inference.rules.simplify_evidence import substitute_observed_value
     from symprob.inference.sequences import (
         blocks,
         given_total,
@@ -44,11 +45,16 @@ def moments_of_sequences() -> list[Rule]:
     return [
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(MOMENTS, lengths.letter_for_long_length),
-        Rule([MeanOf, VarianceOf], random_sums.moment_of_random_sum, optional=True),
+        rewrite(BASIC_QUESTIONS, substitute_observed_value, when=parameters.is_called_for, optional=True),
+        Rule(MOMENTS, random_sums.moment_of_random_sum, optional=True),
+        method(MeanOf, random_sums.mean_square, optional=True),
+        Rule([MeanOf, MgfOf], random_sums.generating_function, optional=True),
+        rewrite(CHANCES, random_sums.replace_by_compound, optional=True),
         Rule([*CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
+        Rule([CovarianceOf], lambda problem, asked: asked.definition(problem), parameters.is_called_for, optional=True),
         Rule(MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
         method(VarianceOf, variance_rules.variance_with_covariances),
         method(MeanOf, symmetry.mean_given_total, optional=True),

@@ -82,8 +82,11 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         others = [other for other in problem.variables(*targets) if other != variable]
         is_independent = others and not variable.parents and not any(variable in other.parents for other in others)
-        fixed = replace(fixed, condition=condition, supposed=(*problem.supposed, *([] if is_independent else [event])))
+        supposed = (*problem.supposed, *([] if is_independent else [event]))
+        # With nothing after the bar, a name for X + Y must not be given to x + Y.
+        names = problem.names if is_independent else fixed.names
+        fixed = replace(fixed, condition=condition, supposed=supposed, names=names)
         rule = "rules.observed_independent" if is_independent else "rules.observed"
-        said = step(rule, variable=variable, value=value, role=Role.SUBSTITUTION)
+        said = step(rule, variable=variable, value=value, role=Role.WORKING if is_independent else Role.SUBSTITUTION)
         return Reduction(fixed, asked, fixed_steps(said))
     return None

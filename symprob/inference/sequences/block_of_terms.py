@@ -34,10 +34,19 @@ class BlockOfTerms:
     def about_terms(self) -> Problem:
         return replace(self.problem.unconditioned, names={})
 
-    def new(self, law: Distribution, stems: str) -> tuple[Variable, ...]:
-        """Variables with this law, under a letter that the question does not use."""
-        stem = unused_letter(self.problem, self.parts, stems)
+    @property
+    def own_letter(self) -> str | None:
+        """The letter that the user has given to a lone aggregate."""
+        return None if self.nodes[1:] else self.problem.own_letter(self.nodes[0])
+
+    def new(self, law: Distribution, stems: str, *, is_aggregate: bool = True) -> tuple[Variable, ...]:
+        """Variables with this law, under the aggregate's own letter or one that the question does not use."""
+        stem = (is_aggregate and self.own_letter) or unused_letter(self.problem, self.parts, stems)
         return draw(law, [(stem, place + 1 if law.dimension > 1 else None) for place in range(law.dimension)])
+
+    def definition(self, variable: Variable, quantity: sp.Expr) -> tuple[Any, ...]:
+        """The sides of `T = quantity`, or just T if that is the user's own letter for it."""
+        return (variable,) if variable.stem == self.own_letter else (variable, "=", self.problem.show(quantity))
 
 
 def with_one_step(values: Values, rule: str, *lines: Any, before: Sequence[Derived[Any]] = ()) -> Derived[Values]:

@@ -12,7 +12,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import Density, Mass
-from symprob.families.distribution import Distribution, Family, as_point
+from symprob.families.distribution import Family, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.inference.order_statistics import OrderStatisticsAt
@@ -23,7 +23,7 @@ from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
 from symprob.model.law_questions import CdfOf
 from symprob.model.sequence_terms import OrderStatistic
-from symprob.model.variables import Variable, draw
+from symprob.model.variables import Variable
 
 # The minimum has its own letter, since a question often needs both extremes.
 _STEMS, _LEAST_STEMS = "YWM", "VUM"
@@ -55,7 +55,7 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
     stems = _LEAST_STEMS if block.nodes[0].is_least and len(ranks) == 1 else _STEMS
-    own = None if block.nodes[1:] else problem.own_letter(block.nodes[0])
+    own = block.own_letter
     taken = {symbol.name for symbol in (*law.free_symbols, *size.free_symbols)}
     letter = (own if own and own.lower() not in taken else unused_letter(problem, block.parts, stems)).lower()
     points = [sp.Dummy(name, real=True) for name in ([letter] if len(ranks) == 1 else "uvwz"[: len(ranks)])]
@@ -63,7 +63,7 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
     formula = _with_powers_joined(ordered.density(height, below, x, as_fractions=True), interior)
-    variables = _new_variables(block, Density(as_point(points), formula, region), stems)
+    variables = block.new(Density(as_point(points), formula, region), stems)
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -94,11 +94,6 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     return Derived(values, working)
 
 
-def _new_variables(block: BlockOfTerms, law: Distribution, stems: str) -> tuple[Variable, ...]:
-    own = block.problem.own_letter(block.nodes[0])
-    return draw(law, [(own, None)]) if own and not block.nodes[1:] else block.new(law, stems)
-
-
 def _called(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
     """What the rest of the solution calls the order statistic."""
     return block.problem.names.get(node, show(variable))
@@ -113,7 +108,7 @@ def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -
 
 def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
     (node,), rate = block.nodes, single.value.rate
-    (variable,) = _new_variables(block, Exponential.of(block.size * rate), _LEAST_STEMS)
+    (variable,) = block.new(Exponential.of(block.size * rate), _LEAST_STEMS)
     y = sp.Dummy(variable.stem.lower(), positive=True)
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -160,9 +155,7 @@ def _discrete_extreme(
     line = chain(applied("P", relation(variable, "=", k)), show(reached) ** block.size - show(passed) ** block.size)
     rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
     each = step("sequences.each_count", chain(applied("p", k), mass), chain(applied("F", k), below))
-    return Derived(
-        {node: variable}, lambda: [each, step(rule, relation(variable, "=", block.problem.show(node)), line)]
-    )
+    return Derived({node: variable}, lambda: [each, step(rule, relation(variable, "=", node.written), line)])
 
 
 def _extreme_of_table(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values] | None:

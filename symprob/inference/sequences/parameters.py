@@ -7,13 +7,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed, relation, show
+from symprob.derivation.formula import abridged, applied, listed, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import absolute
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, substituted
+from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
+from symprob.families.distribution import Family
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.sequences.polynomials import is_polynomial
@@ -23,7 +25,7 @@ from symprob.model.problem import Problem, support_interior
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, copies_of, places_in, sequences_in
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
-from symprob.model.written_out import as_variables
+from symprob.model.written_out import as_variables, can_be_written_out, written_out
 from symprob.thresholds.rules import LONGEST_RANDOM_LENGTH_BY_CASES
 
 
@@ -72,46 +74,68 @@ def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Va
     return Derived(substituted(value, back), lambda: [step("sequences.condition", variables=listed(equations)), found])
 
 
-def _given_each_length(
-    problem: Problem, question: Question[sp.Expr], others: list[Variable]
-) -> Derived[sp.Expr] | None:
-    """The answer at each value of a random number of terms, if only a few short lengths matter."""
-    length, *more = others
+def _few_lengths(problem: Problem, question: Question[Any], length: Variable) -> tuple[list[sp.Expr], sp.Expr] | None:
+    """The values of a random number of terms that have to be taken one by one, and the answer at any greater one."""
     laws = [copies_of(sequence).law for sequence in sequences_in(*question.targets)]
-    if more or not length.is_integer:
-        return None
     # Linearity and binomial counts give a formula in the length.
-    is_count = all(has_finite_support(law) and len(law.outcomes() or ()) <= 2 for law in laws)
-    if is_count or (isinstance(question, MeanOf) and is_polynomial(question)):
+    is_count = all(has_finite_support(law) and {x for x, _ in law.outcomes() or ()} <= {0, 1} for law in laws)
+    if not length.is_integer or is_count or (isinstance(question, MeanOf) and is_polynomial(question)):
         return None
-    if has_finite_support(length.law) and not length.law.free_symbols:
-        if length not in _lengths(question) and not all(map(has_finite_support, laws)):
-            return None
-        values, beyond = [value for (value,) in problem.solve(TableOf(length)).value], None
-    elif settled := _settling_length(question, length):
-        values, beyond = list(map(sp.Integer, range(settled[0]))), settled[1]
-    else:
+    if settled := _settling_length(question, length):
+        return [sp.Integer(k) for k in range(settled[0])], settled[1]
+    if not has_finite_support(length.law) or length.law.free_symbols:
         return None
-    if not values or not all(0 <= value <= LONGEST_RANDOM_LENGTH_BY_CASES for value in values):
+    if length not in _lengths(question) and not all(map(has_finite_support, laws)):
         return None
-    cases = {}
+    values = [value for (value,) in problem.solve(TableOf(length)).value]
+    return (values, sp.S.Zero) if all(0 <= value <= LONGEST_RANDOM_LENGTH_BY_CASES for value in values) else None
+
+
+def _by_each_length(problem: Problem, question: Question[sp.Expr], length: Variable) -> Derived[sp.Expr] | None:
+    """The average of the answers at each value of a random number of terms, if only a few short lengths matter."""
+    if (few := _few_lengths(problem, question, length)) is None:
+        return None
+    (values, beyond), cases = few, []
+    is_settled = _settling_length(question, length) is not None
     for value in values:
-        before = replace(problem.unconditioned, supposed=(*problem.supposed, relation(length, "=", value)))
-        try:
-            cases[value] = before.solve_at({length: value}, question)
-        except (Undefined, Unsolved):
-            return None
-    pieces = [(found.value, compare(length, "==", value)) for value, found in cases.items()]
-    last = pieces.pop()[0] if beyond is None else beyond
+        event = compare(length, "==", value)
+        if (chance := problem.solve(ProbabilityOf(event))).value != 0:
+            cases.append((event, chance, _at_length(problem, question, length, value)))
+    if is_settled:
+        event = compare(length, ">=", len(values))
+        line = chain(question.head(problem.given(event)), beyond)
+        passed = Derived(beyond, lambda: [step("sequences.sum_has_passed", line)])
+        cases.append((event, problem.solve(ProbabilityOf(event)) if beyond else Derived(sp.S.Zero), passed))
+    if not all(is_finite_throughout(found.value) for _, _, found in cases):
+        return None
+    counted = [(event, chance, found) for event, chance, found in cases if found.value != 0]
+    value = tidy(sp.Add(*(chance.value * found.value for _, chance, found in counted)), problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield step("sequences.each_length", length=length)
-        yield from cases.values()
-        if beyond is not None:
-            longer = replace(problem.unconditioned, supposed=(relation(length, ">", values[-1]),))
-            yield step("sequences.sum_has_passed", chain(question.head(longer), beyond))
+        yield from (found for _, _, found in cases)
+        yield from (chance for _, chance, _ in counted)
+        heads = (problem.head("P", event) * question.head(problem.given(event)) for event, _, _ in counted)
+        numbers = (show(chance.value) * found.value for _, chance, found in counted)
+        line = chain(question.head(problem), total(abridged(heads, 4)), total(abridged(numbers, 12)), value)
+        yield step("rules.mean_by_cases" if isinstance(question, MeanOf) else "rules.total_probability", line)
 
-    return Derived(pieces_as_choices(*pieces, (last, sp.true)), working)
+    return Derived(value, working)
+
+
+def _at_length(problem: Problem, question: Question[sp.Expr], length: Variable, value: sp.Expr) -> Derived[sp.Expr]:
+    """The answer given one value of the number of terms, with those terms written out."""
+    case = replace(problem.unconditioned, supposed=(*problem.supposed, relation(length, "=", value)))
+    laws = (copies_of(sequence).law for sequence in sequences_in(*question.targets))
+    inner = case if any(length in law.free_symbols for law in laws) else problem.unconditioned
+    there, parts = inner.substituted({length: value}, *question.parts)
+    there, parts = written_out(there, parts) if can_be_written_out(there, parts) else (there, parts)
+    simpler = question.with_parts(parts)
+    found = there.solve(simpler)
+    if not variables_in(*parts):
+        line = chain(question.head(case), found.value)
+        return Derived(found.value, lambda: [step("rules.settled_case", line, case=case.supposed[-1])])
+    line = chain(question.head(case), simpler.head(there), found.value)
+    return found.then(found.value, lambda: step("sequences.each_length", line, case=case.supposed[-1]))
 
 
 def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp.Expr] | None:
@@ -119,19 +143,21 @@ def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp
     if not (isinstance(question, ProbabilityOf) and question.event.is_Relational):
         return None
     event = question.event if question.event.rhs.is_Rational else question.event.reversed
-    total, level = event.args
-    if not (isinstance(total, SumOfTerms) and level.is_Rational and (total.low, total.high) == (1, length)):
+    summed, level = event.args
+    if not (isinstance(summed, SumOfTerms) and level.is_Rational and (summed.low, summed.high) == (1, length)):
         return None
-    if total.lone_term is None:
+    if summed.lone_term is None or level < 0:
         return None
-    law = total.body.copies.law
-    sizes = [value for value, _ in law.outcomes() or ()] if has_finite_support(law) and not law.free_symbols else []
-    if not sizes or not all(size.is_Rational and size > 0 for size in sizes):
+    law = summed.body.copies.law
+    is_listed = has_finite_support(law) and not law.free_symbols
+    sizes = [x for x, _ in law.outcomes() or ()] if is_listed else law.bounds()[:1] if isinstance(law, Family) else []
+    if not sizes or not all(size.is_Rational and size >= 0 for size in sizes):
         return None
-    passing = int(level // min(sizes)) + 1
+    # A term with a density is almost never 0.
+    passing = level // min(sizes) + 1 if min(sizes) > 0 else 1 if level == 0 and not law.discrete else sp.oo
     if passing > LONGEST_RANDOM_LENGTH_BY_CASES:
         return None
-    return passing, sp.Integer(event.rel_op in (">", ">=", "!="))
+    return int(passing), sp.Integer(event.rel_op in (">", ">=", "!="))
 
 
 def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
@@ -139,7 +165,10 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
     if (others := _other_variables(problem, question)) is None:
         return None
     inner = ProbabilityOf(question.event) if isinstance(question, EventQuestion) else question
-    given = _given_each_length(problem, inner, others) or _given_others(problem, inner, others)
+    with suppress(Undefined, Unsolved):
+        if not others[1:] and (found := _by_each_length(problem, inner, others[0])):
+            return found
+    given = _given_others(problem, inner, others)
     may_cancel = isinstance(question, MeanOf) and not adds_nonnegative_terms(problem, *question.targets)
     if may_cancel and (given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others)):
         raise Unsolved("sequences.infinite_moment")

@@ -1,32 +1,55 @@
-"""The mean and the variance of a sum of a random number of independent terms."""
+"""Sums of a random number of independent terms: their moments, generating functions and named laws."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation, show
+from symprob.derivation.formula import Name, applied, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.infinities import NOT_FINITE
-from symprob.exact.logic import compare
+from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_in, pieces_with_ranges
+from symprob.exact.derivative import linear_slope
+from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import Family
+from symprob.inference.rules.compounds import marginalise_parameter
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
-from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.inference.rules.moment_identities import mean_of_product
+from symprob.inference.rules.reductions import Reduction
+from symprob.inference.sequences.blocks import replace_aggregates
+from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, sequences_in
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
 from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.model.written_out import as_variables
 
 
-def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """E(S) = E(N)E(Y) and Var(S) = E(N)Var(Y) + Var(N)E(Y)², where N is independent of the terms."""
-    (total,) = question.targets
-    if problem.has_evidence or not isinstance(total, SumOfTerms) or not _is_random_sum(problem, total):
+def _count_and_term(problem: Problem, total: sp.Expr) -> tuple[Variable, sp.Expr] | None:
+    """N and X₁, if it is the sum of N independent copies that are independent of N, and nothing is given."""
+    if problem.has_evidence or not isinstance(total, SumOfTerms) or total.lone_term is None or total.low != 1:
         return None
-    first = SequenceTerm(total.body.sequence, 1)
-    count, term = total.high, as_variables({first})[0][first]
-    asked: list[Question[sp.Expr]] = [MeanOf(count), MeanOf(term)]
-    asked += [VarianceOf(count), VarianceOf(term)] if isinstance(question, VarianceOf) else []
+    count, copies, first = total.high, total.body.copies, SequenceTerm(total.body.sequence, 1)
+    if not (isinstance(count, Variable) and count.is_integer and copies.length in (count, sp.oo)):
+        return None
+    if not copies.replacement or variables_in(*copies.law.parameters) or sequences_in(*ancestry([count])):
+        return None
+    is_count = ranges_with_supports(problem, count).holds(compare(count, ">=", 0))
+    return (count, as_variables({first})[0][first]) if is_count else None
+
+
+def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(S) = E(N)E(X), Var(S) = E(N)Var(X) + Var(N)E(X)² and Cov(N, S) = Var(N)E(X)."""
+    *others, total = sorted(question.targets, key=lambda target: isinstance(target, SumOfTerms))
+    if (parts := _count_and_term(problem, total)) is None or others not in ([], [parts[0]]):
+        return None
+    (count, term), is_variance = parts, isinstance(question, VarianceOf)
+    asked: list[Question[sp.Expr]] = [VarianceOf(count) if others else MeanOf(count), MeanOf(term)]
+    asked += [VarianceOf(count), VarianceOf(term)] if is_variance else []
     found = [problem.solve(moment) for moment in asked]
     if sp.Tuple(*(moment.value for moment in found)).has(sp.Piecewise, *NOT_FINITE):
         return None
@@ -37,28 +60,104 @@ def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Deriv
         mean, variance = (applied(name, problem.show(total), given=count) for name in ("E", "Var"))
         yield from found
         yield step("sequences.given_count", relation(mean, "=", show(count) * heads[1]), count=count)
-        if isinstance(question, VarianceOf):
+        if is_variance:
             yield step("sequences.variance_given_count", relation(variance, "=", show(count) * heads[3]), count=count)
-            key, by_law = "rules.total_variance", applied("E", variance) + applied("Var", mean)
+            key, links = "rules.total_variance", [applied("E", variance) + applied("Var", mean)]
+        elif others:
+            of_count, square = applied("E", count), applied("E", count**2)
+            key = "sequences.covariance_with_count"
+            links = [
+                applied("E", show(count) * mean) - of_count * applied("E", mean),
+                square * heads[1] - of_count**2 * heads[1],
+            ]
         else:
-            key, by_law = "rules.total_expectation", applied("E", mean)
+            key, links = "rules.total_expectation", [applied("E", mean)]
         numbers = _combined(*(show(moment.value) for moment in found))
-        yield step(key, chain(question.head(problem), by_law, _combined(*heads), numbers, value))
+        yield step(key, chain(question.head(problem), *links, _combined(*heads), numbers, value))
 
     return Derived(value, working)
 
 
-def _is_random_sum(problem: Problem, total: SumOfTerms) -> bool:
-    count = total.high
-    if total.lone_term is None or total.low != 1 or not (isinstance(count, Variable) and count.is_integer):
-        return False
-    copies = total.body.copies
-    if not copies.replacement or variables_in(*copies.law.parameters) or sequences_in(*ancestry([count])):
-        return False
-    is_count = ranges_with_supports(problem, count).holds(compare(count, ">=", 0))
-    return bool(is_count) and copies.length in (count, sp.oo)
-
-
 def _combined(count: Any, term: Any, *variances: Any) -> Any:
-    """The mean of the sum from two means or, with the two variances, its variance."""
+    """The product of two moments or, with the two variances too, the variance of the sum."""
     return count * variances[1] + variances[0] * term**2 if variances else count * term
+
+
+def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(b^S) = G(E(b^X)), where G is the probability generating function of N."""
+    power = sp.exp(question.points[0] * question.targets[0]) if question.points else question.targets[0]
+    (base, exponent), total = power.as_base_exp(), next(iter(outermost(power)), power)
+    if (parts := _count_and_term(problem, total)) is None or variables_in(base, exponent / total):
+        return None
+    (count, term), u = parts, sp.Dummy(unused_letter(problem, question.parts, "uzw"), positive=True)
+    asked = question.with_parts([substituted(part, {total: term}) for part in question.parts])
+    each, outer = problem.solve(asked), _pgf_of_count(problem, count, u)
+    # The series in N must converge at |b|. Beyond that, its odd and even powers of a negative b both diverge.
+    is_signed = not is_finite_throughout(outer.value) and problem.ranges.sign(base) != 1
+    if is_signed and not (base.is_Symbol and exponent == total and _may_be_one(problem, term, count)):
+        return None
+    is_empty = problem.ranges.reduced(compare(problem.solve(MeanOf(count)).value, "==", 0))
+    pieces = []
+    for piece, condition, within in pieces_with_ranges(each.value, problem.ranges):
+        if piece in NOT_FINITE:
+            pieces += [(sp.S.One, all_of([condition, is_empty])), (piece, condition)]
+            continue
+        size = piece.xreplace({base: abs(base)}) if is_signed else piece
+        for formula, bound in pieces_in(outer.value):
+            both = [*conjuncts(condition), _solved_bound(substituted(bound, {u: size}), power, within)]
+            if is_signed and formula is sp.oo:
+                pieces.append((sp.nan, all_of([*both, compare(base, "<", 0)])))
+            pieces.append((tidy(formula.xreplace({u: piece}), within), all_of(problem.ranges.essential(both))))
+    value = sp.Piecewise(*pieces)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        one, given = asked.head(problem), applied("E", problem.show(power), given=count)
+        links = applied("E", given), applied("E", one**count), applied(Name("G", show(count)), one)
+        yield from (each, step("sequences.product_given_count", relation(given, "=", one**count), count=count), outer)
+        yield step("rules.total_expectation", chain(question.head(problem), *links, where_finite(value)))
+
+    return Derived(value, working)
+
+
+def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:
+    """Whether the terms are counts that are sometimes 1, and their number is of a named family."""
+    if not (term.is_integer and isinstance(count.law, Family) and not count.parents):
+        return False
+    is_count = problem.solve(ProbabilityOf(compare(term, "<", 0))).value == 0
+    return is_count and problem.solve(ProbabilityOf(compare(term, "==", 1))).value != 0
+
+
+def mean_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(S²) from the mean and the variance of S."""
+    total, exponent = quantity.as_base_exp()
+    if exponent != 2 or _count_and_term(problem, total) is None or not moment_of_random_sum(problem, VarianceOf(total)):
+        return None
+    return mean_of_product(problem, total, total, sp.factor)
+
+
+def _pgf_of_count(problem: Problem, count: Variable, u: sp.Symbol) -> Derived[sp.Expr]:
+    stated = count.law.mgf(sp.log(u)) if isinstance(count.law, Family) and not count.parents else None
+    found = problem.solve(MeanOf(u**count)) if stated is None else Derived(problem.ranges.refined(stated))
+    line = chain(applied(Name("G", show(count)), u), applied("E", u**count), where_finite(found.value))
+    return found.then(found.value, lambda: step("sequences.pgf_of_count", line, count=count))
+
+
+def _solved_bound(bound: sp.Basic, power: sp.Expr, ranges: Assumptions) -> sp.Basic:
+    """An inequality such as 3/(4 − 2t) < 1 as t < 1/2, if it is linear in the point once its fraction is cleared."""
+    points = [symbol for symbol in power.free_symbols if not isinstance(symbol, Variable)]
+    if not isinstance(bound := ranges.reduced(bound), sp.StrictLessThan | sp.StrictGreaterThan) or len(points) != 1:
+        return bound
+    gap, divisor = sp.fraction(sp.cancel(bound.gts - bound.lts))
+    slope = linear_slope(gap, points[0])
+    if slope is None or not (side := ranges.sign(slope * divisor)):
+        return bound
+    return compare(points[0], ">" if side > 0 else "<", sp.factor(points[0] - gap / slope))
+
+
+def replace_by_compound(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A random sum becomes one variable, if its law given N is of a family, and so is its average over N."""
+    nodes = set(outermost(sp.Tuple(problem.condition, *parts)))
+    if len(nodes) != 1 or _count_and_term(problem.unconditioned, nodes.pop()) is None:
+        return None
+    reduction = replace_aggregates(problem, parts)
+    return reduction if reduction and marginalise_parameter(reduction.problem, reduction.targets) else None

@@ -108,9 +108,12 @@ def _sum_in_family(block: BlockOfTerms) -> Derived[Values] | None:
         if single is not None and (found := _law_of_total(single.value, block.size)):
             law, failures = found
             shift = failures + start * block.size
-            (variable,) = block.new(_or_empty(block, law), "QWV" if scale is not None else "TSWV")
-            sides = variable, "=", block.problem.show(factor * node - shift)
-            said = closure_step(block.problem, sides, [single.value], law, block.size)
+            is_aggregate = factor == 1 and shift == 0
+            stems = "QWV" if scale is not None else "TSWV"
+            (variable,) = block.new(_or_empty(block, law), stems, is_aggregate=is_aggregate)
+            sides = block.definition(variable, factor * node - shift)
+            given = replace(block.problem, supposed=(*block.problem.supposed, *map(show, variable.parents)))
+            said = closure_step(given, sides, [single.value], law, block.size)
             if scale is not None or failures:
                 said = step("rules.failures" if failures else "sequences.chi_squared", *said.lines)
             return Derived({node: (variable + shift) / factor}, fixed_steps(single, said))
@@ -173,7 +176,10 @@ def _normal_linear_form(block: BlockOfTerms) -> Derived[Values] | None:
     (variable,) = block.new(Normal.of(mean, block.problem.ranges.refined(sp.sqrt(variance))), "TSWV")
     lines = chain(applied("E", node), mean), chain(applied("Var", node), variance)
     return with_one_step(
-        {node: variable}, "rules.closure", *lines, distributed_as(block.problem, variable.law, variable, "=", node)
+        {node: variable},
+        "rules.closure",
+        *lines,
+        distributed_as(block.problem, variable.law, *block.definition(variable, node)),
     )
 
 
@@ -185,7 +191,7 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     require_at_least(block.problem, size, 2)
     sigma = x.law.sigma
     mean = _mean_variable(block, x)
-    (squares,) = replace(block, parts=(*block.parts, mean)).new(ChiSquared.of(size - 1), "QVW")
+    (squares,) = replace(block, parts=(*block.parts, mean)).new(ChiSquared.of(size - 1), "QVW", is_aggregate=False)
     values = {
         node: size * body.xreplace({x: mean}) + body.diff(x, 2) / 2 * sigma**2 * squares
         for node, body in zip(block.nodes, block.bodies, strict=True)
@@ -227,7 +233,7 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
             {node: block.size * value for node, value in zip(block.nodes, *rows, strict=True)}, lambda: [table]
         )
     law = Binomial.of(block.size, chances[0]) if len(rows) == 2 else Multinomial(block.size, chances)
-    counts: list[sp.Expr] = list(block.new(law, "KNW"))
+    counts: list[sp.Expr] = list(block.new(law, "KNW", is_aggregate=len(rows) == 2 and list(rows) == [(1,), (0,)]))
     shown = counts[0] if len(rows) == 2 else listed(counts, "()")
     counts += [block.size - counts[0]] if len(rows) == 2 else []
     values = {
@@ -235,6 +241,7 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
         for place, node in enumerate(block.nodes)
     }
     lines = [relation(block.problem.show(node), "=", value) for node, value in values.items()]
+    lines = [] if counts[0].stem == block.own_letter else lines
     return with_one_step(values, "sequences.counts", distributed_as(block.problem, law, shown), *lines, before=[table])
 
 
@@ -260,7 +267,7 @@ def _of_draws(block: BlockOfTerms, copies: Any) -> Derived[Values] | None:
         return with_one_step(
             {node: variable},
             "sequences.hypergeometric",
-            distributed_as(block.problem, variable.law, variable, "=", node),
+            distributed_as(block.problem, variable.law, *block.definition(variable, node)),
         )
     if not (isinstance(node, OrderStatistic) and isinstance(body, Variable) and isinstance(copies.law, EquallyLikely)):
         return None
