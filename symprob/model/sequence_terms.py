@@ -241,8 +241,9 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         if isinstance(node, SequenceTerm):
             found += [compare(node.index, ">=", node.copies.first), compare(node.index, "<=", node.copies.length)]
             continue
-        if not node.low.is_Integer:
-            found.append(compare(node.size, ">=", 0))
+        is_averaged = expressions.has(1 / node.size) and not expressions.has(Choice)
+        if is_averaged or not node.low.is_Integer:
+            found.append(compare(node.size, ">=", int(is_averaged)))
         if isinstance(node, OrderStatistic):
             found += [compare(node.rank, ">=", 1), compare(node.rank, "<=", node.size)]
         for term in outermost(node.body):

@@ -8,17 +8,28 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, joined_by, listed, relation, show
+from symprob.derivation.formula import Applied, Formula, filled_in, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
-from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, strictly, substituted
+from symprob.exact.logic import (
+    Choice,
+    all_of,
+    any_of,
+    compare,
+    is_condition,
+    negation,
+    pieces_as_choices,
+    strictly,
+    substituted,
+)
 from symprob.exact.names import unused_name
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain
+from symprob.inference.rules.simplify_evidence import is_plain_parameter
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.data.samples import sample
 from symprob.model.estimators.provisos import estimator_formula
@@ -71,6 +82,13 @@ class _GivenValues:
         equations = (Evidence(events=(part == symbol,)) for symbol, part in self.quantities.items())
         bounds = [bound for symbol, part in self.quantities.items() for bound in _bounds(part.expression, symbol)]
         return as_evidence([*equations, assume(*bounds, integer=whole), *(data for data, _ in self.samples)])
+
+    @property
+    def has_totals(self) -> bool:
+        """Whether a quantity is a formula, such as X + Y, whose name would be lost in the answer."""
+        return any(
+            part.expression.is_Add or isinstance(part.expression, SumOfTerms) for part in self.quantities.values()
+        )
 
     def put_back(self, formula: sp.Basic) -> sp.Basic:
         statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
@@ -148,13 +166,14 @@ def answer_given_variables(
     estimate: "type[PointEstimate] | None" = None,
 ) -> Answer:
     """The answer as a formula in the bare variables. For an `estimate`, that is its estimator."""
-    if (not estimate or _is_classified(estimate, targets)) and (cases := few_cases(stated, bare)):
+    by_cases = _is_classified(estimate, targets) if estimate else not _is_parameter(bare, targets)
+    if by_cases and (cases := few_cases(stated, bare)):
         return _value_by_value(ask_given, stated, bare, cases, is_estimate=estimate is not None)
     values = _given_values(bare, targets, stated)
     try:
         instance = ask_given(stated & values.evidence)
     except Unsolved:
-        if not estimate and (cases := _cases_of_terms(stated, bare)):
+        if not estimate and (cases := few_cases(stated, bare) or _cases_of_terms(stated, bare)):
             return _value_by_value(ask_given, stated, bare, cases)
         if (possible := _possible_values(values, stated)) is None:
             raise
@@ -185,10 +204,19 @@ def answer_given_variables(
                 yield said
         if values.samples:
             yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
+        elif isinstance(found, sp.Expr) and not found.has(sp.Piecewise) and values.has_totals:
+            line = chain(head, filled_in(found, values.quantities))
+            yield step("conditional.put_back", line, variables=listed(bare), role=Role.ANSWER)
         else:
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))
 
     return _as_random([instance], head, Derived(value, working))
+
+
+def _is_parameter(bare: Sequence[Bare], targets: Sequence[Quantity]) -> bool:
+    """Whether the moments asked for are those of families, whose formulas hold the one variable given."""
+    asked = [target.expression for target in targets]
+    return not bare[1:] and not any(map(is_condition, asked)) and is_plain_parameter(bare_expression(bare[0]), asked)
 
 
 def _is_classified(estimate: "type[PointEstimate]", targets: Sequence[Quantity]) -> bool:
@@ -276,6 +304,9 @@ def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr |
         return None
     x, points = sp.Dummy(), [(test.rhs, piece) for piece, test in pieces]
     if any(piece.has(Choice, sp.oo, -sp.oo, sp.nan, sp.Function) or variables_in(piece) for piece, _ in pieces):
+        return None
+    # Any two points lie on a line, which says nothing unless they are those of an indicator.
+    if len(points) == 2 and {place for place, _ in points} != {0, 1} and points[0][1] != points[1][1]:
         return None
     curve = sp.expand(sp.interpolate(points[: 3 if len(points) > 3 else 2], x))
     fits = all(sp.expand(curve.xreplace({x: place}) - height) == 0 for place, height in points)

@@ -154,7 +154,8 @@ def _declared(names: Formula, law: Formula) -> Step | None:
         values = range(1, int(faces) + 1) if int(faces) < 6 else [1, 2, f.Dots(), *arguments]
         return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))
     if kind == "Draw" and isinstance(arguments[0], f.Listed):
-        is_single = not copies and getattr(names, "index", None) is None
+        is_single = not copies and not any(isinstance(node, f.Dots) for node in names.walk())
+        is_single = is_single and getattr(names, "index", None) is None
         rule = "render.declare_one_draw" if is_single else "render.declare_drawn"
         return step(rule, names=names, urn=_urn_in_words(arguments[0]))
     if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:

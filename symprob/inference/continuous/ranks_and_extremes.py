@@ -20,8 +20,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
-from symprob.exact.constants import is_number
-from symprob.exact.logic import Ranked, all_of, conjuncts, negation, substituted
+from symprob.exact.logic import Ranked, all_of, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
@@ -35,50 +34,19 @@ from symprob.inference.continuous.fresh_names import names_for_parts, unused_int
 from symprob.inference.continuous.interval_steps import with_pieces_written
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.order_statistics import OrderStatisticsAt, bounds_on_terms, order_statistic_cdf
+from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
-    are_independent,
     exchangeability_key,
     independent_groups,
     parents_in,
     underlying_draws,
 )
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
-from symprob.model.law_questions import CdfOf, ProbabilityOf
+from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
-
-
-def tail_of_extreme(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """P(max ≤ c) or P(min > c) as a product, or 1 less that. It needs independent terms, a number, and no evidence."""
-    is_every = bool(bounds_on_terms(event))
-    bounds = bounds_on_terms(event if is_every else negation(event))
-    if not 0 < len(bounds) <= MOST_RANKED_VARIABLES or problem.has_evidence or not any(map(is_number, event.args)):
-        return None
-    if not all(map(variables_in, bounds)) or not are_independent(bounds):
-        return None
-    chances = ask_once_per_copy(problem, ProbabilityOf, bounds)
-    together = sp.Mul(*(chance.value for chance in chances))
-    if not is_number(together):
-        return None
-    value = tidy(together if is_every else 1 - together)
-
-    def working() -> Iterator[Step | Derived[object]]:
-        yield from chances
-        heads = [problem.head("P", bound) for bound in bounds]
-        forms = [problem.head("P", joined_by("comma", abridged(bounds, MOST_WORKED)))]
-        if len(set(chances)) == 1:
-            forms += [heads[0] ** len(bounds), show(chances[0].value) ** len(bounds)]
-        else:
-            forms += [product(heads), product(chance.value for chance in chances)]
-        links = (form if is_every else show(1) - form for form in forms)
-        extreme = problem.show(event if is_every else negation(event))
-        rule = "continuous.every_term" if is_every else "continuous.some_term"
-        yield step(rule, chain(problem.head("P", event), *links, value), event=extreme)
-
-    return Derived(value, working)
 
 
 def replace_extreme_by_cdf(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -1,10 +1,8 @@
 """Means, variances and covariances: term by term where a sum allows it, else from the table."""
 
-from functools import partial
-
 import sympy as sp
 
-from symprob.derivation.formula import Name, quotient, relation, show
+from symprob.derivation.formula import quotient, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
@@ -21,7 +19,7 @@ from symprob.inference.finite.expression_forms import common_urn, in_model_order
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
-from symprob.inference.rules.linear_combinations import linearity_step, random_weights
+from symprob.inference.rules.linear_combinations import random_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import fixed_steps
@@ -72,31 +70,7 @@ def _mean_square_of_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
     return mean_of_product(problem, total, total, lowest_terms) if are_copies else None
 
 
-def _of_named_total(problem: Problem, question: MeanOf | VarianceOf) -> Derived[sp.Expr] | None:
-    """The mean or variance of aT + b from that of T, a total that the user has named."""
-    (quantity,) = question.targets
-    for named in (named for named, name in problem.names.items() if named.is_Add and isinstance(name, Name)):
-        term = next(iter(random_weights(named)), None)
-        if term is None or named == quantity or set(variables_in(named)) != set(variables_in(quantity)):
-            continue
-        slope = random_weights(quantity).get(term, sp.S.Zero) / random_weights(named)[term]
-        if slope == 0 or variables_in(shift := sp.expand(quantity - slope * named)):
-            continue
-        own = question.with_parts([named])
-        found = problem.solve(own)
-        if isinstance(question, MeanOf):
-            rule, weights = "rules.linearity", [slope, shift] if shift else [slope]
-        else:
-            rule, weights = "rules.variance_of_affine" if shift else "rules.variance_of_multiple", [slope**2]
-        value = lowest_terms(weights[0] * found.value + sum(weights[1:]))
-        moments = [(own.head(problem), found.value)]
-        return found.then(value, partial(linearity_step, rule, question.head(problem), weights, moments, value))
-    return None
-
-
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
-    if found := _of_named_total(problem, MeanOf(quantity)):
-        return found
     if _has_moment_formulas(problem, quantity) and (
         found := problem.solver.by_general_rules(problem, MeanOf(quantity))
     ):
@@ -210,9 +184,7 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
 
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     question = VarianceOf(quantity)
-    return (
-        _of_named_total(problem, question) or _moment_of_count(problem, question) or _second_moment(problem, question)
-    )
+    return _moment_of_count(problem, question) or _second_moment(problem, question)
 
 
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:

@@ -18,7 +18,7 @@ def moments_of_samples() -> list[Rule]:
 
     return [
         Rule([MeanOf, VarianceOf], sample_moments.moment_of_sample_mean),
-        Rule([MeanOf, VarianceOf], sample_moments.moment_through_sample_mean),
+        Rule([MeanOf, VarianceOf], sample_moments.moment_through_named_total, optional=True),
         method(MeanOf, sample_moments.mean_of_squared_deviations),
     ]
 
@@ -43,6 +43,7 @@ def moments_of_sequences() -> list[Rule]:
         return replace(rule, when=moments.has_only_independent_copies)
 
     return [
+        Rule([ProbabilityOf, *MOMENTS], orderings.question_about_draws, optional=True),
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(MOMENTS, lengths.letter_for_long_length),
         rewrite(BASIC_QUESTIONS, substitute_observed_value, when=parameters.is_called_for, optional=True),

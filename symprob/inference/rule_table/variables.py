@@ -64,8 +64,10 @@ def named_tails() -> list[Rule]:
 def finite_engine() -> list[Rule]:
     from symprob.inference.finite import distributions, means_and_variances, probabilities, product_of_margins
     from symprob.inference.finite.piecewise_answers import finite_method
+    from symprob.inference.rules.simplify_evidence import is_given_parameter, substitute_observed_value
 
     return [
+        rewrite(MOMENTS, substitute_observed_value, when=is_given_parameter),
         finite_method(ProbabilityOf, probabilities.probability, in_pieces=True),
         finite_method(CdfOf, probabilities.step_function, when=probabilities.asks_whole_function),
         finite_method(QuantileOf, probabilities.quantile_from_table, in_pieces=True),
@@ -238,6 +240,7 @@ def integrals() -> list[Rule]:
         zero_sum_of_squares,
     )
     from symprob.inference.rules.indicators import replace_events_by_indicators
+    from symprob.inference.sequences.joint_events import tail_of_extreme
     from symprob.inference.sequences.spacings import separate_least
 
     structural = (
@@ -256,7 +259,7 @@ def integrals() -> list[Rule]:
     simplify = partial(rewrite, optional=True)
     return [
         method(ProbabilityOf, normal_shortcuts.orthant_probability),
-        method(ProbabilityOf, ranks_and_extremes.tail_of_extreme),
+        Rule([ProbabilityOf], tail_of_extreme),
         rewrite([ProbabilityOf], normal_shortcuts.replace_lognormal),
         method(CovarianceOf, normal_shortcuts.normal_covariance),
         method(DistributionOf, normal_shortcuts.normal_distribution),

@@ -14,7 +14,12 @@ from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
 from symprob.inference.rules.expectation_rules import nan_if_undefined
-from symprob.inference.rules.linear_combinations import constant_and_random, linearity_step, weighted_terms
+from symprob.inference.rules.linear_combinations import (
+    constant_and_random,
+    linearity_step,
+    random_weights,
+    weighted_terms,
+)
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
@@ -84,26 +89,37 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
     return each.then(value, last)
 
 
-def moment_through_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """E(aX̄ + b) = aE(X̄) + b and Var(aX̄ + b) = a²Var(X̄), for a sample of any length."""
+def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem, sp.Expr]]:
+    """The sums that the user has named, and the mean of a sample of any length, each in a problem that names it."""
+    yield from ((problem, named) for named, name in problem.names.items() if named.is_Add and isinstance(name, Name))
+    sample = _sample_in(problem, quantity) if quantity.has(SumOfTerms) else None
+    if sample and sample.size.is_Symbol:
+        yield replace(problem, names={sample.mean: Name(sample.stem, accent="bar")}), sample.mean
+
+
+def moment_through_named_total(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """E(aT + b) = aE(T) + b and Var(aT + b) = a²Var(T), where T has a name and that moment of it is finite."""
     (quantity,) = question.targets
-    shift, random = quantity.as_independent(*variables_in(quantity), as_Add=True)
-    weight, node = constant_and_random(random)
-    if not isinstance(node, SumOfTerms) or (sample := _sample_in(problem, quantity)) is None:
-        return None
-    scale = weight * sample.size
-    if not sample.size.is_Symbol or scale.has(sample.size) or node / sample.size != sample.mean:
-        return None
-    average = Name(sample.stem, accent="bar")
-    inner, plain = replace(problem, names={sample.mean: average}), question.with_parts([sample.mean])
-    if (found := moment_of_sample_mean(inner, plain)) is None:
-        return None
-    is_mean = isinstance(question, MeanOf)
-    factor, added = (scale, shift) if is_mean else (scale**2, sp.S.Zero)
-    value, part = tidy(factor * found.value + added, problem.ranges), (plain.head(inner), found.value)
-    of_variance = "rules.variance_of_affine" if shift != 0 else "rules.variance_of_multiple"
-    rule, weights = "rules.linearity" if is_mean else of_variance, [factor, added] if added != 0 else [factor]
-    return found.then(value, lambda: linearity_step(rule, question.head(problem), weights, [part], value))
+    for inner, named in _named_totals(problem, quantity):
+        term = next(iter(random_weights(named)), None)
+        if term is None or named == quantity or set(variables_in(named)) != set(variables_in(quantity)):
+            continue
+        slope = random_weights(quantity).get(term, sp.S.Zero) / random_weights(named)[term]
+        # A total is not taken for n times the mean.
+        is_total = inner is not problem and slope.has(*named.free_symbols)
+        if slope == 0 or is_total or variables_in(shift := sp.expand(quantity - slope * named)):
+            continue
+        own = question.with_parts([named])
+        if not is_finite_throughout((found := nan_if_undefined(inner, own)).value):
+            continue
+        if isinstance(question, MeanOf):
+            rule, weights = "rules.linearity", [slope, shift] if shift else [slope]
+        else:
+            rule, weights = "rules.variance_of_affine" if shift else "rules.variance_of_multiple", [slope**2]
+        value = tidy(weights[0] * found.value + sum(weights[1:]), problem.ranges)
+        moments = [(own.head(inner), found.value)]
+        return found.then(value, partial(linearity_step, rule, question.head(problem), weights, moments, value))
+    return None
 
 
 def _is_linear_in_terms(quantity: sp.Expr) -> bool:

@@ -1,16 +1,22 @@
 """Probabilities that several terms all do something: tails of extremes and uniform sums, orders, matches."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, quotient, relation, show
+from symprob.derivation.formula import Name, applied, function, product, quotient, relation, show, show_each
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import is_number
 from symprob.exact.derivative import linear_slope
 from symprob.exact.infinities import by_pieces
 from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicator, negation, substituted
+from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
+from symprob.inference.order_statistics import bounds_on_terms
+from symprob.inference.rules.model_structure import are_independent, exchangeability_key
 from symprob.inference.sequences.order_statistics import with_factored_exponents
 from symprob.inference.sequences.symmetry import lone_term, never_ties
 from symprob.model.law_questions import CdfOf, EventQuestion, ProbabilityOf
@@ -26,6 +32,7 @@ from symprob.model.sequence_terms import (
 from symprob.model.variables import variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_UNIFORM_SUM_PIECES
+from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES
 
 
 def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, str, sp.Expr] | None:
@@ -59,40 +66,71 @@ def _bounds_on_every_term(problem: Problem, event: sp.Basic) -> list[tuple[Order
     return bounds
 
 
-def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
-    """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
-    direct = _bounds_on_every_term(problem, question.event)
-    asked = direct or _bounds_on_every_term(problem, negation(question.event))
-    given = _bounds_on_every_term(problem, problem.condition)
+class _Factors(NamedTuple):
+    """The questions about single terms whose answers multiply, with how often each occurs, and their problem."""
+
+    problem: Problem
+    times: dict[EventQuestion, Any]
+
+
+def _factors_of_listed_terms(problem: Problem, event: sp.Basic) -> _Factors | None:
+    bounds = bounds_on_terms(event)
+    if not 0 < len(bounds) <= MOST_RANKED_VARIABLES or problem.has_evidence or not any(map(is_number, event.args)):
+        return None
+    if not all(map(variables_in, bounds)) or not are_independent(bounds):
+        return None
+    if any(variable.law.free_symbols for variable in problem.variables(event)):
+        return None
+    alike = sp.sift(bounds, lambda bound: exchangeability_key([bound])).values()
+    return _Factors(problem, {ProbabilityOf(group[0]): len(group) for group in alike})
+
+
+def _factors_at_any_length(problem: Problem, event: sp.Basic, question: EventQuestion) -> _Factors | None:
+    asked, given = _bounds_on_every_term(problem, event), _bounds_on_every_term(problem, problem.condition)
     if not asked or given is None or problem.samples or len({node.args[2:4] for node, _ in asked + given}) > 1:
         return None
     node, (one, known) = asked[0][0], (all_of(bound for _, bound in some) for some in (asked, given))
     # A distribution function is found from that of a term.
     by_cdf = isinstance(question, CdfOf) and question.targets[0] == node and not given
     first, _ = as_variables(outermost(sp.Tuple(one, known)), typical=by_cdf)
-    each: EventQuestion = ProbabilityOf(substituted(one, first))
-    inner = replace(problem, names={}, condition=substituted(known, first))
-    if by_cdf:
-        each = CdfOf(substituted(node.at(node.low), first), at=question.points)
-    single, is_turned = inner.solve(each), by_cdf and node.is_least
+    term = substituted(node.at(node.low), first)
+    each = CdfOf(term, at=question.points) if by_cdf else ProbabilityOf(substituted(one, first))
+    return _Factors(replace(problem, names={}, condition=substituted(known, first)), {each: node.size})
 
-    def power(chances: list[sp.Expr], _: object) -> sp.Expr:
-        every = with_factored_exponents((1 - chances[0] if is_turned else chances[0]) ** node.size)
-        return every if direct else 1 - every
 
-    value = by_pieces(power, [single.value], problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))
+def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
+    for event in (question.event, negation(question.event)):
+        if factors := _factors_of_listed_terms(problem, event) or _factors_at_any_length(problem, event, question):
+            break
+    else:
+        return None
+    (inner, times), is_every = factors, event == question.event
+    singles = [inner.solve(each) for each in times]
+    is_turned = not is_every and isinstance(next(iter(times)), CdfOf)
 
-    def working() -> list[Step | Derived[sp.Expr]]:
-        every = (show(1) - each.head(inner) if is_turned else each.head(inner)) ** node.size
-        rule = "sequences.all_below" if node.is_greatest else "sequences.all_above"
-        rule = "sequences.all_between" if asked[1:] or given else rule
-        links = [every if direct else show(1) - every]
-        if (solved := _solved_for_aggregate(problem, question.event)) and node not in question.event.args:
+    def combined(chances: Sequence[Any], multiply: Callable[..., Any], one: Any) -> Any:
+        own = (one - chance if is_turned else chance for chance in chances)
+        every = multiply(chance if k == 1 else chance**k for chance, k in zip(own, times.values(), strict=True))
+        return every if is_every else one - every
+
+    def on_piece(chances: list[sp.Expr], _: object) -> sp.Expr:
+        found = with_factored_exponents(combined(chances, sp.prod, 1))
+        return found if question.event.has(OrderStatistic) else tidy(found)
+
+    values = [single.value for single in singles]
+    value = by_pieces(on_piece, values, problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))
+
+    def last() -> Step:
+        links = [combined([each.head(inner) for each in times], product, show(1))]
+        links += [] if sp.Tuple(*values).has(sp.Piecewise) else [combined(show_each(values), product, show(1))]
+        if (solved := _solved_for_aggregate(problem, question.event)) and solved[0] not in question.event.args:
             links.insert(0, problem.head("P", compare(*solved)))
-        head = question.head(problem)
-        return [step(rule, chain(head, *links)), single, step("sequences.one_term_put_in", chain(head, value))]
+        rule = "continuous.every_term" if is_every else "continuous.some_term"
+        rule = "sequences.all_between" if problem.has_evidence or isinstance(event, sp.And) else rule
+        return step(rule, chain(question.head(problem), *links, value), event=problem.show(event))
 
-    return Derived(value, working)
+    return Derived(value, lambda: [*singles, last()])
 
 
 def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:

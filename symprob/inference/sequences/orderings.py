@@ -1,25 +1,40 @@
 """The indicator method: sums over pairs of indices, and over draws without replacement, ordering by ordering."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations, product
+from itertools import permutations
 from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 from sympy.utilities.iterables import multiset_partitions
 
-from symprob.derivation.formula import Formula, Operator, abridged, relation, show, total
+from symprob.derivation.formula import (
+    Formula,
+    Operator,
+    abridged,
+    applied,
+    joined_by,
+    listed,
+    quotient,
+    relation,
+    show,
+    total,
+    written_sum,
+)
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import compare, indicator, substituted
+from symprob.exact.logic import compare, indicator, is_indicator, substituted
 from symprob.exact.tidy import tidy
+from symprob.families.listed_laws import Draw
 from symprob.inference.sequences.lengths import eventually_at_least
 from symprob.inference.sequences.power_sums import sum_of_constants
-from symprob.model.moment_questions import MeanOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, sequences_in
+from symprob.model.question import Question
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, copies_of, outermost, sequences_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_ORDERED_INDICES
 
@@ -91,6 +106,83 @@ def _in_order(whole: _MultipleSum) -> Iterator[tuple[int, sp.Expr]]:
                 yield len(blocks), summand
 
 
+def _mean_at_different_terms(problem: Problem, quantity: sp.Expr, head: Formula | None = None) -> Derived[sp.Expr]:
+    """The mean of a function of terms whose indices differ. Draws from 1, …, n are counted, and not conditioned."""
+    terms = sorted(quantity.atoms(SequenceTerm), key=sp.default_sort_key)
+    places = list(dict.fromkeys(term.index for term in terms))
+    first = {term: SequenceTerm(term.sequence, places.index(term.index) + 1) for term in terms}
+    variables, different = as_variables(first.values())
+    asked = MeanOf(substituted(substituted(quantity, first), variables))
+    found = replace(problem, names={}, condition=different).solve(asked)
+    if len({term.sequence for term in terms}) != 1 or not _is_from_integers(terms[0]):
+        return found
+    size = terms[0].copies.population
+    ways = sp.Mul(*(size - k for k in range(len(terms))))
+    whole, tests = sp.factor(found.value * ways), [part.as_base_exp()[0] for part in sp.Mul.make_args(quantity)]
+    if all(map(is_indicator, tests)):
+        rule, links = "sequences.draws_counted", [applied("P", joined_by("comma", (test.condition for test in tests)))]
+    else:
+        rule, links = "sequences.draws_summed", [form / ways for form in _sums_over_draws(problem, quantity, terms)]
+    line = chain(*([head] if head else [applied("E", quantity), *links]), quotient(whole, ways), found.value)
+    drawn = listed(terms, "()" if terms[1:] else "")
+    return Derived(found.value, lambda: [step(rule, line, draws=drawn, ways=ways, count=whole)])
+
+
+def _sums_over_draws(problem: Problem, quantity: sp.Expr, terms: list[sp.Expr]) -> Iterator[Formula]:
+    """The sum over different values and, for a polynomial in two, that over all pairs less the equal ones."""
+    letters = [sp.Dummy(name, integer=True) for name in "abcd"[: len(terms)]]
+    body, (low, high) = substituted(quantity, dict(zip(terms, letters, strict=True))), terms[0].copies.law.bounds()
+    yield Operator("sum", show(body), None, _in_turn(letters, "!="))
+    if len(letters) == 2 and body.is_polynomial(*letters):
+        (a, b), equal = letters, body.xreplace({letters[1]: letters[0]})
+        yield written_sum(written_sum(body, b, low, high), a, low, high) - written_sum(equal, a, low, high)
+        inner = sum_of_constants(body, b, low, high, problem.ranges)
+        every, same = (sp.factor(sum_of_constants(part, a, low, high, problem.ranges)) for part in (inner, equal))
+        yield show(every) - same
+
+
+def _in_turn(letters: Sequence[sp.Symbol], sign: str) -> Formula:
+    return relation(*[part for letter in letters for part in (letter, sign)][:-1]) if letters[1:] else show(letters[0])
+
+
+def _is_from_integers(term: sp.Expr) -> bool:
+    return isinstance(term, SequenceTerm) and not term.copies.replacement and not isinstance(term.copies.law, Draw)
+
+
+def question_about_draws(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """A moment or a probability for two or three draws from 1, …, n."""
+    terms = set(outermost(sp.Tuple(*question.targets)))
+    if problem.has_evidence or len(problem.variables(*question.targets)) != 1 or len(terms) not in (2, 3):
+        return None
+    if not all(map(_is_from_integers, terms)) or not all(term.index.is_Integer for term in terms):
+        return None
+    if next(iter(terms)).copies.population.is_Integer:
+        return None
+    if isinstance(question, VarianceOf | CovarianceOf):
+        return question.definition(problem)
+    (target,) = question.targets
+    if isinstance(question, MeanOf):
+        return _mean_at_different_terms(problem, target)
+    return _mean_at_different_terms(problem, indicator(target), question.head(problem))
+
+
+def _terms_of_order(
+    problem: Problem, summands: Counter[sp.Expr], places: tuple[sp.Dummy, ...], length: sp.Expr
+) -> Iterator[tuple[Derived[sp.Expr], sp.Expr, tuple[Formula, Formula]]]:
+    """For each mean among the summands at increasing indices: its working, its total, and that sum as written."""
+    increasing = [compare(low, "<", high) for low, high in zip(places, [*places[1:], length + 1], strict=True)]
+    order = _in_turn(places, "<")
+    means = {summand: _mean_at_different_terms(problem.assuming(*increasing), summand) for summand in summands}
+    for value, alike in sp.sift(means, lambda summand: means[summand].value).items():
+        if not is_finite_throughout(value):
+            raise Unsolved("sequences.infinite_moment")
+        times, head = sum(summands[summand] for summand in alike), Operator("sum", applied("E", alike[0]), None, order)
+        is_constant = value.free_symbols.isdisjoint(places)
+        number = show(sp.binomial(length, len(places))) * value if is_constant else replace(head, body=show(value))
+        written = (head, number) if times == 1 else (show(times) * head, show(times) * number)
+        yield means[alike[0]], times * _sum_over_increasing(value, places, length, problem), written
+
+
 def mean_by_orderings(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """The mean of a product of sums over all the indices, whose summands may compare indices or terms."""
     variables = problem.variables(quantity)
@@ -98,52 +190,23 @@ def mean_by_orderings(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
         return None
     if (whole := _as_multiple_sum(quantity)) is None:
         return None
-    rows: dict[int, dict[sp.Expr, int]] = {}
+    rows: dict[int, Counter[sp.Expr]] = {}
     for count, summand in _in_order(whole):
-        rows.setdefault(count, {})[summand] = rows.get(count, {}).get(summand, 0) + 1
-    means: list[Derived[sp.Expr]] = []
-    totals: list[sp.Expr] = []
-    written: list[tuple[Formula, Formula]] = []
-    for count, summands in sorted(rows.items()):
-        urns = [copies_of(v).population for v in variables if not copies_of(v).replacement]
-        if not all(eventually_at_least(problem, size, count) for size in urns):
-            continue
-        places = _PLACES[:count]
-        terms, different = as_variables(SequenceTerm(v, k + 1) for v, k in product(variables, range(count)))
-        first = {SequenceTerm(term.sequence, places[term.index - 1]): new for term, new in terms.items()}
-        increasing = [
-            compare(low, "<", high) for low, high in zip(places, [*places[1:], whole.length + 1], strict=True)
-        ]
-        some = replace(problem, names={}, condition=different)
-        by_value: dict[sp.Expr, list[tuple[Formula, int]]] = {}
-        for summand, times in summands.items():
-            asked = MeanOf(substituted(summand, first))
-            varying = not asked.targets[0].free_symbols.isdisjoint(places)
-            found = (some.assuming(*increasing) if varying else some).solve(asked)
-            if not is_finite_throughout(found.value):
-                raise Unsolved("sequences.infinite_moment")
-            means += [found] if found.value not in by_value else []
-            by_value.setdefault(found.value, []).append((replace(some, condition=sp.true).head("E", summand), times))
-        for value, alike in by_value.items():
-            times = sum(times for _, times in alike)
-            totals.append(times * _sum_over_increasing(value, places, whole.length, problem))
-            order = (
-                relation(*[part for place in places for part in (place, "<")][:-1]) if places[1:] else show(places[0])
-            )
-            head = Operator("sum", alike[0][0], None, order)
-            constant = value.free_symbols.isdisjoint(places)
-            number = (
-                show(sp.binomial(whole.length, count)) * value
-                if constant
-                else Operator("sum", show(value), None, order)
-            )
-            written.append((head, number) if times == 1 else (show(times) * head, show(times) * number))
-    value = tidy(sp.factor(sp.Add(*totals)), problem.ranges)
+        rows.setdefault(count, Counter())[summand] += 1
+    urns = [copies_of(v).population for v in variables if not copies_of(v).replacement]
+    parts = [
+        part
+        for count, summands in sorted(rows.items())
+        if all(eventually_at_least(problem, size, count) for size in urns)
+        for part in _terms_of_order(problem, summands, _PLACES[:count], whole.length)
+    ]
+    value = tidy(sp.factor(sp.Add(*(added for _, added, _ in parts))), problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        links = (total(abridged(column, 8)) for column in zip(*written, strict=True))
-        yield from means
-        yield step("sequences.by_orderings", chain(problem.head("E", quantity), *links, value))
+        links = (total(abridged(column, 8)) for column in zip(*(written for _, _, written in parts), strict=True))
+        yield from (mean for mean, _, _ in parts)
+        rule = "sequences.by_orderings" if whole.indices[1:] else "rules.linearity"
+        yield step(rule, chain(problem.head("E", quantity), *links, value))
 
     return Derived(value, working)
 

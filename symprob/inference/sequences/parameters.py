@@ -15,7 +15,9 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, all_of, any_of, compare, negation, pieces_as_choices, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
+from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family
+from symprob.families.listed_laws import Table
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.sequences.polynomials import is_polynomial
@@ -113,7 +115,8 @@ def _by_each_length(problem: Problem, question: Question[sp.Expr], length: Varia
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (found for _, _, found in cases)
-        yield from (chance for _, chance, _ in counted)
+        is_listed = isinstance(length.law, Table | EquallyLikely) and not is_settled
+        yield from (chance for _, chance, _ in counted if problem.has_evidence or not is_listed)
         heads = (problem.head("P", event) * question.head(problem.given(event)) for event, _, _ in counted)
         numbers = (show(chance.value) * found.value for _, chance, found in counted)
         line = chain(question.head(problem), total(abridged(heads, 4)), total(abridged(numbers, 12)), value)
