@@ -62,4 +62,4 @@ def _may_fail(problem: Problem, condition: sp.Basic) -> bool:
     try:
         return bool(joint_weights(problem.given(negation(condition))).weights)
     except (Undecided, Undefined, Unsolved):
-        return True
+        return not problem.has_evidence or _may_fail(problem.unconditioned, condition)

@@ -27,6 +27,7 @@ from symprob.inference.rules.linear_combinations import (
     expanded_size,
     linearity_step,
     multiplied_out,
+    random_weights,
     weighted_terms,
 )
 from symprob.inference.rules.model_structure import (
@@ -133,6 +134,10 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
     base, exponent = quantity.as_base_exp()
     if exponent != 2:
         return None
+    terms = random_weights(base)
+    are_normal = all(isinstance(x, Variable) and isinstance(x.law, Normal) and not x.parents for x in terms)
+    if len(terms) == 2 and not problem.has_evidence and are_normal:
+        return mean_of_product(problem, base, base, partial(tidy, ranges=problem.ranges))
     centre, base = base.as_independent(*variables_in(base), as_Add=True)
     law = marginal_given_parents(base) if isinstance(base, Variable) and not base.parents else None
     if problem.has_evidence or not isinstance(law, Family):

@@ -91,7 +91,10 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
 
 def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem, sp.Expr]]:
     """The sums that the user has named, and the mean of a sample of any length, each in a problem that names it."""
-    yield from ((problem, named) for named, name in problem.names.items() if named.is_Add and isinstance(name, Name))
+    if quantity in problem.names:
+        # The quantity gives up its own name, so that the total is not found from it in turn.
+        inner = replace(problem, names={part: name for part, name in problem.names.items() if part != quantity})
+        yield from ((inner, part) for part, name in inner.names.items() if part.is_Add and isinstance(name, Name))
     sample = _sample_in(problem, quantity) if quantity.has(SumOfTerms) else None
     if sample and sample.size.is_Symbol:
         yield replace(problem, names={sample.mean: Name(sample.stem, accent="bar")}), sample.mean
@@ -106,7 +109,7 @@ def moment_through_named_total(problem: Problem, question: Question[sp.Expr]) ->
             continue
         slope = random_weights(quantity).get(term, sp.S.Zero) / random_weights(named)[term]
         # A total is not taken for n times the mean.
-        is_total = inner is not problem and slope.has(*named.free_symbols)
+        is_total = not named.is_Add and slope.has(*named.free_symbols)
         if slope == 0 or is_total or variables_in(shift := sp.expand(quantity - slope * named)):
             continue
         own = question.with_parts([named])

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symprob.derivation.formula import applied, product, quotient, relation
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.exact.logic import all_of, compare, conjuncts, is_indicator
 from symprob.families.discrete import Bernoulli, Poisson
 from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import distributed_as
@@ -80,12 +80,14 @@ def values_given_total(problem: Problem, question: EventQuestion) -> Derived[sp.
 
 
 def indicator_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of a product of Bernoulli terms, which is the chance that all of them are 1."""
-    total, factors = _given_total(problem), sp.Mul.make_args(quantity)
-    if total is None or not isinstance(total.body.copies.law, Bernoulli):
+    """The mean of a product of indicators or Bernoulli terms, which is the chance that all of them are 1."""
+    if (total := _given_total(problem)) is None:
         return None
-    asked = ProbabilityOf(all_of(compare(factor, "==", 1) for factor in factors))
-    if not all(isinstance(x, SequenceTerm) for x in factors) or (found := values_given_total(problem, asked)) is None:
+    factors, is_bernoulli = sp.Mul.make_args(quantity), isinstance(total.body.copies.law, Bernoulli)
+    if not all(is_indicator(x) or (is_bernoulli and isinstance(x, SequenceTerm)) for x in factors):
+        return None
+    asked = ProbabilityOf(all_of(x.condition if is_indicator(x) else compare(x, "==", 1) for x in factors))
+    if (found := values_given_total(problem, asked)) is None:
         return None
     line = chain(problem.head("E", quantity), asked.head(problem), found.value)
     return found.then(found.value, lambda: step("finite.indicator_mean", line))

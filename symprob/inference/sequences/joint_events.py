@@ -66,14 +66,14 @@ def _bounds_on_every_term(problem: Problem, event: sp.Basic) -> list[tuple[Order
     return bounds
 
 
-class _Factors(NamedTuple):
+class _TermChances(NamedTuple):
     """The questions about single terms whose answers multiply, with how often each occurs, and their problem."""
 
     problem: Problem
     times: dict[EventQuestion, Any]
 
 
-def _factors_of_listed_terms(problem: Problem, event: sp.Basic) -> _Factors | None:
+def _chances_of_listed_terms(problem: Problem, event: sp.Basic) -> _TermChances | None:
     bounds = bounds_on_terms(event)
     if not 0 < len(bounds) <= MOST_RANKED_VARIABLES or problem.has_evidence or not any(map(is_number, event.args)):
         return None
@@ -82,10 +82,10 @@ def _factors_of_listed_terms(problem: Problem, event: sp.Basic) -> _Factors | No
     if any(variable.law.free_symbols for variable in problem.variables(event)):
         return None
     alike = sp.sift(bounds, lambda bound: exchangeability_key([bound])).values()
-    return _Factors(problem, {ProbabilityOf(group[0]): len(group) for group in alike})
+    return _TermChances(problem, {ProbabilityOf(group[0]): len(group) for group in alike})
 
 
-def _factors_at_any_length(problem: Problem, event: sp.Basic, question: EventQuestion) -> _Factors | None:
+def _chances_at_any_length(problem: Problem, event: sp.Basic, question: EventQuestion) -> _TermChances | None:
     asked, given = _bounds_on_every_term(problem, event), _bounds_on_every_term(problem, problem.condition)
     if not asked or given is None or problem.samples or len({node.args[2:4] for node, _ in asked + given}) > 1:
         return None
@@ -95,13 +95,13 @@ def _factors_at_any_length(problem: Problem, event: sp.Basic, question: EventQue
     first, _ = as_variables(outermost(sp.Tuple(one, known)), typical=by_cdf)
     term = substituted(node.at(node.low), first)
     each = CdfOf(term, at=question.points) if by_cdf else ProbabilityOf(substituted(one, first))
-    return _Factors(replace(problem, names={}, condition=substituted(known, first)), {each: node.size})
+    return _TermChances(replace(problem, names={}, condition=substituted(known, first)), {each: node.size})
 
 
 def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """A maximum of independent terms is below a bound when all of them are, and a minimum above one likewise."""
     for event in (question.event, negation(question.event)):
-        if factors := _factors_of_listed_terms(problem, event) or _factors_at_any_length(problem, event, question):
+        if factors := _chances_of_listed_terms(problem, event) or _chances_at_any_length(problem, event, question):
             break
     else:
         return None

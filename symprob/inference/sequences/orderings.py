@@ -132,7 +132,11 @@ def _sums_over_draws(problem: Problem, quantity: sp.Expr, terms: list[sp.Expr]) 
     """The sum over different values and, for a polynomial in two, that over all pairs less the equal ones."""
     letters = [sp.Dummy(name, integer=True) for name in "abcd"[: len(terms)]]
     body, (low, high) = substituted(quantity, dict(zip(terms, letters, strict=True))), terms[0].copies.law.bounds()
-    yield Operator("sum", show(body), None, _in_turn(letters, "!="))
+    yield (
+        Operator("sum", show(body), None, _in_turn(letters, "!="))
+        if terms[1:]
+        else written_sum(body, letters[0], low, high)
+    )
     if len(letters) == 2 and body.is_polynomial(*letters):
         (a, b), equal = letters, body.xreplace({letters[1]: letters[0]})
         yield written_sum(written_sum(body, b, low, high), a, low, high) - written_sum(equal, a, low, high)

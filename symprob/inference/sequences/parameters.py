@@ -103,8 +103,8 @@ def _by_each_length(problem: Problem, question: Question[sp.Expr], length: Varia
         event = compare(length, "==", value)
         if (chance := problem.solve(ProbabilityOf(event))).value != 0:
             cases.append((event, chance, _at_length(problem, question, length, value)))
-    if is_settled:
-        event = compare(length, ">=", len(values))
+    event = compare(length, ">=", len(values))
+    if is_settled and ranges_with_supports(problem, length).holds(event) is not False:
         line = chain(question.head(problem.given(event)), beyond)
         passed = Derived(beyond, lambda: [step("sequences.sum_has_passed", line)])
         cases.append((event, problem.solve(ProbabilityOf(event)) if beyond else Derived(sp.S.Zero), passed))

@@ -86,7 +86,7 @@ def infinite_even_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr
 
 
 def mean_of_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """E(T²) = Var(T) + E(T)² for a sum T, or a sample mean, whose mean is finite."""
+    """E(T²) = Var(T) + E(T)² for a sum T of independent copies, or their mean, if E(T) is finite."""
     factor, square = constant_and_random(quantity)
     if not (square.is_Pow and square.exp == 2 and isinstance(square.base, SumOfTerms) and as_sum(square.base)):
         return None

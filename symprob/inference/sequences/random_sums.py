@@ -17,7 +17,6 @@ from symprob.families.distribution import Family
 from symprob.inference.rules.compounds import marginalise_parameter
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
-from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.blocks import replace_aggregates
 from symprob.model.law_questions import ProbabilityOf
@@ -127,14 +126,6 @@ def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:
     return is_count and problem.solve(ProbabilityOf(compare(term, "==", 1))).value != 0
 
 
-def mean_square(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """E(S²) from the mean and the variance of S."""
-    total, exponent = quantity.as_base_exp()
-    if exponent != 2 or _count_and_term(problem, total) is None or not moment_of_random_sum(problem, VarianceOf(total)):
-        return None
-    return mean_of_product(problem, total, total, sp.factor)
-
-
 def _pgf_of_count(problem: Problem, count: Variable, u: sp.Symbol) -> Derived[sp.Expr]:
     stated = count.law.mgf(sp.log(u)) if isinstance(count.law, Family) and not count.parents else None
     found = problem.solve(MeanOf(u**count)) if stated is None else Derived(problem.ranges.refined(stated))
@@ -154,10 +145,13 @@ def _solved_bound(bound: sp.Basic, power: sp.Expr, ranges: Assumptions) -> sp.Ba
     return compare(points[0], ">" if side > 0 else "<", sp.factor(points[0] - gap / slope))
 
 
+def is_about_random_sum(problem: Problem, question: Question[Any]) -> bool:
+    """Whether the terms occur only through one random sum."""
+    nodes = set(outermost(sp.Tuple(problem.condition, *question.parts)))
+    return len(nodes) == 1 and _count_and_term(problem.unconditioned, nodes.pop()) is not None
+
+
 def replace_by_compound(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """A random sum becomes one variable, if its law given N is of a family, and so is its average over N."""
-    nodes = set(outermost(sp.Tuple(problem.condition, *parts)))
-    if len(nodes) != 1 or _count_and_term(problem.unconditioned, nodes.pop()) is None:
-        return None
     reduction = replace_aggregates(problem, parts)
     return reduction if reduction and marginalise_parameter(reduction.problem, reduction.targets) else None
