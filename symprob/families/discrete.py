@@ -206,6 +206,39 @@ class NegativeBinomial(DiscreteFamily):
         return finite_if(compare(ratio, "<", 1), (self.p / (1 - ratio)) ** self.r)
 
 
+class Pascal(DiscreteFamily):
+    """Trials up to and including success r. Each succeeds with probability p.
+
+    >>> from symprob import E, rv
+    >>> E(rv("X", Pascal(3, 0.25))).value
+    12
+    """
+
+    convention = "families.pascal"
+    r: Parameter = Parameter(POSITIVE, whole=True)
+    p: Parameter = Parameter(sp.Interval.Lopen(0, 1))
+    additive = ("r",)
+
+    def bounds(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.r, sp.oo
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        return sp.binomial(x - 1, self.r - 1) * self.p**self.r * (1 - self.p) ** (x - self.r)
+
+    def named_cdf(self, x: sp.Expr) -> sp.Expr:
+        return IncompleteBeta(self.r, x - self.r + 1, self.p)
+
+    def mean(self) -> sp.Expr:
+        return self.r / self.p
+
+    def variance(self) -> sp.Expr:
+        return self.r * (1 - self.p) / self.p**2
+
+    def mgf(self, t: sp.Expr) -> sp.Expr:
+        ratio = (1 - self.p) * sp.exp(t)
+        return finite_if(compare(ratio, "<", 1), (self.p * sp.exp(t) / (1 - ratio)) ** self.r)
+
+
 class Poisson(DiscreteFamily):
     """The count of events that occur at a given rate.
 

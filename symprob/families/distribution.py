@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import sympy as sp
 
@@ -52,6 +52,14 @@ def has_large_shape(*shapes: sp.Expr) -> bool:
     return any(shape.is_number and is_below(LARGEST_EXPANDED_SHAPE, shape) for shape in shapes)
 
 
+class GeneratingFunction(NamedTuple):
+    """G(point) = formula, or M(point) = formula."""
+
+    letter: str
+    point: sp.Symbol
+    formula: sp.Expr
+
+
 class Distribution(Immutable):
     """The law of one variable, or of several at once; then a point `x` is a `Tuple`.
 
@@ -65,6 +73,8 @@ class Distribution(Immutable):
     """Whether the law has no formula, and is known only through facts or a table of counts."""
     own_rules: tuple[Any, ...] = ()
     """The rules that are tried first on questions about a variable with this law."""
+    generating_function: GeneratingFunction | None = None
+    """The function by which the law was stated, if its moments are to be worked from that."""
 
     parameters: tuple[sp.Basic, ...]
     written: Formula
@@ -106,12 +116,15 @@ class Distribution(Immutable):
         """The law with values for some of its symbols and variables. Whether it is still valid is not checked."""
         if self.free_symbols.isdisjoint(values):
             return self
-        return self.with_parameters(tuple(substituted(parameter, values) for parameter in self.parameters))
+        law = self.with_parameters(tuple(substituted(parameter, values) for parameter in self.parameters))
+        if stated := self.generating_function:
+            law.generating_function = stated._replace(formula=substituted(stated.formula, values))
+        return law
 
     def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
         """A copy with other parameters, unchecked, and with nothing cached from the old ones."""
         law = copy.copy(self)
-        law.parameters = parameters
+        law.parameters, law.generating_function = parameters, None
         law.written = law.write()
         return law
 

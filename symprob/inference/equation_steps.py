@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, listed, product, relation, rounded_decimal, show
+from symprob.derivation.formula import Formula, function, joined_by, listed, product, relation, rounded_decimal, show
 from symprob.derivation.steps import Role, Step, step
 from symprob.exact.constants import is_nonzero, is_number
 from symprob.exact.equations import Solution, rational_normal_form
@@ -47,6 +47,23 @@ def _written_side(side: sp.Expr, unknown: sp.Symbol, write: Writer) -> Formula:
 
 def _term_count(factor: tuple[sp.Poly, int]) -> int:
     return len(factor[0].terms())
+
+
+def _by_root(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination | None:
+    """The equation gap = 0 as (1 − p)ⁿ = c, if it has that form, which is solved by taking a root."""
+    if not gap.is_polynomial(unknown):
+        return None
+    match sp.Poly(gap.xreplace({unknown: 1 - unknown}), unknown).terms():
+        case [((power,), weight), ((0,), constant)] if power > 1 and (level := -constant / weight).is_Rational:
+            base, root = show(1) - write(unknown), sp.root(abs(level), power)
+        case _:
+            return None
+    steps = [step("constants.as_power", relation(base**power, "=", level))]
+    if level < 0 or not root.is_Rational:
+        return Elimination(steps, [])
+    roots = [root] if power % 2 else [root, -root]
+    steps.append(step("constants.root_taken", joined_by("or", (relation(base, "=", value) for value in roots))))
+    return Elimination(steps, [Solution({unknown: 1 - value}) for value in roots])
 
 
 def _factorised(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination:
@@ -156,5 +173,5 @@ def eliminate(
     if len(lines) == len(given) == 1 and not gaps[0].diff(unknown).has(unknown):
         return Elimination([], [])
     steps = [step("constants.substituted", last, substitutions=listed(lines))] if lines and is_new else []
-    factorised = _factorised(gaps[0], unknown, write)
+    factorised = _by_root(gaps[0], unknown, write) or _factorised(gaps[0], unknown, write)
     return Elimination([*steps, *factorised.steps], factorised.roots)

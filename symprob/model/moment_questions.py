@@ -145,10 +145,21 @@ class MgfOf(Question[sp.Expr]):
         return [step("inference.mgf", chain(head, expected)), *steps, therefore(chain(head, where_finite(value)))]
 
 
+def finite_formula(function: sp.Expr) -> sp.Expr:
+    """The one formula of a generating function where it is finite and not constant; nan if it has not just one."""
+    pieces = [piece.expr for piece in function.args] if isinstance(function, sp.Piecewise) else [function]
+    formulas = [formula for formula in pieces if not formula.is_number]
+    return formulas[0] if len(formulas) == 1 else sp.nan
+
+
 def where_finite(value: sp.Expr) -> Formula:
     """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
     pieces = value.args if isinstance(value, sp.Piecewise) else ()
     finite = [place for place, piece in enumerate(pieces) if piece.expr not in NOT_FINITE]
+    # A piece for one point is idle if the formula before it holds there.
+    points = [(place, at) for place in finite[1:] if isinstance(at := pieces[place].cond, sp.Eq)]
+    idle = [place for place, at in points if pieces[finite[0]].cond.xreplace({at.lhs: at.rhs}) is sp.true]
+    finite = [place for place in finite if place not in idle]
     if len(finite) != 1:
         return show(value)
     *before, piece = pieces[: finite[0] + 1]

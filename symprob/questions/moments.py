@@ -1,6 +1,7 @@
 """Questions about moments and generating functions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -14,7 +15,10 @@ from symprob.exact.infinities import by_pieces, is_finite_throughout
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
 from symprob.inference.family_moments import solve_without_quoting
+from symprob.inference.generating_moments import through_generating_function
 from symprob.inference.rules.expectation_rules import nan_if_undefined
+from symprob.inference.rules.generating_functions import of_combination
+from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import (
     CorrelationOf,
@@ -36,6 +40,10 @@ from symprob.questions.registry import asks
 __all__ = ["SD", "Corr", "Cov", "E", "Var", "kurtosis", "mgf", "pgf", "skewness"]
 
 
+def _solve_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    return through_generating_function(problem, question, solve_without_quoting(problem, question), (PgfOf, MgfOf))
+
+
 @asks(MeanOf)
 def E(value: Any, *, given: Any = None) -> Answer:
     """The mean.
@@ -45,7 +53,7 @@ def E(value: Any, *, given: Any = None) -> Answer:
     >>> E(X, given=X > 4).value
     11/2
     """
-    return answer(MeanOf, value, given=given, solve=solve_without_quoting)
+    return answer(MeanOf, value, given=given, solve=_solve_moment)
 
 
 @asks(VarianceOf)
@@ -57,7 +65,7 @@ def Var(value: Any, *, given: Any = None) -> Answer:
     >>> Var(X).value
     35/12
     """
-    return answer(VarianceOf, value, given=given, solve=solve_without_quoting)
+    return answer(VarianceOf, value, given=given, solve=_solve_moment)
 
 
 @asks(DeviationOf)
@@ -118,11 +126,21 @@ class PgfOf(Question[sp.Expr]):
         (x,), (s,) = self.targets, self.points
         if not x.is_integer or problem.solve(ProbabilityOf(compare(x, "<", 0))).value != 0:
             raise Invalid("moments.not_a_count", quantity=problem.show(x))
+        # A term may be negative although the total is a count.
+        with suppress(Invalid):
+            if all(weight.is_Integer for weight in weighted_terms(x).values()) and (
+                found := of_combination(problem, self)
+            ):
+                return found
         # 0^0 is 1 here, so G(0) is a probability.
         asked = ProbabilityOf(compare(x, "==", 0)) if s == 0 else MeanOf(s**x)
-        found = problem.solve(asked)
-        line = chain(self.head(problem), asked.head(problem), where_finite(found.value))
-        return found.then(found.value, lambda: step("moments.pgf", line))
+        mean = problem.solve(asked)
+        stated = getattr(getattr(x, "law", None), "generating_function", None)
+        if stated and stated.letter == self.letter and not problem.has_evidence and s.is_Symbol:
+            line = chain(self.head(problem), where_finite(mean.value))
+            return Derived(mean.value, lambda: [step("moments.pgf_stated", line)])
+        line = chain(self.head(problem), asked.head(problem), where_finite(mean.value))
+        return mean.then(mean.value, lambda: step("moments.pgf", line))
 
 
 @asks(PgfOf)

@@ -110,3 +110,6 @@ MOST_HIDDEN_STATES = 4
 # A longer chain of choices, as `first` makes, is compiled as one aggregate.
 MOST_CHOICES_NESTED = 8
 LONGEST_MEAN_DENOMINATOR = 10**4  # Past this, a mean such as 6(1 − (5/6)⁸) is answered by its formula.
+
+MOST_VALUES_BEFORE_FORMULA = 4
+"""A hypergeometric variable with more values has its moments from the family's formulas, and not from its table."""

@@ -5,11 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Listed, Name, WholeSentence, applied, listed, relation
+from symprob.derivation.formula import (
+    Formula,
+    Listed,
+    Name,
+    Relation,
+    WholeSentence,
+    abridged,
+    applied,
+    listed,
+    relation,
+    total,
+)
 from symprob.errors import Invalid, Unsolved
-from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
+from symprob.families.distribution import USUAL_LETTERS, Distribution, Family, GeneratingFunction
 from symprob.families.generating_functions import law_with_mgf
+from symprob.families.listed_laws import Table
 from symprob.model.quantities import quantity
+from symprob.thresholds.families import MOST_ENTRIES_SHOWN
 from symprob.worksheet.arguments import local_symbols
 from symprob.worksheet.syntax.parser import Node
 
@@ -45,6 +58,10 @@ def read_generating_function(
     mgf, equation = read_as_mgf(read, name, *arguments, owner=owner)
     if (law := law_with_mgf(mgf, ARGUMENT)) is None:
         raise Unsolved("worksheet.generating_unknown", equation=equation)
+    if name == "PGF" or not isinstance(law, Family):
+        point = sp.Dummy(*local_symbols([arguments[0]]), real=True)
+        formula = mgf.xreplace({ARGUMENT: sp.log(point) if name == "PGF" else point})
+        law.generating_function = GeneratingFunction(GENERATING_FUNCTIONS[name], point, formula)
     return law, equation
 
 
@@ -52,18 +69,26 @@ def identification(read: "Reader", node: Node, names: Listed) -> Formula:
     """The sentence that states the function, and says which law it belongs to."""
     name = node.children[0]
     law, equation = read_generating_function(read, *node.children, owner=None if names.items[1:] else names)
-    key = {
-        ("MGF", False): "worksheet.mgf_of_family",
-        ("MGF", True): "worksheet.mgf_of_table",
-        ("PGF", False): "worksheet.pgf_of_family",
-        ("PGF", True): "worksheet.pgf_of_table",
-    }[name, not isinstance(law, Family)]
+    if isinstance(law, Table) and (stated := law.generating_function):
+        return _expansion(law, stated, names, equation)
+    key = "worksheet.mgf_of_family" if name == "MGF" else "worksheet.pgf_of_family"
     # A law in letters of its own is already in the standard form.
     standard = {}
     if isinstance(law, Family) and not law.free_symbols and law.mgf(ARGUMENT) is not None:
         standard = _standard_form(law, name, *local_symbols([node.children[1]]))
         key = "worksheet.mgf_by_comparison" if name == "MGF" else "worksheet.pgf_by_comparison"
     return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law), **standard)
+
+
+def _expansion(law: Table, stated: GeneratingFunction, names: Listed, equation: Formula) -> Formula:
+    """The sentence that reads a table off the coefficients of its function."""
+    is_pgf, point = stated.letter == "G", stated.point
+    terms = [chance * (point**x if is_pgf else sp.exp(x * point)) for x, chance in law.outcomes()]
+    if sp.Add(*terms) != stated.formula:
+        assert isinstance(equation, Relation)
+        equation = Relation((*equation.sides, total(abridged(terms, MOST_ENTRIES_SHOWN))), ("=", "="))
+    key = "worksheet.pgf_of_table" if is_pgf else "worksheet.mgf_of_table"
+    return WholeSentence.of(key, names=names, equation=equation)
 
 
 def _standard_form(law: Family, name: str, letter: str) -> dict[str, Any]:

@@ -35,6 +35,8 @@ _BOOK_NAMES = {
     "DiscreteUniform": "DUnif 离散均匀分布",
     "Geometric": "Geom Geo Ge 几何分布",
     "NegativeBinomial": "负二项分布",
+    "Pascal": "帕斯卡分布",
+    "NB": "NB Nb NBin NegBin",
     "Poisson": "P pi Poi Po Pois 泊松分布",
     "Hypergeometric": "超几何分布",
     "BetaBinomial": "贝塔二项分布",
@@ -132,9 +134,7 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if name == "Ga" and len(items) + len(named) == 2 and named.keys() <= {"shape"}:
         named["rate"] = items.pop()
     name = "Gamma" if name == "Ga" else name
-    if name == "Normal" and len(items) == 2 and is_square(items[1]):
-        mean, square = (read.operand(item).written for item in items)
-        raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))
+    _refuse_if_books_disagree(read, name, items)
     if name == "Any":
         return _unnamed_law(read, items, named)
     family: Any = FAMILIES[name]
@@ -151,6 +151,14 @@ def read_law(read: "Reader", name: str, *arguments: Node) -> Any:
     if name in ("Draw", "Table") and not all(isinstance(value, dict | list | range) for value in values):
         raise Invalid("families.bad_urn")
     return checked_call(name, family, values, options)
+
+
+def _refuse_if_books_disagree(read: "Reader", name: str, items: list[Node]) -> None:
+    if name == "NB":
+        raise Invalid("worksheet.two_negative_binomials")
+    if name == "Normal" and len(items) == 2 and is_square(items[1]):
+        mean, square = (read.operand(item).written for item in items)
+        raise Invalid("worksheet.normal_square", mean=mean, square=square).at(offset_of(items[1]))
 
 
 def _with_variance_named(argument: Node) -> Node:

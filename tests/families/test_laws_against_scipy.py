@@ -21,6 +21,7 @@ REFERENCES = {
     "DiscreteUniform": (lambda a, b: stats.randint(a, b + 1), ["-2 5"]),
     "Geometric": (stats.geom, ["1/4", "1"]),
     "NegativeBinomial": (stats.nbinom, ["3 2/5", "5/2 2/5", "2 1"]),
+    "Pascal": (lambda r, p: stats.nbinom(r, p, loc=r), ["3 2/5", "2 1"]),
     "Poisson": (stats.poisson, ["7/2", "0"]),
     "Hypergeometric": (stats.hypergeom, ["20 7 12", "10 8 7", "5 0 3"]),
     "BetaBinomial": (stats.betabinom, ["6 2 3", "4 1/2 3/2"]),

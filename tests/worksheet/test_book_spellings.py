@@ -15,7 +15,7 @@ EVENTS = "events A, B, C\nassume independent(A, B, C)\nP(A) = 1/2ï¼ŒP(B) = 1/3ï¼
 NESTED = "X ~ U(0, 1)\nY | X ~ U(0, X)\ng(x) = E(Y | X = x)\n"
 ARGUMENTS = {
     **dict.fromkeys(("Bernoulli", "Geometric"), "1/3"),
-    **dict.fromkeys(("Binomial", "NegativeBinomial"), "4, 1/3"),
+    **dict.fromkeys(("Binomial", "NegativeBinomial", "Pascal"), "4, 1/3"),
     "Hypergeometric": "9, 4, 3",
     "Gamma": "2, rate = 3",
 }

@@ -1,14 +1,17 @@
-"""A lower bound on a total of counts, by its complement, which has few outcomes."""
+"""Tails of counts, restated as events that have few outcomes."""
 
 import sympy as sp
 
-from symprob.derivation.formula import show
+from symprob.derivation.formula import relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import all_of, conjuncts, negation
+from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts, negation
 from symprob.exact.tidy import tidy
+from symprob.families.discrete import Binomial, NegativeBinomial, Pascal
+from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, draw
 from symprob.thresholds.sums_and_integrals import MOST_LINES
 
 
@@ -41,3 +44,19 @@ def by_complement_of_total(problem: Problem, question: ProbabilityOf) -> Derived
         return step("countable.without_complement", line, event=negation(tail))
 
     return Derived(value, lambda: [first, second, last()])
+
+
+def wait_as_successes(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """Success r comes within n trials exactly when those have r successes or more, which may leave fewer terms."""
+    (event,) = targets
+    if problem.has_evidence or not isinstance(event, INEQUALITIES) or not isinstance(wait := event.lhs, Variable):
+        return None
+    if not isinstance(law := wait.law, Pascal | NegativeBinomial) or wait.parents:
+        return None
+    trials = event.rhs - int(event.rel_op in ("<", ">=")) + law.r - law.bounds()[0]
+    if not (trials.is_Integer and law.r.is_Integer and trials >= 2 * law.r):
+        return None
+    (count,) = draw(Binomial.of(trials, law.p), [(unused_letter(problem, targets, "SKW"), None)])
+    words = {"trials": trials, "count": count, "successes": law.r}
+    said = step("chains.successes_by", relation(count, "~", count.law.written), **words)
+    return Reduction(problem, (compare(count, ">=" if "<" in event.rel_op else "<", law.r),), fixed_steps(said))

@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
 from heapq import heappop, heappush
-from itertools import combinations, count
+from itertools import combinations, compress, count
 from itertools import product as cartesian
-from math import comb
-from operator import and_, eq, or_, sub
+from operator import and_, eq, not_, or_, sub
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Negative, applied, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, derived_by, step
-from symprob.inference.facts.fact_system import FactSystem
+from symprob.inference.facts.fact_system import EventGiven, FactSystem
 from symprob.thresholds.facts import (
     AWKWARD_EVENT_COST,
     FEW_INDEPENDENT_EVENTS,
@@ -23,15 +22,13 @@ from symprob.thresholds.facts import (
     MOST_EVENTS_IN_UNION,
 )
 
-EventGiven = tuple[int, int]
-"""The probability of an event given a condition."""
-
 
 @dataclass(frozen=True)
 class Inference:
     """A rule that gives a chance from others; `formula` writes it over their names, and again over their values.
 
     An `identity` is the equation that the formula solves, and a `head` is the result as the question writes it.
+    A standard method is preferred to a shorter argument that no book would give.
     """
 
     rule: str
@@ -40,6 +37,7 @@ class Inference:
     formula: Callable[..., Formula]
     is_bound: bool = False
     is_awkward: bool = False
+    is_standard: bool = False
     divides_intersection: bool = False
     identity: Formula | None = None
     head: Formula | None = None
@@ -49,9 +47,8 @@ def _sum_of_products(*factors: Formula) -> Formula:
     return total(a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
 
 
-def _weighted_sum(weights: list[int], *terms: Formula) -> Formula:
-    sizes = (term if abs(w) == 1 else show(abs(w)) * term for w, term in zip(weights, terms, strict=True))
-    return total(size if weight > 0 else Negative(size) for weight, size in zip(weights, sizes, strict=True))
+def _signed_sum(subtracted: list[bool], *terms: Formula) -> Formula:
+    return total(Negative(term) if minus else term for minus, term in zip(subtracted, terms, strict=True))
 
 
 def _not_all_fail(*chances: Formula) -> Formula:
@@ -95,6 +92,13 @@ class ArgumentSearch:
         self.overlaps = {(event, self.whole) for event in overlaps}
         for event, given, _ in system.given_values():
             heappush(self.queue, (0, False, next(self.order), (event, given), None))
+        self.equal = list(system.equal_chances())
+        self.solved: dict[EventGiven, Derived[sp.Expr]] = {}
+
+    def take_as_solved(self, chance: EventGiven, derived: Derived[sp.Expr]) -> None:
+        """Go on from a chance that was found in another way."""
+        self.solved[chance] = derived
+        heappush(self.queue, (0, False, next(self.order), chance, None))
 
     def steps(self, wanted: EventGiven, asked: Formula) -> list[Step | Derived[sp.Expr]] | None:
         """The argument for the chance, written as `asked`, or None if none is short enough to find."""
@@ -107,7 +111,7 @@ class ArgumentSearch:
                 self.found[chance], self.cost[chance] = inference, cost
                 for further in self._consequences(chance):
                     self._enqueue(further)
-        return list(self._argument_steps(wanted, {}))
+        return list(self._argument_steps(wanted, dict(self.solved)))
 
     def _enqueue(self, inference: Inference) -> None:
         """Queue an inference whose premises are known, if its result is new and may help."""
@@ -118,7 +122,7 @@ class ArgumentSearch:
         if self._may_help(event):
             natural = self.space.is_simple(event) or event == self.wanted[0] & self.wanted[1]
             cost = 1 + (0 if natural else AWKWARD_EVENT_COST) + sum(self.cost[premise] for premise in premises)
-            cost += int(inference.is_awkward)
+            cost = 1 if inference.is_standard else cost + int(inference.is_awkward)
             # Among arguments of one cost, the one that ends the search comes first.
             heappush(self.queue, (cost, result != self.wanted, next(self.order), result, inference))
 
@@ -135,26 +139,27 @@ class ArgumentSearch:
         inference = self.found[chance]
         if inference is None and chance in self.overlaps:
             yield step("facts.exclusive", chain(self.space.probability(*chance), 0))
-        if inference is not None:
-            for premise in inference.premises:
-                if premise not in derived:
-                    derived[premise] = derived_by(self.value(premise), list(self._argument_steps(premise, derived)))
-                yield derived[premise]
-            names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
-            numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
-            head = inference.head or self.space.probability(*chance)
-            if inference.is_bound:
-                yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
-            else:
-                event, given = chance
-                if inference.divides_intersection and not self._is_plain_intersection(event, given):
-                    both = self.space.probability(event & given)
-                    stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
-                    yield step("facts.same_event", relation(stated, "=", both))
-                line = chain(head, names, numbers, self.value(chance))
-                if inference.identity:
-                    yield step(inference.rule, inference.identity)
-                yield step("facts.rearranged" if inference.identity else inference.rule, line)
+        if inference is None:
+            return
+        event, given = chance
+        if inference.divides_intersection and not self._is_plain_intersection(event, given):
+            stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
+            yield step("facts.same_event", relation(stated, "=", self.space.probability(event & given)))
+        for premise in inference.premises:
+            if premise not in derived:
+                derived[premise] = derived_by(self.value(premise), list(self._argument_steps(premise, derived)))
+            yield derived[premise]
+        names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
+        numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
+        is_as_asked = chance == self.wanted and not all(map(self.space.is_simple, chance))
+        head = inference.head or (self.asked if is_as_asked else self.space.probability(*chance))
+        if inference.is_bound:
+            yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
+            return
+        if inference.identity:
+            yield step(inference.rule, inference.identity)
+        line = chain(head, names, numbers, self.value(chance))
+        yield step("facts.rearranged" if inference.identity else inference.rule, line)
 
     def _is_plain_intersection(self, event: int, given: int) -> bool:
         """Whether the events are about different letters, so that their intersection cannot be written more simply."""
@@ -169,6 +174,7 @@ class ArgumentSearch:
         is_rewritten = head is None and len(axes) > 1 and self.space.is_simple(event)
         rule = "facts.de_morgan" if is_rewritten else "facts.complement"
         yield Inference(rule, opposite, (chance,), lambda p: show(1) - p, head=head)
+        yield from (Inference("facts.stated", b, (a,), show) for a, b in self.equal if a == chance)
         for other in list(self.found):
             yield from self._multiplication_rule(chance, other)
             yield from self._multiplication_rule(other, chance)
@@ -197,14 +203,16 @@ class ArgumentSearch:
             for last in members:
                 others = tuple((member, whole) for member in members if member != last)
                 yield Inference("facts.partition", (last, whole), others, lambda *p: reduce(sub, p, show(1)))
-        yield from self._of_many_independent(event, given)
-        yield from self._by_counting_intersections(event & given)
+        for goal in dict.fromkeys([self.wanted, (event & given, whole), (given, whole)]):
+            yield from self._of_many_independent(*goal)
+        for part in dict.fromkeys([event & given, given, whole ^ event]):
+            yield from self._by_regions(part)
         for union in (event, given, whole ^ event):
             members = [part for slices in self.space.slices for part in slices if part & ~union == 0]
             if 3 <= len(members) <= MOST_EVENTS_IN_UNION and reduce(or_, members) == union:
                 groups = [group for size in range(1, len(members) + 1) for group in combinations(members, size)]
                 premises = tuple((reduce(and_, group), whole) for group in groups)
-                formula = partial(_weighted_sum, [(-1) ** (len(group) - 1) for group in groups])
+                formula = partial(_signed_sum, [len(group) % 2 == 0 for group in groups])
                 yield Inference("finite.inclusion_exclusion", (union, whole), premises, formula)
 
     def _of_many_independent(self, event: int, given: int) -> Iterator[Inference]:
@@ -223,9 +231,9 @@ class ArgumentSearch:
                 yield Inference("facts.at_least_one", (event, given), premises, _not_all_fail)
 
     def _cases_by_number(self, event: int) -> tuple[list[int], list[tuple[bool, ...]]]:
-        """A few events and the cases of them that make up this one, if it only asks how many of them happen."""
+        """A few events and the cases of them that make up this one, if it only asks how many happen, or just which."""
         slices = [self.space.slices[axis] for axis in sorted(self.space.axes(event))]
-        if not 1 < len(slices) <= MOST_EVENTS_IN_UNION or self.space.is_simple(event):
+        if not 1 < len(slices) <= MOST_EVENTS_IN_UNION:
             return [], []
         if any(len(sides) != 2 for sides in slices):
             return [], []
@@ -236,27 +244,33 @@ class ArgumentSearch:
             ),
             binary=True,
         )
-        by_number = set(map(sum, cases)).isdisjoint(map(sum, others))
-        return ([happens for _, happens in slices], cases) if by_number else ([], [])
+        by_number = set(map(sum, cases)).isdisjoint(map(sum, others)) and not self.space.is_simple(event)
+        is_region = len(cases) == 1 and len(slices) > 2
+        return ([happens for _, happens in slices], cases) if by_number or is_region else ([], [])
 
     def _by_number_that_happen(self, event: int, given: int) -> Iterator[Inference]:
         """That exactly one, or at least two, of a few independent events happen, case by case."""
         members, cases = self._cases_by_number(event)
-        if 0 < len(cases) <= MOST_CASES_OF_EVENTS:
+        if 1 < len(cases) <= MOST_CASES_OF_EVENTS:
             premises = tuple((member, given) for member in members)
             yield Inference("facts.independent_cases", (event, given), premises, partial(_sum_over_cases, cases))
 
-    def _by_counting_intersections(self, event: int) -> Iterator[Inference]:
-        """The same for events that need not be independent, from the probabilities of their intersections."""
+    def _by_regions(self, event: int) -> Iterator[Inference]:
+        """The same for events that need not be independent, as a sum of regions of the Venn diagram."""
         members, cases = self._cases_by_number(event)
-        numbers = set(map(sum, cases))
-        if len(members) > 2 and 0 not in numbers:
-            sizes = range(1, len(members) + 1)
-            weights = {size: sum((-1) ** (size - k) * comb(size, k) for k in numbers if k <= size) for size in sizes}
-            groups = [group for size in sizes if weights[size] for group in combinations(members, size)]
-            premises = tuple((reduce(and_, group), self.whole) for group in groups)
-            formula = partial(_weighted_sum, [weights[len(group)] for group in groups])
-            yield Inference("facts.number_that_happen", (event, self.whole), premises, formula)
+        if len(members) < 3 or len(cases) > MOST_CASES_OF_EVENTS or not all(map(any, cases)):
+            return
+        regions = []
+        for case in cases:
+            inside, outside = reduce(and_, compress(members, case)), list(compress(members, map(not_, case)))
+            regions.append((inside & ~reduce(or_, outside, 0), self.whole))
+            groups = [group for size in range(len(outside) + 1) for group in combinations(outside, size)]
+            premises = tuple((reduce(and_, group, inside), self.whole) for group in groups)
+            rule = "facts.only_these" if outside[1:] else "facts.difference"
+            yield Inference(
+                rule, regions[-1], premises, partial(_signed_sum, [len(group) % 2 == 1 for group in groups])
+            )
+        yield Inference("facts.additivity", (event, self.whole), tuple(regions), lambda *p: total(p), is_standard=True)
 
     def _multiplication_rule(self, conditional: EventGiven, other: EventGiven) -> Iterator[Inference]:
         (event, given), whole = conditional, self.whole

@@ -8,14 +8,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation, show
+from symprob.derivation.formula import applied, relation
 from symprob.derivation.formula import product as written_product
-from symprob.derivation.steps import Derived, Role, chain, step
+from symprob.derivation.steps import Derived, Role, step
 from symprob.errors import Undefined, Unsolved
-from symprob.exact.logic import Choice, all_equal, all_of, compare, indicator, is_condition
+from symprob.exact.logic import all_equal, all_of, compare, is_condition
 from symprob.families.listed_laws import Table
 from symprob.inference.facts.fact_system import system_for
 from symprob.inference.facts.value_or_bounds import value_from_facts
+from symprob.inference.rules.indicators import indicator_moment
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.symbolic_independence import independent_where_zero
 from symprob.model.facts import BareEventLaw, make_query
@@ -38,24 +39,7 @@ def value_or_bounds(problem: Problem, question: Question[sp.Expr]) -> Derived[sp
 
 def moment_of_indicators(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """The variance or covariance of indicators, if the facts fix the probabilities of their events."""
-    targets = question.targets
-    are_indicators = all(isinstance(part, Choice) and part == indicator(part.condition) for part in targets)
-    if not are_indicators or not _only_bare(problem, *targets):
-        return None
-    events = [all_of(part.condition for part in targets), targets[0].condition, targets[-1].condition]
-    chances = [problem.solve(ProbabilityOf(event)) for event in events]
-    if not all(chance.value.is_Rational for chance in chances):
-        return None
-    both, first, second = (chance.value for chance in chances)
-
-    def working() -> Iterator[Any]:
-        yield from (chance for chance in chances[::-1] if chance.steps[-1].role is not Role.STATED_FACT)
-        forms = [[problem.head("P", event) for event in events], list(map(show, (both, first, second)))]
-        links = (ab - a * b if targets[1:] else a - a**2 for ab, a, b in forms)
-        rule = "facts.indicator_covariance" if targets[1:] else "facts.indicator_variance"
-        yield step(rule, chain(question.head(problem), *links, both - first * second))
-
-    return Derived(both - first * second, working)
+    return indicator_moment(problem, question) if _only_bare(problem, *question.targets) else None
 
 
 def independence_from_facts(problem: Problem, events: tuple[sp.Basic, ...]) -> Derived[sp.Basic] | None:

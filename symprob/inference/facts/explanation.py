@@ -1,6 +1,7 @@
 """The steps for a value that facts fix, or for the bounds that they allow."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 
@@ -11,12 +12,10 @@ from symprob.exact.equations import rational_normal_form
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.equation_steps import eliminate
-from symprob.inference.facts.argument_search import ArgumentSearch, EventGiven
+from symprob.inference.facts.argument_search import ArgumentSearch
 from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator
-from symprob.inference.facts.fact_system import FactSolution, FactSystem
+from symprob.inference.facts.fact_system import EventGiven, FactSolution, FactSystem
 from symprob.inference.facts.region_bounds import RegionExtremum
-from symprob.model.facts import Query
-from symprob.model.law_questions import ProbabilityOf
 from symprob.thresholds.facts import MOST_FACT_ROWS
 
 
@@ -30,9 +29,17 @@ def fixed_value_steps(
         event, given = chance
         return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
 
-    if isinstance(target, Query) and target.kind is ProbabilityOf:
-        wanted = space.mask(target.targets[0]), space.mask(target.condition)
-        if (argument := ArgumentSearch(system, value_of).steps(wanted, head)) is not None:
+    if wanted := system.chance_of(target):
+        search = ArgumentSearch(system, value_of)
+        argument = search.steps(wanted, head)
+        is_compound = len(cases) == 1 and len(space.axes(wanted[0]) | space.axes(wanted[1])) > 1
+        # The equations are solved for one event after another, until an argument can go on from those.
+        for unknown in space.unknowns[: len(space.variables)] if is_compound else ():
+            chance = space.intersections[unknown], space.whole
+            if argument is None and chance not in search.found and (number := found.of(unknown)).is_number:
+                search.take_as_solved(chance, Derived(number, partial(_equation_steps, system, cases, unknown)))
+                argument = search.steps(wanted, head)
+        if argument is not None:
             yield from argument or [step("facts.stated", chain(head, value), role=Role.STATED_FACT)]
             return
     formula = system.in_coordinates(target)
@@ -46,11 +53,44 @@ def fixed_value_steps(
 
 
 def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Expr) -> Iterator[Step]:
-    if not (solution := cases[0].solution):
+    if not cases[0].solution:
         return
-    stated = [part for fact in system.facts for part in conjuncts(system.in_coordinates(fact.relation))]
-    equations = [part for part in stated if isinstance(part, sp.Eq)]
-    yield step("facts.equations", *abridged(map(system.shown, equations), MOST_FACT_ROWS))
+    stated = [part for fact in system.facts for part in conjuncts(fact.relation) if isinstance(part, sp.Eq)]
+    products = _products_by_independence(system)
+    equations = {part: system.in_coordinates(part).xreplace(products) for part in stated}
+    equations = {part: equation for part, equation in equations.items() if isinstance(equation, sp.Eq)}
+    if products:
+        equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
+    lines = (_as_equation(system, part, equation) for part, equation in equations.items())
+    yield step("facts.independent_equations" if products else "facts.equations", *abridged(lines, MOST_FACT_ROWS))
+    yield from _solution_steps(system, cases, list(equations.values()), target)
+
+
+def _products_by_independence(system: FactSystem) -> dict[sp.Expr, sp.Expr]:
+    """The intersections that independence makes products of other probabilities."""
+    facts = (fact for fact in system.facts if fact.independent)
+    parts = (part for fact in facts for part in conjuncts(system.in_coordinates(fact.relation)))
+    products = {part.lhs: part.rhs for part in parts if isinstance(part, sp.Eq) and part.lhs.is_Symbol}
+    return {x: value for x, value in products.items() if value.is_Mul and not value.has(*products)}
+
+
+def _in_factors(side: sp.Expr) -> sp.Expr:
+    """The shortest of a polynomial, its factors, and 1 less the factors of its complement."""
+    return min(side, sp.factor(side), 1 - sp.factor(1 - side), key=sp.count_ops)
+
+
+def _as_equation(system: FactSystem, fact: sp.Eq, equation: sp.Eq) -> Formula:
+    """The equation, after the fact that it restates if that looks different."""
+    names = system.written_queries(fact)
+    if all(system.in_coordinates(query) in equation.free_symbols for query in names):
+        return system.shown(equation)
+    return relation(Value(fact, names), "implies", system.shown(equation))
+
+
+def _solution_steps(
+    system: FactSystem, cases: list[FactSolution], equations: list[sp.Eq], target: sp.Expr
+) -> Iterator[Step]:
+    solution = cases[0].solution
     elimination = eliminate(equations, solution, system.shown, target.free_symbols)
     yield from elimination.steps
     for unknown, root in (item for found in elimination.roots for item in found.items()):
@@ -64,6 +104,7 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
     for case in cases:
         order = [*sp.ordered(case.solution.keys() - set(system.space.unknowns)), *system.space.unknowns]
         news = [x for x in order if x in case.solution and all(e.args != (x, case.solution[x]) for e in equations)]
+        news = [x for x in news if sp.Tuple(target, *equations).has(x)]
         # Once the target's own equation is solved, the other unknowns are not needed.
         news = [target] if elimination.steps and target in news else news
         lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in news)
@@ -114,7 +155,8 @@ def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extre
             for (price, _), amount in zip(end.slack, amounts, strict=True)
         )
         gap = system.shown(rational_normal_form(side * (end.value * below - above)))
-        yield step("facts.not_negative", relation(gap, "=", total(abridged(terms, 8)), ">=", 0), bound)
+        rule = "facts.not_negative" if all(c.region for _, c in end.slack) else "facts.within_bounds"
+        yield step(rule, relation(gap, "=", total(abridged(terms, 8)), ">=", 0), bound)
     else:
         yield step("facts.extreme", bound)
     if end.point is not None and end.attained and end.point.keys() != {formula}:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import permutations
 
 import sympy as sp
 
@@ -21,6 +22,9 @@ from symprob.model.moment_questions import CorrelationOf, CovarianceOf, Deviatio
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.facts import MOST_RANGED_PROBABILITIES
+
+EventGiven = tuple[int, int]
+"""The probability of an event given a condition."""
 
 
 @dataclass(frozen=True)
@@ -143,11 +147,29 @@ class FactSystem:
 
     def given_values(self) -> Iterator[tuple[int, int, sp.Expr]]:
         """The event, the condition and the value of each fact that simply states a probability."""
+        for query, value in self._equations_both_ways():
+            if (chance := self.chance_of(query)) and not value.has(Query, Unknown):
+                yield *chance, value
+
+    def equal_chances(self) -> Iterator[tuple[EventGiven, EventGiven]]:
+        """The pairs of probabilities that a fact makes equal, in both orders."""
+        pairs = ((self.chance_of(left), self.chance_of(right)) for left, right in self._equations_both_ways())
+        return ((left, right) for left, right in pairs if left and right)
+
+    def _equations_both_ways(self) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         for part in conjuncts(all_of(fact.relation for fact in self.facts)):
-            if isinstance(part, sp.Eq):
-                query, value = part.args if isinstance(part.lhs, Query) else part.args[::-1]
-                if isinstance(query, Query) and query.kind is ProbabilityOf and not value.has(Query, Unknown):
-                    yield self.space.mask(query.targets[0]), self.space.mask(query.condition), value
+            yield from permutations(part.args) if isinstance(part, sp.Eq) else ()
+
+    def chance_of(self, query: sp.Basic) -> EventGiven | None:
+        """The event and the condition, if this is a probability."""
+        if not isinstance(query, Query) or query.kind is not ProbabilityOf:
+            return None
+        return self.space.mask(query.targets[0]), self.space.mask(query.condition)
+
+    def written_queries(self, *expressions: sp.Basic) -> dict[sp.Basic, Formula]:
+        """The probabilities in the expressions, in the user's names."""
+        chances = {query: self.chance_of(query) for query in sp.Tuple(*expressions).atoms(Query)}
+        return {query: self.space.probability(*chance) for query, chance in chances.items() if chance}
 
     def _null_regions(self) -> list[sp.Expr]:
         """The regions inside events of probability zero, which no equation alone would show to be zero."""

@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, show
+from symprob.derivation.formula import Relation, product, relation, total
 from symprob.derivation.steps import Chain, Derived, chain, step
+from symprob.exact.logic import is_indicator
 from symprob.inference.finite.engine.weights import lowest_terms
+from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.inference.finite.explanations.known_results import Working
+from symprob.inference.finite.expression_forms import in_model_order
+from symprob.inference.rules.indicators import indicator_moment
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights, weighted_terms
 from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
 from symprob.inference.rules.moment_identities import MomentWeights, covariance_weights, mean_weights
-from symprob.model.moment_questions import CovarianceOf, MeanOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.thresholds import finite as thresholds
@@ -38,7 +42,7 @@ def mean_by_linearity(problem: Problem, quantity: sp.Expr, most: int) -> Derived
     if len({(term.factor, mean.value) for term, mean in zip(terms, means, strict=True)}) == 1:
         terms, means = [terms[0]._replace(times=sum(term.times for term in terms))], means[:1]
     rule = "finite.linearity_alike" if any(term.times > 1 for term in terms) else "rules.linearity"
-    return _total_of_moments(problem, rule, problem.head("E", quantity), terms, means, constants)
+    return _total_of_moments(problem, rule, MeanOf(quantity), terms, means, constants)
 
 
 def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most: int) -> Derived[sp.Expr] | None:
@@ -54,20 +58,18 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     if (terms := _gather_alike_terms(problem, covariance_weights(left, right, pairs), most)) is None:
         return None
     terms.sort(key=lambda term: len(term.moment.targets))
-    moments = [problem.solve(term.moment) for term in terms]
+    moments = [indicator_moment(problem, term.moment) or problem.solve(term.moment) for term in terms]
     if first == second:
         rule = "finite.variances_add" if all(term.factor == 1 for term in terms) else "rules.variance_of_sum"
         if any(isinstance(term.moment, CovarianceOf) for term in terms):
             rule = "finite.variance_of_sum"
-        return _total_of_moments(problem, rule, problem.head("Var", first), terms, moments)
+        return _total_of_moments(problem, rule, VarianceOf(first), terms, moments)
     shared = underlying_draws(first) & underlying_draws(second)
     for part in (*left, *right):
         if not part.is_Symbol and not underlying_draws(part) & shared:
             # A term that is in no pair must have a value too; this raises if it has none.
             problem.solve(MeanOf(part))
-    return _total_of_moments(
-        problem, "rules.bilinearity_independent", problem.head("Cov", first, second), terms, moments
-    )
+    return _total_of_moments(problem, "rules.bilinearity_independent", CovarianceOf(first, second), terms, moments)
 
 
 def _gather_alike_terms(problem: Problem, weights: MomentWeights, most: float) -> list[_MomentTerm] | None:
@@ -82,31 +84,47 @@ def _gather_alike_terms(problem: Problem, weights: MomentWeights, most: float) -
     return list(kinds.values())
 
 
+def _as_sums_of_indicators(problem: Problem, quantities: Sequence[sp.Expr]) -> Working:
+    """Counts written out term by term, unless they were defined so."""
+    lines = []
+    for count in (q for q in quantities if q.is_Add and all(map(is_indicator, q.args))):
+        name = problem.show(count)
+        nodes = (getattr(name, "definition", None) or name).walk()
+        if any(isinstance(node, Relation) and node.signs == (":",) for node in nodes):
+            lines.append(relation(name, "=", abridged_sum(in_model_order(count.args), 4, problem.show)))
+    if lines:
+        yield step("finite.as_indicators", *lines)
+
+
 def _total_of_moments(
     problem: Problem,
     rule: str,
-    head: Formula,
+    question: Question[sp.Expr],
     terms: Sequence[_MomentTerm],
     moments: Sequence[Derived[sp.Expr]],
     constants: Sequence[sp.Expr] = (),
 ) -> Derived[sp.Expr]:
     weights, values = [term.times * term.factor for term in terms], [moment.value for moment in moments]
-    total = sp.Add(*constants, *map(sp.Mul, weights, values))
-    value = (
-        sp.piecewise_fold(total) if total.has(sp.Piecewise) else lowest_terms(total) if total.free_symbols else total
-    )
+    value = sp.Add(*constants, *map(sp.Mul, weights, values))
+    if value.free_symbols:
+        value = sp.piecewise_fold(value) if value.has(sp.Piecewise) else lowest_terms(value)
 
     def working() -> Working:
-        heads = [term.moment.head(problem) for term in terms]
+        yield from _as_sums_of_indicators(problem, question.targets)
+        head, heads = question.head(problem), [term.moment.head(problem) for term in terms]
         kinds = [moment_key(problem, term.moment.targets) for term in terms]
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
             brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
         last = linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value)
-        if len(terms) == 1 and not constants and terms[0].times > 1 and terms[0].factor != 1:
-            (line,), counted = last.lines, show(terms[0].times) * terms[0].factor * heads[0]
+        if not constants and any(term.times > 1 and term.factor != 1 for term in terms):
+            counted = total(
+                product([*(number for number in (term.times, term.factor) if number != 1), name])
+                for term, name in zip(terms, heads, strict=True)
+            )
+            (line,) = last.lines
             assert isinstance(line, Chain)
-            last = replace(last, lines=(chain(head, counted, *line.links),))
+            last = replace(last, lines=(chain(head, counted, *line.links[len(terms) > 1 :]),))
         yield last
 
     return Derived(value, working)

@@ -1,8 +1,9 @@
 """Means, variances and covariances: term by term where a sum allows it, else from the table."""
 
 import sympy as sp
+from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import quotient, relation, show
+from symprob.derivation.formula import Formula, product, quotient, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import conjuncts, substituted
@@ -19,7 +20,7 @@ from symprob.inference.finite.expression_forms import common_urn, in_model_order
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity
 from symprob.inference.rules.expectation_rules import family_variance, independent_product
-from symprob.inference.rules.linear_combinations import random_weights
+from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import fixed_steps
@@ -44,6 +45,9 @@ def _has_moment_formulas(problem: Problem, *quantities: sp.Expr) -> bool:
 def _is_used_by_formula(law: Distribution) -> bool:
     if isinstance(law, EquallyLikely) and law.size().is_Integer:
         return bool(law.size() > thresholds.MOST_VALUES_LISTED)
+    if isinstance(law, Hypergeometric) and not law.free_symbols:
+        low, high = law.bounds()
+        return bool(high - low >= thresholds.MOST_VALUES_BEFORE_FORMULA)
     return isinstance(law, Multinomial | Family) and not isinstance(law, Bernoulli)
 
 
@@ -70,7 +74,34 @@ def _mean_square_of_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
     return mean_of_product(problem, total, total, lowest_terms) if are_copies else None
 
 
+def _by_factorial_moments(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The third or fourth power of a binomial variable with a long table, as a sum of falling factorials."""
+    count, power = quantity.as_base_exp()
+    if power not in (3, 4) or not isinstance(count, Variable) or count.parents or problem.has_evidence:
+        return None
+    if not isinstance(law := count.law, Binomial) or not law.n.is_Integer or law.n <= thresholds.MOST_VALUES_LISTED:
+        return None
+
+    def falling(top: Formula, order: int) -> Formula:
+        return product([top, *(top - lost for lost in range(1, order))])
+
+    orders = range(power, 0, -1)
+    weights = [stirling(power, order) for order in orders]
+    moments = [(problem.head("E", falling(show(count), k)), sp.ff(law.n, k) * law.p**k) for k in orders]
+    value = lowest_terms(sp.Add(*(weight * moment for weight, (_, moment) in zip(weights, moments, strict=True))))
+
+    def working() -> Working:
+        numbers = (product([*range(law.n, law.n - k, -1), show(law.p) ** k if k > 1 else law.p]) for k in orders)
+        lines = [chain(head, number, moment) for (head, moment), number in zip(moments, numbers, strict=True)]
+        yield step("finite.factorial_moments", *lines[::-1])
+        yield linearity_step("finite.power_by_factorials", problem.head("E", quantity), weights, moments, value)
+
+    return Derived(value, working)
+
+
 def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
+    if found := _by_factorial_moments(problem, quantity):
+        return found
     if _has_moment_formulas(problem, quantity) and (
         found := problem.solver.by_general_rules(problem, MeanOf(quantity))
     ):
@@ -81,8 +112,7 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         found := mean_by_linearity(problem, quantity, thresholds.MOST_KINDS_OF_TERM)
     ):
         return found
-    is_product = quantity.is_Mul and len(variables_in(quantity)) > 1 and not problem.has_evidence
-    if is_product and (found := independent_product(problem, quantity)):
+    if quantity.is_Mul and (found := independent_product(problem, quantity)):
         return found
     try:
         table = conditional_weights(problem, [quantity])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, phrase, relation
+from symprob.derivation.formula import Formula, Relation, Value, phrase, relation, show
 from symprob.derivation.steps import Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, number_sign
@@ -16,7 +16,6 @@ from symprob.inference.implication.certificates import KnownSign, find_certifica
 from symprob.inference.implication.decision import Setting, holds_at, known_signs
 from symprob.inference.implication.statements import example_values, queries_in, symbol_ranges
 from symprob.model.facts import Query
-from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import symbols_in, variables_in
 from symprob.thresholds.facts import (
@@ -43,14 +42,9 @@ class _EventCase:
         self.system, self.space, self.found, self.claim = system, system.space, found, claim
         self.facts = all_of(fact.relation for fact in system.facts)
         self.ranges = symbol_ranges(system.ranges, claim, self.facts)
-        self.names = self.space.names | {query: self._written(query) for query in queries_in(self.facts, claim)}
+        self.names = self.space.names | system.written_queries(self.facts, claim)
         positive = (compare(divisor, ">", 0) for part in (self.facts, claim) for divisor in system.divisors(part))
         self.required = all_of([system.in_coordinates(self.facts), self.ranges, *positive])
-
-    def _written(self, query: Query) -> Formula:
-        if query.kind is not ProbabilityOf:
-            return Value(query)
-        return self.space.probability(self.space.mask(query.targets[0]), self.space.mask(query.condition))
 
     def shown(self, expression: sp.Basic) -> Formula:
         return Value(expression, self.names)
@@ -65,9 +59,21 @@ class _EventCase:
         amounts = dict.fromkeys(map(self.found.of, self.system.divisors(statement)))
         return [KnownSign(amount, True, self.shown(amount)) for amount in amounts]
 
+    def _known_of_region(self, region: int, amount: sp.Expr) -> KnownSign:
+        """A region's probability, with the rule that writes it in those of intersections."""
+        space = self.space
+        written, formula = space.probability(region), space.chance(region)
+        if formula.is_Symbol:
+            return KnownSign(amount, False, written)
+        is_outside_all = formula.as_coeff_Add()[0] == 1
+        by_union = [show(1) - space.probability(space.whole ^ region)] if is_outside_all else []
+        forms = tuple(dict.fromkeys([written, *by_union[: len(formula.args) - 2], *map(self.shown, (formula, amount))]))
+        rule = "implication.outside_union" if is_outside_all else "implication.part_of_event"
+        return KnownSign(amount, False, written, forms, rule if formula.args[2:] else "implication.difference_of_two")
+
     def _known_from_facts(self) -> Iterator[KnownSign]:
         found = self.found
-        yield from (KnownSign(c.amount, False, self.space.probability(c.region)) for c in found.constraints if c.region)
+        yield from (self._known_of_region(c.region, c.amount) for c in found.constraints if c.region)
         yield from self._divisors(self.facts)
         for part in conjuncts(self.facts):
             if part.is_Relational and part.rel_op not in ("==", "!="):
@@ -100,7 +106,12 @@ class _EventCase:
         if solution:
             yield step("implication.solved", *(relation(self.shown(x), "=", self.shown(solution[x])) for x in solution))
         formulas = {query: self.system.in_coordinates(query) for query in queries_in(self.claim)}
-        compound = {query: self.found.of(formula) for query, formula in formulas.items() if not formula.is_Symbol}
-        if compound:
-            lines = (relation(self.shown(query), "=", self.shown(formula)) for query, formula in compound.items())
-            yield step("implication.in_intersections", *lines)
+        if compound := [query for query, formula in formulas.items() if not formula.is_Symbol]:
+            lines = (self._restated(query, formulas[query]) for query in compound)
+            yield step("implication.by_rules", *lines)
+
+    def _restated(self, query: Query, formula: sp.Expr) -> Formula:
+        """A probability in those of intersections, then with the facts put in, and in factors if it has any."""
+        solved = self.found.of(formula)
+        forms = dict.fromkeys([query, formula, solved, sp.factor(solved) if solved != formula else solved])
+        return Relation(tuple(map(self.shown, forms)), ("=",) * (len(forms) - 1))

@@ -22,13 +22,14 @@ from symprob.thresholds.facts import LARGEST_PROOF_PROGRAM, MOST_FACTORS_IN_PROO
 class KnownSign:
     """An amount that is not negative, or is positive if `strict`, as it is `written`.
 
-    Its `forms`, if it has any, lead from a fact or a theorem to the amount.
+    Its `forms`, if it has any, lead from a fact or a theorem to the amount, for the `reason` that is its sentence.
     """
 
     amount: sp.Expr
     strict: bool
     written: Formula
     forms: tuple[Formula, ...] = ()
+    reason: str = "implication.from_fact"
 
 
 Certificate = list[tuple[sp.Rational, tuple[KnownSign, ...]]]

@@ -165,7 +165,10 @@ def _sign_proof(amount: sp.Expr, strict: bool, known: list[KnownSign], setting: 
     if found is None:
         return None
     used = dict.fromkeys(factor for _, factors in found for factor in factors if factor.forms)
-    steps = [step("implication.from_fact", *(_signed(f.forms, f.strict) for f in used))] if used else []
+    steps = [
+        step(reason, *(_signed(f.forms, f.strict) for f in used if f.reason == reason))
+        for reason in dict.fromkeys(factor.reason for factor in used)
+    ]
     if below != 1:
         steps.append(step("implication.fraction", setting.shown(above) / setting.shown(below)))
     written = _written(found)

@@ -147,7 +147,7 @@ def general_rules() -> list[Rule]:
     return [
         method(IndependenceOf, independent_events.independent_by_construction),
         rewrite([*CHANCES, *MOMENTS, *LAWS], *on_evidence),
-        method(MgfOf, generating_functions.mgf_of_combination, optional=True),
+        Rule([MgfOf], generating_functions.of_combination, optional=True),
         rewrite([*CHANCES, *LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),
         Rule([DistributionOf, ProbabilityOf, MeanOf, VarianceOf], poisson_totals.given_poisson_total),
@@ -202,7 +202,7 @@ def series() -> list[Rule]:
     return [
         method(TableOf, capped_counts.table_of_capped_count),
         method(MeanOf, capped_counts.mean_of_capped_count),
-        rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term),
+        rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term, upper_tails.wait_as_successes),
         Rule([ProbabilityOf], upper_tails.by_complement_of_total, optional=True),
         method(ProbabilityOf, extremes_and_occupancy.probability_of_extreme_value),
         rewrite([*CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),

@@ -1,4 +1,4 @@
-"""The moment generating function of a linear combination of independent variables."""
+"""The generating function of a linear combination of independent variables."""
 
 from collections.abc import Iterator
 
@@ -8,40 +8,34 @@ from symprob.derivation.formula import product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.inference.rules.linear_combinations import linear_form
 from symprob.inference.rules.model_structure import are_independent
-from symprob.model.moment_questions import MeanOf, MgfOf, where_finite
+from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, where_finite
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 from symprob.thresholds.rules import MOST_SUMMANDS_IN_FULL
 
 
-def mgf_of_combination(problem: Problem, quantity: sp.Expr, t: sp.Expr) -> Derived[sp.Expr] | None:
-    """M(t) = e^(ct) M_X(at) M_Y(bt) for aX + bY + c. It needs a few independent variables, and no evidence."""
+def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """M(t) = e^(ct) M_X(at) M_Y(bt) for aX + bY + c, and likewise G(s). It needs a few independent variables."""
+    (quantity,), (t,), kind = question.targets, question.points, type(question)
     weights, constants = linear_form(quantity)
     if problem.has_evidence or not t.is_Symbol or not quantity.args or variables_in(*constants):
         return None
     if len(weights) > MOST_SUMMANDS_IN_FULL or not are_independent([*weights]) or any(v.parents for v in weights):
         return None
-    weights = dict(sorted(weights.items(), key=lambda term: term[0].serial))
-    own = [problem.solve(MgfOf(variable, at=[t])) for variable in weights]
-    if any(found.value.has(sp.nan) for found in own):
+    points = {v: weights[v] * t if kind is MgfOf else t ** weights[v] for v in variables_in(*weights)}
+    own = [problem.solve(kind(variable, at=[t])) for variable in points]
+    formulas = [finite_formula(found.value).xreplace({t: at}) for found, at in zip(own, points.values(), strict=True)]
+    if sp.nan in formulas:
         return None
-    shift = [sp.exp(sp.Add(*constants) * t)] if constants else []
-    factors = [found.value.xreplace({t: weight * t}) for found, weight in zip(own, weights.values(), strict=True)]
-    value = problem.solve(MeanOf(sp.exp(t * quantity))).value
+    term, factor = (sp.exp(t * part) if kind is MgfOf else t**part for part in (quantity, sp.Add(*constants)))
+    value = problem.solve(MeanOf(term)).value
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield from own
-        general = product([*shift, *(MgfOf(v, at=[weight * t]).head(problem) for v, weight in weights.items())])
-        numbers = product([*shift, *map(_finite_formula, factors)])
-        links = problem.head("E", sp.exp(t * quantity)), general, numbers, where_finite(value)
-        rule = "rules.mgf_of_sum" if len(weights) > 1 else "inference.mgf"
-        yield step(rule, chain(MgfOf(quantity, at=[t]).head(problem), *links))
+        shift, definition = [factor] if constants else [], "inference.mgf" if kind is MgfOf else "moments.pgf"
+        general = product([*shift, *(kind(v, at=[at]).head(problem) for v, at in points.items())])
+        links = problem.head("E", term), general, product([*shift, *formulas]), where_finite(value)
+        yield step("rules.mgf_of_sum" if own[1:] else definition, chain(question.head(problem), *links))
 
-    return Derived(value, working) if all(_finite_formula(factor) is not sp.nan for factor in factors) else None
-
-
-def _finite_formula(mgf: sp.Expr) -> sp.Expr:
-    """The one formula of a generating function where it is finite and not constant; nan if it has not just one."""
-    pieces = [piece.expr for piece in mgf.args] if isinstance(mgf, sp.Piecewise) else [mgf]
-    formulas = [formula for formula in pieces if not formula.is_number]
-    return formulas[0] if len(formulas) == 1 else sp.nan
+    return Derived(value, working)

@@ -6,18 +6,19 @@ from itertools import product
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import abridged, listed, relation
-from symprob.derivation.steps import Derived, Step, step
-from symprob.exact.logic import all_of, compare, indicator, is_condition, negation
+from symprob.derivation.formula import abridged, listed, relation, show_each
+from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.exact.logic import all_of, compare, indicator, is_condition, is_indicator, negation
 from symprob.families.discrete import Bernoulli
 from symprob.families.listed_laws import Table
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import independent_groups
+from symprob.inference.rules.model_structure import independent_groups, moment_key
 from symprob.inference.rules.reductions import Reduction, substitute_if_isolated
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import draw, has_finite_support, variables_in
 from symprob.thresholds.rules import FEWEST_TRIALS, MOST_EVENTS_IN_TRIAL
 
@@ -85,3 +86,30 @@ def replace_events_by_indicators(problem: Problem, targets: tuple[sp.Basic, ...]
         yield step("rules.trials", *list(lines)[:3], bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3)))
 
     return restated and Reduction(*restated, working)
+
+
+def indicator_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The variance or covariance of indicators, from the probabilities of their events if those are numbers."""
+    targets = question.targets
+    if not all(map(is_indicator, targets)):
+        return None
+    events = [targets[0].condition, targets[-1].condition, all_of(part.condition for part in targets)]
+    chances = [problem.solve(ProbabilityOf(event)) for event in events]
+    if not all(chance.value.is_Rational for chance in chances):
+        return None
+    first, second, both = (chance.value for chance in chances)
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        heads = [problem.head("P", event) for event in events]
+        is_alike = moment_key(problem, targets[:1]) == moment_key(problem, targets[1:])
+        for place, chance in enumerate(chances):
+            if place == 1 and is_alike:
+                yield step("finite.same_way", chain(heads[1], second))
+            elif chance.steps[-1].role is not Role.STATED_FACT:
+                yield chance
+        forms = heads, show_each((first, second, both))
+        links = (ab - a * b if targets[1:] else a - a**2 for a, b, ab in forms)
+        rule = "facts.indicator_covariance" if targets[1:] else "facts.indicator_variance"
+        yield step(rule, chain(question.head(problem), *links, both - first * second))
+
+    return Derived(both - first * second, working)

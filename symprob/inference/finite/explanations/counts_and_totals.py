@@ -90,6 +90,9 @@ def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int) -> MassF
 
     def term(k: sp.Basic) -> Formula:
         series = written_sum(show(-1) ** J / function("factorial", J), J, 0, size - k)
+        if k.is_Integer and 0 < size - k <= thresholds.MOST_CASES_WRITTEN:
+            sizes = (quotient(1, function("factorial", j)) for j in range(1, size - k + 1))
+            series = total([1, *(part if place % 2 else -part for place, part in enumerate(sizes))])
         return series if k == 0 else quotient(1, function("factorial", k)) * series
 
     general = written_sum(show(-1) ** (show(J) - K) * choose(J, K) * moment, J, K, size)

@@ -1,0 +1,99 @@
+"""A mean or a variance by differentiating a generating function, where the problem has stated or found one."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from symprob.derivation.formula import Formula, Name, applied, relation, show
+from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.tidy import tidy
+from symprob.families.distribution import GeneratingFunction
+from symprob.model.moment_questions import MeanOf, finite_formula
+from symprob.model.problem import Problem
+from symprob.model.question import Question
+
+_USUAL_ARGUMENTS = sp.symbols("t s z", real=True)
+
+
+def through_generating_function(
+    problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr], kinds: Sequence[type[Question[sp.Expr]]]
+) -> Derived[sp.Expr]:
+    """The moment that was found, worked from the model's function or from an earlier answer of one of these kinds."""
+    (x,) = question.targets
+    if problem.has_evidence or not isinstance(found.value, sp.Expr):
+        return found
+    stated = getattr(getattr(x, "law", None), "generating_function", None)
+
+    def from_answer(asked: Question[sp.Expr], value: sp.Expr) -> Iterator[Step | Derived[Any]]:
+        function = GeneratingFunction(asked.letter, asked.points[0], finite_formula(value))
+        return _by_derivatives(problem, question, function, found.value)
+
+    def shortcuts() -> Iterator[Shortcut]:
+        for asked in (kind(x, at=[point]) for kind, point in product(kinds, _USUAL_ARGUMENTS)):
+            yield Shortcut(asked.head(problem), partial(_value_of, problem, asked), partial(from_answer, asked))
+        yield from found.shortcuts()
+
+    def working() -> Sequence[Step | Derived[Any]]:
+        return (stated and list(_by_derivatives(problem, question, stated, found.value))) or found.parts
+
+    return Derived(found.value, working, shortcuts)
+
+
+def _value_of(problem: Problem, question: Question[sp.Expr]) -> sp.Expr:
+    return problem.solve(question).value
+
+
+def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
+    """Term by term for a sum or an exponential, and otherwise in factors whose signs are as in the formula."""
+    if formula.is_Add or formula.has(sp.exp):
+        return sp.Add(*(term.diff(point, order) for term in sp.Add.make_args(formula)))
+    bases = {power.base for power in formula.atoms(sp.Pow)}
+    return sp.factor(formula.diff(point, order)).replace(
+        lambda part: part.is_Pow and part.exp.is_Integer and -part.base in bases,
+        lambda part: (-1) ** part.exp * (-part.base) ** part.exp,
+    )
+
+
+def _by_derivatives(
+    problem: Problem, question: Question[sp.Expr], function: GeneratingFunction, value: sp.Expr
+) -> Iterator[Step | Derived[Any]]:
+    """The steps; none unless the derivatives, as formulas, lead to the value."""
+    (x,), (letter, point, formula) = question.targets, function
+    is_pgf = letter == "G"
+    centre = sp.S.One if is_pgf else sp.S.Zero
+    slopes = [_derivative(formula, point, order) for order in (1, 2)]
+    at_centre = [slope.xreplace({point: centre}) for slope in slopes]
+    if formula.has(sp.Piecewise) or any(not is_finite_throughout(part) or part.has(sp.zoo) for part in at_centre):
+        return
+    first, second = (tidy(part, problem.ranges) for part in at_centre)
+
+    def variance(one: Any, two: Any) -> Any:
+        return (two + one if is_pgf else two) - one**2
+
+    def derivative(order: int, at: sp.Expr) -> Formula:
+        return applied(Name(letter, problem.show(x), "prime" if order == 1 else "double_prime"), at)
+
+    is_mean = isinstance(question, MeanOf)
+    if tidy((first if is_mean else variance(first, second)) - value, problem.ranges) != 0:
+        return
+    lines = chain(derivative(1, point), slopes[0]), chain(problem.head("E", x), derivative(1, centre), first)
+    mean = step("moments.mean_by_derivative", *lines, point=point, centre=centre)
+    if is_mean:
+        yield mean
+        return
+    yield Derived(first, lambda: [mean])
+    yield step(
+        "moments.second_derivative", chain(derivative(2, point), slopes[1]), chain(derivative(2, centre), second)
+    )
+    links = variance(derivative(1, centre), derivative(2, centre)), variance(show(first), show(second))
+    shown = problem.show(x)
+    yield step(
+        "moments.variance_by_derivatives",
+        chain(question.head(problem), *links, value),
+        first=relation(derivative(1, centre), "=", problem.head("E", x)),
+        second=relation(derivative(2, centre), "=", problem.head("E", shown * (shown - 1) if is_pgf else shown**2)),
+    )
