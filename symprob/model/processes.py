@@ -9,9 +9,10 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, show
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.logic import all_of, compare, indicator, is_condition
+from symprob.exact.logic import all_of, compare, indicator, is_condition, substituted
 from symprob.exact.numbers import Label
-from symprob.families.distribution import Distribution
+from symprob.families.bounded import Uniform
+from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Determined, Draw, as_distribution, labels_of
 from symprob.families.processes import NOW, EarlierTerms, MarkovChain, Recursion
 from symprob.model.parameter_ranges import law_conditions
@@ -70,10 +71,21 @@ def recursion(
             for index in (first + len(values) - lag, length - lag):
                 if sp.true in (compare(index, "<", term.copies.first), compare(index, ">", term.copies.length)):
                     raise Invalid("model.index", index=index, first=term.copies.first, last=term.copies.length)
-    conditions = all_of(part for part in law_conditions(law) if not part.has(NOW, Variable))
     span = first, length if length.is_number else sp.oo
-    (sequence,) = draw(Recursion(itself, span, values, law, conditions), [(name, None)])
+    (sequence,) = draw(Recursion(itself, span, values, law, _required_of_symbols(law, itself)), [(name, None)])
     return _terms_of(sequence, first, length)
+
+
+def _required_of_symbols(rule: Distribution, itself: Variable) -> sp.Basic:
+    """The conditions on a rule's symbols under which it is valid at every value that it can give an earlier term."""
+    conditions = law_conditions(rule)
+    if isinstance(rule, Family):
+        ends = zip(rule.bounds(), (-sp.oo, sp.oo), strict=True)
+        span = Uniform.of(*(far if end.has(NOW, Variable) else end for end, far in ends))
+        terms = (term for term in sp.Tuple(*rule.parameters).atoms(SequenceTerm) if term.sequence == itself)
+        anywhere = {term: draw(span, [(itself.stem, None)])[0] for term in terms}
+        conditions += law_conditions(rule.with_parameters(tuple(substituted(p, anywhere) for p in rule.parameters)))
+    return all_of(part for part in conditions if not part.has(NOW, Variable))
 
 
 def _as_term(value: Any) -> sp.Basic:
