@@ -6,10 +6,10 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, Operator, is_rounded, listed, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, is_rounded, relation, show
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
-from symprob.statistics.worked import Worked, added, combination, constant, named, observed
+from symprob.statistics.worked import Worked, added, combination, constant, named, observed, times
 from symprob.thresholds.statistics import DIGITS_SHOWN
 
 _I = Name("i")
@@ -83,21 +83,16 @@ class StraightLine(LinearModel):
     def _products_line(self, first: int, second: int) -> Chain:
         """The sum by the computing formula Σxy - n x̄ȳ or, where either mean would be rounded, Σxy - ΣxΣy/n."""
         products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
-        means = self._means[first] ** 2 if first == second else self._means[first] * self._means[second]
         plain = Operator("sum", a**2 if first == second else a * b, _I)
+        correction = self._size * times(self._means[first], self._means[second])
         if not products.value.is_number:
-            return chain(products.letters, plain - (self._size * means).letters)
-        correction = self._size * means
+            return chain(products.letters, plain - correction.letters)
         if any(is_rounded(mean.numbers) for mean in self._means):
-            totals = self._total(first) ** 2 if first == second else self._total(first) * self._bracketed_total(second)
-            correction = totals / self._size
+            correction = times(self._total(first), self._total(second)) / self._size
         return (named(plain, products.value + correction.value) - correction).line(products.letters)
 
     def _total(self, which: int) -> Worked:
         return named(Operator("sum", Name(self._letters[which], _I), _I), self._means[which].value * self._size.value)
-
-    def _bracketed_total(self, which: int) -> Worked:
-        return named(listed([self._total(which).letters], "()"), self._total(which).value)
 
     def _mean_line(self, which: int) -> Line:
         return _definition(self._means[which], self._total(which) / self._size)

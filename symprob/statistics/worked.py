@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Formula,
     Matrix,
     Name,
+    Operator,
     Value,
     function,
     is_rounded,
@@ -145,6 +146,15 @@ def with_decimals(expression: sp.Expr) -> Formula:
 
 def added(terms: Iterable[Worked]) -> Worked:
     return reduce(operator.add, terms)
+
+
+def times(first: Worked, second: Worked) -> Worked:
+    """The product, as a square if the factors are written alike. Totals such as Σx and Σy go in brackets."""
+    if first.letters == second.letters:
+        return first**2
+    if isinstance(first.letters, Operator):
+        first, second = (named(listed([part.letters], "()"), part.value) for part in (first, second))
+    return first * second
 
 
 def combination(terms: Iterable[tuple[sp.Expr, Worked]]) -> Worked:
