@@ -54,13 +54,14 @@ class Prose:
 class Premise:
     """A statement that asks nothing: a declaration, an assumption, a fact or an observation.
 
-    `variables` are all that its problem has declared so far.
+    `variables` are all that its problem has declared so far. They are `apart` if no statement of the problem has two.
     """
 
     source: str
     written: Formula | None
     kind: Literal["declare", "define", "assume", "fact", "observe", "learn"] = "declare"
     variables: tuple[Variable, ...] = ()
+    apart: bool = False
 
 
 @dataclass(frozen=True)

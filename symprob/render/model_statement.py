@@ -47,11 +47,17 @@ def _beyond_declarations(earlier: Sequence[Block]) -> Iterator[Step]:
     """What the declarations since the last question leave unsaid."""
     asked = max((place for place, block in enumerate(earlier) if isinstance(block, Result)), default=0)
     before, now = (
-        next((block.variables for block in reversed(blocks) if isinstance(block, Premise)), ())
+        next((block for block in reversed(blocks) if isinstance(block, Premise)), Premise("", None))
         for blocks in (earlier[:asked], earlier)
     )
-    if len(now) > len(before):
-        known = [*independence_steps(before), *convention_steps(before)]
-        # A count of trials whose chance is an earlier answer is the next part of a story, not a separate variable.
-        separate = now[:-1] if answers_in(filter(None, [now[-1].law.written])) else now
-        yield from (said for said in (*independence_steps(separate), *convention_steps(now)) if said not in known)
+    if len(now.variables) > len(before.variables):
+        known = _unsaid(before)
+        yield from (said for said in _unsaid(now) if said not in known)
+
+
+def _unsaid(premise: Premise) -> list[Step]:
+    """The independence of the variables that have been declared, if it matters, and their laws' conventions."""
+    variables = premise.variables
+    # A count of trials whose chance is an earlier answer is the next part of a story, not a separate variable.
+    separate = variables[:-1] if answers_in(filter(None, (v.law.written for v in variables[-1:]))) else variables
+    return [*(() if premise.apart else independence_steps(separate)), *convention_steps(variables)]

@@ -172,6 +172,9 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     *before, last = run[: ends[-1] + 1]
     rest = [old.repeated for old in run[ends[-1] + 1 :]]
     if last.premise and not any(names_case(old.said) for old in before[-1:]):
+        if not rest and len(later) == 2 and _is_used(last.said.lines[-1], wanted := _wording(later[0])):
+            # The one step that is left only combines results, and so needs no others.
+            before = [old for old in before if old.premise or any(_is_used(line, wanted) for line in old.said.lines)]
         # A premise further back may have served only the old step after it.
         return [*_recalled(before, [last.said, *rest, *later]), last.said, *rest]
     opened = [place for place, old in enumerate(before) if _opens_case(old.said)]

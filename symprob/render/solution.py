@@ -9,7 +9,7 @@ from typing import Any, Self
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Relation, relation, short_decimal, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, listed, relation, short_decimal, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.families.distribution import Family
@@ -159,9 +159,14 @@ class SolutionWriter:
             return None
         if not value.has(sp.Indexed):
             return replace(said, lines=(end,))
-        # One estimator is written with the same name as its estimate.
-        named = [relation(question, "=", line.sides[-1]) for line in said.lines if isinstance(line, Relation)]
-        return step("estimation.estimate_and_estimator", end, *(named if len(named) == 1 else said.lines))
+        # Each estimator is written with the same name as its estimate.
+        formulas = [line.sides[-1] for line in said.lines if isinstance(line, Relation)]
+        targets = question.arguments if isinstance(question, Applied) else ()
+        if len(formulas) != len(targets):
+            return step("estimation.estimate_and_estimator", end, *said.lines)
+        heads = (kind_of(answer).written([target], [], None) for target in targets) if targets[1:] else [question]
+        named = listed(relation(head, "=", formula) for head, formula in zip(heads, formulas, strict=True))
+        return step("estimation.estimate_and_estimator", end, named)
 
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""

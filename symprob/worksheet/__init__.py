@@ -16,6 +16,7 @@ from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.long_loops import starts_long_chain
 from symprob.worksheet.scope import Scope
+from symprob.worksheet.separate_variables import are_kept_apart
 from symprob.worksheet.statements.execution import answer_question, is_question, state_premise
 from symprob.worksheet.syntax.parser import parse_statement
 from symprob.worksheet.syntax.source import WorksheetPart, split_worksheet
@@ -87,6 +88,8 @@ def run_worksheet(
                 scope = Scope(folders, verdicts=scope.verdicts)
                 block, asked = _run_again([*premises, source], file, scope)
             premises += [] if asked else [source]
+            if isinstance(block, Premise):
+                block = replace(block, apart=are_kept_apart(block.variables, parts, place))
             if checker:
                 block = _with_verdict(block, source, file, scope, checker)
             if isinstance(block, Result) and not asked:

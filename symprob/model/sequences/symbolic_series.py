@@ -120,6 +120,9 @@ class SymbolicSeries(Series):
         written = show(value)
         if isinstance(value, SequenceTerm) and value.index == place[self.index] and value.index.has(Aggregate):
             written = Spelling(Name(value.sequence.stem, show(index)), value)
+        match self.term.written:
+            case Spelling(Name(stem, general), definition=Formula()) if general == INDEX:
+                written = Spelling(Name(stem, show(index)), value, written)
         return Quantity(value, written, self.term.domain.substituted(place))
 
     def _checked_index(self, index: Any) -> sp.Expr:
