@@ -8,7 +8,18 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Listed, Name, Operator, Spelling, Value, relation, show
+from symprob.derivation.formula import (
+    Applied,
+    Formula,
+    Listed,
+    Name,
+    Operator,
+    Relation,
+    Spelling,
+    Value,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Chain, Derived, Line, Role, chain, derived_by, grid
 from symprob.errors import SymprobError
 from symprob.exact.constants import number_sign
@@ -65,9 +76,13 @@ class EarlierLaw:
         return isinstance(self.law, Table)
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:
-        """Whether it names the law of the very quantity, or is a formula that can spare a multiple integral."""
+        """Whether it is about the very quantity asked, which has no better named law, or spares a multiple integral."""
         if isinstance(self.law, Family):
             return any(target.has(self.quantity) for target in question.targets)
+        if isinstance(question, ProbabilityOf) and not self.quantity.is_Symbol and question.event.has(self.quantity):
+            return not any(
+                isinstance(line, Relation) and "~" in line.signs for said in derived.steps for line in said.lines
+            )
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
         formulas = (node for link in _links(derived) for node in link.walk())
         return len(involved) > 1 and any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)

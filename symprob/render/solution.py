@@ -31,11 +31,12 @@ from symprob.render.layout.numerals import (
 )
 from symprob.render.layout.typed_powers import typed_powers
 from symprob.render.model_statement import has_premises, model_statement
+from symprob.render.premise_wording import in_words
 from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.text import inline
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
-from symprob.render.wording import asked, concluded, in_words, kind_of, referred
+from symprob.render.wording import asked, concluded, kind_of, referred
 from symprob.sentences import sentence
 
 _PREMISES = {

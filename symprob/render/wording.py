@@ -1,7 +1,6 @@
 """How a question is put, and how its answer is stated."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -28,7 +27,6 @@ from symprob.questions.convergence import ConsistencyOf, LimitingLaw, LimitInPro
 from symprob.questions.estimates import JeffreysPrior, ParameterQuestion, PointEstimate, PosteriorMode
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
-from symprob.render.counts import definition_in_words
 from symprob.render.document import RenderOptions
 from symprob.render.earlier_formulas import closed_form
 from symprob.render.layout.numerals import (
@@ -40,11 +38,9 @@ from symprob.render.layout.numerals import (
     is_read_from_normal_table,
     with_digits_elided,
 )
+from symprob.render.premise_wording import call_parts
 from symprob.render.probability_tables import (
     answer_grid,
-    conditional_grid,
-    recursion_table,
-    stated_grid,
     stationary_vector,
 )
 from symprob.render.statistical_answers import with_value
@@ -52,27 +48,9 @@ from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.thresholds.render import LONGEST_STATED_EQUATION
 
-_FORMULA_LAWS = {
-    "Density": "render.declare_density",
-    "Mass": "render.declare_mass",
-    "CDF": "render.declare_cdf",
-    "Improper": "render.declare_improper",
-}
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
-_UNNAMED_LAWS = {
-    ("mean",): "moment_facts.with_mean",
-    ("variance",): "moment_facts.with_variance",
-    ("mean", "variance"): "moment_facts.with_both",
-}
 _DATA = f.phrase("model.data")
 Kind = type[Question[Any]]
-
-
-def _parts(question: Formula) -> tuple[str, tuple[Formula, ...], Formula | None]:
-    """A question's name, its arguments and its condition."""
-    if isinstance(question, f.Applied) and isinstance(question.name, f.Name) and question.arguments:
-        return question.name.name, question.arguments, question.given
-    return "", (question,), None
 
 
 def _statement_tested(question: Formula) -> Formula | None:
@@ -88,7 +66,7 @@ def _subject(kind: Kind, question: Formula) -> Formula:
     """What a question is about. The data go without saying where it is about parameters or a posterior."""
     if isinstance(question, f.Operator) and question.kind == "plim":
         return question.body
-    _, arguments, given = _parts(question)
+    _, arguments, given = call_parts(question)
     arguments = arguments[: len(arguments) - kind.point_count]
     if given is None or (given == _DATA and issubclass(kind, ParameterQuestion | PosteriorOf | IndependenceOf)):
         return _joined(arguments)
@@ -102,79 +80,6 @@ def _joined(names: Sequence[Formula]) -> Formula:
     return f.phrase("render.list", others=others, last=names[-1]) if names[1:] else f.listed(names)
 
 
-def in_words(premise: Formula, *, observed: bool) -> Step | None:
-    """A premise as a sentence, unless it is best left as a formula."""
-    premise = premise.items[0] if isinstance(premise, f.Listed) and len(premise.items) == 1 else premise
-    if isinstance(premise, f.Listed) and (rule := recursion_table(premise)):
-        return rule
-    if isinstance(premise, f.WholeSentence):
-        words = dict(premise.words)
-        displayed = words.pop("displayed", None)
-        return Step(premise.key, displayed.items if isinstance(displayed, f.Listed) else (), words)
-    if isinstance(premise, f.Relation) and premise.signs == (":",) and observed:
-        variable, data = premise.sides
-        if table := stated_grid(variable, data, f.phrase("render.frequency")):
-            return step("render.sample_counts", table, variable=variable)
-        return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
-    if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
-        return None if observed else _frequencies(*premise.sides) or definition_in_words(*premise.sides)
-    if isinstance(premise, f.Relation) and premise.signs == ("|", "~") and _parts(premise.sides[2])[0] == "Density":
-        names, given, law = premise.sides
-        return step("render.declare_conditional_density", law, names=names, given=given)
-    return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
-
-
-def _frequencies(name: Formula, value: Formula) -> Step | None:
-    table = stated_grid(name, value, f.phrase("render.frequency"))
-    is_counted = table and all(len(row) == 2 and inline(row[1]).isdecimal() for row in table.rows)
-    return step("descriptive.frequencies", table, x=name) if table and is_counted else None
-
-
-def _declared(names: Formula, law: Formula) -> Step | None:
-    copies = isinstance(names, f.Listed) and not names.brackets and len(names.items) > 1
-    subject = f.phrase("render.each", names=names) if copies else names
-    if table := stated_grid(f.phrase("render.value") if copies else names, law, f.Name("P")):
-        return step("render.declare_table", table, names=subject)
-    if table := conditional_grid(law):
-        return step("render.declare_conditional_table", table, names=subject)
-    if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
-        return step("render.declare_uniform", names=subject, values=law)
-    kind, arguments, _ = _parts(law)
-    if kind == "Improper" and not copies and not isinstance(arguments[0], f.Listed):
-        # A prior is written in its parameter's own letter.
-        law = f.with_node_replaced(law, arguments[0], names)
-    if kind == "Any":
-        stated = {moment.sides[0].name: moment.sides[1] for moment in arguments}  # type: ignore[attr-defined]
-        return step(
-            _UNNAMED_LAWS[tuple(stated)],
-            names=f.phrase("moment_facts.alike", names=names) if copies else names,
-            **stated,
-        )
-    if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
-        values = range(1, int(faces) + 1) if int(faces) < 6 else [1, 2, f.Dots(), *arguments]
-        return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))
-    if kind == "Draw" and isinstance(arguments[0], f.Listed):
-        is_single = not copies and not any(isinstance(node, f.Dots) for node in names.walk())
-        is_single = is_single and getattr(names, "index", None) is None
-        rule = "render.declare_one_draw" if is_single else "render.declare_drawn"
-        return step(rule, names=names, urn=_urn_in_words(arguments[0]))
-    if kind == "Uniform" and isinstance(names, f.Listed) and names.brackets:
-        region = f.listed([f.relation(arguments[0], ":", f.Logic("comma", arguments[1:]))], "{}")
-        return step("render.declare_region", names=names, region=region)
-    return step(_FORMULA_LAWS[kind], law, names=subject) if kind in _FORMULA_LAWS and arguments[1:] else None
-
-
-def _urn_in_words(urn: f.Listed) -> Formula:
-    """The size and the contents of an urn that is written with a number for each kind; any other as it is."""
-    entries = [entry.sides for entry in urn.items if isinstance(entry, f.Relation)]
-    counts = [inline(count) for _, count in entries]
-    if len(entries) < len(urn.items) or not all(map(str.isdecimal, counts)):
-        return urn
-    kinds = (f.phrase("render.urn_kind", value=value, count=count) for value, count in entries)
-    contents = reduce(lambda others, last: f.phrase("render.urn_kinds", others=others, last=last), kinds)
-    return f.phrase("render.urn", size=sum(map(int, counts)), kinds=contents)
-
-
 def referred(kind: Kind, question: Formula, number: int) -> Step:
     """The answer that is the table in a step."""
     return step("render.table_above", subject=_noun(kind, question), number=number)
@@ -183,7 +88,7 @@ def referred(kind: Kind, question: Formula, number: int) -> Step:
 def _noun(kind: Kind, question: Formula) -> Formula:
     if not kind.noun:
         return question
-    _, arguments, given = _parts(question)
+    _, arguments, given = call_parts(question)
     if kind.is_of_estimator:
         return f.phrase(kind.noun, estimator=arguments[0], target=arguments[1]) if given is None else question
     noun = "render.the_joint_pmf" if kind is TableOf and arguments[1:] else kind.noun
@@ -197,13 +102,13 @@ def asked(answer: Answer, question: Formula) -> Step:
         return answer.wording.question
     kind = kind_of(answer)
     if answer.figure is not None:
-        _, (plotted,), _ = _parts(question)
+        _, (plotted,), _ = call_parts(question)
         return step("render.ask_plot", subject=_noun(kind, plotted))
     if kind.verdicts:
-        statistic, target = _parts(question)[1]
+        statistic, target = call_parts(question)[1]
         return step(kind.verdicts[0], statistic=statistic, target=target)
     if kind is ConsistencyOf:
-        estimator, target = _parts(question)[1]
+        estimator, target = call_parts(question)[1]
         return step("convergence.ask_consistent", estimator=estimator, target=target)
     if kind is IndependenceOf:
         return step("render.ask_independent", subject=_subject(kind, question))
@@ -218,7 +123,7 @@ def asked(answer: Answer, question: Formula) -> Step:
 
 def _head(kind: Kind, question: Formula) -> Formula:
     """The left side of an answer, in a book's letters, such as L(θ). An estimate's data go without saying."""
-    _, arguments, _ = _parts(question)
+    _, arguments, _ = call_parts(question)
     if kind.symbol:
         index = question.name.index if isinstance(question, f.Applied) and isinstance(question.name, f.Name) else None
         return f.applied(f.Name(kind.symbol, index), *arguments)
@@ -292,7 +197,7 @@ def _as_inequality(answer: Answer, *bound: Any) -> Formula:
 
 def _verdict(kind: Kind, question: Formula, value: sp.Basic) -> Step | None:
     """The sentence that answers yes or no, if the question asks whether something holds."""
-    _, arguments, _ = _parts(question)
+    _, arguments, _ = call_parts(question)
     if kind.verdicts:
         key = kind.verdicts[1 if value is sp.true else 2 if value is sp.false else 3]
         return step(key, statistic=arguments[0], target=arguments[1], condition=value)
@@ -313,7 +218,7 @@ def _verdict(kind: Kind, question: Formula, value: sp.Basic) -> Step | None:
 def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Line | Step | None:
     """An answer that is a distribution: as a table, by its family, or by its formula."""
     value, kind = answer.derived.value, kind_of(answer)
-    name, arguments, given = _parts(question)
+    name, arguments, given = call_parts(question)
     if kind is LimitingLaw:
         return _limiting_law(answer, arguments[0], options.digits)
     if kind is StationaryOf and (vector := stationary_vector(answer, options.digits)) is not None:
@@ -348,7 +253,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     if answer.wording:
         return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
     value, kind = answer.derived.value, kind_of(answer)
-    _, arguments, given = _parts(question)
+    _, arguments, given = call_parts(question)
     if (stated := _verdict(kind, question, value) or _stated_law(answer, question, options)) is not None:
         return stated
     if isinstance(value, sp.Set):

@@ -1,0 +1,52 @@
+"""A later part starts from what an earlier one found, and the model says only what the parts use."""
+
+import pytest
+
+from tests.render.test_wording import text
+
+SUM = "X ~ Uniform(0, 2)\nY ~ Exponential(1)\nZ = X + Y\n"
+
+
+def last_part(worksheet):
+    return text(worksheet).split("Find")[-1]
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "expected"),
+    [
+        (SUM + "pdf(Z, z)\nP(Z > 3)", "From Question 1, f_Z(z) ="),
+        ("X ~ Density(x, 3/8*x^2, 0 < x < 2)\ncdf(X, x)\nP(1/2 < X < 1)", "F(1) − F(1/2)"),
+        ("X[1..5] ~ Density(x, 2x, 0 < x < 1)\npdf(sorted(X)[3], y)\nP(max(X) > 0.9)", "F(0.9) = 0.9²"),
+        ("X ~ Hypergeometric(10, 3, 3)\npmf(X)\nVar(X)", "13/10 − (9/10)²"),
+        ("X ~ Poisson(2)\nY ~ Poisson(3)\ndistribution(X | X + Y = 6)\nE(X | X + Y = 6)", "1. From Question 1, X |"),
+        ("p ~ {0.1: 0.5, 0.2: 0.5}\nX ~ Binomial(10, p)\nobserve X = 2\nposterior(p)\nMAP(p)", "2. The greatest"),
+    ],
+)
+def test_a_later_part_starts_from_the_law_that_was_found(worksheet, expected):
+    assert expected in last_part(worksheet)
+
+
+@pytest.mark.parametrize("later", ["P(Z > 3, X > 1)", "P(Z > 3 | X > 1)", "E(X*Z)"])
+def test_the_law_of_a_quantity_is_not_used_beside_another(later):
+    assert "f_Z" not in last_part(f"{SUM}pdf(Z, z)\n{later}")
+
+
+def test_a_conditional_law_is_not_used_without_its_condition():
+    assert "From Question" not in last_part("X ~ Die(3)\npmf(X | X != 2)\nE(X)")
+
+
+def test_constants_are_not_recalled_for_a_step_that_only_combines_results():
+    assert "Question 1" not in last_part("unknown a\nX ~ {1: 0.1, 2: a, 3: 0.3}\na\nVar(X)\nVar(3 - 2X)")
+
+
+@pytest.mark.parametrize(("last", "is_stated"), [("E(Y)", False), ("E(XY)", True), ("Z = 2X\nP(Z > Y)", True)])
+def test_independence_is_stated_only_if_a_part_may_use_it(last, is_stated):
+    assert ("X and Y are independent" in text(f"X ~ Die(2)\nY ~ Die(3)\nE(X)\n{last}")) == is_stated
+
+
+def test_the_terms_of_a_defined_sequence_keep_their_names():
+    assert "Find Var(Y₁)" in text("X[1..n] ~ N(0, 1)\nY[i] = X[i] - mean(X) for i in 1..n\nVar(Y[1])")
+
+
+def test_a_choice_of_urns_is_put_in_words():
+    assert "Draw" not in text("U ~ Die(2)\nA, B ~ Draw(if U = 1 then {r: 1, w: 4} else {r: 3, w: 2})\nP(A = r)")
