@@ -40,7 +40,7 @@ class _Asked:
 
 
 @dataclass(frozen=True, eq=False)
-class _Progress:
+class _Argued:
     """What is `known` after some questions, the `previous` steps of each, and the `argument` for the last."""
 
     known: EarlierResults
@@ -48,18 +48,18 @@ class _Progress:
     argument: Sequence[Step | Recalled] = ()
 
 
-_START = _Progress(EarlierResults(), {})
+_START = _Argued(EarlierResults(), {})
 
 
 @lru_cache(maxsize=2 * QUESTIONS_REMEMBERED)
-def _progress_after(before: _Progress, asked: _Asked) -> _Progress:
+def _argued_after(before: _Argued, asked: _Asked) -> _Argued:
     """Each question is argued once, however many follow it."""
     known = before.known.copy()
     known.add_facts(asked.answer)
     argument = _argument(asked.answer, known)
     steps = [said for said in argument if isinstance(said, Step)]
     known.add_question(asked.answer, steps, asked.number)
-    return _Progress(known, {**before.previous, asked.number: steps}, argument)
+    return _Argued(known, {**before.previous, asked.number: steps}, argument)
 
 
 def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
@@ -68,8 +68,8 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
     *others, last = (_Asked(number, each.derived, each) for number, each in enumerate(answers, 1) if each is not None)
     # Questions about a table of counts share it without any model.
     is_shared = has_premises(earlier) or not any(each.answer.setting() for each in (*others, last))
-    before = reduce(_progress_after, others[-QUESTIONS_REMEMBERED:] if is_shared else (), _START)
-    return with_results_recalled(_progress_after(before, last).argument, before.previous, answer.head)
+    before = reduce(_argued_after, others[-QUESTIONS_REMEMBERED:] if is_shared else (), _START)
+    return with_results_recalled(_argued_after(before, last).argument, before.previous, answer.head)
 
 
 def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
