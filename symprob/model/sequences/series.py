@@ -90,7 +90,9 @@ class Series(Immutable):
         columns = [part.terms if isinstance(part, Series) else [part] * len(self) for part in parts]
         forms = [part.general if isinstance(part, Series) else part.written for part in parts]
         shared = None not in forms and all(other.first == self.first for other in others)
-        return Series(map(operation, *columns), self.first, write(*forms) if shared else None)
+        series = Series(map(operation, *columns), self.first, write(*forms) if shared else None)
+        series.is_part = any(other.is_part for other in others)
+        return series
 
     def observed_terms(self, count: int) -> tuple[Quantity, ...]:
         """The terms, for a list of so many observations."""
@@ -121,6 +123,9 @@ class Series(Immutable):
     @property
     def written(self) -> Formula:
         return Listed(abridged(self.terms, 4))
+
+    def _written_ends(self) -> tuple[Formula, ...]:
+        return abridged(self.terms, 2)
 
     def __repr__(self) -> str:
         return repr(Quantity(sp.true, self.written))
@@ -214,9 +219,14 @@ class Series(Immutable):
         return Quantity(value, StandardSymbol(self._written_deviation(), value, definition), variance.domain)
 
     def _written_deviation(self) -> Formula:
-        if self._holds_numbers or self.whole_stem == "X":
-            return Name("s" if self._holds_numbers else "S")
-        return Name("S", Name(self.whole_stem) if self.whole_stem else self.general or self.written)
+        """S, with a subscript that tells it from that of another sequence, or of another part of this one."""
+        if self._holds_numbers:
+            return Name("s")
+        if self.is_part or not self.general:
+            return Name("S", Listed(self._written_ends()))
+        if self.whole_stem == "X":
+            return Name("S")
+        return Name("S", Name(self.whole_stem) if self.whole_stem else self.general)
 
     @property
     def _holds_numbers(self) -> bool:
