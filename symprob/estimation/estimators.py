@@ -8,11 +8,13 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Approximate,
     Formula,
     Name,
     Numeral,
     Value,
     abridged,
+    applied,
     filled_in,
     quotient,
     relation,
@@ -31,11 +33,13 @@ from symprob.exact.constants import is_number
 from symprob.exact.logic import formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
+from symprob.exact.special_functions import standard_normal_cdf
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import NotInSummary, Summary, require_recorded
 from symprob.model.likelihood.sample_statistics import Statistic, expand_statistics
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, sums_of_data
 from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
+from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
 
 
 @dataclass(frozen=True)
@@ -143,9 +147,10 @@ def by_general_formula(
 
 
 def by_invariance(
-    found: Derived[sp.Basic], fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]
+    fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]
 ) -> Derived[sp.Basic]:
     """The estimate of a function of the parameters, explained by putting in their estimates if those are numbers."""
+    found = method(fit)
 
     def working() -> Iterator[Step | Derived[Any]]:
         unknowns = tuple(x for x in fit.unknowns if sp.Tuple(*fit.targets).has(x))
@@ -160,11 +165,21 @@ def by_invariance(
         hats = {x: Name(x.name, accent="hat") for x in unknowns}
         pairs = zip(fit.targets, _parts(found.value), strict=True)
         lines = (chain(Value(t, hats), filled_in(t, values), value) for t, value in pairs if not t.is_Symbol)
-        yield from (plain, step("estimation.invariance", *lines))
+        yield from (plain, step("estimation.invariance", *lines), *_table_steps(found.value))
 
-    # A variance is estimated in its own right, and not as the square of a root.
-    is_plain = all(t.is_Symbol or (t.is_Pow and t.base.is_Symbol and t.exp == 2) for t in fit.targets)
+    is_plain = all(target.is_Symbol for target in fit.targets)
     return found if is_plain or not _are_numbers(found.value) else Derived(found.value, working)
+
+
+def _table_steps(estimate: sp.Basic) -> Iterator[Step]:
+    """The values of Φ in an estimate, from a table."""
+    lines = []
+    for z in sp.ordered(sp.sqrt(2) * node.args[0] for node in estimate.atoms(sp.erf)):
+        height = standard_normal_cdf(z)
+        at_decimal = [] if z.is_Rational else [Approximate(applied("Phi", rounded_decimal(z, 5)), height)]
+        lines.append(chain(height, *at_decimal, rounded_decimal(height, NORMAL_TABLE_DIGITS)))
+    if lines:
+        yield step("continuous.normal_table", *lines, role=Role.LOOK_UP)
 
 
 def _are_numbers(value: sp.Basic) -> bool:

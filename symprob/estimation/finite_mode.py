@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, product
-from symprob.derivation.steps import Derived, Step, grid, step
+from symprob.derivation.formula import Name, applied, listed, product, relation
+from symprob.derivation.steps import Derived, Shortcut, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import estimate_by_cases
@@ -44,7 +45,16 @@ def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Bas
             raise
         return _mode_by_cases(problem, targets, list(points))
     modes = [as_point(point) for point in found.value]
-    return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), lambda: [found])
+    value = modes[0] if len(modes) == 1 else sp.FiniteSet(*modes)
+
+    def from_table() -> Iterator[Shortcut]:
+        """For a reader who has the posterior table, it is enough to pick its greatest entry."""
+        if len(targets) == len(modes) == 1 and problem.has_evidence:
+            table, event = partial(problem.solve, TableOf(*targets)), relation(problem.show(targets[0]), "=", value)
+            last = step("estimation.likeliest", event=event)
+            yield Shortcut(problem.head("P", event), lambda: table().value[found.value[0]], lambda _: [table(), last])
+
+    return Derived(value, lambda: [found], from_table)
 
 
 def _has_moving_support(sample: Sample) -> bool:

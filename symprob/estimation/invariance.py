@@ -197,7 +197,7 @@ def estimate_by_cases(
             yield step("estimation.impossible_if" if is_impossible else missing, condition=condition)
         plain = all(target.is_Symbol for target in targets)
         # A proviso that has just been stated is not repeated as a case of the formula.
-        several = (len(solved) > 1 and not one_formula) or absent != failed
+        several = (len(solved) > 1 and not one_formula) or (absent != failed and not by_algebra)
         shown = value if several or not all(edges[1:]) else images[0].result
         conclusion = _conclusion(targets, shown, notation)
         if not plain or several or (len(notation.arguments) > 1 and not _is_stated(conclusion, parts[-1].steps)):
@@ -214,9 +214,17 @@ def _is_stated(conclusion: Formula, steps: Sequence[Step]) -> bool:
 
 def _is_edge(case: SolvedCase[sp.Basic], general: SolvedCase[sp.Basic]) -> bool:
     """Whether a case fixes some symbols, at which the general case's formula gives its value."""
-    if not case.values or general.values or sp.Tuple(case.result, general.result).has(sp.Set):
+    found, formulas = case.result, general.result
+    if (
+        isinstance(formulas, sp.Interval)
+        and isinstance(found, sp.Expr)
+        and not (formulas.left_open or formulas.right_open)
+    ):
+        # The interval may shrink to a point.
+        found, formulas = sp.Tuple(found, found), sp.Tuple(formulas.start, formulas.end)
+    if not case.values or general.values or sp.Tuple(found, formulas).has(sp.Set):
         return False
-    pairs = zip(components_of(case.result), components_of(general.result), strict=True)
+    pairs = zip(components_of(found), components_of(formulas), strict=True)
     gaps = ((own - formula).xreplace(case.values) for own, formula in pairs)
     return all(not gap.has(sp.nan, sp.zoo) and factored_fraction(gap) == 0 for gap in gaps)
 

@@ -36,7 +36,12 @@ from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Unrecorded
 from symprob.model.likelihood.factors import class_probability, density_on_support
-from symprob.model.likelihood.opening_lines import likelihood_name, observation_law_steps, written_likelihood
+from symprob.model.likelihood.opening_lines import (
+    likelihood_name,
+    observation_law_steps,
+    written_likelihood,
+    written_mass,
+)
 from symprob.model.likelihood.product import Likelihood, formula_likelihood
 from symprob.model.likelihood.sample_statistics import Statistic, statistic_definitions
 from symprob.model.problem import Problem
@@ -174,21 +179,10 @@ def likelihood_steps(
     """The likelihood as a product, with the range of the parameters and what the support adds to it."""
     likelihood, unknowns = joint.likelihood, notation.arguments
     yield from joint.working
-    first = []
     if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
         (sample,) = problem.samples
-        general = _general_product(sample, notation)
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
         yield from (*_density_steps(sample, ranges), *_class_steps(sample, ranges))
-        first = [general or written_likelihood(sample)]
-    elif problem.samples and problem.condition is sp.true and not joint.hidden:
-        products = [each for sample in problem.samples if (each := _general_product(sample, notation))]
-        first = [product(products)] if len(products) == len(problem.samples) else []
-    is_density = any(not v.law.discrete for v in variables_in(*problem.condition.atoms(sp.Eq)))
-    is_single = not (problem.samples or conjuncts(problem.condition)[1:])
-    if is_single and not is_density and not joint.hidden:
-        parents = [v for v in problem.variables() if v not in variables_in(problem.condition)]
-        first = [applied("P", problem.show(problem.condition), given=listed(parents) if parents else None)]
     yield from statistics_steps(likelihood.statistics)
     if identities := [each.identity for each in likelihood.statistics if each.identity]:
         yield step("estimation.squares", *identities)
@@ -197,23 +191,33 @@ def likelihood_steps(
     if needed:
         yield step("estimation.support", listed(write_bounds(needed, unknowns, notation)))
     formula = write_likelihood(likelihood, notation, short=has_short_data(problem))
-    line = chain(applied(likelihood_name(unknowns), *unknowns), *first, formula)
-    if joint.hidden:
-        rule = "estimation.averaged"
-    elif any(sample.is_grouped for sample in problem.samples):
-        rule = "data.grouped"
-    elif any(sample.censored for sample in problem.samples):
-        rule = "estimation.censored"
-    elif is_single:
-        rule = "estimation.single_density" if is_density else "estimation.single"
-    else:
-        rule = "estimation.product"
+    rule, links = ("estimation.averaged", [formula]) if joint.hidden else _reason_and_links(problem, notation, formula)
+    line = chain(applied(likelihood_name(unknowns), *unknowns), *links)
     domain = write_bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
     yield step(rule, line, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
-    if (constant := _constant_name("C", likelihood)) in formula.walk():
+    if (constant := _constant_name("C", likelihood)) in links[-1].walk():
         yield step("estimation.constant", constant=constant, detail=True)
+
+
+def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) -> tuple[str, list[Formula]]:
+    """The sentence that brings in the likelihood, and the forms that lead from its definition to its formula."""
+    samples, seen = problem.samples, problem.condition
+    if not (samples or conjuncts(seen)[1:]):
+        if any(not v.law.discrete for v in variables_in(*seen.atoms(sp.Eq))):
+            return "estimation.single_density", [formula]
+        parents = [v for v in problem.variables() if v not in variables_in(seen)]
+        law = getattr(seen.lhs, "law", None) if isinstance(seen, sp.Eq) else None
+        mass = written_mass(law, seen.rhs) if law and not parents else None
+        chance = applied("P", problem.show(seen), given=listed(parents) if parents else None)
+        return "estimation.single", [chance, mass or formula]
+    products = [each for sample in samples if (each := _general_product(sample, notation))]
+    products = products or [written_likelihood(sample) for sample in samples[:1]]
+    links = [product(products), formula] if seen is sp.true and len(products) == len(samples) else [formula]
+    if any(sample.is_grouped for sample in samples):
+        return "data.grouped", links
+    return "estimation.censored" if any(sample.censored for sample in samples) else "estimation.product", links
 
 
 def _density_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
@@ -257,8 +261,10 @@ def _general_product(sample: Sample, notation: Notation) -> Formula | None:
 def maximising_steps(
     likelihood: Likelihood, found: Derived[Any], notation: Notation, ranges: Assumptions, *, short: bool
 ) -> Iterator[Step | Derived[Any]]:
-    """The log-likelihood, unless the maximum was found by a ratio, and then the steps that found it."""
-    if all(said.role is not Role.SUCCESSIVE_RATIO for said in found.steps):
+    """The log-likelihood, unless that is flat or the maximum was found by a ratio, and then the steps that found it."""
+    if likelihood.kernel.has(*notation.arguments) and all(
+        said.role is not Role.SUCCESSIVE_RATIO for said in found.steps
+    ):
         yield _logarithm_step(likelihood, notation, ranges, short=short)
     yield found
 

@@ -23,6 +23,7 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Objective, im
 from symprob.estimation.method_of_moments import match_moments
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.estimation.separable import SeparateFactor, separate_factors
+from symprob.estimation.variances import in_variances
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import log_terms
@@ -136,7 +137,7 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     if any(isinstance(sample.variable.law, RowLaw) for sample in fit.problem.samples):
         return _maximised_by_factors(fit) or _maximised(fit)
-    return by_invariance(_estimate(fit), fit, _estimate)
+    return in_variances(fit, lambda each: by_invariance(each, _estimate))
 
 
 def _estimate(fit: EstimationProblem) -> Derived[sp.Basic]:

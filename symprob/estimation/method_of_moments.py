@@ -260,18 +260,23 @@ def _solution_steps(
     roots: Sequence[SystemSolution], equations: Sequence[tuple[sp.Expr, sp.Expr]], notation: Notation
 ) -> Iterator[Step]:
     """Each elimination that changes another equation, and the solutions."""
+    left, waiting = list(equations), set()
     for root in roots:
         left = list(equations)
         for x, formula in root.eliminated.items():
             changed = [(factored_fraction(side.xreplace({x: formula})), value) for side, value in left if side.has(x)]
             changed = [(side, value) for side, value in changed if side.has(*root.values)]
-            left = [*changed, *((side, value) for side, value in left if not side.has(x))]
             if lines := [relation(notation.show(side), "=", notation.show(value)) for side, value in changed]:
                 yield step("estimation.eliminated", *lines, equation=relation(x, "=", notation.show(formula)))
-    is_linear = all(_is_linear_fraction(side, [*roots[0].values]) for side, _ in equations)
+                left = [*changed, *((side, value) for side, value in left if not side.has(x))]
+                waiting |= {x} if formula.has(*root.values) else set()
+    is_linear = all(_is_linear_fraction(side, [*roots[0].values]) for side, _ in left)
     rule = "estimation.solved" if is_linear else "estimation.solved_in_range"
-    rule = "rules.therefore" if all(side.is_Symbol for side, _ in equations) else rule
-    yield step(rule, *(notation.estimates(root.values) for root in roots))
+    rule = "rules.therefore" if all(side.is_Symbol for side, _ in left) else rule
+    if waiting:
+        first = ({x: value for x, value in root.values.items() if x not in waiting} for root in roots)
+        yield step(rule, *map(notation.estimates, first))
+    yield step("maximum.back" if waiting else rule, *(notation.estimates(root.values) for root in roots))
 
 
 def _is_linear_fraction(formula: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:

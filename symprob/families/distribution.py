@@ -257,7 +257,7 @@ NONNEGATIVE = sp.Interval(0, sp.oo)
 
 USUAL_LETTERS = {"rate": "lambda", "shape": "alpha", "scale": "beta", "mean": "theta", "location": "mu"}
 """The letters that books give to parameters."""
-USUAL_LETTERS |= {"population": "N", "successes": "M", "draws": "n"}
+USUAL_LETTERS |= {"population": "N", "successes": "M", "draws": "n", "minimum": "m"}
 USUAL_LETTERS |= {name: name for name in ("n", "p", "r", "a", "b", "k", "mu", "sigma")}
 
 

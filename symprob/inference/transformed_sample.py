@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symprob.derivation.formula import applied, relation
+from symprob.derivation.formula import Name, applied, relation
 from symprob.derivation.steps import Derived, step
 from symprob.exact.assumptions import Assumptions
 from symprob.families.by_formula import CDF
@@ -30,10 +30,10 @@ def with_samples_of_variables(candidate: CandidateModel) -> CandidateModel:
 def _as_sample_of_variable(sample: Sample, problem: Problem) -> Derived[Sample]:
     if sample.function is None:
         return Derived(sample)
-    law = problem.solve(DistributionOf(sample.function))
+    law = replace(problem, names={sample.function: Name(sample.name)}).solve(DistributionOf(sample.function))
     (variable,) = draw(law.value, [(sample.name, None)])
     own = replace(sample, function=None).substituted({sample.variable: variable})
-    return Derived(own, lambda: [law, step("model.function_sample", relation(variable, "~", law.value))])
+    return Derived(own, lambda: [law])
 
 
 def _with_atoms_marked(sample: Sample, ranges: Assumptions) -> Derived[Sample]:

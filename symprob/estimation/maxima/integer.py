@@ -21,7 +21,7 @@ from symprob.exact.constants import ceiling, floor, is_infinite
 from symprob.exact.digits import decimal
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import split_logarithms
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.exact.roots import sign_chart
 from symprob.exact.roots.deciding import UndecidedSign, exceeds
 from symprob.thresholds.estimation import HIGHEST_RATIO_POWER, MOST_INTEGERS_TRIED, MOST_ROWS_SHOWN
@@ -110,13 +110,28 @@ def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high
         )
         rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
         result = listed(notation.estimates({x: n}) for n in best)
-        words = {"function": notation.function, "unknown": x, "crossing": notation.show(crossing)}
+        is_fraction = crossing.is_Rational and not (crossing * 10**4).is_Integer
+        shown = relation(crossing, "approx", rounded_decimal(crossing)) if is_fraction else notation.show(crossing)
+        words = {"function": notation.function, "unknown": x, "crossing": shown}
         if chart.points and not tie and ratio.free_symbols == {x} and not crossing.is_Rational:
             yield from _crossing_steps(ratio, objective, sp.Interval(low, high + 1), best[0])
             return
+        yield from _inequality_steps(ratio, objective, low) if chart.points else ()
         yield step(rules.get(chart.signs, "maximum.ratio_below"), result, **words)
 
     return Maximum(tuple(Peak({x: n}) for n in best), lambda: substituted(formula, {x: best[0]}), working)
+
+
+def _inequality_steps(ratio: sp.Expr, objective: Objective, low: sp.Expr) -> Iterator[Step]:
+    """That the ratio is above 1, as a linear inequality if it is one once the denominator is cleared."""
+    (x,), show = objective.unknowns, objective.notation.show
+    top, bottom = sp.fraction(ratio)
+    if (sign := objective.inside.assuming(compare(x, ">", low)).sign(bottom)) not in (1, -1):
+        return
+    constant, varying = sp.expand(sign * (top - bottom)).as_independent(x, as_Add=True)
+    if not (slope := -varying.diff(x)).has(x):
+        cleared = relation(show(sp.factor_terms(sign * top)), ">", show(sp.factor_terms(sign * bottom)))
+        yield step("maximum.ratio_inequality", relation(show(slope * x), "<", show(constant)), inequality=cleared)
 
 
 def _crossing_steps(ratio: sp.Expr, objective: Objective, interval: sp.Interval, best: sp.Expr) -> Iterator[Step]:

@@ -243,7 +243,7 @@ def real_maximum_steps(
     if plain and signs == [1, -1] and notation.hatted(x) == notation.show(x):
         yield from turning_point_steps(objective, found)
         return
-    yield from derivative_steps(objective, found)
+    yield from derivative_steps(objective, found) if objective.log.has(x) else ()
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
     if plain and signs == [1, -1]:

@@ -22,7 +22,7 @@ from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
-from symprob.families.distribution import as_point
+from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
@@ -34,6 +34,7 @@ from symprob.inference.bayes.conditionals import (
 )
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
+from symprob.inference.tails import written_density
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.model.variables import variables_in
@@ -188,5 +189,10 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         expanded = sp.exp(sp.Add(*(sp.factor(exponent.nth(k)) * point**k for k in (1, 2))), evaluate=False)
         forms = [part for form in dict.fromkeys([expanded, square]) for part in ("propto", belief.show(form))]
         yield step("bayes.normal", relation(head, *forms), named)
+    elif isinstance(law, Family) and not law.discrete and not any(type(p) is type(law) for p in belief.priors.values()):
+        # The model has not said what this family's parameters mean.
+        filled = [] if law.free_symbols else ["=", written_density(law, point.xreplace(belief.arguments))]
+        density = relation(head, *filled, "=", belief.show(tidy(law.density(point), conditional.kernel.outside(block))))
+        yield step("bayes.named", with_condition(density, conditional.kernel.written_region), named, law=law)
     else:
         yield step("bayes.named", named, law=law)

@@ -14,7 +14,7 @@ from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.names import unused_name
 from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
-from symprob.families.discrete import Binomial, Poisson
+from symprob.families.discrete import Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw, Switch
 from symprob.inference.bayes.bayes_table import find_posterior
@@ -26,7 +26,7 @@ from symprob.inference.bayes.posterior_kernel import constant_and_kernel
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
 from symprob.inference.tails import written_density
 from symprob.model.law_questions import DensityOf, DistributionOf
-from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood
+from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood, written_mass
 from symprob.model.likelihood.sample_statistics import statistic_definitions
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
@@ -141,10 +141,10 @@ def _likelihood_steps(
     elif data.single and isinstance(law := data.single[0], Family) and isinstance(data.events, sp.Eq):
         given, point = listed(map(belief.show, parameters)), data.single[1]
         head = applied("P", data.events, given=given) if law.discrete else applied("f", point, given=given)
-        # A coefficient such as C(20, 13) is not multiplied out.
-        is_count = isinstance(law, Binomial | Poisson) and point.is_number
+        own = law.substituted(belief.arguments)
+        is_count = isinstance(law, Poisson) and point.is_number
         formula = (
-            written_density(law.substituted(belief.arguments), point) if is_count else belief.show(law.density(point))
+            written_density(own, point) if is_count else written_mass(own, point) or belief.show(law.density(point))
         )
         factors = ["=", head, "=", formula]
     if names := statistic_definitions(data.statistics.values()):

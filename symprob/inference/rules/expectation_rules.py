@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show
+from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
@@ -82,6 +82,8 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
     names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
     taken = {symbol.name for symbol in problem.symbols_used([variable])}
+    # The prior of a rate λ has a rate of its own, which books call β.
+    names = ["beta" if name == "lambda" and name in taken else name for name in names]
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
         return None
     letters = tuple(sp.Symbol(name, positive=True) for name in names)
@@ -113,14 +115,19 @@ def by_family_formula(
             yield step("rules.marginal", distributed_as(problem, law, quantity))
         line = chain(head, *_formula_with_numbers(law, fact, value), written(value))
         general = _in_usual_letters(problem, quantity, law)
+        in_letters, when = fact(general) if general else sp.nan, sp.true
+        if general and isinstance(in_letters, sp.Piecewise) and not law.spelt:
+            # The first case is the one in which the moment is finite.
+            (piece, when), numbers = in_letters.args[0], dict(zip(general.parameters, law.parameters, strict=True))
+            in_letters = piece if substituted(when, numbers) is sp.true else sp.nan
         if (
             general is not None
-            and is_finite_throughout(in_letters := fact(general))
+            and is_finite_throughout(in_letters)
             and not in_letters.has(sp.Piecewise)
             and not (law.spelt and in_letters.is_Symbol)
         ):
             model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
-            yield step("rules.family_formula", line, model=model, formula=formula)
+            yield step("rules.family_formula", line, model=with_condition(model, when), formula=formula)
         elif law.spelt.get("mean") == value:
             yield step("rules.stated_mean", line)
         else:

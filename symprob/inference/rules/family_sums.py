@@ -263,7 +263,8 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
     if law.free_symbols:
         law = law.with_parameters(tuple(tidy(problem.ranges.refined(part), problem.ranges) for part in law.parameters))
     moments = normal_moments(problem, quantity, weights, law, shift)
-    steps = [step("rules.affine", *moments, distributed_as(problem, law, problem.show(quantity)))]
+    rule = "rules.scaled" if isinstance(law, Exponential | Gamma) else "rules.affine"
+    steps = [step(rule, *moments, distributed_as(problem, law, problem.show(quantity)))]
     if isinstance(law, Gamma) and law.rate == sp.S.Half and (tabulated := law.as_chi_squared()):
         named = distributed_as(problem, tabulated, problem.show(quantity))
         steps.append(step("rules.gamma_is_chi_squared", named))

@@ -12,6 +12,7 @@ from symprob.derivation.formula import (
     Value,
     abridged,
     applied,
+    function,
     listed,
     phrase,
     product,
@@ -19,13 +20,14 @@ from symprob.derivation.formula import (
     relation,
     show,
     sum_over_sample,
+    total,
     with_condition,
 )
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.families.discrete import Bernoulli, Binomial, Geometric, Poisson
-from symprob.families.distribution import Family, components_of
+from symprob.families.distribution import Distribution, Family, components_of
 from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.model.data.integer_data import IntegerData
@@ -83,7 +85,10 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         squares = chain(sum_over_sample((term - centre if centre else term) ** 2, size), data.total((x - centre) ** 2))
         yield step("likelihood.squares", squares, size=size)
     elif isinstance(law, Poisson | Exponential | Geometric) or (isinstance(law, Binomial) and law.n.is_number):
-        yield step("likelihood.total", chain(sum_over_sample(term, size), data.total(x)), size=size)
+        counts = () if isinstance(sample.counts, Summary) else sample.counts
+        terms = [value if count == 1 else show(count) * value for value, count in counts]
+        added = [total(abridged(terms))] if terms else []
+        yield step("likelihood.total", chain(sum_over_sample(term, size), *added, data.total(x)), size=size)
 
 
 def _written_support(law: Family, x: sp.Symbol) -> Formula | sp.Basic:
@@ -106,6 +111,19 @@ def _written_density(law: Family, x: sp.Symbol, names: Names) -> Formula:
     fractions = {p: sp.Dummy("p", positive=True) for p in law.parameters if law.discrete and p.is_Rational and p.q > 1}
     general = law.with_parameters(tuple(fractions.get(p, p) for p in law.parameters))
     return Value(general.density(x), {**names, **{letter: show(p) for p, letter in fractions.items()}})
+
+
+def written_mass(law: Distribution, value: sp.Expr) -> Formula | None:
+    """The probability of a number with a coefficient such as C(40, 7) left as it is; None if there is no such one."""
+    k = sp.Dummy("k", integer=True)
+    factors = sp.Mul.make_args(law.density(k)) if isinstance(law, Family) and law.discrete else ()
+    counts = [factor for factor in factors if isinstance(factor, sp.binomial) and factor.free_symbols == {k}]
+    if not counts or not value.is_Integer:
+        return None
+    rest = sp.Mul(*(factor.xreplace({k: value}) for factor in factors if factor not in counts))
+    above, below = sp.fraction(rest)
+    top = product([*(function("binomial", *(n.xreplace({k: value}) for n in count.args)) for count in counts), above])
+    return top if below == 1 else quotient(top, below)
 
 
 def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
