@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, listed, product, relation
-from symprob.derivation.steps import Derived, Shortcut, Step, grid, step
+from symprob.derivation.formula import Name, applied, listed, product
+from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import estimate_by_cases
@@ -21,13 +20,14 @@ from symprob.exact.logarithms import gather_powers, log_terms
 from symprob.exact.logic import substituted
 from symprob.exact.roots.deciding import holds, sign_of
 from symprob.families.distribution import Family, as_point
+from symprob.families.listed_laws import Table
 from symprob.model.data.samples import Sample
 from symprob.model.law_questions import LikeliestOutcomes, TableOf
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.product import Likelihood
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
-from symprob.thresholds.estimation import MOST_POINTS_COMPARED
+from symprob.thresholds.estimation import MOST_POINTS_COMPARED, MOST_TERMS_SHOWN
 
 
 def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
@@ -45,16 +45,20 @@ def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Bas
             raise
         return _mode_by_cases(problem, targets, list(points))
     modes = [as_point(point) for point in found.value]
-    value = modes[0] if len(modes) == 1 else sp.FiniteSet(*modes)
 
-    def from_table() -> Iterator[Shortcut]:
-        """For a reader who has the posterior table, it is enough to pick its greatest entry."""
-        if len(targets) == len(modes) == 1 and problem.has_evidence:
-            table, event = partial(problem.solve, TableOf(*targets)), relation(problem.show(targets[0]), "=", value)
-            last = step("estimation.likeliest", event=event)
-            yield Shortcut(problem.head("P", event), lambda: table().value[found.value[0]], lambda _: [table(), last])
+    def working() -> Iterator[Derived[Any]]:
+        # Books find the whole posterior of a parameter with a few values, and often have done so already.
+        is_tabulated = problem.has_evidence and len(targets) == 1 and _has_few_numbers(targets[0])
+        yield (LikeliestOutcomes(*targets).definition(problem) if is_tabulated else None) or found
 
-    return Derived(value, lambda: [found], from_table)
+    return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), working)
+
+
+def _has_few_numbers(target: sp.Basic) -> bool:
+    """Whether it is a variable whose prior is a short table of numbers."""
+    if not isinstance(target, Variable) or target.labels or target.parents:
+        return False
+    return isinstance(target.law, Table) and len(target.law.values) <= MOST_TERMS_SHOWN
 
 
 def _has_moving_support(sample: Sample) -> bool:

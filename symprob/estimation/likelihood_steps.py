@@ -79,13 +79,19 @@ def _written_constant(constant: sp.Expr) -> Formula:
     return quotient(scaled, _ROOT_TWO_PI) if scaled.is_Integer else show(constant)
 
 
+def _sample_size_in(exponent: sp.Expr) -> sp.Expr:
+    """An exponent without its numerical factor: m + n for −(m + n)/2."""
+    size = exponent.as_coeff_Mul()[1].primitive()[1]
+    return -size if size.could_extract_minus_sign() else size
+
+
 def _product_of_powers(factors: Sequence[Power], notation: Notation, constant: Formula | None) -> Formula:
     """Powers multiplied in their order, with the exponential last."""
     fixed = [(b, e) for b, e in factors if b.is_number and b is not sp.E and not e.has(*notation.arguments)]
     rest = [power for power in factors if power not in fixed]
     above = [] if constant is None else [constant]
-    for size in dict.fromkeys(exponent.as_coeff_Mul()[1] for _, exponent in fixed):
-        unit = sp.Mul(*(b ** (e / size) for b, e in fixed if e.as_coeff_Mul()[1] == size))
+    for size, powers in sp.sift(fixed, lambda power: _sample_size_in(power[1])).items():
+        unit = sp.Mul(*(b ** sp.cancel(e / size) for b, e in powers))
         if unit != 1:
             above.append(_written_constant(unit) if size == 1 else _written_constant(unit) ** notation.show(size))
     below: list[Formula] = []

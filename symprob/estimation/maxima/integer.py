@@ -129,7 +129,7 @@ def _inequality_steps(ratio: sp.Expr, objective: Objective, low: sp.Expr) -> Ite
     if (sign := objective.inside.assuming(compare(x, ">", low)).sign(bottom)) not in (1, -1):
         return
     constant, varying = sp.expand(sign * (top - bottom)).as_independent(x, as_Add=True)
-    if not (slope := -varying.diff(x)).has(x):
+    if top.has(x) and bottom.has(x) and not (slope := -varying.diff(x)).has(x):
         cleared = relation(show(sp.factor_terms(sign * top)), ">", show(sp.factor_terms(sign * bottom)))
         yield step("maximum.ratio_inequality", relation(show(slope * x), "<", show(constant)), inequality=cleared)
 

@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Formula,
     Name,
     Operator,
     applied,
@@ -38,7 +39,7 @@ from symprob.inference.tails import written_density
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.model.variables import variables_in
-from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT
+from symprob.thresholds.rules import LONGEST_NORMALISING_CONSTANT, MOST_CONSTANT_DIGITS
 
 
 def posterior_by_chain_rule(belief: PriorAndLikelihood, weighed: bool) -> Posterior | None:
@@ -189,10 +190,19 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         expanded = sp.exp(sp.Add(*(sp.factor(exponent.nth(k)) * point**k for k in (1, 2))), evaluate=False)
         forms = [part for form in dict.fromkeys([expanded, square]) for part in ("propto", belief.show(form))]
         yield step("bayes.normal", relation(head, *forms), named)
-    elif isinstance(law, Family) and not law.discrete and not any(type(p) is type(law) for p in belief.priors.values()):
-        # The model has not said what this family's parameters mean.
-        filled = [] if law.free_symbols else ["=", written_density(law, point.xreplace(belief.arguments))]
-        density = relation(head, *filled, "=", belief.show(tidy(law.density(point), conditional.kernel.outside(block))))
-        yield step("bayes.named", with_condition(density, conditional.kernel.written_region), named, law=law)
     else:
-        yield step("bayes.named", named, law=law)
+        yield step("bayes.named", *_density_lines(belief, conditional, head), named, law=law)
+
+
+def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, head: Formula) -> list[Formula]:
+    """The posterior density with its constant, if the model has not brought in its family and that is short."""
+    law, point = conditional.law, as_point(conditional.block)
+    if not isinstance(law, Family) or law.discrete or any(type(prior) is type(law) for prior in belief.priors.values()):
+        return []
+    # With the parameters in their places, the formula shows what each of them means.
+    forms = [written_density(law, point.xreplace(belief.arguments))] if law.convention and not law.free_symbols else []
+    density = tidy(law.density(point), conditional.kernel.outside(conditional.block))
+    if all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational)):
+        forms.append(belief.show(density))
+    line = relation(head, *(part for form in forms for part in ("=", form)))
+    return [with_condition(line, conditional.kernel.written_region)] if forms else []
