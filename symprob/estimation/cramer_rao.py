@@ -62,7 +62,9 @@ def bound_from_information(
         whole, head = applied(Name("I", Name("n")), *symbols), applied("CRLB", problem.show(target))
         if symbols[1:] and information.is_diagonal():
             quotients = (
-                quotient(show(slope) ** 2, information[k, k]) for k, slope in enumerate(gradient) if slope != 0
+                quotient(1 if slope == 1 else show(slope) ** 2, information[k, k])
+                for k, slope in enumerate(gradient)
+                if slope != 0
             )
             yield step("estimators.bound_diagonal", chain(head, total(quotients), value), target=problem.show(target))
         elif symbols[1:]:

@@ -260,7 +260,7 @@ def _step_in_letters(heads: Sequence[Formula], estimate: sp.Basic, notation: Not
 
 
 def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
-    """The formula with n/Σ(xᵢ − x̄)² in place of 1/Σ((xᵢ − x̄)²/n)."""
+    """The formula with n/Σ(xᵢ − x̄)² in place of 1/Σ((xᵢ − x̄)²/n), and with no n · Σ((xᵢ − x̄)²/n)."""
 
     def with_factor_outside(summed: sp.Sum) -> sp.Expr:
         factor, term = summed.function.as_independent(*summed.variables, as_Add=False)
@@ -271,7 +271,9 @@ def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
 
     simpler = {power: 1 / with_factor_outside(power.base) for power in estimate.atoms(sp.Pow) if is_divisor(power)}
     for ratio in estimate.atoms(sp.Mul):
-        if any(map(is_divisor, ratio.args)):
+        sums = (part for part in ratio.args if isinstance(part, sp.Sum))
+        cancels = any(1 / factor in ratio.args for each in sums for factor in sp.Mul.make_args(each.function))
+        if cancels or any(map(is_divisor, ratio.args)):
             parts = (with_factor_outside(part) if isinstance(part, sp.Sum) else part for part in ratio.args)
             simpler[ratio] = sp.Mul(*(simpler.get(part, part) for part in parts))
     return estimate.xreplace(simpler)

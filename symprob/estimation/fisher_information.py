@@ -155,7 +155,8 @@ def _information_inside_range(
         yield from (*fit.preamble(), seen, *shares[:MOST_INFORMATIONS_SHOWN])
         head = applied("I", *symbols)
         if sequences:
-            yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), value))
+            terms = [] if symbols[1:] else [total(abridged(show(n) * next(iter(each.values())) for n, each in copies))]
+            yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), *terms, value))
         elif len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
             yield step("estimation.information_adds", chain(head, *terms, value))

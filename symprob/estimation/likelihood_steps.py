@@ -1,6 +1,7 @@
 """The steps that state a likelihood and its logarithm."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
@@ -19,9 +20,9 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
-    with_condition,
 )
 from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.errors import Undefined, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint
 from symprob.estimation.maxima.objective import Notation
 from symprob.exact.assumptions import Assumptions
@@ -32,10 +33,12 @@ from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import CDF, Density, Mass
 from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import Vector
+from symprob.inference.solver import without_evidence
 from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Unrecorded
-from symprob.model.likelihood.factors import class_probability, density_on_support
+from symprob.model.law_questions import DensityOf
+from symprob.model.likelihood.factors import class_probability
 from symprob.model.likelihood.opening_lines import (
     likelihood_name,
     observation_law_steps,
@@ -226,13 +229,16 @@ def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) ->
     return "estimation.censored" if any(sample.censored for sample in samples) else "estimation.product", links
 
 
-def _density_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
+def _density_steps(sample: Sample, ranges: Assumptions) -> Iterator[Derived[sp.Expr]]:
     """The density of a law that is given by a distribution function with no jumps."""
     law, x = sample.variable.law, sp.Symbol(sample.letters[0], real=True)
-    if isinstance(law, CDF) and not sample.atoms and all(symbol.name != x.name for symbol in law.free_symbols):
-        density, support = density_on_support(law, x, ranges)
-        line = relation(applied("f", x), "=", applied(Name("F", accent="prime"), x), "=", density)
-        yield step("continuous.smooth_derivative", with_condition(line, support), variables=Name(sample.variable.stem))
+    if (
+        isinstance(law, CDF)
+        and not (sample.atoms or sample.variable.parents)
+        and all(symbol.name != x.name for symbol in law.free_symbols)
+    ):
+        with suppress(Unsolved, Undefined):
+            yield without_evidence(ranges).solve(DensityOf(sample.variable, at=[x]))
 
 
 def _class_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:

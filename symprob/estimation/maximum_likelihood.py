@@ -23,7 +23,6 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Objective, im
 from symprob.estimation.method_of_moments import match_moments
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.estimation.separable import SeparateFactor, separate_factors
-from symprob.estimation.variances import in_variances
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import log_terms
@@ -67,7 +66,7 @@ def maximising_estimate(
     terms = tuple(term for term in likelihood.log_terms if term.has(*unknowns))
     if any(term.has(sp.oo) or _mixture_parts_touch(term, unknowns) for term in terms):
         raise no_method(notation)
-    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density)
+    objective = Objective(terms, unknowns, domain, given, notation, likelihood.edges, is_density, tuple(targets))
 
     def find(ranges: Assumptions, values: Values) -> Maximum:
         possible = holds(substituted(all_of(provisos), values), ranges)
@@ -137,7 +136,7 @@ def maximum_likelihood(problem: Problem, targets: Sequence[sp.Basic]) -> Derived
             return Derived(matched.value, lambda: [*fit.preamble(), step("estimation.normal_moments"), matched])
     if any(isinstance(sample.variable.law, RowLaw) for sample in fit.problem.samples):
         return _maximised_by_factors(fit) or _maximised(fit)
-    return in_variances(fit, lambda each: by_invariance(each, _estimate))
+    return by_invariance(fit, _estimate)
 
 
 def _estimate(fit: EstimationProblem) -> Derived[sp.Basic]:
@@ -151,10 +150,10 @@ def _estimate(fit: EstimationProblem) -> Derived[sp.Basic]:
 
 def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Derived[sp.Basic]:
     """The estimate, from the likelihood onwards. With `data`, the sample is a general one that stands for them."""
-    if data:
-        # One order of the unknowns, whichever is asked for, lets a later question recall the working.
-        order = [x for part in data.sample.variable.law.parameters for x in sp.ordered(part.free_symbols)]
-        fit = replace(fit, unknowns=tuple(sorted(fit.unknowns, key=order.index)))
+    # One order of the unknowns, whichever is asked for, lets a later question recall the working.
+    parts = (part for variable in fit.problem.variables() for part in variable.law.parameters)
+    order = [x for part in parts for x in sp.ordered(part.free_symbols)]
+    fit = replace(fit, unknowns=tuple(sorted(fit.unknowns, key=order.index)))
     notation, likelihood = _notation(fit), fit.likelihood
     if data and (likelihood.kernel.has(sp.Sum, sp.Product) or likelihood.stated(likelihood.kernel).has(sp.Piecewise)):
         raise no_method(notation)

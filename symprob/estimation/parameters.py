@@ -14,7 +14,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requirements_of_laws
 from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_bounds
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import compare
+from symprob.exact.logic import compare, formula_and_proviso
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Family
 from symprob.model.likelihood.product import Likelihood
@@ -141,4 +141,14 @@ def estimation_problem(
     for target in targets if laws else ():
         if target.free_symbols.isdisjoint(unknowns):
             raise Invalid("estimation.not_a_parameter", target=target)
-    return EstimationProblem(problem, tuple(targets), unknowns, tuple(freed), tuple(observed))
+    fit = EstimationProblem(problem, tuple(targets), unknowns, tuple(freed), tuple(observed))
+    return _without_data_provisos(fit) if problem.samples and sp.Tuple(*targets).has(sp.nan) else fit
+
+
+def _without_data_provisos(fit: EstimationProblem) -> EstimationProblem:
+    """A target such as Var(X) was found where the data are possible, but its formula does not depend on them."""
+    possible, targets = fit.ranges.assuming(fit.likelihood.support), []
+    for target in fit.targets:
+        formula, proviso = formula_and_proviso(target)
+        targets.append(formula if possible.holds(proviso) else target)
+    return replace(fit, targets=tuple(targets))

@@ -11,49 +11,70 @@ from symprob.derivation.formula import Formula, Name, Value
 from symprob.derivation.steps import Chain, Derived, Grid, Step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.invariance import are_equal
-from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.logic import compare
-from symprob.families.distribution import POSITIVE
+from symprob.families.copies import Copies
+from symprob.families.differing_terms import KnownTerms, law_of_term
+from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.half_line import LogNormal
 from symprob.families.whole_line import Normal
+from symprob.model.parameter_ranges import nonrandom_symbols
+from symprob.model.problem import Claim
+from symprob.model.sequences.known_sequences import in_users_sequences
 
 
-def in_variances(fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]) -> Derived[sp.Basic]:
-    """The estimate that `method` finds, explained in terms of each σ² that is asked for or is a normal variance."""
-    found, deviations = method(fit), [x for x in fit.unknowns if _is_standard_deviation(x, fit)]
-    variances = {x: sp.Symbol(f"{x.name}^2", positive=True) for x in deviations}
+def in_variances(claim: Claim, method: Callable[[Claim], Derived[Any]], *, only_asked: bool = False) -> Derived[Any]:
+    """What `method` finds, explained in terms of each σ² asked about and, unless `only_asked`, any normal one."""
+    found = method(claim)
 
     def working() -> Iterator[Derived[Any]]:
-        problem, targets = fit.problem.substituted({x: sp.sqrt(v) for x, v in variances.items()}, *fit.targets)
-        ranges = fit.ranges.without(*variances).assuming(*(compare(v, ">", 0) for v in variances.values()))
-        unknowns = tuple(variances.get(x, x) for x in fit.unknowns)
-        with suppress(Unsolved, Undefined):
-            other = method(replace(fit, problem=replace(problem, ranges=ranges), targets=targets, unknowns=unknowns))
-            if are_equal(other.value, found.value):
-                yield _with_squares(other, {v: x for x, v in variances.items()})
-                return
-        yield found
+        chosen = [x for x in _free_scales(claim) if x**2 in claim.targets or (not only_asked and _is_normal(x, claim))]
+        deviations = {sp.Symbol(f"{x.name}^2", positive=True): x for x in chosen}
+        other = None
+        if deviations:
+            changed = claim.substituted({x: sp.sqrt(v) for v, x in deviations.items()})
+            ranges = claim.problem.ranges.without(*chosen).assuming(*(compare(v, ">", 0) for v in deviations))
+            with suppress(Unsolved, Undefined):
+                other = _with_squares(
+                    method(replace(changed, problem=replace(changed.problem, ranges=ranges))), deviations
+                )
+        agrees = other and are_equal(*(in_users_sequences(each.value, claim.points) for each in (other, found)))
+        yield other if other and agrees else found
 
-    return Derived(found.value, working) if variances else found
+    return Derived(found.value, working)
 
 
-def _is_standard_deviation(x: sp.Symbol, fit: EstimationProblem) -> bool:
-    """Whether an unknown is better known by its square, which may be any positive number."""
-    laws = [variable.law for variable in fit.problem.variables() if x in variable.law.free_symbols]
-    is_normal = all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in laws)
-    is_free = not x.is_integer and all(condition.free_symbols == {x} for condition in fit.ranges.about(x))
-    return (is_normal or x**2 in fit.targets) and is_free and fit.ranges.interval(x) == POSITIVE
+def _laws(claim: Claim) -> Iterator[Distribution]:
+    """The laws of the variables and of the terms of sequences."""
+    for law in (variable.law for variable in claim.problem.variables(*claim.points)):
+        if not isinstance(law, KnownTerms):
+            yield law_of_term(law, getattr(law, "index", sp.S.One)) if isinstance(law, Copies) else law
+
+
+def _free_scales(claim: Claim) -> Iterator[sp.Symbol]:
+    """The unknown parameters that may be any positive number."""
+    problem, ranges = claim.problem, claim.problem.ranges
+    given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
+    for x in sp.ordered({x for law in _laws(claim) for x in nonrandom_symbols(law)} - given):
+        if not x.is_integer and all(c.free_symbols == {x} for c in ranges.about(x)) and ranges.interval(x) == POSITIVE:
+            yield x
+
+
+def _is_normal(x: sp.Symbol, claim: Claim) -> bool:
+    """Whether a parameter is nothing but a factor of normal standard deviations."""
+    laws = (law for law in _laws(claim) if x in law.free_symbols)
+    return all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in laws)
 
 
 def _with_squares(part: Any, deviations: Mapping[sp.Symbol, sp.Symbol]) -> Any:
     """A part of a derivation, with each variance's own symbol written as the square of its standard deviation."""
     match part:
+        case sp.Basic():
+            return part.xreplace({v: x**2 for v, x in deviations.items()})
         case Derived():
-            return Derived(part.value, lambda: _with_squares(part.parts, deviations))
+            return Derived(_with_squares(part.value, deviations), lambda: _with_squares(part.parts, deviations))
         case Value(value, names):
-            squares = {v: x**2 for v, x in deviations.items()}
             hats = {x: Name(x.name, accent="hat") for v, x in deviations.items() if v in names}
-            return Value(value.xreplace(squares), {**names, **hats})
+            return Value(_with_squares(value, deviations), _with_squares(dict(names), deviations) | hats)
         case Name(name) if letter := next((x.name for v, x in deviations.items() if v.name == name), None):
             return replace(part, name=letter) ** 2
         case tuple():

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symprob.derivation.formula import Name, applied, relation
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Role, step
 from symprob.exact.assumptions import Assumptions
 from symprob.families.by_formula import CDF
 from symprob.inference.validation.unknown_constants import CandidateModel
@@ -33,7 +33,8 @@ def _as_sample_of_variable(sample: Sample, problem: Problem) -> Derived[Sample]:
     law = replace(problem, names={sample.function: Name(sample.name)}).solve(DistributionOf(sample.function))
     (variable,) = draw(law.value, [(sample.name, None)])
     own = replace(sample, function=None).substituted({sample.variable: variable})
-    return Derived(own, lambda: [law])
+    naming = step("estimation.statistics", relation(variable, "=", sample.function), role=Role.NOTATION)
+    return Derived(own, lambda: [law] if sample.is_named else [naming, law])
 
 
 def _with_atoms_marked(sample: Sample, ranges: Assumptions) -> Derived[Sample]:

@@ -150,7 +150,9 @@ def _derived_sample(observed: Quantity, data: Iterable[Any] | GeneralSample) -> 
     stem = name.name if isinstance(name, Name) else f"{source.stem}0"
     (named,) = draw(source.law, [(stem, None)])
     sample = sample_of(named, data, observed.read).substituted({named: source})
-    return replace(sample, function=observed.number, name=named.stem)
+    return replace(
+        sample, function=observed.number, name=named.stem, is_named=bool(getattr(observed.written, "definition", None))
+    )
 
 
 def _sequence_evidence(series: Series, values: list[Any]) -> Evidence:

@@ -108,6 +108,7 @@ def _estimator_from_differing_terms(
     kind: type[PointEstimate], targets: Sequence[Quantity], stated: Evidence, bare: Sequence[Bare]
 ) -> Answer:
     from symprob.estimation.differing_terms import estimator_from_terms
+    from symprob.estimation.variances import in_variances
 
     observed = [part for part in bare if has_random_part(bare_expression(part))]
     whole = len(observed) == 1 and isinstance(observed[0], SymbolicSeries) and observed[0].whole_stem
@@ -125,7 +126,7 @@ def _estimator_from_differing_terms(
         kind,
         targets,
         stated,
-        lambda q: estimator_from_terms(q.problem, q.targets, *q.points),
+        partial(in_variances, method=lambda q: estimator_from_terms(q.problem, q.targets, *q.points)),
         [quantity(sequence)],
         lambda _: head,
     )
@@ -190,6 +191,7 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
     7/10
     """
     from symprob.estimation.maximum_likelihood import maximum_likelihood
+    from symprob.estimation.variances import in_variances
 
     def solve(claim: Claim) -> Derived[sp.Basic]:
         # A regression is observed term by term.
@@ -198,7 +200,7 @@ def MLE(*targets: Any, given: Any = None) -> Answer:
 
             if found := least_squares_estimate(claim.problem, claim.targets):
                 return found
-        return maximum_likelihood(claim.problem, claim.targets)
+        return in_variances(claim, lambda q: maximum_likelihood(q.problem, q.targets))
 
     return _estimate(MaximumLikelihoodEstimate, targets, given, solve)
 
@@ -229,8 +231,10 @@ def MOM(*targets: Any, given: Any = None) -> Answer:
     2/3
     """
     from symprob.estimation.method_of_moments import method_of_moments
+    from symprob.estimation.variances import in_variances
 
-    return _estimate(MomentEstimate, targets, given, lambda q: method_of_moments(q.problem, q.targets))
+    solve = partial(in_variances, method=lambda q: method_of_moments(q.problem, q.targets), only_asked=True)
+    return _estimate(MomentEstimate, targets, given, solve)
 
 
 @asks(FisherInformation)
@@ -267,6 +271,8 @@ def _ask_of_one_observation(
     kind: type[ParameterQuestion], parameters: tuple[Any, ...], given: Any, solve: Callable[..., Derived[sp.Basic]]
 ) -> Answer:
     """A question about what was observed or, if nothing was, about the declared variables that bear on it."""
+    from symprob.estimation.variances import in_variances
+
     stated, targets = as_evidence(given), read_targets(parameters)
     symbols = set().union(*(target.expression.free_symbols for target in targets))
     stems = {v.stem for v in stated.declared if any(symbols & a.law.free_symbols for a in ancestry([v]))}
@@ -278,7 +284,8 @@ def _ask_of_one_observation(
         from symprob.estimation.differing_terms import information_in_terms
 
         solve = information_in_terms
-    return ask(kind, targets, stated, lambda q: solve(q.problem, q.targets, q.points), unobserved, lambda _: head)
+    method = partial(in_variances, method=lambda q: solve(q.problem, q.targets, q.points), only_asked=True)
+    return ask(kind, targets, stated, method, unobserved, lambda _: head)
 
 
 class ModeOf(Question[sp.Basic]):

@@ -1,6 +1,7 @@
 """How good an estimator is: its bias and mean squared error, the Cramér-Rao bound, and sufficiency."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -149,6 +150,7 @@ def CRLB(target: Any, *, given: Any = None) -> Answer:
     rate/n
     """
     from symprob.estimation.cramer_rao import cramer_rao_bound
+    from symprob.estimation.variances import in_variances
 
     stated, asked = split_given(given)[0], read_number(target)
     head = applied("CRLB", asked)
@@ -161,7 +163,8 @@ def CRLB(target: Any, *, given: Any = None) -> Answer:
         from symprob.estimation.differing_terms import bound_from_terms
 
         return ask(CramerRaoBound, [asked], stated, bound_from_terms, random, lambda _: head)
-    return ask(CramerRaoBound, [asked], stated, cramer_rao_bound, _declared(stated), lambda _: head)
+    solve = partial(in_variances, method=cramer_rao_bound, only_asked=True)
+    return ask(CramerRaoBound, [asked], stated, solve, _declared(stated), lambda _: head)
 
 
 class SufficiencyOf(ParameterQuestion):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, filled_in, joined_by, listed, relation, show
+from symprob.derivation.formula import Applied, Formula, Name, filled_in, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
@@ -38,10 +38,11 @@ from symprob.model.evidence import Evidence, as_evidence, assume, observe
 from symprob.model.law_questions import DensityOf, ProbabilityOf, TableOf
 from symprob.model.problem import Claim
 from symprob.model.process_terms import any_starts
-from symprob.model.quantities import Quantity, join_events, quantity
+from symprob.model.quantities import Quantity, join_events, quantity, spelt_quantity
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.sequences.series import Series
+from symprob.model.sequences.symbolic_series import SymbolicSeries
 from symprob.model.variables import Variable, ancestry, has_finite_support, symbols_in, variables_in
 from symprob.questions.asking import ask
 from symprob.thresholds.model import MOST_GIVEN_VALUES
@@ -110,12 +111,19 @@ def _bounds(total: sp.Basic, value: sp.Symbol) -> list[sp.Basic]:
     return [compare(value, sign, total.size * end) for sign, end in ((">=", low), ("<=", high)) if not is_infinite(end)]
 
 
-def _as_random_sample(series: Series) -> RandomSample | None:
-    """The sample whose terms, or one component of them, the sequence lists; None if it is not one."""
+def _as_random_sample(series: Series, *, alone: bool) -> tuple[RandomSample, Quantity] | None:
+    """The sample of whose terms the sequence lists the same part or function, and what that is of a typical draw."""
     first, *others = random_samples(variables_in(bare_expression(series)))
-    is_plain = all(isinstance(term.expression, Variable | SequenceTerm) for term in series.some_terms)
-    is_whole = is_plain and not others and first.size == series.size
-    return first if is_whole and not (first.is_listed and first.law.dimension > 1) else None
+    if others or first.size != series.size or (first.is_listed and first.law.dimension > 1):
+        return None
+    if all(isinstance(term.expression, Variable | SequenceTerm) for term in series.some_terms):
+        return first, quantity(first.typical.point)
+    if not (alone and isinstance(series, SymbolicSeries)) or first.is_listed or first.law.dimension > 1:
+        return None
+    function = substituted(series.term.expression, {first.at(first.typical, series.index): first.typical})
+    if function.has(series.index, SequenceTerm):
+        return None
+    return first, spelt_quantity(function, Name(unused_name("ZYW", {first.typical.stem})))
 
 
 def _given_values(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evidence) -> _GivenValues:
@@ -125,11 +133,11 @@ def _given_values(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evi
     singles = [part for part in bare if isinstance(part, Quantity)]
     used.update(variable.siblings for part in singles for variable in variables_in(part.expression))
     given = set(variables_in(*map(bare_expression, bare)))
-    samples: dict[tuple[Any, ...], RandomSample] = {}
+    samples: dict[tuple[Any, ...], tuple[RandomSample, Quantity]] = {}
     for series in (part for part in bare if isinstance(part, Series)):
-        found = _as_random_sample(series)
-        if found and all(x.siblings not in used and given.issuperset(x.siblings) for x in found.members):
-            samples.setdefault(found.members, found)
+        found = _as_random_sample(series, alone=len(bare) == 1)
+        if found and all(x.siblings not in used and given.issuperset(x.siblings) for x in found[0].members):
+            samples.setdefault(found[0].members, found)
         else:
             singles += series.terms
     laws = (variable.law for variable in ancestry([*stated.declared, *variables_in(*mentioned)]))
@@ -140,7 +148,7 @@ def _given_values(bare: Sequence[Bare], targets: Sequence[Quantity], stated: Evi
         name = unused_name([stem], taken)
         taken.add(name)
         quantities[sp.Symbol(name)] = part
-    observed = ((observe(quantity(each.typical.point), sample(each.size)), each) for each in samples.values())
+    observed = ((observe(seen, sample(each.size)), each) for each, seen in samples.values())
     return _GivenValues(quantities, tuple(observed))
 
 

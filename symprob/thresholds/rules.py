@@ -34,9 +34,9 @@ MOST_POSTERIOR_ROWS = 12
 # The digits of an irrational probability in that table.
 POSTERIOR_DIGITS = 4
 # A normalising constant with more operations is shown as a letter and a decimal.
-MOST_CONSTANT_DIGITS = 7
-"""A posterior density with a longer constant is not multiplied out."""
 LONGEST_NORMALISING_CONSTANT = 8
+# A named posterior's density is not multiplied out if its constant has more digits.
+MOST_CONSTANT_DIGITS = 7
 
 # Named tails
 

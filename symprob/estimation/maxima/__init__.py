@@ -100,7 +100,9 @@ def without_constraint(objective: Objective) -> tuple[Values, Objective] | None:
     domain = (*(c for c in objective.domain if c is not equation), *declared_signs(x))
     notation = replace(objective.notation, arguments=tuple(a for a in objective.notation.arguments if a != x))
     others = tuple(y for y in objective.unknowns if y != x)
-    return fixed, replace(objective, unknowns=others, domain=domain, notation=notation).within(objective.ranges, fixed)
+    return fixed, replace(objective, unknowns=others, domain=domain, notation=notation, targets=()).within(
+        objective.ranges, fixed
+    )
 
 
 def _maximum_on_constraint(objective: Objective) -> Maximum | None:

@@ -185,15 +185,28 @@ def _best_integers(objective: Objective, found: Sequence[MonotoneSegment]) -> Ma
         return failure
     peaks = tuple(Peak({x: candidate.point}) for candidate in best if candidate.attained)
 
-    def working() -> Iterator[Step]:
-        if stretches := [run for run in found if not run.is_point]:
-            yield from derivative_steps(objective, found)
-            yield step("maximum.as_real", sign_table(stretches, x, notation), unknown=x)
-        if len(contenders) > 1:
-            shown = contenders if len(contenders) <= MOST_ROWS_SHOWN else best
-            rows = [(candidate.point, short_value(candidate.height, notation, digits=12)) for candidate in shown]
-            yield step("maximum.compare_integers", grid((x, notation.head), rows), function=notation.function)
-        result = listed(notation.estimates(peak.values) for peak in peaks)
-        yield step("maximum.highest" if len(peaks) == 1 else "maximum.tie", result, function=notation.function)
+    return Maximum(peaks, lambda: best[0].height, lambda: _comparison_steps(objective, found, contenders, best))
 
-    return Maximum(peaks, lambda: best[0].height, working)
+
+def _comparison_steps(
+    objective: Objective,
+    found: Sequence[MonotoneSegment],
+    contenders: Sequence[PeakCandidate],
+    best: Sequence[PeakCandidate],
+) -> Iterator[Step]:
+    (x,), notation = objective.unknowns, objective.notation
+    result = [notation.estimates({x: candidate.point}) for candidate in best if candidate.attained]
+    stretches = [run for run in found if not run.is_point]
+    yield from derivative_steps(objective, found)
+    if len(stretches) == len(contenders) == 1 and len({run.formula for run in found}) == 1:
+        rule = "maximum.rising" if stretches[0].sign > 0 else "maximum.falling"
+        interval = listed(map(notation.show, (stretches[0].low, stretches[0].high)), "()")
+        yield step(rule, *result, slope=notation.slope(x), interval=interval, function=notation.function, unknown=x)
+        return
+    if stretches:
+        yield step("maximum.as_real", sign_table(stretches, x, notation), unknown=x)
+    if len(contenders) > 1:
+        shown = contenders if len(contenders) <= MOST_ROWS_SHOWN else best
+        rows = [(candidate.point, short_value(candidate.height, notation, digits=12)) for candidate in shown]
+        yield step("maximum.compare_integers", grid((x, notation.head), rows), function=notation.function)
+    yield step("maximum.tie" if result[1:] else "maximum.highest", listed(result), function=notation.function)

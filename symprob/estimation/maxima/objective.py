@@ -126,6 +126,8 @@ class Objective:
     """Where one of these is zero, the function has the higher of its limits."""
     is_density: bool = False
     """Whether it is a density in one unknown, in which an isolated point of the domain has no probability."""
+    targets: tuple[sp.Expr, ...] = ()
+    """The functions of the unknowns that are wanted, if it is not all of them."""
 
     @cached_property
     def log(self) -> sp.Expr:

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, listed
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import (
     SolvedCase,
@@ -140,6 +140,13 @@ def _steps(
         if conditions := essential_conditions(case.conditions, case.ranges):
             yield step("maximum.case", condition=notation.show(all_of(conditions)))
         yield Derived(None, case.result.working)
+    if (
+        objective.targets
+        and not sp.Tuple(*objective.targets).has(*outer.unknowns)
+        and _settled_peak(cases, outer.unknowns)
+    ):
+        yield step("maximum.settled", role=Role.ASIDE, **words)
+        return
     yield step("maximum.profile", chain(outer.notation.head, notation.show(outer.log)), **words)
     yield Derived(None, best.working)
     inner = [peak.values for case in cases for peak in case.result.peaks]

@@ -65,7 +65,8 @@ def update_on_data(problem: Problem, targets: Sequence[sp.Basic]) -> Reduction |
     proviso = _proviso(problem, after.ranges, data)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from [] if proviso is sp.true else [step("bayes.possible", condition=proviso)]
+        if proviso is not sp.true:
+            yield step("bayes.possible", condition=proviso, role=Role.WORKING if data.parameters else Role.IDLE_DATA)
         yield from (*_likelihood_steps(problem, data, belief), found.working)
 
     return Reduction(after, asked, working, meanings, proviso)

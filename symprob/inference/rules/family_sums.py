@@ -16,7 +16,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution, Family
-from symprob.families.half_line import Gamma
+from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.closure_steps import closure_step, normal_moments, normal_sum_steps

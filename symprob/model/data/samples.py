@@ -89,11 +89,15 @@ class Sample:
     """The values that count by their probability in a law that otherwise has a density, whatever its parameters are."""
     unseen: tuple[sp.Basic, ...] = ()
     """The values that a table of counts lists with the count 0."""
+    is_named: bool = False
+    """Whether the `name` is the user's own."""
 
     @property
     def subject(self) -> Formula:
         """The variable, or the function of it, that was observed."""
-        return show(self.variable.point if self.function is None else self.function)
+        if self.function is None:
+            return show(self.variable.point)
+        return Name(self.name) if self.is_named else show(self.function)
 
     @property
     def is_grouped(self) -> bool:

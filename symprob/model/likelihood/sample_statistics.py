@@ -185,7 +185,7 @@ class GeneralSampleSums(SampleSums):
             name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
             variance = self._statistic_symbol("s2", plain, name, definition, nonnegative=True)
             taken = {symbol.name for symbol in (*self.sample.variable.law.free_symbols, *self.xs)}
-            c = sp.Symbol(unused_name("atu", taken))
+            c = sp.Symbol(unused_name("tuw" if taken & {"a", "b"} else "atu", taken))
             mean, size = Value(self.total(first) / self.size, statistic_names(self.found.values())), show(self.size)
             identity = relation(self._sum_over_sample((first - c) ** 2)[1], "=", size * name + size * (mean - c) ** 2)
             self.found[plain] = replace(self.found[plain], identity=identity)
