@@ -62,15 +62,7 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
         name, words, reason = _F, "statistics.anova", "statistics.why_anova"
 
     def working() -> Iterator[Step]:
-        if isinstance(model, SeparateMeans):
-            yield from model.summary_steps(with_means=True)
-            yield (
-                _between_groups(model, explained) if is_one_way else step("statistics.extra_squares", explained.line())
-            )
-            if not model.is_variance_known:
-                yield step("statistics.within_groups", model.within_groups.line(RESIDUAL))
-        else:
-            yield from (*model.steps(None), step("statistics.extra_squares", explained.line()))
+        yield from _sums_of_squares(model, explained, is_one_way=is_one_way)
         if not model.is_variance_known and statistic.value.is_number:
             yield _anova_table(explained.value, count, model, statistic.value, is_one_way=is_one_way)
 
@@ -84,6 +76,16 @@ def linear_hypothesis_test(study: Study, gaps: Sequence[sp.Expr]) -> Test | None
 
     why = phrase(reason, sum=explained.letters, residual=RESIDUAL)
     return Test(Method(EXACT, phrase(words)), name, statistic, law, ">", why, working, true_law)
+
+
+def _sums_of_squares(model: LinearModel, explained: Worked, *, is_one_way: bool) -> Iterator[Step]:
+    extra = step("statistics.extra_squares", explained.line())
+    if not isinstance(model, SeparateMeans):
+        yield from (*model.steps(None), extra)
+        return
+    yield from (*model.summary_steps(with_means=True), _between_groups(model, explained) if is_one_way else extra)
+    if not model.is_variance_known:
+        yield step("statistics.within_groups", model.within_groups.line(RESIDUAL))
 
 
 def _compares_all_means(model: LinearModel, forms: Sequence[Form], offsets: Form) -> bool:

@@ -76,6 +76,11 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
         return _aggregate(read, name, items, loops)
     if loops:
         raise Invalid("worksheet.unexpected", found="for").at(offset_of(loops[0]))
+    return _plain_call(read, name, items)
+
+
+def _plain_call(read: "Reader", name: str, items: list[Node]) -> Any:
+    """A call that takes neither a loop nor a condition."""
     if name in FUNCTIONS:
         return elementary(read, name, items)
     if name in FAMILIES:
@@ -84,11 +89,9 @@ def call(read: "Reader", callee: str, arguments: Node) -> Any:
         (items, named), inner = keywords(items), replace(read, symbols=True)
         summaries = {keyword: inner.operand(node) for keyword, node in named.items()}
         return checked_call(name, sample, [inner.operand(item) for item in items], summaries)
-    if name == "fit":
-        raise Invalid("statistics.misplaced", name=name)
     if name == "column":
         return from_file(read, name, items, column)
-    raise Invalid("worksheet.misplaced", name=name)
+    raise Invalid("statistics.misplaced" if name == "fit" else "worksheet.misplaced", name=name)
 
 
 def elementary(read: "Reader", name: str, items: list[Node]) -> Any:
