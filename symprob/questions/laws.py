@@ -8,7 +8,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
@@ -34,7 +34,7 @@ __all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior"
 
 @asks(TableOf)
 def pmf(*values: Any, given: Any = None) -> Answer:
-    """The table of quantities with finitely many values, without its zeros.
+    """The table of discrete quantities without its zeros or, if their values cannot be listed, their `distribution`.
 
     >>> from symprob import Binomial, rv
     >>> dict(pmf(rv("X", Binomial(2, 0.5))))
@@ -46,7 +46,13 @@ def pmf(*values: Any, given: Any = None) -> Answer:
         rows = {as_point(key): chance for key, chance in table.value.items()}
         return Derived(sp.Dict(rows), lambda: [table])
 
-    return answer(TableOf, *values, given=given, solve=solve)
+    try:
+        return answer(TableOf, *values, given=given, solve=solve)
+    except Unsolved:
+        found = distribution(*values, given=given)
+        if found.law is not None and found.law.discrete:
+            return found
+        raise
 
 
 @asks(DensityOf)

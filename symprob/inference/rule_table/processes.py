@@ -19,7 +19,7 @@ from symprob.model.law_questions import (
     QuantileOf,
     TableOf,
 )
-from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import is_finite_event, without_cap
 from symprob.model.question import Question
@@ -46,13 +46,17 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule([TableOf, DistributionOf, MeanOf, VarianceOf], short_waits.by_trials_in_turn, optional=True),
         Rule(BASIC_QUESTIONS, trials.by_named_law, optional=True),
         Rule(BASIC_QUESTIONS, short_waits.by_series_of_games, optional=True),
-        rewrite(BASIC_QUESTIONS, trials.last_trial_as_first, trials.wait_for_repeat, optional=True),
+        rewrite(
+            BASIC_QUESTIONS, trials.last_trial_as_first, trials.wait_for_repeat, trials.stay_at_start, optional=True
+        ),
+        rewrite([MeanOf, VarianceOf, CovarianceOf], trials.waits_as_stages, optional=True),
         Rule([ProbabilityOf], trials.race_of_waits, optional=True),
-        Rule([ProbabilityOf], trials.race_of_successes_and_failures, optional=True),
+        Rule([ProbabilityOf], short_waits.race_of_successes_and_failures, optional=True),
         Rule([MeanOf], trials.later_of_two_waits, optional=True),
         rewrite([MeanOf, VarianceOf], short_paths.earliest_as_one_wait, optional=True),
         rewrite(means, trials.independent_waits, optional=True),
         Rule([MeanOf], short_paths.mean_of_few_terms, optional=True),
+        Rule([VarianceOf], short_paths.variance_of_term, optional=True),
         Rule([MeanOf], trials.by_walds_identity, optional=True),
         Rule([VarianceOf], first_step.variance_of_collection, optional=True),
         Rule([ProbabilityOf], coupons.full_set_by_inclusion_exclusion, optional=True),
@@ -61,8 +65,8 @@ def chains_and_waiting_times() -> list[Rule]:
         Rule([MeanOf], stationary.mean_return_time),
         rewrite(means, conditioning.restart_at_given_state),
         Rule(means, conditioning.whatever_the_start),
-        Rule(means, conditioning.by_ratio),
         Rule(means, conditioning.average_over_variable),
+        Rule(means, conditioning.by_ratio),
         Rule([MeanOf], generating_functions.beyond_unit_interval),
         rewrite(means, intervals.replace_by_intervals),
         Rule(means, observed_paths.by_forward_recursion),

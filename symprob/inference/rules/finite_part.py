@@ -9,8 +9,10 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Logic, joined_by, relation
 from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, substituted
+from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
+from symprob.families.processes import Process
 from symprob.inference.rules.model_structure import row_order
 from symprob.model.law_questions import TableOf
 from symprob.model.problem import Problem
@@ -75,6 +77,8 @@ class _FinitePart:
         return build(*map(self.with_symbols, parts))
 
     def law_with_symbols(self, law: Distribution) -> Distribution:
+        if isinstance(law, Copies | Process):
+            return law.substituted({x: self._symbol(x) for x in variables_in(*law.parameters) if x in self.variables})
         if isinstance(law, Switch):
             return Switch(
                 self.with_symbols(law.condition), self.law_with_symbols(law.then), self.law_with_symbols(law.otherwise)

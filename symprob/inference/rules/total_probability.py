@@ -30,7 +30,9 @@ from symprob.exact.infinities import by_pieces, extended_product, extended_sum, 
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
 from symprob.exact.tidy import tidy
+from symprob.families.copies import Copies
 from symprob.families.distribution import Family
+from symprob.families.processes import Process
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
@@ -199,7 +201,7 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     case, likelihood, answer = term
     variables = case.problem.variables(*case.targets)
     changed = [v for v in variables if v not in problem.variables(*question.targets)]
-    laws = [relation(v.point, "~", v.law) for v in changed[:3]]
+    laws = [relation(v.point, "~", v.law) for v in changed[:3] if not isinstance(v.law, Copies | Process)]
     is_random = bool(variables_in(*case.targets))
     if is_random and not (changed or problem.has_evidence or are_discrete(variables)):
         apart, asked = replace(case.problem, supposed=problem.supposed), question.with_parts(case.targets)

@@ -9,6 +9,7 @@ from symprob.derivation.formula import Formula, Name, applied, product, relation
 from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import pieces_in
 from symprob.exact.logic import compare, indicator, negation
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.roots.zeros import real_roots
@@ -58,9 +59,9 @@ class _Branching:
 
     def generating(self, s: sp.Expr) -> sp.Expr:
         """The probability generating function of the offspring."""
-        function = self.offspring.mgf(sp.log(_S))
         # It is finite up to 1, which is as far as it is needed.
-        return (function.args[0].expr if isinstance(function, sp.Piecewise) else function).xreplace({_S: s})
+        (function, _), *_ = pieces_in(self.offspring.mgf(sp.log(_S)))
+        return function.xreplace({_S: s})
 
     def stated(self) -> Step:
         return step(

@@ -1,12 +1,11 @@
 """Taking away what first-step analysis cannot hold: evidence, a start that was not stated, and single variables."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, relation, show, total
+from symprob.derivation.formula import Name, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -20,6 +19,7 @@ from symprob.inference.chains.markov.first_step import random_starts
 from symprob.inference.conditioning_ratio import conditioning_ratio, ratio_line
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.inference.rules.total_probability import average_over_cases
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem, support_interior
@@ -135,25 +135,10 @@ def average_over_variable(problem: Problem, question: Question[sp.Expr]) -> Deri
     singles = (x for x in problem.variables(*question.targets) if not isinstance(x.law, Copies | Process))
     starts = random_starts(problem, *question.targets)
     variable = next((x for x in singles if not x.parents and x.law.dimension == 1 and x not in starts), None)
-    if variable is None or problem.has_evidence:
+    if variable is None:
         return None
-    if (outcomes := variable.law.outcomes()) is None:
-        return _average_of_formula(problem, question, variable)
-    cases = []
-    for value, chance in (outcome for outcome in outcomes if outcome[1] != 0):
-        supposing = replace(problem, supposed=(*problem.supposed, relation(variable, "=", value)))
-        cases.append((value, chance, supposing.solve_at({variable: value}, question)))
-    if any(found.value.has(sp.Piecewise) or (found.value in NOT_FINITE and p.free_symbols) for _, p, found in cases):
-        raise Unsolved("chains.no_method")
-    mean = lowest_terms(sp.Add(*(chance * found.value for _, chance, found in cases)))
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        for value, _, found in cases:
-            yield from (step("chains.case", condition=relation(variable, "=", value)), found)
-        terms = total(show(chance) * found.value for _, chance, found in cases)
-        yield step("chains.averaged", chain(question.head(problem), terms, mean), variable=variable)
-
-    return Derived(mean, working)
+    by_cases = average_over_cases(problem, question)
+    return by_cases if by_cases or problem.has_evidence else _average_of_formula(problem, question, variable)
 
 
 def _average_of_formula(problem: Problem, question: Question[sp.Expr], variable: Variable) -> Derived[sp.Expr]:
@@ -168,10 +153,5 @@ def _average_of_formula(problem: Problem, question: Question[sp.Expr], variable:
         raise Unsolved("chains.no_method")
     asked = MeanOf(found.value.xreplace({symbol: variable}))
     mean = problem.solve(asked)
-
-    def last() -> Step:
-        return step(
-            "chains.averaged", chain(question.head(problem), asked.head(problem), mean.value), variable=variable
-        )
-
-    return Derived(mean.value, lambda: [step("chains.case", condition=given), found, mean, last()])
+    last = step("chains.averaged", chain(question.head(problem), asked.head(problem), mean.value), variable=variable)
+    return Derived(mean.value, fixed_steps(step("chains.case", condition=given), found, mean, last))

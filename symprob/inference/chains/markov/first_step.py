@@ -51,9 +51,8 @@ def transitions_of(problem: Problem, question: Question[Any]) -> Transitions | N
     variables = set(problem.variables(target)) - random_starts(problem, target)
     if problem.has_evidence or not all(isinstance(variable.law, Copies | DependentTerms) for variable in variables):
         return None
-    return Transitions(
-        PathQuestion(indicator(target) if isinstance(question, ProbabilityOf) else target, problem.ranges)
-    )
+    quantity = indicator(target) if isinstance(question, ProbabilityOf) else target
+    return Transitions(PathQuestion(quantity, problem.ranges))
 
 
 def by_first_step(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

@@ -5,23 +5,23 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, relation
+from symprob.derivation.formula import Name
 from symprob.derivation.steps import Derived, Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import ascending, is_below
-from symprob.exact.logic import all_equal, compare, indicator
-from symprob.exact.names import unused_name
+from symprob.exact.logic import all_equal, compare, indicator, substituted
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.chains.working.matrix_steps import SmallChain
 from symprob.inference.quantiles import least_integer, quantile_step
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.law_questions import DistributionOf, JointTable, ProbabilityOf, TableOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import SequenceTerm
-from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED
+from symprob.thresholds.chains import LONGEST_WAIT_SEARCHED, MOST_STATES_SHOWN
 
 _ARBITRARY_FUNCTION = sp.Function("g")
 
@@ -31,7 +31,8 @@ def table_of_values(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derive
 
     The possible values are read from the mean of g(quantities) for an undefined function g, which has a term for each.
     """
-    if any(isinstance(quantity, FirstIndex) and quantity.high is sp.oo for quantity in quantities):
+    shifted = (quantity.as_coeff_Add()[1] for quantity in quantities)
+    if any(isinstance(time, FirstIndex) and time.high is sp.oo for time in shifted):
         return None
     mean = problem.unconditioned.solve(MeanOf(_ARBITRARY_FUNCTION(*quantities) * indicator(problem.condition))).value
     points = sorted((call.args for call in mean.atoms(_ARBITRARY_FUNCTION)), key=sp.default_sort_key)
@@ -61,14 +62,18 @@ def law_of_quantity(problem: Problem, question: DistributionOf) -> Derived[Distr
     if others or not isinstance(time, FirstIndex) or time.high is not sp.oo or not time.low.is_Integer:
         table = problem.solve(TableOf(*question.targets))
         return Derived(Table.of_rows(table.value), lambda: [table])
-    taken = {symbol.name for symbol in problem.symbols_used([time])}
-    k = sp.Symbol(unused_name("knj", taken), integer=True)
+    k = sp.Symbol(unused_letter(problem, (time,), "knj"), integer=True)
     possible = compare(k, ">=", time.low)
     mass = problem.assuming(possible).solve(ProbabilityOf(compare(time, "==", k)))
     if problem.solve(ProbabilityOf(time.has_come(sp.oo))).value != 1:
         raise Unsolved("chains.may_not_end")
-    law = Mass(k, mass.value, possible)
-    return mass.then(law, lambda: step("rules.therefore", relation(problem.show(time), "~", law)))
+    # The times before the first that is possible need no case of their own.
+    times = (time.low + lag for lag in range(MOST_STATES_SHOWN))
+    earliest = next((j for j in times if substituted(mass.value, {k: j}) != 0), time.low)
+    if earliest != time.low:
+        possible = compare(k, ">=", earliest)
+        mass = problem.assuming(possible).solve(ProbabilityOf(compare(time, "==", k)))
+    return Derived(Mass(k, mass.value, possible), lambda: [mass])
 
 
 def quantile_of_wait(problem: Problem, time: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:

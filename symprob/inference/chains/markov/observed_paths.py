@@ -63,8 +63,9 @@ def by_forward_recursion(problem: Problem, question: Question[sp.Expr]) -> Deriv
         move = applied(Name("p", i), r, s)
         rule = relation(now, "=", Operator("sum", before * move, r))
         yield step("chains.forward_observed", rule, alpha=now, p=move, role=Role.TO_BE_SOLVED)
-        times = list(history)[:-1]
-        shown = {time: _as_row(history[time]) for time in [*times[: MOST_STEPS_SHOWN // 2], times[-1]]}
+        *times, _ = history
+        times = [*times[: MOST_STEPS_SHOWN // 2], times[-1]]
+        shown = {time: {state: from_flint(weight) for state, weight in history[time].items()} for time in times}
         yield from history_steps(StateNames(problem, shorter, transitions), shown)
         runs = ([event for event in seen if event.lhs.sequence == sequence] for sequence in last)
         stated = [event for run in sorted(runs, key=len) for event in abridged(map(problem.show, run), 4)]
@@ -73,10 +74,6 @@ def by_forward_recursion(problem: Problem, question: Question[sp.Expr]) -> Deriv
         yield step("chains.last_observed", chain(head, value))
 
     return Derived(value, working)
-
-
-def _as_row(weights: Weights) -> Row:
-    return {state: from_flint(weight) for state, weight in weights.items()}
 
 
 def _as_fractions(row: Row) -> Weights:

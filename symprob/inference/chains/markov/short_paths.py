@@ -16,7 +16,7 @@ from symprob.inference.chains.working.state_names import linear_sum
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import MeanOf
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
@@ -32,11 +32,8 @@ def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | No
         if not isinstance(node, SequenceTerm) or variables_in(node.index) or (found := _as_sum(node)) is None:
             return None
         sums[node] = found
-    if not sums or any(
-        variable.parents
-        for variable in variables_in(*parts, problem.condition)
-        if not isinstance(variable.law, Recursion)
-    ):
+    others = (x for x in variables_in(*parts, problem.condition) if not isinstance(x.law, Recursion))
+    if not sums or any(variable.parents for variable in others):
         return None
     lines = (relation(term, "=", found) for term, found in sums.items())
     return Reduction(*Replacer(sums.__getitem__).in_problem(problem, parts), fixed_steps(step("chains.as_sum", *lines)))
@@ -106,9 +103,7 @@ def _as_sum(term: SequenceTerm) -> sp.Expr | None:
 def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
     """The mean of a chain's total over a few times is the sum of the means, or the probabilities, at those times."""
     (whole,) = question.targets
-    if not isinstance(whole, SumOfTerms) or not (
-        whole.low.is_Integer and whole.size in range(2, MOST_POWERS_SHOWN + 2)
-    ):
+    if not (isinstance(whole, SumOfTerms) and whole.low.is_Integer and whole.size in range(2, MOST_POWERS_SHOWN + 2)):
         return None
     terms = [whole.at(whole.low + k) for k in range(whole.size)]
     if not all(SmallChain.of(problem, term) for term in terms):
@@ -122,14 +117,16 @@ def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | 
     return Derived(value, fixed_steps(*means, step("chains.term_by_term", line)))
 
 
+def variance_of_term(problem: Problem, question: VarianceOf) -> Derived[sp.Expr] | None:
+    """A small chain's means come from the powers of its matrix, so its variances need no paths."""
+    return question.definition(problem) if SmallChain.of(problem, *question.targets) else None
+
+
 def earliest_as_one_wait(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """The least of several waits over the same indices is the wait for any of their events."""
     (earliest,) = parts
-    if (
-        not isinstance(earliest, Ranked)
-        or earliest.high != 1
-        or not all(isinstance(x, FirstIndex) for x in earliest.terms)
-    ):
+    is_least = isinstance(earliest, Ranked) and earliest.high == 1
+    if not (is_least and all(isinstance(x, FirstIndex) for x in earliest.terms)):
         return None
     first = earliest.terms[0]
     if any((time.low, time.high) != (first.low, first.high) for time in earliest.terms):
@@ -137,9 +134,8 @@ def earliest_as_one_wait(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
     event = any_of(substituted(time.event, {time.index: first.index}) for time in earliest.terms)
     wait = FirstIndex(indicator(event), first.index, first.low, first.high)
     named = replace(problem, names={**problem.names, wait: problem.show(earliest)})
-    return Reduction(
-        named, (wait,), fixed_steps(step("chains.earliest_wait", relation(problem.show(earliest), "=", wait)))
-    )
+    said = step("chains.earliest_wait", relation(problem.show(earliest), "=", wait))
+    return Reduction(named, (wait,), fixed_steps(said))
 
 
 def write_out_path(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:

@@ -19,6 +19,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.processes import PoissonProcess
 from symprob.inference.chains.poisson.merging import binomial_given_total, written_mass
+from symprob.inference.chains.states.residuals import with_constant_on_right
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction
@@ -50,20 +51,12 @@ def replace_poisson_process(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     simpler, asked = pieces.replacer.in_problem(problem, stated[1:])
     if simpler.condition is sp.false:
         raise ImpossibleEvidence(given)
-    unmet = (
-        event for event in conjuncts(simpler.condition) if not (isinstance(event, sp.Eq) and event.lhs == event.rhs)
-    )
-    simpler, asked = replace(simpler, condition=all_of(unmet)), tuple(map(_with_constants_collected, asked))
+    unmet = (x for x in conjuncts(simpler.condition) if not (isinstance(x, sp.Eq) and x.lhs == x.rhs))
+    simpler = replace(simpler, condition=all_of(unmet))
+    # K + 1 ≥ 2 is K ≥ 1, where the 1 is a given count.
+    asked = tuple(with_constant_on_right(x) if x.is_Relational and x.rhs.is_Rational else x for x in asked)
     # The working goes on in the independent pieces, and not in the counts and times that they make up.
     return Reduction(replace(simpler, names={}), asked, lambda: [*steps, *pieces.steps(simpler.variables(*asked))])
-
-
-def _with_constants_collected(part: sp.Basic) -> sp.Basic:
-    """K + 1 ≥ 2 as K ≥ 1, where the 1 is a given count."""
-    if not isinstance(part, Relational) or not part.rhs.is_number:
-        return part
-    given, rest = part.lhs.as_coeff_Add()
-    return compare(rest, part.rel_op, part.rhs - given)
 
 
 def law_of_arrival(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.Expr] | None:
@@ -104,19 +97,18 @@ def _as_counts_or_arrivals(
 ) -> dict[sp.Basic, sp.Basic]:
     """Events restated so that only counts are left or, failing that, only arrival times; none if neither can be."""
 
-    def kinds(expression: sp.Basic) -> set[type]:
-        return {type(term) for term in sp.Tuple(expression, in_laws).atoms(PoissonTerm) if term.process == process}
+    def terms_in(expression: sp.Basic) -> list[PoissonTerm]:
+        return [term for term in sp.Tuple(expression, in_laws).atoms(PoissonTerm) if term.process == process]
 
-    tests = list(sp.ordered(stated.atoms(Relational)))
-    own = [term for term in sp.Tuple(stated, in_laws).atoms(PoissonTerm) if term.process == process]
+    tests, own = list(sp.ordered(stated.atoms(Relational))), terms_in(stated)
     # Several tests of one arrival time are simpler by its own law than by counts that depend on each other.
     if len(own) == 1 and isinstance(own[0], ArrivalTime) and tests[1:]:
         return {}
     for kind in (ArrivalTime, CountBy):
         restated = {test: other for test in tests if (other := _restated(test, process, kind, ranges)) is not None}
-        if kind not in kinds(substituted(stated, restated)):
+        if kind not in map(type, terms_in(substituted(stated, restated))):
             return restated
-        if CountBy not in kinds(stated) or _given_count(stated[0], process, ranges) is not None:
+        if CountBy not in map(type, own) or _given_count(stated[0], process, ranges) is not None:
             break
     return {}
 
@@ -237,12 +229,8 @@ class _IndependentPieces:
             return self._new("time", law), [law.written]
 
         if arrivals:
-            keys = (
-                ("chains.gaps_after_one", "chains.gaps_after")
-                if counts or passed
-                else ("chains.gaps_one", "chains.gaps")
-            )
-            self._accumulate(arrivals, passed, wait, keys, start)
+            after, from_start = ("chains.gaps_after_one", "chains.gaps_after"), ("chains.gaps_one", "chains.gaps")
+            self._accumulate(arrivals, passed, wait, after if counts or passed else from_start, start)
 
     def _given_total(self, counts: list[PoissonTerm], rate: sp.Expr) -> tuple[sp.Eq, list[PoissonTerm]] | None:
         """A condition N(t) = n, and the counts from then on. One count at an earlier time becomes binomial."""
@@ -257,9 +245,8 @@ class _IndependentPieces:
             return None
         for term in earlier:
             law = Binomial.of(given.rhs, term.place / given.lhs.place)
-            (self._values[term],) = draw(
-                law, [(self._letters["count"], None if self._has_one_process else next(self._numbers["count"]))]
-            )
+            number = None if self._has_one_process else next(self._numbers["count"])
+            (self._values[term],) = draw(law, [(self._letters["count"], number)])
             self._stated += binomial_given_total(term, given, rate, self._values[term])
         return given, [term for term in counts if term not in earlier]
 
@@ -284,14 +271,9 @@ class _IndependentPieces:
         for term, (low, high) in zip(ordered, pairwise([first, *map(places.__getitem__, ordered)]), strict=True):
             if low != high:
                 variable, law = piece(low, high)
-                difference = show(term) if low == 0 and value == 0 else show(term) - before
-                is_itself = (
-                    value == 0
-                    and isinstance(variable.subscript, sp.Tuple)
-                    and low == 0
-                    and not variables_in(term.place)
-                )
-                meaning = [] if is_itself else ["=", difference]
+                is_whole = low == 0 and value == 0
+                is_itself = is_whole and isinstance(variable.subscript, sp.Tuple) and not variables_in(term.place)
+                meaning = [] if is_itself else ["=", show(term) if is_whole else show(term) - before]
                 lines[variable] = relation(variable, *meaning, "~", *law)
                 value += variable
             self._values[term], before = value, show(term)

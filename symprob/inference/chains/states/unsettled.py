@@ -240,7 +240,7 @@ def _exchangeable(expression: sp.Basic) -> set[Variable]:
         node = pending.pop()
         if isinstance(node, Variable):
             others.update(ancestry([node]))
-        elif _counts_values_of_sequence(node):
+        elif isinstance(node, DistinctCount) and _is_of_growing_sample(node):
             starts.setdefault(node.body.sequence, set()).add(node.low)
             pending += [node.low, node.high]
         else:
@@ -248,7 +248,6 @@ def _exchangeable(expression: sp.Basic) -> set[Variable]:
     return {sequence for sequence, lows in starts.items() if len(lows) == 1} - others
 
 
-def _counts_values_of_sequence(node: sp.Basic) -> bool:
-    if not isinstance(node, DistinctCount) or node.size.is_Integer or not isinstance(node.body, SequenceTerm):
-        return False
-    return bool(node.body.index == node.index) and isinstance(node.body.copies, Copies) and node.body.copies.replacement
+def _is_of_growing_sample(node: DistinctCount) -> bool:
+    law = node.body.copies if isinstance(node.body, SequenceTerm) and node.body.index == node.index else None
+    return isinstance(law, Copies) and law.replacement and not node.size.is_Integer

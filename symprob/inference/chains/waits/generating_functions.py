@@ -37,12 +37,8 @@ def beyond_unit_interval(problem: Problem, question: MeanOf) -> Derived[sp.Expr]
         return None
     denominator, radius = sp.denom(sp.cancel(formula)), sp.S.One
     beyond: list[Piece] = []
-    if (
-        formula.is_rational_function(z)
-        and formula.free_symbols <= {z}
-        and formula.subs(z, 1) == 1
-        and denominator.has(z)
-    ):
+    is_rational = formula.is_rational_function(z) and formula.free_symbols <= {z}
+    if is_rational and formula.subs(z, 1) == 1 and denominator.has(z):
         radius, *_ = real_roots(denominator, z, sp.Interval.open(0, sp.oo), problem.ranges)
         beyond = [(sp.oo, compare(point, ">=", radius))]
         # Unless that pole has an opposite one, the even and the odd terms each diverge.

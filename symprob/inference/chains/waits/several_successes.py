@@ -7,15 +7,16 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, function, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Name, function, product, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare
+from symprob.families.by_formula import Mass
 from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
 from symprob.inference.chains.working.state_names import numbered
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
-from symprob.model.law_questions import ProbabilityOf
+from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -24,13 +25,18 @@ from symprob.model.variables import draw, variables_in
 
 def by_counting_successes(
     problem: Problem, question: Question[Any], time: sp.Expr, number: sp.Expr, chance: Derived[sp.Expr]
-) -> Derived[sp.Expr] | None:
-    """The mean, the variance, a mass or a tail of the `time` of success `number`; each trial has this `chance`."""
+) -> Derived[Any] | None:
+    """The mean, the variance, the law or a tail of the `time` of success `number`; each trial has this `chance`."""
     target = question.targets[0]
     if problem.has_evidence:
         return None
     if isinstance(question, MeanOf | VarianceOf) and target == time:
         return _moment(problem, question, number, chance)
+    if isinstance(question, DistributionOf) and question.targets == (time,):
+        k = sp.Symbol(unused_letter(problem, question.parts, "knj"), integer=True)
+        possible = compare(k, ">=", number)
+        mass = _mass(problem.assuming(possible), ProbabilityOf(compare(time, "==", k)), number, chance)
+        return Derived(Mass(k, mass.value, possible), lambda: [mass])
     if not (isinstance(question, ProbabilityOf) and isinstance(target, Relational) and target.lhs == time):
         return None
     trials = target.rhs - int(target.rel_op in ("<", ">="))
@@ -88,6 +94,11 @@ def mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> sp.Expr:
     return sp.binomial(trials - 1, successes - 1) * p**successes * (1 - p) ** (trials - successes)
 
 
+def written_mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> Formula:
+    ways = function("binomial", trials - 1, successes - 1)
+    return product([ways, show(p) ** successes, show(1 - p) ** (trials - successes)])
+
+
 def _mass(problem: Problem, question: ProbabilityOf, number: sp.Expr, chance: Derived[sp.Expr]) -> Derived[sp.Expr]:
     p, trials = chance.value, question.event.rhs
     value = mass_of_wait(trials, number, p)
@@ -97,15 +108,10 @@ def _mass(problem: Problem, question: ProbabilityOf, number: sp.Expr, chance: De
         value = problem.solve(ProbabilityOf(compare(failures, "==", trials - number))).value
     possible = compare(trials, ">=", number)
     supposed = [] if problem.ranges.holds(possible) else [step("chains.case", condition=possible)]
-
-    def last() -> Step:
-        ways = function("binomial", trials - 1, number - 1)
-        earlier = ways * show(p) ** (number - 1) * show(1 - p) ** (trials - number)
-        line = chain(question.head(problem), earlier * p, value)
-        return step("chains.last_success", line, trials=trials, before=trials - 1, successes=number - 1)
-
+    line = chain(question.head(problem), written_mass_of_wait(trials, number, p), value)
+    last = step("chains.last_success", line, trials=trials, before=trials - 1, successes=number - 1)
     whole = sp.Piecewise((value, possible), (0, True)) if supposed else value
-    return Derived(whole, lambda: [chance, *supposed, last()])
+    return Derived(whole, fixed_steps(chance, *supposed, last))
 
 
 def problem_of_points(

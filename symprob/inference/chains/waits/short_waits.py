@@ -6,22 +6,28 @@ from itertools import islice
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, function, product, relation, show, total
+from symprob.derivation.formula import Formula, Name, product, relation, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
 from symprob.families.listed_laws import Table
-from symprob.inference.chains.waits.several_successes import mass_of_wait, problem_of_points
-from symprob.inference.chains.waits.trials import are_opposite, at_first_trial, awaited_successes, has_only_trials
+from symprob.inference.chains.waits.several_successes import mass_of_wait, problem_of_points, written_mass_of_wait
+from symprob.inference.chains.waits.trials import (
+    are_opposite,
+    at_first_trial,
+    awaited_successes,
+    has_only_trials,
+    variable_for_wait,
+)
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex, without_cap
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, outermost
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import variables_in
 from symprob.thresholds.chains import MOST_STATES_SHOWN, MOST_TERMS_UNROLLED
 
 Masses = dict[sp.Expr, Derived[sp.Expr]]
@@ -36,11 +42,6 @@ class Side:
     goal: sp.Expr
     chance: Derived[sp.Expr]
 
-    def written_mass(self, games: sp.Expr) -> Formula:
-        p = self.chance.value
-        ways = function("binomial", games - 1, self.goal - 1)
-        return product([ways, show(p) ** self.goal, show(1 - p) ** (games - self.goal)])
-
 
 def _rival_waits(time: sp.Basic) -> list[sp.Basic]:
     """The waits of which this one is the earliest."""
@@ -53,10 +54,10 @@ def _rival_waits(time: sp.Basic) -> list[sp.Basic]:
     return [FirstIndex(indicator(each), time.index, time.low, time.high) for each in events]
 
 
-def _sides(problem: Problem, time: sp.Basic) -> list[Side]:
-    """The two sides, if the wait ends at so many successes or so many failures."""
-    goals = [(wait, *found) for wait in _rival_waits(time) if (found := awaited_successes(wait))]
-    if len(goals) != 2 or len(_rival_waits(time)) != 2 or not all(goal.is_Integer for *_, goal in goals):
+def _sides(problem: Problem, waits: list[sp.Basic]) -> list[Side]:
+    """The two sides, if the waits are for so many successes and so many failures."""
+    goals = [(wait, *found) for wait in waits if (found := awaited_successes(wait))]
+    if len(goals) != 2 or len(waits) != 2 or not all(goal.is_Integer for *_, goal in goals):
         return []
     if not are_opposite(problem, goals[0][1], goals[1][1]):
         return []
@@ -72,7 +73,7 @@ def by_series_of_games(problem: Problem, question: Question[Any]) -> Derived[Any
     time, *others = earliest or stated.atoms(FirstIndex) or {None}
     if time is None or others or not has_only_trials(problem, stated):
         return None
-    if not (sides := _sides(problem.unconditioned, time)):
+    if not (sides := _sides(problem.unconditioned, _rival_waits(time))):
         return None
     if problem.has_evidence:
         return _winner_after_first_games(problem, question, time, sides)
@@ -83,6 +84,18 @@ def by_series_of_games(problem: Problem, question: Question[Any]) -> Derived[Any
         return None
     masses = {k: _ending_at(problem.head("P", compare(time, "==", k)), sides, sides, k) for k in lengths}
     return _from_table(problem, question, time, masses)
+
+
+def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """The probability that one of two counts reaches its goal first, where each trial adds to exactly one."""
+    event = question.event
+    if not isinstance(event, Relational) or event.rel_op in ("==", "!=") or problem.has_evidence:
+        return None
+    sides = _sides(problem, [event.lts, event.gts]) if has_only_trials(problem, event) else []
+    if not any(side.goal > 1 for side in sides):
+        return None
+    winner, loser = sorted(sides, key=lambda side: side.wait != event.lts)
+    return problem_of_points(problem, question, winner.goal, loser.goal, winner.chance)
 
 
 def _winner_or_length(
@@ -141,8 +154,8 @@ def _ending_at(head: Formula, sides: list[Side], winners: list[Side], games: sp.
     def working() -> Iterator[Step | Derived[Any]]:
         yield sides[0].chance
         yield step("chains.series", chance=sides[0].chance.value, successes=sides[0].goal, failures=sides[1].goal)
-        line = chain(head, total(side.written_mass(games) for side in winners), total(terms), value)
-        yield step("chains.series_length", line)
+        written = total(written_mass_of_wait(games, side.goal, side.chance.value) for side in winners)
+        yield step("chains.series_length", chain(head, written, total(terms), value))
 
     return Derived(value, working)
 
@@ -154,9 +167,8 @@ def _from_table(problem: Problem, question: Question[Any], time: sp.Expr, masses
     tabulated = step("chains.table", grid([written, Name("P")], ([k, mass.value] for k, mass in masses.items())))
     if isinstance(question, TableOf) and question.targets == (time,):
         return Derived(rows, fixed_steps(*masses.values(), tabulated))
-    name = problem.own_letter(time)
-    (wait,) = draw(Table.of_rows(rows), [(name or unused_letter(problem, (time,), "TNW"), None)])
-    named = [] if name else [step("chains.call_wait", relation(wait, "=", written))]
+    wait, meaning = variable_for_wait(problem, time, Table.of_rows(rows))
+    named = [step("chains.call_wait", relation(*meaning, wait))] if meaning else []
     parts = tuple(substituted(part, {time: wait}) for part in question.parts)
     return answer_by_reduction(problem, question, Reduction(problem, parts, fixed_steps(*masses.values(), *named)))
 

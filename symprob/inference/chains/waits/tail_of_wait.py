@@ -12,22 +12,22 @@ from symprob.exact.logic import all_of, compare, negation, substituted
 from symprob.exact.series.factorials import tidy_with_factorials
 from symprob.families.by_formula import Mass
 from symprob.families.copies import Copies
-from symprob.inference.rules.family_sums import new_variable, unused_letter
+from symprob.inference.chains.waits.trials import lone_wait, variable_for_wait
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.parameters import adds_nonnegative_terms
 from symprob.inference.total_mass import total_mass
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
-from symprob.model.sequence_terms import OrderStatistic, SumOfTerms, outermost
+from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
 from symprob.model.variables import variables_in
 from symprob.model.written_out import with_values_for_terms
 
 
 def replace_wait_by_its_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """A wait that surely ends becomes an ordinary variable, if nothing else is asked of its sequences."""
-    wait, *others = set(outermost(sp.Tuple(problem.condition, *parts))) or [None]
-    if others or not isinstance(wait, FirstIndex) or not wait.low.is_Integer or problem.samples or problem.facts:
+    if (wait := lone_wait(problem, parts)) is None or not wait.low.is_Integer or problem.samples or problem.facts:
         return None
     if not all(isinstance(variable.law, Copies) and not variable.parents for variable in variables_in(wait)):
         return None
@@ -41,13 +41,13 @@ def replace_wait_by_its_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     law = Mass(k, mass, possible)
     if total_mass(law, problem.ranges).value != 1:
         return None
-    variable = new_variable(problem, parts, law, "TNWK")
+    variable, _ = variable_for_wait(problem, wait, law)
 
     def working() -> Iterator[Step | Derived[Any]]:
         later, earlier, just = (applied("P", relation(variable, *at)) for at in ((">", k), (">", k - 1), ("=", k)))
         lines = chain(later, tail.value), chain(just, earlier - later, mass)
         yield tail
-        yield step("chains.by_tail", *lines, name=relation(variable, "=", problem.show(wait)), index=k)
+        yield step("chains.by_tail", *lines, name=variable, index=k)
 
     return Reduction(*with_values_for_terms(problem, parts, {wait: variable}), working)
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Name, Weighted, quotient, relation, show, total
+from symprob.derivation.formula import Formula, Name, Weighted, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
 from symprob.exact.infinities import NOT_FINITE
@@ -16,9 +16,9 @@ from symprob.families.copies import Copies
 from symprob.families.discrete import Geometric, NegativeBinomial
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined
-from symprob.families.processes import NOW, Recursion
+from symprob.families.processes import NOW, MarkovChain, Recursion
 from symprob.inference.chains.markov.first_step import by_first_step, with_impossible_moves
-from symprob.inference.chains.waits.several_successes import by_counting_successes, problem_of_points
+from symprob.inference.chains.waits.several_successes import by_counting_successes
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import new_variable, unused_letter
@@ -29,7 +29,8 @@ from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.question import Question
 from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, outermost
-from symprob.model.variables import draw, variables_in
+from symprob.model.variables import Variable, draw, variables_in
+from symprob.thresholds.chains import MOST_STATES_SHOWN
 
 
 def _is_named_function(law: Distribution) -> bool:
@@ -39,8 +40,10 @@ def _is_named_function(law: Distribution) -> bool:
 
 def has_only_trials(problem: Problem, *parts: sp.Basic) -> bool:
     """Whether all that is random is endless sequences of independent terms."""
-    laws = [variable.law for variable in problem.variables(*parts) if not _is_named_function(variable.law)]
-    return all(isinstance(law, Copies) and law.replacement and law.length is sp.oo for law in laws)
+    trials = [variable for variable in problem.variables(*parts) if not _is_named_function(variable.law)]
+    return all(
+        isinstance(x.law, Copies) and x.law.replacement and x.law.length is sp.oo and not x.parents for x in trials
+    )
 
 
 def at_first_trial(body: sp.Basic, index: sp.Expr) -> sp.Basic | None:
@@ -94,6 +97,20 @@ def _first_successes(times: Sequence[sp.Basic]) -> list[sp.Basic] | None:
     return successes if len(successes) == len(times) else None
 
 
+def lone_wait(problem: Problem, parts: Sequence[sp.Basic]) -> FirstIndex | None:
+    """The one wait, if the question uses its sequences in no other way."""
+    time, *others = {*outermost(sp.Tuple(problem.condition, *parts))} or {None}
+    return time if isinstance(time, FirstIndex) and not others else None
+
+
+def variable_for_wait(problem: Problem, time: sp.Basic, law: Distribution) -> tuple[Variable, list[Formula | str]]:
+    """A variable with the wait's law, and the start of a line that defines it, unless it prints as the wait does."""
+    name, written = problem.own_letter(time), problem.show(time)
+    spelling = written if isinstance(time, FirstIndex) and not name else None
+    (variable,) = draw(law, [(name or unused_letter(problem, (time,), "TNW"), None)], spelling)
+    return variable, [] if name or spelling else [written, "="]
+
+
 def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | None:
     """A question about one wait for successes, as one about a geometric or a negative binomial variable."""
     stated = sp.Tuple(problem.condition, *question.parts)
@@ -113,13 +130,11 @@ def by_named_law(problem: Problem, question: Question[Any]) -> Derived[Any] | No
     is_several = number != 1 and problem.ranges.holds(possible)
     if is_several and (direct := by_counting_successes(problem, question, time, number, chance)):
         return direct
-    if number == 1:
-        name = problem.own_letter(time)
-        stem = name or unused_letter(problem, question.parts, "TNW")
-        spelling = wait if isinstance(time, FirstIndex) and not name else None
-        (variable,) = draw(Geometric.of(chance.value), [(stem, None)], spelling)
-        value, equal = variable, [] if name or spelling else [wait, "="]
-        stated = step("chains.geometric_wait", relation(*equal, variable, "~", variable.law.written))
+    if chance.value == 1 and question.numeric and not problem.has_evidence:
+        value, stated = number, step("chains.sure_success", relation(wait, "=", number))
+    elif number == 1:
+        value, meaning = variable_for_wait(problem, time, law := Geometric.of(chance.value))
+        stated = step("chains.geometric_wait", relation(*meaning, value, "~", law.written))
     else:
         variable = new_variable(problem, question.parts, NegativeBinomial.of(number, chance.value), "FKY")
         value, lines = variable + number, [relation(variable, "~", variable.law.written)]
@@ -146,18 +161,32 @@ def independent_waits(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reductio
     if not times[1:] or not has_only_trials(problem, *parts) or (successes := _first_successes(times)) is None:
         return None
     sequences = [x.siblings for success in successes for x in variables_in(success)]
-    if len(set(sequences)) < len(sequences) or any(x.parents for siblings in sequences for x in siblings):
+    if len(set(sequences)) < len(sequences):
         return None
     chances = [problem.unconditioned.solve(ProbabilityOf(success)) for success in successes]
     if not all(p.value.is_Rational and 0 < p.value < 1 for p in chances):
         return None
-    letter, waits, lines = unused_letter(problem, parts, "TNW"), {}, []
-    for number, (time, chance) in enumerate(zip(times, chances, strict=True), 1):
-        name = problem.own_letter(time)
-        spelling = None if name else problem.show(time)
-        (waits[time],) = draw(Geometric.of(chance.value), [(name, None) if name else (letter, number)], spelling)
-        lines.append(relation(waits[time], "~", waits[time].law.written))
-    return by_substitution(problem, parts, waits, fixed_steps(*chances, step("chains.independent_waits", *lines)))
+    named = {x: variable_for_wait(problem, x, Geometric.of(p.value))[0] for x, p in zip(times, chances, strict=True)}
+    lines = (relation(wait, "~", wait.law.written) for wait in named.values())
+    return by_substitution(problem, parts, named, fixed_steps(*chances, step("chains.independent_waits", *lines)))
+
+
+def waits_as_stages(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """The times of several of the same trials' successes are sums of the same independent geometric waits."""
+    times = list(sp.ordered({*outermost(sp.Tuple(problem.condition, *parts))}))
+    awaited = [found for found in map(awaited_successes, times) if found and found[1] in range(MOST_STATES_SHOWN)]
+    successes, numbers = {success for success, _ in awaited}, [int(number) for _, number in awaited]
+    if not 1 < len(times) == len(awaited) or len(successes) > 1 or not has_only_trials(problem, *parts):
+        return None
+    chance = problem.unconditioned.solve(ProbabilityOf(*successes))
+    if chance.value.has(sp.Piecewise) or not problem.ranges.holds(compare(chance.value, ">", 0)):
+        return None
+    law, letter, j = Geometric.of(chance.value), unused_letter(problem, parts, "WGV"), Name("j")
+    stages = [draw(law, [(letter, k + 1)])[0] for k in range(max(numbers))]
+    sums = {time: sp.Add(*stages[:number]) for time, number in zip(times, numbers, strict=True)}
+    lines = [*(relation(problem.show(x), "=", sums[x]) for x in times), relation(Name(letter, j), "~", law.written)]
+    said = step("chains.stages", *lines, wait=Name(letter, j), j=j)
+    return by_substitution(problem, parts, sums, fixed_steps(chance, said))
 
 
 def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -177,9 +206,7 @@ def last_trial_as_first(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduct
 
 def wait_for_repeat(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """Among equally likely values, the wait for a term to equal an earlier one, or to differ from it, is geometric."""
-    stated = sp.Tuple(problem.condition, *parts)
-    time, *others = {*outermost(stated)} or {None}
-    if others or not isinstance(time, FirstIndex) or (time.low, time.high) != (2, sp.oo):
+    if (time := lone_wait(problem, parts)) is None or (time.low, time.high) != (2, sp.oo):
         return None
     if not isinstance(event := time.event, sp.Eq | sp.Ne) or not all(isinstance(x, SequenceTerm) for x in event.args):
         return None
@@ -194,6 +221,24 @@ def wait_for_repeat(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction 
     lines = relation(wait, "~", wait.law.written), relation(problem.show(time), "=", wait + 1)
     said = step("chains.wait_for_repeat", *lines, wait=wait, chance=chance)
     return by_substitution(problem, parts, {time: wait + 1}, fixed_steps(said))
+
+
+def stay_at_start(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A chain's wait is geometric if it ends exactly when the starting state is left."""
+    sequence, *others = problem.variables(*parts)
+    time, law = lone_wait(problem, parts), sequence.law
+    if time is None or others or not isinstance(law, MarkovChain) or len(law.start) != 1:
+        return None
+    if (law.first, law.length, time.high) != (0, sp.oo, sp.oo) or time.low not in (0, 1):
+        return None
+    (start,), term = law.start, SequenceTerm(sequence, time.index)
+    if any(substituted(time.event, {term: state}) != sp.S(state != start) for state in {start, *law.rows[start]}):
+        return None
+    if not problem.ranges.holds(compare(leaves := lowest_terms(1 - law.rows[start].get(start, sp.S.Zero)), ">", 0)):
+        return None
+    wait, _ = variable_for_wait(problem, time, Geometric.of(leaves))
+    said = step("chains.holding_time", relation(wait, "~", wait.law.written), state=start, chance=leaves)
+    return by_substitution(problem, parts, {time: wait}, fixed_steps(said))
 
 
 def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
@@ -232,22 +277,6 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
         yield step("chains.solved", chain(head, quotient(wins.value, show(1) - repeats), value))
 
     return Derived(value, working)
-
-
-def race_of_successes_and_failures(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
-    """The probability that one of two counts reaches its goal first, where each trial adds to exactly one."""
-    event = question.event
-    if not isinstance(event, Relational) or event.rel_op in ("==", "!=") or problem.has_evidence:
-        return None
-    waits = map(awaited_successes, (event.lts, event.gts)) if has_only_trials(problem, event) else (None, None)
-    first, second = waits
-    if first is None or second is None or not (first[1].is_Integer and second[1].is_Integer):
-        return None
-    (win, wins), (loss, losses) = first, second
-    if wins == losses == 1 or not are_opposite(problem, win, loss):
-        return None
-    chance = problem.solve(ProbabilityOf(win))
-    return None if chance.value.has(sp.Piecewise) else problem_of_points(problem, question, wins, losses, chance)
 
 
 def later_of_two_waits(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:

@@ -48,9 +48,8 @@ def eliminate_in_order(
         solved[unknown] = {other: lowest_terms(x / rest) for other, x in collected.items() if other != unknown}
         right = linear_sum(solved[unknown], name)
         if unknown in collected:
-            lines.append(
-                relation(relation(name(unknown), "=", written), "implies", relation(name(unknown), "=", right))
-            )
+            before, after = (relation(name(unknown), "=", side) for side in (written, right))
+            lines.append(relation(before, "implies", after))
         elif solved[unknown] != row:
             lines.append(_equation(name(unknown), written, right))
     return solved, lines

@@ -155,23 +155,15 @@ def _equation_steps(
     solution, rows = analysis.solution, analysis.rows if boundary is None else boundary.rows
     if trapped := [state for state in group if state in solution.trapped]:
         values = listed(abridged((relation(names[s], "=", solution.trapped[s]) for s in trapped), MOST_STATES_SHOWN))
-        yield step(
-            "chains.trapped" if trapped[1:] or not remembered(words.transitions, trapped[0]) else "chains.trapped_at",
-            values,
-            state=words.described(trapped[0]),
-        )
+        is_one_place = not trapped[1:] and remembered(words.transitions, trapped[0])
+        yield step("chains.trapped_at" if is_one_place else "chains.trapped", values, state=words.described(trapped[0]))
     unsolved = [state for state in group if state in analysis.rows and state not in solution.trapped]
     order = [SETTLED, *sorted(words.in_order(names), key=lambda state: degree_of(state.product))]
     rows = {state: dict(sorted(rows[state].items(), key=lambda term: order.index(term[0]))) for state in unsolved}
     if unsolved:
-        lines = some_lines(
-            unsolved, lambda state: relation(names[state], "=", linear_sum(rows[state], names.__getitem__))
-        )
-        settles = (
-            boundary is None
-            and is_product_of_indicators(group[0].product)
-            and any(SETTLED in row for row in rows.values())
-        )
+        lines = some_lines(unsolved, lambda s: relation(names[s], "=", linear_sum(rows[s], names.__getitem__)))
+        is_open_event = boundary is None and is_product_of_indicators(group[0].product)
+        settles = is_open_event and any(SETTLED in row for row in rows.values())
         key = "chains.equations_of_event" if settles else "chains.equations" if unsolved[1:] else "chains.equation"
         key = "chains.equations_of_total" if is_total(group[0].product) else key
         yield step(key, *lines, role=Role.TO_BE_SOLVED)

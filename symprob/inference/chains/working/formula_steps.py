@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
+from symprob.exact.cases import pieces_in
 from symprob.exact.constants import signum
 from symprob.exact.logic import substituted
 from symprob.inference.chains.equations.analysis import RecurrenceInTime
@@ -91,28 +92,22 @@ def _eigenvalue_steps(
         return
     characteristic = recurrence.characteristic(_LAMBDA)
     factors = ((sp.Poly(f, _LAMBDA).monic().as_expr(), k) for f, k in sp.factor_list(characteristic, _LAMBDA)[1])
-    factored = product(show(factor) if k == 1 else show(factor) ** k for factor, k in sorted(factors, key=_length))
+    shortest_first = sorted(factors, key=lambda power: len(power[0].args))
+    factored = product(show(factor) if k == 1 else show(factor) ** k for factor, k in shortest_first)
     every = [*(root for root, k in roots.items() for _ in range(k)), *[sp.S.Zero] * recurrence.exceptions]
     eigenvalues = listed(relation(Name("lambda", show(k)), "=", root) for k, root in enumerate(every, 1))
     yield step("chains.eigenvalues", chain(_determinant("P"), _in_powers(recurrence), factored), eigenvalues)
     yield step("chains.first_laws", *map(small.law_line, times), law=applied("pi", n))
-    yield from _fitting_steps(recurrence, law.first, n, head, _general_piece(value))
+    *_, (general, _) = pieces_in(value)
+    yield from _fitting_steps(recurrence, law.first, n, head, general)
     if recurrence.exceptions:
         early = [(k, term) for k, term in zip(times, terms[: recurrence.exceptions], strict=False)]
         lines = [relation(n, "=", k, ":", head, "=", term) for k, term in early]
         yield step("chains.early_times", *lines)
 
 
-def _length(power: tuple[sp.Expr, int]) -> int:
-    return len(power[0].args)
-
-
 def _determinant(matrix: str) -> Formula:
     return applied("det", show(_LAMBDA) * Name("I") - Name(matrix))
-
-
-def _general_piece(value: sp.Expr) -> sp.Expr:
-    return value.args[-1].expr if isinstance(value, sp.Piecewise) else value
 
 
 def _in_powers(recurrence: Recurrence) -> Formula:
@@ -168,10 +163,8 @@ def recurrence_steps(words: StateNames, found: RecurrenceInTime) -> Iterator[Ste
     term, earlier = Name("a", show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
     rule = relation(term, "=", linear_sum(earlier, lambda k: Name("a", show(n - k))))
     firsts = [relation(Name("a", show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]
-    lines = [
-        listed([rule, relation(n, ">=", found.first + len(recurrence.factors))]),
-        *([listed(firsts)] if firsts else []),
-    ]
+    general = listed([rule, relation(n, ">=", found.first + len(recurrence.factors))])
+    lines = [general, listed(firsts)] if firsts else [general]
     matrix = sp.Matrix([[row.get(after, 0) for after in rows] for row in rows.values()])
     if rows and sp.expand(matrix.charpoly(_LAMBDA).as_expr(_LAMBDA) - recurrence.characteristic(_LAMBDA)) == 0:
         yield step("chains.polynomial", chain(_determinant("Q"), _in_powers(recurrence)), matrix=Name("Q"))

@@ -51,9 +51,8 @@ def linear_sum(row: Mapping[T, sp.Expr], name: Callable[[T], Formula]) -> Formul
             written = name(state) if size == show(1) else Weighted((size, name(state)))
         return -written if negative else written
 
-    return abridged_sum(
-        sorted((state for state in row if row[state] != 0), key=lambda state: state != SETTLED), MOST_STATES_SHOWN, term
-    )
+    in_order = sorted((state for state in row if row[state] != 0), key=lambda state: state != SETTLED)
+    return abridged_sum(in_order, MOST_STATES_SHOWN, term)
 
 
 def some_lines(states: list[T], line: Callable[[T], Formula]) -> list[Formula]:
@@ -65,18 +64,15 @@ def some_lines(states: list[T], line: Callable[[T], Formula]) -> list[Formula]:
 
 def numbered(letter: str, first: sp.Expr, last: sp.Expr) -> list[Formula]:
     """The letter with each index in turn, or with only the first and the last of many."""
-    is_short = (last - first) in range(4)
-    names: list[Formula] = [
-        Name(letter, show(first + k)) for k in (range(last - first + 1) if is_short else (0, last - first))
-    ]
-    return names if is_short else [names[0], Dots(), names[1]]
+    if (last - first) in range(4):
+        return [Name(letter, show(first + k)) for k in range(last - first + 1)]
+    return [Name(letter, show(first)), Dots(), Name(letter, show(last))]
 
 
 def remembered(transitions: Transitions, state: State) -> dict[Track, list[sp.Basic]]:
     """The latest values that the state holds, oldest first."""
-    known = {
-        track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in transitions.memory_of(state).items()
-    }
+    memory = transitions.memory_of(state)
+    known = {track: [x for x in terms[::-1] if x is not sp.nan] for track, terms in memory.items()}
     return {track: terms for track, terms in known.items() if terms}
 
 
@@ -111,13 +107,9 @@ class StateNames:
         self.stated_chain = law if isinstance(law, MarkovChain) else None
         taken = {variable.stem for variable in variables}
         spare = (Name(letter) for letter in _SPARE_LETTERS if letter not in taken)
-        tracks = transitions.question.tracks
-        self._tracks = {
-            track: track.name
-            if isinstance(track.name, Name) or not transitions.depths[track]
-            else next(spare, track.name)
-            for track in tracks
-        }
+        self._tracks = {track: track.name for track in transitions.question.tracks}
+        unnamed = (track for track, depth in transitions.depths.items() if depth and not isinstance(track.name, Name))
+        self._tracks |= zip(unnamed, spare, strict=False)
         self._origins = {part: problem.show(part.origin) for part in transitions.question.unsettled}
         for part, origin in self._origins.items():
             alike = [other for other in self._origins if other.kind == part.kind]
@@ -137,15 +129,9 @@ class StateNames:
             if track.before is sp.S.EmptySet:
                 yield step("chains.set_seen", seen=self.track(track), role=Role.REFERENCE)
             if track.share is not None:
-                repeat = track.share * sp.Symbol("s")
-                state = relation(self.track(track), "=", Name("s"))
-                words: dict[str, Any] = {
-                    "count": self.track(track),
-                    "state": state,
-                    "repeat": repeat,
-                    "new": 1 - repeat,
-                }
-                yield step("chains.values_seen", role=Role.REFERENCE, **words)
+                count, repeat = self.track(track), track.share * sp.Symbol("s")
+                words: dict[str, Any] = {"count": count, "state": relation(count, "=", Name("s"))}
+                yield step("chains.values_seen", role=Role.REFERENCE, repeat=repeat, new=1 - repeat, **words)
 
     def meanings(self, states: Iterable[State]) -> Iterator[Step]:
         """What the primed letters in these states' quantities mean."""

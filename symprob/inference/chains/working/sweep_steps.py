@@ -94,9 +94,8 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
             if chance := analysis.transitions.row(end, state).get(SETTLED):
                 terms.append(weight if chance == 1 else weight * chance)
         links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
-        yield step(
-            "chains.one_more_step" if is_whole_law else "chains.last_step", chain(words.head, *links, value), time=end
-        )
+        key = "chains.one_more_step" if is_whole_law else "chains.last_step"
+        yield step(key, chain(words.head, *links, value), time=end)
 
 
 def _states_that_matter(analysis: Analysis, history: dict[int, Row]) -> dict[int, Row]:
