@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
@@ -36,16 +37,7 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     ((((y, root, jacobian),), (x,)),) = ways
     (first, second), jacobian = law.letters, problem.ranges.refined(jacobian)
     independent = len(law.draws) == 2 and not second.parents
-    is_linear = quantity.is_polynomial() and not any(
-        quantity.diff(variable).has(first, second) for variable in law.letters
-    )
-    differences = first - second, second - first
-    if is_linear:
-        rule = "continuous.convolution" if independent else "continuous.density_of_sum"
-        rule = "continuous.density_of_difference" if quantity in differences else rule
-    elif quantity in (first * second, first / second, second / first):
-        rule = "continuous.density_of_product" if quantity == first * second else "continuous.density_of_quotient"
-    else:
+    if (rule := _formula_sentence(quantity, first, second, independent=independent)) is None:
         return []
     place = {variable: root if letter == y else letter for variable, letter in law.letters.items()}
     groups = [[variable] for variable in place] if independent else [list(place)]
@@ -56,13 +48,26 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
         list(_limit_steps(law.parts[0].region, x, y, root, sections, problem.ranges)) if len(law.parts) == 1 else []
     )
     worked = partial(iterated_integral_steps, found.total, head, opening=partial(_with_densities_put_in, found))
-    formula, *rest = worked(rule, general)
+    words: dict[str, Any] = {"solved": relation(y, "=", root), "jacobian": jacobian, "variable": x, "point": z}
+    formula, *rest = worked(rule, general, **words)
     if limits and len(found.total.pieces) == 1:
-        formula, rest = step(rule, chain(head, general)), [*worked("continuous.hence")]
+        formula, rest = step(rule, chain(head, general), **words), [*worked("continuous.hence")]
     densities_stated = list(joint_law_steps(law, problem, multiplied=False))
     # The convolution formula has no use for the joint density.
-    is_convolution = independent and is_linear and quantity not in differences
+    is_convolution = independent and quantity == first + second
     return [*densities_stated[: 1 if is_convolution else None], formula, *limits, *rest]
+
+
+def _formula_sentence(quantity: sp.Expr, x: sp.Expr, y: sp.Expr, *, independent: bool) -> str | None:
+    """The sentence that names the formula for the quantity's density, if books have one."""
+    named = {
+        x + y: "continuous.convolution" if independent else "continuous.density_of_sum",
+        x * y: "continuous.density_of_product",
+        **dict.fromkeys((x - y, y - x), "continuous.density_of_difference"),
+        **dict.fromkeys((x / y, y / x), "continuous.density_of_quotient"),
+    }
+    is_linear = quantity.is_polynomial() and not any(quantity.diff(variable).has(x, y) for variable in (x, y))
+    return named.get(quantity, "continuous.density_of_combination" if is_linear else None)
 
 
 def _with_densities_put_in(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:

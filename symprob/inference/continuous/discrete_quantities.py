@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import Choice, all_of, substituted
+from symprob.exact.logic import Choice, all_of, compare, substituted
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
@@ -22,7 +22,7 @@ from symprob.inference.continuous.fresh_names import names_for_parts, value_symb
 from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.rounding import possible_integers
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.rules.reductions import Reduction
+from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, are_discrete, draw, variables_in
@@ -40,6 +40,21 @@ def _branchless_parts(problem: Problem, quantities: Sequence[sp.Expr]) -> Iterat
     return (
         part for whole in joint_law_of(problem, *quantities).parts for part in whole.without_branches(problem.ranges)
     )
+
+
+def replace_rounded_by_interval(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """⌊X⌋ = k becomes k ≤ X < k + 1, and ⌈X⌉ = k becomes k − 1 < X ≤ k. It needs a whole k."""
+    (event,) = targets
+    if not isinstance(event, sp.Eq) or not isinstance(event.lhs, sp.floor | sp.ceiling):
+        return None
+    (inner,), k = event.lhs.args, event.rhs
+    if variables_in(k) or not k.is_integer or len(problem.variables(inner)) != 1:
+        return None
+    is_floor = isinstance(event.lhs, sp.floor)
+    low, above, below, high = (k, ">=", "<", k + 1) if is_floor else (k - 1, ">", "<=", k)
+    interval = all_of([compare(inner, above, low), compare(inner, below, high)])
+    reason = step("continuous.rounded_to", event=problem.show(event), interval=interval)
+    return Reduction(problem, (interval,), fixed_steps(reason))
 
 
 def table_of_rounded(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[JointTable]:

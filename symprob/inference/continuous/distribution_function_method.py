@@ -155,8 +155,12 @@ def _range_steps(
     elif (taken := merged_intervals(cells))[0].relations:
         rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
         support = [run._replace(variable=problem.variables(quantity)[0]) for run in support]
-        within, values = (joined_by("or", (all_of(run.relations) for run in runs)) for runs in (support, taken))
+        within, values = (joined_by("or", map(_written_range, runs)) for runs in (support, taken))
         yield step(rule, support=within, quantity=problem.show(quantity), values=values)
+
+
+def _written_range(run: Limits) -> sp.Basic:
+    return compare(run.variable, ">", run.low) if run.high is sp.oo else all_of(run.relations)
 
 
 def _chain_rule(problem: Problem, variable: Variable, y: sp.Symbol, piece: PieceOfSum) -> list[Formula]:

@@ -206,7 +206,7 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         phi = partial(_phi_at, law)
         collected = _collected(intervals, scores, phi) if has_long_surd(value) or _is_from_table(law) else value
         yield step("continuous.symmetry", chain(head, by_symmetry(phi), collected))
-    if set(table) != {0} and not value.is_Rational:
+    if set(table) != {0} and (_is_from_table(law) or not value.is_Rational):
         result = sum((looked_up(high) - looked_up(low) for _, low, high in intervals), Decimal())
         entries = (chain(_phi_at(law, z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
         numbers = _collected(intervals, scores, entry) if negative else by_symmetry(entry)

@@ -104,7 +104,8 @@ def extend_by_draw(
             if stretch.jump != 0:
                 yield replace(inner, weight=part.weight * stretch.jump).at({x: stretch.low})
             ends = all_of([compare(x, ">=", stretch.low), compare(x, "<", stretch.high)])
-            yield from _times_density(inner, tidy(stretch.formula.diff(x), ranges), ends, point, ranges)
+            slope = tidy(stretch.formula.diff(x), ranges.inside(x, stretch.low, stretch.high))
+            yield from _times_density(inner, slope, ends, point, ranges)
     elif (outcomes := _listed_outcomes(law)) is not None:
         for value, chance in outcomes:
             fixed = part.at(dict(zip(point, components_of(value), strict=True)))

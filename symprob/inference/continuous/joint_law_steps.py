@@ -162,7 +162,7 @@ def _density_lines(
 def _density_rows(law: Distribution, x: sp.Basic, ranges: Assumptions) -> list[tuple[sp.Expr, sp.Basic]]:
     """Each formula of a density, with the part of the support on which it holds."""
     density, support = law.density(x), law.support(x)
-    if not isinstance(density, sp.Piecewise | Choice):
+    if not density.has(sp.Piecewise, Choice):
         return [(density, support)]
     branches = [(case, height) for case, height in resolve_branches(density, ranges.assuming(support)) if height != 0]
     return [(height, all_of(without_implied_bounds((*conjuncts(support), *case), ranges))) for case, height in branches]

@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import function, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import is_number, is_positive
-from symprob.exact.logic import compare, conjuncts, substituted
+from symprob.exact.logic import Ranked, compare, conjuncts, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import LogNormal
@@ -100,6 +100,21 @@ def replace_lognormal(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduct
     values = {edge: compare(sides[edge.lhs], edge.rel_op, sides[edge.rhs]) for edge in edges}
     line = relation(logarithm, "=", function("log", variable), "~", logarithm.law)
     return by_substitution(problem, targets, values, fixed_steps(step("continuous.logarithm", line)))
+
+
+def replace_extreme_of_pair(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
+    """An extreme of two jointly normal quantities becomes (X + Y ± |X − Y|)/2, if it is the whole target."""
+    (extreme,) = targets
+    if not isinstance(extreme, Ranked) or not extreme.is_extreme or len(extreme.terms) != 2 or problem.has_evidence:
+        return None
+    if not all(map(variables_in, extreme.terms)) or _block_if_linear(problem, extreme.terms) is None:
+        return None
+    first, second = extreme.terms
+    distance = sp.Abs(first - second, evaluate=False)
+    whole = show(first) + second + (distance if extreme.is_greatest else -show(distance))
+    value = (first + second + (distance if extreme.is_greatest else -distance)) / 2
+    line = relation(problem.show(extreme), "=", whole / 2)
+    return Reduction(problem, (value,), fixed_steps(step("continuous.extreme_by_distance", line)))
 
 
 def normal_entropy(problem: Problem, quantities: Sequence[sp.Expr]) -> Derived[sp.Expr] | None:

@@ -74,7 +74,9 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
         value = _at_open_end(general.value, symbols[0], points[0], problem.ranges)
     elif value == 0 and any(quantity.args for quantity in quantities):
         # The formula's region is open, but a support includes its edges.
-        return _by_change_of_variable(problem, quantities, points)
+        at_edge = _by_change_of_variable(problem, quantities, points)
+        if at_edge.value != 0:
+            return at_edge
     if value is sp.nan:
         raise NoDensity(listed(map(problem.show, quantities)))
 

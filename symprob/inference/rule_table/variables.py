@@ -261,6 +261,8 @@ def integrals() -> list[Rule]:
         method(ProbabilityOf, normal_shortcuts.orthant_probability),
         Rule([ProbabilityOf], tail_of_extreme),
         rewrite([ProbabilityOf], normal_shortcuts.replace_lognormal),
+        simplify([ProbabilityOf], discrete_quantities.replace_rounded_by_interval),
+        simplify([MeanOf], normal_shortcuts.replace_extreme_of_pair),
         method(CovarianceOf, normal_shortcuts.normal_covariance),
         method(DistributionOf, normal_shortcuts.normal_distribution),
         method(DistributionOf, sampling_ratios.t_or_f_ratio),

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, with_condition
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_nonzero, is_positive
@@ -187,13 +187,20 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         return None
     head = problem.head("E", quantity)
     found = by_family_formula(problem, variables[0], lambda law: law.mgf(point), head, "rules.family_mgf")
-    if found is None or point.is_Symbol or not law.free_symbols or not isinstance(law, Family):
+    if found is None or point.is_Symbol or not isinstance(law, Family):
         return found
 
     def working() -> list[Step]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
-        general = relation(applied("M", t), "=", applied("E", sp.exp(t * variables[0])), "=", where_finite(law.mgf(t)))
-        return [step("rules.family_mgf", general, chain(head, applied("M", point), found.value), law=law)]
+        general = relation(
+            MgfOf(*variables, at=[t]).head(problem),
+            "=",
+            applied("E", sp.exp(t * variables[0])),
+            "=",
+            where_finite(law.mgf(t)),
+        )
+        name = MgfOf(*variables, at=[point]).head(problem)
+        return [step("rules.family_mgf", general, law=law), therefore(chain(head, name, found.value))]
 
     return Derived(found.value, working)
 

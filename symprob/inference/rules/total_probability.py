@@ -10,7 +10,6 @@ from symprob.derivation.formula import (
     Applied,
     Formula,
     Name,
-    Weighted,
     abridged,
     applied,
     listed,
@@ -18,7 +17,6 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
-    show_each,
     total,
     with_node_replaced,
 )
@@ -134,8 +132,7 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
                 certain = answer.value == 1 and not plain
                 formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
                 in_case = question.head(case.problem) if answer.value.has(sp.Piecewise) else answer.value
-                factors = [case.prior, *seen, *([] if certain else [in_case])]
-                numbers.append(Weighted(show_each(factors)) if isinstance(factors[-1], Formula) else product(factors))
+                numbers.append(product([case.prior, *seen, *([] if certain else [in_case])]))
         if plain:
             links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
             rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"
