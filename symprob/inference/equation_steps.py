@@ -58,7 +58,8 @@ def _by_root(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination | N
             base, root = show(1) - write(unknown), sp.root(abs(level), power)
         case _:
             return None
-    steps = [step("constants.as_power", relation(base**power, "=", level))]
+    is_in_that_form = gap == (1 - unknown) ** power - level
+    steps = [] if is_in_that_form else [step("constants.as_power", relation(base**power, "=", level))]
     if level < 0 or not root.is_Rational:
         return Elimination(steps, [])
     roots = [root] if power % 2 else [root, -root]

@@ -28,13 +28,13 @@ def through_generating_function(
         return found
     stated = getattr(getattr(x, "law", None), "generating_function", None)
 
-    def from_answer(asked: Question[sp.Expr], value: sp.Expr) -> Iterator[Step | Derived[Any]]:
-        function = GeneratingFunction(asked.letter, asked.points[0], finite_formula(value))
+    def from_answer(asked: Question[sp.Expr], _: sp.Expr) -> Iterator[Step | Derived[Any]]:
+        function = GeneratingFunction(asked.letter, asked.points[0], finite_formula(problem.solve(asked).value))
         return _by_derivatives(problem, question, function, found.value)
 
     def shortcuts() -> Iterator[Shortcut]:
         for asked in (kind(x, at=[point]) for kind, point in product(kinds, _USUAL_ARGUMENTS)):
-            yield Shortcut(asked.head(problem), partial(_value_of, problem, asked), partial(from_answer, asked))
+            yield Shortcut(asked.head(problem), partial(_as_answered, problem, asked), partial(from_answer, asked))
         yield from found.shortcuts()
 
     def working() -> Sequence[Step | Derived[Any]]:
@@ -43,8 +43,10 @@ def through_generating_function(
     return Derived(found.value, working, shortcuts)
 
 
-def _value_of(problem: Problem, question: Question[sp.Expr]) -> sp.Expr:
-    return problem.solve(question).value
+def _as_answered(problem: Problem, question: Question[sp.Expr]) -> sp.Expr:
+    """The value as an earlier answer has it, in parameters that carry no assumptions."""
+    value = problem.solve(question).value
+    return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {*question.points}})
 
 
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:

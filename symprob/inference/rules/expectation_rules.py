@@ -192,15 +192,9 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
 
     def working() -> list[Step]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
-        general = relation(
-            MgfOf(*variables, at=[t]).head(problem),
-            "=",
-            applied("E", sp.exp(t * variables[0])),
-            "=",
-            where_finite(law.mgf(t)),
-        )
-        name = MgfOf(*variables, at=[point]).head(problem)
-        return [step("rules.family_mgf", general, law=law), therefore(chain(head, name, found.value))]
+        at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
+        general = relation(at_t, "=", applied("E", sp.exp(t * variables[0])), "=", where_finite(law.mgf(t)))
+        return [step("rules.family_mgf", general, law=law), therefore(chain(head, at_point, found.value))]
 
     return Derived(found.value, working)
 
