@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
-from math import inf
+from math import gcd, inf
 
 _CLUMSY = {
     "a factor 0 or 1 run into the next": r"(?<![\w.^/_⁻…])[01](?:[a-zα-ω√](?![a-z])|\()",
@@ -12,7 +12,12 @@ _CLUMSY = {
     "a zero numerator as a term": r"= 0/\d+ \+ \d+/\d+(?=$| =)",
     # An observation of 1 may be put into a sum of logarithms, or of their squared deviations.
     "the logarithm of 1": r"ln 1(?![\w./…]| \+ ln| − [\d.]+\)²)",
+    "a split root": r"√(?:π|\(\d+π\)) √",
+    "an exponent multiplied out": r"(?:e\^|exp)\((?:(\d+)[a-zα-ω] − \1[a-zα-ω]?|−(\d+)[a-z] − \2[a-z])\)",
 }
+# A fraction that is no exponent, and no part of a longer quotient or product.
+_FRACTION = re.compile(r"(?<![\w.^/√!)])(?<!\^\()(\d+)/(\d+)(?![\w./!^⁻(])")
+_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?![\d…%])")
 _NUMBER = r"−?\d+(?:[./]\d+)?"
 _BOUNDS = re.compile(rf"(?:({_NUMBER}) ([<≤]) )?([^\W\d]\w*)(?: ([<≤>≥=]) ({_NUMBER}))?")
 _CASE = re.compile(r"([⎧⎪⎨⎩]) .*?(?:   if (.+)|   (otherwise))$")
@@ -130,12 +135,22 @@ def _introduced_by(said):
 
 def _faults_of_formula(formula, introduced):
     yield from ((kind, formula) for kind, pattern in _CLUMSY.items() if re.search(pattern, formula))
+    # A conversion, such as 3/8 = 0.375, has its two forms on different sides.
+    if any(map(_has_two_forms, re.split(" [=≈⇒] ", formula))):
+        yield "one number in two forms", formula
     if re.search("[=~]", formula):
         strangers = set(_CAPITAL.findall(formula)) - introduced
         yield from (("a symbol never introduced", f"{letter} in {formula}") for letter in sorted(strangers))
     for binding in _BINDING.finditer(formula):
         if binding[1] in _BINDING.findall(_scope(formula[binding.start() + 1 :])):
             yield "an index bound twice", formula
+
+
+def _has_two_forms(side):
+    fractions = {
+        Fraction(int(p), int(q)) for p, q in _FRACTION.findall(side) if int(q) > 1 and gcd(int(p), int(q)) == 1
+    }
+    return not fractions.isdisjoint(map(Fraction, _DECIMAL.findall(side)))
 
 
 def _scope(text):

@@ -31,6 +31,10 @@ def cases(first, second):
         ("terms that cancel", ["E(X) = 2Φ(1) − 1 + 1"], ["E(X) = 2Φ(1) − 1 + 1/2"]),
         ("a zero numerator as a term", ["E(X) = 0/2 + 1/2"], ["E(X) = (0 + 1)/2"]),
         ("the logarithm of 1", ["E(X) = 2 − ln 1"], ["E(X) = 2 − ln 10"]),
+        ("one number in two forms", ["E(X) = 3/2 × 1.5"], ["E(X) = 3/2 = 1.5"]),
+        ("one number in two forms", ["E(X) = 0.2λ + 1/5"], ["E(X) = 0.2λ^(1/5) + 2/10"]),
+        ("a split root", ["E(X) = √(6π) √(λ − 2)"], ["E(X) = √(6π(λ − 2))"]),
+        ("an exponent multiplied out", ["E(X) = e^(5λ − 5)"], ["E(X) = e^(5(λ − 1))"]),
     ],
 )
 def test_each_kind_of_fault_is_found(kind, faulty, sound):

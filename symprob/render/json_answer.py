@@ -79,7 +79,9 @@ def value_fields(answer: Answer, options: RenderOptions) -> dict[str, Any]:
 
 def step_fields(answer: Answer, options: RenderOptions) -> list[dict[str, str]]:
     """Each step's rule, with its sentence and lines as text and as LaTeX."""
-    plain, typeset = (SolutionWriter.styled(options, format.style(options)) for format in (text, latex))
+    plain, typeset = (
+        SolutionWriter.styled(options, format.style(options)).suited_to(answer) for format in (text, latex)
+    )
     return [
         {
             "rule": said.rule,

@@ -47,11 +47,11 @@ def style(options: RenderOptions) -> Style:
     return Style(_ROOM)
 
 
-def _inline(box: Box, large: bool) -> str:
+def _inline(box: Box, large: bool, share: float) -> str:
     # Parts short enough to move to the next line, as TeX does not break inside brackets or after a comma.
     parts = [
         rf"\displaystyle {box_latex(part)}" if large and is_tall(part) else box_latex(part)
-        for part in break_lines(box, _ROOM.scaled(0.45))
+        for part in break_lines(box, _ROOM.scaled(share))
     ]
     # An empty group makes a sign at the start of a part binary, which it is not after a comma.
     openings = ["", *("" if part.endswith(r"\;") else "{}" for part in parts)]
@@ -60,7 +60,9 @@ def _inline(box: Box, large: bool) -> str:
 
 def _sentence(paragraph: Paragraph) -> str:
     large = paragraph.role != "step"
-    return "".join(escape_latex(run) if isinstance(run, str) else _inline(run, large) for run in paragraph.runs)
+    # A formula in a question is kept whole if a line has room for it.
+    share = 0.75 if paragraph.role == "question" else 0.45
+    return "".join(escape_latex(run) if isinstance(run, str) else _inline(run, large, share) for run in paragraph.runs)
 
 
 def _paged(rows: Sequence[_Row], most: int) -> list[Sequence[_Row]]:

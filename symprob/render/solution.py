@@ -9,27 +9,19 @@ from typing import Any, Self
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Relation, listed, relation, short_decimal, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, listed, relation, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
-from symprob.families.distribution import Family
-from symprob.model.law_questions import DistributionOf
-from symprob.model.moment_questions import MgfOf, where_finite
-from symprob.model.problem import Claim
-from symprob.questions.laws import PosteriorOf
-from symprob.questions.probabilities import CorrectedApproximation
+from symprob.families.distribution import components_of
+from symprob.model.moment_questions import where_finite
 from symprob.render.counts import letters_for_question
 from symprob.render.demands import integer_sought
 from symprob.render.displays import chain_boxes, declared_table, exhibits
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
-from symprob.render.layout.numerals import (
-    is_posed_in_decimals,
-    number_forms,
-    suits_decimals,
-    with_long_results_rounded,
-)
-from symprob.render.layout.typed_powers import typed_powers
+from symprob.render.layout.number_style import NumberStyle, number_style
+from symprob.render.layout.numerals import with_long_numbers_rounded
+from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
 from symprob.render.step_filter import is_redundant, shown_steps
@@ -38,6 +30,7 @@ from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, kind_of, referred
 from symprob.sentences import sentence
+from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 _PREMISES = {
     "declare": "render.declare",
@@ -58,6 +51,16 @@ class SolutionWriter:
     @classmethod
     def styled(cls, options: RenderOptions, style: Style) -> Self:
         return cls(options, Typesetter(options.lang, style.room, style.flat, translated=True))
+
+    def suited_to(self, answer: Answer, earlier: Sequence[Block] = ()) -> Self:
+        """The writer that gives numbers and powers the forms that they have throughout the answer's problem."""
+        premises = (block.written for block in earlier if isinstance(block, Premise) and block.written)
+        answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+        recent = answers[-QUESTIONS_REMEMBERED:]
+        worked = self.options.steps != "none" and not self.options.questions_only
+        numbers = number_style(answer, premises, recent, worked=worked)
+        powers = (*typed_powers(answer), *turned_powers([*recent, answer] if worked else []))
+        return replace(self, composer=replace(self.composer, numbers=numbers, powers=powers))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
         runs = self.composer.sentence(said.rule, said.words)
@@ -100,14 +103,10 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
-        posed = kind_of(answer) is CorrectedApproximation or is_posed_in_decimals(
-            answer, *_typed_premises(answer, earlier or ())
-        )
-        steps = shown_steps(answer, self.options, earlier)
-        forms = number_forms(answer, steps, *_typed_premises(answer, earlier or ())) if posed else {}
-        for said in steps:
-            composer = replace(self.composer, working=True, decimals=posed and suits_decimals(said), forms=forms)
-            rounded = with_long_results_rounded(said, self.options.digits, decimals=posed)
+        numbers = self.composer.numbers
+        for said in shown_steps(answer, self.options, earlier):
+            composer = replace(self.composer, working=True, numbers=numbers.for_lines(said.lines))
+            rounded = with_long_numbers_rounded(said, self.options.digits, decimals=numbers.posed_in_decimals)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
                 seen.append(paragraph)
@@ -129,22 +128,17 @@ class SolutionWriter:
         }
         return tuple(replace(self.composer, translated=False).sentence(error.key, words))
 
-    def _conclusion(
-        self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]], earlier: Sequence[Block]
-    ) -> Paragraph:
+    def _conclusion(self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]]) -> Paragraph:
         label = "" if self.options.only_answers else sentence("render.answer", self.options.lang)
-        posed = is_posed_in_decimals(answer, *_typed_premises(answer, earlier))
+        value, numbers = answer.derived.value, self.composer.numbers
+        posed = numbers.posed_in_decimals and numbers.forms.get(value, True)
         end = concluded(answer, question, self.options, posed_in_decimals=posed)
         if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
             end = referred(kind_of(answer), question, len(steps))
-        if isinstance(end, Step) and not (kind_of(answer).conclusion and answer.derived.value.has(sp.exp)):
-            return self.paragraph("answer", label, end)
-        # A fraction is followed by its decimal, but any other number has only the form that the working gave it.
-        value, forms = answer.derived.value, number_forms(answer, (said for said, _ in steps)) if posed else {}
-        in_decimals = posed and (
-            _has_decimals_to_keep(answer, end) or (not value.is_Rational and forms.get(value, False))
-        )
-        writer = replace(self, composer=replace(self.composer, decimals=in_decimals))
+        # An answer alone gives a fraction before its decimal.
+        is_converted = self.options.steps == "none" and all(part.is_Rational for part in components_of(value))
+        numbers = NumberStyle() if is_converted else numbers.for_lines(end.lines if isinstance(end, Step) else [end])
+        writer = replace(self, composer=replace(self.composer, numbers=numbers))
         if isinstance(end, Step):
             return writer.paragraph("answer", label, end)
         return writer._labelled_line("answer", label, end)
@@ -173,7 +167,7 @@ class SolutionWriter:
         """The question, as many steps as are wanted, and the answer."""
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
         model = [*self.model(answer, earlier), *(self.paragraph("premise", "", said) for said in introductions)]
-        composer = replace(self.composer, letters=letters, powers=typed_powers(answer))
+        composer = replace(self.suited_to(answer, earlier).composer, letters=letters)
         worked = replace(self, composer=composer)._worked(answer, label, earlier)
         # Notation that came straight after an answer would seem to belong to it.
         if has_premises(earlier) and isinstance(earlier[-1], Result):
@@ -190,7 +184,7 @@ class SolutionWriter:
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
-        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps, earlier)]
+        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps)]
         if ending and steps[1:] and _only_states_result(steps[-1][0], answer):
             steps.pop()
         elif ending and steps[1:] and (both := self._with_estimator(answer, written, steps[-1][0])):
@@ -203,12 +197,6 @@ class SolutionWriter:
         yield from ending
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
-
-
-def _typed_premises(answer: Answer, earlier: Sequence[Block]) -> list[Formula]:
-    """The premises as typed, if the model no longer shows their numbers because unknown constants are put in."""
-    solved_for = isinstance(answer.claim, Claim) and bool(answer.claim.met or answer.claim.checked)
-    return [block.written for block in earlier if isinstance(block, Premise) and block.written and solved_for]
 
 
 def _equates_nothing(said: Step, composer: Typesetter) -> bool:
@@ -236,24 +224,6 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
         return False
     ends = [last(part.rows[-1][1]) for part in (*shown.exhibits, *answer.exhibits) if isinstance(part, Display)]
     return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]
-
-
-def _has_decimals_to_keep(answer: Answer, end: Line | Step) -> bool:
-    """Whether the answer is a table, a range, a step function or a law that suits decimals, or is like 3.5e^(−2.5)."""
-    if isinstance(end, Grid):
-        return suits_decimals(step("", end))
-    value = answer.derived.value
-    if isinstance(value, sp.Piecewise):
-        suits = all(piece.expr.is_Rational for piece in value.args)
-    elif isinstance(answer.law, Family) and kind_of(answer) is PosteriorOf and not isinstance(end, Step):
-        return suits_decimals(step("", end))
-    elif isinstance(value, sp.Expr) and value.is_number:
-        powers = value.atoms(sp.exp)
-        is_mixture = value.is_Add and bool(powers)
-        suits = is_mixture or any(power.exp.is_Rational and not power.exp.is_Integer for power in powers)
-    else:
-        suits = isinstance(value, sp.Interval) or kind_of(answer) in (DistributionOf, MgfOf)
-    return suits and all(number.is_Integer or short_decimal(number) for number in value.atoms(sp.Rational))
 
 
 def _is_label(cell: Formula) -> bool:

@@ -11,7 +11,7 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symprob.derivation import formula as f
-from symprob.derivation.formula import Formula, short_decimal
+from symprob.derivation.formula import Formula
 from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import ImplicitRoot
@@ -19,8 +19,8 @@ from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
 from symprob.exact.unexpanded import LongPower
 from symprob.model.facts import Query
 from symprob.model.sequence_terms import SumOfTerms
-from symprob.model.variables import Variable
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
+from symprob.render.layout.number_style import NumberStyle
 from symprob.render.layout.numerals import (
     as_power_of_fraction,
     has_too_many_digits,
@@ -29,7 +29,13 @@ from symprob.render.layout.numerals import (
     shared_fraction,
     surd_denominator,
 )
-from symprob.render.layout.product_factors import Factors, book_factors, under_one_root, with_complement
+from symprob.render.layout.product_factors import (
+    Factors,
+    book_factors,
+    common_factor_taken_out,
+    under_one_root,
+    with_complement,
+)
 from symprob.render.layout.root_wording import describe_roots
 from symprob.render.layout.special_functions import (
     ERROR_FUNCTIONS,
@@ -63,9 +69,7 @@ _WITHOUT_LETTER = {
 }
 
 
-def formula_of_value(
-    value: f.Value, *, whole: bool = False, decimals: bool = False, working: bool = False, subtracted: bool = False
-) -> Formula:
+def formula_of_value(value: f.Value, numbers: NumberStyle, *, whole: bool, working: bool, subtracted: bool) -> Formula:
     """The value as a formula; unless `whole`, very long numbers and lists are cut short.
 
     In the `working`, so are long fractions. A minus sign in front of a product is avoided, unless the product is a
@@ -74,7 +78,7 @@ def formula_of_value(
     letters = (symbol.name for symbol in value.value.atoms(sp.Symbol))
     renamed = dict(_WITHOUT_LETTER[letter] for letter in letters if letter in _WITHOUT_LETTER)
     names = {**renamed, **value.names} if renamed else value.names
-    return Layout(names, whole, decimals, working).of(value.value, subtracted=subtracted)
+    return Layout(names, numbers, whole, working).of(value.value, subtracted=subtracted)
 
 
 @dataclass(frozen=True)
@@ -82,15 +86,15 @@ class Layout:
     """Formulas for values, in which `names` stand for their subexpressions."""
 
     names: Mapping[sp.Basic, Formula]
+    numbers: NumberStyle
     whole: bool
-    decimals: bool
     working: bool
 
     def of(self, value: sp.Basic, *, subtracted: bool = False) -> Formula:
         if self.names and value in self.names:
             return self.names[value]
-        if self.decimals and (numeral := short_decimal(value)):
-            return numeral
+        if self.numbers.is_decimal(value):
+            return f.as_decimal(value)
         if (inner := self._named_part(value)) is not None:
             letter = sp.Dummy(real=True)
             return replace(self, names={**self.names, letter: self.names[inner]}).of(letter + value - inner)
@@ -108,8 +112,21 @@ class Layout:
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
-            return self._product(*under_one_root(*book_factors(value, subtracted=subtracted), self._is_total))
-        return self._node(value)
+            parts = self.numbers.with_decimal_root(*book_factors(value, subtracted=subtracted))
+            return self._product(*under_one_root(*parts, self._is_total))
+        return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)
+
+    def _sum(self, value: sp.Add) -> Formula:
+        has_decimals = any(self.numbers.is_decimal(term.as_coeff_Mul()[0]) for term in value.args)
+        if (below := surd_denominator(value)) > 1:
+            return self.of(below * value) / below
+        if (shared := shared_fraction(value, decimals=has_decimals)) and self._is_unnamed(value):
+            terms = self.of(sp.Add(*(term / shared for term in value.args)))
+            if shared.p != 1 and (value.has(sp.exp) or has_decimals):
+                return self.of(shared) * terms
+            return f.quotient(terms if shared.p == 1 else f.product([shared.p, terms]), shared.q)
+        parts = (self._is_unnamed(value) and with_complement(value)) or ordered_terms(value)
+        return f.Sum(self._abridged(parts, subtracted=True))
 
     def _named_part(self, value: sp.Basic) -> sp.Expr | None:
         """The long named sum, such as a sample mean, to which this sum only adds a constant."""
@@ -142,14 +159,14 @@ class Layout:
         if is_negated(number):
             return f.Negative(self._product(-number, factors))
         is_long = has_too_many_digits(number) or (
-            self.working and is_better_rounded(number, decimals=self.decimals and not factors)
+            self.working and is_better_rounded(number, decimals=self.numbers.decimals and not factors)
         )
         if not (factors or is_long or self.whole) and (unexpanded := as_power_of_fraction(number)):
             return self._power(*unexpanded)
         if is_long and not self.whole:
             above, below = [leading_digits(number)], list[Formula]()
-        elif self.decimals and _takes_decimal_coefficient(number, factors):
-            above, below = [self.of(number)], []
+        elif factors and self.numbers.is_decimal_coefficient(number, factors):
+            above, below = [f.as_decimal(number)], []
         else:
             above, below = ([] if part == 1 else [self.of(part)] for part in number.as_numer_denom())
         after = []
@@ -177,10 +194,14 @@ class Layout:
         if power == 1:
             return self.of(base)
         if base == sp.E:
-            return (f.applied if base in self.names else f.function)("exp", self.of(power, subtracted=True))
+            factored = common_factor_taken_out(power) if power.is_Add and self._is_unnamed(power) else None
+            exponent = self._product(*factored) if factored else self.of(power, subtracted=True)
+            return (f.applied if base in self.names else f.function)("exp", exponent)
         if power == sp.S.Half and base.is_Dummy and sp.sqrt(base) in self.names:
             return self.names[sp.sqrt(base)]
-        exponent = replace(self, decimals=False, working=False).of(power)
+        # Books write x^(3/2) and x^(1/5), but x^1.3.
+        is_decimal = power.is_Rational and power.p > 1 and power.q % 5 == 0
+        exponent = replace(self, numbers=self.numbers if is_decimal else NumberStyle(), working=False).of(power)
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
     def _relation(self, parts: list[Any]) -> Formula:
@@ -206,17 +227,6 @@ class Layout:
                 return f.Name(name, f.Listed(self._all(value.indices), "" if name == value.base.name else "()"))
             case SampleMeanSymbol():
                 return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
-            case sp.Add() if (below := surd_denominator(value)) > 1:
-                return self.of(below * value) / below
-            case sp.Add() if (shared := shared_fraction(value, decimals=self.decimals)) and self._is_unnamed(value):
-                terms = self.of(sp.Add(*(term / shared for term in value.args)))
-                if value.has(sp.exp) and shared.p != 1:
-                    return self.of(shared) * terms
-                return f.quotient(terms if shared.p == 1 else f.product([shared.p, terms]), shared.q)
-            case sp.Add() if (parts := with_complement(value)) and self._is_unnamed(value):
-                return f.Sum(self._abridged(parts, subtracted=True))
-            case sp.Add():
-                return f.Sum(self._abridged(ordered_terms(value), subtracted=True))
             case LowerGamma() | UpperGamma():
                 incomplete = f.Function("lowergamma" if value.rising else "uppergamma", self._all(value.args))
                 return incomplete / f.function("gamma", self.of(value.args[0]))
@@ -348,18 +358,3 @@ def _lateness(factor: Formula) -> tuple[bool, bool]:
 
 def _has_sequence_term(value: sp.Basic) -> bool:
     return any(getattr(symbol, "index", None) is not None for symbol in value.free_symbols)
-
-
-def _takes_decimal_coefficient(number: sp.Expr, factors: Factors) -> bool:
-    """Whether the product is like 3.5e^(−2.5), 0.3N or 0.4 × 0.6^k. A formula like 3x²/8 keeps its fraction."""
-    if not factors or short_decimal(number) is None:
-        return False
-    if all(base.is_Rational and not power.is_number for base, power in factors):
-        return True
-    if factors[1:]:
-        return False
-    ((base, power),) = factors
-    if base != sp.E:
-        return isinstance(base, Variable) and power == 1 and number.p != 1
-    multiple, rest = power.as_coeff_Mul()
-    return bool(power.is_Rational or (multiple.is_Integer and multiple > 0 and rest.is_Symbol))

@@ -1,7 +1,6 @@
-"""How numbers are written: when a solution uses decimals, and the short forms of very long integers and fractions."""
+"""The short forms of long integers and fractions, and the denominators that books take out of a sum."""
 
 import math
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeGuard
@@ -35,7 +34,7 @@ def is_long_decimal(value: sp.Rational) -> bool:
 
 def is_better_rounded(value: sp.Basic, *, decimals: bool) -> bool:
     """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
-    if not value.is_Rational or value.q == 1:
+    if not value.is_Rational or value.q == 1 or (not decimals and as_power_of_fraction(value)):
         return False
     most_digits = DIGITS_KEPT if decimals else LONG_FRACTION_DIGITS
     if min(abs(value.p), value.q) >= 10**most_digits or has_too_many_digits(value):
@@ -64,21 +63,32 @@ def is_long_multiple_of_exponential(value: sp.Basic) -> bool:
     return bool(is_exponential and multiple.is_Rational and multiple.q > 1 and abs(multiple.p) >= 10**DIGITS_KEPT)
 
 
-def with_long_results_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
-    """The step with a decimal for each long fraction that ends a chain."""
+def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
+    """The step with a decimal for each long fraction in a table, or in a chain that ends in one."""
 
-    def is_short(link: Formula) -> bool:
-        return not any(isinstance(x, f.Value) and is_long_multiple_of_exponential(x.value) for x in link.walk())
+    def is_long(part: Formula) -> TypeGuard[f.Value]:
+        return isinstance(part, f.Value) and is_better_rounded(part.value, decimals=decimals)
 
-    def rounded(line: Line) -> Line:
-        end = line.links[-1] if isinstance(line, Chain) and line.links else None
-        if isinstance(line, Chain) and isinstance(end, f.Value) and is_better_rounded(end.value, decimals=decimals):
-            return Chain(line.head, (*line.links[:-1], _decimal_numeral(end.value, digits)))
-        if isinstance(line, Chain) and isinstance(end, f.Value) and is_long_multiple_of_exponential(end.value):
-            return Chain(line.head, (*filter(is_short, line.links), _decimal_numeral(end.value, digits)))
+    def is_long_tail(part: Formula) -> TypeGuard[f.Value]:
+        return isinstance(part, f.Value) and is_long_multiple_of_exponential(part.value)
+
+    def rounded(formula: Formula) -> Formula:
+        for part in filter(is_long, formula.walk()):
+            formula = f.with_node_replaced(formula, part, _decimal_numeral(part.value, digits))
+        return formula
+
+    def shortened(line: Line) -> Line:
+        match line:
+            case Grid():
+                return replace(line, rows=tuple(tuple(map(rounded, row)) for row in line.rows))
+            case Chain(head, (*_, end)) if is_long(end) or f.is_rounded(end):
+                return Chain(head, tuple(map(rounded, line.links)))
+            case Chain(head, (*links, end)) if is_long_tail(end):
+                short = (link for link in links if not any(map(is_long_tail, link.walk())))
+                return Chain(head, (*short, _decimal_numeral(end.value, digits)))
         return line
 
-    return replace(said, lines=tuple(map(rounded, said.lines)))
+    return replace(said, lines=tuple(map(shortened, said.lines)))
 
 
 def surd_denominator(value: sp.Add) -> int:
@@ -141,39 +151,6 @@ def in_decimals(value: sp.Basic, digits: int) -> list[Formula]:
     return []
 
 
-def is_posed_in_decimals(answer: Answer, *premises: Formula) -> bool:
-    """Whether a problem's numbers were given as decimals or percentages, so that a book would work in decimals."""
-    return any(isinstance(node, f.Numeral) and not node.text.isdigit() for node in _typed_nodes(answer, premises))
-
-
-def _typed_nodes(answer: Answer, premises: Iterable[Formula]) -> Iterator[Formula]:
-    lines = [answer.head, *premises, *(line for said in answer.setting() for line in said.lines)]
-    return (node for line in lines if isinstance(line, Formula) for node in line.walk())
-
-
-def number_forms(answer: Answer, steps: Iterable[Step], *premises: Formula) -> dict[sp.Basic, bool]:
-    """In a problem with decimals, whether each number that was typed, or that a step finds, is written as one."""
-    forms: dict[sp.Basic, bool] = {}
-    for node in _typed_nodes(answer, premises):
-        match node:
-            case f.Numeral(text, False) if not text.isdigit() and (number := read_decimal(text)) is not None:
-                forms[sp.Rational(number)] = True
-            case f.Quotient(f.Value(sp.Integer() as above), f.Value(sp.Integer() as below)):
-                forms.setdefault(above / below, False)
-    for said in steps:
-        suits = suits_decimals(said)
-        for line in said.lines:
-            if isinstance(line, Grid) and not suits:
-                # An entry that is a fraction like its neighbours is used as one.
-                entries = {cell.value for row in line.rows for cell in row if isinstance(cell, f.Value)}
-                forms = {number: form for number, form in forms.items() if number not in entries}
-            elif isinstance(line, Chain) and line.links and isinstance(end := line.links[-1], f.Value):
-                used = (node.value for link in line.links for node in link.walk() if isinstance(node, f.Value))
-                if end.value.is_number and (suits or (short_decimal(end.value) and any(map(forms.get, used)))):
-                    forms.setdefault(end.value, True)
-    return forms
-
-
 def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
     """Whether the working went on in a table's decimals, and never showed an exact form such as Φ(5√41/41)."""
     points = value.atoms(sp.erfinv) if isinstance(answer.claim, Claim) and answer.claim.met else ()
@@ -181,59 +158,6 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
         return True
     scores = (sp.sqrt(2) * function.args[0] for function in value.atoms(sp.erf))
     return any(map(has_long_surd, scores)) and any(said.role is Role.LOOK_UP for said in answer.steps)
-
-
-def suits_decimals(said: Step) -> bool:
-    """Whether every fraction that the step works with is best shown as a decimal. Its results need not."""
-    formulas: list[Formula] = []
-    for line in said.lines:
-        match line:
-            case Chain(_, (_, *_, f.Value(sp.Piecewise() as function))) if not all(
-                row.expr.is_number for row in function.args
-            ):
-                # Its coefficients stay fractions, and so its constant terms must.
-                return False
-        if isinstance(line, Chain) and said.lines[1:] and getattr(line.head, "name", None) == f.Name("Var"):
-            # A variance such as 4/9 stays a fraction beside a mean in decimals.
-            continue
-        if isinstance(line, Chain):
-            formulas += [link for link in line.links if link != line.links[-1]]
-        elif isinstance(line, f.Relation) and line.signs == ("implies",):
-            formulas.append(line.sides[0])
-        elif isinstance(line, Grid):
-            cells = [cell for cells in line.rows for cell in cells]
-            # Values that were typed as decimals stay so above a row of fractions, none of which is a short decimal.
-            is_across = len(line.rows) == 1 and not any(
-                isinstance(c, f.Value) and short_decimal(c.value) for c in cells
-            )
-            formulas += line.header if is_across else cells
-        elif isinstance(line, Formula):
-            formulas.append(line)
-    nodes = [node for formula in formulas for node in formula.walk()]
-    # Books write N(12.4, 4/9) and (X − 12.4)/√(4/9).
-    spreads = [node.arguments[-1] for node in nodes if _ends_in_variance(node)]
-    spreads += [node.denominator for node in nodes if _is_standardised(node)]
-    # So too 0.7 × 16/17, where a value has been put in the place of an unknown.
-    spreads += [node.factors[-1] for node in nodes if isinstance(node, f.Weighted)]
-    exempt = {id(part) for spread in spreads for part in spread.walk()}
-    values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in exempt]
-    numbers = (value.args[0] if _is_multiple_of_exponential(value) else value for value in values)
-    fractions = (value for value in numbers if value.is_Rational and value.q > 1)
-    return all(short_decimal(value) or is_better_rounded(value, decimals=True) for value in fractions)
-
-
-def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:
-    return isinstance(node, f.Applied | f.Function) and node.name in (f.Name("Normal"), "sqrt")
-
-
-def _is_standardised(node: Formula) -> TypeGuard[f.Quotient]:
-    """Whether it is like (X − 2.5)/(1/3)."""
-    return isinstance(node, f.Quotient) and isinstance(node.numerator, f.Sum) and isinstance(node.denominator, f.Value)
-
-
-def _is_multiple_of_exponential(value: sp.Basic) -> bool:
-    """Whether it is like 125e⁻⁵/6. Where the exponent is a fraction, that needs decimals anyway."""
-    return bool(value.is_Mul and isinstance(rest := value.as_coeff_Mul()[1], sp.exp) and rest.exp.is_Integer)
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:

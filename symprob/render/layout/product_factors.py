@@ -15,6 +15,7 @@ Factors = list[tuple[sp.Expr, sp.Expr]]
 
 # Books write 1 − p for these, but n − 1 and x − 1.
 _PROBABILITIES = ("p", "q", "theta", "rho")
+_SIZES = "mnrMN"
 
 
 def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
@@ -98,7 +99,9 @@ def _with_usual_signs(number: sp.Expr, factors: Factors, subtracted: bool) -> tu
 
 
 def _is_count(value: sp.Expr) -> bool:
-    return not has_unevaluated(value) and bool(value.is_integer)
+    """Whether the value is like n − 1, which books do not turn round as they do k − 4."""
+    has_size = any(symbol.name[0] in _SIZES for symbol in value.free_symbols)
+    return has_size and not has_unevaluated(value) and bool(value.is_integer)
 
 
 def _is_deviation(value: sp.Expr) -> bool:
@@ -156,15 +159,48 @@ def _whole_sample(total: sp.Expr) -> tuple[sp.IndexedBase, sp.Expr] | None:
     return None
 
 
+def common_factor_taken_out(exponent: sp.Add) -> tuple[sp.Expr, Factors] | None:
+    """An exponent of two terms as −(y − 2)/6, −3(x − θ), λ(s − 1) or −x(3 − t), which sympy multiplies out."""
+    if len(exponent.args) != 2 or exponent.is_number:
+        return None
+    first, second = sorted(exponent.args, key=lambda term: (bool(term.is_number), not is_negated(term)))
+    (number, one), (other_number, other) = (term.as_coeff_Mul() for term in (first, second))
+    letters = sp.Mul(*({*sp.Mul.make_args(one)} & {*sp.Mul.make_args(other)}))
+    if not (number.is_Rational and other_number.is_Rational) or (one / other).as_base_exp()[0] == letters:
+        return None
+    if letters != 1:
+        size = sp.gcd(number, other_number)
+        number = -size if is_negated(first) and first != -size * letters else size
+    elif abs(number) == 1 or not (one.is_Symbol and (abs(number) == abs(other_number) or second.is_number)):
+        return None
+    rest = first / number / letters + second / number / letters
+    if letters == 1 and not (other_number / number).is_Integer:
+        return None
+    return number, sorted([(rest, sp.S.One), *_factors_of(letters)], key=factor_place)
+
+
+def _factors_of(product: sp.Expr) -> Factors:
+    return [_base_and_power(factor) for factor in sp.Mul.make_args(product) if factor != 1]
+
+
 def under_one_root(number: sp.Expr, factors: Factors, is_total: Callable[[sp.Expr], bool]) -> tuple[sp.Expr, Factors]:
-    """The factors with their square roots joined, as in √(Σxᵢ²/(2n)), if one is of a total over a sample."""
-    roots = [(base, power) for base, power in factors if abs(power) == sp.S.Half]
-    if len(roots) < 2 or not any(is_total(base) and power > 0 for base, power in roots):
+    """The factors with their square roots joined, as in √(Σxᵢ²/(2n)), √(6π(y − 2)) and 1/(2√(3y))."""
+    roots = [(base, power) for base, power in factors if abs(power) == sp.S.Half and not base.is_Dummy]
+    rest = [factor for factor in factors if factor not in roots]
+    if len(roots) < 2:
         return number, factors
-    inside = sp.Mul(*(base ** (2 * power) for base, power in roots))
-    if any(base.is_Integer for base, _ in roots):
-        number, inside = signum(number), number**2 * inside
-    return number, [*(factor for factor in factors if factor not in roots), (inside, sp.S.Half)]
+    if any((is_total(base) or (base.is_Rational and base.q > 1)) and power > 0 for base, power in roots):
+        inside = sp.Mul(*(base ** (2 * power) for base, power in roots))
+        if any(base.is_Integer for base, _ in roots):
+            number, inside = signum(number), number**2 * inside
+        return number, [*rest, (inside, sp.S.Half)]
+    (surd, power), *others = roots
+    if surd.is_Integer and number.is_Rational and number.q % surd == 0 and all(n < 0 for _, n in others):
+        number, roots = number * surd, [(surd, -power), *others]
+    for side in (sp.S.Half, -sp.S.Half):
+        parts = [part for base, power in roots if power == side for part in sp.Mul.make_args(base)]
+        rest += [(sp.Mul(*parts, evaluate=False), side)] if parts else []
+    return number, sorted(rest, key=factor_place)
 
 
 def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:

@@ -1,5 +1,6 @@
-"""Powers such as 0.6^2.5 kept as a density was typed, where sympy has turned them into surds."""
+"""Powers as a problem has them, where sympy has changed them: 0.6^2.5 and not surds, (1 − t)⁴ and not (t − 1)⁴."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -7,6 +8,8 @@ import sympy as sp
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Chain
+from symprob.exact.logic import INEQUALITIES, conjuncts
 from symprob.exact.numbers import read_decimal
 from symprob.thresholds.render import HIGHEST_RADICAL_JOINED
 
@@ -49,6 +52,39 @@ class TypedPower:
         if not multiple.is_Rational:
             return None
         return power if multiple == 1 else f.as_decimal(multiple) * power
+
+
+@dataclass(frozen=True)
+class TurnedPower:
+    """Even powers of a letter less its greatest value, which books write with a base that is positive."""
+
+    letter: str
+    greatest: sp.Expr
+
+    def kept_in(self, value: f.Value) -> f.Value:
+        """The value with such bases turned round."""
+        bases = {x - self.greatest for x in value.value.atoms(sp.Symbol) if x.name == self.letter}
+        powers = (power for power in value.value.atoms(sp.Pow) if power.base in bases and power.exp.is_even)
+        turned = {power: (-power.base) ** power.exp for power in powers}
+        return f.Value(value.value.xreplace(turned), value.names) if turned else value
+
+
+def turned_powers(answers: Iterable[Answer]) -> tuple[TurnedPower, ...]:
+    """The even powers of negative differences in the cases of the answers' working."""
+    chains = (line for answer in answers for said in answer.steps for line in said.lines if isinstance(line, Chain))
+    ends = (link.value for line in chains for link in line.links[-1:] if isinstance(link, f.Value))
+    rows = (row for end in ends if isinstance(end, sp.Piecewise) for row in end.args)
+    bounds = (
+        (row.expr, bound.lts, bound.gts)
+        for row in rows
+        for bound in conjuncts(row.cond)
+        if isinstance(bound, INEQUALITIES) and bound.lts.is_Symbol and bound.gts.is_Rational and bound.gts > 0
+    )
+    return tuple({TurnedPower(x.name, end) for formula, x, end in bounds if _has_power(formula, x - end)})
+
+
+def _has_power(formula: sp.Expr, base: sp.Expr) -> bool:
+    return any(power.base == base for power in formula.atoms(sp.Pow)) and not formula.has(sp.exp)
 
 
 def typed_powers(answer: Answer) -> tuple[TypedPower, ...]:

@@ -59,7 +59,7 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
     """A function in its usual notation, or else as its name with brackets."""
     if node.name in _UPPER_POINTS or (node.name in ("Phi", "probit", "InverseBeta") and not composer.whole):
         # Statistical tables are read in decimals.
-        composer = replace(composer, decimals=True)
+        composer = replace(composer, numbers=replace(composer.numbers, decimals=True))
     small, arguments = composer.small, [composer.resolved(argument) for argument in node.arguments]
     match node.name, arguments:
         case "sqrt", [body]:

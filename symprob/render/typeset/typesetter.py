@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from string import Formatter
 from typing import Literal
 
-import sympy as sp
-
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
 from symprob.render.layout.from_sympy import formula_of_value
-from symprob.render.layout.typed_powers import TypedPower
+from symprob.render.layout.number_style import NumberStyle
+from symprob.render.layout.typed_powers import TurnedPower, TypedPower
 from symprob.render.typeset import event_notation, function_notation
 from symprob.render.typeset.boxes import (
     COMMA,
@@ -44,8 +43,6 @@ class Typesetter:
     """Typesets formulas in one language.
 
     `flat` ones have slashes for fractions, `inline` ones keep to one line, and `whole` ones leave nothing out.
-    With `decimals`, a fraction that is no coefficient or exponent is a decimal if that is short.
-    The `forms` say of some numbers whether they are decimals, whatever stands beside them.
     In the `working` of a solution, a long fraction shows only its first digits.
     Families are `translated` in a solution, but keep a worksheet's spelling in errors and in data.
     """
@@ -55,15 +52,14 @@ class Typesetter:
     flat: bool = False
     whole: bool = False
     inline: bool = False
-    decimals: bool = False
-    forms: Mapping[sp.Basic, bool] = field(default_factory=dict, compare=False)
+    numbers: NumberStyle = field(default_factory=NumberStyle)
     working: bool = False
     translated: bool = False
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
     """The letter that is printed for each count, wait or event that has been given one."""
-    powers: tuple[TypedPower, ...] = ()
+    powers: tuple[TypedPower | TurnedPower, ...] = ()
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
 
@@ -101,9 +97,8 @@ class Typesetter:
             else:
                 for power in self.powers:
                     formula = power.kept_in(formula)
-                decimals = self.forms.get(formula.value, self.decimals)
                 formula = formula_of_value(
-                    formula, whole=self.whole, decimals=decimals, working=self.working, subtracted=subtracted
+                    formula, self.numbers, whole=self.whole, working=self.working, subtracted=subtracted
                 )
         if self.letters and isinstance(formula, f.Operator):
             # The user's sum and a computed one have different indices, and are alike only in print.
@@ -156,7 +151,7 @@ class Typesetter:
             case f.Text(text):
                 return Operand(Atom("text", text if text.strip() else f'"{text}"'))
             case f.Sum():
-                return self._sum(node)
+                return replace(self, numbers=self.numbers.for_written_terms(node.terms))._sum(node)
             case f.Negative(operand):
                 return Operand(row(_MINUS, self.term(operand).within(Precedence.OPEN)), Precedence.SUM)
             case f.Product():
@@ -223,15 +218,8 @@ class Typesetter:
         return Operand(row(*parts), Precedence.SUM)
 
     def _product(self, node: f.Product) -> Operand:
-        lead, *rest = map(self.resolved, node.factors)
-        is_mass = any(isinstance(x, f.Power) and not isinstance(self.resolved(x.exponent), f.Numeral) for x in rest)
-        has_letters = self.decimals and any(isinstance(part, f.Name) or _has_symbols(part) for part in node.walk())
-        is_exponential = any(isinstance(part, f.Function) and part.name == "exp" for part in lead.walk())
-        is_probability = is_mass or is_exponential or isinstance(node, f.Weighted)
-        if has_letters and not is_probability and not (rest and _is_moment(rest[0])):
-            # A coefficient, such as the 1/n of a mean, stays a fraction, unlike the p of p(1 − p)^k.
-            forms = {number: form for number, form in self.forms.items() if sp.numer(number) != 1}
-            lead = replace(self, decimals=False, forms=forms).resolved(node.factors[0])
+        lead = replace(self, numbers=self.numbers.for_coefficient(node)).resolved(node.factors[0])
+        rest = list(map(self.resolved, node.factors[1:]))
         if isinstance(lead, f.Negative) and rest and isinstance(rest[0], f.Name | f.Power | f.Function | f.Sum):
             return self.term(-f.Product((lead.operand, *rest)))
         if lead == f.Numeral("1") and rest and isinstance(rest[0], f.Name | f.Function):
@@ -260,11 +248,3 @@ class Typesetter:
 
 def _is_vector(node: Formula) -> bool:
     return isinstance(node, f.Listed) and node.brackets == "()" and isinstance(node.items[0], f.Name)
-
-
-def _is_moment(node: Formula) -> bool:
-    return isinstance(node, f.Applied) and node.name in (f.Name("E"), f.Name("Var"), f.Name("Cov"))
-
-
-def _has_symbols(node: Formula) -> bool:
-    return isinstance(node, f.Value) and bool(node.value.free_symbols)

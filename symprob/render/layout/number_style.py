@@ -1,0 +1,201 @@
+"""Which numbers a solution writes as decimals. Each has one form throughout, according to how the problem is posed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Self, TypeGuard
+
+import sympy as sp
+
+from symprob.derivation import formula as f
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula, short_decimal
+from symprob.derivation.steps import Chain, Grid, Line, Step
+from symprob.exact.numbers import read_decimal
+from symprob.render.layout.numerals import is_better_rounded
+from symprob.render.layout.product_factors import Factors
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """How the fractions that have a short decimal are written."""
+
+    posed_in_decimals: bool = False
+    typed: frozenset[sp.Basic] = frozenset()
+    """The numbers that were given as decimals."""
+    forms: Mapping[sp.Basic, bool] = field(default_factory=dict, compare=False)
+    """Whether each number that the problem or its working has settled is a decimal."""
+    decimals: bool = False
+    """Whether any other number is one."""
+    coefficients: bool = False
+    """Whether the numbers in a formula with letters are decimals too, as they are if the model's are."""
+
+    def for_lines(self, lines: Sequence[Line]) -> Self:
+        """The style of one step, or of an answer."""
+        return replace(self, decimals=self.posed_in_decimals and _suit_decimals(lines))
+
+    def is_decimal(self, number: sp.Basic) -> bool:
+        return bool(number.is_Rational and self.forms.get(abs(number), self.decimals) and short_decimal(number))
+
+    def for_terms(self, value: sp.Add) -> Self:
+        """The style of a sum's terms, whose numbers are all in one form."""
+        terms = [term.as_coeff_Mul() for term in value.args]
+        sizes = {abs(number) for number, _ in terms if number.is_Rational and number.q > 1}
+        if not (self.forms or self.decimals) or not sizes:
+            return self
+        if not all(map(short_decimal, sizes)) or (value.free_symbols and not self.coefficients):
+            return replace(self, forms=dict.fromkeys(self.typed, True), decimals=False, coefficients=False)
+        if any(self._is_decimal_term(abs(number), rest) for number, rest in terms):
+            return replace(self, typed=self.typed | sizes, forms={**self.forms, **dict.fromkeys(sizes, True)})
+        return self
+
+    def for_written_terms(self, terms: Sequence[Formula]) -> Self:
+        """The style of a sum such as 1 × 1/2 + 2 × 1/3, in which the numbers in like places are in one form."""
+        if not self.posed_in_decimals:
+            return self
+        forms = dict(self.forms)
+        for parts in zip_longest(*(term.factors if isinstance(term, f.Product) else [term] for term in terms)):
+            numbers = {abs(part.value) for part in parts if isinstance(part, f.Value) and part.value.is_Rational}
+            if not all(map(_suits_decimal, numbers)):
+                forms |= dict.fromkeys(numbers - self.typed, False)
+        return replace(self, forms=forms)
+
+    def for_coefficient(self, product: f.Product) -> "NumberStyle":
+        """The style of a product's first factor, which is a fraction in ½ΣXᵢ and a decimal in 0.25π₁ or 0.5E(X)."""
+        lead, *rest = product.factors
+        if not (isinstance(lead, f.Value) and lead.value.is_Rational and rest) or abs(lead.value) in self.typed:
+            return self
+        is_mass = any(isinstance(x, f.Power) and _has_letters(x.exponent) for x in rest)
+        if is_mass or isinstance(rest[0], f.Applied) or not _has_letters(product):
+            return self
+        is_weight = abs(lead.value.p) != 1 or isinstance(product, f.Weighted) or isinstance(rest[0], f.Name)
+        return replace(self, decimals=True) if self.coefficients and is_weight else NumberStyle()
+
+    def _is_decimal_term(self, number: sp.Expr, rest: sp.Expr) -> bool:
+        factors = [] if rest == 1 else [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
+        return self.is_decimal_coefficient(number, factors) if factors else self.is_decimal(number)
+
+    def is_decimal_coefficient(self, number: sp.Expr, factors: Factors) -> bool:
+        """Whether the product is like 3.5e^(−2.5), 0.3N or 0.2275/n. Those like x²/2 and 3√5/5 keep their fractions."""
+        if not short_decimal(number) or any(_is_irrational_root(*factor) for factor in factors):
+            return False
+        if number.p == 1 and number not in self.typed:
+            return self.is_decimal(number) and all(map(_is_exponential, factors))
+        if number.p == 1:
+            return all(_is_exponential(factor) or _is_linear(*factor) for factor in factors)
+        if any(base.free_symbols for base, _ in factors):
+            return number in self.typed or (self.coefficients and self.forms.get(number, True))
+        return self.is_decimal(number)
+
+    def with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+        """The product with √0.05 for √5/10, and 0.03/√0.2275 for 3√91/455, if the working has those decimals."""
+        surds = [(base, power) for base, power in factors if base.is_Integer and power == sp.S.Half]
+        if len(surds) != 1 or not number.is_Rational or number.q == 1:
+            return number, factors
+        rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
+        if self.forms.get(square) and short_decimal(square):
+            return sp.sign(number), [(square, sp.S.Half), *rest]
+        for known in () if short_decimal(number) else filter(self.is_decimal, self.forms):
+            if self.is_decimal(above := sp.sqrt(square * known)) or above.is_Integer:
+                return sp.sign(number) * above, [(known, -sp.S.Half), *rest]
+        return number, factors
+
+
+def _has_letters(formula: Formula) -> bool:
+    return any(isinstance(x, f.Name) or (isinstance(x, f.Value) and x.value.free_symbols) for x in formula.walk())
+
+
+def _suits_decimal(number: sp.Rational) -> bool:
+    return bool(number.q == 1 or short_decimal(number) or is_better_rounded(number, decimals=True))
+
+
+def _is_irrational_root(base: sp.Expr, power: sp.Expr) -> bool:
+    return bool(base.has(sp.pi) or (base.is_Integer and power.is_Rational))
+
+
+def _is_exponential(factor: tuple[sp.Expr, sp.Expr]) -> bool:
+    """Whether the factor is like e^(−2.5), e^(−2x) or 0.6^k."""
+    base, power = factor
+    return bool((base == sp.E and power.as_coeff_Mul()[0].p != -1) or (base.is_Rational and not power.is_number))
+
+
+def _is_linear(base: sp.Expr, power: sp.Expr) -> bool:
+    """Whether the factor is a letter, 1 less something, or a power of e."""
+    return bool(base == sp.E or (power == 1 and (base.is_Symbol or base.as_coeff_Add()[0] == 1)))
+
+
+def number_style(
+    answer: Answer, premises: Iterable[Formula], earlier: Sequence[Answer], *, worked: bool
+) -> NumberStyle:
+    """The style of an answer to a problem with these premises. Only if it is `worked` are steps read."""
+    stated = (line for said in answer.setting() for line in said.lines if isinstance(line, Formula))
+    model = dict(_typed_forms([*premises, *stated]))
+    given = dict(_typed_forms([answer.head])) | model
+    if not (any(given.values()) or answer.approximate):
+        return NumberStyle()
+    # A question's own decimals do not change what the questions before it have found.
+    coefficients = any(model.values()) or answer.approximate
+    found = {} if coefficients else {old.derived.value: False for old in earlier}
+    steps = [said for old in (*(earlier if coefficients else ()), answer) for said in old.steps] if worked else []
+    typed = frozenset(number for number, is_decimal in given.items() if is_decimal)
+    return NumberStyle(True, typed, _found_forms(steps) | found | given, coefficients=coefficients)
+
+
+def _typed_forms(formulas: Iterable[Formula]) -> Iterator[tuple[sp.Basic, bool]]:
+    """The numbers that were typed as fractions, and then those that were typed as decimals."""
+    nodes = [node for formula in formulas for node in formula.walk()]
+    for node in nodes:
+        match node:
+            case f.Quotient(f.Value(sp.Integer() as above), f.Value(sp.Integer() as below)) if below != 0:
+                yield abs(above / below), False
+    for node in nodes:
+        match node:
+            case f.Numeral(text, False) if not text.isdigit() and (number := read_decimal(text)) is not None:
+                yield abs(sp.Rational(number)), True
+
+
+def _found_forms(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
+    """A number is a decimal if it is used among them or found from one, unless a table of fractions has it first."""
+    forms: dict[sp.Basic, bool] = {}
+    for said in steps:
+        suits = _suit_decimals(said.lines)
+        for line in said.lines:
+            values = (node.value for part in _formulas(line) for node in part.walk() if isinstance(node, f.Value))
+            numbers = [abs(value) for value in values if short_decimal(value)]
+            if suits or isinstance(line, Grid):
+                forms = dict.fromkeys(numbers, suits) | forms
+            elif isinstance(line, Chain) and any(map(forms.get, numbers)) and line.links[-1] == f.Value(numbers[-1]):
+                forms.setdefault(numbers[-1], True)
+    return forms
+
+
+def _formulas(line: Line) -> Sequence[Formula]:
+    if isinstance(line, Grid):
+        # The probabilities of a mass function do not depend for their form on its values.
+        return [cell for row in line.rows for cell in (row[1:] if len(row) == 2 else row)]
+    return line.links if isinstance(line, Chain) else [line] if isinstance(line, Formula) else []
+
+
+def _suit_decimals(lines: Sequence[Line]) -> bool:
+    """Whether every fraction that the lines work with is best shown as a decimal. Their results need not."""
+    formulas: list[Formula] = []
+    for line in lines:
+        if isinstance(line, Chain):
+            formulas += line.links[:-1]
+        elif isinstance(line, f.Relation) and line.signs == ("implies",):
+            formulas.append(line.sides[0])
+        else:
+            formulas += _formulas(line)
+    nodes = [node for formula in formulas for node in formula.walk()]
+    # Books write N(12.4, 4/9), (X − 12.4)/√(4/9) and (X − 2.5)/(1/3).
+    spreads = [node.arguments[-1] for node in nodes if _ends_in_variance(node)]
+    spreads += [node.denominator for node in nodes if isinstance(node, f.Quotient) and type(node.numerator) is f.Sum]
+    # So too 0.7 × 16/17, where a value has been put in the place of an unknown.
+    spreads += [node.factors[-1] for node in nodes if isinstance(node, f.Weighted)]
+    exempt = {id(part) for spread in spreads for part in spread.walk()}
+    values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in exempt]
+    return all(_suits_decimal(value) for value in values if value.is_Rational)
+
+
+def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:
+    return isinstance(node, f.Applied | f.Function) and node.name in (f.Name("Normal"), "sqrt")
