@@ -12,7 +12,7 @@ _CLUMSY = {
     "a zero numerator as a term": r"= 0/\d+ \+ \d+/\d+(?=$| =)",
     # An observation of 1 may be put into a sum of logarithms, or of their squared deviations.
     "the logarithm of 1": r"ln 1(?![\w./…]| \+ ln| − [\d.]+\)²)",
-    "a split root": r"√(?:π|\(\d+π\)) √",
+    "a split root": r"/\(\d*√(?:π|\(\d+π\)) √",
     "an exponent multiplied out": r"(?:e\^|exp)\((?:(\d+)[a-zα-ω] − \1[a-zα-ω]?|−(\d+)[a-z] − \2[a-z])\)",
 }
 # A fraction that is no exponent, and no part of a longer quotient or product.
@@ -150,7 +150,8 @@ def _has_two_forms(side):
     fractions = {
         Fraction(int(p), int(q)) for p, q in _FRACTION.findall(side) if int(q) > 1 and gcd(int(p), int(q)) == 1
     }
-    return not fractions.isdisjoint(map(Fraction, _DECIMAL.findall(side)))
+    # The normal table is read in decimals in any problem.
+    return "Φ(" not in side and not fractions.isdisjoint(map(Fraction, _DECIMAL.findall(side)))
 
 
 def _scope(text):

@@ -33,7 +33,7 @@ def cases(first, second):
         ("the logarithm of 1", ["E(X) = 2 − ln 1"], ["E(X) = 2 − ln 10"]),
         ("one number in two forms", ["E(X) = 3/2 × 1.5"], ["E(X) = 3/2 = 1.5"]),
         ("one number in two forms", ["E(X) = 0.2λ + 1/5"], ["E(X) = 0.2λ^(1/5) + 2/10"]),
-        ("a split root", ["E(X) = √(6π) √(λ − 2)"], ["E(X) = √(6π(λ − 2))"]),
+        ("a split root", ["E(X) = 1/(√(6π) √(λ − 2))"], ["E(X) = 1/√(6π(λ − 2))"]),
         ("an exponent multiplied out", ["E(X) = e^(5λ − 5)"], ["E(X) = e^(5(λ − 1))"]),
     ],
 )

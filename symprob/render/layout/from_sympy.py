@@ -122,7 +122,8 @@ class Layout:
             return self.of(below * value) / below
         if (shared := shared_fraction(value, decimals=has_decimals)) and self._is_unnamed(value):
             terms = self.of(sp.Add(*(term / shared for term in value.args)))
-            if shared.p != 1 and (value.has(sp.exp) or has_decimals):
+            is_weight = shared in self.numbers.typed and value.as_coeff_Add()[0] == shared
+            if is_weight or (shared.p != 1 and (value.has(sp.exp) or has_decimals)):
                 return self.of(shared) * terms
             return f.quotient(terms if shared.p == 1 else f.product([shared.p, terms]), shared.q)
         parts = (self._is_unnamed(value) and with_complement(value)) or ordered_terms(value)
@@ -201,7 +202,8 @@ class Layout:
             return self.names[sp.sqrt(base)]
         # Books write x^(3/2) and x^(1/5), but x^1.3.
         is_decimal = power.is_Rational and power.p > 1 and power.q % 5 == 0
-        exponent = replace(self, numbers=self.numbers if is_decimal else NumberStyle(), working=False).of(power)
+        numbers = NumberStyle(decimals=is_decimal and self.numbers.posed_in_decimals)
+        exponent = replace(self, numbers=numbers, working=False).of(power)
         return f.function("sqrt", self.of(base)) if power == sp.S.Half else self.of(base) ** exponent
 
     def _relation(self, parts: list[Any]) -> Formula:

@@ -114,9 +114,9 @@ def _is_irrational_root(base: sp.Expr, power: sp.Expr) -> bool:
 
 
 def _is_exponential(factor: tuple[sp.Expr, sp.Expr]) -> bool:
-    """Whether the factor is like e^(−2.5), e^(−2x) or 0.6^k."""
+    """Whether the factor is like e^(−2.5) or 0.6^k."""
     base, power = factor
-    return bool((base == sp.E and power.as_coeff_Mul()[0].p != -1) or (base.is_Rational and not power.is_number))
+    return bool((base == sp.E and power.is_Rational) or (base.is_Rational and not power.is_number))
 
 
 def _is_linear(base: sp.Expr, power: sp.Expr) -> bool:
@@ -138,7 +138,7 @@ def number_style(
     found = {} if coefficients else {old.derived.value: False for old in earlier}
     steps = [said for old in (*(earlier if coefficients else ()), answer) for said in old.steps] if worked else []
     typed = frozenset(number for number, is_decimal in given.items() if is_decimal)
-    return NumberStyle(True, typed, _found_forms(steps) | found | given, coefficients=coefficients)
+    return NumberStyle(True, typed, _found_forms(steps, found | given), coefficients=coefficients)
 
 
 def _typed_forms(formulas: Iterable[Formula]) -> Iterator[tuple[sp.Basic, bool]]:
@@ -154,9 +154,8 @@ def _typed_forms(formulas: Iterable[Formula]) -> Iterator[tuple[sp.Basic, bool]]
                 yield abs(sp.Rational(number)), True
 
 
-def _found_forms(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
+def _found_forms(steps: Iterable[Step], forms: dict[sp.Basic, bool]) -> dict[sp.Basic, bool]:
     """A number is a decimal if it is used among them or found from one, unless a table of fractions has it first."""
-    forms: dict[sp.Basic, bool] = {}
     for said in steps:
         suits = _suit_decimals(said.lines)
         for line in said.lines:
@@ -165,7 +164,7 @@ def _found_forms(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
             if suits or isinstance(line, Grid):
                 forms = dict.fromkeys(numbers, suits) | forms
             elif isinstance(line, Chain) and any(map(forms.get, numbers)) and line.links[-1] == f.Value(numbers[-1]):
-                forms.setdefault(numbers[-1], True)
+                forms = {numbers[-1]: True} | forms
     return forms
 
 

@@ -164,28 +164,26 @@ def common_factor_taken_out(exponent: sp.Add) -> tuple[sp.Expr, Factors] | None:
     if len(exponent.args) != 2 or exponent.is_number:
         return None
     first, second = sorted(exponent.args, key=lambda term: (bool(term.is_number), not is_negated(term)))
-    (number, one), (other_number, other) = (term.as_coeff_Mul() for term in (first, second))
-    letters = sp.Mul(*({*sp.Mul.make_args(one)} & {*sp.Mul.make_args(other)}))
-    if not (number.is_Rational and other_number.is_Rational) or (one / other).as_base_exp()[0] == letters:
+    (number, one), (other_number, other) = (term.as_coeff_Mul(rational=True) for term in (first, second))
+    shared = {*sp.Mul.make_args(one)} & {*sp.Mul.make_args(other)}
+    letters = sp.Mul(*shared)
+    if not all(
+        part == 1 or isinstance(part, sp.Symbol | sp.Indexed | sp.exp) for part in (one / letters, other / letters)
+    ):
         return None
-    if letters != 1:
+    if shared:
         size = sp.gcd(number, other_number)
-        number = -size if is_negated(first) and first != -size * letters else size
-    elif abs(number) == 1 or not (one.is_Symbol and (abs(number) == abs(other_number) or second.is_number)):
+        has_unit = size * letters in (-first, second)
+        number = -size if is_negated(first) and (is_negated(second) or not has_unit) else size
+    elif abs(number) == 1 or not (other_number / number).is_Integer or (other != 1 and abs(other_number / number) > 1):
         return None
     rest = first / number / letters + second / number / letters
-    if letters == 1 and not (other_number / number).is_Integer:
-        return None
-    return number, sorted([(rest, sp.S.One), *_factors_of(letters)], key=factor_place)
-
-
-def _factors_of(product: sp.Expr) -> Factors:
-    return [_base_and_power(factor) for factor in sp.Mul.make_args(product) if factor != 1]
+    return number, sorted([(rest, sp.S.One), *map(_base_and_power, shared)], key=factor_place)
 
 
 def under_one_root(number: sp.Expr, factors: Factors, is_total: Callable[[sp.Expr], bool]) -> tuple[sp.Expr, Factors]:
     """The factors with their square roots joined, as in √(Σxᵢ²/(2n)), √(6π(y − 2)) and 1/(2√(3y))."""
-    roots = [(base, power) for base, power in factors if abs(power) == sp.S.Half and not base.is_Dummy]
+    roots = [(x, power) for x, power in factors if abs(power) == sp.S.Half and not (x.is_Dummy or x == sp.E)]
     rest = [factor for factor in factors if factor not in roots]
     if len(roots) < 2:
         return number, factors
@@ -198,9 +196,17 @@ def under_one_root(number: sp.Expr, factors: Factors, is_total: Callable[[sp.Exp
     if surd.is_Integer and number.is_Rational and number.q % surd == 0 and all(n < 0 for _, n in others):
         number, roots = number * surd, [(surd, -power), *others]
     for side in (sp.S.Half, -sp.S.Half):
-        parts = [part for base, power in roots if power == side for part in sp.Mul.make_args(base)]
-        rest += [(sp.Mul(*parts, evaluate=False), side)] if parts else []
+        bases = [base for base, power in roots if power == side]
+        rest += [(_unexpanded_product(bases), side)] if bases else []
     return number, sorted(rest, key=factor_place)
+
+
+def _unexpanded_product(factors: list[sp.Expr]) -> sp.Expr:
+    """The product, in which a number is not multiplied into a sum."""
+    number, rest = sp.S.One, sp.S.One
+    for coefficient, other in (factor.as_coeff_Mul() for factor in factors):
+        number, rest = number * coefficient, rest * other
+    return sp.Mul(number, rest, evaluate=False) if rest.is_Add and number != 1 else number * rest
 
 
 def _with_root_of_pi(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
