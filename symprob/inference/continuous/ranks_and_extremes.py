@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -168,6 +169,10 @@ def _replace_order_statistics(
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
     values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
+    # A lone order statistic goes on being called X₍ₖ₎, since a letter would mean another in the next question.
+    keeps_name = not places[1:] and nodes[0] in problem.names
+    names = {**problem.names, new[0]: problem.show(nodes[0])} if keeps_name else problem.names
+
     def working() -> Iterator[Step | Derived[object]]:
         yield found
         links = [zero_elsewhere((ordered.written_density(), ordered.in_order))]
@@ -179,17 +184,17 @@ def _replace_order_statistics(
             # Where this function is what is asked, the answer gives its simplest form.
             is_asked = len(targets) == 2 and targets[0] in nodes and not variables_in(targets[1])
             links += [zero_elsewhere((form, bounds)) for form in ([put_in] if is_asked else [put_in, formula])]
-        line = chain(applied(Name("f", listed(new)), *points), *links)
+        line = chain(applied(Name("f", names.get(new[0]) or listed(new)), *points), *links)
         if places[1:]:
             named = listed(abridged(new))
             yield step(
                 "continuous.order_statistics", line, statistics=named, places=listed(abridged(places)), size=size
             )
         else:
-            named, (below, above) = written_definition(problem, new[0], nodes[0]), ordered.gaps
+            named, (below, above) = names.get(new[0]) or written_definition(problem, new[0], nodes[0]), ordered.gaps
             yield step("continuous.order_statistic", line, statistic=named, point=points[0], below=below, above=above)
 
-    return by_substitution(problem, targets, values, working)
+    return by_substitution(replace(problem, names=names), targets, values, working)
 
 
 def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]] | None:

@@ -10,6 +10,8 @@ from symprob.model.law_questions import (
     ProbabilityOf,
 )
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
+from symprob.model.problem import Problem
+from symprob.model.sequence_terms import OrderStatistic
 
 
 @cache
@@ -42,6 +44,11 @@ def moments_of_sequences() -> list[Rule]:
     def of_copies(rule: Rule) -> Rule:
         return replace(rule, when=moments.has_only_independent_copies)
 
+    def has_separate_means(problem: Problem, question: CovarianceOf) -> bool:
+        return parameters.is_called_for(problem, question) or any(
+            isinstance(x, OrderStatistic) for x in question.targets
+        )
+
     return [
         Rule([ProbabilityOf, *MOMENTS], orderings.question_about_draws, optional=True),
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
@@ -55,7 +62,7 @@ def moments_of_sequences() -> list[Rule]:
         method(VarianceOf, variance_rules.variance_of_sum),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
-        Rule([CovarianceOf], lambda problem, asked: asked.definition(problem), parameters.is_called_for, optional=True),
+        Rule([CovarianceOf], lambda problem, asked: asked.definition(problem), has_separate_means, optional=True),
         Rule(MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
         method(VarianceOf, variance_rules.variance_with_covariances),
         method(MeanOf, symmetry.mean_given_total, optional=True),
@@ -63,6 +70,7 @@ def moments_of_sequences() -> list[Rule]:
         Rule([ProbabilityOf], given_total.values_given_total),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
+        method(MeanOf, symmetry.mean_of_extreme_die),
         rewrite(MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
         method(CovarianceOf, variance_rules.bilinearity),
         of_copies(method(MeanOf, polynomials.infinite_even_moment, optional=True)),

@@ -75,14 +75,15 @@ class _TermChances(NamedTuple):
 
 def _chances_of_listed_terms(problem: Problem, event: sp.Basic) -> _TermChances | None:
     bounds = bounds_on_terms(event)
-    if not 0 < len(bounds) <= MOST_RANKED_VARIABLES or problem.has_evidence or not any(map(is_number, event.args)):
+    if not bounds or problem.has_evidence or not any(map(is_number, event.args)):
         return None
     if not all(map(variables_in, bounds)) or not are_independent(bounds):
         return None
     if any(variable.law.free_symbols for variable in problem.variables(event)):
         return None
     alike = sp.sift(bounds, lambda bound: exchangeability_key([bound])).values()
-    return _TermChances(problem, {ProbabilityOf(group[0]): len(group) for group in alike})
+    times: dict[EventQuestion, Any] = {ProbabilityOf(group[0]): len(group) for group in alike}
+    return _TermChances(problem, times) if len(times) <= MOST_RANKED_VARIABLES else None
 
 
 def _chances_at_any_length(problem: Problem, event: sp.Basic, question: EventQuestion) -> _TermChances | None:
@@ -116,7 +117,7 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
 
     def on_piece(chances: list[sp.Expr], _: object) -> sp.Expr:
         found = with_factored_exponents(combined(chances, sp.prod, 1))
-        return found if question.event.has(OrderStatistic) else tidy(found)
+        return tidy(found) if sp.Add(*times.values()) in range(MOST_RANKED_VARIABLES + 1) else found
 
     values = [single.value for single in singles]
     value = by_pieces(on_piece, values, problem.ranges, whole=lambda chance: not chance.has(sp.Piecewise))

@@ -6,12 +6,15 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
+from symprob.derivation.formula import Dots, Formula, Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
-from symprob.exact.logic import compare, conjuncts, strictly, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, strictly, substituted
+from symprob.exact.regions.piecewise_rows import without_implied_bounds
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density, Mass
+from symprob.families.discrete import Geometric
 from symprob.families.distribution import Family, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
@@ -41,8 +44,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     law = single.value
     if not isinstance(law, Family | Density | Mass) or law.discrete != discrete:
         return _extreme_of_table(block, single) if isinstance(law, Table) else None
-    if isinstance(law, Exponential) and len(block.nodes) == 1 and block.nodes[0].is_least:
-        return _least_of_exponentials(block, single)
+    if isinstance(law, Exponential | Geometric) and len(block.nodes) == 1 and block.nodes[0].is_least:
+        return _least_of_waits(block, single)
     support = law.support(x)
     inside = block.about_terms.assuming(support)
     function = (
@@ -58,7 +61,10 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     own = block.own_letter
     taken = {symbol.name for symbol in (*law.free_symbols, *size.free_symbols)}
     letter = (own if own and own.lower() not in taken else unused_letter(problem, block.parts, stems)).lower()
-    points = [sp.Dummy(name, real=True) for name in ([letter] if len(ranks) == 1 else "uvwz"[: len(ranks)])]
+    points = [
+        sp.Dummy(name, real=True)
+        for name in ([letter] if len(ranks) == 1 else [f"{letter}{k + 1}" for k in range(len(ranks))])
+    ]
     ordered = OrderStatisticsAt(size, ranks, points)
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
@@ -70,7 +76,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
         names = [_introduced(block, node, variable) for node, variable in values.items()]
         index = _called(block, block.nodes[0], variables[0]) if len(ranks) == 1 else listed(variables)
         density = chain(applied(Name("f", index), *points), ordered.written_density(), formula)
-        node, where = block.nodes[0], _written_range(region, points)
+        bounds = all_of(without_implied_bounds(tuple(conjuncts(region)), problem.ranges))
+        node, where = block.nodes[0], _written_range(bounds, points)
         yield from (single, function)
         yield step(
             "sequences.each_term",
@@ -106,18 +113,24 @@ def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -
     return relation(variable, "=", node.written)
 
 
-def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
-    (node,), rate = block.nodes, single.value.rate
-    (variable,) = block.new(Exponential.of(block.size * rate), _LEAST_STEMS)
-    y = sp.Dummy(variable.stem.lower(), positive=True)
+def _least_of_waits(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
+    """The least of exponential or of geometric terms is of their family."""
+    (node,), law, size = block.nodes, single.value, block.size
+    least = Geometric.of(1 - (1 - law.p) ** size) if law.discrete else Exponential.of(size * law.rate)
+    (variable,) = block.new(least, _LEAST_STEMS)
+    y = sp.Dummy("k" if law.discrete else variable.stem.lower(), positive=True)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        each = applied("P", relation(block.bodies[0], ">", y)) ** block.size
-        tails = show(sp.exp(-rate * y)) ** block.size, sp.exp(-block.size * rate * y)
+        each = applied("P", relation(block.bodies[0], ">", y))
+        tail = (1 - law.p) ** y if law.discrete else sp.exp(-law.rate * y)
         called, name = _called(block, node, variable), _introduced(block, node, variable)
-        line = chain(applied("P", relation(called, ">", y)), each, *tails)
-        yield from (single, step("sequences.minimum", line, name=name, point=y, region=relation(y, ">", 0)))
-        yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, called))
+        line = chain(
+            applied("P", relation(called, ">", y)), each**size, show(tail) ** size, sp.powdenest(tail**size, force=True)
+        )
+        region = relation(y, "=", listed([0, 1, 2, Dots()])) if law.discrete else relation(y, ">", 0)
+        yield from (single, step("sequences.minimum", line, name=name, point=y, region=region))
+        rule = "sequences.geometric_tail" if law.discrete else "sequences.exponential_tail"
+        yield step(rule, distributed_as(block.problem, least, called))
 
     return Derived({node: variable}, working)
 
@@ -150,7 +163,7 @@ def _discrete_extreme(
         return None
     earlier = substituted(below, {k: k - 1})
     before = earlier if factored_fraction(below - mass - earlier) == 0 else sp.factor(below - mass)
-    reached, passed = (below, before) if node.is_greatest else (sp.factor(1 - before), sp.factor(1 - below))
+    reached, passed = (below, before) if node.is_greatest else (tidy(1 - before), tidy(1 - below))
     (variable,) = block.new(Mass(k, reached**block.size - passed**block.size, support), "MWV")
     line = chain(applied("P", relation(variable, "=", k)), show(reached) ** block.size - show(passed) ** block.size)
     rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
