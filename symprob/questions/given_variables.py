@@ -18,7 +18,6 @@ from symprob.exact.logic import (
     all_of,
     any_of,
     compare,
-    is_condition,
     negation,
     pieces_as_choices,
     strictly,
@@ -83,13 +82,6 @@ class _GivenValues:
         equations = (Evidence(events=(part == symbol,)) for symbol, part in self.quantities.items())
         bounds = [bound for symbol, part in self.quantities.items() for bound in _bounds(part.expression, symbol)]
         return as_evidence([*equations, assume(*bounds, integer=whole), *(data for data, _ in self.samples)])
-
-    @property
-    def has_totals(self) -> bool:
-        """Whether a quantity is a formula, such as X + Y, whose name would be lost in the answer."""
-        return any(
-            part.expression.is_Add or isinstance(part.expression, SumOfTerms) for part in self.quantities.values()
-        )
 
     def put_back(self, formula: sp.Basic) -> sp.Basic:
         statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
@@ -174,7 +166,8 @@ def answer_given_variables(
     estimate: "type[PointEstimate] | None" = None,
 ) -> Answer:
     """The answer as a formula in the bare variables. For an `estimate`, that is its estimator."""
-    by_cases = _is_classified(estimate, targets) if estimate else not _is_parameter(bare, targets)
+    has_formula = not bare[1:] and is_plain_parameter(bare_expression(bare[0]), [t.expression for t in targets])
+    by_cases = _is_classified(estimate, targets) if estimate else not has_formula
     if by_cases and (cases := few_cases(stated, bare)):
         return _value_by_value(ask_given, stated, bare, cases, is_estimate=estimate is not None)
     values = _given_values(bare, targets, stated)
@@ -206,25 +199,20 @@ def answer_given_variables(
         if equations := [relation(part, "=", symbol) for symbol, part in values.quantities.items()]:
             yield step("conditional.suppose", values=listed(equations))
         supposed = [show(part) for part in values.quantities.values()]
+        has_totals = any(isinstance(part.expression, sp.Add | SumOfTerms) for part in values.quantities.values())
         for said in instance.derived.steps:
             repeats_supposition = said.role is Role.SUBSTITUTION and said.words["variable"] in supposed
             if said.role is not Role.ESTIMATOR and not repeats_supposition:
                 yield said
         if values.samples:
             yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
-        elif isinstance(found, sp.Expr) and not found.has(sp.Piecewise) and values.has_totals:
+        elif isinstance(found, sp.Expr) and not found.has(sp.Piecewise) and has_totals:
             line = chain(head, filled_in(found, values.quantities))
             yield step("conditional.put_back", line, variables=listed(bare), role=Role.ANSWER)
         else:
             yield step("conditional.put_back", chain(head, value), variables=listed(bare))
 
     return _as_random([instance], head, Derived(value, working))
-
-
-def _is_parameter(bare: Sequence[Bare], targets: Sequence[Quantity]) -> bool:
-    """Whether the moments asked for are those of families, whose formulas hold the one variable given."""
-    asked = [target.expression for target in targets]
-    return not bare[1:] and not any(map(is_condition, asked)) and is_plain_parameter(bare_expression(bare[0]), asked)
 
 
 def _is_classified(estimate: "type[PointEstimate]", targets: Sequence[Quantity]) -> bool:

@@ -54,7 +54,7 @@ def moments_of_sequences() -> list[Rule]:
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
         rewrite(MOMENTS, lengths.letter_for_long_length),
         rewrite(BASIC_QUESTIONS, substitute_observed_value, when=parameters.is_called_for, optional=True),
-        Rule(MOMENTS, random_sums.moment_of_random_sum, optional=True),
+        Rule([MeanOf, VarianceOf], random_sums.moment_of_random_sum, optional=True),
         replace(method(MeanOf, polynomials.mean_of_square, optional=True), when=random_sums.is_about_random_sum),
         Rule([MeanOf, MgfOf], random_sums.generating_function, optional=True),
         rewrite(CHANCES, random_sums.replace_by_compound, when=random_sums.is_about_random_sum, optional=True),
@@ -87,7 +87,7 @@ def moments_of_sequences() -> list[Rule]:
 
 @cache
 def laws_of_sequences() -> list[Rule]:
-    from symprob.inference.sequences import blocks, joint_events
+    from symprob.inference.sequences import blocks, differing, joint_events
 
     return [
         Rule(CHANCES, joint_events.tail_of_extreme, optional=True),
@@ -95,6 +95,9 @@ def laws_of_sequences() -> list[Rule]:
         Rule(CHANCES, joint_events.terms_in_order),
         Rule(CHANCES, joint_events.all_different),
         Rule(CHANCES, joint_events.number_of_matches),
+        rewrite(
+            [*CHANCES, MeanOf, *LAWS], differing.replace_by_named_law, when=differing.has_unequal_weights, optional=True
+        ),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
     ]
 

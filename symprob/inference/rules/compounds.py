@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, product, relation, show, with_condition, written_sum
+from symprob.derivation.formula import applied, function, product, relation, show, written_sum
 from symprob.derivation.steps import Step, chain, step
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, Geometric, NegativeBinomial, Poisson
@@ -17,6 +17,7 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -50,7 +51,7 @@ def _compound_law(law: Distribution, parent: Variable, problem: Problem) -> tupl
         law = NegativeBinomial.of(prior.shape, prior.rate / (prior.rate + time))
         return "rules.gamma_poisson", law if problem.ranges.holds(time >= 0) else None
     if isinstance(prior, Geometric) and isinstance(law, Gamma) and law.shape == parent and not variables_in(law.rate):
-        return "", Exponential.of(law.rate * prior.p)
+        return "rules.geometric_gamma", Exponential.of(law.rate * prior.p)
     return "", None
 
 
@@ -82,27 +83,14 @@ def _compound_steps(
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
         yield step("countable.recognised", distributed_as(problem, law, child), law=law)
     elif isinstance(law, Exponential):
-        yield from _geometric_gamma_steps(problem.unconditioned, child, parent, law)
+        t = sp.Symbol(unused_letter(problem, (child,), "tsu"), real=True)
+        p, rate = parent.law.parameters[0], child.law.parameters[1]
+        each = show(rate / (rate - t))
+        links = applied("E", each**parent), show(p) * each / (show(1) - show(1 - p) * each), where_finite(law.mgf(t))
+        line = chain(applied("E", sp.exp(t * child)), *links)
+        yield step(rule, line, distributed_as(problem, law, child), parent=parent)
     else:
         yield step(rule, distributed_as(problem, law, child), parent=parent)
-
-
-def _geometric_gamma_steps(problem: Problem, child: Variable, parent: Variable, law: Exponential) -> Iterator[Step]:
-    """The density of a geometric number of exponential waits, by total probability and the exponential series."""
-    p, rate = parent.law.parameters[0], child.law.parameters[1]
-    x, n, j = (sp.Symbol(unused_letter(problem, (child,), letters), positive=True) for letters in ("sxy", "nmr", "jil"))
-    head, case = applied(Name("f", show(child)), x), relation(parent, "=", n)
-    gamma = show(rate) ** n * show(x) ** (show(n) - 1) * sp.exp(-rate * x) / function("factorial", n - 1)
-    links = (
-        written_sum(problem.head("P", case) * applied(Name("f", show(child)), x, given=case), n, 1, sp.oo),
-        written_sum(show(p) * show(1 - p) ** (show(n) - 1) * gamma, n, 1, sp.oo),
-    )
-    yield step("finite.total_probability", chain(head, *links), causes=parent)
-    outside, inside = show(law.rate * sp.exp(-rate * x)), (1 - p) * rate * x
-    series = outside * written_sum(show(inside) ** j / function("factorial", j), j, 0, sp.oo)
-    line = chain(head, series, outside * sp.exp(inside), with_condition(show(law.density(x)), relation(x, ">", 0)))
-    yield step("rules.thinned_series", line, index=relation(j, "=", show(n) - 1))
-    yield step("sequences.exponential_density", distributed_as(problem, law, child))
 
 
 def thinned_trials_step(problem: Problem, child: Variable, parent: Variable, law: Binomial) -> Step:

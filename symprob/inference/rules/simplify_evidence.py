@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.steps import Role, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
-from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.exact.logic import all_of, compare, conjuncts, is_condition
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import independent_groups, underlying_draws
@@ -73,7 +73,8 @@ def is_plain_parameter(given: sp.Basic, targets: Sequence[sp.Basic]) -> bool:
     """Whether it is a count, and itself a parameter or the length of every other variable in the targets."""
     laws = [variable.law for variable in variables_in(*targets) if variable != given]
     are_children = all(isinstance(law, Family | Copies) and given in law.parameters for law in laws)
-    return isinstance(given, Variable) and bool(given.is_integer and laws) and are_children
+    is_count = isinstance(given, Variable) and given.is_integer
+    return bool(is_count and laws) and are_children and not any(map(is_condition, targets))
 
 
 def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

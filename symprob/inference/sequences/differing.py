@@ -51,6 +51,13 @@ def is_plain(problem: Problem, question: Question[Any]) -> bool:
     return independent and not has_priors and len({each.length for each in copies}) == 1
 
 
+def has_unequal_weights(problem: Problem, question: Question[Any]) -> bool:
+    """Whether like terms are weighted, or counted both in a sum and alone, so that their total does not serve."""
+    nodes = set(outermost(sp.Tuple(*question.targets)))
+    is_shared = len(nodes) > len(sequences_in(*nodes)) and any(getattr(x, "is_sample_total", False) for x in nodes)
+    return is_plain(problem, question) and (is_shared or any(getattr(x, "is_weighted", False) for x in nodes))
+
+
 def _polynomial(quantity: sp.Expr, letters: KnownLetters, problem: Problem) -> dict[sp.Expr, sp.Expr]:
     """The coefficient of each product of random sums and terms."""
     return products_in(letters.masked(in_power_sums(letters.masked(quantity), problem.ranges, fully=False)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 
@@ -66,11 +66,8 @@ def _bounds_on_every_term(problem: Problem, event: sp.Basic) -> list[tuple[Order
     return bounds
 
 
-class _TermChances(NamedTuple):
-    """The questions about single terms whose answers multiply, with how often each occurs, and their problem."""
-
-    problem: Problem
-    times: dict[EventQuestion, Any]
+_TermChances = tuple[Problem, dict[EventQuestion, Any]]
+"""A problem, and its questions about single terms whose answers multiply, with how often each occurs."""
 
 
 def _chances_of_listed_terms(problem: Problem, event: sp.Basic) -> _TermChances | None:
@@ -83,7 +80,7 @@ def _chances_of_listed_terms(problem: Problem, event: sp.Basic) -> _TermChances 
         return None
     alike = sp.sift(bounds, lambda bound: exchangeability_key([bound])).values()
     times: dict[EventQuestion, Any] = {ProbabilityOf(group[0]): len(group) for group in alike}
-    return _TermChances(problem, times) if len(times) <= MOST_RANKED_VARIABLES else None
+    return (problem, times) if len(times) <= MOST_RANKED_VARIABLES else None
 
 
 def _chances_at_any_length(problem: Problem, event: sp.Basic, question: EventQuestion) -> _TermChances | None:
@@ -96,7 +93,7 @@ def _chances_at_any_length(problem: Problem, event: sp.Basic, question: EventQue
     first, _ = as_variables(outermost(sp.Tuple(one, known)), typical=by_cdf)
     term = substituted(node.at(node.low), first)
     each = CdfOf(term, at=question.points) if by_cdf else ProbabilityOf(substituted(one, first))
-    return _TermChances(replace(problem, names={}, condition=substituted(known, first)), {each: node.size})
+    return replace(problem, names={}, condition=substituted(known, first)), {each: node.size}
 
 
 def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:

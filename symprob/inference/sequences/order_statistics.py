@@ -41,10 +41,10 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     x = sp.Dummy("k", integer=True) if discrete else sp.Dummy("x", real=True)
     if (single := law_of_summand(block, body)) is None:
         return None
-    law = single.value
+    law, is_extreme = single.value, not block.nodes[1:] and (block.nodes[0].is_least or block.nodes[0].is_greatest)
     if not isinstance(law, Family | Density | Mass) or law.discrete != discrete:
-        return _extreme_of_table(block, single) if isinstance(law, Table) else None
-    if isinstance(law, Exponential | Geometric) and len(block.nodes) == 1 and block.nodes[0].is_least:
+        return _extreme_of_table(block, single) if isinstance(law, Table) and is_extreme else None
+    if isinstance(law, Exponential | Geometric) and is_extreme and block.nodes[0].is_least:
         return _least_of_waits(block, single)
     support = law.support(x)
     inside = block.about_terms.assuming(support)
@@ -53,7 +53,7 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     )
     below, height = inside.ranges.refined(function.value), law.density(x)
     if discrete:
-        return _discrete_extreme(block, x, below, height, support)
+        return _discrete_extreme(block, x, below, height, support) if is_extreme else None
     ranks = eventual_order(problem, {node.rank for node in block.nodes})
     for low, high in pairwise(ranks):
         require_at_least(problem, high - low, 1)
@@ -85,7 +85,7 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
             chain(applied("F", x), below),
             region=_written_range(support, [x]),
         )
-        if len(ranks) == 1 and (node.is_least or node.is_greatest):
+        if is_extreme:
             level = substituted(below, {x: points[0]})
             general, known = (_extreme_cdf(f, node) for f in (applied("F", *points), show(level)))
             rule = "sequences.maximum" if node.is_greatest else "sequences.minimum"
@@ -159,8 +159,6 @@ def _discrete_extreme(
     block: BlockOfTerms, k: sp.Symbol, below: sp.Expr, mass: sp.Expr, support: sp.Basic
 ) -> Derived[Values] | None:
     node = block.nodes[0]
-    if len(block.nodes) > 1 or not (node.is_least or node.is_greatest):
-        return None
     earlier = substituted(below, {k: k - 1})
     before = earlier if factored_fraction(below - mass - earlier) == 0 else sp.factor(below - mass)
     reached, passed = (below, before) if node.is_greatest else (tidy(1 - before), tidy(1 - below))
@@ -173,11 +171,7 @@ def _discrete_extreme(
 
 def _extreme_of_table(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values] | None:
     node, rows = block.nodes[0], single.value.outcomes()
-    if (
-        len(block.nodes) > 1
-        or not (node.is_least or node.is_greatest)
-        or not all(value.is_Rational for value, _ in rows)
-    ):
+    if not all(value.is_Rational for value, _ in rows):
         return None
     rows = sorted(rows, key=lambda row: row[0], reverse=bool(node.is_least))
     levels = [

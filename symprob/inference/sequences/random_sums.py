@@ -42,12 +42,12 @@ def _count_and_term(problem: Problem, total: sp.Expr) -> tuple[Variable, sp.Expr
 
 
 def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
-    """E(S) = E(N)E(X), Var(S) = E(N)Var(X) + Var(N)E(X)² and Cov(N, S) = Var(N)E(X)."""
-    *others, total = sorted(question.targets, key=lambda target: isinstance(target, SumOfTerms))
-    if (parts := _count_and_term(problem, total)) is None or others not in ([], [parts[0]]):
+    """E(S) = E(N)E(X) and Var(S) = E(N)Var(X) + Var(N)E(X)²."""
+    (total,) = question.targets
+    if (parts := _count_and_term(problem, total)) is None:
         return None
     (count, term), is_variance = parts, isinstance(question, VarianceOf)
-    asked: list[Question[sp.Expr]] = [VarianceOf(count) if others else MeanOf(count), MeanOf(term)]
+    asked: list[Question[sp.Expr]] = [MeanOf(count), MeanOf(term)]
     asked += [VarianceOf(count), VarianceOf(term)] if is_variance else []
     found = [problem.solve(moment) for moment in asked]
     if sp.Tuple(*(moment.value for moment in found)).has(sp.Piecewise, *NOT_FINITE):
@@ -62,13 +62,6 @@ def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Deriv
         if is_variance:
             yield step("sequences.variance_given_count", relation(variance, "=", show(count) * heads[3]), count=count)
             key, links = "rules.total_variance", [applied("E", variance) + applied("Var", mean)]
-        elif others:
-            of_count, square = applied("E", count), applied("E", count**2)
-            key = "sequences.covariance_with_count"
-            links = [
-                applied("E", show(count) * mean) - of_count * applied("E", mean),
-                square * heads[1] - of_count**2 * heads[1],
-            ]
         else:
             key, links = "rules.total_expectation", [applied("E", mean)]
         numbers = _combined(*(show(moment.value) for moment in found))
@@ -78,7 +71,7 @@ def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Deriv
 
 
 def _combined(count: Any, term: Any, *variances: Any) -> Any:
-    """The product of two moments or, with the two variances too, the variance of the sum."""
+    """The mean of the sum from two means or, with the two variances, its variance."""
     return count * variances[1] + variances[0] * term**2 if variances else count * term
 
 

@@ -2,14 +2,14 @@
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, step
+from symprob.derivation.steps import Derived, Step, step
 from symprob.exact.logic import INEQUALITIES, Ranked
 from symprob.families import Exponential, Gamma
 from symprob.families.by_formula import Density
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
-from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
+from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand
 from symprob.inference.sequences.lengths import require_at_least
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
@@ -31,21 +31,25 @@ def least_and_total(block: BlockOfTerms) -> Derived[Values] | None:
     least = [node for node in block.nodes if isinstance(node, OrderStatistic) and node.is_least]
     if len(block.nodes) != 2 or not (totals and least) or len(set(block.bodies)) > 1 or has_weights(block):
         return None
-    start, size, show = lower_end(block.bodies[0]), block.size, block.problem.show
+    start, size = lower_end(block.bodies[0]), block.size
     single = law_of_summand(block, block.bodies[0] - start)
     if single is None or not isinstance(law := single.value, Exponential) or variables_in(size):
         return None
     require_at_least(block.problem, size, 2)
-    (first,), (excess,) = (
-        block.new(Exponential.of(size * law.rate), "MUW"),
-        block.new(Gamma.of(size - 1, law.rate), "QVT"),
+    first, excess, said = _spacings(
+        block.problem, block.parts, law, size, least[0] - start, totals[0] - size * least[0]
     )
-    lines = (
-        distributed_as(block.problem, first.law, first, "=", show(least[0] - start)),
-        distributed_as(block.problem, excess.law, excess, "=", show(totals[0] - size * least[0])),
-    )
-    values = {least[0]: start + first, totals[0]: size * (start + first) + excess}
-    return with_one_step(values, "sequences.spacings", *lines, before=[single])
+    return Derived({least[0]: start + first, totals[0]: size * (start + first) + excess}, fixed_steps(single, said))
+
+
+def _spacings(
+    problem: Problem, parts: tuple[sp.Basic, ...], law: Exponential, size: sp.Expr, *meanings: sp.Expr
+) -> tuple[Variable, Variable, Step]:
+    """Variables for the least term and for the others' total excess over it, and the step that gives their laws."""
+    laws = {"MUW": Exponential.of(size * law.rate), "QVT": Gamma.of(size - 1, law.rate)}
+    new = [draw(own, [(unused_letter(problem, parts, letters), None)])[0] for letters, own in laws.items()]
+    lines = (distributed_as(problem, x.law, x, "=", problem.show(part)) for x, part in zip(new, meanings, strict=True))
+    return new[0], new[1], step("sequences.spacings", *lines)
 
 
 def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -57,16 +61,9 @@ def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction
         if not isinstance(law := first.law, Exponential) or any(x.law != law for x in others):
             continue
         size = sp.Integer(len(terms))
-        (low,), (excess,) = (
-            draw(new, [(unused_letter(problem, targets, letters), None)])
-            for new, letters in ((Exponential.of(size * law.rate), "MUW"), (Gamma.of(size - 1, law.rate), "QVT"))
-        )
+        low, excess, said = _spacings(problem, targets, law, size, least, sp.Add(*terms) - size * least)
         values = {least: low, first: size * low + excess - sp.Add(*others)}
         restated = substitute_if_isolated(problem, targets, values, *terms)
         if restated and sp.Tuple(restated[0].condition, *restated[1]).has(excess):
-            lines = (
-                distributed_as(problem, low.law, low, "=", problem.show(least)),
-                distributed_as(problem, excess.law, excess, "=", problem.show(sp.Add(*terms) - size * least)),
-            )
-            return Reduction(*restated, fixed_steps(step("sequences.spacings", *lines)))
+            return Reduction(*restated, fixed_steps(said))
     return None

@@ -31,7 +31,6 @@ from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import require_at_least
 from symprob.inference.sequences.order_statistics import order_statistic_variables
-from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.inference.sequences.spacings import least_and_total, lower_end
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
@@ -60,7 +59,7 @@ def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequ
     if not all(copies_of(sequence).replacement for sequence in sequences):
         found = _of_draws(block, sequences[0].law) if len(nodes) == len(sequences) == 1 else None
     elif all(isinstance(node, SumOfTerms) for node in nodes):
-        methods = (_normal_mean, _normal_linear_form, _counts, _sum_in_family, _normal_mean_and_squares)
+        methods = (_normal_mean, _counts, _sum_in_family, _normal_mean_and_squares)
         found = next(filter(None, (method(block) for method in methods)), None)
     elif all(isinstance(node, OrderStatistic) for node in nodes) and len(set(block.bodies)) == 1:
         found = order_statistic_variables(block)
@@ -161,26 +160,6 @@ def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
     mean = _mean_variable(block, x)
     line = distributed_as(block.problem, mean.law, mean)
     return Derived({node: size * mean}, lambda: [step("rules.normal_mean", line, size=size)])
-
-
-def _normal_linear_form(block: BlockOfTerms) -> Derived[Values] | None:
-    """One weighted sum of normal terms."""
-    x = _normal_variable(block.bodies)
-    if x is None or len(block.nodes) > 1 or not has_weights(block) or block.bodies[0].diff(x).has(x):
-        return None
-    (node,), (body,) = block.nodes, block.bodies
-    moments = body.xreplace({x: x.law.mu}), sp.expand(body.diff(x) ** 2) * x.law.sigma**2
-    mean, variance = (sum_of_constants(m, node.index, node.low, node.high, block.problem.ranges) for m in moments)
-    if block.problem.ranges.sign(variance) != 1:
-        return None
-    (variable,) = block.new(Normal.of(mean, block.problem.ranges.refined(sp.sqrt(variance))), "TSWV")
-    lines = chain(applied("E", node), mean), chain(applied("Var", node), variance)
-    return with_one_step(
-        {node: variable},
-        "rules.closure",
-        *lines,
-        distributed_as(block.problem, variable.law, *block.definition(variable, node)),
-    )
 
 
 def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
