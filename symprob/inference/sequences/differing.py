@@ -161,12 +161,13 @@ def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
     if not has_random_part(whole := sp.Tuple(*(_with_one_side(part) for part in parts))):
         return None
     form = _random_core(whole)
-    summands = _summands(_polynomial(form, letters, problem)) if isinstance(form, sp.Expr) else None
-    if not summands or (family := _closed_family(form, list(summands.values()))) is None:
+    terms = _polynomial(form, letters, problem) if isinstance(form, sp.Expr) else {}
+    sums = [as_sum(term) for term in terms if term != 1]
+    if not sums or None in sums or (family := _closed_family(form, [each.summand for each in sums if each])) is None:
         return None
     moments = [problem.solve(kind(form)) for kind in ((MeanOf, VarianceOf) if family is Normal else (MeanOf,))]
     *location, size = (moment.value for moment in moments)
-    if size == 0:
+    if not variables_in(size) and problem.ranges.sign(size) != 1 and (family is Normal or size == 0):
         return None
     # The weights are not all zero wherever the answer's formula has a value.
     size = letters.letter(size, positive=True) if variables_in(size) else size
@@ -198,5 +199,5 @@ def _closed_family(form: sp.Expr, summands: Sequence[sp.Expr]) -> type[Normal | 
     slopes = [substituted(summand, terms).diff(letter) for summand in summands for letter in terms.values()]
     if families == {Normal} and not sp.Tuple(*slopes).has(*terms.values()):
         return Normal
-    is_total = isinstance(form, SumOfTerms | SequenceTerm) and sp.Add(*terms) == summands[0]
+    is_total = isinstance(form, SumOfTerms | SequenceTerm) and len(terms) == 1 and sp.Add(*terms) == summands[0]
     return Poisson if families == {Poisson} and is_total else None

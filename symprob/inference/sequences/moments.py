@@ -15,6 +15,7 @@ from sympy.utilities.iterables import multiset_partitions
 from symprob.derivation.formula import Formula, Value, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.cases import pieces_in
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import compare, substituted
 from symprob.exact.tidy import tidy_factored
@@ -209,41 +210,27 @@ def tidied(value: sp.Expr, problem: Problem) -> sp.Expr:
     return tidy_factored(value, problem.ranges)
 
 
-def mean_of_product_of_terms(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of a product of like factors, one for each term, or of a whole power of it."""
-    node, power = quantity.as_base_exp()
-    if not (isinstance(node, ProductOfTerms) and power.is_Integer):
+def product_of_like_factors(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The mean of a power of a product of like factors, or the mgf of a multiple of a sum, as a power of one mean."""
+    (quantity,), is_mgf = question.targets, isinstance(question, MgfOf)
+    node, scale = constant_and_random(quantity)[::-1] if is_mgf else quantity.as_base_exp()
+    if not isinstance(node, SumOfTerms if is_mgf else ProductOfTerms) or not (is_mgf or scale.is_Integer):
         return None
-    factor = as_sum(SumOfTerms(node.body**power, *node.args[1:]))
-    if factor is None or factor.span:
+    factor = as_sum(SumOfTerms(node.body if is_mgf else node.body**scale, *node.args[1:]))
+    if factor is None or factor.span or (is_mgf and not problem.ranges.holds(compare(node.size, ">=", 1))):
         return None
     first_terms = _FirstTerms(problem, [factor])
-    asked = first_terms.ask(MeanOf, [factor.summand], factor.low, factor.high)
-    mean = first_terms.answers[asked]
-    if SUM_INDEX in mean.value.free_symbols or not is_finite_throughout(mean.value):
-        return None
-    value = mean.value**node.size
-    line = chain(problem.head("E", quantity), asked.head(first_terms.problem) ** node.size, value)
-    return mean.then(value, lambda: step("sequences.product", line))
-
-
-def mgf_of_sum(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    """The generating function of a multiple of a sum of like terms, as a power of that of one term."""
-    weight, node = constant_and_random(quantity)
-    terms = as_sum(node) if isinstance(node, SumOfTerms) else None
-    if terms is None or terms.span or not problem.ranges.holds(compare(node.size, ">=", 1)):
-        return None
-    first_terms = _FirstTerms(problem, [terms])
-    asked = MgfOf(substituted(terms.summand, first_terms.variables), at=[weight * point])
+    asked = question.with_parts(
+        [substituted(factor.summand, first_terms.variables), *(scale * t for t in question.points)]
+    )
     if SUM_INDEX in asked.targets[0].free_symbols:
         return None
     each = first_terms.problem.solve(asked)
-    pieces = each.value.args if isinstance(each.value, sp.Piecewise) else [(each.value, sp.true)]
-    powers = ((part if part in NOT_FINITE else part**node.size, where) for part, where in pieces)
-    value = sp.Piecewise(*powers)
-    head = MgfOf(quantity, at=[point]).head(problem)
-    line = chain(head, asked.head(first_terms.problem) ** node.size, where_finite(value))
-    return each.then(value, lambda: step("sequences.mgf_of_sum", line))
+    if not (is_mgf or is_finite_throughout(each.value)):
+        return None
+    value = sp.Piecewise(*((x if x in NOT_FINITE else x**node.size, where) for x, where in pieces_in(each.value)))
+    line = chain(question.head(problem), asked.head(first_terms.problem) ** node.size, where_finite(value))
+    return each.then(value, lambda: step("sequences.mgf_of_sum" if is_mgf else "sequences.product", line))
 
 
 def mean_of_product_of_sums(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
