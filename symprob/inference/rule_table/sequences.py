@@ -6,9 +6,7 @@ from functools import cache
 from symprob.inference.rule import Rule, method
 from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, CHANCES, LAWS, MOMENTS
 from symprob.inference.rules.reductions import rewrite
-from symprob.model.law_questions import (
-    ProbabilityOf,
-)
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic
@@ -45,9 +43,7 @@ def moments_of_sequences() -> list[Rule]:
         return replace(rule, when=moments.has_only_independent_copies)
 
     def has_separate_means(problem: Problem, question: CovarianceOf) -> bool:
-        return parameters.is_called_for(problem, question) or any(
-            isinstance(x, OrderStatistic) for x in question.targets
-        )
+        return parameters.is_called_for(problem, question) or OrderStatistic in map(type, question.targets)
 
     return [
         Rule([ProbabilityOf, *MOMENTS], orderings.question_about_draws, optional=True),
@@ -86,7 +82,8 @@ def moments_of_sequences() -> list[Rule]:
 
 @cache
 def laws_of_sequences() -> list[Rule]:
-    from symprob.inference.sequences import blocks, differing, joint_events
+    from symprob.inference.sequences import blocks, joint_events
+    from symprob.inference.sequences.differing import has_unequal_weights, replace_by_named_law
 
     return [
         Rule(CHANCES, joint_events.tail_of_extreme, optional=True),
@@ -94,9 +91,7 @@ def laws_of_sequences() -> list[Rule]:
         Rule(CHANCES, joint_events.terms_in_order),
         Rule(CHANCES, joint_events.all_different),
         Rule(CHANCES, joint_events.number_of_matches),
-        rewrite(
-            [*CHANCES, MeanOf, *LAWS], differing.replace_by_named_law, when=differing.has_unequal_weights, optional=True
-        ),
+        rewrite([*CHANCES, MeanOf, *LAWS], replace_by_named_law, when=has_unequal_weights, optional=True),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
     ]
 

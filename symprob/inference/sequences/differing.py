@@ -162,8 +162,8 @@ def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         return None
     form = _random_core(whole)
     terms = _polynomial(form, letters, problem) if isinstance(form, sp.Expr) else {}
-    sums = [as_sum(term) for term in terms if term != 1]
-    if not sums or None in sums or (family := _closed_family(form, [each.summand for each in sums if each])) is None:
+    summands = [(read := as_sum(term)) and weight * read.summand for term, weight in terms.items() if term != 1]
+    if not summands or None in summands or (family := _closed_family(form, summands)) is None:
         return None
     moments = [problem.solve(kind(form)) for kind in ((MeanOf, VarianceOf) if family is Normal else (MeanOf,))]
     *location, size = (moment.value for moment in moments)
@@ -199,5 +199,5 @@ def _closed_family(form: sp.Expr, summands: Sequence[sp.Expr]) -> type[Normal | 
     slopes = [substituted(summand, terms).diff(letter) for summand in summands for letter in terms.values()]
     if families == {Normal} and not sp.Tuple(*slopes).has(*terms.values()):
         return Normal
-    is_total = isinstance(form, SumOfTerms | SequenceTerm) and len(terms) == 1 and sp.Add(*terms) == summands[0]
+    is_total = isinstance(form, SumOfTerms | SequenceTerm) and sp.Add(*terms) == summands[0]
     return Poisson if families == {Poisson} and is_total else None

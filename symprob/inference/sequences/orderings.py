@@ -132,11 +132,8 @@ def _sums_over_draws(problem: Problem, quantity: sp.Expr, terms: list[sp.Expr]) 
     """The sum over different values and, for a polynomial in two, that over all pairs less the equal ones."""
     letters = [sp.Dummy(name, integer=True) for name in "abcd"[: len(terms)]]
     body, (low, high) = substituted(quantity, dict(zip(terms, letters, strict=True))), terms[0].copies.law.bounds()
-    yield (
-        Operator("sum", show(body), None, _in_turn(letters, "!="))
-        if terms[1:]
-        else written_sum(body, letters[0], low, high)
-    )
+    different = Operator("sum", show(body), None, _in_turn(letters, "!="))
+    yield different if terms[1:] else written_sum(body, letters[0], low, high)
     if len(letters) == 2 and body.is_polynomial(*letters):
         (a, b), equal = letters, body.xreplace({letters[1]: letters[0]})
         yield written_sum(written_sum(body, b, low, high), a, low, high) - written_sum(equal, a, low, high)
@@ -158,9 +155,7 @@ def question_about_draws(problem: Problem, question: Question[sp.Expr]) -> Deriv
     terms = set(outermost(sp.Tuple(*question.targets)))
     if problem.has_evidence or len(problem.variables(*question.targets)) != 1 or len(terms) not in (2, 3):
         return None
-    if not all(map(_is_from_integers, terms)) or not all(term.index.is_Integer for term in terms):
-        return None
-    if next(iter(terms)).copies.population.is_Integer:
+    if not all(_is_from_integers(x) and x.index.is_Integer and not x.copies.population.is_Integer for x in terms):
         return None
     if isinstance(question, VarianceOf | CovarianceOf):
         return question.definition(problem)
