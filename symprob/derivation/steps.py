@@ -131,6 +131,13 @@ class Derived(Immutable, Generic[T_co]):
         """Another value, which one more step reaches from this one."""
         return Derived(value, lambda: [self, last()])
 
+    def without(self, *roles: Role) -> "Derived[T_co]":
+        """The same derivation, less the steps that have these roles."""
+        if not any(said.role in roles for said in self.steps):
+            return self
+        parts = (part.without(*roles) if isinstance(part, Derived) else part for part in self.parts)
+        return derived_by(self.value, [part for part in parts if isinstance(part, Derived) or part.role not in roles])
+
     def _steps_depth_first(self, seen: set["Derived[Any]"]) -> Iterator[Step]:
         seen.add(self)
         for part in self.parts:

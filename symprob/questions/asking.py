@@ -73,9 +73,8 @@ def ask(
     laws = {id(variable.law): variable.law.written for variable in claim.problem.variables(*claim.targets)}
     nested = answers_in([*filter(None, laws.values()), *written, *conditions, *(point.written for point in points)])
 
-    def working() -> list[Step | Derived[Any]]:
-        steps = (said for inner in nested for said in inner.derived.steps)
-        return [*(said for said in steps if said.role not in (Role.IDLE_DATA, Role.ASIDE)), *solved]
+    def working() -> list[Derived[Any]]:
+        return [*(inner.derived.without(Role.IDLE_DATA, Role.ASIDE) for inner in nested), *solved]
 
     answer = Answer(
         head(after_bar) if head else kind.written(written, points, after_bar),

@@ -17,15 +17,16 @@ from symprob.derivation.formula import (
     Relation,
     Spelling,
     Value,
+    listed,
     relation,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Line, Role, chain, derived_by, grid
+from symprob.derivation.steps import Chain, Derived, Line, Role, chain
 from symprob.errors import SymprobError
 from symprob.exact.constants import number_sign
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import Distribution, Family, components_of
 from symprob.families.listed_laws import Table
 from symprob.model.law_questions import (
     CdfOf,
@@ -36,69 +37,68 @@ from symprob.model.law_questions import (
     QuantileOf,
     TableOf,
 )
-from symprob.model.moment_questions import MeanOf, VarianceOf
+from symprob.model.moment_questions import CorrelationOf, CovarianceOf, MeanOf, VarianceOf
 from symprob.model.named_answers import answers_in
 from symprob.model.problem import Claim, Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable, draw, symbols_in, variables_in
+from symprob.model.variables import Place, Variable, draw, symbols_in, variables_in
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
 from symprob.thresholds.render import LONGEST_LAW_REUSED, MOST_LENGTHENING
 
-_KINDS = (ProbabilityOf, MeanOf, VarianceOf, QuantileOf, LikeliestOutcomes)
+_KINDS = (ProbabilityOf, MeanOf, VarianceOf, QuantileOf)
+_KINDS_FOR_TABLES = (*_KINDS, CdfOf, CovarianceOf, CorrelationOf, TableOf, LikeliestOutcomes)
 
 
 @dataclass(frozen=True, eq=False)
 class EarlierLaw:
-    """The `law` that question `number` has found for a `quantity`, given the `evidence` as it is printed.
+    """The `law` that question `number` has found for some `quantities`, given the `evidence` as it is printed.
 
-    `name` is how the quantity was written, and `written` is the line that recalls the law.
+    `names` are how the quantities were written, and `written` is the line that recalls the law, or names its table.
     """
 
-    quantity: sp.Expr
-    name: Formula
+    quantities: tuple[sp.Expr, ...]
+    names: tuple[Formula, ...]
     evidence: str
     number: int
     law: Distribution
     written: Line
 
-    def repeats(self, other: "EarlierLaw") -> bool:
-        return (type(self.law), inline(self.name), self.evidence) == (
-            type(other.law),
-            inline(other.name),
-            other.evidence,
-        )
+    @property
+    def subject(self) -> tuple[type, str, str]:
+        """What two statements of the same law share."""
+        return type(self.law), inline(listed(self.names)), self.evidence
 
     def is_meant_for(self, question: Question[Any]) -> bool:
         """Whether a book answers the question from it even where another way would be shorter."""
         if isinstance(self.law, CDF):
             return isinstance(question, ProbabilityOf) and not question.event.has(sp.Eq)
-        return isinstance(self.law, Table)
+        return isinstance(self.law, Table) and type(question) in _KINDS_FOR_TABLES
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:
         """Whether it is about the very quantity asked, which has no better named law, or spares a multiple integral."""
+        if type(question) not in _KINDS or isinstance(self.law, Table):
+            return False
+        (quantity,), lines = self.quantities, (line for said in derived.steps for line in said.lines)
+        is_asked_about = question.targets[0].has(quantity)
         if isinstance(self.law, Family):
-            return any(target.has(self.quantity) for target in question.targets)
-        if isinstance(question, ProbabilityOf) and not self.quantity.is_Symbol and question.event.has(self.quantity):
-            return not any(
-                isinstance(line, Relation) and "~" in line.signs for said in derived.steps for line in said.lines
-            )
+            return bool(is_asked_about)
+        if isinstance(question, ProbabilityOf) and is_asked_about and not quantity.is_Symbol:
+            return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
         formulas = (node for link in _links(derived) for node in link.walk())
         return len(involved) > 1 and any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)
 
-    def in_symbols_of(self, claim: Claim) -> "EarlierLaw | None":
+    def in_symbols_of(self, claim: Claim) -> "EarlierLaw":
         """Each question has its own symbols and variables, with the same names and laws as those of the others."""
-        variables = claim.problem.variables(*claim.targets)
+        variables = (sibling for each in claim.problem.variables(*claim.targets) for sibling in each.siblings)
         namesakes = {_description(own): own for own in (*variables, *claim.symbols)}
-        old = symbols_in(self.quantity) | self.law.free_symbols
+        old = symbols_in(*self.quantities) | self.law.free_symbols
         new = {symbol: namesakes.get(_description(symbol), symbol) for symbol in old}
-        quantity = self.quantity.xreplace(new)
-        is_involved = {*variables_in(quantity)} <= {*variables}
-        return replace(self, quantity=quantity, law=self.law.substituted(new)) if is_involved else None
+        return replace(self, quantities=tuple(x.xreplace(new) for x in self.quantities), law=self.law.substituted(new))
 
     def answer(self, problem: Problem, question: Question[Any], value: Any) -> Derived[Any] | None:
-        """The question answered from this law, if it is about the quantity alone and comes to the same value."""
+        """The question answered from this law, if it is about its quantities alone and comes to the same value."""
         if self.evidence:
             if _printed_evidence(problem) != self.evidence:
                 return None
@@ -108,32 +108,35 @@ class EarlierLaw:
         with suppress(SymprobError):
             found = self._solve(problem, question)
             if found and _are_equal(found.value, value, problem) and found.steps:
-                return _without_table(found)
+                return found.without(Role.REFERENCE)
         return None
 
     def _solve(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
-        alone = self._variable()
-        condition, *parts = (self._in_terms_of(alone, part) for part in (problem.condition, *question.parts))
-        if variables_in(condition, *parts) != [alone] or not variables_in(*parts):
+        variables, old = self._variables(), (problem.condition, *question.parts)
+        condition, *parts = new = [self._in_terms_of(variables, part) for part in old]
+        if not variables_in(*parts) or not {*variables_in(*new)} <= {*variables}:
             return None
-        names = {new: problem.show(old) for old, new in zip(question.parts, parts, strict=True) if new.args}
+        names = {part: problem.show(typed) for typed, part in zip(old, new, strict=True) if part.args}
         return replace(problem, condition=condition, names=names, facts=()).solve(question.with_parts(parts))
 
-    def _variable(self) -> Variable:
-        match self.quantity, self.name:
-            case Variable(stem=stem, subscript=subscript, spelling=spelling), _:
-                return draw(self.law, [(stem, subscript)], spelling)[0]
-            case _, Spelling(Name(stem) as letter):
-                return draw(self.law, [(stem, None)], letter)[0]
-        return draw(self.law, [("Z", None)], self.name)[0]
+    def _variables(self) -> tuple[Variable, ...]:
+        """A draw from the law, which is written as the quantities are."""
+        variables = draw(self.law, [*map(_place, self.quantities, self.names, "ZW")])
+        for variable, name in zip(variables, self.names, strict=True):
+            variable.spelling = None if inline(name) == inline(variable.written) else name
+        return variables
 
-    def _in_terms_of(self, alone: Variable, expression: sp.Basic) -> sp.Basic:
-        """One of the quantity's terms is put as the variable less the rest, as a sum is lost within a larger sum."""
-        terms = self.quantity.as_coefficients_dict()
-        term = min(filter(variables_in, terms), key=sp.default_sort_key)
-        rest = (alone - self.quantity) / terms[term] + term
-        powers = {term**power: rest**power for power in (2, 3, 4) if (term**power).func is term.func}
-        return expression.xreplace(powers | {term: rest, self.quantity: alone})
+    def _in_terms_of(self, variables: Sequence[Variable], expression: sp.Basic) -> sp.Basic:
+        """One of a quantity's terms is put as its variable less the rest, as a sum is lost within a larger sum."""
+        # One quantity may be a part of the other.
+        for quantity in sorted(self.quantities, key=sp.count_ops, reverse=True):
+            variable = variables[self.quantities.index(quantity)]
+            terms, others = quantity.as_coefficients_dict(), sp.Tuple(*({*self.quantities} - {quantity}))
+            term = min(sp.ordered(filter(variables_in, terms)), key=others.has)
+            rest = (variable - quantity) / terms[term] + term
+            powers = {term**power: rest**power for power in (2, 3, 4) if (term**power).func is term.func}
+            expression = expression.xreplace(powers | {term: rest, quantity: variable})
+        return expression
 
 
 @dataclass(frozen=True)
@@ -148,7 +151,7 @@ class LawsInUse:
     def of(cls, laws: Sequence[EarlierLaw], answer: Answer) -> "LawsInUse | None":
         if not laws or not isinstance(claim := answer.claim, Claim):
             return None
-        own = [law for law in (earlier.in_symbols_of(claim) for earlier in laws[::-1]) if law]
+        own = [law.in_symbols_of(claim) for law in laws[::-1]]
         return cls(own, claim, None if answers_in([answer.head]) else answer.derived)
 
     def best_working(self, derived: Derived[Any]) -> tuple[EarlierLaw, Derived[Any]] | None:
@@ -157,7 +160,7 @@ class LawsInUse:
         asked = claim.problem.solver.questions.get(derived)
         if derived is self.whole and claim.kind in _KINDS:
             asked, value = (claim.problem, claim.question), value.xreplace({x: own for own, x in claim.symbols.items()})
-        if asked is None or type(asked[1]) not in _KINDS:
+        if asked is None:
             return None
         problem, question = asked
         meant = [law for law in self.laws if law.is_meant_for(question)]
@@ -167,12 +170,6 @@ class LawsInUse:
             if found and (law in meant or _length(found) <= MOST_LENGTHENING * _length(derived)):
                 return law, found
         return None
-
-
-def _without_table(derived: Derived[Any]) -> Derived[Any]:
-    """The derivation, less the table of its variable, which is the law that has just been recalled."""
-    parts = (_without_table(part) if isinstance(part, Derived) else part for part in derived.parts)
-    return derived_by(derived.value, [part for part in parts if getattr(part, "role", None) is not Role.REFERENCE])
 
 
 def _length(derived: Derived[Any]) -> int:
@@ -185,16 +182,16 @@ def _links(derived: Derived[Any]) -> Iterator[Formula]:
 
 
 def law_answered(answer: Answer, number: int) -> EarlierLaw | None:
-    """What an answer says of the law of its one quantity, if it gives all of it in a short form."""
+    """What an answer says of the law of its quantities, if it gives all of it in a short form."""
     claim, value = answer.claim, answer.derived.value
-    if not isinstance(claim, Claim) or len(claim.targets) != 1 or not variables_in(*claim.targets):
+    if not isinstance(claim, Claim) or len(claim.targets) not in (1, 2) or not all(map(variables_in, claim.targets)):
         return None
     if not isinstance(value, sp.Basic) or not all(point.is_Symbol for point in claim.points):
         return None
-    (quantity,), problem = claim.targets, claim.problem
-    if (stated := _law_stated(answer, claim)) is None:
+    if (stated := _table_stated(value, claim) or _law_stated(answer, claim)) is None:
         return None
-    return EarlierLaw(quantity, problem.show(quantity), _printed_evidence(problem), number, *stated)
+    names = tuple(map(claim.problem.show, claim.targets))
+    return EarlierLaw(claim.targets, names, _printed_evidence(claim.problem), number, *stated)
 
 
 def laws_worked_out(results: Iterable[Chain], number: int) -> Iterator[EarlierLaw]:
@@ -208,18 +205,25 @@ def laws_worked_out(results: Iterable[Chain], number: int) -> Iterator[EarlierLa
             ) if point.is_Symbol and _is_short(value):
                 family, quoted = (Density, Distribution) if letter == "f" else (CDF, Family)
                 if not x.law.discrete and not _is_declared(x, quoted):
-                    yield EarlierLaw(x, x.written, "", number, family(point, value), chain(result.head, value))
+                    yield EarlierLaw((x,), (x.written,), "", number, family(point, value), chain(result.head, value))
+
+
+def _table_stated(value: sp.Basic, claim: Claim) -> tuple[Table, Line] | None:
+    """A short table of numbers, and the names by which it is referred to."""
+    if not isinstance(value, sp.Dict) or not issubclass(claim.kind, TableOf | DistributionOf):
+        return None
+    columns = [set(column) for column in zip(*map(components_of, value), strict=True)]
+    if all(1 < len(column) <= MOST_COLUMNS_WRITTEN and all(x.is_Rational for x in column) for column in columns):
+        names = listed(map(claim.problem.show, claim.targets), "()" if columns[1:] else "")
+        with suppress(SymprobError):
+            return Table({key: value[key] for key in sorted(value, key=components_of)}), names
+    return None
 
 
 def _law_stated(answer: Answer, claim: Claim) -> tuple[Distribution, Line] | None:
-    """The law, and the line that recalls it."""
-    (quantity,), problem, value = claim.targets, claim.problem, answer.derived.value
-    if isinstance(value, sp.Dict) and issubclass(claim.kind, TableOf | DistributionOf):
-        if not 1 < len(value) <= MOST_COLUMNS_WRITTEN or not all(key.is_Rational for key in value):
-            return None
-        masses, label = dict(sorted(value.items())), problem.head("P", quantity) if problem.evidence else Name("P")
-        return Table(masses), grid([problem.show(quantity), *masses], [[label, *masses.values()]])
-    if _is_declared(quantity, Family) and not problem.evidence:
+    """The law of one quantity by its name or its formula, and the line that recalls it."""
+    (quantity, *others), problem, value = claim.targets, claim.problem, answer.derived.value
+    if others or (_is_declared(quantity, Family) and not problem.evidence):
         return None
     if isinstance(answer.law, Family):
         given = ("|", problem.evidence) if problem.evidence else ()
@@ -238,6 +242,13 @@ def _is_declared(quantity: sp.Basic, kind: type[Distribution]) -> bool:
 
 def _is_short(function: sp.Basic) -> bool:
     return not function.has(sp.Integral, sp.Sum) and sp.count_ops(function) <= LONGEST_LAW_REUSED
+
+
+def _place(quantity: sp.Expr, name: Formula, spare: str) -> Place:
+    """The name of a quantity's variable, whose values take its small letter."""
+    if isinstance(quantity, Variable):
+        return quantity.stem, quantity.subscript
+    return name.name.name if isinstance(name, Spelling) and isinstance(name.name, Name) else spare, None
 
 
 def _description(symbol: sp.Symbol) -> str:

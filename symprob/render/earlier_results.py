@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Applied,
     CaseList,
     Formula,
+    Listed,
     Logic,
     Name,
     Relation,
@@ -28,20 +29,16 @@ from symprob.errors import SymprobError
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import is_condition, negation
 from symprob.families.distribution import components_of
-from symprob.families.listed_laws import Draw
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Claim
-from symprob.model.variables import Variable
 from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.questions.moments import PgfOf
 from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
-from symprob.render.earlier_tables import EarlierTable
 from symprob.render.result_names import ResultNames, argument_of_function
 from symprob.render.text import inline
-from symprob.thresholds.finite import MOST_CASES_WRITTEN, MOST_COLUMNS_WRITTEN
 
 GIVEN = 0
 """Stands in the place of a question's number for a fact that the problem states."""
@@ -54,6 +51,7 @@ class Recalled:
     """A result of question `number`, in the place of the steps that would derive it.
 
     Unless it is known to be `needed`, it may have served only to reach the result that is recalled next.
+    A list of names stands for their table, which is only referred to.
     """
 
     line: Line
@@ -63,6 +61,8 @@ class Recalled:
     @property
     def said(self) -> Step:
         match self.line:
+            case Listed() as names:
+                return step("render.table_before", role=Role.RECALLED, names=names, number=self.number)
             case Grid(margins=True):
                 return step("render.joint_table_before", role=Role.RECALLED, number=self.number)
             case Chain(Applied(Name(MgfOf.letter | PgfOf.letter)) as head, (Value(function),)):
@@ -88,10 +88,9 @@ class EarlierResults:
         self._found: dict[sp.Basic, tuple[tuple[Applied, int], ...]] = {}
         self._names = ResultNames()
         self._formulas: list[EarlierFormula] = []
-        self._tables: list[EarlierTable] = []
         self._functions: dict[Hashable, int] = {}
+        self._laws_named: set[str] = set()
         self._estimates: dict[Chain, int] = {}
-        self._meanings: dict[Formula, sp.Basic] = {}
         self._laws: list[EarlierLaw] = []
         self._laws_here: LawsInUse | None = None
 
@@ -116,14 +115,14 @@ class EarlierResults:
         if result := _exact_result(answer):
             self._add(result, number)
             self._formulas.append(EarlierFormula(answer, number))
-        self._add_table(answer, number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]
         self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(_as_chain, lines)), number)])
+        self._laws_named.update(inline(line) for line in lines if is_law(line))
         for line in lines:
             if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 # E(max(X, Y)) = E(M) = ... gives both.
-                for name in (result.head, *filter(_is_moment, result.links[:1])):
+                for name in (result.head, *filter(is_moment, result.links[:1])):
                     self._add(Chain(name, result.links), number)
             for function in _functions_stated(line):
                 self._functions.setdefault(function, number)
@@ -132,8 +131,6 @@ class EarlierResults:
 
     def argument(self, answer: Answer) -> Iterable[Step | Recalled]:
         """The steps to an answer, none of which derives what is established."""
-        if self._tables and isinstance(claim := answer.claim, Claim):
-            self._meanings = {written: meaning for meaning, written in claim.problem.names.items()}
         self._laws_here = LawsInUse.of(self._laws, answer)
         shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
         for formula in self._formulas:
@@ -153,7 +150,7 @@ class EarlierResults:
             return
         for part in self._from_earlier_law(derived) or self._from_earlier_result(derived) or derived.parts:
             if not isinstance(part, Derived):
-                yield self._unless_established(part) if isinstance(part, Step) else part
+                yield from self._unless_established(part) if isinstance(part, Step) else [part]
             elif part not in seen:
                 yield from self._steps(part, seen)
 
@@ -176,38 +173,29 @@ class EarlierResults:
                         return [Recalled(premise, number), *parts]
         return []
 
-    def _unless_established(self, said: Step) -> Step | Recalled:
-        """The step, or its result if an earlier question found that joint table, or function in whatever letters."""
+    def _unless_established(self, said: Step) -> Sequence[Step | Recalled]:
+        """The step, unless an earlier question found its joint table, its function, or the moments of its law."""
         match said.lines:
             case (Grid(margins=True) as table,):
-                return next(iter(self._shortcut(table)), said)
+                return self._shortcut(table) or [said]
             case (Chain(head, (_, *_, last)) as line,) if said.role is Role.WORKING:
                 if (number := self._function_number(line)) is not None:
-                    return Recalled(Chain(head, (last,)), number, needed=False)
-        return said
+                    return [Recalled(Chain(head, (last,)), number, needed=False)]
+            case (Chain() as mean, Chain() as variance, law) if is_law(law) and inline(law) not in self._laws_named:
+                moments = [self._shortcut(Chain(line.head, line.links[-1:])) for line in (mean, variance)]
+                if all(moments):
+                    return [*moments[0], *moments[1], replace(said, lines=(law,))]
+        return [said]
 
     def _shortcut(self, conclusion: Chain | Grid) -> list[Step | Recalled]:
-        """The conclusion recalled, or found from a table or from its complement; nothing if none is established."""
+        """The conclusion recalled, or found from its complement; nothing if none is established."""
         if isinstance(conclusion, Grid):
             numbers = set(map(self._number, conclusion.entries))
             known = [number for number in numbers if number is not None]
-            if known and None not in numbers:
-                return [Recalled(conclusion, max(known))]
-            return self._entry_by_entry(conclusion)
+            return [Recalled(conclusion, max(known))] if known and None not in numbers else []
         if (number := self._number(conclusion)) is not None:
             return [Recalled(conclusion, number)]
-        for premises, last in filter(None, (table.reading(conclusion, self._meanings) for table in self._tables)):
-            if all(shortcuts := list(map(self._shortcut, premises))):
-                return [*(said for shortcut in shortcuts for said in shortcut), last]
         return self._by_complement(conclusion)
-
-    def _entry_by_entry(self, table: Grid) -> list[Step | Recalled]:
-        """A table of one quantity, if each of its few entries follows from what is established."""
-        is_wanted = self._tables and not table.margins and 0 < len(table.entries) <= MOST_CASES_WRITTEN
-        if not is_wanted or not all(shortcuts := list(map(self._shortcut, table.entries))):
-            return []
-        premises, ends = (said for shortcut in shortcuts for said in shortcut[:-1]), (s[-1] for s in shortcuts)
-        return [*premises, *ends, step("finite.formula_table", table)]
 
     def _by_complement(self, result: Chain) -> list[Step | Recalled]:
         """Exclusive events whose probabilities add up to 1 are each other's complements."""
@@ -221,23 +209,8 @@ class EarlierResults:
 
     def _add_laws(self, laws: Iterable[EarlierLaw | None]) -> None:
         for law in filter(None, laws):
-            if not any(map(law.repeats, self._laws)):
+            if all(law.subject != earlier.subject for earlier in self._laws):
                 self._laws.append(law)
-
-    def _add_table(self, answer: Answer, number: int) -> None:
-        """Keep a short table of one or two quantities, unless it is of one draw, whose own law serves better."""
-        claim, masses = answer.claim, answer.derived.value
-        if not isinstance(claim, Claim) or not isinstance(masses, sp.Dict) or claim.problem.has_evidence:
-            return
-        first, *others = claim.targets
-        is_declared = isinstance(first, Variable) and not first.parents and set(others) <= set(first.siblings)
-        if (is_declared and not (others and isinstance(first.law, Draw))) or others[1:] or sum(masses.values()) != 1:
-            return
-        rows = {components_of(key): mass for key, mass in masses.items()}
-        is_short = all(len(set(column)) <= MOST_COLUMNS_WRITTEN for column in zip(*rows, strict=True))
-        if is_short and all(value.is_Rational for row in rows for value in row):
-            letters = {quantity: sp.Dummy(f"x{place}", real=True) for place, quantity in enumerate(claim.targets)}
-            self._tables.append(EarlierTable(claim.problem, letters, rows, number))
 
     def _add(self, result: Chain, number: int) -> None:
         match result.head, result.links[-1]:
@@ -302,7 +275,11 @@ def _likelihood_estimates(answer: Answer) -> list[Chain]:
     return [chain(Name(x.name, accent="hat"), value) for x, value in numbers]
 
 
-def _is_moment(formula: Formula) -> bool:
+def is_law(line: Line) -> bool:
+    return isinstance(line, Relation) and "~" in line.signs
+
+
+def is_moment(formula: Formula) -> bool:
     return isinstance(formula, Applied) and formula.name in (Name("E"), Name("Var"))
 
 

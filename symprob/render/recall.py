@@ -24,7 +24,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
-from symprob.render.earlier_results import Recalled, recalling_step
+from symprob.render.earlier_results import Recalled, is_law, is_moment, recalling_step
 from symprob.render.text import inline
 
 # Words that name the case in which a step's lines hold.
@@ -63,7 +63,7 @@ def with_results_recalled(
         for said in (said for said in working if said.rule in rules):
             old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
             # A law that was named together with its formula is known by itself too.
-            for law in filter(_is_law, said.lines[:-1]):
+            for law in filter(is_law, said.lines[:-1]):
                 named = replace(said, lines=(law,))
                 old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
             match said.lines:
@@ -155,25 +155,20 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
-    match run:
-        case [*start, _OldStep(Step(role=Role.TABLE_TOTAL, lines=(whole,))), _OldStep(Step(lines=(Grid() as bayes,)))]:
-            if not _is_used(whole, " ; ".join(map(_wording, later))) and not bayes.margins:
-                # Of a table of Bayes' rule, only the values and their posterior probabilities are needed.
-                header, *rows = ((row[0], row[-1]) for row in (bayes.header, *bayes.rows))
-                return [*_recalled(start, later), recalling_step([Grid(header, tuple(rows))], run[-1].number)]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
         # A joint table has in it the constants and the formulas from which it was found.
         before, table = [old for old in run[: tables[-1]] if old.premise], run[tables[-1]].said
         rest = _recalled(run[tables[-1] + 1 :], later)
-        return [*_recalled(before, [*rest, *later]), table, *rest]
+        unread = rest and _only_combines(later, rest[-1])
+        return [*_recalled(before, [*rest, *later]), *([] if unread else [table]), *rest]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
     if not ends:
         return [old.repeated for old in run]
     *before, last = run[: ends[-1] + 1]
     rest = [old.repeated for old in run[ends[-1] + 1 :]]
     if last.premise and not any(names_case(old.said) for old in before[-1:]):
-        if not rest and len(later) == 2 and _is_used(last.said.lines[-1], wanted := _wording(later[0])):
-            # The one step that is left only combines results, and so needs no others.
+        if not rest and _only_combines(later, last.said):
+            wanted = _wording(later[0])
             before = [old for old in before if old.premise or any(_is_used(line, wanted) for line in old.said.lines)]
         # A premise further back may have served only the old step after it.
         return [*_recalled(before, [last.said, *rest, *later]), last.said, *rest]
@@ -203,6 +198,12 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     return [*recalls, *rest]
 
 
+def _only_combines(later: Sequence[Step], recalled: Step) -> bool:
+    """Whether just one step is left before the question, and that starts from recalled moments."""
+    moments = (line for line in recalled.lines if isinstance(line, Chain) and is_moment(line.head))
+    return len(later) == 2 and any(_is_used(line, _wording(later[0])) for line in moments)
+
+
 def _recalled_region(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """A critical region and what its letters mean, without the statistic's law, which holds only under the null."""
     *before, last = run
@@ -218,7 +219,7 @@ def _definitions(line: Line) -> list[Line]:
     """The line, less any law that it states. A probability defines nothing."""
     if not isinstance(line, Relation):
         return [line]
-    if _is_law(line):
+    if is_law(line):
         end = line.signs.index("~")
         return [Relation(line.sides[: end + 1], line.signs[:end])] if line.signs[0] == "=" else []
     return [] if isinstance(line.sides[0], Applied) else [line]
@@ -229,7 +230,7 @@ def _conclusions(said: Step, wanted: str) -> list[Line]:
     *before, last = said.lines
     if all(map(_is_sample_value, said.lines)) and (used := [line for line in said.lines if _is_used(line, wanted)]):
         return used
-    return [*(line for line in before if (_is_used(line, wanted) if _is_law(last) else _is_equation(line))), last]
+    return [*(line for line in before if (_is_used(line, wanted) if is_law(last) else _is_equation(line))), last]
 
 
 def names_case(said: Step) -> bool:
@@ -246,10 +247,6 @@ def _states_result(said: Step, concludes: bool = False) -> bool:
     if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED) or names_case(said):
         return False
     return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
-
-
-def _is_law(line: Line) -> bool:
-    return isinstance(line, Relation) and "~" in line.signs
 
 
 def _is_equation(line: Line) -> bool:

@@ -50,3 +50,14 @@ def test_the_terms_of_a_defined_sequence_keep_their_names():
 
 def test_a_choice_of_urns_is_put_in_words():
     assert "Draw" not in text("U ~ Die(2)\nA, B ~ Draw(if U = 1 then {r: 1, w: 4} else {r: 3, w: 2})\nP(A = r)")
+
+
+def test_an_answer_within_a_law_is_recalled():
+    sheet = "X ~ Density(x, 2x, 0 < x < 1)\ncdf(X, x)\nP(X > 1/2)\nY ~ Binomial(3, P(X > 1/2))\nP(Y = 0)"
+    assert "1. From Question 2, P(X > 1/2) = 3/4 2." in last_part(sheet)
+
+
+def test_a_normal_law_takes_the_moments_that_were_found():
+    part = last_part("X ~ N(1, 4)\nY ~ N(2, 9)\nW = 2X - Y\nE(W)\nVar(W)\ndistribution(W)")
+    assert "From Question 2, Var(W) = 25 3." in part
+    assert "×" not in part
