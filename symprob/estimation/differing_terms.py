@@ -11,7 +11,7 @@ from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.cramer_rao import bound_from_information
 from symprob.estimation.fisher_information import information_in_draw, information_matrix
-from symprob.estimation.likelihood_steps import maximising_steps, statistics_steps, write_likelihood
+from symprob.estimation.likelihood_steps import maximising_steps, write_likelihood
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maximum_likelihood import maximising_estimate
 from symprob.exact.assumptions import Assumptions
@@ -22,7 +22,7 @@ from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import likelihood_name
 from symprob.model.likelihood.product import likelihood_by_statistics
-from symprob.model.likelihood.sample_statistics import Statistic
+from symprob.model.likelihood.sample_statistics import Statistic, statistics_steps
 from symprob.model.likelihood.sample_sums import SampleSums
 from symprob.model.problem import Claim, Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms

@@ -12,7 +12,7 @@ from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.joint_factors import factor_joint
-from symprob.estimation.likelihood_steps import statistics_steps, write_likelihood
+from symprob.estimation.likelihood_steps import write_likelihood
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, impossible_data
 from symprob.exact.argmax import argmax
 from symprob.exact.assumptions import Assumptions
@@ -25,6 +25,7 @@ from symprob.model.data.samples import Sample
 from symprob.model.law_questions import LikeliestOutcomes, TableOf
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.product import Likelihood
+from symprob.model.likelihood.sample_statistics import statistics_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.estimation import MOST_POINTS_COMPARED, MOST_TERMS_SHOWN
@@ -48,17 +49,12 @@ def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Bas
 
     def working() -> Iterator[Derived[Any]]:
         # Books find the whole posterior of a parameter with a few values, and often have done so already.
-        is_tabulated = problem.has_evidence and len(targets) == 1 and _has_few_numbers(targets[0])
+        prior = targets[0].law if isinstance(targets[0], Variable) and not targets[0].labels else None
+        is_short = isinstance(prior, Table) and len(prior.values) <= MOST_TERMS_SHOWN and not targets[0].parents
+        is_tabulated = is_short and problem.has_evidence and len(targets) == 1
         yield (LikeliestOutcomes(*targets).definition(problem) if is_tabulated else None) or found
 
     return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), working)
-
-
-def _has_few_numbers(target: sp.Basic) -> bool:
-    """Whether it is a variable whose prior is a short table of numbers."""
-    if not isinstance(target, Variable) or target.labels or target.parents:
-        return False
-    return isinstance(target.law, Table) and len(target.law.values) <= MOST_TERMS_SHOWN
 
 
 def _has_moving_support(sample: Sample) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -32,6 +33,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.distribution import as_point, components_of
 
 _CONTINUOUS = (sp.exp, sp.log, sp.erf, sp.sin, sp.cos, sp.atan, sp.Abs)
+Finder = Callable[[Assumptions, Values], Maximum]
 
 
 class _Outcome(NamedTuple):
@@ -123,8 +125,23 @@ def _image_of_peaks(targets: Sequence[sp.Expr], peaks: Sequence[Peak], ranges: A
     return sp.Union(*sets, points) if sets else points
 
 
+def _outcome(find: Finder, targets: Sequence[sp.Expr], ranges: Assumptions, values: Values) -> _Outcome:
+    try:
+        found = find(ranges, values)
+    except Unsolved as failure:
+        if isinstance(failure, UndecidedSign) or not values:
+            raise
+        # At a special value the formula from the other cases may divide by zero, and so claim nothing.
+        return _Outcome(Maximum((), failure=failure))
+    asked = [target.xreplace(values) for target in targets] if found.peaks else []
+    try:
+        return _Outcome(found, _image_of_peaks(asked, found.peaks, ranges) if asked else None)
+    except Undefined as failure:
+        return _Outcome(replace(found, peaks=(), failure=failure))
+
+
 def estimate_by_cases(
-    find: Callable[[Assumptions, Values], Maximum],
+    find: Finder,
     targets: Sequence[sp.Expr],
     ranges: Assumptions,
     notation: Notation,
@@ -138,22 +155,7 @@ def estimate_by_cases(
     Given the `observed` values of the statistics, only the case that holds of them is kept. Working that is
     `by_algebra` holds wherever its formula does, so it needs no cases unless they have different formulas.
     """
-
-    def argue(ranges: Assumptions, values: Values) -> _Outcome:
-        try:
-            found = find(ranges, values)
-        except Unsolved as failure:
-            if isinstance(failure, UndecidedSign) or not values:
-                raise
-            # At a special value the formula from the other cases may divide by zero, and so claim nothing.
-            return _Outcome(Maximum((), failure=failure))
-        asked = [target.xreplace(values) for target in targets] if found.peaks else []
-        try:
-            return _Outcome(found, _image_of_peaks(asked, found.peaks, ranges) if asked else None)
-        except Undefined as failure:
-            return _Outcome(replace(found, peaks=(), failure=failure))
-
-    cases = split_into_cases(argue, ranges)
+    cases = split_into_cases(partial(_outcome, find, targets), ranges)
     if observed:
         cases = [c for c in cases if not c.values and ranges.holds(substituted(all_of(c.conditions), observed))]
     if not cases:
@@ -179,13 +181,11 @@ def estimate_by_cases(
         if by_algebra and one_formula and not solved[0].values:
             parts = parts[:1]
             yield parts[0]
-        elif (observed or is_proviso) and len(solved) == 1 and conditions[0]:
-            if observed:
-                bounds = listed(write_bounds(conditions[0], [*observed], notation))
-                yield step("estimation.case_of_data", fact=bounds)
-            else:
-                yield _proviso_step(all_of(conditions[0]), parts[0], notation)
-            yield parts[0]
+        elif observed and len(solved) == 1 and conditions[0]:
+            bounds = listed(write_bounds(conditions[0], [*observed], notation))
+            yield from (step("estimation.case_of_data", fact=bounds), parts[0])
+        elif is_proviso:
+            yield from (_proviso_step(all_of(conditions[0]), parts[0], notation), parts[0])
         else:
             yield from _steps_by_cases(conditions, parts, edges, notation)
         # That a formula lands on the very edge of the range, as a variance of 0 does, is not worth a step.
@@ -241,6 +241,14 @@ def _steps_by_cases(
     cases: Sequence[Sequence[sp.Basic]], parts: Sequence[Derived[None]], edges: Sequence[bool], notation: Notation
 ) -> Iterator[Step | Derived[Any]]:
     """The working of each case under its conditions. Those that are `edges` of the first need only a reason."""
+    # A range that shrinks to a point needs no argument of its own.
+    idle = [
+        edge and [said.role for said in part.steps] == [Role.ONLY_VALUE]
+        for part, edge in zip(parts, edges, strict=True)
+    ]
+    if idle[1:] and all(idle[1:]):
+        yield parts[0]
+        return
     monotone = [
         place
         for place, part in enumerate(parts)
@@ -249,10 +257,7 @@ def _steps_by_cases(
     for place, (conditions, part) in enumerate(zip(cases, parts, strict=True)):
         condition = notation.condition(all_of(conditions))
         if conditions and edges[place]:
-            if [said.role for said in part.steps] == [Role.ONLY_VALUE]:
-                yield step("maximum.only_value_if", condition=condition)
-            elif place not in monotone:
-                yield from (step("maximum.edge", condition=condition), part.steps[-1])
+            yield from () if place in monotone else (step("maximum.edge", condition=condition), part.steps[-1])
             continue
         if conditions and place == 0 and 0 < len(monotone) == len(parts) - 1:
             yield step("maximum.inside", fact=condition)
@@ -263,7 +268,9 @@ def _steps_by_cases(
         if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
             yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
         if place == 0 and monotone:
-            ends = notation.condition(any_of(all_of(cases[edge]) for edge in monotone))
+            # The inequalities of an edge only tell it from the other edges, if there is no other kind of case.
+            kind = sp.Eq if len(monotone) == len(parts) - 1 else sp.Basic
+            ends = notation.condition(any_of(all_of(c for c in cases[k] if isinstance(c, kind)) for k in monotone))
             yield step("maximum.monotone_edge", *part.steps[-1].lines, ends=ends, function=notation.function)
 
 

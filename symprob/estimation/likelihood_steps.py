@@ -1,6 +1,6 @@
 """The steps that state a likelihood and its logarithm."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,7 +46,7 @@ from symprob.model.likelihood.opening_lines import (
     written_mass,
 )
 from symprob.model.likelihood.product import Likelihood, formula_likelihood
-from symprob.model.likelihood.sample_statistics import Statistic, statistic_definitions
+from symprob.model.likelihood.sample_statistics import statistics_steps
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 from symprob.thresholds.estimation import (
@@ -177,11 +177,6 @@ def has_short_data(problem: Problem) -> bool:
     return not any(isinstance(sample.counts, IntegerData) for sample in problem.samples)
 
 
-def statistics_steps(statistics: Iterable[Statistic]) -> Iterator[Step]:
-    if named := statistic_definitions(statistics):
-        yield step("estimation.statistics", *(named if named[2:] else [listed(named)]))
-
-
 def likelihood_steps(
     problem: Problem, joint: FactoredJoint, notation: Notation, ranges: Assumptions
 ) -> Iterator[Step | Derived[Any]]:
@@ -192,9 +187,7 @@ def likelihood_steps(
         (sample,) = problem.samples
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
         yield from (*_density_steps(sample, ranges), *_class_steps(sample, ranges))
-    yield from statistics_steps(likelihood.statistics)
-    if identities := [each.identity for each in likelihood.statistics if each.identity]:
-        yield step("estimation.squares", *identities)
+    yield from statistics_steps(likelihood.statistics, splitting=True)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
     needed = [condition for condition in needed if condition.has(*unknowns) or condition is sp.false]
     if needed:

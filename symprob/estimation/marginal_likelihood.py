@@ -11,14 +11,13 @@ from symprob.derivation.formula import Value
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined, Unsolved
 from symprob.estimation.joint_factors import factor_joint
-from symprob.estimation.likelihood_steps import statistics_steps
 from symprob.exact.logic import as_pieces
 from symprob.exact.tidy import tidy
 from symprob.inference.bayes.bayes_table import find_posterior
 from symprob.inference.bayes.observed_data import data_in
 from symprob.inference.bayes.updating import prior_and_likelihood
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD, observation_law_steps, written_likelihood
-from symprob.model.likelihood.sample_statistics import statistic_definitions
+from symprob.model.likelihood.sample_statistics import statistics_steps
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.variables import has_finite_support
@@ -51,8 +50,7 @@ def _denominator_of_bayes_rule(problem: Problem) -> Derived[sp.Expr] | None:
     def working() -> Iterator[Step | Derived[Any]]:
         is_one_sample = len(problem.samples) == 1 and problem.condition is sp.true
         yield from observation_law_steps(problem.samples[0], belief.names) if is_one_sample else ()
-        if names := statistic_definitions(data.statistics.values()):
-            yield step("bayes.statistics", *names)
+        yield from statistics_steps(data.statistics.values())
         product = [written_likelihood(problem.samples[0], belief.names)] if is_one_sample else []
         line = chain(belief.likelihood_head(*data.parameters), *product, belief.show(belief.likelihood))
         where = [] if data.reach is sp.true else [belief.show(data.reach)]

@@ -23,7 +23,6 @@ from symprob.estimation.case_analysis import Values
 from symprob.estimation.equation_systems import SystemSolution, solve_in_domain
 from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.invariance import estimate_by_cases
-from symprob.estimation.likelihood_steps import statistics_steps
 from symprob.estimation.maxima.objective import Maximum, Notation, Peak, no_maximum
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
@@ -41,7 +40,7 @@ from symprob.model.data.row_law import RowLaw
 from symprob.model.data.samples import Counts, Sample
 from symprob.model.data.summaries import Summary, Unrecorded, summary_of
 from symprob.model.likelihood.factors import density_on_support
-from symprob.model.likelihood.sample_statistics import GeneralSampleSums, statistic_names
+from symprob.model.likelihood.sample_statistics import GeneralSampleSums, statistic_names, statistics_steps
 from symprob.model.likelihood.sample_sums import SampleSums, sums_of_data
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.observed_values import observed_values

@@ -14,7 +14,6 @@ from symprob.estimation.invariance import are_equal
 from symprob.exact.logic import compare
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import KnownTerms, law_of_term
-from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.half_line import LogNormal
 from symprob.families.whole_line import Normal
 from symprob.model.parameter_ranges import nonrandom_symbols
@@ -27,42 +26,29 @@ def in_variances(claim: Claim, method: Callable[[Claim], Derived[Any]], *, only_
     found = method(claim)
 
     def working() -> Iterator[Derived[Any]]:
-        chosen = [x for x in _free_scales(claim) if x**2 in claim.targets or (not only_asked and _is_normal(x, claim))]
+        chosen, other = _standard_deviations(claim, only_asked), found
         deviations = {sp.Symbol(f"{x.name}^2", positive=True): x for x in chosen}
-        other = None
         if deviations:
             changed = claim.substituted({x: sp.sqrt(v) for v, x in deviations.items()})
-            ranges = claim.problem.ranges.without(*chosen).assuming(*(compare(v, ">", 0) for v in deviations))
+            positive = changed.problem.assuming(*(compare(v, ">", 0) for v in deviations))
             with suppress(Unsolved, Undefined):
-                other = _with_squares(
-                    method(replace(changed, problem=replace(changed.problem, ranges=ranges))), deviations
-                )
-        agrees = other and are_equal(*(in_users_sequences(each.value, claim.points) for each in (other, found)))
-        yield other if other and agrees else found
+                other = _with_squares(method(replace(changed, problem=positive)), deviations)
+        yield other if are_equal(*(in_users_sequences(each.value, claim.points) for each in (other, found))) else found
 
     return Derived(found.value, working)
 
 
-def _laws(claim: Claim) -> Iterator[Distribution]:
-    """The laws of the variables and of the terms of sequences."""
-    for law in (variable.law for variable in claim.problem.variables(*claim.points)):
-        if not isinstance(law, KnownTerms):
-            yield law_of_term(law, getattr(law, "index", sp.S.One)) if isinstance(law, Copies) else law
-
-
-def _free_scales(claim: Claim) -> Iterator[sp.Symbol]:
-    """The unknown parameters that may be any positive number."""
-    problem, ranges = claim.problem, claim.problem.ranges
+def _standard_deviations(claim: Claim, only_asked: bool) -> Iterator[sp.Symbol]:
+    """The positive unknowns whose squares are asked about, or that only scale normal laws."""
+    problem = claim.problem
+    laws = [v.law for v in problem.variables(*claim.points) if not isinstance(v.law, KnownTerms)]
+    laws = [law_of_term(law, getattr(law, "index", sp.S.One)) if isinstance(law, Copies) else law for law in laws]
     given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
-    for x in sp.ordered({x for law in _laws(claim) for x in nonrandom_symbols(law)} - given):
-        if not x.is_integer and all(c.free_symbols == {x} for c in ranges.about(x)) and ranges.interval(x) == POSITIVE:
+    for x in sp.ordered({x for law in laws for x in nonrandom_symbols(law) if not x.is_integer} - given):
+        own = (law for law in laws if x in law.free_symbols)
+        is_normal = all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in own)
+        if problem.ranges.sign(x) == 1 and (x**2 in claim.targets or (is_normal and not only_asked)):
             yield x
-
-
-def _is_normal(x: sp.Symbol, claim: Claim) -> bool:
-    """Whether a parameter is nothing but a factor of normal standard deviations."""
-    laws = (law for law in _laws(claim) if x in law.free_symbols)
-    return all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in laws)
 
 
 def _with_squares(part: Any, deviations: Mapping[sp.Symbol, sp.Symbol]) -> Any:

@@ -25,7 +25,7 @@ from symprob.estimation.maxima.objective import Notation, Objective, Peak
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
 from symprob.exact.derivative import derivative
-from symprob.exact.factors import factorisation
+from symprob.exact.factors import factored_fraction, factorisation
 from symprob.exact.logic import compare
 from symprob.exact.roots import ImplicitRoot
 from symprob.thresholds.estimation import (
@@ -56,7 +56,8 @@ def slope_terms(terms: Sequence[sp.Expr], x: sp.Symbol, notation: Notation) -> F
             # The product rule leaves terms that cancel against others.
             return notation.show(derivative(sp.Add(*terms), x))
         else:
-            written.append(slope if term.has(sp.log, sp.exp) else sp.factor_terms(slope))
+            forms = [slope] if term.has(sp.log, sp.exp) else [sp.factor_terms(slope), factored_fraction(slope)]
+            written.append(min(forms, key=sp.count_ops))
     return notation.sum(written)
 
 

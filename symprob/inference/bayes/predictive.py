@@ -53,7 +53,7 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
 def _chance_given_parameter(event: sp.Basic) -> sp.Expr | None:
     """The event's probability in terms of the one parameter of X."""
     if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential):
-        if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(variables_in(event)) > 1:
+        if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(event.lhs.parents) != 1:
             return None
         tail = sp.exp(-event.rhs / law.mean())
         return tail if ">" in event.rel_op else 1 - tail

@@ -27,7 +27,7 @@ from symprob.inference.rules.reductions import Reduction, answer_by_reduction
 from symprob.inference.tails import written_density
 from symprob.model.law_questions import DensityOf, DistributionOf
 from symprob.model.likelihood.opening_lines import observation_law_steps, written_likelihood, written_mass
-from symprob.model.likelihood.sample_statistics import statistic_definitions
+from symprob.model.likelihood.sample_statistics import statistics_steps
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -148,10 +148,7 @@ def _likelihood_steps(
             written_density(own, point) if is_count else written_mass(own, point) or belief.show(law.density(point))
         )
         factors = ["=", head, "=", formula]
-    if names := statistic_definitions(data.statistics.values()):
-        yield step("bayes.statistics", *names)
-    if identities := [each.identity for each in data.statistics.values() if each.identity]:
-        yield step("estimation.squares", *identities)
+    yield from statistics_steps(data.statistics.values(), splitting=True)
     if factors[-1:] != [belief.show(kernel)]:
         factors += ["propto", belief.show(kernel)]
     line = relation(belief.likelihood_head(*parameters), *factors)

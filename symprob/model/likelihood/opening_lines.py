@@ -67,14 +67,14 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         return
     data = sums_of_data((x,), sample.total, Assumptions(), sample.counts)
     size = sample.total
-    term = Name(x.name, Name("i"))
+    term, counts = Name(x.name, Name("i")), () if isinstance(sample.counts, Summary) else sample.counts
+    added = [total(abridged(value if n == 1 else show(n) * value for value, n in counts))] if counts else []
 
     if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
         mean, shown = Name(x.name, accent="bar"), Value(centre, names)
         spread = sum_over_sample((term - mean) ** 2, size)
         identity = relation(sum_over_sample((term - shown) ** 2, size), "=", spread + show(size) * (mean - shown) ** 2)
-        divided = [] if isinstance(sample.counts, Summary) else [quotient(data.total(x), size)]
-        average = chain(mean, *divided, data.total(x) / size)
+        average = chain(mean, *(quotient(each, size) for each in added), data.total(x) / size)
         if kernel and not law.sigma.free_symbols:
             yield step("likelihood.mean_alone", average, identity=identity, centre=shown)
             return
@@ -85,9 +85,6 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         squares = chain(sum_over_sample((term - centre if centre else term) ** 2, size), data.total((x - centre) ** 2))
         yield step("likelihood.squares", squares, size=size)
     elif isinstance(law, Poisson | Exponential | Geometric) or (isinstance(law, Binomial) and law.n.is_number):
-        counts = () if isinstance(sample.counts, Summary) else sample.counts
-        terms = [value if count == 1 else show(count) * value for value, count in counts]
-        added = [total(abridged(terms))] if terms else []
         yield step("likelihood.total", chain(sum_over_sample(term, size), *added, data.total(x)), size=size)
 
 

@@ -1,6 +1,6 @@
 """Sufficient statistics of a general sample x_1 ... x_n (means, variances, extremes) and what always holds of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -14,12 +14,14 @@ from symprob.derivation.formula import (
     Operator,
     Value,
     function,
+    listed,
     phrase,
     quotient,
     relation,
     show,
 )
 from symprob.derivation.formula import Power as WrittenPower
+from symprob.derivation.steps import Step, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_number, maximum, remainder
@@ -71,9 +73,12 @@ def statistic_names(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
     return names
 
 
-def statistic_definitions(statistics: Iterable[Statistic]) -> list[Formula]:
-    """What the names of the statistics stand for."""
-    return [relation(each.written, "=", each.definition) for each in statistics if each.definition]
+def statistics_steps(statistics: Collection[Statistic], *, splitting: bool = False) -> Iterator[Step]:
+    """What the names of the statistics stand for and, if `splitting`, how each variance splits a sum of squares."""
+    if named := [relation(each.written, "=", each.definition) for each in statistics if each.definition]:
+        yield step("estimation.statistics", *(named if named[2:] else [listed(named)]))
+    if identities := [each.identity for each in statistics if splitting and each.identity]:
+        yield step("estimation.squares", *identities)
 
 
 @dataclass
