@@ -201,7 +201,7 @@ def _comparison_steps(
     if len(stretches) == len(contenders) == 1 and len({run.formula for run in found}) == 1:
         rule = "maximum.rising" if stretches[0].sign > 0 else "maximum.falling"
         interval = listed(map(notation.show, (stretches[0].low, stretches[0].high)), "()")
-        yield step(rule, *result, slope=notation.slope(x), interval=interval, function=notation.function, unknown=x)
+        yield step(rule, *result, slope=notation.slope(x), range=interval, function=notation.function, unknown=x)
         return
     if stretches:
         yield step("maximum.as_real", sign_table(stretches, x, notation), unknown=x)

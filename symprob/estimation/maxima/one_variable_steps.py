@@ -256,7 +256,7 @@ def real_maximum_steps(
     elif len(formulas) == 1 and len(set(signs)) == 1:
         rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
         role = Role.MONOTONE if signs[0] else Role.WORKING
-        yield step(rule, result, role=role, interval=_interval(found[0].low, found[-1].high, notation), **words)
+        yield step(rule, result, role=role, range=_interval(found[0].low, found[-1].high, notation), **words)
     elif len(found) == 1 and not stretches:
         yield step("maximum.only_value", result, role=Role.ONLY_VALUE)
     else:

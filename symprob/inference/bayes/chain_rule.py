@@ -197,7 +197,8 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
 def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, head: Formula) -> list[Formula]:
     """The posterior density with its constant, if the model has not brought in its family and that is short."""
     law, point = conditional.law, as_point(conditional.block)
-    if not isinstance(law, Family) or law.discrete or any(type(prior) is type(law) for prior in belief.priors.values()):
+    prior, *others = belief.priors.values()
+    if others or not isinstance(law, Family) or law.discrete or type(prior) is type(law):
         return []
     # With the parameters in their places, the formula shows what each of them means.
     forms = [written_density(law, point.xreplace(belief.arguments))] if law.convention and not law.free_symbols else []
