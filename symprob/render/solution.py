@@ -19,7 +19,7 @@ from symprob.render.demands import integer_sought
 from symprob.render.displays import chain_boxes, declared_table, exhibits
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
-from symprob.render.layout.number_style import NumberStyle, number_style
+from symprob.render.layout.number_style import NumberStyle, number_style, recent_answers
 from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
@@ -30,7 +30,6 @@ from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.render.wording import asked, concluded, kind_of, referred
 from symprob.sentences import sentence
-from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 _PREMISES = {
     "declare": "render.declare",
@@ -54,12 +53,9 @@ class SolutionWriter:
 
     def suited_to(self, answer: Answer, earlier: Sequence[Block] = ()) -> Self:
         """The writer that gives numbers and powers the forms that they have throughout the answer's problem."""
-        premises = (block.written for block in earlier if isinstance(block, Premise) and block.written)
-        answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-        recent = answers[-QUESTIONS_REMEMBERED:]
         worked = self.options.steps != "none" and not self.options.questions_only
-        numbers = number_style(answer, premises, recent, worked=worked)
-        powers = (*typed_powers(answer), *turned_powers([*recent, answer] if worked else []))
+        numbers = number_style(answer, earlier, worked=worked)
+        powers = (*typed_powers(answer), *turned_powers([*recent_answers(earlier), answer] if worked else []))
         return replace(self, composer=replace(self.composer, numbers=numbers, powers=powers))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:

@@ -112,7 +112,7 @@ class Layout:
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp):
-            parts = self.numbers.with_decimal_root(*book_factors(value, subtracted=subtracted))
+            parts = self.numbers.with_decimals_restored(*book_factors(value, subtracted=subtracted))
             return self._product(*under_one_root(*parts, self._is_total))
         return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)
 

@@ -12,8 +12,10 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.exact.numbers import read_decimal
+from symprob.render.document import Block, Premise, Result
 from symprob.render.layout.numerals import is_better_rounded
 from symprob.render.layout.product_factors import Factors
+from symprob.thresholds.render import LARGEST_NUMERATOR_OF_MEAN, QUESTIONS_REMEMBERED
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class NumberStyle:
         sizes = {abs(number) for number, _ in terms if number.is_Rational and number.q > 1}
         if not (self.forms or self.decimals) or not sizes:
             return self
-        if not all(map(short_decimal, sizes)) or (value.free_symbols and not self.coefficients):
+        has_coefficient = any(abs(number) in sizes and rest.free_symbols for number, rest in terms)
+        if not all(map(short_decimal, sizes)) or (has_coefficient and not self.coefficients):
             return replace(self, forms=dict.fromkeys(self.typed, True), decimals=False, coefficients=False)
         if any(self._is_decimal_term(abs(number), rest) for number, rest in terms):
             return replace(self, typed=self.typed | sizes, forms={**self.forms, **dict.fromkeys(sizes, True)})
@@ -68,7 +71,8 @@ class NumberStyle:
         is_mass = any(isinstance(x, f.Power) and _has_letters(x.exponent) for x in rest)
         if is_mass or isinstance(rest[0], f.Applied) or not _has_letters(product):
             return self
-        is_weight = abs(lead.value.p) != 1 or isinstance(product, f.Weighted) or isinstance(rest[0], f.Name)
+        is_divided = isinstance(rest[0], f.Sum | f.Value | f.Power) or getattr(rest[0], "kind", "") == "sum"
+        is_weight = abs(lead.value.p) != 1 or isinstance(product, f.Weighted) or not is_divided
         return replace(self, decimals=True) if self.coefficients and is_weight else NumberStyle()
 
     def _is_decimal_term(self, number: sp.Expr, rest: sp.Expr) -> bool:
@@ -80,17 +84,39 @@ class NumberStyle:
         if not short_decimal(number) or any(_is_irrational_root(*factor) for factor in factors):
             return False
         if number.p == 1 and number not in self.typed:
-            return self.is_decimal(number) and all(map(_is_exponential, factors))
+            return self.is_decimal(number) and all(map(self._is_exponential, factors))
         if number.p == 1:
-            return all(_is_exponential(factor) or _is_linear(*factor) for factor in factors)
+            return all(self._is_exponential(factor) or _is_linear(*factor) for factor in factors)
         if any(base.free_symbols for base, _ in factors):
             return number in self.typed or (self.coefficients and self.forms.get(number, True))
         return self.is_decimal(number)
 
-    def with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+    def _is_exponential(self, factor: tuple[sp.Expr, sp.Expr]) -> bool:
+        """Whether the factor is like e^(−2.5), e^(−0.4x) or 0.6^k."""
+        base, power = factor
+        if base == sp.E:
+            return bool(power.is_Rational) or any(abs(rate) in self.typed for rate in power.atoms(sp.Rational))
+        return bool(base.is_Rational and not power.is_number)
+
+    def with_decimals_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+        """The product with the decimals that sympy has cleared, as in (0.6 + 0.4s)³ and 0.2√n/1.723."""
+        if not (self.posed_in_decimals and number.is_Rational and number.q > 1 and factors):
+            return number, factors
+        (base, power), *others = factors
+        if self.coefficients and not others and base.is_Add and power.is_Integer and power > 0:
+            share, total = sp.root(abs(number), power), sum(term.as_coeff_Mul()[0] for term in base.args)
+            if short_decimal(share) and (share * total == 1 or (power == 1 and share.q % 10 == 0 and total > 1)):
+                return sp.sign(number), [(share * base, power)]
+        if number.q > 100 and not short_decimal(number):
+            for below in sorted(self.typed):
+                if (above := abs(number) * below) in self.typed:
+                    return sp.sign(number), [(above, sp.S.One), *factors, (below, -sp.S.One)]
+        return self._with_decimal_root(number, factors)
+
+    def _with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
         """The product with √0.05 for √5/10, and 0.03/√0.2275 for 3√91/455, if the working has those decimals."""
         surds = [(base, power) for base, power in factors if base.is_Integer and power == sp.S.Half]
-        if len(surds) != 1 or not number.is_Rational or number.q == 1:
+        if len(surds) != 1:
             return number, factors
         rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
         if self.forms.get(square) and short_decimal(square):
@@ -113,32 +139,48 @@ def _is_irrational_root(base: sp.Expr, power: sp.Expr) -> bool:
     return bool(base.has(sp.pi) or (base.is_Integer and power.is_Rational))
 
 
-def _is_exponential(factor: tuple[sp.Expr, sp.Expr]) -> bool:
-    """Whether the factor is like e^(−2.5) or 0.6^k."""
-    base, power = factor
-    return bool((base == sp.E and power.is_Rational) or (base.is_Rational and not power.is_number))
-
-
 def _is_linear(base: sp.Expr, power: sp.Expr) -> bool:
     """Whether the factor is a letter, 1 less something, or a power of e."""
     return bool(base == sp.E or (power == 1 and (base.is_Symbol or base.as_coeff_Add()[0] == 1)))
 
 
-def number_style(
-    answer: Answer, premises: Iterable[Formula], earlier: Sequence[Answer], *, worked: bool
-) -> NumberStyle:
-    """The style of an answer to a problem with these premises. Only if it is `worked` are steps read."""
+def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> NumberStyle:
+    """The style of an answer after these blocks of its problem. Only if it is `worked` are steps read."""
+    premises = [block for block in earlier if isinstance(block, Premise)]
     stated = (line for said in answer.setting() for line in said.lines if isinstance(line, Formula))
-    model = dict(_typed_forms([*premises, *stated]))
-    given = dict(_typed_forms([answer.head])) | model
-    if not (any(given.values()) or answer.approximate):
-        return NumberStyle()
-    # A question's own decimals do not change what the questions before it have found.
+    model = dict(_typed_forms([*(premise.written for premise in premises if premise.written), *stated]))
     coefficients = any(model.values()) or answer.approximate
-    found = {} if coefficients else {old.derived.value: False for old in earlier}
-    steps = [said for old in (*(earlier if coefficients else ()), answer) for said in old.steps] if worked else []
+    has_data = worked and any(premise.kind == "observe" for premise in premises)
+
+    def is_in_decimals(part: Answer) -> bool:
+        is_typed = any(is_decimal for _, is_decimal in _typed_forms([part.head]))
+        return coefficients or is_typed or (has_data and _has_long_mean(part))
+
+    if not is_in_decimals(answer):
+        return NumberStyle()
+    given = dict(_typed_forms([answer.head])) | model
+    alike, others = sp.sift(recent_answers(earlier), is_in_decimals, binary=True)
+    # A question's own decimals do not change what the questions before it have found.
+    found = {old.derived.value: False for old in others if isinstance(old.derived.value, sp.Rational)}
+    steps = [said for part in (*alike, answer) for said in part.steps] if worked else []
     typed = frozenset(number for number, is_decimal in given.items() if is_decimal)
     return NumberStyle(True, typed, _found_forms(steps, found | given), coefficients=coefficients)
+
+
+def recent_answers(earlier: Sequence[Block]) -> list[Answer]:
+    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+    return answers[-QUESTIONS_REMEMBERED:]
+
+
+def _has_long_mean(answer: Answer) -> bool:
+    """Whether the working has a number such as 391/5, which books give as 78.2 even if the data are whole."""
+    numbers = (number for said in answer.steps for line in said.lines for number in _short_fractions(line))
+    return any(number.p > max(number.q, LARGEST_NUMERATOR_OF_MEAN) for number in numbers)
+
+
+def _short_fractions(line: Line) -> list[sp.Rational]:
+    values = (node.value for part in _formulas(line) for node in part.walk() if isinstance(node, f.Value))
+    return [abs(value) for value in values if short_decimal(value)]
 
 
 def _typed_forms(formulas: Iterable[Formula]) -> Iterator[tuple[sp.Basic, bool]]:
@@ -159,8 +201,7 @@ def _found_forms(steps: Iterable[Step], forms: dict[sp.Basic, bool]) -> dict[sp.
     for said in steps:
         suits = _suit_decimals(said.lines)
         for line in said.lines:
-            values = (node.value for part in _formulas(line) for node in part.walk() if isinstance(node, f.Value))
-            numbers = [abs(value) for value in values if short_decimal(value)]
+            numbers = _short_fractions(line)
             if suits or isinstance(line, Grid):
                 forms = dict.fromkeys(numbers, suits) | forms
             elif isinstance(line, Chain) and any(map(forms.get, numbers)) and line.links[-1] == f.Value(numbers[-1]):

@@ -52,7 +52,7 @@ def _base_and_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
 
 def _with_powers_joined(factors: Factors) -> Factors:
-    """The factors with x · x^β as x^(β + 1), which sympy leaves apart."""
+    """The factors with x · x^β as x^(β + 1) and (n − 1)^k/n^k as ((n − 1)/n)^k, which sympy leaves apart."""
     for first, second in combinations(factors, 2):
         has_root = any(power.is_Rational and power.q > 1 for _, power in (first, second))
         if first[0] == second[0] and first[0].is_Symbol and not has_root and not (first[1] + second[1]).is_number:
@@ -60,7 +60,15 @@ def _with_powers_joined(factors: Factors) -> Factors:
             rest.remove(first)
             rest.remove(second)
             return _with_powers_joined([*rest, (first[0], first[1] + second[1])])
+        above, below = (second, first) if is_negated(first[1]) else (first, second)
+        if above[1].is_Symbol and above[1] == -below[1] and _are_neighbours(above[0], below[0]):
+            rest = [factor for factor in factors if factor not in (above, below)]
+            return _with_powers_joined([*rest, (above[0] / below[0], above[1])])
     return factors
+
+
+def _are_neighbours(first: sp.Expr, second: sp.Expr) -> bool:
+    return not first.is_number and first - second in (1, -1)
 
 
 def _with_differences_of_squares(factors: Factors) -> Factors:
@@ -172,7 +180,7 @@ def common_factor_taken_out(exponent: sp.Add) -> tuple[sp.Expr, Factors] | None:
     ):
         return None
     if shared:
-        size = sp.gcd(number, other_number)
+        size = sp.gcd(number, other_number) if number.q == other_number.q else sp.S.One
         has_unit = size * letters in (-first, second)
         number = -size if is_negated(first) and (is_negated(second) or not has_unit) else size
     elif abs(number) == 1 or not (other_number / number).is_Integer or (other != 1 and abs(other_number / number) > 1):

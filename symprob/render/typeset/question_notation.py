@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
-from symprob.render.typeset.boxes import COMMA, Box, Fenced, Scripts, join_boxes
+from symprob.render.typeset.boxes import COMMA, Accent, Box, Fenced, Scripts, join_boxes
 from symprob.render.typeset.precedence import Operand
 from symprob.sentences import sentence
 
@@ -60,11 +60,13 @@ def _names_in(composer: "Typesetter", formulas: tuple[Formula, ...]) -> set[str]
 
 
 def _estimate(composer: "Typesetter", method: f.Name, target: Formula) -> Box:
-    """An estimate by a method: θ̂, σ̂², or any other function of the parameters in brackets."""
+    """An estimate by a method: θ̂, σ̂², P̂(A), or any other function of the parameters in brackets under a hat."""
     match composer.resolved(target):
         case f.Name(name, index, ""):
             return composer.name(f.Name(name, f.listed([index, method.name]) if index else f.Text(method.name), "hat"))
         # The mode of a square is not the square of the mode.
         case f.Power(base, exponent) if method.notation != "mode" and isinstance(composer.resolved(base), f.Name):
             return Operand(_estimate(composer, method, base)).raised(composer.small.box(exponent)).box
-    return Scripts(Fenced("(", composer.inner.box(target), ")"), composer.box(f.Text(method.name)))
+        case f.Applied(f.Name("P" | "E" as name, None), arguments, None):
+            return composer.box(f.Applied(f.Name(name, f.Text(method.name), "hat"), arguments))
+    return Scripts(Accent(Fenced("(", composer.inner.box(target), ")"), "hat"), composer.box(f.Text(method.name)))
