@@ -55,7 +55,7 @@ class SolutionWriter:
         """The writer that gives numbers and powers the forms that they have throughout the answer's problem."""
         worked = self.options.steps != "none" and not self.options.questions_only
         numbers = number_style(answer, earlier, worked=worked)
-        powers = (*typed_powers(answer), *turned_powers([*recent_answers(earlier), answer] if worked else []))
+        powers = typed_powers(answer) + turned_powers([*recent_answers(earlier), answer] if worked else [])
         return replace(self, composer=replace(self.composer, numbers=numbers, powers=powers))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
