@@ -59,7 +59,7 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
         return
     if _is_immediate(kernel, span):
         yield _with_antiderivative(found)
-    yield from _by_substitution(found, kernel, _is_immediate, "antiderivative")
+    yield from _by_substitution(found, kernel, then_parts=False)
     yield _by_sine(found)
     # Over its whole support, a density's kernel is quicker by its standard integral.
     if (_is_standard(found) and not found.body.has(sp.log)) or (plain := _with_antiderivative(found)) is None:
@@ -73,20 +73,20 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
         kernels = [kernel_of(term, span) for term in kernel.terms(polynomials=False)]
         if all(_needs_parts(term) or _is_immediate(term, span) for term in kernels):
             yield replace(plain, method="repeated_parts")
-        yield from _by_substitution(found, kernel, lambda inner, _: _needs_parts(inner), "repeated_parts")
+        yield from _by_substitution(found, kernel, then_parts=True)
     is_normal_tail = degree_bound(kernel.exponent, span.x) == 2 and not kernel.other_powers
     if found.method == "diverges" or (is_normal_tail and span.ends != (-sp.oo, sp.oo)):
         yield plain
 
 
-def _by_substitution(
-    found: Integration, kernel: IntegrandKernel, suits: Callable[[IntegrandKernel, Span], bool], method: str
-) -> Iterator[Integration]:
-    """The integral by each substitution that leaves an integrand which `suits` the method."""
+def _by_substitution(found: Integration, kernel: IntegrandKernel, *, then_parts: bool) -> Iterator[Integration]:
+    """The integral by each substitution that leaves an immediate integral, or else one to be taken by parts."""
     for change in _changes(kernel, found.span):
         inner = Integration(kernel.constant * change.direction * change.body, change.span, found.value, found.method)
-        if suits(kernel_of(inner.body, inner.span), inner.span) and (part := _with_antiderivative(inner)):
-            part = replace(part, method=method)
+        simpler = kernel_of(inner.body, inner.span)
+        suits = _needs_parts(simpler) if then_parts else _is_immediate(simpler, inner.span)
+        if suits and (part := _with_antiderivative(inner)):
+            part = replace(part, method="repeated_parts") if then_parts else part
             yield Integration(found.body, found.span, found.value, "substitution", change.inner, (part,))
 
 
@@ -105,7 +105,7 @@ def _by_sine(found: Integration) -> Integration | None:
         return None
     radius, angle = span.ranges.refined(sp.sqrt(square)), sp.Dummy("theta", real=True)
     body = rest.xreplace({x: radius * sp.sin(angle)}) * square * sp.cos(angle) ** 2
-    image = Span(angle, *(sp.asin(end / radius) for end in span.ends), span.ranges, span.effort)
+    image = replace(span, x=angle, low=sp.asin(span.low / radius), high=sp.asin(span.high / radius))
     part = next(filter(None, _elementary_methods(Integration(body, image, found.value, "antiderivative"))), None)
     return part and Integration(found.body, span, found.value, "substitution", sp.asin(x / radius), (part,))
 
