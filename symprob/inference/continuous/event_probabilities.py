@@ -18,6 +18,7 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.tails import Quantile
+from symprob.families.bounded import Uniform
 from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
 from symprob.families.whole_line import Normal
@@ -203,11 +204,9 @@ def probability_by_cdf(
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
         if isinstance(law, Family) and not isinstance(law, Normal):
-            line = relation(
-                applied(_cdf_name(variable), by_names(x)),
-                "=",
-                by_names(problem.ranges.assuming(*whole.region).refined(cdf(x))),
-            )
+            height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
+            height = sp.factor(height) if isinstance(law, Uniform) else height
+            line = relation(applied(_cdf_name(variable), by_names(x)), "=", height)
             yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
 

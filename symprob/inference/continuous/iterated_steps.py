@@ -28,7 +28,7 @@ from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, closure, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
-from symprob.exact.tidy import printed_size
+from symprob.exact.tidy import printed_size, tidy
 from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.interval_steps import place_on_line
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
@@ -191,7 +191,7 @@ def _by_symmetry(piece: PieceOfSum) -> list[Link]:
         return [links[0], Link(show(0), "integrals.odd")]
     if sp.expand(mirrored - body) != 0:
         return links
-    half = _successive_integrals(PieceOfSum((), terms[1:], terms[1].value))
+    half = _successive_integrals(PieceOfSum((), terms[1:], tidy(terms[1].value)))
     first, *rest = (link.within(lambda form: product([2, form])) for link in half)
     if centre == 0:
         return [links[0], replace(first, rule="integrals.even"), *rest, links[-1]]

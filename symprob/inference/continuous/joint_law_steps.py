@@ -29,7 +29,7 @@ from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.derivative import derivative
-from symprob.exact.identities import merge_powers
+from symprob.exact.identities import merge_powers, split_fractional_powers
 from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts, strictly, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.jumps import smooth_intervals
@@ -223,7 +223,9 @@ def density_on_image(found: LawIntegral) -> sp.Expr | None:
     if len(put_in) == len(bounds) > 2 and all(map(_is_slanted_line, put_in)):
         # A slanted parallelogram is plainest as 0 < u + v < 2, 0 < u − v < 2.
         bounds = tuple(map(_without_fractions, put_in))
-    return sp.Piecewise((*formulas, all_of(map(strictly, bounds))), (0, True))
+    region = all_of(map(strictly, bounds))
+    formula = merge_powers(split_fractional_powers(formulas.pop(), found.ranges.assuming(region)))
+    return sp.Piecewise((formula, region), (0, True))
 
 
 def _is_slanted_line(edge: sp.Basic) -> bool:
@@ -260,7 +262,9 @@ def _determinant_lines(found: LawIntegral) -> list[Line]:
         return []
     roots = {x: root for x, root, _ in solved}
     old = [x for x in found.law.letters.values() if x in roots]
-    if len(old) != 2 or any(root.is_Symbol for root in roots.values()):
+    if len(old) != 2 or any(by_names(root) == by_names(x) for x, root in roots.items()):
+        return []
+    if all(root.is_Symbol for root in roots.values()):
         return []
     (a, b), (c, d) = ([tidy(derivative(roots[x], point), found.ranges) for point in found.points] for x in old)
     matrix = Matrix(tuple(tuple(Operator("partial", show(x), show(point)) for point in found.points) for x in old))

@@ -20,7 +20,13 @@ from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.closure_steps import closure_step, normal_moments, normal_sum_steps
-from symprob.inference.rules.linear_combinations import Weights, linear_form, weighted_terms, written_combination
+from symprob.inference.rules.linear_combinations import (
+    Weights,
+    linear_form,
+    random_weights,
+    weighted_terms,
+    written_combination,
+)
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents, parents_in
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.problem import Problem
@@ -56,8 +62,14 @@ def _weights_by_form(expressions: tuple[sp.Basic, ...]) -> dict[Variable, dict[i
         weights, others = linear_form(node.lhs - node.rhs if isinstance(node, Relational) else node)
         for variable, weight in weights.items():
             uses.setdefault(variable, {})[len(seen)] = weight
-        pending += [part for other in others for part in other.args]
+        pending += [part for other in others for part in _operands(other)]
     return uses
+
+
+def _operands(node: sp.Basic) -> tuple[sp.Basic, ...]:
+    """Its arguments; that of a modulus, whose sign sympy chooses, with its earliest variable added."""
+    weights = random_weights(node.args[0]) if isinstance(node, sp.Abs) else {}
+    return (-node.args[0],) if next(iter(weights.values()), sp.S.One).could_extract_minus_sign() else node.args
 
 
 def _proportional_groups(problem: Problem, targets: tuple[sp.Basic, ...]) -> Iterator[Weights]:
