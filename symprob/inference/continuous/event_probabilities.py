@@ -107,13 +107,13 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         random_sides = ([side for side in test.args if variables_in(side)] for test in event.atoms(Relational))
         is_plain = all(len(sides) == 1 and sides[0] in law.letters for sides in random_sides)
         if not is_plain and not event.has(sp.floor, sp.ceiling, sp.Mod) and not law.periods:
-            general += _solved_event(problem, law, total.pieces[0])
+            general += _solved_event(problem, event, law, total.pieces[0])
         return conditional_integral_steps(found, problem, head, rule, *general, event=shown)
     # Where the event is certain, there is nothing to integrate.
     certain = (CellIntegral((), sp.S.One),)
     pieces = tuple(replace(piece, terms=certain) if piece.value == 1 else piece for piece in total.pieces)
     found = replace(found, integral=replace(found.integral, total=replace(total, pieces=pieces)))
-    solved = partial(_solved_event, problem, law)
+    solved = partial(_solved_event, problem, event, law)
     return conditional_integral_steps(
         found, problem, head, "continuous.by_cases", *general, opening=solved, event=shown
     )
@@ -143,12 +143,16 @@ def _total_probability_steps(
     ]
 
 
-def _solved_event(problem: Problem, law: JointLaw, piece: PieceOfSum) -> list[Formula]:
+def _solved_event(problem: Problem, event: sp.Basic, law: JointLaw, piece: PieceOfSum) -> list[Formula]:
     """The probability of the intervals over which a case integrates, if there is one variable."""
     if len(law.letters) > 1 or not all(term.limits for term in piece.terms):
         return []
-    (variable,) = law.letters
-    return [problem.head("P", written_intervals(variable, merged_intervals(piece.terms), (-sp.oo, sp.oo)))]
+    (variable,), intervals = law.letters, merged_intervals(piece.terms)
+    return [problem.head("P", written_intervals(variable, intervals, (-sp.oo, sp.oo), strict=_is_strict(event)))]
+
+
+def _is_strict(event: sp.Basic) -> bool:
+    return all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
 
 
 def probability_by_ratio(
@@ -302,7 +306,7 @@ def _interval_links(
         return []
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
     inner_ends = [end for _, *limits in intervals for end in limits if end not in ends]
-    strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
+    strict = _is_strict(event)
     if event.has(Choice):
         strict = any(substituted(event, {variable: end}) is sp.false for end in inner_ends)
     links = [] if is_solved else [problem.head("P", written_intervals(variable, intervals, ends, strict=strict))]
