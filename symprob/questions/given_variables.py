@@ -83,6 +83,24 @@ class _GivenValues:
         bounds = [bound for symbol, part in self.quantities.items() for bound in _bounds(part.expression, symbol)]
         return as_evidence([*equations, assume(*bounds, integer=whole), *(data for data, _ in self.samples)])
 
+    def steps(self, instance: Answer, result: Chain, formula: sp.Basic, bare: Sequence[Bare]) -> Iterator[Step]:
+        """The working at these values, which ends in the `formula`, and then the `result` in the variables."""
+        if equations := [relation(part, "=", symbol) for symbol, part in self.quantities.items()]:
+            yield step("conditional.suppose", values=listed(equations))
+        supposed = [show(part) for part in self.quantities.values()]
+        has_totals = any(isinstance(part.expression, sp.Add | SumOfTerms) for part in self.quantities.values())
+        for said in instance.derived.steps:
+            repeats_supposition = said.role is Role.SUBSTITUTION and said.words["variable"] in supposed
+            if said.role is not Role.ESTIMATOR and not repeats_supposition:
+                yield said
+        if self.samples:
+            yield step("estimation.estimator", result, role=Role.ESTIMATOR)
+        elif has_totals and isinstance(formula, sp.Expr) and not formula.has(sp.Piecewise):
+            line = chain(result.head, filled_in(formula, self.quantities))
+            yield step("conditional.put_back", line, variables=listed(bare), role=Role.ANSWER)
+        else:
+            yield step("conditional.put_back", result, variables=listed(bare))
+
     def put_back(self, formula: sp.Basic) -> sp.Basic:
         statistic = as_statistic(formula, [(data.samples[0], random) for data, random in self.samples])
         if any(node.free_symbols & set(self.quantities) for node in statistic.atoms(sp.Integral, sp.Sum)):
@@ -195,24 +213,7 @@ def answer_given_variables(
 
     value = sp.Tuple(*map(as_variable, found)) if isinstance(found, sp.Tuple) else as_variable(found)
 
-    def working() -> Iterator[Step | Derived[Any]]:
-        if equations := [relation(part, "=", symbol) for symbol, part in values.quantities.items()]:
-            yield step("conditional.suppose", values=listed(equations))
-        supposed = [show(part) for part in values.quantities.values()]
-        has_totals = any(isinstance(part.expression, sp.Add | SumOfTerms) for part in values.quantities.values())
-        for said in instance.derived.steps:
-            repeats_supposition = said.role is Role.SUBSTITUTION and said.words["variable"] in supposed
-            if said.role is not Role.ESTIMATOR and not repeats_supposition:
-                yield said
-        if values.samples:
-            yield step("estimation.estimator", chain(head, value), role=Role.ESTIMATOR)
-        elif isinstance(found, sp.Expr) and not found.has(sp.Piecewise) and has_totals:
-            line = chain(head, filled_in(found, values.quantities))
-            yield step("conditional.put_back", line, variables=listed(bare), role=Role.ANSWER)
-        else:
-            yield step("conditional.put_back", chain(head, value), variables=listed(bare))
-
-    return _as_random([instance], head, Derived(value, working))
+    return _as_random([instance], head, Derived(value, lambda: values.steps(instance, chain(head, value), found, bare)))
 
 
 def _is_classified(estimate: "type[PointEstimate]", targets: Sequence[Quantity]) -> bool:

@@ -116,7 +116,7 @@ def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:
     if not (term.is_integer and isinstance(count.law, Family) and not count.parents):
         return False
     is_count = problem.solve(ProbabilityOf(compare(term, "<", 0))).value == 0
-    return is_count and problem.solve(ProbabilityOf(compare(term, "==", 1))).value != 0
+    return bool(is_count and problem.solve(ProbabilityOf(compare(term, "==", 1))).value != 0)
 
 
 def _pgf_of_count(problem: Problem, count: Variable, u: sp.Symbol) -> Derived[sp.Expr]:
