@@ -165,7 +165,8 @@ def by_invariance(
         hats = {x: Name(x.name, accent="hat") for x in unknowns}
         pairs = zip(fit.targets, _parts(found.value), strict=True)
         lines = (chain(Value(t, hats), filled_in(t, values), value) for t, value in pairs if not t.is_Symbol)
-        yield from (plain, step("estimation.invariance", *lines), *_table_steps(found.value))
+        yield from (plain, step("estimation.invariance", *lines))
+        yield from _table_steps(found.value)
 
     is_plain = all(target.is_Symbol for target in fit.targets)
     return found if is_plain or not _are_numbers(found.value) else Derived(found.value, working)

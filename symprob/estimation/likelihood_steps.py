@@ -186,7 +186,8 @@ def likelihood_steps(
     if len(problem.samples) == 1 and problem.condition is sp.true and not joint.hidden:
         (sample,) = problem.samples
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
-        yield from (*_density_steps(sample, ranges), *_class_steps(sample, ranges))
+        yield from _density_steps(sample, ranges)
+        yield from _class_steps(sample, ranges)
     yield from statistics_steps(likelihood.statistics, splitting=True)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
     needed = [condition for condition in needed if condition.has(*unknowns) or condition is sp.false]

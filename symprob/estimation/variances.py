@@ -39,15 +39,17 @@ def in_variances(claim: Claim, method: Callable[[Claim], Derived[Any]], *, only_
 
 
 def _standard_deviations(claim: Claim, only_asked: bool) -> Iterator[sp.Symbol]:
-    """The positive unknowns whose squares are asked about, or that only scale normal laws."""
+    """The positive unknowns that only scale normal laws, or that occur and are asked about only as squares."""
     problem = claim.problem
     laws = [v.law for v in problem.variables(*claim.points) if not isinstance(v.law, KnownTerms)]
     laws = [law_of_term(law, getattr(law, "index", sp.S.One)) if isinstance(law, Copies) else law for law in laws]
     given = problem.known.union(problem.condition.free_symbols, *(sample.free_symbols for sample in problem.samples))
     for x in sp.ordered({x for law in laws for x in nonrandom_symbols(law) if not x.is_integer} - given):
-        own = (law for law in laws if x in law.free_symbols)
+        own = [law for law in laws if x in law.free_symbols]
         is_normal = all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in own)
-        if problem.ranges.sign(x) == 1 and (x**2 in claim.targets or (is_normal and not only_asked)):
+        is_even = all(part.xreplace({x: -x}) == part for law in own for part in law.parameters)
+        is_wanted = (is_normal or is_even) if x**2 in claim.targets else (is_normal and not only_asked)
+        if is_wanted and problem.ranges.sign(x) == 1:
             yield x
 
 
