@@ -131,8 +131,10 @@ class Problem:
             return self, targets
         renaming = all(new.is_Symbol for new in replaced.values())
         names = {substituted(e, replaced): name for e, name in self.names.items()} if renaming else self.names
-        # A named wait is still that wait at particular values of the symbols.
-        names = {**names, **{substituted(e, replaced): x for e, x in self.names.items() if e.has(FirstIndex)}}
+        # A named wait is still that wait at particular values of the symbols, and so is a quantity without them.
+        is_of_constants = bool(values) and not variables_in(*values)
+        kept = (e for e in self.names if e.has(FirstIndex) or (is_of_constants and not e.has(*values)))
+        names = {**names, **{substituted(e, replaced): self.names[e] for e in kept}}
         problem = Problem(
             self.solver,
             substituted(self.condition, replaced),

@@ -228,6 +228,9 @@ def _law_stated(answer: Answer, claim: Claim) -> tuple[Distribution, Line] | Non
     if isinstance(answer.law, Family):
         given = ("|", problem.evidence) if problem.evidence else ()
         return answer.law, relation(problem.show(quantity), *given, "~", answer.law)
+    if isinstance(answer.law, Density) and _is_short(value) and not problem.evidence:
+        point = sp.Symbol(answer.law.variables[0].name)
+        return Density(point, value), chain(DensityOf(quantity, at=[point]).head(problem), value)
     if claim.kind in (DensityOf, CdfOf) and _is_short(value) and not problem.evidence:
         (point,), family = claim.points, Density if claim.kind is DensityOf else CDF
         return family(claim.symbols.get(point, point), value), chain(answer.head, value)

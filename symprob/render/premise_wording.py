@@ -108,7 +108,7 @@ def _urns_by_case(law: Formula) -> Formula | None:
         case f.Applied(f.Name("Draw"), (f.Listed() as urn,)):
             return _urn_in_words(urn)
         case f.CaseList(cases):
-            urns = [(urn, case) for inner, case in cases if (urn := _urns_by_case(inner))]
+            urns = [(words, case) for inner, case in cases if (words := _urns_by_case(inner))]
             return f.CaseList(tuple(urns)) if len(urns) == len(cases) else None
     return None
 

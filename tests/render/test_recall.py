@@ -61,3 +61,9 @@ def test_a_normal_law_takes_the_moments_that_were_found():
     part = last_part("X ~ N(1, 4)\nY ~ N(2, 9)\nW = 2X - Y\nE(W)\nVar(W)\ndistribution(W)")
     assert "From Question 2, Var(W) = 25 3." in part
     assert "×" not in part
+
+
+def test_a_name_outlasts_the_finding_of_a_constant():
+    part = last_part("unknown c\n(X, Y) ~ Density((x, y), c*x, 0 < y < x < 1)\nZ = X - Y\ndistribution(Z)\nE(Z)")
+    assert "From Question 1, f_Z(z)" in part
+    assert "X − Y" not in part
