@@ -32,12 +32,11 @@ def chains_and_waiting_times() -> list[Rule]:
         conditioning,
         first_step,
         intervals,
-        laws,
         observed_paths,
         short_paths,
         stationary,
     )
-    from symprob.inference.chains.waits import coupons, generating_functions, short_waits, trials
+    from symprob.inference.chains.waits import coupons, generating_functions, laws, short_waits, trials
 
     means = (ProbabilityOf, MeanOf)
     rules = [

@@ -44,7 +44,7 @@ def _lengths(question: Question[Any]) -> set[sp.Expr]:
     return {copies_of(sequence).length for sequence in sequences_in(*question.targets)}
 
 
-def _given_others(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> Derived[sp.Expr]:
+def given_others(problem: Problem, question: Question[sp.Expr], others: list[Variable]) -> Derived[sp.Expr]:
     """The answer as a function of the other variables."""
     letters: dict[sp.Basic, sp.Basic] = {}
     lengths = _lengths(question)
@@ -171,7 +171,7 @@ def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> De
     with suppress(Undefined, Unsolved):
         if not others[1:] and (found := _by_each_length(problem, inner, others[0])):
             return found
-    given = _given_others(problem, inner, others)
+    given = given_others(problem, inner, others)
     may_cancel = isinstance(question, MeanOf) and not adds_nonnegative_terms(problem, *question.targets)
     if may_cancel and (given.value.has(sp.oo) or not _has_absolute_mean(problem, question, others)):
         raise Unsolved("sequences.infinite_moment")
@@ -222,7 +222,7 @@ def _has_absolute_mean(problem: Problem, question: Question[sp.Expr], others: li
         return True
     for bound in (quantity**2, _triangle_bound(quantity)):
         with suppress(Unsolved):
-            given = _given_others(problem, MeanOf(bound), others).value
+            given = given_others(problem, MeanOf(bound), others).value
             if not given.has(sp.nan, sp.oo) and not problem.solve(MeanOf(given)).value.has(sp.oo, sp.nan):
                 return True
     return False
@@ -239,7 +239,7 @@ def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.
     """Var(T) = E(Var(T | N)) + Var(E(T | N)), where N stands for the other variables."""
     if (others := _other_variables(problem, VarianceOf(quantity))) is None:
         return None
-    mean, variance = (_given_others(problem, kind(quantity), others) for kind in (MeanOf, VarianceOf))
+    mean, variance = (given_others(problem, kind(quantity), others) for kind in (MeanOf, VarianceOf))
     if _where_infinite(mean.value) is not sp.false:
         raise Unsolved("sequences.infinite_moment")
     within, between = _mean_of_conditional(problem, variance.value), problem.solve(VarianceOf(mean.value))

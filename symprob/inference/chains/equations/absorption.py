@@ -74,9 +74,8 @@ def solve_equations(transitions: Transitions, start: Row, rows: dict[State, Row]
     end = _infinite_part([start], infinite, ranges)
     # A known formula keeps the form that books give it.
     end = next((known[state] for state in start if state in known and start == {state: 1}), end)
-    return FirstStepSolution(
-        field.expression(known_part(start)) if end is None else end, trapped, means | infinite, field
-    )
+    value = field.expression(known_part(start)) if end is None else end
+    return FirstStepSolution(value, trapped, means | infinite, field)
 
 
 def _is_never_left(members: list[State], rows: dict[State, Row], ranges: Assumptions) -> bool:

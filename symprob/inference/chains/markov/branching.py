@@ -64,9 +64,8 @@ class _Branching:
         return function.xreplace({_S: s})
 
     def stated(self) -> Step:
-        return step(
-            "chains.branching", law=self.offspring.written, process=Name(self.sequence.stem), role=Role.REFERENCE
-        )
+        name = Name(self.sequence.stem)
+        return step("chains.branching", law=self.offspring.written, process=name, role=Role.REFERENCE)
 
     def stated_generating(self) -> Step:
         return step("chains.offspring_pgf", chain(applied("G", _S), self.written_generating(_S)))

@@ -6,12 +6,11 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, relation, show
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import ImpossibleEvidence, Invalid, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import NOT_FINITE, by_pieces
-from symprob.exact.logic import all_of, compare, conjuncts, indicator, substituted
-from symprob.exact.names import unused_name
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, indicator, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.processes import MarkovChain, PoissonProcess, Process
@@ -20,9 +19,10 @@ from symprob.inference.conditioning_ratio import conditioning_ratio, ratio_line
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.inference.rules.total_probability import average_over_cases
+from symprob.inference.sequences.parameters import given_others
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
-from symprob.model.problem import Problem, support_interior
+from symprob.model.problem import Problem
 from symprob.model.process_terms import any_starts
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, outermost
@@ -111,14 +111,11 @@ def by_ratio(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] 
     if isinstance(question, ProbabilityOf):
         return conditioning_ratio(problem, target, question.head(problem), divide)
     part = MeanOf(target * indicator(problem.condition))
-    found = before.solve(part)
+    possible = sp.true if evidence.value.has(sp.Piecewise) else compare(evidence.value, ">", 0)
+    found = before.assuming(possible).solve(part)
     value = divide(found.value, evidence.value)
-
-    def last() -> Step:
-        line = ratio_line(problem, question.head(problem), part.head(before), found.value, evidence.value, value)
-        return step("chains.conditional_mean", line)
-
-    return Derived(value, lambda: [evidence, found, last()])
+    line = ratio_line(problem, question.head(problem), part.head(before), found.value, evidence.value, value)
+    return Derived(value, fixed_steps(evidence, found, step("chains.conditional_mean", line)))
 
 
 def _quotient(values: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
@@ -143,15 +140,10 @@ def average_over_variable(problem: Problem, question: Question[sp.Expr]) -> Deri
 
 def _average_of_formula(problem: Problem, question: Question[sp.Expr], variable: Variable) -> Derived[sp.Expr]:
     """The answer as a formula in the variable's value, and then the mean of that."""
-    taken = {symbol.name for symbol in problem.symbols_used(question.targets)}
-    name = unused_name([variable.stem.lower(), *"xyz"], taken)
-    symbol = sp.Symbol(name, **{"integer" if variable.is_integer else "real": True})
-    given = relation(variable, "=", symbol)
-    inside = problem.assuming(substituted(support_interior(variable), {variable: symbol}))
-    found = replace(inside, supposed=(*problem.supposed, given)).solve_at({variable: symbol}, question)
-    if found.value.has(sp.Piecewise, *NOT_FINITE):
+    found = given_others(problem, question, [variable])
+    if found.value.has(Choice, *NOT_FINITE):
         raise Unsolved("chains.no_method")
-    asked = MeanOf(found.value.xreplace({symbol: variable}))
+    asked = MeanOf(found.value)
     mean = problem.solve(asked)
     last = step("chains.averaged", chain(question.head(problem), asked.head(problem), mean.value), variable=variable)
-    return Derived(mean.value, fixed_steps(step("chains.case", condition=given), found, mean, last))
+    return Derived(mean.value, fixed_steps(found, mean, last))

@@ -69,10 +69,8 @@ def replace_by_intervals(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         if (chance := problem.solve(ProbabilityOf(event))).value != 0:
             mean = problem.given(event).solve(MeanOf(term)) if uses_values else Derived(inside)
             rows.append((event, chance, mean))
-    if any(
-        not mean.value.is_number or sp.Tuple(p.value, mean.value).has(sp.oo, -sp.oo, sp.Piecewise)
-        for _, p, mean in rows
-    ):
+    values = sp.Tuple(*(found.value for _, chance, mean in rows for found in (chance, mean)))
+    if values.has(sp.oo, -sp.oo, sp.Piecewise) or not all(mean.value.is_number for *_, mean in rows):
         raise Unsolved("chains.no_method")
     law = Copies(Table.of_rows({(mean.value,): chance.value for _, chance, mean in rows}), sequence.law.length)
 

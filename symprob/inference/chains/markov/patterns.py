@@ -19,9 +19,8 @@ def counts_a_pattern(problem: Problem, question: Question[Any]) -> bool:
     if problem.samples or not all(isinstance(law, Copies) and has_finite_support(law.law) for law in laws):
         return False
     sums = (node for node in outermost(sp.Tuple(problem.condition, *question.targets)) if isinstance(node, SumOfTerms))
-    return any(
-        _has_neighbours(node) for node in sums if not node.size.is_Integer or node.size > LONGEST_PATTERN_WRITTEN_OUT
-    )
+    long_sums = (node for node in sums if not node.size.is_Integer or node.size > LONGEST_PATTERN_WRITTEN_OUT)
+    return any(map(_has_neighbours, long_sums))
 
 
 def _has_neighbours(node: SumOfTerms) -> bool:

@@ -214,9 +214,8 @@ class Transitions:
 
     def _state(self, memory: dict[Track, Terms], pending: dict[Window, Terms], product: sp.Expr) -> State:
         needs = self.needs(product)
-        return State(
-            tuple(memory[track] for track in needs.tracks), tuple(map(pending.__getitem__, needs.windows)), product
-        )
+        terms = tuple(memory[track] for track in needs.tracks)
+        return State(terms, tuple(pending[window] for window in needs.windows), product)
 
     def _note_recent_terms(self, before: State, after: State, terms: dict[Track, sp.Basic]) -> None:
         if after.pending in self.recent:

@@ -60,6 +60,5 @@ def _term(size: sp.Expr, missing: int, length: sp.Expr) -> sp.Expr:
 def _written_terms(size: sp.Expr, length: sp.Expr) -> list[Formula]:
     """The sum with every term written out, if it is short."""
     terms = (show(sp.binomial(size, j)) * quotient(size - j, size) ** length for j in range(1, size))
-    return (
-        [total(-term if place % 2 else term for place, term in enumerate(terms))] if size <= MOST_STATES_SHOWN else []
-    )
+    signed = (-term if place % 2 else term for place, term in enumerate(terms))
+    return [total(signed)] if size <= MOST_STATES_SHOWN else []

@@ -74,19 +74,11 @@ def _moment(problem: Problem, question: Question[Any], number: sp.Expr, chance: 
     else:
         key, each, value = "chains.geometric_variances", quotient(show(1) - p, show(p) ** 2), stage.variance()
     value = lowest_terms(number * value)
-
-    def stages() -> Step:
-        letter = unused_letter(problem, question.parts, "WGV")
-        waits = numbered(letter, sp.S.One, number)
-        lines = (
-            relation(problem.show(question.targets[0]), "=", total(waits)),
-            relation(Name(letter, Name("j")), "~", stage.written),
-        )
-        return step("chains.stages", *lines, wait=Name(letter, Name("j")), j=Name("j"))
-
-    return Derived(
-        value, lambda: [chance, stages(), step(key, chain(question.head(problem), show(number) * each, value))]
-    )
+    letter, j = unused_letter(problem, question.parts, "WGV"), Name("j")
+    waits = relation(problem.show(question.targets[0]), "=", total(numbered(letter, sp.S.One, number)))
+    stages = step("chains.stages", waits, relation(Name(letter, j), "~", stage.written), wait=Name(letter, j), j=j)
+    last = step(key, chain(question.head(problem), show(number) * each, value))
+    return Derived(value, fixed_steps(chance, stages, last))
 
 
 def mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> sp.Expr:

@@ -34,7 +34,7 @@ def replace_wait_by_its_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     k = sp.Dummy(unused_letter(problem, parts, "kjm"), integer=True, positive=True if wait.low > 0 else None)
     possible = all_of([compare(k, ">=", wait.low), compare(k, "<=", wait.high)])
     within = replace(problem.unconditioned.assuming(possible), names={})
-    tail = within.solve(ProbabilityOf(_still_waiting(within, wait, k)))
+    tail = within.solve(ProbabilityOf(still_waiting(within, wait, k)))
     if tail.value.has(sp.Piecewise) or substituted(tail.value, {k: wait.low - 1}) != 1:
         return None
     mass = tidy_with_factorials(substituted(tail.value, {k: k - 1}) - tail.value, within.ranges)
@@ -52,7 +52,7 @@ def replace_wait_by_its_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     return Reduction(*with_values_for_terms(problem, parts, {wait: variable}), working)
 
 
-def _still_waiting(problem: Problem, wait: FirstIndex, k: sp.Expr) -> sp.Basic:
+def still_waiting(problem: Problem, wait: FirstIndex, k: sp.Expr) -> sp.Basic:
     """That the wait exceeds k. A running total that only grows, or the greatest term, has then not passed its bound."""
     event = wait.event
     if event.is_Relational and event.rel_op[0] in "<>" and not event.lts.has(wait.index):

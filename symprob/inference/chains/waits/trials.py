@@ -251,12 +251,11 @@ def race_of_waits(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
         return None
     win, loss = successes
     tie, neither = all_of(successes), all_of(map(negation, successes))
+    only_win, only_loss = all_of([win, negation(loss)]), all_of([negation(win), loss])
     if event.rel_op == "==":
-        win, loss = tie, any_of([all_of([win, negation(loss)]), all_of([loss, negation(win)])])
+        win, loss = tie, any_of([only_win, only_loss])
     elif problem.solve(ProbabilityOf(tie)).value != 0:
-        win, loss = (
-            (win, all_of([negation(win), loss])) if "=" in event.rel_op else (all_of([win, negation(loss)]), loss)
-        )
+        win, loss = (win, only_loss) if "=" in event.rel_op else (only_win, loss)
     # Two of the three cases are worked out, and the third is what remains.
     second, third = (neither, loss) if event.rel_op == "==" else (loss, neither)
     wins, other = (problem.solve(ProbabilityOf(outcome)) for outcome in (win, second))
@@ -292,9 +291,8 @@ def later_of_two_waits(problem: Problem, question: MeanOf) -> Derived[sp.Expr] |
         return None
     ways = [problem.head("E", time) for time in times], [show(m.value) for m in means], [m.value for m in means]
     *links, value = (first + second - earlier for first, second, earlier in ways)
-    return Derived(
-        value, fixed_steps(*means, step("chains.later_of_two", chain(question.head(problem), *links, value)))
-    )
+    line = chain(question.head(problem), *links, value)
+    return Derived(value, fixed_steps(*means, step("chains.later_of_two", line)))
 
 
 def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
@@ -310,12 +308,8 @@ def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | 
     if sp.Tuple(length, each).has(sp.Piecewise, *NOT_FINITE):
         return None
     value = lowest_terms(length * each)
-
-    def last() -> Step:
-        formula = problem.head("E", time) * problem.head("E", term)
-        return step("chains.walds_identity", chain(question.head(problem), formula, show(length) * each, value))
-
-    return Derived(value, lambda: [*means, last()])
+    line = chain(question.head(problem), problem.head("E", time) * problem.head("E", term), show(length) * each, value)
+    return Derived(value, fixed_steps(*means, step("chains.walds_identity", line)))
 
 
 def _looks_only_back(node: Aggregate) -> bool:

@@ -160,9 +160,9 @@ def recurrence_steps(words: StateNames, found: RecurrenceInTime) -> Iterator[Ste
     assert n is not None
     rows, stated = one_step_matrix(words, found.start, found.time)
     yield from stated
-    term, earlier = Name("a", show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
-    rule = relation(term, "=", linear_sum(earlier, lambda k: Name("a", show(n - k))))
-    firsts = [relation(Name("a", show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]
+    term, earlier = Name(words.sequence_letter, show(n)), {k: c for k, c in enumerate(recurrence.factors, 1) if c != 0}
+    rule = relation(term, "=", linear_sum(earlier, lambda k: Name(term.name, show(n - k))))
+    firsts = [relation(Name(term.name, show(k)), "=", a) for k, a in enumerate(recurrence.terms, found.first)]
     general = listed([rule, relation(n, ">=", found.first + len(recurrence.factors))])
     lines = [general, listed(firsts)] if firsts else [general]
     matrix = sp.Matrix([[row.get(after, 0) for after in rows] for row in rows.values()])
@@ -178,7 +178,7 @@ def formula_steps(words: StateNames, found: RecurrenceInTime, value: sp.Expr) ->
     n, roots = words.transitions.question.symbol, found.recurrence.roots()
     assert n is not None
     yield from recurrence_steps(words, found)
-    if not roots:
+    if roots in ({}, {1: 1}):
         yield therefore(chain(words.head, value))
         return
     listing = listed(relation(_LAMBDA, "=", root) for root in roots)

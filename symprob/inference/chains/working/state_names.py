@@ -28,6 +28,7 @@ from symprob.inference.chains.states.tracks import Track
 from symprob.inference.chains.states.transitions import SETTLED, State, Transitions
 from symprob.inference.chains.states.unsettled import Unsettled
 from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -105,6 +106,7 @@ class StateNames:
         variables = problem.variables(*question.targets)
         law = variables[0].law if len(variables) == 1 else None
         self.stated_chain = law if isinstance(law, MarkovChain) else None
+        self.sequence_letter = unused_letter(problem, question.parts, "auxy")
         taken = {variable.stem for variable in variables}
         spare = (Name(letter) for letter in _SPARE_LETTERS if letter not in taken)
         self._tracks = {track: track.name for track in transitions.question.tracks}

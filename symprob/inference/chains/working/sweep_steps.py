@@ -140,9 +140,7 @@ def _as_product(analysis: Analysis, stretches: list[Stretch]) -> Formula | None:
         staying[sp.Add(*row.values())] += steps
     count = sum(ending.values())
     if ending[sp.S.Zero] == count - 1 and SETTLED in row:
-        return product(
-            show(chance) ** times if times > 1 else chance for chance, times in staying.items() if chance != 1
-        )
+        return product(show(p) ** times if times > 1 else p for p, times in staying.items() if p != 1)
     (chance, *others) = ending
     return show(1) - show(1 - chance) ** count if not others and staying[sp.S.One] == count - 1 else None
 
@@ -170,9 +168,7 @@ def _labels(words: StateNames, rows: list[Row]) -> tuple[dict[State, Formula], l
     if all(isinstance(label, Relation) for label in different):
         return labels, steps
     numbers = {label: Name("s", show(number)) for number, label in enumerate(different)}
-    legend = grid(
-        [phrase("chains.state"), phrase("chains.meaning")], ([name, label] for label, name in numbers.items())
-    )
+    legend = grid([phrase("chains.state"), phrase("chains.meaning")], zip(numbers.values(), numbers, strict=True))
     return {state: numbers[label] for state, label in labels.items()}, [*steps, step("chains.legend", legend)]
 
 

@@ -81,15 +81,12 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
         return Name("m" if is_wait else "h", show(k))
 
     moves = linear_sum({_K + 1: walk.up, _K: stay, _K - 1: walk.down}, term)
-    equation = listed(
-        [relation(term(_K), "=", total([1, moves]) if is_wait else moves), relation(0, "<", _K, "<", width)]
-    )
+    recurrence = relation(term(_K), "=", total([1, moves]) if is_wait else moves)
+    equation = listed([recurrence, relation(0, "<", _K, "<", width)])
     ends = listed([relation(term(sp.S.Zero), "=", bottom), relation(term(width), "=", top)])
     words: dict[str, Any] = {"unknown": term(_K), "state": relation(position, "=", walk.start - walk.below + _K)}
-    named: dict[str, Any] = {} if is_wait else {"quantity": unknown}
-    yield step(
-        "chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words, **named
-    )
+    words |= {} if is_wait else {"quantity": unknown}
+    yield step("chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words)
     powers = {2: walk.up, 1: lowest_terms(stay - 1), 0: walk.down}
     characteristic = relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
     varying = _K if walk.is_fair else sp.Pow(odds, _K, evaluate=False)
