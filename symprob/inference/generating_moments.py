@@ -1,8 +1,6 @@
 """A mean or a variance by differentiating a generating function, where the problem has stated or found one."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -10,13 +8,12 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import GeneratingFunction
 from symprob.model.moment_questions import MeanOf, finite_formula
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-
-_USUAL_ARGUMENTS = sp.symbols("t s z", real=True)
 
 
 def through_generating_function(
@@ -28,25 +25,26 @@ def through_generating_function(
         return found
     stated = getattr(getattr(x, "law", None), "generating_function", None)
 
-    def from_answer(asked: Question[sp.Expr], _: sp.Expr) -> Iterator[Step | Derived[Any]]:
-        function = GeneratingFunction(asked.letter, asked.points[0], finite_formula(problem.solve(asked).value))
-        return _by_derivatives(problem, question, function, found.value)
+    def shortcut(kind: type[Question[sp.Expr]]) -> Shortcut:
+        point = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([x])}), real=True)
 
-    def shortcuts() -> Iterator[Shortcut]:
-        for asked in (kind(x, at=[point]) for kind, point in product(kinds, _USUAL_ARGUMENTS)):
-            yield Shortcut(asked.head(problem), partial(_as_answered, problem, asked), partial(from_answer, asked))
-        yield from found.shortcuts()
+        asked = kind(x, at=[point])
+
+        def as_answered() -> sp.Expr:
+            """An earlier answer has it in parameters that carry no assumptions."""
+            value = problem.solve(asked).value
+            return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {point}})
+
+        def from_answer(_: sp.Expr) -> Iterator[Step | Derived[Any]]:
+            function = GeneratingFunction(kind.letter, point, finite_formula(problem.solve(asked).value))
+            return _by_derivatives(problem, question, function, found.value)
+
+        return Shortcut(asked.head(problem), as_answered, from_answer)
 
     def working() -> Sequence[Step | Derived[Any]]:
         return (stated and list(_by_derivatives(problem, question, stated, found.value))) or found.parts
 
-    return Derived(found.value, working, shortcuts)
-
-
-def _as_answered(problem: Problem, question: Question[sp.Expr]) -> sp.Expr:
-    """The value as an earlier answer has it, in parameters that carry no assumptions."""
-    value = problem.solve(question).value
-    return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {*question.points}})
+    return Derived(found.value, working, lambda: (*map(shortcut, kinds), *found.shortcuts()))
 
 
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
