@@ -121,6 +121,9 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
             return found
         raise
     value = table.mean(value for (value,) in table.weights)
+    if variables_in(quantity.as_base_exp()[1]) and not any(part.is_Pow and part.base.is_Add for part in value.args):
+        # A generating function shows its probabilities as coefficients, unless it is a power of a simpler one.
+        value = sp.expand_mul(value) if value.is_Mul else value
     return Derived(value, lambda: mean_working(problem, quantity, value))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import ClosedForm, Formula, Name, Operator, product, relation, show, total
+from symprob.derivation.formula import ClosedForm, Formula, Name, Operator, Weighted, product, relation, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.families.discrete import Binomial
@@ -105,7 +105,9 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
         else:
             is_product = quantity.is_Mul and set(quantity.args) == set(tabulated)
             factors = [show(at(key, factor)) for factor in (tabulated if is_product else [quantity])]
-        return product([*factors, table.chance(table.weights[key])])
+        chance = table.chance(table.weights[key])
+        is_power_of_symbol = variables_in(quantity.as_base_exp()[1]) and at(key, quantity).free_symbols
+        return Weighted((show(chance), *factors)) if is_power_of_symbol else product([*factors, chance])
 
     steps = table_unless_stated(problem, tabulated)
     nonzero = [key for key in keys if at(key, quantity) != 0] if len(tabulated) == 2 else keys

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Value, listed, relation, show, total
+from symprob.derivation.formula import Name, Value, applied, listed, relation, show, total
 from symprob.derivation.steps import Role, Step, chain, derived_by, grid, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
@@ -198,6 +198,9 @@ def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Ste
 
 def filled_table(problem: Problem, variable: Variable) -> Steps:
     """The declared table of a variable, once its unknown constants have been found."""
+    if type(variable.law) is Table and (stated := variable.law.generating_function):
+        head = applied(Name(stated.letter, show(variable)), stated.point)
+        return [step("finite.filled_function", chain(head, sp.expand(stated.formula)), role=Role.REFERENCE)]
     if type(variable.law) is Table and not variable.law.free_symbols:
         with unless_inapplicable():
             table = joint_table_grid(problem, variable.siblings, sorted_weights(problem, variable.siblings))
