@@ -164,7 +164,7 @@ def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived
     else:
         words = {"size": urn.size, "successes": urn.size * chance, "draws": len(terms)}
         rule, law = "finite.hypergeometric", Hypergeometric.of(*words.values())
-    (count,) = draw(law, [("T", None)])
+    (count,) = draw(law, [("T", None)], name)
     own = with_name(problem, count, name).solve(question.with_parts([count]))
 
     def working() -> Working:
