@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -23,9 +24,9 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Chain, Derived, Line, Step, chain, derived_by, step
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.cases import pieces_in
+from symprob.exact.cases import pieces_in, pieces_with_ranges
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
-from symprob.exact.logic import all_of, conjuncts
+from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
@@ -68,6 +69,28 @@ def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Ex
     return sp.Piecewise(*((extended_product(piece, value, problem.ranges), condition) for piece, condition in pieces))
 
 
+def _average(weights: list[sp.Expr], evidence: sp.Expr, parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+    whole = extended_sum(parts)
+    if evidence == 1 and _are_exponentials(parts):
+        return whole
+    if not is_finite_throughout(whole):
+        return whole
+    ratio = tidy(tidy(whole, ranges) / evidence, ranges)
+    above, below = sp.fraction(ratio)
+    is_factorised = sum(factor.is_Add for factor in sp.Mul.make_args(below)) > 1
+    return above / sp.expand(below) if is_factorised and _are_exponentials(weights) else ratio
+
+
+def _at_single_points(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The formula, with the number put in wherever a piece is for one value of a symbol."""
+    pieces = []
+    for piece, where, within in pieces_with_ranges(value, ranges):
+        ends = (part.args for part in conjuncts(where) if part.is_Relational and part.lhs.is_Symbol)
+        fixed = {symbol: end for symbol, end in ends if end.is_Integer and within.sign(symbol - end) == 0}
+        pieces.append((substituted(piece, fixed), where))
+    return sp.Piecewise(*pieces)
+
+
 def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """A probability, mean, mass or density, as the average of its values in the cases of the finite part.
 
@@ -95,17 +118,6 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
     evidence = sp.S.One if problem.condition is sp.true else tidy(sp.Add(*weights), problem.ranges)
     terms = [_weighted_answer(weight, each.answer.value, problem) for weight, each in zip(weights, solved, strict=True)]
 
-    def average(parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
-        whole = extended_sum(parts)
-        if evidence == 1 and _are_exponentials(parts):
-            return whole
-        if not is_finite_throughout(whole):
-            return whole
-        ratio = tidy(tidy(whole, ranges) / evidence, ranges)
-        above, below = sp.fraction(ratio)
-        is_factorised = sum(factor.is_Add for factor in sp.Mul.make_args(below)) > 1
-        return above / sp.expand(below) if is_factorised and _are_exponentials(weights) else ratio
-
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]
     smooth = not are_discrete(problem.variables(*targets)) or any(not p.is_integer for p in points)
     if (
@@ -116,7 +128,8 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
     ):
         value = add_piecewise_functions([term / evidence for term in terms], problem.ranges, points, density=density)
     else:
-        value = by_pieces(average, terms, problem.ranges)
+        value = by_pieces(partial(_average, weights, evidence), terms, problem.ranges)
+        value = _at_single_points(value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
         before, plain = problem.unconditioned.evidence, problem.condition is sp.true
