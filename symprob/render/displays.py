@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob.derivation.formula import CaseList, Formula, Listed, Name, Relation, Value, WithClauses, is_rounded, phrase
+from symprob.derivation.formula import CaseList, Formula, Listed, Name, Relation, WithClauses, is_rounded, phrase
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.probability_tables import stated_grid
@@ -128,11 +128,8 @@ def _tables(grid: Grid, composer: Typesetter) -> Iterator[TypesetTable]:
     """The grid, cut into runs of columns that fit; each repeats the first column."""
     lines = [line for line in (grid.header, *grid.rows) if line]
     size, room = max(map(len, lines)), composer.room
-    # The entries of a table are all in one form.
-    numbers = composer.numbers.for_lines([grid])
-    forms = {number: True for number in numbers.typed if not numbers.decimals and Value(number) in grid.header}
-    composer = replace(composer, numbers=replace(numbers, forms=forms))
-    cells = [[*map(composer.small.box, line), *[EMPTY] * (size - len(line))] for line in lines]
+    styles = [replace(composer.small, numbers=numbers) for numbers in composer.numbers.for_columns(grid, size)]
+    cells = [[*map(Typesetter.box, styles, line), *[EMPTY] * (size - len(line))] for line in lines]
     # Books set a list of short pairs across the page.
     across = (
         size == 2 and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)

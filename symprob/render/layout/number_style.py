@@ -36,6 +36,14 @@ class NumberStyle:
         """The style of one step, or of an answer."""
         return replace(self, decimals=self.posed_in_decimals and _suit_decimals(lines))
 
+    def for_columns(self, table: Grid, count: int) -> list[Self]:
+        """The style of each column, whose entries are in one form. Columns that numbers head share theirs."""
+        headings = {cell.value for cell in table.header if isinstance(cell, f.Value) and cell.value.is_number}
+        style = replace(self, forms=dict.fromkeys(self.typed & headings, True))
+        if any(isinstance(cell, f.Numeral) for cell in table.header) or headings:
+            return [style.for_lines([table])] * count
+        return [style.for_lines([cell for row in table.rows for cell in row[at : at + 1]]) for at in range(count)]
+
     def is_decimal(self, number: sp.Basic) -> bool:
         return bool(number.is_Rational and self.forms.get(abs(number), self.decimals) and short_decimal(number))
 
