@@ -159,10 +159,9 @@ def question_about_draws(problem: Problem, question: Question[sp.Expr]) -> Deriv
         return None
     if isinstance(question, VarianceOf | CovarianceOf):
         return question.definition(problem)
-    (target,) = question.targets
     if isinstance(question, MeanOf):
-        return _mean_at_different_terms(problem, target)
-    return _mean_at_different_terms(problem, indicator(target), question.head(problem))
+        return _mean_at_different_terms(problem, question.targets[0])
+    return _mean_at_different_terms(problem, indicator(question.targets[0]), question.head(problem))
 
 
 def _terms_of_order(
@@ -170,13 +169,12 @@ def _terms_of_order(
 ) -> Iterator[tuple[Derived[sp.Expr], sp.Expr, tuple[Formula, Formula]]]:
     """For each mean among the summands at increasing indices: its working, its total, and that sum as written."""
     increasing = [compare(low, "<", high) for low, high in zip(places, [*places[1:], length + 1], strict=True)]
-    order = _in_turn(places, "<")
     means = {summand: _mean_at_different_terms(problem.assuming(*increasing), summand) for summand in summands}
     for value, alike in sp.sift(means, lambda summand: means[summand].value).items():
         if not is_finite_throughout(value):
             raise Unsolved("sequences.infinite_moment")
-        times, head = sum(summands[summand] for summand in alike), Operator("sum", applied("E", alike[0]), None, order)
-        is_constant = value.free_symbols.isdisjoint(places)
+        head = Operator("sum", applied("E", alike[0]), None, _in_turn(places, "<"))
+        times, is_constant = sum(summands[summand] for summand in alike), value.free_symbols.isdisjoint(places)
         number = show(sp.binomial(length, len(places))) * value if is_constant else replace(head, body=show(value))
         written = (head, number) if times == 1 else (show(times) * head, show(times) * number)
         yield means[alike[0]], times * _sum_over_increasing(value, places, length, problem), written
