@@ -55,7 +55,7 @@ class RuleSolver:
                 self._answers[key] = problem, self._by_first_section(problem, question)
             finally:
                 self._depth -= 1
-            self.questions[self._answers[key][1]] = problem, question
+            self.questions.setdefault(self._answers[key][1], (problem, question))
         return self._answers[key][1]
 
     def by_general_rules(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:

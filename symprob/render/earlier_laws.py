@@ -72,7 +72,7 @@ class EarlierLaw:
     def is_meant_for(self, question: Question[Any]) -> bool:
         """Whether a book answers the question from it even where another way would be shorter."""
         if isinstance(self.law, CDF):
-            return isinstance(question, ProbabilityOf) and not question.event.has(sp.Eq)
+            return isinstance(question, ProbabilityOf)
         return isinstance(self.law, Table) and type(question) in _KINDS_FOR_TABLES
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:
@@ -83,7 +83,7 @@ class EarlierLaw:
         is_asked_about = question.targets[0].has(quantity)
         if isinstance(self.law, Family):
             return bool(is_asked_about)
-        if isinstance(question, ProbabilityOf) and is_asked_about and not quantity.is_Symbol:
+        if isinstance(question, ProbabilityOf | QuantileOf) and is_asked_about and not quantity.is_Symbol:
             return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
         formulas = (node for link in _links(derived) for node in link.walk())

@@ -17,6 +17,7 @@ def last_part(worksheet):
         (SUM + "pdf(Z, z)\nP(Z > 3)", "From Question 1, f_Z(z) ="),
         ("X ~ Density(x, 3/8*x^2, 0 < x < 2)\ncdf(X, x)\nP(1/2 < X < 1)", "F(1) − F(1/2)"),
         ("X[1..5] ~ Density(x, 2x, 0 < x < 1)\npdf(sorted(X)[3], y)\nP(max(X) > 0.9)", "F(0.9) = 0.9²"),
+        ("X ~ Density(x, 2/x^3, x > 1)\nY = log(X)\npdf(Y, y)\nmedian(Y)", "From Question 1, f_Y(y) ="),
         ("X ~ Hypergeometric(10, 3, 3)\npmf(X)\nVar(X)", "13/10 − (9/10)²"),
         ("X ~ Poisson(2)\nY ~ Poisson(3)\ndistribution(X | X + Y = 6)\nE(X | X + Y = 6)", "1. From Question 1, X |"),
         ("p ~ {0.1: 0.5, 0.2: 0.5}\nX ~ Binomial(10, p)\nobserve X = 2\nposterior(p)\nMAP(p)", "2. The greatest"),
