@@ -28,6 +28,7 @@ from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.listed_laws import labels_of
 from symprob.families.processes import MarkovChain
+from symprob.inference.rules.simplify_evidence import is_plain_parameter
 from symprob.model.bare_variables import Bare, bare_expression
 from symprob.model.data.samples import sample
 from symprob.model.estimators.provisos import estimator_formula
@@ -183,13 +184,15 @@ def answer_given_variables(
     estimate: "type[PointEstimate] | None" = None,
 ) -> Answer:
     """The answer as a formula in the bare variables. For an `estimate`, that is its estimator."""
-    if (not estimate or _is_classified(estimate, targets)) and (cases := few_cases(stated, bare)):
+    has_formula = not bare[1:] and is_plain_parameter(bare_expression(bare[0]), [t.expression for t in targets])
+    by_cases = _is_classified(estimate, targets) if estimate else not has_formula
+    if by_cases and (cases := few_cases(stated, bare)):
         return _value_by_value(ask_given, stated, bare, cases, is_estimate=estimate is not None)
     values = _given_values(bare, targets, stated)
     try:
         instance = ask_given(stated & values.evidence)
     except Unsolved:
-        if not estimate and (cases := _cases_of_terms(stated, bare)):
+        if not estimate and (cases := few_cases(stated, bare) or _cases_of_terms(stated, bare)):
             return _value_by_value(ask_given, stated, bare, cases)
         if (possible := _possible_values(values, stated)) is None:
             raise

@@ -66,6 +66,7 @@ def moments_of_sequences() -> list[Rule]:
         Rule([ProbabilityOf], given_total.values_given_total),
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
+        method(MeanOf, symmetry.mean_of_extreme_die),
         rewrite(MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
         method(CovarianceOf, variance_rules.bilinearity),
         of_copies(method(MeanOf, polynomials.infinite_even_moment, optional=True)),

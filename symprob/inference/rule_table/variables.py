@@ -64,8 +64,10 @@ def named_tails() -> list[Rule]:
 def finite_engine() -> list[Rule]:
     from symprob.inference.finite import distributions, means_and_variances, probabilities, product_of_margins
     from symprob.inference.finite.piecewise_answers import finite_method
+    from symprob.inference.rules.simplify_evidence import is_given_parameter, substitute_observed_value
 
     return [
+        rewrite(MOMENTS, substitute_observed_value, when=is_given_parameter),
         finite_method(ProbabilityOf, probabilities.probability, in_pieces=True),
         finite_method(CdfOf, probabilities.step_function, when=probabilities.asks_whole_function),
         finite_method(QuantileOf, probabilities.quantile_from_table, in_pieces=True),

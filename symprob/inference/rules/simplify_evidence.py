@@ -1,17 +1,22 @@
 """Simplifying what is given: independent evidence is dropped, and an observed value is put into the laws."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.steps import Role, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
-from symprob.exact.logic import all_of, compare, conjuncts
+from symprob.exact.logic import all_of, compare, conjuncts, is_condition
+from symprob.families.copies import Copies
+from symprob.families.distribution import Family
 from symprob.inference.rules.model_structure import independent_groups, underlying_draws
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.observed_values import given_equations
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, ancestry, are_discrete, variables_in
 
 
@@ -56,6 +61,20 @@ def drop_independent_evidence(problem: Problem, targets: tuple[sp.Basic, ...]) -
     left = [event for event in map(all_of, others) if event not in dropped]
     simpler = replace(problem, condition=all_of([*kept, *left]))
     return Reduction(simpler, targets, lambda: [step("rules.irrelevant", evidence=problem.show(all_of(dropped)))])
+
+
+def is_given_parameter(problem: Problem, question: Question[Any]) -> bool:
+    """Whether a symbol is given as the value of a variable that is a parameter of the families asked about."""
+    equations = ((x, value) for _, x, value in given_equations(problem.condition))
+    return any(value.is_Symbol and is_plain_parameter(x, question.targets) for x, value in equations)
+
+
+def is_plain_parameter(given: sp.Basic, targets: Sequence[sp.Basic]) -> bool:
+    """Whether it is a count, and itself a parameter or the length of every other variable in the targets."""
+    laws = [variable.law for variable in variables_in(*targets) if variable != given]
+    are_children = all(isinstance(law, Family | Copies) and given in law.parameters for law in laws)
+    is_count = isinstance(given, Variable) and given.is_integer
+    return bool(is_count and laws) and are_children and not any(map(is_condition, targets))
 
 
 def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

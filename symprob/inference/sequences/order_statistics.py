@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, listed, relation, show
+from symprob.derivation.formula import Dots, Formula, Name, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.factors import factored_fraction
@@ -14,6 +14,7 @@ from symprob.exact.logic import all_of, compare, conjuncts, strictly, substitute
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density, Mass
+from symprob.families.discrete import Geometric
 from symprob.families.distribution import Family, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
@@ -43,8 +44,8 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     law, is_extreme = single.value, not block.nodes[1:] and (block.nodes[0].is_least or block.nodes[0].is_greatest)
     if not isinstance(law, Family | Density | Mass) or law.discrete != discrete:
         return _extreme_of_table(block, single) if isinstance(law, Table) and is_extreme else None
-    if isinstance(law, Exponential) and is_extreme and block.nodes[0].is_least:
-        return _least_of_exponentials(block, single)
+    if isinstance(law, Exponential | Geometric) and is_extreme and block.nodes[0].is_least:
+        return _least_of_waits(block, single)
     support = law.support(x)
     inside = block.about_terms.assuming(support)
     function = (
@@ -112,18 +113,24 @@ def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -
     return relation(variable, "=", node.written)
 
 
-def _least_of_exponentials(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
-    (node,), rate = block.nodes, single.value.rate
-    (variable,) = block.new(Exponential.of(block.size * rate), _LEAST_STEMS)
-    y = sp.Dummy(variable.stem.lower(), positive=True)
+def _least_of_waits(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
+    """The least of exponential or of geometric terms is of their family."""
+    (node,), law, size = block.nodes, single.value, block.size
+    least = Geometric.of(1 - (1 - law.p) ** size) if law.discrete else Exponential.of(size * law.rate)
+    (variable,) = block.new(least, _LEAST_STEMS)
+    y = sp.Dummy("k" if law.discrete else variable.stem.lower(), positive=True)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        each = applied("P", relation(block.bodies[0], ">", y)) ** block.size
-        tails = show(sp.exp(-rate * y)) ** block.size, sp.exp(-block.size * rate * y)
+        each = applied("P", relation(block.bodies[0], ">", y))
+        tail = (1 - law.p) ** y if law.discrete else sp.exp(-law.rate * y)
         called, name = _called(block, node, variable), _introduced(block, node, variable)
-        line = chain(applied("P", relation(called, ">", y)), each, *tails)
-        yield from (single, step("sequences.minimum", line, name=name, point=y, region=relation(y, ">", 0)))
-        yield step("sequences.exponential_tail", distributed_as(block.problem, variable.law, called))
+        line = chain(
+            applied("P", relation(called, ">", y)), each**size, show(tail) ** size, sp.powdenest(tail**size, force=True)
+        )
+        region = relation(y, "=", listed([0, 1, 2, Dots()])) if law.discrete else relation(y, ">", 0)
+        yield from (single, step("sequences.minimum", line, name=name, point=y, region=region))
+        rule = "sequences.geometric_tail" if law.discrete else "sequences.exponential_tail"
+        yield step(rule, distributed_as(block.problem, least, called))
 
     return Derived({node: variable}, working)
 

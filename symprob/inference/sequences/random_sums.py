@@ -19,6 +19,7 @@ from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.blocks import replace_aggregates
+from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -83,8 +84,9 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
     (count, term), u = parts, sp.Dummy(unused_letter(problem, question.parts, "uzw"), positive=True)
     asked = question.with_parts([substituted(part, {total: term}) for part in question.parts])
     each, outer = problem.solve(asked), _pgf_of_count(problem, count, u)
-    # With terms of both signs, the series in N could converge although the mean does not exist.
-    if not is_finite_throughout(outer.value) and problem.ranges.sign(base) != 1:
+    # The series in N must converge at |b|. Beyond that, its odd and even powers of a negative b both diverge.
+    is_signed = not is_finite_throughout(outer.value) and problem.ranges.sign(base) != 1
+    if is_signed and not (base.is_Symbol and exponent == total and _may_be_one(problem, term, count)):
         return None
     is_empty = problem.ranges.reduced(compare(problem.solve(MeanOf(count)).value, "==", 0))
     pieces = []
@@ -92,8 +94,11 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
         if piece in NOT_FINITE:
             pieces += [(sp.S.One, all_of([condition, is_empty])), (piece, condition)]
             continue
+        size = piece.xreplace({base: abs(base)}) if is_signed else piece
         for formula, bound in pieces_in(outer.value):
-            both = [*conjuncts(condition), _solved_bound(substituted(bound, {u: piece}), power, within)]
+            both = [*conjuncts(condition), _solved_bound(substituted(bound, {u: size}), power, within)]
+            if is_signed and formula is sp.oo:
+                pieces.append((sp.nan, all_of([*both, compare(base, "<", 0)])))
             pieces.append((tidy(formula.xreplace({u: piece}), within), all_of(problem.ranges.essential(both))))
     value = sp.Piecewise(*pieces)
 
@@ -104,6 +109,14 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
         yield step("rules.total_expectation", chain(question.head(problem), *links, where_finite(value)))
 
     return Derived(value, working)
+
+
+def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:
+    """Whether the terms are counts that are sometimes 1, and their number is of a named family."""
+    if not (term.is_integer and isinstance(count.law, Family) and not count.parents):
+        return False
+    is_count = problem.solve(ProbabilityOf(compare(term, "<", 0))).value == 0
+    return bool(is_count and problem.solve(ProbabilityOf(compare(term, "==", 1))).value != 0)
 
 
 def _pgf_of_count(problem: Problem, count: Variable, u: sp.Symbol) -> Derived[sp.Expr]:

@@ -1,5 +1,6 @@
 """Moments that follow from symmetry: of like summands, the number of values seen, records, and terms given a total."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import Name, applied, show, written_sum
+from symprob.derivation.formula import Name, applied, product, show, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import compare, is_indicator, substituted
@@ -137,6 +138,40 @@ def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
         ]
         last = chain(problem.head("E", quantity), applied("E", (values - unseen) ** power), value)
         return [step("sequences.missed_values", *lines, count=Name("M")), step("rules.therefore", last)]
+
+    return Derived(value, working)
+
+
+def mean_of_extreme_die(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """The mean of the greatest or least of n dice, or of that times the first die, as a sum over its levels."""
+    factor, node = quantity.as_independent(OrderStatistic, as_Add=False)
+    if problem.has_evidence or not isinstance(node, OrderStatistic) or (term := lone_term(node)) is None:
+        return None
+    law, n = term.copies.law, node.size
+    if not (isinstance(law, EquallyLikely) and term.copies.replacement and law.size() in range(2, MOST_UNEQUAL_VALUES)):
+        return None
+    if node.is_least == node.is_greatest or factor not in (1, node.at(node.low)) or law.free_symbols:
+        return None
+    require_at_least(problem, n, 1)
+    (low, high), k = law.bounds(), sp.Dummy("k", integer=True)
+    end, other, sign, levels = (low, high, 1, (low + 1, high)) if node.is_least else (high, low, -1, (low, high - 1))
+    event = compare(node, ">=" if node.is_least else "<=", k)
+    # Given the event, the first die is equally likely to show any value from k to the other end.
+    chance, within = ((sign * (other - k) + 1) / law.size()) ** n, 1 if factor == 1 else (k + other) / 2
+    start = end if factor == 1 else end * law.mean()
+    value = start + sign * sp.Add(*((within * chance).xreplace({k: sp.S(x)}) for x in range(levels[0], levels[1] + 1)))
+
+    def working() -> Iterator[Step]:
+        each, weights = problem.head("P", event), [] if factor == 1 else [problem.given(event).head("E", factor)]
+        yield step("continuous.every_term", chain(each, chance), event=problem.show(event))
+        yield from (step("sequences.first_die", chain(weight, within)) for weight in weights)
+        first = show(end) * problem.head("E", factor) if weights else show(end)
+        added = written_sum(product([*weights, each]), k, *levels)
+        yield step(
+            "sequences.by_levels",
+            chain(problem.head("E", quantity), first + added if sign > 0 else first - added, value),
+            end=end,
+        )
 
     return Derived(value, working)
 
