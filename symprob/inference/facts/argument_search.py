@@ -122,7 +122,7 @@ class ArgumentSearch:
         if self._may_help(event):
             natural = self.space.is_simple(event) or event == self.wanted[0] & self.wanted[1]
             cost = 1 + (0 if natural else AWKWARD_EVENT_COST) + sum(self.cost[premise] for premise in premises)
-            cost = 1 if inference.is_standard else cost + int(inference.is_awkward)
+            cost = 1 if inference.is_standard else cost + 2 * int(inference.is_awkward)
             # Among arguments of one cost, the one that ends the search comes first.
             heappush(self.queue, (cost, result != self.wanted, next(self.order), result, inference))
 
@@ -317,7 +317,12 @@ class ArgumentSearch:
             yield Inference("facts.additivity", either, (b, a), lambda *p: total(p), is_awkward=uneven)
         elif both in (a, b):
             larger, smaller = (b, a) if both == a else (a, b)
-            yield Inference("facts.difference", (first ^ second, given), (larger, smaller), lambda p, q: p - q)
+            # Books take the intersection from an event, rather than an event from the union.
+            # That detour is not worth solving another equation for.
+            is_from_union = not self.solved and self.space.axes(smaller[0]) < self.space.axes(larger[0])
+            yield Inference(
+                "facts.difference", (first ^ second, given), (larger, smaller), sub, is_awkward=is_from_union
+            )
             # The new chance may be the last of three that the addition rule needs.
             for third, condition in list(self.found):
                 if condition == given and third not in (first, second) and first in (second & third, second | third):
