@@ -13,7 +13,7 @@ _CLUMSY = {
     # An observation of 1 may be put into a sum of logarithms, or of their squared deviations.
     "the logarithm of 1": r"ln 1(?![\w./…]| \+ ln| − [\d.]+\)²)",
     "a split root": r"/\(\d*√(?:π|\(\d+π\)) √",
-    "an exponent multiplied out": r"(?:e\^|exp)\((?:(\d+)[a-zα-ω] − \1[a-zα-ω]?|−(\d+)[a-z] − \2[a-z])\)",
+    "an exponent multiplied out": r"(?:e\^|exp)\((\d+)[a-zα-ω] − \1[a-zα-ω]?\)",
 }
 # A fraction that is no exponent, and no part of a longer quotient or product.
 _FRACTION = re.compile(r"(?<![\w.^/√!)])(?<!\^\()(\d+)/(\d+)(?![\w./!^⁻(])")
