@@ -14,6 +14,8 @@ from symprob.exact.logic import compare
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.model.inquiry import EXACT, OPPOSITE, SCORE, WALD, Inquiry
 from symprob.statistics.analysis_of_variance import linear_hypothesis_test
+from symprob.statistics.central_limit import central_limit_pivot
+from symprob.statistics.correlation import correlation_test
 from symprob.statistics.large_sample import Irregular
 from symprob.statistics.likelihood_methods import joint_test, likelihood_procedure
 from symprob.statistics.monotone import Monotone, as_function_of, range_of
@@ -47,6 +49,8 @@ def chosen_procedure(study: Study, target: sp.Expr, method: str, *, inverting: b
     image = as_function_of(target, parameter, sp.S.Reals, study.unknowns, study.ranges)
     if image is None:
         raise Unsolved("statistics.not_monotone", target=target)
+    if study.has_only_moments:
+        return central_limit_pivot(study, parameter, method), image
     try:
         return likelihood_procedure(study, parameter, method or WALD), image
     except Undefined as error:
@@ -63,6 +67,8 @@ def chosen_test(study: Study, inquiry: Inquiry) -> Test:
     if not method and _compares_proportions(study):
         method = SCORE
     if len(gaps) == 1:
+        if method in ("", EXACT) and inquiry.against == 0 and (test := correlation_test(study, inquiry.alternative)):
+            return test
         return _test_of_one_equation(study, replace(inquiry, method=method))
     if method in ("", EXACT) and (test := linear_hypothesis_test(study, gaps)):
         return test

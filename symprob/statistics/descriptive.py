@@ -26,18 +26,18 @@ _QUARTILES = {sp.Rational(1, 4): "descriptive.lower_quartile", sp.Rational(3, 4)
 
 
 @dataclass(frozen=True)
-class _WorkedStatistic:
+class WorkedStatistic:
     """A value under its name, with its working."""
 
     named: Worked
     working: Callable[[], Iterable[Step]]
 
 
-def _found(name: Formula, formula: Worked, rule: str, *premises: _WorkedStatistic, **words: Any) -> _WorkedStatistic:
+def _found(name: Formula, formula: Worked, rule: str, *premises: WorkedStatistic, **words: Any) -> WorkedStatistic:
     def working() -> Iterable[Step]:
         return [*(said for premise in premises for said in premise.working()), step(rule, formula.line(name), **words)]
 
-    return _WorkedStatistic(named(name, formula.value, name), working)
+    return WorkedStatistic(named(name, formula.value, name), working)
 
 
 def _table(data: DataSet, *columns: tuple[Formula, Iterable[sp.Expr]]) -> list[Line]:
@@ -49,7 +49,7 @@ def _table(data: DataSet, *columns: tuple[Formula, Iterable[sp.Expr]]) -> list[L
     return [grid(header, zip(firsts, *(map(book_number, cells) for _, cells in columns), strict=True))]
 
 
-def _sum(*factors: DataSet) -> _WorkedStatistic:
+def _sum(*factors: DataSet) -> WorkedStatistic:
     """Σx, Σx² or Σxy, with each term taken as often as it occurs."""
     data, is_square = factors[0], factors[1:] == factors[:1]
 
@@ -76,22 +76,22 @@ def _sum(*factors: DataSet) -> _WorkedStatistic:
         lines = chain(_N, Operator("sum", _F), data.size), chain(name, book_number(value))
         return [step("descriptive.midpoints" if data.classes else "descriptive.weighted", *table, *lines, x=data.name)]
 
-    return _WorkedStatistic(named(name, value, name), working)
+    return WorkedStatistic(named(name, value, name), working)
 
 
-def _mean(data: DataSet) -> _WorkedStatistic:
+def _mean(data: DataSet) -> WorkedStatistic:
     added = _sum(data)
     return _found(Name(data.letter, accent="bar"), added.named / named(_N, data.size), "descriptive.mean_is", added)
 
 
-def _spread(first: DataSet, second: DataSet, rule: str = "descriptive.spread") -> _WorkedStatistic:
+def _spread(first: DataSet, second: DataSet, rule: str = "descriptive.spread") -> WorkedStatistic:
     """S_xx or S_xy: the sum of the products of the deviations from the means."""
     x, y, xy = _sum(first), _sum(second), _sum(first, second)
     correction = times(x.named, y.named) / named(_N, first.size)
     return _found(Name("S", Name(first.letter + second.letter)), xy.named - correction, rule, x, y, xy)
 
 
-def _variance(data: DataSet, letter: str) -> _WorkedStatistic:
+def _variance(data: DataSet, letter: str) -> WorkedStatistic:
     """s², which is over n − 1, or σ², which is over n."""
     if data.summary and {"sd", "variance"} & set(data.summary.stated):
         raise Invalid("descriptive.spread_given")
@@ -102,17 +102,17 @@ def _variance(data: DataSet, letter: str) -> _WorkedStatistic:
     return _found(Name(letter, data.index) ** 2, spread.named / (size - 1 if letter == "s" else size), rule, spread)
 
 
-def _deviation(data: DataSet, letter: str) -> _WorkedStatistic:
+def _deviation(data: DataSet, letter: str) -> WorkedStatistic:
     variance = _variance(data, letter)
     return _found(Name(letter, data.index), variance.named.sqrt(), "descriptive.deviation_is", variance)
 
 
-def _covariance(first: DataSet, second: DataSet) -> _WorkedStatistic:
+def _covariance(first: DataSet, second: DataSet) -> WorkedStatistic:
     spread, name = _spread(first, second, "descriptive.joint_spread"), applied("Cov", first.name, second.name)
     return _found(name, spread.named / named(_N, first.size), "descriptive.covariance_is", spread)
 
 
-def _correlation(first: DataSet, second: DataSet) -> _WorkedStatistic:
+def correlation(first: DataSet, second: DataSet) -> WorkedStatistic:
     pairs = (first, first), (second, second), (first, second)
     premises = [_sum(first), _sum(second), *(_sum(*pair) for pair in pairs)]
     xx, yy, xy = spreads = [_spread(*pair, "descriptive.spreads") for pair in pairs]
@@ -121,7 +121,7 @@ def _correlation(first: DataSet, second: DataSet) -> _WorkedStatistic:
     return _found(Name("r"), xy.named / (xx.named * yy.named).sqrt(), "descriptive.correlation_is", *premises, *spreads)
 
 
-def _extreme(data: DataSet, name: str) -> _WorkedStatistic:
+def _extreme(data: DataSet, name: str) -> WorkedStatistic:
     value = (max if name == "max" else min)(x for x, count in data.rows if count)
     return _found(Name(data.letter, Text(name)), constant(value), "descriptive.totals")
 
@@ -134,7 +134,7 @@ def _ranked(data: DataSet, rank: sp.Expr | int) -> Formula:
     return Name(data.letter, listed([rank], "()"))
 
 
-def _quantile(data: DataSet, level: sp.Expr) -> _WorkedStatistic:
+def _quantile(data: DataSet, level: sp.Expr) -> WorkedStatistic:
     """The value in place np rounded up, or halfway to the next if np is whole; in a class, by linear interpolation."""
     name: Formula = (
         Name("Q", constant(4 * level).numbers) if level in _QUARTILES else Name("P", book_number(100 * level))
@@ -154,7 +154,7 @@ def _quantile(data: DataSet, level: sp.Expr) -> _WorkedStatistic:
         names = listed(abridged((_ranked(data, rank + 1) for rank in range(len(rows))), 2), "()")
         return [step("descriptive.ordered", relation(names, "=", values), size=data.size)]
 
-    ordered = _WorkedStatistic(constant(place), ordering)
+    ordered = WorkedStatistic(constant(place), ordering)
     position = relation(constant(data.size).numbers * book_number(level), "=", book_number(place))
     if data.classes:
         (low, high), count = data.classes[row := row_at(place)], rows[row][1]
@@ -173,12 +173,12 @@ def _quantile(data: DataSet, level: sp.Expr) -> _WorkedStatistic:
     return _found(name, (first + next_up[0]) / 2 if next_up else first, rule, ordered, position=position)
 
 
-def _interquartile_range(data: DataSet) -> _WorkedStatistic:
+def _interquartile_range(data: DataSet) -> WorkedStatistic:
     lower, upper = (_quantile(data, level) for level in _QUARTILES)
     return _found(_in_words("descriptive.iqr", data), upper.named - lower.named, "descriptive.iqr_is", lower, upper)
 
 
-def _mode(data: DataSet) -> _WorkedStatistic:
+def _mode(data: DataSet) -> WorkedStatistic:
     """The commonest values or, of grouped data, the midpoints of the classes with the greatest frequency density."""
     heights: Counter[sp.Expr] = Counter()
     for (value, count), (low, high) in zip(data.rows, data.classes or [(0, 1)] * len(data.rows), strict=True):
@@ -194,10 +194,10 @@ def _mode(data: DataSet) -> _WorkedStatistic:
         counts = _table(DataSet(tuple(sorted(heights)), letter=data.letter), (_F, map(heights.get, sorted(heights))))
         steps = [] if data.frequencies or not counts else [step("descriptive.counted", *counts)]
         steps.append(step("descriptive.commonest", line, count=greatest))
-    return _WorkedStatistic(named(name, sp.FiniteSet(*modes) if modes[1:] else modes[0]), lambda: steps)
+    return WorkedStatistic(named(name, sp.FiniteSet(*modes) if modes[1:] else modes[0]), lambda: steps)
 
 
-STATISTICS: dict[str, tuple[str, Callable[..., _WorkedStatistic]]] = {
+STATISTICS: dict[str, tuple[str, Callable[..., WorkedStatistic]]] = {
     "mean": ("descriptive.the_mean", _mean),
     "sample_variance": ("descriptive.the_sample_variance", lambda data: _variance(data, "s")),
     "sample_sd": ("descriptive.the_sample_sd", lambda data: _deviation(data, "s")),
@@ -210,7 +210,7 @@ STATISTICS: dict[str, tuple[str, Callable[..., _WorkedStatistic]]] = {
     "min": ("descriptive.the_least", partial(_extreme, name="min")),
     "max": ("descriptive.the_greatest", partial(_extreme, name="max")),
     "Cov": ("descriptive.the_covariance", _covariance),
-    "Corr": ("descriptive.the_correlation", _correlation),
+    "Corr": ("descriptive.the_correlation", correlation),
 }
 """For each worksheet name, the words that ask for the statistic, and how it is found."""
 

@@ -13,6 +13,7 @@ from symprob.exact.constants import ceiling, is_number, order
 from symprob.families.half_line import ChiSquared
 from symprob.model.inquiry import LIKELIHOOD, SCORE, WALD
 from symprob.statistics.counts import CountTotal, count_probability
+from symprob.statistics.central_limit import central_limit_pivot
 from symprob.statistics.large_sample import GRADIENT_TRANSPOSED, INFORMATION, RegularModel, values_of
 from symprob.statistics.matrices import inverse
 from symprob.statistics.monotone import coefficients_if_linear
@@ -35,6 +36,7 @@ _Z, _CHI_SQUARED, _ERROR = Name("Z"), Name("χ²"), Name("SE")
 def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, Worked]]:
     """A target's estimate and standard error: that of the t statistic for normal means, else the delta method's."""
     pivot = normal_pivot(study, target) if coefficients_if_linear(target, study.unknowns) is not None else None
+    pivot = central_limit_pivot(study, target, WALD) if study.has_only_moments else pivot
     if isinstance(pivot, LocationPivot):
         estimate, error, fitting = pivot.estimate, pivot.error, pivot.fitting
         return Derived((estimate, error), lambda: [*fitting(), step("statistics.normal_error", error.line(_ERROR))])

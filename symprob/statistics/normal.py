@@ -79,9 +79,15 @@ def normal_pivot(study: Study, target: sp.Expr) -> Pivot | None:
     return _variance_pivot(models[0]) if len(models) == 1 else None
 
 
-def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPivot:
+def _forms(models: Sequence[LinearModel], parameter: sp.Expr) -> list[tuple[LinearModel, Form]]:
+    """Each model with its part of a linear form; those that are subtracted come last."""
     parts = [(model, coefficients_if_linear(parameter, model.coefficients) or []) for model in models]
-    parts.sort(key=lambda part: next(c for c in part[1] if c != 0).could_extract_minus_sign())
+    return sorted(parts, key=lambda part: next(c for c in part[1] if c != 0).could_extract_minus_sign())
+
+
+def estimate_of_means(models: Sequence[LinearModel], parameter: sp.Expr) -> tuple[Worked, Worked]:
+    """The estimate of a linear form in the means of independent models, and its standard error."""
+    parts = _forms(models, parameter)
     offset = parameter.xreplace({x: sp.S.Zero for model in models for x in model.coefficients})
     estimate = added([*(model.estimate(form) for model, form in parts), *([constant(offset)] if offset else [])])
     (model, form), *others = parts
@@ -89,7 +95,12 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     error = added(variances).sqrt() if others else model.error(form, model.deviation)
     if is_zero(error.value):
         raise Undefined("statistics.no_spread")
+    return estimate, error
 
+
+def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPivot:
+    (model, form), *others = parts = _forms(models, parameter)
+    estimate, error = estimate_of_means(models, parameter)
     is_fitted_mean = not others and isinstance(model, StraightLine) and all(form) and estimate.value.is_number
     worked, estimate = estimate, estimate.with_numbers_of(constant(estimate.value)) if is_fitted_mean else estimate
 
@@ -112,7 +123,7 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
             method=method, name=_Z, law=STANDARD_NORMAL, reason=reason, true_error=lambda _: error, **shared
         )
     if others:
-        return _welch_pivot([model for model, _ in parts], variances, shared)
+        return _welch_pivot(parts, shared)
     return _t_pivot(model, form, shared)
 
 
@@ -132,13 +143,13 @@ def _t_pivot(model: LinearModel, form: Form, shared: dict[str, Any]) -> Location
     )
 
 
-def _welch_pivot(models: Sequence[LinearModel], variances: Sequence[Worked], shared: dict[str, Any]) -> LocationPivot:
+def _welch_pivot(parts: Sequence[tuple[LinearModel, Form]], shared: dict[str, Any]) -> LocationPivot:
     """Satterthwaite's degrees of freedom match the first two moments of the estimated variance to a χ² law."""
-    estimated = [(model, part) for model, part in zip(models, variances, strict=True) if not model.is_variance_known]
-    noise = added(part**2 / model.written_freedom for model, part in estimated)
+    variances = [(model, model.variance_of(form, model.mean_square)) for model, form in parts]
+    noise = added(part**2 / model.written_freedom for model, part in variances if not model.is_variance_known)
     if is_zero(noise.value):
         raise Undefined("statistics.no_spread")
-    freedom = added(variances) ** 2 / noise
+    freedom = added(part for _, part in variances) ** 2 / noise
 
     def working() -> Iterator[Step]:
         yield step("statistics.welch_freedom", freedom.line(Name("nu")))

@@ -16,6 +16,7 @@ from symprob.exact.constants import maximum
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Draw
+from symprob.families.without_formula import Any
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Summary
 from symprob.model.likelihood.product import sample_likelihood
@@ -127,6 +128,11 @@ class Study:
     @property
     def ranges(self) -> Assumptions:
         return self.problem.ranges
+
+    @property
+    def has_only_moments(self) -> bool:
+        """Whether no population's law is named."""
+        return all(isinstance(group.law, Any) for group in self.groups)
 
     def unknowns_in(self, *parts: sp.Basic | Distribution) -> tuple[sp.Symbol, ...]:
         return tuple(x for x in self.unknowns if any(x in part.free_symbols for part in parts))

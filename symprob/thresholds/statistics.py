@@ -15,3 +15,5 @@ LONGEST_LIKELIHOOD_WORKED = (
 MOST_VALUES_JOINED = 200  # counts that range over more values must be put into cells by the user
 MOST_ROWS_SHOWN = 40  # longer data are neither tabulated nor listed in order
 MOST_TERMS_ADDED = 8  # a longer total of data is written with dots
+SMALLEST_LARGE_SAMPLE = 30
+"""From this size, as in books, the mean of a sample from any population is taken to be normal."""

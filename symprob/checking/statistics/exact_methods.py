@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symprob.checking.effort import Effort
-from symprob.checking.floats.arrays import Array
+from symprob.checking.floats.arrays import Array, float_rows
 from symprob.checking.statistics.null_distributions import (
     NullStatistic,
     chi_squared_tails,
@@ -168,6 +168,16 @@ class NormalFit:
         return NullStatistic(
             value, tails, math.nan if others else value, directions[id(top)] > 0, outcomes=outcomes, null=null
         )
+
+
+def correlation_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullStatistic:
+    """The t statistic of the slope of one component of normal pairs on the other, signed as the gap is."""
+    x, y, counts = np.concatenate([float_rows(sample.counts) for sample in data.problem.samples]).T
+    (xx, xy), (_, yy) = np.cov(x, y, aweights=counts)
+    freedom, covariance = counts.sum() - 2, data.problem.samples[0].variable.law.covariance[0, 1]
+    value = xy / xx / np.sqrt((yy - xy**2 / xx) / freedom / xx)
+    rising = data.at([sp.cancel(covariance / gaps[0])], data.starts()[0])[0] > 0
+    return NullStatistic(value, student_tails(freedom), value, rising)
 
 
 def are_normal(data: Observations) -> bool:

@@ -12,7 +12,9 @@ from symprob.checking.estimators.numeric_likelihood import parameters_of
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_rows, float_value
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, conjuncts, strictly
+from symprob.families import without_formula
 from symprob.families.copies import Copies
+from symprob.families.whole_line import Normal
 from symprob.model.data.samples import Sample
 from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
@@ -109,8 +111,18 @@ def observations_on(problem: Problem, symbols: set[sp.Symbol], declared: Sequenc
     linked: list[Sample] = []
     while len(found := [sample for sample in samples if sample.variable.law.free_symbols & symbols]) > len(linked):
         linked, symbols = found, symbols.union(*(sample.variable.law.free_symbols for sample in found))
-    own = replace(problem, condition=sp.true, samples=tuple(linked))
+    own = replace(problem, condition=sp.true, samples=tuple(map(_as_normal, linked)))
     return Observations(own, parameters_of(own))
+
+
+def _as_normal(sample: Sample) -> Sample:
+    """The sample, with a normal law in the place of one that has only moments: the z statistic is the same."""
+    law = sample.variable.law
+    if not isinstance(law, without_formula.Any):
+        return sample
+    variance = sp.Symbol(f"variance {law.identity}", positive=True) if law.variance() is None else law.variance()
+    (term,) = draw(Normal.of(law.mean(), sp.sqrt(variance)), [(sample.variable.stem, sample.variable.index)])
+    return replace(sample, variable=term)
 
 
 def as_general_samples(declared: Sequence[Variable], value: sp.Basic) -> tuple[tuple[Sample, ...], sp.Basic] | None:

@@ -16,7 +16,7 @@ from symprob.checking.floats.arrays import Array, float_value
 from symprob.checking.instances.trial_points import at_points, substitute_by_name
 from symprob.checking.statistics.counts import fit_statistic, table_statistic
 from symprob.checking.statistics.critical_regions import sample_path
-from symprob.checking.statistics.exact_methods import NormalFit, are_normal, sufficient_statistic
+from symprob.checking.statistics.exact_methods import NormalFit, are_normal, correlation_statistic, sufficient_statistic
 from symprob.checking.statistics.large_sample_methods import LikelihoodFit
 from symprob.checking.statistics.null_distributions import NullStatistic, listed_tails, student_tails
 from symprob.checking.statistics.observations import Observations, as_general_samples, cannot_check, observations_on
@@ -153,6 +153,8 @@ def _is_linear(data: Observations, target: sp.Expr) -> bool:
 
 
 def _procedure(data: Observations, method: str, effort: Effort) -> Procedure:
+    if method == EXACT and data.problem.samples[0].variable.law.dimension == 2:
+        return partial(correlation_statistic, data)
     if method == EXACT:
         return (
             NormalFit(data, effort).statistic
