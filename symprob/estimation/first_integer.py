@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Numeral, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
@@ -233,11 +234,13 @@ def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
         digits = _rounded(value, floor(value + sp.S.Half))
         # The root of a quadratic in √n with a table's point in it is wanted only in digits.
         is_long = any(power.exp == sp.S.Half and power.has(sp.erfinv) for power in value.atoms(sp.Pow))
-        return (
-            [digits]
-            if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf)
-            else [value, "approx", digits]
-        )
+        if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf):
+            return [digits]
+        # A sample size is the square of the bound on √n.
+        multiple, square = value.as_coeff_Mul()
+        if multiple > 0 and isinstance(square, sp.Pow) and square.exp == 2 and isinstance(square.base, sp.erfinv):
+            return [(book_number(sp.sqrt(multiple / 2)) * show(sp.sqrt(2) * square.base)) ** 2, "approx", digits]
+        return [value, "approx", digits]
 
     above, below = (">=" if low[1] else ">"), ("<=" if high[1] else "<")
     if low[0] == high[0]:

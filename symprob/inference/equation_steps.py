@@ -114,7 +114,9 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     for read in _table_readings(gap, sign):
         digits = [] if read.point == 0 else ["approx", rounded_decimal(read.point, NORMAL_TABLE_DIGITS + 1)]
         height = relation(function("Phi", read.score), read.sign, read.level)
-        yield listed([height, relation(read.score, read.sign, read.point, *digits)])
+        # An inequality that bounds Φ itself has just been stated.
+        is_stated = sign != "=" and sp.expand(gap + read.level - (1 + sp.erf(read.score / sp.sqrt(2))) / 2) == 0
+        yield listed([*([] if is_stated else [height]), relation(read.score, read.sign, read.point, *digits)])
 
 
 def _scores_combined(equations: Sequence[Sides]) -> Iterator[Step]:

@@ -269,12 +269,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     is_needed = issubclass(kind, BoundOnProbability) and any(map(is_rounded, decimals))
     first, *others = decimals if decimals and too_long and not is_needed else (exact, *decimals)
     if kind.conclusion:
-        rounded = [part for numeral in others for part in ("approx" if is_rounded(numeral) else "=", numeral)]
-        if issubclass(kind, BoundOnProbability) and options.steps != "none":
-            return _as_inequality(answer, first, *rounded)
-        if kind is LimitInProbability and options.steps != "none" and not value.has(sp.Piecewise):
-            return f.relation(_subject(kind, question), "in_probability", first, *rounded)
-        return step(kind.conclusion, f.relation(first, *rounded) if others else first, subject=_subject(kind, question))
+        return _in_sentence(answer, question, options, first, *others)
     if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):
         formulas = [formula_and_proviso(part)[0] for part in components_of(value)]
         is_plain = not sp.Tuple(*formulas).has(ImplicitRoot, sp.CRootOf, sp.Piecewise, sp.Set)
@@ -285,6 +280,19 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)
+
+
+def _in_sentence(
+    answer: Answer, question: Formula, options: RenderOptions, first: Formula, *others: Formula
+) -> Line | Step:
+    """The conclusion of a kind of question that has its own sentence, with the value and then its decimals."""
+    kind = kind_of(answer)
+    rounded = [part for numeral in others for part in ("approx" if is_rounded(numeral) else "=", numeral)]
+    if issubclass(kind, BoundOnProbability) and options.steps != "none":
+        return _as_inequality(answer, first, *rounded)
+    if kind is LimitInProbability and options.steps != "none" and not answer.derived.value.has(sp.Piecewise):
+        return f.relation(_subject(kind, question), "in_probability", first, *rounded)
+    return step(kind.conclusion, f.relation(first, *rounded) if others else first, subject=_subject(kind, question))
 
 
 def _given_range(answer: Answer) -> Formula | None:

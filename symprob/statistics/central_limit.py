@@ -1,12 +1,8 @@
 """Large samples from populations of any shape, whose means are nearly normal by the central limit theorem."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import sympy as sp
 
 from symprob.derivation.formula import Name, phrase
-from symprob.derivation.steps import Step, step
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 from symprob.model.inquiry import WALD

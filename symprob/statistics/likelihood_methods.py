@@ -12,8 +12,8 @@ from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import ceiling, is_number, order
 from symprob.families.half_line import ChiSquared
 from symprob.model.inquiry import LIKELIHOOD, SCORE, WALD
-from symprob.statistics.counts import CountTotal, count_probability
 from symprob.statistics.central_limit import central_limit_pivot
+from symprob.statistics.counts import CountTotal, count_probability
 from symprob.statistics.large_sample import GRADIENT_TRANSPOSED, INFORMATION, RegularModel, values_of
 from symprob.statistics.matrices import inverse
 from symprob.statistics.monotone import coefficients_if_linear

@@ -200,6 +200,7 @@ class LocationPivot(Pivot):
 
         def working() -> Iterator[Step]:
             rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
+            rule = "statistics.shifted_nearly_normal" if self.method.is_approximate else rule
             yield step(rule, equation(_SHIFT, shift.letters, *shift.line().links), name=self.name, shift=_SHIFT)
 
         return Derived(TrueLaw(tail, written), working)

@@ -7,12 +7,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, phrase
+from symprob.derivation.formula import Formula, abridged, applied, phrase, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.statistics.large_sample import INFORMATION, Point, RegularModel, estimate_name, recallable_estimate
 from symprob.statistics.study import Group, Study
 from symprob.statistics.worked import Worked, added, constant, formula_of, named
+from symprob.thresholds.statistics import MOST_TERMS_ADDED
 
 
 def regular_model(study: Study) -> RegularModel:
@@ -61,6 +62,15 @@ class SampleMeans(RegularModel):
 
     def estimate_links(self, unknowns: Sequence[sp.Symbol]) -> list[Formula]:
         average = self._average(unknowns)
+        group, *others = (self._groups[x] for x in unknowns)
+        rows = [] if others or group.is_summarised else [row for sample in group.samples for row in sample.counts]
+        if rows[2:] and average.value.is_number and any(count != 1 for _, count in rows):
+            weighted = total(
+                abridged(
+                    (show(x) * show(count) for x, count in sorted(rows, key=sp.default_sort_key)), MOST_TERMS_ADDED
+                )
+            )
+            return [weighted / show(self._trials(unknowns[0])), average.numbers]
         return [average.numbers] if average.value.is_number else [constant(self.study.stated(average.value)).numbers]
 
     @cached_property

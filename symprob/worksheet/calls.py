@@ -231,10 +231,12 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
         if not isinstance(values[0], list | range):
             raise Invalid("worksheet.aggregate", name=name)
         values = list(values[0])
+    return FUNCTIONS[name](*values) if name in FUNCTIONS and values and not loops else _aggregate_of(name, values)
+
+
+def _aggregate_of(name: str, values: list[Any]) -> Any:
     if not values and name in _OF_NOTHING:
         return quantity(_OF_NOTHING[name])
-    if name in FUNCTIONS and values and not loops:
-        return FUNCTIONS[name](*values)
     if name == "sum" and all(isinstance(value, Answer) for value in values):
         return sum(values[1:], values[0])
     return AGGREGATES[name](Series(values))

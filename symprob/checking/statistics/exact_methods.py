@@ -172,7 +172,7 @@ class NormalFit:
 
 def correlation_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullStatistic:
     """The t statistic of the slope of one component of normal pairs on the other, signed as the gap is."""
-    x, y, counts = np.concatenate([float_rows(sample.counts) for sample in data.problem.samples]).T
+    x, y, counts = float_rows((*pair, count) for sample in data.problem.samples for pair, count in sample.counts).T
     (xx, xy), (_, yy) = np.cov(x, y, aweights=counts)
     freedom, covariance = counts.sum() - 2, data.problem.samples[0].variable.law.covariance[0, 1]
     value = xy / xx / np.sqrt((yy - xy**2 / xx) / freedom / xx)

@@ -106,7 +106,7 @@ def observations_on(problem: Problem, symbols: set[sp.Symbol], declared: Sequenc
     seen, rest = observed_values(problem.condition)
     singles = [Sample(v, v.written, ((value, sp.S.One),)) for v, value in seen.items()]
     samples = [*problem.samples, *singles, *(_arbitrary_sample(v, place) for place, v in enumerate(declared))]
-    if rest or any(sample.variable.parents or sample.variable.siblings[1:] for sample in samples):
+    if rest or any(sample.variable.parents for sample in samples) or any(v.siblings[1:] for v in (*seen, *declared)):
         raise cannot_check()
     linked: list[Sample] = []
     while len(found := [sample for sample in samples if sample.variable.law.free_symbols & symbols]) > len(linked):

@@ -107,6 +107,8 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         found = fit_statistic(claim.problem, claim.targets[0], inquiry.method, effort)
     else:
         data = observations_on(claim.problem, sp.Tuple(*claim.targets).free_symbols, inquiry.declared)
+        if inquiry.method != EXACT and any(sample.variable.siblings[1:] for sample in data.problem.samples):
+            raise cannot_check()
         if claim.kind is StandardErrorOf:
             return _compare(value, _estimate_and_error(data, claim.targets[0], effort)[1])
         procedure = _procedure(data, inquiry.method, effort)
