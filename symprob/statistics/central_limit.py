@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, phrase
+from symprob.derivation.formula import Name, listed, phrase
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 from symprob.model.inquiry import WALD
@@ -27,7 +27,8 @@ def central_limit_pivot(study: Study, target: sp.Expr, method: str) -> LocationP
     if not method and any(compare(group.size.value, "<", SMALLEST_LARGE_SAMPLE) is sp.true for group in study.groups):
         raise Unsolved("statistics.small_sample", size=SMALLEST_LARGE_SAMPLE)
     estimate, error = estimate_of_means(models, target)
-    is_known = all(model.is_variance_known for model in models)
+    estimated = [model.deviation.random for model in models if not model.is_variance_known]
+    reason = phrase("statistics.why_large_sample_z", deviations=listed(estimated))
     return LocationPivot(
         method=Method(WALD, phrase("statistics.large_sample_z"), is_approximate=True),
         parameter=target,
@@ -35,8 +36,8 @@ def central_limit_pivot(study: Study, target: sp.Expr, method: str) -> LocationP
         error=error,
         name=Name("Z"),
         law=STANDARD_NORMAL,
-        reason=phrase("statistics.why_mean_normal" if is_known else "statistics.why_large_sample_z"),
-        true_error=(lambda _: error) if is_known else None,
+        reason=reason if estimated else phrase("statistics.why_mean_normal"),
+        true_error=None if estimated else lambda _: error,
         fitting=lambda: [said for model in models for said in model.steps([sp.S.One])],
     )
 

@@ -11,7 +11,7 @@ from symprob.model.inquiry import EXACT, OPPOSITE
 from symprob.statistics.descriptive import correlation
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method, Test
-from symprob.statistics.worked import constant, observed
+from symprob.statistics.worked import constant, named, observed
 
 
 def correlation_test(study: Study, alternative: str) -> Test | None:
@@ -23,13 +23,13 @@ def correlation_test(study: Study, alternative: str) -> Test | None:
     sign = study.ranges.sign(sp.cancel(law.covariance[0, 1] / gap))
     if not sign or not group.is_complete or group.is_general or group.is_summarised:
         return None
-    pairs, counts = zip(*(row for sample in group.samples for row in sample.counts), strict=True)
-    if not all(x.is_Rational for pair in pairs for x in pair):
+    rows = [row for sample in group.samples for row in sample.counts]
+    if not all(x.is_Rational and count.is_Integer for pair, count in rows for x in pair):
         return None
-    frequencies = counts if set(counts) != {1} else ()
+    pairs = [pair for pair, count in rows for _ in range(count)]
     columns = zip(zip(*pairs, strict=True), group.samples[0].letters, strict=True)
-    found = correlation(*(DataSet(values, frequencies, letter=letter) for values, letter in columns))
-    r, freedom = observed(Name("r"), found.named.value), group.size - 2
+    found = correlation(*(DataSet(values, letter=letter) for values, letter in columns))
+    r, freedom = observed(Name("r"), found.named.value), named(Name("n"), group.size.value) - 2
     if r.value**2 == 1:
         raise Undefined("statistics.no_spread")
     return Test(
