@@ -17,7 +17,7 @@ def apply_identities(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     algebraic = filter(_is_of_inverse_angle, value.atoms(sp.sin, sp.cos))
     value = value.xreplace({wave: sp.expand_trig(wave) for wave in algebraic})
     value = split_fractional_powers(value, ranges)
-    value = value.replace(lambda node: node.is_Mul, lambda product: _conjugates_joined(product, ranges))
+    value = value.replace(lambda node: node.is_Mul, lambda product: join_conjugate_roots(product, ranges))
     if value.has(sp.gamma, sp.factorial, sp.polygamma):
         value = value.replace(lambda node: node.is_Mul, _binomials_cancelled)
         value = value.xreplace(_gamma_shifts(value, ranges))
@@ -25,14 +25,15 @@ def apply_identities(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     return value.xreplace({p: (_conjugate(p.base) / sp.expand(p.base * _conjugate(p.base))) ** -p.exp for p in surds})
 
 
-def _conjugates_joined(product: sp.Expr, ranges: Assumptions) -> sp.Expr:
-    """The product with √(a - b) √(a + b) as one root."""
-    roots = [f for f in product.args if f.is_Pow and f.base.is_Add and f.exp.is_Rational and not f.exp.is_Integer]
+def join_conjugate_roots(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """A product with √(1 - y²) for √(1 - y) √(1 + y), which holds if one of the bases is not negative."""
+    roots = [root for root in sp.Mul.make_args(value) if root.is_Pow and root.base.is_Add and not root.exp.is_Integer]
     for first, second in combinations(roots, 2):
-        base = sp.expand_mul(first.base * second.base) if first.exp == second.exp else sp.S.One
-        if len(base.args) == 2 and base.is_Add and -1 not in ranges.signs(first.base) | ranges.signs(second.base):
-            return sp.Mul(base**first.exp, *(f for f in product.args if f not in (first, second)))
-    return product
+        base = sp.expand_mul(first.base * second.base)
+        are_conjugate = first.exp == second.exp and len(sp.Add.make_args(base)) == 2
+        if are_conjugate and any(-1 not in ranges.signs(root.base) for root in (first, second)):
+            return sp.Mul(base**first.exp, *(factor for factor in value.args if factor not in (first, second)))
+    return value
 
 
 def _binomials_cancelled(product: sp.Expr) -> sp.Expr:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
-from itertools import combinations, product
+from itertools import product
 from operator import mul
 
 import sympy as sp
@@ -14,7 +14,7 @@ from symprob.exact.balls import ball
 from symprob.exact.cases import pieces_with_ranges
 from symprob.exact.constants import floor, with_arguments
 from symprob.exact.factors import Factor, factored_fraction, factorisation
-from symprob.exact.identities import apply_identities, merge_powers
+from symprob.exact.identities import apply_identities, join_conjugate_roots, merge_powers
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.special_functions import with_small_tails
 from symprob.thresholds.exact import HIGHEST_TIDIED_POWER, LARGEST_TIDIED, MOST_MULTIPLIED_SUMS
@@ -67,19 +67,8 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     ]
     shortest = min(map(merge_powers, dict.fromkeys(forms)), key=printed_size)
     shortest = sp.Add(*map(_with_decay_multiplied_in, sp.Add.make_args(shortest)))
-    shortest = _with_conjugate_roots_joined(shortest, ranges)
+    shortest = join_conjugate_roots(shortest, ranges)
     return value if shortest != value and _differ_at_a_point(value, shortest, ranges) else shortest
-
-
-def _with_conjugate_roots_joined(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
-    """A product with √(1 - y²) for √(1 - y) √(1 + y), which holds if one of the bases is not negative."""
-    roots = [root for root in sp.Mul.make_args(value) if root.is_Pow and root.base.is_Add and not root.exp.is_Integer]
-    for first, second in combinations(roots, 2):
-        base = sp.expand_mul(first.base * second.base)
-        are_conjugate = first.exp == second.exp and len(sp.Add.make_args(base)) == 2
-        if are_conjugate and any(-1 not in ranges.signs(root.base) for root in (first, second)):
-            return sp.Mul(base**first.exp, *(factor for factor in value.args if factor not in (first, second)))
-    return value
 
 
 def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:

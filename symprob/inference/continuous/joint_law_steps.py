@@ -249,9 +249,8 @@ def pair_transformation_steps(found: LawIntegral, problem: Problem, head: Formul
         if region != support.xreplace(roots):
             yield step("optimum.that_is", show(region))
     put_in = product([filled_in(merge_powers(part.weight), roots), *([] if jacobian == 1 else [jacobian])])
-    yield step(
-        "continuous.transformation_within", chain(head, written_change_of_variable(found), put_in, formula), case=region
-    )
+    line = chain(head, written_change_of_variable(found), put_in, formula)
+    yield step("continuous.transformation_within", line, case=region)
     yield step("continuous.zero_elsewhere", chain(head, value))
 
 
