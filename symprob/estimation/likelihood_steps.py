@@ -31,9 +31,11 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.logarithms import Power, log_terms
 from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import CDF, Density, Mass
+from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import Vector
 from symprob.inference.solver import without_evidence
+from symprob.inference.tails import written_density
 from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Unrecorded
@@ -47,13 +49,15 @@ from symprob.model.likelihood.opening_lines import (
 )
 from symprob.model.likelihood.product import Likelihood, formula_likelihood
 from symprob.model.likelihood.sample_statistics import statistics_steps
+from symprob.model.observed_values import observed_values
 from symprob.model.problem import Problem
-from symprob.model.variables import variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.estimation import (
     LONGEST_CONSTANT,
     MOST_CONSTANT_FACTORS,
     MOST_DERIVATIVES_SHOWN,
     MOST_DIGITS_OF_POWER,
+    MOST_MASSES_MULTIPLIED,
     MOST_TERMS_SHOWN,
 )
 
@@ -207,20 +211,32 @@ def likelihood_steps(
 def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) -> tuple[str, list[Formula]]:
     """The sentence that brings in the likelihood, and the forms that lead from its definition to its formula."""
     samples, seen = problem.samples, problem.condition
-    if not (samples or conjuncts(seen)[1:]):
+    if not samples:
+        factors = _factors_at_values(seen)
+        if conjuncts(seen)[1:]:
+            return "estimation.product", [*factors, formula]
         if any(not v.law.discrete for v in variables_in(*seen.atoms(sp.Eq))):
             return "estimation.single_density", [formula]
         parents = [v for v in problem.variables() if v not in variables_in(seen)]
-        law = getattr(seen.lhs, "law", None) if isinstance(seen, sp.Eq) else None
-        mass = written_mass(law, seen.rhs) if law and not parents else None
         chance = applied("P", problem.show(seen), given=listed(parents) if parents else None)
-        return "estimation.single", [chance, mass or formula]
+        mass = written_mass(seen.lhs.law, seen.rhs) if factors and isinstance(seen.args[0], Variable) else None
+        return "estimation.single", [chance, mass] if mass else [chance, *factors, formula]
     products = [each for sample in samples if (each := _general_product(sample, notation))]
     products = products or [written_likelihood(sample) for sample in samples[:1]]
     links = [product(products), formula] if seen is sp.true and len(products) == len(samples) else [formula]
     if any(sample.is_grouped for sample in samples):
         return "data.grouped", links
     return "estimation.censored" if any(sample.censored for sample in samples) else "estimation.product", links
+
+
+def _factors_at_values(seen: sp.Basic) -> list[Formula]:
+    """The product of a few variables' mass functions at their values; nothing if other things were observed."""
+    values, events = observed_values(seen)
+    are_counts = all(isinstance(v.law, Family) and v.law.discrete and not isinstance(v.law, Bernoulli) for v in values)
+    is_plain = are_counts and all(value.is_Integer and not v.parents for v, value in values.items())
+    if events or not is_plain or not 0 < len(values) <= MOST_MASSES_MULTIPLIED:
+        return []
+    return [product(written_density(v.law, value) for v, value in values.items())]
 
 
 def _density_steps(sample: Sample, ranges: Assumptions) -> Iterator[Derived[sp.Expr]]:

@@ -38,6 +38,7 @@ LONGEST_CONSTANT = 40  # characters; a longer constant factor of a likelihood is
 MOST_CONSTANT_FACTORS = 12  # a constant of more factors is written C without being multiplied out
 MOST_TERMS_SHOWN = 8  # the middle of a longer sum or product is left out
 LONGEST_DERIVATIVE = 60  # terms or operations; a longer derivative is not shown over one denominator
+MOST_MASSES_MULTIPLIED = 4  # a likelihood of more observed variables is given only in its collected form
 MOST_DERIVATIVES_SHOWN = 3  # a function of more pieces gets only its table of signs
 MOST_ROWS_SHOWN = 12  # further candidates for a maximum, or terms at each end of a derivative, are left out
 LONGEST_EXACT_ENTRY = 8  # operations; a longer number is shown in a table or an interval as a decimal

@@ -139,7 +139,7 @@ def _likelihood_steps(
     if len(problem.samples) == 1 and not problem.condition.has(sp.Eq):
         yield from observation_law_steps(problem.samples[0], belief.names, kernel=True)
         factors = ["=", written_likelihood(problem.samples[0], belief.names)]
-    elif data.single and isinstance(law := data.single[0], Family) and isinstance(data.events, sp.Eq):
+    elif data.single and isinstance(law := data.single[0], Family | Density) and isinstance(data.events, sp.Eq):
         given, point = listed(map(belief.show, parameters)), data.single[1]
         head = applied("P", data.events, given=given) if law.discrete else applied("f", point, given=given)
         own = law.substituted(belief.arguments)
