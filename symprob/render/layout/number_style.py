@@ -11,6 +11,7 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Step
+from symprob.exact.constants import signum
 from symprob.exact.numbers import read_decimal
 from symprob.render.document import Block, Premise, Result
 from symprob.render.layout.numerals import is_better_rounded
@@ -114,11 +115,11 @@ class NumberStyle:
         if self.coefficients and not others and base.is_Add and power.is_Integer and power > 0:
             share, total = sp.root(abs(number), power), sum(term.as_coeff_Mul()[0] for term in base.args)
             if short_decimal(share) and (share * total == 1 or (power == 1 and share.q % 10 == 0 and total > 1)):
-                return sp.sign(number), [(share * base, power)]
+                return signum(number), [(share * base, power)]
         if number.q > 100 and not short_decimal(number):
             for below in sorted(self.typed):
                 if (above := abs(number) * below) in self.typed:
-                    return sp.sign(number), [(above, sp.S.One), *factors, (below, -sp.S.One)]
+                    return signum(number), [(above, sp.S.One), *factors, (below, -sp.S.One)]
         return self._with_decimal_root(number, factors)
 
     def _with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
@@ -128,10 +129,10 @@ class NumberStyle:
             return number, factors
         rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
         if self.forms.get(square) and short_decimal(square):
-            return sp.sign(number), [(square, sp.S.Half), *rest]
+            return signum(number), [(square, sp.S.Half), *rest]
         for known in () if short_decimal(number) else filter(self.is_decimal, self.forms):
             if self.is_decimal(above := sp.sqrt(square * known)) or above.is_Integer:
-                return sp.sign(number) * above, [(known, -sp.S.Half), *rest]
+                return signum(number) * above, [(known, -sp.S.Half), *rest]
         return number, factors
 
 
@@ -171,7 +172,7 @@ def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> N
     # A question's own decimals do not change what the questions before it have found.
     found = {old.derived.value: False for old in others if isinstance(old.derived.value, sp.Rational)}
     steps = [said for part in (*alike, answer) for said in part.steps] if worked else []
-    typed = frozenset(number for number, is_decimal in given.items() if is_decimal)
+    typed = frozenset(number for number, is_decimal in given.items() if is_decimal and short_decimal(number))
     return NumberStyle(True, typed, _found_forms(steps, found | given), coefficients=coefficients)
 
 
