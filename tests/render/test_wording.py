@@ -173,6 +173,7 @@ def test_a_long_fraction_is_left_to_the_bare_answer():
         ("X ~ Density(x, 3x^2/8, 0 < x < 2)\nP(X < 1.5)\nP(X > 0.5 | X < 1.5)", "0.40625/0.421875"),
         ("X ~ Poisson(m)\nobserve X = [12, 15, 11, 14, 15]\nMLE(P(X = 0))", "P̂_MLE(X = 0) = e^(−13.4)"),
         ("X[1..5] ~ Uniform(0, 1)\nT = min(X)\npdf(T, t)", "5(1 − t)⁴"),
+        ("X ~ Uniform(0.0, 1.723)\ncdf(X, x)", "x/1.723"),
         ("X ~ Bernoulli(0.3)\nVar(X)", "Var(X) = p(1 − p)"),
         ("unknown p\nX ~ Binomial(2, p)\nP(X >= 1) = 7/16\nE(X)", "p = 7/4 does not satisfy 0 ≤ p ≤ 1"),
         ("X, Y ~ Die(6)\nP(X = 6 or Y = 6 | X + Y >= 9)", "which X = 6 or Y = 6 holds is 7"),

@@ -118,8 +118,9 @@ class NumberStyle:
                 return signum(number), [(share * base, power)]
         if number.q > 100 and not short_decimal(number):
             for below in sorted(self.typed):
-                if (above := abs(number) * below) in self.typed:
-                    return signum(number), [(above, sp.S.One), *factors, (below, -sp.S.One)]
+                if (above := abs(number) * below) in self.typed | {sp.S.One}:
+                    lead = [] if above == 1 else [(above, sp.S.One)]
+                    return signum(number), [*lead, *factors, (below, -sp.S.One)]
         return self._with_decimal_root(number, factors)
 
     def _with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
