@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, with_condition
+from symprob.derivation.formula import Formula, Value, abridged, product, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
@@ -193,7 +193,7 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     def working() -> list[Step]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
         at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
-        general = relation(at_t, "=", applied("E", sp.exp(t * variables[0])), "=", where_finite(law.mgf(t)))
+        general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), where_finite(law.mgf(t)))
         return [step("rules.family_mgf", general, law=law), therefore(chain(head, at_point, found.value))]
 
     return Derived(found.value, working)
