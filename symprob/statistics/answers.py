@@ -270,8 +270,7 @@ def decision(claim: Claim) -> Finding:
         points = region.value
         finding = posed.finding(test.inequality(points), lambda: [region, *test.inequality_steps(points)])
         return replace(finding, lines=(test.written_inequality(points),)) if points else finding
-    found = test.p_value()
-    rejects = order(found.value, risk) <= 0
+    rejects = order(test.p_value().value, risk) <= 0
 
     def working() -> list[Step | Derived[Any]]:
         region = test.region(risk)
@@ -281,7 +280,7 @@ def decision(claim: Claim) -> Finding:
         else:
             rule = "statistics.rejects_by_p" if rejects else "statistics.retains_by_p"
             verdict = step(rule, level=book_number(risk))
-        return [region, test.value_step(), found, verdict]
+        return [region, test.value_step(), test.after_region(region.value).p_value(), verdict]
 
     return posed.finding(REJECT if rejects else RETAIN, working)
 

@@ -1,7 +1,7 @@
 """Exact tests and intervals from a binomial or Poisson total: those of Clopper and Pearson, and of Garwood."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
@@ -59,13 +59,18 @@ class CountTest(Test):
     ranges: Assumptions = field(default_factory=Assumptions)
     law_at: Callable[[Truth], Distribution] | None = None
     law_working_at: Callable[[Truth], tuple[Formula, ...]] = lambda truth: ()
+    tails_shown: tuple[tuple[str, sp.Expr], ...] = ()
+
+    def after_region(self, points: Region) -> Test:
+        inward = [(sign, point.value + (1 if sign == "<=" else -1)) for sign, point in points.items()]
+        return replace(self, tails_shown=(*inward, *((sign, point.value) for sign, point in points.items())))
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         return count_probability(self.law, sign, x, self.ranges)
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
-        terms = _written_tail(self.law, sign, x)
-        return chain(*heads, self.probability(sign, show(x)), terms, book_number(self.chance(sign, x)))
+        terms = [] if (sign, x) in self.tails_shown else [_written_tail(self.law, sign, x)]
+        return chain(*heads, self.probability(sign, show(x)), *terms, book_number(self.chance(sign, x)))
 
     def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
         return relation(self.name, "=", self.statistic.numbers) if points else None

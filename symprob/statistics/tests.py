@@ -120,6 +120,10 @@ class Test:
     def probability(self, sign: str, bound: Formula) -> Formula:
         return applied("P", relation(self.name, sign, bound))
 
+    def after_region(self, points: Region) -> "Test":
+        """The same test, which does not work out again the tails that gave this critical region."""
+        return self
+
     def p_value(self) -> Derived[sp.Expr]:
         """The probability of a statistic as extreme as the one observed; for two sides, twice the smaller tail."""
         x = self.statistic.value

@@ -62,7 +62,7 @@ def _named_data(read: "Reader", name: str, node: Node, letter: str) -> DataSet |
         data = _as_data(read(node))
         return data and replace(data, letter=letter)
     if node.data != "word":
-        return _transformed_data(read, node, "uvwz" if letter == "x" else "tq")
+        return _transformed_data(read, node)
     word, names = canonical_name(node.children[0]), read.scope.names
     value, samples = names.get(word), read.scope.evidence.samples
     if isinstance(value, Quantity):
@@ -81,17 +81,19 @@ def _named_data(read: "Reader", name: str, node: Node, letter: str) -> DataSet |
     return replace(data, letter=letter, title=title, index=Name(letter) if words[1:] else None)
 
 
-def _transformed_data(read: "Reader", node: Node, letters: str) -> DataSet | None:
-    """The values of a formula in named lists, such as 2x + 3, under the first of these letters that is free."""
+def _transformed_data(read: "Reader", node: Node) -> DataSet | None:
+    """The values of a formula in named lists, such as 2x + 3, under a letter of their own."""
     names, words = read.scope.names, {canonical_name(word.children[0]) for word in node.find_data("word")}
     is_arithmetic = not any(part.data in ("call", "index", "list") for part in node.iter_subtrees())
     are_lists = words and all(isinstance(names.get(word), list | Series) and _as_data(names[word]) for word in words)
     if not (is_arithmetic and are_lists) or (data := _as_data(read(node))) is None:
         return None
     title = read.with_locals({word: quantity(sp.Symbol(word)) for word in words}).operand(node).written
-    earlier = (answer.claim for answer in read.scope.answers if isinstance(answer.claim, Description))
-    taken = {each.letter for claim in earlier for each in claim.data if each.title != title} | set(names)
-    letter = next((x for x in letters if x not in taken), letters[0])
+    letters = read.scope.data_letters
+    free = (x for x in "uvwztqabcdeghk" if x not in names and x not in letters.values())
+    if (letter := letters.get(title) or next(free, None)) is None:
+        return None
+    letters[title] = letter
     return replace(data, letter=letter, title=title, index=Name(letter))
 
 

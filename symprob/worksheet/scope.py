@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Name
+from symprob.derivation.formula import Formula, Name
 from symprob.errors import Invalid, nearest
 from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence
@@ -85,12 +85,14 @@ class Scope:
     `answers` are those of the questions inside the current statement, and `verdicts` those on the premises' answers.
     If it `keeps_loops`, a long range is read as one of any length would be. For a variable that is still being
     declared case by case, `cases_so_far` has the syntax of its names, and of each case's condition and law.
+    `data_letters` stand for formulas in lists that have been described.
     """
 
     folders: Folders
     keeps_loops: bool = False
     names: dict[str, Any] = field(default_factory=dict)
     labels: set[str] = field(default_factory=set)
+    data_letters: dict[Formula, str] = field(default_factory=dict)
     learnt: set[str] = field(default_factory=set)
     cases_so_far: dict[str, tuple[Any, list[tuple[Any, Any]]]] = field(default_factory=dict)
     evidence: Evidence = field(default_factory=Evidence)

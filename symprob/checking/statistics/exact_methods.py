@@ -174,7 +174,7 @@ def correlation_statistic(data: Observations, gaps: Sequence[sp.Expr]) -> NullSt
     """The t statistic of the slope of one component of normal pairs on the other, signed as the gap is."""
     x, y, counts = float_rows((*pair, count) for sample in data.problem.samples for pair, count in sample.counts).T
     (xx, xy), (_, yy) = np.cov(x, y, aweights=counts)
-    freedom, covariance = counts.sum() - 2, data.problem.samples[0].variable.law.covariance[0, 1]
+    freedom, covariance = counts.sum() - 2, data.problem.samples[0].variable.law.parameters[1][0][1]
     value = xy / xx / np.sqrt((yy - xy**2 / xx) / freedom / xx)
     rising = data.at([sp.cancel(covariance / gaps[0])], data.starts()[0])[0] > 0
     return NullStatistic(value, student_tails(freedom), value, rising)
