@@ -20,7 +20,8 @@ def correlation_test(study: Study, alternative: str) -> Test | None:
     law = group.law
     if others or not isinstance(law, MultivariateNormal) or law.dimension != 2 or len(study.unknowns) != 5:
         return None
-    sign = study.ranges.sign(sp.cancel(law.covariance[0, 1] / gap))
+    multiple = sp.cancel(law.covariance[0, 1] / gap)
+    sign = None if multiple.has(*gap.free_symbols) else study.ranges.sign(multiple)
     if not sign or not group.is_complete or group.is_general or group.is_summarised:
         return None
     rows = [row for sample in group.samples for row in sample.counts]
