@@ -64,7 +64,7 @@ def _receive_jobs(jobs: SimpleQueue[str]) -> None:
 
 
 @dataclass
-class _Progress:
+class _Reporter:
     """Tells the supervisor what the worker is about to do, which starts the time limit again."""
 
     job: Job
@@ -95,7 +95,7 @@ def _run_job(job: Job, send: Send) -> None:
 
     for table in tables_named(job.text, Folders(Path(job.folder), job.allowed)):
         send({"table": str(table), "changed": time_of_change(table)})
-    options, progress = RenderOptions(**job.options), _Progress(job, send)
+    options, progress = RenderOptions(**job.options), _Reporter(job, send)
     parts = run_worksheet(
         job.text,
         job.file,

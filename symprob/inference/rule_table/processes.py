@@ -33,6 +33,7 @@ def chains_and_waiting_times() -> list[Rule]:
         first_step,
         intervals,
         observed_paths,
+        reflection,
         short_paths,
         stationary,
     )
@@ -40,6 +41,8 @@ def chains_and_waiting_times() -> list[Rule]:
 
     means = (ProbabilityOf, MeanOf)
     rules = [
+        Rule([ProbabilityOf], reflection.by_reflection, optional=True),
+        Rule([MeanOf], short_paths.mean_given_later_term, optional=True),
         rewrite([ProbabilityOf, MassOf, TableOf], short_paths.simple_walk_as_binomial, optional=True),
         rewrite(BASIC_QUESTIONS, short_paths.walk_as_sum, optional=True),
         Rule([TableOf, DistributionOf, MeanOf, VarianceOf], short_waits.by_trials_in_turn, optional=True),

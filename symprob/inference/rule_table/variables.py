@@ -117,6 +117,7 @@ def _may_quote_mean(_: Problem, mean: MeanOf) -> bool:
 @cache
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
+    from symprob.inference.chains.waits.memory import wait_afresh
     from symprob.inference.continuous import cochran, mixed_sums
     from symprob.inference.countable import mass_sums, poisson_totals
     from symprob.inference.rules import (
@@ -147,6 +148,7 @@ def general_rules() -> list[Rule]:
     return [
         method(IndependenceOf, independent_events.independent_by_construction),
         rewrite([*CHANCES, *MOMENTS, *LAWS], *on_evidence),
+        rewrite([MeanOf, VarianceOf], wait_afresh),
         Rule([MgfOf], generating_functions.of_combination, optional=True),
         rewrite([*CHANCES, *LAWS], *on_laws),
         rewrite([MeanOf], *on_laws, when=lambda problem, _: problem.condition is not sp.true),

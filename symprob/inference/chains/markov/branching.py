@@ -172,7 +172,7 @@ def _ultimately(process: _Branching, ranges: Assumptions, head: Formula) -> Deri
     grows = ranges.holds(compare(mean, ">", 1))
     if grows is None or (not grows and not ranges.holds(compare(gap.xreplace({_Q: 0}), ">", 0))):
         raise Unsolved("chains.undecided", condition=compare(mean, ">", 1))
-    root = real_roots(gap, _Q, sp.Interval.Ropen(0, 1), ranges)[0] if grows else sp.S.One
+    root = _root_below_one(gap, ranges) if grows else sp.S.One
 
     def working() -> Iterator[Step]:
         equation, size = relation(_Q, "=", process.written_generating(_Q)), relation(mean, ">" if grows else "<=", 1)
@@ -184,3 +184,11 @@ def _ultimately(process: _Branching, ranges: Assumptions, head: Formula) -> Deri
         yield process.for_all_founders(head, show(_Q), root)
 
     return Derived(root**process.founders, working)
+
+
+def _root_below_one(gap: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """A process that grows has just one root in [0, 1), so a linear factor gives it with no sign to decide."""
+    other = sp.numer(sp.cancel(gap / (_Q - 1))).as_poly(_Q) if gap.is_rational_function(_Q) else None
+    if other is not None and other.degree() == 1:
+        return sp.factor(-other.TC() / other.LC())
+    return real_roots(gap, _Q, sp.Interval.Ropen(0, 1), ranges)[0]

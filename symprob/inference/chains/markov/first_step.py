@@ -83,7 +83,7 @@ def _by_matrix_if_small(problem: Problem, question: Question[sp.Expr], found: De
 
     def working() -> list[Step] | list[Derived[sp.Expr]]:
         (target,), head = question.targets, question.head(problem)
-        if (small := SmallChain.of(problem, target)) is None:
+        if (small := SmallChain.of(problem, target) or SmallChain.of_recursion(problem, target)) is None:
             return [found]
         at_fixed_times = list(fixed_time_steps(small, target, head, found.value))
         return at_fixed_times or list(general_time_steps(problem, small, target, head, found.value)) or [found]

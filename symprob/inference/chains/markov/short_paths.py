@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import relation, show, total
+from symprob.derivation.formula import product, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import Ranked, any_of, indicator, is_indicator, substituted
+from symprob.exact.logic import Ranked, any_of, compare, indicator, is_indicator, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Binomial
 from symprob.families.listed_laws import Determined
@@ -48,7 +48,7 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     if any(term.sequence != some.sequence or not (term.index - some.index).is_Integer for term in terms):
         return None
     ordered = sorted(terms, key=lambda term: term.index - some.index)
-    if (moves := _two_moves(problem, ordered[-1], parts)) is None:
+    if (moves := two_moves(problem, ordered[-1], parts)) is None:
         return None
     (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
     time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, list[Step]()
@@ -74,7 +74,7 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     return by_substitution(problem, parts, positions, fixed_steps(*steps))
 
 
-def _two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]) -> dict[sp.Expr, sp.Expr] | None:
+def two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]) -> dict[sp.Expr, sp.Expr] | None:
     """The two sizes of a walk's steps with their probabilities, if its start is fixed and nothing else is random."""
     trials, *others = problem.variables(*parts)
     if others != [term.sequence] or (found := _as_sum(term)) is None or variables_in(term.copies.initial):
@@ -98,6 +98,25 @@ def _as_sum(term: SequenceTerm) -> sp.Expr | None:
     if term.index == law.first:
         return law.initial[0]
     return law.initial[0] + SumOfTerms(increment, NOW, law.first + 1, term.index)
+
+
+def mean_given_later_term(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """Given where a walk ends, its steps share the distance equally on average."""
+    (term,), given = question.targets, problem.condition
+    if not (isinstance(given, sp.Eq) and isinstance(term, SequenceTerm) and isinstance(given.lhs, SequenceTerm)):
+        return None
+    if term.sequence != given.lhs.sequence or sp.Tuple(term.index, given.lhs.index, given.rhs).free_symbols:
+        return None
+    if term.index >= given.lhs.index or two_moves(problem, given.lhs, (term,)) is None:
+        return None
+    if not problem.ranges.holds(compare(problem.unconditioned.solve(ProbabilityOf(given)).value, ">", 0)):
+        return None
+    start, (some, every) = term.copies.initial[0], (x.index - term.copies.first for x in (term, given.lhs))
+    each = (given.rhs - start) / every
+    moved = product([some, each])
+    line = chain(question.head(problem), moved if start == 0 else show(start) + moved, start + some * each)
+    said = step("chains.equal_steps", line, steps=every, distance=given.rhs - start, mean=each)
+    return Derived(start + some * each, fixed_steps(said))
 
 
 def mean_of_few_terms(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:

@@ -41,13 +41,11 @@ def general_time_steps(
     n, heights = outermost(target)[0].index, values_at_states(small.law, target)
     if not n.is_Symbol or heights is None:
         return
+    steps = []
     if [height for height in heights.values() if height != 0] == [1] and not value.has(sp.Piecewise):
         (state,) = (state for state, height in heights.items() if height)
-        letter = unused_letter(problem, (target,), "auxy")
-        if steps := list(_two_state_steps(small, state, n, letter, head, value)):
-            yield from steps
-            return
-    yield from _eigenvalue_steps(small, heights, n, head, value)
+        steps = list(_two_state_steps(small, state, n, unused_letter(problem, (target,), "auxy"), head, value))
+    yield from steps if steps or not small.is_displayed else _eigenvalue_steps(small, heights, n, head, value)
 
 
 def _two_state_steps(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,10 +11,11 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Matrix, Name, applied, listed, product, relation, show, show_each, total
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.exact.logic import conjuncts, indicator, is_condition, substituted
-from symprob.families.processes import MarkovChain
+from symprob.families.processes import NOW, MarkovChain, Recursion
 from symprob.inference.chains.equations.powers import after_steps
 from symprob.inference.chains.working.state_names import linear_sum
 from symprob.model.problem import Problem
+from symprob.model.process_terms import law_with
 from symprob.model.sequence_terms import SequenceTerm, outermost
 from symprob.thresholds.chains import MOST_POWERS_SHOWN, MOST_STATES_SHOWN, MOST_STEPS_BY_MATRIX, MOST_STEPS_SHOWN
 
@@ -37,10 +39,30 @@ def values_at_states(law: MarkovChain, target: sp.Basic) -> Vector | None:
 
 @dataclass(frozen=True)
 class SmallChain:
-    """A chain whose matrix the statement of the model displays."""
+    """A chain with few states. The statement of the model displays its matrix, unless it is written as a recursion."""
 
     stem: str
     law: MarkovChain
+    is_displayed: bool = True
+
+    @classmethod
+    def of_recursion(cls, problem: Problem, target: sp.Basic) -> "SmallChain | None":
+        """The chain of a recursion that moves between two states by a rule in its last term alone."""
+        sequence, *others = problem.variables(target)
+        law = sequence.law
+        if others or not isinstance(law, Recursion) or len(law.initial) != 1:
+            return None
+        states, rows = [*law.initial], []
+        for state in states:
+            rule = law_with(law.rule, partial(substituted, values={SequenceTerm(law.itself, NOW - 1): state}))
+            if states[2:] or state.free_symbols or rule.free_symbols & {law.itself, NOW} or not rule.outcomes():
+                return None
+            rows.append(dict(rule.outcomes() or ()))
+            states += [after for after in rows[-1] if after not in states]
+        if not all(isinstance(node, SequenceTerm) for node in outermost(target)):
+            return None
+        matrix = [[row.get(state, 0) for state in states] for row in rows]
+        return cls(sequence.stem, MarkovChain(matrix, states).starting({states[0]: 1}, law.first), is_displayed=False)
 
     @classmethod
     def of(cls, problem: Problem, target: sp.Basic) -> "SmallChain | None":
@@ -108,7 +130,7 @@ def _power(exponent: int) -> Formula:
 def fixed_time_steps(small: SmallChain, target: sp.Basic, head: Formula, value: sp.Expr) -> Iterator[Step]:
     """The probability of given states at given times, or the mean of a function of one term; otherwise no steps."""
     times = {term.index for term in outermost(target)}
-    if not all(map(small.reaches, times)):
+    if not small.is_displayed or not all(map(small.reaches, times)):
         return
     visits = [event for event in conjuncts(target) if isinstance(event, sp.Eq) and isinstance(event.lhs, SequenceTerm)]
     path = sorted(((int(event.lhs.index), event.rhs) for event in visits), key=lambda visit: visit[0])
