@@ -218,10 +218,12 @@ def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[tuple
 def _stated_for_each_term(
     x: sp.Symbol, density: sp.Expr, cdf: sp.Expr, support: sp.Basic, *found: Derived[sp.Expr]
 ) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]]:
+    if found:
+        return Derived((density, cdf, support), lambda: [*found, step("continuous.same_for_each_term")])
     both = (relation(applied("f", x), "=", density), relation(applied("F", x), "=", cdf))
     return Derived(
         (density, cdf, support),
-        lambda: [*found, step("continuous.each_term", with_condition(joined_by("comma", both), support))],
+        lambda: [step("continuous.each_term", with_condition(joined_by("comma", both), support))],
     )
 
 

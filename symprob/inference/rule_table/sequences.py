@@ -55,7 +55,7 @@ def moments_of_sequences() -> list[Rule]:
         Rule([MeanOf, MgfOf], random_sums.generating_function, optional=True),
         rewrite(CHANCES, random_sums.replace_by_compound, when=random_sums.is_about_random_sum, optional=True),
         Rule([*CHANCES, MeanOf], parameters.average_over_parameters, when=parameters.is_called_for),
-        method(VarianceOf, variance_rules.variance_of_sum),
+        replace(method(VarianceOf, variance_rules.variance_of_sum), when=polynomials.has_factor_to_take_out),
         method(CovarianceOf, variance_rules.trivial_covariance),
         replace(method(VarianceOf, parameters.variance_over_parameters), when=parameters.is_called_for),
         Rule([CovarianceOf], lambda problem, asked: asked.definition(problem), has_separate_means, optional=True),

@@ -157,6 +157,7 @@ def general_rules() -> list[Rule]:
         method(ProbabilityOf, independent_events.any_happens),
         replace(method(MeanOf, expectation_rules.family_mean), when=_may_quote_mean),
         method(MeanOf, expectation_rules.second_moment),
+        method(MeanOf, expectation_rules.power_of_normal),
         *moments_of_samples(),
         rewrite([MeanOf, CovarianceOf], cochran.replace_by_chi_squared, when=cochran.is_long_to_expand, optional=True),
         method(MeanOf, expectation_rules.mean_of_exponential),

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, product, relation, show, with_condition
+from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, total, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
@@ -81,7 +81,7 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
     keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
     names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
-    taken = {symbol.name for symbol in problem.symbols_used([variable])}
+    taken = {symbol.name for symbol in problem.symbols_used([variable, *problem.ranges.conditions])}
     # The prior of a rate λ has a rate of its own, which books call β.
     names = ["beta" if name == "lambda" and name in taken else name for name in names]
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
@@ -157,6 +157,27 @@ def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | Non
     line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
     found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
     return found if centre + mean.value == 0 else None
+
+
+def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(Xᵏ) for k > 2 through X = μ + σZ, if X is normal with a mean other than 0 and there is no evidence."""
+    x, power = quantity.as_base_exp()
+    if problem.has_evidence or not (power.is_Integer and 2 < power <= HIGHEST_POWER_OF_SUM):
+        return None
+    if not isinstance(x, Variable) or x.parents or not isinstance(law := x.law, Normal) or law.mu == 0:
+        return None
+    z = sp.Symbol(unused_name("ZUW", {x.stem, *map(str, problem.names.values()), *map(str, law.free_symbols)}))
+    weights = {k: comb(power, k) * law.mu ** (power - k) * law.sigma**k for k in range(0, power + 1, 2)}
+    moments = {k: sp.factorial2(k - 1) for k in weights}
+    value = sp.expand(sp.Add(*(weights[k] * moments[k] for k in weights)))
+    heads = {k: applied("E", z**k) for k in weights if k}
+    expanded = total([weights[0], *(show(weights[k]) * head for k, head in heads.items())])
+    lines = (
+        relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1)),
+        *(chain(head, moments[k]) for k, head in heads.items()),
+        chain(problem.head("E", quantity), applied("E", (show(law.mu) + law.sigma * z) ** power), expanded, value),
+    )
+    return Derived(value, lambda: [step("rules.normal_power", *lines)])
 
 
 def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -90,13 +90,15 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
 
 
 def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem, sp.Expr]]:
-    """The sums that the user has named, and the mean of a sample of any length, each in a problem that names it."""
+    """The sums that the user has named, and S² and X̄ for a sample of any length, each in a problem that names it."""
     if quantity in problem.names:
         # The quantity gives up its own name, so that the total is not found from it in turn.
         inner = replace(problem, names={part: name for part, name in problem.names.items() if part != quantity})
         yield from ((inner, part) for part, name in inner.names.items() if part.is_Add and isinstance(name, Name))
     sample = _sample_in(problem, quantity) if quantity.has(SumOfTerms) else None
     if sample and sample.size.is_Symbol:
+        unbiased = 1 / (sample.size - 1)
+        yield from ((problem, part) for part in problem.names if _weight_of_deviations(part, sample) == unbiased)
         yield replace(problem, names={sample.mean: Name(sample.stem, accent="bar")}), sample.mean
 
 

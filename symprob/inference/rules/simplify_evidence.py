@@ -77,6 +77,13 @@ def is_plain_parameter(given: sp.Basic, targets: Sequence[sp.Basic]) -> bool:
     return bool(is_count and laws) and are_children and not any(map(is_condition, targets))
 
 
+def _shapes(parent: Variable, child: Variable, value: sp.Expr) -> bool:
+    """Whether the child's law depends on the parent, other than by a length that is now a number."""
+    if isinstance(child.law, Copies) and value.is_Integer:
+        return parent in ancestry(variables_in(*child.law.law.parameters))
+    return parent in child.parents
+
+
 def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """Given X = x, x stands in for X, if nothing else depends on X's own parents and there is no sample."""
     for part, variable, value in given_equations(problem.condition):
@@ -100,7 +107,7 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         event = problem.show(compare(variable, "==", value))
         condition = all_of(other for other in conjuncts(fixed.condition) if other not in settled)
         others = [other for other in problem.variables(*targets) if other != variable]
-        is_independent = others and not variable.parents and not any(variable in other.parents for other in others)
+        is_independent = others and not variable.parents and not any(_shapes(variable, x, value) for x in others)
         supposed = (*problem.supposed, *([] if is_independent else [event]))
         # With nothing after the bar, a name for X + Y must not be given to x + Y.
         names = problem.names if is_independent else fixed.names

@@ -203,6 +203,7 @@ def _in_pieces(
         if agreeing and general.value is not sp.nan:
             yield step("sequences.short_too", condition=relation(symbol, "=", listed(agreeing)))
         for length, found in short.items():
-            yield from (step("inference.at_special_value", condition=compare(symbol, "==", length)), found)
+            rule = "sequences.undefined_there" if found.value is sp.nan else "inference.at_special_value"
+            yield from (step(rule, condition=compare(symbol, "==", length)), found)
 
     return Derived(value, working)

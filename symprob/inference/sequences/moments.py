@@ -3,6 +3,7 @@
 The joint cumulant of several sums is the sum of those of their summands, and it is zero unless the summands overlap.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -13,6 +14,7 @@ import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
 from symprob.derivation.formula import Formula, Value, show, total, written_sum
+from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.cases import pieces_in
@@ -163,9 +165,10 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
     value = values[0] if values in ([sp.oo], [-sp.oo]) else tidied(sp.Add(*totals), problem)
 
     def written(parts: Sequence[Any]) -> Formula:
-        return total(
-            _written_total(part, low, high, v) for part, v, (_, low, high) in zip(parts, values, rows, strict=True)
-        )
+        # A variance meets each covariance twice, and is written with the variances first.
+        ordered = sorted(zip(parts, values, rows, strict=True), key=lambda each: isinstance(each[2][0], CovarianceOf))
+        counted = Counter((show(part), low, high, v) for part, v, (_, low, high) in ordered)
+        return total(_written_total(*row, times) for row, times in counted.items())
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from first_terms.answers.values()
@@ -197,10 +200,11 @@ def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]
     return "sequences.shared_terms"
 
 
-def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr) -> Formula:
+def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr, times: int) -> Formula:
+    counts = [times] if times > 1 else []
     if SUM_INDEX in value.free_symbols:
-        return written_sum(part, SUM_INDEX, low, high)
-    return show(part) if low == high else show(high - low + 1) * part
+        return written_product([*counts, written_sum(part, SUM_INDEX, low, high)])
+    return written_product([*counts, *([] if low == high else [high - low + 1]), part])
 
 
 def tidied(value: sp.Expr, problem: Problem) -> sp.Expr:

@@ -26,7 +26,7 @@ from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has
 from symprob.inference.sequences.lengths import eventual_order, require_at_least
 from symprob.model.law_questions import CdfOf
 from symprob.model.sequence_terms import OrderStatistic
-from symprob.model.variables import Variable
+from symprob.model.variables import Variable, draw
 
 # The minimum has its own letter, since a question often needs both extremes.
 _STEMS, _LEAST_STEMS = "YWM", "VUM"
@@ -69,7 +69,11 @@ def order_statistic_variables(block: BlockOfTerms) -> Derived[Values] | None:
     region = ordered.region(support, x)
     interior = problem.ranges.assuming(*map(strictly, conjuncts(region)))
     formula = _with_powers_joined(ordered.density(height, below, x, as_fractions=True), interior)
-    variables = block.new(Density(as_point(points), formula, region), stems)
+    # The last is integrated first, and a lower limit of 0 is the plainest unless there is a tail to infinity.
+    starts_at_zero = isinstance(law, Family) and law.bounds()[0] == 0 and law.bounds()[1] != sp.oo
+    order = -1 if starts_at_zero and len(ranks) == 2 else 1
+    joint = Density(as_point(points[::order]), formula, region)
+    variables = draw(joint, [(x.stem, x.subscript) for x in block.new(joint, stems)][::order])[::order]
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
 
     def working() -> Iterator[Step | Derived[Any]]:

@@ -51,6 +51,14 @@ def is_found_term_by_term(problem: Problem, question: Question[Any]) -> bool:
     return not (isinstance(question, VarianceOf) and is_chi_squared(question.targets[0]))
 
 
+def has_factor_to_take_out(problem: Problem, question: Question[Any]) -> bool:
+    """Whether the target is anything but a power of X̄, which is not to be read as a multiple of a power of ΣXᵢ."""
+    factor, rest = constant_and_random(question.targets[0])
+    total, power = rest.as_base_exp()
+    is_total = isinstance(total, SumOfTerms) and total.is_sample_total and total.size.is_Symbol
+    return not (is_total and power != 1 and factor == total.size**-power)
+
+
 def separate_sums(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """A sum that stands inside another is taken out of it."""
     simpler = tuple(in_power_sums(part, problem.ranges, fully=False) for part in parts)

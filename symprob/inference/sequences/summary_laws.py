@@ -145,9 +145,12 @@ def is_chi_squared(total: sp.Expr) -> bool:
 
 
 def _mean_variable(block: BlockOfTerms, x: Any) -> Variable:
-    """The mean of a block of normal terms, as a variable that is written with a bar."""
-    law = Normal.of(x.law.mu, x.law.sigma / sp.sqrt(block.size))
-    return draw(law, [(x.stem + "\N{COMBINING MACRON}", None)])[0]
+    """The mean of a block of normal terms, as a variable that is written with a bar: X̄, or X̄ₙ for the first n."""
+    law, node = Normal.of(x.law.mu, x.law.sigma / sp.sqrt(block.size)), block.nodes[0]
+    if node.low != 1:
+        return block.new(law, "MUW", is_aggregate=False)[0]
+    is_whole = node.high == copies_of(sequences_in(node)[0]).length
+    return draw(law, [(x.stem + "\N{COMBINING MACRON}", None if is_whole else node.high)])[0]
 
 
 def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
@@ -177,9 +180,11 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     }
     node = block.nodes[0]
     term = SequenceTerm(sequences_in(node)[0], node.index)
-    deviations = replace(SumOfTerms(term, *node.args[1:]).written, body=(show(term) - mean) ** 2)
+    added = SumOfTerms(term, *node.args[1:])
+    deviations = replace(added.written, body=(show(term) - mean) ** 2)
+    definition = () if added / size in block.problem.names and node.low == 1 else ("=", show(1 / size) * added.written)
     lines = (
-        distributed_as(block.problem, mean.law, mean),
+        distributed_as(block.problem, mean.law, mean, *definition),
         distributed_as(
             block.problem, squares.law, squares, "=", deviations if sigma == 1 else show(1 / sigma**2) * deviations
         ),

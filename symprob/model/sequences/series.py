@@ -192,12 +192,16 @@ class Series(Immutable):
         return self._with_bar(mean)
 
     def _with_bar(self, mean: Quantity) -> Quantity:
-        """The mean as X̄, if it is that of a whole sequence X."""
-        if not (stem := self.whole_stem) or self.is_part:
+        """The mean as X̄, if it is that of a whole sequence X, or as X̄ₙ for its first n terms."""
+        if not (stem := self._leading_stem if self.is_part else self.whole_stem):
             return mean
-        return Quantity(
-            mean.expression, StandardSymbol(Name(stem, accent="bar"), mean.expression, mean.written), mean.domain
-        )
+        name = Name(stem, show(self.size) if self.is_part else None, accent="bar")
+        return Quantity(mean.expression, StandardSymbol(name, mean.expression, mean.written), mean.domain)
+
+    @property
+    def _leading_stem(self) -> str | None:
+        """The X of X₁, …, Xₙ, if those are its terms and n is a letter."""
+        return None
 
     def sample_variance(self) -> Quantity:
         """The sum of squared deviations from the mean, over one less than the number of terms."""
@@ -222,6 +226,8 @@ class Series(Immutable):
         """S, with a subscript that tells it from that of another sequence, or of another part of this one."""
         if self._holds_numbers:
             return Name("s")
+        if self.is_part and self._leading_stem == "X":
+            return Name("S", show(self.size))
         if self.is_part or not self.general:
             return Name("S", Listed(self._written_ends()))
         if self.whole_stem == "X":

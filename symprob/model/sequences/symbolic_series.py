@@ -78,6 +78,12 @@ class SymbolicSeries(Series):
         return self.high - self.low + 1
 
     @property
+    def _leading_stem(self) -> str | None:
+        term = self.term.expression
+        leads = self.low == 1 and self.high.is_Symbol and not self.high.is_Dummy
+        return term.sequence.stem if leads and isinstance(term, SequenceTerm) and term.index == self.index else None
+
+    @property
     def domain(self) -> Domain:
         """The terms are alike, so they all have values if the first has."""
         return self.term.domain.substituted({self.index: self.low})

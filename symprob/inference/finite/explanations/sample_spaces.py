@@ -10,6 +10,7 @@ from symprob.derivation.formula import (
     Name,
     Text,
     abridged,
+    applied,
     listed,
     phrase,
     product,
@@ -18,7 +19,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Grid, Role, grid, step
+from symprob.derivation.steps import Grid, Role, chain, grid, step
 from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.joint_weights import joint_weights
@@ -131,6 +132,18 @@ def _value_square(
     return grid([corner, *across], [[x, *(values.get((x, y), Text("–")) for y in across)] for x in down])
 
 
+def _value_by_value(known: KnownTable, columns: Sequence[sp.Basic], space: JointTable) -> Steps:
+    """P(g(X) = g(x)) = P(X = x), for a function that is one to one."""
+    problem, (variable, function) = known.problem, columns
+    premises: Steps = []
+    lines = []
+    for (x, y), chance in space.items():
+        event = event_of_values([variable], [x])
+        premises += known.subquestion(event).steps()
+        lines.append(chain(applied("P", relation(problem.show(function), "=", y)), problem.head("P", event), chance))
+    return [*premises, step("finite.one_to_one", *lines, quantity=problem.show(function), variable=variable)]
+
+
 def table_from_outcomes(known: KnownTable) -> Steps | None:
     """The table of functions of a few variables, from the list of their outcomes."""
     problem, variables = known.problem, variables_in(*known.quantities)
@@ -140,10 +153,13 @@ def table_from_outcomes(known: KnownTable) -> Steps | None:
     columns = [*variables, *functions]
     space = small_table(problem, columns, thresholds.MOST_SQUARE_OUTCOMES)
     is_square = len(variables) == 2 and len(functions) <= 2 and len(set(space.values())) == 1
+    is_relabelling = len(columns) == 2 and len(known.quantities) == 1 and len(space) == len(known.table.weights)
     if is_square and len(space) > thresholds.LARGEST_SPACE_WRITTEN:
         square = _value_square(problem, variables, functions, space)
         names = written_point(list(map(problem.show, functions)))
         listing: Steps = [step("finite.value_square", square, quantity=names, size=len(space))]
+    elif is_relabelling and len(space) == 2 and not problem.has_evidence:
+        listing = _value_by_value(known, columns, space)
     elif len(space) <= thresholds.MOST_ROWS_WRITTEN:
         rows = [[*map(table_cell, columns, key), chance] for key, chance in space.items()]
         table = grid([*variables, *map(problem.show, functions), Name("P")], rows)
