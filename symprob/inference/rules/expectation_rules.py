@@ -41,7 +41,7 @@ from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
 _LETTER = sp.Dummy(real=True)
@@ -81,7 +81,7 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
     keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
     names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
-    taken = {symbol.name for symbol in problem.symbols_used([variable, *problem.ranges.conditions])}
+    taken = {symbol.name for symbol in problem.symbols_used([variable]) | symbols_in(*problem.ranges.conditions)}
     # The prior of a rate λ has a rate of its own, which books call β.
     names = ["beta" if name == "lambda" and name in taken else name for name in names]
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
