@@ -97,8 +97,8 @@ def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem
         yield from ((inner, part) for part, name in inner.names.items() if part.is_Add and isinstance(name, Name))
     sample = _sample_in(problem, quantity) if quantity.has(SumOfTerms) else None
     if sample and sample.size.is_Symbol:
-        unbiased = 1 / (sample.size - 1)
-        yield from ((problem, part) for part in problem.names if _weight_of_deviations(part, sample) == unbiased)
+        unbiased, multiples = 1 / (sample.size - 1), (part for part in problem.names if part.is_Mul)
+        yield from ((problem, part) for part in multiples if _weight_of_deviations(part, sample) == unbiased)
         yield replace(problem, names={sample.mean: Name(sample.stem, accent="bar")}), sample.mean
 
 
