@@ -290,6 +290,12 @@ def _arithmetic_value(operand: Any, *, data: bool = False) -> sp.Expr:
     return value
 
 
+def joint_setting(answers: list[Answer]) -> tuple[Step, ...]:
+    """The steps that set the scene for some answers, each once."""
+    steps = [each for answer in answers for each in answer.setting()]
+    return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
+
+
 def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formula], *operands: Any) -> Answer:
     """The answer that `compute` makes of answers and constants; `write` shows the same operation on formulas."""
     answers = [operand for operand in operands if isinstance(operand, Answer)]
@@ -319,10 +325,7 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
         line = chain(*heads, Approximate(filled, result) if approximate else filled, end)
         return [*premises, step("answer.combine", line)]
 
-    def setting() -> tuple[Step, ...]:
-        steps = [each for answer in answers for each in answer.setting()]
-        return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
-
+    setting = partial(joint_setting, answers)
     return Answer(
         heads[0], Derived(result, working), claim, setting, ranges=ranges, wording=wording, approximate=approximate
     )

@@ -221,14 +221,10 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
             return substituted(expression.then if condition else expression.otherwise, values)
         return Choice(condition, substituted(expression.then, values), substituted(expression.otherwise, values))
     if isinstance(expression, sp.Piecewise):
-        for piece, condition in expression.args:
-            if (condition := substituted(condition, values)) is sp.true:
-                return substituted(piece, values)
-            if condition is not sp.false:
-                break
+        return _substituted_pieces(expression, values)
     if isinstance(expression, sp.Sum):
         return _written_out_if_short(expression.xreplace(values))
-    if isinstance(expression, sp.Piecewise | sp.Product | sp.Integral | sp.Dict):
+    if isinstance(expression, sp.Product | sp.Integral | sp.Dict):
         return expression.xreplace(values)
     arguments = [substituted(argument, values) for argument in expression.args]
     if all(new is old for new, old in zip(arguments, expression.args, strict=True)):
@@ -238,6 +234,15 @@ def substituted(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp
     if isinstance(expression, sp.And | sp.Or):
         return _connective(expression.func, arguments)
     return with_arguments(expression, arguments)
+
+
+def _substituted_pieces(pieces: sp.Piecewise, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    for piece, condition in pieces.args:
+        if (holds := substituted(condition, values)) is sp.true:
+            return substituted(piece, values)
+        if holds is not sp.false:
+            break
+    return pieces.xreplace(values)
 
 
 def _written_out_if_short(series: sp.Basic) -> sp.Basic:

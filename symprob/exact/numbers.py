@@ -110,10 +110,7 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
     (1/10, 1/3)
     """
     if isinstance(value, sp.Basic):
-        if isinstance(value, Str):
-            return Label(value.name)
-        is_native = value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN)
-        return value if is_native else _without_floats_or_connectives(value, data)
+        return Label(value.name) if isinstance(value, Str) else _without_floats_or_connectives(value, data)
     if hasattr(value, "_sympy_"):
         return exact(value._sympy_(), data=data)
     if isinstance(value, str):
@@ -137,6 +134,8 @@ def exact(value: Any, *, data: bool = False) -> sp.Basic:
 
 def _without_floats_or_connectives(value: sp.Basic, data: bool) -> sp.Basic:
     """The value with no floats, and with no logic but `And` and `Or` of relations."""
+    if value.is_Rational or value.is_Symbol or not value.has(*_FOREIGN):
+        return value
     value = value.xreplace({number: exact(float(number), data=data) for number in value.atoms(sp.Float)})
     value = value.replace(sp.Contains, lambda element, among: among.as_relational(element))
     value = value.replace(sp.Heaviside, lambda *arguments: sp.Heaviside(*arguments).rewrite(sp.Piecewise))
@@ -155,18 +154,19 @@ def integer_text(number: int) -> str:
 
 def check_digits(value: sp.Expr) -> None:
     """Refuse a fraction that has more digits than the limit."""
-    if value.is_Rational and _digits(value) > limits.NUMBER_DIGITS:
+    if value.is_Rational and digits_of(value) > limits.NUMBER_DIGITS:
         raise Invalid("exact.result_too_large", limit=str(limits.NUMBER_DIGITS))
 
 
-def _digits(fraction: sp.Rational) -> float:
+def digits_of(fraction: sp.Rational) -> float:
+    """About how many digits the longer of the numerator and the denominator has."""
     return math.log10(max(abs(fraction.p), fraction.q))
 
 
 def checked_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base ** exponent`, refused where sympy would not finish multiplying it out, or looking for factors."""
     if exponent.is_Rational and (base.is_number or base.is_Mul):
-        digits = max(map(_digits, base.atoms(sp.Rational)), default=0)
+        digits = max(map(digits_of, base.atoms(sp.Rational)), default=0)
         if abs(exponent) * int(1000 * digits) > 1000 * limits.NUMBER_DIGITS:
             raise Invalid("exact.result_too_large", limit=str(limits.NUMBER_DIGITS))
         if not exponent.is_Integer and digits > limits.ROOT_DIGITS:

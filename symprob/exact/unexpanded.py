@@ -1,6 +1,5 @@
 """Powers, factorials and the like that have too many digits to be multiplied out."""
 
-import math
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -10,7 +9,7 @@ from flint import arb, fmpq
 from symprob.errors import Invalid
 from symprob.exact.balls import NamedFunction
 from symprob.exact.constants import is_number, number_sign
-from symprob.exact.numbers import checked_power, from_flint
+from symprob.exact.numbers import checked_power, digits_of, from_flint
 from symprob.thresholds.exact import MOST_EXPANDED_DIGITS, READABLE_DIGITS
 
 # sympy's `evalf` rounds the argument of a function to about as many bits as it is asked for.
@@ -178,7 +177,7 @@ def _power_digits(base: sp.Expr, exponent: sp.Expr) -> int:
 
 def _thousandths(number: sp.Rational) -> int:
     """The digits of a fraction's longer part, in thousandths, as an integer that no product can overflow."""
-    return int(1000 * math.log10(max(abs(number.p), number.q)))
+    return int(1000 * digits_of(number))
 
 
 def _product_digits(largest: sp.Rational, factors: sp.Rational) -> int:

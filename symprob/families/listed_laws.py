@@ -120,6 +120,11 @@ class Table(ListedDistribution):
         """The law of joint values whose probabilities total 1 by construction, which would be slow to confirm."""
         return cls([0]).with_parameters((sp.Tuple(*map(as_point, rows)), sp.Tuple(*rows.values())))
 
+    @classmethod
+    def of_values(cls, chances: Mapping[sp.Basic, sp.Expr]) -> "Table":
+        """The law of single values whose probabilities total 1 by construction."""
+        return cls.of_rows({(value,): chance for value, chance in chances.items()})
+
     def write(self) -> Formula:
         return _written_entries(zip(self.values, self.weights, strict=True))
 

@@ -116,11 +116,7 @@ def _by_standard_integral(kernel: IntegrandKernel, span: Span) -> Iterator[Famil
     if shape.name == "beta":
         yield bounded.Beta.of(shape["a"], shape["b"])
     elif shape.name == "gamma":
-        if shape["a"] == 1:
-            yield half_line.Exponential.of(shape["r"])
-        if shape["r"] == _HALF and (2 * shape["a"]).is_integer:
-            yield half_line.ChiSquared.of(2 * shape["a"])
-        yield half_line.Gamma.of(shape["a"], shape["r"])
+        yield from _gamma_laws(shape["a"], shape["r"])
     elif shape.name == "power_gamma":
         if shape["k"] == -1:
             yield half_line.InverseGamma.of(-shape["a"], shape["r"])
@@ -135,6 +131,15 @@ def _by_standard_integral(kernel: IntegrandKernel, span: Span) -> Iterator[Famil
         if shape["n"] == 1:
             yield whole_line.Cauchy.of(shape["m"], sp.sqrt(shape["c"] / shape["d"]))
         yield whole_line.StudentT.of(2 * shape["n"] - 1)
+
+
+def _gamma_laws(shape: sp.Expr, rate: sp.Expr) -> Iterator[Family]:
+    """The names of a gamma law, the most special first."""
+    if shape == 1:
+        yield half_line.Exponential.of(rate)
+    if rate == _HALF and (2 * shape).is_integer:
+        yield half_line.ChiSquared.of(2 * shape)
+    yield half_line.Gamma.of(shape, rate)
 
 
 def _by_logarithm(kernel: IntegrandKernel, span: Span) -> Iterator[Family]:

@@ -126,15 +126,17 @@ def with_special_cases(
         return general
     pieces = [(found.value, condition) for condition, found in answers.items()]
     value = flat_piecewise([*pieces, (general.value, negation(any_of(unsolved)) if unsolved else sp.true)])
+    return Derived(value, lambda: _case_steps(general, answers, unsolved))
 
-    def working() -> Iterator[Step | Derived[Any]]:
-        yield general
-        for condition, found in answers.items():
-            rule = "inference.defined_only_at" if general.value is sp.nan else "inference.special_value"
-            yield from (step(rule, condition=condition), found)
-            if len(answers) > 1:
-                yield step("inference.value_there", show(found.value), condition=condition)
-        if unsolved:
-            yield step("inference.except_at", condition=any_of(unsolved))
 
-    return Derived(value, working)
+def _case_steps(
+    general: Derived[sp.Expr], answers: dict[sp.Basic, Derived[sp.Expr]], unsolved: list[sp.Basic]
+) -> Iterator[Step | Derived[Any]]:
+    yield general
+    for condition, found in answers.items():
+        rule = "inference.defined_only_at" if general.value is sp.nan else "inference.special_value"
+        yield from (step(rule, condition=condition), found)
+        if len(answers) > 1:
+            yield step("inference.value_there", show(found.value), condition=condition)
+    if unsolved:
+        yield step("inference.except_at", condition=any_of(unsolved))

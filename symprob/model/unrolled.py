@@ -88,13 +88,9 @@ def _law_of_term(sequence: Variable, index: int) -> Distribution:
     if not law.start:
         raise Invalid("chains.no_start", name=sequence.stem)
     if index == law.first:
-        return _table(law.start)
+        return Table.of_values(law.start)
     *others, (_, last) = law.rows.items()
-    found: Distribution = _table(last)
+    found: Distribution = Table.of_values(last)
     for state, row in reversed(others):
-        found = Switch(compare(SequenceTerm(sequence, index - 1), "==", state), _table(row), found)
+        found = Switch(compare(SequenceTerm(sequence, index - 1), "==", state), Table.of_values(row), found)
     return found
-
-
-def _table(chances: dict[sp.Basic, sp.Expr]) -> Table:
-    return Table.of_rows({(state,): chance for state, chance in chances.items()})

@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.answer import Answer, Combination
+from symprob.derivation.answer import Answer, Combination, joint_setting
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Derived, Step
+from symprob.derivation.steps import Derived
 from symprob.errors import Invalid
 from symprob.exact.logic import is_condition
 from symprob.model.evidence import Evidence, as_evidence
@@ -76,13 +76,8 @@ def ask_about(
     """The answer that `solve` gives, after the working of the answers that stand in `inner`."""
     answers = answers_in(part.written for part in inner)
     found = ask(kind, inner, as_evidence(given) & ranges_of(answers), solve, points, lambda after_bar: head)
-
-    def setting() -> tuple[Step, ...]:
-        sources = answers if answers and not variables_in(*(part.expression for part in inner)) else [found]
-        steps = [each for answer in sources for each in answer.setting()]
-        return tuple(each for place, each in enumerate(steps) if each not in steps[:place])
-
-    return replace(found, setting=setting)
+    sources = answers if answers and not variables_in(*(part.expression for part in inner)) else [found]
+    return replace(found, setting=lambda: joint_setting(sources))
 
 
 def free_symbols_of(claim: Claim, count: int | None = None) -> tuple[sp.Symbol, ...]:

@@ -248,6 +248,19 @@ def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Li
     return None
 
 
+def _forms_stated(answer: Answer, options: RenderOptions, *, posed_in_decimals: bool) -> Sequence[Formula]:
+    """The exact value, unless it reads better in decimals alone, and then its decimals."""
+    value = answer.derived.value
+    exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
+    if options.steps != "none":
+        exact = closed_form(answer) or exact
+    decimals = in_decimals(value, options.digits)
+    too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
+    # A rounded bound may not hold.
+    is_needed = issubclass(kind_of(answer), BoundOnProbability) and any(map(is_rounded, decimals))
+    return decimals if decimals and too_long and not is_needed else (exact, *decimals)
+
+
 def concluded(answer: Answer, question: Formula, options: RenderOptions, *, posed_in_decimals: bool) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
@@ -260,14 +273,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
         return f.relation(_head(kind, question), "in", value)
     if kind.stated_where_finite and isinstance(value, sp.Piecewise) and options.steps != "none":
         return chain(question, where_finite(value))
-    exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
-    if options.steps != "none":
-        exact = closed_form(answer) or exact
-    decimals = in_decimals(value, options.digits)
-    too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
-    # A rounded bound may not hold.
-    is_needed = issubclass(kind, BoundOnProbability) and any(map(is_rounded, decimals))
-    first, *others = decimals if decimals and too_long and not is_needed else (exact, *decimals)
+    first, *others = _forms_stated(answer, options, posed_in_decimals=posed_in_decimals)
     if kind.conclusion:
         return _in_sentence(answer, question, options, first, *others)
     if issubclass(kind, PointEstimate) and isinstance(value, sp.Tuple | sp.Piecewise):

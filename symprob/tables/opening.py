@@ -143,7 +143,10 @@ def _table_in_memory(data: Any, wanted: Sequence[str], order: Sequence[str]) -> 
             return frame
     if not isinstance(data, Iterable) or isinstance(data, bytes | io.IOBase | set):
         raise Invalid("tables.not_a_table", value=repr(data)[:60])
-    rows = data if isinstance(data, np.ndarray) else list(data)
+    return _table_of_rows(data if isinstance(data, np.ndarray) else list(data), wanted, order)
+
+
+def _table_of_rows(rows: Any, wanted: Sequence[str], order: Sequence[str]) -> DataTable:
     if not len(rows):
         return MemoryTable(names := order or wanted or ["X1"], [[]] * len(names), 0, sparse=True)
     if not isinstance(rows[0], Mapping) and not _is_sequence(rows[0]):

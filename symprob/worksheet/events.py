@@ -10,7 +10,7 @@ from symprob.model.quantities import join_events, quantity
 from symprob.model.sequences.series import Series
 from symprob.worksheet.scope import is_event
 from symprob.worksheet.spellings.book_forms import as_meant
-from symprob.worksheet.syntax.parser import Node, call_node, members_of, offset_of
+from symprob.worksheet.syntax.parser import Node, call_node, has_exponent, members_of, offset_of
 
 if TYPE_CHECKING:
     from symprob.worksheet.expressions import Reader
@@ -21,7 +21,7 @@ def read_event(read: "Reader", node: Node) -> Any:
     node = as_meant(read, node)
     if node.data == "group" and len(members_of(node)) == 1:
         return read_event(read, members_of(node)[0])
-    if _has_power_c(node) and not is_event(read.stored("c")):
+    if has_exponent(node, "c", "ᶜ") and not is_event(read.stored("c")):
         return complement(read, node.children[0])
     if node.data not in ("addition", "juxtaposition"):
         return read.operand(node)
@@ -36,15 +36,9 @@ def read_event(read: "Reader", node: Node) -> Any:
     return event
 
 
-def _has_power_c(node: Node) -> bool:
-    if node.data == "superscript":
-        return bool(node.children[1] == "ᶜ")
-    return bool(node.data == "exponentiation" and node.children[1].children == ["c"])
-
-
 def complement_by_power(read: "Reader", power: Node) -> Any:
     """The complement, if the power is c, no c is defined, and the base is an event; otherwise None."""
-    if not _has_power_c(power) or read.stored("c") is not None:
+    if not has_exponent(power, "c", "ᶜ") or read.stored("c") is not None:
         return None
     base = read_event(read, power.children[0])
     return ~base if is_event(base) else None

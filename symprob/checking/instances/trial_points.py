@@ -85,6 +85,8 @@ def _typical_points(
     ranges: Assumptions, symbols: set[sp.Symbol], value: sp.Basic, effort: Effort
 ) -> list[SymbolValues]:
     """Points in the ranges, off their ends if possible, taking turns between the pieces of the value."""
+    if not symbols:
+        return [{}] * effort.points
     tests = _relations(value)
     pieces: dict[tuple[bool, ...], list[SymbolValues]] = {}
     count = effort.corners * 3 if tests else FORMULA_POINTS
@@ -159,9 +161,7 @@ def at_points(
     if not effort.exhaustive and (value.has(sp.Integral) or (value.has(sp.Sum) and not general)):
         return undecided("checking.too_large")
     ample = _with_trial_sizes(claim, general, fixed)
-    points: list[SymbolValues] = [{}] * effort.points
-    if symbols:
-        points = _typical_points(ample, symbols, value, effort) or _typical_points(ranges, symbols, value, effort)
+    points = _typical_points(ample, symbols, value, effort) or _typical_points(ranges, symbols, value, effort)
     if not points:
         return undecided("checking.no_points")
 

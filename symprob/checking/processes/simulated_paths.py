@@ -110,7 +110,7 @@ class SimulatedPaths(ArrayEvaluator):
 
     def _next_state(self, law: MarkovChain, earlier: list[Array]) -> Array:
         def drawn_from(chances: dict[sp.Basic, sp.Expr]) -> Array:
-            return self._drawn(Table.of_rows({(state,): chance for state, chance in chances.items()}), {})
+            return self._drawn(Table.of_values(chances), {})
 
         if not earlier:
             return drawn_from(law.start or dict.fromkeys(law.states, sp.Rational(1, len(law.states))))

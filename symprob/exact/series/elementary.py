@@ -15,7 +15,7 @@ _PartialFraction = tuple[sp.Expr, sp.Expr, int]
 """c, a and m in c / (k + a)^m."""
 
 
-def geometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
+def geometric_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr) -> SummedTerm | None:
     """The sum of a polynomial times z^k, by Newton's forward differences."""
     if term.gammas or term.rest != 1 or term.denominator != 1:
         return None
@@ -96,7 +96,7 @@ def rational_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpt
 
     addends = [tail(low), *([] if high is sp.oo else [-tail(high + 1)])]
     if polynomial != 0:
-        whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+        whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high)
         addends += whole.addends if whole else ()
     telescopes = all(weight == 0 for weight in weights.values())
     kind = SeriesKind.TELESCOPING if telescopes else SeriesKind.ZETA if high is sp.oo else SeriesKind.HARMONIC
@@ -112,7 +112,7 @@ def logarithmic_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assu
     if term.gammas or term.rest != 1 or high is not sp.oo or (found := _partial_fractions(term)) is None:
         return None
     (polynomial, fractions), z = found, term.base
-    whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high, ranges)
+    whole = geometric_sum(replace(term, numerator=polynomial, denominator=sp.S.One), low, high)
     addends = list(whole.addends) if whole and polynomial != 0 else []
     for constant, shift, power in fractions:
         start = low + shift

@@ -23,7 +23,7 @@ def summed_term_by_term(body: sp.Expr, k: sp.Symbol, low: sp.Expr, count: sp.Exp
 
 def _candidates(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> Iterator[SummedTerm | None]:
     count = high - low + 1
-    yield elementary.geometric_sum(term, low, high, ranges)
+    yield elementary.geometric_sum(term, low, high)
     if count.is_Integer and count <= SHORT_SERIES:
         yield summed_term_by_term(term.expression, term.k, low, count)
     for method in (elementary.rational_sum, elementary.logarithmic_sum, elementary.zeta_sum, elementary.cotangent_sum):

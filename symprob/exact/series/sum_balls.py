@@ -139,17 +139,21 @@ class _Envelopes:
         if exponent.has(k):
             return self._of_exponential(exponent * sp.log(abs(base)), upper)
         if node.is_Add:
-            sizes = [self.envelope(term, upper=True) for term in node.args]
-            if upper:
-                return sum(size for size, _ in sizes), reduce(arb.max, (ratio for _, ratio in sizes))
-            for place, (size, ratio) in enumerate(self.envelope(term, upper=False) for term in node.args):
-                others = sizes[:place] + sizes[place + 1 :]
-                if all(r <= ratio for _, r in others) and (room := size - sum(s for s, _ in others)) > 0:
-                    return room, ratio
-            return arb(0), arb(1)
+            return self._of_sum(node, upper)
         if upper:
             return self._of_slow_function(node)
         return (at(node), arb(1)) if self._is_growing_factorial(node) and at(node.args[0]) > 2 else _UNKNOWN
+
+    def _of_sum(self, node: sp.Add, upper: bool) -> Envelope:
+        """An envelope of a sum: from below, by a term that outweighs all the others."""
+        sizes = [self.envelope(term, upper=True) for term in node.args]
+        if upper:
+            return sum(size for size, _ in sizes), reduce(arb.max, (ratio for _, ratio in sizes))
+        for place, (size, ratio) in enumerate(self.envelope(term, upper=False) for term in node.args):
+            others = sizes[:place] + sizes[place + 1 :]
+            if all(r <= ratio for _, r in others) and (room := size - sum(s for s, _ in others)) > 0:
+                return room, ratio
+        return arb(0), arb(1)
 
     def _is_growing_factorial(self, node: sp.Expr) -> bool:
         return isinstance(node, sp.gamma | sp.factorial) and is_positive(node.args[0].diff(self.k))

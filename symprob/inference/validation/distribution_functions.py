@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import sympy as sp
@@ -31,9 +31,6 @@ def cdf_requirements(
     Until the law is `settled`, with no unknown constant left, only its limits and its right continuity are required,
     and its continuity at the `null_points`, which facts give no probability.
     """
-    # Late, because it loads the integrator, which most worksheets never need.
-    from symprob.exact.regions.jumps import one_sided_limit
-
     if law.dimension > 1:
         return law.stated_ranges, JointCdf.of(law, ranges).corner_values()
     if law.region.has(*law.variables):
@@ -46,15 +43,7 @@ def cdf_requirements(
     if settled:
         conditions += _rising_conditions(pieces, x, ranges, conditions)
     ranges = ranges.assuming(*conditions)
-
-    def near(end: sp.Expr, side: int) -> sp.Expr:
-        """The limit of the function as x comes to `end` from one side."""
-        piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
-        if is_infinite(end):
-            return one_sided_limit(_without_floors(piece), x, end, side, ranges)
-        levels = {node: _floor_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
-        return one_sided_limit(piece.xreplace(levels), x, end, side, ranges)
-
+    near = partial(_limit_from_side, pieces, x, ranges)
     ends = {_breakpoint(condition, x) for inside, _ in pieces for condition in inside.about(x)}
     totals = [_limit_total(-sp.oo, near(-sp.oo, 1)), _limit_total(sp.oo, near(sp.oo, -1))]
     if any(found.value.has(sp.Limit, sp.AccumBounds) for found in totals):
@@ -70,15 +59,32 @@ def cdf_requirements(
                     totals += _continuity("laws.continuous_from_right", corner, value, near(corner, 1))
         return conditions, totals
     for corner in corners:
-        left, right = near(corner, -1), near(corner, 1)
-        jump = ranges.reduced(compare(right, ">=", left))
-        if jump is sp.false:
-            raise Invalid("laws.falls", where=relation(x, "=", corner))
-        conditions.append(jump)
-        value = ranges.refined(law.cdf(corner))
-        if ranges.holds(compare(value, "!=", right)):
-            raise Invalid("laws.not_right_continuous", where=relation(x, "=", corner))
+        conditions.append(_jump_condition(law, corner, near(corner, -1), near(corner, 1), ranges))
     return conditions, totals
+
+
+def _limit_from_side(
+    pieces: list[tuple[Assumptions, sp.Expr]], x: sp.Symbol, ranges: Assumptions, end: sp.Expr, side: int
+) -> sp.Expr:
+    """The limit of the function as x comes to `end` from one side."""
+    # Late, because it loads the integrator, which most worksheets never need.
+    from symprob.exact.regions.jumps import one_sided_limit
+
+    piece = next(p for inside, p in pieces if all(_holds_near(c, x, end, side, ranges) for c in inside.about(x)))
+    if is_infinite(end):
+        return one_sided_limit(_without_floors(piece), x, end, side, ranges)
+    levels = {node: _floor_near(node, x, end, side, ranges) for node in piece.atoms(sp.floor) if node.has(x)}
+    return one_sided_limit(piece.xreplace(levels), x, end, side, ranges)
+
+
+def _jump_condition(law: CDF, corner: sp.Expr, left: sp.Expr, right: sp.Expr, ranges: Assumptions) -> sp.Basic:
+    """The condition that the function does not fall at a corner, where it must be continuous from the right."""
+    where = relation(law.variables[0], "=", corner)
+    if (rises := ranges.reduced(compare(right, ">=", left))) is sp.false:
+        raise Invalid("laws.falls", where=where)
+    if ranges.holds(compare(ranges.refined(law.cdf(corner)), "!=", right)):
+        raise Invalid("laws.not_right_continuous", where=where)
+    return rises
 
 
 def _rising_conditions(

@@ -76,16 +76,18 @@ def check_juxtaposed(read: "Reader", before: Node, after: Node) -> None:
         base, exponent = before.children
         if exponent.data == "negative" or (base.children == ["e"] and exponent.data == "number"):
             raise Invalid("worksheet.ambiguous_power").at(offset_of(after))
-    if before.data != "word" or not read.is_free_name(before):
-        return
+    if before.data == "word" and read.is_free_name(before):
+        _check_not_called(read, before, lead)
+
+
+def _check_not_called(read: "Reader", before: Node, lead: Node) -> None:
+    """Refuse a free name that is used as a function of what follows it."""
     word = str(before.children[0])
     if word in CALLEES and word not in ("gamma", *LETTERS):
         raise Invalid("worksheet.call_brackets", name=word).at(offset_of(before))
     if lead.data == "conditioned" or word == "lg":
         raise unknown_function(word).at(offset_of(before))
-    if lead.data != "group":
-        return
-    single = len(members_of(lead)) == 1
-    if read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word))):
-        return
-    raise unknown_function(word).at(offset_of(before))
+    if lead.data == "group":
+        single = len(members_of(lead)) == 1
+        if not (read.symbols and single and (len(word) == 1 or any(lead.scan_values(lambda token: token == word)))):
+            raise unknown_function(word).at(offset_of(before))

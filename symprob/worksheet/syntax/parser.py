@@ -73,16 +73,7 @@ def parse_statement(code: str) -> Statement:
         tree = _parser().parse(with_moduli_marked(code))
     except UnexpectedInput as fault:
         raise _syntax_error(code, fault) from None
-    for call in tree.find_data("empty_call") if _EMPTY_BRACKETS.search(code) else ():
-        (callee,) = call.children
-        if callee not in WITHOUT_ARGUMENTS:
-            raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
-        call.set("call", call_node(callee, []).children)
-    for node in tree.find_data("order_statistic") if "₍" in code else ():
-        rank = node.children[1]
-        _, node.children[1] = call_node(rank, [parse_subscript(rank[1:-1], rank)]).children
-    for node in tree.find_data("parity") if "is" in code else ():
-        _rewrite_parity(node)
+    _rewrite_shorthands(tree, code)
     if any(dots in code for dots in ("...", "…", "⋯")):
         write_out_runs(tree, declares="~" in unquoted(code) or keyword == "known")
     items, *middle, loops = tree.children
@@ -98,6 +89,20 @@ def parse_statement(code: str) -> Statement:
     if keyword and right is not None:
         raise Invalid("worksheet.unexpected", found="~").at(code.find("~"))
     return Statement(keyword, items.children, right, len(middle) == 2, loops.children, given.children if given else [])
+
+
+def _rewrite_shorthands(tree: Node, code: str) -> None:
+    """Put ordinary nodes for `f()`, `X₍₁₎` and `X is odd`."""
+    for call in tree.find_data("empty_call") if _EMPTY_BRACKETS.search(code) else ():
+        (callee,) = call.children
+        if callee not in WITHOUT_ARGUMENTS:
+            raise Invalid("worksheet.unexpected", found=")").at(code.index(")", callee.start_pos))
+        call.set("call", call_node(callee, []).children)
+    for node in tree.find_data("order_statistic") if "₍" in code else ():
+        rank = node.children[1]
+        _, node.children[1] = call_node(rank, [parse_subscript(rank[1:-1], rank)]).children
+    for node in tree.find_data("parity") if "is" in code else ():
+        _rewrite_parity(node)
 
 
 def _rewrite_parity(node: Node) -> None:
@@ -152,9 +157,14 @@ def call_node(callee: Token, items: list[Node], *given: list[Node]) -> Node:
 
 def is_square(node: Node) -> bool:
     """Whether the node is typed as `x^2` or `x²`."""
+    return has_exponent(node, "2", "²")
+
+
+def has_exponent(node: Node, plain: str, raised: str) -> bool:
+    """Whether the node is a power with this exponent, typed after `^` or as a superscript."""
     if node.data == "exponentiation":
-        return bool(node.children[1].children == ["2"])
-    return bool(node.data == "superscript" and node.children[1] == "²")
+        return bool(node.children[1].children == [plain])
+    return bool(node.data == "superscript" and node.children[1] == raised)
 
 
 def offset_of(node: Node) -> int | None:
