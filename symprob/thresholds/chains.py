@@ -46,7 +46,7 @@ MOST_STATES_DRAWN = 5
 """States of a transition diagram."""
 LONGEST_PATTERN_WRITTEN_OUT = 100
 """Places at which a pattern in independent terms is looked for without a chain."""
-REFLECTED_LENGTHS = range(4, 1001)
+REFLECTED_LENGTHS = range(3, 1001)
 """Steps of a simple walk whose paths are counted by reflection; those of a shorter one are listed."""
 MOST_ENDS_SHOWN = 12
 """Last positions of a walk that each have a term in a sum."""

@@ -1,16 +1,26 @@
 """Branching processes, in which each individual of a generation has an independent number of offspring."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, product, relation, rounded_decimal, show
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    applied,
+    phrase,
+    product,
+    relation,
+    rounded_decimal,
+    show,
+    written_sum,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in
-from symprob.exact.logic import compare, indicator, negation
+from symprob.exact.logic import all_of, compare, negation
 from symprob.exact.roots.implicit_root import ImplicitRoot
 from symprob.exact.roots.zeros import real_roots
 from symprob.families.discrete import Binomial, NegativeBinomial, Poisson
@@ -18,10 +28,13 @@ from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch
 from symprob.families.processes import NOW, Recursion
 from symprob.inference.chains.markov.first_step import from_cases
+from symprob.inference.chains.markov.reflection import throughout
 from symprob.inference.chains.working.state_names import linear_sum
+from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.process_terms import FirstIndex
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable
@@ -44,7 +57,7 @@ class _Branching:
         """The process, if the law of each term is that of a sum with as many independent terms as the last."""
         sequence, *others = problem.variables(target)
         law = sequence.law
-        if others or problem.has_evidence or not isinstance(law, Recursion) or len(law.initial) != 1:
+        if others or problem.samples or not isinstance(law, Recursion) or len(law.initial) != 1:
             return None
         last = SequenceTerm(law.itself, NOW - 1)
         if (rule := _law_of_sum(law.rule, last)) is None or not (law.initial[0].is_Integer and law.initial[0] > 0):
@@ -55,7 +68,22 @@ class _Branching:
             return None
         offspring = type(rule).of(*parameters)
         is_valid = problem.ranges.holds(offspring.requirement())
-        return cls(sequence, law.first, law.initial[0], offspring) if is_valid else None
+        return cls(sequence, law.first, law.initial[0], offspring).given(problem) if is_valid else None
+
+    def given(self, problem: Problem) -> "_Branching | None":
+        """The process afresh from a generation whose size is given, if that size is possible and not 0."""
+        if (known := problem.condition) is sp.true:
+            return self
+        if not (isinstance(known, sp.Eq) and isinstance(known.lhs, SequenceTerm)):
+            return None
+        time, size = known.lhs.index, known.rhs
+        if not (time.is_Integer and size.is_Integer and 0 < time - self.first <= MOST_STEPS_BY_MATRIX):
+            return None
+        most = self.founders * self.offspring.bounds()[1] ** (time - self.first)
+        possible = all_of(
+            [compare(size, ">", 0), compare(size, "<=", most), compare(self.offspring.variance(), ">", 0)]
+        )
+        return replace(self, first=int(time), founders=size) if problem.ranges.holds(possible) else None
 
     def generating(self, s: sp.Expr) -> sp.Expr:
         """The probability generating function of the offspring."""
@@ -63,9 +91,14 @@ class _Branching:
         (function, _), *_ = pieces_in(self.offspring.mgf(sp.log(_S)))
         return function.xreplace({_S: s})
 
-    def stated(self) -> Step:
-        name = Name(self.sequence.stem)
-        return step("chains.branching", law=self.offspring.written, process=name, role=Role.REFERENCE)
+    def empty_at(self, time: sp.Expr) -> sp.Basic:
+        return compare(SequenceTerm(self.sequence, time), "==", 0)
+
+    def stated(self) -> Iterator[Step]:
+        name, start = Name(self.sequence.stem), SequenceTerm(self.sequence, self.first)
+        yield step("chains.branching", law=self.offspring.written, process=name, role=Role.REFERENCE)
+        if self.first != start.copies.first:
+            yield step("chains.start_there", state=relation(start, "=", self.founders))
 
     def stated_generating(self) -> Step:
         return step("chains.offspring_pgf", chain(applied("G", _S), self.written_generating(_S)))
@@ -109,6 +142,8 @@ def generation_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[
     mean, variance = process.offspring.mean(), process.offspring.variance()
     if n.has(Variable) or 0 in (n, mean) or (n.is_Integer and n > MOST_STEPS_BY_MATRIX):
         return None
+    if problem.has_evidence and not problem.ranges.holds(compare(n, ">", 0)):
+        return None
     mu, square, size = Name("mu"), Name("sigma") ** 2, [] if founders == 1 else [founders]
     if isinstance(question, MeanOf):
         value, formula = founders * mean**n, product([*size, mu**n])
@@ -121,7 +156,7 @@ def generation_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[
     def working() -> Iterator[Step]:
         now, before = (SequenceTerm(process.sequence, NOW - lag) for lag in (0, 1))
         means = chain(applied("E", now), applied("E", applied("E", now, given=before)), mu * applied("E", before))
-        yield from (process.stated(), step("chains.generation_mean", means, mean=relation(mu, "=", mean)))
+        yield from (*process.stated(), step("chains.generation_mean", means, mean=relation(mu, "=", mean)))
         if not isinstance(question, MeanOf):
             line = chain(applied("Var", now), square * applied("E", before) + mu**2 * applied("Var", before))
             yield step("chains.generation_variance", line, variance=relation(square, "=", variance))
@@ -131,20 +166,61 @@ def generation_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[
 
 
 def extinction(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
-    """The probability that a generation is empty, or that some generation is."""
-    (event,) = question.targets
+    """The probability that the process has died out by a generation or ever, that it has not, or that it does then."""
+    (event,), head = question.targets, question.head(problem)
     if (process := _Branching.of(problem, event)) is None:
         return None
-    if isinstance(event, sp.Eq) and isinstance(event.lhs, SequenceTerm) and event.rhs == 0:
-        return _by_generation(process, event.lhs.index - process.first, question.head(problem))
-    empty = indicator(compare(SequenceTerm(process.sequence, NOW), "==", 0))
-    counts = (SumOfTerms(empty, NOW, process.first + lag, sp.oo) for lag in (0, 1))
-    if event not in [compare(count, ">=", 1) for count in counts]:
+    if isinstance(event, sp.Eq) and isinstance(event.lhs, FirstIndex):
+        ends = [_last_alive(process, compare(event.lhs, ">", event.rhs - lag)) for lag in (0, 1)]
+        if None in ends:
+            return None
+        asked = [ProbabilityOf(process.empty_at(end)) for end in ends]
+        by, before = map(problem.solve, asked)
+        value, names = by.value - before.value, asked[0].head(problem) - asked[1].head(problem)
+        line = chain(head, names, show(by.value) - before.value, value)
+        return Derived(value, fixed_steps(before, by, step("chains.stays_extinct", line)))
+    if (last := _last_alive(process, event)) is None:
+        last = _last_alive(process, negation(event))
+        return None if last is None else _dying_out(process, problem, last, head)
+    opposite = applied("P", phrase("chains.extinct")) if last is sp.oo else problem.head("P", process.empty_at(last))
+    if (found := _dying_out(process, problem, last, opposite)) is None or found.value.has(sp.Piecewise):
         return None
+    line = chain(head, show(1) - opposite, _short(1 - found.value))
+    return Derived(1 - found.value, fixed_steps(found, therefore(line)))
+
+
+def _dying_out(process: _Branching, problem: Problem, last: sp.Expr, head: Formula) -> Derived[sp.Expr] | None:
+    if last is not sp.oo:
+        return _by_generation(process, last - process.first, head)
     grows = compare(process.offspring.mean(), ">", 1)
     cases = [grows, negation(grows)] if problem.ranges.holds(grows) is None else [sp.true]
-    answers = {case: _ultimately(process, problem.ranges.assuming(case), question.head(problem)) for case in cases}
+    answers = {case: _ultimately(process, problem.ranges.assuming(case), head) for case in cases}
     return from_cases(answers, problem.ranges) if cases[1:] else answers[sp.true]
+
+
+def _last_alive(process: _Branching, event: sp.Basic) -> sp.Expr | None:
+    """The generation, perhaps ∞, if the event is that the process lives until then."""
+    test, low, high = throughout(event) or (None, sp.nan, sp.nan)
+    size = SequenceTerm(process.sequence, NOW)
+    is_alive = test in (compare(size, "!=", 0), compare(size, ">", 0), compare(size, ">=", 1))
+    return high if is_alive and low.is_Integer and (high is sp.oo or (high.is_Integer and high >= low)) else None
+
+
+def total_progeny(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """The mean number in all generations is a geometric series."""
+    (whole,) = question.targets
+    if not isinstance(whole, SumOfTerms) or not whole.lone_term or whole.high is not sp.oo or problem.has_evidence:
+        return None
+    if (process := _Branching.of(problem, whole)) is None or not whole.low.is_Integer:
+        return None
+    mean, mu = process.offspring.mean(), Name("mu")
+    if not problem.ranges.holds(compare(mean, "<", 1)):
+        return None
+    lag, size = whole.low - process.first, [] if process.founders == 1 else [process.founders]
+    value, series = process.founders * mean**lag / (1 - mean), written_sum(mu ** Name("n"), Name("n"), lag, sp.oo)
+    line = chain(question.head(problem), product([*size, series]), show(value * (1 - mean)) / (show(1) - mean), value)
+    said = step("chains.progeny", line, mean=relation(mu, "=", mean, "<", 1))
+    return Derived(value, fixed_steps(*process.stated(), said))
 
 
 def _by_generation(process: _Branching, n: sp.Expr, head: Formula) -> Derived[sp.Expr] | None:
@@ -159,7 +235,7 @@ def _by_generation(process: _Branching, n: sp.Expr, head: Formula) -> Derived[sp
     def working() -> Iterator[Step]:
         names = [show(0), *(Name("q", show(k)) for k in range(1, n + 1))]
         lines = (chain(names[k + 1], applied("G", names[k]), chances[k + 1]) for k in range(n))
-        yield from (process.stated(), process.stated_generating())
+        yield from (*process.stated(), process.stated_generating())
         yield step("chains.iterated_pgf", *lines, chance=Name("q", Name("k")))
         yield process.for_all_founders(head, names[-1], chances[-1])
 
@@ -176,7 +252,7 @@ def _ultimately(process: _Branching, ranges: Assumptions, head: Formula) -> Deri
 
     def working() -> Iterator[Step]:
         equation, size = relation(_Q, "=", process.written_generating(_Q)), relation(mean, ">" if grows else "<=", 1)
-        yield from (process.stated(), process.stated_generating())
+        yield from (*process.stated(), process.stated_generating())
         yield step("chains.extinction", equation, chance=_Q)
         factored = [relation(sp.factor(gap), "=", 0)] if grows and gap.is_polynomial(_Q) else []
         key = "chains.may_survive" if grows else "chains.dies_out"

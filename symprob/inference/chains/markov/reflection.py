@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, applied, function, listed, product, relation, show, total
+from symprob.derivation.formula import Formula, applied, function, listed, product, relation, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.exact.logic import all_of, compare, conjuncts, is_indicator, negation, substituted
 from symprob.families.processes import NOW
+from symprob.inference.chains.markov.conditioning import by_ratio
 from symprob.inference.chains.markov.short_paths import two_moves
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.model.law_questions import ProbabilityOf
@@ -19,13 +20,12 @@ from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerm
 from symprob.thresholds.chains import MOST_ENDS_SHOWN, REFLECTED_LENGTHS
 
 
-def _throughout(event: sp.Basic) -> tuple[sp.Basic, sp.Expr, sp.Expr] | None:
+def throughout(event: sp.Basic) -> tuple[sp.Basic, sp.Expr, sp.Expr] | None:
     """The event as a test that the term at `NOW` passes at every time from a first to a last."""
-    if isinstance(event, sp.And) and all(
-        part.is_Relational and isinstance(part.lhs, SequenceTerm) for part in event.args
-    ):
-        times = [part.args[0].index for part in event.args]
-        tests = {part.xreplace({part.args[0]: SequenceTerm(part.args[0].sequence, NOW)}) for part in event.args}
+    parts = conjuncts(event)
+    if parts and all(part.is_Relational and isinstance(part.lhs, SequenceTerm) for part in parts):
+        times = [part.lhs.index for part in parts]
+        tests = {compare(SequenceTerm(part.lhs.sequence, NOW), part.rel_op, part.rhs) for part in parts}
         is_run = all(time.is_Integer for time in times) and max(times) - min(times) + 1 == len(times)
         return (tests.pop(), min(times), max(times)) if is_run and len(tests) == 1 else None
     if not isinstance(event, Relational) or not event.rhs.is_Integer:
@@ -37,9 +37,9 @@ def _throughout(event: sp.Basic) -> tuple[sp.Basic, sp.Expr, sp.Expr] | None:
         return negation(substituted(node.event, {node.index: NOW})), node.low, bound - int(sign == ">=")
     if isinstance(node, SumOfTerms) and is_indicator(node.body):
         test = substituted(node.body.condition, {node.index: NOW})
-        tests = dict.fromkeys([("<", 1), ("<=", 0), ("==", 0)], negation(test))
-        tests |= dict.fromkeys([("==", node.size), (">=", node.size)], test)
-        return (tests[sign, bound], node.low, node.high) if (sign, bound) in tests else None
+        meanings = dict.fromkeys([("<", 1), ("<=", 0), ("==", 0)], negation(test))
+        meanings |= dict.fromkeys([("==", node.size), (">=", node.size)], test)
+        return (meanings[sign, bound], node.low, node.high) if (sign, bound) in meanings else None
     return None
 
 
@@ -55,7 +55,7 @@ class _Barrier:
 
     @classmethod
     def of(cls, problem: Problem, event: sp.Basic) -> "_Barrier | None":
-        test, low, high = _throughout(event) or (None, sp.nan, sp.nan)
+        test, low, high = throughout(event) or (None, sp.nan, sp.nan)
         if not isinstance(test, Relational) or not isinstance(test.lhs, SequenceTerm) or test.lhs.index != NOW:
             return None
         sign, last = test.rel_op, SequenceTerm(test.lhs.sequence, high)
@@ -70,8 +70,11 @@ class _Barrier:
         lows = [last.copies.first + 1, *([last.copies.first] if start != level else [])]
         return cls(last, int(start), level, sides, moves) if sides and low in lows else None
 
-    length = property(lambda self: int(self.last.index) - self.last.copies.first)
     is_fair = property(lambda self: self.moves[1] == self.moves[-1])
+
+    @property
+    def length(self) -> int:
+        return int(self.last.index - self.last.copies.first)
 
     def ups(self, end: int) -> sp.Expr:
         return sp.Rational(self.length + end - self.start, 2)
@@ -92,7 +95,8 @@ class _Barrier:
     def written_chance(self, end: int) -> Formula:
         if self.is_fair:
             return show(self.moves[1]) ** self.length
-        return show(self.moves[1]) ** self.ups(end) * show(self.moves[-1]) ** (self.length - self.ups(end))
+        powers = {1: int(self.ups(end)), -1: self.length - int(self.ups(end))}
+        return product(show(self.moves[move]) ** power for move, power in powers.items() if power)
 
     def weighted(self, counts: dict[int, tuple[Formula, sp.Expr]]) -> tuple[Formula, sp.Expr]:
         """The probability of so many paths to each end, as written and as a value."""
@@ -129,17 +133,26 @@ def by_reflection(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
     """The probability that a walk meets a level or keeps off it, perhaps with a given end, or first meets it then."""
     (event,), head = question.targets, question.head(problem)
     if problem.has_evidence:
-        return None
+        is_ballot = isinstance(problem.condition, sp.Eq) and _Barrier.of(problem, event)
+        return by_ratio(problem, question) if is_ballot else None
     if isinstance(event, sp.Eq) and isinstance(event.lhs, FirstIndex) and event.rhs.is_Integer:
         barrier = _Barrier.of(problem, compare(event.lhs, ">", event.rhs))
         return _first_passage(barrier, head) if barrier else None
     if isinstance(event, sp.Eq) and isinstance(event.lhs, OrderStatistic):
         return _extreme_value(problem, event, head)
+    return _with_any_end(problem, event, head)
+
+
+def _with_any_end(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """An event about a level, with or without a condition on where the walk ends."""
     visits = [part for part in conjuncts(event) if isinstance(part, sp.Eq) and isinstance(part.lhs, SequenceTerm)]
     rest = all_of(part for part in conjuncts(event) if part not in visits)
     kept = _Barrier.of(problem, rest)
     if (barrier := kept or _Barrier.of(problem, negation(rest))) is None:
         return None
+    after = SequenceTerm(barrier.last.sequence, barrier.last.index + 1)
+    if kept and visits == [compare(after, "==", barrier.level)]:
+        return _first_passage(replace(barrier, last=after), head)
     if any(visit.lhs != barrier.last or not visit.rhs.is_Integer for visit in visits):
         return None
     ends = [end for end in barrier.ends() if all(visit.rhs == end for visit in visits)]
@@ -175,15 +188,16 @@ def _in_fair_walk(barrier: _Barrier, head: Formula, *, is_kept: bool) -> Derived
         said = [step("chains.no_return", level=level), *([] if barrier.sides[1:] else [step("chains.either_side")])]
     else:
         (side,) = barrier.sides
-        beyond = [end for end in barrier.ends() if side * (end - level) <= 0]
-        if not 0 < len(beyond) <= MOST_ENDS_SHOWN:
+        beyond = [barrier.ups(end) for end in barrier.ends() if side * (end - level) < 0]
+        if not beyond:
             return None
-        counts = {end: (barrier.paths(end), barrier.count(end)) for end in beyond}
-        written, value = barrier.weighted(
-            {e: x if e == level else (show(2) * x[0], 2 * x[1]) for e, x in counts.items()}
-        )
+        k, is_end = sp.Dummy("k"), level in barrier.ends()
+        twice = show(2) * written_sum(function("binomial", barrier.length, k), k, beyond[0], beyond[-1])
+        written = (barrier.paths(level) + twice if is_end else twice) / show(2) ** barrier.length
+        count = 2 * sum(sp.binomial(barrier.length, ups) for ups in beyond) + (barrier.count(level) if is_end else 0)
+        value = count / 2**barrier.length
         at, past = (applied("P", relation(last, sign, level)) for sign in ("=", ">" if side < 0 else "<"))
-        links = [at + show(2) * past if level in beyond else show(2) * past, written]
+        links = [at + show(2) * past if is_end else show(2) * past, written]
         said = [step("chains.fair_reflection", level=level)]
     if is_kept != (barrier.start == level):
         links, value = [show(1) - link for link in links], 1 - value

@@ -48,7 +48,8 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
     if any(term.sequence != some.sequence or not (term.index - some.index).is_Integer for term in terms):
         return None
     ordered = sorted(terms, key=lambda term: term.index - some.index)
-    if (moves := two_moves(problem, ordered[-1], parts)) is None:
+    is_whole_path = len(ordered) > 2 and ordered[-1].index - ordered[0].index == len(ordered) - 1
+    if is_whole_path or (moves := two_moves(problem, ordered[-1], parts)) is None:
         return None
     (down, up), letter = sorted(moves), unused_letter(problem, parts, "KUR")
     time, position, positions, steps = some.copies.first, some.copies.initial[0], {}, list[Step]()
@@ -72,6 +73,11 @@ def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Re
             steps.append(step(key, *lines, count=ups, steps=length, size=up))
         time, positions[term] = term.index, position
     return by_substitution(problem, parts, positions, fixed_steps(*steps))
+
+
+def later_steps_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A walk's moments are those of a sum of steps, unless it has to start afresh from a given position."""
+    return simple_walk_as_binomial(problem, parts) if isinstance(problem.condition, sp.Eq) else None
 
 
 def two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...]) -> dict[sp.Expr, sp.Expr] | None:
