@@ -123,7 +123,7 @@ class _Barrier:
         paths = function("binomial", self.length, show(b + self.length - self.start) / 2)
         yield step("chains.paths_to_end", count=relation(applied("N", b), "=", paths), steps=self.length, end=b)
         if self.start == self.level:
-            share = product([show(sp.Abs(b - self.level)) / self.length, applied("N", b)])
+            share = product([function("abs", b - self.level) / self.length, applied("N", b)])
             yield step("chains.ballot", level=self.level, end=b, count=share)
         else:
             yield step("chains.reflection", level=self.level, end=b, count=applied("N", 2 * self.level - b))
