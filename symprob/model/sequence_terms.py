@@ -241,9 +241,10 @@ def length_conditions(sequences: list[Variable], expressions: sp.Basic, excluded
         if isinstance(node, SequenceTerm):
             found += [compare(node.index, ">=", node.copies.first), compare(node.index, "<=", node.copies.length)]
             continue
-        is_averaged = expressions.has(1 / node.size) and not expressions.has(Choice)
-        if is_averaged or not node.low.is_Integer:
-            found.append(compare(node.size, ">=", int(is_averaged)))
+        is_divisor = isinstance(node, SumOfTerms) and (expressions.has(1 / node) or expressions.has(1 / sp.sqrt(node)))
+        needs_term = (is_divisor or expressions.has(1 / node.size)) and not expressions.has(Choice)
+        if needs_term or not node.low.is_Integer:
+            found.append(compare(node.size, ">=", int(needs_term)))
         if isinstance(node, OrderStatistic):
             found += [compare(node.rank, ">=", 1), compare(node.rank, "<=", node.size)]
         for term in outermost(node.body):

@@ -36,6 +36,7 @@ def moments_of_sequences() -> list[Rule]:
         parameters,
         polynomials,
         random_sums,
+        spacings,
         symmetry,
     )
 
@@ -67,6 +68,8 @@ def moments_of_sequences() -> list[Rule]:
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
         method(MeanOf, symmetry.mean_of_extreme_die),
+        Rule([MeanOf, VarianceOf], spacings.moment_of_greatest_wait, when=moments.has_only_independent_copies),
+        rewrite([MeanOf], blocks.replace_aggregates, when=polynomials.is_product_with_normal_deviations, optional=True),
         rewrite(MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
         method(CovarianceOf, variance_rules.bilinearity),
         of_copies(method(MeanOf, polynomials.infinite_even_moment, optional=True)),

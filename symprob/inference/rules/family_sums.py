@@ -276,6 +276,7 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
         law = law.with_parameters(tuple(tidy(problem.ranges.refined(part), problem.ranges) for part in law.parameters))
     moments = normal_moments(problem, quantity, weights, law, shift)
     rule = "rules.scaled" if isinstance(law, Exponential | Gamma) else "rules.affine"
+    rule = "rules.normal_affine" if isinstance(law, Normal) else rule
     steps = [step(rule, *moments, distributed_as(problem, law, problem.show(quantity)))]
     if isinstance(law, Gamma) and law.rate == sp.S.Half and (tabulated := law.as_chi_squared()):
         named = distributed_as(problem, tabulated, problem.show(quantity))

@@ -51,6 +51,17 @@ def is_found_term_by_term(problem: Problem, question: Question[Any]) -> bool:
     return not (isinstance(question, VarianceOf) and is_chi_squared(question.targets[0]))
 
 
+def is_product_with_normal_deviations(problem: Problem, question: Question[Any]) -> bool:
+    """Whether a normal sample's sum of squared deviations is multiplied by a sum or by itself, as in X̄S² or S⁴."""
+    rest = constant_and_random(question.targets[0])[1]
+    laws = [copies_of(sequence).law for sequence in sequences_in(rest)]
+    if len(laws) != 1 or not isinstance(laws[0], Normal) or not has_only_independent_copies(problem, question):
+        return False
+    nodes = outermost(rest)
+    are_sums = (rest.is_Mul or rest.is_Pow) and all(isinstance(node, SumOfTerms) for node in nodes)
+    return are_sums and any(node.body.has(SumOfTerms) for node in nodes)
+
+
 def has_factor_to_take_out(problem: Problem, question: Question[Any]) -> bool:
     """Whether the target is anything but a power of X̄, which is not to be read as a multiple of a power of ΣXᵢ."""
     factor, rest = constant_and_random(question.targets[0])

@@ -1,9 +1,11 @@
-"""The joint law of the least and the sum of exponential terms, which may be shifted, by lack of memory."""
+"""The extremes and the sum of exponential terms, which may be shifted, by lack of memory."""
 
 import sympy as sp
 
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import written_sum
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, Ranked
+from symprob.exact.names import unused_name
 from symprob.families import Exponential, Gamma
 from symprob.families.by_formula import Density
 from symprob.inference.rules.family_sums import unused_letter
@@ -11,7 +13,9 @@ from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand
 from symprob.inference.sequences.lengths import require_at_least
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
 from symprob.model.variables import Variable, draw, variables_in
 
@@ -50,6 +54,19 @@ def _spacings(
     new = [draw(own, [(unused_letter(problem, parts, letters), None)])[0] for letters, own in laws.items()]
     lines = (distributed_as(problem, x.law, x, "=", problem.show(part)) for x, part in zip(new, meanings, strict=True))
     return new[0], new[1], step("sequences.spacings", *lines)
+
+
+def moment_of_greatest_wait(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """The mean or variance of the greatest of n independent exponential terms, as the sum of those of the gaps."""
+    (node,), power = question.targets, 1 if isinstance(question, MeanOf) else 2
+    if not isinstance(node, OrderStatistic) or not node.is_greatest or not node.size.is_Symbol or node.size.is_Dummy:
+        return None
+    if (term := node.lone_term) is None or not isinstance(law := term.copies.law, Exponential):
+        return None
+    j = sp.Dummy(unused_name("jkr", {symbol.name for symbol in law.free_symbols | {node.size}}), integer=True)
+    value = sp.harmonic(node.size, power) / law.rate**power
+    line = chain(question.head(problem), written_sum((j * law.rate) ** -power, j, 1, node.size), value)
+    return Derived(value, fixed_steps(step("sequences.gaps", line, count=j, rate=j * law.rate)))
 
 
 def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
