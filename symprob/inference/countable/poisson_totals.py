@@ -63,7 +63,7 @@ def given_poisson_total(problem: Problem, question: Question[Any]) -> Derived[An
 def _ratio_steps(problem: Problem, count: Variable, other: Variable, law: Binomial) -> Iterator[Step]:
     free, total = problem.unconditioned, problem.condition.lhs
     k = index_named("k", taken_names(problem, count))
-    whole = Poisson.of(sp.expand_mul(count.law.mean() + other.law.mean()))
+    whole = Poisson.of(sp.expand_mul(sp.Add(count.law.mean(), other.law.mean())))
     yield closure_step(free, [problem.show(total)], [count.law, other.law], whole)
     places = [(count, count.law, k), (other, other.law, law.n - k), (total, whole, law.n)]
     own, rest, both = (free.head("P", relation(problem.show(part), "=", at)) for part, _, at in places)

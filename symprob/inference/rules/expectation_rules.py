@@ -172,12 +172,12 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     value = sp.expand(sp.Add(*(weights[k] * moments[k] for k in weights)))
     heads = {k: applied("E", z**k) for k in weights if k}
     expanded = total([weights[0], *(show(weights[k]) * head for k, head in heads.items())])
+    score = relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1))
     lines = (
-        relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1)),
         *(chain(head, moments[k]) for k, head in heads.items()),
         chain(problem.head("E", quantity), applied("E", (show(law.mu) + law.sigma * z) ** power), expanded, value),
     )
-    return Derived(value, lambda: [step("rules.normal_power", *lines)])
+    return Derived(value, lambda: [step("rules.normal_power", score, *lines)])
 
 
 def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
