@@ -8,16 +8,16 @@ from typing import Any
 
 def as_text(value: object, lang: str = "en") -> str:
     """A formula, or any value, on one line."""
-    from symprob.render import render_inline
+    from symprob.render.text import inline
 
-    return render_inline(value, "text", lang)
+    return inline(value, lang)
 
 
 def as_latex(value: object) -> str:
     """A formula, or any value, between dollar signs."""
-    from symprob.render import render_inline
+    from symprob.render.latex import math
 
-    return f"${render_inline(value, 'latex', 'en')}$"
+    return f"${math(value, 'en')}$"
 
 
 def answer_as_document(answer: Any, format: str, **options: Any) -> str:

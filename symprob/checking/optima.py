@@ -12,7 +12,7 @@ from symprob.checking.effort import Effort
 from symprob.checking.estimators.differential_evolution import highest_points
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, enclosure_of, float_value
 from symprob.checking.instances.sequences import with_terms_written_out
-from symprob.checking.instances.trial_points import in_own_symbols, question_at, question_symbols
+from symprob.checking.instances.trial_points import SymbolValues, in_own_symbols, question_at, question_symbols
 from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided, worst
 from symprob.derivation.formula import assignments
@@ -23,7 +23,6 @@ from symprob.model.facts import Query
 from symprob.model.problem import Claim
 
 _MARGIN = 1e-6
-Point = dict[sp.Symbol, sp.Expr]
 
 
 def at_other_symbols(
@@ -49,7 +48,7 @@ def _domain(claim: Claim) -> sp.Basic:
     return all_of([*claim.problem.ranges.about(*claim.points), *declared_signs(*claim.points)])
 
 
-def _branches(domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> list[Point]:
+def _branches(domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> list[SymbolValues]:
     """The ways to solve the equations among the constraints for some of the unknowns."""
     gaps = [part.lhs - part.rhs for part in conjuncts(domain) if isinstance(part, sp.Eq)]
     if not all(gap.is_polynomial(*unknowns) and sp.total_degree(gap, *unknowns) <= 2 for gap in gaps):
@@ -57,13 +56,13 @@ def _branches(domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> list[Point]:
     return sp.solve(gaps, unknowns[::-1][: len(gaps)], dict=True, check=False) if gaps else [{}]
 
 
-def _best_found(height: sp.Expr, domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Iterator[Point]:
+def _best_found(height: sp.Expr, domain: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Iterator[SymbolValues]:
     """The highest point that a search finds on each branch of the constraints, exactly on that branch."""
     bounds = all_of(part for part in conjuncts(domain) if not isinstance(part, sp.Eq))
     for branch in _branches(domain, unknowns):
         free = [x for x in unknowns if x not in branch]
 
-        def heights(rows: Array, free: list[sp.Symbol] = free, branch: Point = branch) -> Array:
+        def heights(rows: Array, free: list[sp.Symbol] = free, branch: SymbolValues = branch) -> Array:
             columns = ArrayEvaluator.of_rows(free, rows).with_values(branch)
             return np.broadcast_to(np.where(columns(bounds), columns(height), -np.inf), len(rows))
 

@@ -29,6 +29,14 @@ class EventQuestion(Question[sp.Expr]):
     grows_with_event: ClassVar[bool] = False
     """Whether the answer is no less for a larger event."""
 
+    @classmethod
+    def read(cls, *values: Any) -> Arguments:
+        if cls.joint or cls.point_count:
+            return super().read(*values)
+        if not values:
+            raise Invalid("inference.no_target")
+        return [join_events("comma", values)], []
+
     @property
     def event(self) -> sp.Basic:
         return self.targets[0]
@@ -39,12 +47,6 @@ class ProbabilityOf(EventQuestion):
 
     name = "P"
     grows_with_event = True
-
-    @classmethod
-    def read(cls, *values: Any) -> Arguments:
-        if not values:
-            raise Invalid("inference.no_target")
-        return [join_events("comma", values)], []
 
 
 class CdfOf(EventQuestion):

@@ -254,3 +254,8 @@ class Claim(Immutable):
         problem, parts = self.problem.substituted(values, *self.targets, *self.points, *self.children)
         size, count = len(self.targets), len(self.targets) + len(self.points)
         return replace(self, problem=problem, targets=parts[:size], points=parts[size:count], children=parts[count:])
+
+    def restated(self, problem: Problem, parts: tuple[sp.Basic, ...]) -> "Claim":
+        """The claim in another problem, where `parts` stand for its targets, its points and the relations `met`."""
+        size, count = len(self.targets), len(self.targets) + len(self.points)
+        return replace(self, problem=problem, targets=parts[:size], points=parts[size:count], met=parts[count:])

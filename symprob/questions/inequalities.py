@@ -10,10 +10,10 @@ from symprob.derivation.steps import Derived
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.facts import Fact, Query, condition_queries
-from symprob.model.law_questions import EventQuestion, ProbabilityOf
+from symprob.model.law_questions import EventQuestion
 from symprob.model.problem import Problem
 from symprob.model.quantities import Quantity, join_events
-from symprob.model.question import Arguments, Question
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 from symprob.questions.answering import answer
 from symprob.questions.asking import ask
@@ -24,10 +24,6 @@ __all__ = ["chebyshev", "follows", "markov"]
 
 class BoundOnProbability(EventQuestion):
     """An upper bound for the probability of a tail, or a lower one for that of its complement."""
-
-    @classmethod
-    def read(cls, *values: Any) -> Arguments:
-        return ProbabilityOf.read(*values)
 
 
 class MarkovBound(BoundOnProbability):

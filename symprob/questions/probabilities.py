@@ -14,7 +14,6 @@ from symprob.inference.family_moments import solve_by_integrating
 from symprob.model.hypotheses import independence_in, is_table
 from symprob.model.law_questions import EventQuestion, IndependenceOf, ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.question import Arguments
 from symprob.questions.answering import answer
 from symprob.questions.registry import asks
 
@@ -25,10 +24,6 @@ class Approximation(EventQuestion):
     """The probability of an event about one quantity, under a simpler law with that quantity's moments."""
 
     conclusion = "approximations.approximately"
-
-    @classmethod
-    def read(cls, *values: Any) -> Arguments:
-        return ProbabilityOf.read(*values)
 
     @classmethod
     def written(cls, targets: Sequence[Any], points: Sequence[Any], given: Any) -> Formula:

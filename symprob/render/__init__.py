@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from symprob.render import formats, json, latex, text
+from symprob.render import formats, json
 from symprob.render.block_elements import elements_of
 from symprob.render.document import Block, Heading, RenderOptions, Result
 
@@ -46,12 +46,6 @@ def render_steps(steps: Iterable[Step], format: str) -> str:
     options, writer = RenderOptions(), formats.writer(format)
     solution = SolutionWriter.styled(options, writer.style(options))
     return "".join(writer.render_element(solution.paragraph("premise", "", said), options) for said in steps)
-
-
-def render_inline(value: object, format: Literal["text", "latex"], lang: str) -> str:
-    """A formula, or any value, on one line."""
-
-    return text.inline(value, lang) if format == "text" else latex.math(value, lang)
 
 
 def save(blocks: Iterable[Block | Answer], path: str | Path, **options: Any) -> None:

@@ -44,8 +44,7 @@ def with_two_point_laws(claim: Claim) -> Claim | None:
     examples = {variable.law: _example(variable.law) for variable in variables}
     laws = {variable: examples[variable.law] for variable in variables if examples[variable.law] != variable.law}
     problem, new = claim.problem.substituted({}, *parts, laws=laws)
-    asked, stated = len(claim.targets), len(claim.targets) + len(claim.points)
-    return replace(claim, problem=problem, targets=new[:asked], points=new[asked:stated], met=new[stated:], checked=())
+    return replace(claim.restated(problem, new), checked=())
 
 
 def _example(law: Distribution) -> Distribution:

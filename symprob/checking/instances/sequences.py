@@ -48,15 +48,5 @@ def with_terms_written_out(claim: Claim) -> Claim:
         problem, parts = written_out(claim.problem, parts)
     except Undefined:
         raise NothingFits from None
-    asked, stated = len(claim.targets), len(claim.targets) + len(claim.points)
     checked, children = (tuple(v for v in some if not sequences_in(v)) for some in (claim.checked, claim.children))
-    return replace(
-        claim,
-        problem=problem,
-        targets=parts[:asked],
-        points=parts[asked:stated],
-        met=parts[stated:],
-        domains=Domains(),
-        checked=checked,
-        children=children,
-    )
+    return replace(claim.restated(problem, parts), domains=Domains(), checked=checked, children=children)

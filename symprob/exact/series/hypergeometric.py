@@ -160,7 +160,7 @@ def _core_before_range(term: GeneralTerm, start: sp.Expr, low: sp.Expr) -> sp.Ex
     return term.core(low) / ratio
 
 
-def gosper_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
+def gosper_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr) -> SummedTerm | None:
     """Gosper's algorithm: the sum of a term that is the difference of successive values of another like it."""
     if (plain := _as_hypergeometric(term)) is None or not plain.gammas:
         return None
@@ -179,7 +179,7 @@ def gosper_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptio
     return SummedTerm(SeriesKind.GOSPER, (*last, first), divisors=(sp.denom(s),), delicate=True)
 
 
-def half_row_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumptions) -> SummedTerm | None:
+def half_row_sum(term: GeneralTerm, low: sp.Expr, high: sp.Expr) -> SummedTerm | None:
     """The sum of binomial coefficients from one end of their row to near its middle, by the row's symmetry."""
     if (plain := _as_hypergeometric(term)) is None or plain.numerator != 1:
         return None

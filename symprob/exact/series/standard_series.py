@@ -28,13 +28,10 @@ def _candidates(term: GeneralTerm, low: sp.Expr, high: sp.Expr, ranges: Assumpti
         yield summed_term_by_term(term.expression, term.k, low, count)
     for method in (elementary.rational_sum, elementary.logarithmic_sum, elementary.zeta_sum, elementary.cotangent_sum):
         yield method(term, low, high, ranges)
-    for method in (
-        hypergeometric.exponential_sum,
-        hypergeometric.hypergeometric_sum,
-        hypergeometric.gosper_sum,
-        hypergeometric.half_row_sum,
-    ):
-        yield method(term, low, high, ranges)
+    yield hypergeometric.exponential_sum(term, low, high, ranges)
+    yield hypergeometric.hypergeometric_sum(term, low, high, ranges)
+    yield hypergeometric.gosper_sum(term, low, high)
+    yield hypergeometric.half_row_sum(term, low, high)
     if count.is_Integer and count <= MOST_WRITTEN_TERMS:
         yield summed_term_by_term(term.expression, term.k, low, count)
 

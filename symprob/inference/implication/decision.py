@@ -48,12 +48,9 @@ def _failures(claim: sp.Basic) -> Iterator[tuple[tuple[sp.Basic, ...], sp.Basic]
     for case, smooth in resolve_branches(claim, Assumptions()):
         for part in conjuncts(smooth):
             denied = [negation(option) for option in (part.args if isinstance(part, sp.Or) else [part])]
-            for relations in [denied] if denied[0].is_Relational and not denied[1:] else _conjunctions(denied):
+            is_single = denied[0].is_Relational and not denied[1:]
+            for relations in [denied] if is_single else disjoint_conjunctions(all_of(denied), Assumptions()):
                 yield (*case, *relations[:-1]), relations[-1] if relations else sp.true
-
-
-def _conjunctions(conditions: list[sp.Basic]) -> Iterator[Sequence[sp.Basic]]:
-    return disjoint_conjunctions(all_of(conditions), Assumptions())
 
 
 def counterexample_steps(setting: Setting, tries: int) -> list[Step] | None:

@@ -111,7 +111,8 @@ def _sum_in_family(weights: Weights) -> _FamilySum | None:
         return _sum_of_components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
     # A normal combination keeps the weights that it was given, unless they only share a sign or a symbol.
     is_normal = isinstance(lead.law, Normal)
-    keeps_weights = is_positive(unit) or (is_normal and not all(_is_positive_number(w / unit) for _, w in rest))
+    ratios = (weight / unit for _, weight in rest)
+    keeps_weights = is_positive(unit) or (is_normal and not all(is_number(r) and is_positive(r) for r in ratios))
     if keeps_weights and not lead.law.discrete and (scaled := _summand(lead, unit)):
         first, unit = scaled, sp.S.One
     used, law, shift = dict(first.weights), first.law, first.shift
@@ -120,10 +121,6 @@ def _sum_in_family(weights: Weights) -> _FamilySum | None:
         if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
             used[variable], law, shift = weight / unit, larger, shift + term.shift
     return _FamilySum(used, law, shift) if len(used) > 1 else None
-
-
-def _is_positive_number(ratio: sp.Expr) -> bool:
-    return is_number(ratio) and is_positive(ratio)
 
 
 def _sum_of_components(lead: Variable, weights: Weights) -> _FamilySum | None:

@@ -15,16 +15,16 @@ from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
 
-def _are_several_random_events(problem: Problem, events: list[sp.Basic]) -> bool:
-    return not problem.has_evidence and len(events) > 1 and all(map(variables_in, events))
+def _separate_chances(problem: Problem, events: list[sp.Basic]) -> list[Derived[sp.Expr]]:
+    is_split = not problem.has_evidence and len(events) > 1 and all(map(variables_in, events))
+    return ask_once_per_copy(problem, ProbabilityOf, events) if is_split else []
 
 
 def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """P(A and B) = P(A) P(B), if the event is an intersection of independent ones and there is no evidence."""
     events = [all_of(group) for group in independent_groups(conjuncts(event))]
-    if not _are_several_random_events(problem, events):
+    if not (chances := _separate_chances(problem, events)):
         return None
-    chances = ask_once_per_copy(problem, ProbabilityOf, events)
     value = tidy(sp.Mul(*(chance.value for chance in chances)), problem.ranges)
 
     def working() -> list[Step | Derived[Any]]:
@@ -38,9 +38,8 @@ def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
 def any_happens(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     """P(A or B) = 1 - P(not A) P(not B), if the event is a union of independent ones and there is no evidence."""
     events = [any_of(group) for group in independent_groups(event.args)] if isinstance(event, sp.Or) else []
-    if not _are_several_random_events(problem, events):
+    if not (chances := _separate_chances(problem, events)):
         return None
-    chances = ask_once_per_copy(problem, ProbabilityOf, events)
     failures = [tidy(1 - chance.value, problem.ranges) for chance in chances]
     value = tidy(1 - sp.Mul(*failures), problem.ranges)
 

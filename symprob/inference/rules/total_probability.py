@@ -71,9 +71,7 @@ def _weighted_answer(weight: sp.Expr, value: sp.Expr, problem: Problem) -> sp.Ex
 
 def _average(weights: list[sp.Expr], evidence: sp.Expr, parts: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
     whole = extended_sum(parts)
-    if evidence == 1 and _are_exponentials(parts):
-        return whole
-    if not is_finite_throughout(whole):
+    if (evidence == 1 and _are_exponentials(parts)) or not is_finite_throughout(whole):
         return whole
     ratio = tidy(tidy(whole, ranges) / evidence, ranges)
     above, below = sp.fraction(ratio)

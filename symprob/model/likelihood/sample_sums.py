@@ -32,9 +32,9 @@ class SampleSums(ABC):
     size: sp.Expr
     ranges: Assumptions
 
-    @abstractmethod
     def is_statistic(self, function: sp.Expr) -> bool:
         """Whether a function of the draw involves no parameter."""
+        return bool(function.free_symbols.issubset(self.xs))
 
     @abstractmethod
     def total(self, function: sp.Expr) -> sp.Expr:
@@ -110,9 +110,6 @@ class KnownSampleSums(SampleSums):
     def _at(self, expression: sp.Basic, value: sp.Basic) -> sp.Basic:
         return substituted(expression, coordinates(self.xs, value))
 
-    def is_statistic(self, function: sp.Expr) -> bool:
-        return bool(function.free_symbols.issubset(self.xs))
-
     def total(self, function: sp.Expr) -> sp.Expr:
         base, power = function.as_base_exp()
         if base in self.xs and power.is_Integer and power > 0 and isinstance(self.counts, IntegerData):
@@ -162,9 +159,6 @@ class SummarySums(SampleSums):
     """A sample of one variable that is known by its summary. Any sum that this does not give is an error."""
 
     summary: Summary
-
-    def is_statistic(self, function: sp.Expr) -> bool:
-        return bool(function.free_symbols.issubset(self.xs))
 
     def total(self, function: sp.Expr) -> sp.Expr:
         (x,) = self.xs
