@@ -63,6 +63,7 @@ class Role(Enum):
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
     FAVOURABLE = auto()  # lists the `count` outcomes of an `event`, among `size` that are equally likely
     TO_BE_SOLVED = auto()  # states or rearranges equations, whose solution comes later
+    PROVISO = auto()  # supposes what an estimate needs in order to exist, which the answer need not repeat
     ESTIMATOR = auto()  # writes an estimate as a random variable
     ANSWER = auto()  # states the value in the working's letters, and stands for the answer if it is the last step
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
@@ -96,6 +97,7 @@ class Shortcut:
     """Another way to a value, for a reader who already has the result that is called `head`.
 
     `premise` finds that result. `working` goes on from it, and yields nothing unless it reaches the same value.
+    If `head` only lists variables, the result is their posterior law, which `working` has to verify.
     """
 
     head: Formula

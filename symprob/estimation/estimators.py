@@ -140,7 +140,8 @@ def by_general_formula(
                 general = attempt if are_equal(attempt.value, found.value) else None
         if general is not None:
             terms = [Name(sample.letters[0], show(place)) for place in (1, data.size)]
-            yield step("estimation.any_sample", first=terms[0], last=terms[1])
+            size = relation(data.size, "=", sample.total)
+            yield step("estimation.any_sample", first=terms[0], last=terms[1], size=size, role=Role.REFERENCE)
         yield general or found
 
     return Derived(found.value, working)
@@ -289,6 +290,8 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Li
     """The formula with the numbers in the places of the statistics, and then its value."""
     numbers = {symbol: _rounded_if_long(value) for symbol, value in summaries.items() if formula.has(symbol)}
     value = formula.xreplace(summaries)
+    if formula in numbers:
+        return chain(head, numbers[formula])
     if any(isinstance(number, Numeral) for number in numbers.values()):
         return relation(head, "approx", Value(formula, numbers), "approx", rounded_decimal(value, 4))
     return chain(head, Value(formula, numbers), value)

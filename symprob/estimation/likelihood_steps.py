@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     CaseList,
+    ClosedForm,
     Formula,
     Name,
     Operator,
@@ -33,17 +34,19 @@ from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import CDF, Density, Mass
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family, as_point
+from symprob.families.listed_laws import Table
 from symprob.families.vectors import Vector
 from symprob.inference.solver import without_evidence
 from symprob.inference.tails import written_density
 from symprob.model.data.integer_data import IntegerData
 from symprob.model.data.samples import Sample
-from symprob.model.data.summaries import Unrecorded
+from symprob.model.data.summaries import Summary, Unrecorded
 from symprob.model.law_questions import DensityOf
 from symprob.model.likelihood.factors import class_probability
 from symprob.model.likelihood.opening_lines import (
     likelihood_name,
     observation_law_steps,
+    plainest_law,
     written_likelihood,
     written_mass,
 )
@@ -126,7 +129,7 @@ def write_likelihood(likelihood: Likelihood, notation: Notation, *, short: bool 
         return _product_of_powers(likelihood.factors, notation, _constant_name("C", likelihood))
     (base, exponent), *others = likelihood.constant_factors or [(constant, 1)]
     if not others and base.is_Rational and exponent > 2 and len(str(constant)) > MOST_DIGITS_OF_POWER:
-        return _product_of_powers(likelihood.factors, notation, show(base) ** exponent)
+        return ClosedForm(_product_of_powers(likelihood.factors, notation, show(base) ** exponent), likelihood.value)
     return _product_of_powers(likelihood.factors, notation, None if constant == 1 else _written_constant(constant))
 
 
@@ -201,7 +204,9 @@ def likelihood_steps(
     rule, links = ("estimation.averaged", [formula]) if joint.hidden else _reason_and_links(problem, notation, formula)
     line = chain(applied(likelihood_name(unknowns), *unknowns), *links)
     domain = write_bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
-    yield step(rule, line, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
+    # A likelihood can be quoted without its sentence only if that does not restrict it.
+    role = Role.WORKING if needed else Role.LIKELIHOOD
+    yield step(rule, line, role=role, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
     if (constant := _constant_name("C", likelihood)) in links[-1].walk():
@@ -224,9 +229,22 @@ def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) ->
     products = [each for sample in samples if (each := _general_product(sample, notation))]
     products = products or [written_likelihood(sample) for sample in samples[:1]]
     links = [product(products), formula] if seen is sp.true and len(products) == len(samples) else [formula]
+    if links[1:] and not samples[1:]:
+        links[1:1] = _listed_probabilities(samples[0])
     if any(sample.is_grouped for sample in samples):
         return "data.grouped", links
     return "estimation.censored" if any(sample.censored for sample in samples) else "estimation.product", links
+
+
+def _listed_probabilities(sample: Sample) -> list[Formula]:
+    """The product of a table's probabilities, each to the power of its frequency; nothing for any other sample."""
+    law = sample.variable.law
+    if not isinstance(law, Table) or sample.censored or not sample.counts or isinstance(sample.counts, Summary):
+        return []
+    chances = dict(law.outcomes() or ())
+    if len(chances) != len(law.values) or any(value not in chances for value, _ in sample.counts):
+        return []
+    return [product(abridged(show(chances[value]) ** n if n != 1 else chances[value] for value, n in sample.counts))]
 
 
 def _factors_at_values(seen: sp.Basic) -> list[Formula]:
@@ -270,7 +288,7 @@ def _class_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:
     """The product of f(x_i) over i from 1 to n, for a general sample from a law that has a formula."""
-    law = sample.variable.law
+    law = plainest_law(sample)
     if sample.size is None or not isinstance(law, Family | Density | Mass | Vector):
         return None
     point = [terms[sp.Symbol("i", integer=True)] for terms in sample.observations]
@@ -311,5 +329,6 @@ def _logarithm_step(likelihood: Likelihood, notation: Notation, ranges: Assumpti
         condition = listed(write_bounds([*ranges.about(*unknowns), *positive], unknowns, notation))
         rule = "estimation.logarithm_where" if whole else "estimation.logarithm_where_constant"
         return step(rule, line, condition=condition, constant=constant, name=name)
-    rule = "estimation.logarithm" if whole else "estimation.logarithm_constant"
-    return step(rule, line, constant=constant, name=name)
+    if whole:
+        return step("estimation.logarithm", line, name=name)
+    return step("estimation.logarithm_constant", line, constant=constant, name=name)

@@ -241,7 +241,9 @@ def match_moments(
             averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
             yield step("estimation.sample_moments", *averages)
         is_centred = any(moment.is_central for moment in moments)
-        yield step("estimation.equate_centred" if is_centred else "estimation.equate", *lines, role=Role.TO_BE_SOLVED)
+        rule = "estimation.equate_centred" if is_centred else "estimation.equate"
+        if not all(moment.formula.is_Symbol for moment in moments):
+            yield step(rule, *lines, role=Role.TO_BE_SOLVED)
         yield found
 
     return Derived(found.value, working)
@@ -272,6 +274,7 @@ def _solution_steps(
     is_linear = all(_is_linear_fraction(side, [*roots[0].values]) for side, _ in left)
     rule = "estimation.solved" if is_linear else "estimation.solved_in_range"
     rule = "rules.therefore" if all(side.is_Symbol for side, _ in left) else rule
+    rule = "estimation.equate" if all(side.is_Symbol for side, _ in equations) else rule
     if waiting:
         first = ({x: value for x, value in root.values.items() if x not in waiting} for root in roots)
         yield step(rule, *map(notation.estimates, first))

@@ -14,7 +14,8 @@ from symprob.errors import Invalid, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint, factor_joint, requirements_of_laws
 from symprob.estimation.maxima.segments import conditions_to_be_real, solve_for_bounds
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import compare, formula_and_proviso
+from symprob.exact.logic import all_of, compare, formula_and_proviso, substituted
+from symprob.families.by_formula import Density, Improper
 from symprob.families.discrete import Binomial
 from symprob.families.distribution import Family
 from symprob.model.likelihood.product import Likelihood
@@ -106,6 +107,16 @@ def _parameters_with_priors(
     return sorted(found, key=lambda variable: variable.serial)
 
 
+def _is_squared_scale(parameter: Variable, variables: Sequence[Variable]) -> bool:
+    """Whether the laws tell only its size and exclude 0, as N(0, σ²) does, and its prior says that it is positive."""
+    x, laws = symbol_for(parameter), branch_laws(variables)
+    if parameter.law.dimension != 1 or not isinstance(parameter.law, Family | Density | Improper):
+        return False
+    is_even = all(part.xreplace({x: -x}) == part for law in laws for part in law.parameters)
+    excludes_zero = substituted(all_of(requirements_of_laws(laws)), {x: sp.S.Zero}) is sp.false
+    return is_even and excludes_zero and -1 not in Assumptions().assuming(parameter.law.support(x)).signs(x)
+
+
 def estimation_problem(
     problem: Problem, targets: Sequence[sp.Basic], observed: Sequence[sp.Basic] = ()
 ) -> EstimationProblem:
@@ -116,6 +127,8 @@ def estimation_problem(
         plain, rewritten = problem.substituted({v: symbol_for(v) for v in freed}, *expressions)
         variables = plain.variables(*rewritten)
         ranges = plain.ranges.assuming(*requirements_of_laws(variable.law for variable in variables))
+        scales = [v for v in freed if _is_squared_scale(v, variables)]
+        ranges = ranges.assuming(*(compare(symbol_for(v), ">", 0) for v in scales))
         whole = set().union(*map(integer_symbols, branch_laws(variables)))
         symbols = {v: symbol_for(v, ranges, integer=symbol_for(v) in whole) for v in freed}
         problem, expressions = problem.substituted(symbols, *expressions)

@@ -1,6 +1,6 @@
 """The maximum a posteriori estimate (MAP): the mode of prior times likelihood, or of the posterior itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Shortcut, Step, chain, step
 from symprob.errors import Invalid, NoMethod, Undefined, Unsolved
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
@@ -39,6 +39,7 @@ from symprob.estimation.parameters import symbol_for, with_nonempty_samples
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density, Improper
 from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch
@@ -213,7 +214,7 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
     joint = factor_joint(problem.given(*limits), chosen, symbols)
     both, ranges = joint.likelihood * joint.prior, solve_for_bounds(problem.ranges.assuming(*joint.validity))
     notation = (PlainNotation if is_prior else Notation)(Name("f" if is_prior else "h"), Name("g"), symbols, both.names)
-    best = _mode_of_density(both, ranges, notation, problem)
+    best, inside = _mode_of_density(both, ranges, notation, problem), ranges.assuming(both.support)
 
     def working() -> Iterator[Step | Derived[Any]]:
         if limits:
@@ -223,15 +224,23 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
             yield from (posterior, step("estimation.normal_mode", chain(notation.hatted(*symbols), best.value)))
             return
         if posterior:
-            shown = Likelihood(tuple(_powers_with(both, symbols)), both.supports)
-            line = chain(applied(notation.function, *symbols), write_likelihood(shown, notation))
-            yield from (posterior, step("estimation.mode_of_kernel", line))
+            yield from (posterior, *from_kernel())
         else:
-            shown = both
             yield from _product_steps(problem, joint, notation, ranges)
-        yield from maximising_steps(shown, best, notation, ranges.assuming(both.support), short=has_short_data(problem))
+            yield from maximising_steps(both, best, notation, inside, short=has_short_data(problem))
 
-    return Derived(best.value, working)
+    def from_kernel() -> Iterator[Step | Derived[Any]]:
+        kernel = Likelihood(tuple(_powers_with(both, symbols)), both.supports)
+        line = chain(applied(notation.function, *symbols), write_likelihood(kernel, notation))
+        yield step("estimation.mode_of_kernel", line)
+        yield from maximising_steps(kernel, best, notation, inside, short=has_short_data(problem))
+
+    def from_law(law: Distribution) -> Iterable[Step | Derived[Any]]:
+        if not isinstance(law, Family | Density) or isinstance(law, Normal) or limits or is_prior or symbols[1:]:
+            return ()
+        return () if tidy(law.density(symbols[0]) / both.kernel, inside).has(*symbols) else from_kernel()
+
+    return Derived(best.value, working, lambda: [Shortcut(listed(targets), lambda: None, from_law)])
 
 
 def _named_posterior(problem: Problem, targets: Targets) -> Derived[Distribution] | None:

@@ -12,8 +12,10 @@ from symprob.derivation.steps import Chain, Derived, Grid, Step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.invariance import are_equal
 from symprob.exact.logic import compare
+from symprob.families.by_formula import Density
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import KnownTerms, law_of_term
+from symprob.families.distribution import Distribution
 from symprob.families.half_line import LogNormal
 from symprob.families.whole_line import Normal
 from symprob.model.parameter_ranges import nonrandom_symbols
@@ -47,10 +49,16 @@ def _standard_deviations(claim: Claim, only_asked: bool) -> Iterator[sp.Symbol]:
     for x in sp.ordered({x for law in laws for x in nonrandom_symbols(law) if not x.is_integer} - given):
         own = [law for law in laws if x in law.free_symbols]
         is_normal = all(isinstance(law, Normal | LogNormal) and not (law.sigma / x + law.mu).has(x) for law in own)
-        is_even = all(part.xreplace({x: -x}) == part for law in own for part in law.parameters)
+        is_even = all(_is_in_square(law, x) for law in own)
         is_wanted = (is_normal or is_even) if x**2 in claim.targets else (is_normal and not only_asked)
         if is_wanted and problem.ranges.sign(x) == 1:
             yield x
+
+
+def _is_in_square(law: Distribution, x: sp.Symbol) -> bool:
+    """Whether the law has x only squared, but for a density's factor 1/x, which is what is left of 1/√(x²)."""
+    parts = (law.formula**2, law.region) if isinstance(law, Density) else law.parameters
+    return all(part.xreplace({x: -x}) == part for part in parts)
 
 
 def _with_squares(part: Any, deviations: Mapping[sp.Symbol, sp.Symbol]) -> Any:

@@ -35,6 +35,18 @@ def tidy(value: sp.Expr, ranges: Assumptions | None = None) -> sp.Expr:
     return _with_positive_bases(_tidy(value, ranges), ranges)
 
 
+def usual_share(value: sp.Expr) -> sp.Expr:
+    """A share of a total of powers of e with the least of them cancelled, so that all shares have one denominator."""
+    totals = [part.base for part in sp.Mul.make_args(value) if part.is_Pow and part.exp == -1 and part.base.is_Add]
+    if len(totals) != 1 or any(term.could_extract_minus_sign() for term in totals[0].args):
+        return value
+    powers = [term.as_coeff_Mul()[1].as_base_exp() for term in totals[0].args]
+    if not all(base == 1 or (base is sp.E and power.is_Rational) for base, power in powers):
+        return value
+    least = sp.exp(min(power if base is sp.E else sp.S.Zero for base, power in powers))
+    return value * totals[0] / least / sp.Add(*(term / least for term in totals[0].args))
+
+
 def _with_positive_bases(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """A product with (1 - t)⁴ for (t - 1)⁴ where t < 1."""
     if not isinstance(value, sp.Mul | sp.Pow):

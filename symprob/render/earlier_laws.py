@@ -17,6 +17,7 @@ from symprob.derivation.formula import (
     Relation,
     Spelling,
     Value,
+    applied,
     listed,
     relation,
     show,
@@ -42,6 +43,7 @@ from symprob.model.named_answers import answers_in
 from symprob.model.problem import Claim, Problem
 from symprob.model.question import Question
 from symprob.model.variables import Place, Variable, draw, symbols_in, variables_in
+from symprob.questions.laws import PosteriorOf
 from symprob.render.text import inline
 from symprob.thresholds.finite import MOST_COLUMNS_WRITTEN
 from symprob.thresholds.render import LONGEST_LAW_REUSED, MOST_LENGTHENING
@@ -83,6 +85,8 @@ class EarlierLaw:
         is_asked_about = question.targets[0].has(quantity)
         if isinstance(self.law, Family):
             return bool(is_asked_about)
+        if self.evidence:
+            return False
         if isinstance(question, ProbabilityOf | QuantileOf) and is_asked_about and not quantity.is_Symbol:
             return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
@@ -228,6 +232,8 @@ def _law_stated(answer: Answer, claim: Claim) -> tuple[Distribution, Line] | Non
     if isinstance(answer.law, Family):
         given = ("|", problem.evidence) if problem.evidence else ()
         return answer.law, relation(problem.show(quantity), *given, "~", answer.law)
+    if isinstance(answer.law, Density) and _is_short(value) and claim.kind is PosteriorOf and problem.evidence:
+        return answer.law, chain(applied(Name("pi"), *answer.law.variables, given=problem.evidence), value)
     if isinstance(answer.law, Density) and _is_short(value) and not problem.evidence:
         point = sp.Symbol(answer.law.variables[0].name)
         return Density(point, value), chain(DensityOf(quantity, at=[point]).head(problem), value)

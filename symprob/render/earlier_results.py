@@ -21,6 +21,7 @@ from symprob.derivation.formula import (
     Spelling,
     Value,
     is_rounded,
+    listed,
     rounded_decimal,
     show,
 )
@@ -163,7 +164,11 @@ class EarlierResults:
     def _from_earlier_result(self, derived: Derived[Any]) -> Sequence[Step | Recalled | Derived[Any]]:
         """The first of a derivation's shortcuts that starts from an established result; nothing if there is none."""
         heads = [head for found in self._found.values() for head, _ in found]
-        for shortcut in derived.shortcuts() if heads else ():
+        posteriors = [law for law in self._laws if law.evidence]
+        for shortcut in derived.shortcuts() if heads or posteriors else ():
+            for law in posteriors if isinstance(shortcut.head, Listed) else ():
+                if inline(listed(law.names)) == inline(shortcut.head) and (parts := list(shortcut.working(law.law))):
+                    return [Recalled(law.written, law.number), *parts]
             if isinstance(wanted := shortcut.head, Applied) and any(
                 self._names.are_same(head, wanted) for head in heads
             ):

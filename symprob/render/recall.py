@@ -161,7 +161,9 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
         rest = _recalled(run[tables[-1] + 1 :], later)
         unread = rest and _only_combines(later, rest[-1])
         return [*_recalled(before, [*rest, *later]), *([] if unread else [table]), *rest]
-    ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes)]
+    # The table that follows a total holds the shares of it, which are a result too.
+    shares = [place + 1 for place, old in enumerate(run) if old.said.role is Role.TABLE_TOTAL]
+    ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes or place in shares)]
     if not ends:
         return [old.repeated for old in run]
     *before, last = run[: ends[-1] + 1]
@@ -244,7 +246,9 @@ def _opens_case(said: Step) -> bool:
 
 def _states_result(said: Step, concludes: bool = False) -> bool:
     """Whether the step's lines stand without its sentence. A table does so only if it `concludes` an answer."""
-    if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED) or names_case(said):
+    if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED):
+        return False
+    if names_case(said) and said.role is not Role.LIKELIHOOD:
         return False
     return _is_equation(said.lines[-1]) or (concludes and isinstance(said.lines[-1], Grid))
 

@@ -28,7 +28,7 @@ from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.text import inline
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.typesetter import Typesetter
-from symprob.render.wording import asked, concluded, kind_of, referred
+from symprob.render.wording import asked, concluded, estimate_names, kind_of, referred
 from symprob.sentences import sentence
 
 _PREMISES = {
@@ -155,7 +155,7 @@ class SolutionWriter:
         targets = question.arguments if isinstance(question, Applied) else ()
         if len(formulas) != len(targets):
             return step("estimation.estimate_and_estimator", end, *said.lines)
-        heads = (kind_of(answer).written([target], [], None) for target in targets) if targets[1:] else [question]
+        heads = estimate_names(answer, targets)
         named = listed(relation(head, "=", formula) for head, formula in zip(heads, formulas, strict=True))
         return step("estimation.estimate_and_estimator", end, named)
 

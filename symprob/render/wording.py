@@ -146,21 +146,39 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals
     return any(sp.count_ops(root.equations) > LONGEST_STATED_EQUATION for root in value.atoms(ImplicitRoot))
 
 
+def estimate_names(answer: Answer, targets: Sequence[Formula]) -> list[Formula]:
+    """Each target under a hat or, if it is a formula in the parameters, with a hat on each of those."""
+    kind, claim = kind_of(answer), answer.claim
+    names = [kind.written([target], [], None) for target in targets]
+    if not isinstance(claim, Claim) or kind is PosteriorMode or len(claim.targets) != len(targets):
+        return names
+    problem = claim.problem
+    given = problem.known.union(problem.condition.free_symbols, *(data.free_symbols for data in problem.samples))
+    parameters = {x for variable in problem.variables() for x in variable.law.free_symbols} - given
+    for place, (target, formula) in enumerate(zip(targets, claim.targets, strict=True)):
+        hats = {x: f.Name(x.name, accent="hat") for x in formula.free_symbols & parameters}
+        is_typed_out = hats and all(inline(f.show(x)) in inline(target) for x in hats)
+        if is_typed_out and formula not in (*hats, *(x**2 for x in hats)):
+            names[place] = f.Value(formula, hats)
+    return names
+
+
 def _estimates(
     answer: Answer, targets: Sequence[Formula], options: RenderOptions, *, posed_in_decimals: bool
 ) -> Formula:
     """Each estimate in an equation of its own."""
     equations, provisos = [], []
-    for target, piecewise in zip(targets, components_of(answer.derived.value), strict=True):
+    for name, piecewise in zip(estimate_names(answer, targets), components_of(answer.derived.value), strict=True):
         value, proviso = formula_and_proviso(piecewise)
         provisos.append(proviso)
-        parts: list[Any] = [kind_of(answer).written([target], [], None)]
+        parts: list[Any] = [name]
         if options.steps == "none" or not _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals):
             parts += ["=", value]
         for numeral in in_decimals(value, options.digits):
             parts += ["approx" if is_rounded(numeral) else "=", numeral]
         equations.append(f.relation(*parts))
-    if (condition := all_of(provisos)) is not sp.true:
+    is_supposed = options.steps != "none" and any(said.role is Role.PROVISO for said in answer.steps)
+    if (condition := all_of(provisos)) is not sp.true and not is_supposed:
         equations.append(f.phrase("render.provided", condition=condition))
     return f.listed(equations)
 
@@ -283,7 +301,9 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
             return _estimates(answer, arguments, options, posed_in_decimals=posed_in_decimals)
     if kind is JeffreysPrior and options.steps != "none":
         return f.relation(_head(kind, question), "propto", first)
-    line = chain(_head(kind, question), f.Approximate(first, value) if answer.approximate else first, *others)
+    is_estimate = issubclass(kind, PointEstimate) and kind is not PosteriorMode and len(arguments) == 1
+    head = estimate_names(answer, arguments)[0] if is_estimate else _head(kind, question)
+    line = chain(head, f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, Operator, is_rounded, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, is_rounded, relation, show, total
 from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import Worked, added, combination, constant, named, observed, times
@@ -46,8 +46,16 @@ class LineThroughOrigin(LinearModel):
 
     def fitting_steps(self) -> Iterator[Step]:
         products = named(Operator("sum", self._x * self.groups[0].term, _I), self._right_side[0])
-        line = (products / self._squares).line(self.estimates[0].letters)
-        yield step("statistics.through_origin", line, line=self.written_mean)
+        first, second = (applied(Name("Q", accent=mark), *self.coefficients) for mark in ("prime", "double_prime"))
+        slope = -(show(2) * Operator("sum", self._x * (self.groups[0].term - self.written_mean), _I))
+        curvature = relation(second, "=", show(2) * self._squares.letters, ">", 0)
+        yield step("statistics.through_origin", relation(first, "=", slope), curvature, line=self.written_mean)
+        if set(self._weights) == {1} and all(y.is_Rational for y in (*self._responses, *self._columns[0])):
+            pairs = [(book_number(x), book_number(y)) for x, y in zip(self._columns[0], self._responses, strict=True)]
+            sums = (products, (x * y for x, y in pairs)), (self._squares, (x**2 for x, _ in pairs))
+            lines = (chain(whole.letters, total(abridged(terms)), whole.numbers) for whole, terms in sums)
+            yield step("estimation.summaries", *lines)
+        yield step("statistics.slope_at_origin", (products / self._squares).line(self.estimates[0].letters))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from (*self.fitting_steps(), *self._residual_steps())

@@ -179,8 +179,14 @@ def _law_by_formula(read: "Reader", family: Any, point: Node, *rest: Node) -> An
     parts = [*formula, *(conditions if family.discrete else map(as_inequality, conditions))]
     if family is CDF and conditions and (whole := on_whole_line(point, *parts[:2])):
         parts[:2] = [whole]
-    inner = read.with_locals(local_symbols(variables))
-    return family(inner(point), *(quantity(inner.operand(part)) for part in parts))
+    inner, earlier = read.with_locals(local_symbols(variables)), _symbols_in_use(read.scope)
+    law = family(inner(point), *(quantity(inner.operand(part)) for part in parts))
+    # The letter σ is a scale, though a formula in σ² cannot say that it is positive.
+    sigmas = (x for x in law.free_symbols - earlier if type(x) is sp.Symbol and x.name.startswith("sigma"))
+    for x in sorted(sigmas, key=str):
+        if all(part.xreplace({x: -x}) == part for part in law.parameters):
+            read.scope.evidence &= assume(quantity(x) > 0)
+    return law
 
 
 def _normal_by_variances(read: "Reader", items: list[Node], named: dict[str, Node]) -> Distribution:

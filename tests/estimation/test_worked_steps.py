@@ -23,8 +23,8 @@ def test_the_coin():
         "θ⁷(1 − θ)³",
         "7 ln θ + 3 ln(1 − θ)",
         "7/θ − 3/(1 − θ) = (7 − 10θ)/(θ(1 − θ))",
-        "θ = 7/10",
-        "L(0) = L(1) = 0",
+        "positive below it and negative above it",
+        "θ̂ = 7/10",
     )
 
 
@@ -76,4 +76,4 @@ def test_a_proviso_leaves_out_the_data_at_which_the_estimate_divides_by_zero():
     """The estimate 1/x̄ exceeds 1 just when x̄ is strictly between 0 and 1."""
     (result,) = symprob.solve("assume t > 1\nX ~ Poisson(1/t)\nobserve X = sample(n)\nMLE(t)")
     (_, condition), _ = result.answer.value.args
-    assert not condition.has(sp.Le, sp.Ge) and "provided that 0 < x̄ < 1" in result.answer.render()
+    assert not condition.has(sp.Le, sp.Ge) and "Suppose that 0 < x̄ < 1" in result.answer.render()

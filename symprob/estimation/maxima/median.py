@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from functools import cache
 from itertools import accumulate
+from math import gcd
 
 import sympy as sp
 
-from symprob.derivation.formula import show
+from symprob.derivation.formula import listed, show
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.exact.assumptions import Assumptions
@@ -14,9 +15,10 @@ from symprob.exact.constants import ceiling
 from symprob.exact.derivative import derivative
 from symprob.exact.logic import compare
 from symprob.exact.roots.deciding import UndecidedSign
+from symprob.thresholds.estimation import MOST_ROWS_SHOWN
 
-Medians = tuple[Peak, sp.Expr]
-"""The median, or the interval of them, and the total distance from it."""
+Medians = tuple[Peak, sp.Expr, list[sp.Expr]]
+"""The median, or the interval of them, the total distance from it, and the values in order if they are few."""
 
 
 class MedianDeviation(sp.Dummy):
@@ -47,10 +49,11 @@ def median_maximum(objective: Objective) -> Maximum | None:
     found = _median_of_general_sample(distances, x, objective.ranges) if general else _median_of_numbers(distances, x)
     if found is None:
         return None
-    peak, least = found
+    peak, least, ordered = found
     result = objective.notation.estimates(peak.free or peak.values)
     words = {"unknown": x, "function": objective.notation.function}
-    return Maximum((peak,), lambda: rest + scale * least, lambda: [step("maximum.median", result, **words)])
+    steps = [step("maximum.in_order", listed(ordered))] if ordered else []
+    return Maximum((peak,), lambda: rest + scale * least, lambda: [*steps, step("maximum.median", result, **words)])
 
 
 def _between(x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Peak:
@@ -72,7 +75,11 @@ def _median_of_numbers(distances: sp.Expr, x: sp.Symbol) -> Medians | None:
     points, counts = zip(*sorted(counted), strict=True)
     running = list(accumulate(counts))
     low, high = (points[find(running, running[-1] / 2)] for find in (bisect_left, bisect_right))
-    return _between(x, low, high), sp.Add(*(count * abs(point - low) for point, count in counted))
+    repeats = [count // gcd(*counts) for count in counts]
+    ordered = (
+        [p for p, n in zip(points, repeats, strict=True) for _ in range(n)] if sum(repeats) <= MOST_ROWS_SHOWN else []
+    )
+    return _between(x, low, high), sp.Add(*(count * abs(point - low) for point, count in counted)), ordered
 
 
 def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Assumptions) -> Medians | None:
@@ -86,4 +93,4 @@ def _median_of_general_sample(distances: sp.Sum, x: sp.Symbol, ranges: Assumptio
     low, high = [(size + 1) / 2] * 2 if ranges.holds(odd) else (size / 2, size / 2 + 1)
     # Every median is at the same total distance, so one formula serves both parities.
     least = _distance_symbol(distances.xreplace({x: ordered[ceiling(size / 2)]}))
-    return _between(x, ordered[low], ordered[high]), least
+    return _between(x, ordered[low], ordered[high]), least, []

@@ -55,8 +55,8 @@ class Notation:
         return self.show(condition.xreplace(solved))
 
     def sum(self, terms: Iterable[Any]) -> Formula:
-        """Terms added in their order; the middle of a long sum is left out."""
-        return total(abridged(map(self._term, terms), MOST_TERMS_SHOWN))
+        """Terms added in their order, or distances by their centres; the middle of a long sum is left out."""
+        return total(abridged(map(self._term, sorted(terms, key=_centre_of_distance)), MOST_TERMS_SHOWN))
 
     def _term(self, term: Any) -> Formula:
         """A term with its logarithm or its sum over the sample last, as in t ln θ and (θ − 1)Σ ln xᵢ."""
@@ -103,6 +103,15 @@ class PlainNotation(Notation):
 
     def hatted(self, target: sp.Expr) -> Formula:
         return self.show(target)
+
+
+def _centre_of_distance(term: Any) -> sp.Expr:
+    """The number a in a multiple of |θ − a|; infinity for any other term."""
+    for modulus in term.atoms(sp.Abs) if isinstance(term, sp.Expr) else ():
+        number, rest = modulus.args[0].as_coeff_Add()
+        if rest.is_Symbol and number.is_Rational and (number != 0 or not term.has(sp.log)):
+            return -number
+    return sp.oo
 
 
 def divided_out(value: sp.Basic) -> sp.Basic:

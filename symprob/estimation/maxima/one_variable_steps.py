@@ -226,9 +226,13 @@ def turning_point_steps(objective: Objective, found: Sequence[MonotoneSegment]) 
         yield from (last, step("optimum.peak" if is_peak else "optimum.trough", slope=slope))
 
 
-def _is_zero_at_end(run: MonotoneSegment, x: sp.Symbol) -> bool:
-    """Whether the function is zero at an end, which the sign of the derivative shows not to be a pole."""
-    return run.is_point and any(log.args[0].xreplace({x: run.low}) == 0 for log in run.formula.atoms(sp.log))
+def _with_peak(steps: list[Step], objective: Objective, result: Formula) -> list[Step]:
+    """The steps with the first derivative test, which takes the place of a last one that only states the zero."""
+    (x,), notation, last = objective.unknowns, objective.notation, steps[-1]
+    if last.role is Role.STATIONARY_POINT:
+        where = {"equation": last.words["equation"], "range": last.words["interval"]}
+        return [*steps[:-1], step("maximum.only_peak", result, role=last.role, unknown=x, **where)]
+    return [*steps, step("maximum.peak", result, slope=notation.slope(x), unknown=x)]
 
 
 def real_maximum_steps(
@@ -244,16 +248,14 @@ def real_maximum_steps(
     if plain and signs == [1, -1] and notation.hatted(x) == notation.show(x):
         yield from turning_point_steps(objective, found)
         return
-    yield from derivative_steps(objective, found) if objective.log.has(x) else ()
+    steps = list(derivative_steps(objective, found)) if objective.log.has(x) else []
     result = listed(notation.estimates({x: peak.free.get(x, peak.values[x])}) for peak in peaks)
     words = {"slope": notation.slope(x), "function": notation.function, "unknown": x}
     if plain and signs == [1, -1]:
-        if len(notation.arguments) == 1 and _is_zero_at_end(found[0], x) and _is_zero_at_end(found[-1], x):
-            left, right = applied(notation.function, found[0].low), applied(notation.function, found[-1].low)
-            yield step("maximum.peak_between_zeros", result, ends=relation(left, "=", right, "=", 0), **words)
-        else:
-            yield step("maximum.peak", result, **words)
-    elif len(formulas) == 1 and len(set(signs)) == 1:
+        yield from _with_peak(steps, objective, result)
+        return
+    yield from steps
+    if len(formulas) == 1 and len(set(signs)) == 1:
         rule = {1: "maximum.rising", -1: "maximum.falling", 0: "maximum.flat"}[signs[0]]
         role = Role.MONOTONE if signs[0] else Role.WORKING
         yield step(rule, result, role=role, range=_interval(found[0].low, found[-1].high, notation), **words)

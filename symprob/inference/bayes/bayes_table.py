@@ -22,7 +22,8 @@ from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.tidy import tidy
+from symprob.exact.logic import Choice
+from symprob.exact.tidy import tidy, usual_share
 from symprob.exact.zeros import equations_of
 from symprob.families.distribution import Distribution, Outcomes
 from symprob.families.listed_laws import Draw, Switch, Table
@@ -32,6 +33,7 @@ from symprob.inference.rules.model_structure import urn_sequences
 from symprob.model.likelihood.opening_lines import likelihood_name
 from symprob.model.variables import coordinates, variables_in
 from symprob.thresholds.rules import (
+    LONGEST_NORMALISING_CONSTANT,
     MOST_POSTERIOR_COMPONENTS,
     MOST_POSTERIOR_ROWS,
     MOST_PRIOR_VALUES,
@@ -103,9 +105,9 @@ def _shares(weights: list[sp.Expr], whole: sp.Expr, ranges: Assumptions) -> list
     """Each weight over the whole. A sum of irrational numbers stays as the one denominator of them all."""
     sums = [factor for factor in sp.Mul.make_args(whole) if factor.is_Add]
     if len(sums) == 1 and is_number(whole):
-        denominator = sums[0].primitive()[1]
-        scale = whole / sums[0] * sums[0].primitive()[0]
-        return [weight / scale / denominator for weight in weights]
+        content, denominator = sums[0].primitive()
+        scale = whole / sums[0] * content
+        return [usual_share(weight / scale / denominator) for weight in weights]
     return [tidy(weight / whole, ranges) for weight in weights]
 
 
@@ -133,8 +135,18 @@ def _bayes_table_steps(
         is_irrational = is_number(chance) and not chance.is_Rational
         shown = rounded_decimal(chance, POSTERIOR_DIGITS) if is_irrational else chance
         rows.append([case.point, *prior_and_likelihood, weight, shown])
-    factors = [applied("P", name), applied(likelihood_name(belief.variables), name)] if plain else []
-    yield step("bayes.table", grid([name, *factors, Name("w"), applied("P", name, given=belief.given)], rows))
+    letter = Name("pi" if all(v.name.islower() and not v.labels for v in belief.variables) else "P")
+    factors = [applied(letter, name), _likelihood_heading(belief, name)] if plain else []
+    yield step("bayes.table", grid([name, *factors, Name("w"), applied(letter, name, given=belief.given)], rows))
+
+
+def _likelihood_heading(belief: PriorAndLikelihood, name: Formula) -> Formula:
+    """The formula that the column holds, if it is short, since it may lack the constant factor of L."""
+    formula = belief.likelihood
+    is_short = sp.count_ops(formula) <= LONGEST_NORMALISING_CONSTANT and not formula.has(Choice, sp.Piecewise)
+    if is_short and formula.args and len(belief.variables) == 1 and not belief.is_case:
+        return belief.show(formula)
+    return applied(likelihood_name(belief.variables), name)
 
 
 def _law_by_case(block: Block, other: Block, cases: list[_Case]) -> Distribution:

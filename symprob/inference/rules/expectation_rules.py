@@ -12,7 +12,7 @@ from symprob.derivation.formula import Formula, Value, abridged, applied, produc
 from symprob.derivation.steps import Derived, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_nonzero, is_positive
+from symprob.exact.constants import is_negative, is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
 from symprob.exact.logic import Choice, all_of, is_indicator, substituted
 from symprob.exact.names import unused_name
@@ -20,7 +20,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
-from symprob.families.half_line import Exponential
+from symprob.families.half_line import Exponential, Gamma
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
@@ -214,8 +214,14 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     def working() -> list[Step]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
         at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
-        general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), where_finite(law.mgf(t)))
-        return [step("rules.family_mgf", general, law=law), therefore(chain(head, at_point, found.value))]
+        formula, links = where_finite(law.mgf(t)), []
+        if isinstance(law, Gamma) and law.rate.is_Rational and law.rate > 1 and is_negative(point):
+            # Multiplied out, the power of the rate could not be recognised.
+            rate = show(law.rate)
+            formula = with_condition((rate / (rate - t)) ** law.shape, relation(t, "<", rate))
+            links = [(rate / (rate + -point)) ** law.shape]
+        general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), formula)
+        return [step("rules.family_mgf", general, law=law), therefore(chain(head, at_point, *links, found.value))]
 
     return Derived(found.value, working)
 

@@ -35,6 +35,7 @@ from symprob.model.data.row_law import RowLaw
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Summary, Unrecorded
 from symprob.model.likelihood.sample_sums import sums_of_data
+from symprob.thresholds.estimation import MOST_TERMS_SHOWN
 
 Names = Mapping[sp.Basic, Formula]
 """How some random parameters are written as the arguments of a function."""
@@ -47,13 +48,19 @@ def observation_law_steps(sample: Sample, names: Names = _NO_NAMES, *, kernel: b
 
     Its `kernel` may need fewer.
     """
-    law, x = sample.variable.law, sp.Symbol(sample.variable.stem.lower(), real=True)
+    law, x = plainest_law(sample), sp.Symbol(sample.variable.stem.lower(), real=True)
     if not isinstance(law, Family) or isinstance(law, Bernoulli) or any(s.name == x.name for s in law.free_symbols):
         return []
     rule = "likelihood.mass_of_each" if law.discrete else "likelihood.density_of_each"
     formula = relation(_written_factor(sample, x, names), "=", _written_density(law, x, names))
     summaries = _summary_steps(sample, law, x, names, kernel)
     return [step(rule, with_condition(formula, _written_support(law, x))), *summaries]
+
+
+def plainest_law(sample: Sample) -> Distribution:
+    """The law of one observation, with a single trial as Bernoulli, whose formula has no C(1, x)."""
+    law = sample.variable.law
+    return Bernoulli.of(law.p) if isinstance(law, Binomial) and law.n == 1 else law
 
 
 def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kernel: bool) -> Iterator[Step]:
@@ -68,6 +75,8 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
     data = sums_of_data((x,), sample.total, Assumptions(), sample.counts)
     size = sample.total
     term, counts = Name(x.name, Name("i")), () if isinstance(sample.counts, Summary) else sample.counts
+    if counts and size <= MOST_TERMS_SHOWN:
+        counts = [(value, 1) for value, n in counts for _ in range(n)]
     added = [total(abridged(value if n == 1 else show(n) * value for value, n in counts))] if counts else []
 
     if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
@@ -91,6 +100,8 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
 def _written_support(law: Family, x: sp.Symbol) -> Formula | sp.Basic:
     """An interval for a density, and a list of whole numbers for a mass function."""
     low, high = law.bounds()
+    if not law.discrete and low == 0 and high is sp.oo and law.density(x).has(sp.log(x), 1 / x):
+        return relation(x, ">", 0)
     if not law.discrete or is_infinite(low) or sp.Tuple(low, high).has(sp.Min, sp.Max):
         return law.support(x)
     if high - low in (0, 1, 2, 3):

@@ -26,6 +26,7 @@ from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import NotInSummary, Summary
 from symprob.model.likelihood.class_statistics import ClassSums, RowClass
 from symprob.model.likelihood.factors import class_probability, density_on_support, mass_or_density
+from symprob.model.likelihood.opening_lines import plainest_law
 from symprob.model.likelihood.sample_statistics import GeneralSampleSums, Statistic, expand_statistics, statistic_names
 from symprob.model.likelihood.sample_sums import KnownSampleSums, SampleSums, SummarySums
 
@@ -192,7 +193,7 @@ def _likelihood_of_values(sample: Sample, ranges: Assumptions) -> Likelihood:
 
 
 def _likelihood_of_summary(sample: Sample, summary: Summary, ranges: Assumptions) -> Likelihood:
-    law, xs = sample.variable.law, sample.components()
+    law, xs = plainest_law(sample), sample.components()
     if not isinstance(law, Table | Switch) and not sample.atoms:
         density, support = density_on_support(law, xs[0], ranges, merged=False)
         if not density.has(Choice, sp.Piecewise):
@@ -242,7 +243,7 @@ def _product_over_sample(base: sp.Expr, exponent: sp.Expr, data: SampleSums) -> 
 
 def _likelihood_of_general_sample(sample: Sample, ranges: Assumptions, parameters: frozenset[sp.Symbol]) -> Likelihood:
     """The likelihood of x_1 ... x_n. Each piece of the density is multiplied over the terms that fall in it."""
-    law, xs = sample.variable.law, sample.components()
+    law, xs = plainest_law(sample), sample.components()
     x = as_point(xs)
     if any(law.labels(place) for place in range(law.dimension)):
         raise Unsolved("likelihood.general_sample", law=law.written)

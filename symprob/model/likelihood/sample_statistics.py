@@ -21,13 +21,15 @@ from symprob.derivation.formula import (
     show,
 )
 from symprob.derivation.formula import Power as WrittenPower
-from symprob.derivation.steps import Step, step
+from symprob.derivation.steps import Role, Step, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import absolute, is_number, maximum, remainder
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.exact.names import unused_name
+from symprob.families.by_formula import Density
+from symprob.families.half_line import LogNormal
 from symprob.model.data.samples import Sample
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, SampleSums
 
@@ -76,7 +78,7 @@ def statistic_names(statistics: Iterable[Statistic]) -> dict[sp.Basic, Formula]:
 def statistics_steps(statistics: Collection[Statistic], *, splitting: bool = False) -> Iterator[Step]:
     """What the names of the statistics stand for and, if `splitting`, how each variance splits a sum of squares."""
     if named := [relation(each.written, "=", each.definition) for each in statistics if each.definition]:
-        yield step("estimation.statistics", *(named if named[2:] else [listed(named)]))
+        yield step("estimation.statistics", *(named if named[2:] else [listed(named)]), role=Role.REFERENCE)
     if identities := [each.identity for each in statistics if splitting and each.identity]:
         yield step("estimation.squares", *identities)
 
@@ -152,15 +154,30 @@ class GeneralSampleSums(SampleSums):
             old = next(each for each in self.found.values() if fact.has(each.symbol))
             self.found[old.stated] = replace(old, facts=(*old.facts, fact))
 
+    def _letter_of(self, function: sp.Expr) -> str | None:
+        """The letter by which its mean and variance are named: an observation's, or one for a normal logarithm."""
+        law, x = self.sample.variable.law, self.xs[0]
+        if function in self.xs:
+            return str(function.name)
+        if function != sp.log(x) or self.xs[1:] or not isinstance(law, LogNormal | Density):
+            return None
+        is_normal = any(sp.expand(power.exp).has(function**2) for power in law.density(x).atoms(sp.exp))
+        taken = {symbol.name for symbol in (x, *law.free_symbols)}
+        return unused_name({"x": "yuw", "y": "wuv"}.get(x.name, "uwv"), taken) if is_normal else None
+
     def total(self, function: sp.Expr) -> sp.Expr:
+        return self._total(function, self._letter_of(function))
+
+    def _total(self, function: sp.Expr, letter: str | None) -> sp.Expr:
+        """The total, which is n times a mean if that has a letter."""
         plain, written = self._sum_over_sample(function)
         if not self.is_statistic(function):
             return plain
         whole = self.selection is sp.true
-        if function in self.xs and whole:
-            name, definition = Name(function.name, accent="bar"), show(1 / self.size) * written
+        if letter and whole:
+            name, definition = Name(letter, accent="bar"), show(1 / self.size) * written
             mean = self._statistic_symbol(
-                f"{function.name}bar", plain / self.size, name, definition, rational=function.is_integer
+                f"{letter}bar", plain / self.size, name, definition, rational=function.is_integer
             )
             self.totals[function] = self.size * mean
             if function.is_integer:
@@ -187,7 +204,7 @@ class GeneralSampleSums(SampleSums):
         plain, _ = self._sum_over_sample(products / self.size)
         definition = show(1 / self.size) * self._sum_over_sample(products)[1]
         if first == second:
-            name = Name("s", Name(first.name) if first in self.xs else show(len(self.found))) ** 2
+            name = Name("s", Name(letter) if (letter := self._letter_of(first)) else show(len(self.found))) ** 2
             variance = self._statistic_symbol("s2", plain, name, definition, nonnegative=True)
             taken = {symbol.name for symbol in (*self.sample.variable.law.free_symbols, *self.xs)}
             c = sp.Symbol(unused_name("tuw" if taken & {"a", "b"} else "atu", taken))
@@ -208,7 +225,7 @@ class GeneralSampleSums(SampleSums):
     def product(self, base: sp.Expr, exponent: sp.Expr) -> list[Power]:
         if exponent.has(*self.xs) or not self.is_statistic(base):
             return [(sp.E, self.summed(exponent * sp.log(base)))]
-        total = self.total(sp.log(base))
+        total = self._total(sp.log(base), None)
         for each in [each for each in self.found.values() if each.symbol == total and self.selection is sp.true]:
             self.found[each.stated] = replace(each, product=replace(self._sum_over_sample(base)[1], kind="product"))
         return [(sp.exp(total), exponent)]

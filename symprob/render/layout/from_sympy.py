@@ -31,6 +31,7 @@ from symprob.render.layout.numerals import (
 )
 from symprob.render.layout.product_factors import (
     Factors,
+    average_apart,
     book_factors,
     common_factor_taken_out,
     under_one_root,
@@ -111,7 +112,7 @@ class Layout:
             return self.of(with_tails_written_out(value), subtracted=subtracted)
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
-        if isinstance(value, sp.Mul | sp.Pow | sp.exp):
+        if isinstance(value, sp.Mul | sp.Pow | sp.exp) or average_apart(value)[1:]:
             parts = self.numbers.with_decimals_restored(*book_factors(value, subtracted=subtracted))
             return self._product(*under_one_root(*parts, self._is_total))
         return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)

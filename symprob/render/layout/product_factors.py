@@ -21,11 +21,30 @@ _SIZES = "mnrMN"
 def book_factors(value: sp.Expr, *, subtracted: bool) -> tuple[sp.Expr, Factors]:
     """A product's number, and its bases with their exponents in order. Unless `subtracted`, a minus sign is avoided."""
     number, rest = value.as_coeff_mul(rational=False)
+    if len(apart := [part for factor in rest for part in average_apart(factor)]) > len(rest):
+        rest = sp.Mul.make_args(sp.Mul(*apart))
     factors = _with_differences_of_squares(_with_means(_with_powers_joined(list(map(_base_and_power, rest)))))
     number, factors = _with_usual_signs(number, factors, subtracted)
-    number, factors = _with_root_of_pi(number, factors)
+    number, factors = _with_root_of_pi(*_with_positive_logarithm(number, factors))
     number, factors = _as_one_radical(number, factors)
     return number, sorted(factors, key=factor_place)
+
+
+def average_apart(value: sp.Basic) -> tuple[sp.Basic, ...]:
+    """The factors 1/n and Σaᵢ of a sum of n terms aᵢ/n; any other value alone."""
+    if not isinstance(value, sp.Sum) or value.limits[1:] or not value.function.has(sp.Indexed):
+        return (value,)
+    size = value.limits[0][-1]
+    is_average = size.is_Symbol and 1 / size in sp.Mul.make_args(value.function)
+    return (1 / size, sp.Sum(value.function * size, *value.limits)) if is_average else (value,)
+
+
+def _with_positive_logarithm(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
+    """A quotient such as −1/ln 0.4 as 1/ln 2.5."""
+    match [factor for factor in factors if factor[0].has(sp.log)]:
+        case [(sp.log(args=(sp.Rational() as x,)), -1) as divisor] if x < 1 and x.p < 10 and is_negated(number):
+            return -number, [(sp.log(1 / x), divisor[1]) if factor == divisor else factor for factor in factors]
+    return number, factors
 
 
 def _as_one_radical(number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:

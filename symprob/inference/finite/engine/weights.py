@@ -11,7 +11,7 @@ from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_positive
 from symprob.exact.numbers import from_flint
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import tidy, usual_share
 from symprob.inference.finite.engine.native_values import RATIONAL, Value, to_sympy
 from symprob.thresholds import finite as thresholds
 
@@ -141,7 +141,7 @@ class WeightRing:
             forms.append((less_one.terms, lambda: sp.Add(1, self._factored(less_one, bottom))))
         longest = 3 * min(terms for terms, _ in forms) + 20
         best = min((build() for terms, build in forms if terms <= longest), key=sp.count_ops)
-        return tidy(best) if best.is_number else best
+        return usual_share(tidy(best)) if best.is_number else best
 
     def _expanded(self, weight: fmpz_mpoly) -> sp.Expr:
         terms = []
