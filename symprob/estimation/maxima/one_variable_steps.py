@@ -230,8 +230,11 @@ def _with_peak(steps: list[Step], objective: Objective, result: Formula) -> list
     """The steps with the first derivative test, which takes the place of a last one that only states the zero."""
     (x,), notation, last = objective.unknowns, objective.notation, steps[-1]
     if last.role is Role.STATIONARY_POINT:
-        where = {"equation": last.words["equation"], "range": last.words["interval"]}
-        return [*steps[:-1], step("maximum.only_peak", result, role=last.role, unknown=x, **where)]
+        equation, interval = last.words["equation"], last.words["interval"]
+        return [
+            *steps[:-1],
+            step("maximum.only_peak", result, role=last.role, unknown=x, equation=equation, range=interval),
+        ]
     return [*steps, step("maximum.peak", result, slope=notation.slope(x), unknown=x)]
 
 
