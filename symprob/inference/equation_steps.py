@@ -38,11 +38,17 @@ def _substitutions(equations: Sequence[Sides], solution: Solution) -> Iterator[t
 
 def _written_side(side: sp.Expr, unknown: sp.Symbol, write: Writer) -> Formula:
     """A short polynomial term by term, so that its coefficients may be decimals; anything else as it is."""
-    if not side.is_polynomial(unknown) or sp.degree(side, unknown) not in (1, 2):
+    if not side.is_polynomial(unknown) or sp.degree(side, unknown) not in (1, 2) or _has_power_of_sum(side):
         return write(side)
     terms = sp.Poly(side, unknown).terms()
     powers = {0: None, 1: write(unknown), 2: write(unknown) ** 2}
     return written_combination([weight for _, weight in terms], [powers[degree] for (degree,), _ in terms])
+
+
+def _has_power_of_sum(side: sp.Expr) -> bool:
+    """Whether it is like (1 − p)² or 1 − (1 − p)², of which a root is taken."""
+    power = side.as_coeff_Add()[1].as_coeff_Mul()[1]
+    return bool(power.is_Pow and power.base.is_Add)
 
 
 def _term_count(factor: tuple[sp.Poly, int]) -> int:

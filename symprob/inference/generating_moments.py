@@ -5,13 +5,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, relation, show
+from symprob.derivation.formula import Formula, Name, Value, applied, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import GeneratingFunction
-from symprob.model.moment_questions import MeanOf, finite_formula
+from symprob.model.moment_questions import MeanOf, finite_formula, in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 
@@ -25,9 +24,8 @@ def through_generating_function(
         return found
     stated = getattr(getattr(x, "law", None), "generating_function", None)
 
-    def shortcut(kind: type[Question[sp.Expr]]) -> Shortcut:
-        point = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([x])}), real=True)
-
+    def shortcut(kind: type[Question[sp.Expr]], letter: str) -> Shortcut:
+        point = sp.Symbol(letter, real=True)
         asked = kind(x, at=[point])
 
         def as_answered() -> sp.Expr:
@@ -44,18 +42,28 @@ def through_generating_function(
     def working() -> Sequence[Step | Derived[Any]]:
         return (stated and list(_by_derivatives(problem, question, stated, found.value))) or found.parts
 
-    return Derived(found.value, working, lambda: (*map(shortcut, kinds), *found.shortcuts()))
+    def shortcuts() -> Iterator[Shortcut]:
+        taken = {symbol.name for symbol in problem.symbols_used([x])}
+        yield from (shortcut(kind, letter) for kind in kinds for letter in "tszu" if letter not in taken)
+        yield from found.shortcuts()
+
+    return Derived(found.value, working, shortcuts)
 
 
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
     """Term by term for a sum or an exponential, and otherwise in factors whose signs are as in the formula."""
-    if formula.is_Add or formula.has(sp.exp):
+    # A constant such as 1 − p is kept whole.
+    constants = {part: sp.Dummy() for part in formula.atoms(sp.Add) if not part.has(point)}
+    masked = formula.xreplace(constants)
+    is_fraction = masked.subs(sp.exp(point), point).is_rational_function(point) and sp.denom(masked).has(point)
+    if formula.is_Add or (formula.has(sp.exp) and not is_fraction):
         return sp.Add(*(term.diff(point, order) for term in sp.Add.make_args(formula)))
-    bases = {power.base for power in formula.atoms(sp.Pow)}
-    return sp.factor(formula.diff(point, order)).replace(
+    bases = {power.base for power in masked.atoms(sp.Pow)}
+    factored = sp.factor(masked.diff(point, order)).replace(
         lambda part: part.is_Pow and part.exp.is_Integer and -part.base in bases,
         lambda part: (-1) ** part.exp * (-part.base) ** part.exp,
     )
+    return factored.xreplace({letter: part for part, letter in constants.items()})
 
 
 def _by_derivatives(
@@ -65,6 +73,9 @@ def _by_derivatives(
     (x,), (letter, point, formula) = question.targets, function
     is_pgf = letter == "G"
     centre = sp.S.One if is_pgf else sp.S.Zero
+    if x.is_Add and sum(factor.as_base_exp()[0].is_Add for factor in sp.Mul.make_args(formula)) > 1:
+        # The moments of the terms are added sooner than their product is differentiated.
+        return
     slopes = [_derivative(formula, point, order) for order in (1, 2)]
     at_centre = [slope.xreplace({point: centre}) for slope in slopes]
     if formula.has(sp.Piecewise) or any(not is_finite_throughout(part) or part.has(sp.zoo) for part in at_centre):
@@ -77,17 +88,26 @@ def _by_derivatives(
     def derivative(order: int, at: sp.Expr) -> Formula:
         return applied(Name(letter, problem.show(x), "prime" if order == 1 else "double_prime"), at)
 
+    def put_in(order: int) -> list[Formula]:
+        slope = slopes[order - 1]
+        return [Value(slope, {point: show(centre)})] if slope.has(point) and slope.free_symbols != {point} else []
+
     is_mean = isinstance(question, MeanOf)
     if tidy((first if is_mean else variance(first, second)) - value, problem.ranges) != 0:
         return
-    lines = chain(derivative(1, point), slopes[0]), chain(problem.head("E", x), derivative(1, centre), first)
+    lines = (
+        chain(derivative(1, point), in_rising_powers(slopes[0])),
+        chain(problem.head("E", x), derivative(1, centre), *put_in(1), first),
+    )
     mean = step("moments.mean_by_derivative", *lines, point=point, centre=centre)
     if is_mean:
         yield mean
         return
     yield Derived(first, lambda: [mean])
     yield step(
-        "moments.second_derivative", chain(derivative(2, point), slopes[1]), chain(derivative(2, centre), second)
+        "moments.second_derivative",
+        chain(derivative(2, point), in_rising_powers(slopes[1])),
+        chain(derivative(2, centre), *put_in(2), second),
     )
     links = variance(derivative(1, centre), derivative(2, centre)), variance(show(first), show(second))
     shown = problem.show(x)

@@ -4,7 +4,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, quotient, relation, show, with_condition
+from symprob.derivation.formula import (
+    ClosedForm,
+    Formula,
+    Weighted,
+    function,
+    quotient,
+    relation,
+    show,
+    total,
+    with_condition,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -152,6 +162,18 @@ def finite_formula(function: sp.Expr) -> sp.Expr:
     return formulas[0] if len(formulas) == 1 else sp.nan
 
 
+def in_rising_powers(value: sp.Expr) -> Formula:
+    """A polynomial that is multiplied out, in the order of a power series; anything else as it is."""
+    terms = [term.as_coeff_Mul() for term in value.args] if value.is_Add and len(value.free_symbols) == 1 else []
+    powers = [(weight, rest, rest.as_base_exp()) for weight, rest in terms if rest != 1]
+    if not powers or not all(weight > 0 and base.is_Symbol and power.is_Integer for weight, _, (base, power) in powers):
+        return show(value)
+    constant = [weight for weight, rest in terms if rest == 1]
+    rising = sorted(powers, key=lambda term: term[2][1])
+    written = (rest if weight == 1 else Weighted((show(weight), show(rest))) for weight, rest, _ in rising)
+    return ClosedForm(total([*constant, *written]), value)
+
+
 def where_finite(value: sp.Expr) -> Formula:
     """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
     pieces = value.args if isinstance(value, sp.Piecewise) else ()
@@ -161,7 +183,7 @@ def where_finite(value: sp.Expr) -> Formula:
     idle = [place for place, at in points if pieces[finite[0]].cond.xreplace({at.lhs: at.rhs}) is sp.true]
     finite = [place for place in finite if place not in idle]
     if len(finite) != 1:
-        return show(value)
+        return in_rising_powers(value)
     *before, piece = pieces[: finite[0] + 1]
     return with_condition(show(piece.expr), all_of([*(negation(earlier.cond) for earlier in before), piece.cond]))
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 import sympy as sp
@@ -15,10 +15,8 @@ from symprob.derivation.formula import (
     CaseList,
     Formula,
     Listed,
-    Logic,
     Name,
     Relation,
-    Spelling,
     Value,
     is_rounded,
     listed,
@@ -27,8 +25,6 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Chain, Derived, Estimates, Grid, Line, Role, Step, chain, step
 from symprob.errors import SymprobError
-from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import is_condition, negation
 from symprob.families.distribution import components_of
 from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
@@ -36,6 +32,7 @@ from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, Variance
 from symprob.model.problem import Claim
 from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.questions.moments import PgfOf
+from symprob.render.earlier_events import are_exclusive, is_split_into
 from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
 from symprob.render.result_names import ResultNames, argument_of_function
@@ -58,6 +55,7 @@ class Recalled:
     line: Line
     number: int
     needed: bool = True
+    is_margin: bool = False
 
     @property
     def said(self) -> Step:
@@ -66,6 +64,8 @@ class Recalled:
                 return step("render.table_before", role=Role.RECALLED, names=names, number=self.number)
             case Grid(margins=True):
                 return step("render.joint_table_before", role=Role.RECALLED, number=self.number)
+            case Grid() if self.is_margin:
+                return step("render.margin_before", self.line, role=Role.RECALLED, number=self.number)
             case Chain(Applied(Name(MgfOf.letter | PgfOf.letter)) as head, (Value(function),)):
                 return recalling_step([chain(head, where_finite(function))], self.number)
         return recalling_step([self.line], self.number)
@@ -88,9 +88,11 @@ class EarlierResults:
         # By value, since names are compared as printed, which is slower.
         self._found: dict[sp.Basic, tuple[tuple[Applied, int], ...]] = {}
         self._names = ResultNames()
+        self._answers: list[tuple[Chain, int]] = []
         self._formulas: list[EarlierFormula] = []
         self._functions: dict[Hashable, int] = {}
         self._laws_named: set[str] = set()
+        self._in_joint_tables: set[str] = set()
         self._estimates: dict[Chain, int] = {}
         self._laws: list[EarlierLaw] = []
         self._laws_here: LawsInUse | None = None
@@ -115,6 +117,7 @@ class EarlierResults:
         """Take note of an answer, and of what its steps have worked out or tabulated."""
         if result := _exact_result(answer):
             self._add(result, number)
+            self._answers.append((result, number))
             self._formulas.append(EarlierFormula(answer, number))
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]
@@ -127,13 +130,19 @@ class EarlierResults:
                     self._add(Chain(name, result.links), number)
             for function in _functions_stated(line):
                 self._functions.setdefault(function, number)
-            for entry in line.entries if isinstance(line, Grid) else ():
-                self._add(entry, number)
+            if isinstance(line, Grid):
+                self._add_table(line, number)
+
+    def _add_table(self, table: Grid, number: int) -> None:
+        for entry in table.entries:
+            if table.margins and self._number(entry) is None:
+                self._in_joint_tables.add(inline(entry.head))
+            self._add(entry, number)
 
     def argument(self, answer: Answer) -> Iterable[Step | Recalled]:
         """The steps to an answer, none of which derives what is established."""
         self._laws_here = LawsInUse.of(self._laws, answer)
-        shortcut = self._shortcut(result) if (result := _exact_result(answer)) else []
+        shortcut = (self._shortcut(result) or self._by_addition(result)) if (result := _exact_result(answer)) else []
         for formula in self._formulas:
             if last := formula.limit_step(answer):
                 return [Recalled(formula.written, formula.number), last]
@@ -165,7 +174,10 @@ class EarlierResults:
         """The first of a derivation's shortcuts that starts from an established result; nothing if there is none."""
         heads = [head for found in self._found.values() for head, _ in found]
         posteriors = [law for law in self._laws if law.evidence]
-        for shortcut in derived.shortcuts() if heads or posteriors else ():
+        shortcuts = list(derived.shortcuts()) if heads or posteriors else []
+        # A function is best recalled in the letter that it was found in.
+        letters = {letter.name for head in heads if (letter := argument_of_function(head)) is not None}
+        for shortcut in sorted(shortcuts, key=lambda each: _has_other_letter(each.head, letters)):
             for law in posteriors if isinstance(shortcut.head, Listed) else ():
                 if inline(listed(law.names)) == inline(shortcut.head) and (parts := list(shortcut.working(law.law))):
                     return [Recalled(law.written, law.number), *parts]
@@ -197,7 +209,10 @@ class EarlierResults:
         if isinstance(conclusion, Grid):
             numbers = set(map(self._number, conclusion.entries))
             known = [number for number in numbers if number is not None]
-            return [Recalled(conclusion, max(known))] if known and None not in numbers else []
+            if not known or None in numbers:
+                return []
+            is_margin = all(inline(entry.head) in self._in_joint_tables for entry in conclusion.entries)
+            return [Recalled(conclusion, max(known), is_margin=is_margin)]
         if (number := self._number(conclusion)) is not None:
             return [Recalled(conclusion, number)]
         return self._by_complement(conclusion)
@@ -207,9 +222,22 @@ class EarlierResults:
         match result:
             case Chain(Applied(Name("P")) as head, (Value(value),)):
                 for opposite, number in self._found.get(1 - value, ()):
-                    if _are_exclusive(head, opposite):
+                    if are_exclusive(head, opposite):
                         line = chain(head, show(1) - opposite, show(1) - (1 - value), value)
                         return [Recalled(chain(opposite, 1 - value), number), step("facts.complement", line)]
+        return []
+
+    def _by_addition(self, result: Chain) -> list[Step | Recalled]:
+        """A probability as the sum of two earlier answers, as P(X ≤ 3) is of P(X ≤ 2) and P(X = 3)."""
+        for pair in combinations(self._answers, 2):
+            match [result, *(line for line, _ in pair)]:
+                case [
+                    Chain(Applied() as head, (Value(value),)),
+                    Chain(Applied() as first, (Value(one),)),
+                    Chain(Applied() as second, (Value(other),)),
+                ] if is_split_into(head, first, second) and sp.expand(one + other - value) == 0:
+                    line = chain(head, first + second, show(one) + other, value)
+                    return [*(Recalled(*earlier) for earlier in pair), step("render.exclusive_sum", line)]
         return []
 
     def _add_laws(self, laws: Iterable[EarlierLaw | None]) -> None:
@@ -257,6 +285,11 @@ def _functions_stated(line: Line) -> Iterator[Hashable]:
                 places = {letter.name: sp.Symbol(f"_{place}") for place, letter in enumerate(letters)}
                 standard = {x: places.get(x.name, x) for x in sp.Tuple(*formulas).atoms(sp.Symbol)}
                 yield inline(name.name), frozenset(formula.xreplace(standard) for formula in formulas)
+
+
+def _has_other_letter(head: Formula, letters: set[str]) -> bool:
+    letter = argument_of_function(head) if isinstance(head, Applied) else None
+    return letter is not None and letter.name not in letters
 
 
 def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
@@ -326,30 +359,3 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
     values = (result.links[-1] for result in results if _is_exact(result))
     exact = next((value for value in values if isinstance(value, Value)), None)
     return Chain(results[0].head, (exact,)) if exact is not None and exact == Value(derived.value) else None
-
-
-def _event_of(head: Formula) -> sp.Basic | None:
-    """The event of a probability, if it is a single formula."""
-    match head:
-        case Applied(Name("P"), (Value(event) | Spelling(_, event),)) if is_condition(event):
-            return event
-    return None
-
-
-def _are_exclusive(first: Applied, second: Applied) -> bool:
-    """Whether they are probabilities, given the same, of events that are proved not to happen together."""
-    one, other = _event_of(first), _event_of(second)
-    if first.name != second.name or first.given != second.given:
-        return False
-    if first.arguments == (Logic("not", second.arguments),):
-        return True
-    if one is None or other is None:
-        return False
-    if other == negation(one):
-        return True
-    if not (one.is_Relational and other.is_Relational) or one.lhs != other.lhs:
-        return False
-    if not (one.rhs.is_number and other.rhs.is_number):
-        return False
-    point = {one.lhs: sp.Dummy(real=True)}
-    return Assumptions().assuming(one.xreplace(point)).holds(other.xreplace(point)) is False

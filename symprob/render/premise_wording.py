@@ -117,8 +117,10 @@ def _urn_in_words(urn: f.Listed) -> Formula:
     """The size and the contents of an urn that is written with a number for each kind; any other as it is."""
     entries = [entry.sides for entry in urn.items if isinstance(entry, f.Relation)]
     counts = [inline(count) for _, count in entries]
-    if len(entries) < len(urn.items) or not all(map(str.isdecimal, counts)):
+    if len(entries) < len(urn.items):
         return urn
     kinds = (f.phrase("render.urn_kind", value=value, count=count) for value, count in entries)
     contents = reduce(lambda others, last: f.phrase("render.urn_kinds", others=others, last=last), kinds)
+    if not all(map(str.isdecimal, counts)):
+        return f.phrase("render.urn_of_any_size", kinds=contents)
     return f.phrase("render.urn", size=sum(map(int, counts)), kinds=contents)

@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
     Numeral,
     Product,
     Relation,
+    Spelling,
     Text,
     Value,
     show,
@@ -259,6 +260,9 @@ def _is_equation(line: Line) -> bool:
     if isinstance(line, Logic) and line.connective == "comma":
         # A formula that is followed by its range.
         return _is_equation(line.operands[0])
+    match line:
+        case Relation((Applied() | Value() | Spelling() as subject, Value(sp.Interval())), ("in",)):
+            return inline(subject).startswith("P(")
     return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
 
 

@@ -10,6 +10,7 @@ from symprob.worksheet.syntax.source import WorksheetPart
 
 _DECLARATION = re.compile(r"\s*\w+\s*~")
 _QUESTION = re.compile(r"\s*\w+\((?!.*\)\s*=)(?P<arguments>.*)\)\s*")
+_FACT = re.compile(r"\s*(P|E|Var|D)[({](?P<arguments>.*)")
 
 
 def are_kept_apart(variables: Sequence[Variable], parts: Sequence[WorksheetPart], place: int) -> bool:
@@ -18,7 +19,14 @@ def are_kept_apart(variables: Sequence[Variable], parts: Sequence[WorksheetPart]
         return False
     sides = (takewhile(lambda part: part.kind != "title", side) for side in (parts[place::-1], parts[place:]))
     codes = (part.code for side in sides for part in side if part.kind == "statement")
-    questions = (_QUESTION.fullmatch(code) for code in codes if not _DECLARATION.match(code))
+    others = [code for code in codes if not _DECLARATION.match(code)]
     # A name may be spelt with a Greek letter or a subscript, and then be missed.
     is_plain = all(len(variable.name) == 1 and variable.name.isascii() for variable in variables)
-    return is_plain and all(asked and sum(v.name in asked["arguments"] for v in variables) < 2 for asked in questions)
+    return is_plain and all(_is_about_one_at_most(code, variables) for code in others)
+
+
+def _is_about_one_at_most(code: str, variables: Sequence[Variable]) -> bool:
+    """Whether it is a question or a fact about one variable, or a statement about none."""
+    asked = _QUESTION.fullmatch(code) or _FACT.fullmatch(code)
+    named = sum(variable.name in (asked["arguments"] if asked else code) for variable in variables)
+    return named <= (1 if asked else 0)

@@ -13,7 +13,7 @@ from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.equation_steps import eliminate
 from symprob.inference.facts.argument_search import ArgumentSearch
-from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator
+from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator, value_ranges
 from symprob.inference.facts.fact_system import EventGiven, FactSolution, FactSystem
 from symprob.inference.facts.region_bounds import RegionExtremum
 from symprob.thresholds.facts import MOST_FACT_ROWS
@@ -120,6 +120,9 @@ def bounds_steps(
 ) -> Iterator[Step]:
     """The regions in terms of what is not fixed, then why each bound holds and how it is attained."""
     space = system.space
+    if steps := _by_one_free_probability(system, cases, target, head, value):
+        yield from steps
+        return
     for found, spans in cases:
         formula = found.of(system.in_coordinates(target))
         if len(space.digits) <= MOST_FACT_ROWS:
@@ -137,6 +140,34 @@ def bounds_steps(
             else:
                 yield from _bound_steps(system, formula, head, end, side)
     yield step("facts.interval", relation(head, "in", value))
+
+
+def _by_one_free_probability(
+    system: FactSystem,
+    cases: list[tuple[FactSolution, list[ValueRange]]],
+    target: sp.Expr,
+    head: Formula,
+    value: sp.Set,
+) -> list[Step]:
+    """The bounds on the one probability that is left free, and from them those on a linear function of it."""
+    (found, _), *others = cases
+    general = system.in_coordinates(target)
+    formula = found.of(general)
+    if others or len(found.free) != 1 or system.divisors(target) or formula.is_Symbol:
+        return []
+    (free,) = found.free
+    if free not in system.space.unknowns or not formula.diff(free).is_Rational or not formula.has(free):
+        return []
+    spans = value_ranges(free, found.free, found.constraints, system.ranges)
+    if len(spans) != 1:
+        return []
+    ((low, high),) = spans
+    span = sp.Interval(low.value, high.value, not low.attained, not high.attained)
+    return [
+        *bounds_steps(system, [(found, spans)], free, system.shown(free), span),
+        step("facts.in_intersections", relation(head, "=", system.shown(general), "=", system.shown(formula))),
+        step("facts.linear_bounds", relation(head, "in", value), free=system.shown(free)),
+    ]
 
 
 def _written_bound(head: Formula, end: Extremum, side: int) -> Formula:

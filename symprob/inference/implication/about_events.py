@@ -53,7 +53,10 @@ class _EventCase:
         claim = substituted(self.system.in_coordinates(self.claim), self.found.solution)
         known = [*self._known_from_facts(), *self._divisors(self.claim)]
         unknowns, free = frozenset(self.space.unknowns), frozenset(self.found.free)
-        return Setting(claim, known, self.shown, self.example, self.opening, unknowns, free)
+        sides = self.claim.args if isinstance(self.claim, sp.Eq) else ()
+        is_product = any(side.is_Mul and all(isinstance(x, Query) for x in side.args) for side in sides)
+        rule = self.shown(self.claim) if is_product else None
+        return Setting(claim, known, self.shown, self.example, self.opening, unknowns, free, rule)
 
     def _divisors(self, statement: sp.Basic) -> list[KnownSign]:
         amounts = dict.fromkeys(map(self.found.of, self.system.divisors(statement)))
@@ -108,10 +111,22 @@ class _EventCase:
         formulas = {query: self.system.in_coordinates(query) for query in queries_in(self.claim)}
         if compound := [query for query, formula in formulas.items() if not formula.is_Symbol]:
             lines = (self._restated(query, formulas[query]) for query in compound)
-            yield step("implication.by_rules", *lines)
+            has_union = any(self._by_de_morgan(query) for query in compound)
+            yield step("implication.by_de_morgan" if has_union else "implication.by_rules", *lines)
+
+    def _by_de_morgan(self, query: Query) -> list[Formula]:
+        """The probability that none of several events happens, as 1 less that of their union, and that added up."""
+        space, formula = self.space, self.system.in_coordinates(query)
+        event, given = self.system.chance_of(query) or (0, 0)
+        if given != space.whole or formula.as_coeff_Add()[0] != 1 or len(formula.args) != 2 ** len(space.axes(event)):
+            return []
+        unions = space.probability(space.whole ^ event), self.shown(1 - formula)
+        return [show(1) - union for union in unions] if formula.args[2:] else []
 
     def _restated(self, query: Query, formula: sp.Expr) -> Formula:
         """A probability in those of intersections, then with the facts put in, and in factors if it has any."""
         solved = self.found.of(formula)
         forms = dict.fromkeys([query, formula, solved, sp.factor(solved) if solved != formula else solved])
-        return Relation(tuple(map(self.shown, forms)), ("=",) * (len(forms) - 1))
+        sides = list(map(self.shown, forms))
+        sides[1:2] = self._by_de_morgan(query) or sides[1:2]
+        return Relation(tuple(sides), ("=",) * (len(sides) - 1))

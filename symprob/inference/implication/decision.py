@@ -24,7 +24,7 @@ class Setting:
 
     The `probabilities` among them lie in [0, 1]. `example` describes a model in which the facts hold and the unknowns
     have the values of a point, or gives None if it has none; it needs values for the `others` too. `opening` says how
-    the claim came to be in these terms.
+    the claim came to be in these terms. A claim such as independence is the equation `product_rule`.
     """
 
     claim: sp.Basic
@@ -34,6 +34,7 @@ class Setting:
     opening: Callable[[], Iterable[Step | Derived[Any]]] = tuple
     probabilities: frozenset[sp.Symbol] = frozenset()
     others: frozenset[sp.Symbol] = frozenset()
+    product_rule: Formula | None = None
 
 
 def known_signs(condition: sp.Basic, shown: Callable[[sp.Basic], Formula]) -> Iterator[KnownSign]:
@@ -114,7 +115,11 @@ def _proof_of(wanted: sp.Basic, known: list[KnownSign], setting: Setting) -> lis
         return None
     gap, allowed = rational_normal_form(wanted.lhs - wanted.rhs), SIGNS[wanted.rel_op]
     if gap == 0 and 0 in allowed:
-        return [step("implication.same_sides")]
+        return [
+            step("implication.product_rule", setting.product_rule)
+            if setting.product_rule
+            else step("implication.same_sides")
+        ]
     if wanted.rel_op == "!=":
         return _sign_proof(gap, True, known, setting) or _sign_proof(-gap, True, known, setting)
     sides = [_sign_proof(side * gap, 0 not in allowed, known, setting) for side in (1, -1) if -side not in allowed]
@@ -168,6 +173,9 @@ def _sign_proof(amount: sp.Expr, strict: bool, known: list[KnownSign], setting: 
     ]
     if below != 1:
         steps.append(step("implication.fraction", setting.shown(above) / setting.shown(below)))
+    if below == 1 and [factor.forms[-1] for factor in used] == [setting.shown(above)] and not found[1:]:
+        # The step for that one amount has ended in the difference of the two sides.
+        return steps
     written = _written(found)
     is_as_known = written == setting.shown(above) or (above.is_Symbol and found[0][0] == 1 and not found[1:])
     line = _signed([written] if is_as_known else [setting.shown(above), written], strict)

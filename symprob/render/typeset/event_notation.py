@@ -78,7 +78,18 @@ def _is_of_named_events(composer: "Typesetter", event: Formula) -> bool:
     return isinstance(event, f.Name | f.Dots)
 
 
+def _parity(composer: "Typesetter", node: f.Relation) -> Formula | None:
+    """X mod 2 = 0 in words."""
+    match node.signs, composer.resolved(node.sides[0]), composer.resolved(node.sides[-1]):
+        case ("=",), f.Function("mod", (count, divisor)), f.Numeral("0" | "1" as remainder):
+            if composer.resolved(divisor) == f.Numeral("2"):
+                return f.phrase("render.is_odd" if remainder == "1" else "render.is_even", count=count)
+    return None
+
+
 def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
+    if words := _parity(composer, node):
+        return Operand(composer.box(words), Precedence.RELATION)
     if node.signs in (("~",), ("|", "~")):
         node = replace(node, sides=(*node.sides[:-1], _law_by_cases(composer, node.sides[-1])))
     between_statements = {":", "implies", "|"}.intersection(node.signs)
@@ -187,6 +198,9 @@ def _is_total(formula: Formula) -> bool:
 
 def typeset_cases(composer: "Typesetter", node: f.CaseList) -> Operand:
     """Values beside their conditions or, if that is too wide, each followed by its condition."""
+    match [(composer.resolved(value), when) for value, when in node.cases]:
+        case [(f.Numeral("1"), Formula() as event), (f.Numeral("0"), None)] if composer.inline:
+            return composer.term(f.function("indicator", event))
     narrow = replace(composer.inner, room=composer.room.scaled(0.85))
     rows = [(narrow.box(value), narrow.box(case_words(when))) for value, when in unnested_cases(composer, node)]
     if composer.inline:

@@ -136,8 +136,12 @@ class WeightRing:
         forms: list[tuple[int, Callable[[], sp.Expr]]] = [(top.terms, lambda: self._factored(top, bottom))]
         if below.is_constant():
             forms.append((len(above), lambda: self._expanded(above) / self._expanded(below)))
-        if above != below and any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in top.factors):
+        is_long = any(len(factor) > 2 or factor.total_degree() > 1 for factor, _ in top.factors)
+        if above != below and (is_long or len(above) == above.total_degree() == 2):
             less_one = _factorise(above - below)
+            if below == 1 and [times for _, times in less_one.factors] == [2]:
+                # Books leave 1 - (1 - p)² as it is, though p(2 - p) is shorter.
+                forms.clear()
             forms.append((less_one.terms, lambda: sp.Add(1, self._factored(less_one, bottom))))
         longest = 3 * min(terms for terms, _ in forms) + 20
         best = min((build() for terms, build in forms if terms <= longest), key=sp.count_ops)

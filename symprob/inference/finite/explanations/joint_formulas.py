@@ -1,14 +1,20 @@
 """Joint tables whose entries all follow from one formula: a product of margins, or a count of the ways to draw."""
 
+from dataclasses import replace
+
 import sympy as sp
 
-from symprob.derivation.formula import Formula, product, relation
+from symprob.derivation.formula import Formula, listed, product, relation, show
 from symprob.derivation.steps import step
+from symprob.exact.logic import Choice
+from symprob.families.discrete import Binomial, DiscreteUniform
+from symprob.families.distribution import Family
 from symprob.families.listed_laws import Table
 from symprob.inference.finite.explanations.known_results import KnownTable, Steps, free_letter
 from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.expression_forms import common_urn, event_of_values, indicated_event
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import Outcome
 from symprob.model.variables import Variable, variables_in
 
@@ -33,6 +39,38 @@ def table_of_independent_pair(known: KnownTable) -> Steps | None:
         return product(known.subquestion(event_of_values([quantity], [value])).value for quantity, value in pairs)
 
     return [step("rules.independent_events", line), known.final_step("finite.formula_table", entry)]
+
+
+def _mass(law: Family, value: sp.Symbol) -> Formula:
+    low, high = law.bounds()
+    return show(1) / (high - low + 1) if isinstance(law, DiscreteUniform) else written_density(law, value)
+
+
+def table_of_two_stages(known: KnownTable) -> Steps | None:
+    """A count, and another whose family's parameters depend on it, by the multiplication rule."""
+    problem, variables = known.problem, known.problem.variables(*known.quantities)
+    if problem.has_evidence or len(variables) != 2 or set(variables) != set(known.quantities):
+        return None
+    first, second = variables
+    if second.parents != [first] or not isinstance(second.law, DiscreteUniform | Binomial):
+        return None
+    if any(parameter.has(sp.Piecewise, Choice) for parameter in second.law.parameters) or not first.is_integer:
+        return None
+    letters, events = _general_entry(known)
+    (i, cause), (j, effect) = ((letters[at], events[at]) for at in map(known.quantities.index, variables))
+    law, prior = second.law.substituted({first: i}), problem.head("P", cause)
+    conditional = replace(problem, supposed=(cause,)).head("P", effect)
+    has_formula = isinstance(first.law, DiscreteUniform | Binomial)
+    formula = product([_mass(first.law, i) if has_formula else prior, _mass(law, j)])
+    line = relation(problem.head("P", *events), "=", prior * conditional, "=", formula)
+    ranges = [(i, first.law.bounds())] * has_formula + [(j, law.bounds())]
+
+    def entry(values: Outcome) -> sp.Expr:
+        x, y = (values[at] for at in map(known.quantities.index, variables))
+        return known.subquestion(event_of_values([first], [x])).value * law.substituted({i: x}).density(y)
+
+    within = listed(relation(low, "<=", letter, "<=", high) for letter, (low, high) in ranges)
+    return [step("finite.two_stages", line, within=within), known.final_step("finite.zero_elsewhere", entry)]
 
 
 def table_of_two_kinds(known: KnownTable) -> Steps | None:

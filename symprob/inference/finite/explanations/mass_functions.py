@@ -281,6 +281,8 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
     is_plain = all(isinstance(part, sp.Eq) and part.lhs.is_Symbol for part in conjuncts(asked.event))
     links = [] if is_plain else [probability_that(problem, name, "=", point)]
     last = asked.final_step("finite.by_model", *links, result=term(values[0]))
+    if (stated := law.generating_function) and stated.letter == "G":
+        last = step("finite.coefficient", *last.lines, power=show(stated.point) ** values[0])
     # The model has just been stated, so a larger explanation reads such a number from it.
     return [] if asked.depth and (is_plain or not isinstance(asked.event, sp.And)) else [last]
 

@@ -1,7 +1,7 @@
 """Explaining a mean: from a table, as the probability of an event, or as a sum of indicators."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -23,6 +23,7 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import common_urn, event_of_values, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
+from symprob.model.moment_questions import in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds import finite as thresholds
@@ -117,7 +118,10 @@ def _from_table(known: _KnownMean, tabulated: list[sp.Basic], table: JointWeight
     short = len(keys) <= thresholds.MOST_TERMS_RECOUNTED
     result = table.mean(to_native(at(key, quantity)) for key in keys) if short else sp.nan
     rule = "finite.mean_of_nonzero" if 0 < len(nonzero) < len(keys) else "finite.mean_of_function"
-    return [*steps, known.final_step(rule, numbers, result=result, quantity=problem.show(quantity))]
+    last = known.final_step(rule, numbers, result=result, quantity=problem.show(quantity))
+    if variables_in(quantity.as_base_exp()[1]) and known.value.free_symbols:
+        last = replace(last, lines=(chain(problem.head("E", quantity), numbers, in_rising_powers(known.value)),))
+    return [*steps, last]
 
 
 def _by_total_expectation(known: _KnownMean) -> Steps | None:

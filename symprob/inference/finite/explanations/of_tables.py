@@ -39,6 +39,7 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values, sole_aggregate
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.model.law_questions import Outcome
+from symprob.model.moment_questions import in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, symbols_in, variables_in
@@ -170,6 +171,7 @@ TABLE_EXPLANATIONS = (
     aggregates.table_of_count,
     table_through_count,
     joint_formulas.table_of_independent_pair,
+    joint_formulas.table_of_two_stages,
     joint_formulas.table_of_two_kinds,
     sample_spaces.table_from_outcomes,
     aggregates.table_of_aggregate,
@@ -200,7 +202,11 @@ def filled_table(problem: Problem, variable: Variable) -> Steps:
     """The declared table of a variable, once its unknown constants have been found."""
     if type(variable.law) is Table and (stated := variable.law.generating_function):
         head = applied(Name(stated.letter, show(variable)), stated.point)
-        return [step("finite.filled_function", chain(head, sp.expand(stated.formula)), role=Role.REFERENCE)]
+        return [
+            step(
+                "finite.filled_function", chain(head, in_rising_powers(sp.expand(stated.formula))), role=Role.REFERENCE
+            )
+        ]
     if type(variable.law) is Table and not variable.law.free_symbols:
         with unless_inapplicable():
             table = joint_table_grid(problem, variable.siblings, sorted_weights(problem, variable.siblings))
