@@ -75,6 +75,8 @@ class Distribution(Immutable):
     """The rules that are tried first on questions about a variable with this law."""
     generating_function: GeneratingFunction | None = None
     """The function by which the law was stated, if its moments are to be worked from that."""
+    function_of_sum: tuple[Formula, GeneratingFunction] | None = None
+    """The name and the stated function of a sum that has a term with this law."""
 
     parameters: tuple[sp.Basic, ...]
     written: Formula

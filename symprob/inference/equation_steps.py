@@ -64,12 +64,13 @@ def _by_root(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination | N
             base, root = show(1) - write(unknown), sp.root(abs(level), power)
         case _:
             return None
-    is_in_that_form = gap == (1 - unknown) ** power - level
+    is_in_that_form = gap + level in ((1 - unknown) ** power, (unknown - 1) ** power)
     steps = [] if is_in_that_form else [step("constants.as_power", relation(base**power, "=", level))]
     if level < 0 or not root.is_Rational:
         return Elimination(steps, [])
     roots = [root] if power % 2 else [root, -root]
-    steps.append(step("constants.root_taken", joined_by("or", (relation(base, "=", value) for value in roots))))
+    taken = joined_by("or", (relation(base, "=", value) for value in roots))
+    steps.append(step("constants.root_taken", taken, role=Role.TO_BE_SOLVED))
     return Elimination(steps, [Solution({unknown: 1 - value}) for value in roots])
 
 

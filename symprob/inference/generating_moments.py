@@ -13,16 +13,17 @@ from symprob.families.distribution import GeneratingFunction
 from symprob.model.moment_questions import MeanOf, finite_formula, in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.question import Question
+from symprob.model.variables import Variable, variables_in
 
 
 def through_generating_function(
     problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr], kinds: Sequence[type[Question[sp.Expr]]]
 ) -> Derived[sp.Expr]:
     """The moment that was found, worked from the model's function or from an earlier answer of one of these kinds."""
-    (x,) = question.targets
+    x, _ = _subject(question)
     if problem.has_evidence or not isinstance(found.value, sp.Expr):
         return found
-    stated = getattr(getattr(x, "law", None), "generating_function", None)
+    stated = _stated_function(problem, x)
 
     def shortcut(kind: type[Question[sp.Expr]], letter: str) -> Shortcut:
         point = sp.Symbol(letter, real=True)
@@ -50,6 +51,23 @@ def through_generating_function(
     return Derived(found.value, working, shortcuts)
 
 
+def _stated_function(problem: Problem, x: sp.Expr) -> GeneratingFunction | None:
+    """The function by which the quantity was declared, as one variable or as a sum of several."""
+    if isinstance(x, Variable):
+        return x.law.generating_function
+    wholes = filter(None, (term.law.function_of_sum for term in variables_in(x)))
+    return next((function for name, function in wholes if getattr(problem.show(x), "name", None) == name), None)
+
+
+def _subject(question: Question[sp.Expr]) -> tuple[sp.Expr, str]:
+    """The quantity whose function is differentiated, and its letter if the question is just its second derivative."""
+    (target,) = question.targets
+    match variables_in(target):
+        case [x] if isinstance(question, MeanOf) and target in (x**2, x * (x - 1), x**2 - x):
+            return x, "M" if target == x**2 else "G"
+    return target, ""
+
+
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
     """Term by term for a sum or an exponential, and otherwise in factors whose signs are as in the formula."""
     # A constant such as 1 − p is kept whole.
@@ -70,10 +88,14 @@ def _by_derivatives(
     problem: Problem, question: Question[sp.Expr], function: GeneratingFunction, value: sp.Expr
 ) -> Iterator[Step | Derived[Any]]:
     """The steps; none unless the derivatives, as formulas, lead to the value."""
-    (x,), (letter, point, formula) = question.targets, function
+    (x, second_of), (letter, point, formula) = _subject(question), function
     is_pgf = letter == "G"
     centre = sp.S.One if is_pgf else sp.S.Zero
-    if x.is_Add and sum(factor.as_base_exp()[0].is_Add for factor in sp.Mul.make_args(formula)) > 1:
+    if (
+        x.is_Add
+        and not _stated_function(problem, x)
+        and sum(factor.has(sp.Add, sp.exp) and factor.has(point) for factor in sp.Mul.make_args(formula)) > 1
+    ):
         # The moments of the terms are added sooner than their product is differentiated.
         return
     slopes = [_derivative(formula, point, order) for order in (1, 2)]
@@ -92,23 +114,24 @@ def _by_derivatives(
         slope = slopes[order - 1]
         return [Value(slope, {point: show(centre)})] if slope.has(point) and slope.free_symbols != {point} else []
 
+    def second_derivative(*heads: Formula) -> Step:
+        at_centre = chain(*heads, derivative(2, centre), *put_in(2), second)
+        return step("moments.second_derivative", chain(derivative(2, point), in_rising_powers(slopes[1])), at_centre)
+
+    if second_of:
+        if second_of == letter and tidy(second - value, problem.ranges) == 0:
+            yield second_derivative(question.head(problem))
+        return
     is_mean = isinstance(question, MeanOf)
     if tidy((first if is_mean else variance(first, second)) - value, problem.ranges) != 0:
         return
-    lines = (
-        chain(derivative(1, point), in_rising_powers(slopes[0])),
-        chain(problem.head("E", x), derivative(1, centre), *put_in(1), first),
-    )
-    mean = step("moments.mean_by_derivative", *lines, point=point, centre=centre)
+    slope = chain(derivative(1, point), in_rising_powers(slopes[0]))
+    at_one = chain(problem.head("E", x), derivative(1, centre), *put_in(1), first)
+    mean = step("moments.mean_by_derivative", slope, at_one, point=point, centre=centre)
     if is_mean:
         yield mean
         return
-    yield Derived(first, lambda: [mean])
-    yield step(
-        "moments.second_derivative",
-        chain(derivative(2, point), in_rising_powers(slopes[1])),
-        chain(derivative(2, centre), *put_in(2), second),
-    )
+    yield from (Derived(first, lambda: [mean]), second_derivative())
     links = variance(derivative(1, centre), derivative(2, centre)), variance(show(first), show(second))
     shown = problem.show(x)
     yield step(

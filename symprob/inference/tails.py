@@ -102,7 +102,11 @@ def density_at(law: Family, x: sp.Expr) -> sp.Expr:
 
 def written_density(law: Distribution, x: sp.Expr) -> Formula:
     """The family's formula, with the parameters and x standing in the places of its letters."""
-    return Value(_general_density(_family_of(law)), {old: show(new) for old, new in letter_values(law, x).items()})
+    general, values = _general_density(_family_of(law)), letter_values(law, x)
+    # Books write 0.8 for 1 − 0.2, and 7 for 8 − 1.
+    sums = {part: part.xreplace(values) for part in general.atoms(sp.Add)} if law.discrete else {}
+    numbers = {part: value for part, value in sums.items() if value.is_Rational and value >= 0}
+    return Value(general, {old: show(new) for old, new in {**values, **numbers}.items()})
 
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:

@@ -174,8 +174,8 @@ def in_rising_powers(value: sp.Expr) -> Formula:
     return ClosedForm(total([*constant, *written]), value)
 
 
-def where_finite(value: sp.Expr) -> Formula:
-    """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
+def finite_piece(value: sp.Expr) -> tuple[sp.Expr, sp.Basic] | None:
+    """The one finite formula of a generating function in pieces, and the range in which that holds."""
     pieces = value.args if isinstance(value, sp.Piecewise) else ()
     finite = [place for place, piece in enumerate(pieces) if piece.expr not in NOT_FINITE]
     # A piece for one point is idle if the formula before it holds there.
@@ -183,9 +183,15 @@ def where_finite(value: sp.Expr) -> Formula:
     idle = [place for place, at in points if pieces[finite[0]].cond.xreplace({at.lhs: at.rhs}) is sp.true]
     finite = [place for place in finite if place not in idle]
     if len(finite) != 1:
-        return in_rising_powers(value)
+        return None
     *before, piece = pieces[: finite[0] + 1]
-    return with_condition(show(piece.expr), all_of([*(negation(earlier.cond) for earlier in before), piece.cond]))
+    return piece.expr, all_of([*(negation(earlier.cond) for earlier in before), piece.cond])
+
+
+def where_finite(value: sp.Expr) -> Formula:
+    """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
+    piece = finite_piece(value)
+    return with_condition(show(piece[0]), piece[1]) if piece else in_rising_powers(value)
 
 
 def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:

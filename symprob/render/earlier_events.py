@@ -5,6 +5,8 @@ import sympy as sp
 from symprob.derivation.formula import Applied, Formula, Logic, Name, Spelling, Value
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import is_condition, negation
+from symprob.families.distribution import Family
+from symprob.model.variables import Variable
 
 
 def _event_of(head: Formula) -> sp.Basic | None:
@@ -45,5 +47,7 @@ def is_split_into(whole: Applied, first: Applied, second: Applied) -> bool:
         return False
     # Each event is constant between the numbers that are named.
     values = {event.rhs + shift for event in events for shift in (-1, 0, 1)}
+    if isinstance(count, Variable) and isinstance(count.law, Family) and (least := count.law.bounds()[0]).is_Integer:
+        values = {value for value in values if value >= least}
     truths = ([bool(event.func(value, event.rhs)) for event in events] for value in values)
     return all(union == one + other for union, one, other in truths)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, takewhile
+from itertools import chain, groupby, takewhile, zip_longest
 
 import sympy as sp
 
@@ -95,7 +95,15 @@ def with_results_recalled(
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    return _with_recalls_first(shown[:-1])
+    ordered = _with_recalls_first(shown[:-1])
+    return [said for said, following in zip_longest(ordered, ordered[1:]) if not _is_idle_reference(said, following)]
+
+
+def _is_idle_reference(said: Step, following: Step | None) -> bool:
+    """Whether it only points to an earlier question's table, from which the next step quotes."""
+    if said.role is not Role.RECALLED or said.lines or following is None or following.role is not Role.RECALLED:
+        return False
+    return "names" in said.words and following.words.get("number") == said.words["number"] and bool(following.lines)
 
 
 def _earlier_likelihood(said: Step, earlier: Mapping[int, Sequence[Step]]) -> _OldStep | None:

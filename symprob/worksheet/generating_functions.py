@@ -59,10 +59,15 @@ def read_generating_function(
     if (law := law_with_mgf(mgf, ARGUMENT)) is None:
         raise Unsolved("worksheet.generating_unknown", equation=equation)
     if name == "PGF" or not isinstance(law, Family):
-        point = sp.Dummy(*local_symbols([arguments[0]]), real=True)
-        formula = mgf.xreplace({ARGUMENT: sp.log(point) if name == "PGF" else point})
-        law.generating_function = GeneratingFunction(GENERATING_FUNCTIONS[name], point, formula)
+        law.generating_function = stated_function(mgf, name, arguments[0])
     return law, equation
+
+
+def stated_function(mgf: sp.Expr, name: str, letter: Node) -> GeneratingFunction:
+    """The function of the kind, and in the letter, that was typed."""
+    point = sp.Dummy(*local_symbols([letter]), real=True)
+    formula = mgf.xreplace({ARGUMENT: sp.log(point) if name == "PGF" else point})
+    return GeneratingFunction(GENERATING_FUNCTIONS[name], point, formula)
 
 
 def identification(read: "Reader", node: Node, names: Listed) -> Formula:

@@ -153,19 +153,19 @@ def _by_one_free_probability(
     (found, _), *others = cases
     general = system.in_coordinates(target)
     formula = found.of(general)
-    if others or len(found.free) != 1 or system.divisors(target) or formula.is_Symbol:
+    if others or len(found.free) != 1 or system.divisors(target) or formula.is_Symbol or general.is_Symbol:
         return []
     (free,) = found.free
     if free not in system.space.unknowns or not formula.diff(free).is_Rational or not formula.has(free):
         return []
     spans = value_ranges(free, found.free, found.constraints, system.ranges)
-    if len(spans) != 1:
+    if len(spans) != 1 or not all(end.attained for end in spans[0]):
         return []
     ((low, high),) = spans
-    span = sp.Interval(low.value, high.value, not low.attained, not high.attained)
+    span = sp.Interval(low.value, high.value)
     return [
         *bounds_steps(system, [(found, spans)], free, system.shown(free), span),
-        step("facts.in_intersections", relation(head, "=", system.shown(general), "=", system.shown(formula))),
+        step("facts.in_free_terms", relation(head, "=", system.shown(general), "=", system.shown(formula))),
         step("facts.linear_bounds", relation(head, "in", value), free=system.shown(free)),
     ]
 
@@ -186,8 +186,9 @@ def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extre
             for (price, _), amount in zip(end.slack, amounts, strict=True)
         )
         gap = system.shown(rational_normal_form(side * (end.value * below - above)))
-        rule = "facts.not_negative" if all(c.region for _, c in end.slack) else "facts.within_bounds"
-        yield step(rule, relation(gap, "=", total(abridged(terms, 8)), ">=", 0), bound)
+        is_evident = amounts == [gap] and not end.slack[0][1].strict and end.value == 0 and formula.is_Symbol
+        rule = "facts.not_negative" if is_evident or all(c.region for _, c in end.slack) else "facts.within_bounds"
+        yield step(rule, *([] if is_evident else [relation(gap, "=", total(abridged(terms, 8)), ">=", 0)]), bound)
     else:
         yield step("facts.extreme", bound)
     if end.point is not None and end.attained and end.point.keys() != {formula}:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Relation, Value, phrase, relation, show
+from symprob.derivation.formula import Formula, Phrase, Relation, Value, phrase, relation, show
 from symprob.derivation.steps import Step, grid, step
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_number, number_sign
@@ -30,9 +30,10 @@ def event_settings(problem: Problem, claim: sp.Basic) -> Iterator[Setting]:
     system = system_for(problem, claim, *(r for r in relations if symbols_in(r) - set(variables_in(r))))
     if len(system.space.digits) > MOST_REGIONS_IN_PROOF:
         raise Unsolved("facts.too_many", regions=len(system.space.digits), limit=MOST_REGIONS_IN_PROOF)
+    is_in_words = any(isinstance(node, Phrase) for node in problem.show(claim).walk())
     for found in system.possibilities:
         if all(found.of(divisor) != 0 for divisor in system.divisors(claim)):
-            yield _EventCase(system, found, claim).setting()
+            yield _EventCase(system, found, claim).setting(is_in_words=is_in_words)
 
 
 class _EventCase:
@@ -49,13 +50,11 @@ class _EventCase:
     def shown(self, expression: sp.Basic) -> Formula:
         return Value(expression, self.names)
 
-    def setting(self) -> Setting:
+    def setting(self, *, is_in_words: bool) -> Setting:
         claim = substituted(self.system.in_coordinates(self.claim), self.found.solution)
         known = [*self._known_from_facts(), *self._divisors(self.claim)]
         unknowns, free = frozenset(self.space.unknowns), frozenset(self.found.free)
-        sides = self.claim.args if isinstance(self.claim, sp.Eq) else ()
-        is_product = any(side.is_Mul and all(isinstance(x, Query) for x in side.args) for side in sides)
-        rule = self.shown(self.claim) if is_product else None
+        rule = self.shown(self.claim) if is_in_words and isinstance(self.claim, sp.Eq) else None
         return Setting(claim, known, self.shown, self.example, self.opening, unknowns, free, rule)
 
     def _divisors(self, statement: sp.Basic) -> list[KnownSign]:

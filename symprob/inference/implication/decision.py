@@ -24,7 +24,7 @@ class Setting:
 
     The `probabilities` among them lie in [0, 1]. `example` describes a model in which the facts hold and the unknowns
     have the values of a point, or gives None if it has none; it needs values for the `others` too. `opening` says how
-    the claim came to be in these terms. A claim such as independence is the equation `product_rule`.
+    the claim came to be in these terms. A claim of independence stands for its `product_rule`.
     """
 
     claim: sp.Basic

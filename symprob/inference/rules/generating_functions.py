@@ -1,19 +1,17 @@
 """The generating function of a linear combination of independent variables."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import sympy as sp
 
 from symprob.derivation.formula import product
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.infinities import by_pieces, is_finite_throughout
-from symprob.exact.logic import compare
+from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import all_of, compare, conjuncts, negation
 from symprob.inference.rules.linear_combinations import linear_form
 from symprob.inference.rules.model_structure import are_independent
-from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, where_finite
+from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, finite_piece, in_rising_powers, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import variables_in
@@ -34,31 +32,40 @@ def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.
     if sp.nan in formulas:
         return None
     term, factor = (sp.exp(t * part) if kind is MgfOf else t**part for part in (quantity, sp.Add(*constants)))
-    try:
+    factors = [found.value.xreplace({t: at}) for found, at in zip(own, points.values(), strict=True)]
+    value = (
+        _product_of_means(sp.exp(t) if kind is MgfOf else t, [factor, *factors], problem.ranges) if own[1:] else None
+    )
+    if value is None:
         value = problem.solve(MeanOf(term)).value
-    except Unsolved:
-        if kind is not MgfOf and not all(weight.is_Integer and weight > 0 for weight in weights.values()):
-            raise
-        factors = [found.value.xreplace({t: at}) for found, at in zip(own, points.values(), strict=True)]
-        base = sp.exp(t) if kind is MgfOf else t
-        value = by_pieces(partial(_product_of_means, base), [factor, *factors], problem.ranges)
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield from own
         shift, definition = [factor] if constants else [], "inference.mgf" if kind is MgfOf else "moments.pgf"
         general = product([*shift, *(kind(v, at=[at]).head(problem) for v, at in points.items())])
-        links = problem.head("E", term), general, product([*shift, *formulas]), where_finite(value)
+        links = (
+            problem.head("E", term),
+            general,
+            product([*shift, *map(in_rising_powers, formulas)]),
+            where_finite(value),
+        )
         yield step("rules.mgf_of_sum" if own[1:] else definition, chain(question.head(problem), *links))
 
     return Derived(value, working)
 
 
-def _product_of_means(base: sp.Expr, means: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+def _product_of_means(base: sp.Expr, means: list[sp.Expr], ranges: Assumptions) -> sp.Expr | None:
     """The mean of a product of independent powers of the base, which converges absolutely only if each mean does."""
-    if all(map(is_finite_throughout, means)):
-        return sp.Mul(*means)
-    if sp.nan in means:
-        return sp.nan
-    if ranges.holds(compare(base, ">", 0)):
-        return sp.oo
-    raise Unsolved("inference.no_method")
+    pieces = [piece for mean in means if (piece := finite_piece(mean))]
+    entire = [mean for mean in means if not mean.has(sp.Piecewise) and is_finite_throughout(mean)]
+    positive = sp.true if ranges.holds(compare(base, ">", 0)) else compare(base, ">", 0)
+    # At a negative base, terms of one sign may have an infinite sum, whose sign the other factors would decide.
+    at_negative = () if positive is sp.true else (ranges.assuming(negation(positive)).refined(mean) for mean in means)
+    if not pieces or len(pieces + entire) < len(means) or any(mean.has(sp.oo, -sp.oo) for mean in at_negative):
+        return None
+    bounds = list(conjuncts(all_of(within for _, within in pieces)))
+    for bound in tuple(bounds):
+        if ranges.assuming(*(other for other in bounds if other != bound)).holds(bound):
+            bounds.remove(bound)
+    formula = sp.powsimp(sp.Mul(*entire, *(formula for formula, _ in pieces)), combine="exp")
+    return sp.Piecewise((formula, all_of(bounds)), (sp.oo, positive), (sp.nan, True))

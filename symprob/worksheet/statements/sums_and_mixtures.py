@@ -12,7 +12,7 @@ from symprob.model.evidence import Evidence
 from symprob.model.facts import Unknown
 from symprob.model.quantities import Quantity, comparison_event, quantity
 from symprob.worksheet.expressions import Reader
-from symprob.worksheet.generating_functions import ARGUMENT, read_as_mgf
+from symprob.worksheet.generating_functions import ARGUMENT, read_as_mgf, stated_function
 from symprob.worksheet.statements.premises import add_evidence, state_fact
 from symprob.worksheet.syntax.parser import Node
 
@@ -26,6 +26,9 @@ def declare_by_parts(read: Reader, name: str, law: Node) -> Formula | None:
     words = {"names": Name(name), "equation": equation}
     if summed := independent_summands(mgf, ARGUMENT):
         shift, summands = summed
+        if law.children[0] == "PGF" and mgf.free_symbols == {ARGUMENT}:
+            for _, part in summands:
+                part.function_of_sum = Name(name), stated_function(mgf, *law.children[:2])
         parts = [_declared(read, name, index, part) for index, (_, part) in enumerate(summands, 1)]
         value = quantity(sp.Add(shift, *(scale * x.expression for (scale, _), x in zip(summands, parts, strict=True))))
         laws = listed(relation(x, "~", x.expression.law) for x in parts)
