@@ -105,7 +105,9 @@ def written_density(law: Distribution, x: sp.Expr) -> Formula:
     general, values = _general_density(_family_of(law)), letter_values(law, x)
     # Books write 0.8 for 1 − 0.2, and 7 for 8 − 1.
     sums = {part: part.xreplace(values) for part in general.atoms(sp.Add)} if law.discrete else {}
-    numbers = {part: value for part, value in sums.items() if value.is_Rational and value >= 0}
+    # A base of 0 is left as it is, lest 0⁰ appear.
+    bases = {power.base for power in general.atoms(sp.Pow)}
+    numbers = {part: n for part, n in sums.items() if n.is_Rational and (n > 0 if part in bases else n >= 0)}
     return Value(general, {old: show(new) for old, new in {**values, **numbers}.items()})
 
 

@@ -8,7 +8,7 @@ from symprob.derivation.formula import Formula, listed, product, relation, show
 from symprob.derivation.steps import step
 from symprob.exact.logic import Choice
 from symprob.families.discrete import Binomial, DiscreteUniform
-from symprob.families.distribution import Family
+from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
 from symprob.inference.finite.explanations.known_results import KnownTable, Steps, free_letter
 from symprob.inference.finite.explanations.mass_functions import choose
@@ -41,7 +41,7 @@ def table_of_independent_pair(known: KnownTable) -> Steps | None:
     return [step("rules.independent_events", line), known.final_step("finite.formula_table", entry)]
 
 
-def _mass(law: Family, value: sp.Symbol) -> Formula:
+def _mass(law: Distribution, value: sp.Symbol) -> Formula:
     low, high = law.bounds()
     return show(1) / (high - low + 1) if isinstance(law, DiscreteUniform) else written_density(law, value)
 
