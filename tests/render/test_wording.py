@@ -37,7 +37,7 @@ def text(worksheet, **options):
         (
             "X, Y ~ Draw({a: 2, b: 1})",
             "Let X and Y be drawn at random, without",
-            "从 3 个对象（a 2 个，b 1 个）中不放回地",
+            "从 3 个物品（a 2 个，b 1 个）中不放回地",
         ),
         ("(X, Y) ~ Uniform((x, y), 0 < x < y < 1)", "on {(x, y): 0 < x < y < 1}", "上服从均匀分布"),
         ("B ~ Die(2)\nX ~ Normal(if B = 1 then 3 else 0, if B = 1 then 2 else 1)", "N(3, 2²) if", "N(3, 2²) 当"),
