@@ -82,7 +82,8 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         is_solved = all(read.quantity in part.args for part in event.atoms(Relational))
         why = reason if corrected else step("approximations.restated", quantity=quantity)
         restated = [replace(why, lines=(chain(head, bounded),))] if corrected or not is_solved else []
-        steps = standardising_steps(replace(problem, ranges=ranges), head, quantity, law, intervals, found.value)
+        start = bounded if naming and restated else head
+        steps = standardising_steps(replace(problem, ranges=ranges), start, quantity, law, intervals, found.value)
         return steps and [*restated, theorem, *steps]
 
     def through_stand_in() -> Iterator[Step | Derived[Any]]:
@@ -92,7 +93,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (*naming, mean, variance, *(standardised() or through_stand_in()))
-        yield from _true_value(problem, event, read, found.value)
+        yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
 
@@ -116,7 +117,7 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
         theorem = step("approximations.poisson", line, quantity=prior.show(count), law=relation(stand_in, "~", law))
         yield from (mean, theorem, found)
-        yield from _true_value(problem, event, read, found.value)
+        yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
 
@@ -148,12 +149,12 @@ def _stand_in(problem: Problem, event: sp.Basic, law: Distribution) -> Variable:
     return draw(law, [(unused_letter(problem, (event,), "YWVTU"), None)])[0]
 
 
-def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity, near: sp.Expr) -> Iterator[Step]:
+def _true_value(problem: Problem, event: sp.Basic, read: EventOfQuantity) -> Iterator[Step]:
     """The probability itself, for comparison, if that is cheap to find."""
     if _has_plain_law(problem, read.quantity) and not event.free_symbols - set(variables_in(event)):
         with suppress(SymprobError):
-            found, true = (rounded_decimal(x, 4) for x in (near, problem.solve(ProbabilityOf(event)).value))
-            yield step("approximations.true_value", found=found, value=true, role=Role.ASIDE)
+            true = rounded_decimal(problem.solve(ProbabilityOf(event)).value, 4)
+            yield step("approximations.true_value", value=true, role=Role.ASIDE)
 
 
 def _has_plain_law(problem: Problem, quantity: sp.Expr) -> bool:

@@ -12,9 +12,11 @@ from symprob.errors import SymprobError
 from symprob.exact.branches import resolve_branches
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.tidy import tidy
+from symprob.families.bounded import Beta, Triangular
 from symprob.families.discrete import Bernoulli, Binomial, Poisson
 from symprob.families.distribution import Family
-from symprob.families.half_line import Exponential
+from symprob.families.half_line import Exponential, Weibull
+from symprob.families.pareto_laws import Pareto
 from symprob.families.processes import Process
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf
@@ -23,12 +25,17 @@ from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_LINES
 
+_INTEGRATED_IN_BOOKS = Beta, Pareto, Triangular, Weibull
+"""The families whose moments a student is not expected to know by heart."""
+
 
 def solve_without_quoting(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
     """The answer; where that is a family's formula in symbols, to quote it would be to assume what is asked."""
     found, (variable,) = problem.solve(question), question.targets
     alone = isinstance(variable, Variable) and len(variable.siblings) == 1 and not variable.parents
-    if not alone or problem.has_evidence or not isinstance(variable.law, Family) or not found.value.free_symbols:
+    if not alone or problem.has_evidence or not isinstance(variable.law, Family):
+        return found
+    if not found.value.free_symbols and not isinstance(variable.law, _INTEGRATED_IN_BOOKS):
         return found
 
     def working() -> Iterable[Step | Derived[Any]]:

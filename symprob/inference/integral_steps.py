@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, relation, show
+from symprob.derivation.formula import Formula, Operator, product, relation, show
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
@@ -17,7 +17,7 @@ from symprob.exact.integrals.textbook import by_textbook_method
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.inference.standard_integral_steps import quoted_identity, standard_forms, written_integral
-from symprob.thresholds.sums_and_integrals import LONGEST_ANTIDERIVATIVE
+from symprob.thresholds.sums_and_integrals import LONGEST_ANTIDERIVATIVE, MOST_WORKED
 
 _REWRITTEN = {"partial_fractions": "integrals.partial_fractions", "product_to_sum": "integrals.product_to_sum"}
 _SPECIAL_FUNCTIONS = {
@@ -79,7 +79,20 @@ def _links(found: Integration) -> list[Link]:
         like = tidy(found.form, found.span.inside)
         words = {"x": show(found.x), "point": show(found.point), "like": show(like)}
         return [Link(show(found.value), "integrals.diverges", words)]
-    return [_antiderivative_link(found)]
+    return [*_multiplied_out(found), _antiderivative_link(found)]
+
+
+def _multiplied_out(found: Integration) -> list[Link]:
+    """A polynomial integrand as a sum, if it has several brackets to multiply and is integrated term by term."""
+    x, powers = found.x, (factor.as_base_exp() for factor in sp.Mul.make_args(found.body))
+    if not found.body.is_polynomial(x) or sum(power for base, power in powers if base.is_Add and base.has(x)) < 2:
+        return []
+    constant, varying = found.body.as_independent(x, as_Add=False)
+    terms = sp.expand(varying)
+    if not found.form.as_independent(x, as_Add=False)[1].is_Add or len(terms.args) > MOST_WORKED + 1:
+        return []
+    body = show(terms) if constant == 1 else product([constant, terms])
+    return [Link(Operator("integral", body, show(x), show(found.low), show(found.high)))]
 
 
 def _antiderivative_link(found: Integration) -> Link:

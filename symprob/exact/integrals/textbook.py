@@ -32,7 +32,7 @@ def by_textbook_method(found: Integration) -> Integration:
     if found.method in ("cases", "stated", "odd") or found.body == 0 or found.value is sp.nan:
         return found
     if found.method == "antiderivative" and found.body.is_polynomial(found.x):
-        return found
+        return _searched(found, _by_shift) or found
     if elementary := _searched(found, lambda fresh: next(filter(None, _elementary_methods(fresh)), None)):
         return elementary
     if found.method == "sum" and all(part.shape and part.shape.name == "gamma" for part in found.parts):
@@ -88,6 +88,19 @@ def _by_substitution(found: Integration, kernel: IntegrandKernel, *, then_parts:
         if suits and (part := _with_antiderivative(inner)):
             part = replace(part, method="repeated_parts") if then_parts else part
             yield Integration(found.body, found.span, found.value, "substitution", change.inner, (part,))
+
+
+def _by_shift(found: Integration) -> Integration | None:
+    """The integral of a polynomial with a high power of a linear factor, by taking that factor as the variable."""
+    x, powers = found.x, dict(factor.as_base_exp() for factor in sp.Mul.make_args(found.body) if factor.has(found.x))
+    base = max(powers, key=lambda factor: powers[factor], default=x)
+    if len(powers) < 2 or not base.is_Add or degree_bound(base, x) != 1 or powers[base] < MOST_WORKED:
+        return None
+    for change in change_with_inverse(found.body, found.span, base, (x - base.xreplace({x: 0})) / base.diff(x)):
+        body = sp.expand(change.direction * change.body)
+        if change.direction and (part := _with_antiderivative(replace(found, body=body, span=change.span))):
+            return Integration(found.body, found.span, found.value, "substitution", base, (part,))
+    return None
 
 
 def _by_sine(found: Integration) -> Integration | None:

@@ -21,6 +21,7 @@ from symprob.exact.tails import Quantile
 from symprob.families.bounded import Uniform
 from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
+from symprob.families.half_line import Exponential
 from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.areas import size_steps, steps_by_areas
@@ -31,6 +32,7 @@ from symprob.inference.continuous.interval_steps import (
     cdf_differences,
     merged_intervals,
     normal_table_steps,
+    quadratic_steps,
     solved_on_the_line,
     standard_score,
     standardised_links,
@@ -45,7 +47,7 @@ from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
-from symprob.model.law_questions import CdfOf, DensityOf
+from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, are_discrete, variables_in
 
@@ -101,6 +103,7 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         if len(bounds) > 1:
             head, general = CdfOf(*law.letters, at=[bounds[v] for v in law.letters]).head(problem), [head]
         general.append(written_iterated(joint_density_head(law, problem), limits))
+        found = _without_certain_integrals(found) if len(bounds) == 1 and total.pieces[1:] else found
         return conditional_integral_steps(found, problem, head, "continuous.cdf_by_integral", *general)
     if len(total.pieces) == 1:
         rule = "continuous.probability" if len(law.letters) > 1 else "continuous.probability_on_line"
@@ -108,15 +111,20 @@ def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: Con
         is_plain = all(len(sides) == 1 and sides[0] in law.letters for sides in random_sides)
         if not is_plain and not event.has(sp.floor, sp.ceiling, sp.Mod) and not law.periods:
             general += _solved_event(problem, event, law, total.pieces[0])
-        return conditional_integral_steps(found, problem, head, rule, *general, event=shown)
-    # Where the event is certain, there is nothing to integrate.
-    certain = (CellIntegral((), sp.S.One),)
-    pieces = tuple(replace(piece, terms=certain) if piece.value == 1 else piece for piece in total.pieces)
-    found = replace(found, integral=replace(found.integral, total=replace(total, pieces=pieces)))
+        roots = quadratic_steps(event, next(iter(law.letters)), problem.ranges)
+        return iter([*roots, *conditional_integral_steps(found, problem, head, rule, *general, event=shown)])
+    found = _without_certain_integrals(found)
     solved = partial(_solved_event, problem, event, law)
     return conditional_integral_steps(
         found, problem, head, "continuous.by_cases", *general, opening=solved, event=shown
     )
+
+
+def _without_certain_integrals(found: ConditionalIntegral) -> ConditionalIntegral:
+    """Where the event is certain, there is nothing to integrate."""
+    total, certain = found.integral.total, (CellIntegral((), sp.S.One),)
+    pieces = tuple(replace(piece, terms=certain) if piece.value == 1 else piece for piece in total.pieces)
+    return replace(found, integral=replace(found.integral, total=replace(total, pieces=pieces)))
 
 
 def _total_probability_steps(
@@ -169,7 +177,23 @@ def probability_by_ratio(
         domain = [(term.conditions, term.divisor) for term in terms]
         return piecewise_sum(terms, problem.ranges, points, domain=domain).value
 
-    return conditioning_ratio(problem, event, head, divide_in_pieces)
+    return _by_lack_of_memory(problem, event, head) or conditioning_ratio(problem, event, head, divide_in_pieces)
+
+
+def _by_lack_of_memory(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
+    """P(X > s + t | X > s) = P(X > t), for an exponential variable. In symbols, that is what is to be shown."""
+    given = problem.condition
+    if not isinstance(given, sp.Gt | sp.Ge) or not isinstance(event, sp.Gt | sp.Ge | sp.Lt | sp.Le):
+        return None
+    x, start, end = given.lhs, given.rhs, event.rhs
+    is_exponential = isinstance(x, Variable) and isinstance(x.law, Exponential) and not x.parents
+    if not (is_exponential and event.lhs == x and start.is_Rational and end.is_Rational and 0 < start < end):
+        return None
+    afresh = compare(x, event.rel_op, end - start)
+    found = problem.unconditioned.solve(ProbabilityOf(afresh))
+    shifted = applied("P", relation(x, event.rel_op, show(end) - start))
+    line = chain(head, shifted, problem.unconditioned.head("P", afresh), found.value)
+    return found.then(found.value, lambda: step("continuous.no_memory", line))
 
 
 def probability_by_cdf(
@@ -207,6 +231,7 @@ def probability_by_cdf(
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
+        yield from quadratic_steps(event, variable, problem.ranges)
         if isinstance(law, Family) and not isinstance(law, Normal):
             height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
             height = sp.factor(height) if isinstance(law, Uniform) else height
@@ -306,16 +331,15 @@ def _interval_links(
         return []
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
     inner_ends = [end for _, *limits in intervals for end in limits if end not in ends]
-    strict = _is_strict(event)
-    if event.has(Choice):
-        strict = any(substituted(event, {variable: end}) is sp.false for end in inner_ends)
-    links = [] if is_solved else [problem.head("P", written_intervals(variable, intervals, ends, strict=strict))]
-    if not is_solved and ends != (-sp.oo, sp.oo):
-        links = [*solved_on_the_line(problem, event, variable, inside, strict=strict), *links]
+    excluded = [end for end in inner_ends if substituted(event, {variable: end}) is sp.false]
+    written = partial(written_intervals, strict=_is_strict(event) and not event.has(Choice), excluded=excluded)
+    links = [] if is_solved else [problem.head("P", written(variable, intervals, ends))]
+    if not is_solved and ends != (-sp.oo, sp.oo) and (on_line := solved_on_the_line(event, variable, inside)):
+        links.insert(0, problem.head("P", written(variable, on_line, (-sp.oo, sp.oo))))
     if isinstance(law, Normal):
         score = partial(standard_score, law)
         if score(variable) != show(variable):
-            links.append(problem.head("P", written_intervals(score(variable), intervals, ends, score, strict=strict)))
+            links.append(problem.head("P", written(score(variable), intervals, ends, score)))
         return [*links, *standardised_links(law, intervals)]
     general = cdf_differences(intervals, ends, partial(applied, _cdf_name(variable)))
 

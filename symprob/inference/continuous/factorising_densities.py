@@ -84,6 +84,9 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
     last = step(
         "continuous.differs", chain(together, heights[0]), chain(apart, factors, heights[1]), point=listed(at, "()")
     )
+    if heights[0] == 0 and heights[1].is_number:
+        lines = chain(together, 0), relation(apart, ">", 0)
+        last = step("continuous.outside_support", *lines, point=listed(at, "()"))
     return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(*densities, last))
 
 
@@ -106,7 +109,9 @@ def _point_of_difference(
     If possible, it is one where they differ for every value of the symbols.
     """
     undecided, doubtful = False, None
-    for case, (left, *factors) in resolve_branches(sp.Tuple(whole, *margins), ranges):
+    # A point outside the support needs no arithmetic.
+    branches = sorted(resolve_branches(sp.Tuple(whole, *margins), ranges), key=lambda branch: branch[1][0] != 0)
+    for case, (left, *factors) in branches:
         inside, right = ranges.assuming(*case), sp.Mul(*factors)
         if are_identical(left, right) or are_identical(split_roots(left, inside), split_roots(right, inside)):
             continue

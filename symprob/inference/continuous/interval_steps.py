@@ -1,7 +1,7 @@
 """The probability of intervals of one variable as books write it: differences of F, or of Φ with its table values."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -30,6 +30,7 @@ from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import absolute, is_below, is_infinite, is_number, sort_key
+from symprob.exact.degrees import degree_bound
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, substituted
@@ -40,7 +41,6 @@ from symprob.exact.rounding import rounded
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 
@@ -68,17 +68,18 @@ def written_intervals(
     written: Callable[[sp.Expr], Formula] = show,
     *,
     strict: bool = False,
+    excluded: Collection[sp.Expr] = (),
 ) -> Formula:
     """The event that the variable lies in one of the intervals, with no bound that its support makes idle."""
     events = []
-    below, above = ("<", ">") if strict else ("<=", ">=")
     for _, low, high in intervals:
+        after, before = ("<" if strict or end in excluded else "<=" for end in (low, high))
         if low == ends[0]:
-            events.append(relation(variable, below, written(high)))
+            events.append(relation(variable, before, written(high)))
         elif high == ends[1]:
-            events.append(relation(variable, above, written(low)))
+            events.append(relation(variable, after.replace("<", ">"), written(low)))
         else:
-            events.append(relation(written(low), below, variable, below, written(high)))
+            events.append(relation(written(low), after, variable, before, written(high)))
     return joined_by("or", events)
 
 
@@ -163,14 +164,19 @@ def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula
 
 
 def _phi_at(law: Normal, z: sp.Expr) -> Formula:
-    """Φ at a standard score, which keeps √(σ²) under it where rationalising would give a long surd."""
+    """Φ at a standard score, which keeps √(σ²) under it where rationalising would disguise it."""
     if z.has(sp.erfinv) and _is_from_table(law):
         size = rounded_decimal(absolute(z), NORMAL_TABLE_DIGITS)
         return function("Phi", -size if is_below(z, 0) else size)
-    if not (has_long_surd(z) and (z * law.sigma).is_Rational and (law.sigma**2).is_Rational):
+    if not _keeps_root(law, z):
         return function("Phi", z)
     size = show(absolute(z * law.sigma)) / function("sqrt", law.sigma**2)
     return function("Phi", -size if is_below(z, 0) else size)
+
+
+def _keeps_root(law: Normal, z: sp.Expr) -> bool:
+    is_over_root = not z.is_Rational and (z * law.sigma).is_Rational and (law.sigma**2).is_Rational
+    return bool(is_over_root and (has_long_surd(z) or not law.sigma.is_Pow))
 
 
 def _score(law: Normal, x: sp.Expr) -> sp.Expr:
@@ -204,7 +210,8 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
 
     if negative:
         phi = partial(_phi_at, law)
-        collected = _collected(intervals, scores, phi) if has_long_surd(value) or _is_from_table(law) else value
+        is_rewritten = has_long_surd(value) or _is_from_table(law) or any(_keeps_root(law, z) for z in table)
+        collected = _collected(intervals, scores, phi) if is_rewritten else value
         yield step("continuous.symmetry", chain(head, by_symmetry(phi), collected))
     if set(table) != {0} and (_is_from_table(law) or not value.is_Rational):
         result = sum((looked_up(high) - looked_up(low) for _, low, high in intervals), Decimal())
@@ -249,10 +256,8 @@ def _collected(
     return total([*(term for k, term in terms if k > 0), *(-term for k, term in terms if k < 0)])
 
 
-def solved_on_the_line(
-    problem: Problem, event: sp.Basic, variable: Variable, ranges: Assumptions, *, strict: bool = False
-) -> list[Formula]:
-    """The event's probability with it solved for its variable, whatever the support; nothing unless that is simple."""
+def solved_on_the_line(event: sp.Basic, variable: Variable, ranges: Assumptions) -> list[Limits]:
+    """The intervals in which the event holds, whatever the support; none unless they are simple."""
     x = sp.Dummy("x", real=True)
     try:
         parts = WeightedRegion(sp.S.One, (), (x,), sp.Tuple()).where(substituted(event, {variable: x}), ranges)
@@ -262,5 +267,29 @@ def solved_on_the_line(
     simple = event.has(sp.Abs) or all(relation.lhs.is_polynomial(variable) for relation in event.atoms(Relational))
     if not simple or not 0 < len(cells) <= 3 or any(cell.conditions for cell in cells):
         return []
-    intervals = sorted((cell.limits[0] for cell in cells), key=place_on_line)
-    return [problem.head("P", written_intervals(variable, intervals, (-sp.oo, sp.oo), strict=strict))]
+    return sorted((cell.limits[0] for cell in cells), key=place_on_line)
+
+
+def quadratic_steps(event: sp.Basic, variable: Variable, ranges: Assumptions) -> list[Step]:
+    """A quadratic inequality in numbers solved by its roots; no steps for any other event."""
+    if not event.is_Relational or event.rel_op in ("==", "!=") or event.free_symbols != {variable}:
+        return []
+    gap = event.lhs - event.rhs
+    if degree_bound(gap, variable) != 2 or len(gap.as_independent(variable, as_Add=True)[1].as_ordered_terms()) < 2:
+        return []
+    intervals = solved_on_the_line(event, variable, ranges)
+    roots = [end for _, *ends in intervals for end in ends if not is_infinite(end)]
+    if len(set(roots)) != 2:
+        return []
+    factors = sp.factor(gap)
+    forms = [sp.expand(gap), "=", factors] if factors.as_coeff_Mul()[1].is_Mul else [sp.expand(gap)]
+    solved = written_intervals(variable, intervals, (-sp.oo, sp.oo), strict="=" not in event.rel_op)
+    return [
+        step(
+            "continuous.quadratic",
+            quadratic=relation(*forms) if forms[1:] else forms[0],
+            first=roots[0],
+            second=roots[1],
+            solved=solved,
+        )
+    ]

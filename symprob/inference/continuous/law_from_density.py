@@ -18,6 +18,7 @@ from symprob.exact.regions.root_splitting import split_roots
 from symprob.families.bounded import Triangular
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, as_point
+from symprob.families.half_line import Exponential
 from symprob.families.recognition import recognise_family
 from symprob.inference.continuous.discrete_quantities import is_discrete_quantity
 from symprob.inference.continuous.fresh_names import value_symbols
@@ -96,4 +97,8 @@ def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> 
     law = law_with_density(found.value, points, problem.ranges)
     if isinstance(law, Density):
         return Derived(law, lambda: [found])
+    models = (variable.law for variable in problem.variables(*quantities))
+    if isinstance(law, Exponential) and any(isinstance(own, Exponential) and own.spelt for own in models):
+        # Beside laws that are given by their means, a bare rate would be misread.
+        law = Exponential(mean=1 / law.rate)
     return Derived(law, lambda: [found, step("continuous.recognised", law=law)])

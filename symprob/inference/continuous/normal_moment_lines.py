@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import sympy as sp
 
-from symprob.derivation.formula import Applied, Formula, Name, function, show
+from symprob.derivation.formula import Applied, Formula, function, show
 from symprob.derivation.steps import Chain, Line, chain
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
@@ -61,7 +61,9 @@ def covariance_by_correlation(problem: Problem, first: Variable, second: sp.Expr
     if not isinstance(typed, Applied) or len(typed.arguments) != 5:
         return None
     *_, one, other, correlation = typed.arguments
-    general = Name("rho") * Name("sigma", show(1)) * Name("sigma", show(2))
+    general = problem.head("Corr", first, second) * function(
+        "sqrt", problem.head("Var", first) * problem.head("Var", second)
+    )
     deviations = [sp.sqrt(law.covariance[place, place]) for place in (0, 1)]
     if not all(deviation.is_Rational for deviation in deviations):
         deviations = [function("sqrt", one), function("sqrt", other)]

@@ -115,33 +115,35 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
         if equations:
             yield from _regression_steps(problem, before, block, equations, forms)
         else:
-            is_child = (
-                len(forms) == 1
-                and isinstance(forms[0], Variable)
-                and isinstance(forms[0].law, Normal)
-                and forms[0].parents
-            )
-            lines = moment_lines(problem.unconditioned, block, forms)
-            if is_child:
-                law = Normal(0, variance=forms[0].law.variance())
-                yield step("continuous.mean_plus_error", *lines, variable=forms[0], mean=forms[0].law.mu, law=law)
-            else:
-                yield step("continuous.jointly_normal", *lines)
+            yield _moments_step(problem, block, forms)
         if new:
-            pairs = ((v, problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f))
-            named = [(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
-            rule = "continuous.normal_given" if equations else "continuous.normal_law"
-            subject = [listed(new, "()")] if len(new) > 1 else named.pop() if named else new
-            lines = [
-                *starmap(relation, named),
-                relation(*subject, "~", new[0].law) if equations else distributed_as(problem, new[0].law, *subject),
-            ]
-            yield step(rule, *lines, condition=all_of(equations))
+            yield _law_step(problem, new, forms, equations)
 
     if (condition := block.replace_forms(rest, change)) is sp.false:
         raise ImpossibleEvidence(problem.show(problem.condition))
     simpler = replace(problem, condition=condition, supposed=(*problem.supposed, *map(problem.show, equations)))
     return Reduction(simpler, tuple(block.replace_forms(target, change) for target in targets), working)
+
+
+def _moments_step(problem: Problem, block: NormalBlock, forms: list[sp.Expr]) -> Step:
+    """The means and covariances of the forms, with the reason that they are jointly normal."""
+    lines = moment_lines(problem.unconditioned, block, forms)
+    match forms:
+        case [Variable(law=Normal() as law) as child] if child.parents:
+            error = Normal(0, variance=law.variance())
+            return step("continuous.mean_plus_error", *lines, variable=child, mean=law.mu, law=error)
+    are_declared = all(isinstance(form, Variable) and not form.parents for form in forms)
+    return step("rules.declared" if are_declared else "continuous.jointly_normal", *lines)
+
+
+def _law_step(problem: Problem, new: Sequence[Variable], forms: list[sp.Expr], equations: list[sp.Basic]) -> Step:
+    """The law of the new variables, after the forms that they stand for."""
+    pairs = ((v, problem.show(f)) for v, f in zip(new, forms, strict=True) if v.name != str(f))
+    named = [(v, "=", f) for v, f in pairs if not (isinstance(f, Spelling) and f.name == v.written)]
+    rule = "continuous.normal_given" if equations else "continuous.normal_law"
+    subject = [listed(new, "()")] if len(new) > 1 else named.pop() if named else new
+    law = relation(*subject, "~", new[0].law) if equations else distributed_as(problem, new[0].law, *subject)
+    return step(rule, *starmap(relation, named), law, condition=all_of(equations))
 
 
 def _regression_steps(
@@ -150,7 +152,7 @@ def _regression_steps(
     """The conditional moments; for one form given one equation, by the regression formula and then its numbers."""
     prior, given = problem.unconditioned, problem.unconditioned.given(*equations)
     sides = [(e.lhs, e.rhs) if not variables_in(e.rhs) else (e.lhs - e.rhs, sp.S.Zero) for e in equations]
-    yield step("continuous.jointly_normal", *moment_lines(prior, before, [*(side for side, _ in sides), *forms]))
+    yield _moments_step(problem, before, [*(side for side, _ in sides), *forms])
     if len(equations) > 1 or len(forms) != 1:
         yield step("continuous.regression_matrix", *moment_lines(given, after, forms))
         return

@@ -192,7 +192,8 @@ def _replace_order_statistics(
             )
         else:
             named, (below, above) = names.get(new[0]) or written_definition(problem, new[0], nodes[0]), ordered.gaps
-            yield step("continuous.order_statistic", line, statistic=named, point=points[0], below=below, above=above)
+            words = {"statistic": named, "place": places[0], "point": points[0], "below": below, "above": above}
+            yield step("continuous.order_statistic", line, **words)
 
     return by_substitution(replace(problem, names=names), targets, values, working)
 

@@ -1,6 +1,7 @@
 """Independent events about variables that are not finite, replaced by Bernoulli indicators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import sympy as sp
@@ -9,12 +10,12 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import abridged, listed, relation, show_each
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.logic import all_of, compare, indicator, is_condition, is_indicator, negation
-from symprob.families.discrete import Bernoulli
+from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.listed_laws import Table
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
-from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.model_structure import independent_groups, moment_key
-from symprob.inference.rules.reductions import Reduction, substitute_if_isolated
+from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
@@ -67,6 +68,8 @@ def replace_events_by_indicators(problem: Problem, targets: tuple[sp.Basic, ...]
     chances = ask_once_per_copy(problem.unconditioned, ProbabilityOf, patterns)
     if any(chance.value.has(sp.Piecewise) for chance in chances):
         return None
+    if len(groups) == len(events) and (binomial := _as_binomial_count(problem, targets, events, chances)):
+        return binomial
     stem = unused_letter(problem, targets, "IJB")
     values: dict[sp.Basic, sp.Basic] = {}
     remaining = iter(chances)
@@ -83,9 +86,27 @@ def replace_events_by_indicators(problem: Problem, targets: tuple[sp.Basic, ...]
         yield from list(dict.fromkeys(chances))[:4]
         bits = [values[indicator(event)] for event in events]
         lines = dict.fromkeys(relation(bit.point, "~", bit.law) for bit in bits)
-        yield step("rules.trials", *list(lines)[:3], bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3)))
+        yield step(
+            "rules.trials", *abridged(lines, 4), bits=listed(abridged(bits, 3)), events=listed(abridged(events, 3))
+        )
 
     return restated and Reduction(*restated, working)
+
+
+def _as_binomial_count(
+    problem: Problem, targets: tuple[sp.Basic, ...], events: list[sp.Basic], chances: Sequence[Derived[sp.Expr]]
+) -> Reduction | None:
+    """The number of independent events that happen as one variable, if they are equally likely and only counted."""
+    chance, count = chances[0].value, sp.Add(*map(indicator, events))
+    if chance in (0, 1) or any(other.value != chance for other in chances) or count not in problem.names:
+        return None
+    variable = new_variable(problem, targets, Binomial.of(len(events), chance), "NTW")
+    if (restated := substitute_if_isolated(problem, targets, {count: variable}, *events)) is None:
+        return None
+    name = problem.show(count)
+    law = step("finite.binomial", relation(name, "~", variable.law), trials=len(events), chance=chance)
+    simpler = replace(restated[0], names={**problem.names, variable: name})
+    return Reduction(simpler, restated[1], fixed_steps(*list(dict.fromkeys(chances))[:4], law))
 
 
 def indicator_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

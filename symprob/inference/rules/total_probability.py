@@ -130,41 +130,49 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
         value = _at_single_points(value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        before, plain = problem.unconditioned.evidence, problem.condition is sp.true
         yield from _worked_cases(problem, question, solved)
         yield from _plain_cases(problem, question, solved)
-        formulas, numbers, chances, causes = [], [], [], []
-        for case, likelihood, answer in solved:
-            seen = [likelihood.value] if _has_likelihoods(problem) else []
-            chances.append(product([case.prior, *seen]))
-            cause = applied("P", case.event, given=before)
-            causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
-            if answer.value != 0:
-                certain = answer.value == 1 and not plain
-                formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
-                in_case = question.head(case.problem) if answer.value.has(sp.Piecewise) else answer.value
-                numbers.append(product([case.prior, *seen, *([] if certain else [in_case])]))
-        if plain:
-            links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
-            rule = "rules.mean_by_cases" if is_mean else "rules.total_probability"
-            yield step(rule, chain(question.head(problem), total(abridged(formulas, 4)), *links, value))
-        elif _has_likelihoods(problem) and evidence.is_number and value.is_number and is_finite_throughout(value):
-            head = problem.unconditioned.head("P", problem.condition)
-            whole = sp.Add(*weights) if _are_exponentials(weights) else evidence
-            line = chain(head, total(abridged(causes, 4)), total(abridged(chances, 12)), whole)
-            yield derived_by(whole, [step("rules.total_probability", line)])
-            links = [quotient(total(abridged(formulas, 4)), head), quotient(total(abridged(numbers, 12)), whole)]
-            yield step("finite.bayes", chain(question.head(problem), *links, value))
-        else:
-            links = (
-                [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))]
-                if is_finite_throughout(value)
-                else []
-            )
-            general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
-            yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
+        yield from _averaging_steps(problem, question, solved, evidence, value)
 
     return Derived(value, working)
+
+
+def _averaging_steps(
+    problem: Problem, question: Question[sp.Expr], solved: list[_MixtureTerm], evidence: sp.Expr, value: sp.Expr
+) -> Iterator[Step | Derived[Any]]:
+    """The law of total probability or expectation, or Bayes' rule, in symbols and then in numbers."""
+    before, plain = problem.unconditioned.evidence, problem.condition is sp.true
+    weights = [each.case.prior * each.likelihood.value for each in solved]
+    formulas, numbers, chances, causes = [], [], [], []
+    for case, likelihood, answer in solved:
+        seen = [likelihood.value] if _has_likelihoods(problem) else []
+        chances.append(product([case.prior, *seen]))
+        cause = applied("P", case.event, given=before)
+        causes.append(cause * case.problem.unconditioned.head("P", problem.condition) if seen else cause)
+        if answer.value != 0:
+            certain = answer.value == 1 and not plain
+            formulas.append(causes[-1] if certain else causes[-1] * question.head(case.problem))
+            in_case = question.head(case.problem) if answer.value.has(sp.Piecewise) else answer.value
+            numbers.append(product([case.prior, *seen, *([] if certain else [in_case])]))
+    if plain:
+        links = [total(abridged(numbers, 12))] if is_finite_throughout(value) else []
+        rule = "rules.mean_by_cases" if isinstance(question, MeanOf) else "rules.total_probability"
+        yield step(rule, chain(question.head(problem), total(abridged(formulas, 4)), *links, value))
+    elif _has_likelihoods(problem) and evidence.is_number and value.is_number and is_finite_throughout(value):
+        head = problem.unconditioned.head("P", problem.condition)
+        whole = sp.Add(*weights) if _are_exponentials(weights) else evidence
+        line = chain(head, total(abridged(causes, 4)), total(abridged(chances, 12)), whole)
+        yield derived_by(whole, [step("rules.total_probability", line)])
+        links = [quotient(total(abridged(formulas, 4)), head), quotient(total(abridged(numbers, 12)), whole)]
+        yield step("finite.bayes", chain(question.head(problem), *links, value))
+    else:
+        links = (
+            [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))]
+            if is_finite_throughout(value)
+            else []
+        )
+        general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
+        yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
 
 
 def _are_exponentials(terms: list[sp.Expr]) -> bool:
