@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprob.derivation.domain import Domain, domain_of
 from symprob.derivation.formula import Formula, Name, applied, relation, show
+from symprob.derivation.steps import Step
 from symprob.display import as_latex, as_text
 from symprob.errors import Invalid
 from symprob.exact.constants import is_below, is_not_real
@@ -73,6 +74,8 @@ class Distribution(Immutable):
     """Whether the law has no formula, and is known only through facts or a table of counts."""
     own_rules: tuple[Any, ...] = ()
     """The rules that are tried first on questions about a variable with this law."""
+    recognition: Step | None = None
+    """For a family that was stated by its moment generating function, the step that says how it is recognised."""
     generating_function: GeneratingFunction | None = None
     """The function by which the law was stated, if its moments are to be worked from that."""
     function_of_sum: tuple[Formula, GeneratingFunction] | None = None
@@ -121,12 +124,13 @@ class Distribution(Immutable):
         law = self.with_parameters(tuple(substituted(parameter, values) for parameter in self.parameters))
         if stated := self.generating_function:
             law.generating_function = stated._replace(formula=substituted(stated.formula, values))
+        law.recognition = self.recognition
         return law
 
     def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
         """A copy with other parameters, unchecked, and with nothing cached from the old ones."""
         law = copy.copy(self)
-        law.parameters, law.generating_function = parameters, None
+        law.parameters, law.generating_function, law.recognition = parameters, None, None
         law.written = law.write()
         return law
 

@@ -1,6 +1,6 @@
 """A mean or a variance by differentiating a generating function, where the problem has stated or found one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -9,8 +9,8 @@ from symprob.derivation.formula import Formula, Name, Value, applied, relation, 
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
-from symprob.families.distribution import GeneratingFunction
-from symprob.model.moment_questions import MeanOf, finite_formula, in_rising_powers
+from symprob.families.distribution import Distribution, Family, GeneratingFunction
+from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
@@ -25,27 +25,14 @@ def through_generating_function(
         return found
     stated = _stated_function(problem, x)
 
-    def shortcut(kind: type[Question[sp.Expr]], letter: str) -> Shortcut:
-        point = sp.Symbol(letter, real=True)
-        asked = kind(x, at=[point])
-
-        def as_answered() -> sp.Expr:
-            """An earlier answer has it in parameters that carry no assumptions."""
-            value = problem.solve(asked).value
-            return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {point}})
-
-        def from_answer(_: sp.Expr) -> Iterator[Step | Derived[Any]]:
-            function = GeneratingFunction(kind.letter, point, finite_formula(problem.solve(asked).value))
-            return _by_derivatives(problem, question, function, found.value)
-
-        return Shortcut(asked.head(problem), as_answered, from_answer)
+    def from_function(function: GeneratingFunction) -> Iterable[Step | Derived[Any]]:
+        return _by_derivatives(problem, question, function, found.value)
 
     def working() -> Sequence[Step | Derived[Any]]:
         return (stated and list(_by_derivatives(problem, question, stated, found.value))) or found.parts
 
     def shortcuts() -> Iterator[Shortcut]:
-        taken = {symbol.name for symbol in problem.symbols_used([x])}
-        yield from (shortcut(kind, letter) for kind in kinds for letter in "tszu" if letter not in taken)
+        yield from _from_earlier_functions(problem, kinds, x, from_function)
         yield from found.shortcuts()
 
     return Derived(found.value, working, shortcuts)
@@ -66,6 +53,40 @@ def _subject(question: Question[sp.Expr]) -> tuple[sp.Expr, str]:
         case [x] if isinstance(question, MeanOf) and target in (x**2, x * (x - 1), x**2 - x):
             return x, "M" if target == x**2 else "G"
     return target, ""
+
+
+def by_uniqueness(problem: Problem, question: Question[Distribution], law: Distribution) -> list[Shortcut]:
+    """The law that was found, read off a moment generating function that an earlier question gave."""
+    x, *others = question.targets
+    if others or problem.has_evidence or not x.args or not isinstance(law, Family) or law.mgf(sp.Dummy()) is None:
+        return []
+    said = step("moments.uniqueness", relation(problem.show(x), "~", law), law=law)
+    return _from_earlier_functions(problem, [MgfOf], x, lambda _: [said])
+
+
+def _from_earlier_functions(
+    problem: Problem,
+    kinds: Sequence[type[Question[sp.Expr]]],
+    x: sp.Expr,
+    working: Callable[[GeneratingFunction], Iterable[Step | Derived[Any]]],
+) -> list[Shortcut]:
+    """Working that starts from the quantity's generating function of one of these kinds, in any usual letter."""
+
+    def shortcut(kind: type[Question[sp.Expr]], point: sp.Symbol) -> Shortcut:
+        asked = kind(x, at=[point])
+
+        def as_answered() -> sp.Expr:
+            """An earlier answer has it in parameters that carry no assumptions."""
+            value = problem.solve(asked).value
+            return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {point}})
+
+        def from_answer(_: sp.Expr) -> Iterable[Step | Derived[Any]]:
+            return working(GeneratingFunction(kind.letter, point, finite_formula(problem.solve(asked).value)))
+
+        return Shortcut(asked.head(problem), as_answered, from_answer)
+
+    taken = {symbol.name for symbol in problem.symbols_used([x])}
+    return [shortcut(kind, sp.Symbol(letter, real=True)) for kind in kinds for letter in "tszu" if letter not in taken]
 
 
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:

@@ -1,5 +1,6 @@
 """The questions about moments that the solvers have methods for, each with its definition from means."""
 
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -7,6 +8,7 @@ import sympy as sp
 from symprob.derivation.formula import (
     ClosedForm,
     Formula,
+    Value,
     Weighted,
     function,
     quotient,
@@ -151,8 +153,16 @@ class MgfOf(Question[sp.Expr]):
         """The definition, and the steps to E(exp(tX)) with their cases put together as books state them."""
         expected = MeanOf(sp.exp(self.points[0] * self.targets[0])).head(problem)
         steps = (said for said in mean.steps if not (said.role is Role.SUMMARY and said is mean.steps[-1]))
-        head = self.head(problem)
-        return [step("inference.mgf", chain(head, expected)), *steps, therefore(chain(head, where_finite(value)))]
+        head, (t,) = self.head(problem), self.points
+
+        def about_point(said: Step) -> Step:
+            case = said.words.get("case")
+            if not isinstance(case, Value):
+                return said
+            return replace(said, words={**said.words, "case": show(_as_range_of(t, case.value))})
+
+        last = therefore(chain(head, where_finite(value, t)))
+        return [step("inference.mgf", chain(head, expected)), *map(about_point, steps), last]
 
 
 def finite_formula(function: sp.Expr) -> sp.Expr:
@@ -188,10 +198,23 @@ def finite_piece(value: sp.Expr) -> tuple[sp.Expr, sp.Basic] | None:
     return piece.expr, all_of([*(negation(earlier.cond) for earlier in before), piece.cond])
 
 
-def where_finite(value: sp.Expr) -> Formula:
+def where_finite(value: sp.Expr, point: sp.Basic | None = None) -> Formula:
     """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
     piece = finite_piece(value)
-    return with_condition(show(piece[0]), piece[1]) if piece else in_rising_powers(value)
+    return with_condition(show(piece[0]), _as_range_of(point, piece[1])) if piece else in_rising_powers(value)
+
+
+def _as_range_of(point: sp.Basic | None, condition: sp.Basic) -> sp.Basic:
+    """The condition with each inequality that is linear in the point solved for it, as t < λ for λ > t."""
+    # An answer's symbols are the user's, and the working's are their namesakes.
+    t = next((x for x in condition.free_symbols if x.name == getattr(point, "name", None)), None)
+    solved = {}
+    for bound in condition.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if t is not None else ():
+        gap = bound.gts - bound.lts
+        if (slope := gap.diff(t)).is_Rational and slope != 0:
+            sign = (">" if slope > 0 else "<") + bound.rel_op[1:]
+            solved[bound] = sp.Rel(t, sp.expand(t - gap / slope), sign, evaluate=False)
+    return condition.xreplace(solved)
 
 
 def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:

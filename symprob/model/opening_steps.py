@@ -1,6 +1,7 @@
 """The opening steps of a derivation, which state the model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import sympy as sp
@@ -146,6 +147,17 @@ def _modelled(variables: Iterable[Variable]) -> list[Variable]:
         return stated
     by_name = {v.name: v for v in (*columns, *stated) if not isinstance(v.law, RowLaw)}
     return sorted(by_name.values(), key=lambda variable: variable.serial)
+
+
+def recognition_steps(variables: Iterable[Variable]) -> list[Step]:
+    """The families of the variables that were stated by their moment generating functions."""
+    steps: dict[int, Step] = {}
+    for variable in variables:
+        law = variable.law.law if isinstance(variable.law, Copies) else variable.law
+        if law.recognition and id(law) not in steps:
+            name = Name(variable.stem, Name("i")) if variable.index or law is not variable.law else variable
+            steps[id(law)] = replace(law.recognition, lines=(relation(name, "~", law),))
+    return list(steps.values())
 
 
 def convention_steps(variables: Iterable[Variable]) -> list[Step]:

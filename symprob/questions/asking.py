@@ -22,7 +22,7 @@ from symprob.model.facts import Unknown
 from symprob.model.law_questions import ValueOf
 from symprob.model.named_answers import answers_in
 from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
-from symprob.model.opening_steps import opening_steps, supposition_steps
+from symprob.model.opening_steps import opening_steps, recognition_steps, supposition_steps
 from symprob.model.parameter_ranges import branch_laws
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity
@@ -148,8 +148,9 @@ def _solution(
         value = value.xreplace(claim.symbols)
 
     def working() -> tuple[Step | Derived[Any], ...]:
-        supposed = supposition_steps(stated.suppositions, stated.declared, claim.problem.variables(*claim.targets))
-        return (*candidate.working, *supposed, derived)
+        variables = claim.problem.variables(*claim.targets)
+        supposed = supposition_steps(stated.suppositions, stated.declared, variables)
+        return (*candidate.working, *supposed, *recognition_steps(variables), derived)
 
     return Derived(value, working)
 

@@ -1,5 +1,6 @@
 """Questions about a law as a whole: its table, density, distribution function, quantiles and entropy."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +13,10 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import as_pieces, compare
 from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import Distribution, as_point
+from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.inference.family_moments import solve_by_integrating
+from symprob.inference.generating_moments import by_uniqueness
 from symprob.model.evidence import assume
 from symprob.model.law_questions import (
     CdfOf,
@@ -26,6 +29,7 @@ from symprob.model.law_questions import (
 )
 from symprob.model.problem import Problem
 from symprob.model.question import Arguments, Question, read_point, read_targets
+from symprob.model.variables import Variable
 from symprob.questions.answering import answer
 from symprob.questions.registry import asks
 
@@ -203,10 +207,16 @@ def _answer_with_law(kind: type[DistributionOf], values: tuple[Any, ...], given:
 
     def solve(problem: Problem, question: Question[Distribution]) -> Derived[sp.Basic]:
         law = problem.solve(question)
-        laws.append(law.value)
-        return Derived(law_as_value(law.value), lambda: [law])
+        laws.append(_in_models_convention(law.value, problem.variables(*question.targets)))
+        return Derived(law_as_value(law.value), lambda: [law], lambda: by_uniqueness(problem, question, laws[0]))
 
     return replace(answer(kind, *values, given=given, solve=solve), law=laws[0])
+
+
+def _in_models_convention(law: Distribution, variables: Iterable[Variable]) -> Distribution:
+    """The law; an exponential one by its mean if the model gives those so, since a bare rate would be misread."""
+    is_by_mean = any(isinstance(variable.law, Exponential) and variable.law.spelt for variable in variables)
+    return Exponential(mean=law.mean()) if is_by_mean and isinstance(law, Exponential) and not law.spelt else law
 
 
 def law_as_value(law: Distribution) -> sp.Basic:

@@ -67,7 +67,7 @@ class Recalled:
             case Grid() if self.is_margin:
                 return step("render.margin_before", self.line, role=Role.RECALLED, number=self.number)
             case Chain(Applied(Name(MgfOf.letter | PgfOf.letter)) as head, (Value(function),)):
-                return recalling_step([chain(head, where_finite(function))], self.number)
+                return recalling_step([chain(head, where_finite(function, argument_of_function(head)))], self.number)
         return recalling_step([self.line], self.number)
 
 

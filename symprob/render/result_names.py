@@ -47,7 +47,7 @@ class ResultNames:
         return bool(variables) and all(v.index is None and (v.stem, str(v.law)) in self._populations for v in variables)
 
 
-def argument_of_function(head: Applied) -> sp.Symbol | None:
+def argument_of_function(head: Formula) -> sp.Symbol | None:
     """The letter x of F_X(x), which any other letter could replace."""
     match head:
         case Applied(Name(index=Formula()), (Value(sp.Symbol() as letter),), None):

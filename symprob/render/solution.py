@@ -24,6 +24,7 @@ from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
+from symprob.render.result_names import argument_of_function
 from symprob.render.step_filter import is_redundant, shown_steps
 from symprob.render.text import inline
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
@@ -209,7 +210,9 @@ def _only_states_result(said: Step, answer: Answer) -> bool:
         case (Chain(head, links),) if said.role is Role.SUMMARY:
             value = answer.derived.value
             if kind_of(answer).stated_where_finite and len(links) == 1:
-                return inline(links[0]) == inline(where_finite(value)) and inline(head) == inline(answer.head)
+                return inline(links[0]) == inline(where_finite(value, argument_of_function(head))) and inline(
+                    head
+                ) == inline(answer.head)
             return links == (show(value),) and inline(head) == inline(answer.head)
     return False
 

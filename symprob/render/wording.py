@@ -43,6 +43,7 @@ from symprob.render.probability_tables import (
     answer_grid,
     stationary_vector,
 )
+from symprob.render.result_names import argument_of_function
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -290,7 +291,7 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     if isinstance(value, sp.Set):
         return f.relation(_head(kind, question), "in", value)
     if kind.stated_where_finite and isinstance(value, sp.Piecewise) and options.steps != "none":
-        return chain(question, where_finite(value))
+        return chain(question, where_finite(value, argument_of_function(question)))
     first, *others = _forms_stated(answer, options, posed_in_decimals=posed_in_decimals)
     if kind.conclusion:
         return _in_sentence(answer, question, options, first, *others)

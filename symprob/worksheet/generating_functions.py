@@ -17,6 +17,7 @@ from symprob.derivation.formula import (
     relation,
     total,
 )
+from symprob.derivation.steps import Role, step
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family, GeneratingFunction
 from symprob.families.generating_functions import law_with_mgf
@@ -60,6 +61,10 @@ def read_generating_function(
         raise Unsolved("worksheet.generating_unknown", equation=equation)
     if name == "PGF" or not isinstance(law, Family):
         law.generating_function = stated_function(mgf, name, arguments[0])
+    else:
+        standard = _standard_form(law, name, *local_symbols([arguments[0]]))
+        rule = "worksheet.mgf_by_comparison" if standard else "worksheet.mgf_of_family"
+        law.recognition = step(rule, role=Role.REFERENCE, **standard)
     return law, equation
 
 
@@ -76,12 +81,11 @@ def identification(read: "Reader", node: Node, names: Listed) -> Formula:
     law, equation = read_generating_function(read, *node.children, owner=None if names.items[1:] else names)
     if isinstance(law, Table) and (stated := law.generating_function):
         return _expansion(law, stated, names, equation)
-    key = "worksheet.mgf_of_family" if name == "MGF" else "worksheet.pgf_of_family"
-    # A law in letters of its own is already in the standard form.
-    standard = {}
-    if isinstance(law, Family) and not law.free_symbols and law.mgf(ARGUMENT) is not None:
-        standard = _standard_form(law, name, *local_symbols([node.children[1]]))
-        key = "worksheet.mgf_by_comparison" if name == "MGF" else "worksheet.pgf_by_comparison"
+    if law.recognition:
+        return WholeSentence.of("worksheet.mgf_stated", names=names, equation=equation)
+    standard = _standard_form(law, name, *local_symbols([node.children[1]]))
+    key = "worksheet.pgf_by_comparison" if standard else "worksheet.pgf_of_family"
+    key = "worksheet.mgf_of_mass" if name == "MGF" else key
     return WholeSentence.of(key, names=names, equation=equation, law=relation(names, "~", law), **standard)
 
 
@@ -96,8 +100,11 @@ def _expansion(law: Table, stated: GeneratingFunction, names: Listed, equation: 
     return WholeSentence.of(key, names=names, equation=equation)
 
 
-def _standard_form(law: Family, name: str, letter: str) -> dict[str, Any]:
+def _standard_form(law: Distribution, name: str, letter: str) -> dict[str, Any]:
     """The law's family in letters, its function, and the values that the letters have here."""
+    # A law in letters of its own is already in the standard form.
+    if not isinstance(law, Family) or law.free_symbols or law.mgf(ARGUMENT) is None:
+        return {}
     general = law.of(*(sp.Symbol(USUAL_LETTERS[parameter.name], positive=True) for parameter in law.declared))
     point = sp.Symbol(letter, positive=True)
     function = sp.S(general.mgf(sp.log(point) if name == "PGF" else point))

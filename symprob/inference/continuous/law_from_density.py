@@ -97,8 +97,6 @@ def continuous_distribution(problem: Problem, quantities: Sequence[sp.Expr]) -> 
     law = law_with_density(found.value, points, problem.ranges)
     if isinstance(law, Density):
         return Derived(law, lambda: [found])
-    models = (variable.law for variable in problem.variables(*quantities))
-    if isinstance(law, Exponential) and any(isinstance(own, Exponential) and own.spelt for own in models):
-        # Beside laws that are given by their means, a bare rate would be misread.
-        law = Exponential(mean=1 / law.rate)
+    if isinstance(law, Exponential):
+        return found.then(law, lambda: step("continuous.exponential", rate=law.rate, mean=law.mean()))
     return Derived(law, lambda: [found, step("continuous.recognised", law=law)])

@@ -112,10 +112,8 @@ def reduce_to_linear_forms(problem: Problem, targets: tuple[sp.Basic, ...]) -> R
         )
 
     def working() -> Iterator[Step]:
-        if equations:
-            yield from _regression_steps(problem, before, block, equations, forms)
-        else:
-            yield _moments_step(problem, block, forms)
+        regression = _regression_steps(problem, before, block, equations, forms)
+        yield from regression if equations else [_moments_step(problem, block, forms)]
         if new:
             yield _law_step(problem, new, forms, equations)
 

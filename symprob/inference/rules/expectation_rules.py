@@ -194,7 +194,11 @@ def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
 
 def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     head = MgfOf(quantity, at=[point]).head(problem)
-    return by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", where_finite)
+    written = partial(where_finite, point=point)
+    found = by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", written)
+    if found and quantity.law.recognition and point.is_Symbol:
+        return Derived(found.value, lambda: [step("moments.pgf_stated", chain(head, written(found.value)))])
+    return found
 
 
 def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -214,7 +218,7 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     def working() -> list[Step]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
         at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
-        formula, links = where_finite(law.mgf(t)), []
+        formula, links = where_finite(law.mgf(t), t), []
         if isinstance(law, Gamma) and law.rate.is_Rational and law.rate > 1 and is_negative(point):
             # Multiplied out, the power of the rate could not be recognised.
             rate = show(law.rate)

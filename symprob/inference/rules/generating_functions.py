@@ -47,9 +47,10 @@ def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.
             problem.head("E", term),
             general,
             product([*shift, *map(in_rising_powers, formulas)]),
-            where_finite(value),
+            where_finite(value, t),
         )
-        yield step("rules.mgf_of_sum" if own[1:] else definition, chain(question.head(problem), *links))
+        of_sum = "rules.mgf_of_sum" if kind is MgfOf else "rules.pgf_of_sum"
+        yield step(of_sum if own[1:] else definition, chain(question.head(problem), *links))
 
     return Derived(value, working)
 

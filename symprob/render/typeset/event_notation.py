@@ -112,9 +112,7 @@ def _law_by_cases(composer: "Typesetter", law: Formula) -> Formula:
     if not isinstance(law, f.Applied) or (isinstance(law.name, f.Name) and law.name.name in FORMULA_LAWS):
         return law
     arguments = tuple(map(composer.resolved, law.arguments))
-    split: dict[Formula, tuple[tuple[Formula, Formula | None], ...]] = {
-        part: tuple(unnested_cases(composer, part)) for part in arguments if isinstance(part, f.CaseList)
-    }
+    split = {part: cases for part in arguments if (cases := _argument_by_cases(composer, part))}
     conditions = {tuple(when for _, when in cases) for cases in split.values()}
     if len(conditions) != 1:
         return law
@@ -124,6 +122,16 @@ def _law_by_cases(composer: "Typesetter", law: Formula) -> Formula:
             for place, when in enumerate(conditions.pop())
         )
     )
+
+
+def _argument_by_cases(composer: "Typesetter", argument: Formula) -> list[tuple[Formula, Formula | None]]:
+    """A parameter in each of its cases, with its keyword if it has one; nothing unless it goes by cases."""
+    match composer.resolved(argument):
+        case f.Relation((keyword, value), ("=",)):
+            return [(f.relation(keyword, "=", part), when) for part, when in _argument_by_cases(composer, value)]
+        case f.CaseList() as cases:
+            return list(unnested_cases(composer, cases))
+    return []
 
 
 def typeset_logic(composer: "Typesetter", node: f.Logic) -> Operand:
