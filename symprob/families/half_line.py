@@ -1,6 +1,6 @@
 """The named densities on the positive reals, apart from Pareto's: the gamma family, its relatives, and lifetimes."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import sympy as sp
 
@@ -54,6 +54,10 @@ class Exponential(OnPositiveReals):
     def write(self) -> Formula:
         by_mean = _is_reciprocal(self.rate)
         return applied("Exponential", relation(Name("mean"), "=", 1 / self.rate) if by_mean else self.rate)
+
+    def with_parameters(self, parameters: tuple[sp.Basic, ...]) -> Self:
+        # A law that was given by its mean is still written so.
+        return self if self.spelt and parameters == self.parameters else super().with_parameters(parameters)
 
     def factors(self, x: sp.Expr) -> tuple[sp.Expr, ...]:
         return self.rate, sp.exp(-self.rate * x)

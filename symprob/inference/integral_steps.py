@@ -6,11 +6,13 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, product, relation, show
+from symprob.derivation.formula import Formula, Operator, product, relation, show, total
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
+from symprob.exact.degrees import degree_bound
+from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration, integral
 from symprob.exact.integrals.kernel import coefficients_by_function
 from symprob.exact.integrals.textbook import by_textbook_method
@@ -79,7 +81,27 @@ def _links(found: Integration) -> list[Link]:
         like = tidy(found.form, found.span.inside)
         words = {"x": show(found.x), "point": show(found.point), "like": show(like)}
         return [Link(show(found.value), "integrals.diverges", words)]
-    return [*_multiplied_out(found), _antiderivative_link(found)]
+    return _rounds_of_parts(found) or [*_multiplied_out(found), _antiderivative_link(found)]
+
+
+def _rounds_of_parts(found: Integration) -> list[Link]:
+    """A linear or quadratic function times an exponential, integrated by parts until no polynomial is left."""
+    if found.method != "repeated_parts" or not is_finite_throughout(found.value):
+        return []
+    x, (decay, factor) = found.x, sp.sift(sp.Mul.make_args(found.body), lambda f: isinstance(f, sp.exp), binary=True)
+    u, rate = sp.Mul(*factor), sp.Add(*(power.exp for power in decay)).diff(x)
+    if rate == 0 or rate.has(x) or degree_bound(u, x) not in (1, 2):
+        return []
+    rule = "integrals.parts" if degree_bound(u, x) == 1 else "integrals.parts_twice"
+    links, terms = [], []
+    while u.has(x):
+        terms.append(sp.factor_terms(u / rate) * sp.Mul(*decay))
+        u = -u.diff(x) / rate
+        done = Operator("evaluated", total(terms), show(x), show(found.low), show(found.high))
+        sign = -1 if u.could_extract_minus_sign() else 1
+        rest = written_integral(found, sp.factor_terms(sign * u) * sp.Mul(*decay))
+        links.append(Link(done + rest if sign == 1 else done - rest, None if links else rule))
+    return [*links, Link(_between_limits(found))]
 
 
 def _multiplied_out(found: Integration) -> list[Link]:

@@ -5,7 +5,6 @@ import sympy as sp
 from symprob.derivation.formula import Dots, Formula, listed, relation, show
 from symprob.derivation.steps import Line, Role, Step, step
 from symprob.families.distribution import Distribution, Family
-from symprob.model.variables import Variable
 
 
 def values_of_count(law: Distribution, k: sp.Symbol) -> Formula | None:
@@ -20,7 +19,7 @@ def values_of_count(law: Distribution, k: sp.Symbol) -> Formula | None:
     return relation(k, "=", listed(values))
 
 
-def mass_formula_step(variable: Variable, law: Distribution, k: sp.Symbol, line: Line) -> Step:
+def mass_formula_step(variable: Formula, law: Distribution, k: sp.Symbol, line: Line) -> Step:
     """The line P(X = k) = ..., with the values of k where they can be listed."""
     if (values := values_of_count(law, k)) is None:
         return step("finite.family_formula", line, variable=variable)

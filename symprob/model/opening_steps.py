@@ -29,6 +29,7 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
 from symprob.families.processes import PoissonProcess, Process
+from symprob.families.vectors import MultivariateNormal
 from symprob.model.data.row_law import RowLaw
 from symprob.model.facts import BareEventLaw
 from symprob.model.parameter_ranges import branch_laws
@@ -163,7 +164,12 @@ def recognition_steps(variables: Iterable[Variable]) -> list[Step]:
 def convention_steps(variables: Iterable[Variable]) -> list[Step]:
     """The sentences that say how the laws' parameters are meant, where books disagree and no keyword says so."""
     laws = (law for law in branch_laws(_modelled(variables)) if not (isinstance(law, Exponential) and law.spelt))
-    return [step(key, detail=True, role=Role.PREMISE) for key in dict.fromkeys(law.convention for law in laws) if key]
+    return [step(key, detail=True, role=Role.PREMISE) for key in dict.fromkeys(map(_convention, laws)) if key]
+
+
+def _convention(law: Distribution) -> str | None:
+    is_typed_pair = isinstance(law.written, Applied) and len(law.written.arguments) == 5
+    return "families.normal_pair" if isinstance(law, MultivariateNormal) and is_typed_pair else law.convention
 
 
 def independence_steps(variables: Iterable[Variable]) -> Iterator[Step]:

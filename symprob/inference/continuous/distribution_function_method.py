@@ -128,7 +128,8 @@ def _steps(
         inside = problem.ranges.assuming(*map(strictly, piece.conditions))
         stated = (value for _, value in resolve_branches(density, inside))
         slope = chain(head, *_chain_rule(problem, variable, y, piece), next(stated, piece.value))
-        whole = solved_on_the_line(problem, compare(quantity, "<=", y), variable, inside)
+        on_line = solved_on_the_line(compare(quantity, "<=", y), variable, inside)
+        whole = [problem.head("P", written_intervals(variable, on_line, (-sp.oo, sp.oo)))] if on_line else []
         if rise == before:
             yield step("continuous.same_in_case", slope, case=all_of(piece.conditions))
             continue

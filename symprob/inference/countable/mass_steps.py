@@ -64,7 +64,7 @@ def general_masses(problem: Problem, event: sp.Basic) -> Iterator[Step]:
     k = index_named("k", taken_names(problem, event))
     for variable in problem.variables(event):
         general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
-        yield mass_formula_step(variable, variable.law, k, general)
+        yield mass_formula_step(problem.show(variable), variable.law, k, general)
 
 
 def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> list[Formula]:

@@ -11,6 +11,7 @@ from symprob.exact.constants import is_nonnegative
 from symprob.exact.logic import Choice, all_of, any_of, compare, indicator, is_condition, substituted
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Switch
 from symprob.families.processes import Process
 from symprob.inference.rules.model_structure import row_order
@@ -83,6 +84,8 @@ class _FinitePart:
             return Switch(
                 self.with_symbols(law.condition), self.law_with_symbols(law.then), self.law_with_symbols(law.otherwise)
             )
+        if isinstance(law, Exponential) and law.spelt and not self.variables.isdisjoint(law.free_symbols):
+            return Exponential(mean=self.with_symbols(law.spelt["mean"]))
         parameters = tuple(map(self.with_symbols, law.parameters))
         # A law that is unchanged keeps its spelling, such as a given mean.
         return law if parameters == law.parameters else law.with_parameters(parameters)

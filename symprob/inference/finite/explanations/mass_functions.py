@@ -258,8 +258,8 @@ def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step
 
 
 def family_formula_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
-    line = general_term(problem, variable.written, mass_term(problem, law))
-    return mass_formula_step(variable, law, K, line)
+    line = general_term(problem, problem.show(variable), mass_term(problem, law))
+    return mass_formula_step(problem.show(variable), law, K, line)
 
 
 def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> Steps:
