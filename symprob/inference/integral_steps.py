@@ -93,7 +93,8 @@ def _rounds_of_parts(found: Integration) -> list[Link]:
     if rate == 0 or rate.has(x) or degree_bound(u, x) not in (1, 2):
         return []
     rule = "integrals.parts" if degree_bound(u, x) == 1 else "integrals.parts_twice"
-    links, terms = [], []
+    links: list[Link] = []
+    terms = []
     while u.has(x):
         terms.append(sp.factor_terms(u / rate) * sp.Mul(*decay))
         u = -u.diff(x) / rate

@@ -85,8 +85,7 @@ def _by_densities(problem: Problem, quantities: Sequence[sp.Basic]) -> Derived[s
         "continuous.differs", chain(together, heights[0]), chain(apart, factors, heights[1]), point=listed(at, "()")
     )
     if heights[0] == 0 and heights[1].is_number:
-        lines = chain(together, 0), relation(apart, ">", 0)
-        last = step("continuous.outside_support", *lines, point=listed(at, "()"))
+        last = step("continuous.outside_support", chain(together, 0), relation(apart, ">", 0), point=listed(at, "()"))
     return dependent_unless_zero(problem, tuple(quantities), heights[0] - heights[1], fixed_steps(*densities, last))
 
 
@@ -109,7 +108,7 @@ def _point_of_difference(
     If possible, it is one where they differ for every value of the symbols.
     """
     undecided, doubtful = False, None
-    # A point outside the support needs no arithmetic.
+    # A point outside the support needs no arithmetic, but is preferred only if it is plain.
     branches = sorted(resolve_branches(sp.Tuple(whole, *margins), ranges), key=lambda branch: branch[1][0] != 0)
     for case, (left, *factors) in branches:
         inside, right = ranges.assuming(*case), sp.Mul(*factors)
@@ -120,7 +119,8 @@ def _point_of_difference(
             for place in () if cell.conditions else (_point_inside(cell, fraction) for fraction in _FRACTIONS):
                 heights = [left.xreplace(place), right.xreplace(place)]
                 possible = ranges.signs(heights[0] - heights[1])
-                if 0 not in possible:
+                is_plain = left != 0 or all(sp.denom(there) in (1, 2, 4) for there in place.values())
+                if 0 not in possible and is_plain:
                     return [place[x] for x in points], heights
                 if possible != {0} and not are_identical(*heights):
                     doubtful = doubtful or ([place[x] for x in points], heights)
