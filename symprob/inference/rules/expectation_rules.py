@@ -59,7 +59,7 @@ def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[s
 
 def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
     """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
-    letters = tuple(sp.Dummy(parameter.name, positive=True) for parameter in law.declared)
+    letters = tuple(sp.Dummy(USUAL_LETTERS.get(p.name, p.name), positive=True) for p in law.declared)
     numbers = law.parameters
     parameters: list[sp.Expr] = list(letters)
     for keyword, typed in law.spelt.items():
