@@ -168,6 +168,9 @@ def convention_steps(variables: Iterable[Variable]) -> list[Step]:
 
 
 def _convention(law: Distribution) -> str | None:
+    if law.recognition:
+        # To name the family would give the working away.
+        return None
     is_typed_pair = isinstance(law.written, Applied) and len(law.written.arguments) == 5
     return "families.normal_pair" if isinstance(law, MultivariateNormal) and is_typed_pair else law.convention
 

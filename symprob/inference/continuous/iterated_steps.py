@@ -113,8 +113,11 @@ def _stated_case(found: PiecewiseSum, piece: PieceOfSum) -> sp.Basic:
     if piece.conditions in ranges:
         return ranges[piece.conditions]
     half_open = [closure(bound) if bound.rel_op == ">" else bound for bound in piece.conditions]
-    reaches_ends = Assumptions().assuming(*half_open).refined(found.value) == piece.value
-    return all_of(half_open if reaches_ends else piece.conditions)
+    # A region of the plane has no next case to leave its upper ends to.
+    is_plane = len(sp.Tuple(*piece.conditions).free_symbols) > 1 and sum(bool(p.terms) for p in found.pieces) == 1
+    cases = [list(map(closure, piece.conditions)), half_open] if is_plane else [half_open]
+    reaching = (case for case in cases if Assumptions().assuming(*case).refined(found.value) == piece.value)
+    return all_of(next(reaching, piece.conditions))
 
 
 def _first_case_of_zero(found: PiecewiseSum, head: Formula) -> list[Step]:
