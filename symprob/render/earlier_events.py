@@ -4,7 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Logic, Name, Spelling, Value
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.logic import is_condition, negation
+from symprob.exact.logic import conjuncts, is_condition, negation
 from symprob.families.distribution import Family
 from symprob.model.variables import Variable
 
@@ -40,14 +40,17 @@ def is_split_into(whole: Applied, first: Applied, second: Applied) -> bool:
     """Whether they compare one count with numbers, and the event of `whole` is the exclusive union of the others."""
     heads = whole, first, second
     events = [event for head in heads if (event := _event_of(head)) is not None and head.given is None]
-    if len(events) < 3 or not all(event.is_Relational and event.rhs.is_Integer for event in events):
+    parts = [part for event in events for part in conjuncts(event)]
+    if len(events) < 3 or not all(part.is_Relational for part in parts):
         return False
-    count = events[0].lhs
-    if not count.is_integer or any(event.lhs != count for event in events):
+    numbers, counts = sp.sift(
+        {side for part in parts for side in part.args}, lambda side: bool(side.is_Integer), binary=True
+    )
+    if len(counts) != 1 or not (count := counts[0]).is_integer:
         return False
     # Each event is constant between the numbers that are named.
-    values = {event.rhs + shift for event in events for shift in (-1, 0, 1)}
+    values = {number + shift for number in numbers for shift in (-1, 0, 1)}
     if isinstance(count, Variable) and isinstance(count.law, Family) and (least := count.law.bounds()[0]).is_Integer:
         values = {value for value in values if value >= least}
-    truths = ([bool(event.func(value, event.rhs)) for event in events] for value in values)
+    truths = ([event.xreplace({count: value}) is sp.true for event in events] for value in values)
     return all(union == one + other for union, one, other in truths)

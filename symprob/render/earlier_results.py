@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import islice, permutations
 from typing import Any
 
 import sympy as sp
@@ -37,6 +37,7 @@ from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
 from symprob.render.result_names import ResultNames, argument_of_function
 from symprob.render.text import inline
+from symprob.thresholds.render import MOST_ANSWERS_COMBINED
 
 GIVEN = 0
 """Stands in the place of a question's number for a fact that the problem states."""
@@ -228,16 +229,21 @@ class EarlierResults:
         return []
 
     def _by_addition(self, result: Chain) -> list[Step | Recalled]:
-        """A probability as the sum of two earlier answers, as P(X ≤ 3) is of P(X ≤ 2) and P(X = 3)."""
-        for pair in combinations(self._answers, 2):
+        """A probability as the sum or the difference of two earlier answers: P(X ≤ 3) = P(X ≤ 2) + P(X = 3)."""
+        for pair in permutations(self._answers[-MOST_ANSWERS_COMBINED:], 2):
             match [result, *(line for line, _ in pair)]:
                 case [
                     Chain(Applied() as head, (Value(value),)),
                     Chain(Applied() as first, (Value(one),)),
                     Chain(Applied() as second, (Value(other),)),
-                ] if is_split_into(head, first, second) and sp.expand(one + other - value) == 0:
-                    line = chain(head, first + second, show(one) + other, value)
-                    return [*(Recalled(*earlier) for earlier in pair), step("render.exclusive_sum", line)]
+                ]:
+                    recalled = [Recalled(*earlier) for earlier in pair]
+                    if is_split_into(head, first, second) and sp.expand(one + other - value) == 0:
+                        line = chain(head, first + second, show(one) + other, value)
+                        return [*recalled, step("render.exclusive_sum", line)]
+                    if is_split_into(first, head, second) and sp.expand(one - other - value) == 0:
+                        line = chain(head, first - second, show(one) - other, value)
+                        return [*recalled, step("render.nested_difference", line)]
         return []
 
     def _add_laws(self, laws: Iterable[EarlierLaw | None]) -> None:

@@ -38,3 +38,4 @@ LONGEST_STATED_EQUATION = 40  # A root of an equation with more operations is to
 HIGHEST_RADICAL_JOINED = 50  # roots of primes with a higher common index are left apart
 LONGEST_LAW_REUSED = 60  # operations in an earlier density or distribution function from which a question starts
 MOST_LENGTHENING = 1.25  # Working from an earlier law is preferred unless it is this many times as long.
+MOST_ANSWERS_COMBINED = 6  # the latest answers, among which two may have the next as their sum or difference

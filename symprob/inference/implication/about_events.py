@@ -1,6 +1,7 @@
 """A claim about bare events, in the probabilities that the facts leave free."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import sympy as sp
 
@@ -108,10 +109,23 @@ class _EventCase:
         if solution:
             yield step("implication.solved", *(relation(self.shown(x), "=", self.shown(solution[x])) for x in solution))
         formulas = {query: self.system.in_coordinates(query) for query in queries_in(self.claim)}
-        if compound := [query for query, formula in formulas.items() if not formula.is_Symbol]:
-            lines = (self._restated(query, formulas[query]) for query in compound)
-            has_union = any(self._by_de_morgan(query) for query in compound)
-            yield step("implication.by_de_morgan" if has_union else "implication.by_rules", *lines)
+        compound = [query for query, formula in formulas.items() if not formula.is_Symbol]
+        for rule, queries in groupby(compound, self._rule_for):
+            yield step(rule, *(self._restated(query, formulas[query]) for query in queries))
+
+    def _rule_for(self, query: Query) -> str:
+        """The sentence for the rule that writes a probability in those of intersections."""
+        formula = self.system.in_coordinates(query)
+        if self._by_de_morgan(query):
+            return "implication.by_de_morgan"
+        if query.condition is not sp.true:
+            return "implication.by_conditioning"
+        match sorted(formula.as_coefficients_dict().values()) if self.system.chance_of(query) else []:
+            case [-1, 1]:
+                return "facts.complement" if formula.as_coeff_Add()[0] else "facts.difference"
+            case [-1, 1, 1] if isinstance(query.targets[0], sp.Or) and not formula.as_coeff_Add()[0]:
+                return "implication.by_addition"
+        return "implication.by_rules"
 
     def _by_de_morgan(self, query: Query) -> list[Formula]:
         """The probability that none of several events happens, as 1 less that of their union, and that added up."""
