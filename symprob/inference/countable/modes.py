@@ -21,11 +21,11 @@ def mode_by_ratio(problem: Problem, count: sp.Basic) -> Derived[sp.Basic] | None
     k = index_named("k", taken_names(problem, count))
     if isinstance(law, Poisson):
         turn = law.mean()
-        ratio, bound = quotient(turn, k), relation(k, "<=", turn)
+        ratio, bound = quotient(turn, k), relation(k, "<=" if turn.is_Integer else "<", turn)
     else:
         turn = (law.n + 1) * law.p
         ratio = quotient(*(Weighted(show_each(pair)) for pair in ((law.p, law.n + 1 - k), (1 - law.p, k))))
-        bound = relation(k, "<=", (show(law.n) + 1) * law.p, "=", turn)
+        bound = relation(k, "<=" if turn.is_Integer else "<", (show(law.n) + 1) * law.p, "=", turn)
     here, before = (problem.head("P", relation(count, "=", value)) for value in (k, k - 1))
     masses = written_density(law, k) / written_density(law, k - 1)
     compared = step("countable.neighbours", chain(here / before, masses, ratio))
