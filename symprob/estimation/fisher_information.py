@@ -34,8 +34,10 @@ from symprob.exact.factors import factored_fraction
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import Choice, as_choices, conjuncts, strictly
 from symprob.exact.tidy import tidy
+from symprob.families.bounded import Beta
 from symprob.families.copies import Copies
 from symprob.families.listed_laws import Table
+from symprob.families.recognition import recognise_family
 from symprob.families.whole_line import Cauchy, Laplace, Logistic
 from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.solver import without_evidence
@@ -181,6 +183,10 @@ def jeffreys_prior(problem: Problem, targets: Sequence[sp.Basic], declared: Sequ
             function("sqrt", applied("det", name) if targets[1:] else name), function("sqrt", determinant), value
         )
         yield step("data.jeffreys_of_several" if targets[1:] else "data.jeffreys", root)
+        x = targets[0]
+        if x.is_Symbol and not targets[1:] and fit.ranges.interval(x).closure == sp.Interval(0, 1):
+            law = recognise_family(value, x, sp.S.Zero, sp.S.One, fit.ranges.without(x), Beta)
+            yield from [step("bayes.named", relation(x, "~", law), law=law)] if law else []
 
     return Derived(fit.in_plain_symbols(value), working)
 

@@ -1,5 +1,6 @@
 """The steps that state a likelihood and its logarithm."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -21,6 +22,7 @@ from symprob.derivation.formula import (
     quotient,
     relation,
     show,
+    total,
 )
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
@@ -34,6 +36,7 @@ from symprob.exact.logic import INEQUALITIES, Choice, all_of, compare, conjuncts
 from symprob.families.by_formula import CDF, Density, Mass
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Family, as_point
+from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import Vector
 from symprob.inference.solver import without_evidence
@@ -194,7 +197,7 @@ def likelihood_steps(
         (sample,) = problem.samples
         yield from observation_law_steps(sample) if sample.counts or sample.size is not None else ()
         yield from _density_steps(sample, ranges)
-        yield from _class_steps(sample, ranges)
+        yield from (*_class_steps(sample, ranges), *_time_on_test_steps(sample), *_level_steps(sample))
     yield from statistics_steps(likelihood.statistics, splitting=True)
     needed = [c for c in conjuncts(likelihood.support) if not ranges.holds(c)]
     needed = [condition for condition in needed if condition.has(*unknowns) or condition is sp.false]
@@ -284,6 +287,34 @@ def _class_steps(sample: Sample, ranges: Assumptions) -> Iterator[Step]:
     elif (below := law.cdf(x)) is not None:
         formula = relation(applied("F", x), "=", ranges.assuming(law.support(x)).refined(below))
         yield step("data.class_probabilities", *lines, formula=formula)
+
+
+def _time_on_test_steps(sample: Sample) -> Iterator[Step]:
+    """The total of a few exponential lifetimes, of which some are known only to exceed a number."""
+    ends = [(event.lts, n) for event, n in sample.censored if isinstance(event, INEQUALITIES) and event.gts.is_Symbol]
+    is_listed = isinstance(sample.variable.law, Exponential) and isinstance(sample.counts, tuple) and sample.counts
+    if not (is_listed and 0 < len(ends) == len(sample.censored)):
+        return
+    times = [*sample.counts, *ends]
+    if all(time.is_Rational and n.is_Integer for time, n in times):
+        terms = abridged((time if n == 1 else show(n) * time for time, n in times), MOST_TERMS_SHOWN)
+        yield step("estimation.time_on_test", chain(total(terms), sp.Add(*(n * time for time, n in times))))
+
+
+def _level_steps(sample: Sample) -> Iterator[Step]:
+    """How many observations fall on each level of a density that is a step function."""
+    law = sample.variable.law
+    if not (isinstance(law, Density) and law.formula.has(Choice) and isinstance(sample.counts, tuple)):
+        return
+    levels: Counter[sp.Expr] = Counter()
+    for value, count in sample.counts:
+        levels[law.density(value)] += count
+    if 1 < len(levels) < len(sample.counts) and len(levels) <= MOST_TERMS_SHOWN and not sp.Tuple(*levels).has(Choice):
+        head = applied("f", Name(sample.letters[0], Name("i")))
+        yield step(
+            "estimation.levels",
+            *(phrase("estimation.level", level=relation(head, "=", f), count=n) for f, n in levels.items()),
+        )
 
 
 def _general_product(sample: Sample, notation: Notation) -> Formula | None:

@@ -59,6 +59,7 @@ class PointEstimate(ParameterQuestion):
 
     notation: ClassVar[QuestionNotation] = "estimate"
     estimator_noun: ClassVar[str]
+    plural_noun: ClassVar[str]
     uses_prior: ClassVar[bool] = False
     may_leave_range: ClassVar[bool] = False
     """Whether its value can lie outside the parameter's range."""
@@ -66,18 +67,18 @@ class PointEstimate(ParameterQuestion):
 
 class MaximumLikelihoodEstimate(PointEstimate):
     name, noun = "MLE", "render.the_MLE"
-    estimator_noun = "estimators.the_MLE"
+    estimator_noun, plural_noun = "estimators.the_MLE", "render.the_MLEs"
 
 
 class PosteriorMode(PointEstimate):
     name, noun, located, notation = "MAP", "render.the_MAP", True, "mode"
-    estimator_noun = "estimators.the_MAP"
+    estimator_noun, plural_noun = "estimators.the_MAP", "render.the_MAPs"
     uses_prior = True
 
 
 class MomentEstimate(PointEstimate):
     name, noun = "MOM", "render.the_MOM"
-    estimator_noun = "estimators.the_MOM"
+    estimator_noun, plural_noun = "estimators.the_MOM", "render.the_MOMs"
     may_leave_range = True
 
 

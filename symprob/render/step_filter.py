@@ -8,11 +8,11 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Listed, Relation, Value
+from symprob.derivation.formula import Listed, Logic, Relation, Value
 from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
-from symprob.render.earlier_results import EarlierResults, Recalled
+from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.recall import names_case, with_results_recalled
@@ -73,7 +73,7 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
 
 
 def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
-    """The steps, without a mass function that has just been derived, or quoted for a variable with the same law."""
+    """The steps, without a mass or density that has just been derived, or quoted for a variable with the same law."""
     shown: list[Step] = []
     for said in steps:
         if said.role is Role.MASS_FORMULA and said is not steps[-1]:
@@ -81,8 +81,18 @@ def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
             head, formula = _printed_ends(said.lines[0])
             if head and any(head == other or formula == value for other, value in recent):
                 continue
+        match said.lines:
+            case (Chain(name, (Value(sp.Piecewise()),)),) if said is not steps[-1]:
+                if inline(name) in _stated_with_range(shown):
+                    continue
         shown.append(said)
     return shown
+
+
+def _stated_with_range(steps: Sequence[Step]) -> set[str]:
+    """The densities that these steps give, with their ranges, before naming their laws."""
+    lines = (line for said in steps for line in said.lines[:-1] if isinstance(line, Logic) and is_law(said.lines[-1]))
+    return {_printed_ends(line.operands[0])[0] for line in lines} - {""}
 
 
 def _printed_ends(line: Line) -> tuple[str, str]:

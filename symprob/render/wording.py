@@ -71,6 +71,8 @@ def _subject(kind: Kind, question: Formula) -> Formula:
     arguments = arguments[: len(arguments) - kind.point_count]
     if given is None or (given == _DATA and issubclass(kind, ParameterQuestion | PosteriorOf | IndependenceOf)):
         return _joined(arguments)
+    if given == _DATA:
+        return f.phrase("render.given_data", subject=_joined(arguments))
     return f.phrase("render.given", subject=_joined(arguments), condition=given)
 
 
@@ -93,6 +95,7 @@ def _noun(kind: Kind, question: Formula) -> Formula:
     if kind.is_of_estimator:
         return f.phrase(kind.noun, estimator=arguments[0], target=arguments[1]) if given is None else question
     noun = "render.the_joint_pmf" if kind is TableOf and arguments[1:] else kind.noun
+    noun = kind.plural_noun if issubclass(kind, PointEstimate) and arguments[1:] else noun
     level = {"level": arguments[-1]} if kind.point_count else {}
     return f.phrase(noun, subject=_subject(kind, question), **level)
 

@@ -149,6 +149,8 @@ def _likelihood_steps(
         )
         factors = ["=", head, "=", formula]
     yield from statistics_steps(data.statistics.values(), splitting=True)
+    if problem.samples and problem.condition is sp.true and data.reach is not sp.true:
+        yield step("estimation.support", belief.show(data.reach))
     if factors[-1:] != [belief.show(kernel)]:
         factors += ["propto", belief.show(kernel)]
     line = relation(belief.likelihood_head(*parameters), *factors)
