@@ -12,6 +12,7 @@ from symprob.derivation.steps import Chain, Derived, Grid, Step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.invariance import are_equal
 from symprob.exact.logic import compare
+from symprob.exact.roots import ImplicitRoot
 from symprob.families.by_formula import Density
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import KnownTerms, law_of_term
@@ -28,14 +29,17 @@ def in_variances(claim: Claim, method: Callable[[Claim], Derived[Any]], *, only_
     found = method(claim)
 
     def working() -> Iterator[Derived[Any]]:
-        chosen, other = _standard_deviations(claim, only_asked), found
+        chosen, shown = _standard_deviations(claim, only_asked), found
         deviations = {sp.Symbol(f"{x.name}^2", positive=True): x for x in chosen}
-        if deviations:
+        # Two roots that have no formula cannot be shown to be equal.
+        if deviations and not found.value.has(ImplicitRoot):
             changed = claim.substituted({x: sp.sqrt(v) for v, x in deviations.items()})
             positive = changed.problem.assuming(*(compare(v, ">", 0) for v in deviations))
             with suppress(Unsolved, Undefined):
                 other = _with_squares(method(replace(changed, problem=positive)), deviations)
-        yield other if are_equal(*(in_users_sequences(each.value, claim.points) for each in (other, found))) else found
+                if are_equal(*(in_users_sequences(each.value, claim.points) for each in (other, found))):
+                    shown = other
+        yield shown
 
     return Derived(found.value, working)
 

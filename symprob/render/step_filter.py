@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Listed, Logic, Relation, Value
+from symprob.derivation.formula import CaseList, Listed, Logic, Relation, Value
 from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, RenderOptions, Result
@@ -82,7 +82,7 @@ def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
             if head and any(head == other or formula == value for other, value in recent):
                 continue
         match said.lines:
-            case (Chain(name, (Value(sp.Piecewise()),)),) if said is not steps[-1]:
+            case (Chain(name, (CaseList(),)),) if said is not steps[-1]:
                 if inline(name) in _stated_with_range(shown):
                     continue
         shown.append(said)

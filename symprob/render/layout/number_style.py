@@ -54,6 +54,9 @@ class NumberStyle:
         sizes = {abs(number) for number, _ in terms if number.is_Rational and number.q > 1}
         if not (self.forms or self.decimals) or not sizes:
             return self
+        if len(sizes) == 1 and all(abs(number) in sizes and rest.has(sp.Add) for number, rest in terms):
+            # The fraction comes out of the sum, and the brackets keep the forms that they have elsewhere.
+            return self if self.coefficients else replace(self, forms={**self.forms, **dict.fromkeys(sizes, False)})
         has_coefficient = any(abs(number) in sizes and rest.free_symbols for number, rest in terms)
         if not all(map(short_decimal, sizes)) or (has_coefficient and not self.coefficients):
             return replace(self, forms=dict.fromkeys(self.typed, True), decimals=False, coefficients=False)
