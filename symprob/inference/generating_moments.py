@@ -1,6 +1,7 @@
 """A mean or a variance by differentiating a generating function, where the problem has stated or found one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -10,6 +11,7 @@ from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family, GeneratingFunction
+from symprob.inference.rules.moment_identities import as_answered
 from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -75,15 +77,10 @@ def _from_earlier_functions(
     def shortcut(kind: type[Question[sp.Expr]], point: sp.Symbol) -> Shortcut:
         asked = kind(x, at=[point])
 
-        def as_answered() -> sp.Expr:
-            """An earlier answer has it in parameters that carry no assumptions."""
-            value = problem.solve(asked).value
-            return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {point}})
-
         def from_answer(_: sp.Expr) -> Iterable[Step | Derived[Any]]:
             return working(GeneratingFunction(kind.letter, point, finite_formula(problem.solve(asked).value)))
 
-        return Shortcut(asked.head(problem), as_answered, from_answer)
+        return Shortcut(asked.head(problem), partial(as_answered, problem, asked), from_answer)
 
     taken = {symbol.name for symbol in problem.symbols_used([x])}
     return [shortcut(kind, sp.Symbol(letter, real=True)) for kind in kinds for letter in "tszu" if letter not in taken]

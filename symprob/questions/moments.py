@@ -19,6 +19,7 @@ from symprob.inference.generating_moments import through_generating_function
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.generating_functions import of_combination
 from symprob.inference.rules.linear_combinations import weighted_terms
+from symprob.inference.rules.moment_identities import through_covariance
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import (
     CorrelationOf,
@@ -41,7 +42,8 @@ __all__ = ["SD", "Corr", "Cov", "E", "Var", "kurtosis", "mgf", "pgf", "skewness"
 
 
 def _solve_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
-    return through_generating_function(problem, question, solve_without_quoting(problem, question), (PgfOf, MgfOf))
+    found = through_covariance(problem, question, solve_without_quoting(problem, question))
+    return through_generating_function(problem, question, found, (PgfOf, MgfOf))
 
 
 @asks(MeanOf)

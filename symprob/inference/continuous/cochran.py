@@ -155,7 +155,10 @@ def _as_chi_squared(
             yield step("continuous.sum_of_squares", line, scores=listed(abridged(scores)))
         elif _is_about_sample_mean(standard):
             line = relation(variable, "=", _written_deviations(problem, variables_in(node)), "~", variable.law)
-            yield step("continuous.sample_squares", line, size=degrees + 1)
+            rest = substituted(sp.Tuple(problem.condition, *targets), {node: variable})
+            is_with_mean = not set(variables_in(rest)).isdisjoint(variables_in(node))
+            key = "continuous.sample_squares" if is_with_mean else "continuous.sample_variance_law"
+            yield step(key, line, size=degrees + 1)
         else:
             yield step("continuous.chi_squared", line, degrees=degrees)
 

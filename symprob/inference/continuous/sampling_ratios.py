@@ -6,8 +6,8 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, function, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import Formula, Name, filled_in, function, quotient, relation, show
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import absolute, is_negative
 from symprob.exact.logic import FLIPPED, compare, substituted
 from symprob.exact.regions.piecewise_rows import are_identical
@@ -96,7 +96,13 @@ def replace_by_t_or_f(problem: Problem, events: tuple[sp.Basic, ...]) -> Reducti
     bounds = {test: _bound_on_ratio(problem, test, values, ratio) for test in events[0].atoms(Relational)}
     if None in bounds.values() or variables_in(event := substituted(events[0], bounds)) != [ratio]:
         return None
-    return Reduction(problem, (event,), lambda: [found])
+    if isinstance(law, Normal) or events[0] not in bounds:
+        return Reduction(problem, (event,), lambda: [found])
+    upper, lower = sp.symbols("upper lower", cls=sp.Dummy)
+    by_squares = events[0].xreplace({top: above.degrees * upper, bottom: below.degrees * lower})
+    restated = problem.head("P", filled_in(by_squares, {upper: above.fraction, lower: below.fraction}))
+    line = chain(problem.head("P", events[0]), restated, problem.head("P", event))
+    return Reduction(problem, (event,), lambda: [found, step("tails.in_terms_of", line, variable=ratio)])
 
 
 def _bound_on_ratio(

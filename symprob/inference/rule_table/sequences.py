@@ -15,10 +15,13 @@ from symprob.model.sequence_terms import OrderStatistic
 @cache
 def moments_of_samples() -> list[Rule]:
     from symprob.inference.rules import sample_moments
+    from symprob.inference.sequences import spacings
 
     return [
         Rule([MeanOf, VarianceOf], sample_moments.moment_of_sample_mean),
         Rule([MeanOf, VarianceOf], sample_moments.moment_through_named_total, optional=True),
+        method(CovarianceOf, sample_moments.covariance_with_sample_mean, optional=True),
+        Rule([MeanOf, VarianceOf], spacings.moment_of_greatest_wait),
         method(MeanOf, sample_moments.mean_of_squared_deviations),
     ]
 
@@ -36,7 +39,6 @@ def moments_of_sequences() -> list[Rule]:
         parameters,
         polynomials,
         random_sums,
-        spacings,
         symmetry,
     )
 
@@ -68,7 +70,6 @@ def moments_of_sequences() -> list[Rule]:
         method(MeanOf, symmetry.occupancy_moment),
         method(MeanOf, symmetry.mean_of_records),
         method(MeanOf, symmetry.mean_of_extreme_die),
-        Rule([MeanOf, VarianceOf], spacings.moment_of_greatest_wait, when=moments.has_only_independent_copies),
         rewrite([MeanOf], blocks.replace_aggregates, when=polynomials.is_product_with_normal_deviations, optional=True),
         rewrite(MOMENTS, polynomials.separate_sums, when=polynomials.is_worth_expanding),
         method(CovarianceOf, variance_rules.bilinearity),
@@ -90,6 +91,7 @@ def laws_of_sequences() -> list[Rule]:
 
     return [
         Rule(CHANCES, joint_events.tail_of_extreme, optional=True),
+        Rule([ProbabilityOf], joint_events.no_term, optional=True),
         Rule(CHANCES, joint_events.tail_of_uniform_sum),
         Rule(CHANCES, joint_events.terms_in_order),
         Rule(CHANCES, joint_events.all_different),

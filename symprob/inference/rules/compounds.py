@@ -116,7 +116,7 @@ def _thinned_poisson_steps(problem: Problem, child: Variable, parent: Variable) 
         written_sum(problem.head("P", case) * within.head("P", kept), n, k, sp.oo),
         written_sum(masses * show(p) ** k * show(1 - p) ** (show(n) - k), n, k, sp.oo),
     )
-    yield step("finite.total_probability", chain(head, *links), causes=parent)
+    yield step("rules.thinned_total", chain(head, *links), causes=parent, k=k)
     outside, lost = show(rate * p) ** k * sp.exp(-rate) / function("factorial", k), rate * (1 - p)
     links_after = (
         outside * written_sum(show(lost) ** j / function("factorial", j), j, 0, sp.oo),

@@ -5,13 +5,14 @@ Each caller proves that the moments are finite in its own way, and says how the 
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Derived, Step, chain, step, therefore
+from symprob.derivation.steps import Chain, Derived, Shortcut, Step, chain, step, therefore
 from symprob.inference.rules.linear_combinations import (
     linearity_step,
     multiplied_out,
@@ -120,3 +121,33 @@ def mean_of_product(
         yield step(rule, chain(problem.head("E", first * second), *links, value))
 
     return Derived(value, working)
+
+
+def through_covariance(problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]) -> Derived[sp.Expr]:
+    """The mean of a product, which is Cov(X, Y) + E(X)E(Y) where an earlier question has found the covariance."""
+    factors = sp.Mul.make_args(question.targets[0])
+    is_product = len(factors) == 2 and all(map(variables_in, factors))
+    if problem.has_evidence or not isinstance(question, MeanOf) or not is_product:
+        return found
+
+    def shortcut(first: sp.Expr, second: sp.Expr) -> Shortcut:
+        asked = CovarianceOf(first, second)
+
+        def working(_: sp.Expr) -> Iterator[Step | Derived[Any]]:
+            covariance, one, other = (problem.solve(x) for x in (asked, MeanOf(first), MeanOf(second)))
+            formula = asked.head(problem) + problem.head("E", first) * problem.head("E", second)
+            line = chain(
+                question.head(problem), formula, show(covariance.value) + show(one.value) * other.value, found.value
+            )
+            if sp.expand(covariance.value + one.value * other.value - found.value) == 0:
+                yield from (one, other, step("rules.product_by_covariance", line))
+
+        return Shortcut(asked.head(problem), partial(as_answered, problem, asked), working)
+
+    return replace(found, shortcuts=lambda: (shortcut(*factors), shortcut(*factors[::-1]), *found.shortcuts()))
+
+
+def as_answered(problem: Problem, question: Question[sp.Expr]) -> sp.Expr:
+    """The value as an earlier answer has it, in parameters that carry no assumptions."""
+    value = problem.solve(question).value
+    return value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols - {*question.points}})

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, quotient, show, sum_over_sample
+from symprob.derivation.formula import Formula, Name, Spelling, applied, quotient, show, sum_over_sample
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
@@ -89,6 +90,33 @@ def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Deri
     return each.then(value, last)
 
 
+def covariance_with_sample_mean(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
+    """Cov(aXᵢ + bX̄, X̄) = a Cov(Xᵢ, X̄) + b Var(X̄), for a sample of any length with a finite variance."""
+    sample = _sample_in(problem, first + 2 * second)
+    if sample is None or sample.terms or sample.mean not in (first, second):
+        return None
+    weights, total = random_weights(first if second == sample.mean else second), sample.mean * sample.size
+    of_mean, (term, *others) = weights.pop(total, sp.S.Zero) * sample.size, [*weights] or [None]
+    if others or not isinstance(term, SequenceTerm) or variables_in(term.index, sample.size):
+        return None
+    if not problem.ranges.holds(compare(term.index, "<=", sample.size)):
+        return None
+    inner = replace(problem, names={sample.mean: Name(sample.stem, accent="bar")})
+    if (spread := moment_of_sample_mean(inner, VarianceOf(sample.mean))) is None:
+        return None
+    value, shared = tidy((weights[term] + of_mean) * spread.value, problem.ranges), inner.head("Cov", term, sample.mean)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        yield spread if of_mean else problem.solve(VarianceOf(sample.first))
+        line = chain(shared, quotient(1, sample.size) * inner.head("Var", term), spread.value)
+        yield step("sequences.shared_terms", line)
+        moments = [(shared, spread.value), (inner.head("Var", sample.mean), spread.value)][: 2 if of_mean else 1]
+        if (factors := [weights[term], of_mean][: len(moments)]) != [1]:
+            yield linearity_step("rules.bilinearity", problem.head("Cov", first, second), factors, moments, value)
+
+    return Derived(value, working)
+
+
 def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem, sp.Expr]]:
     """The sums that the user has named, and S² and X̄ for a sample of any length, each in a problem that names it."""
     if quantity in problem.names:
@@ -98,7 +126,11 @@ def _named_totals(problem: Problem, quantity: sp.Expr) -> Iterator[tuple[Problem
     sample = _sample_in(problem, quantity) if quantity.has(SumOfTerms) else None
     if sample and sample.size.is_Symbol:
         unbiased, multiples = 1 / (sample.size - 1), (part for part in problem.names if part.is_Mul)
-        yield from ((problem, part) for part in multiples if _weight_of_deviations(part, sample) == unbiased)
+        for part in (part for part in multiples if _weight_of_deviations(part, sample) == unbiased):
+            # The user's own name for it comes before S².
+            spelt = (x for x in problem.show(quantity).walk() if isinstance(x, Spelling))
+            typed = (x for x in spelt if isinstance(x.definition, Spelling) and x.definition.name == problem.show(part))
+            yield replace(problem, names={**problem.names, part: next(typed, problem.show(part))}), part
         yield replace(problem, names={sample.mean: Name(sample.stem, accent="bar")}), sample.mean
 
 

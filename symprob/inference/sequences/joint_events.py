@@ -131,6 +131,26 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
     return Derived(value, lambda: [*singles, last()])
 
 
+def no_term(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
+    """The chance that an event happens for none of the independent terms, or for all of them, as a power."""
+    node, sign, count = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)
+    if not isinstance(node, SumOfTerms) or not is_indicator(node.body) or sign != "==" or count not in (0, node.size):
+        return None
+    terms = outermost(node.body)
+    if node.is_weighted or not all(isinstance(x, SequenceTerm) and x.index == node.index for x in terms):
+        return None
+    if not all(x.copies.replacement for x in terms) or not problem.ranges.holds(compare(node.size, ">=", 1)):
+        return None
+    first = node.at(node.low).condition
+    first = negation(first) if count == 0 else first
+    each, inner = ProbabilityOf(substituted(first, as_variables(outermost(first))[0])), replace(problem, names={})
+    if (found := inner.solve(each)).value.has(sp.Piecewise):
+        return None
+    value = found.value**node.size
+    line = chain(question.head(problem), each.head(inner) ** node.size, value)
+    return found.then(value, lambda: step("sequences.every_term_alike", line))
+
+
 def tail_of_uniform_sum(problem: Problem, question: EventQuestion) -> Derived[sp.Expr] | None:
     """The Irwin-Hall formula for a sum of uniform terms, where the bound leaves it a known number of summands."""
     node, sign, bound = _solved_for_aggregate(problem, question.event) or (sp.nan, "", sp.nan)

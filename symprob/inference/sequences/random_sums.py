@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, relation, show
+from symprob.derivation.formula import Name, applied, filled_in, function, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in, pieces_with_ranges
@@ -20,7 +20,8 @@ from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.blocks import replace_aggregates
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import MeanOf, VarianceOf, where_finite
+from symprob.model.moment_questions import MeanOf, VarianceOf, finite_formula, where_finite
+from symprob.model.open_moments import have_unnamed_law
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost, sequences_in
@@ -33,11 +34,13 @@ def _count_and_term(problem: Problem, total: sp.Expr) -> tuple[Variable, sp.Expr
     if problem.has_evidence or not isinstance(total, SumOfTerms) or total.lone_term is None or total.low != 1:
         return None
     count, copies, first = total.high, total.body.copies, SequenceTerm(total.body.sequence, 1)
-    if not (isinstance(count, Variable) and count.is_integer and copies.length in (count, sp.oo)):
+    if not (isinstance(count, Variable) and copies.length in (count, sp.oo)):
         return None
     if not copies.replacement or variables_in(*copies.law.parameters) or sequences_in(*ancestry([count])):
         return None
-    is_count = ranges_with_supports(problem, count).holds(compare(count, ">=", 0))
+    is_count = count.is_integer and ranges_with_supports(problem, count).holds(compare(count, ">=", 0))
+    # A length with no named law is a count by its declaration.
+    is_count = is_count or (copies.length == count and have_unnamed_law([count]))
     return (count, as_variables({first})[0][first]) if is_count else None
 
 
@@ -106,7 +109,18 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
         one, given = asked.head(problem), applied("E", problem.show(power), given=count)
         links = applied("E", given), applied("E", one**count), applied(Name("G", show(count)), one)
         yield from (each, step("sequences.product_given_count", relation(given, "=", one**count), count=count), outer)
-        yield step("rules.total_expectation", chain(question.head(problem), *links, where_finite(value)))
+        inner, series = finite_formula(each.value), finite_formula(outer.value)
+        bounds = [bound for formula, bound in pieces_in(outer.value) if formula == series and bound.is_Relational]
+        put_in = [] if sp.Tuple(inner, series).has(sp.Piecewise, sp.nan) else [filled_in(series, {u: inner})]
+        line = chain(question.head(problem), *links, *put_in, where_finite(value))
+        if len(bounds) == 1:
+            yield step(
+                "sequences.within_radius",
+                line,
+                bound=filled_in(bounds[0], {u: function("abs", one) if is_signed else one}),
+            )
+        else:
+            yield step("rules.total_expectation", line)
 
     return Derived(value, working)
 
@@ -122,7 +136,10 @@ def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:
 def _pgf_of_count(problem: Problem, count: Variable, u: sp.Symbol) -> Derived[sp.Expr]:
     stated = count.law.mgf(sp.log(u)) if isinstance(count.law, Family) and not count.parents else None
     found = problem.solve(MeanOf(u**count)) if stated is None else Derived(problem.ranges.refined(stated))
-    line = chain(applied(Name("G", show(count)), u), applied("E", u**count), where_finite(found.value))
+    # It was found for positive u, and a power series converges on both sides of 0.
+    signed = sp.Dummy(u.name, real=True)
+    sizes = {x: compare(abs(signed), "<", x.rhs) for x in found.value.atoms(sp.StrictLessThan) if x.lhs == u}
+    line = chain(applied(Name("G", show(count)), u), applied("E", u**count), where_finite(found.value.xreplace(sizes)))
     return found.then(found.value, lambda: step("sequences.pgf_of_count", line, count=count))
 
 

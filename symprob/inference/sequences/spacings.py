@@ -2,12 +2,13 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import written_sum
+from symprob.derivation.formula import abridged, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, Ranked
 from symprob.exact.names import unused_name
 from symprob.families import Exponential, Gamma
 from symprob.families.by_formula import Density
+from symprob.families.distribution import Distribution
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
@@ -56,16 +57,30 @@ def _spacings(
     return new[0], new[1], step("sequences.spacings", *lines)
 
 
+def _law_below_greatest(node: sp.Expr) -> tuple[Distribution, sp.Expr] | None:
+    """The law and the number of the terms, if this is the greatest of more than two independent and like ones."""
+    if isinstance(node, OrderStatistic) and node.is_greatest and node.size.is_Symbol and not node.size.is_Dummy:
+        term = node.lone_term
+        return (term.copies.law, node.size) if term and not term.sequence.parents else None
+    if not isinstance(node, Ranked) or not node.low == len(set(node.terms)) == len(node.terms) > 2:
+        return None
+    are_alike = all(isinstance(x, Variable) and not x.parents and x.law == node.terms[0].law for x in node.terms)
+    return (node.terms[0].law, sp.Integer(len(node.terms))) if are_alike else None
+
+
 def moment_of_greatest_wait(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """The mean or variance of the greatest of n independent exponential terms, as the sum of those of the gaps."""
-    (node,), power = question.targets, 1 if isinstance(question, MeanOf) else 2
-    if not isinstance(node, OrderStatistic) or not node.is_greatest or not node.size.is_Symbol or node.size.is_Dummy:
+    law, size = _law_below_greatest(question.targets[0]) or (None, sp.nan)
+    if problem.has_evidence or not isinstance(law, Exponential) or variables_in(size):
         return None
-    if (term := node.lone_term) is None or not isinstance(law := term.copies.law, Exponential):
-        return None
-    j = sp.Dummy(unused_name("jkr", {symbol.name for symbol in law.free_symbols | {node.size}}), integer=True)
-    value = sp.harmonic(node.size, power) / law.rate**power
-    line = chain(question.head(problem), written_sum((j * law.rate) ** -power, j, 1, node.size), value)
+    power = 1 if isinstance(question, MeanOf) else 2
+    j = sp.Dummy(
+        unused_name("jkr", {symbol.name for symbol in law.free_symbols | {size} if symbol.is_Symbol}), integer=True
+    )
+    value, links = sp.harmonic(size, power) / law.rate**power, [written_sum((j * law.rate) ** -power, j, 1, size)]
+    if size.is_Integer:
+        links.append(show(law.rate**-power) * total(abridged(sp.Rational(1, k**power) for k in range(1, size + 1))))
+    line = chain(question.head(problem), *links, value)
     return Derived(value, fixed_steps(step("sequences.gaps", line, count=j, rate=j * law.rate)))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import Name, applied, product, show, written_sum
+from symprob.derivation.formula import Name, applied, product, relation, show, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import compare, is_indicator, substituted
@@ -131,6 +131,12 @@ def occupancy_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | 
     value = tidy(value, problem.ranges)
 
     def working() -> list[Step]:
+        if power == 1 and isinstance(law, EquallyLikely):
+            absent, seen = (1 - 1 / values) ** node.size, Name("I", Name("j"))
+            chance = chain(applied("P", relation(seen, "=", 0)), (show(1) - 1 / values) ** node.size, absent)
+            added = written_sum(applied("P", relation(seen, "=", 1)), sp.Dummy("j"), 1, values)
+            line = chain(problem.head("E", quantity), added, show(values) * (show(1) - absent), value)
+            return [step("sequences.value_seen", chance, seen=seen), step("sequences.values_seen", line)]
         unseen = sp.Dummy("M")
         lines = [
             chain(applied("E", sp.ff(unseen, r, evaluate=False).doit() if r > 1 else unseen), missed[r])

@@ -174,7 +174,8 @@ class Series(Immutable):
 
     def sum(self) -> Quantity:
         """The total of the terms."""
-        return self._aggregate(sp.Add(*(term.number for term in self)), self._written_operator("sum", "sum"))
+        written = self.terms[0].written if self.size == 1 else self._written_operator("sum", "sum")
+        return self._aggregate(sp.Add(*(term.number for term in self)), written)
 
     def product(self) -> Quantity:
         """The product of the terms."""

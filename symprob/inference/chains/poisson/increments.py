@@ -7,18 +7,24 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
-from symprob.exact.logic import compare, conjuncts
+from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts
 from symprob.inference.chains.poisson.merging import links_given_total, written_mass
 from symprob.inference.chains.poisson.pieces import replace_poisson_process
-from symprob.inference.rules.reductions import answer_by_reduction
+from symprob.inference.rules.reductions import answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.model.process_terms import CountBy
+from symprob.model.process_terms import ArrivalTime, CountBy
 from symprob.model.variables import variables_in
 
 
 def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
     """Counts at several times, or one count given a later one. The value is that of the independent pieces."""
+    if (whole := _as_whole_count(problem, question.event)) is not None:
+        if (found := by_increments(problem, ProbabilityOf(whole))) is None:
+            return None
+        line = chain(question.head(problem), problem.head("P", whole))
+        said = step("chains.all_arrived", line, given=problem.show(problem.condition), time=whole.lhs.place)
+        return Derived(found.value, fixed_steps(said, found))
     asked, given = conjuncts(question.event), conjuncts(problem.condition) if problem.has_evidence else []
     events = [*asked, *given]
     if problem.samples or not all(isinstance(x, sp.Eq) and isinstance(x.lhs, CountBy) for x in events):
@@ -54,6 +60,19 @@ def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
             yield step("chains.binomial_count", chain(head, value), law=law)
 
     return Derived(value, working)
+
+
+def _as_whole_count(problem: Problem, event: sp.Basic) -> sp.Eq | None:
+    """N(s) = n, for the event that arrival n has come by a time s, given N(t) = n at a later time."""
+    given = problem.condition
+    if not (isinstance(given, sp.Eq) and isinstance(given.lhs, CountBy) and isinstance(event, INEQUALITIES)):
+        return None
+    if not isinstance(last := event.lts, ArrivalTime) or (last.process, last.place) != (given.lhs.process, given.rhs):
+        return None
+    if variables_in(event.gts):
+        return None
+    is_earlier = problem.ranges.holds(all_of([compare(event.gts, ">", 0), compare(event.gts, "<", given.lhs.place)]))
+    return compare(CountBy(given.lhs.process, event.gts), "==", given.rhs) if is_earlier else None
 
 
 def _links_of_increments(events: list[sp.Eq]) -> tuple[Formula, Formula]:

@@ -36,8 +36,12 @@ def links_given_total(count: PoissonTerm, k: Formula, given: sp.Eq, rate: sp.Exp
     def chance(term: object, value: object) -> Formula:
         return applied("P", relation(term, "=", value))
 
+    ratio = chance(count, k) * chance(show(whole) - count, rest) / chance(whole, n)
+    if k == show(n) == show(1):
+        earlier, later, both = (rate * length for length in (count.place, whole.place - count.place, whole.place))
+        return ratio, show(earlier) * sp.exp(-earlier) * sp.exp(-later) / (show(both) * sp.exp(-both))
     return (
-        chance(count, k) * chance(show(whole) - count, rest) / chance(whole, n),
+        ratio,
         written_mass(rate * count.place, k)
         * written_mass(rate * (whole.place - count.place), rest)
         * quotient(function("factorial", n), show(rate * whole.place) ** n * sp.exp(-rate * whole.place)),

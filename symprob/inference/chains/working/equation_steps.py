@@ -40,7 +40,7 @@ def analysis_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     solution, weights, groups = analysis.solution, analysis.weights[-1], _groups(states)
     if (wait := analysis.whole_wait()) is not None:
         yield from () if isinstance(wait, Collection) else words.definitions(states)
-        yield from wait_steps(wait, words.head, _position(words, next(iter(weights))))
+        yield from wait_steps(wait, words.head)
         return
     names, is_plain = words.unknowns(states)
     are_waits = _are_moments_of_wait(groups)
@@ -108,8 +108,10 @@ def _unknowns_step(words: StateNames, names: Unknowns, is_plain: bool, *, is_wai
         header = [phrase("chains.unknown"), phrase("chains.quantity"), phrase("chains.state")]
         return step("chains.several_unknowns", abridged_grid(header, rows, 2 * MOST_STATES_SHOWN))
     if is_plain:
-        unknown, state = Name(letter_for(first.product), Name("s")), relation(_position(words, first), "=", Name("s"))
+        unknown, state = Name(letter_for(first.product), Name("s")), show(Name("s"))
         rule = "chains.unknown_by_value_wait" if is_wait else "chains.unknown_by_value"
+        if words.stated_chain is None:
+            state = relation(_position(words, first), "=", state)
         return step(rule, unknown=unknown, state=state, **quantity)
     if not others and not any(first.memory):
         rule = "chains.one_unknown_wait" if is_wait else "chains.one_unknown"
@@ -168,7 +170,7 @@ def _equation_steps(
         key = "chains.equations_of_total" if is_total(group[0].product) else key
         yield step(key, *lines, role=Role.TO_BE_SOLVED)
     for state in (state for state in group if state in analysis.passages):
-        yield from wait_steps(analysis.passages[state], names[state], _position(words, state))
+        yield from wait_steps(analysis.passages[state], names[state])
     if unsolved:
         yield from _solving_steps(analysis, rows, boundary.values if boundary else {}, names)
 

@@ -25,6 +25,7 @@ from symprob.inference.chains.equations.analysis import Analysis, Stretch
 from symprob.inference.chains.equations.powers import after_steps, reached_rows
 from symprob.inference.chains.equations.walks import steps_of
 from symprob.inference.chains.states.transitions import SETTLED, Row, State
+from symprob.inference.chains.states.unsettled import Unsettled
 from symprob.inference.chains.working.listed_paths import path_steps
 from symprob.inference.chains.working.state_names import StateNames, linear_sum
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, is_long_fraction
@@ -63,6 +64,11 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     if finished and (by_paths := list(path_steps(words, value))):
         yield from by_paths
         return
+    yield from _forward_steps(words, analysis, stretches)
+
+
+def _forward_steps(words: StateNames, analysis: Analysis, stretches: list[Stretch]) -> Iterator[Step]:
+    finished, count = not (analysis.rows or analysis.passages), sum(stretch.steps for stretch in stretches)
     history, end = _first_weights(analysis, count - finished), stretches[-1].time + stretches[-1].steps - 1
     if not finished:
         history[end] = analysis.weights[-1]
@@ -75,15 +81,18 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
     history = {time: row for time, row in history.items() if len(_open_states(row)) <= MOST_STATES_SHOWN}
     longest = max(stretches[-2::-1] or stretches, key=lambda stretch: stretch.steps)
     matrix = _matrix(words, analysis.weights[stretches.index(longest)], longest.time, longest.steps + 1)
+    is_weighted = not words.is_event and not _are_probabilities(passed)
+    matrix = {} if is_weighted else matrix
     labels, explained = _labels(words, [dict.fromkeys(matrix, sp.S.One), *history.values()])
     yield from (*explained, *_matrix_steps(matrix, labels))
-    moves = _moves_of_walk(analysis, longest.time, history)
+    moves = {} if is_weighted else _moves_of_walk(analysis, longest.time, history)
     earlier = Operator("sum", _alpha(_I - 1, _R) * applied("p", _R, _S), _R)
     rule = relation(_alpha(_I, _S), "=", linear_sum(moves, _before_move) if moves else earlier)
     is_open = all(SETTLED not in row and sp.Add(*row.values()) == 1 for row in passed)
     is_whole_law = is_open and finished and stretches[-1].steps == 1
     key = "chains.forward_law" if is_whole_law else "chains.forward"
     key = "chains.forward_walk" if moves and not is_whole_law else key
+    key = "chains.forward_weighted" if is_weighted else key
     yield step(key, rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S), role=Role.TO_BE_SOLVED)
     yield from [step("chains.hopeless_states")] if is_narrowed else ()
     missing = show("–" if is_narrowed else 0)
@@ -94,8 +103,15 @@ def sweep_steps(words: StateNames, analysis: Analysis) -> Iterator[Step]:
             if chance := analysis.transitions.row(end, state).get(SETTLED):
                 terms.append(weight if chance == 1 else weight * chance)
         links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
-        key = "chains.one_more_step" if is_whole_law else "chains.last_step"
-        yield step(key, chain(words.head, *links, value), time=end)
+        key = "chains.one_more_step" if is_whole_law or not words.is_event else "chains.last_step"
+        yield step(key, chain(words.head, *links, analysis.solution.value), time=end)
+
+
+def _are_probabilities(rows: list[Row]) -> bool:
+    """Whether no factor of the quantity whose mean is asked has gone into these weights."""
+    products = {state.product for row in rows for state in _open_states(row)}
+    is_whole = all(isinstance(x, Unsettled) or all(y.kind == "value" for y in x.atoms(Unsettled)) for x in products)
+    return len(products) == 1 and is_whole and sp.Add(*rows[0].values()) == 1
 
 
 def _states_that_matter(analysis: Analysis, history: dict[int, Row]) -> dict[int, Row]:

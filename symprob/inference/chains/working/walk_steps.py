@@ -22,28 +22,29 @@ from symprob.derivation.formula import (
     written_sum,
 )
 from symprob.derivation.steps import Role, Step, chain, step, therefore
+from symprob.exact.names import unused_name
 from symprob.inference.chains.equations.walks import Collection, Corridor, KnownWait, Passage, PassageGenerating
 from symprob.inference.chains.working.state_names import linear_sum, numbered
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 from symprob.thresholds.render import DIGITS_KEPT
 
-_K, _J, _LAMBDA = sp.Dummy("k"), sp.Dummy("j"), sp.Dummy("lambda")
+_J, _LAMBDA = sp.Dummy("j"), sp.Dummy("lambda")
 _C1, _C2 = Name("c", show(1)), Name("c", show(2))
 
 
-def wait_steps(wait: KnownWait, unknown: Formula, position: Formula) -> Iterator[Step]:
-    """The steps that find the `unknown`, for a walk whose value is written as `position`."""
+def wait_steps(wait: KnownWait, unknown: Formula) -> Iterator[Step]:
+    """The steps that find the `unknown`."""
     if isinstance(wait, Passage):
         yield from _passage_steps(wait, unknown)
     elif isinstance(wait, PassageGenerating):
         yield from _generating_steps(wait, unknown)
     elif isinstance(wait, Corridor):
-        yield from _corridor_steps(wait, unknown, position)
+        yield from _corridor_steps(wait, unknown)
     elif wait.power == 1:
         yield from (_stages(wait), step("chains.geometric_means", chain(unknown, _over_stages(wait, 1), wait.mean)))
     else:
-        yield from wait_steps(replace(wait, power=1), Name("mu"), position)
+        yield from wait_steps(replace(wait, power=1), Name("mu"))
         yield from collection_variance_steps(wait, Name("sigma") ** 2)
         yield therefore(chain(unknown, Name("sigma") ** 2 + Name("mu") ** 2, wait.value))
 
@@ -71,34 +72,37 @@ def _over_stages(wait: Collection, order: int) -> Formula:
     return written_sum(term(_J), _J, wait.fewest, wait.most)
 
 
-def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iterator[Step]:
+def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
     """The gambler's ruin: a difference equation, its general solution, and the constants that the two ends fix."""
     is_wait, width = walk.payoffs is None, walk.above + walk.below
     top, bottom = walk.payoffs or (sp.S.Zero, sp.S.Zero)
     stay, odds = lowest_terms(1 - walk.up - walk.down), lowest_terms(walk.down / walk.up)
+    taken = {symbol.name for symbol in sp.Tuple(width, walk.above, walk.start, walk.up, walk.down).free_symbols}
+    index = sp.Dummy(unused_name("kji", taken))
 
     def term(k: sp.Expr) -> Formula:
         return Name("m" if is_wait else "h", show(k))
 
-    moves = linear_sum({_K + 1: walk.up, _K: stay, _K - 1: walk.down}, term)
-    recurrence = relation(term(_K), "=", total([1, moves]) if is_wait else moves)
-    equation = listed([recurrence, relation(0, "<", _K, "<", width)])
+    moves = linear_sum({index + 1: walk.up, index: stay, index - 1: walk.down}, term)
+    recurrence = relation(term(index), "=", total([1, moves]) if is_wait else moves)
+    equation = listed([recurrence, relation(0, "<", index, "<", width)])
     ends = listed([relation(term(sp.S.Zero), "=", bottom), relation(term(width), "=", top)])
-    words: dict[str, Any] = {"unknown": term(_K), "state": relation(position, "=", walk.start - walk.below + _K)}
+    words: dict[str, Any] = {"unknown": term(index), "state": walk.start - walk.below + index}
     words |= {} if is_wait else {"quantity": unknown}
     yield step("chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words)
     powers = {2: walk.up, 1: lowest_terms(stay - 1), 0: walk.down}
     characteristic = relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
-    varying = _K if walk.is_fair else sp.Pow(odds, _K, evaluate=False)
+    varying = index if walk.is_fair else sp.Pow(odds, index, evaluate=False)
     particular = sp.S.Zero
     if is_wait:
-        particular = -(_K**2) / (walk.up + walk.down) if walk.is_fair else _K / lowest_terms(walk.down - walk.up)
-    general = relation(term(_K), "=", total([_C1, _C2 * varying, *([particular] if is_wait else [])]))
+        particular = -(index**2) / (walk.up + walk.down) if walk.is_fair else index / lowest_terms(walk.down - walk.up)
+    general = relation(term(index), "=", total([_C1, _C2 * varying, *([particular] if is_wait else [])]))
     if walk.is_fair:
         key = "chains.ruin_double_root_wait" if is_wait else "chains.ruin_double_root"
     else:
         key = "chains.ruin_roots_wait" if is_wait else "chains.ruin_roots"
-    yield step(key, general, role=Role.TO_BE_SOLVED, equation=characteristic, odds=odds, particular=particular)
+    words = {"equation": characteristic, "odds": odds, "particular": particular}
+    yield step(key, general, role=Role.TO_BE_SOLVED, trial=Name("c") * index ** (2 if walk.is_fair else 1), **words)
 
     def closed_form(k: sp.Expr, *, multiplied: bool = False) -> Formula:
         if is_wait and walk.is_fair:
@@ -112,10 +116,15 @@ def _corridor_steps(walk: Corridor, unknown: Formula, position: Formula) -> Iter
         return linear_sum({show(1): bottom, rise: top - bottom}, show)
 
     at_top = total([_C1, _C2 * (show(width) if walk.is_fair else show(odds) ** width)])
-    at_top = at_top + Value(particular.xreplace({_K: width})) if is_wait else at_top
+    at_top = at_top + Value(particular.xreplace({index: width})) if is_wait else at_top
     fitted = listed([relation(_C1 if walk.is_fair else _C1 + _C2, "=", bottom), relation(at_top, "=", top)])
     yield step("chains.ruin_ends", fitted, role=Role.TO_BE_SOLVED)
-    yield step("chains.ruin_solved", relation(term(_K), "=", closed_form(_K)))
+    gap = top - bottom - particular.xreplace({index: width})
+    slope = show(lowest_terms(gap / width)) if walk.is_fair else quotient(gap, show(odds) ** width - 1)
+    first = show(bottom) if walk.is_fair else -_C2 if bottom == 0 else show(bottom) - _C2
+    constants = listed([relation(_C1, "=", first), relation(_C2, "=", slope)])
+    yield step("chains.ruin_solved", constants, role=Role.TO_BE_SOLVED)
+    yield step("chains.ruin_formula", relation(term(index), "=", closed_form(index)))
     found = closed_form(walk.below)
     is_long = walk.value.is_Rational and min(abs(walk.value.p), walk.value.q) >= 10**DIGITS_KEPT
     end = ClosedForm(closed_form(walk.below, multiplied=True), walk.value) if is_long else walk.value
