@@ -73,8 +73,9 @@ def given_others(problem: Problem, question: Question[sp.Expr], others: list[Var
         if has_pole and has_finite_support(length.law):
             value = Choice(compare(letters[length], "==", 0), substituted(value, empty), value)
     back = {letter: variable for variable, letter in letters.items()}
-    # Each line about a sum shows the length that it is given.
-    opening = [] if lengths.issuperset(others) else [step("sequences.condition", variables=listed(equations))]
+    # Each line about a moment of a sum shows the length that it is given.
+    is_evident = lengths.issuperset(others) and not isinstance(question, EventQuestion)
+    opening = [] if is_evident else [step("sequences.condition", variables=listed(equations))]
     return Derived(substituted(value, back), lambda: [*opening, found])
 
 

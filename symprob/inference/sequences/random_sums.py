@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, filled_in, function, relation, show
+from symprob.derivation.formula import Name, applied, filled_in, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in, pieces_with_ranges
@@ -113,12 +113,8 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
         bounds = [bound for formula, bound in pieces_in(outer.value) if formula == series and bound.is_Relational]
         put_in = [] if sp.Tuple(inner, series).has(sp.Piecewise, sp.nan) else [filled_in(series, {u: inner})]
         line = chain(question.head(problem), *links, *put_in, where_finite(value))
-        if len(bounds) == 1:
-            yield step(
-                "sequences.within_radius",
-                line,
-                bound=filled_in(bounds[0], {u: function("abs", one) if is_signed else one}),
-            )
+        if len(bounds) == 1 and isinstance(value, sp.Piecewise) and not is_signed:
+            yield step("sequences.within_radius", line, bound=filled_in(bounds[0], {u: one}))
         else:
             yield step("rules.total_expectation", line)
 

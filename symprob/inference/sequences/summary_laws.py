@@ -226,7 +226,8 @@ def _counts(block: BlockOfTerms) -> Derived[Values] | None:
     }
     lines = [relation(block.problem.show(node), "=", value) for node, value in values.items()]
     lines = [] if counts[0].stem == block.own_letter else lines
-    return with_one_step(values, "sequences.counts", distributed_as(block.problem, law, shown), *lines, before=[table])
+    key = "sequences.count_of_successes" if len(rows) == 2 else "sequences.counts"
+    return with_one_step(values, key, distributed_as(block.problem, law, shown), *lines, before=[table])
 
 
 def _rows_given_parameters(block: BlockOfTerms) -> dict[tuple[sp.Expr, ...], sp.Expr]:
