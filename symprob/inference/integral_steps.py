@@ -43,10 +43,25 @@ def integral_with_steps(
 
 def written_iterated(body: Any, limits: Iterable[Iterable[sp.Expr]]) -> Formula:
     """An iterated integral over (variable, low, high), innermost first. An integer variable is summed."""
-    formula = show(body)
+    formula = written_integrand(body) if isinstance(body, sp.Expr) else show(body)
     for x, low, high in limits:
         formula = Operator("sum" if x.is_integer else "integral", formula, show(x), show(low), show(high))
     return formula
+
+
+def written_integrand(body: sp.Expr) -> Formula:
+    """The body with a sum of two fractions over one denominator, as a density such as (6 − x)/12 was typed."""
+    sums, others = sp.sift(sp.Mul.make_args(body), lambda factor: factor.is_Add, binary=True)
+    if len(sums) != 1 or len(sums[0].args) != 2 or not body.is_polynomial():
+        return show(body)
+    if any(term.as_coeff_Mul()[0].is_Integer for term in sums[0].args):
+        return show(body)
+    content, whole = sums[0].primitive()
+    factor = sp.Mul(content, *others)
+    above = sp.numer(factor)
+    if sp.denom(factor) == 1 or above.could_extract_minus_sign():
+        return show(body)
+    return (show(whole) if above == 1 else product([above, whole])) / sp.denom(factor)
 
 
 def integral_links(found: Integration) -> list[Link]:

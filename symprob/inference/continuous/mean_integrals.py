@@ -30,7 +30,7 @@ from symprob.inference.continuous.joint_law_steps import (
     written_condition_weight,
 )
 from symprob.inference.continuous.weighted_region import WeightedRegion
-from symprob.inference.integral_steps import written_iterated
+from symprob.inference.integral_steps import written_integrand, written_iterated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
@@ -126,7 +126,8 @@ def _with_factors_apart(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
         {*sp.Mul.make_args(value)} <= {1, *sp.Mul.make_args(body)} for value, body in zip(values, bodies, strict=True)
     ):
         return []
-    return [total(written_iterated(product(factors[term.stages[0].body]), term.limits) for term in piece.terms)]
+    apart = (product(map(written_integrand, factors[body])) for body in bodies)
+    return [total(written_iterated(body, term.limits) for body, term in zip(apart, piece.terms, strict=True))]
 
 
 def _with_atoms_written(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:
