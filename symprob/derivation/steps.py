@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Formula, show, show_each
+from symprob.derivation.formula import Formula, Text, show, show_each
 from symprob.exact.pickling import Immutable, State
 
 T = TypeVar("T")
@@ -90,6 +90,18 @@ class Step:
     def content(self) -> Hashable:
         """What two steps share if they say the same."""
         return self.rule, self.lines, tuple(self.words.items())
+
+    @property
+    def formulas(self) -> Iterator[Formula]:
+        """Every formula in its sentence and its lines."""
+        yield from self.words.values()
+        for line in self.lines:
+            if isinstance(line, Chain):
+                yield from (line.head, *line.links)
+            elif isinstance(line, Grid):
+                yield from (cell for cells in (line.header, *line.rows) for cell in cells)
+            else:
+                yield line if isinstance(line, Formula) else Text(repr(line))
 
 
 @dataclass(frozen=True)

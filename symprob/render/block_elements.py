@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, TypeGuard
 
 from symprob.errors import SymprobError, Undefined
 from symprob.render.document import Block, Heading, Premise, Prose, RenderOptions, Result
@@ -26,6 +27,28 @@ def elements_of(
     block: Block, options: RenderOptions, style: Style, earlier: Sequence[Block] | None
 ) -> Iterator[Element]:
     """What a block puts on the page, after the `earlier` blocks of its problem."""
+    # Facts wait for the end of their run, to be listed in one sentence.
+    facts = [*takewhile(_is_waiting, reversed(earlier or ()))][::-1]
+    if _is_waiting(block):
+        return
+    if facts or _is_fact(block):
+        stated = [fact for fact in (*facts, block) if _is_fact(fact)]
+        yield from _solution_writer(options, style).facts(stated)
+    if not _is_fact(block):
+        yield from _own_elements(block, options, style, earlier)
+
+
+def _is_fact(block: Block) -> TypeGuard[Premise]:
+    return isinstance(block, Premise) and block.kind == "fact" and block.written is not None
+
+
+def _is_waiting(block: Block) -> bool:
+    return _is_fact(block) and block.followed
+
+
+def _own_elements(
+    block: Block, options: RenderOptions, style: Style, earlier: Sequence[Block] | None
+) -> Iterator[Element]:
     match block:
         case Heading(title):
             yield Title(title)
@@ -56,11 +79,13 @@ def _solution_writer(options: RenderOptions, style: Style) -> "SolutionWriter":
 
 
 def _with_verdict(paragraphs: Iterable[Paragraph], result: Result, lang: str) -> list[Paragraph]:
-    """A result's paragraphs, with a few words after the answer on how it was checked."""
+    """A result's paragraphs, with a few words beside the answer on how it was checked."""
     *working, end = paragraphs
     if result.verdict is None:
         return [*working, end]
     mark = sentence(_VERDICT_MARKS[result.verdict.status], lang)
+    if end.exhibits and end.label:
+        return [*working, replace(end, label=sentence("render.answer_checked", lang).format(mark=mark))]
     if end.exhibits:
         return [*working, end, Paragraph("answer", runs=(mark,))]
     return [*working, replace(end, runs=(*end.runs, f" {mark}"))]

@@ -53,7 +53,7 @@ def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict
         return letters, []
     stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
     stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
-    taken = _names_in([*stated, *(other.head for other, _ in asked)])
+    taken = names_in([*stated, *(other.head for other, _ in asked)])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
     for_totals = (f.Name(letter) for letter in _TOTAL_LETTERS if letter not in taken)
@@ -133,7 +133,8 @@ def _counts_in(question: Formula) -> list[Formula]:
     return [node for node in functions if count_in_words(node, node)]
 
 
-def _names_in(formulas: Iterable[Formula]) -> set[str]:
+def names_in(formulas: Iterable[Formula]) -> set[str]:
+    """The letters and stems that the formulas have."""
     nodes = [node for formula in formulas for node in formula.walk()]
     symbols = (symbol for node in nodes if isinstance(node, f.Value) for symbol in node.value.free_symbols)
     return {node.name for node in nodes if isinstance(node, f.Name)} | {str(getattr(s, "stem", s)) for s in symbols}

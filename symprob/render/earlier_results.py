@@ -15,6 +15,7 @@ from symprob.derivation.formula import (
     CaseList,
     Formula,
     Listed,
+    Logic,
     Name,
     Relation,
     Value,
@@ -35,7 +36,7 @@ from symprob.questions.moments import PgfOf
 from symprob.render.earlier_events import are_exclusive, is_split_into
 from symprob.render.earlier_formulas import EarlierFormula
 from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
-from symprob.render.result_names import ResultNames, argument_of_function
+from symprob.render.result_names import ResultNames, argument_of_function, letters_defined
 from symprob.render.text import inline
 from symprob.thresholds.render import MOST_ANSWERS_COMBINED
 
@@ -143,6 +144,7 @@ class EarlierResults:
     def argument(self, answer: Answer) -> Iterable[Step | Recalled]:
         """The steps to an answer, none of which derives what is established."""
         self._laws_here = LawsInUse.of(self._laws, answer)
+        self._names.meanings = letters_defined(answer.derived) if self._found else {}
         shortcut = (self._shortcut(result) or self._by_addition(result)) if (result := _exact_result(answer)) else []
         for formula in self._formulas:
             if last := formula.limit_step(answer):
@@ -196,7 +198,7 @@ class EarlierResults:
         match said.lines:
             case (Grid(margins=True) as table,):
                 return self._shortcut(table) or [said]
-            case (Chain(head, (_, *_, last)) as line,) if said.role is Role.WORKING:
+            case (Chain(head, (_, *_, last) | (Logic() as last,)) as line,) if said.role is Role.WORKING:
                 if (number := self._function_number(line)) is not None:
                     return [Recalled(Chain(head, (last,)), number, needed=False)]
             case (Chain() as mean, Chain() as variance, law) if is_law(law) and inline(law) not in self._laws_named:
@@ -282,6 +284,9 @@ def _functions_stated(line: Line) -> Iterator[Hashable]:
             formulas = [piece.expr for piece in value.args]
         case Chain(head, (*aliases, CaseList(cases))) if all(isinstance(formula, Value) for formula, _ in cases):
             formulas = [formula.value for formula, _ in cases if isinstance(formula, Value)]
+        case Chain(Applied(Name(MgfOf.letter | PgfOf.letter)) as head, (*_, Logic("comma") as with_range)):
+            yield inline(head), inline(with_range)
+            return
         case _:
             return
     for name in (head, *aliases):

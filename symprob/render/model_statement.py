@@ -5,9 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.steps import Role, Step
+from symprob.derivation.formula import Applied, Name, Relation
+from symprob.derivation.steps import Role, Step, step
+from symprob.families.half_line import Exponential
 from symprob.model.named_answers import answers_in
 from symprob.model.opening_steps import convention_steps, independence_steps
+from symprob.model.parameter_ranges import branch_laws
+from symprob.model.problem import Claim
 from symprob.render.document import Block, Premise, Result
 
 
@@ -21,11 +25,25 @@ def model_statement(answer: Answer | None, earlier: Sequence[Block], *, with_wor
     answers = [block.answer for block in earlier if isinstance(block, Result)]
     if has_premises(earlier):
         said = list(_beyond_declarations(earlier))
+        if with_working and _has_unexplained_rate(answer) and not any(map(_has_unexplained_rate, answers)):
+            said.append(step(Exponential.convention))
     else:
         said = [] if answers and _setting(answers[-1]) == _setting(answer) else _setting(answer)
     remarks = _remarks(answer, with_working)
     known = [*said, *(old for other in answers for old in _remarks(other, with_working))] if remarks else []
     return said + list(_joined(remark for remark in remarks if remark not in known))
+
+
+def _has_unexplained_rate(answer: Answer | None) -> bool:
+    """Whether the working has an exponential law by its rate, though the model has them only by their means."""
+    if answer is None or not isinstance(claim := answer.claim, Claim):
+        return False
+    laws = [law for law in branch_laws(claim.problem.variables(*claim.targets)) if isinstance(law, Exponential)]
+    if not laws or not all(law.spelt for law in laws):
+        return False
+    nodes = (node for said in answer.derived.steps for formula in said.formulas for node in formula.walk())
+    written = (node for node in nodes if isinstance(node, Applied) and node.name == Name("Exponential"))
+    return any(not isinstance(law.arguments[0], Relation) for law in written)
 
 
 def _joined(remarks: Iterable[Step]) -> Iterator[Step]:

@@ -12,6 +12,7 @@ from symprob.render.probability_tables import (
     stated_grid,
 )
 from symprob.render.text import inline
+from symprob.render.typeset.law_notation import keyword_and_value
 
 _FORMULA_LAWS = {
     "Density": "render.declare_density",
@@ -93,6 +94,8 @@ def _declared_by_name(names: Formula, subject: Formula, law: Formula, *, copies:
             names=f.phrase("moment_facts.alike", names=names) if copies else names,
             **stated,
         )
+    if kind == "Exponential" and (given := keyword_and_value(arguments[0]))[0] == "mean":
+        return step("render.declare_exponential", names=subject, mean=given[1])
     if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
         values = range(1, int(faces) + 1) if int(faces) < 6 else [1, 2, f.Dots(), *arguments]
         return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))

@@ -1,9 +1,9 @@
 """Cutting down the steps that an earlier question has shown word for word to the results that are needed."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, takewhile, zip_longest
+from itertools import groupby, takewhile
 
 import sympy as sp
 
@@ -19,7 +19,6 @@ from symprob.derivation.formula import (
     Product,
     Relation,
     Spelling,
-    Text,
     Value,
     show,
 )
@@ -95,15 +94,7 @@ def with_results_recalled(
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    ordered = _with_recalls_first(shown[:-1])
-    return [said for said, following in zip_longest(ordered, ordered[1:]) if not _is_idle_reference(said, following)]
-
-
-def _is_idle_reference(said: Step, following: Step | None) -> bool:
-    """Whether it only points to an earlier question's table, from which the next step quotes."""
-    if said.role is not Role.RECALLED or said.lines or following is None or following.role is not Role.RECALLED:
-        return False
-    return "names" in said.words and following.words.get("number") == said.words["number"] and bool(following.lines)
+    return _with_recalls_first(shown[:-1])
 
 
 def _earlier_likelihood(said: Step, earlier: Mapping[int, Sequence[Step]]) -> _OldStep | None:
@@ -131,7 +122,8 @@ def _with_recalls_first(steps: list[Step]) -> list[Step]:
     """The recalled results in one place, question by question, unless some may hold only within a case."""
     if any(map(names_case, steps)):
         return steps
-    recalls = [said for said in steps[:-1] if said.role is Role.RECALLED and all(map(_stands_alone, said.lines))]
+    recalls = [said for said in steps[:-1] if said.role is Role.RECALLED and said.lines]
+    recalls = [said for said in recalls if all(map(_stands_alone, said.lines))]
     recalls.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
     others = [said for said in steps if not any(said is moved for moved in recalls)]
     # A recalled result may be about a letter that the first step brings in.
@@ -157,7 +149,7 @@ def _stands_alone(line: Line) -> bool:
 
 def _wording(said: Step) -> str:
     """What a step says. Equal steps may differ in their dummy variables, so they are compared as printed."""
-    return " ; ".join((said.rule, *(text for text, _ in groupby(map(inline, _formulas(said))))))
+    return " ; ".join((said.rule, *(text for text, _ in groupby(map(inline, said.formulas)))))
 
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
@@ -300,6 +292,11 @@ def _is_used(line: Line, text: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}{ending}", text))
 
 
+def builds_on(said: Step, earlier: Step) -> bool:
+    """Whether a step has the name of something that an earlier one has found."""
+    return any(_is_used(line, _wording(said)) for line in earlier.lines)
+
+
 def _used_part(line: Line, text: str) -> Line:
     """A list of values that were worked out side by side, cut down to those that the text uses."""
     if isinstance(line, Listed) and any(isinstance(item, Relation) and item.signs[1:] for item in line.items):
@@ -327,14 +324,3 @@ def _without_working(item: Formula) -> Formula:
     if not isinstance(item, Relation) or not set(item.signs) <= {"=", "approx"}:
         return item
     return Relation((item.sides[0], item.sides[-1]), ("approx" if "approx" in item.signs else "=",))
-
-
-def _formulas(said: Step) -> Iterator[Formula]:
-    yield from said.words.values()
-    for line in said.lines:
-        if isinstance(line, Chain):
-            yield from (line.head, *line.links)
-        elif isinstance(line, Grid):
-            yield from chain(line.header, *line.rows)
-        else:
-            yield line if isinstance(line, Formula) else Text(repr(line))

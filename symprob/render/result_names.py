@@ -1,17 +1,23 @@
 """Whether two results, such as E(X) and E(X₁), are about the same thing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Applied, Formula, Name, Spelling, Value
+from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value
+from symprob.derivation.steps import Derived
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.model.variables import variables_in
 from symprob.render.text import inline
+from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 _FIRST_INDEX = re.compile("(?<![₀-₉])₁(?![₀-₉])|[{}]")
+WORKING_LETTERS = "TWVSM"
+"""Those that the working gives to sums, extremes and the like."""
 
 
 class ResultNames:
@@ -19,6 +25,8 @@ class ResultNames:
 
     def __init__(self) -> None:
         self._populations: frozenset[tuple[str, str]] = frozenset()
+        self.meanings: Mapping[str, str] = {}
+        """What the letters of the present question's working stand for."""
 
     def add_samples(self, targets: Iterable[sp.Basic]) -> None:
         for variable in variables_in(*targets):
@@ -35,6 +43,9 @@ class ResultNames:
                 Applied(_, (Value(other) | Spelling(_, other),), None),
             ) if first.name == second.name and one == other:
                 return True
+            case Applied(Name("E" | "Var"), (long,), None), Applied(_, (letter,), None) if first.name == second.name:
+                if self.meanings.get(inline(letter)) == inline(long, whole=True):
+                    return True
         names = _printed(first), _printed(second)
         if names[0] == names[1]:
             return True
@@ -45,6 +56,18 @@ class ResultNames:
     def _is_of_population(self, head: Applied) -> bool:
         variables = variables_in(*(node.value for node in head.walk() if isinstance(node, Value)))
         return bool(variables) and all(v.index is None and (v.stem, str(v.law)) in self._populations for v in variables)
+
+
+@lru_cache(maxsize=2 * QUESTIONS_REMEMBERED)
+def letters_defined(derived: Derived[Any]) -> dict[str, str]:
+    """Each letter that the working gives to just one random quantity, with that quantity as it is printed."""
+    meanings: dict[str, set[str]] = {}
+    for formula in (formula for said in derived.steps for formula in said.formulas):
+        match formula:
+            case Relation((Name(letter, None, "") | Spelling(Name(letter, None, "")), meaning, *_), ("=", *_)):
+                if letter in set(WORKING_LETTERS) and re.search("[A-Z]", printed := inline(meaning, whole=True)):
+                    meanings.setdefault(letter, set()).add(printed)
+    return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}
 
 
 def argument_of_function(head: Formula) -> sp.Symbol | None:

@@ -1,9 +1,9 @@
 """A worked solution as paragraphs: the premises, each question, its numbered steps and its answer."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from typing import Any, Self
 
 import sympy as sp
@@ -24,13 +24,16 @@ from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
+from symprob.render.problem_letters import density_with_subscript, names_for_question
 from symprob.render.result_names import argument_of_function
-from symprob.render.step_filter import is_redundant, shown_steps
+from symprob.render.step_filter import is_calculation, is_redundant, shown_steps
 from symprob.render.text import inline
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
+from symprob.render.typeset.characters import text_width
 from symprob.render.typeset.typesetter import Typesetter
-from symprob.render.wording import asked, concluded, estimate_names, kind_of, referred
+from symprob.render.wording import asked, concluded, estimate_names, kind_of
 from symprob.sentences import sentence
+from symprob.thresholds.render import LONGEST_REASON_REPEATED
 
 _PREMISES = {
     "declare": "render.declare",
@@ -59,6 +62,9 @@ class SolutionWriter:
         powers = typed_powers(answer) + turned_powers([*recent_answers(earlier), answer] if worked else [])
         return replace(self, composer=replace(self.composer, numbers=numbers, powers=powers))
 
+    def _with_names(self, names: Mapping[Name, Name]) -> Self:
+        return replace(self, composer=replace(self.composer, renamed=names))
+
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
         runs = self.composer.sentence(said.rule, said.words)
         if not said.lines and runs and isinstance(end := runs[-1], str) and end.endswith((":", "：")):
@@ -85,9 +91,20 @@ class SolutionWriter:
         assert premise.written is not None
         written, lang = self.composer.resolved(premise.written), self.options.lang
         if said := in_words(written, observed=premise.kind == "observe"):
-            return self.paragraph("premise", "", said)
+            names = {} if premise.alone else density_with_subscript(written)
+            return self._with_names(names).paragraph("premise", "", said)
         stated = self._labelled_line("premise", sentence(_PREMISES[premise.kind], lang), written)
         return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))
+
+    def facts(self, facts: Sequence[Premise]) -> Iterator[Paragraph]:
+        """Successive facts in one sentence, if each is a formula that fits in a line."""
+        stated, lang = list(map(self.premise, facts)), self.options.lang
+        if not all(fact.label and not fact.exhibits for fact in stated):
+            yield from stated
+            return
+        *others, final = (fact.runs[0] for fact in stated)
+        listing = [run for formula in others for run in (formula, sentence("render.comma", lang))]
+        yield replace(stated[0], runs=(*listing, final, sentence("render.stop", lang)))
 
     def model(self, answer: Answer | None, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """What is still to be said of the model before a question."""
@@ -106,8 +123,16 @@ class SolutionWriter:
             rounded = with_long_numbers_rounded(said, self.options.digits, decimals=numbers.posed_in_decimals)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
+                yield said, self._with_reason_once(said, paragraph, seen)
                 seen.append(paragraph)
-                yield said, paragraph
+
+    def _with_reason_once(self, said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> Paragraph:
+        """The step, which refers to an earlier one that has the same long reason."""
+        is_long = text_width("".join(run for run in shown.runs if isinstance(run, str))) > LONGEST_REASON_REPEATED
+        same = [number for number, old in enumerate(before, 1) if old.runs == shown.runs]
+        if not (same and is_long and is_calculation(said)):
+            return shown
+        return replace(shown, runs=tuple(self.composer.sentence("render.as_in_step", {"number": show(same[0])})))
 
     def _ends_in_table(self, said: Step, table: Grid) -> bool:
         """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
@@ -125,13 +150,11 @@ class SolutionWriter:
         }
         return tuple(replace(self.composer, translated=False).sentence(error.key, words))
 
-    def _conclusion(self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]]) -> Paragraph:
+    def _conclusion(self, answer: Answer, question: Formula) -> Paragraph:
         label = "" if self.options.only_answers else sentence("render.answer", self.options.lang)
         value, numbers = answer.derived.value, self.composer.numbers
         posed = numbers.posed_in_decimals and numbers.forms.get(value, True)
         end = concluded(answer, question, self.options, posed_in_decimals=posed)
-        if isinstance(end, Grid) and steps and self._ends_in_table(steps[-1][0], end):
-            end = referred(kind_of(answer), question, len(steps))
         # An answer alone gives a fraction before its decimal.
         is_converted = self.options.steps == "none" and all(part.is_Rational for part in components_of(value))
         numbers = NumberStyle() if is_converted else numbers.for_lines(end.lines if isinstance(end, Step) else [end])
@@ -160,16 +183,40 @@ class SolutionWriter:
         named = listed(relation(head, "=", formula) for head, formula in zip(heads, formulas, strict=True))
         return step("estimation.estimate_and_estimator", end, named)
 
+    def _last_step_as_answer(
+        self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]], end: Paragraph
+    ) -> Paragraph | None:
+        """One paragraph in the place of the last step and the `end`, if they would display the same thing."""
+        said, shown = steps[-1]
+        if steps[1:] and _only_states_result(said, answer):
+            return end
+        if steps[1:] and (both := self._with_estimator(answer, question, said)):
+            return self.paragraph("answer", "", both)
+        if said.role is Role.ANSWER:
+            return shown
+        if _only_shows(said, shown, end):
+            return end if steps[1:] and _only_gathers_cases(said) else shown
+        if isinstance(answer.derived.value, sp.Dict):
+            table = concluded(answer, question, self.options, posed_in_decimals=False)
+            return shown if isinstance(table, Grid) and self._ends_in_table(said, table) else None
+        return None
+
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
-        model = [*self.model(answer, earlier), *(self.paragraph("premise", "", said) for said in introductions)]
         composer = replace(self.suited_to(answer, earlier).composer, letters=letters)
-        worked = replace(self, composer=composer)._worked(answer, label, earlier)
+        is_worked = self.options.steps != "none" and not self.options.questions_only
+        names = {} if self.options.only_answers else names_for_question(answer, earlier, letters, worked=is_worked)
+        worked = replace(self, composer=composer)._with_names(names)._worked(answer, label, earlier)
+        model = [*self.model(answer, earlier)]
+        notation = [self.paragraph("premise", "", said) for said in introductions]
         # Notation that came straight after an answer would seem to belong to it.
         if has_premises(earlier) and isinstance(earlier[-1], Result):
-            yield from islice(worked, 1)
-        yield from (*model, *worked)
+            question, gap = next(worked), sentence("render.both", self.options.lang).format(first="", second="")
+            opening = [run for said in notation if not said.exhibits for run in (*said.runs, gap)]
+            yield replace(question, runs=(*opening, *question.runs))
+            notation = [said for said in notation if said.exhibits]
+        yield from (*model, *notation, *worked)
 
     def _worked(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         options, written = self.options, self.composer.resolved(answer.head)
@@ -181,15 +228,13 @@ class SolutionWriter:
         if options.questions_only:
             return
         steps = list(self.steps(answer, earlier))
-        ending = [] if answer.derived.value is None else [self._conclusion(answer, written, steps)]
-        if ending and steps[1:] and _only_states_result(steps[-1][0], answer):
-            steps.pop()
-        elif ending and steps[1:] and (both := self._with_estimator(answer, written, steps[-1][0])):
-            steps.pop()
-            ending = [self.paragraph("answer", ending[0].label, both)]
-        elif ending and steps and (steps[-1][0].role is Role.ANSWER or _only_shows(*steps[-1], ending[0])):
-            # The last step becomes the answer, which then is displayed once.
-            ending = [replace(steps.pop()[1], role="answer", label=ending[0].label)]
+        ending = []
+        if answer.derived.value is not None:
+            end = self._conclusion(answer, written)
+            if steps and (last_word := self._last_step_as_answer(answer, written, steps, end)):
+                steps.pop()
+                end = replace(last_word, role="answer", label=end.label)
+            ending = [end]
         yield from (replace(paragraph, label=f"{number}.") for number, (_, paragraph) in enumerate(steps, 1))
         yield from ending
         if answer.figure is not None:
@@ -223,6 +268,11 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
         return False
     ends = [last(part.rows[-1][1]) for part in (*shown.exhibits, *answer.exhibits) if isinstance(part, Display)]
     return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]
+
+
+def _only_gathers_cases(said: Step) -> bool:
+    """Whether a step's sentence is about nothing in particular, and its line has no working."""
+    return not said.words and all(isinstance(line, Chain) and not line.links[1:] for line in said.lines)
 
 
 def _is_label(cell: Formula) -> bool:

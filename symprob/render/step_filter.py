@@ -8,22 +8,24 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import CaseList, Listed, Logic, Relation, Value
+from symprob.derivation.formula import Applied, CaseList, Listed, Logic, Name, Relation, Value, phrase
 from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
-from symprob.render.document import Block, RenderOptions, Result
+from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
-from symprob.render.recall import names_case, with_results_recalled
+from symprob.render.recall import builds_on, names_case, with_results_recalled
 from symprob.render.text import inline, paragraph_text
+from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 
 def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block] | None) -> list[Step]:
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
-    argument = answer.steps if earlier is None else _steps_after(answer, earlier)
-    steps = _cases_simplified_once(_merge_neighbours(_looked_up_once(_masses_quoted_once(argument))))
+    argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
+    steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
+    steps = _with_tables_cited(_space_stated_once(_cases_simplified_once(_merge_neighbours(steps))))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -115,14 +117,79 @@ def _looked_up_once(steps: Sequence[Step]) -> list[Step]:
     return shown
 
 
+def is_calculation(said: Step) -> bool:
+    """Whether the step only works values out, and its sentence is no more than their reason."""
+    are_chains = bool(said.lines) and all(isinstance(line, Chain) for line in said.lines)
+    return are_chains and said.role is Role.WORKING and not names_case(said)
+
+
+def _side_by_side(steps: Sequence[Step]) -> list[Step]:
+    """The steps, with E(X²), Var(X), E(Y²), Var(Y) and the like in the order E(X²), E(Y²), Var(X), Var(Y)."""
+    shown = list(steps)
+    for place in range(len(shown) - 3):
+        first, result, second, other = shown[place : place + 4]
+        are_parallel = first.rule == second.rule != result.rule and _have_one_reason(result, other)
+        if are_parallel and is_calculation(result) and not names_case(second) and not builds_on(second, result):
+            shown[place + 1 : place + 3] = second, result
+    return shown
+
+
+def _space_stated_once(steps: Sequence[Step]) -> list[Step]:
+    """The steps, of which only the first to count in a sample space says that its outcomes are equally likely."""
+    shown: list[Step] = []
+    for said in steps:
+        spaces = [(old.words["names"], old.words["size"]) for old in shown if old.role is Role.FAVOURABLE]
+        is_known = said.role is Role.FAVOURABLE and (said.words["names"], said.words["size"]) in spaces
+        shown.append(replace(said, rule="render.favourable_again") if is_known else said)
+    return shown
+
+
+def _without_declared_functions(steps: list[Step], earlier: Sequence[Block]) -> list[Step]:
+    """The steps, less any that only copies a density or a distribution function from its declaration."""
+    declared = set()
+    for block in earlier:
+        match block:
+            case Premise(_, Relation((variable, Applied(Name("Density" | "CDF" as form), (_, body, *_))), ("~",))):
+                cases = next((node.cases for node in body.walk() if isinstance(node, CaseList)), [(body, None)])
+                formulas = frozenset(inline(formula) for formula, _ in cases) - {"0", "1"}
+                declared.add((inline(Name(FORMULA_LAWS[form], variable)), formulas))
+    return [said for said in steps[:-1] if not declared or _function_quoted(said) not in declared] + steps[-1:]
+
+
+def _function_quoted(said: Step) -> tuple[str, frozenset[str]] | None:
+    """The name and the formulas of a function in cases, if the step only states it."""
+    match said.lines:
+        case (Chain(Applied(name, given=None), (CaseList(cases),)),):
+            return inline(name), frozenset(inline(formula) for formula, _ in cases) - {"0", "1"}
+        case (Chain(Applied(name, given=None), (Value(sp.Piecewise() as function),)),):
+            return inline(name), frozenset(inline(piece.expr) for piece in function.args) - {"0", "1"}
+    return None
+
+
+def _with_tables_cited(steps: Sequence[Step]) -> list[Step]:
+    """The steps, in which a reference to an earlier table opens the step after it, unless that quotes from it."""
+    shown: list[Step] = []
+    for said in steps:
+        if shown and _cites_table(shown[-1]):
+            cited = shown.pop()
+            if not (said.role is Role.RECALLED and said.lines and said.words.get("number") == cited.words["number"]):
+                first, second = (phrase(each.rule, **each.words) for each in (cited, said))
+                said = replace(said, rule="render.both", words={**said.words, "first": first, "second": second})
+        shown.append(said)
+    return shown
+
+
 def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
     """The steps, with neighbours that give the same reason as one."""
     merged: list[Step] = []
     for said in steps:
         last = merged[-1] if merged else Step("")
-        same_reason = (last.rule, last.words) == (said.rule, said.words)
-        if same_reason and (said.role is Role.RECALLED or (_are_formulas(last.lines) and _are_formulas(said.lines))):
+        if _have_one_reason(last, said) and (
+            said.role is Role.RECALLED or (_are_formulas(last.lines) and _are_formulas(said.lines))
+        ):
             merged[-1] = replace(last, lines=last.lines + said.lines)
+        elif _cites_table(last) and merged[1:] and is_calculation(said) and _have_one_reason(merged[-2], said):
+            merged[-2:] = [last, replace(said, lines=merged[-2].lines + said.lines)]
         elif said is steps[-1] or not _only_quotes(said, last):
             merged.append(said)
     return merged
@@ -176,3 +243,11 @@ def _argument(answer: Answer, known: EarlierResults) -> list[Step | Recalled]:
 
 def _are_formulas(lines: Sequence[Line]) -> bool:
     return bool(lines) and all(isinstance(line, Chain | Relation | Listed) for line in lines)
+
+
+def _have_one_reason(first: Step, second: Step) -> bool:
+    return (first.rule, first.words) == (second.rule, second.words)
+
+
+def _cites_table(said: Step) -> bool:
+    return said.role is Role.RECALLED and not said.lines

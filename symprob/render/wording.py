@@ -83,11 +83,6 @@ def _joined(names: Sequence[Formula]) -> Formula:
     return f.phrase("render.list", others=others, last=names[-1]) if names[1:] else f.listed(names)
 
 
-def referred(kind: Kind, question: Formula, number: int) -> Step:
-    """The answer that is the table in a step."""
-    return step("render.table_above", subject=_noun(kind, question), number=number)
-
-
 def _noun(kind: Kind, question: Formula) -> Formula:
     if not kind.noun:
         return question

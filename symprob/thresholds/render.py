@@ -39,3 +39,4 @@ HIGHEST_RADICAL_JOINED = 50  # roots of primes with a higher common index are le
 LONGEST_LAW_REUSED = 60  # operations in an earlier density or distribution function from which a question starts
 MOST_LENGTHENING = 1.25  # Working from an earlier law is preferred unless it is this many times as long.
 MOST_ANSWERS_COMBINED = 6  # the latest answers, among which two may have the next as their sum or difference
+LONGEST_REASON_REPEATED = 40  # columns; a step with a longer reason refers to an earlier step that has it

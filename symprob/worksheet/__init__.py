@@ -15,8 +15,8 @@ from symprob.tables.worksheet_files import folder_of, worksheet_text
 from symprob.thresholds.worksheet import QUICK_TO_PARSE_CHARACTERS
 from symprob.worksheet.folders import Folders
 from symprob.worksheet.long_loops import starts_long_chain
+from symprob.worksheet.premise_context import in_context
 from symprob.worksheet.scope import Scope
-from symprob.worksheet.separate_variables import are_kept_apart
 from symprob.worksheet.statements.execution import answer_question, is_question, state_premise
 from symprob.worksheet.syntax.parser import parse_statement
 from symprob.worksheet.syntax.source import WorksheetPart, split_worksheet
@@ -89,7 +89,7 @@ def run_worksheet(
                 block, asked = _run_again([*premises, source], file, scope)
             premises += [] if asked else [source]
             if isinstance(block, Premise):
-                block = replace(block, apart=are_kept_apart(block.variables, parts, place))
+                block = in_context(block, parts, place)
             if checker:
                 block = _with_verdict(block, source, file, scope, checker)
             if isinstance(block, Result) and not asked:

@@ -20,8 +20,8 @@ def text(worksheet, **options):
         ("X ~ Normal(0, variance = 2)", "N(0, 2)", "X ~ N(0, 2)"),
         ("X ~ Normal(m, 2s)", "N(m, (2s)²)", "X ~ N(m, (2s)²)"),
         ("X ~ Normal(sd = 2, mean = 1)", "N(1, 2²)", "X ~ N(1, 2²)"),
-        ("X ~ Exponential(mean = 2)", "Exponential(mean = 2)", "X ~ Exp(均值 = 2)"),
-        ("X ~ Gamma(rate = 3, shape = 2)", "Gamma(shape = 2, rate = 3)", "X ~ Ga(形状 = 2, 3)"),
+        ("X ~ Exponential(mean = 2)", "exponential with mean 2", "X 服从均值为 2 的指数分布"),
+        ("X ~ Gamma(rate = 3, shape = 2)", "Gamma(shape = 2, rate = 3)", "X ~ Ga(形状参数为 2, 3)"),
         ("X ~ Die(6)", "any value in {1, 2, …, 6}", "等可能地取 {1, 2, …, 6}"),
         ("X, Y ~ Die(2)\nCorr(X, X + Y)", "√(Var(X) Var(X + Y))", "ρ(X, X + Y) = Cov(X, X + Y)/√(D(X)D(X + Y))"),
         ("D ~ Die(2)\nVar(D)", "Find Var(D).", "求 Var(D)。"),
@@ -156,7 +156,7 @@ def test_a_long_fraction_is_left_to_the_bare_answer():
 @pytest.mark.parametrize(
     ("worksheet", "line"),
     [
-        ("t ~ {1: 0.5, 2: 0.3, 3: 0.2}\nX ~ Poisson(t)\nposterior(t | X = 2)", "12e⁻²/(5e⁻¹ + 12e⁻² + 18e⁻³) ≈ 0.3725"),
+        ("t ~ {1: 0.5, 2: 0.3, 3: 0.2}\nX ~ Poisson(t)\nposterior(t | X = 2)", "12e/(18 + 5e² + 12e) ≈ 0.3725"),
         ("m ~ Normal(50, 4)\nX ~ Normal(m, 6)\nobserve X = [55, 58, 49, 54]\nposterior(m)", "~ N(52.56, 5.76)"),
         ("events A, B\nP(A and B) = 0.45\nP(not (A and B))", "complements, P((A ∩ B)ᶜ) = 1 − P(A ∩ B)"),
         ("events A, B\nP(A and B) = 0.45\nP(not A or not B)", "De Morgan"),

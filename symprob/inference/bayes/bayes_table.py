@@ -9,6 +9,7 @@ import sympy as sp
 from symprob.derivation.formula import (
     Formula,
     Name,
+    Operator,
     abridged,
     applied,
     listed,
@@ -121,7 +122,7 @@ def _bayes_table_steps(
 ) -> Iterator[Step]:
     weights = [case.rest.weight for case in cases]
     digits = [rounded_decimal(whole, POSTERIOR_DIGITS)] if is_number(whole) and not whole.is_Rational else []
-    line = chain(Name("W"), total(abridged(weights)), *(digits or [whole]))
+    line = chain(Operator("sum", Name("w")), total(abridged(weights)), *(digits or [whole]))
     yield step("bayes.weights", line, parameter=name, role=Role.TABLE_TOTAL)
     if len(cases) > MOST_POSTERIOR_ROWS:
         first = applied("P", cases[0].event, given=belief.given)

@@ -221,15 +221,33 @@ class Layout:
         match value:
             case sp.Number():
                 return self._number(value)
-            case sp.Symbol() | sp.IndexedBase():
-                return f.Name(value.name)
+            case sp.Symbol() | sp.IndexedBase() | sp.Indexed() | SampleMeanSymbol():
+                return self._symbol(value)
             case Label() | Str():
                 return f.Text(value.name)
-            case sp.Indexed():
-                name = value.base.name.removesuffix("_sorted")
-                return f.Name(name, f.Listed(self._all(value.indices), "" if name == value.base.name else "()"))
-            case SampleMeanSymbol():
-                return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
+            case Query():
+                given = None if value.condition is sp.true else self.of(value.condition)
+                return value.question.written(self._all(value.targets), self._all(value.question.points), given)
+            case sp.Piecewise() | Choice():
+                return self._cases(value)
+            case sp.Sum() | sp.Product() | sp.Integral():
+                return self._operator(value)
+            case sp.Tuple() | sp.Set() | sp.Dict() | sp.ImmutableMatrix():
+                return self._collection(value)
+            case Boolean():
+                return self._condition(value)
+        return self._function(value)
+
+    def _symbol(self, value: sp.Basic) -> Formula:
+        if isinstance(value, sp.Indexed):
+            name = value.base.name.removesuffix("_sorted")
+            return f.Name(name, f.Listed(self._all(value.indices), "" if name == value.base.name else "()"))
+        if isinstance(value, SampleMeanSymbol):
+            return f.Name(value.args[0].name.removesuffix("_sorted"), accent="bar")
+        return f.Name(value.name)
+
+    def _function(self, value: sp.Basic) -> Formula:
+        match value:
             case LowerGamma() | UpperGamma():
                 incomplete = f.Function("lowergamma" if value.rising else "uppergamma", self._all(value.args))
                 return incomplete / f.function("gamma", self.of(value.args[0]))
@@ -246,23 +264,12 @@ class Layout:
                 return f.function(name, *(part if part.is_Rational else self.of(part) for part in value.args))
             case AppliedUndef():
                 return f.applied(value.name, *self._all(value.args))
-            case Query():
-                given = None if value.condition is sp.true else self.of(value.condition)
-                return value.question.written(self._all(value.targets), self._all(value.question.points), given)
-            case sp.Piecewise() | Choice():
-                return self._cases(value)
             case sp.Heaviside() | sp.KroneckerDelta():
                 return self._step_function(value.rewrite(sp.Piecewise))
             case Ranked():
                 return self._order_statistics(value)
             case Distinct():
                 return f.Function("distinct", self._abridged(value.terms))
-            case sp.Sum() | sp.Product() | sp.Integral():
-                return self._operator(value)
-            case sp.Tuple() | sp.Set() | sp.Dict() | sp.ImmutableMatrix():
-                return self._collection(value)
-            case Boolean():
-                return self._condition(value)
         return self._call(value)
 
     def _call(self, value: sp.Basic) -> Formula:

@@ -60,15 +60,25 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
     if node.name in _UPPER_POINTS or (node.name in ("Phi", "probit", "InverseBeta") and not composer.whole):
         # Statistical tables are read in decimals.
         composer = replace(composer, numbers=replace(composer.numbers, decimals=True))
-    small, arguments = composer.small, [composer.resolved(argument) for argument in node.arguments]
-    match node.name, arguments:
+    arguments = [composer.resolved(argument) for argument in node.arguments]
+    for notation in (_elementary, _special, _of_terms):
+        if written := notation(composer, node.name, arguments):
+            return written
+    head = name_box(_SPELLINGS.get(node.name, node.name), upright=True)
+    return _function_call(composer, head, arguments, bare=node.name in _WITHOUT_BRACKETS)
+
+
+def _elementary(composer: "Typesetter", name: str, arguments: list[f.Formula]) -> Operand | None:
+    """Roots, powers of e, factorials and the like."""
+    small = composer.small
+    match name, arguments:
         case "sqrt", [body]:
             root = Radical(composer.box(body))
             fits = composer.room.scaled(0.9).holds(root)
             return Operand(root, Precedence.POWER) if fits else composer.term(body ** f.quotient(1, 2))
         case "exp", [power] if ems(exponent := small.box(power)) <= _WIDEST_EXPONENT_EMS and not is_tall(exponent):
             return Operand(Atom("letter", "e")).raised(exponent)
-        case name, [body] if name in _FENCES:
+        case _, [body] if name in _FENCES:
             return Operand(Fenced(_FENCES[name][0], composer.box(body), _FENCES[name][1]))
         case "factorial", [body]:
             return Operand(row(composer.term(body).within(Precedence.ATOM), Atom("sign", "!")), Precedence.POWER)
@@ -79,9 +89,16 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
             return Operand(row(left, Atom("operator", "mod"), right), Precedence.LOOSE)
         case "log", [body, base]:
             return _function_call(composer, Scripts(Atom("word", "log"), small.box(base)), [body], bare=True)
+    return None
+
+
+def _special(composer: "Typesetter", name: str, arguments: list[f.Formula]) -> Operand | None:
+    """Quantiles and special functions, which have subscripts or superscripts."""
+    small = composer.small
+    match name, arguments:
         case "probit", [_]:
             return _function_call(composer, Scripts(name_box("Φ"), None, small.box(f.show(-1))), arguments)
-        case name, [*freedoms, level] if name in _UPPER_POINTS:
+        case _, [*freedoms, level] if name in _UPPER_POINTS:
             point = Scripts(name_box(_UPPER_POINTS[name]), small.box(level))
             return _function_call(composer, point, freedoms) if freedoms else Operand(point)
         case "InverseBeta", [a, b, level]:
@@ -92,7 +109,7 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
             return _function_call(composer, Scripts(name_box("ψ"), None, mark) if mark else name_box("ψ"), [body])
         case "betainc_regularized" | "betainc", [a, b, f.Numeral("0"), end]:
             return _function_call(
-                composer, Scripts(name_box("B" if node.name == "betainc" else "I"), small.box(end)), [a, b]
+                composer, Scripts(name_box("B" if name == "betainc" else "I"), small.box(end)), [a, b]
             )
         case "RisingFactorial", [start, length]:
             return Operand(Scripts(Fenced("(", composer.box(start), ")"), small.box(length)))
@@ -100,10 +117,17 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
             return Operand(Scripts(name_box("H"), small.box(count), Fenced("(", small.box(order), ")")))
         case "harmonic", [count]:
             return Operand(Scripts(name_box("H"), small.box(count)))
-        case name, [order, body] if name in _SUBSCRIPTED:
+        case _, [order, body] if name in _SUBSCRIPTED:
             return _function_call(
                 composer, Scripts(name_box(_SUBSCRIPTED[name], upright=True), small.box(order)), [body]
             )
+    return None
+
+
+def _of_terms(composer: "Typesetter", name: str, arguments: list[f.Formula]) -> Operand | None:
+    """Order statistics, counts, sums and products."""
+    small = composer.small
+    match name, arguments:
         case "order_statistic", [terms, place]:
             return Operand(Scripts(Fenced("(", composer.box(terms), ")"), Fenced("(", small.box(place), ")")))
         case "count", [f.Relation((event, f.Relation((low, index, high))), (":",))]:
@@ -113,9 +137,8 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
         case "count", [_, _, *_]:
             return composer.term(f.total(e if e == f.Dots() else f.function("indicator", e) for e in arguments))
         case "sum" | "product", [_, _, *_]:
-            return composer.term((f.total if node.name == "sum" else f.product)(arguments))
-    head = name_box(_SPELLINGS.get(node.name, node.name), upright=True)
-    return _function_call(composer, head, arguments, bare=node.name in _WITHOUT_BRACKETS)
+            return composer.term((f.total if name == "sum" else f.product)(arguments))
+    return None
 
 
 def _function_call(composer: "Typesetter", head: Box, arguments: list[f.Formula], *, bare: bool = False) -> Operand:

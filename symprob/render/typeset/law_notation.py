@@ -46,9 +46,9 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
     ):
         arguments = weights.items
     name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
-    arguments = tuple(sorted(arguments, key=lambda argument: _keyword_and_value(argument)[0] in _LAST_KEYWORDS))
+    arguments = tuple(sorted(arguments, key=lambda argument: keyword_and_value(argument)[0] in _LAST_KEYWORDS))
     if squared and len(arguments) == 2:
-        arguments = (_keyword_and_value(arguments[0])[1], _variance(composer, arguments[1]))
+        arguments = (keyword_and_value(arguments[0])[1], _variance(composer, arguments[1]))
     return f.applied(name, *map(f.Numeral, fixed), *map(_with_keyword_translated, arguments), given=law.given)
 
 
@@ -164,7 +164,8 @@ def _variance(composer: "Typesetter", spread: Formula) -> Formula:
     return spread**2
 
 
-def _keyword_and_value(argument: Formula) -> tuple[str, Formula]:
+def keyword_and_value(argument: Formula) -> tuple[str, Formula]:
+    """The name, if any, by which a law's parameter is given, and its value."""
     match argument:
         case f.Relation((f.Name(keyword), value), ("=",)):
             return keyword, value
@@ -172,5 +173,5 @@ def _keyword_and_value(argument: Formula) -> tuple[str, Formula]:
 
 
 def _with_keyword_translated(argument: Formula) -> Formula:
-    keyword, value = _keyword_and_value(argument)
+    keyword, value = keyword_and_value(argument)
     return f.phrase(_KEYWORDS[keyword], value=value) if keyword in _KEYWORDS else argument

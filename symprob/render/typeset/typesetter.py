@@ -1,10 +1,10 @@
 """The typesetter: a formula as a box with the brackets that it needs, and a sentence as text and boxes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from string import Formatter
-from typing import Literal
+from typing import Any, Literal
 
 from symprob.derivation import formula as f
 from symprob.derivation.formula import Formula
@@ -59,6 +59,8 @@ class Typesetter:
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
     """The letter that is printed for each count, wait or event that has been given one."""
+    renamed: Mapping[f.Name, f.Name] = field(default_factory=dict, compare=False)
+    """The name that the whole problem has for a variable or a function, where the working has another."""
     powers: tuple[TypedPower | TurnedPower, ...] = ()
     simple_fractions: Literal["stacked", "small", "slashed"] = "stacked"
     fraction_depth: int = 0
@@ -143,52 +145,36 @@ class Typesetter:
         return Atom("text", sentence(key, self.lang))
 
     def _node(self, node: Formula) -> Operand:
-        match node:
-            case f.Numeral():
-                return self._numeral(node)
-            case f.Name():
-                return Operand(self.name(dict(self.bound).get(node, node)))
-            case f.Text(text):
-                return Operand(Atom("text", text if text.strip() else f'"{text}"'))
-            case f.Sum():
-                return replace(self, numbers=self.numbers.for_written_terms(node.terms))._sum(node)
-            case f.Negative(operand):
-                return Operand(row(_MINUS, self.term(operand).within(Precedence.OPEN)), Precedence.SUM)
-            case f.Product():
-                return self._product(node)
-            case f.Quotient():
-                return self._quotient(node)
-            case f.Power(base, exponent):
-                return self.term(base).raised(self.small.box(exponent))
-            case f.Function():
-                return function_notation.typeset_function(self, node)
-            case f.Operator():
-                return function_notation.typeset_operator(self, node)
-            case f.Applied():
-                return event_notation.typeset_applied(self, node)
-            case f.Relation():
-                return event_notation.typeset_relation(self, node)
-            case f.Logic():
-                return event_notation.typeset_logic(self, node)
-            case f.CaseList():
-                return event_notation.typeset_cases(self, node)
-            case f.Listed(items, ""):
-                return self.term(items[0]) if len(items) == 1 else Operand(self.listing(items), Precedence.LOOSE)
-            case f.Listed(items, brackets):
-                members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
-                return Operand(Fenced(brackets[0], members, brackets[1]))
-            case f.Matrix(rows) if self.inline and self.translated:
-                return self.term(f.listed((f.listed(line, "[]") for line in rows), "[]"))
-            case f.Matrix(rows):
-                return Operand(Array("matrix", tuple(tuple(map(self.box, line)) for line in rows)))
-            case f.Phrase(key, words):
-                parts = [
-                    Atom("text", part) if isinstance(part, str) else part for part in self.sentence(key, dict(words))
-                ]
-                return Operand(row(*parts), Precedence.LOOSE if words else Precedence.ATOM)
-            case f.Dots():
-                return Operand(Atom("sign", "…"))
-        raise NotImplementedError(type(node))
+        return next(_BY_KIND[kind] for kind in type(node).__mro__ if kind in _BY_KIND)(self, node)
+
+    def _name(self, node: f.Name) -> Operand:
+        return Operand(self.name(dict(self.bound).get(node, node)))
+
+    def _text(self, node: f.Text) -> Operand:
+        return Operand(Atom("text", node.text if node.text.strip() else f'"{node.text}"'))
+
+    def _negative(self, node: f.Negative) -> Operand:
+        return Operand(row(_MINUS, self.term(node.operand).within(Precedence.OPEN)), Precedence.SUM)
+
+    def _power(self, node: f.Power) -> Operand:
+        return self.term(node.base).raised(self.small.box(node.exponent))
+
+    def _listed(self, node: f.Listed) -> Operand:
+        items, brackets = node.items, node.brackets
+        if not brackets:
+            return self.term(items[0]) if len(items) == 1 else Operand(self.listing(items), Precedence.LOOSE)
+        members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
+        return Operand(Fenced(brackets[0], members, brackets[1]))
+
+    def _matrix(self, node: f.Matrix) -> Operand:
+        if self.inline and self.translated:
+            return self.term(f.listed((f.listed(line, "[]") for line in node.rows), "[]"))
+        return Operand(Array("matrix", tuple(tuple(map(self.box, line)) for line in node.rows)))
+
+    def _phrase(self, node: f.Phrase) -> Operand:
+        runs = self.sentence(node.key, dict(node.words))
+        parts = (Atom("text", run) if isinstance(run, str) else run for run in runs)
+        return Operand(row(*parts), Precedence.LOOSE if node.words else Precedence.ATOM)
 
     def _numeral(self, node: f.Numeral) -> Operand:
         if node.text.startswith("-"):
@@ -198,6 +184,7 @@ class Typesetter:
         return Operand(Atom("number", node.text), Precedence.POWER if node.text.endswith("%") else Precedence.ATOM)
 
     def name(self, node: f.Name, *, upright: bool = False) -> Box:
+        node = self._as_in_problem(node)
         base = name_box(node.name, upright=upright) if node.name else EMPTY
         base, indices = (base.base, [base.lower]) if isinstance(base, Scripts) and base.lower else (base, [])
         indices += [self.small.box(node.index)] if node.index else []
@@ -206,13 +193,24 @@ class Typesetter:
         prime = {"prime": Atom("sign", "′"), "double_prime": Atom("sign", "″")}.get(node.accent)
         return Scripts(base, join_boxes(COMMA, indices) if indices else None, prime) if indices or prime else base
 
+    def _as_in_problem(self, node: f.Name) -> f.Name:
+        """The name after renaming. Subscripts are compared in print, since each question has its own variables."""
+        for old, new in self.renamed.items():
+            if old.name != node.name or node.notation or node.accent in ("hat", "bar"):
+                continue
+            plain = replace(self.small, renamed={})
+            if (old.index and plain.box(old.index)) == (node.index and plain.box(node.index)):
+                return replace(new, accent=node.accent)
+        return node
+
     def _sum(self, node: f.Sum) -> Operand:
+        composer = replace(self, numbers=self.numbers.for_written_terms(node.terms))
         parts: list[Box] = []
-        for term in (self.resolved(term, subtracted=True) for term in node.terms):
+        for term in (composer.resolved(term, subtracted=True) for term in node.terms):
             if parts and isinstance(term, f.Negative):
-                parts += [Atom("operator", "−"), self.term(term.operand).within(Precedence.OPEN)]
+                parts += [Atom("operator", "−"), composer.term(term.operand).within(Precedence.OPEN)]
             else:
-                added = self._operand(term)
+                added = composer._operand(term)
                 binding = Precedence.OPEN if parts and added.is_signed else Precedence.SUM
                 parts += [Atom("operator", "+"), added.within(binding)] if parts else [added.within(binding)]
         return Operand(row(*parts), Precedence.SUM)
@@ -244,6 +242,28 @@ class Typesetter:
         return Operand(
             row(top.within(Precedence.PRODUCT), Atom("sign", "/"), bottom.within(Precedence.POWER)), Precedence.SLASH
         )
+
+
+_BY_KIND: dict[type, Callable[[Typesetter, Any], Operand]] = {
+    f.Numeral: Typesetter._numeral,
+    f.Name: Typesetter._name,
+    f.Text: Typesetter._text,
+    f.Sum: Typesetter._sum,
+    f.Negative: Typesetter._negative,
+    f.Product: Typesetter._product,
+    f.Quotient: Typesetter._quotient,
+    f.Power: Typesetter._power,
+    f.Listed: Typesetter._listed,
+    f.Matrix: Typesetter._matrix,
+    f.Phrase: Typesetter._phrase,
+    f.Dots: lambda composer, node: Operand(Atom("sign", "…")),
+    f.Function: function_notation.typeset_function,
+    f.Operator: function_notation.typeset_operator,
+    f.Applied: event_notation.typeset_applied,
+    f.Relation: event_notation.typeset_relation,
+    f.Logic: event_notation.typeset_logic,
+    f.CaseList: event_notation.typeset_cases,
+}
 
 
 def _is_vector(node: Formula) -> bool:

@@ -1,0 +1,64 @@
+"""Keeping one letter for each quantity, and one name for each function, throughout a problem."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation
+from symprob.derivation.steps import Derived
+from symprob.render.counts import names_in
+from symprob.render.document import Block, Premise, Result
+from symprob.render.premise_wording import call_parts
+from symprob.render.result_names import WORKING_LETTERS, letters_defined
+from symprob.render.text import inline
+from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.thresholds.render import QUESTIONS_REMEMBERED
+
+
+def names_for_question(
+    answer: Answer, earlier: Sequence[Block], letters: Mapping[Formula, Name], *, worked: bool
+) -> dict[Name, Name]:
+    """The names that are printed in the place of a question's own. `letters` have been given to parts of questions."""
+    premises = [(block.written, block.alone) for block in earlier if isinstance(block, Premise) and block.written]
+    names = {own: plain for written, alone in premises if alone for own, plain in _declared_function(written)}
+    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+    # A test's or an interval's statistic has the letter of its kind, which the sentences use too.
+    if worked and premises and answers and not answer.wording and letters_defined(answer.derived):
+        every = [*answers[-QUESTIONS_REMEMBERED:], answer]
+        stated = names_in([*(written for written, _ in premises), *(each.head for each in every), *letters.values()])
+        names |= _working_letters([each.derived for each in every], stated)
+    return names
+
+
+def density_with_subscript(premise: Formula) -> dict[Name, Name]:
+    """f_X for the f of a declared density, which other laws' densities must be told from."""
+    match premise:
+        case Relation((variable, Applied(Name("Density"))), ("~",)) if re.fullmatch("[A-Z]", inline(variable)):
+            return {Name("f"): Name("f", variable)}
+    return {}
+
+
+def _declared_function(premise: Formula) -> Iterator[tuple[Name, Name]]:
+    """The working's names f_X and F_X, for a law that is declared with the name f or F."""
+    match premise:
+        case Relation((variables, law), ("~",)) if letter := FORMULA_LAWS.get(call_parts(law)[0]):
+            for name in variables.items if isinstance(variables, Listed) and not variables.brackets else [variables]:
+                index = replace(name, brackets="") if isinstance(name, Listed) else name
+                yield from ((Name(own, index), Name(own)) for own in (letter, "f", "F"))
+
+
+def _working_letters(derivations: Sequence[Derived[Any]], stated: set[str]) -> dict[Name, Name]:
+    """The last derivation's letters: a quantity keeps the one that it first had, and a new one gets a new letter."""
+    given: dict[str, str] = {}
+    for derived in derivations:
+        names: dict[Name, Name] = {}
+        defined = {letter: meaning for letter, meaning in letters_defined(derived).items() if letter not in stated}
+        used = stated | names_in(formula for said in derived.steps for formula in said.formulas) if defined else ()
+        for letter, meaning in defined.items():
+            free = (new for new in (letter, *WORKING_LETTERS) if new not in given.values())
+            choices = (*filter(None, [given.get(meaning)]), *free)
+            given[meaning] = next((new for new in choices if new == letter or new not in used), letter)
+            names[Name(letter)] = Name(given[meaning])
+    return names

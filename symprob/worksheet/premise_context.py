@@ -1,0 +1,43 @@
+"""What the wording of a premise needs to know of the rest of its problem, which has not been run yet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from symprob.model.variables import Variable
+from symprob.render.document import Premise
+from symprob.thresholds.worksheet import MOST_SEPARATE_VARIABLES
+from symprob.worksheet.syntax.source import WorksheetPart
+
+_DECLARATION = re.compile(r"\s*\w+\s*~")
+_QUESTION_OR_FACT = re.compile(r"\s*\w+[({](?P<arguments>.*?)[)}]\s*(=(?P<value>.*))?")
+
+
+def in_context(premise: Premise, parts: Sequence[WorksheetPart], place: int) -> Premise:
+    """The premise at a place among a worksheet's parts, with what its problem's other statements show."""
+    if premise.kind == "fact" and parts[place + 1 : place + 2]:
+        premise = replace(premise, followed=parts[place + 1].kind == "statement")
+    if not 0 < len(premise.variables) <= MOST_SEPARATE_VARIABLES:
+        return premise
+    sides = (takewhile(lambda part: part.kind != "title", side) for side in (parts[place::-1], parts[place + 1 :]))
+    codes = [part.code for side in sides for part in side if part.kind == "statement"]
+    return replace(premise, apart=_are_kept_apart(premise.variables, codes), alone=sum("~" in c for c in codes) == 1)
+
+
+def _are_kept_apart(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
+    """Whether the statements only declare variables one by one, and ask or state facts about one at a time."""
+    # A name may be spelt with a Greek letter or a subscript, and then be missed.
+    if not variables[1:] or not all(len(v.name) == 1 and v.name.isascii() and not v.parents for v in variables):
+        return False
+
+    def count(code: str) -> int:
+        return sum(variable.name in code for variable in variables)
+
+    return all(
+        count(said["arguments"]) < 2 and not count(said["value"] or "")
+        if (said := _QUESTION_OR_FACT.fullmatch(code))
+        else not count(code)
+        for code in codes
+        if not _DECLARATION.match(code)
+    )

@@ -1,0 +1,39 @@
+"""What is said once, and named one way, throughout a problem."""
+
+import pytest
+
+from tests.render.test_wording import text
+
+NORMALS = "X, Y, Z ~ Normal(0, 1)\nP(X + Y > 1)\nP(X - Z > 1)\n"
+FACTS = "events A, B\nP(A) = 0.5\nP(B) = 0.4\n"
+TRIANGLE = "(X, Y) ~ Density((x, y), 6x, x > 0, y > 0, x + y < 1)\n"
+URN = "B[1..2] ~ Draw({a: 3, b: 2, c: 4})\nX = count(B = a)\nY = count(B = b)\npmf(X, Y)\n"
+MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n"
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "words", "times"),
+    [
+        (FACTS, "We are given P(A) = 0.5, P(B) = 0.4.", 1),
+        (FACTS + "P(not A)", "We are given", 1),
+        (FACTS + "P(A and", "P(A) = 0.5, P(B) = 0.4.", 1),
+        (FACTS + "> Also\nP(A and B) = 0.1", "We are given", 2),
+        (NORMALS, "T = X − Z", 1),
+        (NORMALS + "P(X - Z > 2)", "S = X − Z", 0),
+        (TRIANGLE + "Corr(X, Y)", "The variance is the mean square", 1),
+        (TRIANGLE + "pdf(X, x)", "f_{X, Y}", 0),
+        (TRIANGLE + "pdf(X, x)", "Elsewhere", 0),
+        ("X ~ Density(x, 2x, 0 < x < 1)\nE(X)", "f_X", 0),
+        ("X ~ Bernoulli(1/2)\nY ~ Density(y, 2y, 0 < y < 1)\npdf(X + Y, z)", "f_Y(y) =", 1),
+        ("X, Y ~ Die(6)\nindependent(X + Y = 7, X = 3)", "outcomes from (X, Y) are equally likely", 1),
+        (URN + "P(X + Y <= 1)", "from Question 1. Adding", 1),
+        (URN, "The table in step", 0),
+        (MIXTURE, "Exponential(mean = 10) if C = 1", 1),
+        (MIXTURE + "P(T > 1)\nP(T > 2)", "is its rate", 1),
+        ("unknown p\nX ~ Binomial(2, p)\nY ~ Binomial(4, p)\nP(X >= 1) = 5/9\np\nE(Y)", "are independent", 0),
+        ("X ~ Poisson(1)\nY ~ Poisson(2)\nZ = 2X\nP(Z = Y)", "X and Y are independent.", 1),
+        ("X[1..4] ~ Die(6)\nE(X[1])\nP(count(X = 6) = 2)", "for 1 ≤ i ≤ 4. Find P(R = 2)", 1),
+    ],
+)
+def test_how_often_it_is_said(worksheet, words, times):
+    assert text(worksheet).count(words) == times
