@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, product, relation, show, total
+from symprob.derivation.formula import Formula, Operator, product, quotient, relation, show, total
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
@@ -61,7 +61,7 @@ def written_integrand(body: sp.Expr) -> Formula:
     above = sp.numer(factor)
     if sp.denom(factor) == 1 or above.could_extract_minus_sign():
         return show(body)
-    return (show(whole) if above == 1 else product([above, whole])) / sp.denom(factor)
+    return quotient(whole if above == 1 else product([above, whole]), sp.denom(factor))
 
 
 def integral_links(found: Integration) -> list[Link]:
