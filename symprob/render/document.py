@@ -55,7 +55,7 @@ class Premise:
     """A statement that asks nothing: a declaration, an assumption, a fact or an observation.
 
     `variables` are all that its problem has declared so far. They are `apart` if no statement of the problem has two.
-    A law is `alone` if its problem declares no other, and a fact is `followed` if a statement comes straight after it.
+    A law is `alone` if its problem has no other, and a fact is `followed` if a statement comes straight after it.
     """
 
     source: str

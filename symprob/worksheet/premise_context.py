@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from symprob.families.by_formula import Density
 from symprob.model.variables import Variable
 from symprob.render.document import Premise
 from symprob.thresholds.worksheet import MOST_SEPARATE_VARIABLES
 from symprob.worksheet.syntax.source import WorksheetPart
 
 _DECLARATION = re.compile(r"\s*\w+\s*~")
+_DEFINITION = re.compile(r"\s*[A-Z]\w*\s*=")
 _QUESTION_OR_FACT = re.compile(r"\s*\w+[({](?P<arguments>.*?)[)}]\s*(=(?P<value>.*))?")
 
 
@@ -22,7 +24,14 @@ def in_context(premise: Premise, parts: Sequence[WorksheetPart], place: int) -> 
         return premise
     sides = (takewhile(lambda part: part.kind != "title", side) for side in (parts[place::-1], parts[place + 1 :]))
     codes = [part.code for side in sides for part in side if part.kind == "statement"]
-    return replace(premise, apart=_are_kept_apart(premise.variables, codes), alone=sum("~" in c for c in codes) == 1)
+    return replace(premise, apart=_are_kept_apart(premise.variables, codes), alone=_is_alone(premise.variables, codes))
+
+
+def _is_alone(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
+    """Whether one law is declared, and it is not a known density from which a new variable's is to be found."""
+    law = variables[0].law
+    is_known_density = not variables[1:] and isinstance(law, Density) and not law.free_symbols
+    return sum("~" in code for code in codes) == 1 and not (is_known_density and any(map(_DEFINITION.match, codes)))
 
 
 def _are_kept_apart(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
