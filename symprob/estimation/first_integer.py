@@ -239,7 +239,9 @@ def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
         # A sample size is the square of the bound on √n.
         multiple, square = value.as_coeff_Mul()
         if multiple > 0 and isinstance(square, sp.Pow) and square.exp == 2 and isinstance(square.base, sp.erfinv):
-            return [(book_number(sp.sqrt(multiple / 2)) * show(sp.sqrt(2) * square.base)) ** 2, "approx", digits]
+            root, point = sp.sqrt(multiple / 2), sp.sqrt(2) * square.base
+            bound = book_number(root) * show(point) if root.is_Rational else show(point) / show(1 / root)
+            return [bound**2, "approx", digits]
         return [value, "approx", digits]
 
     above, below = (">=" if low[1] else ">"), ("<=" if high[1] else "<")

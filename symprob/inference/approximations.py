@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import relation, rounded_decimal
+from symprob.derivation.formula import abridged, applied, relation, rounded_decimal, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
 from symprob.exact.constants import ceiling, floor
@@ -33,6 +33,7 @@ from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.thresholds.rules import MOST_TERMS_FOR_TRUE_VALUE
+from symprob.thresholds.statistics import SMALLEST_LARGE_SAMPLE
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
     ranges = prior.ranges.assuming(compare(variance.value, ">", 0))
     law = Normal.of(mean.value, square_root(variance.value, ranges))
     events, reason = (read.event, condition), step("approximations.so")
-    head = problem.head("P", event)
+    # Once the quantity has a letter, the event is written with it.
+    lettered = replace(problem, names={part: name for part, name in prior.names.items() if part != event})
+    head = (lettered if naming else problem).head("P", event)
     if corrected:
         lattice = _lattice(read.quantity)
         if lattice is None:
@@ -64,13 +67,14 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         events = (_corrected(read.event, lattice), _corrected(condition, lattice))
         reason = step("approximations.corrected", quantity=quantity, span=lattice.span)
     stand_in = _stand_in(prior, event, law)
-    is_sum = len(variables_in(read.quantity)) > 2 or read.quantity.has(SumOfTerms)
-    rule = "approximations.central_limit" if is_sum else "approximations.normal"
-    term, *others = weighted_terms(read.quantity).keys() - {1}
-    if not others and isinstance(term, Variable) and isinstance(term.law, Binomial):
-        rule = "approximations.de_moivre"
-    written_law = Normal(mean.value, variance=variance.value)
+    written_law, counts = Normal(mean.value, variance=variance.value), _poisson_terms(prior, read.quantity)
+    rule = "approximations.large_poisson" if counts else _why_normal(read.quantity)
     theorem = step(rule, quantity=quantity, law=written_law)
+    moments: list[Step | Derived[Any]] = [mean, variance]
+    if counts[1:]:
+        means = total(abridged(count.law.mean() for count in counts))
+        line = relation(quantity, "~", applied("Poisson", means), "=", Poisson.of(mean.value))
+        moments = [step("approximations.poisson_total", line)]
     asked, given = (substituted(part, {read.value: stand_in}) for part in events)
     nearby = Problem(problem.solver, given, ranges=ranges)
     found = nearby.solve(ProbabilityOf(asked))
@@ -92,10 +96,26 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         yield from (replace(reason, lines=(relation(head, "approx", nearby.head("P", asked)),)), found)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from (*naming, mean, variance, *(standardised() or through_stand_in()))
+        yield from (*naming, *moments, *(standardised() or through_stand_in()))
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
+
+
+def _why_normal(quantity: sp.Expr) -> str:
+    term, *others = weighted_terms(quantity).keys() - {1}
+    if not others and isinstance(term, Variable) and isinstance(term.law, Binomial):
+        return "approximations.de_moivre"
+    is_sum = len(variables_in(quantity)) > 2 or quantity.has(SumOfTerms)
+    return "approximations.central_limit" if is_sum else "approximations.normal"
+
+
+def _poisson_terms(problem: Problem, quantity: sp.Expr) -> list[Variable]:
+    """The independent Poisson counts that the quantity adds, if they are too few for the central limit theorem."""
+    terms = problem.variables(quantity)
+    if problem.has_evidence or problem.facts or len(terms) >= SMALLEST_LARGE_SAMPLE or quantity != sp.Add(*terms):
+        return []
+    return terms if all(isinstance(term.law, Poisson) and not term.parents for term in terms) else []
 
 
 def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
@@ -115,8 +135,8 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
 
     def working() -> Iterator[Step | Derived[Any]]:
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
-        theorem = step("approximations.poisson", line, quantity=prior.show(count), law=relation(stand_in, "~", law))
-        yield from (mean, theorem, found)
+        theorem = step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))
+        yield from (mean, theorem, step("approximations.so", line), found)
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)

@@ -22,7 +22,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Grid, Step, grid, step
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, conjuncts
-from symprob.families.discrete import DiscreteUniform
+from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family, expression_of, is_real_term
 from symprob.model.inquiry import FIT, TABLE, Inquiry
 from symprob.model.quantities import Quantity, join_events, quantity
@@ -68,10 +68,11 @@ def fit(variable: Any) -> NullHypothesis:
     if not isinstance(subject.expression, Variable):
         raise Invalid("statistics.no_cells", variable=subject.written)
     law = subject.expression.law
-    is_named = isinstance(law, Family) and not isinstance(law, DiscreteUniform)
-    null = phrase(
-        "statistics.fits" if is_named else "statistics.fits_stated", variable=subject.written, law=law.written
-    )
+    if isinstance(law, EquallyLikely):
+        null = phrase("statistics.fits_equally", variable=subject.written, chance=1 / law.size())
+    else:
+        rule = "statistics.fits" if isinstance(law, Family) else "statistics.fits_stated"
+        null = phrase(rule, variable=subject.written, law=law.written)
     alternative = phrase("statistics.does_not_fit", variable=subject.written)
     return NullHypothesis(applied("fit", subject), (subject,), Inquiry(FIT), null, alternative)
 

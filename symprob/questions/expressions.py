@@ -81,7 +81,7 @@ def _arithmetic_steps(written: Formula, result: sp.Expr) -> list[Step]:
         return [step("inference.evaluated", chain(written, result), role=Role.SUMMARY)]
     if totals == [formula]:
         return [step("descriptive.totals", _in_numbers(written, totals[0].name, result))]
-    lines = (_in_numbers(node.name, node.name, node.value) for node in totals)
+    lines = (_in_numbers(node.name, getattr(node.definition, "name", node.name), node.value) for node in totals)
     return [step("descriptive.totals", *lines), step("answer.combine", _in_numbers(written, formula, result))]
 
 

@@ -15,9 +15,10 @@ from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
+from symprob.families.whole_line import Normal
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis
-from symprob.model.inquiry import METHODS, PARAMETERS, Inquiry
+from symprob.model.inquiry import FIT, METHODS, PARAMETERS, Inquiry
 from symprob.model.parameter_ranges import nonrandom_symbols
 from symprob.model.problem import Claim
 from symprob.model.quantities import Quantity
@@ -49,6 +50,10 @@ class CredibleIntervalOf(IntervalOf):
     pass
 
 
+class PredictionIntervalOf(IntervalOf):
+    pass
+
+
 class StandardErrorOf(StatisticalQuestion):
     name, possible = "SE", (sp.S.Zero, sp.oo)
 
@@ -77,6 +82,7 @@ class PowerOf(HypothesisQuestion):
 def CI(target: Any, level: Any, *, side: str | None = None, method: str | None = None, given: Any = None) -> Answer:
     """An interval for the `target` at a confidence `level`, with equal tails; a credible one if there is a prior.
 
+    For a new normal observation with no prior, it is the prediction interval.
     `side="lower"` gives a lower bound, and `side="upper"` an upper one. The model decides the `method`, unless it
     is named: `exact`, `wald`, `score` or `likelihood`.
 
@@ -93,16 +99,32 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
         raise Invalid("render.option", name="side", value=str(side), known="lower, upper")
     inquiry = Inquiry(alternative=_SIDES[side], risk=1 - confidence.expression, method=_method(method))
     head = applied("CI", asked, confidence, *_options(side=side, method=method))
-    is_credible = asked.is_random and method is None
-    kind = CredibleIntervalOf if is_credible else IntervalOf
-    solve = answers.credible_interval if is_credible else answers.confidence_interval
-    answer, found = _found(kind, [asked], inquiry, as_evidence(given), solve, head)
-    noun = phrase("statistics.credible_noun" if is_credible else "statistics.confidence_noun")
-    words: dict[str, Any] = {"level": confidence, "kind": noun, "target": asked}
+    stated = as_evidence(given)
+    if not asked.is_random or method is not None:
+        kind, solve, noun = IntervalOf, answers.confidence_interval, "statistics.confidence_noun"
+    elif _is_new_observation(asked.expression, stated):
+        kind, solve, noun = PredictionIntervalOf, answers.prediction_interval, "statistics.prediction_noun"
+    else:
+        kind, solve, noun = CredibleIntervalOf, answers.credible_interval, "statistics.credible_noun"
+    answer, found = _found(kind, [asked], inquiry, stated, solve, head)
+    words: dict[str, Any] = {"level": confidence, "kind": phrase(noun), "target": asked}
     subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
     rule = "statistics.one_sided_is" if side else "statistics.interval_is"
     conclusion = step(rule, *found.lines, method=found.method.words, **words)
-    return replace(answer, wording=Wording(step("render.ask", subject=subject), conclusion, applied("CI", asked)))
+    letters = "PI" if kind is PredictionIntervalOf else "CI"
+    return replace(answer, wording=Wording(step("render.ask", subject=subject), conclusion, applied(letters, asked)))
+
+
+def _is_new_observation(target: sp.Basic, stated: Evidence) -> bool:
+    """Whether it is a normal variable, yet to be seen, whose mean the data estimate with no prior."""
+    if not (isinstance(target, Variable) and isinstance(target.law, Normal)):
+        return False
+    singles = variables_in(*(event.expression for event in stated.events))
+    seen = [*singles, *(data.variable for data in stated.samples)]
+    if target in singles or any(variable.parents for variable in (target, *seen)):
+        return False
+    fixed = {equation.lhs for equation in stated.assumptions if isinstance(equation, sp.Eq)}.union(stated.known)
+    return any((target.law.mean().free_symbols - fixed) & variable.law.free_symbols for variable in seen)
 
 
 @asks(StandardErrorOf)
@@ -183,7 +205,8 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
     answer, found = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
     value = answer.derived.value
     words: dict[str, Any] = {**hypothesis.words, "level": risk}
-    rule = "statistics.answer_reject" if value == REJECT else "statistics.answer_retain"
+    retained = "statistics.answer_fits" if hypothesis.inquiry.subject == FIT else "statistics.answer_retain"
+    rule = "statistics.answer_reject" if value == REJECT else retained
     conclusion = step(
         rule if isinstance(value, Label) else "statistics.answer_region",
         *found.lines,
@@ -306,12 +329,20 @@ def _found(
     head: Formula,
 ) -> tuple[Answer, "Finding"]:
     """The answer, whose claim names the method that was used, and the finding that gave it."""
+    from symprob.statistics.pairs import with_pairs_subtracted
     from symprob.statistics.study import with_equal_parameters_joined
 
     findings = []
 
-    def derive(claim: Claim) -> Derived[sp.Basic]:
+    def restated(claim: Claim) -> Derived[Claim]:
         tied = with_equal_parameters_joined(claim)
+        if inquiry.subject != PARAMETERS or kind is PowerOf:
+            return tied
+        paired = with_pairs_subtracted(tied.value)
+        return Derived(paired.value, lambda: [tied, paired])
+
+    def derive(claim: Claim) -> Derived[sp.Basic]:
+        tied = restated(claim)
         findings.append(solve(tied.value))
         return Derived(findings[-1].derived.value, lambda: [tied, findings[-1].derived])
 
@@ -325,7 +356,7 @@ def _found(
     points = [Quantity(point, show(point)) for point in inquiry.as_points()]
     answer = ask(kind, plain, stated, derive, points, lambda _: head)
     assert isinstance(answer.claim, Claim)
-    claim = with_equal_parameters_joined(answer.claim).value
+    claim = restated(answer.claim).value
     used = replace(Inquiry.from_points(claim.points), method=findings[0].method.kind)
     return replace(answer, claim=replace(claim, points=used.as_points())), findings[0]
 

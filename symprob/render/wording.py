@@ -135,7 +135,9 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_better_rounded(value, decimals=True):
         return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
-    if (answer.approximate and has_long_surd(value)) or is_long_multiple_of_exponential(value):
+    if is_long_multiple_of_exponential(value):
+        return True
+    if answer.approximate and (has_long_surd(value) or is_long_multiple_of_exponential(value, digits=1)):
         return True
     if is_read_from_normal_table(value, answer):
         return True

@@ -30,6 +30,7 @@ from symprob.statistics.choice import chosen_procedure, chosen_test
 from symprob.statistics.likelihood_methods import estimate_and_error
 from symprob.statistics.monotone import range_of, solved_for
 from symprob.statistics.neyman_pearson import likelihood_ratio_steps
+from symprob.statistics.normal import prediction_pivot
 from symprob.statistics.null_laws import STANDARD_NORMAL, beta_limit, lower_point, point_steps, upper_point, written_law
 from symprob.statistics.one_observation import OneObservationTest
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
@@ -127,6 +128,16 @@ def _cut_to_range(found: Derived[Limits], procedure: Procedure, study: Study) ->
 def _written_interval(limits: dict[str, Formula], ends: Ends) -> Formula:
     brackets = ("[" if ">" in limits else "(") + ("]" if "<" in limits else ")")
     return listed([limits.get(">", ends[0]), limits.get("<", ends[1])], brackets)
+
+
+def prediction_interval(claim: Claim) -> Finding:
+    """The interval for a new observation from a normal linear model."""
+    inquiry, (new,) = Inquiry.from_points(claim.points), claim.targets
+    study = study_of(claim.problem, [new.law.mean()], ())
+    pivot = prediction_pivot(study, new)
+    found = pivot.limits(_sides(inquiry), inquiry.tail_risk)
+    limits = {side: study.stated(limit) for side, limit in found.value.items()}
+    return Finding(Derived(_interval(limits, lambda: (-sp.oo, sp.oo)), lambda: [found]), pivot.method)
 
 
 def credible_interval(claim: Claim) -> Finding:

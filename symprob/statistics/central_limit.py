@@ -28,7 +28,8 @@ def central_limit_pivot(study: Study, target: sp.Expr, method: str) -> LocationP
         raise Unsolved("statistics.small_sample", size=SMALLEST_LARGE_SAMPLE)
     estimate, error = estimate_of_means(models, target)
     estimated = [model.deviation.random for model in models if not model.is_variance_known]
-    reason = phrase("statistics.why_large_sample_z", deviations=listed(estimated))
+    rule = "statistics.why_large_samples_z" if models[1:] else "statistics.why_large_sample_z"
+    reason = phrase(rule, estimate=estimate.random, deviations=listed(estimated))
     return LocationPivot(
         method=Method(WALD, phrase("statistics.large_sample_z"), is_approximate=True),
         parameter=target,

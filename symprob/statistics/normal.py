@@ -1,16 +1,18 @@
 """The pivots of normal linear models: z, t and Welch's t for means, and χ² and F for variances."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Step, step
-from symprob.errors import Undefined
+from symprob.errors import Undefined, Unsolved
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
 from symprob.model.inquiry import EXACT
+from symprob.model.variables import Variable
 from symprob.statistics.linear_model import Form, LinearModel
 from symprob.statistics.matrices import is_zero
 from symprob.statistics.monotone import coefficients_if_linear, without_outer_functions
@@ -125,6 +127,24 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     if others:
         return _welch_pivot(parts, shared)
     return _t_pivot(model, form, shared)
+
+
+def prediction_pivot(study: Study, new: Variable) -> LocationPivot:
+    """The pivot for a new observation, whose own variance adds to that of its estimated mean."""
+    mean, model = new.law.mean(), linear_model(study)
+    if model is None or new.law.variance() != model.variance or set(study.unknowns_in(mean)) - set(model.coefficients):
+        raise Unsolved("statistics.no_prediction")
+    if (form := coefficients_if_linear(mean, model.coefficients)) is None:
+        raise Unsolved("statistics.no_prediction")
+    pivot, factor = _mean_pivot([model], mean), constant(1) + model.variance_factor(form)
+    law = applied("Normal", 0, relation(Name("variance"), "=", (model.true_variance * factor).letters))
+    line = relation(pivot.estimate.random - new.written, "~", law)
+    return replace(
+        pivot,
+        parameter=new,
+        error=model.deviation * factor.sqrt(),
+        fitting=lambda: [*pivot.fitting(), step("statistics.new_observation", line, variable=new)],
+    )
 
 
 def _t_pivot(model: LinearModel, form: Form, shared: dict[str, Any]) -> LocationPivot:

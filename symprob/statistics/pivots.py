@@ -10,8 +10,20 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, Negative, Quotient, applied, phrase, quotient, relation, show
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Negative,
+    Quotient,
+    applied,
+    is_rounded,
+    joined_by,
+    phrase,
+    relation,
+    show,
+    total,
+)
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.noncentral_tails import NoncentralStudentTail
@@ -133,6 +145,7 @@ class LocationTest(Test):
 
     parts: tuple[Worked, ...] = ()
     """The estimate, the null value and the standard error."""
+    parameter: sp.Expr = sp.S.Zero
 
     def _sides(self, points: Region) -> tuple[Worked, str, Worked]:
         estimate, null, error = self.parts
@@ -158,7 +171,35 @@ class LocationTest(Test):
         if right.is_unseen:
             return []
         values = [right.line()] if is_number(right.value) else []
-        return [step("statistics.region_of_estimate", relation(left.random, sign, right.random), *values)]
+        region = relation(left.random, sign, right.random)
+        return [step("statistics.region_of_estimate", region, *values, role=Role.CRITICAL_REGION)]
+
+    def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
+        """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""
+        found, region = super().power(risk, truth), self.region(risk)
+        (estimate, null, error), mean = self.parts, constant(self.parameter.xreplace(truth))
+        if self.law != STANDARD_NORMAL or self.method.is_approximate or not is_number(mean.value + error.value + risk):
+            return found
+        ends = {
+            sign: null + x * error if sign == ">=" else null - _without_minus(x) * error
+            for sign, x in region.value.items()
+        }
+
+        def working() -> Iterator[Step | Derived[Any]]:
+            yield region
+            bounds = joined_by("or", (relation(estimate.random, sign, end.random) for sign, end in ends.items()))
+            values = (end.line() for end in ends.values())
+            yield step("statistics.region_of_estimate", bounds, *values, role=Role.CRITICAL_REGION)
+            line = relation(((estimate - mean) / error).random, "~", written_law(self.law))
+            yield step("statistics.true_mean", line, estimate=estimate.random, mean=mean.numbers)
+            tails = []
+            for sign, end in ends.items():
+                score = (constant(end.value) - mean) / error
+                forms = (written_tail(self.law, sign, z)[0] for z in (score.numbers, book_number(score.value)))
+                tails.append([applied("P", relation(estimate.random, sign, book_number(end.value))), *forms])
+            yield step("statistics.power_is", chain(*map(total, zip(*tails, strict=True)), book_number(found.value)))
+
+        return Derived(found.value, working) if is_number(found.value) else found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,7 +221,7 @@ class LocationPivot(Pivot):
         statistic = self.estimate / self.error if null == 0 else self.at(constant(null))
         true_law = (lambda truth: self._true_law(null, truth)) if self.true_error else None
         shared = self.method, self.name, statistic, self.law, alternative, self.reason, self._steps, true_law
-        return LocationTest(*shared, parts=(self.estimate, constant(null), self.error))
+        return LocationTest(*shared, parts=(self.estimate, constant(null), self.error), parameter=self.parameter)
 
     def _true_law(self, null: sp.Expr, truth: Truth) -> Derived[TrueLaw]:
         """The null law, shifted by as many standard errors as the true parameter lies above the null value."""
@@ -206,6 +247,36 @@ class LocationPivot(Pivot):
         return Derived(TrueLaw(tail, written), working)
 
 
+@dataclass(frozen=True)
+class ScaleTest(Test):
+    """The test of a `ScalePivot`, whose critical region is stated for the `reported` statistic if it has one."""
+
+    bound: Callable[[Worked], Worked] = lambda point: point
+    """The value of that statistic at which the pivot reaches a point."""
+
+    def rejection(self, sign: str, point: Worked) -> Formula:
+        # Away from the null hypothesis, the letter χ² or F would suggest a law that the statistic does not have.
+        return applied("P", relation(self.statistic.random, sign, point.letters))
+
+    def _bounds(self, points: Region) -> Region:
+        bounds = {sign: self.bound(point) for sign, point in points.items()}
+        return bounds if self.reported and all(is_number(bound.value) for bound in bounds.values()) else {}
+
+    def written_inequality(self, points: Region) -> Formula:
+        if not (self.reported and (bounds := self._bounds(points))):
+            return super().written_inequality(points)
+        return joined_by(
+            "or", (relation(self.reported.random, sign, book_number(x.value)) for sign, x in bounds.items())
+        )
+
+    def inequality_steps(self, points: Region) -> list[Step]:
+        if not (self.reported and (bounds := self._bounds(points))) or self.reported.random == self.statistic.random:
+            return []
+        name = self.reported.random
+        lines = (relation(name, sign, x.letters, "approx", book_number(x.value)) for sign, x in bounds.items())
+        return [step("statistics.region_of_statistic", *lines, statistic=name)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScalePivot(Pivot):
     """A statistic divided by a positive parameter or, if the pivot is `rising`, multiplied by it."""
@@ -219,6 +290,8 @@ class ScalePivot(Pivot):
         factors = [constant(self.multiple), *([parameter] if self.rising else [])]
         if self.rising and parameter.value.is_Rational:
             factors = [constant(self.multiple * parameter.value)]
+        elif self.multiple != 1 and (parameter.value / self.multiple).is_Integer:
+            factors, parameter = [], constant(parameter.value / self.multiple)
         top = reduce(operator.mul, [*(factor for factor in factors if factor.value != 1), self.statistic])
         if self.rising or parameter.value == 1:
             return top
@@ -235,25 +308,25 @@ class ScalePivot(Pivot):
         tail = OPPOSITE[alternative] if self.rising else alternative
 
         def true_law(truth: Truth) -> Derived[TrueLaw]:
-            true, supposed = named(show(self.parameter), self.parameter.xreplace(truth)), constant(null)
-            ratio = true / supposed if self.rising else supposed / true
-            factor = named(Name("c"), ratio.value)
+            true = self.parameter.xreplace(truth)
+            ratio, pivot = true / null if self.rising else null / true, self.at(constant(true)).random
+            factor = Worked(ratio, lambda _: show(ratio) if is_rounded(book_number(ratio)) else book_number(ratio))
 
             def written(sign: str, point: Worked) -> list[Formula]:
-                moved = factor * point
-                bounds = [moved.numbers, *([book_number(moved.value)] if is_number(moved.value) else [])]
-                return [applied("P", relation(factor.letters * self.name, sign, bound)) for bound in bounds]
+                moved = point if factor.value == 1 else factor * point
+                tabulated = [(written_law(self.law), book_number(moved.value))] if is_number(moved.value) else []
+                return [
+                    applied("P", relation(left, sign, right)) for left, right in [(pivot, moved.letters), *tabulated]
+                ]
 
-            def working() -> Iterator[Step]:
-                line = relation(factor.letters * self.name, "~", written_law(self.law))
-                values = [ratio.numbers] if ratio.numbers != quotient(*ratio.value.as_numer_denom()) else []
-                yield step(
-                    "statistics.rescaled", line, equation(factor.letters, ratio.letters, *values, factor.numbers)
-                )
+            line = relation(pivot, "~", written_law(self.law))
+            rule = "statistics.true_law" if factor.value == 1 else "statistics.rescaled"
+            law = TrueLaw(lambda x: above(self.law, factor.value * x), written)
+            return Derived(law, lambda: [step(rule, line, factor=factor.numbers)])
 
-            return Derived(TrueLaw(lambda x: above(self.law, ratio.value * x), written), working)
+        def bound(point: Worked) -> Worked:
+            scale = (1 / null if self.rising else null) / self.multiple
+            return point if scale == 1 else constant(scale) * point
 
-        statistic = self.at(constant(null))
-        return Test(
-            self.method, self.name, statistic, self.law, tail, self.reason, self._steps, true_law, self.reported
-        )
+        shared = self.method, self.name, self.at(constant(null)), self.law, tail, self.reason, self._steps, true_law
+        return ScaleTest(*shared, self.reported, bound=bound)

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
+    Approximate,
     Formula,
     Name,
     applied,
@@ -115,10 +116,17 @@ class Test:
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
         chance, bound = self.chance(sign, x), book_number(x)
         formula = [] if chance.is_Integer else written_tail(self.law, sign, bound)
-        return chain(*heads, self.probability(sign, bound), *formula, book_number(chance))
+        tail = self.probability(sign, bound)
+        if heads and self.method.is_approximate:
+            tail = Approximate(tail, chance)
+        return chain(*heads, tail, *formula, book_number(chance))
 
     def probability(self, sign: str, bound: Formula) -> Formula:
         return applied("P", relation(self.name, sign, bound))
+
+    def rejection(self, sign: str, point: Worked) -> Formula:
+        """The probability of one tail of the critical region, as the working of a power names it."""
+        return self.probability(sign, point.numbers)
 
     def after_region(self, points: Region) -> "Test":
         """The same test, which does not work out again the tails that gave this critical region."""
@@ -131,6 +139,8 @@ class Test:
             size = abs(self.statistic).value
             value, bound = 2 * self.chance(">=", size), book_number(size)
             doubled = [show(2) * tail for tail in (self.probability(">=", bound), *written_tail(self.law, ">=", bound))]
+            if self.method.is_approximate:
+                doubled[0] = Approximate(doubled[0], value)
             return Derived(value, lambda: [step("statistics.two_tails", chain(P_VALUE, *doubled, book_number(value)))])
         if self.tail != "!=":
             (sign,) = self.signs
@@ -221,7 +231,7 @@ class Test:
         def working() -> Iterator[Step | Derived[Any]]:
             yield from (region, law)
             points = {sign: x if is_number(value) else x.in_letters() for sign, x in region.value.items()}
-            tails = ([self.probability(sign, x.numbers), *written(sign, x)] for sign, x in points.items())
+            tails = ([self.rejection(sign, x), *written(sign, x)] for sign, x in points.items())
             links = [total(terms) for terms in zip(*tails, strict=False)]
             numbers = [total(map(book_number, parts.values()))] if is_number(value) else []
             yield step("statistics.power_is", chain(*links, *numbers, book_number(value)))

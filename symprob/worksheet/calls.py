@@ -33,7 +33,7 @@ from symprob.questions.probabilities import probability_kind
 from symprob.tables.observed_column import column
 from symprob.worksheet.any_length import aggregate_over_open_loops
 from symprob.worksheet.arguments import check_usage, checked_call, keywords, local_symbols, signature_of
-from symprob.worksheet.data_sets import data_statistic
+from symprob.worksheet.data_sets import data_statistic, total_of_lists
 from symprob.worksheet.defined_functions import answer_at_variables, function_value, random_arguments_in
 from symprob.worksheet.events import event_or_quantity, read_event
 from symprob.worksheet.hypotheses import read_null, with_level_unnamed
@@ -226,6 +226,8 @@ def _aggregate(read: "Reader", name: str, items: list[Node], loops: list[Node]) 
         return _first_in_loop(read, items[0], loops)
     values = read.value_per_turn(items[0], loops) if loops else [read(item) for item in items]
     if not loops and len(values) == 1:
+        if name == "sum" and (found := total_of_lists(read, items[0], values[0])) is not None:
+            return found
         if isinstance(values[0], Series):
             return AGGREGATES[name](values[0])
         if not isinstance(values[0], list | range):

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Name
-from symprob.errors import Invalid
+from symprob.derivation.formula import Name, Operator, Spelling
+from symprob.errors import Invalid, SymprobError
 from symprob.families.distribution import expression_of
 from symprob.model.data.data_set import DataSet, Description
 from symprob.model.data.samples import Censored
 from symprob.model.data.summaries import Summary
 from symprob.model.quantities import Quantity, quantity
-from symprob.model.sequences.series import Series
+from symprob.model.sequences.series import INDEX, Series
 from symprob.statistics.descriptive import STATISTICS, described
 from symprob.worksheet.scope import canonical_name
 from symprob.worksheet.syntax.parser import Node
@@ -95,6 +95,23 @@ def _transformed_data(read: "Reader", node: Node) -> DataSet | None:
         return None
     letters[title] = letter
     return replace(data, letter=letter, title=title, index=Name(letter))
+
+
+def total_of_lists(read: "Reader", node: Node, terms: Any) -> Quantity | None:
+    """The total of a formula in named lists of numbers, which is called Σ and not by all its terms."""
+    words = {canonical_name(word.children[0]) for word in node.find_data("word")}
+    lists = {word: value for word in words if type(value := read.scope.names.get(word)) is list and _as_data(value)}
+    if not lists or read.local or read.facts or not isinstance(terms, list | Series) or not _as_data(terms):
+        return None
+    if any(part.data == "index" for part in node.iter_subtrees()):
+        return None
+    indexed = {word: Series(value, general=Name(word, INDEX)) for word, value in lists.items()}
+    try:
+        term = getattr(read.with_locals(indexed)(node), "general", None)
+    except SymprobError:
+        return None
+    found = Series(terms).sum()
+    return term and Quantity(found.expression, Spelling(Operator("sum", term, INDEX), found.expression, found.written))
 
 
 def _observations(counts: Sequence[tuple[sp.Basic, sp.Expr]]) -> DataSet | None:

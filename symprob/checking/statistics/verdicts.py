@@ -25,15 +25,18 @@ from symprob.errors import Unsolved
 from symprob.exact.numbers import Label
 from symprob.families.by_formula import ByFormula
 from symprob.families.copies import Copies
-from symprob.families.whole_line import StudentT, SymmetricLocationScale
+from symprob.families.whole_line import Normal, StudentT, SymmetricLocationScale
+from symprob.model.data.samples import Sample
 from symprob.model.inquiry import EXACT, FIT, LIKELIHOOD, TABLE, WALD, Inquiry
 from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Claim
+from symprob.model.variables import draw
 from symprob.questions.intervals_and_tests import (
     CredibleIntervalOf,
     DecisionOn,
     IntervalOf,
     PowerOf,
+    PredictionIntervalOf,
     PValueOf,
     StandardErrorOf,
 )
@@ -101,6 +104,8 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     risk, alternative = float_value(inquiry.risk), _alternative(inquiry)
     if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
         raise cannot_check()
+    if claim.kind is PredictionIntervalOf:
+        return joint_verdict(_test_prediction(claim, *limit, effort) for limit in _limits(value, inquiry))
     if inquiry.subject == TABLE:
         found = table_statistic(claim.targets[0], inquiry.method)
     elif inquiry.subject == FIT:
@@ -194,6 +199,16 @@ def _test_limits(
                 wrong = refuted("statistics.wrong_limit", limit=rounded_numeral(limit), found=rounded_numeral(tail))
                 verdicts.append(wrong if verdict.status == "refuted" else verdict)
     return joint_verdict(verdicts) if verdicts else undecided("statistics.no_limit_checked")
+
+
+def _test_prediction(claim: Claim, side: str, limit: sp.Expr, effort: Effort) -> Verdict:
+    """An observation at a prediction limit, fitted with a shift of its own, makes that shift just significant."""
+    (new,), shift = claim.targets, sp.Symbol("own shift", real=True)
+    (shifted,) = draw(Normal.of(new.law.mean() - shift, new.law.sigma), [(new.stem, None)])
+    at_limit = Sample(shifted, shifted.written, ((sp.Rational(float_value(limit)), sp.S.One),))
+    data = observations_on(replace(claim.problem, samples=(*claim.problem.samples, at_limit)), {shift})
+    tail = NormalFit(data, effort).statistic([shift]).p_value(side)
+    return _compare(Inquiry.from_points(claim.points).tail_risk, tail)
 
 
 def _require_room_beyond(data: Observations, target: sp.Expr, limit: float, side: str) -> None:

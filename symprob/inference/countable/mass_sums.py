@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, relation, show, written_sum
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
@@ -85,7 +86,9 @@ def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
-        links = show(1) - name, show(1) - chance.value, value
+        # Masses that hold a power of e were added as decimals.
+        written = book_number if value.is_number and value.has(sp.exp) and not isinstance(opposite, sp.Eq) else show
+        links = show(1) - name, show(1) - written(chance.value), written(value)
         return step("countable.complement", chain(problem.head("P", event), *links))
 
     return Derived(value, lambda: [chance, last()])

@@ -54,13 +54,13 @@ def as_power_of_fraction(value: sp.Basic) -> tuple[sp.Rational, sp.Integer] | No
     return (sp.root(value, exponent), sp.Integer(exponent)) if exponent > 2 else None
 
 
-def is_long_multiple_of_exponential(value: sp.Basic) -> bool:
+def is_long_multiple_of_exponential(value: sp.Basic, digits: int = DIGITS_KEPT) -> bool:
     """Whether it is a number like the Poisson tail 1 − 107029504783e⁻¹⁰/5108103, which books give in decimals."""
     if not isinstance(value, sp.Add | sp.Mul):
         return False
     multiple, rest = value.as_coeff_Add()[1].as_coeff_Mul()
     is_exponential = isinstance(rest, sp.exp) and rest.exp.is_Rational
-    return bool(is_exponential and multiple.is_Rational and multiple.q > 1 and abs(multiple.p) >= 10**DIGITS_KEPT)
+    return bool(is_exponential and multiple.is_Rational and multiple.q > 1 and abs(multiple.p) >= 10**digits)
 
 
 def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Step:
