@@ -65,7 +65,7 @@ def check_statistics(claim: Claim, value: sp.Basic, effort: Effort, check: Claim
     laws = [variable.law for variable in claim.problem.variables(*inquiry.declared)]
     terms = (variable.law.law if isinstance(variable.law, Copies) else variable.law for variable in inquiry.declared)
     parameters = set(parameters_of(claim.problem)).union(*(law.free_symbols for law in terms)) - claim.problem.known
-    test: ClaimTest = _test_numbers
+    test: ClaimTest = _test_prediction if claim.kind is PredictionIntervalOf else _test_numbers
     if claim.kind is DecisionOn and any(sample.size is not None for sample in claim.problem.samples):
         # Only the region's constants are given numbers, so that it stays a condition on the data.
         letters = {term.base.label for term in value.atoms(sp.Indexed)}
@@ -104,8 +104,6 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     risk, alternative = float_value(inquiry.risk), _alternative(inquiry)
     if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
         raise cannot_check()
-    if claim.kind is PredictionIntervalOf:
-        return joint_verdict(_test_prediction(claim, *limit, effort) for limit in _limits(value, inquiry))
     if inquiry.subject == TABLE:
         found = table_statistic(claim.targets[0], inquiry.method)
     elif inquiry.subject == FIT:
@@ -201,14 +199,18 @@ def _test_limits(
     return joint_verdict(verdicts) if verdicts else undecided("statistics.no_limit_checked")
 
 
-def _test_prediction(claim: Claim, side: str, limit: sp.Expr, effort: Effort) -> Verdict:
+def _test_prediction(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """An observation at a prediction limit, fitted with a shift of its own, makes that shift just significant."""
-    (new,), shift = claim.targets, sp.Symbol("own shift", real=True)
+    inquiry, (new,), shift = Inquiry.from_points(claim.points), claim.targets, sp.Symbol("own shift", real=True)
     (shifted,) = draw(Normal.of(new.law.mean() - shift, new.law.sigma), [(new.stem, None)])
-    at_limit = Sample(shifted, shifted.written, ((sp.Rational(float_value(limit)), sp.S.One),))
-    data = observations_on(replace(claim.problem, samples=(*claim.problem.samples, at_limit)), {shift})
-    tail = NormalFit(data, effort).statistic([shift]).p_value(side)
-    return _compare(Inquiry.from_points(claim.points).tail_risk, tail)
+    if not 0 < float_value(inquiry.risk) < 1 or not isinstance(value, sp.Interval):
+        raise cannot_check()
+    verdicts = []
+    for side, limit in _limits(value, inquiry):
+        at_limit = Sample(shifted, shifted.written, ((sp.Rational(float_value(limit)), sp.S.One),))
+        data = observations_on(replace(claim.problem, samples=(*claim.problem.samples, at_limit)), {shift})
+        verdicts.append(_compare(inquiry.tail_risk, NormalFit(data, effort).statistic([shift]).p_value(side)))
+    return joint_verdict(verdicts)
 
 
 def _require_room_beyond(data: Observations, target: sp.Expr, limit: float, side: str) -> None:

@@ -53,7 +53,7 @@ def _mass_head(problem: Problem, variable: Variable, value: sp.Expr) -> Formula:
     return problem.head("P", relation(variable, "=", value))
 
 
-def _has_long_coefficient(number: sp.Expr) -> bool:
+def has_long_coefficient(number: sp.Expr) -> bool:
     """Whether it is like 17.0859375e^(−4.5), which a book would give in decimals."""
     coefficient, rest = number.as_coeff_Mul()
     return isinstance(rest, sp.exp) and not rest.exp.is_Integer and not (coefficient * 10**4).is_Integer
@@ -114,7 +114,7 @@ def steps_at_points(
     formulas = total(product(written_density(v.law, x) for v, x in row) for row in rows)
     terms = [tidy(sp.Mul(*(v.law.density(x) for v, x in row)), problem.ranges) for row in rows]
     numbers = [*terms, value]
-    if value.is_number and any(_has_long_coefficient(number) for number in numbers):
+    if value.is_number and any(has_long_coefficient(number) for number in numbers):
         numbers = [rounded_decimal(number) for number in numbers]
     line = chain(head, heads, formulas, *([total(numbers[:-1])] if len(rows) > 1 else []), numbers[-1])
     if len(variables) > 1:

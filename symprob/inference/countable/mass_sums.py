@@ -7,8 +7,18 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Logic, Operator, applied, function, listed, relation, show, written_sum
+from symprob.derivation.formula import (
+    Formula,
+    Logic,
+    Operator,
+    applied,
+    function,
+    listed,
+    relation,
+    rounded_decimal,
+    show,
+    written_sum,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -27,6 +37,7 @@ from symprob.inference.countable.mass_steps import (
     are_independent_counts,
     few_points,
     general_masses,
+    has_long_coefficient,
     series_of_masses,
     steps_at_points,
     total_probability_step,
@@ -86,8 +97,7 @@ def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
 
     def last() -> Step:
-        # Masses that hold a power of e were added as decimals.
-        written = book_number if value.is_number and value.has(sp.exp) and not isinstance(opposite, sp.Eq) else show
+        written = rounded_decimal if value.is_number and has_long_coefficient(chance.value) else show
         links = show(1) - name, show(1) - written(chance.value), written(value)
         return step("countable.complement", chain(problem.head("P", event), *links))
 
