@@ -143,7 +143,9 @@ def SE(target: Any, *, given: Any = None) -> Answer:
     asked = read_number(target)
     answer, _ = _found(StandardErrorOf, [asked], Inquiry(), as_evidence(given), standard_error, applied("SE", asked))
     question = step("render.ask", subject=phrase("statistics.the_error", target=asked))
-    return replace(answer, wording=Wording(question, step("statistics.error_is", target=asked), answer.head))
+    is_parameter = asked.expression.is_Symbol and not asked.is_random
+    head = applied("SE", Name(asked.expression.name, accent="hat")) if is_parameter else answer.head
+    return replace(answer, wording=Wording(question, step("statistics.error_is", target=asked), head))
 
 
 @asks(StatisticOf)

@@ -224,5 +224,7 @@ def described(claim: Description) -> Answer:
     subject = phrase(noun, x=x, y=y, level=book_number(claim.level))
     question = step("descriptive.estimate" if first.classes else "render.ask", subject=subject)
     letters = [step("descriptive.letter", role=Role.REMARK, x=d.name, title=d.title) for d in claim.data if d.title]
+    if first.gap:
+        letters.append(step("descriptive.boundaries", role=Role.REMARK, half=book_number(first.gap / 2)))
     derived = Derived(found.named.value, lambda: [*letters, *found.working()])
     return Answer(found.named.letters, derived, claim, wording=Wording(question, None, found.named.letters))

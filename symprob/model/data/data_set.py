@@ -28,6 +28,8 @@ class DataSet:
     """Its name, if that is too long to be its letter."""
     index: Formula | None = None
     """What tells its statistics from those of other data."""
+    gap: sp.Expr = sp.S.Zero
+    """The distance between the classes as they were written."""
 
     @classmethod
     def grouped(cls, classes: list[Class], frequencies: list[sp.Expr]) -> "DataSet":
@@ -38,7 +40,7 @@ class DataSet:
         classes = [(low - gap / 2, high + gap / 2) for low, high in classes]
         if any(low >= high for low, high in classes):
             raise Invalid("descriptive.classes")
-        return cls(tuple((low + high) / 2 for low, high in classes), tuple(frequencies), tuple(classes))
+        return cls(tuple((low + high) / 2 for low, high in classes), tuple(frequencies), tuple(classes), gap=gap)
 
     @cached_property
     def rows(self) -> list[tuple[sp.Expr, sp.Expr]]:
