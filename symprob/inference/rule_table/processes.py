@@ -98,6 +98,7 @@ def processes_as_variables() -> list[Rule]:
     return [
         Rule([ProbabilityOf], merging.race_of_arrivals),
         Rule([ProbabilityOf], increments.by_increments),
+        Rule([ProbabilityOf], increments.last_arrival_by),
         Rule([CdfOf, DensityOf], pieces.law_of_arrival),
         rewrite([ProbabilityOf, MassOf], merging.count_at_other_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),

@@ -120,7 +120,8 @@ def _mean_at_different_terms(problem: Problem, quantity: sp.Expr, head: Formula 
     ways = sp.Mul(*(size - k for k in range(len(terms))))
     whole, tests = sp.factor(found.value * ways), [part.as_base_exp()[0] for part in sp.Mul.make_args(quantity)]
     if all(map(is_indicator, tests)):
-        rule, links = "sequences.draws_counted", [applied("P", joined_by("comma", (test.condition for test in tests)))]
+        rule = "sequences.several_draws_counted" if terms[1:] else "sequences.draws_counted"
+        links = [applied("P", joined_by("comma", (test.condition for test in tests)))]
     else:
         rule, links = "sequences.draws_summed", [form / ways for form in _sums_over_draws(problem, quantity, terms)]
     line = chain(*([head] if head else [applied("E", quantity), *links]), quotient(whole, ways), found.value)

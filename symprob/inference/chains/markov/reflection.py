@@ -198,7 +198,11 @@ def _in_fair_walk(barrier: _Barrier, head: Formula, *, is_kept: bool) -> Derived
         value = count / 2**barrier.length
         at, past = (applied("P", relation(last, sign, level)) for sign in ("=", ">" if side < 0 else "<"))
         links = [at + show(2) * past if is_end else show(2) * past, written]
-        said = [step("chains.fair_reflection", level=level)]
+        if len(beyond) <= MOST_ENDS_SHOWN:
+            tail = show(2) * total(sp.binomial(barrier.length, ups) for ups in beyond)
+            links.append((show(barrier.count(level)) + tail if is_end else tail) / 2**barrier.length)
+        end = relation(last, "=", 2 * k + barrier.start - barrier.length)
+        said = [step("chains.fair_reflection", level=level), step("chains.end_by_rises", end=end, steps=barrier.length)]
     if is_kept != (barrier.start == level):
         links, value = [show(1) - link for link in links], 1 - value
     return Derived(value, fixed_steps(*said, therefore(chain(head, *links, value))))

@@ -127,17 +127,24 @@ def _balance_steps(
     def equation(to: T) -> Formula:
         return relation(pi[to], "=", linear_sum(inflow[to], pi.__getitem__))
 
+    def multiple(state: T) -> Formula:
+        return linear_sum({first: ratios[state]}, pi.__getitem__)
+
     whole = relation(total(abridged(pi.values(), MOST_STATES_SHOWN)), "=", 1)
     equations, in_matrices = some_lines(list(inflow), equation), relation(Name("pi") * Name("P"), "=", Name("pi"))
     yield step("chains.balance", *equations, whole, equation=in_matrices, role=Role.TO_BE_SOLVED)
     if len(rest) < MOST_UNKNOWNS_ELIMINATED:
-        multiples = {s: relation(pi[s], "=", linear_sum({first: ratios[s]}, pi.__getitem__)) for s in rest}
+        multiples = {s: relation(pi[s], "=", multiple(s)) for s in rest}
         if in_turn := _one_unknown_at_a_time(inflow, first):
             pairs = ((equation(to), multiples[state]) for state, to in in_turn.items())
             lines = [found if used == found else relation(used, "implies", found) for used, found in pairs]
         else:
-            _, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
-            lines += [multiples[state] for state in rest[1:] if multiples[state] not in lines]
+            solved, lines = eliminate_in_order({state: inflow[state] for state in reversed(rest)}, pi.__getitem__, {})
+            for state in (state for state in rest[1:] if multiples[state] not in lines):
+                put_in = linear_sum(solved[state], multiple)
+                lines.append(
+                    relation(pi[state], *(() if put_in == multiple(state) else ("=", put_in)), "=", multiple(state))
+                )
         key = "chains.multiples_in_turn" if in_turn else "chains.multiples"
         yield step(key, *lines, first=pi[first], role=Role.TO_BE_SOLVED)
         yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), role=Role.TO_BE_SOLVED)

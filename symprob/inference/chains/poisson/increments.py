@@ -19,12 +19,6 @@ from symprob.model.variables import variables_in
 
 def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
     """Counts at several times, or one count given a later one. The value is that of the independent pieces."""
-    if (whole := _as_whole_count(problem, question.event)) is not None:
-        if (found := by_increments(problem, ProbabilityOf(whole))) is None:
-            return None
-        line = chain(question.head(problem), problem.head("P", whole))
-        said = step("chains.all_arrived", line, given=problem.show(problem.condition), time=whole.lhs.place)
-        return Derived(found.value, fixed_steps(said, found))
     asked, given = conjuncts(question.event), conjuncts(problem.condition) if problem.has_evidence else []
     events = [*asked, *given]
     if problem.samples or not all(isinstance(x, sp.Eq) and isinstance(x.lhs, CountBy) for x in events):
@@ -60,6 +54,16 @@ def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
             yield step("chains.binomial_count", chain(head, value), law=law)
 
     return Derived(value, working)
+
+
+def last_arrival_by(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """The chance that the last of a given number of events has come by an earlier time, as that of a count."""
+    whole = _as_whole_count(problem, question.event)
+    if whole is None or (found := by_increments(problem, ProbabilityOf(whole))) is None:
+        return None
+    line = chain(question.head(problem), problem.head("P", whole))
+    said = step("chains.all_arrived", line, given=problem.show(problem.condition), time=whole.lhs.place)
+    return Derived(found.value, fixed_steps(said, found))
 
 
 def _as_whole_count(problem: Problem, event: sp.Basic) -> sp.Eq | None:

@@ -82,7 +82,8 @@ def law_of_arrival(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.
         if k == 1:
             yield step("chains.first_arrival_density", chain(question.head(problem), density), times=positive)
         else:
-            line = chain(question.head(problem), show(rate) * written_mass(rate * t, k - 1), density)
+            rising, falling = (show(rate) * written_sum(written_mass(rate * t, j), j, 0, k - end) for end in (1, 2))
+            line = chain(question.head(problem), rising - falling, show(rate) * written_mass(rate * t, k - 1), density)
             yield step("chains.arrival_density", line, times=positive)
 
     return Derived(value, working)

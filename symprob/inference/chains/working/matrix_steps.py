@@ -145,6 +145,12 @@ def fixed_time_steps(small: SmallChain, target: sp.Basic, head: Formula, value: 
         yield step("chains.over_states", chain(head, *links, value))
 
 
+def _two_step_line(small: SmallChain, start: sp.Basic, end: sp.Basic) -> Chain:
+    """One entry of P², as a row of P times a column."""
+    products = (show(small.chance(start, state, 1)) * small.chance(state, end, 1) for state in small.law.states)
+    return chain(written_move(start, end, 2), total(products), small.chance(start, end, 2))
+
+
 def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formula, value: sp.Expr) -> Iterator[Step]:
     """The probability of the first state, times that of each move to the next."""
     law = small.law
@@ -155,7 +161,11 @@ def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formu
     lengths, entry = {lead, *(steps for *_, steps in moves)}, Name("p", listed([Name("i"), Name("j")]))
     yield from [step("chains.one_move", move=entry)] if 1 in lengths else ()
     yield from [step("chains.chapman_kolmogorov", move=applied(entry, Name("n")))] if max(lengths) > 1 else ()
-    yield from small.power_steps(lengths)
+    long_moves = [move for move in moves if move[2] > 1]
+    if lead < 2 and max(lengths) == 2:
+        yield step("chains.two_steps", *(_two_step_line(small, *move[:2]) for move in dict.fromkeys(long_moves)))
+    else:
+        yield from small.power_steps(lengths)
     factors = [(written_move(*move), small.chance(*move)) for move in moves]
     first = small.written_chance(time, state) if moves else head
     if lead:
