@@ -24,7 +24,7 @@ from symprob.derivation.steps import Role, Step, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import all_of, substituted
 from symprob.families.copies import Copies
-from symprob.families.differing_terms import DifferingTerms, KnownTerms
+from symprob.families.differing_terms import DifferingTerms, KnownTerms, UnlikeTerms
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Determined, Draw
@@ -154,7 +154,8 @@ def recognition_steps(variables: Iterable[Variable]) -> list[Step]:
     """The families of the variables that were stated by their moment generating functions."""
     steps: dict[int, Step] = {}
     for variable in variables:
-        law = variable.law.law if isinstance(variable.law, Copies) else variable.law
+        has_common_law = isinstance(variable.law, Copies) and not isinstance(variable.law, UnlikeTerms)
+        law = variable.law.law if has_common_law else variable.law
         if law.recognition and id(law) not in steps:
             name = Name(variable.stem, Name("i")) if variable.index or law is not variable.law else variable
             steps[id(law)] = replace(law.recognition, lines=(relation(name, "~", law),))
