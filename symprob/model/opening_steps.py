@@ -154,8 +154,9 @@ def recognition_steps(variables: Iterable[Variable]) -> list[Step]:
     """The families of the variables that were stated by their moment generating functions."""
     steps: dict[int, Step] = {}
     for variable in variables:
-        has_common_law = isinstance(variable.law, Copies) and not isinstance(variable.law, UnlikeTerms)
-        law = variable.law.law if has_common_law else variable.law
+        law = variable.law
+        if isinstance(law, Copies) and not isinstance(law, UnlikeTerms):
+            law = law.law
         if law.recognition and id(law) not in steps:
             name = Name(variable.stem, Name("i")) if variable.index or law is not variable.law else variable
             steps[id(law)] = replace(law.recognition, lines=(relation(name, "~", law),))
