@@ -45,7 +45,7 @@ from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Switch
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.updating import posterior_law, update_on_data
-from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.prior_restriction import solve_with_restricted_priors
 from symprob.model.law_questions import DistributionOf
 from symprob.model.likelihood.factors import density_on_support

@@ -16,7 +16,7 @@ from symprob.exact.constants import absolute
 from symprob.exact.logarithms import log_terms, nonnegative_powers
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare, conjuncts, indicator, substituted
 from symprob.families.listed_laws import Table
-from symprob.inference.continuous.fresh_names import own_name
+from symprob.inference.continuous.joint.fresh_names import own_name
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.sequences.power_sums import in_power_sums, products_in
 from symprob.model.estimators.random_samples import (

@@ -17,10 +17,9 @@ from symprob.inference.continuous import (
     event_probabilities,
     law_from_density,
     mean_integrals,
-    normal_regression,
-    normal_shortcuts,
     ranks_and_extremes,
 )
+from symprob.inference.continuous.normal import normal_regression, normal_shortcuts
 from symprob.inference.countable import extremes_and_occupancy, mass_sums
 from symprob.inference.solver import RuleSolver
 from symprob.model.data.samples import Sample

@@ -29,7 +29,7 @@ from symprob.inference.continuous.iterated_steps import (
     stage_links,
     written_region,
 )
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 

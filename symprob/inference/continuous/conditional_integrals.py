@@ -23,10 +23,10 @@ from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import PiecewiseSum, piecewise_sum
-from symprob.inference.continuous.jacobians import change_of_variable, from_one_side
-from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
-from symprob.inference.continuous.periods import WAVES
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.jacobians import change_of_variable, from_one_side
+from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
+from symprob.inference.continuous.joint.periods import WAVES
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import UNKNOWNS_TRIED
 

@@ -11,7 +11,11 @@ from symprob.derivation.formula import total as added
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined
 from symprob.families.distribution import Distribution
-from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
+from symprob.inference.continuous.joint.fresh_names import (
+    names_for_parts,
+    unused_integration_variable,
+    written_definition,
+)
 from symprob.inference.continuous.law_from_density import law_with_density
 from symprob.inference.continuous.splines import Spline, SplineDensity, spline_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists

@@ -18,10 +18,10 @@ from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import Table
-from symprob.inference.continuous.fresh_names import names_for_parts, value_symbols
-from symprob.inference.continuous.joint_law import joint_law_of
-from symprob.inference.continuous.rounding import possible_integers
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.fresh_names import names_for_parts, value_symbols
+from symprob.inference.continuous.joint.joint_law import joint_law_of
+from symprob.inference.continuous.joint.rounding import possible_integers
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.model.law_questions import JointTable, MassOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem

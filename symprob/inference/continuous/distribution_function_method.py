@@ -27,7 +27,7 @@ from symprob.inference.continuous.interval_steps import (
     written_intervals,
     written_slope,
 )
-from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
+from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem

@@ -26,7 +26,6 @@ from symprob.families.whole_line import Normal
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.continuous.areas import size_steps, steps_by_areas
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
-from symprob.inference.continuous.fresh_names import by_names, integration_variable
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
 from symprob.inference.continuous.interval_steps import (
     cdf_differences,
@@ -40,11 +39,12 @@ from symprob.inference.continuous.interval_steps import (
     written_intervals,
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
+from symprob.inference.continuous.joint.fresh_names import by_names, integration_variable
+from symprob.inference.continuous.joint.joint_law import JointLaw, extend_by_draw
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_cdf_steps import steps_by_joint_cdf
-from symprob.inference.continuous.joint_law import JointLaw, extend_by_draw
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
-from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf

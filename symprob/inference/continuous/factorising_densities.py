@@ -20,11 +20,11 @@ from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.signs import fraction_between
 from symprob.families.by_formula import Density
-from symprob.inference.continuous.fresh_names import value_symbols
+from symprob.inference.continuous.joint.fresh_names import value_symbols
+from symprob.inference.continuous.joint.joint_law import joint_law_of
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_cdf_steps import product_of_marginal_cdfs
-from symprob.inference.continuous.joint_law import joint_law_of
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.symbolic_independence import (
     dependence_shown_by,

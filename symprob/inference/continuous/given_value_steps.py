@@ -17,11 +17,11 @@ from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.exact.zeros import symbol_zeros
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral
-from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.interval_steps import merged_intervals, with_pieces_written
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.joint.fresh_names import value_symbols
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
-from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem

@@ -40,7 +40,7 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.rounding import rounded
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.model.variables import Variable
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 

@@ -38,8 +38,8 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio, LogNormal
 from symprob.families.whole_line import Normal, StudentT
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
-from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.interval_steps import standard_score
+from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.rules.model_structure import marginal_given_parents
 from symprob.model.law_questions import CdfOf, QuantileOf
 from symprob.model.problem import Problem

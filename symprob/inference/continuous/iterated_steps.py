@@ -29,8 +29,8 @@ from symprob.exact.logic import all_of, any_of, closure, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.exact.tidy import printed_size, tidy
-from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.interval_steps import place_on_line
+from symprob.inference.continuous.joint.fresh_names import by_names
 from symprob.inference.integral_steps import innermost_cases, integral_links, written_iterated
 from symprob.inference.series_steps import series_links
 from symprob.thresholds.sums_and_integrals import MOST_LINES, MOST_PARTS_WORKED, MOST_WORKED

@@ -18,8 +18,8 @@ from symprob.exact.regions.decomposition import (
 )
 from symprob.exact.tails import LowerGamma, UpperGamma
 from symprob.families.distribution import Family
-from symprob.inference.continuous.fresh_names import integration_variable
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.fresh_names import integration_variable
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
 from symprob.inference.tails import density_at, is_long_at
 from symprob.model.problem import Problem

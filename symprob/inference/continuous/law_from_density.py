@@ -21,8 +21,8 @@ from symprob.families.distribution import Distribution, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.recognition import recognise_family
 from symprob.inference.continuous.discrete_quantities import is_discrete_quantity
-from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.iterated_steps import iterated_integral_steps
+from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem

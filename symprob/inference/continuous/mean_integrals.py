@@ -20,16 +20,16 @@ from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
-from symprob.inference.continuous.fresh_names import by_names
 from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
-from symprob.inference.continuous.joint_law import JointLaw, joint_law_of
+from symprob.inference.continuous.joint.fresh_names import by_names
+from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
     joint_density_head,
     joint_law_steps,
     written_condition_weight,
 )
-from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_integrand, written_iterated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem

@@ -13,8 +13,8 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.families.by_formula import Density
 from symprob.families.distribution import Family
-from symprob.inference.continuous.fresh_names import unused_integration_variable
 from symprob.inference.continuous.iterated_steps import case_by_case
+from symprob.inference.continuous.joint.fresh_names import unused_integration_variable
 from symprob.inference.rules.finite_part import finite_part_cases
 from symprob.inference.rules.total_probability import average_over_cases
 from symprob.model.law_questions import CdfOf, DensityOf

@@ -31,8 +31,12 @@ from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Family, as_point
 from symprob.families.listed_laws import Draw
-from symprob.inference.continuous.fresh_names import names_for_parts, unused_integration_variable, written_definition
 from symprob.inference.continuous.interval_steps import with_pieces_written
+from symprob.inference.continuous.joint.fresh_names import (
+    names_for_parts,
+    unused_integration_variable,
+    written_definition,
+)
 from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf

@@ -27,11 +27,12 @@ from symprob.inference.continuous.distribution_function_method import (
     distribution_function_steps,
     pair_distribution_function_steps,
 )
-from symprob.inference.continuous.fresh_names import value_symbols
 from symprob.inference.continuous.given_value_steps import conditional_density_steps
 from symprob.inference.continuous.interval_steps import written_at, written_slope
 from symprob.inference.continuous.iterated_steps import written_sections
-from symprob.inference.continuous.jacobians import change_of_variable
+from symprob.inference.continuous.joint.fresh_names import value_symbols
+from symprob.inference.continuous.joint.jacobians import change_of_variable
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_law_steps import (
     conditional_integral_steps,
     density_on_image,
@@ -41,7 +42,6 @@ from symprob.inference.continuous.joint_law_steps import (
     written_change_of_variable,
     written_condition_weight,
 )
-from symprob.inference.continuous.weighted_region import WeightedRegion
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem

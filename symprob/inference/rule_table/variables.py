@@ -118,7 +118,8 @@ def _may_quote_mean(_: Problem, mean: MeanOf) -> bool:
 def general_rules() -> list[Rule]:
     """Those that hold for discrete and continuous variables alike."""
     from symprob.inference.chains.waits.memory import wait_afresh
-    from symprob.inference.continuous import cochran, mixed_sums
+    from symprob.inference.continuous import mixed_sums
+    from symprob.inference.continuous.normal import cochran
     from symprob.inference.countable import mass_sums, poisson_totals
     from symprob.inference.rules import (
         compounds,
@@ -223,7 +224,6 @@ def series() -> list[Rule]:
 @cache
 def integrals() -> list[Rule]:
     from symprob.inference.continuous import (
-        cochran,
         convolution,
         discrete_quantities,
         event_probabilities,
@@ -232,13 +232,16 @@ def integrals() -> list[Rule]:
         large_comparisons,
         law_from_density,
         mean_integrals,
+        ranks_and_extremes,
+        transformed_densities,
+    )
+    from symprob.inference.continuous.normal import (
+        cochran,
         normal_orderings,
         normal_regression,
         normal_shortcuts,
-        ranks_and_extremes,
         sampling_ratios,
         sampling_tables,
-        transformed_densities,
         uniform_direction,
         zero_sum_of_squares,
     )

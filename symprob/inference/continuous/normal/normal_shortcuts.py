@@ -15,10 +15,14 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import LogNormal
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.fresh_names import names_for_parts
-from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
-from symprob.inference.continuous.normal_moment_lines import covariance_by_correlation, covariance_lines, moment_lines
-from symprob.inference.continuous.normal_regression import (
+from symprob.inference.continuous.joint.fresh_names import names_for_parts
+from symprob.inference.continuous.normal.normal_block import NormalBlock, normal_block_of, tidy_moment
+from symprob.inference.continuous.normal.normal_moment_lines import (
+    covariance_by_correlation,
+    covariance_lines,
+    moment_lines,
+)
+from symprob.inference.continuous.normal.normal_regression import (
     condition_on_equations,
     gram_schmidt,
     normal_law_of,

@@ -15,10 +15,10 @@ from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Dirichlet, Vector
-from symprob.inference.continuous.fresh_names import integration_variable
-from symprob.inference.continuous.periods import PeriodSplit, period_splits, sawtooths, split_into_periods
-from symprob.inference.continuous.rounding import without_rounding
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.fresh_names import integration_variable
+from symprob.inference.continuous.joint.periods import PeriodSplit, period_splits, sawtooths, split_into_periods
+from symprob.inference.continuous.joint.rounding import without_rounding
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.rules.model_structure import require_joint_law, urn_sequences
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in

@@ -24,8 +24,8 @@ from symprob.exact.logic import substituted
 from symprob.exact.tidy import tidy
 from symprob.families.half_line import ChiSquared
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.fresh_names import names_for_parts
-from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
+from symprob.inference.continuous.joint.fresh_names import names_for_parts
+from symprob.inference.continuous.normal.normal_block import NormalBlock, normal_block_of, tidy_moment
 from symprob.inference.rules.reductions import Reduction, by_substitution
 from symprob.model.problem import Problem
 from symprob.model.question import Question

@@ -18,7 +18,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio, Gamma
 from symprob.families.whole_line import StudentT
 from symprob.inference.continuous.interval_steps import merged_intervals, written_intervals
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw
 from symprob.thresholds.sums_and_integrals import LARGEST_SHAPE_INTEGRATED, MOST_DEGREES_INTEGRATED, NORMAL_TABLE_DIGITS

@@ -9,7 +9,7 @@ from symprob.derivation.steps import Derived, chain, step
 from symprob.exact.branches import resolve_branches
 from symprob.exact.logic import all_of
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
-from symprob.inference.continuous.normal_block import normal_block_of
+from symprob.inference.continuous.normal.normal_block import normal_block_of
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import FEWEST_REWRITTEN_VARIABLES, MOST_ORDERINGS, MOST_WORKED

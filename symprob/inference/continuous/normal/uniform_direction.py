@@ -14,7 +14,7 @@ from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
 from symprob.families.half_line import Rayleigh
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.fresh_names import names_for_parts, value_symbols, written_definition
+from symprob.inference.continuous.joint.fresh_names import names_for_parts, value_symbols, written_definition
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import underlying_draws

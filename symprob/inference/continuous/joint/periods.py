@@ -11,8 +11,8 @@ from symprob.exact import constants
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.degrees import degree_bound
 from symprob.exact.logic import INEQUALITIES, all_of, any_of, compare
-from symprob.inference.continuous.fresh_names import integration_variable
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.fresh_names import integration_variable
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 
 WAVES = (sp.sin, sp.cos, sp.tan)
 

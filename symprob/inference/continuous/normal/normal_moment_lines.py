@@ -10,7 +10,7 @@ from symprob.derivation.formula import Applied, Formula, function, show
 from symprob.derivation.steps import Chain, Line, chain
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.normal_block import NormalBlock
+from symprob.inference.continuous.normal.normal_block import NormalBlock
 from symprob.inference.rules.linear_combinations import linear_form, linearity_step
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in

@@ -10,8 +10,8 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, compare
 from symprob.exact.regions.decomposition import region_cells
-from symprob.inference.continuous.fresh_names import integration_variable
-from symprob.inference.continuous.weighted_region import WeightedRegion
+from symprob.inference.continuous.joint.fresh_names import integration_variable
+from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.thresholds.sums_and_integrals import MOST_LISTED_ROUNDINGS
 
 

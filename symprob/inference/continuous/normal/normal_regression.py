@@ -17,9 +17,9 @@ from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
-from symprob.inference.continuous.fresh_names import names_for_parts
-from symprob.inference.continuous.normal_block import NormalBlock, normal_block_of, tidy_moment
-from symprob.inference.continuous.normal_moment_lines import moment_lines
+from symprob.inference.continuous.joint.fresh_names import names_for_parts
+from symprob.inference.continuous.normal.normal_block import NormalBlock, normal_block_of, tidy_moment
+from symprob.inference.continuous.normal.normal_moment_lines import moment_lines
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction
 from symprob.model.problem import Problem

@@ -14,7 +14,7 @@ from symprob.exact.logic import compare, strictly
 from symprob.exact.regions.decomposition import undecided_relations
 from symprob.exact.regions.inequalities import solve_inequalities
 from symprob.exact.regions.root_splitting import split_roots
-from symprob.inference.continuous.weighted_region import SolvedVariable, WeightedRegion
+from symprob.inference.continuous.joint.weighted_region import SolvedVariable, WeightedRegion
 
 
 def change_of_variable(
