@@ -117,11 +117,21 @@ class EarlierLaw:
 
     def _solve(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
         variables, old = self._variables(), (problem.condition, *question.parts)
+        if self._is_detour(problem, old):
+            return None
         condition, *parts = new = [self._in_terms_of(variables, part) for part in old]
         if not variables_in(*parts) or not {*variables_in(*new)} <= {*variables}:
             return None
         names = {part: problem.show(typed) for typed, part in zip(old, new, strict=True) if part.args}
         return replace(problem, condition=condition, names=names, facts=()).solve(question.with_parts(parts))
+
+    def _is_detour(self, problem: Problem, parts: Sequence[sp.Basic]) -> bool:
+        """Whether the law is that of aX + b, and the parts are about X without naming it."""
+        (quantity, *others), name = self.quantities, inline(self.names[0])
+        term, *more = filter(variables_in, quantity.as_coefficients_dict())
+        if others or more or term == quantity:
+            return False
+        return not any(part.has(quantity) or name in inline(problem.show(part)) for part in parts)
 
     def _variables(self) -> tuple[Variable, ...]:
         """A draw from the law, which is written as the quantities are."""
@@ -145,7 +155,10 @@ class EarlierLaw:
 
 @dataclass(frozen=True)
 class LawsInUse:
-    """The earlier `laws` that bear on a `claim`, in its symbols. `whole` is its derivation, if it nests no other."""
+    """The earlier `laws` that bear on a `claim`, in its symbols. `whole` is its derivation.
+
+    There is none if the question nests an answer that the laws' own quantities do not, since that has to be shown.
+    """
 
     laws: Sequence[EarlierLaw]
     claim: Claim
@@ -156,10 +169,14 @@ class LawsInUse:
         if not laws or not isinstance(claim := answer.claim, Claim):
             return None
         own = [law.in_symbols_of(claim) for law in laws[::-1]]
-        return cls(own, claim, None if answers_in([answer.head]) else answer.derived)
+        shown = {inline(nested.head) for law in laws for nested in answers_in(law.names)}
+        is_whole = all(inline(nested.head) in shown for nested in answers_in([answer.head]))
+        return cls(own, claim, answer.derived if is_whole else None)
 
-    def best_working(self, derived: Derived[Any]) -> tuple[EarlierLaw, Derived[Any]] | None:
-        """Working for the same value from the latest law that serves."""
+    def best_working(
+        self, derived: Derived[Any], served: Sequence[Derived[Any]]
+    ) -> tuple[EarlierLaw, Derived[Any]] | None:
+        """Working for the same value from the latest law, unless it finds what the value has `served` to find."""
         claim, value = self.claim, derived.value
         asked = claim.problem.solver.questions.get(derived)
         if derived is self.whole and claim.kind in _KINDS:
@@ -172,8 +189,15 @@ class LawsInUse:
         for law in (*meant, *others):
             found = law.answer(problem, question, value)
             if found and (law in meant or _length(found) <= MOST_LENGTHENING * _length(derived)):
-                return law, found
+                goals = {name for later in served for name in _names_found(later)[-1:]} - {*_names_found(derived)[-1:]}
+                if goals.isdisjoint(_names_found(found)):
+                    return law, found
         return None
+
+
+def _names_found(derived: Derived[Any]) -> list[str]:
+    """The left side of each equation, as it is printed."""
+    return [inline(line.head) for said in derived.steps for line in said.lines if isinstance(line, Chain)]
 
 
 def _length(derived: Derived[Any]) -> int:

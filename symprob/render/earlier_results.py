@@ -151,8 +151,10 @@ class EarlierResults:
                 return [Recalled(formula.written, formula.number), last]
         return shortcut or self._steps(answer.derived, set())
 
-    def _steps(self, derived: Derived[Any], seen: set[Derived[Any]]) -> Iterator[Step | Recalled]:
-        """The steps of a derivation, less those of the premises that are established or `seen` already."""
+    def _steps(
+        self, derived: Derived[Any], seen: set[Derived[Any]], *served: Derived[Any]
+    ) -> Iterator[Step | Recalled]:
+        """The steps of a premise of the `served` derivations, less those that are established or `seen` already."""
         seen.add(derived)
         if isinstance(derived.value, Estimates) and self._estimates.keys() >= set(derived.value.lines):
             yield from (Recalled(line, self._estimates[line]) for line in derived.value.lines)
@@ -161,14 +163,16 @@ class EarlierResults:
         if conclusion is not None and (shortcut := self._shortcut(conclusion)):
             yield from shortcut
             return
-        for part in self._from_earlier_law(derived) or self._from_earlier_result(derived) or derived.parts:
+        for part in self._from_earlier_law(derived, served) or self._from_earlier_result(derived) or derived.parts:
             if not isinstance(part, Derived):
                 yield from self._unless_established(part) if isinstance(part, Step) else [part]
             elif part not in seen:
-                yield from self._steps(part, seen)
+                yield from self._steps(part, seen, *served, derived)
 
-    def _from_earlier_law(self, derived: Derived[Any]) -> Sequence[Step | Recalled | Derived[Any]]:
-        if not self._laws_here or not (best := self._laws_here.best_working(derived)):
+    def _from_earlier_law(
+        self, derived: Derived[Any], served: Sequence[Derived[Any]]
+    ) -> Sequence[Step | Recalled | Derived[Any]]:
+        if not self._laws_here or not (best := self._laws_here.best_working(derived, served)):
             return []
         law, found = best
         return [Recalled(law.written, law.number), found]

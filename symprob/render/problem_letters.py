@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from symprob.derivation.answer import Answer
@@ -43,6 +44,8 @@ def density_with_subscript(premise: Formula) -> dict[Name, Name]:
 def _declared_function(premise: Formula) -> Iterator[tuple[Name, Name]]:
     """The working's names f_X and F_X, for a law that is declared with the name f or F."""
     match premise:
+        case Relation((Listed(brackets="()") as point, Applied(Name("Uniform"))), ("~",)):
+            yield Name("f", replace(point, brackets="")), Name("f")
         case Relation((variables, law), ("~",)) if letter := FORMULA_LAWS.get(call_parts(law)[0]):
             for name in variables.items if isinstance(variables, Listed) and not variables.brackets else [variables]:
                 index = replace(name, brackets="") if isinstance(name, Listed) else name
@@ -58,7 +61,8 @@ def _working_letters(derivations: Sequence[Derived[Any]], stated: set[str]) -> d
         used = stated | names_in(formula for said in derived.steps for formula in said.formulas) if defined else ()
         for letter, meaning in defined.items():
             free = (new for new in (letter, *WORKING_LETTERS) if new not in given.values())
-            choices = (*filter(None, [given.get(meaning)]), *free)
-            given[meaning] = next((new for new in choices if new == letter or new not in used), letter)
+            # An old letter that this working uses for something else is freed, as that gets a new one.
+            kept = [old for old in filter(None, [given.get(meaning)]) if old in defined or old not in used]
+            given[meaning] = next(chain(kept, (new for new in free if new == letter or new not in used)), letter)
             names[Name(letter)] = Name(given[meaning])
-    return names
+    return names if len({*names.values()}) == len(names) else {}

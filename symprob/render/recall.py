@@ -140,7 +140,7 @@ def _stands_alone(line: Line) -> bool:
             return all(map(_stands_alone, items))
         case Chain(Applied(Name(index=Formula()))):
             return False
-        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value(),)) | Relation((Name(), _), ("=",)):
+        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value() | Product(),)) | Relation((Name(), _), ("=",)):
             return True
         case Chain(_, (Value(value),)) | Relation((_, Value(value))):
             return bool(value.is_number)

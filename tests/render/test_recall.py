@@ -68,3 +68,19 @@ def test_a_name_outlasts_the_finding_of_a_constant():
     part = last_part("unknown c\n(X, Y) ~ Density((x, y), c*x, 0 < y < x < 1)\nZ = X - Y\ndistribution(Z)\nE(Z)")
     assert "From Question 1, f_Z(z)" in part
     assert "X − Y" not in part
+
+
+@pytest.mark.parametrize("later", ["E(Z)", "Var(Z)"])
+def test_a_value_is_not_derived_back_from_what_it_was_used_to_find(later):
+    table = "(X, Y) ~ {(0, 1): 0.1, (0, 2): 0.2, (0, 3): 0.1, (1, 1): 0.3, (1, 2): 0.1, (1, 3): 0.2}"
+    working = last_part(f"{table}\nZ = E(Y | X)\npmf(Z)\n{later}")
+    assert "distribution of Z from Question 1" in working
+    assert "X" not in working
+
+
+def test_a_variable_is_not_found_from_the_law_of_its_own_multiple():
+    assert "Y" not in last_part("X ~ {0: 0.2, 1: 0.3, 3: 0.5}\nY = 2X + 1\npmf(Y)\nE(X)")
+
+
+def test_a_uniform_joint_density_has_one_name():
+    assert "f_{X, Y}" not in text("(X, Y) ~ Uniform((x, y), 0 < x < y < 1)\npdf(Y, y)")
