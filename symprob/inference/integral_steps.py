@@ -123,7 +123,8 @@ def _rounds_of_parts(found: Integration) -> list[Link]:
 def _multiplied_out(found: Integration) -> list[Link]:
     """A polynomial integrand as a sum, if it has several brackets to multiply and is integrated term by term."""
     x, powers = found.x, (factor.as_base_exp() for factor in sp.Mul.make_args(found.body))
-    if not found.body.is_polynomial(x) or sum(power for base, power in powers if base.is_Add and base.has(x)) < 2:
+    brackets = (power for base, power in powers if base.is_Add and base.has(x))
+    if not found.body.is_polynomial(x) or not 2 <= sum(brackets) <= MOST_WORKED:
         return []
     constant, varying = found.body.as_independent(x, as_Add=False)
     terms = sp.expand(varying)

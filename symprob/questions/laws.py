@@ -11,8 +11,9 @@ from symprob.derivation.formula import Formula, Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import as_pieces, compare
+from symprob.exact.names import unused_name
 from symprob.families.by_formula import CDF, ByFormula
-from symprob.families.distribution import Distribution, as_point
+from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.half_line import Exponential
 from symprob.families.listed_laws import Table
 from symprob.inference.family_moments import solve_by_integrating
@@ -28,6 +29,7 @@ from symprob.model.law_questions import (
     TableOf,
 )
 from symprob.model.problem import Problem
+from symprob.model.quantities import quantity
 from symprob.model.question import Arguments, Question, read_point, read_targets
 from symprob.model.variables import Variable
 from symprob.questions.answering import answer
@@ -38,7 +40,7 @@ __all__ = ["cdf", "distribution", "entropy", "median", "pdf", "pmf", "posterior"
 
 @asks(TableOf)
 def pmf(*values: Any, given: Any = None) -> Answer:
-    """The table of discrete quantities without its zeros or, if their values cannot be listed, their `distribution`.
+    """The table of discrete quantities without its zeros or, if their values cannot be listed, their mass function.
 
     >>> from symprob import Binomial, rv
     >>> dict(pmf(rv("X", Binomial(2, 0.5))))
@@ -54,9 +56,12 @@ def pmf(*values: Any, given: Any = None) -> Answer:
         return answer(TableOf, *values, given=given, solve=solve)
     except Unsolved:
         found = distribution(*values, given=given)
-        if found.law is not None and found.law.discrete:
-            return found
-        raise
+        if found.law is None or not found.law.discrete:
+            raise
+    if not isinstance(found.law, Family):
+        return found
+    k = sp.Symbol(unused_name("kjm", {symbol.name for symbol in found.claim.symbols}), integer=True)
+    return answer(ProbabilityOf, quantity(values[0]) == k, given=given)
 
 
 @asks(DensityOf)

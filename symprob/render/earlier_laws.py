@@ -240,11 +240,13 @@ def _table_stated(value: sp.Basic, claim: Claim) -> tuple[Table, Line] | None:
     """A short table of numbers, and the names by which it is referred to."""
     if not isinstance(value, sp.Dict) or not issubclass(claim.kind, TableOf | DistributionOf):
         return None
+    if not all(map(_is_short, value.values())):
+        return None
     columns = [set(column) for column in zip(*map(components_of, value), strict=True)]
     if all(1 < len(column) <= MOST_COLUMNS_WRITTEN and all(x.is_Rational for x in column) for column in columns):
         names = listed(map(claim.problem.show, claim.targets), "()" if columns[1:] else "")
-        with suppress(SymprobError):
-            return Table({key: value[key] for key in sorted(value, key=components_of)}), names
+        # Its total is known to be 1, which could take long to prove again.
+        return Table.of_rows({components_of(key): value[key] for key in sorted(value, key=components_of)}), names
     return None
 
 

@@ -70,7 +70,7 @@ def test_too_many_cases_are_refused_with_their_number(monkeypatch):
 
 
 def test_an_answer_too_long_to_hold_is_refused():
-    result = result_of("X ~ Binomial(10^7, 0.001)", "pmf(X)")
+    result = result_of("X ~ Binomial(10^7, 0.001)", "pmf(X mod 3)")
     assert result.status == "unsolved"
     assert "digits" in result.message
 

@@ -96,6 +96,8 @@ def _by_shift(found: Integration) -> Integration | None:
     base = max(powers, key=lambda factor: powers[factor], default=x)
     if len(powers) < 2 or not base.is_Add or degree_bound(base, x) != 1 or powers[base] < MOST_WORKED:
         return None
+    if sum(power for factor, power in powers.items() if factor != base) > MOST_WORKED:
+        return None
     for change in change_with_inverse(found.body, found.span, base, (x - base.xreplace({x: 0})) / base.diff(x)):
         body = sp.expand(change.direction * change.body)
         if change.direction and (part := _with_antiderivative(replace(found, body=body, span=change.span))):
