@@ -273,8 +273,10 @@ class Layout:
         return self._call(value)
 
     def _call(self, value: sp.Basic) -> Formula:
-        name = type(value).__name__
-        return f.Function(_FUNCTIONS.get(name, name), self._abridged(value.args)) if value.args else f.Text(str(value))
+        name = _FUNCTIONS.get(type(value).__name__, type(value).__name__)
+        # Books write Γ(9/2), even among decimals.
+        layout = replace(self, numbers=NumberStyle()) if name == "gamma" and value.args[0].is_Rational else self
+        return f.Function(name, layout._abridged(value.args)) if value.args else f.Text(str(value))
 
     def _number(self, value: sp.Number) -> Formula:
         if value is sp.nan:
