@@ -237,11 +237,12 @@ def match_moments(
         yield from (moment.mean for moment in moments)
         yield from statistics_steps(statistics)
         named = [*notation.names, *(symbol / pool.data.size for symbol in notation.names for pool in pools)]
-        if unnamed := [moment for moment in moments if sampled[moment] not in named]:
+        if unnamed := [moment for moment in moments if sampled[moment] not in named and moment.pool.data.size != 1]:
             averages = (chain(_written_average(moment), notation.show(sampled[moment])) for moment in unnamed)
             yield step("estimation.sample_moments", *averages)
         is_centred = any(moment.is_central for moment in moments)
         rule = "estimation.equate_centred" if is_centred else "estimation.equate"
+        rule = "estimation.equate_single" if [(m.pool.data.size, m.places) for m in moments] == [(1, (0,))] else rule
         if not all(moment.formula.is_Symbol for moment in moments):
             yield step(rule, *lines, role=Role.TO_BE_SOLVED)
         yield found

@@ -82,13 +82,13 @@ def without_expansion(number: sp.Expr) -> sp.Expr:
 
 def is_too_long(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> bool:
     """Whether putting the values into the formula would make a number with too many digits."""
-    return bool(_substitute_up_to(formula, values, MOST_EXPANDED_DIGITS).has(Unexpanded))
+    return bool(substitute_up_to(formula, values, MOST_EXPANDED_DIGITS).has(Unexpanded))
 
 
 def substitute_unexpanded(formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
     """The formula at the values. If one of its numbers would be too long, only the short ones are multiplied out."""
-    found = _substitute_up_to(formula, values, MOST_EXPANDED_DIGITS)
-    return with_powers_joined(_substitute_up_to(formula, values, READABLE_DIGITS)) if found.has(Unexpanded) else found
+    found = substitute_up_to(formula, values, MOST_EXPANDED_DIGITS)
+    return with_powers_joined(substitute_up_to(formula, values, READABLE_DIGITS)) if found.has(Unexpanded) else found
 
 
 def unexpanded_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
@@ -137,10 +137,11 @@ def _power_up_to(base: sp.Expr, exponent: sp.Expr, digits: int) -> sp.Expr:
     return base**exponent
 
 
-def _substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits: int) -> sp.Expr:
+def substitute_up_to(node: sp.Expr, values: Mapping[sp.Basic, sp.Expr], digits: int) -> sp.Expr:
+    """The formula at the values, with no power or factorial of more than so many digits multiplied out."""
     if not node.args:
         return values.get(node, node)
-    parts = [_substitute_up_to(part, values, digits) for part in node.args]
+    parts = [substitute_up_to(part, values, digits) for part in node.args]
     if node.is_Pow and not parts[0].has(Unexpanded):
         return _power_up_to(parts[0], parts[1], digits)
     if isinstance(node, sp.erf):

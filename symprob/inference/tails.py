@@ -13,6 +13,7 @@ from symprob.derivation.formula import (
     Name,
     Value,
     applied,
+    function,
     show,
     total,
     written_sum,
@@ -23,6 +24,7 @@ from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
+from symprob.families.discrete import BetaBinomial
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.mass_formula import mass_formula_step
@@ -102,6 +104,9 @@ def density_at(law: Family, x: sp.Expr) -> sp.Expr:
 
 def written_density(law: Distribution, x: sp.Expr) -> Formula:
     """The family's formula, with the parameters and x standing in the places of its letters."""
+    if isinstance(law, BetaBinomial):
+        n, a, b = law.parameters
+        return function("binomial", n, x) * (function("beta", a + x, b + n - x) / function("beta", a, b))
     general, values = _general_density(_family_of(law)), letter_values(law, x)
     # Books write 0.8 for 1 − 0.2, and 7 for 8 − 1.
     sums = {part: part.xreplace(values) for part in general.atoms(sp.Add)} if law.discrete else {}
@@ -203,16 +208,16 @@ def _formula_steps(problem: Problem, variable: Variable, law: Family, lines: Seq
     """The mass function and the distribution function, if the lines use them."""
     k = sp.Symbol("m" if variable.name == "k" else "k", integer=True, nonnegative=True)
     used = {getattr(node, "name", None) for line in lines for node in line.walk()}
-    function = applied("F", k)
+    cdf = applied("F", k)
     general = law.cdf(k) is not None or law.named_cdf(k) is not None
     if Name("F") not in used or Name("P") in used or not general:
-        mass = chain(problem.head("P", compare(variable, "==", k)), density_at(law, k))
+        mass = chain(problem.head("P", compare(variable, "==", k)), written_density(law, k))
         yield mass_formula_step(variable, law, k, mass)
     if Name("F") in used:
         summed = problem.head("P", compare(variable, "<=", k))
         j = sp.Symbol("i" if variable.name == "j" else "j", integer=True)
         terms = written_sum(problem.head("P", compare(variable, "==", j)), j, law.bounds()[0], k)
-        yield step("tails.cdf", chain(function, summed, law.named_cdf(k) if general else terms), law=law)
+        yield step("tails.cdf", chain(cdf, summed, law.named_cdf(k) if general else terms), law=law)
 
 
 def probability_of_large_law(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:

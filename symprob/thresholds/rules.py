@@ -37,6 +37,7 @@ POSTERIOR_DIGITS = 4
 LONGEST_NORMALISING_CONSTANT = 8
 # A named posterior's density is not multiplied out if its constant has more digits.
 MOST_CONSTANT_DIGITS = 7
+LONG_DENSITY_CONSTANT = 10**4  # From here on, the constant of a named density is left as its formula.
 
 # Named tails
 

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, applied, listed
+from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
+from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
+from symprob.exact.logic import Choice, compare
+from symprob.families.bounded import Uniform
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
 from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.continuous.mean_integrals import mean_by_integral
 from symprob.inference.rules.linear_combinations import constant_and_random
-from symprob.inference.rules.reductions import answer_by_reduction
+from symprob.inference.rules.reductions import answer_by_reduction, steps_ending_in
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
@@ -24,7 +28,7 @@ from symprob.model.variables import Variable, variables_in
 
 
 def predictive_probability(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
-    """A probability after updating on data. That of one value of a new observation is shown as a posterior mean."""
+    """A probability after updating on data. That of a new observation is shown as a posterior mean."""
     reduction = update_on_data(problem, question.parts)
     return answer_by_reduction(problem, question, reduction, _as_posterior_mean) if reduction else None
 
@@ -34,7 +38,7 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
 
     def working() -> Iterator[Step | Derived[Any]]:
         mean = None
-        if after.condition is sp.true and (chance := _chance_given_parameter(event)) is not None:
+        if after.condition is sp.true and (chance := _chance_given_parameter(event, after.ranges)) is not None:
             with suppress(Unsolved):
                 # A product such as θ³(1 − θ)² is one beta integral, and is not multiplied out.
                 is_product = constant_and_random(chance)[1].is_Mul and not event.lhs.parents[0].law.discrete
@@ -44,19 +48,32 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
             return
         given = applied("P", event, given=listed(variables_in(event)[0].parents))
         yield step("bayes.predictive", chain(given, chance))
-        yield mean
-        yield step("rules.therefore", chain(asked.head(after), MeanOf(chance).head(after), found.value))
+        if isinstance(chance, Choice):
+            # The mean of a list of cases has no short name, so the question leads its lines.
+            yield from (_led_by(asked.head(after), said, MeanOf(chance).head(after)) for said in mean.steps)
+        else:
+            yield from steps_ending_in(asked.head(after), mean, is_long=False)
 
     return Derived(found.value, working)
 
 
-def _chance_given_parameter(event: sp.Basic) -> sp.Expr | None:
+def _led_by(head: Formula, said: Step, old: Formula) -> Step:
+    lines = (replace(x, head=head) if isinstance(x, Chain) and x.head == old else x for x in said.lines)
+    return replace(said, lines=tuple(lines))
+
+
+def _chance_given_parameter(event: sp.Basic, ranges: Assumptions) -> sp.Expr | None:
     """The event's probability in terms of the one parameter of X."""
-    if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential):
+    if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential | Uniform):
         if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(event.lhs.parents) != 1:
             return None
-        tail = sp.exp(-event.rhs / law.mean())
-        return tail if ">" in event.rel_op else 1 - tail
+        (low, high), below = law.bounds(), law.cdf(event.rhs)
+        if low != 0:
+            return None
+        posterior = ranges.assuming(event.lhs.parents[0].law.support(event.lhs.parents[0]))
+        inside = posterior.reduced(compare(event.rhs, "<=", high))
+        within, beyond = (1 - below, 0) if ">" in event.rel_op else (below, 1)
+        return Choice(inside, within, beyond)
     if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
         return None
     law, parents = event.lhs.law, event.lhs.parents

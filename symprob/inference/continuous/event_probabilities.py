@@ -45,6 +45,7 @@ from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_cdf_steps import steps_by_joint_cdf
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
+from symprob.inference.density_constants import with_constants_kept
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
@@ -144,10 +145,11 @@ def _total_probability_steps(
         return list(conditional_integral_steps(found, problem, head, "continuous.total_probability", general))
     given, k = count.law.substituted({parent: x}), sp.Dummy(integer=True)
     mass = chain(chance, Value(given.density(k), {k: show(event.rhs)}), given.density(event.rhs))
+    integrated = iterated_integral_steps(found.integral.total, head, "continuous.total_probability", general)
     return [
         *joint_law_steps(replace(law, letters={parent: x}, draws=law.draws[:1]), problem),
         step("continuous.given_parameter", mass, given=relation(parent, "=", x), law=relation(count, "~", given)),
-        *iterated_integral_steps(found.integral.total, head, "continuous.total_probability", general),
+        *with_constants_kept(integrated, [parent.law]),
     ]
 
 
@@ -236,7 +238,8 @@ def probability_by_cdf(
             height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
             height = sp.factor(height) if isinstance(law, Uniform) else height
             line = relation(applied(_cdf_name(variable), by_names(x)), "=", height)
-            yield step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
+            stated = step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
+            yield from with_constants_kept([stated], [law])
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
 
     return Derived(found.value, working)

@@ -44,6 +44,7 @@ from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integ
 from symprob.inference.continuous.joint.fresh_names import by_names
 from symprob.inference.continuous.joint.joint_law import JointLaw
 from symprob.inference.continuous.joint.weighted_region import SolvedVariable, WeightedRegion
+from symprob.inference.density_constants import with_constants_kept
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
@@ -56,6 +57,7 @@ def conditional_integral_steps(
 ) -> Iterator[Step]:
     """The steps of a conditional integral: the law, the condition's weight, and `head = general = ...` by `rule`."""
     law = found.integral.law
+    densities = [drawn for drawn, _ in law.draws]
     yield from joint_law_steps(law, problem)
     if zigzags := law.zigzags:
         yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
@@ -69,11 +71,12 @@ def conditional_integral_steps(
         first = codimension == min(found.evidence)
         by_density = "continuous.evidence_density" if first else "continuous.evidence_vanishing"
         rule_of_weight = by_density if codimension else "continuous.evidence"
-        yield from iterated_integral_steps(
-            evidence.total, written_condition_weight(problem, codimension), rule_of_weight
-        )
+        weight = written_condition_weight(problem, codimension)
+        yield from with_constants_kept(iterated_integral_steps(evidence.total, weight, rule_of_weight), densities)
     yield from _jacobian_step(found.integral)
-    yield from iterated_integral_steps(found.integral.total, head, rule, *general, **words)
+    yield from with_constants_kept(
+        iterated_integral_steps(found.integral.total, head, rule, *general, **words), densities
+    )
 
 
 def written_condition_weight(problem: Problem, codimension: int) -> Formula:
@@ -103,6 +106,10 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
 
     The product is `multiplied` out if it has one formula.
     """
+    return with_constants_kept(_density_steps(law, problem, multiplied), (drawn for drawn, _ in law.draws))
+
+
+def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterator[Step]:
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     (given, used), *others = law.draws
     if not lines or (isinstance(given, Density) and not given.is_derivative and not others):

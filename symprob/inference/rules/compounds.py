@@ -6,7 +6,17 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, function, product, relation, show, written_sum
+from symprob.derivation.formula import (
+    Formula,
+    Operator,
+    applied,
+    function,
+    product,
+    quotient,
+    relation,
+    show,
+    written_sum,
+)
 from symprob.derivation.steps import Step, chain, step
 from symprob.families.bounded import Beta, Uniform
 from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, Geometric, NegativeBinomial, Poisson
@@ -17,6 +27,7 @@ from symprob.families.vectors import Dirichlet, Multinomial
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps
+from symprob.inference.tails import written_density
 from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
@@ -90,7 +101,21 @@ def _compound_steps(
         line = chain(applied("E", sp.exp(t * child)), *links)
         yield step(rule, line, distributed_as(problem, law, child), parent=parent)
     else:
-        yield step(rule, distributed_as(problem, law, child), parent=parent)
+        integral = [_beta_binomial_integral(problem, child, parent, law)] if isinstance(law, BetaBinomial) else []
+        yield step(rule, *integral, distributed_as(problem, law, child), parent=parent)
+
+
+def _beta_binomial_integral(problem: Problem, child: Variable, parent: Variable, law: BetaBinomial) -> Formula:
+    """The mass function as the integral of the binomial probability against the beta density."""
+    k = sp.Symbol(unused_letter(problem, (child,), "kxy"), integer=True, nonnegative=True)
+    letter = parent.name if parent.name.islower() else unused_letter(problem, (child,), "puv")
+    p, (n, a, b) = sp.Symbol(letter, positive=True), law.parameters
+    chance = product([function("binomial", n, k), p**k, (1 - p) ** (n - k)])
+    body = chance * quotient(p ** (a - 1) * (1 - p) ** (b - 1), function("beta", a, b))
+    integral = Operator("integral", body, show(p), show(0), show(1))
+    return relation(
+        problem.unconditioned.head("P", relation(child, "=", k)), "=", integral, "=", written_density(law, k)
+    )
 
 
 def thinned_trials_step(problem: Problem, child: Variable, parent: Variable, law: Binomial) -> Step:

@@ -72,7 +72,13 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
     if isinstance(formula, sp.Piecewise):
         values = dict(zip(letters, numbers, strict=True))
         formula = next((piece for piece, when in formula.args if substituted(when, values) is sp.true), formula)
-    if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol or law.free_symbols:
+    if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol:
+        return []
+    if (
+        law.free_symbols
+        and sum(letter in formula.free_symbols and n.is_number for letter, n in zip(letters, numbers, strict=True)) < 2
+    ):
+        # With fewer than two numbers there is no arithmetic to show.
         return []
     return [Value(formula, dict(zip(letters, map(show, numbers), strict=True)))]
 

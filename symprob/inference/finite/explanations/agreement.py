@@ -23,6 +23,7 @@ from symprob.errors import SymprobError, Unsolved
 from symprob.exact.cases import Undecided
 from symprob.exact.constants import is_number, number_sign
 from symprob.exact.logic import substituted
+from symprob.exact.special_functions import beta_function
 from symprob.model.facts import Unknown
 from symprob.model.problem import Problem
 
@@ -77,8 +78,8 @@ def evaluate_formula(formula: Formula, indices: Mapping[sp.Basic, int] | None = 
             return value_of(numerator) / value_of(denominator)
         case Power(base, exponent):
             return value_of(base) ** value_of(exponent)
-        case Function("factorial", (number,)):
-            return sp.factorial(value_of(number))
+        case Function("factorial" | "beta" as name, arguments):
+            return (beta_function if name == "beta" else sp.factorial)(*map(value_of, arguments))
         case Function("binomial", arguments):
             items, chosen = map(value_of, arguments)
             return sp.Integer(math.comb(items, chosen)) if items.is_Integer else sp.binomial(items, chosen)

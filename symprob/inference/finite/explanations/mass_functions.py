@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import conjuncts, negation
-from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
+from symprob.families.discrete import Bernoulli, BetaBinomial, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, components_of
 from symprob.families.listed_laws import Table
 from symprob.families.vectors import Multinomial
@@ -43,6 +43,7 @@ from symprob.inference.finite.explanations.known_results import KnownProbability
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
 from symprob.inference.mass_formula import mass_formula_step, values_of_count
+from symprob.inference.tails import written_density
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
@@ -92,6 +93,8 @@ def mass_term(problem: Problem, law: Distribution) -> MassTerm:
         if isinstance(law, Hypergeometric):
             ways = choose(law.successes, k) * choose(law.population - law.successes, law.draws - k)
             return ways / choose(law.population, law.draws)
+        if isinstance(law, BetaBinomial):
+            return written_density(law, k)
         if isinstance(law, Multinomial):
             orders = quotient(function("factorial", law.n), product(function("factorial", count) for count in k))
             return product([orders, *(show(p) ** count for p, count in zip(law.chances, k, strict=True))])
