@@ -47,6 +47,7 @@ class Role(Enum):
     STATED_FACT = auto()  # reads the answer off a fact
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     SUPPOSITION = auto()  # gives symbols values, at which alone the steps after it hold
+    NULL_LAW = auto()  # gives a statistic's law, which holds only under the null hypothesis
     CRITICAL_REGION = auto()  # says which values of a statistic reject the null hypothesis
     LIKELIHOOD = auto()  # finds the likelihood of the data, which the questions of one problem share
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
@@ -115,6 +116,8 @@ class Shortcut:
     head: Formula
     premise: Callable[[], Any]
     working: Callable[[Any], Iterable["Step | Derived[Any]"]]
+    quoted: Line | None = None
+    """The result as it is recalled, if not as `head` with its exact value."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Numeral, joined_by, phrase, relation, show
+from symprob.derivation.formula import Formula, Numeral, is_rounded, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import Segment, segments
@@ -184,8 +184,21 @@ def _solving_steps(demand: _Demand, x: sp.Symbol, cells: list[tuple[End, End]], 
             yield step("continuous.inverse_table", line)
     within = demand.problem.ranges.interval(demand.n)
     solutions = joined_by("or", (_between(x, *cell, within) for cell in cells))
+    if not cells[1:] and is_infinite(cells[0][1][0]) and (square := _written_square(demand, end)):
+        digits, sign = _rounded(end, floor(end + sp.S.Half)), ">=" if cells[0][0][1] else ">"
+        solutions = relation(x, sign, square, "approx" if is_rounded(digits) else "=", digits)
     rule = "optimum.solved_numerically" if end.has(ImplicitRoot, sp.CRootOf) else "optimum.solved"
     yield step(rule, solutions, symbol=demand.n)
+
+
+def _written_square(demand: _Demand, end: sp.Expr) -> Formula | None:
+    """The end as (a/b)², if the condition compares a/√n with b."""
+    if not isinstance(test := demand.condition, INEQUALITIES):
+        return None
+    above, below = test.lts * sp.sqrt(demand.n), test.gts
+    if not (above.is_Rational and below.is_Rational and below != 0 and (above / below) ** 2 == end):
+        return None
+    return (book_number(above) if below == 1 else book_number(above) / book_number(below)) ** 2
 
 
 def _by_solving(demand: _Demand) -> Derived[sp.Expr]:

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer, Wording
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
-from symprob.derivation.steps import Derived, Step, step
+from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.errors import Invalid
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
@@ -107,7 +107,8 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
     else:
         kind, solve, noun = CredibleIntervalOf, answers.credible_interval, "statistics.credible_noun"
     answer, found = _found(kind, [asked], inquiry, stated, solve, head)
-    words: dict[str, Any] = {"level": confidence, "kind": phrase(noun), "target": asked}
+    level_key = "statistics.credible_level" if kind is CredibleIntervalOf else "statistics.confidence_level"
+    words: dict[str, Any] = {"level": phrase(level_key, level=confidence), "kind": phrase(noun), "target": asked}
     subject = phrase(_ONE_SIDED.get(side or "", "statistics.interval"), **words)
     rule = "statistics.one_sided_is" if side else "statistics.interval_is"
     conclusion = step(rule, *found.lines, method=found.method.words, **words)
@@ -205,6 +206,14 @@ def test(null: Any, level: Any, *, method: str | None = None, against: Any = Non
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
     answer, found = _about(DecisionOn, hypothesis, risk, method, as_evidence(given), decision)
+    if found.by_p_value:
+        (chance, verdict), options = found.by_p_value, _options(method=method, against=hypothesis.against)
+        head, quoted = (
+            applied(PValueOf.name, hypothesis.written, *options),
+            chain(phrase("statistics.p"), book_number(chance)),
+        )
+        shortcut = Shortcut(head, lambda: chance, lambda _: [verdict], quoted)
+        answer = replace(answer, derived=replace(answer.derived, shortcuts=lambda: [shortcut]))
     value = answer.derived.value
     words: dict[str, Any] = {**hypothesis.words, "level": risk}
     retained = "statistics.answer_fits" if hypothesis.inquiry.subject == FIT else "statistics.answer_retain"

@@ -32,6 +32,7 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Claim
 from symprob.questions.estimates import MaximumLikelihoodEstimate
+from symprob.questions.intervals_and_tests import PValueOf
 from symprob.questions.moments import PgfOf
 from symprob.render.earlier_events import are_exclusive, is_split_into
 from symprob.render.earlier_formulas import EarlierFormula
@@ -121,6 +122,8 @@ class EarlierResults:
             self._add(result, number)
             self._answers.append((result, number))
             self._formulas.append(EarlierFormula(answer, number))
+        if isinstance(answer.claim, Claim) and answer.claim.kind is PValueOf:
+            self._add(chain(answer.head, answer.derived.value), number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]
         self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(_as_chain, lines)), number)])
@@ -194,7 +197,7 @@ class EarlierResults:
                 with suppress(SymprobError):
                     premise = chain(wanted, value := shortcut.premise())
                     if (number := self._number(premise)) is not None and (parts := list(shortcut.working(value))):
-                        return [Recalled(premise, number), *parts]
+                        return [Recalled(shortcut.quoted or premise, number), *parts]
         return []
 
     def _unless_established(self, said: Step) -> Sequence[Step | Recalled]:

@@ -156,6 +156,11 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
+    for place, old in enumerate(run):
+        if old.said.role is Role.NULL_LAW:
+            law = step("render.null_law_before", *old.said.lines, number=old.number)
+            rest = _recalled(run[place + 1 :], later)
+            return [*_recalled_definitions(run[:place], [*rest, *later]), law, *rest]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
         # A joint table has in it the constants and the formulas from which it was found.
         before, table = [old for old in run[: tables[-1]] if old.premise], run[tables[-1]].said
@@ -211,11 +216,16 @@ def _recalled_region(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """A critical region and what its letters mean, without the statistic's law, which holds only under the null."""
     *before, last = run
     region = step("render.region_as_before", *last.said.lines, number=last.number)
-    wanted = " ; ".join(map(_wording, [region, *later]))
-    lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
+    return [*_recalled_definitions(before, [region, *later]), region]
+
+
+def _recalled_definitions(run: list[_OldStep], later: list[Step]) -> list[Step]:
+    """What the letters of the later steps mean."""
+    wanted = " ; ".join(_wording(said) for said in later if said.role is not Role.RECALLED)
+    lines = ((old.number, line) for old in run if _states_result(old.said) for line in old.said.lines)
     defined = [(n, each) for n, line in lines for each in _definitions(line) if _is_used(each, wanted)]
     runs = groupby(defined, lambda result: result[0])
-    return [*(recalling_step((_result(line) for _, line in found), number) for number, found in runs), region]
+    return [recalling_step((_result(line) for _, line in found), number) for number, found in runs]
 
 
 def _definitions(line: Line) -> list[Line]:

@@ -50,6 +50,8 @@ class Finding:
     method: Method
     lines: tuple[Formula, ...] = ()
     """The answer in the letters of the working, where that is plainer than its value."""
+    by_p_value: tuple[sp.Expr, Step] | None = None
+    """For a decision, the p-value and the step that decides by it."""
 
 
 def _study(claim: Claim) -> Study:
@@ -269,7 +271,7 @@ def test_statistic(claim: Claim) -> Finding:
 def p_value(claim: Claim) -> Finding:
     posed = posed_test(claim)
     found = posed.test.p_value()
-    return posed.finding(found.value, lambda: [posed.test.value_step(), found])
+    return posed.finding(found.value, lambda: [*posed.test.calculation_steps(), found])
 
 
 def decision(claim: Claim) -> Finding:
@@ -281,19 +283,19 @@ def decision(claim: Claim) -> Finding:
         points = region.value
         finding = posed.finding(test.inequality(points), lambda: [region, *test.inequality_steps(points)])
         return replace(finding, lines=(test.written_inequality(points),)) if points else finding
-    rejects = order(test.p_value().value, risk) <= 0
+    chance = test.p_value()
+    rejects = order(chance.value, risk) <= 0
+    by_p_value = step("statistics.rejects_by_p" if rejects else "statistics.retains_by_p", level=book_number(risk))
 
     def working() -> list[Step | Derived[Any]]:
         region = test.region(risk)
         if comparison := test.comparison(region.value, rejects=rejects):
-            rule = "statistics.rejects" if rejects else "statistics.retains"
-            verdict = step(rule, comparison=comparison, level=book_number(risk))
-        else:
-            rule = "statistics.rejects_by_p" if rejects else "statistics.retains_by_p"
-            verdict = step(rule, level=book_number(risk))
-        return [region, test.value_step(), test.after_region(region.value).p_value(), verdict]
+            verdict = step("statistics.rejects" if rejects else "statistics.retains", comparison=comparison)
+            return [region, *test.calculation_steps(), verdict]
+        return [*test.calculation_steps(), chance, by_p_value]
 
-    return posed.finding(REJECT if rejects else RETAIN, working)
+    finding = posed.finding(REJECT if rejects else RETAIN, working)
+    return replace(finding, by_p_value=(chance.value, by_p_value))
 
 
 def true_values(posed: PosedTest) -> dict[sp.Symbol, sp.Expr]:

@@ -1,7 +1,7 @@
 """Exact tests and intervals from a binomial or Poisson total: those of Clopper and Pearson, and of Garwood."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
@@ -27,6 +27,7 @@ from symprob.statistics.tests import Region, Test, Truth, law_line
 from symprob.statistics.worked import Worked, constant, named
 
 _TOTAL, _K = Name("T"), sp.Symbol("k", integer=True)
+_TAIL_RULES = {"<": "statistics.lower_count_tail", ">": "statistics.upper_count_tail", "!=": "statistics.count_tails"}
 
 
 def count_probability(law: Distribution, sign: str, x: sp.Expr, ranges: Assumptions) -> sp.Expr:
@@ -59,18 +60,17 @@ class CountTest(Test):
     ranges: Assumptions = field(default_factory=Assumptions)
     law_at: Callable[[Truth], Distribution] | None = None
     law_working_at: Callable[[Truth], tuple[Formula, ...]] = lambda truth: ()
-    tails_shown: tuple[tuple[str, sp.Expr], ...] = ()
 
-    def after_region(self, points: Region) -> Test:
-        inward = [(sign, point.value + (1 if sign == "<=" else -1)) for sign, point in points.items()]
-        return replace(self, tails_shown=(*inward, *((sign, point.value) for sign, point in points.items())))
+    def calculation_steps(self) -> list[Step]:
+        """A single count is given, and not calculated."""
+        return [] if self.statistic.random == self.name else [self.value_step()]
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         return count_probability(self.law, sign, x, self.ranges)
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
-        terms = [] if (sign, x) in self.tails_shown else [_written_tail(self.law, sign, x)]
-        return chain(*heads, self.probability(sign, show(x)), *terms, book_number(self.chance(sign, x)))
+        terms = _written_tail(self.law, sign, x)
+        return chain(*heads, self.probability(sign, show(x)), terms, book_number(self.chance(sign, x)))
 
     def comparison(self, points: Region, *, rejects: bool) -> Formula | None:
         return relation(self.name, "=", self.statistic.numbers) if points else None
@@ -112,7 +112,7 @@ class CountTest(Test):
                         else ["=", _written_tail(self.law, sign, x), "approx", book_number(tail)]
                     )
                     lines.append(relation(self.probability(sign, show(x)), *value, verdict, book_number(share)))
-            yield step("statistics.count_tails", *lines, share=book_number(share))
+            yield step(_TAIL_RULES[self.tail], *lines, name=self.name, share=book_number(share))
             if points:
                 region = self.written_region(points)
                 yield step("statistics.count_region", region, level=book_number(risk), role=Role.CRITICAL_REGION)

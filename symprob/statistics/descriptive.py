@@ -149,7 +149,7 @@ def _quantile(data: DataSet, level: sp.Expr) -> WorkedStatistic:
     def ordering() -> Iterable[Step]:
         if data.frequencies:
             table = _table(data, (_F, data.frequencies), (phrase("descriptive.cumulative"), cumulative))
-            return [step("descriptive.accumulated", *table, chain(_N, data.size))]
+            return [step("descriptive.accumulated", *table, chain(_N, Operator("sum", _F), data.size))]
         values = listed(abridged((book_number(x) for x, _ in rows), MOST_ROWS_SHOWN), "()")
         names = listed(abridged((_ranked(data, rank + 1) for rank in range(len(rows))), 2), "()")
         return [step("descriptive.ordered", relation(names, "=", values), size=data.size)]

@@ -39,7 +39,8 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     pivot = central_limit_pivot(study, target, WALD) if study.has_only_moments else pivot
     if isinstance(pivot, LocationPivot):
         estimate, error, fitting = pivot.estimate, pivot.error, pivot.fitting
-        return Derived((estimate, error), lambda: [*fitting(), step("statistics.normal_error", error.line(_ERROR))])
+        rule = "statistics.known_error" if error.random == error.letters else "statistics.normal_error"
+        return Derived((estimate, error), lambda: [*fitting(), step(rule, error.line(_ERROR))])
     model = regular_model(study)
     information, point = model.information, model.estimate
     error = model.standard_error(target, point.value)
@@ -139,7 +140,8 @@ class ScoreProcedure(Procedure):
             statistic = (estimate if null == 0 else estimate - null) / error
             reason = phrase("statistics.why_score", normality=model.why_normal)
             test = self._test(statistic, alternative, reason, lambda: [model.estimate, model.sampling_variance, point])
-            return replace(test, true_law=lambda truth: self._true_law(null, truth))
+            method = replace(self.method, words=phrase("statistics.null_z"))
+            return replace(test, method=method, true_law=lambda truth: self._true_law(null, truth))
         if model.unknowns == (self.parameter,):
             statistic = named(Name("U"), model.score[0].xreplace(values)) / named(INFORMATION, error.value**-2).sqrt()
         else:

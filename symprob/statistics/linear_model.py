@@ -12,7 +12,7 @@ import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, relation, total
-from symprob.derivation.steps import Line, Step, chain, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Undefined
 from symprob.statistics.matrices import independent_columns, inverse
 from symprob.statistics.study import Group
@@ -183,8 +183,8 @@ class LinearModel:
             yield step("statistics.variance_factor", *lines, form=listed(map(book_number, form), "()"))
         yield from self._residual_steps()
 
-    def residual_lines(self) -> list[Line]:
-        return [self._written_residual().line(RESIDUAL)]
+    def residual_step(self) -> Step:
+        return step("statistics.residual_sum", self._written_residual().line(RESIDUAL))
 
     def _written_residual(self) -> Worked:
         """The sum term by term, where each row is one plain observation."""
@@ -200,6 +200,6 @@ class LinearModel:
         if self.is_variance_known:
             return
         quotient = named(RESIDUAL, self.residual) / self.written_freedom
-        yield step("statistics.residual_sum", *self.residual_lines())
+        yield self.residual_step()
         lines = [quotient.line(self.mean_square.letters), *([] if quotient.is_unseen else [self.deviation.line()])]
         yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)

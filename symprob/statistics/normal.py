@@ -138,12 +138,14 @@ def prediction_pivot(study: Study, new: Variable) -> LocationPivot:
         raise Unsolved("statistics.no_prediction")
     pivot, factor = _mean_pivot([model], mean), constant(1) + model.variance_factor(form)
     law = applied("Normal", 0, relation(Name("variance"), "=", (model.true_variance * factor).letters))
-    line = relation(pivot.estimate.random - new.written, "~", law)
+    miss = pivot.estimate.random - new.written
+    line = relation(miss, "~", law)
     return replace(
         pivot,
         parameter=new,
         error=model.deviation * factor.sqrt(),
         fitting=lambda: [*pivot.fitting(), step("statistics.new_observation", line, variable=new)],
+        working=lambda: [] if model.is_variance_known else [_independence_step(model, miss)],
     )
 
 
@@ -152,8 +154,7 @@ def _t_pivot(model: LinearModel, form: Form, shared: dict[str, Any]) -> Location
         return model.error(form, named(show(sp.sqrt(model.variance)), sp.sqrt(model.variance.xreplace(truth))))
 
     def working() -> Iterator[Step]:
-        words = {"square": model.mean_square.random, "estimate": shared["estimate"].random}
-        yield step("statistics.independent_squares", _law_of_squares(model), **words)
+        yield _independence_step(model, shared["estimate"].random)
 
     is_pooled = isinstance(model, SeparateMeans) and len(model.groups) > 1
     method = Method(EXACT, phrase("statistics.pooled_t" if is_pooled else "statistics.t"))
@@ -184,10 +185,18 @@ def _law_of_squares(model: LinearModel) -> Formula:
     return relation(model.sum_of_squares.random / show(model.variance), "~", written_law(ChiSquared.of(model.freedom)))
 
 
+def _independence_step(model: LinearModel, estimate: Formula) -> Step:
+    return step(
+        "statistics.independent_squares", _law_of_squares(model), square=model.mean_square.random, estimate=estimate
+    )
+
+
 def _why_chi_squared(model: LinearModel) -> str:
     if not model.coefficients:
         return "statistics.why_chi_squared_known_mean"
-    return "statistics.why_chi_squared" if model.groups[1:] else "statistics.why_chi_squared_one_sample"
+    if not model.groups[1:]:
+        return "statistics.why_chi_squared_one_sample"
+    return "statistics.why_chi_squared_pooled" if isinstance(model, SeparateMeans) else "statistics.why_chi_squared"
 
 
 def _variance_pivot(model: LinearModel) -> ScalePivot:

@@ -15,6 +15,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
 from symprob.statistics.worked import Worked, constant, named
+from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE
 
 STANDARD_NORMAL = Normal.of(0, 1)
 _POINTS: dict[type, type[sp.Function]] = {StudentT: StudentPoint, ChiSquared: ChiSquaredPoint, FRatio: FPoint}
@@ -44,6 +45,16 @@ def written_tail(law: Distribution, sign: str, x: Formula) -> list[Formula]:
         return []
     below = x**law.a if isinstance(law, Beta) else function("Phi", x)
     return [show(1) - below if sign == ">=" else below]
+
+
+def tail_by_table(law: Distribution, sign: str, x: sp.Expr) -> list[Formula]:
+    """That probability at a number, and then with the value of Φ put in."""
+    forms = written_tail(law, sign, book_number(x))
+    if not (isinstance(law, Normal) and is_number(x)):
+        return forms
+    if sign == ">=" and is_below(x, LAST_TABULATED_SCORE):
+        return [*forms, show(1) - book_number(1 - above(law, x))]
+    return [*forms, book_number(above(law, x) if sign == ">=" else 1 - above(law, x))]
 
 
 def upper_point(law: Distribution, tail: sp.Expr) -> Worked:

@@ -36,6 +36,7 @@ from symprob.statistics.null_laws import (
     is_symmetric,
     lower_point,
     point_steps,
+    tail_by_table,
     upper_point,
     written_law,
     written_tail,
@@ -118,7 +119,8 @@ class Pivot(Procedure):
             else:
                 event = relation(self.name, ">=" if "<=" in cuts else "<=", *cuts.values())
             chance = "approx" if is_approximate else "=", book_number(1 - len(sides) * tail_risk)
-            yield step("statistics.hence", relation(applied("P", event), *chance))
+            # The parameter tells this step from that of an earlier pivot with the same letter.
+            yield step("statistics.hence", relation(applied("P", event), *chance), parameter=parameter)
             low = [found[">"].random, "<="] if ">" in found else []
             high = ["<=", found["<"].random] if "<" in found else []
             covers = applied("P", relation(*low, parameter, *high))
@@ -147,26 +149,46 @@ class LocationTest(Test):
     """The estimate, the null value and the standard error."""
     parameter: sp.Expr = sp.S.Zero
 
+    def _ends(self, points: Region) -> Region:
+        """The critical values of the estimate."""
+        _, null, error = self.parts
+        if null.value == 0:
+            return {sign: x * error if sign == ">=" else -(_without_minus(x) * error) for sign, x in points.items()}
+        return {
+            sign: null + x * error if sign == ">=" else null - _without_minus(x) * error for sign, x in points.items()
+        }
+
     def _sides(self, points: Region) -> tuple[Worked, str, Worked]:
         estimate, null, error = self.parts
         if self.is_folded:
             return abs(estimate if null.value == 0 else estimate - null), ">=", points[">="] * error
-        ((sign, point),) = points.items()
-        if null.value == 0:
-            return estimate, sign, point * error
-        return estimate, sign, null + point * error if sign == ">=" else null - _without_minus(point) * error
+        ((sign, end),) = self._ends(points).items()
+        return estimate, sign, end
+
+    def _region_in_numbers(self, points: Region) -> Formula | None:
+        estimate, ends = self.parts[0].random, self._ends(points)
+        if not all(is_number(end.value) for end in ends.values()):
+            return None
+        return joined_by("or", (relation(estimate, sign, book_number(end.value)) for sign, end in ends.items()))
 
     def inequality(self, points: Region) -> sp.Basic:
         left, sign, right = self._sides(points)
         return compare(left.value, sign, right.value)
 
     def written_inequality(self, points: Region) -> Formula:
+        if region := self._region_in_numbers(points):
+            return region
         left, sign, right = self._sides(points)
         if is_number(right.value):
             return relation(left.random, sign, book_number(right.value))
         return relation(left.random, sign, right.random if right.is_unseen else right.numbers)
 
     def inequality_steps(self, points: Region) -> list[Step]:
+        if numbers := self._region_in_numbers(points):
+            estimate, ends = self.parts[0].random, self._ends(points)
+            bounds = joined_by("or", (relation(estimate, sign, end.random) for sign, end in ends.items()))
+            solved = step("statistics.region_of_estimate", bounds, *(end.line() for end in ends.values()))
+            return [solved, step("statistics.region_is", numbers, role=Role.CRITICAL_REGION)]
         left, sign, right = self._sides(points)
         if right.is_unseen:
             return []
@@ -177,25 +199,18 @@ class LocationTest(Test):
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""
         found, region = super().power(risk, truth), self.region(risk)
-        (estimate, null, error), mean = self.parts, constant(self.parameter.xreplace(truth))
+        (estimate, _, error), mean = self.parts, constant(self.parameter.xreplace(truth))
         if self.law != STANDARD_NORMAL or self.method.is_approximate or not is_number(mean.value + error.value + risk):
             return found
-        ends = {
-            sign: null + x * error if sign == ">=" else null - _without_minus(x) * error
-            for sign, x in region.value.items()
-        }
 
         def working() -> Iterator[Step | Derived[Any]]:
-            yield region
-            bounds = joined_by("or", (relation(estimate.random, sign, end.random) for sign, end in ends.items()))
-            values = (end.line() for end in ends.values())
-            yield step("statistics.region_of_estimate", bounds, *values, role=Role.CRITICAL_REGION)
+            yield from (region, *self.inequality_steps(region.value))
             line = relation(((estimate - mean) / error).random, "~", written_law(self.law))
-            yield step("statistics.true_mean", line, estimate=estimate.random, mean=mean.numbers)
+            yield step("statistics.true_mean", line, truth=relation(with_decimals(self.parameter), "=", mean.numbers))
             tails = []
-            for sign, end in ends.items():
+            for sign, end in self._ends(region.value).items():
                 score = (constant(end.value) - mean) / error
-                forms = (written_tail(self.law, sign, z)[0] for z in (score.numbers, book_number(score.value)))
+                forms = *written_tail(self.law, sign, score.numbers), *tail_by_table(self.law, sign, score.value)
                 tails.append([applied("P", relation(estimate.random, sign, book_number(end.value))), *forms])
             yield step("statistics.power_is", chain(*map(total, zip(*tails, strict=True)), book_number(found.value)))
 
@@ -236,13 +251,19 @@ class LocationPivot(Pivot):
 
         def written(sign: str, point: Worked) -> list[Formula]:
             moved = point - named(_SHIFT, shift.value)
-            bounds = [moved.numbers, *([book_number(moved.value)] if is_number(moved.value) else [])]
-            return [form for bound in bounds if shift.value != 0 for form in written_tail(self.law, sign, bound)]
+            digits = tail_by_table(self.law, sign, moved.value) if is_number(moved.value) else []
+            return [*written_tail(self.law, sign, moved.numbers), *digits] if shift.value != 0 else []
 
         def working() -> Iterator[Step]:
             rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
             rule = "statistics.shifted_nearly_normal" if self.method.is_approximate else rule
-            yield step(rule, equation(_SHIFT, shift.letters, *shift.line().links), name=self.name, shift=_SHIFT)
+            yield step(
+                rule,
+                equation(_SHIFT, shift.letters, *shift.line().links),
+                name=self.name,
+                shift=_SHIFT,
+                parameter=true.letters,
+            )
 
         return Derived(TrueLaw(tail, written), working)
 

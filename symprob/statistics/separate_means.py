@@ -78,15 +78,15 @@ class SeparateMeans(LinearModel):
 
     def steps(self, form: Form | None) -> Iterator[Step]:
         yield from self.summary_steps(with_means=form is not None)
-        if self.groups[2:] and not self.is_variance_known:
-            mean_square = named(RESIDUAL, self.residual) / self.written_freedom
-            yield step("statistics.within_groups", self.within_groups.line(RESIDUAL))
-            yield step(
-                "statistics.mean_square_within", mean_square.line(self.mean_square.letters), self.deviation.line()
-            )
-        elif self.groups[1:] and not self.is_variance_known:
-            pooled = self.within_groups / self.written_freedom
-            yield step("statistics.pooled", pooled.line(self.mean_square.letters), self.deviation.line())
+        if self.is_variance_known or not self.groups[1:]:
+            return
+        rule, squares = "statistics.pooled", self.within_groups
+        if self.groups[2:]:
+            yield step("statistics.within_groups", squares.line(RESIDUAL))
+            rule, squares = "statistics.mean_square_within", named(RESIDUAL, self.residual)
+        yield step(rule, (squares / self.written_freedom).line(self.mean_square.letters))
+        if form is not None:
+            yield step(rule, self.deviation.line())
 
     def summary_steps(self, *, with_means: bool) -> Iterator[Step]:
         """Each sample's size, mean and variance: as formulas, as given, or as worked out from the values."""

@@ -136,17 +136,17 @@ class StraightLine(LinearModel):
     def written_mean(self) -> Formula:
         return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
 
-    def residual_lines(self) -> list[Line]:
+    def residual_step(self) -> Step:
         squares, line = self._products(1, 1), self._products_line(1, 1)
         if not (squares.value.is_Rational and self.residual.is_Rational and self.residual > 0):
-            return [line, self._residual_formula.line(RESIDUAL)]
+            return step("statistics.total_and_residual", line, self._residual_formula.line(RESIDUAL))
         # A close fit cancels the first digits of S_yy, so it is given as many more.
         lost = len(str(squares.value // self.residual)) - 1
         closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
         numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
         value = book_number(self.residual, rounded=is_rounded(numbers))
         residual = chain(RESIDUAL, self._residual_formula.letters, numbers, value)
-        return [chain(line.head, *line.links[:-1], closer), residual]
+        return step("statistics.total_and_residual", chain(line.head, *line.links[:-1], closer), residual)
 
     def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates

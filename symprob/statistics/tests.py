@@ -30,9 +30,9 @@ from symprob.statistics.null_laws import (
     is_symmetric,
     lower_point,
     point_steps,
+    tail_by_table,
     upper_point,
     written_law,
-    written_tail,
 )
 from symprob.statistics.worked import Worked
 
@@ -104,10 +104,14 @@ class Test:
             rule = "statistics.boundary_limit_law" if at_boundary else "statistics.null_limit_law"
         else:
             rule = "statistics.boundary_law" if at_boundary else "statistics.null_law"
-        return step(rule, line, reason=self.reason)
+        return step(rule, line, reason=self.reason, role=Role.NULL_LAW)
 
     def value_step(self) -> Step:
         return step("statistics.observed", self.statistic.line(self.name))
+
+    def calculation_steps(self) -> list[Step]:
+        """How the statistic's value comes from the data."""
+        return [self.value_step()]
 
     def chance(self, sign: str, x: sp.Expr) -> sp.Expr:
         """The probability under the null that the statistic compares so with x."""
@@ -115,7 +119,7 @@ class Test:
 
     def chance_line(self, sign: str, x: sp.Expr, *heads: Formula) -> Line:
         chance, bound = self.chance(sign, x), book_number(x)
-        formula = [] if chance.is_Integer else written_tail(self.law, sign, bound)
+        formula = [] if chance.is_Integer else tail_by_table(self.law, sign, x)
         tail = self.probability(sign, bound)
         if heads and self.method.is_approximate:
             tail = Approximate(tail, chance)
@@ -128,17 +132,13 @@ class Test:
         """The probability of one tail of the critical region, as the working of a power names it."""
         return self.probability(sign, point.numbers)
 
-    def after_region(self, points: Region) -> "Test":
-        """The same test, which does not work out again the tails that gave this critical region."""
-        return self
-
     def p_value(self) -> Derived[sp.Expr]:
         """The probability of a statistic as extreme as the one observed; for two sides, twice the smaller tail."""
         x = self.statistic.value
         if self.is_folded:
             size = abs(self.statistic).value
             value, bound = 2 * self.chance(">=", size), book_number(size)
-            doubled = [show(2) * tail for tail in (self.probability(">=", bound), *written_tail(self.law, ">=", bound))]
+            doubled = [show(2) * tail for tail in (self.probability(">=", bound), *tail_by_table(self.law, ">=", size))]
             if self.method.is_approximate:
                 doubled[0] = Approximate(doubled[0], value)
             return Derived(value, lambda: [step("statistics.two_tails", chain(P_VALUE, *doubled, book_number(value)))])

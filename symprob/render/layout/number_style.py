@@ -100,7 +100,9 @@ class NumberStyle:
         if number.p == 1:
             return all(self._is_exponential(factor) or _is_linear(*factor) for factor in factors)
         if any(base.free_symbols for base, _ in factors):
-            return number in self.typed or (self.coefficients and self.forms.get(number, True))
+            # A standard error is written 25.76/√n.
+            is_error = self.decimals and all(base.is_Symbol and power == -sp.S.Half for base, power in factors)
+            return number in self.typed or is_error or (self.coefficients and self.forms.get(number, True))
         return self.is_decimal(number)
 
     def _is_exponential(self, factor: tuple[sp.Expr, sp.Expr]) -> bool:
