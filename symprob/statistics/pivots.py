@@ -204,7 +204,8 @@ class LocationTest(Test):
             return found
 
         def working() -> Iterator[Step | Derived[Any]]:
-            yield from (region, *self.inequality_steps(region.value))
+            yield region
+            yield from self.inequality_steps(region.value)
             line = relation(((estimate - mean) / error).random, "~", written_law(self.law))
             yield step("statistics.true_mean", line, truth=relation(with_decimals(self.parameter), "=", mean.numbers))
             tails = []
