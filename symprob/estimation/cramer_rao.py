@@ -71,10 +71,10 @@ def bound_from_information(
             general = show(sp.ImmutableMatrix(gradient.T)) * whole ** show(-1) * gradient
             yield step("estimators.bound_with_others", chain(head, general, value), target=problem.show(target))
         elif target == symbols[0]:
-            yield step("estimators.bound", chain(head, quotient(1, whole), value))
+            yield step("estimators.bound", chain(head, quotient(1, whole), value), target=problem.show(target))
         else:
             slope = Operator("derivative", show(target), show(symbols[0]))
             links = quotient(slope**2, whole), quotient(show(gradient[0]) ** 2, information[0])
-            yield step("estimators.bound", chain(head, *links, value))
+            yield step("estimators.bound", chain(head, *links, value), target=problem.show(target))
 
     return Derived(value, working)

@@ -108,11 +108,9 @@ class NumericalData:
         body = (term * self.size if is_average else term).xreplace({terms[index]: x})
         inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
         names = {mean: _rounded_if_long(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
-        counts = [*self.sample.counts]
+        counts = self.sample.terms
         if any(count > 1 for _, count in counts):
             counts.sort()
-            is_short = self.sample.total <= MOST_TERMS_SHOWN
-            counts = [(value, sp.S.One) for value, count in counts for _ in range(count)] if is_short else counts
         written = ((Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in counts)
         added = total(
             abridged((part if count == 1 else show(count) * part for part, count in written), MOST_TERMS_SHOWN)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import sympy as sp
 
@@ -17,27 +18,35 @@ Constant = tuple[sp.Expr, sp.Expr]
 
 
 def with_constants_kept(steps: Iterable[Step], laws: Iterable[Distribution]) -> Iterator[Step]:
-    """The steps with each long multiple of these densities' constants as a formula; results stay as numbers."""
-    formulas = [formula for law in laws if (formula := _long_constant(law)) is not None]
-    formulas += [sp.Mul(*formulas)] if formulas[1:] else []
-    # A gamma function may cancel, and leave only the power.
-    formulas += [power for formula in formulas for power in sp.ordered(formula.atoms(LongPower))]
-    constants = [(_multiplied_out(formula), formula) for formula in formulas]
-
-    def kept(formula: Formula) -> Formula:
-        if isinstance(formula, Value) and formula.value.is_number:
-            return formula
-        for node in list(formula.walk()):
-            if isinstance(node, Value) and isinstance(node.value, sp.Expr):
-                formula = with_node_replaced(formula, node, _written(node, constants))
-        return formula
+    """The steps with the long constants of these densities as formulas."""
+    kept = partial(with_constant_formulas, laws=tuple(laws))
 
     def in_line(line: Line) -> Line:
         if isinstance(line, Chain):
             return Chain(line.head, tuple(map(kept, line.links)))
         return kept(line) if isinstance(line, Formula) else line
 
-    return (replace(said, lines=tuple(map(in_line, said.lines))) if constants else said for said in steps)
+    return (replace(said, lines=tuple(map(in_line, said.lines))) for said in steps)
+
+
+def with_constant_formulas(formula: Formula, laws: tuple[Distribution, ...]) -> Formula:
+    """The formula with each long multiple of these densities' constants written out; a result stays a number."""
+    if not (constants := _long_constants(laws)) or (isinstance(formula, Value) and formula.value.is_number):
+        return formula
+    for node in list(formula.walk()):
+        if isinstance(node, Value) and isinstance(node.value, sp.Expr) and not node.value.is_Matrix:
+            written = _written(node, constants)
+            formula = formula if written is node else with_node_replaced(formula, node, written)
+    return formula
+
+
+@lru_cache
+def _long_constants(laws: tuple[Distribution, ...]) -> list[Constant]:
+    """Each long constant, their product, and the powers in them, which are left when gamma functions cancel."""
+    formulas = [formula for law in laws if (formula := _long_constant(law)) is not None]
+    formulas += [sp.Mul(*formulas)] if formulas[1:] else []
+    formulas += [power for formula in formulas for power in sp.ordered(formula.atoms(LongPower))]
+    return [(_multiplied_out(formula), formula) for formula in formulas]
 
 
 def _long_constant(law: Distribution) -> sp.Expr | None:

@@ -3,6 +3,7 @@
 # Numbers
 LONG_INTEGER_DIGITS = 30  # A longer integer, or a fraction with one, is cut short everywhere but in JSON.
 LONG_FRACTION_DIGITS = 7  # In the working, a fraction with more digits both above and below is shown as a decimal.
+LONG_DENOMINATOR = 1000  # In a problem with decimals, a table with such a fraction gives decimals too.
 LARGEST_NUMERATOR_OF_MEAN = 50  # Past this, an improper fraction that is found from data is worked as a decimal.
 LONGEST_EVENT_REPEATED = 48  # An event of more characters is given a letter.
 DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most places of a decimal in a step.

@@ -67,16 +67,24 @@ def _chance_given_parameter(event: sp.Basic, ranges: Assumptions) -> sp.Expr | N
     if event.is_Relational and isinstance(law := getattr(event.lhs, "law", None), Exponential | Uniform):
         if event.rel_op in ("==", "!=") or not is_positive(event.rhs) or len(event.lhs.parents) != 1:
             return None
-        (low, high), below = law.bounds(), law.cdf(event.rhs)
-        if low != 0:
-            return None
-        posterior = ranges.assuming(event.lhs.parents[0].law.support(event.lhs.parents[0]))
-        inside = posterior.reduced(compare(event.rhs, "<=", high))
-        within, beyond = (1 - below, 0) if ">" in event.rel_op else (below, 1)
-        return Choice(inside, within, beyond)
+        return _chance_of_tail(event, law, ranges)
     if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
         return None
     law, parents = event.lhs.law, event.lhs.parents
     if not (isinstance(law, Family) and law.discrete and len(parents) == 1 and law.support(event.rhs) is sp.true):
         return None
     return law.density(event.rhs)
+
+
+def _chance_of_tail(event: sp.Basic, law: Family, ranges: Assumptions) -> sp.Expr | None:
+    """The probability of lying above or below a positive number, for a law that starts at 0 and may end before it."""
+    (parent,), (low, high), below = event.lhs.parents, law.bounds(), law.cdf(event.rhs)
+    if low != 0 or below is None:
+        return None
+    within, beyond = (1 - below, 0) if ">" in event.rel_op else (below, 1)
+    if high is sp.oo:
+        return within
+    if parent.law.discrete or parent.siblings[1:]:
+        return None
+    inside = ranges.assuming(parent.law.support(parent)).reduced(compare(event.rhs, "<=", high))
+    return None if inside is sp.false else Choice(inside, within, beyond)

@@ -21,6 +21,7 @@ from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF
+from symprob.families.distribution import Distribution
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
 from symprob.inference.continuous.convolution_steps import convolution_steps
 from symprob.inference.continuous.distribution_function_method import (
@@ -41,7 +42,9 @@ from symprob.inference.continuous.joint_law_steps import (
     pair_transformation_steps,
     written_change_of_variable,
     written_condition_weight,
+    zero_elsewhere,
 )
+from symprob.inference.density_constants import with_constant_formulas
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
@@ -172,7 +175,9 @@ def _density_steps(
     elif own and not integrated and len(draws := found.integral.law.draws) == 1:
         slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
         rule = density_sentence(draws[0][0], len(points), problem.ranges)
-        yield step(rule, chain(head, *slope, found.value), variables=shown)
+        yield step(
+            rule, chain(head, *slope, *_with_formula_constant(found.value, draws[0][0]), found.value), variables=shown
+        )
     elif own and not integrated and len(found.integral.law.letters) == len(points):
         yield from joint_law_steps(found.integral.law, problem, multiplied=False)
         yield step("continuous.own_density", chain(head, found.value))
@@ -254,3 +259,12 @@ def _singular_where(part: WeightedRegion, ranges: Assumptions) -> Conjunction | 
             return None
         equations += [compare(weight, "==", 0) for weight in weights.values()]
     return undecided_relations(equations, ranges.assuming(*part.region))
+
+
+def _with_formula_constant(density: sp.Expr, law: Distribution) -> list[Formula]:
+    """A named density on its support, if its constant is a long number that the formula explains."""
+    if not isinstance(density, sp.Piecewise) or [row.expr for row in density.args[1:]] != [0]:
+        return []
+    plain = zero_elsewhere(density.args[0])
+    kept = with_constant_formulas(plain, (law,))
+    return [] if kept == plain else [kept]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from symprob.model.data.integer_data import IntegerData, as_integer_data
 from symprob.model.data.row_law import RowLaw
 from symprob.model.data.summaries import SUMMARIES, Summary, summary_of, written_summary
 from symprob.model.variables import Variable, draw
+from symprob.thresholds.estimation import MOST_TERMS_SHOWN
 from symprob.thresholds.model import MOST_OBSERVATIONS_LISTED
 
 Counts = Sequence[tuple[sp.Basic, sp.Expr]]
@@ -91,6 +92,16 @@ class Sample:
     """The values that a table of counts lists with the count 0."""
     is_named: bool = False
     """Whether the `name` is the user's own."""
+    order: tuple[int, ...] = field(default=(), compare=False)
+    """For a short list, the place among the `counts` of each value in turn."""
+
+    @property
+    def terms(self) -> list[tuple[sp.Basic, sp.Expr]]:
+        """The values and frequencies of a written sum: one by one as they were listed, if that is known."""
+        counts = list(self.counts)
+        if [count for _, count in counts] != list(Counter(self.order).values()):
+            return counts
+        return [(counts[place][0], sp.S.One) for place in self.order]
 
     @property
     def subject(self) -> Formula:
@@ -195,7 +206,7 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
     if isinstance(data, GeneralSample):
         general = _general_sample(variable, expression_of(data.size))
         return _summarised(general, dict(data.summaries)) if data.summaries else general
-    gaps = getattr(data, "gaps", ())
+    gaps, order = getattr(data, "gaps", ()), list[int]()
     if isinstance(data, Mapping):
         tally = [(value, expression_of(count)) for value, count in data.items()]
         written = listed(abridged((relation(value, ":", count) for value, count in data.items()), 12), "{}")
@@ -205,6 +216,8 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         if not variable.law.implicit and (numbers := as_integer_data(items)) is not None:
             return Sample(variable, written, numbers, gaps=gaps)
         tally = [(value, sp.Integer(count)) for value, count in Counter(map(_row_as_tuple, items)).items()]
+        places = {value: place for place, (value, _) in enumerate(tally)}
+        order = [places[_row_as_tuple(item)] for item in items] if len(items) <= MOST_TERMS_SHOWN else []
     counts: dict[sp.Basic, sp.Expr] = {}
     censored = []
     for item, count in tally:
@@ -221,7 +234,9 @@ def sample_of(variable: Variable, data: Iterable[Any] | GeneralSample, read: Any
         raise Invalid("model.empty_sample")
     values = ((item, count) for item, count in tally if not isinstance(item, Censored | GroupedClass))
     unseen = tuple(read(_observed_value(item)) for item, count in values if count == 0)
-    return Sample(variable, written, tuple(counts.items()), tuple(censored), gaps=gaps, unseen=unseen)
+    return Sample(
+        variable, written, tuple(counts.items()), tuple(censored), gaps=gaps, unseen=unseen, order=tuple(order)
+    )
 
 
 def _general_sample(variable: Variable, size: sp.Basic) -> Sample:

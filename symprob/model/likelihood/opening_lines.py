@@ -74,10 +74,12 @@ def _summary_steps(sample: Sample, law: Family, x: sp.Symbol, names: Names, kern
         return
     data = sums_of_data((x,), sample.total, Assumptions(), sample.counts)
     size = sample.total
-    term, counts = Name(x.name, Name("i")), () if isinstance(sample.counts, Summary) else sample.counts
-    if counts and size <= MOST_TERMS_SHOWN:
-        counts = [(value, 1) for value, n in counts for _ in range(n)]
-    added = [total(abridged(value if n == 1 else show(n) * value for value, n in counts))] if counts else []
+    term, counts = Name(x.name, Name("i")), () if isinstance(sample.counts, Summary) else sample.terms
+    added = (
+        [total(abridged((value if n == 1 else show(n) * value for value, n in counts), MOST_TERMS_SHOWN))]
+        if counts
+        else []
+    )
 
     if isinstance(law, Normal) and (centre := law.parameters[0]).free_symbols:
         mean, shown = Name(x.name, accent="bar"), Value(centre, names)
@@ -138,7 +140,7 @@ def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
     """The product of the observations' densities or probabilities, by name."""
     if isinstance(row := sample.variable.law, RowLaw):
         return Operator("product", _written_row(sample, row), Name("i"), show(1), show(sample.total))
-    if sample.size is not None or isinstance(sample.counts, IntegerData | Summary):
+    if sample.size is not None or isinstance(sample.counts, IntegerData | Summary) or _enters_by_total(sample):
         terms = [Name(letter, Name("i")) for letter in sample.letters]
         brackets = "()" if sample.variable.law.discrete else ""
         term = listed(terms, brackets) if len(terms) > 1 else terms[0]
@@ -150,6 +152,12 @@ def written_likelihood(sample: Sample, names: Names = _NO_NAMES) -> Formula:
         if count != 0
     ]
     return product(abridged(factor if count == 1 else factor**count for factor, count in factors))
+
+
+def _enters_by_total(sample: Sample) -> bool:
+    """Whether numerical data update a prior through their total alone, so that no factor needs writing out."""
+    is_plain = sample.variable.parents and not sample.censored and not sample.free_symbols and sample.total != 1
+    return bool(is_plain) and isinstance(sample.variable.law, Poisson | Exponential | Geometric)
 
 
 def _written_row(sample: Sample, row: RowLaw) -> Formula:

@@ -19,7 +19,7 @@ from symprob.exact.digits import decimal
 from symprob.exact.numbers import has_long_surd, integer_text, read_decimal
 from symprob.families.distribution import components_of
 from symprob.model.problem import Claim
-from symprob.thresholds.render import DIGITS_KEPT, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
+from symprob.thresholds.render import DIGITS_KEPT, LONG_DENOMINATOR, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
 
 def has_too_many_digits(value: sp.Basic) -> bool:
@@ -79,6 +79,9 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
 
     def shortened(line: Line) -> Line:
         match line:
+            case Grid() if decimals and any(map(_is_hard_to_compare, (cell for row in line.rows for cell in row))):
+                rows = (tuple(_with_decimal(rounded(cell), digits) for cell in row) for row in line.rows)
+                return replace(line, rows=tuple(rows))
             case Grid():
                 return replace(line, rows=tuple(tuple(map(rounded, row)) for row in line.rows))
             case Chain(head, (*_, end)) if is_long(end) or f.is_rounded(end):
@@ -89,6 +92,19 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
         return line
 
     return replace(said, lines=tuple(map(shortened, said.lines)))
+
+
+def _is_hard_to_compare(cell: Formula) -> bool:
+    """Whether it is a fraction like 6250/15009, which is short enough to keep but says little without its decimal."""
+    if not (isinstance(cell, f.Value) and cell.value.is_Rational) or short_decimal(cell.value):
+        return False
+    return bool(cell.value.q >= LONG_DENOMINATOR and not is_better_rounded(cell.value, decimals=True))
+
+
+def _with_decimal(cell: Formula, digits: int) -> Formula:
+    if isinstance(cell, f.Value) and cell.value.is_Rational and cell.value.q > 1 and not short_decimal(cell.value):
+        return f.relation(cell, "approx", f.rounded_decimal(cell.value, digits))
+    return cell
 
 
 def surd_denominator(value: sp.Add) -> int:
