@@ -21,7 +21,7 @@ from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF
-from symprob.families.distribution import Distribution
+from symprob.families.distribution import Distribution, Family
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
 from symprob.inference.continuous.convolution_steps import convolution_steps
 from symprob.inference.continuous.distribution_function_method import (
@@ -175,9 +175,8 @@ def _density_steps(
     elif own and not integrated and len(draws := found.integral.law.draws) == 1:
         slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
         rule = density_sentence(draws[0][0], len(points), problem.ranges)
-        yield step(
-            rule, chain(head, *slope, *_with_formula_constant(found.value, draws[0][0]), found.value), variables=shown
-        )
+        formula = _with_formula_constant(draws[0][0], points[0])
+        yield step(rule, chain(head, *slope, *formula, found.value), variables=shown)
     elif own and not integrated and len(found.integral.law.letters) == len(points):
         yield from joint_law_steps(found.integral.law, problem, multiplied=False)
         yield step("continuous.own_density", chain(head, found.value))
@@ -261,10 +260,10 @@ def _singular_where(part: WeightedRegion, ranges: Assumptions) -> Conjunction | 
     return undecided_relations(equations, ranges.assuming(*part.region))
 
 
-def _with_formula_constant(density: sp.Expr, law: Distribution) -> list[Formula]:
+def _with_formula_constant(law: Distribution, x: sp.Expr) -> list[Formula]:
     """A named density on its support, if its constant is a long number that the formula explains."""
-    if not isinstance(density, sp.Piecewise) or [row.expr for row in density.args[1:]] != [0]:
+    if not (isinstance(law, Family) and x.is_Symbol):
         return []
-    plain = zero_elsewhere(density.args[0])
+    plain = zero_elsewhere((law.density(x), law.support(x)))
     kept = with_constant_formulas(plain, (law,))
     return [] if kept == plain else [kept]
