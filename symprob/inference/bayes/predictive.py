@@ -19,7 +19,7 @@ from symprob.families.half_line import Exponential
 from symprob.inference.bayes.updating import update_on_data
 from symprob.inference.continuous.mean_integrals import mean_by_integral
 from symprob.inference.rules.linear_combinations import constant_and_random
-from symprob.inference.rules.reductions import answer_by_reduction, steps_ending_in
+from symprob.inference.rules.reductions import answer_by_reduction
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
@@ -52,7 +52,8 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
             # The mean of a list of cases has no short name, so the question leads its lines.
             yield from (_led_by(asked.head(after), said, MeanOf(chance).head(after)) for said in mean.steps)
         else:
-            yield from steps_ending_in(asked.head(after), mean, is_long=False)
+            yield mean
+            yield step("rules.therefore", chain(asked.head(after), MeanOf(chance).head(after), found.value))
 
     return Derived(found.value, working)
 

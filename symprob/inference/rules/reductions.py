@@ -100,7 +100,7 @@ def answer_by_reduction(
         yield before
         if question.numeric and not reduction.back and question.head(problem) != simpler.head(reduction.problem):
             is_long = len(variables_in(*question.parts)) > MOST_VARIABLES_RESTATED
-            yield from steps_ending_in(question.head(problem), found, is_long)
+            yield from _steps_ending_in(question.head(problem), found, is_long)
         elif not _only_restates_law(found, before):
             yield found
 
@@ -143,7 +143,7 @@ def _only_if(value: Any, proviso: sp.Basic) -> Any:
     return sp.Piecewise((value, proviso), (sp.nan, True))
 
 
-def steps_ending_in(head: Formula, found: Derived[Any], is_long: bool) -> Iterator[Step | Derived[Any]]:
+def _steps_ending_in(head: Formula, found: Derived[Any], is_long: bool) -> Iterator[Step | Derived[Any]]:
     """The steps, with the last line, which gives the value or its decimal, led by the question that it answers."""
     earlier: Sequence[Step | Derived[Any]]
     *earlier, last = found.steps or [therefore(chain(head, found.value))]
