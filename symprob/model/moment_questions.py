@@ -17,7 +17,7 @@ from symprob.derivation.formula import (
     total,
     with_condition,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
+from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -121,9 +121,16 @@ class CorrelationOf(Question[sp.Expr]):
             numbers = quotient(covariance.value, function("sqrt", show(first) * second))
             return step("inference.correlation", chain(self.head(problem), formula, numbers, value))
 
+        def working() -> list[Step | Derived[Any]]:
+            reasons = [[said.rule for said in variance.steps] for variance in variances]
+            if first != second or reasons[0] != reasons[1] or len(reasons[0]) == 1:
+                return [covariance, *variances, last()]
+            line = chain(*(VarianceOf(x).head(problem) for x in reversed(self.targets)), second)
+            return [covariance, variances[0], derived_by(second, [step("finite.same_way", line)]), last()]
+
         if value == 0 and product.is_number:
             return covariance.then(value, lambda: step("inference.uncorrelated", chain(self.head(problem), value)))
-        return Derived(value, lambda: [covariance, *variances, last()])
+        return Derived(value, working)
 
     def _range(self, problem: Problem, covariance: Derived[Any], variances: list[Derived[sp.Expr]]) -> Derived[sp.Set]:
         """The correlations that facts allow, if they fix the variances and confine the covariance to an interval."""

@@ -223,7 +223,7 @@ class ArgumentSearch:
             if len(around) > 2 and reduce(and_, around) == event:
                 known = [part if (part, given) in self.found else self.whole ^ part for part in around]
                 formula = partial(_sum_over_cases, [tuple(map(eq, known, around))])
-                yield Inference("facts.independence", (event, given), tuple((p, given) for p in known), formula)
+                yield Inference(self._product_rule(given), (event, given), tuple((p, given) for p in known), formula)
             elif parts and self.space.axes(event) <= axes:
                 yield from self._by_number_that_happen(event, given)
             if len(inside) == len(self.space.axes(event)) > 2 and reduce(or_, inside) == event:
@@ -284,7 +284,7 @@ class ArgumentSearch:
             a, b = self.space.axes(first), self.space.axes(second)
             if condition == given and a | b <= axes and a.isdisjoint(b):
                 factors = self._in_declared_order((first, given), (second, given))
-                yield Inference("facts.independence", (first & second, given), factors, lambda *p: product(p))
+                yield Inference(self._product_rule(given), (first & second, given), factors, lambda *p: product(p))
                 yield Inference("facts.independent_union", (first | second, given), factors, lambda p, q: p + q - p * q)
 
     def _independent_remainder(self, part: int, joined: int, given: int) -> Iterator[Inference]:
@@ -300,10 +300,13 @@ class ArgumentSearch:
             p, q = (self.space.probability(*chance) for chance in self._in_declared_order((part, given), (rest, given)))
             if joined == part & rest and known != 0:
                 identity = relation(head, "=", p * q)
-                yield Inference("facts.independence", (rest, given), premises, quotient, identity=identity)
+                yield Inference(self._product_rule(given), (rest, given), premises, quotient, identity=identity)
             elif joined == part | rest and known != 1 and self.found[joined, given] is None:
                 identity = relation(head, "=", p + q - p * q)
                 yield Inference("facts.independent_union", (rest, given), premises, _rest_of_union, identity=identity)
+
+    def _product_rule(self, given: int) -> str:
+        return "facts.independence" if given == self.whole else "facts.conditional_independence"
 
     def _in_declared_order(self, *chances: EventGiven) -> tuple[EventGiven, ...]:
         return tuple(sorted(chances, key=lambda chance: min(self.space.axes(chance[0]))))

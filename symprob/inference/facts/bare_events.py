@@ -16,6 +16,7 @@ from symprob.exact.logic import all_equal, all_of, compare, is_condition
 from symprob.families.listed_laws import Table
 from symprob.inference.facts.fact_system import system_for
 from symprob.inference.facts.value_or_bounds import value_from_facts
+from symprob.inference.finite.explanations.of_tables import table_working
 from symprob.inference.rules.indicators import indicator_moment
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.symbolic_independence import independent_where_zero
@@ -111,4 +112,10 @@ def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
         if isinstance(chances[point].value, sp.Set):
             raise Unsolved("facts.table_open", probability=head)
     law = Table({point if len(bare) > 1 else point[0]: chance.value for point, chance in chances.items()})
-    return Reduction(*replace(problem, facts=()).substituted(new_copies(bare, law), *targets), chances.values)
+    copies = new_copies(bare, law)
+    fixed, restated = replace(problem, facts=()).substituted(copies, *targets)
+    if len(bare) != 2 or set(targets) != set(bare) or problem.has_evidence:
+        return Reduction(fixed, restated, chances.values)
+    # The entries serve only to fill the table, so a later question recalls that and not each of them.
+    table = Derived(law, lambda: [*chances.values(), *table_working(fixed, restated)])
+    return Reduction(fixed, restated, lambda: [table])

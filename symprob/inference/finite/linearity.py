@@ -15,7 +15,12 @@ from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.expression_forms import in_model_order
 from symprob.inference.rules.indicators import indicator_moment
-from symprob.inference.rules.linear_combinations import linearity_step, random_weights, weighted_terms
+from symprob.inference.rules.linear_combinations import (
+    linearity_step,
+    weighted_terms,
+    weights_as_written,
+    with_squared_coefficients,
+)
 from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
 from symprob.inference.rules.moment_identities import MomentWeights, covariance_weights, mean_weights
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -49,7 +54,7 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     """Covariance is linear in each argument, and independent terms have none."""
     if problem.has_evidence or not (first.is_Add or second.is_Add):
         return None
-    left, right = random_weights(first), random_weights(second)
+    left, right = weights_as_written(problem, first), weights_as_written(problem, second)
     # A variance meets each pair in both orders.
     most_pairs = thresholds.MOST_PAIRS_OF_TERMS * (2 if first == second else 1)
     pairs = list(islice(dependent_pairs(left, right), most_pairs + 1))
@@ -62,7 +67,7 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     if first == second:
         rule = "finite.variances_add" if all(term.factor == 1 for term in terms) else "rules.variance_of_sum"
         if any(isinstance(term.moment, CovarianceOf) for term in terms):
-            rule = "finite.variance_of_sum"
+            rule = "finite.variance_of_sum" if set(left.values()) == {1} else "rules.variance_with_covariances"
         return _total_of_moments(problem, rule, VarianceOf(first), terms, moments)
     shared = underlying_draws(first) & underlying_draws(second)
     for part in (*left, *right):
@@ -116,7 +121,10 @@ def _total_of_moments(
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
             brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
-        last = linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value)
+        squared = []
+        if isinstance(question, VarianceOf) and all(term.times == 1 for term in terms):
+            squared = with_squared_coefficients(problem, question.targets[0], covary=len(terms) > 2)
+        last = linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value, squared)
         if not constants and any(term.times > 1 and term.factor != 1 for term in terms):
             counted = total(
                 product([*(number for number in (term.times, term.factor) if number != 1), name])

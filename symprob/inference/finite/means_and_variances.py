@@ -6,14 +6,14 @@ from sympy.functions.combinatorial.numbers import stirling
 from symprob.derivation.formula import Formula, product, quotient, relation, show
 from symprob.derivation.steps import Derived, chain, step
 from symprob.errors import Unsolved
-from symprob.exact.logic import conjuncts, substituted
+from symprob.exact.logic import Distinct, conjuncts, substituted
 from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Working, with_name
-from symprob.inference.finite.explanations.of_means import mean_working
+from symprob.inference.finite.explanations.of_means import mean_working, variance_of_distinct_count
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
@@ -217,7 +217,10 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
 
 def variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     question = VarianceOf(quantity)
-    return _moment_of_count(problem, question) or _second_moment(problem, question)
+    found = _moment_of_count(problem, question) or _second_moment(problem, question)
+    if isinstance(quantity, Distinct):
+        return Derived(found.value, lambda: variance_of_distinct_count(problem, quantity, found.value) or [found])
+    return found
 
 
 def covariance(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr]:

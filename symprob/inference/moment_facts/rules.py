@@ -19,7 +19,7 @@ from symprob.exact.logic import conjuncts
 from symprob.families.copies import Copies
 from symprob.inference.moment_facts.independence import independent_parts, is_independent_by_construction
 from symprob.inference.moment_facts.moment_system import moment_system
-from symprob.inference.rules.linear_combinations import expanded_size, random_weights, weighted_terms
+from symprob.inference.rules.linear_combinations import expanded_size, weighted_terms, weights_as_written
 from symprob.inference.rules.moment_identities import (
     MomentWeights,
     all_pairs,
@@ -155,8 +155,8 @@ def mean_of_two_factors(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
 
 def covariance_of_sums(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """A variance or a covariance of sums, pair by pair. Pairs that are known to be independent give nothing."""
-    left, right = (random_weights(question.targets[end]) for end in (0, -1))
-    terms = sorted(left | right, key=lambda term: [variable.serial for variable in variables_in(term)])
+    left, right = (weights_as_written(problem, question.targets[end]) for end in (0, -1))
+    terms = list(left | right)
     dropped = {(a, b) for a, b in product(left, right) if a != b and _are_independent(problem, a, b)}
     weights = covariance_weights(left, right, (pair for pair in all_pairs(terms) if pair not in dropped))
     if weights == {question: 1}:
@@ -165,7 +165,8 @@ def covariance_of_sums(problem: Problem, question: Question[sp.Expr]) -> Derived
     if isinstance(question, VarianceOf):
         covaries = any(isinstance(pair, CovarianceOf) for pair in weights)
         plain = "rules.variance_of_sum" if dropped else "rules.variance_of_affine"
-        rule = "moment_facts.variance_of_sum" if covaries else plain
+        paired = "finite.variance_of_sum" if set(left.values()) == {1} else "rules.variance_with_covariances"
+        rule = paired if covaries else plain
     return _combination(problem, question, rule, weights)
 
 

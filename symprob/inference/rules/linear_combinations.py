@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Negative, abridged, show, total
+from symprob.derivation.formula import Formula, Negative, abridged, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-from symprob.thresholds.rules import MOST_EXPANDED_TERMS
+from symprob.thresholds.rules import MOST_CORRELATED_TERMS, MOST_EXPANDED_TERMS
 
 Weights = dict[Variable, sp.Expr]
 
@@ -117,3 +117,25 @@ def linearity_step(
 def random_weights(quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The weight of each term but the constant one."""
     return {term: weight for term, weight in weighted_terms(quantity).items() if term != 1}
+
+
+def weights_as_written(problem: Problem, quantity: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """The weights of the random terms, in the order in which a short sum of variables is written."""
+    weights = random_weights(quantity)
+    if len(weights) > MOST_CORRELATED_TERMS or not all(isinstance(term, Variable) for term in weights):
+        return weights
+    written = problem.show(quantity)
+    parts = list((getattr(written, "definition", None) or written).walk())
+    if not all(show(term) in parts for term in weights):
+        return weights
+    return {term: weights[term] for term in sorted(weights, key=lambda term: parts.index(show(term)))}
+
+
+def with_squared_coefficients(problem: Problem, quantity: sp.Expr, *, covary: bool) -> list[Formula]:
+    """Var(aX + bY) as a² Var X + b² Var Y, and 2ab Cov(X, Y) if they `covary`; nothing for any other form."""
+    weights = weights_as_written(problem, quantity)
+    if len(weights) != 2 or not all(w.is_Integer for w in weights.values()) or set(weights.values()) <= {1, -1}:
+        return []
+    variances = [problem.head("Var", term) for term in weights]
+    terms = [name if w == 1 else show(w) ** 2 * name for w, name in zip(weights.values(), variances, strict=True)]
+    return [total([*terms, product([2, *weights.values(), problem.head("Cov", *weights)])] if covary else terms)]

@@ -16,7 +16,8 @@ from symprob.derivation.steps import Chain, Derived, Shortcut, Step, chain, step
 from symprob.inference.rules.linear_combinations import (
     linearity_step,
     multiplied_out,
-    random_weights,
+    weights_as_written,
+    with_squared_coefficients,
     written_combination,
 )
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -67,6 +68,9 @@ def sum_of_moments(
         if isinstance(question, MeanOf):
             terms = {asked.targets[0] if asked else sp.S.One: weight for asked, weight in weights.items()}
             restated = multiplied_out(problem, question.targets[0], terms)
+        elif isinstance(question, VarianceOf):
+            covary = any(isinstance(asked, CovarianceOf) for asked in weights)
+            restated = with_squared_coefficients(problem, question.targets[0], covary=covary)
         else:
             restated = _pair_by_pair(problem, question)
         last = linearity_step(rule, question.head(problem), factors, moments, value, restated)
@@ -87,10 +91,10 @@ def sum_of_moments(
 
 def _pair_by_pair(problem: Problem, question: Question[sp.Expr]) -> list[Formula]:
     """The covariance of short sums, multiplied out before any terms are collected."""
-    sides = [random_weights(target) for target in question.targets]
+    sides = [weights_as_written(problem, target) for target in question.targets]
     if not isinstance(question, CovarianceOf) or sorted(map(len, sides)) not in ([1, 2], [2, 2]):
         return []
-    pairs = list(product(*(sorted(side, key=lambda term: [v.serial for v in variables_in(term)]) for side in sides)))
+    pairs = list(product(*sides))
     weights = [sides[0][a] * sides[1][b] for a, b in pairs]
     return [written_combination(weights, [problem.head("Cov", *pair) for pair in pairs])]
 

@@ -17,7 +17,7 @@ from symprob.families.half_line import ChiSquared
 from symprob.families.vectors import Multinomial, Vector
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
-from symprob.inference.rules.linear_combinations import linearity_step, random_weights
+from symprob.inference.rules.linear_combinations import linearity_step, weights_as_written, with_squared_coefficients
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
 from symprob.inference.rules.moment_identities import MomentWeights, all_pairs, covariance_weights, sum_of_moments
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
@@ -30,7 +30,7 @@ from symprob.thresholds.rules import MOST_CORRELATED_TERMS, MOST_COVARIANCE_PAIR
 
 def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """Var(aX + b) = a² Var X, given any evidence. With none, the variances of independent terms add too."""
-    terms = random_weights(quantity)
+    terms = weights_as_written(problem, quantity)
     groups = [list(terms)] if problem.has_evidence else independent_groups(terms)
     parts = [group[0] if len(group) == 1 else sp.Add(*(terms[term] * term for term in group)) for group in groups]
     weights = [terms[group[0]] ** 2 if len(group) == 1 else sp.S.One for group in groups]
@@ -49,7 +49,8 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         rule = "rules.variance_of_affine" if shifted else "rules.variance_of_multiple"
         if len(parts) > 1:
             rule = "finite.variances_add" if set(terms.values()) == {1} else "rules.variance_of_sum"
-        yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value)
+        squared = with_squared_coefficients(problem, quantity, covary=False) if len(parts) == len(terms) else []
+        yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value, squared)
 
     return Derived(value, working)
 
@@ -75,7 +76,7 @@ def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp
 
     It is for terms whose covariances are plain: components of one joint law, or the sums and terms of sequences.
     """
-    weights = random_weights(quantity)
+    weights = weights_as_written(problem, quantity)
     components = all(
         isinstance(term, Variable) and isinstance(term.law, Vector | Density) and not term.parents for term in weights
     )
@@ -132,7 +133,7 @@ def multinomial_covariance(problem: Problem, first: sp.Expr, second: sp.Expr) ->
 
 def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp.Expr] | None:
     """The covariance of two sums, pair by pair, if all is finite. With no evidence, independent pairs give 0."""
-    left, right = random_weights(first), random_weights(second)
+    left, right = weights_as_written(problem, first), weights_as_written(problem, second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
     pairs = list(product(left, right) if problem.has_evidence else dependent_pairs(left, right))

@@ -177,9 +177,20 @@ def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> N
     alike, others = sp.sift(recent_answers(earlier), is_in_decimals, binary=True)
     # A question's own decimals do not change what the questions before it have found.
     found = {old.derived.value: False for old in others if isinstance(old.derived.value, sp.Rational)}
-    steps = [said for part in (*alike, answer) for said in part.steps] if worked else []
     typed = frozenset(number for number, is_decimal in given.items() if is_decimal and short_decimal(number))
-    return NumberStyle(True, typed, _found_forms(steps, found | given), coefficients=coefficients)
+    forms = found | given
+    for part in (*alike, answer) if worked else ():
+        forms = _found_forms(part.steps, _among_fractions(part.steps) | forms)
+    return NumberStyle(True, typed, forms, coefficients=coefficients)
+
+
+def _among_fractions(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
+    """The numbers that a weighted sum writes as fractions, as it does 4/5 in 0.2 × 4/5 + 0.1 × 12/19."""
+    style = NumberStyle(posed_in_decimals=True)
+    for node in (node for said in steps for formula in said.formulas for node in formula.walk()):
+        if isinstance(node, f.Sum) and all(isinstance(term, f.Product) for term in node.terms):
+            style = style.for_written_terms(node.terms)
+    return dict(style.forms)
 
 
 def recent_answers(earlier: Sequence[Block]) -> list[Answer]:

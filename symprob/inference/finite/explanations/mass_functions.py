@@ -180,7 +180,7 @@ def by_adding_masses(
             by_complement, values = True, others
     result = _total_of_terms(problem, quantity, opposite if by_complement else event, law, values)
     if not values and not by_complement:
-        return [asked.final_step("finite.no_values", result=result, quantity=name)]
+        return [asked.final_step("finite.no_values", result=result, quantity=name, event=problem.show(event))]
     if len(values) == 1 and not by_complement:
         last = _one_value_step(asked, quantity, law, values[0], result)
         stated = relation(probability_that(problem, quantity, "=", values[0]), "=", law.term(values[0]))
@@ -297,11 +297,18 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
         favourable = size - len(joint_weights(problem.given(negation(asked.event)), [quantity]).weights)
     else:
         favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
-    share, words = quotient(favourable, size), {"quantity": name, "size": size, "favourable": favourable}
+    share, words = (
+        quotient(favourable, size),
+        {"quantity": name, "size": size, "favourable": favourable, "event": problem.show(asked.event)},
+    )
     if size == favourable == 1:
         return [] if asked.depth else [asked.final_step("finite.by_model", result=1)]
     if favourable == 0:
-        last = asked.final_step("finite.no_values", result=share, quantity=name)
+        last = asked.final_step("finite.no_values", result=share, quantity=name, event=problem.show(asked.event))
+    elif (
+        favourable == 1 and isinstance(asked.event, sp.Eq) and asked.event.lhs == quantity and not problem.has_evidence
+    ):
+        last = asked.final_step("finite.equally_likely", share, quantity=name, size=size)
     elif size > MOST_UNIFORM_VALUES_WRITTEN:
         last = asked.final_step("finite.uniform_count", share, **words)
     else:

@@ -6,7 +6,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import ClosedForm, Formula, Name, Operator, Weighted, product, relation, show, total
+from symprob.derivation.formula import (
+    ClosedForm,
+    Formula,
+    Name,
+    Operator,
+    Weighted,
+    applied,
+    product,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.families.discrete import Binomial
@@ -161,6 +172,42 @@ def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:
     ]
 
 
+def _all_among(share: sp.Expr, terms: list[sp.Expr]) -> Formula:
+    """The probability that all the trials, or draws from an urn, fall among values that make up this share."""
+    urn, size = common_urn(terms), len(terms)
+    return choose(urn.size * share, size) / choose(urn.size, size) if urn else show(share) ** size
+
+
+def variance_of_distinct_count(problem: Problem, count: Distinct, value: sp.Expr) -> Steps | None:
+    """The variance of the number of equally likely values that appear, by the indicators of those that do not."""
+    terms = list(count.terms)
+    if problem.has_evidence or not are_exchangeable(terms) or not (common_urn(terms) or are_independent(terms)):
+        return None
+    weights = list(sorted_weights(problem, terms[:1]).weights.values())
+    if len(set(weights)) > 1 or (size := len(weights)) < 3 or not value.is_Rational:
+        return None
+    u, v, head = Name("u"), Name("v"), problem.head("Var", count)
+    first, second = Name("I", u), Name("I", v)
+    one, both = (_all_among(sp.Rational(size - missed, size), terms) for missed in (1, 2))
+    pairs = show(size) * (size - 1)
+    formula = show(size) * applied("Var", second) + pairs * applied("Cov", first, second)
+    numbers = show(size) * (one - one**2) + pairs * (both - one**2)
+    confirm_result(problem, head, numbers, value)
+    means = relation(applied("E", second), "=", one), relation(applied("E", first * second), "=", both)
+    # A variance has the square of the mean's denominator.
+    last = ClosedForm(numbers, value) if value.q > thresholds.LONGEST_MEAN_DENOMINATOR**2 else numbers
+    return [
+        step(
+            "finite.values_missed",
+            relation(problem.show(count), "=", show(size) - Operator("sum", second, v)),
+            v=v,
+            I=second,
+        ),
+        step("finite.pairs_missed", *means, size=len(terms), u=u, v=v),
+        step("finite.variance_of_missed", chain(head, formula, last, value)),
+    ]
+
+
 def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps | None:
     """A number of different values is the sum, over the values, of the indicator that each appears."""
     problem, urn, size = known.problem, common_urn(terms), len(terms)
@@ -169,7 +216,7 @@ def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps |
     one_term, v = sorted_weights(problem, terms[:1]), Name("v")
     appearances, chances = [], []
     for p, values in Counter(map(one_term.chance, one_term.weights.values())).items():
-        missed = choose(urn.size * (1 - p), size) / choose(urn.size, size) if urn else show(1 - p) ** size
+        missed = _all_among(1 - p, terms)
         appearances.append(show(values) * (show(1) - missed))
         chances.append(show(1) - missed)
     added = abridged_sum(appearances, 6)

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Name, Value, applied, listed, relation, show, total
-from symprob.derivation.steps import Role, Step, chain, derived_by, grid, step
+from symprob.derivation.steps import Role, Step, chain, derived_by, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Distribution, Family
@@ -126,11 +126,10 @@ def table_through_count(known: KnownTable) -> Steps | None:
     )
     if counting is None:
         return None
-    table = grid([*map(problem.show, (count, quantity)), Name("P")], ([*key, chance] for key, chance in space.items()))
-    rule = "finite.collect" if len(known.table.weights) < len(space) else "finite.formula_table"
-    last = known.final_step(rule, known.marginal_entry([count, quantity], space.items()))
+    table = sample_spaces.outcome_grid(problem, [count, quantity], space)
+    collected = sample_spaces.collected_outcomes(known, [count, quantity], space)
     # The count's table is shown together with the function's values.
-    return [*naming, *counting[:-1], step("finite.value_list", table), last]
+    return [*naming, *counting[:-1], step("finite.value_list", table), *collected]
 
 
 def table_by_recurrence(known: KnownTable) -> Steps | None:
@@ -192,9 +191,14 @@ def table_working(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
 def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Steps:
     """The steps that lead to a table that is needed, unless it is just what the statement of the model shows."""
     first = quantities[0]
-    is_declared = isinstance(first, Variable) and not first.parents and set(first.siblings) == set(quantities)
-    if is_declared and not problem.has_evidence and type(first.law) is Table:
-        return []
+    if isinstance(first, Variable) and type(first.law) is Table and not first.parents and not problem.has_evidence:
+        if set(first.siblings) == set(quantities):
+            return []
+        if len(first.siblings) == 2 and not quantities[1:] and not first.law.free_symbols:
+            # One table with its totals serves both variables.
+            joint = joint_table_grid(problem, first.siblings, sorted_weights(problem, first.siblings))
+            if joint.margins:
+                return [step("finite.model_margins", joint)]
     return [derived_by(sorted_weights(problem, quantities), table_working(problem, quantities))]
 
 

@@ -20,13 +20,14 @@ from symprob.derivation.formula import (
     total,
 )
 from symprob.derivation.steps import Grid, Role, chain, grid, step
+from symprob.exact.logic import is_condition
 from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.finite.explanations.abridging import abridged_sum, table_cell, written_point
+from symprob.inference.finite.explanations.abridging import abridged_sum, is_long_fraction, table_cell, written_point
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, small_table
-from symprob.inference.finite.explanations.mass_functions import family_formula_step
+from symprob.inference.finite.explanations.mass_functions import family_formula_step, probability_that
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
@@ -161,12 +162,40 @@ def table_from_outcomes(known: KnownTable) -> Steps | None:
     elif is_relabelling and len(space) == 2 and not problem.has_evidence:
         listing = _value_by_value(known, columns, space)
     elif len(space) <= thresholds.MOST_ROWS_WRITTEN:
-        rows = [[*map(table_cell, columns, key), chance] for key, chance in space.items()]
-        table = grid([*variables, *map(problem.show, functions), Name("P")], rows)
+        table = outcome_grid(problem, columns, space, len(variables))
         first = known.subquestion(event_of_values(variables, next(iter(space))[: len(variables)]))
         example = first.steps()
         listing = [*example, step("finite.value_list_likewise" if example else "finite.value_list", table)]
     else:
         return None
-    rule = "finite.collect" if len(known.table.weights) < len(space) else "finite.formula_table"
-    return [*listing, known.final_step(rule, known.marginal_entry(columns, space.items()))]
+    return [*listing, *collected_outcomes(known, columns, space)]
+
+
+def outcome_grid(problem: Problem, columns: Sequence[sp.Basic], space: JointTable, sources: int = 1) -> Grid:
+    """The outcomes of the first `sources` columns, with their values and probabilities; across the page if they fit."""
+    header = [*map(problem.show, columns), Name("P")]
+    rows = [[*map(table_cell, columns, key), show(chance)] for key, chance in space.items()]
+    is_short = all(chance.is_Atom and not is_long_fraction(chance) for chance in space.values())
+    if len(rows) > thresholds.MOST_COLUMNS_WRITTEN or sources > 2 or not is_short:
+        return grid(header, rows)
+    outcomes, *lines = zip(*([written_point(row[:sources]), *row[sources:]] for row in (header, *rows)), strict=True)
+    return grid(outcomes, lines)
+
+
+def collected_outcomes(known: KnownTable, columns: Sequence[sp.Basic], space: JointTable) -> Steps:
+    """The table, after the sum for each value that comes from several outcomes, if those are few."""
+    entry, (quantity, *others) = known.marginal_entry(columns, space.items()), known.quantities
+    if len(known.table.weights) == len(space):
+        return [known.final_step("finite.formula_table", entry)]
+    outcomes = sp.sift(space, lambda key: key[columns.index(quantity)])
+    is_short = len(space) <= thresholds.MOST_COLUMNS_WRITTEN and all(
+        x.is_Rational for x in (*outcomes, *space.values())
+    )
+    if others or is_condition(quantity) or not is_short:
+        return [known.final_step("finite.collect", entry)]
+    sums = (
+        chain(probability_that(known.problem, quantity, "=", value), total(map(space.get, keys)), entry((value,)))
+        for value, keys in sorted(outcomes.items())
+        if keys[1:]
+    )
+    return [step("finite.collect", *sums), known.final_step("finite.formula_table", entry)]

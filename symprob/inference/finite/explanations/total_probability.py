@@ -154,6 +154,19 @@ def _unchanged_by_evidence(
     return [step("finite.independent_given_cause", *lines, causes=listed(map(problem.show, causes)))]
 
 
+def _steps_of_cases(conditionals: Sequence[KnownProbability]) -> list[Steps]:
+    """The steps to each conditional probability that has any. Beside those, a case that settles the event says so."""
+    worked = {then.head: then.steps() for then in worth_explaining(conditionals)}
+    worked = {head: steps for head, steps in worked.items() if steps and not uses_joint_probability(steps)}
+    if not worked or len(conditionals) > thresholds.MOST_PREMISES_EXPLAINED:
+        return list(worked.values())
+    for then in (then for then in conditionals if then.value in (0, 1)):
+        rule = "finite.certain_given" if then.value == 1 else "finite.impossible_given"
+        words = {"condition": then.problem.evidence, "event": then.problem.show(then.event)}
+        worked[then.head] = [step(rule, chain(then.head, then.value), **words)]
+    return [worked[then.head] for then in conditionals if then.head in worked]
+
+
 def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], before: Steps | None = None) -> Steps:
     """A case for each value of the causes. `before` explains their probabilities; without it they are worked out."""
     problem, most = asked.problem, thresholds.MOST_CASES_WRITTEN if asked.depth else thresholds.MOST_HYPOTHESES
@@ -169,8 +182,7 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
     if many and (general := formula_for_every_case(problem, causes, asked.event)):
         opening = parts[0].steps() if before is None else before
         return [*opening, *general, _total_step(asked, formula, cases, len(keys), problem.show(causes[0]))]
-    premises = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
-    premises = [steps for steps in premises if not uses_joint_probability(steps)]
+    premises = _steps_of_cases(conditionals)
     return [
         *(steps_of_partition(parts) if before is None else before),
         *(said for steps in premises for said in steps),
