@@ -172,7 +172,8 @@ def _with_tables_cited(steps: Sequence[Step]) -> list[Step]:
     for said in steps:
         if shown and _cites_table(shown[-1]):
             cited = shown.pop()
-            if not (said.role is Role.RECALLED and said.lines and said.words.get("number") == cited.words["number"]):
+            is_of_same_question = said.role is Role.RECALLED and said.words.get("number") == cited.words["number"]
+            if not is_of_same_question or (not said.lines and "names" in said.words):
                 first, second = (phrase(each.rule, **each.words) for each in (cited, said))
                 said = replace(said, rule="render.both", words={**said.words, "first": first, "second": second})
         shown.append(said)

@@ -63,6 +63,14 @@ class KnownProbability(KnownResult):
     def head(self) -> Formula:
         return self.problem.head("P", self.event)
 
+    @property
+    def event_in_words(self) -> Formula:
+        """The event for a sentence, in which a comma would not read as "and"."""
+        written = self.problem.show(self.event)
+        return (
+            Logic("and", written.operands) if isinstance(written, Logic) and written.connective == "comma" else written
+        )
+
     def steps(self) -> Steps:
         """The explanation of a premise: the further it is from the user's question, the shorter it has to be."""
         deepest = len(thresholds.MOST_PREMISE_STEPS)

@@ -180,7 +180,7 @@ def by_adding_masses(
             by_complement, values = True, others
     result = _total_of_terms(problem, quantity, opposite if by_complement else event, law, values)
     if not values and not by_complement:
-        return [asked.final_step("finite.no_values", result=result, quantity=name, event=problem.show(event))]
+        return [asked.final_step("finite.no_values", result=result, quantity=name, event=asked.event_in_words)]
     if len(values) == 1 and not by_complement:
         last = _one_value_step(asked, quantity, law, values[0], result)
         stated = relation(probability_that(problem, quantity, "=", values[0]), "=", law.term(values[0]))
@@ -299,12 +299,12 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
         favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
     share, words = (
         quotient(favourable, size),
-        {"quantity": name, "size": size, "favourable": favourable, "event": problem.show(asked.event)},
+        {"quantity": name, "size": size, "favourable": favourable, "event": asked.event_in_words},
     )
     if size == favourable == 1:
         return [] if asked.depth else [asked.final_step("finite.by_model", result=1)]
     if favourable == 0:
-        last = asked.final_step("finite.no_values", result=share, quantity=name, event=problem.show(asked.event))
+        last = asked.final_step("finite.no_values", result=share, quantity=name, event=asked.event_in_words)
     elif (
         favourable == 1 and isinstance(asked.event, sp.Eq) and asked.event.lhs == quantity and not problem.has_evidence
     ):

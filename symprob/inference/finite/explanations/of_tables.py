@@ -198,7 +198,7 @@ def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Ste
             # One table with its totals serves both variables.
             joint = joint_table_grid(problem, first.siblings, sorted_weights(problem, first.siblings))
             if joint.margins:
-                return [step("finite.model_margins", joint)]
+                return [step("finite.model_margins", joint, role=Role.REFERENCE)]
     return [derived_by(sorted_weights(problem, quantities), table_working(problem, quantities))]
 
 

@@ -149,9 +149,9 @@ def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
     else:
         rule = "finite.urn_any_draw" if variable.position else "finite.urn"
     left = urn.size - len(set_aside)
-    if not set_aside and not variable.position and set(urn.weights) == {1} and favourable > 1:
+    if not set_aside and not variable.position and urn.size == len(fits) and favourable > 1:
         values = listed(abridged((value for value in urn.values if fits[value]), 8), "{}")
-        words = {"quantity": variable, "size": left, "event": asked.problem.show(asked.event), "values": values}
+        words = {"quantity": variable, "size": left, "event": asked.event_in_words, "values": values}
         return [asked.final_step("finite.uniform", quotient(favourable, left), **words)]
     counts = {"left": left, "favourable": favourable} if set_aside or variable.position else {}
     return [asked.final_step(rule, quotient(favourable, left), **counts)]

@@ -156,15 +156,14 @@ def _unchanged_by_evidence(
 
 def _steps_of_cases(conditionals: Sequence[KnownProbability]) -> list[Steps]:
     """The steps to each conditional probability that has any. Beside those, a case that settles the event says so."""
-    worked = {then.head: then.steps() for then in worth_explaining(conditionals)}
-    worked = {head: steps for head, steps in worked.items() if steps and not uses_joint_probability(steps)}
-    if not worked or len(conditionals) > thresholds.MOST_PREMISES_EXPLAINED:
-        return list(worked.values())
-    for then in (then for then in conditionals if then.value in (0, 1)):
-        rule = "finite.certain_given" if then.value == 1 else "finite.impossible_given"
-        words = {"condition": then.problem.evidence, "event": then.problem.show(then.event)}
-        worked[then.head] = [step(rule, chain(then.head, then.value), **words)]
-    return [worked[then.head] for then in conditionals if then.head in worked]
+    worked = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
+    worked = [steps for steps in worked if not uses_joint_probability(steps)]
+    if worked and len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED:
+        for then in (then for then in conditionals if then.value in (0, 1)):
+            rule = "finite.certain_given" if then.value == 1 else "finite.impossible_given"
+            line = chain(then.head, then.value)
+            worked.append([step(rule, line, condition=then.problem.evidence, event=then.event_in_words)])
+    return worked
 
 
 def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], before: Steps | None = None) -> Steps:
