@@ -10,7 +10,7 @@ from symprob.derivation.formula import Formula, Value, product, with_node_replac
 from symprob.derivation.steps import Chain, Line, Step
 from symprob.exact.unexpanded import LongPower, Unexpanded, is_too_long, substitute_up_to
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.tails import POINT, in_letters, letter_values
+from symprob.inference.tails import POINT, general_density, letter_values
 from symprob.thresholds.rules import LONG_DENSITY_CONSTANT
 
 Constant = tuple[sp.Expr, sp.Expr]
@@ -53,7 +53,7 @@ def _long_constant(law: Distribution) -> sp.Expr | None:
     """The constant factor of a named density with numbers for parameters, as a formula, if it is a long number."""
     if not isinstance(law, Family) or law.discrete or not all(number.is_Rational for number in law.parameters):
         return None
-    general = in_letters(type(law)).density(POINT).as_independent(POINT, as_Add=False)[0]
+    general = general_density(law).as_independent(POINT, as_Add=False)[0]
     numbers = letter_values(law, POINT)
     if is_too_long(general, numbers) or _height(general.xreplace(numbers)) < LONG_DENSITY_CONSTANT:
         return None

@@ -76,6 +76,11 @@ def _general_density(family: Any) -> sp.Expr:
     return in_letters(family).density(POINT)
 
 
+def general_density(law: Distribution) -> sp.Expr:
+    """The density of the law's family at `POINT`, in letters."""
+    return _general_density(_family_of(law))
+
+
 def letter_values(law: Distribution, x: sp.Expr) -> dict[sp.Basic, sp.Expr]:
     return {**dict(zip(in_letters(_family_of(law)).parameters, law.parameters, strict=True)), POINT: x}
 
@@ -99,7 +104,7 @@ def _is_long(fraction: sp.Rational) -> bool:
 
 def density_at(law: Family, x: sp.Expr) -> sp.Expr:
     """The density or mass, with no long number multiplied out."""
-    return substitute_unexpanded(_general_density(_family_of(law)), letter_values(law, x))
+    return substitute_unexpanded(general_density(law), letter_values(law, x))
 
 
 def written_density(law: Distribution, x: sp.Expr) -> Formula:
@@ -107,7 +112,7 @@ def written_density(law: Distribution, x: sp.Expr) -> Formula:
     if isinstance(law, BetaBinomial):
         n, a, b = law.parameters
         return function("binomial", n, x) * (function("beta", a + x, b + n - x) / function("beta", a, b))
-    general, values = _general_density(_family_of(law)), letter_values(law, x)
+    general, values = general_density(law), letter_values(law, x)
     # Books write 0.8 for 1 − 0.2, and 7 for 8 − 1.
     sums = {part: part.xreplace(values) for part in general.atoms(sp.Add)} if law.discrete else {}
     # A base of 0 is left as it is, lest 0⁰ appear.
@@ -118,7 +123,7 @@ def written_density(law: Distribution, x: sp.Expr) -> Formula:
 
 def is_long_at(law: Family, x: sp.Expr) -> bool:
     """Whether the density or mass has too many digits to be multiplied out."""
-    return is_too_long(_general_density(_family_of(law)), letter_values(law, x))
+    return is_too_long(general_density(law), letter_values(law, x))
 
 
 def _is_counting(law: Family) -> bool:
