@@ -12,9 +12,10 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import abridged, applied, relation, rounded_decimal, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import SymprobError, Undefined, Unsolved
-from symprob.exact.constants import ceiling, floor
+from symprob.exact.constants import ceiling, floor, is_number
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, substituted
+from symprob.exact.tails import Tail
 from symprob.families.copies import Copies
 from symprob.families.discrete import Binomial, Poisson
 from symprob.families.distribution import Distribution, Family
@@ -33,7 +34,7 @@ from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.thresholds.rules import MOST_TERMS_FOR_TRUE_VALUE
-from symprob.thresholds.statistics import SMALLEST_LARGE_SAMPLE
+from symprob.thresholds.statistics import LARGEST_NUMERATOR_RESTATED, SMALLEST_LARGE_SAMPLE
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,10 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
         theorem = step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))
         yield from (mean, theorem, step("approximations.so", line), found)
+        is_short = all(abs(part.p) <= LARGEST_NUMERATOR_RESTATED for part in found.value.atoms(sp.Rational))
+        if is_short and is_number(found.value) and found.value.has(sp.exp) and not found.value.has(Tail):
+            digits = relation(problem.head("P", event), "approx", found.value, "approx", rounded_decimal(found.value))
+            yield step("approximations.so", digits, role=Role.ASIDE)
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)

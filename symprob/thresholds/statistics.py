@@ -17,3 +17,4 @@ MOST_ROWS_SHOWN = 40  # longer data are neither tabulated nor listed in order
 MOST_TERMS_ADDED = 8  # a longer total of data is written with dots
 SMALLEST_LARGE_SAMPLE = 30
 """From this size, as in books, the mean of a sample from any population is taken to be normal."""
+LARGEST_NUMERATOR_RESTATED = 10**4  # The working of a longer Poisson probability ends in its decimal already.
