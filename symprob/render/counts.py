@@ -1,7 +1,7 @@
 """Letters for the counts, waits and long events in a question, and the sentences that introduce them."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
@@ -9,6 +9,7 @@ from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Step, step
 from symprob.model.opening_steps import user_spellings
 from symprob.render.document import Block, Premise, RenderOptions, Result
+from symprob.render.result_names import names_in
 from symprob.render.step_filter import shown_steps
 from symprob.render.text import inline
 from symprob.thresholds.render import LONGEST_EVENT_REPEATED
@@ -131,10 +132,3 @@ def _counts_in(question: Formula) -> list[Formula]:
     bound = {part for node in binding for part in node.walk() if isinstance(part, f.Function)}
     functions = dict.fromkeys(node for node in nodes if isinstance(node, f.Function) and node not in bound)
     return [node for node in functions if count_in_words(node, node)]
-
-
-def names_in(formulas: Iterable[Formula]) -> set[str]:
-    """The letters and stems that the formulas have."""
-    nodes = [node for formula in formulas for node in formula.walk()]
-    symbols = (symbol for node in nodes if isinstance(node, f.Value) for symbol in node.value.free_symbols)
-    return {node.name for node in nodes if isinstance(node, f.Name)} | {str(getattr(s, "stem", s)) for s in symbols}

@@ -1,21 +1,33 @@
 """The lines of a step as displayed formulas, tables and pictures, aligned and broken to fit the page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from symprob.derivation.formula import CaseList, Formula, Listed, Name, Relation, WithClauses, is_rounded, phrase
+from symprob.derivation.formula import (
+    Applied,
+    CaseList,
+    Formula,
+    Listed,
+    Name,
+    Relation,
+    WithClauses,
+    is_rounded,
+    phrase,
+)
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.probability_tables import stated_grid
 from symprob.render.text_math import box_text
-from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, last, row
+from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, has_array, last, row
 from symprob.render.typeset.event_notation import case_words, unnested_cases
 from symprob.render.typeset.line_breaking import Room, break_lines
 from symprob.render.typeset.typesetter import Typesetter
-from symprob.thresholds.render import MOST_CASE_LINES
+from symprob.thresholds.render import MOST_CASE_LINES, MOST_OUTCOMES_ACROSS
 
 _INDENT = Atom("text", "    ")
+_GAP = Atom("text", "  ")
 _CELL_PADDING = Atom("text", "   ")
 
 
@@ -37,6 +49,26 @@ def exhibits(line: Line, composer: Typesetter) -> Iterator[Exhibit]:
         yield Picture(chart_of(line, composer.small))
 
 
+def side_by_side(shown: Iterable[Exhibit], room: Room) -> Iterator[Exhibit]:
+    """The exhibits, with short formulas sharing a line."""
+    for is_short, run in groupby(shown, lambda each: _is_short_line(each, room.scaled(0.35))):
+        if not is_short:
+            yield from run
+            continue
+        lines: list[Box] = []
+        for box in (each.rows[0][1] for each in run if isinstance(each, Display)):
+            fits = lines and room.scaled(0.85).holds(joined := row(lines[-1], COMMA, _GAP, box))
+            lines[len(lines) - bool(fits) :] = [joined if fits else box]
+        yield from (Display(((EMPTY, line),)) for line in lines)
+
+
+def _is_short_line(shown: Exhibit, room: Room) -> bool:
+    """Whether it is one short formula, with no comma that another after it could be confused with."""
+    if not isinstance(shown, Display) or shown.rows[1:] or has_array(box := shown.rows[0][1]):
+        return False
+    return room.holds(box) and "," not in re.sub(r"\(.*\)", "", box_text(box))
+
+
 def declared_table(line: Line, composer: Typesetter) -> Grid | None:
     """`X ~ {value: probability, ...}` as a table; None for any other line."""
     if not isinstance(line, Relation) or line.signs != ("~",):
@@ -44,6 +76,11 @@ def declared_table(line: Line, composer: Typesetter) -> Grid | None:
     names, law = map(composer.resolved, line.sides)
     copies = isinstance(names, Listed) and not names.brackets and len(names.items) > 1
     return None if copies else stated_grid(names, law, Name("P"))
+
+
+def heads_probabilities(cell: Formula) -> bool:
+    """Whether a table's cell only heads the probabilities, as P or P(X | Y = 1) does."""
+    return (cell.name if isinstance(cell, Applied) else cell) == Name("P")
 
 
 def shortened_chain(line: Line, opening: int) -> Line:
@@ -130,10 +167,11 @@ def _tables(grid: Grid, composer: Typesetter) -> Iterator[TypesetTable]:
     size, room = max(map(len, lines)), composer.room
     styles = [replace(composer.small, numbers=numbers) for numbers in composer.numbers.for_columns(grid, size)]
     cells = [[*map(Typesetter.box, styles, line), *[EMPTY] * (size - len(line))] for line in lines]
-    # Books set a list of short pairs across the page.
-    across = (
-        size == 2 and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)
+    # Books set a list of short pairs across the page, and so too a few outcomes with their probabilities.
+    is_list = size == 2 or (
+        size < 5 and len(grid.rows) <= MOST_OUTCOMES_ACROSS and any(map(heads_probabilities, grid.header[-2:]))
     )
+    across = is_list and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)
     stub, *columns = map(tuple, cells) if across and grid.header else zip(*cells, strict=True)
     runs: list[list[tuple[Box, ...]]] = [[stub]]
     for column in columns:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import ClosedForm, Formula, Operator, show
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.formula import Approximate, ClosedForm, Formula, Numeral, Operator, is_rounded, show
+from symprob.derivation.steps import Chain, Role, Step, chain, step
+from symprob.exact.constants import absolute, is_below
 from symprob.render.text import inline
 
 
@@ -16,6 +17,22 @@ def closed_form(answer: Answer) -> Formula | None:
     forms = (end for line in lines for end in line.links if isinstance(end, ClosedForm))
     # The answer's symbols are the user's, and the working's are their namesakes.
     return next((form for form in forms if inline(show(form.value)) == inline(show(answer.derived.value))), None)
+
+
+def form_looked_up(answer: Answer) -> Formula | None:
+    """The formula in Φ whose value the last step reads from the table, as the working has it."""
+    match [said for said in answer.steps if said.role is not Role.ASIDE]:
+        case [
+            *_,
+            Step(lines=(*_, Chain(head, (*_, form)))),
+            Step(lines=(*_, Chain(read, (*_, Numeral(digits))))) as last,
+        ]:
+            form, value = form.name if isinstance(form, Approximate) else form, answer.derived.value
+            if last.role is Role.LOOK_UP and head == read and value.is_number and value.has(sp.erf):
+                # The table may have served a premise, from which the value follows at once.
+                is_of_value = is_below(absolute(value - sp.Rational(digits)), sp.Rational(1, 10**4))
+                return form if is_of_value and not is_rounded(form) else None
+    return None
 
 
 @dataclass(frozen=True)

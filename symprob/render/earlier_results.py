@@ -152,6 +152,9 @@ class EarlierResults:
         for formula in self._formulas:
             if last := formula.limit_step(answer):
                 return [Recalled(formula.written, formula.number), last]
+        for law in self._laws:
+            if last := law.slope_step(answer):
+                return [Recalled(law.written, law.number), last]
         return shortcut or self._steps(answer.derived, set())
 
     def _steps(

@@ -78,7 +78,7 @@ def _tex(box: Box) -> str:
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
             return before + left.translate(_MATH) + _tex(body) + after + right.translate(_MATH)
         case Stack(top, bottom, bar, small):
-            return rf"\{'t' if small else ''}{'frac' if bar else 'binom'}{{{_tex(top)}}}{{{_tex(bottom)}}}"
+            return rf"\{'t' if small else ''}{'frac' if bar else 'binom'}{{{_part(top)}}}{{{_part(bottom, below=bar)}}}"
         case Scripts(Scripts(Atom() as letter, None, upper), lower, None):
             # A critical point of χ² has its level under the 2.
             return _tex(Scripts(letter, lower, upper))
@@ -92,6 +92,12 @@ def _tex(box: Box) -> str:
             command = ("widehat" if mark == "hat" else "overline") if wide else mark
             return rf"\{command}{{{_tex(base)}}}"
     return _array(box)
+
+
+def _part(box: Box, *, below: bool = False) -> str:
+    """A part of a fraction, with its own fractions at full size and, `below` the rule, with room over its bars."""
+    text = _tex(box).replace(r"\frac{", r"\dfrac{")
+    return rf"\overset{{}}{{{text}}}" if below and re.search(r"\\(bar|overline){", text) and not is_tall(box) else text
 
 
 def _array(array: Array) -> str:

@@ -20,6 +20,7 @@ _FORMULA_LAWS = {
     "CDF": "render.declare_cdf",
     "Improper": "render.declare_improper",
 }
+_GAMMA_SIZES = {"rate": "render.with_rate", "scale": "render.with_scale"}
 _UNNAMED_LAWS = {
     ("mean",): "moment_facts.with_mean",
     ("variance",): "moment_facts.with_variance",
@@ -96,6 +97,9 @@ def _declared_by_name(names: Formula, subject: Formula, law: Formula, *, copies:
         )
     if kind == "Exponential" and (given := keyword_and_value(arguments[0]))[0] == "mean":
         return step("render.declare_exponential", names=subject, mean=given[1])
+    if kind == "Gamma" and (named := dict(map(keyword_and_value, arguments))).keys() & _GAMMA_SIZES:
+        size = next(f.phrase(key, value=named[word]) for word, key in _GAMMA_SIZES.items() if word in named)
+        return step("render.declare_gamma", names=subject, shape=named.get("shape") or named[""], size=size)
     if kind == "Die" and (faces := inline(arguments[0])).isdecimal() and int(faces) > 3:
         values = range(1, int(faces) + 1) if int(faces) < 6 else [1, 2, f.Dots(), *arguments]
         return step("render.declare_uniform", names=subject, values=f.listed(values, "{}"))

@@ -9,10 +9,9 @@ from typing import Any
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation
 from symprob.derivation.steps import Derived
-from symprob.render.counts import names_in
 from symprob.render.document import Block, Premise, Result
 from symprob.render.premise_wording import call_parts
-from symprob.render.result_names import WORKING_LETTERS, letters_defined
+from symprob.render.result_names import WORKING_LETTERS, letters_defined, names_in
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.thresholds.render import QUESTIONS_REMEMBERED

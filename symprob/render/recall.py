@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import groupby, takewhile
 
 import sympy as sp
@@ -16,6 +17,7 @@ from symprob.derivation.formula import (
     Name,
     Negative,
     Numeral,
+    Power,
     Product,
     Relation,
     Spelling,
@@ -68,8 +70,8 @@ def with_results_recalled(
                 old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
             match said.lines:
                 # The law of a sum is known without the letter that the sum was given.
-                case (Relation((_, quantity, family), ("=", "~")),):
-                    unnamed = replace(said, lines=(Relation((quantity, family), ("~",)),))
+                case (Relation(_, ("=", "~")),):
+                    unnamed = _without_letter(said)
                     old.setdefault(_wording(unnamed), _OldStep(unnamed, number, concludes=False))
                 # A product of functions is known without the cases that it was multiplied out to.
                 case (Chain(head, (Product() as factors, CaseList())),):
@@ -81,6 +83,8 @@ def with_results_recalled(
         if isinstance(said, Recalled):
             return _OldStep(said.said, said.number, concludes=True, premise=said.needed)
         found = old.get(_wording(said), said) if said.rule in old_rules else said
+        if found is said and said.rule in old_rules and (alike := old.get(_wording(_without_letter(said)))):
+            return replace(alike, said=said)
         return _earlier_likelihood(said, earlier) or said if found is said else found
 
     matched = list(map(as_old, steps))
@@ -95,6 +99,14 @@ def with_results_recalled(
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
     return _with_recalls_first(shown[:-1])
+
+
+def _without_letter(said: Step) -> Step:
+    """A step that gives a quantity a letter and a law, with only the law; any other as it is."""
+    match said.lines:
+        case (Relation((_, quantity, family), ("=", "~")),):
+            return replace(said, lines=(Relation((quantity, family), ("~",)),))
+    return said
 
 
 def _earlier_likelihood(said: Step, earlier: Mapping[int, Sequence[Step]]) -> _OldStep | None:
@@ -140,7 +152,7 @@ def _stands_alone(line: Line) -> bool:
             return all(map(_stands_alone, items))
         case Chain(Applied(Name(index=Formula()))):
             return False
-        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value() | Product(),)) | Relation((Name(), _), ("=",)):
+        case Chain(Applied(Name("E" | "Var" | "Cov")), (Value(),)) | Relation((Name() | Applied(Name("E")), _), ("=",)):
             return True
         case Chain(_, (Value(value),)) | Relation((_, Value(value))):
             return bool(value.is_number)
@@ -241,8 +253,11 @@ def _definitions(line: Line) -> list[Line]:
 def _conclusions(said: Step, wanted: str) -> list[Line]:
     """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
     *before, last = said.lines
-    if all(map(_is_sample_value, said.lines)) and (used := [line for line in said.lines if _is_used(line, wanted)]):
-        return used
+    if all(map(_is_lettered_number, said.lines)) and (used := [line for line in said.lines if _is_used(line, wanted)]):
+        # The s in s² is no use of s, if s² has a line of its own.
+        squares = [square for line in used if isinstance(square := _subject(line), str) and square.endswith("²")]
+        rest = reduce(lambda text, square: text.replace(square, ""), squares, wanted)
+        return [line for line in used if _subject(line) in squares or _is_used(line, rest)]
     return [*(line for line in before if (_is_used(line, wanted) if is_law(last) else _is_equation(line))), last]
 
 
@@ -328,6 +343,14 @@ def _is_sample_value(line: Line) -> bool:
         case Chain(Name() as head, (*_, Numeral() | Negative(Numeral()) | Value(sp.Rational()))):
             return head.accent in ("bar", "hat") or (head.name == "S" and isinstance(head.index, Name))
     return False
+
+
+def _is_lettered_number(line: Line) -> bool:
+    """Whether the line works out a number that later steps would call by its letter, such as s or s²."""
+    match line:
+        case Chain(Name() | Power(Name()), (*_, Numeral())):
+            return True
+    return _is_sample_value(line)
 
 
 def _without_working(item: Formula) -> Formula:

@@ -70,6 +70,13 @@ def letters_defined(derived: Derived[Any]) -> dict[str, str]:
     return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}
 
 
+def names_in(formulas: Iterable[Formula]) -> set[str]:
+    """The letters and stems that the formulas have."""
+    nodes = [node for formula in formulas for node in formula.walk()]
+    symbols = (symbol for node in nodes if isinstance(node, Value) for symbol in node.value.free_symbols)
+    return {node.name for node in nodes if isinstance(node, Name)} | {str(getattr(s, "stem", s)) for s in symbols}
+
+
 def argument_of_function(head: Formula) -> sp.Symbol | None:
     """The letter x of F_X(x), which any other letter could replace."""
     match head:

@@ -8,13 +8,26 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, CaseList, Listed, Logic, Name, Relation, Value, phrase
+from symprob.derivation.formula import (
+    Applied,
+    CaseList,
+    Formula,
+    Listed,
+    Logic,
+    Name,
+    Quotient,
+    Relation,
+    Value,
+    phrase,
+    show,
+)
 from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
+from symprob.render.named_probability import with_probability_named
 from symprob.render.recall import builds_on, names_case, with_results_recalled
 from symprob.render.text import inline, paragraph_text
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -25,7 +38,8 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
     argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
     steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
-    steps = _with_tables_cited(_space_stated_once(_cases_simplified_once(_merge_neighbours(steps))))
+    steps = _with_tables_cited(_space_stated_once(_cases_simplified_once(_merge_neighbours(steps), answer)))
+    steps = with_probability_named(steps, answer, options.digits)
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -196,9 +210,16 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
     return merged
 
 
-def _cases_simplified_once(steps: list[Step]) -> list[Step]:
-    """The steps, without the simplest form of a function in cases where the last step is about to state that."""
+def _cases_simplified_once(steps: list[Step], answer: Answer) -> list[Step]:
+    """The steps, without the simplest form of a function in cases where that is about to be stated."""
     match steps:
+        case [*before, Step(lines=(Chain(head, (*links, simplest)),)) as said] if links and _is_working(links[-1]):
+            value = answer.derived.value
+            if isinstance(value, sp.Piecewise) and (inline(head), inline(simplest)) == (
+                inline(answer.head),
+                inline(show(value)),
+            ):
+                return [*before, replace(said, lines=(Chain(head, tuple(links)),))]
         case [
             *before,
             Step(lines=(Chain(head, (*links, Value(sp.Piecewise()) as cases, simplest)),)) as said,
@@ -207,6 +228,14 @@ def _cases_simplified_once(steps: list[Step]) -> list[Step]:
             if _printed_ends(last.lines[-1])[1] == inline(simplest):
                 return [*before, replace(said, lines=(Chain(head, (*links, cases)),)), last]
     return steps
+
+
+def _is_working(link: Formula) -> bool:
+    """Whether a link has cases, a division or a derivative, and so is a step of its own before the answer."""
+    match link:
+        case Value(sp.Piecewise()) | CaseList() | Quotient() | Applied(Name(accent="prime")):
+            return True
+    return False
 
 
 def _only_quotes(said: Step, last: Step) -> bool:

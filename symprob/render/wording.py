@@ -28,7 +28,7 @@ from symprob.questions.estimates import JeffreysPrior, ParameterQuestion, PointE
 from symprob.questions.inequalities import BoundOnProbability, Implication
 from symprob.questions.laws import PosteriorOf
 from symprob.render.document import RenderOptions
-from symprob.render.earlier_formulas import closed_form
+from symprob.render.earlier_formulas import closed_form, form_looked_up
 from symprob.render.layout.numerals import (
     has_too_many_digits,
     in_decimals,
@@ -272,7 +272,7 @@ def _forms_stated(answer: Answer, options: RenderOptions, *, posed_in_decimals: 
     value = answer.derived.value
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     if options.steps != "none":
-        exact = closed_form(answer) or exact
+        exact = closed_form(answer) or form_looked_up(answer) or exact
     decimals = in_decimals(value, options.digits)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
     # A rounded bound may not hold.

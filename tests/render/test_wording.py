@@ -21,7 +21,7 @@ def text(worksheet, **options):
         ("X ~ Normal(m, 2s)", "N(m, (2s)²)", "X ~ N(m, (2s)²)"),
         ("X ~ Normal(sd = 2, mean = 1)", "N(1, 2²)", "X ~ N(1, 2²)"),
         ("X ~ Exponential(mean = 2)", "exponential with mean 2", "X 服从均值为 2 的指数分布"),
-        ("X ~ Gamma(rate = 3, shape = 2)", "Gamma(shape = 2, rate = 3)", "X ~ Ga(形状参数为 2, 3)"),
+        ("X ~ Gamma(rate = 3, shape = 2)", "with shape 2 and rate 3", "形状参数为 2、速率参数为 3 的伽马分布"),
         ("X ~ Die(6)", "any value in {1, 2, …, 6}", "等可能地取 {1, 2, …, 6}"),
         ("X, Y ~ Die(2)\nCorr(X, X + Y)", "√(Var(X) Var(X + Y))", "ρ(X, X + Y) = Cov(X, X + Y)/√(D(X)D(X + Y))"),
         ("D ~ Die(2)\nVar(D)", "Find Var(D).", "求 Var(D)。"),

@@ -14,6 +14,7 @@ from symprob.render.typeset.boxes import (
     Scripts,
     Stack,
     ems,
+    first,
     is_tall,
     join_boxes,
     letters_in,
@@ -223,7 +224,12 @@ def _derivative(composer: "Typesetter", node: f.Operator) -> Operand:
         )
     top = composer.box(above)
     sign = Fenced("(", row(top, _SLASH, bottom), ")") if composer.flat else Stack(top, bottom)
-    return Operand(row(sign, SPACE, composer.term(body).within(Precedence.OPEN)), Precedence.OPEN)
+    term = composer.term(body)
+    # The sign would seem to act on the numerator, or on the first bracket, alone.
+    is_ambiguous = term.binding is Precedence.SLASH or isinstance(first(term.box), Fenced)
+    return Operand(
+        row(sign, SPACE, term.within(Precedence.POWER if is_ambiguous else Precedence.OPEN)), Precedence.OPEN
+    )
 
 
 def _with_limits(sign: Box, lower: Box | None, upper: Box | None) -> Box:
