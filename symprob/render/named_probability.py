@@ -23,7 +23,8 @@ def with_probability_named(steps: Sequence[Step], answer: Answer, digits: int) -
     lines = (line for said in steps[:place] for line in said.lines if isinstance(line, Chain))
     meaning = next((line.head for line in lines if line.links[-1:] == (Value(chance),)), chance)
     naming = step("render.name_probability", chain(_P, meaning, decimal), role=Role.NOTATION)
-    *before, last = *steps[:place], naming, *(_step_in_terms_of(chance, said) for said in steps[place:])
+    named = [*steps[:place], naming, *(_step_in_terms_of(chance, said) for said in steps[place:])]
+    before, last = named[:-1], named[-1]
     value = answer.derived.value
     match steps[-1].lines[-1:], last.lines[-1:]:
         case (Chain(_, (*_, Value(whole))),), (Chain(head, (*links, Value(short) as end)),):
@@ -32,7 +33,7 @@ def with_probability_named(steps: Sequence[Step], answer: Answer, digits: int) -
                 line = chain(head, *links, end, filled_in(short, {_P: decimal}), result)
                 conclusion = replace(therefore(chain(head, result)), role=Role.ANSWER)
                 return [*before, replace(last, lines=(*last.lines[:-1], line)), conclusion]
-    return [*before, last]
+    return named
 
 
 def _chances(said: Step) -> list[sp.Expr]:
