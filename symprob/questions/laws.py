@@ -28,7 +28,7 @@ from symprob.model.law_questions import (
     QuantileOf,
     TableOf,
 )
-from symprob.model.problem import Problem
+from symprob.model.problem import Claim, Problem
 from symprob.model.quantities import quantity
 from symprob.model.question import Arguments, Question, read_point, read_targets
 from symprob.model.variables import Variable
@@ -58,7 +58,7 @@ def pmf(*values: Any, given: Any = None) -> Answer:
         found = distribution(*values, given=given)
         if found.law is None or not found.law.discrete:
             raise
-    if not isinstance(found.law, Family):
+    if not (isinstance(found.law, Family) and isinstance(found.claim, Claim)):
         return found
     k = sp.Symbol(unused_name("kjm", {symbol.name for symbol in found.claim.symbols}), integer=True)
     return answer(ProbabilityOf, quantity(values[0]) == k, given=given)
