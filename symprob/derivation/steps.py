@@ -45,6 +45,7 @@ class Role(Enum):
     REFERENCE = auto()  # tabulates a law of the model, which one problem needs only once
     RECALLED = auto()  # quotes a fact, or what an earlier question has found
     STATED_FACT = auto()  # reads the answer off a fact
+    STATED_FUNCTION = auto()  # quotes a generating function from the model, and so needs no family
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     SUPPOSITION = auto()  # gives symbols values, at which alone the steps after it hold
     NULL_LAW = auto()  # gives a statistic's law, which holds only under the null hypothesis

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, applied
+from symprob.derivation.formula import Formula, applied, phrase
 from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import all_of, conjuncts, is_condition, substituted
 from symprob.exact.numbers import Label
@@ -164,3 +164,8 @@ class UniformOn(ByFormula, public=False):
 
     def write(self) -> Formula:
         return applied("Uniform", self.variables, self.region)
+
+    @property
+    def measure(self) -> Formula:
+        """What the size of its region is called."""
+        return phrase({1: "areas.length", 2: "areas.area"}.get(self.dimension, "areas.volume"))

@@ -83,7 +83,7 @@ def _links(found: Integration) -> list[Link]:
         is_sine = isinstance(found.form, sp.asin) and not found.body.has(sp.asin)
         sides = (found.x, sp.sin(first.x) * found.x / found.form.args[0]) if is_sine else (first.x, found.form)
         words = {"change": relation(sides[0], "=", sides[1])}
-        return [Link(written_integral(first), "integrals.substitution", words), *_links(first)]
+        return [Link(_with_constant_apart(first), "integrals.substitution", words), *_links(first)]
     if found.method == "parts":
         term = _between_limits(found)
         rest = [Link(written_integral(first), "integrals.parts"), *_links(first)]
@@ -97,6 +97,14 @@ def _links(found: Integration) -> list[Link]:
         words = {"x": show(found.x), "point": show(found.point), "like": show(like)}
         return [Link(show(found.value), "integrals.diverges", words)]
     return _rounds_of_parts(found) or [*_multiplied_out(found), _antiderivative_link(found)]
+
+
+def _with_constant_apart(found: Integration) -> Formula:
+    """The integral of a multiple of a sum, with no minus sign taken out of the sum."""
+    constant, varying = found.body.as_independent(found.x, as_Add=False)
+    if not varying.is_Add or not constant.is_Symbol:
+        return written_integral(found)
+    return Operator("integral", product([constant, varying]), show(found.x), show(found.low), show(found.high))
 
 
 def _rounds_of_parts(found: Integration) -> list[Link]:
@@ -223,7 +231,8 @@ def _written_value(found: Integration) -> Formula:
 def _between_limits(found: Integration) -> Formula:
     # A sum of powers or exponentials is left as one, so that each term can be seen to come from its own.
     is_termwise = found.method == "antiderivative" and not found.form.has(*_SPECIAL_FUNCTIONS, sp.log)
-    is_kept = found.form.is_polynomial(found.x) or (is_termwise and found.body.is_Add)
+    is_sum = found.body.as_independent(found.x, as_Add=False)[1].is_Add
+    is_kept = found.form.is_polynomial(found.x) or (is_termwise and is_sum)
     form = found.form if is_kept else tidy(found.form, found.span.inside)
     if is_kept and form.is_Mul and sp.denom(form) != 1:
         # Fractions in a bracket join the one outside it, lest they be nested.

@@ -6,7 +6,18 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Operator, Value, function, product, quotient, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    Value,
+    assignments,
+    function,
+    product,
+    quotient,
+    relation,
+    show,
+)
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.integrals import Integration
 from symprob.exact.integrals.standard_integrals import StandardIntegral, standard_form
@@ -40,6 +51,10 @@ def quoted_identity(found: Integration, shape: StandardIntegral) -> tuple[str, d
         if found.value.has(sp.EulerGamma):
             return "integrals.euler", words
         return "integrals.digamma" if shape.formula.has(sp.polygamma) else "integrals.differentiated", words
+    if shape.name == "power_gamma":
+        own = {parameter.name: letter for parameter, letter in letters.items()}
+        words["change"] = relation(Name("v" if found.x.name == "u" else "u"), "=", own["r"] * found.x ** own["k"])
+        words["values"] = assignments({own[name]: tidy(shape[name], found.span.ranges) for name in "akr"})
     return _NAMED.get(shape.name, "integrals.standard"), words
 
 

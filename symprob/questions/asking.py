@@ -150,7 +150,10 @@ def _solution(
     def working() -> tuple[Step | Derived[Any], ...]:
         variables = claim.problem.variables(*claim.targets)
         supposed = supposition_steps(stated.suppositions, stated.declared, variables)
-        return (*candidate.working, *supposed, *recognition_steps(variables), derived)
+        families = recognition_steps(variables)
+        if families and any(said.role is Role.STATED_FUNCTION for said in derived.steps):
+            families = []
+        return (*candidate.working, *supposed, *families, derived)
 
     return Derived(value, working)
 

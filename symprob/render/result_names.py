@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Applied, Formula, Name, Relation, Spelling, Value
+from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Spelling, Value
 from symprob.derivation.steps import Derived
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
@@ -62,9 +62,13 @@ class ResultNames:
 def letters_defined(derived: Derived[Any]) -> dict[str, str]:
     """Each letter that the working gives to just one random quantity, with that quantity as it is printed."""
     meanings: dict[str, set[str]] = {}
-    for formula in (formula for said in derived.steps for formula in said.formulas):
+    formulas = (formula for said in derived.steps for formula in said.formulas)
+    for formula in (item for each in formulas for item in (each.items if isinstance(each, Listed) else [each])):
         match formula:
-            case Relation((Name(letter, None, "") | Spelling(Name(letter, None, "")), meaning, *_), ("=", *_)):
+            case Relation(
+                (Name(letter, None, "") | Spelling(Name(letter, None, "")) | Value(sp.Dummy(name=letter)), meaning, *_),
+                ("=", *_),
+            ):
                 if letter in set(WORKING_LETTERS) and re.search("[A-Z]", printed := inline(meaning, whole=True)):
                     meanings.setdefault(letter, set()).add(printed)
     return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}

@@ -82,3 +82,4 @@ MOST_VARIABLES_RESTATED = 6  # A question in more variables is not written out a
 MOST_SUMMANDS_IN_FULL = 6  # A longer sum that stays in a family is written with dots.
 # A higher moment of more normal terms than this is first tried through the χ² law of their squares.
 MOST_NORMAL_TERMS_EXPANDED = 4
+MOST_TRIALS_WITH_LETTER = 20  # The most trials whose working is done again with p for a chance from a table.

@@ -82,7 +82,8 @@ def _elementary_methods(found: Integration) -> Iterator[Integration | None]:
 def _by_substitution(found: Integration, kernel: IntegrandKernel, *, then_parts: bool) -> Iterator[Integration]:
     """The integral by each substitution that leaves an immediate integral, or else one to be taken by parts."""
     for change in _changes(kernel, found.span):
-        inner = Integration(kernel.constant * change.direction * change.body, change.span, found.value, found.method)
+        body = sp.Mul(kernel.constant, change.direction * change.body)
+        inner = Integration(body, change.span, found.value, found.method)
         simpler = kernel_of(inner.body, inner.span)
         suits = _needs_parts(simpler) if then_parts else _is_immediate(simpler, inner.span)
         if suits and (part := _with_antiderivative(inner)):
@@ -163,7 +164,8 @@ def _changes(kernel: IntegrandKernel, span: Span) -> Iterator[ChangeOfVariable]:
     if kernel.exponent == 0 and len(bases) == 1 and bases != [x] and degree_bound(bases[0], x) == 1:
         inverse = (x - bases[0].xreplace({x: 0})) / bases[0].diff(x)
         for change in change_with_inverse(kernel.function, span, bases[0], inverse):
-            yield replace(change, body=sp.Add(*kernel_of(change.body, change.span).terms()))
+            terms = kernel_of(change.body, change.span).terms()
+            yield replace(change, body=sp.Add(*(sp.powsimp(sp.factor_terms(term)) for term in terms)))
     for change in (change for change in substitutions(kernel, span) if change.direction):
         is_decay = change.inner == kernel.exponent and change.inner.could_extract_minus_sign()
         yield _negated(change) if is_decay and span.side(change.inner) != 1 else change

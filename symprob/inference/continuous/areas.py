@@ -45,10 +45,10 @@ class _Area(NamedTuple):
     intricacy: int
 
 
-def size_steps(size: PiecewiseSum) -> Iterable[Step]:
+def size_steps(size: PiecewiseSum, measure: Formula) -> Iterable[Step]:
     """The length, area or volume of a region, from the integral of 1 over it."""
     if (area := _area(size)) is None:
-        return iterated_integral_steps(size, phrase("areas.size"), "areas.integral")
+        return iterated_integral_steps(size, measure, "areas.integral")
     return _steps_after_shapes(area.shapes, phrase("areas.area"), area.links, "areas.region", {})
 
 

@@ -135,7 +135,8 @@ def _steps(
             continue
         before = rise
         if piece.conditions and whole not in ([], [solved]) and len(support) == 1:
-            words = {"case": all_of(piece.conditions), "support": written_intervals(variable, support, (-sp.oo, sp.oo))}
+            always = written_intervals(variable, support, (-sp.oo, sp.oo), strict=True)
+            words = {"case": all_of(piece.conditions), "support": always}
             yield step("continuous.case_in_support", chain(cdf, *whole, solved, rise), **words)
         elif piece.conditions:
             yield step("continuous.case", chain(cdf, solved, rise), case=all_of(piece.conditions))
@@ -157,7 +158,7 @@ def _range_steps(
         rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
         support = [run._replace(variable=problem.variables(quantity)[0]) for run in support]
         within, values = (joined_by("or", map(_written_range, runs)) for runs in (support, taken))
-        yield step(rule, support=within, quantity=problem.show(quantity), values=values)
+        yield step(rule, support=within, quantity=problem.show(quantity), point=y, values=values)
 
 
 def _written_range(run: Limits) -> sp.Basic:

@@ -60,7 +60,7 @@ def total_of_density(law: ByFormula, ranges: Assumptions) -> Derived[sp.Expr]:
 
     def working() -> Iterable[Step]:
         if isinstance(law, UniformOn):
-            return size_steps(found)
+            return size_steps(found, law.measure)
         head = written_iterated(applied("f", *law.variables), [(x, -sp.oo, sp.oo) for x in law.variables[::-1]])
         return iterated_integral_steps(found, head, "continuous.total_mass")
 

@@ -191,7 +191,8 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
     scores = {x: _score(law, x) for _, *limits in intervals for x in limits if x not in ends}
     if not scores or not all(is_number(z) and is_below(absolute(z), LAST_TABULATED_SCORE) for z in scores.values()):
         return
-    table = {absolute(z): decimal(standard_normal_cdf(absolute(z)), NORMAL_TABLE_DIGITS) for z in scores.values()}
+    sizes = sorted(map(absolute, scores.values()), key=sort_key)
+    table = {z: decimal(standard_normal_cdf(z), NORMAL_TABLE_DIGITS) for z in sizes}
     negative = {x for x, z in scores.items() if is_below(z, 0)}
 
     def entry(z: sp.Expr) -> Formula:
@@ -251,7 +252,8 @@ def _collected(
             is_negative = is_below(z, 0)
             whole += sign if is_negative else 0
             multiples[absolute(z)] += -sign if is_negative else sign
-    terms = [(k, height(z) if abs(k) == 1 else show(abs(k)) * height(z)) for z, k in multiples.items()]
+    in_order = sorted(multiples.items(), key=lambda item: sort_key(item[0]))
+    terms = [(k, height(z) if abs(k) == 1 else show(abs(k)) * height(z)) for z, k in in_order]
     terms.append((whole, show(abs(whole))))
     return total([*(term for k, term in terms if k > 0), *(-term for k, term in terms if k < 0)])
 

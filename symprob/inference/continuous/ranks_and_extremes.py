@@ -103,7 +103,8 @@ def _replace_extreme(
         together = applied("P", joined_by("comma", abridged(events, MOST_WORKED)))
         # Terms with one law share the distribution function that was shown for the first.
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
-        links = side(together), side(every), side(factors), with_pieces_written(formula, written), formula
+        separate = every if len(terms) <= MOST_WORKED else factors
+        links = side(together), side(separate), side(factors), with_pieces_written(formula, written), formula
         line = chain(applied(Name("F", show(variable)), x), *links)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)

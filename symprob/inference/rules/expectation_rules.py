@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, total, with_condition
-from symprob.derivation.steps import Derived, Step, chain, step, therefore
+from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_negative, is_nonzero, is_positive
@@ -203,7 +203,8 @@ def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[s
     written = partial(where_finite, point=point)
     found = by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", written)
     if found and quantity.law.recognition and point.is_Symbol:
-        return Derived(found.value, lambda: [step("moments.pgf_stated", chain(head, written(found.value)))])
+        line = chain(head, written(found.value))
+        return Derived(found.value, lambda: [step("moments.pgf_stated", line, role=Role.STATED_FUNCTION)])
     return found
 
 

@@ -7,7 +7,7 @@ from itertools import groupby, starmap
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, abridged, name_of, total
+from symprob.derivation.formula import Formula, Name, abridged, name_of, quotient, relation, total
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_number, is_positive
 from symprob.exact.logic import compare, substituted
@@ -272,9 +272,13 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
     if law.free_symbols:
         law = law.with_parameters(tuple(tidy(problem.ranges.refined(part), problem.ranges) for part in law.parameters))
     moments = normal_moments(problem, quantity, weights, law, shift)
-    rule = "rules.scaled" if isinstance(law, Exponential | Gamma) else "rules.affine"
-    rule = "rules.normal_affine" if isinstance(law, Normal) else rule
-    steps = [step(rule, *moments, distributed_as(problem, law, problem.show(quantity)))]
+    rule, words = "rules.normal_affine" if isinstance(law, Normal) else "rules.affine", {}
+    if isinstance(law, Exponential | Gamma) and isinstance(variable.law, Exponential | Gamma):
+        rate = relation(quotient(variable.law.rate, scale), "=", law.rate)
+        is_worked_out = variable.law.rate == sp.numer(law.rate) and scale == sp.denom(law.rate)
+        rule = "rules.scaled"
+        words = {"variable": problem.show(variable), "scale": scale, "rate": law.rate if is_worked_out else rate}
+    steps = [step(rule, *moments, distributed_as(problem, law, problem.show(quantity)), **words)]
     if isinstance(law, Gamma) and law.rate == sp.S.Half and (tabulated := law.as_chi_squared()):
         named = distributed_as(problem, tabulated, problem.show(quantity))
         steps.append(step("rules.gamma_is_chi_squared", named))

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import abridged, listed, relation, show_each
+from symprob.derivation.formula import abridged, filled_in, listed, relation, rounded_decimal, show_each
 from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.errors import SymprobError
 from symprob.exact.logic import all_of, compare, indicator, is_condition, is_indicator, negation
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.listed_laws import Table
@@ -20,8 +22,9 @@ from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import draw, has_finite_support, variables_in
-from symprob.thresholds.rules import FEWEST_TRIALS, MOST_EVENTS_IN_TRIAL
+from symprob.model.variables import Variable, draw, has_finite_support, variables_in
+from symprob.thresholds.rules import FEWEST_TRIALS, MOST_EVENTS_IN_TRIAL, MOST_TRIALS_WITH_LETTER
+from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
 
 
 def _indivisible_events(node: sp.Basic) -> Iterator[sp.Basic]:
@@ -103,10 +106,44 @@ def _as_binomial_count(
     variable = new_variable(problem, targets, Binomial.of(len(events), chance), "NTW")
     if (restated := substitute_if_isolated(problem, targets, {count: variable}, *events)) is None:
         return None
-    name = problem.show(count)
+    name, premises = problem.show(count), list(dict.fromkeys(chances))[:4]
     law = step("finite.binomial", relation(name, "~", variable.law), trials=len(events), chance=chance)
     simpler = replace(restated[0], names={**problem.names, variable: name})
-    return Reduction(simpler, restated[1], fixed_steps(*list(dict.fromkeys(chances))[:4], law))
+
+    def with_letter(question: Question[Any], value: Any) -> list[Step | Derived[object]]:
+        steps = _with_chance_lettered(simpler, question, variable, value)
+        return [*premises, *steps] if steps else []
+
+    is_from_table = chance.is_number and chance.has(sp.erf) and len(events) <= MOST_TRIALS_WITH_LETTER
+    instead = with_letter if is_from_table and not problem.has_evidence else None
+    return Reduction(simpler, restated[1], fixed_steps(*premises, law), instead=instead)
+
+
+def _with_chance_lettered(
+    problem: Problem, question: Question[Any], count: Variable, value: Any
+) -> list[Step | Derived[object]]:
+    """The working for a binomial count with p for its chance, whose digits are put in at the end; or no steps."""
+    if not question.numeric or not isinstance(value, sp.Expr) or not value.is_number:
+        return []
+    (trials, chance), name = count.law.parameters, problem.show(count)
+    p = sp.Symbol(unused_letter(problem, question.parts, "pqr"), positive=True)
+    lettered = new_variable(problem, question.parts, Binomial.of(trials, p), "NTW")
+    own = replace(
+        problem, ranges=problem.ranges.inside(p, sp.S.Zero, sp.S.One), names={**problem.names, lettered: name}
+    )
+    try:
+        found = own.solve(question.with_parts([part.xreplace({count: lettered}) for part in question.parts]))
+    except SymprobError:
+        return []
+    if not found.value.has(p) or not found.value.is_polynomial(p):
+        return []
+    digits = rounded_decimal(chance, NORMAL_TABLE_DIGITS)
+    stated = relation(p, "approx", digits)
+    line = chain(
+        question.head(problem), filled_in(found.value, {p: digits}), rounded_decimal(value, NORMAL_TABLE_DIGITS - 1)
+    )
+    law = step("finite.binomial", relation(name, "~", lettered.law), trials=trials, chance=stated)
+    return [law, found, step("rules.with_chance", line, chance=stated, role=Role.ANSWER)]
 
 
 def indicator_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

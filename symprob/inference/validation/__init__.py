@@ -129,6 +129,7 @@ def _with_uniform_densities(candidate: CandidateModel) -> CandidateModel:
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         for law, size in sizes:
             density = CaseList(((show(1 / size.value), show(law.region)), (show(0), None)))
-            yield from (size, step("laws.uniform", chain(applied("f", *law.variables), density)))
+            line = chain(applied("f", *law.variables), density)
+            yield from (size, step("laws.uniform", line, measure=law.measure))
 
     return replace(changed, working=(Derived(None, working),))

@@ -32,6 +32,8 @@ class NumberStyle:
     """Whether any other number is one."""
     coefficients: bool = False
     """Whether the numbers in a formula with letters are decimals too, as they are if the model's are."""
+    scores: frozenset[tuple[sp.Expr, sp.Expr]] = frozenset()
+    """The distance and the variance of each score, such as 30/√540, at which the working reads Φ."""
 
     def for_lines(self, lines: Sequence[Line]) -> Self:
         """The style of one step, or of an answer."""
@@ -114,6 +116,10 @@ class NumberStyle:
 
     def with_decimals_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
         """The product with the decimals that sympy has cleared, as in (0.6 + 0.4s)³ and 0.2√n/1.723."""
+        if len(factors) == 1 and factors[0][1] == sp.S.Half:
+            for distance, variance in sorted(self.scores):
+                if distance**2 / variance == number**2 * factors[0][0]:
+                    return signum(number) * distance, [(variance, -sp.S.Half)]
         if not (self.posed_in_decimals and number.is_Rational and number.q > 1 and factors):
             return number, factors
         (base, power), *others = factors
@@ -171,8 +177,9 @@ def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> N
         is_typed = any(is_decimal for _, is_decimal in _typed_forms([part.head]))
         return coefficients or is_typed or (has_data and _has_long_mean(part))
 
+    scores = frozenset(_scores(answer.steps) if worked else ())
     if not is_in_decimals(answer):
-        return NumberStyle()
+        return NumberStyle(scores=scores)
     given = dict(_typed_forms([answer.head])) | model
     alike, others = sp.sift(recent_answers(earlier), is_in_decimals, binary=True)
     # A question's own decimals do not change what the questions before it have found.
@@ -181,7 +188,7 @@ def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> N
     forms = found | given
     for part in (*alike, answer) if worked else ():
         forms = _found_forms(part.steps, _among_fractions(part.steps) | forms)
-    return NumberStyle(True, typed, forms, coefficients=coefficients)
+    return NumberStyle(True, typed, forms, coefficients=coefficients, scores=scores)
 
 
 def _among_fractions(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
@@ -191,6 +198,15 @@ def _among_fractions(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
         if isinstance(node, f.Sum) and all(isinstance(term, f.Product) for term in node.terms):
             style = style.for_written_terms(node.terms)
     return dict(style.forms)
+
+
+def _scores(steps: Iterable[Step]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    looked_up = (line.head for said in steps for line in said.lines if isinstance(line, Chain))
+    for head in looked_up:
+        match head:
+            case f.Function("Phi", (f.Quotient(f.Value(distance), f.Function("sqrt", (f.Value(variance),))),)):
+                if distance.is_Rational and variance.is_Rational:
+                    yield distance, variance
 
 
 def recent_answers(earlier: Sequence[Block]) -> list[Answer]:

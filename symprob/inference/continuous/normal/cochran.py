@@ -10,6 +10,7 @@ from symprob.derivation.formula import (
     Formula,
     Name,
     Power,
+    Quotient,
     Spelling,
     abridged,
     listed,
@@ -124,11 +125,15 @@ def _is_about_sample_mean(squares: sp.Expr) -> bool:
     return bool(sp.expand(squares - deviations / law.sigma**2) == 0)
 
 
+def _sample_variance(sample: Sequence[Variable]) -> sp.Expr:
+    mean = sp.Add(*sample) / len(sample)
+    return sp.Add(*((x - mean) ** 2 for x in sample)) / (len(sample) - 1)
+
+
 def _written_deviations(problem: Problem, sample: Sequence[Variable]) -> Formula:
     """Σ(Xᵢ − X̄)²/σ², or (n − 1)S²/σ² if the question names the sample variance."""
     size, mean = len(sample), sp.Add(*sample) / len(sample)
-    variance = sp.Add(*((x - mean) ** 2 for x in sample)) / (size - 1)
-    if isinstance(named := problem.names.get(variance), Spelling | Power):
+    if isinstance(named := problem.names.get(_sample_variance(sample)), Spelling | Power):
         squares = show(size - 1) * named
     elif all((x.stem, x.index) == (sample[0].stem, k) for k, x in enumerate(sample, 1)):
         term = Name(sample[0].stem, Name("i")) - problem.show(mean)
@@ -171,4 +176,8 @@ def _as_chi_squared(
             if isinstance(event, sp.Rel | sp.And | sp.Or)
         }
         problem = replace(problem, names={**problem.names, **events})
+    sample = variables_in(node)
+    if (deviation := problem.names.get(sp.sqrt(_sample_variance(sample)))) and _is_about_sample_mean(standard):
+        ratio = Quotient(deviation, show(sample[0].law.parameters[1]))
+        problem = replace(problem, names={**problem.names, sp.sqrt(variable / degrees): ratio})
     return by_substitution(problem, targets, {node: value}, working)

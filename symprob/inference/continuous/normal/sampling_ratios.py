@@ -1,12 +1,12 @@
 """The t and F distributions by their definitions, as ratios of independent normal and chi-squared variables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, filled_in, function, quotient, relation, show
+from symprob.derivation.formula import Formula, Name, Quotient, Value, filled_in, function, quotient, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import absolute, is_negative
 from symprob.exact.logic import FLIPPED, compare, substituted
@@ -36,6 +36,30 @@ class _MeanSquare(NamedTuple):
     @property
     def fraction(self) -> Formula:
         return quotient(self.written, self.degrees)
+
+
+class _NormalSample(NamedTuple):
+    """X̄ − μ and S as written, with σ and n."""
+
+    centred: Formula
+    deviation: Formula
+    sigma: sp.Expr
+    size: sp.Expr
+
+    @property
+    def t_ratio(self) -> Formula:
+        return self.centred / (self.deviation / function("sqrt", self.size))
+
+    def restated(self, event: sp.Basic, squares: Variable, bound: Relational) -> list[Any]:
+        """An event such as X̄ − μ > cS, and then with both sides over S/√n; nothing if it already divides by S."""
+        s = sp.Dummy(positive=True)
+        in_s = event.xreplace({squares: squares.law.parameters[0] * s**2 / self.sigma**2})
+        if not (in_s.lhs - in_s.rhs).is_polynomial(s) or bound.lhs.is_Pow or bound.rel_op in ("==", "!="):
+            return []
+        left = filled_in(bound.lhs, dict.fromkeys(variables_in(bound), self.t_ratio))
+        multiple = bound.rhs / sp.sqrt(self.size)
+        right = show(multiple) * function("sqrt", self.size) if multiple.is_Rational else bound.rhs
+        return [filled_in(in_s, {s: self.deviation}), relation(left, bound.rel_op, right)]
 
 
 def _mean_square(variable: Variable) -> _MeanSquare | None:
@@ -87,7 +111,9 @@ def replace_by_t_or_f(problem: Problem, events: tuple[sp.Basic, ...]) -> Reducti
     below = _MeanSquare(show(bottom), bottom.law.k)
     if isinstance(law := top.law, Normal):
         (ratio,) = draw(StudentT.of(below.degrees), [(unused_letter(problem, events, "TWU"), None)])
-        value, found = law.mu + law.sigma * ratio * _ROOT, _t_ratio(show(ratio), standard_score(law, top), below)
+        sample = _sample_of(problem, top, bottom)
+        value = law.mu + law.sigma * ratio * _ROOT
+        found = _t_ratio(show(ratio), standard_score(law, top), below, sample)
     else:
         above = _MeanSquare(show(top), law.parameters[0])
         (ratio,) = draw(FRatio.of(above.degrees, below.degrees), [(unused_letter(problem, events, "FRU"), None)])
@@ -96,13 +122,26 @@ def replace_by_t_or_f(problem: Problem, events: tuple[sp.Basic, ...]) -> Reducti
     bounds = {test: _bound_on_ratio(problem, test, values, ratio) for test in events[0].atoms(Relational)}
     if None in bounds.values() or variables_in(event := substituted(events[0], bounds)) != [ratio]:
         return None
-    if isinstance(law, Normal) or events[0] not in bounds:
+    if events[0] not in bounds:
         return Reduction(problem, (event,), lambda: [found])
-    upper, lower = sp.symbols("upper lower", cls=sp.Dummy)
-    by_squares = events[0].xreplace({top: above.degrees * upper, bottom: below.degrees * lower})
-    restated = problem.head("P", filled_in(by_squares, {upper: above.fraction, lower: below.fraction}))
-    line = chain(problem.head("P", events[0]), restated, problem.head("P", event))
-    return Reduction(problem, (event,), lambda: [found, step("tails.in_terms_of", line, variable=ratio)])
+    if isinstance(law, Normal):
+        forms = sample.restated(events[0], bottom, event) if sample else []
+    else:
+        upper, lower = sp.symbols("upper lower", cls=sp.Dummy)
+        by_squares = events[0].xreplace({top: above.degrees * upper, bottom: below.degrees * lower})
+        forms = [events[0], filled_in(by_squares, {upper: above.fraction, lower: below.fraction})]
+    line = chain(*(problem.head("P", form) for form in (*forms, event)))
+    steps = [step("tails.in_terms_of", line, variable=ratio)] if forms else []
+    return Reduction(problem, (event,), lambda: [found, *steps])
+
+
+def _sample_of(problem: Problem, mean: Variable, squares: Variable) -> _NormalSample | None:
+    """The sample that has this mean and these squared deviations, if the question names its standard deviation."""
+    mu, error = mean.law.parameters
+    match problem.names.get(sp.sqrt(squares / squares.law.parameters[0])):
+        case Quotient(deviation, Value(sigma)) if (size := (sigma / error) ** 2).is_Integer and size > 1:
+            return _NormalSample(standard_score(Normal.of(mu, sp.S.One), mean), deviation, sigma, size)
+    return None
 
 
 def _bound_on_ratio(
@@ -153,12 +192,15 @@ def _f_ratio(shown: Formula, above: _MeanSquare, below: _MeanSquare) -> Derived[
     return Derived(law, lambda: [step("continuous.f_ratio", line, first=above.statement, second=below.statement)])
 
 
-def _t_ratio(shown: Formula, score: Formula, below: _MeanSquare) -> Derived[Distribution]:
+def _t_ratio(
+    shown: Formula, score: Formula, below: _MeanSquare, sample: _NormalSample | None = None
+) -> Derived[Distribution]:
     law = StudentT.of(below.degrees)
     usual = Cauchy.of(sp.S.Zero, sp.S.One) if below.degrees == 1 else law
 
     def working() -> Iterator[Step]:
-        line = relation(shown, "=", score / function("sqrt", below.fraction), "~", law)
+        simpler = ("=", sample.t_ratio) if sample else ()
+        line = relation(shown, "=", score / function("sqrt", below.fraction), *simpler, "~", law)
         yield step("continuous.t_ratio", line, first=relation(score, "~", Normal(0, 1)), second=below.statement)
         if usual != law:
             yield step("continuous.t_is_cauchy", relation(shown, "~", usual))
