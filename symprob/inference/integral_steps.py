@@ -231,7 +231,8 @@ def _written_value(found: Integration) -> Formula:
 def _between_limits(found: Integration) -> Formula:
     # A sum of powers or exponentials is left as one, so that each term can be seen to come from its own.
     is_termwise = found.method == "antiderivative" and not found.form.has(*_SPECIAL_FUNCTIONS, sp.log)
-    is_sum = found.body.as_independent(found.x, as_Add=False)[1].is_Add
+    has_brackets = any(power.base.is_Add and power.base.has(found.x) for power in found.form.atoms(sp.Pow))
+    is_sum = (found.body if has_brackets else found.body.as_independent(found.x, as_Add=False)[1]).is_Add
     is_kept = found.form.is_polynomial(found.x) or (is_termwise and is_sum)
     form = found.form if is_kept else tidy(found.form, found.span.inside)
     if is_kept and form.is_Mul and sp.denom(form) != 1:
