@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, filled_in, joined_by, listed, relation, show
+from symprob.derivation.formula import Applied, CaseList, Formula, Name, filled_in, joined_by, listed, relation, show
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.branches import resolve_branches
@@ -277,9 +277,9 @@ def _without_null_pieces(formula: sp.Expr, values: _GivenValues, stated: Evidenc
     return Choice(negation(any_of(missing)), _one_formula(kept), sp.nan)
 
 
-def _one_formula(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
+def _one_formula(pieces: Sequence[tuple[sp.Expr, sp.Basic]], targets: Sequence[sp.Basic] = ()) -> sp.Expr:
     """The function with these pieces, which between them cover all that is possible."""
-    curve = _polynomial_through(pieces)
+    curve = _polynomial_through(pieces, targets)
     return pieces_as_choices(*pieces[:-1], (pieces[-1][0], sp.true)) if curve is None else curve
 
 
@@ -294,7 +294,7 @@ def _is_null(event: sp.Basic, stated: Evidence) -> bool:
         return False
 
 
-def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr | None:
+def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]], targets: Sequence[sp.Basic]) -> sp.Expr | None:
     """The line or parabola through a table of one quantity's values, if there is one that is shorter than the table."""
     tests = [condition for _, condition in pieces]
     if not all(isinstance(test, sp.Eq) and test.lhs == tests[0].lhs and test.rhs.is_Rational for test in tests):
@@ -302,8 +302,9 @@ def _polynomial_through(pieces: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr |
     x, points = sp.Dummy(), [(test.rhs, piece) for piece, test in pieces]
     if any(piece.has(Choice, sp.oo, -sp.oo, sp.nan, sp.Function) or variables_in(piece) for piece, _ in pieces):
         return None
-    # Any two points lie on a line, which says nothing unless they are those of an indicator.
-    if len(points) == 2 and {place for place, _ in points} != {0, 1} and points[0][1] != points[1][1]:
+    # Any two points lie on a line, which says nothing unless they are those of an indicator in the targets.
+    is_factor = {place for place, _ in points} == {0, 1} and sp.Tuple(*targets).has(tests[0].lhs)
+    if len(points) == 2 and not is_factor and points[0][1] != points[1][1]:
         return None
     curve = sp.expand(sp.interpolate(points[: 3 if len(points) > 3 else 2], x))
     fits = all(sp.expand(curve.xreplace({x: place}) - height) == 0 for place, height in points)
@@ -348,9 +349,16 @@ def _value_by_value(
         raise Unsolved("conditional.no_formula")
     if not all(isinstance(each.derived.value, sp.Expr) for each in instances):
         raise Unsolved("conditional.no_formula")
+    claim = instances[0].claim
+    assert isinstance(claim, Claim)
     pieces = [(_as_choices(each.derived.value), case.event) for each, case in zip(instances, cases, strict=True)]
-    head, value = _head(instances[0], bare, stated), _one_formula(pieces)
-    last = step("conditional.together", chain(head, value), variables=listed(bare))
+    head, value = _head(instances[0], bare, stated), _one_formula(pieces, claim.targets)
+    if isinstance(value, Choice):
+        rows = tuple((show(each.derived.value), show(case)) for each, case in zip(instances, cases, strict=True))
+        line = relation(head, "=", CaseList(rows))
+        last = step("conditional.together", line, variables=listed(bare), role=Role.ANSWER)
+    else:
+        last = step("conditional.fitted", chain(head, value), variables=listed(bare))
     return _as_random(instances, head, Derived(value, lambda: [*(each.derived for each in instances), last]))
 
 

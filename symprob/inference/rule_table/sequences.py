@@ -54,6 +54,7 @@ def moments_of_sequences() -> list[Rule]:
         rewrite(MOMENTS, lengths.letter_for_long_length),
         rewrite(BASIC_QUESTIONS, substitute_observed_value, when=parameters.is_called_for, optional=True),
         Rule([MeanOf, VarianceOf], random_sums.moment_of_random_sum, optional=True),
+        Rule([CovarianceOf], random_sums.covariance_with_count, optional=True),
         replace(method(MeanOf, polynomials.mean_of_square, optional=True), when=random_sums.is_about_random_sum),
         Rule([MeanOf, MgfOf], random_sums.generating_function, optional=True),
         rewrite(CHANCES, random_sums.replace_by_compound, when=random_sums.is_about_random_sum, optional=True),

@@ -28,7 +28,7 @@ from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps
 from symprob.inference.tails import written_density
-from symprob.model.moment_questions import where_finite
+from symprob.model.moment_questions import finite_formula
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
 
@@ -62,7 +62,7 @@ def _compound_law(law: Distribution, parent: Variable, problem: Problem) -> tupl
         law = NegativeBinomial.of(prior.shape, prior.rate / (prior.rate + time))
         return "rules.gamma_poisson", law if problem.ranges.holds(time >= 0) else None
     if isinstance(prior, Geometric) and isinstance(law, Gamma) and law.shape == parent and not variables_in(law.rate):
-        return "rules.geometric_gamma", Exponential.of(law.rate * prior.p)
+        return "moments.uniqueness", Exponential.of(law.rate * prior.p)
     return "", None
 
 
@@ -94,12 +94,8 @@ def _compound_steps(
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
         yield step("countable.recognised", distributed_as(problem, law, child), law=law)
     elif isinstance(law, Exponential):
-        t = sp.Symbol(unused_letter(problem, (child,), "tsu"), real=True)
-        p, rate = parent.law.parameters[0], child.law.parameters[1]
-        each = show(rate / (rate - t))
-        links = applied("E", each**parent), show(p) * each / (show(1) - show(1 - p) * each), where_finite(law.mgf(t))
-        line = chain(applied("E", sp.exp(t * child)), *links)
-        yield step(rule, line, distributed_as(problem, law, child), parent=parent)
+        yield from _geometric_gamma_steps(problem, child, parent, law)
+        yield step(rule, distributed_as(problem, law, child), law=law)
     else:
         integral = [_beta_binomial_integral(problem, child, parent, law)] if isinstance(law, BetaBinomial) else []
         yield step(rule, *integral, distributed_as(problem, law, child), parent=parent)
@@ -116,6 +112,21 @@ def _beta_binomial_integral(problem: Problem, child: Variable, parent: Variable,
     return relation(
         problem.unconditioned.head("P", relation(child, "=", k)), "=", integral, "=", written_density(law, k)
     )
+
+
+def _geometric_gamma_steps(problem: Problem, child: Variable, parent: Variable, law: Exponential) -> Iterator[Step]:
+    """The moment generating function of a gamma variable with a geometric shape, by the geometric series."""
+    t = sp.Symbol(unused_letter(problem, (child,), "tsu"), real=True)
+    n = sp.Symbol(unused_letter(problem, (child,), "nkm"), integer=True, positive=True)
+    p, rate = parent.law.parameters[0], child.law.parameters[1]
+    each, power, case = show(rate / (rate - t)), sp.exp(t * child), relation(parent, "=", n)
+    head, given = applied("E", power), applied("E", power, given=case)
+    yield step("rules.gamma_mgf", relation(given, "=", each**n), bound=relation(t, "<", rate))
+    terms = given * applied("P", case), each**n * show(1 - p) ** (show(n) - 1) * p
+    yield step("rules.total_expectation", chain(head, *(written_sum(term, n, 1, sp.oo) for term in terms)))
+    ratio = show(1 - p) * each
+    line = chain(head, show(p) * each / (show(1) - ratio), finite_formula(law.mgf(t)))
+    yield step("rules.geometric_ratio", line, ratio=ratio, bound=relation(t, "<", law.rate))
 
 
 def thinned_trials_step(problem: Problem, child: Variable, parent: Variable, law: Binomial) -> Step:

@@ -72,7 +72,7 @@ def sum_of_moments(
             covary = any(isinstance(asked, CovarianceOf) for asked in weights)
             restated = with_squared_coefficients(problem, question.targets[0], covary=covary)
         else:
-            restated = _pair_by_pair(problem, question)
+            restated = _pair_by_pair(problem, question, weights)
         last = linearity_step(rule, question.head(problem), factors, moments, value, restated)
         if (
             restated
@@ -89,10 +89,13 @@ def sum_of_moments(
     return Derived(value, working)
 
 
-def _pair_by_pair(problem: Problem, question: Question[sp.Expr]) -> list[Formula]:
+def _pair_by_pair(problem: Problem, question: Question[sp.Expr], moments: MomentWeights) -> list[Formula]:
     """The covariance of short sums, multiplied out before any terms are collected."""
     sides = [weights_as_written(problem, target) for target in question.targets]
     if not isinstance(question, CovarianceOf) or sorted(map(len, sides)) not in ([1, 2], [2, 2]):
+        return []
+    # Four moments leave nothing to collect, and moments of X̄ are not those of these terms.
+    if len(moments) == 4 or any(x not in sides[0] | sides[1] for asked in moments if asked for x in asked.targets):
         return []
     pairs = list(product(*sides))
     weights = [sides[0][a] * sides[1][b] for a, b in pairs]

@@ -66,6 +66,17 @@ def _sample_in(problem: Problem, quantity: sp.Expr) -> _IidSample | None:
     return _IidSample(first, first.stem, size, sp.Add(*(x / size for x in variables)), variables)
 
 
+def weights_with_sample_mean(problem: Problem, weights: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+    """A sum of several weighted terms of one sample, with X̄ for the sample's total if the size divides that."""
+    sample = _sample_in(problem, sp.Add(*weights)) if len(weights) > 1 else None
+    if sample is None or not sample.size.is_Symbol:
+        return weights
+    total = sample.mean * sample.size
+    if total not in weights or (weight := weights[total] * sample.size).has(sample.size):
+        return weights
+    return {term: x for term, x in weights.items() if term != total} | {sample.mean: weight}
+
+
 def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """E(X̄) = E(X₁) and Var(X̄) = Var(X₁)/n, if the moment of a term is finite."""
     (quantity,) = question.targets

@@ -20,6 +20,7 @@ from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_
 from symprob.inference.rules.linear_combinations import linearity_step, weights_as_written, with_squared_coefficients
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
 from symprob.inference.rules.moment_identities import MomentWeights, all_pairs, covariance_weights, sum_of_moments
+from symprob.inference.rules.sample_moments import weights_with_sample_mean
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -83,6 +84,7 @@ def variance_with_covariances(problem: Problem, quantity: sp.Expr) -> Derived[sp
     plain = components or all(isinstance(term, SumOfTerms | SequenceTerm) for term in weights)
     if problem.has_evidence or not plain or not 2 <= len(weights) <= MOST_CORRELATED_TERMS:
         return None
+    weights = weights_with_sample_mean(problem, weights)
     pairs = covariance_weights(weights, weights, all_pairs(weights))
     return _by_pairs(problem, "rules.variance_with_covariances", VarianceOf(quantity), pairs)
 
@@ -136,6 +138,7 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     left, right = weights_as_written(problem, first), weights_as_written(problem, second)
     if not left or not right or (left == {first: 1} and right == {second: 1}):
         return None
+    left, right = weights_with_sample_mean(problem, left), weights_with_sample_mean(problem, right)
     pairs = list(product(left, right) if problem.has_evidence else dependent_pairs(left, right))
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, relation, show, total, written_sum
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import Formula, Name, relation, show, total, written_sum
+from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import substituted
@@ -20,6 +20,7 @@ from symprob.families.differing_terms import KnownTerms, law_of_term
 from symprob.families.discrete import Poisson
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.family_sums import unused_letter
+from symprob.inference.rules.linear_combinations import weighted_terms, written_combination
 from symprob.inference.rules.moment_identities import mean_of_product, mean_weights, sum_of_moments
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.known_sums import simplest_in_known_sums, sum_over_index
@@ -176,7 +177,37 @@ def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
     asked = letters.masked(substituted(whole, {form: variable}))
     reason = "differing.normal" if family is Normal else "differing.poisson"
     said = step(reason, relation(variable, "=", problem.show(form), "~", law))
-    return Reduction(replace(problem, names={}), tuple(asked), lambda: [*moments, said], letters.meanings)
+
+    def working() -> list[Step | Derived[Any]]:
+        return [*(_by_coefficients(problem, form, moments) or moments), said]
+
+    return Reduction(replace(problem, names={}), tuple(asked), working, letters.meanings)
+
+
+def _by_coefficients(problem: Problem, form: sp.Expr, moments: Sequence[Derived[sp.Expr]]) -> list[Derived[Any]]:
+    """The mean and variance of a combination of a sample's total and its first or last terms, term by term."""
+    weights, sequences = weighted_terms(form), sequences_in(form)
+    totals = [x for x in weights if isinstance(x, SumOfTerms) and x.is_sample_total]
+    if len(sequences) != 1 or len(totals) != 1 or not isinstance(law := copies_of(sequences[0]).law, Normal):
+        return []
+    size, shared = totals[0].size, weights.pop(totals[0])
+    first, last = (SequenceTerm(sequences[0], place) for place in (1, size))
+    if not weights.keys() <= {first, last} or problem.ranges.sign(size - len(weights)) != 1:
+        return []
+    own = {term: weights[term] + shared for term in (first, last) if term in weights}
+    rest = written_sum(Name(sequences[0].stem, Name("i")), Name("i"), 1 + (first in own), size - int(last in own))
+    collected = chain(problem.show(form), written_combination([*own.values(), shared], [*own, rest]))
+    opening = derived_by(None, [step("differing.collected", collected)])
+
+    def moment(head: str, power: int, of_term: sp.Expr, value: sp.Expr, rule: str) -> Derived[sp.Expr]:
+        *alone, each = (show(x) ** 2 if power == 2 else show(x) for x in (*own.values(), shared))
+        line = chain(problem.head(head, form), total([*alone, show(size - len(own)) * each]) * of_term, value)
+        return derived_by(value, [opening, step(rule, line)])
+
+    return [
+        moment("E", 1, law.mean(), moments[0].value, "sequences.mean_of_sum"),
+        moment("Var", 2, law.variance(), moments[1].value, "rules.variance_of_sum"),
+    ]
 
 
 def _with_one_side(part: sp.Basic) -> sp.Basic:

@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
-from symprob.derivation.formula import Formula, Value, show, total, written_sum
+from symprob.derivation.formula import Formula, Relation, Value, show, total, written_sum
 from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Unsolved
@@ -175,9 +175,23 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
         heads = [asked.head(first_terms.problem) for asked, _, _ in rows]
         heads = [head if weight == 1 else show(weight) * head for head, weight in zip(heads, weights, strict=True)]
         rule = _reason(question, [asked for asked, _, _ in rows], is_weighted=set(weights) != {1})
-        yield step(rule, chain(question.head(problem), written(heads), written(values), value))
+        line = chain(question.head(problem), written(heads), written(values), value)
+        if rule == "sequences.mean_of_sum" and (count := _supposed_count(problem, question)):
+            yield step("sequences.given_count", line, count=count)
+        else:
+            yield step(rule, line)
 
     return Derived(value, working)
+
+
+def _supposed_count(problem: Problem, question: Question[sp.Expr]) -> Formula | None:
+    """The random number of terms, if all that is supposed is a letter for it, and the terms do not depend on that."""
+    match problem.supposed, question.targets:
+        case (Relation(sides=(count, Value(letter))) | Value(sp.Eq(lhs=count, rhs=letter)),), (SumOfTerms() as summed,):
+            laws = (copies_of(sequence).law for sequence in sequences_in(summed))
+            if letter.is_Symbol and summed.high == letter and not any(letter in law.free_symbols for law in laws):
+                return show(count)
+    return None
 
 
 def _weight_and_rest(summand: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -20,7 +20,7 @@ from symprob.inference.rules.model_structure import ranges_with_supports
 from symprob.inference.rules.reductions import Reduction
 from symprob.inference.sequences.blocks import replace_aggregates
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import MeanOf, VarianceOf, finite_formula, where_finite
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf, finite_formula, where_finite
 from symprob.model.open_moments import have_unnamed_law
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -58,24 +58,60 @@ def moment_of_random_sum(problem: Problem, question: Question[sp.Expr]) -> Deriv
     value = sp.factor(_combined(*(moment.value for moment in found)))
 
     def working() -> Iterator[Step | Derived[Any]]:
-        heads = [moment.head(problem) for moment in asked]
         mean, variance = (applied(name, problem.show(total), given=count) for name in ("E", "Var"))
-        yield from found
-        yield step("sequences.given_count", relation(mean, "=", show(count) * heads[1]), count=count)
+        yield from (_given_count(problem, total, count, moment) for moment in asked[1::2])
+        yield from found[::2]
         if is_variance:
-            yield step("sequences.variance_given_count", relation(variance, "=", show(count) * heads[3]), count=count)
             key, links = "rules.total_variance", [applied("E", variance) + applied("Var", mean)]
+            links.append(applied("E", count * found[3].value) + applied("Var", count * found[1].value))
         else:
-            key, links = "rules.total_expectation", [applied("E", mean)]
-        numbers = _combined(*(show(moment.value) for moment in found))
-        yield step(key, chain(question.head(problem), *links, _combined(*heads), numbers, value))
+            key, links = "rules.total_expectation", [applied("E", mean), applied("E", count * found[1].value)]
+        numbers = [show(moment.value) for moment in found]
+        of_count = [x.head(problem) if count in x.targets else n for x, n in zip(asked, numbers, strict=True)]
+        links += [] if {0, 1} & {moment.value for moment in found[1::2]} else [_combined(*of_count)]
+        yield step(key, chain(question.head(problem), *links, _combined(*numbers), value))
+
+    return Derived(value, working)
+
+
+def _given_count(problem: Problem, total: sp.Expr, count: Variable, moment: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """E(S | N) = N E(X₁) or Var(S | N) = N Var(X₁), from that moment of a term."""
+    each, head = problem.solve(moment), moment.written([problem.show(total)], [], show(count))
+    line = chain(head, show(count) * moment.head(problem), count * each.value)
+    key = "sequences.given_count" if isinstance(moment, MeanOf) else "sequences.variance_given_count"
+    return each.then(count * each.value, lambda: step(key, line, count=count))
+
+
+def covariance_with_count(problem: Problem, question: CovarianceOf) -> Derived[sp.Expr] | None:
+    """Cov(N, S) = E(X)Var(N), if both factors are finite."""
+    total, other = sorted(question.targets, key=lambda target: isinstance(target, Variable))
+    if (parts := _count_and_term(problem, total)) is None or parts[0] != other:
+        return None
+    count, term = parts
+    mean, variance = problem.solve(MeanOf(term)), problem.solve(VarianceOf(count))
+    if sp.Tuple(mean.value, variance.value).has(sp.Piecewise, *NOT_FINITE):
+        return None
+    value = sp.factor(mean.value * variance.value)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        given, each = applied("E", problem.show(total), given=count), show(mean.value)
+        of_count, of_square = applied("E", count), applied("E", count**2)
+        of_total, of_product = problem.head("E", total), applied("E", show(count) * problem.show(total))
+        yield from (_given_count(problem, total, count, MeanOf(term)), variance)
+        yield step(
+            "rules.total_expectation",
+            chain(of_total, applied("E", given), each * of_count),
+            chain(of_product, applied("E", show(count) * given), each * of_square),
+        )
+        links = of_product - of_count * of_total, each * (of_square - of_count**2), each * applied("Var", count)
+        yield step("inference.covariance", chain(question.head(problem), *links, each * variance.value, value))
 
     return Derived(value, working)
 
 
 def _combined(count: Any, term: Any, *variances: Any) -> Any:
     """The mean of the sum from two means or, with the two variances, its variance."""
-    return count * variances[1] + variances[0] * term**2 if variances else count * term
+    return variances[1] * count + term**2 * variances[0] if variances else term * count
 
 
 def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

@@ -119,7 +119,8 @@ class Corridor:
     @property
     def value(self) -> sp.Expr:
         if self.payoffs is not None:
-            return self.payoffs[1] + (self.payoffs[0] - self.payoffs[1]) * self.chance
+            mean = self.payoffs[1] + (self.payoffs[0] - self.payoffs[1]) * self.chance
+            return sp.factor(mean) if self.is_fair else mean
         if self.is_fair:
             return self.above * self.below / (self.up + self.down)
         return ((self.above + self.below) * self.chance - self.below) / (self.up - self.down)

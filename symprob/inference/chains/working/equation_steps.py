@@ -196,4 +196,7 @@ def _solving_steps(analysis: Analysis, rows: dict[State, Row], ends: Row, names:
         yield step("chains.solved_in_turn", *lines or [values])
         return
     yield step("chains.eliminated", *lines, role=Role.TO_BE_SOLVED)
-    yield step("chains.substituted_back", values)
+    # A higher moment needs every value, but the answer needs only those at the start.
+    is_all = rows.keys() >= analysis.rows.keys() - analysis.solution.trapped.keys()
+    if not is_all or any(set(solved.get(state, ())) - {SETTLED} for state in analysis.weights[-1]):
+        yield step("chains.substituted_back", values)

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Matrix, Name, applied, listed, product, relation, show, show_each, total
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.steps import Chain, Role, Step, chain, step
 from symprob.exact.logic import conjuncts, indicator, is_condition, substituted
 from symprob.families.processes import NOW, MarkovChain, Recursion
 from symprob.inference.chains.equations.powers import after_steps
@@ -159,11 +159,12 @@ def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formu
     (time, state), lead = path[0], path[0][0] - law.first
     moves = [(start, end, later - earlier) for (earlier, start), (later, end) in pairwise(path)]
     lengths, entry = {lead, *(steps for *_, steps in moves)}, Name("p", listed([Name("i"), Name("j")]))
-    yield from [step("chains.one_move", move=entry)] if 1 in lengths else ()
-    yield from [step("chains.chapman_kolmogorov", move=applied(entry, Name("n")))] if max(lengths) > 1 else ()
-    long_moves = [move for move in moves if move[2] > 1]
-    if lead < 2 and max(lengths) == 2:
-        yield step("chains.two_steps", *(_two_step_line(small, *move[:2]) for move in dict.fromkeys(long_moves)))
+    yield from [step("chains.one_move", move=entry, role=Role.REFERENCE)] if 1 in lengths else ()
+    if max(lengths) > 1:
+        yield step("chains.chapman_kolmogorov", move=applied(entry, Name("n")), role=Role.REFERENCE)
+    if max(lengths) == 2:
+        needed = dict.fromkeys([*((start, state, lead) for start in law.start), *moves])
+        yield step("chains.two_steps", *(_two_step_line(small, start, end) for start, end, n in needed if n == 2))
     else:
         yield from small.power_steps(lengths)
     factors = [(written_move(*move), small.chance(*move)) for move in moves]
@@ -177,6 +178,6 @@ def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formu
     if moves:
         names, numbers = map(product, zip(*factors, strict=True))
         links = [names, numbers] if factors[1:] else [names]
-        yield step("chains.along_path" if factors[1:] else "chains.one_entry", chain(head, *links, value))
+        yield step("chains.along_path" if factors[1:] else "chains.one_entry", chain(head, *links, value), state=state)
     elif not lead:
         yield step("chains.by_start", chain(head, value))

@@ -90,7 +90,8 @@ def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
     words: dict[str, Any] = {"unknown": term(index), "state": walk.start - walk.below + index}
     words |= {} if is_wait else {"quantity": unknown}
     yield step("chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words)
-    powers = {2: walk.up, 1: lowest_terms(stay - 1), 0: walk.down}
+    factors = (1, -2, 1) if walk.is_fair else (walk.up, lowest_terms(stay - 1), walk.down)
+    powers = dict(zip((2, 1, 0), map(sp.S, factors), strict=True))
     characteristic = relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
     varying = index if walk.is_fair else sp.Pow(odds, index, evaluate=False)
     particular = sp.S.Zero
@@ -101,7 +102,9 @@ def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
         key = "chains.ruin_double_root_wait" if is_wait else "chains.ruin_double_root"
     else:
         key = "chains.ruin_roots_wait" if is_wait else "chains.ruin_roots"
-    words = {"equation": characteristic, "odds": odds, "particular": particular}
+    gain = lowest_terms(walk.up + walk.down if walk.is_fair else walk.up - walk.down)
+    condition = relation(linear_sum({show(1): sp.S.One, Name("c"): gain}, show), "=", 0)
+    words = {"equation": characteristic, "odds": odds, "particular": particular, "condition": condition}
     yield step(key, general, role=Role.TO_BE_SOLVED, trial=Name("c") * index ** (2 if walk.is_fair else 1), **words)
 
     def closed_form(k: sp.Expr, *, multiplied: bool = False) -> Formula:
