@@ -186,11 +186,12 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
 
 def _supposed_count(problem: Problem, question: Question[sp.Expr]) -> Formula | None:
     """The random number of terms, if all that is supposed is a letter for it, and the terms do not depend on that."""
-    match problem.supposed, question.targets:
-        case (Relation(sides=(count, Value(letter))) | Value(sp.Eq(lhs=count, rhs=letter)),), (SumOfTerms() as summed,):
-            laws = (copies_of(sequence).law for sequence in sequences_in(summed))
-            if letter.is_Symbol and summed.high == letter and not any(letter in law.free_symbols for law in laws):
-                return show(count)
+    equations = [x.sides for part in problem.supposed for x in part.walk() if isinstance(x, Relation)]
+    match equations, question.targets:
+        case [(count, Value(sp.Symbol(name=letter)))], (SumOfTerms(high=sp.Symbol() as size),) if size.name == letter:
+            laws = (copies_of(sequence).law for sequence in sequences_in(*question.targets))
+            if not problem.supposed[1:] and not any(size in law.free_symbols for law in laws):
+                return count
     return None
 
 
