@@ -176,7 +176,7 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
         heads = [head if weight == 1 else show(weight) * head for head, weight in zip(heads, weights, strict=True)]
         rule = _reason(question, [asked for asked, _, _ in rows], is_weighted=set(weights) != {1})
         line = chain(question.head(problem), written(heads), written(values), value)
-        if rule == "sequences.mean_of_sum" and (count := _supposed_count(problem, question)):
+        if isinstance(question, MeanOf) and rows and (count := _supposed_count(problem, question)):
             yield step("sequences.given_count", line, count=count)
         else:
             yield step(rule, line)
