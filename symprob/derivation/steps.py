@@ -65,7 +65,6 @@ class Role(Enum):
     TABLE_TOTAL = auto()  # totals a table, which the next step needs to have in view
     FAVOURABLE = auto()  # lists the `count` outcomes of an `event`, among `size` that are equally likely
     TO_BE_SOLVED = auto()  # states or rearranges equations, whose solution comes later
-    PROVISO = auto()  # supposes what an estimate needs in order to exist, which the answer need not repeat
     ESTIMATOR = auto()  # writes an estimate as a random variable
     ANSWER = auto()  # states the value in the working's letters, and stands for the answer if it is the last step
     SUBSTITUTION = auto()  # puts a given value in the place of its variable

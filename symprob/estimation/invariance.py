@@ -233,8 +233,8 @@ def _proviso_step(proviso: sp.Basic, working: Derived[Any], notation: Notation) 
     """Supposes what the estimate needs in order to exist, and says why if that is a stationary point's range."""
     x, *others = notation.arguments
     if not (others or x.is_integer) and any(said.role is Role.STATIONARY_POINT for said in working.steps):
-        return step("estimation.stationary_in_range", fact=notation.show(proviso), parameter=x, role=Role.PROVISO)
-    return step("estimation.case_that_exists", fact=notation.show(proviso), role=Role.PROVISO)
+        return step("estimation.stationary_in_range", fact=notation.show(proviso), parameter=x)
+    return step("estimation.case_that_exists", fact=notation.show(proviso))
 
 
 def _steps_by_cases(

@@ -178,8 +178,7 @@ def _estimates(
         for numeral in in_decimals(value, options.digits):
             parts += ["approx" if is_rounded(numeral) else "=", numeral]
         equations.append(f.relation(*parts))
-    is_supposed = options.steps != "none" and any(said.role is Role.PROVISO for said in answer.steps)
-    if (condition := all_of(provisos)) is not sp.true and not is_supposed:
+    if (condition := all_of(provisos)) is not sp.true:
         equations.append(f.phrase("render.provided", condition=condition))
     return f.listed(equations)
 
