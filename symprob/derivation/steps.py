@@ -49,6 +49,9 @@ class Role(Enum):
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     SUPPOSITION = auto()  # gives symbols values, at which alone the steps after it hold
     NULL_LAW = auto()  # gives a statistic's law, which holds only under the null hypothesis
+    LIMIT_NULL_LAW = auto()  # gives such a law that is only approximate
+    LIMIT_LAW = auto()  # gives a pivot's approximate law
+    TRUE_LAW = auto()  # gives a law that holds only at the values where a power is wanted
     CRITICAL_REGION = auto()  # says which values of a statistic reject the null hypothesis
     LIKELIHOOD = auto()  # finds the likelihood of the data, which the questions of one problem share
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities

@@ -11,7 +11,6 @@ from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.errors import Invalid
-from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
@@ -252,8 +251,8 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     stated, truth = _without_truth(given, hypothesis)
     answer, found = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
     words = {"level": risk, "values": _written_truth(truth), **hypothesis.words}
-    gap, *others = (target.expression.xreplace(dict(truth)) for target in hypothesis.targets)
-    is_false = compare(gap, hypothesis.inquiry.alternative, 0) if is_number(gap) and not others else None
+    gaps = [target.expression for target in hypothesis.targets]
+    is_false = answers.alternative_holds(gaps, hypothesis.inquiry, dict(truth))
     if is_false is sp.false:
         error = applied("P", phrase("statistics.type_one"))
         return _worded(answer, step("statistics.ask_type_one", **words), found, error)

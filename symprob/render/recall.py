@@ -32,6 +32,11 @@ from symprob.render.text import inline
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
 _STATING_SIGNS = ("=", "~", "approx", "|", "in_distribution", "in_probability")
+_LAWS_WITH_PROVISOS = {
+    Role.NULL_LAW: "render.null_law_before",
+    Role.LIMIT_NULL_LAW: "render.limit_null_law_before",
+    Role.LIMIT_LAW: "render.limit_law_before",
+}
 
 
 @dataclass(frozen=True)
@@ -169,8 +174,8 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     if run and run[-1].said.role is Role.CRITICAL_REGION:
         return _recalled_region(run, later)
     for place, old in enumerate(run):
-        if old.said.role is Role.NULL_LAW:
-            law = step("render.null_law_before", *old.said.lines, number=old.number)
+        if old.said.role in _LAWS_WITH_PROVISOS:
+            law = step(_LAWS_WITH_PROVISOS[old.said.role], *old.said.lines, number=old.number)
             rest = _recalled(run[place + 1 :], later)
             return [*_recalled_definitions(run[:place], [*rest, *later]), law, *rest]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
@@ -272,7 +277,7 @@ def _opens_case(said: Step) -> bool:
 
 def _states_result(said: Step, concludes: bool = False) -> bool:
     """Whether the step's lines stand without its sentence. A table does so only if it `concludes` an answer."""
-    if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED):
+    if not said.lines or said.role in (Role.TABLE_TOTAL, Role.TO_BE_SOLVED, Role.TRUE_LAW):
         return False
     if names_case(said) and said.role is not Role.LIKELIHOOD:
         return False

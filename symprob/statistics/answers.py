@@ -1,6 +1,6 @@
 """The answers: an interval, a standard error, a statistic, a p-value, a test, a power."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -35,7 +35,7 @@ from symprob.statistics.null_laws import STANDARD_NORMAL, beta_limit, lower_poin
 from symprob.statistics.one_observation import OneObservationTest
 from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
 from symprob.statistics.study import Study, study_of
-from symprob.statistics.tests import Method, Test
+from symprob.statistics.tests import Method, Test, Truth
 from symprob.statistics.worked import constant, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
@@ -314,10 +314,17 @@ def true_values(posed: PosedTest) -> dict[sp.Symbol, sp.Expr]:
     return truth
 
 
+def alternative_holds(gaps: Sequence[sp.Expr], inquiry: Inquiry, truth: Truth) -> sp.Basic | None:
+    """Whether the null hypothesis is false at the true values; None unless they make its one gap a number."""
+    gap, *others = (each.xreplace(truth) for each in gaps)
+    return compare(gap, inquiry.alternative, 0) if is_number(gap) and not others else None
+
+
 def power(claim: Claim) -> Finding:
     posed = posed_test(claim)
     truth = true_values(posed)
-    found = posed.test.power(posed.inquiry.risk, truth)
+    is_null_true = alternative_holds(claim.targets, posed.inquiry, dict(posed.inquiry.truth)) is sp.false
+    found = replace(posed.test, is_null_true=is_null_true).power(posed.inquiry.risk, truth)
     value = found.value.xreplace(truth)
     return posed.finding(
         value if value.is_number else claim.problem.ranges.refined(value), lambda: [found], uses_data=False

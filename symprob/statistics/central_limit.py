@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symprob.derivation.formula import Name, listed, phrase
+from symprob.derivation.steps import step
 from symprob.errors import Unsolved
 from symprob.exact.logic import compare
 from symprob.model.inquiry import WALD
@@ -13,6 +14,7 @@ from symprob.statistics.pivots import LocationPivot
 from symprob.statistics.separate_means import SeparateMeans
 from symprob.statistics.study import Study
 from symprob.statistics.tests import Method
+from symprob.statistics.worked import stated_values
 from symprob.thresholds.statistics import SMALLEST_LARGE_SAMPLE
 
 
@@ -30,6 +32,8 @@ def central_limit_pivot(study: Study, target: sp.Expr, method: str) -> LocationP
     estimated = [model.deviation.random for model in models if not model.is_variance_known]
     rule = "statistics.why_large_samples_z" if models[1:] else "statistics.why_large_sample_z"
     reason = phrase(rule, estimate=estimate.random, deviations=listed(estimated))
+    spreads = (model.mean_square if models[1:] else model.deviation for model in models if model.is_variance_known)
+    known = [spread for spread in spreads if spread.value.is_number]
     return LocationPivot(
         method=Method(WALD, phrase("statistics.large_sample_z"), is_approximate=True),
         parameter=target,
@@ -40,6 +44,7 @@ def central_limit_pivot(study: Study, target: sp.Expr, method: str) -> LocationP
         reason=reason if estimated else phrase("statistics.why_mean_normal"),
         true_error=None if estimated else lambda _: error,
         fitting=lambda: [said for model in models for said in model.steps([sp.S.One])],
+        working=lambda: [step("statistics.known_spread", stated_values(*known))] if known else [],
     )
 
 

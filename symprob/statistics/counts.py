@@ -129,7 +129,7 @@ class CountTest(Test):
         region, law = self.region(risk), self.law_at(truth)
         parts = {sign: count_probability(law, sign, point.value, self.ranges) for sign, point in region.value.items()}
         line = law_line(self.name, named(self.name, self.statistic.value), *self.law_working_at(truth), law.written)
-        stated = Derived(law, lambda: [step("statistics.true_law", line)])
+        stated = Derived(law, lambda: [step("statistics.true_law", line, role=Role.TRUE_LAW)])
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
         return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])

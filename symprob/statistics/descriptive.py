@@ -97,7 +97,7 @@ def _variance(data: DataSet, letter: str) -> WorkedStatistic:
         raise Invalid("descriptive.spread_given")
     spread, size = _spread(data, data), named(_N, data.size)
     if letter == "s" and data.size == 1:
-        raise Invalid("sequences.one_term", sequence=data.name)
+        raise Invalid("descriptive.one_value")
     rule = "descriptive.sample_variance_is" if letter == "s" else "descriptive.variance_is"
     return _found(Name(letter, data.index) ** 2, spread.named / (size - 1 if letter == "s" else size), rule, spread)
 

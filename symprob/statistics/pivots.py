@@ -110,7 +110,10 @@ class Pivot(Procedure):
             yield from self._steps()
             parameter, is_approximate = with_decimals(self.parameter), self.method.is_approximate
             line = law_line(self.name, self.at(named(parameter, self.parameter)), written_law(self.law))
-            yield step("statistics.limit_pivot" if is_approximate else "statistics.pivot", line, reason=self.reason)
+            if is_approximate:
+                yield step("statistics.limit_pivot", line, reason=self.reason, role=Role.LIMIT_LAW)
+            else:
+                yield step("statistics.pivot", line, reason=self.reason)
             ends = zip(("<=", ">="), "><" if self.rising else "<>", strict=True)
             cuts = {sign: self.critical_point(side, tail_risk).letters for sign, side in ends if side in sides}
             yield from point_steps(self.law, list(cuts), tail_risk)
@@ -199,7 +202,7 @@ class LocationTest(Test):
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""
         found, region = super().power(risk, truth), self.region(risk)
-        (estimate, _, error), mean = self.parts, constant(self.parameter.xreplace(truth))
+        (estimate, null, error), mean = self.parts, constant(self.parameter.xreplace(truth))
         if self.law != STANDARD_NORMAL or self.method.is_approximate or not is_number(mean.value + error.value + risk):
             return found
 
@@ -207,15 +210,16 @@ class LocationTest(Test):
             yield region
             yield from self.inequality_steps(region.value)
             line = relation(((estimate - mean) / error).random, "~", written_law(self.law))
-            yield step("statistics.true_mean", line, truth=relation(with_decimals(self.parameter), "=", mean.numbers))
+            true_mean = relation(with_decimals(self.parameter), "=", mean.numbers)
+            yield step("statistics.true_mean", line, truth=true_mean, role=Role.TRUE_LAW)
             tails = []
             for sign, end in self._ends(region.value).items():
                 score = (constant(end.value) - mean) / error
                 forms = *written_tail(self.law, sign, score.numbers), *tail_by_table(self.law, sign, score.value)
                 tails.append([applied("P", relation(estimate.random, sign, book_number(end.value))), *forms])
-            yield step("statistics.power_is", chain(*map(total, zip(*tails, strict=True)), book_number(found.value)))
+            yield self.rejection_step(chain(*map(total, zip(*tails, strict=True)), book_number(found.value)))
 
-        return Derived(found.value, working) if is_number(found.value) else found
+        return Derived(found.value, working) if is_number(found.value) and mean.value != null.value else found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,6 +260,9 @@ class LocationPivot(Pivot):
             return [*written_tail(self.law, sign, moved.numbers), *digits] if shift.value != 0 else []
 
         def working() -> Iterator[Step]:
+            if shift.value == 0 and not self.method.is_approximate:
+                yield step("statistics.true_law", relation(self.name, "~", written_law(self.law)), role=Role.TRUE_LAW)
+                return
             rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
             rule = "statistics.shifted_nearly_normal" if self.method.is_approximate else rule
             yield step(
@@ -312,8 +319,6 @@ class ScalePivot(Pivot):
         factors = [constant(self.multiple), *([parameter] if self.rising else [])]
         if self.rising and parameter.value.is_Rational:
             factors = [constant(self.multiple * parameter.value)]
-        elif self.multiple != 1 and (parameter.value / self.multiple).is_Integer:
-            factors, parameter = [], constant(parameter.value / self.multiple)
         top = reduce(operator.mul, [*(factor for factor in factors if factor.value != 1), self.statistic])
         if self.rising or parameter.value == 1:
             return top
@@ -344,7 +349,7 @@ class ScalePivot(Pivot):
             line = relation(pivot, "~", written_law(self.law))
             rule = "statistics.true_law" if factor.value == 1 else "statistics.rescaled"
             law = TrueLaw(lambda x: above(self.law, factor.value * x), written)
-            return Derived(law, lambda: [step(rule, line, factor=factor.numbers)])
+            return Derived(law, lambda: [step(rule, line, factor=factor.numbers, role=Role.TRUE_LAW)])
 
         def bound(point: Worked) -> Worked:
             scale = (1 / null if self.rising else null) / self.multiple

@@ -108,9 +108,10 @@ class SeparateMeans(LinearModel):
                 yield step("statistics.many_samples", listed([stated_values(group.size), *averages]))
             else:
                 lines = self._summary_lines(group, means, variances, Reading.LETTERS)
-                yield step("statistics.sample_statistics", *lines)
+                # The term tells these steps from those of another sample with the same spread.
+                yield step("statistics.sample_statistics", *lines, term=group.term)
                 # Apart from the rest, so that a question which needs no root can recall them.
-                yield from (step("statistics.sample_statistics", root.line()) for root in roots)
+                yield from (step("statistics.sample_statistics", root.line(), term=group.term) for root in roots)
 
     def _summary_lines(
         self, group: Group, means: list[Worked], variances: list[Worked], way: Reading

@@ -88,6 +88,8 @@ class Test:
     """What is given as the statistic, if not the pivot itself."""
     law_working: tuple[Formula, ...] = ()
     """The null law with the calculation of its parameter, if it needs one."""
+    is_null_true: bool = False
+    """Whether the null holds where the probability of rejection is wanted, which is then not called a power."""
 
     @property
     def signs(self) -> list[str]:
@@ -102,8 +104,8 @@ class Test:
         line = law_line(self.name, self.statistic, *self.law_working, written_law(self.law))
         if self.method.is_approximate:
             rule = "statistics.boundary_limit_law" if at_boundary else "statistics.null_limit_law"
-        else:
-            rule = "statistics.boundary_law" if at_boundary else "statistics.null_law"
+            return step(rule, line, reason=self.reason, role=Role.LIMIT_NULL_LAW)
+        rule = "statistics.boundary_law" if at_boundary else "statistics.null_law"
         return step(rule, line, reason=self.reason, role=Role.NULL_LAW)
 
     def value_step(self) -> Step:
@@ -234,6 +236,9 @@ class Test:
             tails = ([self.rejection(sign, x), *written(sign, x)] for sign, x in points.items())
             links = [total(terms) for terms in zip(*tails, strict=False)]
             numbers = [total(map(book_number, parts.values()))] if is_number(value) else []
-            yield step("statistics.power_is", chain(*links, *numbers, book_number(value)))
+            yield self.rejection_step(chain(*links, *numbers, book_number(value)))
 
         return Derived(value, working)
+
+    def rejection_step(self, line: Line) -> Step:
+        return step("statistics.type_one_is" if self.is_null_true else "statistics.power_is", line)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Name, Operator, Spelling
+from symprob.derivation.formula import Formula, Name, Operator, Spelling
 from symprob.errors import Invalid, SymprobError
 from symprob.families.distribution import expression_of
 from symprob.model.data.data_set import DataSet, Description
@@ -42,7 +42,7 @@ def data_statistic(read: "Reader", name: str, items: list[Node]) -> Answer | Non
     count = 2 if name in ("Cov", "Corr") else 1
     if name not in STATISTICS or len(items) != count + (name == "quantile") or read.facts or read.local:
         return None
-    data = [_named_data(read, name, node, letter) for node, letter in zip(items[:count], "xy", strict=False)]
+    data = [_named_data(read, name, node) for node in items[:count]]
     if not (found := tuple(filter(None, data))) or None in data:
         return None
     if not all(f.is_Integer and f >= 0 for each in found for f in each.frequencies) or found[0].size == 0:
@@ -56,11 +56,11 @@ def data_statistic(read: "Reader", name: str, items: list[Node]) -> Answer | Non
     return answer
 
 
-def _named_data(read: "Reader", name: str, node: Node, letter: str) -> DataSet | None:
+def _named_data(read: "Reader", name: str, node: Node) -> DataSet | None:
     """The data that a list or a table, or the name of one, stands for."""
     if node.data in ("list", "table"):
         data = _as_data(read(node))
-        return data and replace(data, letter=letter)
+        return data and _with_own_letter(read, data, data.written)
     if node.data != "word":
         return _transformed_data(read, node)
     word, names = canonical_name(node.children[0]), read.scope.names
@@ -89,11 +89,15 @@ def _transformed_data(read: "Reader", node: Node) -> DataSet | None:
     if not (is_arithmetic and are_lists) or (data := _as_data(read(node))) is None:
         return None
     title = read.with_locals({word: quantity(sp.Symbol(word)) for word in words}).operand(node).written
-    letters = read.scope.data_letters
-    free = (x for x in "uvwztqabcdeghk" if x not in names and x not in letters.values())
-    if (letter := letters.get(title) or next(free, None)) is None:
-        return None
-    letters[title] = letter
+    return _with_own_letter(read, data, title)
+
+
+def _with_own_letter(read: "Reader", data: DataSet, title: Formula) -> DataSet:
+    """Data that have no name, under a letter that no others have while any is left."""
+    names, letters = read.scope.names, read.scope.data_letters
+    free = [x for x in ("" if names else "xy") + "uvwztqabcdeghk" if x not in names]
+    unused = (x for x in free if x not in letters.values())
+    letter = letters.setdefault(title, next(unused, "x"))
     return replace(data, letter=letter, title=title, index=Name(letter))
 
 

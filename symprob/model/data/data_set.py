@@ -7,9 +7,10 @@ from itertools import pairwise
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, phrase
+from symprob.derivation.formula import Formula, Name, abridged, listed, phrase, relation
 from symprob.errors import Invalid
 from symprob.model.data.summaries import Summary
+from symprob.thresholds.worksheet import MOST_LIST_ITEMS_SHOWN, MOST_TABLE_ENTRIES_SHOWN
 
 Class = tuple[sp.Expr, sp.Expr]
 
@@ -54,6 +55,15 @@ class DataSet:
     @property
     def name(self) -> Formula:
         return Name(self.letter)
+
+    @property
+    def written(self) -> Formula:
+        """The list or the table as it was stated."""
+        if not self.frequencies:
+            return listed(abridged(map(book_number, self.values), MOST_LIST_ITEMS_SHOWN), "()")
+        limits = [written_class((low + self.gap / 2, high - self.gap / 2)) for low, high in self.classes]
+        rows = zip(limits or map(book_number, self.values), self.frequencies, strict=True)
+        return listed(abridged((relation(key, ":", count) for key, count in rows), MOST_TABLE_ENTRIES_SHOWN), "{}")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw
 from symprob.families.processes import Process
 from symprob.model import declarations
-from symprob.model.data.data_set import DataSet, written_class
 from symprob.model.data.samples import GeneralSample
 from symprob.model.evidence import Evidence
 from symprob.model.facts import Query, Unknown
@@ -223,8 +222,6 @@ def _states_a_moment(read: Reader, target: Node, right: Node) -> bool:
 
 
 def _value_as_written(value: Any) -> Formula:
-    if isinstance(value, DataSet):
-        value = dict(zip(map(written_class, value.classes), value.frequencies, strict=True))
     if isinstance(value, dict):
         entries = (relation(key, ":", item) for key, item in value.items())
         return listed(abridged(entries, thresholds.MOST_TABLE_ENTRIES_SHOWN), "{}")
