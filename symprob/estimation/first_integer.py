@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Numeral, is_rounded, joined_by, phrase, relation, show
+from symprob.derivation.formula import Formula, Numeral, as_decimal, is_rounded, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import Segment, segments
@@ -253,7 +253,8 @@ def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
         multiple, square = value.as_coeff_Mul()
         if multiple > 0 and isinstance(square, sp.Pow) and square.exp == 2 and isinstance(square.base, sp.erfinv):
             root, point = sp.sqrt(multiple / 2), sp.sqrt(2) * square.base
-            bound = book_number(root) * show(point) if root.is_Rational else show(point) / show(1 / root)
+            is_decimal = root.is_Rational and not is_rounded(book_number(root, fractions=False))
+            bound = book_number(root) * show(point) if is_decimal else show(point) / as_decimal(1 / root)
             return [bound**2, "approx", digits]
         return [value, "approx", digits]
 

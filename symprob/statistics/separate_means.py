@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
@@ -108,10 +109,11 @@ class SeparateMeans(LinearModel):
                 yield step("statistics.many_samples", listed([stated_values(group.size), *averages]))
             else:
                 lines = self._summary_lines(group, means, variances, Reading.LETTERS)
-                # The term tells these steps from those of another sample with the same spread.
-                yield step("statistics.sample_statistics", *lines, term=group.term)
+                # With no index, only its term tells this sample's s from an equal one of another question.
+                words: dict[str, Any] = {} if group.index else {"term": group.term}
+                yield step("statistics.sample_statistics", *lines, **words)
                 # Apart from the rest, so that a question which needs no root can recall them.
-                yield from (step("statistics.sample_statistics", root.line(), term=group.term) for root in roots)
+                yield from (step("statistics.sample_statistics", root.line(), **words) for root in roots)
 
     def _summary_lines(
         self, group: Group, means: list[Worked], variances: list[Worked], way: Reading

@@ -16,7 +16,9 @@ from symprob.derivation.formula import (
     Spelling,
     StandardSymbol,
     abridged,
+    applied,
     function,
+    phrase,
     relation,
     show,
     written_sum,
@@ -243,8 +245,11 @@ class Series(Immutable):
         """The middle term in order of size, or the mean of the two middle terms."""
         ordered, odd = self.sorted(), (self.size - 1) / 2
         if odd.is_integer or (odd.is_polynomial() and all(c.is_Integer for c in odd.as_coefficients_dict().values())):
-            return ordered[odd + 1]
-        middle: Quantity = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2
+            middle: Quantity = ordered[odd + 1]
+        else:
+            middle = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2
+        if self.whole_stem and self._holds_numbers:
+            return self._aggregate(middle.expression, applied(phrase("descriptive.median"), Name(self.whole_stem)))
         return middle
 
     def min(self) -> Quantity:
