@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from symprob.derivation.formula import (
     Applied,
+    Approximate,
     CaseList,
     Formula,
     Listed,
     Name,
     Relation,
+    Value,
     WithClauses,
     is_rounded,
     phrase,
@@ -98,11 +100,14 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     links = links if len(shared) == 1 else (chain.head, *chain.links)
     previous = composer.box(links[0])
     boxes = [previous]
-    for link in links[1:]:
+    for before, link in pairwise(links):
+        # Arithmetic on rounded numbers comes only near the exact value.
+        follows_rounding = before is not links[0] and not isinstance(before, Approximate) and is_rounded(before)
+        is_near = is_rounded(link) or (follows_rounding and isinstance(link, Value))
         if box_text(box := composer.box(link)) != box_text(previous):
             if boxes[1:] and _is_reordering(box, previous) and not is_rounded(link):
                 boxes.pop()
-            boxes.append(row(Atom("relation", "≈" if is_rounded(link) else "="), box))
+            boxes.append(row(Atom("relation", "≈" if is_near else "="), box))
             previous = box
     if len(shared) == 1:
         boxes[-1] = row(boxes[-1], composer.box(phrase("render.where", formula=Name(""), clauses=shared.pop())))

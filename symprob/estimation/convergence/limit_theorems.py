@@ -29,6 +29,8 @@ from symprob.model.sequence_terms import Aggregate, OrderStatistic, SequenceTerm
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.model.written_out import as_variables
 
+_LIMIT_LETTERS = "ZWVU"
+
 
 class NoTheorem(Unsolved):
     """No limit theorem applies to a quantity."""
@@ -155,7 +157,7 @@ class Statistics:
     def _finite(self, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
         """A moment of one summand, if it is finite; `Undecided` if that depends on the symbols."""
         try:
-            found = self.problem.solve(question)
+            found = replace(self.problem, taken_letters=(*self.problem.taken_letters, *_LIMIT_LETTERS)).solve(question)
         except Undefined:
             return None
         value = self.growth.eventually(found.value)
@@ -171,7 +173,7 @@ class Statistics:
                 raise MomentsLeftOpen(moments)
             limit: sp.Expr = sp.S.Zero
             if (square := tidy(variance.value, self.growth.ranges)) != 0:
-                (limit,) = draw(Normal.of(0, sp.sqrt(square)), [(self._letter("ZWVU"), None)])
+                (limit,) = draw(Normal.of(0, sp.sqrt(square)), [(self._letter(_LIMIT_LETTERS), None)])
                 self.summands[limit] = summand
             self._normals[summand] = Derived(limit, lambda: [variance])
         return self._normals[summand]

@@ -172,7 +172,8 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         return None
     if not isinstance(x, Variable) or x.parents or not isinstance(law := x.law, Normal) or law.mu == 0:
         return None
-    z = sp.Symbol(unused_name("ZUW", {x.stem, *map(str, problem.names.values()), *map(str, law.free_symbols)}))
+    taken = {x.stem, *problem.taken_letters, *map(str, problem.names.values()), *map(str, law.free_symbols)}
+    z = sp.Symbol(unused_name("ZUWYT", taken))
     weights = {k: comb(power, k) * law.mu ** (power - k) * law.sigma**k for k in range(0, power + 1, 2)}
     moments = {k: sp.factorial2(k - 1) for k in weights}
     value = sp.expand(sp.Add(*(weights[k] * moments[k] for k in weights)))
@@ -232,7 +233,9 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
             formula = with_condition((rate / (rate - t)) ** law.shape, relation(t, "<", rate))
             links = [(rate / (rate + -point)) ** law.shape]
         general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), formula)
-        return [step("rules.family_mgf", general, law=law), therefore(chain(head, at_point, *links, found.value))]
+        line = chain(head, at_point, *links, found.value)
+        last = step("sequences.beyond_range", line, point=relation(t, "=", point))
+        return [step("rules.family_mgf", general, law=law), last if found.value is sp.oo else therefore(line)]
 
     return Derived(found.value, working)
 

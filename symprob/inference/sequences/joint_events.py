@@ -126,7 +126,9 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
             links.insert(0, problem.head("P", compare(*solved)))
         rule = "continuous.every_term" if is_every else "continuous.some_term"
         rule = "sequences.all_between" if problem.has_evidence or isinstance(event, sp.And) else rule
-        return step(rule, chain(question.head(problem), *links, value), event=problem.show(event))
+        bound = _solved_for_aggregate(problem, event)
+        said = compare(*bound) if bound and bound[0] not in event.args else event
+        return step(rule, chain(question.head(problem), *links, value), event=problem.show(said))
 
     return Derived(value, lambda: [*singles, last()])
 

@@ -73,10 +73,7 @@ def given_others(problem: Problem, question: Question[sp.Expr], others: list[Var
         if has_pole and has_finite_support(length.law):
             value = Choice(compare(letters[length], "==", 0), substituted(value, empty), value)
     back = {letter: variable for variable, letter in letters.items()}
-    # Each line about a moment of a sum shows the length that it is given.
-    is_evident = lengths.issuperset(others) and not isinstance(question, EventQuestion)
-    opening = [] if is_evident else [step("sequences.condition", variables=listed(equations))]
-    return Derived(substituted(value, back), lambda: [*opening, found])
+    return Derived(substituted(value, back), lambda: [step("sequences.condition", variables=listed(equations)), found])
 
 
 def _few_lengths(problem: Problem, question: Question[Any], length: Variable) -> tuple[list[sp.Expr], sp.Expr] | None:
@@ -101,15 +98,17 @@ def _by_each_length(problem: Problem, question: Question[sp.Expr], length: Varia
     if (few := _few_lengths(problem, question, length)) is None:
         return None
     (values, beyond), cases = few, []
-    is_settled = _settling_length(question, length) is not None
+    settled = _settling_length(question, length)
     for value in values:
         event = compare(length, "==", value)
         if (chance := problem.solve(ProbabilityOf(event))).value != 0:
             cases.append((event, chance, _at_length(problem, question, length, value)))
     event = compare(length, ">=", len(values))
-    if is_settled and ranges_with_supports(problem, length).holds(event) is not False:
+    if settled and ranges_with_supports(problem, length).holds(event) is not False:
         line = chain(question.head(problem.given(event)), beyond)
-        passed = Derived(beyond, lambda: [step("sequences.sum_has_passed", line)])
+        count, _, least = settled
+        key = "sequences.sum_has_passed" if least else "sequences.sum_is_positive"
+        passed = Derived(beyond, lambda: [step(key, line, least=least, count=count, total=count * least)])
         cases.append((event, problem.solve(ProbabilityOf(event)) if beyond else Derived(sp.S.Zero), passed))
     if not all(is_finite_throughout(found.value) for _, _, found in cases):
         return None
@@ -118,7 +117,7 @@ def _by_each_length(problem: Problem, question: Question[sp.Expr], length: Varia
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (found for _, _, found in cases)
-        is_listed = isinstance(length.law, Table | EquallyLikely) and not is_settled
+        is_listed = isinstance(length.law, Table | EquallyLikely) and not settled
         yield from (chance for _, chance, _ in counted if problem.has_evidence or not is_listed)
         heads = (problem.head("P", event) * question.head(problem.given(event)) for event, _, _ in counted)
         numbers = (show(chance.value) * found.value for _, chance, found in counted)
@@ -144,8 +143,8 @@ def _at_length(problem: Problem, question: Question[sp.Expr], length: Variable, 
     return found.then(found.value, lambda: step("sequences.each_length", line, case=case.supposed[-1]))
 
 
-def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp.Expr] | None:
-    """Where a sum of positive terms is compared with a number: the length that must pass it, and the answer then."""
+def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp.Expr, sp.Expr] | None:
+    """The length at which a sum of positive terms must pass a number, the answer then, and the terms' lower bound."""
     if not (isinstance(question, ProbabilityOf) and question.event.is_Relational):
         return None
     event = question.event if question.event.rhs.is_Rational else question.event.reversed
@@ -163,7 +162,7 @@ def _settling_length(question: Question[Any], length: Variable) -> tuple[int, sp
     passing = level // min(sizes) + 1 if min(sizes) > 0 else 1 if level == 0 and not law.discrete else sp.oo
     if passing > LONGEST_RANDOM_LENGTH_BY_CASES:
         return None
-    return int(passing), sp.Integer(event.rel_op in (">", ">=", "!="))
+    return int(passing), sp.Integer(event.rel_op in (">", ">=", "!=")), min(sizes)
 
 
 def average_over_parameters(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

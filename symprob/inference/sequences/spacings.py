@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, show, total, written_sum
+from symprob.derivation.formula import abridged, relation, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, Ranked
 from symprob.exact.names import unused_name
@@ -81,7 +81,9 @@ def moment_of_greatest_wait(problem: Problem, question: Question[sp.Expr]) -> De
     if size.is_Integer:
         links.append(show(law.rate**-power) * total(abridged(sp.Rational(1, k**power) for k in range(1, size + 1))))
     line = chain(question.head(problem), *links, value)
-    return Derived(value, fixed_steps(step("sequences.gaps", line, count=j, rate=j * law.rate)))
+    harmonic = relation(sp.harmonic(size, power), "=", written_sum(j**-power, j, 1, size))
+    named = [] if size.is_Integer else [step("sequences.letter", length=harmonic)]
+    return Derived(value, fixed_steps(*named, step("sequences.gaps", line, count=j, rate=j * law.rate)))
 
 
 def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

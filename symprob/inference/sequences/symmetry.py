@@ -170,7 +170,7 @@ def mean_of_extreme_die(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     def working() -> Iterator[Step]:
         each, weights = problem.head("P", event), [] if factor == 1 else [problem.given(event).head("E", factor)]
         yield step("continuous.every_term", chain(each, chance), event=problem.show(event))
-        yield from (step("sequences.first_die", chain(weight, within)) for weight in weights)
+        yield from (step("sequences.first_die", chain(weight, within), event=problem.show(event)) for weight in weights)
         first = show(end) * problem.head("E", factor) if weights else show(end)
         added = written_sum(product([*weights, each]), k, *levels)
         yield step(

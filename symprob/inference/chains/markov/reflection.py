@@ -217,7 +217,8 @@ def _first_passage(barrier: _Barrier, head: Formula) -> Derived[sp.Expr] | None:
     share, there = show(top) / bottom, applied("P", relation(barrier.last, "=", level))
     written, chance = barrier.weighted({level: (barrier.paths(level), barrier.count(level))})
     value = chance * top / bottom
-    counted = step("chains.steps_to_end", chain(there, written, chance), steps=barrier.length, ups=barrier.ups(level))
+    words = {"level": level, "steps": barrier.length, "ups": barrier.ups(level)}
+    counted = step("chains.steps_to_end", chain(there, written, chance), **words)
     line = chain(head, product([share, there]), product([share, chance]), value)
     return Derived(value, fixed_steps(counted, step("chains.hitting_time" if gap else "chains.first_return", line)))
 

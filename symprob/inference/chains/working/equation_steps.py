@@ -158,7 +158,8 @@ def _equation_steps(
     if trapped := [state for state in group if state in solution.trapped]:
         values = listed(abridged((relation(names[s], "=", solution.trapped[s]) for s in trapped), MOST_STATES_SHOWN))
         is_one_place = not trapped[1:] and remembered(words.transitions, trapped[0])
-        yield step("chains.trapped_at" if is_one_place else "chains.trapped", values, state=words.described(trapped[0]))
+        key = "chains.trapped_at" if is_one_place else "chains.trapped" if len(names) > 1 else "chains.never_moves"
+        yield step(key, values, state=words.described(trapped[0]))
     unsolved = [state for state in group if state in analysis.rows and state not in solution.trapped]
     order = [SETTLED, *sorted(words.in_order(names), key=lambda state: degree_of(state.product))]
     rows = {state: dict(sorted(rows[state].items(), key=lambda term: order.index(term[0]))) for state in unsolved}

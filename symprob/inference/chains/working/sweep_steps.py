@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
@@ -93,7 +94,9 @@ def _forward_steps(words: StateNames, analysis: Analysis, stretches: list[Stretc
     key = "chains.forward_law" if is_whole_law else "chains.forward"
     key = "chains.forward_walk" if moves and not is_whole_law else key
     key = "chains.forward_weighted" if is_weighted else key
-    yield step(key, rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S), role=Role.TO_BE_SOLVED)
+    # Weights, unlike probabilities, have to be defined again for each quantity.
+    asked: dict[str, Any] = {"mean": words.head} if is_weighted else {}
+    yield step(key, rule, alpha=_alpha(_I, _S), p=applied("p", _R, _S), role=Role.TO_BE_SOLVED, **asked)
     yield from [step("chains.hopeless_states")] if is_narrowed else ()
     missing = show("–" if is_narrowed else 0)
     yield from _table_steps(history, labels, missing) if labels else _long_table_steps(words, history)
