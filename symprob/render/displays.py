@@ -13,7 +13,6 @@ from symprob.derivation.formula import (
     Listed,
     Name,
     Relation,
-    Value,
     WithClauses,
     is_rounded,
     phrase,
@@ -103,7 +102,7 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     for before, link in pairwise(links):
         # Arithmetic on rounded numbers comes only near the exact value.
         follows_rounding = before is not links[0] and not isinstance(before, Approximate) and is_rounded(before)
-        is_near = is_rounded(link) or (follows_rounding and isinstance(link, Value))
+        is_near = is_rounded(link) or (follows_rounding and link is links[-1])
         if box_text(box := composer.box(link)) != box_text(previous):
             if boxes[1:] and _is_reordering(box, previous) and not is_rounded(link):
                 boxes.pop()

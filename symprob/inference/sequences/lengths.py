@@ -159,8 +159,8 @@ def _at_once_if_constant(
     def working() -> Iterator[Step | Derived[Any]]:
         there, targets = problem.substituted(values, *question.targets)
         constants = written_out(there, targets)[1] if can_be_written_out(there, targets) else targets
-        if isinstance(question, ProbabilityOf) and constants[0] in (sp.true, sp.false):
-            key = "sequences.sure_there" if constants[0] is sp.true else "sequences.impossible_there"
+        if isinstance(question, ProbabilityOf) and constants[0].is_Relational and len(set(constants[0].args)) == 1:
+            key = "sequences.sure_there" if found.value == 1 else "sequences.impossible_there"
             yield step(key, chain(question.head(problem), found.value))
             return
         if not all(isinstance(part, sp.Expr) and part.is_number for part in constants):

@@ -151,8 +151,8 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
         line = chain(question.head(problem), *links, *put_in, where_finite(value))
         if len(bounds) == 1 and isinstance(value, sp.Piecewise) and not is_signed:
             yield step("sequences.within_radius", line, bound=filled_in(bounds[0], {u: one}))
-        elif len(bounds) == 1 and value is sp.oo and inner.is_number and inner not in NOT_FINITE:
-            yield step("sequences.beyond_radius", line, point=relation(u, "=", inner))
+        elif len(bounds) == 1 and value is sp.oo and each.value.is_number and each.value not in NOT_FINITE:
+            yield step("sequences.beyond_radius", line, point=relation(u, "=", each.value))
         else:
             yield step("rules.total_expectation", line)
 
