@@ -67,7 +67,8 @@ def _formula_sentence(quantity: sp.Expr, x: sp.Expr, y: sp.Expr, *, independent:
         **dict.fromkeys((x / y, y / x), "continuous.density_of_quotient"),
     }
     is_linear = quantity.is_polynomial() and not any(quantity.diff(variable).has(x, y) for variable in (x, y))
-    return named.get(quantity, "continuous.density_of_combination" if is_linear else None)
+    general = "continuous.scaled_convolution" if independent else "continuous.density_of_combination"
+    return named.get(quantity, general if is_linear else None)
 
 
 def _with_densities_put_in(found: LawIntegral, piece: PieceOfSum) -> list[Formula]:

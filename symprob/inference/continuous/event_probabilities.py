@@ -237,7 +237,7 @@ def probability_by_cdf(
         if isinstance(law, Family) and not isinstance(law, Normal):
             height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
             height = sp.factor(height) if isinstance(law, Uniform) else height
-            line = relation(applied(_cdf_name(variable), by_names(x)), "=", height)
+            line = relation(_written_cdf(problem, variable, by_names(x)), "=", height)
             stated = step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
             yield from with_constants_kept([stated], [law])
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
@@ -290,9 +290,9 @@ def _reason_for_rise(variable: Variable, event: sp.Basic) -> Callable[..., Step]
     return partial(step, "continuous.rise_without_jumps" if needs_continuity else "continuous.rise")
 
 
-def _cdf_name(variable: Variable) -> Name:
-    """F for a distribution function that the model states, and F_X for a family's."""
-    return Name("F", show(variable) if isinstance(variable.law, Family) else None)
+def _written_cdf(problem: Problem, variable: Variable, x: sp.Expr) -> Formula:
+    """F(x) for a distribution function that the model states, and F_X(x) for a family's, given what is supposed."""
+    return applied(Name("F", show(variable) if isinstance(variable.law, Family) else None), x, given=problem.evidence)
 
 
 def _needs_named_tail(law: Distribution, event: sp.Basic, inverted: bool) -> bool:
@@ -344,7 +344,7 @@ def _interval_links(
         if score(variable) != show(variable):
             links.append(problem.head("P", written(score(variable), intervals, ends, score)))
         return [*links, *standardised_links(law, intervals)]
-    general = cdf_differences(intervals, ends, partial(applied, _cdf_name(variable)))
+    general = cdf_differences(intervals, ends, partial(_written_cdf, problem, variable))
 
     def height(stage: int, end: sp.Expr) -> Formula:
         x = sp.Dummy(real=True)

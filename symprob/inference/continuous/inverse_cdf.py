@@ -68,6 +68,30 @@ def quantile_of_multiple(problem: Problem, quantity: sp.Expr, level: sp.Expr) ->
     return found.then(value, lambda: step("continuous.quantile_of_multiple", line))
 
 
+def quantile_of_modulus(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr] | None:
+    """The quantile of |T| for a t variable, which by symmetry is the tabulated point with half of the tail."""
+    variable = quantity.args[0] if isinstance(quantity, sp.Abs) else None
+    if not isinstance(variable, Variable) or not isinstance(variable.law, StudentT) or variable.parents:
+        return None
+    if problem.has_evidence or problem.ranges.sign(level * (1 - level)) != 1:
+        return None
+    if (point := variable.law.quantile((1 + level) / 2)) is None:
+        return None
+    (x,), value = value_symbols(problem, [variable]), tidy(point, problem.ranges)
+
+    def working() -> Iterator[Step]:
+        within, above = (
+            problem.head("P", relation(problem.show(side), sign, x))
+            for side, sign in ((quantity, "<="), (variable, ">"))
+        )
+        yield step("continuous.equal_tails", chain(within, show(1) - show(2) * above), variable=variable, point=x)
+        tail = chain(above, (show(1) - level) / 2, (1 - level) / 2)
+        yield step("continuous.upper_point", tail, chain(x, value), equation=relation(within, "=", level))
+        yield from _notation_steps(value)
+
+    return Derived(value, working)
+
+
 def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -> Derived[sp.Expr]:
     """The least x with F(x) ≥ level, for any quantity whose cdf is found; with no evidence, by a family's formula."""
     (x,) = value_symbols(problem, [quantity])

@@ -5,12 +5,12 @@ import sympy as sp
 from symprob.derivation.formula import Formula, Name, applied, phrase, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_number
-from symprob.exact.logic import conjuncts, substituted
+from symprob.exact.logic import Choice, conjuncts, substituted
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.by_formula import CDF
 from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
 
 _UPPER_ENDS = {"<=": False, "<": True, "==": False}
 _LOWER_ENDS = {">": False, ">=": True, "==": True}
@@ -28,11 +28,13 @@ def steps_by_jumps(problem: Problem, event: sp.Basic, head: Formula, value: sp.E
     upper, lower = (
         [(b.rhs, ends[b.rel_op]) for b in bounds if b.rel_op in ends] for ends in (_UPPER_ENDS, _LOWER_ENDS)
     )
-    if upper[1:] or lower[1:] or not all(is_number(bound.rhs) for bound in bounds):
+    if upper[1:] or lower[1:] or variables_in(*(bound.rhs for bound in bounds)):
         return []
     heights = {end: _height(variable.law, *end, problem.ranges) for end in (*upper, *lower)}
     top = heights[upper[0]] if upper else sp.S.One
-    if not heights or not are_identical(top - sum(heights[end] for end in lower), value):
+    if not heights or sp.Tuple(*heights.values()).has(sp.Piecewise, Choice):
+        return []
+    if not are_identical(top - sum(heights[end] for end in lower), value):
         return []
     general = total([_written_height(*upper[0]) if upper else 1, *(-_written_height(*end) for end in lower)])
     line = chain(head, general, total([top, *(-show(heights[end]) for end in lower)]), value)

@@ -79,7 +79,7 @@ def density_by_integral(problem: Problem, quantities: Sequence[sp.Expr], points:
         # The formula's region is open, but a support includes its edges.
         at_edge = _by_change_of_variable(problem, quantities, points)
         if at_edge.value != 0:
-            return at_edge
+            return Derived(at_edge.value, lambda: [step("continuous.on_edge", point=listed(points, "()")), at_edge])
     if value is sp.nan:
         raise NoDensity(listed(map(problem.show, quantities)))
 

@@ -62,7 +62,7 @@ class CellTotal:
             if found.value == value:
                 yield found
             elif len(cells) == 1 and not cells[0].done and not cells[0].remarks and rule is None:
-                yield step("countable.mass", chain(head, value))
+                yield step("countable.mass", chain(head, value), role=Role.MASS_FORMULA)
             else:
                 yield step("countable.only_where", condition=condition)
                 yield found

@@ -303,6 +303,7 @@ def integrals() -> list[Rule]:
         method(MeanOf, mean_integrals.mean_by_integral),
         method(DensityOf, transformed_densities.density_by_integral),
         method(QuantileOf, inverse_cdf.quantile_of_multiple),
+        method(QuantileOf, inverse_cdf.quantile_of_modulus),
         method(QuantileOf, inverse_cdf.quantile_by_inversion),
         method(TableOf, discrete_quantities.table_of_rounded),
         method(EntropyOf, normal_shortcuts.normal_entropy),

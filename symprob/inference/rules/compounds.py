@@ -79,13 +79,13 @@ def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Re
         if not others and parent not in mentioned and len(parent.siblings) == 1:
             rule, law = _compound_law(child.law, parent, problem)
             if law:
-                working = partial(_compound_steps, problem, rule, child, parent, law)
+                working = partial(_compound_steps, problem, targets, rule, child, parent, law)
                 return Reduction(*problem.substituted({}, *targets, laws={child: law}), working)
     return None
 
 
 def _compound_steps(
-    problem: Problem, rule: str, child: Variable, parent: Variable, law: Distribution
+    problem: Problem, targets: tuple[sp.Basic, ...], rule: str, child: Variable, parent: Variable, law: Distribution
 ) -> Iterator[Step]:
     """Why the child has this law once its parent is averaged out. Only thinning keeps a binomial or Poisson law."""
     if isinstance(law, Binomial):
@@ -94,7 +94,7 @@ def _compound_steps(
         yield from _thinned_poisson_steps(problem.unconditioned, child, parent)
         yield step("countable.recognised", distributed_as(problem, law, child), law=law)
     elif isinstance(law, Exponential):
-        yield from _geometric_gamma_steps(problem, child, parent, law)
+        yield from _geometric_gamma_steps(problem, targets, child, parent, law)
         yield step(rule, distributed_as(problem, law, child), law=law)
     else:
         integral = [_beta_binomial_integral(problem, child, parent, law)] if isinstance(law, BetaBinomial) else []
@@ -114,9 +114,11 @@ def _beta_binomial_integral(problem: Problem, child: Variable, parent: Variable,
     )
 
 
-def _geometric_gamma_steps(problem: Problem, child: Variable, parent: Variable, law: Exponential) -> Iterator[Step]:
+def _geometric_gamma_steps(
+    problem: Problem, targets: tuple[sp.Basic, ...], child: Variable, parent: Variable, law: Exponential
+) -> Iterator[Step]:
     """The moment generating function of a gamma variable with a geometric shape, by the geometric series."""
-    t = sp.Symbol(unused_letter(problem, (child,), "tsu"), real=True)
+    t = sp.Symbol(unused_letter(problem, targets, "tsu"), real=True)
     n = sp.Symbol(unused_letter(problem, (child,), "nkm"), integer=True, positive=True)
     p, rate = parent.law.parameters[0], child.law.parameters[1]
     each, power, case = show(rate / (rate - t)), sp.exp(t * child), relation(parent, "=", n)
