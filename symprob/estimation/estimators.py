@@ -26,7 +26,7 @@ from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import NoMethod, Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import are_equal
-from symprob.estimation.maxima.objective import Notation
+from symprob.estimation.maxima.objective import Notation, under_one_root
 from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
@@ -163,7 +163,14 @@ def by_invariance(
             return
         hats = {x: Name(x.name, accent="hat") for x in unknowns}
         pairs = zip(fit.targets, _parts(found.value), strict=True)
-        lines = (chain(Value(t, hats), filled_in(t, values), value) for t, value in pairs if not t.is_Symbol)
+        rounded = [x for x, value in values.items() if isinstance(_rounded_if_long(value), Numeral)]
+        lines = (
+            _substitution_line(Value(t, hats), t, values)
+            if t.has(*rounded)
+            else chain(Value(t, hats), filled_in(t, values), value)
+            for t, value in pairs
+            if not t.is_Symbol
+        )
         yield from (plain, step("estimation.invariance", *lines))
         yield from _table_steps(found.value)
 
@@ -290,9 +297,10 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Li
     value = formula.xreplace(summaries)
     if formula in numbers:
         return chain(head, numbers[formula])
+    written = Value(under_one_root(formula), numbers)
     if any(isinstance(number, Numeral) for number in numbers.values()):
-        return relation(head, "approx", Value(formula, numbers), "approx", rounded_decimal(value, 4))
-    return chain(head, Value(formula, numbers), value)
+        return relation(head, "approx", written, "approx", rounded_decimal(value, 4))
+    return chain(head, written, value)
 
 
 def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:

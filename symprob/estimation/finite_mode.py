@@ -31,8 +31,8 @@ from symprob.model.variables import Variable
 from symprob.thresholds.estimation import MOST_POINTS_COMPARED, MOST_TERMS_SHOWN
 
 
-def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Basic]:
-    """The mode of quantities with finitely many values, or the set of their modes."""
+def finite_mode(problem: Problem, targets: Sequence[sp.Basic], *, with_table: bool = True) -> Derived[sp.Basic]:
+    """The mode of quantities with finitely many values, or the set of them; `with_table`, from a short posterior."""
     try:
         found = problem.solve(LikeliestOutcomes(*targets))
     except Unsolved:
@@ -51,7 +51,7 @@ def finite_mode(problem: Problem, targets: Sequence[sp.Basic]) -> Derived[sp.Bas
         # Books find the whole posterior of a parameter with a few values, and often have done so already.
         prior = targets[0].law if isinstance(targets[0], Variable) and not targets[0].labels else None
         is_short = isinstance(prior, Table) and len(prior.values) <= MOST_TERMS_SHOWN and not targets[0].parents
-        is_tabulated = is_short and problem.has_evidence and len(targets) == 1
+        is_tabulated = with_table and is_short and problem.has_evidence and len(targets) == 1
         yield (LikeliestOutcomes(*targets).definition(problem) if is_tabulated else None) or found
 
     return Derived(modes[0] if len(modes) == 1 else sp.FiniteSet(*modes), working)

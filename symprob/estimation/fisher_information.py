@@ -161,7 +161,7 @@ def _information_inside_range(
             yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), *terms, value))
         elif len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
-            yield step("estimation.information_adds", chain(head, *terms, value))
+            yield step("estimation.information_adds", chain(head, *terms, value), count=len(shares))
         elif len(symbols) > 1:
             yield step("estimation.information_matrix", chain(head, value))
 

@@ -265,7 +265,7 @@ def _steps_by_cases(
             yield step("maximum.first_case" if place == 0 and parts[1:] else "maximum.case", condition=condition)
         yield part
         # A step is printed only once, which would leave this case with no conclusion.
-        if conditions and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
+        if conditions and part.steps[-1].lines and any(part.steps[-1] in earlier.steps for earlier in parts[:place]):
             yield step("maximum.same_again", *part.steps[-1].lines, condition=condition)
         if place == 0 and monotone:
             # The inequalities of an edge only tell it from the other edges, if there is no other kind of case.

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from math import comb
+from operator import itemgetter
 from typing import Any
 
 import sympy as sp
@@ -110,7 +111,8 @@ def _likeliest_labels(problem: Problem, targets: Sequence[Variable]) -> Derived[
     flat, renamed = with_nonempty_samples(problem).substituted(
         {}, *targets, laws={v: Table(_labels(v)) for v in targets}
     )
-    found = finite_mode(flat, renamed)
+    # The posterior under a stand-in prior is no probability of the model.
+    found = finite_mode(flat, renamed, with_table=False)
     return Derived(
         found.value,
         lambda: [step("estimation.equal_priors", parameters=listed(targets), role=Role.EQUAL_PRIORS), found],
@@ -151,8 +153,8 @@ def _estimate(fit: EstimationProblem) -> Derived[sp.Basic]:
 def _maximised(fit: EstimationProblem, data: NumericalData | None = None) -> Derived[sp.Basic]:
     """The estimate, from the likelihood onwards. With `data`, the sample is a general one that stands for them."""
     # One order of the unknowns, whichever is asked for, lets a later question recall the working.
-    parts = (part for variable in fit.problem.variables() for part in variable.law.parameters)
-    order = [x for part in parts for x in sp.ordered(part.free_symbols)]
+    parts = sorted((part for v in fit.problem.variables() for part in enumerate(v.law.parameters)), key=itemgetter(0))
+    order = [x for _, part in parts for x in sp.ordered(part.free_symbols)]
     fit = replace(fit, unknowns=tuple(sorted(fit.unknowns, key=order.index)))
     notation, likelihood = _notation(fit), fit.likelihood
     if data and (likelihood.kernel.has(sp.Sum, sp.Product) or likelihood.stated(likelihood.kernel).has(sp.Piecewise)):

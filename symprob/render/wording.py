@@ -287,8 +287,10 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
     _, arguments, given = call_parts(question)
     if (stated := _verdict(kind, question, value) or _stated_law(answer, question, options)) is not None:
         return stated
+    is_estimate = issubclass(kind, PointEstimate) and kind is not PosteriorMode and len(arguments) == 1
+    head = estimate_names(answer, arguments)[0] if is_estimate else _head(kind, question)
     if isinstance(value, sp.Set):
-        return f.relation(_head(kind, question), "in", value)
+        return f.relation(head, "in", value)
     if kind.stated_where_finite and isinstance(value, sp.Piecewise) and options.steps != "none":
         return chain(question, where_finite(value, argument_of_function(question)))
     first, *others = _forms_stated(answer, options, posed_in_decimals=posed_in_decimals)
@@ -301,8 +303,6 @@ def concluded(answer: Answer, question: Formula, options: RenderOptions, *, pose
             return _estimates(answer, arguments, options, posed_in_decimals=posed_in_decimals)
     if kind is JeffreysPrior and options.steps != "none":
         return f.relation(_head(kind, question), "propto", first)
-    is_estimate = issubclass(kind, PointEstimate) and kind is not PosteriorMode and len(arguments) == 1
-    head = estimate_names(answer, arguments)[0] if is_estimate else _head(kind, question)
     line = chain(head, f.Approximate(first, value) if answer.approximate else first, *others)
     within = _given_range(answer) if given and "=" in inline(given) and options.steps != "none" else None
     return line if within is None else step("continuous.case", line, case=within)

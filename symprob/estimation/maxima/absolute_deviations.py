@@ -6,7 +6,7 @@ from math import comb
 import sympy as sp
 from flint import fmpq, fmpq_mat
 
-from symprob.derivation.formula import listed
+from symprob.derivation.formula import listed, relation
 from symprob.derivation.steps import step
 from symprob.estimation.maxima.objective import Maximum, Objective, Peak
 from symprob.estimation.maxima.quadratic import affine_coefficients
@@ -35,11 +35,14 @@ def vertex_maximum(objective: Objective) -> Maximum | None:
     if len(best) not in (1, 2):
         return None
     peak = Peak(dict(zip(unknowns, best[0], strict=True)))
+    found = [objective.notation.estimates(dict(zip(unknowns, point, strict=True))) for point in best]
     if len(best) == 2:
         x, low, high = next(ends for ends in zip(unknowns, *best, strict=True) if ends[1] != ends[2])
         line = {y: a + (b - a) * (x - low) / (high - low) for y, a, b in zip(unknowns, *best, strict=True)}
         peak = Peak(line, {x: sp.Interval(low, high)})
-    found = [objective.notation.estimates(dict(zip(unknowns, point, strict=True))) for point in best]
+        notation = objective.notation
+        others = (relation(notation.hatted(y), "=", notation.hatted(line[y])) for y in unknowns if y != x)
+        found.append(listed([notation.estimates(peak.free), *others]))
     words = {"unknowns": listed(unknowns), "size": size, "count": len(totals), "least": least}
     rule = "maximum.vertex" if len(best) == 1 else "maximum.vertices"
     return Maximum((peak,), lambda: rest + scale * least, lambda: [step(rule, *found, **words)])

@@ -197,14 +197,15 @@ def _comparison_steps(
     (x,), notation = objective.unknowns, objective.notation
     result = [notation.estimates({x: candidate.point}) for candidate in best if candidate.attained]
     stretches = [run for run in found if not run.is_point]
-    yield from derivative_steps(objective, found)
+    if derivatives := list(derivative_steps(objective, found)):
+        yield from (step("maximum.as_real", unknown=x), *derivatives)
     if len(stretches) == len(contenders) == 1 and len({run.formula for run in found}) == 1:
         rule = "maximum.rising" if stretches[0].sign > 0 else "maximum.falling"
         interval = listed(map(notation.show, (stretches[0].low, stretches[0].high)), "()")
         yield step(rule, *result, slope=notation.slope(x), range=interval, function=notation.function, unknown=x)
         return
     if stretches:
-        yield step("maximum.as_real", sign_table(stretches, x, notation), unknown=x)
+        yield step("maximum.trends", sign_table(stretches, x, notation), function=notation.function)
     if len(contenders) > 1:
         shown = contenders if len(contenders) <= MOST_ROWS_SHOWN else best
         rows = [(candidate.point, short_value(candidate.height, notation, digits=12)) for candidate in shown]

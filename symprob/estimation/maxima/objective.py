@@ -92,7 +92,7 @@ class Notation:
         """`head = value`, or `head ∈ value` for a set. A root that has no formula is given by its digits."""
         if is_number(value) and value.has(ImplicitRoot, sp.CRootOf):
             return relation(head, "approx", rounded_decimal(value))
-        return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(divided_out(value)))
+        return relation(head, "in" if isinstance(value, sp.Set) else "=", self.show(under_one_root(divided_out(value))))
 
 
 class PlainNotation(Notation):
@@ -112,6 +112,15 @@ def _centre_of_distance(term: Any) -> sp.Expr:
         if rest.is_Symbol and number.is_Rational and (number != 0 or not term.has(sp.log)):
             return -number
     return sp.oo
+
+
+def under_one_root(value: sp.Basic) -> sp.Basic:
+    """A positive multiple of several real square roots of symbols, as one root: √(S/(2n))."""
+    scale, roots = value.as_coeff_mul() if value.is_Mul else (0, ())
+    are_roots = all(root.is_Pow and root.exp in (sp.S.Half, -sp.S.Half) for root in roots)
+    if scale > 0 and are_roots and sum(bool(root.free_symbols) for root in roots) > 1:
+        return sp.Pow(value**2, sp.S.Half, evaluate=False)
+    return value
 
 
 def divided_out(value: sp.Basic) -> sp.Basic:

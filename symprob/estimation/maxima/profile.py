@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, listed
+from symprob.derivation.formula import CaseList, Name, listed
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import (
@@ -136,10 +136,13 @@ def _steps(
     block = [x for x in objective.unknowns if x not in outer.unknowns]
     words: dict[str, Any] = {"inner": listed(block), "outer": listed(outer.unknowns)}
     yield step("maximum.hold_fixed", **words)
-    for case in (case for case in cases if case.result.peaks):
-        if conditions := essential_conditions(case.conditions, case.ranges):
-            yield step("maximum.case", condition=notation.show(all_of(conditions)))
-        yield Derived(None, case.result.working)
+    # At a jump the profile is the higher of its two limits, so the point has no case of its own.
+    shown = [case for case in cases if not any(edge.xreplace(case.values) == 0 for edge in outer.edges)]
+    ranges = [notation.show(all_of(essential_conditions(case.conditions, case.ranges))) for case in shown]
+    for case, condition in zip(shown, ranges, strict=True):
+        if case.result.peaks:
+            yield from [] if condition == notation.show(sp.true) else [step("maximum.case", condition=condition)]
+            yield Derived(None, case.result.working)
     if (
         objective.targets
         and not sp.Tuple(*objective.targets).has(*outer.unknowns)
@@ -147,8 +150,12 @@ def _steps(
     ):
         yield step("maximum.settled", role=Role.ASIDE, **words)
         return
-    yield step("maximum.profile", chain(outer.notation.head, notation.show(outer.log)), **words)
+    profile = notation.show(outer.log)
+    if len(shown) < len(cases):
+        heights = (notation.show(_tidy_height(case.result.height(), case.ranges)) for case in shown)
+        profile = CaseList(tuple(zip(heights, ranges, strict=True)))
+    yield step("maximum.profile", chain(outer.notation.head, profile), **words)
     yield Derived(None, best.working)
     inner = [peak.values for case in cases for peak in case.result.peaks]
-    if any(value.has(*outer.unknowns) for values in inner for value in values.values()):
+    if any(values != inner[0] or sp.Tuple(*values.values()).has(*outer.unknowns) for values in inner):
         yield step("maximum.back", *(notation.estimates({x: p.free.get(x, p.values[x]) for x in block}) for p in peaks))

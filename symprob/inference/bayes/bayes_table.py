@@ -145,9 +145,10 @@ def _likelihood_heading(belief: PriorAndLikelihood, name: Formula) -> Formula:
     """The formula that the column holds, if it is short, since it may lack the constant factor of L."""
     formula = belief.likelihood
     is_short = sp.count_ops(formula) <= LONGEST_NORMALISING_CONSTANT and not formula.has(Choice, sp.Piecewise)
+    head = applied(likelihood_name(belief.variables), name)
     if is_short and formula.args and len(belief.variables) == 1 and not belief.is_case:
-        return belief.show(formula)
-    return applied(likelihood_name(belief.variables), name)
+        return relation(head, "propto", belief.show(formula))
+    return head
 
 
 def _law_by_case(block: Block, other: Block, cases: list[_Case]) -> Distribution:

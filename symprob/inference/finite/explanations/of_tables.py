@@ -66,7 +66,8 @@ def from_declared_law(known: KnownTable) -> Steps | None:
         return [family_step(problem, first, law), known.final_step("finite.formula_table", entry)]
     if len(quantities) == 2:
         return [known.final_step("finite.model_margins", entry)]
-    return [known.final_step("finite.family_formula", entry, role=Role.REFERENCE, variable=written_point(quantities))]
+    rule = "finite.conditional_mass" if problem.supposed else "finite.family_formula"
+    return [known.final_step(rule, entry, role=Role.REFERENCE, variable=written_point(quantities))]
 
 
 def _marginal_sums(known: KnownTable, columns: Sequence[Variable], law: Distribution) -> Step | None:
