@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, applied, phrase, relation, show
+from symprob.derivation.formula import Formula, Name, Operator, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.constants import ceiling, is_number, order
@@ -55,7 +55,9 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
         elif is_diagonal and not model.is_linear(target):
             slopes = zip(model.unknowns, model.gradient(target), strict=True)
             lines = [chain(Operator("partial", show(target), show(x)), slope) for x, slope in slopes if slope != 0]
-        yield step(model.error_rule(target), *lines, error.line(_ERROR), target=target)
+        yield step(
+            model.error_rule(target), *lines, error.line(_ERROR), target=target, unknowns=listed(model.unknowns, "()")
+        )
 
     return Derived((formula_of(target, point.value), error), working)
 

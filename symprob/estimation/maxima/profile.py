@@ -138,10 +138,10 @@ def _steps(
     yield step("maximum.hold_fixed", **words)
     # At a jump the profile is the higher of its two limits, so the point has no case of its own.
     shown = [case for case in cases if not any(edge.xreplace(case.values) == 0 for edge in outer.edges)]
-    ranges = [notation.show(all_of(essential_conditions(case.conditions, case.ranges))) for case in shown]
-    for case, condition in zip(shown, ranges, strict=True):
+    conditions = [all_of(essential_conditions(case.conditions, case.ranges)) for case in shown]
+    for case, condition in zip(shown, conditions, strict=True):
         if case.result.peaks:
-            yield from [] if condition == notation.show(sp.true) else [step("maximum.case", condition=condition)]
+            yield from [] if condition is sp.true else [step("maximum.case", condition=notation.show(condition))]
             yield Derived(None, case.result.working)
     if (
         objective.targets
@@ -153,9 +153,10 @@ def _steps(
     profile = notation.show(outer.log)
     if len(shown) < len(cases):
         heights = (notation.show(_tidy_height(case.result.height(), case.ranges)) for case in shown)
-        profile = CaseList(tuple(zip(heights, ranges, strict=True)))
+        profile = CaseList(tuple(zip(heights, map(notation.show, conditions), strict=True)))
     yield step("maximum.profile", chain(outer.notation.head, profile), **words)
     yield Derived(None, best.working)
     inner = [peak.values for case in cases for peak in case.result.peaks]
-    if any(values != inner[0] or sp.Tuple(*values.values()).has(*outer.unknowns) for values in inner):
+    has_cases = len(peaks) == 1 and any(values != inner[0] for values in inner)
+    if has_cases or any(value.has(*outer.unknowns) for values in inner for value in values.values()):
         yield step("maximum.back", *(notation.estimates({x: p.free.get(x, p.values[x]) for x in block}) for p in peaks))
