@@ -137,7 +137,7 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
     def working() -> Iterator[Step | Derived[Any]]:
         line = relation(problem.head("P", event), "approx", nearby.head("P", asked))
         theorem = step("approximations.poisson", relation(stand_in, "~", law), quantity=prior.show(count))
-        yield from (mean, theorem, step("approximations.so", line), found)
+        yield from (mean, theorem, step("approximations.poisson_event", line), found)
         is_short = all(abs(part.p) <= LARGEST_NUMERATOR_RESTATED for part in found.value.atoms(sp.Rational))
         if is_short and is_number(found.value) and found.value.has(sp.exp) and not found.value.has(Tail):
             digits = relation(problem.head("P", event), "approx", found.value, "approx", rounded_decimal(found.value))

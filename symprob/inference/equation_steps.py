@@ -70,7 +70,8 @@ def _by_root(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination | N
         return Elimination(steps, [])
     roots = [root] if power % 2 else [root, -root]
     taken = joined_by("or", (relation(base, "=", value) for value in roots))
-    steps.append(step("constants.root_taken", taken, role=Role.TO_BE_SOLVED))
+    solved = [joined_by("or", (relation(write(unknown), "=", 1 - value) for value in roots))] if roots[1:] else []
+    steps.append(step("constants.root_taken", taken, *solved, role=Role.TO_BE_SOLVED))
     return Elimination(steps, [Solution({unknown: 1 - value}) for value in roots])
 
 

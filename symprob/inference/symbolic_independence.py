@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, listed, relation
+from symprob.derivation.formula import Formula, Logic, relation
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, Role, Shortcut, Step, chain, step
 from symprob.errors import Undefined, Unsolved
@@ -97,7 +97,7 @@ def verdict_from_events(
         if settles and sp.expand(both.value - margins[0].value * margins[1].value) == 0:
             together, apart = product_rule_sides(problem, events)
             line = relation(together, "=", both.value, "=", apart)
-            last = step("finite.independent_events", line, quantities=listed(map(problem.show, events)))
+            last = step("finite.independent_events", line)
             return Derived(sp.true, fixed_steps(both, *margins, last))
         with suppress(Unsolved):
             return dependence_shown_by(problem, quantities, events, both, margins)

@@ -174,7 +174,7 @@ class ArgumentSearch:
         is_rewritten = head is None and len(axes) > 1 and self.space.is_simple(event)
         rule = "facts.de_morgan" if is_rewritten else "facts.complement"
         yield Inference(rule, opposite, (chance,), lambda p: show(1) - p, head=head)
-        yield from (Inference("facts.stated", b, (a,), show) for a, b in self.equal if a == chance)
+        yield from (Inference("facts.given_equal", b, (a,), show) for a, b in self.equal if a == chance)
         for other in list(self.found):
             yield from self._multiplication_rule(chance, other)
             yield from self._multiplication_rule(other, chance)

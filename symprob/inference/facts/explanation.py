@@ -61,8 +61,12 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
     equations = {part: equation for part, equation in equations.items() if isinstance(equation, sp.Eq)}
     if products:
         equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
+    needed = sp.Tuple(target, *map(system.in_coordinates, equations))
+    if used := [x for x in system.space.unknowns if x in products and needed.has(x)]:
+        factorised = (relation(system.shown(x), "=", system.shown(products[x])) for x in used)
+        yield step("facts.independence", *abridged(factorised, MOST_FACT_ROWS))
     lines = (_as_equation(system, part, equation) for part, equation in equations.items())
-    yield step("facts.independent_equations" if products else "facts.equations", *abridged(lines, MOST_FACT_ROWS))
+    yield step("facts.equations", *abridged(lines, MOST_FACT_ROWS))
     yield from _solution_steps(system, cases, list(equations.values()), target)
 
 
@@ -175,22 +179,28 @@ def _written_bound(head: Formula, end: Extremum, side: int) -> Formula:
     return relation(head, f"{sign}=" if end.attained else sign, end.value)
 
 
+def _slack_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
+    """The distance from a bound as a sum of terms that are not negative, and why it is not 0 if it cannot be."""
+    above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
+    prices, constraints = zip(*end.slack, strict=True)
+    amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for c in constraints]
+    terms = (amount if price == 1 else show(price) * amount for price, amount in zip(prices, amounts, strict=True))
+    gap = system.shown(rational_normal_form(side * (end.value * below - above)))
+    is_evident = amounts == [gap] and end.value == 0 and formula.is_Symbol
+    is_multiple = len(amounts) == 1 and not constraints[0].region
+    reason = relation(*(amounts if is_multiple else [gap, "=", total(abridged(terms, 8))]), ">=", 0)
+    rule = "facts.not_negative" if is_evident or all(c.region for c in constraints) else "facts.within_bounds"
+    yield step(rule, *([] if is_evident else [reason]), relation(head, "<=" if side > 0 else ">=", end.value))
+    if not end.attained:
+        yield step("facts.not_attained", _written_bound(head, end, side))
+
+
 def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
     """A bound as a sum of terms that are not negative, and a point that attains it."""
-    bound = _written_bound(head, end, side)
     if end.slack:
-        above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
-        amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for _, c in end.slack]
-        terms = (
-            amount if price == 1 else show(price) * amount
-            for (price, _), amount in zip(end.slack, amounts, strict=True)
-        )
-        gap = system.shown(rational_normal_form(side * (end.value * below - above)))
-        is_evident = amounts == [gap] and not end.slack[0][1].strict and end.value == 0 and formula.is_Symbol
-        rule = "facts.not_negative" if is_evident or all(c.region for _, c in end.slack) else "facts.within_bounds"
-        yield step(rule, *([] if is_evident else [relation(gap, "=", total(abridged(terms, 8)), ">=", 0)]), bound)
+        yield from _slack_steps(system, formula, head, end, side)
     else:
-        yield step("facts.extreme", bound)
+        yield step("facts.extreme", _written_bound(head, end, side))
     if end.point is not None and end.attained and end.point.keys() != {formula}:
         where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
         yield step("facts.attained", values=listed(where))

@@ -119,8 +119,10 @@ def _total_of_moments(
         head, heads = question.head(problem), [term.moment.head(problem) for term in terms]
         kinds = [moment_key(problem, term.moment.targets) for term in terms]
         for place, moment in enumerate(moments[: thresholds.MOST_MOMENTS_EXPLAINED]):
-            brief = kinds[place] in kinds[:place] or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
-            yield step("finite.same_way", chain(heads[place], moment.value)) if brief else moment
+            is_alike = kinds[place] in kinds[:place]
+            brief = is_alike or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
+            reason = "finite.by_symmetry" if is_alike else "finite.same_way"
+            yield step(reason, chain(heads[place], moment.value)) if brief else moment
         squared = []
         if isinstance(question, VarianceOf) and all(term.times == 1 for term in terms):
             squared = with_squared_coefficients(problem, question.targets[0], covary=len(terms) > 2)

@@ -76,7 +76,7 @@ def independence_by_margins(problem: Problem, quantities: tuple[sp.Basic, ...]) 
     def working() -> Working:
         if len(quantities) == 2 and all(map(is_condition, quantities)):
             yield from _compare_with_product(problem, quantities, list(quantities))
-            yield step("finite.independent_events", quantities=names)
+            yield step("finite.independent_events")
         else:
             yield _joint_table(problem, quantities)
             yield step("finite.independent", quantities=names)

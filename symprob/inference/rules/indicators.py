@@ -162,7 +162,7 @@ def indicator_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[s
         is_alike = moment_key(problem, targets[:1]) == moment_key(problem, targets[1:])
         for place, chance in enumerate(chances):
             if place == 1 and is_alike:
-                yield step("finite.same_way", chain(heads[1], second))
+                yield step("finite.by_symmetry", chain(heads[1], second))
             elif chance.steps[-1].role is not Role.STATED_FACT:
                 yield chance
         forms = heads, show_each((first, second, both))

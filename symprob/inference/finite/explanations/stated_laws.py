@@ -153,5 +153,4 @@ def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
         values = listed(abridged((value for value in urn.values if fits[value]), 8), "{}")
         words = {"quantity": variable, "size": left, "event": asked.event_in_words, "values": values}
         return [asked.final_step("finite.uniform", quotient(favourable, left), **words)]
-    counts = {"left": left, "favourable": favourable} if set_aside or variable.position else {}
-    return [asked.final_step(rule, quotient(favourable, left), **counts)]
+    return [asked.final_step(rule, quotient(favourable, left), left=left, favourable=favourable)]
