@@ -16,6 +16,7 @@ from symprob.derivation.formula import (
     abridged,
     applied,
     filled_in,
+    is_rounded,
     quotient,
     relation,
     rounded_decimal,
@@ -163,9 +164,10 @@ def by_invariance(
             return
         hats = {x: Name(x.name, accent="hat") for x in unknowns}
         pairs = zip(fit.targets, _parts(found.value), strict=True)
-        rounded = [x for x, value in values.items() if isinstance(_rounded_if_long(value), Numeral)]
+        in_decimals = any(is_rounded(part) for formula in plain.steps[-1].formulas for part in formula.walk())
+        rounded = {x: rounded_decimal(value) for x, value in values.items() if in_decimals and not value.is_Rational}
         lines = (
-            _substitution_line(Value(t, hats), t, values)
+            relation(Value(t, hats), "approx", filled_in(t, values | rounded), "approx", rounded_decimal(value, 4))
             if t.has(*rounded)
             else chain(Value(t, hats), filled_in(t, values), value)
             for t, value in pairs

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 import symprob
-from symprob import MAP, MLE, Bernoulli, Normal, Unsolved, observe, rv
+from symprob import MAP, MLE, Bernoulli, Binomial, Normal, Unsolved, known, observe, rv
 
 TOSSES = [1, 1, 1, 0, 0, 1, 1, 1, 0, 1]
 
@@ -77,3 +77,10 @@ def test_a_proviso_leaves_out_the_data_at_which_the_estimate_divides_by_zero():
     (result,) = symprob.solve("assume t > 1\nX ~ Poisson(1/t)\nobserve X = sample(n)\nMLE(t)")
     (_, condition), _ = result.answer.value.args
     assert not condition.has(sp.Le, sp.Ge) and "Suppose that 0 < x̄ < 1" in result.answer.render()
+
+
+def test_the_answer_keeps_a_proviso_that_the_working_supposed():
+    p = sp.Symbol("p")
+    m = sp.Symbol("m")
+    counts = [known(m), observe(rv("X", Binomial(m, p)), [3, 5])]
+    assert_in_order(MLE(p, given=counts), "Suppose that m ≥ 5", "Answer", "4/m, provided that m ≥ 5")
