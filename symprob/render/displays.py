@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from symprob.derivation.formula import (
-    Applied,
     Approximate,
     CaseList,
     Formula,
@@ -25,7 +24,7 @@ from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display
 from symprob.render.typeset.event_notation import case_words, unnested_cases
 from symprob.render.typeset.line_breaking import Room, break_lines
 from symprob.render.typeset.typesetter import Typesetter
-from symprob.thresholds.render import MOST_CASE_LINES, MOST_OUTCOMES_ACROSS
+from symprob.thresholds.render import MOST_CASE_LINES
 
 _INDENT = Atom("text", "    ")
 _GAP = Atom("text", "  ")
@@ -57,7 +56,7 @@ def side_by_side(shown: Iterable[Exhibit], room: Room) -> Iterator[Exhibit]:
             yield from run
             continue
         lines: list[Box] = []
-        for box in (each.rows[0][1] for each in run if isinstance(each, Display)):
+        for box in dict.fromkeys(each.rows[0][1] for each in run if isinstance(each, Display)):
             fits = lines and room.scaled(0.85).holds(joined := row(lines[-1], COMMA, _GAP, box))
             lines[len(lines) - bool(fits) :] = [joined if fits else box]
         yield from (Display(((EMPTY, line),)) for line in lines)
@@ -77,11 +76,6 @@ def declared_table(line: Line, composer: Typesetter) -> Grid | None:
     names, law = map(composer.resolved, line.sides)
     copies = isinstance(names, Listed) and not names.brackets and len(names.items) > 1
     return None if copies else stated_grid(names, law, Name("P"))
-
-
-def heads_probabilities(cell: Formula) -> bool:
-    """Whether a table's cell only heads the probabilities, as P or P(X | Y = 1) does."""
-    return (cell.name if isinstance(cell, Applied) else cell) == Name("P")
 
 
 def shortened_chain(line: Line, opening: int) -> Line:
@@ -171,11 +165,10 @@ def _tables(grid: Grid, composer: Typesetter) -> Iterator[TypesetTable]:
     size, room = max(map(len, lines)), composer.room
     styles = [replace(composer.small, numbers=numbers) for numbers in composer.numbers.for_columns(grid, size)]
     cells = [[*map(Typesetter.box, styles, line), *[EMPTY] * (size - len(line))] for line in lines]
-    # Books set a list of short pairs across the page, and so too a few outcomes with their probabilities.
-    is_list = size == 2 or (
-        size < 5 and len(grid.rows) <= MOST_OUTCOMES_ACROSS and any(map(heads_probabilities, grid.header[-2:]))
+    # Books set a list of short pairs across the page.
+    across = (
+        size == 2 and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)
     )
-    across = is_list and not grid.margins and all(room.scaled(0.15).holds(cell) for line in cells[1:] for cell in line)
     stub, *columns = map(tuple, cells) if across and grid.header else zip(*cells, strict=True)
     runs: list[list[tuple[Box, ...]]] = [[stub]]
     for column in columns:

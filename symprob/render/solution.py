@@ -9,14 +9,14 @@ from typing import Any, Self
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Name, Numeral, Relation, listed, relation, show
+from symprob.derivation.formula import Applied, Formula, Name, Relation, listed, relation, show
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.errors import SymprobError
 from symprob.families.distribution import components_of
 from symprob.model.moment_questions import where_finite
 from symprob.render.counts import letters_for_question
 from symprob.render.demands import integer_sought
-from symprob.render.displays import chain_boxes, declared_table, exhibits, heads_probabilities, side_by_side
+from symprob.render.displays import chain_boxes, declared_table, exhibits, side_by_side
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.elements import Paragraph, Runs, Style
 from symprob.render.layout.number_style import NumberStyle, number_style, recent_answers
@@ -141,9 +141,7 @@ class SolutionWriter:
         """Whether the step's last line is this table, in whatever order and whatever stands in its corner."""
         lines = (declared_table(line, self.composer) or line for line in (*said.lines[-1:], table))
         grids = [line for line in lines if isinstance(line, Grid)]
-        entries = (
-            [cell for cell in chain(line.header[1:], *line.rows) if not heads_probabilities(cell)] for line in grids
-        )
+        entries = ([cell for cell in chain(line.header[1:], *line.rows) if not _is_label(cell)] for line in grids)
         cells = [Counter(map(self.composer.small.box, shown)) for shown in entries]
         return len(cells) == 2 and cells[0] == cells[1]
 
@@ -197,11 +195,8 @@ class SolutionWriter:
             return end
         if steps[1:] and (both := self._with_estimator(answer, question, said)):
             return self.paragraph("answer", "", both)
-        match said:
-            case Step(lines=(Chain(_, (Numeral(),)) as line,), role=Role.ANSWER):
-                return self._labelled_line("answer", "", line)
-            case Step(role=Role.ANSWER):
-                return shown
+        if said.role is Role.ANSWER:
+            return shown
         if _only_shows(said, shown, end):
             return end if steps[1:] and _only_gathers_cases(said) else shown
         if isinstance(answer.derived.value, sp.Dict):
@@ -281,3 +276,8 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
 def _only_gathers_cases(said: Step) -> bool:
     """Whether a step's sentence is about nothing in particular, and its line has no working."""
     return not said.words and all(isinstance(line, Chain) and not line.links[1:] for line in said.lines)
+
+
+def _is_label(cell: Formula) -> bool:
+    """Whether the cell only heads the probabilities, as P or P(X | Y = 1) does."""
+    return (cell.name if isinstance(cell, Applied) else cell) == Name("P")

@@ -27,7 +27,6 @@ from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
-from symprob.render.named_probability import with_probability_named
 from symprob.render.recall import builds_on, names_case, with_results_recalled
 from symprob.render.text import inline, paragraph_text
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -39,7 +38,6 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
     steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
     steps = _with_tables_cited(_space_stated_once(_cases_simplified_once(_merge_neighbours(steps), answer)))
-    steps = with_probability_named(steps, answer, options.digits)
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]

@@ -11,7 +11,6 @@ DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most plac
 # Lists and tables
 MOST_ITEMS_SHOWN = 30  # A longer sum, list or set shows only its first items and its last.
 MOST_SEQUENCE_TERMS_SHOWN = 6  # The same for terms such as X[1], X[2], whose pattern is soon clear.
-MOST_OUTCOMES_ACROSS = 8  # A table of more outcomes, with several entries for each, runs down the page.
 MOST_TABLE_ROWS = 200  # A longer mass function shows only its ends; a joint one may have four times as many cells.
 
 # Steps that an earlier answer has shown

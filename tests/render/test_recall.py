@@ -86,7 +86,6 @@ def test_a_uniform_joint_density_has_one_name():
     assert "f_{X, Y}" not in text("(X, Y) ~ Uniform((x, y), 0 < x < y < 1)\npdf(Y, y)")
 
 
-NORMAL_TRIALS = "X[1..3] ~ N(2, 16)\nP(abs(X[1]) <= 5)\nP(count(abs(X) <= 5) >= 1)"
 SIXTY = "X[1..60] ~ Any(mean = 4, variance = 9)\nP(mean(X) < 5, approx = normal)\n"
 STUDENT = "X[1..3] ~ N(0, 1)\ndistribution(X[1]/sqrt((X[2]^2 + X[3]^2)/2))\n"
 
@@ -94,7 +93,6 @@ STUDENT = "X[1..3] ~ N(0, 1)\ndistribution(X[1]/sqrt((X[2]^2 + X[3]^2)/2))\n"
 @pytest.mark.parametrize(
     ("worksheet", "expected"),
     [
-        (NORMAL_TRIALS, "= 1 − (1 − p)³ ≈ 1 − (1 − 0.733313)³ ≈ 0.981033 Answer. P(R ≥ 1) ≈ 0.981033"),
         (SIXTY + "P(sum(X) > 270, approx = normal)", "1 − Φ(30/√540) ≈ 0.0983528"),
         ("X ~ Uniform(0, 1)\nY = exp(X)\ncdf(Y, y)\npdf(Y, y)", "(d/dy) ln y"),
         (STUDENT + "distribution(2X[1]^2/(X[2]^2 + X[3]^2))", "From Question 1, V = X₂² + X₃² ~ χ²(2)"),
@@ -103,3 +101,7 @@ STUDENT = "X[1..3] ~ N(0, 1)\ndistribution(X[1]/sqrt((X[2]^2 + X[3]^2)/2))\n"
 )
 def test_a_part_is_worked_and_answered_in_the_forms_that_a_book_has(worksheet, expected):
     assert expected in last_part(worksheet)
+
+
+def test_short_recalled_values_share_a_line():
+    assert "E(X²) = 6, E(X) = 2" in last_part("X ~ Density(x, x*exp(-x), x > 0)\nVar(X)\nE(X + 3X^2)")

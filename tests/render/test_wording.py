@@ -130,7 +130,7 @@ def test_a_result_is_not_recalled_for_another_variable_with_its_letter():
     [
         ("X[1..50] ~ Poisson(1/10)\nP(max(X) = 0)", "= (e^(−1/10))⁵⁰ − 0 = e⁻⁵"),
         ("F[1..8] ~ Die(6)\nE(distinct(F))", "Answer. E(X) = 6 × (1 − (5/6)⁸) ≈ 4.60459"),
-        ("X ~ Binomial(600, 0.004)\nP(X > 3, approx = poisson)", "1 − 8.584e^(−2.4) ≈ 0.221277"),
+        ("X ~ Binomial(600, 0.004)\nP(X > 3, approx = poisson)", "is approximately 0.221277"),
         ("X ~ N(1010, 8^2)\nP(X > 1020 | X > 1000)", "= (1 − Φ(1.25))/Φ(1.25) ≈ 0.118130"),
         ("X ~ N(1010, 8^2)\nquantile(X, 0.9)", "8 × 1.28155 ≈ 1020.25"),
         ("unknown m, s\nX ~ N(m, s^2)\nP(X < 20) = 0.1\nP(X > 35) = 0.05\ns", "15/s = z_0.05 + z_0.1 ≈ 2.9264"),
