@@ -113,7 +113,7 @@ def factor_joint(
         kept = without_evidence(ranges).solve(ProbabilityOf(restriction))
         likelihoods.append(formula_likelihood(1 / kept.value, sp.true, ranges))
         if kept.value != 1:
-            working.append(Derived(None, lambda: [step("estimation.rescaled", condition=restriction), kept]))
+            working.append(Derived(None, lambda: [step("estimation.rescaled", restriction=restriction), kept]))
     return FactoredJoint(
         joint_likelihood(priors),
         joint_likelihood(likelihoods),

@@ -227,8 +227,15 @@ class EarlierResults:
             is_margin = all(inline(entry.head) in self._in_joint_tables for entry in conclusion.entries)
             return [Recalled(conclusion, max(known), is_margin=is_margin)]
         if (number := self._number(conclusion)) is not None:
-            return [Recalled(conclusion, number)]
+            return [Recalled(self._as_stated(conclusion, number), number)]
         return self._by_complement(conclusion)
+
+    def _as_stated(self, result: Chain, number: int) -> Chain:
+        """The result with its quantity written out, if question `number` had not given that a letter."""
+        heads = [head for found in self._found.values() for head, earlier in found if earlier == number]
+        if any(inline(head) == inline(result.head) for head in heads):
+            return result
+        return Chain(next((h for h in heads if self._names.spells_out(h, result.head)), result.head), result.links)
 
     def _by_complement(self, result: Chain) -> list[Step | Recalled]:
         """Exclusive events whose probabilities add up to 1 are each other's complements."""

@@ -14,6 +14,7 @@ from symprob.render.premise_wording import call_parts
 from symprob.render.result_names import WORKING_LETTERS, letters_defined, names_in
 from symprob.render.text import inline
 from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.sentences import sentence
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 
@@ -28,7 +29,8 @@ def names_for_question(
     if worked and premises and answers and not answer.wording and letters_defined(answer.derived):
         every = [*answers[-QUESTIONS_REMEMBERED:], answer]
         stated = names_in([*(written for written, _ in premises), *(each.head for each in every), *letters.values()])
-        names |= _working_letters([each.derived for each in every], stated)
+        capitals = _working_letters([each.derived for each in every], stated)
+        names |= capitals | _small_letters(capitals, answer.derived, stated)
     return names
 
 
@@ -65,3 +67,21 @@ def _working_letters(derivations: Sequence[Derived[Any]], stated: set[str]) -> d
             given[meaning] = next(chain(kept, (new for new in free if new == letter or new not in used)), letter)
             names[Name(letter)] = Name(given[meaning])
     return names if len({*names.values()}) == len(names) else {}
+
+
+def _small_letters(capitals: Mapping[Name, Name], derived: Derived[Any], stated: set[str]) -> dict[Name, Name]:
+    """The arguments of renamed variables' densities, as w in f_W(w), unless a letter has another use."""
+    formulas = [formula for said in derived.steps for formula in said.formulas]
+    printed = " ".join(map(inline, formulas))
+    pairs = {
+        old.name.lower(): new.name.lower()
+        for old, new in capitals.items()
+        if old != new and f"_{old.name}({old.name.lower()})" in printed
+    }
+    # A sentence's own letters are not renamed, and the t of t(5) must not be.
+    wording = " ".join(sentence(said.rule, "en") for said in derived.steps)
+    fixed = {*stated, *re.findall(r"\b[a-z]\b", wording), *re.findall(r"\bt(?=\()", printed)}
+    used = {*names_in(formulas), *re.sub(r"[a-z]{3,}", "", printed)} - pairs.keys()
+    if fixed.isdisjoint([*pairs, *pairs.values()]) and used.isdisjoint(pairs.values()):
+        return {Name(old): Name(new) for old, new in pairs.items()}
+    return {}

@@ -43,15 +43,19 @@ class ResultNames:
                 Applied(_, (Value(other) | Spelling(_, other),), None),
             ) if first.name == second.name and one == other:
                 return True
-            case Applied(Name("E" | "Var"), (long,), None), Applied(_, (letter,), None) if first.name == second.name:
-                if self.meanings.get(inline(letter)) == inline(long, whole=True):
-                    return True
         names = _printed(first), _printed(second)
-        if names[0] == names[1]:
+        if names[0] == names[1] or self.spells_out(first, second):
             return True
         # The first term of a sample and the population's X are one to the reader.
         bare, other_bare = ([_FIRST_INDEX.sub("", part) for part in name] for name in names)
         return bare == other_bare and (self._is_of_population(first) or self._is_of_population(second))
+
+    def spells_out(self, first: Applied, second: Formula) -> bool:
+        """Whether they are one moment, of a quantity and of the letter that the present working gives it."""
+        match first, second:
+            case Applied(Name("E" | "Var"), (long,), None), Applied(name, (letter,), None) if first.name == name:
+                return self.meanings.get(inline(letter)) == inline(long, whole=True)
+        return False
 
     def _is_of_population(self, head: Applied) -> bool:
         variables = variables_in(*(node.value for node in head.walk() if isinstance(node, Value)))

@@ -105,3 +105,14 @@ def test_a_part_is_worked_and_answered_in_the_forms_that_a_book_has(worksheet, e
 
 def test_short_recalled_values_share_a_line():
     assert "E(X²) = 6, E(X) = 2" in last_part("X ~ Density(x, x*exp(-x), x > 0)\nVar(X)\nE(X + 3X^2)")
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "expected"),
+    [
+        ("X, Y ~ N(0, 1)\nE(max(X, Y))\nVar(max(X, Y))", "From Question 1, E(max(X, Y)) = 1/√π"),
+        ("t ~ Uniform(0, b)\nX ~ Bernoulli(t)\nobserve X = [1]\nlikelihood(b)\nMLE(b)", "1. From Question 1, L(b)"),
+    ],
+)
+def test_a_recall_quotes_what_is_needed_as_the_earlier_question_had_it(worksheet, expected):
+    assert expected in last_part(worksheet)

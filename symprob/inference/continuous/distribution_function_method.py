@@ -158,7 +158,7 @@ def _range_steps(
         rule = "continuous.range_from_support" if support[0].relations else "continuous.range"
         support = [run._replace(variable=problem.variables(quantity)[0]) for run in support]
         within, values = (joined_by("or", map(_written_range, runs)) for runs in (support, taken))
-        yield step(rule, support=within, quantity=problem.show(quantity), point=y, values=values)
+        yield step(rule, support=within, quantity=problem.show(quantity), values=values)
 
 
 def _written_range(run: Limits) -> sp.Basic:

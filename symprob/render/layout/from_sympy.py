@@ -45,7 +45,7 @@ from symprob.render.layout.special_functions import (
     with_tails_written_out,
 )
 from symprob.render.layout.term_order import SampleMeanSymbol, is_negated, ordered_terms, sorted_for_print
-from symprob.thresholds.render import MOST_ITEMS_SHOWN, MOST_SEQUENCE_TERMS_SHOWN
+from symprob.thresholds.render import DIGITS_KEPT, MOST_ITEMS_SHOWN, MOST_SEQUENCE_TERMS_SHOWN
 
 _CONSTANTS = {
     sp.pi: "π",
@@ -166,7 +166,7 @@ class Layout:
         if not (factors or is_long or self.whole) and (unexpanded := as_power_of_fraction(number)):
             return self._power(*unexpanded)
         if is_long and not self.whole:
-            above, below = [leading_digits(number)], list[Formula]()
+            above, below = [self._cut_short(number)], list[Formula]()
         elif factors and self.numbers.is_decimal_coefficient(number, factors):
             above, below = [f.as_decimal(number)], []
         else:
@@ -191,6 +191,11 @@ class Layout:
         # A name may stand for a sum, which takes in whatever follows it, or for a mean.
         above, below = (sorted(side, key=_lateness) for side in (above, below))
         return f.product([f.product(above) / f.product(below), *after] if below else above + after)
+
+    def _cut_short(self, number: sp.Rational) -> Formula:
+        """A long fraction's first digits or, since 0.999999… would read as 1, its distance from 1."""
+        is_nearly_one = 0 < (1 - number) * 10**DIGITS_KEPT <= 1
+        return f.show(1) - self.of(1 - number) if is_nearly_one else leading_digits(number)
 
     def _power(self, base: sp.Expr, power: sp.Expr) -> Formula:
         if power == 1:
@@ -275,7 +280,7 @@ class Layout:
     def _call(self, value: sp.Basic) -> Formula:
         name = _FUNCTIONS.get(type(value).__name__, type(value).__name__)
         # Books write Γ(9/2), even among decimals.
-        layout = replace(self, numbers=NumberStyle()) if name == "gamma" and value.args[0].is_Rational else self
+        layout = replace(self, numbers=NumberStyle()) if name == "gamma" else self
         return f.Function(name, layout._abridged(value.args)) if value.args else f.Text(str(value))
 
     def _number(self, value: sp.Number) -> Formula:

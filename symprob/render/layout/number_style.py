@@ -104,7 +104,9 @@ class NumberStyle:
         if any(base.free_symbols for base, _ in factors):
             # A standard error is written 25.76/√n.
             is_error = self.decimals and all(base.is_Symbol and power == -sp.S.Half for base, power in factors)
-            return number in self.typed or is_error or (self.coefficients and self.forms.get(number, True))
+            inside = (term for base, _ in factors for term in sp.Add.make_args(base) if term.is_Rational)
+            is_weight = self.coefficients and self.forms.get(number, True) and all(map(_suits_decimal, inside))
+            return number in self.typed or is_error or is_weight
         return self.is_decimal(number)
 
     def _is_exponential(self, factor: tuple[sp.Expr, sp.Expr]) -> bool:
@@ -205,7 +207,7 @@ def _scores(steps: Iterable[Step]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     for head in looked_up:
         match head:
             case f.Function("Phi", (f.Quotient(f.Value(distance), f.Function("sqrt", (f.Value(variance),))),)):
-                if distance.is_Rational and variance.is_Rational:
+                if (distance.is_Integer or short_decimal(distance)) and variance.is_Rational:
                     yield distance, variance
 
 

@@ -72,9 +72,9 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
     def is_long_tail(part: Formula) -> TypeGuard[f.Value]:
         return isinstance(part, f.Value) and is_long_multiple_of_exponential(part.value)
 
-    def rounded(formula: Formula) -> Formula:
+    def rounded(formula: Formula, extra: int = 0) -> Formula:
         for part in filter(is_long, formula.walk()):
-            formula = f.with_node_replaced(formula, part, _decimal_numeral(part.value, digits))
+            formula = f.with_node_replaced(formula, part, _decimal_numeral(part.value, digits + extra))
         return formula
 
     def shortened(line: Line) -> Line:
@@ -85,13 +85,24 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
             case Grid():
                 return replace(line, rows=tuple(tuple(map(rounded, row)) for row in line.rows))
             case Chain(head, (*_, end)) if is_long(end) or f.is_rounded(end):
-                return Chain(head, tuple(map(rounded, line.links)))
+                working = (rounded(link, _digits_cancelled(link, end)) for link in line.links[:-1])
+                return Chain(head, (*working, rounded(end)))
             case Chain(head, (*links, end)) if is_long_tail(end):
                 short = (link for link in links if not any(map(is_long_tail, link.walk())))
                 return Chain(head, (*short, _decimal_numeral(end.value, digits)))
         return line
 
     return replace(said, lines=tuple(map(shortened, said.lines)))
+
+
+def _digits_cancelled(link: Formula, end: Formula) -> int:
+    """How many leading digits a difference loses on the way to its value `end`, if that is more than one."""
+    value = end.value if isinstance(end, f.Value) else read_decimal(end.text) if isinstance(end, f.Numeral) else None
+    if not isinstance(link, f.Sum) or value is None or not sp.sympify(value).is_Rational or value == 0:
+        return 0
+    sizes = [abs(term.value / value) for term in link.terms if isinstance(term, f.Value) and term.value.is_Rational]
+    lost = len(integer_text(int(max(sizes, default=0)))) - 1
+    return min(lost, LONG_INTEGER_DIGITS) if lost > 1 else 0
 
 
 def _is_hard_to_compare(cell: Formula) -> bool:

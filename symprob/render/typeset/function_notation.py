@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symprob.derivation import formula as f
+from symprob.render.layout.number_style import NumberStyle
 from symprob.render.typeset.boxes import (
     SPACE,
     Atom,
@@ -61,6 +62,8 @@ def typeset_function(composer: "Typesetter", node: f.Function) -> Operand:
     if node.name in _UPPER_POINTS or (node.name in ("Phi", "probit", "InverseBeta") and not composer.whole):
         # Statistical tables are read in decimals.
         composer = replace(composer, numbers=replace(composer.numbers, decimals=True))
+    elif node.name == "gamma":
+        composer = replace(composer, numbers=NumberStyle())
     arguments = [composer.resolved(argument) for argument in node.arguments]
     for notation in (_elementary, _special, _of_terms):
         if written := notation(composer, node.name, arguments):
