@@ -279,8 +279,8 @@ class Layout:
 
     def _call(self, value: sp.Basic) -> Formula:
         name = _FUNCTIONS.get(type(value).__name__, type(value).__name__)
-        # Books write Γ(9/2), even among decimals.
-        layout = replace(self, numbers=NumberStyle()) if name == "gamma" else self
+        keeps_fractions = name == "gamma" and (not value.is_number or self.numbers.keeps_half(value.args[0]))
+        layout = replace(self, numbers=NumberStyle()) if keeps_fractions else self
         return f.Function(name, layout._abridged(value.args)) if value.args else f.Text(str(value))
 
     def _number(self, value: sp.Number) -> Formula:

@@ -50,6 +50,10 @@ class NumberStyle:
     def is_decimal(self, number: sp.Basic) -> bool:
         return bool(number.is_Rational and self.forms.get(abs(number), self.decimals) and short_decimal(number))
 
+    def keeps_half(self, number: sp.Basic) -> bool:
+        """Whether it is as in Γ(9/2) and x^(3/2), which books write so unless they gave a half as a decimal."""
+        return bool(number.is_Rational and number.q == 2 and all(given.q != 2 for given in self.typed))
+
     def for_terms(self, value: sp.Add) -> Self:
         """The style of a sum's terms, whose numbers are all in one form."""
         terms = [term.as_coeff_Mul() for term in value.args]

@@ -157,7 +157,9 @@ class Typesetter:
         return Operand(row(_MINUS, self.term(node.operand).within(Precedence.OPEN)), Precedence.SUM)
 
     def _power(self, node: f.Power) -> Operand:
-        return self.term(node.base).raised(self.small.box(node.exponent))
+        is_half = isinstance(node.exponent, f.Value) and self.numbers.keeps_half(node.exponent.value)
+        composer = replace(self, numbers=NumberStyle()) if is_half else self
+        return self.term(node.base).raised(composer.small.box(node.exponent))
 
     def _listed(self, node: f.Listed) -> Operand:
         items, brackets = node.items, node.brackets
