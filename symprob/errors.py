@@ -109,6 +109,10 @@ class NoMethod(Unsolved):
         super().__init__("inference.no_method")
 
 
+class AnswerTooLong(Unsolved):
+    """The exact answer would have more digits than the stated limit."""
+
+
 class Invalid(SymprobError):
     """The input is wrong.
 

@@ -9,7 +9,7 @@ import sympy as sp
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, Name, quotient, show
 from symprob.derivation.steps import Derived, chain, step
-from symprob.errors import Invalid, Unsolved
+from symprob.errors import AnswerTooLong, Invalid, Unsolved
 from symprob.exact.logic import as_pieces, compare
 from symprob.exact.names import unused_name
 from symprob.families.by_formula import CDF, ByFormula
@@ -54,6 +54,8 @@ def pmf(*values: Any, given: Any = None) -> Answer:
 
     try:
         return answer(TableOf, *values, given=given, solve=solve)
+    except AnswerTooLong:
+        raise
     except Unsolved:
         found = distribution(*values, given=given)
         if found.law is None or not found.law.discrete:

@@ -132,6 +132,7 @@ TABLES = {
         "B[1..3] ~ Draw({red: 3, white: 2, blue: 2})\npmf(count(B = red), count(B = white))"
     ],
     joint_formulas.table_of_independent_pair: ["X, Y ~ {0: 1/4, 1: 1/4, 3: 1/2}\npmf(X, Y)"],
+    joint_formulas.table_of_two_stages: ["X ~ DiscreteUniform(1, 3)\nY ~ Binomial(X, 1/2)\npmf(X, Y)"],
     of_tables.entry_by_entry: [URN + "pmf(X, Y)"],
 }
 MEANS = [COINS + "E(X*Y)", DICE + "E(max(X, Y))", DICE + "E(1/X)", FOUR_DICE + "E(distinct(D))"]

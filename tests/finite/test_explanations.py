@@ -37,7 +37,7 @@ def result_of(*lines):
         ("D[1..3] ~ Die(6)", "P(D[1] <= D[2] <= D[3])", ["sequences", "ranks", "classical"]),
         ("C[1..9] ~ Draw(1..9)", "P(C[1] < C[2], C[3] < C[4])", ["orders", "classical"]),
         ("H[1..5] ~ Draw({heart: 13, other: 39})", "Var(count(H = heart))", ["hypergeometric"]),
-        ("X, Y ~ Die(6)", "Cov(X + Y, X - Y)", ["same_way", "rules.bilinearity_independent"]),
+        ("X, Y ~ Die(6)", "Cov(X + Y, X - Y)", ["by_symmetry", "rules.bilinearity_independent"]),
         ("N ~ Die(3)\nD[1..3] ~ Die(6)", "P(sum(D[i] * (i <= N) for i in 1..3) = 4)", ["fix_value"]),
         ("X ~ Die(1000)", "P(X mod 3 = 0 or X mod 5 = 0 or X mod 7 = 0)", ["uniform", "inclusion_exclusion"]),
         (CHAIN, "P(S[30] = 1)", ["recurrence_event", "for_instance", "last_stage"]),
@@ -70,7 +70,7 @@ def test_too_many_cases_are_refused_with_their_number(monkeypatch):
 
 
 def test_an_answer_too_long_to_hold_is_refused():
-    result = result_of("X ~ Binomial(10^7, 0.001)", "pmf(X mod 3)")
+    result = result_of("X ~ Binomial(10^7, 0.001)", "pmf(X^2)")
     assert result.status == "unsolved"
     assert "digits" in result.message
 

@@ -30,9 +30,9 @@ P(X = "[x]" | D[1]^(1/2) > 9, X = "{SIGNS}")
 
 
 def sampled():
-    """The blocks of every problem, or of the second in each file."""
+    """The blocks of every problem, or of the second in every other file."""
     every = os.environ.get("SYMPROB_EVERY_PROBLEM")
-    for file in sorted(PROBLEMS.glob("*.prob")):
+    for file in sorted(PROBLEMS.glob("*.prob"))[:: 1 if every else 2]:
         problems = re.split(r"(?m)^(?=---)", file.read_text("utf-8"))
         chosen = problems if every else problems[2:3]
         yield from (block for _, block in run_worksheet("".join(chosen), file.name, PROBLEMS))

@@ -13,7 +13,7 @@ from symprob.sentences import FOLDER, languages, topic
 
 TOPICS = sorted({path.stem for path in FOLDER.glob("*/*.toml")})
 KEY = re.compile(rf"({'|'.join(TOPICS)})\.\w+")
-PLAIN_ERRORS = ("Invalid", "Undefined", "Unsolved", "undecided", "refuted")
+PLAIN_ERRORS = ("Invalid", "Undefined", "Unsolved", "AnswerTooLong", "undecided", "refuted")
 
 
 def catalogue(lang):

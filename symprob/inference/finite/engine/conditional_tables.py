@@ -9,7 +9,7 @@ import sympy as sp
 from flint import fmpz
 
 from symprob import limits
-from symprob.errors import NoMethod, Unsolved
+from symprob.errors import AnswerTooLong, NoMethod, Unsolved
 from symprob.exact.constants import floor
 from symprob.exact.logic import all_of, any_of, compare, conjuncts, negation
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
@@ -49,7 +49,7 @@ def binomial_rows(trials: int, success: Weight, whole: Weight, window: Window = 
         polynomials = [math.comb(trials, k) * success**k * failure ** (trials - k) for k in values]
         return WeightedValues(values, polynomials, whole**trials)
     if (digits := int(trials * math.log10(whole))) > limits.NUMBER_DIGITS:
-        raise Unsolved("finite.long_answer", digits=digits, limit=limits.NUMBER_DIGITS)
+        raise AnswerTooLong("finite.long_answer", digits=digits, limit=limits.NUMBER_DIGITS)
     values = _values_in_window(0, trials, window, trials * math.log2(whole))
     weights = []
     if values:
