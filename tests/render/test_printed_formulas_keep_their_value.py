@@ -52,6 +52,7 @@ def read_latex(latex):
         "bigg": "",
         "big": "",
         "tfrac": r"\frac",
+        "dfrac": r"\frac",
         ",": " ",
         "pi": "π",
         "Phi": "Φ",
@@ -60,7 +61,8 @@ def read_latex(latex):
         latex = latex.replace("\\" + old, new)
     latex = latex.replace(r"\times", "×").replace(r"\cdot", "·").replace(r"\ln (", "ln(")
     assert not re.search(r"(?<![\d}])\d+ *\\frac\{\d+\}\{\d+\}", latex), "reads as a mixed number"
-    while "{" in latex:
+    # Each turn reads one level of braces. Any that are left fail the test.
+    for _ in range(latex.count("{")):
         latex = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", latex)
         latex = re.sub(r"(?<!frac)(?<!\})\{([^{}]*)\}(?!\{)", r"(\1)", latex)
     return read_text(latex.replace("\\", ""))
