@@ -8,7 +8,7 @@ from symprob.derivation.formula import product
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import all_of, compare, conjuncts, negation
+from symprob.exact.logic import all_of, compare, conjuncts, negation, without_redundant
 from symprob.inference.rules.linear_combinations import linear_form
 from symprob.inference.rules.model_structure import are_independent
 from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, finite_piece, in_rising_powers, where_finite
@@ -64,9 +64,7 @@ def _product_of_means(base: sp.Expr, means: list[sp.Expr], ranges: Assumptions) 
     at_negative = () if positive is sp.true else (ranges.assuming(negation(positive)).refined(mean) for mean in means)
     if not pieces or len(pieces + entire) < len(means) or any(mean.has(sp.oo, -sp.oo) for mean in at_negative):
         return None
-    bounds = list(conjuncts(all_of(within for _, within in pieces)))
-    for bound in tuple(bounds):
-        if ranges.assuming(*(other for other in bounds if other != bound)).holds(bound):
-            bounds.remove(bound)
+    every = conjuncts(all_of(within for _, within in pieces))
+    bounds = without_redundant(every, lambda bound, others: ranges.assuming(*others).holds(bound))
     formula = sp.powsimp(sp.Mul(*entire, *(formula for formula, _ in pieces)), combine="exp")
     return sp.Piecewise((formula, all_of(bounds)), (sp.oo, positive), (sp.nan, True))
