@@ -19,7 +19,8 @@ from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import conditional_weights, event_probability
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity
-from symprob.inference.rules.expectation_rules import family_variance, independent_product
+from symprob.inference.rules.expectation_rules import independent_product
+from symprob.inference.rules.family_formulas import family_variance
 from symprob.inference.rules.linear_combinations import linearity_step, random_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
 from symprob.inference.rules.moment_identities import mean_of_product

@@ -1,47 +1,37 @@
-"""Means from a family's formula, by linearity, and as products over independent factors."""
+"""Means by linearity, and as products over independent factors."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from math import comb
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, applied, product, relation, show, total, with_condition
-from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
+from symprob.derivation.formula import abridged, product
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.errors import ImpossibleEvidence, NoMethod, Undefined
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_negative, is_nonzero, is_positive
+from symprob.exact.constants import is_nonzero, is_positive
 from symprob.exact.infinities import by_pieces, extended_product, is_finite_throughout
 from symprob.exact.logic import Choice, all_of, is_indicator, substituted
-from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
-from symprob.families.bounded import Uniform
 from symprob.families.by_formula import Density
-from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
-from symprob.families.half_line import Exponential, Gamma
-from symprob.families.whole_line import Normal
 from symprob.inference.rules.linear_combinations import (
     constant_and_random,
     expanded_size,
     linearity_step,
     multiplied_out,
-    random_weights,
     weighted_terms,
 )
 from symprob.inference.rules.model_structure import (
-    distributed_as,
     independent_groups,
-    marginal_given_parents,
     moment_key,
     ranges_with_supports,
 )
-from symprob.inference.rules.moment_identities import mean_of_product
-from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, where_finite
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable, symbols_in, variables_in
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM, MOST_EXPANDED_TERMS
 
 _LETTER = sp.Dummy(real=True)
@@ -55,189 +45,6 @@ def nan_if_undefined(problem: Problem, question: Question[sp.Expr]) -> Derived[s
         raise
     except Undefined:
         return Derived(sp.nan, lambda: [step("rules.missing", quantity=problem.show(sp.Mul(*question.targets)))])
-
-
-def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], value: sp.Expr) -> list[Formula]:
-    """A family's formula with the numbers in the places of its parameters, if that shows more than the value."""
-    letters = tuple(sp.Dummy(USUAL_LETTERS.get(p.name, p.name), positive=True) for p in law.declared)
-    numbers = law.parameters
-    parameters: list[sp.Expr] = list(letters)
-    for keyword, typed in law.spelt.items():
-        # The number as it was given, such as a mean, takes the place of the parameter that was computed from it.
-        name, convert = law.keywords[keyword]
-        assert convert is not None
-        place = [parameter.name for parameter in law.declared].index(name)
-        parameters[place], numbers = convert(letters[place]), (*numbers[:place], typed, *numbers[place + 1 :])
-    formula = fact(law.with_parameters(tuple(parameters)))
-    if isinstance(formula, sp.Piecewise):
-        values = dict(zip(letters, numbers, strict=True))
-        formula = next((piece for piece, when in formula.args if substituted(when, values) is sp.true), formula)
-    if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol:
-        return []
-    if (
-        law.free_symbols
-        and sum(letter in formula.free_symbols and n.is_number for letter, n in zip(letters, numbers, strict=True)) < 2
-    ):
-        # With fewer than two numbers there is no arithmetic to show.
-        return []
-    return [Value(formula, dict(zip(letters, map(show, numbers), strict=True)))]
-
-
-def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Family | None:
-    """The family of a law with numbers for parameters, in a book's letters, if those mean nothing else here."""
-    keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
-    names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
-    taken = {symbol.name for symbol in problem.symbols_used([variable]) | symbols_in(*problem.ranges.conditions)}
-    # The prior of a rate λ has a rate of its own, which books call β.
-    names = ["beta" if name == "lambda" and name in taken else name for name in names]
-    if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
-        return None
-    letters = tuple(sp.Symbol(name, positive=True) for name in names)
-    # A keyword such as `scale` always gives the last parameter.
-    if law.spelt:
-        return type(law)(*letters[:-1], **dict.fromkeys(law.spelt, letters[-1]))
-    return law.with_parameters(letters)
-
-
-def by_family_formula(
-    problem: Problem,
-    quantity: sp.Expr,
-    fact: Callable[[Distribution], Any],
-    head: Formula,
-    rule: str,
-    written: Callable[[sp.Expr], Formula] = show,
-) -> Derived[sp.Expr] | None:
-    """A family's formula, such as its mean, for a lone variable with no random parameter. Needs no evidence."""
-    law = marginal_given_parents(quantity) if isinstance(quantity, Variable) and not quantity.parents else None
-    if problem.has_evidence or not isinstance(law, Family) or (formula := fact(law)) is None:
-        return None
-    value = tidy(formula, problem.ranges) if formula.is_number else problem.ranges.refined(formula)
-
-    def working() -> Iterator[Step]:
-        if len(quantity.siblings) > 1 and isinstance(law, Normal):
-            yield step("rules.normal_marginal", chain(head, value), marginal=distributed_as(problem, law, quantity))
-            return
-        if len(quantity.siblings) > 1:
-            yield step("rules.marginal", distributed_as(problem, law, quantity))
-        line = chain(head, *_formula_with_numbers(law, fact, value), written(value))
-        general = _in_usual_letters(problem, quantity, law)
-        in_letters, when = fact(general) if general else sp.nan, sp.true
-        if general and isinstance(in_letters, sp.Piecewise) and not law.spelt:
-            # The first case is the one in which the moment is finite.
-            (piece, when), numbers = in_letters.args[0], dict(zip(general.parameters, law.parameters, strict=True))
-            in_letters = piece if substituted(when, numbers) is sp.true else sp.nan
-        if (
-            general is not None
-            and is_finite_throughout(in_letters)
-            and not in_letters.has(sp.Piecewise)
-            and not (law.spelt and in_letters.is_Symbol)
-        ):
-            model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
-            yield step("rules.family_formula", line, model=with_condition(model, when), formula=formula)
-        elif law.spelt.get("mean") == value:
-            yield step("rules.stated_mean", line)
-        else:
-            yield step(rule, line, law=law)
-
-    return Derived(value, working)
-
-
-def second_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """E X² or E (X - EX)², if the family of X states a finite mean and variance and there is no evidence."""
-    base, exponent = quantity.as_base_exp()
-    if exponent != 2:
-        return None
-    terms = random_weights(base)
-    are_normal = all(isinstance(x, Variable) and isinstance(x.law, Normal) and not x.parents for x in terms)
-    if len(terms) == 2 and not problem.has_evidence and are_normal:
-        return mean_of_product(problem, base, base, partial(tidy, ranges=problem.ranges))
-    centre, base = base.as_independent(*variables_in(base), as_Add=True)
-    law = marginal_given_parents(base) if isinstance(base, Variable) and not base.parents else None
-    if problem.has_evidence or not isinstance(law, Family):
-        return None
-    if any(fact is None or not is_finite_throughout(fact) for fact in (law.mean(), law.variance())):
-        return None
-    if centre == 0:
-        return mean_of_product(problem, base, base, partial(tidy, ranges=problem.ranges))
-    mean, variance = problem.solve(MeanOf(base)), problem.solve(VarianceOf(base))
-    line = chain(problem.head("E", quantity), problem.head("Var", base), variance.value)
-    found = Derived(variance.value, lambda: [mean, variance, step("rules.centred_square", line)])
-    return found if centre + mean.value == 0 else None
-
-
-def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """E(Xᵏ) for k > 2 through X = μ + σZ, if X is normal with a mean other than 0 and there is no evidence."""
-    x, power = quantity.as_base_exp()
-    if problem.has_evidence or not (power.is_Integer and 2 < power <= HIGHEST_POWER_OF_SUM):
-        return None
-    if not isinstance(x, Variable) or x.parents or not isinstance(law := x.law, Normal) or law.mu == 0:
-        return None
-    taken = {x.stem, *problem.taken_letters, *map(str, problem.names.values()), *map(str, law.free_symbols)}
-    z = sp.Symbol(unused_name("ZUWYT", taken))
-    weights = {k: comb(power, k) * law.mu ** (power - k) * law.sigma**k for k in range(0, power + 1, 2)}
-    moments = {k: sp.factorial2(k - 1) for k in weights}
-    value = sp.expand(sp.Add(*(weights[k] * moments[k] for k in weights)))
-    heads = {k: applied("E", z**k) for k in weights if k}
-    expanded = total([weights[0], *(show(weights[k]) * head for k, head in heads.items())])
-    score = relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1))
-    lines = (
-        *(chain(head, moments[k]) for k, head in heads.items()),
-        chain(problem.head("E", quantity), applied("E", (show(law.mu) + law.sigma * z) ** power), expanded, value),
-    )
-    return Derived(value, lambda: [step("rules.normal_power", score, *lines)])
-
-
-def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    return by_family_formula(
-        problem, quantity, lambda law: law.mean(), problem.head("E", quantity), "rules.family_mean"
-    )
-
-
-def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    return by_family_formula(
-        problem, quantity, lambda law: law.variance(), problem.head("Var", quantity), "rules.family_variance"
-    )
-
-
-def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
-    head = MgfOf(quantity, at=[point]).head(problem)
-    written = partial(where_finite, point=point)
-    found = by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", written)
-    if found and quantity.law.recognition and point.is_Symbol:
-        line = chain(head, written(found.value))
-        return Derived(found.value, lambda: [step("moments.pgf_stated", line, role=Role.STATED_FUNCTION)])
-    return found
-
-
-def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    """The mean of e^(tX), where the family of X states its moment generating function."""
-    variables = variables_in(quantity)
-    if len(variables) != 1 or not isinstance(quantity, sp.exp) or variables_in(point := quantity.exp / variables[0]):
-        return None
-    law = variables[0].law
-    if isinstance(law, Exponential | Uniform) and point.is_number and not law.free_symbols:
-        # Books integrate these directly.
-        return None
-    head = problem.head("E", quantity)
-    found = by_family_formula(problem, variables[0], lambda law: law.mgf(point), head, "rules.family_mgf")
-    if found is None or point.is_Symbol or not isinstance(law, Family):
-        return found
-
-    def working() -> list[Step]:
-        t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
-        at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
-        formula, links = where_finite(law.mgf(t), t), []
-        if isinstance(law, Gamma) and law.rate.is_Rational and law.rate > 1 and is_negative(point):
-            # Multiplied out, the power of the rate could not be recognised.
-            rate = show(law.rate)
-            formula = with_condition((rate / (rate - t)) ** law.shape, relation(t, "<", rate))
-            links = [(rate / (rate + -point)) ** law.shape]
-        general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), formula)
-        line = chain(head, at_point, *links, found.value)
-        last = step("sequences.beyond_range", line, point=relation(t, "=", point))
-        return [step("rules.family_mgf", general, law=law), last if found.value is sp.oo else therefore(line)]
-
-    return Derived(found.value, working)
 
 
 def ask_once_per_copy(
