@@ -188,18 +188,20 @@ class Assumptions:
         wanted = wanted.union(*(c.free_symbols for c in self.about(*wanted))) if wanted else wanted
         ordered, generator = sorted(wanted, key=sp.default_sort_key), random.Random(0)
         relevant = [c for c in self.conditions if c.free_symbols <= wanted]
-        found: list[dict[sp.Symbol, sp.Rational]] = []
+        tried: set[frozenset[tuple[sp.Symbol, sp.Rational]]] = set()
         for _ in range(SAMPLE_POINT_TRIES if wanted else 1):
             point: dict[sp.Symbol, sp.Rational] = {}
             for symbol in generator.sample(ordered, len(ordered)):
                 left = frozenset((side.xreplace(point), strict) for side, strict in self._known if side.has(symbol))
                 point[symbol] = _random_rational(interval_of(symbol, left), bool(symbol.is_integer), generator)
+            if (coordinates := frozenset(point.items())) in tried:
+                continue
+            tried.add(coordinates)
             fits = all(not is_nonzero(symbol) or value != 0 for symbol, value in point.items())
             fits = fits and all(value.is_Integer for symbol, value in point.items() if symbol.is_integer)
-            if fits and point not in found and all(substituted(c, point) is sp.true for c in relevant):
-                found.append(point)
+            if fits and all(substituted(c, point) is sp.true for c in relevant):
                 yield point
-                if len(found) == count:
+                if not (count := count - 1):
                     return
 
 

@@ -272,6 +272,7 @@ def _by_linear_symbol(expression: sp.Expr, known: Known) -> Signs:
     return ANY
 
 
+@lru_cache(maxsize=4096)
 def interval_of(symbol: sp.Symbol, known: Known) -> sp.Interval:
     """An interval with constant ends that holds the symbol, from the inequalities in it alone."""
     low = (sp.S.Zero, is_positive(symbol)) if is_nonnegative(symbol) else (-sp.oo, True)

@@ -22,19 +22,18 @@ def through_generating_function(
     problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr], kinds: Sequence[type[Question[sp.Expr]]]
 ) -> Derived[sp.Expr]:
     """The moment that was found, worked from the model's function or from an earlier answer of one of these kinds."""
-    x, _ = _subject(question)
     if problem.has_evidence or not isinstance(found.value, sp.Expr):
         return found
-    stated = _stated_function(problem, x)
 
     def from_function(function: GeneratingFunction) -> Iterable[Step | Derived[Any]]:
         return _by_derivatives(problem, question, function, found.value)
 
     def working() -> Sequence[Step | Derived[Any]]:
+        stated = _stated_function(problem, _subject(question)[0])
         return (stated and list(_by_derivatives(problem, question, stated, found.value))) or found.parts
 
     def shortcuts() -> Iterator[Shortcut]:
-        yield from _from_earlier_functions(problem, kinds, x, from_function)
+        yield from _from_earlier_functions(problem, kinds, _subject(question)[0], from_function)
         yield from found.shortcuts()
 
     return Derived(found.value, working, shortcuts)

@@ -183,7 +183,7 @@ class ArrayEvaluator:
         return np.where(self.equal(x, np.round(x)), np.round(x), x)
 
     def _evaluate(self, node: sp.Basic) -> Array:
-        if node in (sp.true, sp.false):
+        if node is sp.true or node is sp.false:
             return np.bool_(bool(node))
         if isinstance(node, Label) or (isinstance(node, sp.Expr) and node.is_number):
             return np.float64(float_value(node))
@@ -203,10 +203,16 @@ class ArrayEvaluator:
         if isinstance(node, Relational):
             return self._compare(node, *parts)
         if node.is_Add:
-            total = sum(parts)
-            return total if node.is_integer else np.where(abs(total) < self.tolerance * abs(parts[0]), 0.0, total)
+            return self._sum(node, parts)
         found = reduce(np.multiply, parts) if node.is_Mul else np.power(*parts)
         return found if np.isfinite(found).all() else np.where(np.isfinite(found), found, self._from_logs(node))
+
+    def _sum(self, node: sp.Add, terms: Sequence[Array]) -> Array:
+        """The total, which is 0 where only rounding is left of it."""
+        total = sum(terms)
+        cancelled = (abs(total) < self.tolerance * abs(terms[0])) & (total != 0)
+        # Sympy is slow to say that a new sum is an integer, so it is asked last.
+        return np.where(cancelled, 0.0, total) if np.any(cancelled) and not node.is_integer else total
 
     def _compare(self, relation: Relational, left: Array, right: Array) -> Array:
         if any(map(is_beyond_floats, relation.args)):

@@ -38,7 +38,8 @@ GENERATORS: dict[str, Callable[..., Array]] = {
 def lattice(size: int, shifts: Iterable[float]) -> list[Array]:
     """The coordinates of points in the unit cube: even steps on the first axis, and irrational ones on the others."""
     steps = [1 / size, *np.sqrt([2, 3, 5, 7, 11, 13, 17])]
-    return [(np.arange(size) * step + shift) % 1 for shift, step in zip(shifts, steps, strict=False)]
+    unwrapped = (np.arange(size) * step + shift for shift, step in zip(shifts, steps, strict=False))
+    return [axis - np.floor(axis) for axis in unwrapped]
 
 
 def _adapted_edges(edges: Array, bins: Array, importance: Array) -> Array:
