@@ -45,6 +45,7 @@ from symprob.model.moment_questions import CorrelationOf, CovarianceOf, MeanOf, 
 from symprob.model.named_answers import answers_in
 from symprob.model.problem import Claim, Problem
 from symprob.model.question import Question
+from symprob.model.sequence_terms import OrderStatistic
 from symprob.model.variables import Place, Variable, draw, symbols_in, variables_in
 from symprob.questions.laws import PosteriorOf
 from symprob.render.text import inline
@@ -94,7 +95,8 @@ class EarlierLaw:
             return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
         formulas = (node for link in _links(derived) for node in link.walk())
-        return len(involved) > 1 and any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)
+        is_of_several = len(involved) > 1 or isinstance(quantity, OrderStatistic)
+        return is_of_several and any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)
 
     def in_symbols_of(self, claim: Claim) -> "EarlierLaw":
         """Each question has its own symbols and variables, with the same names and laws as those of the others."""
@@ -161,7 +163,8 @@ class EarlierLaw:
 
     def _variables(self) -> tuple[Variable, ...]:
         """A draw from the law, which is written as the quantities are."""
-        variables = draw(self.law, [*map(_place, self.quantities, self.names, "ZW")])
+        point = self.law.variables[0].name if isinstance(self.law, Density | CDF) else "z"
+        variables = draw(self.law, [*map(_place, self.quantities, self.names, [point.upper(), "W"])])
         for variable, name in zip(variables, self.names, strict=True):
             variable.spelling = None if inline(name) == inline(variable.written) else name
         return variables
@@ -313,7 +316,8 @@ def _place(quantity: sp.Expr, name: Formula, spare: str) -> Place:
     """The name of a quantity's variable, whose values take its small letter."""
     if isinstance(quantity, Variable):
         return quantity.stem, quantity.subscript
-    return name.name.name if isinstance(name, Spelling) and isinstance(name.name, Name) else spare, None
+    is_letter = isinstance(name, Spelling) and isinstance(name.name, Name) and not isinstance(name.name.index, Listed)
+    return name.name.name if is_letter else spare, None
 
 
 def _description(symbol: sp.Symbol) -> str:

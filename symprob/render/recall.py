@@ -311,6 +311,8 @@ def _is_used(line: Line, text: str) -> bool:
     """Whether the line is an equation whose left side occurs in the text."""
     if isinstance(line, Listed):
         return any(_is_used(item, text) for item in line.items)
+    if isinstance(line, Logic) and line.connective == "comma":
+        return any(_is_used(item, text) for item in line.operands)
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]
@@ -337,6 +339,8 @@ def _used_part(line: Line, text: str) -> Line:
 def _result(line: Line) -> Line:
     if isinstance(line, Listed):
         return replace(line, items=tuple(map(_without_working, line.items)))
+    if isinstance(line, Logic) and line.connective == "comma":
+        return replace(line, operands=tuple(map(_without_working, line.operands)))
     # A bare letter may have been defined by its chain's first link.
     is_letter = isinstance(line, Chain) and isinstance(line.head, Name) and not _is_sample_value(line)
     return shortened_chain(line, int(is_letter))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -17,15 +18,13 @@ from symprob.derivation.formula import (
     product,
     relation,
     show,
-    with_condition,
 )
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import Ranked, all_of, conjuncts, substituted
+from symprob.exact.logic import INEQUALITIES, Choice, Ranked, all_of, conjuncts, substituted
 from symprob.exact.regions.decomposition import Limits
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
-from symprob.exact.regions.piecewise_rows import without_implied_bounds
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
@@ -37,9 +36,13 @@ from symprob.inference.continuous.joint.fresh_names import (
     unused_integration_variable,
     written_definition,
 )
-from symprob.inference.continuous.joint_law_steps import zero_elsewhere
 from symprob.inference.continuous.transformed_densities import density_if_it_exists
-from symprob.inference.order_statistics import OrderStatisticsAt, order_statistic_cdf
+from symprob.inference.order_statistics import (
+    LawOfTerm,
+    OrderStatisticsAt,
+    law_on_support,
+    order_statistic_cdf,
+)
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
     exchangeability_key,
@@ -50,6 +53,7 @@ from symprob.inference.rules.model_structure import (
 from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps
 from symprob.model.law_questions import CdfOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, MOST_WORKED
 
@@ -124,6 +128,15 @@ def _letter_of_term(problem: Problem, term: sp.Expr) -> sp.Symbol:
     return unused_integration_variable(problem, [term], term.stem if isinstance(term, Variable) else "x")
 
 
+def is_about_sample_extreme(problem: Problem, question: Question[Any]) -> bool:
+    """Whether its one order statistic is of terms that have a density in one formula, as a random sample's have."""
+    nodes = problem.replaceable(question.parts, Ranked)
+    if len(nodes) != 1 or problem.has_evidence or not isinstance(term := nodes[0].terms[0], Variable):
+        return False
+    is_alone = not variables_in(substituted(sp.Tuple(*question.parts), {nodes[0]: sp.Dummy()}))
+    return is_alone and not term.parents and (isinstance(term.law, Family) or _has_one_formula(term))
+
+
 def replace_order_statistics(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """The order statistics that are used become variables with their joint density.
 
@@ -161,53 +174,36 @@ def _replace_order_statistics(
     x = _letter_of_term(problem, first)
     if (found := _law_of_term(problem, first, x)) is None:
         return None
-    density, cdf, support = found.value
     ((stem, _),) = names_for_parts(problem, targets, [terms] if places[1:] else nodes, "YVWT")
-    if places[1:]:
-        points = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
-    else:
-        points = [_letter_of_point(problem, targets, stem)]
-    ordered = OrderStatisticsAt(size, places, points)
-    formula, region = ordered.density(density, cdf, x), ordered.region(support, x)
-    new = draw(Density(as_point(points), formula, region), [(stem, place if places[1:] else None) for place in places])
+    single = sorted((node for node in nodes if node.low == node.high), key=lambda node: node.low)
+    points = [sp.Dummy(point.name, real=True) for point in points_asked(targets, single)]
+    if len(points) != len(places):
+        several = [sp.Dummy(f"{stem.lower()}{place}", real=True) for place in places]
+        points = several if places[1:] else [_letter_of_point(problem, targets, stem)]
+    ordered = OrderStatisticsAt(size, places, points, found.value, problem.ranges)
+    joint = Density(as_point(points), ordered.density, ordered.region)
+    new = draw(joint, [(stem, place if places[1:] else None) for place in places])
     at = dict(zip(places, new, strict=True))
     values = {node: sp.Add(*(at[place] for place in range(node.low, node.high + 1))) for node in nodes}
     values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
-    # A lone order statistic goes on being called X₍ₖ₎, since a letter would mean another in the next question.
-    keeps_name = not places[1:] and nodes[0] in problem.names
-    names = {**problem.names, new[0]: problem.show(nodes[0])} if keeps_name else problem.names
+    # An order statistic goes on being called X₍ₖ₎, since a letter would mean another in the next question.
+    names = {**problem.names, **{at[node.low]: problem.show(node) for node in single if node in problem.names}}
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield found
-        links = [zero_elsewhere((ordered.written_density(), ordered.in_order))]
-        if not density.has(sp.Piecewise):
-            put_in = ordered.written_density(
-                lambda y: show(density.xreplace({x: y})), lambda y: show(cdf.xreplace({x: y}))
-            )
-            bounds = all_of(without_implied_bounds(tuple(conjuncts(region)), problem.ranges))
-            # Where this function is what is asked, the answer gives its simplest form.
-            is_asked = len(targets) == 2 and targets[0] in nodes and not variables_in(targets[1])
-            links += [zero_elsewhere((form, bounds)) for form in ([put_in] if is_asked else [put_in, formula])]
-        line = chain(applied(Name("f", names.get(new[0]) or listed(new)), *points), *links)
-        if places[1:]:
-            named = listed(abridged(new))
-            yield step(
-                "continuous.order_statistics", line, statistics=named, places=listed(abridged(places)), size=size
-            )
-        else:
-            named, (below, above) = names.get(new[0]) or written_definition(problem, new[0], nodes[0]), ordered.gaps
-            words = {"statistic": named, "place": places[0], "point": points[0], "below": below, "above": above}
-            yield step("continuous.order_statistic", line, **words)
+        called = [names.get(variable, show(variable)) for variable in new]
+        is_known = places[1:] or new[0] in names
+        named = listed(abridged(called)) if is_known else written_definition(problem, new[0], nodes[0])
+        yield from (found, *ordered.steps(listed(called), named))
 
     return by_substitution(replace(problem, names=names), targets, values, working)
 
 
-def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]] | None:
+def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[LawOfTerm] | None:
     """The density and the distribution function of a term given its parents, and a region that holds its values."""
     law = term.law if isinstance(term, Variable) else None
-    if isinstance(law, Family) and (height := law.cdf(x)) is not None:
-        return _stated_for_each_term(x, law.density(x), height, law.support(x))
+    if (isinstance(law, Family) and law.cdf(x) is not None) or _has_one_formula(term):
+        return law_on_support(problem.unconditioned, term, term.law, x)
     if variables_in(term)[0].parents or (density := density_if_it_exists(problem.unconditioned, [term], [x])) is None:
         return None
     cdf = problem.unconditioned.solve(CdfOf(term, at=[x]))
@@ -216,21 +212,18 @@ def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[tuple
     rising, *others = (run for run in runs if run.formula.has(x))
     inside = Limits(x, rising.low, rising.high).relations
     height = problem.ranges.assuming(*inside).refined(density.value)
-    if others or rising.conditions or height.has(sp.Piecewise):
-        return _stated_for_each_term(x, density.value, cdf.value, sp.true, *found)
-    return _stated_for_each_term(x, height, rising.formula, all_of(inside), *found)
+    in_pieces = others or rising.conditions or height.has(sp.Piecewise)
+    formulas = (density.value, cdf.value, sp.true) if in_pieces else (height, rising.formula, all_of(inside))
+    return Derived(LawOfTerm(x, *formulas), lambda: [*found, step("continuous.same_for_each_term")])
 
 
-def _stated_for_each_term(
-    x: sp.Symbol, density: sp.Expr, cdf: sp.Expr, support: sp.Basic, *found: Derived[sp.Expr]
-) -> Derived[tuple[sp.Expr, sp.Expr, sp.Basic]]:
-    if found:
-        return Derived((density, cdf, support), lambda: [*found, step("continuous.same_for_each_term")])
-    both = (relation(applied("f", x), "=", density), relation(applied("F", x), "=", cdf))
-    return Derived(
-        (density, cdf, support),
-        lambda: [step("continuous.each_term", with_condition(joined_by("comma", both), support))],
-    )
+def _has_one_formula(term: sp.Expr) -> bool:
+    """Whether it is a variable whose density was given by one formula on one interval."""
+    if not (isinstance(term, Variable) and isinstance(law := term.law, Density)) or term.parents or law.dimension > 1:
+        return False
+    x = sp.Dummy(real=True)
+    is_interval = all(isinstance(bound, INEQUALITIES) and x in bound.args for bound in conjuncts(law.support(x)))
+    return is_interval and not law.density(x).has(sp.Piecewise, Choice, sp.Abs)
 
 
 def replace_by_ranks(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:

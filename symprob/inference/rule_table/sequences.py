@@ -1,12 +1,12 @@
 """The rules for samples and for sequences of any length."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from symprob.inference.rule import Rule, method
 from symprob.inference.rule_table.kinds import BASIC_QUESTIONS, CHANCES, LAWS, MOMENTS
 from symprob.inference.rules.reductions import rewrite
-from symprob.model.law_questions import ProbabilityOf
+from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import OrderStatistic
@@ -87,6 +87,7 @@ def moments_of_sequences() -> list[Rule]:
 
 @cache
 def laws_of_sequences() -> list[Rule]:
+    from symprob.inference.order_statistics import density_as_found
     from symprob.inference.sequences import blocks, joint_events
     from symprob.inference.sequences.differing import has_unequal_weights, replace_by_named_law
 
@@ -98,6 +99,7 @@ def laws_of_sequences() -> list[Rule]:
         Rule(CHANCES, joint_events.all_different),
         Rule(CHANCES, joint_events.number_of_matches),
         rewrite([*CHANCES, MeanOf, *LAWS], replace_by_named_law, when=has_unequal_weights, optional=True),
+        Rule([DensityOf], partial(density_as_found, blocks.replace_aggregates)),
         rewrite(BASIC_QUESTIONS, blocks.replace_aggregates),
     ]
 

@@ -224,6 +224,7 @@ def series() -> list[Rule]:
 
 @cache
 def integrals() -> list[Rule]:
+    from symprob.inference import order_statistics
     from symprob.inference.continuous import (
         convolution,
         discrete_quantities,
@@ -276,6 +277,18 @@ def integrals() -> list[Rule]:
         method(DistributionOf, sampling_ratios.square_of_t),
         method(IndependenceOf, normal_shortcuts.normal_independence),
         simplify([ProbabilityOf], sampling_ratios.replace_by_t_or_f),
+        Rule(
+            [DensityOf],
+            partial(order_statistics.density_as_found, ranks_and_extremes.replace_order_statistics),
+            when=ranks_and_extremes.is_about_sample_extreme,
+            optional=True,
+        ),
+        simplify(
+            [MeanOf, VarianceOf],
+            separate_least,
+            ranks_and_extremes.replace_order_statistics,
+            when=ranks_and_extremes.is_about_sample_extreme,
+        ),
         simplify(
             [*CHANCES, MeanOf],
             *structural,

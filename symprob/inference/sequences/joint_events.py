@@ -15,9 +15,8 @@ from symprob.exact.logic import FLIPPED, all_of, compare, conjuncts, is_indicato
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Uniform
 from symprob.families.discrete import EquallyLikely
-from symprob.inference.order_statistics import bounds_on_terms
+from symprob.inference.order_statistics import bounds_on_terms, with_factored_exponents
 from symprob.inference.rules.model_structure import are_independent, exchangeability_key
-from symprob.inference.sequences.order_statistics import with_factored_exponents
 from symprob.inference.sequences.symmetry import lone_term, never_ties
 from symprob.model.law_questions import CdfOf, EventQuestion, ProbabilityOf
 from symprob.model.problem import Problem

@@ -18,6 +18,7 @@ from symprob.derivation.formula import (
     abridged,
     applied,
     function,
+    name_of,
     phrase,
     relation,
     show,
@@ -250,15 +251,29 @@ class Series(Immutable):
             middle = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2
         if self.whole_stem and self._holds_numbers:
             return self._aggregate(middle.expression, applied(phrase("descriptive.median"), Name(self.whole_stem)))
-        return middle
+        is_one_term = isinstance(middle.written, Spelling) and isinstance(name_of(middle.written), Name)
+        return self._in_order(middle, applied(phrase("descriptive.median"), self.written)) if is_one_term else middle
+
+    def _in_order(self, statistic: Quantity, definition: Formula) -> Quantity:
+        """An order statistic as X₍ₖ₎, which the solution defines."""
+        symbol = StandardSymbol(name_of(statistic.written), statistic.expression, definition)
+        return Quantity(statistic.expression, symbol, statistic.domain)
+
+    def _extreme(self, kind: str, rank: int) -> Quantity:
+        """The least or the greatest term, which is called an order statistic in a sample with a density."""
+        written = self._written_operator(kind, kind)
+        law = getattr(self.terms[0].expression, "law", None)
+        if self.whole_stem and not self.is_part and len(self) > 2 and law is not None and not law.discrete:
+            return self._in_order(self.sorted()[rank], written)
+        return self._aggregate(self._sum_of_ranks(rank, rank), written)
 
     def min(self) -> Quantity:
         """The least term."""
-        return self._aggregate(self._sum_of_ranks(1, 1), self._written_operator("min", "min"))
+        return self._extreme("min", 1)
 
     def max(self) -> Quantity:
         """The greatest term."""
-        return self._aggregate(self._sum_of_ranks(len(self), len(self)), self._written_operator("max", "max"))
+        return self._extreme("max", len(self))
 
     def count(self) -> Quantity:
         """How many of the events happen."""
