@@ -15,6 +15,7 @@ from symprob.derivation.formula import (
     applied,
     joined_by,
     listed,
+    name_of,
     product,
     relation,
     show,
@@ -42,6 +43,7 @@ from symprob.inference.order_statistics import (
     OrderStatisticsAt,
     law_on_support,
     order_statistic_cdf,
+    points_asked,
 )
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.model_structure import (
@@ -98,6 +100,8 @@ def _replace_extreme(
             written[tidy(pieces[-1].value, problem.ranges.assuming(*case))] = side(product(chances))
     formula = piecewise_sum(pieces, problem.ranges, [x]).value
     (variable,) = draw(CDF(x, formula), [name])
+    symbol = name_of(problem.names.get(part))
+    names = {**problem.names, variable: symbol} if symbol else problem.names
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from list(cdfs)[:MOST_WORKED]
@@ -109,12 +113,12 @@ def _replace_extreme(
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
         separate = every if len(terms) <= MOST_WORKED else factors
         links = side(together), side(separate), side(factors), with_pieces_written(formula, written), formula
-        line = chain(applied(Name("F", show(variable)), x), *links)
+        line = chain(applied(Name("F", symbol or show(variable)), x), *links)
         rule = "continuous.greatest" if greatest else "continuous.least"
-        yield step(rule, line, quantity=written_definition(problem, variable, part), point=x)
+        yield step(rule, line, quantity=symbol or written_definition(problem, variable, part), point=x)
 
     others = [term for term in node.terms if term not in terms]
-    return by_substitution(problem, targets, {node: extreme_of([variable, *others])}, working)
+    return by_substitution(replace(problem, names=names), targets, {node: extreme_of([variable, *others])}, working)
 
 
 def _letter_of_point(problem: Problem, targets: tuple[sp.Basic, ...], otherwise: str) -> sp.Symbol:
@@ -128,12 +132,12 @@ def _letter_of_term(problem: Problem, term: sp.Expr) -> sp.Symbol:
     return unused_integration_variable(problem, [term], term.stem if isinstance(term, Variable) else "x")
 
 
-def is_about_sample_extreme(problem: Problem, question: Question[Any]) -> bool:
-    """Whether its one order statistic is of terms that have a density in one formula, as a random sample's have."""
+def is_about_sorted_sample(problem: Problem, question: Question[Any]) -> bool:
+    """Whether it is only about order statistics, of terms that have a density in one formula."""
     nodes = problem.replaceable(question.parts, Ranked)
-    if len(nodes) != 1 or problem.has_evidence or not isinstance(term := nodes[0].terms[0], Variable):
+    if not nodes or problem.has_evidence or not isinstance(term := nodes[0].terms[0], Variable):
         return False
-    is_alone = not variables_in(substituted(sp.Tuple(*question.parts), {nodes[0]: sp.Dummy()}))
+    is_alone = not variables_in(substituted(sp.Tuple(*question.parts), {node: sp.Dummy() for node in nodes}))
     return is_alone and not term.parents and (isinstance(term.law, Family) or _has_one_formula(term))
 
 
@@ -188,13 +192,14 @@ def _replace_order_statistics(
     values |= dict(zip(terms, new, strict=True)) if whole_sample else {}
 
     # An order statistic goes on being called X₍ₖ₎, since a letter would mean another in the next question.
-    names = {**problem.names, **{at[node.low]: problem.show(node) for node in single if node in problem.names}}
+    called = [problem.names[node] for node in single if node in problem.names]
+    names = {**problem.names, **dict(zip(new, called, strict=True))} if len(called) == len(new) else problem.names
 
     def working() -> Iterator[Step | Derived[object]]:
-        called = [names.get(variable, show(variable)) for variable in new]
+        index = [names.get(variable, show(variable)) for variable in new]
         is_known = places[1:] or new[0] in names
-        named = listed(abridged(called)) if is_known else written_definition(problem, new[0], nodes[0])
-        yield from (found, *ordered.steps(listed(called), named))
+        named = listed(abridged(index)) if is_known else written_definition(problem, new[0], nodes[0])
+        yield from (found, *ordered.steps(listed(index), named))
 
     return by_substitution(replace(problem, names=names), targets, values, working)
 

@@ -280,14 +280,14 @@ def integrals() -> list[Rule]:
         Rule(
             [DensityOf],
             partial(order_statistics.density_as_found, ranks_and_extremes.replace_order_statistics),
-            when=ranks_and_extremes.is_about_sample_extreme,
+            when=ranks_and_extremes.is_about_sorted_sample,
             optional=True,
         ),
         simplify(
             [MeanOf, VarianceOf],
             separate_least,
             ranks_and_extremes.replace_order_statistics,
-            when=ranks_and_extremes.is_about_sample_extreme,
+            when=ranks_and_extremes.is_about_sorted_sample,
         ),
         simplify(
             [*CHANCES, MeanOf],
