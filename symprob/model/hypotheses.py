@@ -1,7 +1,7 @@
 """Null hypotheses: relations between parameters, the fit of a law, and independence in a table of counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -22,8 +22,10 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Grid, Step, grid, step
 from symprob.errors import Invalid
 from symprob.exact.logic import compare, conjuncts
+from symprob.families.copies import Copies
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family, expression_of, is_real_term
+from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.inquiry import FIT, TABLE, Inquiry
 from symprob.model.quantities import Quantity, join_events, quantity
 from symprob.model.question import read_point
@@ -141,3 +143,23 @@ def read_hypothesis(value: Any, against: Any = None) -> NullHypothesis:
         raise Invalid("statistics.not_simple")
     inquiry = Inquiry(against=rival.expression - parts[0].rhs)
     return NullHypothesis(written, gaps, inquiry, written, relation(left, "=", rival), rival)
+
+
+def without_truth(given: Any, null: NullHypothesis) -> tuple[Evidence, tuple[tuple[sp.Symbol, sp.Expr], ...]]:
+    """The evidence, less the equations that say where a power is wanted, and the values that they give.
+
+    Those are the equations that stand by themselves, and any on a parameter of the hypothesis. Others are the model's.
+    """
+    stated = as_evidence(given)
+    parts = given if isinstance(given, list | tuple) else [given]
+    alone = {c for part in parts if not isinstance(part, Evidence) for c in as_evidence(part).assumptions}
+    lengths = (variable.law.length for variable in stated.declared if isinstance(variable.law, Copies))
+    settled = set(stated.known).union(*(part.free_symbols for part in (*stated.samples, *lengths)))
+    tested = set().union(*(target.expression.free_symbols for target in null.targets))
+    equations = [
+        c
+        for c in stated.assumptions
+        if isinstance(c, sp.Eq) and not c.lhs.free_symbols <= settled and (c in alone or c.lhs in tested)
+    ]
+    rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations), suppositions=())
+    return rest, tuple((equation.lhs, equation.rhs) for equation in equations)

@@ -10,13 +10,13 @@ from symprob.derivation.answer import Answer, Wording
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
-from symprob.errors import Invalid
+from symprob.errors import Invalid, Unsolved
 from symprob.exact.logic import compare
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
 from symprob.families.whole_line import Normal
 from symprob.model.evidence import Evidence, as_evidence
-from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis
+from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis, without_truth
 from symprob.model.inquiry import FIT, METHODS, PARAMETERS, Inquiry
 from symprob.model.parameter_ranges import nonrandom_symbols
 from symprob.model.problem import Claim
@@ -29,7 +29,7 @@ from symprob.questions.registry import asks
 if TYPE_CHECKING:
     from symprob.statistics.answers import Finding
 
-__all__ = ["CI", "SE", "fit", "power", "pvalue", "statistic", "test"]
+__all__ = ["CI", "SE", "fit", "power", "pvalue", "statistic", "test", "width"]
 
 _SIDES = {None: "!=", "lower": ">", "upper": "<"}
 _ONE_SIDED = {"lower": "statistics.lower_bound", "upper": "statistics.upper_bound"}
@@ -51,6 +51,10 @@ class CredibleIntervalOf(IntervalOf):
 
 class PredictionIntervalOf(IntervalOf):
     pass
+
+
+class WidthOf(StatisticalQuestion):
+    name, possible = "width", (sp.S.Zero, sp.oo)
 
 
 class StandardErrorOf(StatisticalQuestion):
@@ -127,6 +131,30 @@ def _is_new_observation(target: sp.Basic, stated: Evidence) -> bool:
     return any((target.law.mean().free_symbols - fixed) & variable.law.free_symbols for variable in seen)
 
 
+@asks(WidthOf)
+def width(target: Any, level: Any, *, method: str | None = None, given: Any = None) -> Answer:
+    """The length of a z or t interval for the `target`, which is twice its margin of error.
+
+    >>> from symprob import Normal, rv
+    >>> mu = sp.Symbol("mu")
+    >>> width(mu, 0.95, given=rv("X", Normal(mu, 2), 16)).decimal(3)
+    '1.96'
+    """
+    from symprob.statistics.answers import WIDTH, interval_width
+
+    asked, confidence = read_number(target), _level(level)
+    if asked.is_random:
+        raise Unsolved("statistics.no_width")
+    inquiry = Inquiry(risk=1 - confidence.expression, method=_method(method))
+    head, stated_level = applied("width", asked, confidence), phrase("statistics.confidence_level", level=confidence)
+    answer, _ = _found(WidthOf, [asked], inquiry, as_evidence(given), interval_width, head)
+    interval = phrase(
+        "statistics.interval", level=stated_level, kind=phrase("statistics.confidence_noun"), target=asked
+    )
+    wording = Wording(step("statistics.ask_width", interval=interval), None, WIDTH)
+    return replace(answer, wording=wording, instances=(CI(target, level, method=method, given=given),))
+
+
 @asks(StandardErrorOf)
 def SE(target: Any, *, given: Any = None) -> Answer:
     """The large-sample standard error of a target's MLE; for normal means, the denominator of the t statistic.
@@ -165,7 +193,9 @@ def statistic(null: Any, *, method: str | None = None, against: Any = None, give
 
     hypothesis = read_hypothesis(null, against)
     answer, found = _about(StatisticOf, hypothesis, None, method, as_evidence(given), test_statistic)
-    return _worded(answer, hypothesis.question("statistics.ask_statistic"), found, phrase("statistics.statistic"))
+    return _worded(
+        answer, hypothesis.question("statistics.ask_statistic"), found, found.name or phrase("statistics.statistic")
+    )
 
 
 @asks(PValueOf)
@@ -248,7 +278,7 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
     from symprob.statistics import answers
 
     hypothesis, risk = read_hypothesis(null, against), _level(level)
-    stated, truth = _without_truth(given, hypothesis)
+    stated, truth = without_truth(given, hypothesis)
     answer, found = _about(PowerOf, hypothesis, risk, method, stated, answers.power, truth)
     words = {"level": risk, "values": _written_truth(truth), **hypothesis.words}
     gaps = [target.expression for target in hypothesis.targets]
@@ -290,26 +320,6 @@ def _options(**options: Any) -> list[Formula]:
     return [relation(Name(name), "=", value) for name, value in options.items() if value is not None]
 
 
-def _without_truth(given: Any, null: NullHypothesis) -> tuple[Evidence, tuple[tuple[sp.Symbol, sp.Expr], ...]]:
-    """The evidence, less the equations that say where a power is wanted, and the values that they give.
-
-    Those are the equations that stand by themselves, and any on a parameter of the hypothesis. Others are the model's.
-    """
-    stated = as_evidence(given)
-    parts = given if isinstance(given, list | tuple) else [given]
-    alone = {c for part in parts if not isinstance(part, Evidence) for c in as_evidence(part).assumptions}
-    lengths = (variable.law.length for variable in stated.declared if isinstance(variable.law, Copies))
-    settled = set(stated.known).union(*(part.free_symbols for part in (*stated.samples, *lengths)))
-    tested = set().union(*(target.expression.free_symbols for target in null.targets))
-    equations = [
-        c
-        for c in stated.assumptions
-        if isinstance(c, sp.Eq) and not c.lhs.free_symbols <= settled and (c in alone or c.lhs in tested)
-    ]
-    rest = replace(stated, assumptions=tuple(c for c in stated.assumptions if c not in equations), suppositions=())
-    return rest, tuple((equation.lhs, equation.rhs) for equation in equations)
-
-
 def _about(
     kind: type[HypothesisQuestion],
     null: NullHypothesis,
@@ -345,7 +355,7 @@ def _found(
     findings = []
 
     def restated(claim: Claim) -> Derived[Claim]:
-        tied = with_equal_parameters_joined(claim)
+        tied = with_equal_parameters_joined(claim, renamed=kind is not PowerOf)
         if inquiry.subject != PARAMETERS or kind is PowerOf:
             return tied
         paired = with_pairs_subtracted(tied.value)

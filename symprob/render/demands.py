@@ -36,9 +36,13 @@ def integer_sought(answer: Answer, question: Formula) -> tuple[Formula, Formula]
 
 
 def _noun(key: str, letter: Formula, demand: Formula) -> Formula:
-    """The words that ask for the letter. They state the hypotheses, if the demand is on one test's power."""
-    match [inner.wording.question.words for inner in answers_in([demand]) if inner.wording]:
-        case [{"null": null, "alternative": alternative, "level": level}]:
+    """The words that ask for the letter. They state the interval or the test that the demand is on, if it is on one."""
+    match [(inner, inner.wording.question.words) for inner in answers_in([demand]) if inner.wording]:
+        case [(inner, {"interval": interval})]:
+            condition = with_node_replaced(demand, inner.head, phrase("statistics.length"))
+            subject = phrase(key, symbol=letter, condition=condition)
+            return phrase("statistics.of_interval", subject=subject, interval=interval)
+        case [(_, {"null": null, "alternative": alternative, "level": level})]:
             in_full = phrase("statistics.rejection", null=null, level=level)
             subject = phrase(
                 key, symbol=letter, condition=with_node_replaced(demand, in_full, phrase("statistics.reject"))

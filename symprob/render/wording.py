@@ -35,6 +35,7 @@ from symprob.render.layout.numerals import (
     is_better_rounded,
     is_long_decimal,
     is_long_multiple_of_exponential,
+    is_only_rounded,
     is_read_from_normal_table,
     with_digits_elided,
 )
@@ -135,7 +136,7 @@ def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_better_rounded(value, decimals=True):
         return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
-    if is_long_multiple_of_exponential(value):
+    if is_long_multiple_of_exponential(value) or is_only_rounded(value, answer):
         return True
     if answer.approximate and (has_long_surd(value) or is_long_multiple_of_exponential(value, digits=1)):
         return True
@@ -282,7 +283,7 @@ def _forms_stated(answer: Answer, options: RenderOptions, *, posed_in_decimals: 
 def concluded(answer: Answer, question: Formula, options: RenderOptions, *, posed_in_decimals: bool) -> Line | Step:
     """The line, or the sentence, that states an answer."""
     if answer.wording:
-        return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options.digits)
+        return with_value(answer.wording.conclusion, answer.wording.head, answer.derived.value, options)
     value, kind = answer.derived.value, kind_of(answer)
     _, arguments, given = call_parts(question)
     if (stated := _verdict(kind, question, value) or _stated_law(answer, question, options)) is not None:

@@ -33,12 +33,13 @@ from symprob.statistics.neyman_pearson import likelihood_ratio_steps
 from symprob.statistics.normal import prediction_pivot
 from symprob.statistics.null_laws import STANDARD_NORMAL, beta_limit, lower_point, point_steps, upper_point, written_law
 from symprob.statistics.one_observation import OneObservationTest
-from symprob.statistics.pivots import LIMIT_NAMES, Limits, Procedure
+from symprob.statistics.pivots import LIMIT_NAMES, Limits, LocationPivot, Procedure
 from symprob.statistics.study import Study, study_of
 from symprob.statistics.tests import Method, Test, Truth
 from symprob.statistics.worked import constant, formula_of, named
 
 REJECT, RETAIN = Label("reject"), Label("retain")
+WIDTH = phrase("statistics.length")
 Ends = tuple[sp.Expr, sp.Expr]
 
 
@@ -52,6 +53,8 @@ class Finding:
     """The answer in the letters of the working, where that is plainer than its value."""
     by_p_value: tuple[sp.Expr, Step] | None = None
     """For a decision, the p-value and the step that decides by it."""
+    name: Formula | None = None
+    """For a test's statistic, its letter."""
 
 
 def _study(claim: Claim) -> Study:
@@ -130,6 +133,20 @@ def _cut_to_range(found: Derived[Limits], procedure: Procedure, study: Study) ->
 def _written_interval(limits: dict[str, Formula], ends: Ends) -> Formula:
     brackets = ("[" if ">" in limits else "(") + ("]" if "<" in limits else ")")
     return listed([limits.get(">", ends[0]), limits.get("<", ends[1])], brackets)
+
+
+def interval_width(claim: Claim) -> Finding:
+    """Twice the critical point times the standard error."""
+    inquiry, study = Inquiry.from_points(claim.points), _study(claim)
+    pivot, _ = chosen_procedure(study, study.targets[0], inquiry.method, inverting=True)
+    if not isinstance(pivot, LocationPivot) or pivot.parameter != study.targets[0]:
+        raise Unsolved("statistics.no_width")
+    limits = pivot.limits("><", inquiry.tail_risk)
+    if _cut_to_range(limits, pivot, study).value != limits.value:
+        raise Unsolved("statistics.no_width")
+    length = constant(2) * upper_point(pivot.law, inquiry.tail_risk) * pivot.error
+    found = Derived(study.stated(length.value), lambda: [limits, step("statistics.width_is", length.line(WIDTH))])
+    return Finding(found, pivot.method)
 
 
 def prediction_interval(claim: Claim) -> Finding:
@@ -264,7 +281,9 @@ def test_statistic(claim: Claim) -> Finding:
     posed = posed_test(claim)
     reported = posed.test.reported
     if reported is None:
-        return posed.finding(posed.test.statistic.value, lambda: [posed.test.value_step()])
+        return replace(
+            posed.finding(posed.test.statistic.value, lambda: [posed.test.value_step()]), name=posed.test.name
+        )
     return posed.finding(reported.value, lambda: [step("statistics.reported", reported.line())])
 
 

@@ -132,6 +132,9 @@ class CountTest(Test):
         stated = Derived(law, lambda: [step("statistics.true_law", line, role=Role.TRUE_LAW)])
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
+        if law == self.law:
+            # These tails were added up to find the region.
+            return self.sum_of_tails(region, parts, Derived(law), lambda sign, point: [])
         return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])
 
 

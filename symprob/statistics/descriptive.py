@@ -84,11 +84,19 @@ def _mean(data: DataSet) -> WorkedStatistic:
     return _found(Name(data.letter, accent="bar"), added.named / named(_N, data.size), "descriptive.mean_is", added)
 
 
-def _spread(first: DataSet, second: DataSet, rule: str = "descriptive.spread") -> WorkedStatistic:
+def _spread(first: DataSet, second: DataSet) -> WorkedStatistic:
     """S_xx or S_xy: the sum of the products of the deviations from the means."""
     x, y, xy = _sum(first), _sum(second), _sum(first, second)
     correction = times(x.named, y.named) / named(_N, first.size)
-    return _found(Name("S", Name(first.letter + second.letter)), xy.named - correction, rule, x, y, xy)
+    return _found(Name("S", Name(first.letter + second.letter)), xy.named - correction, "descriptive.spread", x, y, xy)
+
+
+def sums_about_means(first: DataSet, second: DataSet, pairs: Iterable[tuple[int, int]]) -> list[Step]:
+    """The working of some of S_xx, S_xy and S_yy, with 0 for x and 1 for y: all the totals, and then those sums."""
+    chosen = [((first, second)[a], (first, second)[b]) for a, b in pairs]
+    parts = [*(_sum(data) for pair in chosen for data in pair), *(_sum(*pair) for pair in chosen)]
+    steps = [said for part in (*parts, *(_spread(*pair) for pair in chosen)) for said in part.working()]
+    return [said for place, said in enumerate(steps) if said not in steps[:place]]
 
 
 def _variance(data: DataSet, letter: str) -> WorkedStatistic:
@@ -108,17 +116,16 @@ def _deviation(data: DataSet, letter: str) -> WorkedStatistic:
 
 
 def _covariance(first: DataSet, second: DataSet) -> WorkedStatistic:
-    spread, name = _spread(first, second, "descriptive.joint_spread"), applied("Cov", first.name, second.name)
+    spread, name = _spread(first, second), applied("Cov", first.name, second.name)
     return _found(name, spread.named / named(_N, first.size), "descriptive.covariance_is", spread)
 
 
 def correlation(first: DataSet, second: DataSet) -> WorkedStatistic:
-    pairs = (first, first), (second, second), (first, second)
-    premises = [_sum(first), _sum(second), *(_sum(*pair) for pair in pairs)]
-    xx, yy, xy = spreads = [_spread(*pair, "descriptive.spreads") for pair in pairs]
+    xx, yy, xy = _spread(first, first), _spread(second, second), _spread(first, second)
     if 0 in (xx.named.value, yy.named.value):
         raise Undefined("descriptive.constant")
-    return _found(Name("r"), xy.named / (xx.named * yy.named).sqrt(), "descriptive.correlation_is", *premises, *spreads)
+    sums = WorkedStatistic(xy.named, lambda: sums_about_means(first, second, [(0, 0), (1, 1), (0, 1)]))
+    return _found(Name("r"), xy.named / (xx.named * yy.named).sqrt(), "descriptive.correlation_is", sums)
 
 
 def _extreme(data: DataSet, name: str) -> WorkedStatistic:

@@ -94,7 +94,7 @@ def _likelihood_step(study: Study, model: LinearModel) -> Step:
 
 
 def _variance_steps(model: LinearModel, spread: sp.Symbol, size: Worked, variance: Worked) -> Iterator[Step]:
-    yield model.residual_step()
+    yield from model.residual_steps()
     true, is_squared = show(model.variance), spread != model.variance
     slope = -(size.letters / (show(2) * true)) + RESIDUAL / (show(2) * show(model.variance**2))
     estimate = estimate_name(spread) ** 2 if is_squared else estimate_name(spread)

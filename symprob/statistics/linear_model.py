@@ -11,7 +11,7 @@ from functools import cached_property
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, listed, relation, total
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, is_rounded, listed, relation, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Undefined
 from symprob.statistics.matrices import independent_columns, inverse
@@ -115,10 +115,11 @@ class LinearModel:
 
     @property
     def deviation(self) -> Worked:
-        root = sp.sqrt(self.mean_square.value)
-        return (
-            named(Name("sigma", self.index), root) if self.is_variance_known else observed(Name("s", self.index), root)
-        )
+        root = self.mean_square.sqrt()
+        if not self.is_variance_known:
+            return observed(Name("s", self.index), root.value)
+        given = named(Name("sigma", self.index), root.value)
+        return given.with_numbers_of(root) if is_rounded(given.numbers) else given
 
     @property
     def written_freedom(self) -> Worked:
@@ -181,10 +182,10 @@ class LinearModel:
         elif form is not None:
             lines = chain(Name("C"), book_matrix(self.covariance)), self.variance_factor(form).line()
             yield step("statistics.variance_factor", *lines, form=listed(map(book_number, form), "()"))
-        yield from self._residual_steps()
+        yield from self._variance_steps()
 
-    def residual_step(self) -> Step:
-        return step("statistics.residual_sum", self._written_residual().line(RESIDUAL))
+    def residual_steps(self) -> list[Step]:
+        return [step("statistics.residual_sum", self._written_residual().line(RESIDUAL))]
 
     def _written_residual(self) -> Worked:
         """The sum term by term, where each row is one plain observation."""
@@ -196,10 +197,10 @@ class LinearModel:
         terms = total(abridged((book_number(seen) - book_number(fit)) ** 2 for seen, fit in pairs))
         return Worked(self.residual, lambda way: terms if way is Reading.NUMBERS else general)
 
-    def _residual_steps(self) -> Iterator[Step]:
+    def _variance_steps(self) -> Iterator[Step]:
         if self.is_variance_known:
             return
         quotient = named(RESIDUAL, self.residual) / self.written_freedom
-        yield self.residual_step()
+        yield from self.residual_steps()
         lines = [quotient.line(self.mean_square.letters), *([] if quotient.is_unseen else [self.deviation.line()])]
         yield step("statistics.residuals", *lines, freedom=self.written_freedom.letters)

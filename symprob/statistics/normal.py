@@ -95,9 +95,15 @@ def estimate_of_means(models: Sequence[LinearModel], parameter: sp.Expr) -> tupl
     (model, form), *others = parts
     variances = [model.variance_of(form, model.mean_square) for model, form in parts]
     error = added(variances).sqrt() if others else model.error(form, model.deviation)
+    if model.is_variance_known and _is_surd(model.deviation):
+        error = error.with_numbers_of(added(variances).sqrt())
     if is_zero(error.value):
         raise Undefined("statistics.no_spread")
     return estimate, error
+
+
+def _is_surd(deviation: Worked) -> bool:
+    return bool(deviation.value.is_number and not deviation.value.is_Rational)
 
 
 def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPivot:
@@ -117,7 +123,7 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
 
     shared: dict[str, Any] = {"parameter": parameter, "estimate": estimate, "error": error, "fitting": fitting}
     if all(model.is_variance_known for model in models):
-        known = [model.mean_square for model in models] if others else [model.deviation]
+        known = [model.mean_square for model in models] if others or _is_surd(model.deviation) else [model.deviation]
         values = listed(part.letters if part.value.free_symbols else stated_values(part) for part in known)
         method = Method(EXACT, phrase("statistics.z"))
         reason = phrase("statistics.why_z", known=values)

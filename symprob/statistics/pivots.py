@@ -189,8 +189,8 @@ class LocationTest(Test):
     def inequality_steps(self, points: Region) -> list[Step]:
         if numbers := self._region_in_numbers(points):
             estimate, ends = self.parts[0].random, self._ends(points)
-            bounds = joined_by("or", (relation(estimate, sign, end.random) for sign, end in ends.items()))
-            solved = step("statistics.region_of_estimate", bounds, *(end.line() for end in ends.values()))
+            bounds = (relation(estimate, sign, end.random, "approx", end.numbers) for sign, end in ends.items())
+            solved = step("statistics.region_of_estimate", joined_by("or", bounds))
             return [solved, step("statistics.region_is", numbers, role=Role.CRITICAL_REGION)]
         left, sign, right = self._sides(points)
         if right.is_unseen:

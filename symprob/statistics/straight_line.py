@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import starmap
 
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, is_rounded, relation, show, total
-from symprob.derivation.steps import Chain, Line, Step, chain, step
+from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.model.data.data_set import DataSet
+from symprob.statistics.descriptive import sums_about_means
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.worked import Worked, added, combination, constant, named, observed, times
 from symprob.thresholds.statistics import DIGITS_SHOWN
@@ -58,7 +61,7 @@ class LineThroughOrigin(LinearModel):
         yield step("statistics.slope_at_origin", (products / self._squares).line(self.estimates[0].letters))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
-        yield from (*self.fitting_steps(), *self._residual_steps())
+        yield from (*self.fitting_steps(), *self._variance_steps())
 
 
 class StraightLine(LinearModel):
@@ -88,22 +91,23 @@ class StraightLine(LinearModel):
             Name("S", Name(self._letters[first] + self._letters[second])), self._weighted_sum(*centred) + within
         )
 
+    def _sum_steps(self, *pairs: tuple[int, int]) -> list[Step]:
+        """Those sums by the computing formula; from plain numbers, as descriptive statistics work them."""
+        columns = self._columns[1], self._responses
+        if set(self._weights) == {1} and all(value.is_Rational for column in columns for value in column):
+            x, y = (DataSet(tuple(values), letter=x) for values, x in zip(columns, self._letters, strict=True))
+            return sums_about_means(x, y, pairs)
+        sums = (step("descriptive.spread", line) for line in starmap(self._products_line, pairs))
+        return [step("descriptive.totals", self._size.line()), *sums]
+
     def _products_line(self, first: int, second: int) -> Chain:
-        """The sum by the computing formula Σxy - n x̄ȳ or, where either mean would be rounded, Σxy - ΣxΣy/n."""
-        products, (a, b) = self._products(first, second), (Name(self._letters[k], _I) for k in (first, second))
-        plain = Operator("sum", a**2 if first == second else a * b, _I)
-        correction = self._size * times(self._means[first], self._means[second])
-        if not products.value.is_number:
-            return chain(products.letters, plain - correction.letters)
-        if any(is_rounded(mean.numbers) for mean in self._means):
-            correction = times(self._total(first), self._total(second)) / self._size
-        return (named(plain, products.value + correction.value) - correction).line(products.letters)
+        products, (a, b) = self._products(first, second), (Name(self._letters[k]) for k in (first, second))
+        plain = Operator("sum", a**2 if first == second else a * b)
+        correction = times(self._total(first), self._total(second)) / self._size
+        return _definition(products, named(plain, products.value + correction.value) - correction)
 
     def _total(self, which: int) -> Worked:
-        return named(Operator("sum", Name(self._letters[which], _I), _I), self._means[which].value * self._size.value)
-
-    def _mean_line(self, which: int) -> Line:
-        return _definition(self._means[which], self._total(which) / self._size)
+        return named(Operator("sum", Name(self._letters[which])), self._means[which].value * self._size.value)
 
     @property
     def written_freedom(self) -> Worked:
@@ -136,24 +140,33 @@ class StraightLine(LinearModel):
     def written_mean(self) -> Formula:
         return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
 
-    def residual_step(self) -> Step:
-        squares, line = self._products(1, 1), self._products_line(1, 1)
-        if not (squares.value.is_Rational and self.residual.is_Rational and self.residual > 0):
-            return step("statistics.total_and_residual", line, self._residual_formula.line(RESIDUAL))
-        # A close fit cancels the first digits of S_yy, so it is given as many more.
-        lost = len(str(squares.value // self.residual)) - 1
-        closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
-        numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
-        value = book_number(self.residual, rounded=is_rounded(numbers))
-        residual = chain(RESIDUAL, self._residual_formula.letters, numbers, value)
-        return step("statistics.total_and_residual", chain(line.head, *line.links[:-1], closer), residual)
+    def residual_steps(self) -> list[Step]:
+        squares, line = self._products(1, 1), self._residual_formula.line(RESIDUAL)
+        if squares.value.is_Rational and self.residual.is_Rational and self.residual > 0:
+            # A close fit cancels the first digits of S_yy, so it is given as many more.
+            lost = len(str(squares.value // self.residual)) - 1
+            closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
+            numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
+            value = book_number(self.residual, rounded=is_rounded(numbers))
+            line = chain(RESIDUAL, self._residual_formula.letters, numbers, value)
+        fitted = self._sum_steps((0, 0), (0, 1))
+        return [
+            *(said for said in self._sum_steps((1, 1)) if said not in fitted),
+            step("statistics.residual_sum", line),
+        ]
 
     def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
-        lines = self._size.line(), *map(self._mean_line, (0, 1)), self._products_line(0, 0), self._products_line(0, 1)
-        yield step("statistics.regression_sums", *lines, line=self.written_mean)
+        yield from self._sum_steps((0, 0), (0, 1))
+        yield step(
+            "statistics.regression_means", *(_definition(self._means[k], self._total(k) / self._size) for k in (0, 1))
+        )
         estimates = (self._products(0, 1) / self._products(0, 0), slope), (y_bar - slope * x_bar, intercept)
-        yield step("statistics.line_estimates", *(_definition(name, formula) for formula, name in estimates))
+        yield step(
+            "statistics.line_estimates",
+            *(_definition(name, formula) for formula, name in estimates),
+            line=self.written_mean,
+        )
 
     def fitted_line_step(self) -> Step:
         (x, y), (intercept, slope) = self._letters, self.estimates
@@ -163,4 +176,6 @@ class StraightLine(LinearModel):
         return step("statistics.fitted_line", relation(Name(y, accent="hat"), "=", height))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
-        yield from (*self.fitting_steps(), *self._residual_steps())
+        sums = [] if self.is_variance_known else self._sum_steps((0, 0), (1, 1), (0, 1))
+        yield from sums
+        yield from (said for said in (*self.fitting_steps(), *self._variance_steps()) if said not in sums)

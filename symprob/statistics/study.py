@@ -189,16 +189,25 @@ def study_of(problem: Problem, targets: Sequence[sp.Expr], declared: Sequence[Va
     return Study(plain, fit.targets, fit.unknowns, tuple(groups), fit.freed, capitals).about(*fit.targets)
 
 
-def with_equal_parameters_joined(claim: Claim) -> Derived[Claim]:
+def with_equal_parameters_joined(claim: Claim, *, renamed: bool) -> Derived[Claim]:
     """The claim with one letter for two parameters that are assumed equal, as variances are after an F test."""
     ranges = claim.problem.ranges
     for equation in (c for c in ranges.conditions if isinstance(c, sp.Eq) and len(c.free_symbols) == 2):
         kept, dropped = sp.ordered(equation.free_symbols)
         is_asked = sp.Tuple(*claim.targets).has(kept, dropped)
         if not is_asked and solved_for(dropped, equation.lhs - equation.rhs, sp.S.Zero, ranges) == kept:
-            rest = with_equal_parameters_joined(claim.substituted({dropped: kept}))
-            return derived_by(rest.value, [step("statistics.one_letter", equation=equation, letter=kept), rest])
+            common = _common_letter(claim.problem, kept, dropped) if renamed else kept
+            rest = with_equal_parameters_joined(claim.substituted({dropped: common, kept: common}), renamed=renamed)
+            return derived_by(rest.value, [step("statistics.one_letter", equation=equation, letter=common), rest])
     return Derived(claim)
+
+
+def _common_letter(problem: Problem, first: sp.Symbol, second: sp.Symbol) -> sp.Symbol:
+    """σ for the unknowns σ₁ and σ₂, if that letter is free; otherwise the first of them."""
+    stem = first.name.rstrip("0123456789")
+    others = {x for variable in problem.variables() for x in variable.law.free_symbols} - {first, second}
+    is_taken = any(x.name.rstrip("0123456789") == stem for x in others) or not problem.known.isdisjoint({first, second})
+    return first if is_taken or second.name.rstrip("0123456789") != stem else sp.Symbol(stem, **first.assumptions0)
 
 
 def _single_values(condition: sp.Basic) -> list[Sample]:

@@ -126,8 +126,9 @@ def _trials_to_success(study: Study, law: Geometric) -> Procedure:
     )
 
 
-def _data_steps(statistic: Worked) -> list[Step]:
-    return [step("statistics.sample_statistics", statistic.line())] if statistic.value.is_number else []
+def _data_steps(statistic: Worked, *equal: Worked) -> list[Step]:
+    line = equal[0].line(statistic.letters) if equal else statistic.line()
+    return [step("statistics.sample_statistics", line)] if statistic.value.is_number else []
 
 
 def _uniform_maximum(group: Group, law: Uniform) -> Procedure:
@@ -162,6 +163,13 @@ def _gamma_total(study: Study, *, transformed: bool) -> Procedure | None:
         reason = phrase(
             "statistics.why_gamma_terms", law=relation(term, "~", written_law(ChiSquared.of(2 * shapes[0])))
         )
+    is_from_mean = (
+        not others
+        and group.is_summarised
+        and not group.is_given_by_sums
+        and multiples[0] * found[0].value[0] == group.x
+    )
+    from_mean = [group.size * group.mean] if is_from_mean else []
     return ScalePivot(
         method=Method(EXACT, phrase("statistics.gamma")),
         parameter=rate if is_rate else 1 / rate,
@@ -172,7 +180,7 @@ def _gamma_total(study: Study, *, transformed: bool) -> Procedure | None:
         name=Name("χ²"),
         law=ChiSquared.of(2 * sp.Add(*(g.size.value * shape for g, shape in zip(study.groups, shapes, strict=True)))),
         reason=reason,
-        working=lambda: [*found, *_data_steps(statistic)],
+        working=lambda: [*found, *_data_steps(statistic, *from_mean)],
     )
 
 

@@ -11,6 +11,7 @@ from flint import fmpz
 from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import Unsolved
@@ -185,6 +186,15 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
         return True
     scores = (sp.sqrt(2) * function.args[0] for function in value.atoms(sp.erf))
     return any(map(has_long_surd, scores)) and any(said.role is Role.LOOK_UP for said in answer.steps)
+
+
+def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
+    """Whether the working reaches this fraction in rounded decimals, and never shows the fraction itself."""
+    if not value.is_Rational or not f.is_rounded(digits := book_number(value)):
+        return False
+    ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
+    nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
+    return digits in ends and not any(isinstance(node, f.Value) and node.value == value for node in nodes)
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:

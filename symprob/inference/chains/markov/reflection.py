@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -18,6 +19,8 @@ from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.sequence_terms import OrderStatistic, SequenceTerm, SumOfTerms
 from symprob.thresholds.chains import MOST_ENDS_SHOWN, REFLECTED_LENGTHS
+
+_UPS = sp.Dummy("k")
 
 
 def throughout(event: sp.Basic) -> tuple[sp.Basic, sp.Expr, sp.Expr] | None:
@@ -114,6 +117,22 @@ class _Barrier:
             return self.paths(end), self.count(end)
         return self.paths(end) - self.paths(image), self.count(end) - self.count(image)
 
+    def summed(self, ends: list[int], *, is_kept: bool) -> Formula:
+        """The probability of the paths to these ends that keep off the level, or meet it, as sums over the rises."""
+        every, image = (function("binomial", self.length, k) for k in (_UPS, _UPS + self.start - self.level))
+        chance = show(self.moves[1]) ** _UPS * show(self.moves[-1]) ** (show(self.length) - _UPS)
+        share = product([function("abs", 2 * _UPS - self.length) / self.length, every])
+
+        def paths(end: int) -> Formula:
+            if self.start == self.level:
+                return share
+            if not self.allows(end) or 2 * self.level - end not in self.ends():
+                return every
+            return every - image if is_kept else image
+
+        runs = ((count, [self.ups(end) for end in run]) for count, run in groupby(ends, paths))
+        return total(written_sum(product([count, chance]), _UPS, ups[0], ups[-1]) for count, ups in runs)
+
     def allows(self, end: int) -> bool:
         return any(side * (end - self.level) > 0 for side in self.sides)
 
@@ -169,9 +188,14 @@ def _over_ends(barrier: _Barrier, ends: list[int], head: Formula, *, is_kept: bo
     if not is_kept:
         images = {end: 2 * barrier.level - end if end in counts else end for end in ends}
         counts = {end: (barrier.paths(x), barrier.count(x)) for end, x in images.items() if x in barrier.ends()}
-    if not 0 < len(counts) <= MOST_ENDS_SHOWN:
+    if not counts:
         return None
     written, value = barrier.weighted(counts)
+    if len(counts) > MOST_ENDS_SHOWN:
+        line = chain(head, barrier.summed(list(counts), is_kept=is_kept), value)
+        end = relation(barrier.last, "=", 2 * _UPS + barrier.start - barrier.length)
+        rises = step("chains.end_by_rises", end=end, steps=barrier.length)
+        return Derived(value, fixed_steps(*barrier.principle(), rises, step("chains.over_rises", line)))
     said = step("chains.over_ends", chain(head, written, value), term=barrier.last, ends=listed(counts))
     return Derived(value, fixed_steps(*barrier.principle(), said))
 
@@ -191,7 +215,7 @@ def _in_fair_walk(barrier: _Barrier, head: Formula, *, is_kept: bool) -> Derived
         beyond = [barrier.ups(end) for end in barrier.ends() if side * (end - level) < 0]
         if not beyond:
             return None
-        k, is_end = sp.Dummy("k"), level in barrier.ends()
+        k, is_end = _UPS, level in barrier.ends()
         twice = show(2) * written_sum(function("binomial", barrier.length, k), k, beyond[0], beyond[-1])
         written = (barrier.paths(level) + twice if is_end else twice) / show(2) ** barrier.length
         count = 2 * sum(sp.binomial(barrier.length, ups) for ups in beyond) + (barrier.count(level) if is_end else 0)
