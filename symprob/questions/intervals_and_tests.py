@@ -133,7 +133,7 @@ def _is_new_observation(target: sp.Basic, stated: Evidence) -> bool:
 
 @asks(WidthOf)
 def width(target: Any, level: Any, *, method: str | None = None, given: Any = None) -> Answer:
-    """The length of a z or t interval for the `target`, which is twice its margin of error.
+    """The length of a z or t interval for the `target`: twice its margin of error. `method` is as for `CI`.
 
     >>> from symprob import Normal, rv
     >>> mu = sp.Symbol("mu")
@@ -146,7 +146,7 @@ def width(target: Any, level: Any, *, method: str | None = None, given: Any = No
     if asked.is_random:
         raise Unsolved("statistics.no_width")
     inquiry = Inquiry(risk=1 - confidence.expression, method=_method(method))
-    head, stated_level = applied("width", asked, confidence), phrase("statistics.confidence_level", level=confidence)
+    head, stated_level = applied(WIDTH, asked, confidence), phrase("statistics.confidence_level", level=confidence)
     answer, _ = _found(WidthOf, [asked], inquiry, as_evidence(given), interval_width, head)
     interval = phrase(
         "statistics.interval", level=stated_level, kind=phrase("statistics.confidence_noun"), target=asked

@@ -93,9 +93,15 @@ class StraightLine(LinearModel):
 
     def _sum_steps(self, *pairs: tuple[int, int]) -> list[Step]:
         """Those sums by the computing formula; from plain numbers, as descriptive statistics work them."""
-        columns = self._columns[1], self._responses
-        if set(self._weights) == {1} and all(value.is_Rational for column in columns for value in column):
-            x, y = (DataSet(tuple(values), letter=x) for values, x in zip(columns, self._letters, strict=True))
+        rows = [
+            (x, y, count)
+            for x, group in zip(self._columns[1], self.groups, strict=True)
+            for sample in group.samples
+            for y, count in (() if group.is_summarised else sample.counts)
+        ]
+        points = [(x, y) for x, y, count in rows if x.is_Rational and y.is_Rational and count == 1]
+        if len(points) == self._size.value:
+            x, y = (DataSet(tuple(point[k] for point in points), letter=self._letters[k]) for k in (0, 1))
             return sums_about_means(x, y, pairs)
         sums = (step("descriptive.spread", line) for line in starmap(self._products_line, pairs))
         return [step("descriptive.totals", self._size.line()), *sums]
@@ -176,6 +182,4 @@ class StraightLine(LinearModel):
         return step("statistics.fitted_line", relation(Name(y, accent="hat"), "=", height))
 
     def steps(self, form: Form | None) -> Iterator[Step]:
-        sums = [] if self.is_variance_known else self._sum_steps((0, 0), (1, 1), (0, 1))
-        yield from sums
-        yield from (said for said in (*self.fitting_steps(), *self._variance_steps()) if said not in sums)
+        yield from (*self.fitting_steps(), *self._variance_steps())
