@@ -119,7 +119,8 @@ def _rounds_of_parts(found: Integration) -> list[Link]:
     links: list[Link] = []
     terms = []
     while u.has(x):
-        terms.append(sp.factor_terms(u / rate) * sp.Mul(*decay))
+        term = sp.factor_terms(u / rate) * sp.Mul(*decay)
+        terms.append(-show(-term) if term.could_extract_minus_sign() else term)
         u = -u.diff(x) / rate
         done = Operator("evaluated", total(terms), show(x), show(found.low), show(found.high))
         sign = -1 if u.could_extract_minus_sign() else 1
@@ -130,9 +131,8 @@ def _rounds_of_parts(found: Integration) -> list[Link]:
 
 def _multiplied_out(found: Integration) -> list[Link]:
     """A polynomial integrand as a sum, if it has several brackets to multiply and is integrated term by term."""
-    x, powers = found.x, (factor.as_base_exp() for factor in sp.Mul.make_args(found.body))
-    brackets = (power for base, power in powers if base.is_Add and base.has(x))
-    if not found.body.is_polynomial(x) or not 2 <= sum(brackets) <= MOST_WORKED:
+    x = found.x
+    if not found.body.is_polynomial(x) or not 2 <= _count_brackets(found.body, x) <= MOST_WORKED:
         return []
     constant, varying = found.body.as_independent(x, as_Add=False)
     terms = sp.expand(varying)
@@ -140,6 +140,12 @@ def _multiplied_out(found: Integration) -> list[Link]:
         return []
     body = show(terms) if constant == 1 else product([constant, terms])
     return [Link(Operator("integral", body, show(x), show(found.low), show(found.high)))]
+
+
+def _count_brackets(polynomial: sp.Expr, x: sp.Symbol) -> int:
+    """How many sums in x are multiplied, as often as their powers say, at any depth."""
+    powers = [factor.as_base_exp() for term in sp.Add.make_args(polynomial) for factor in sp.Mul.make_args(term)]
+    return sum(int(power) + _count_brackets(base, x) for base, power in powers if base.is_Add and base.has(x))
 
 
 def _antiderivative_link(found: Integration) -> Link:

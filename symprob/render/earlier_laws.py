@@ -22,16 +22,14 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Line, Role, Step, chain, step
+from symprob.derivation.steps import Chain, Derived, Line, Role, Step, chain
 from symprob.errors import SymprobError
 from symprob.exact.constants import number_sign
-from symprob.exact.derivative import derivative
-from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.families.listed_laws import Table
-from symprob.inference.continuous.interval_steps import with_pieces_written, written_slope
+from symprob.inference.continuous.slope_steps import slope_steps
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -120,28 +118,18 @@ class EarlierLaw:
                 return found.without(Role.REFERENCE)
         return None
 
-    def slope_step(self, answer: Answer) -> Step | None:
-        """The step from this distribution function to the answer, if that is the density of the same quantity."""
-        claim, density = answer.claim, answer.derived.value
+    def density_steps(self, answer: Answer) -> list[Step]:
+        """The steps from this distribution function to the answer, if that is the density of the same quantity."""
+        claim = answer.claim
         if not isinstance(self.law, CDF) or not isinstance(claim, Claim) or claim.kind is not DensityOf:
-            return None
-        names = listed(map(claim.problem.show, claim.targets))
-        if claim.problem.evidence or inline(names) != inline(listed(self.names)) or not claim.points[0].is_Symbol:
-            return None
-        x = claim.symbols.get(claim.points[0], claim.points[0])
-        heights = [
-            height for height in _formulas_of(self.law.formula.xreplace({self.law.variables[0]: x})) if height.has(x)
-        ]
-        slopes = {
-            slope: Operator("derivative", show(height), show(x))
-            for slope in _formulas_of(density)
-            for height in heights
-            if are_identical(derivative(height, x), slope)
-        }
-        if not slopes or slopes.keys() != {*_formulas_of(density)} - {0}:
-            return None
-        links = written_slope(self.names[0], x), with_pieces_written(density, slopes), density
-        return step("continuous.differentiate", chain(answer.head, *links), point=x)
+            return []
+        names, x = listed(map(claim.problem.show, claim.targets)), claim.points[0]
+        density = answer.derived.value.xreplace({typed: own for own, typed in claim.symbols.items()})
+        is_same = not claim.problem.evidence and inline(names) == inline(listed(self.names))
+        if not is_same or not x.is_Symbol or density.has(sp.nan):
+            return []
+        cdf = self.in_symbols_of(claim).law.cdf(x)
+        return slope_steps(answer.head, self.names[0], cdf, density, x, claim.problem.ranges)
 
     def _solve(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
         variables, old = self._variables(), (problem.condition, *question.parts)
@@ -222,10 +210,6 @@ class LawsInUse:
                 if goals.isdisjoint(_names_found(found)):
                     return law, found
         return None
-
-
-def _formulas_of(function: sp.Expr) -> list[sp.Expr]:
-    return [piece.expr for piece in function.args] if isinstance(function, sp.Piecewise) else [function]
 
 
 def _names_found(derived: Derived[Any]) -> list[str]:

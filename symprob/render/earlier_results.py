@@ -153,8 +153,8 @@ class EarlierResults:
             if last := formula.limit_step(answer):
                 return [Recalled(formula.written, formula.number), last]
         for law in self._laws:
-            if last := law.slope_step(answer):
-                return [Recalled(law.written, law.number), last]
+            if steps := law.density_steps(answer):
+                return [Recalled(law.written, law.number), *steps]
         return shortcut or self._steps(answer.derived, set())
 
     def _steps(

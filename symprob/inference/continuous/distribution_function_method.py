@@ -25,10 +25,10 @@ from symprob.inference.continuous.interval_steps import (
     merged_intervals,
     solved_on_the_line,
     written_intervals,
-    written_slope,
 )
 from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint_law_steps import joint_law_steps
+from symprob.inference.continuous.slope_steps import slope_steps
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
@@ -78,8 +78,8 @@ def pair_distribution_function_steps(problem: Problem, quantity: sp.Expr, z: sp.
         return []
     if len(function.steps) > LONGEST_PAIR_WORKING:
         return []
-    line = chain(DensityOf(quantity, at=[z]).head(problem), written_slope(problem.show(quantity), z), density)
-    return [*function.steps, step("continuous.differentiate", line, point=z)]
+    head = DensityOf(quantity, at=[z]).head(problem)
+    return [*function.steps, *slope_steps(head, problem.show(quantity), function.value, density, z, problem.ranges)]
 
 
 def _cell_slopes(law: JointLaw, x: sp.Symbol, y: sp.Symbol, ranges: Assumptions) -> Iterator[CellIntegral]:

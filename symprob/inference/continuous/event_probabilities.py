@@ -238,7 +238,7 @@ def probability_by_cdf(
             height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
             height = sp.factor(height) if isinstance(law, Uniform) else height
             line = relation(_written_cdf(problem, variable, by_names(x)), "=", height)
-            stated = step("continuous.family_cdf", with_condition(line, by_names(all_of(whole.region))), law=law)
+            stated = step("continuous.own_cdf", with_condition(line, by_names(all_of(whole.region))), variable=variable)
             yield from with_constants_kept([stated], [law])
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
 

@@ -11,10 +11,8 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import (
     Formula,
-    Name,
     Numeral,
     Value,
-    applied,
     as_decimal,
     filled_in,
     function,
@@ -33,7 +31,7 @@ from symprob.exact.constants import absolute, is_below, is_infinite, is_number, 
 from symprob.exact.degrees import degree_bound
 from symprob.exact.digits import decimal
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import all_of, substituted
+from symprob.exact.logic import Ranked, all_of, substituted
 from symprob.exact.numbers import has_long_surd
 from symprob.exact.regions.decomposition import Limits, RegionCell, merge_adjacent_cells, region_cells
 from symprob.exact.regions.iterated import CellIntegral
@@ -91,11 +89,6 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
         if low != ends[0]:
             terms.append(-height(low))
     return total(terms)
-
-
-def written_slope(quantity: Any, point: sp.Expr) -> Formula:
-    """F′(x), the derivative of a quantity's distribution function."""
-    return applied(Name("F", show(quantity), "prime"), point)
 
 
 def written_at(pieces: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
@@ -266,7 +259,9 @@ def solved_on_the_line(event: sp.Basic, variable: Variable, ranges: Assumptions)
         cells = [cell for part in parts for cell in merge_adjacent_cells(list(region_cells(part.region, [x], ranges)))]
     except Unsolved:
         return []
-    simple = event.has(sp.Abs) or all(relation.lhs.is_polynomial(variable) for relation in event.atoms(Relational))
+    simple = event.has(sp.Abs, Ranked) or all(
+        relation.lhs.is_polynomial(variable) for relation in event.atoms(Relational)
+    )
     if not simple or not 0 < len(cells) <= 3 or any(cell.conditions for cell in cells):
         return []
     return sorted((cell.limits[0] for cell in cells), key=place_on_line)

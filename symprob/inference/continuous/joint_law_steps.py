@@ -39,11 +39,11 @@ from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, as_point
 from symprob.families.listed_laws import ListedDistribution
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, LawIntegral
-from symprob.inference.continuous.interval_steps import written_slope
 from symprob.inference.continuous.iterated_steps import JACOBIAN, iterated_integral_steps
 from symprob.inference.continuous.joint.fresh_names import by_names
 from symprob.inference.continuous.joint.joint_law import JointLaw
 from symprob.inference.continuous.joint.weighted_region import SolvedVariable, WeightedRegion
+from symprob.inference.continuous.slope_steps import written_slope
 from symprob.inference.density_constants import with_constants_kept
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf

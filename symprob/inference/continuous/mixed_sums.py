@@ -1,81 +1,155 @@
-"""The distribution function of a quantity such as X + Y with X finite, by total probability, and its density."""
+"""The distribution function of a mixture, or of X + Y with X finite, by total probability; and its density."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, product, relation, show, total
+from symprob.derivation.formula import Formula, applied, product, relation, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.branches import resolve_branches
-from symprob.exact.constants import absolute, is_nonzero, is_number, is_positive
-from symprob.exact.logic import substituted
+from symprob.exact.constants import absolute, is_nonzero, is_number
+from symprob.exact.derivative import linear_slope
+from symprob.exact.logic import compare
 from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.families.by_formula import Density
 from symprob.families.distribution import Family
+from symprob.inference.continuous.interval_steps import cdf_differences, solved_on_the_line
 from symprob.inference.continuous.iterated_steps import case_by_case
 from symprob.inference.continuous.joint.fresh_names import unused_integration_variable
-from symprob.inference.rules.finite_part import finite_part_cases
+from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
 from symprob.inference.rules.total_probability import average_over_cases
 from symprob.model.law_questions import CdfOf, DensityOf
 from symprob.model.problem import Problem
+from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
 
-def law_with_finite_part(problem: Problem, question: CdfOf | DensityOf) -> Derived[sp.Expr] | None:
-    """It needs a quantity that is aY + b in each of a few cases of the finite part, for one continuous Y.
+def cdf_by_finite_part(problem: Problem, question: CdfOf) -> Derived[sp.Expr] | None:
+    """It needs a quantity that in each case is constant, a variable of a named law, or a function of one variable.
 
-    Y must be independent of the finite part, and there must be no evidence.
+    That one must be independent of the finite part.
     """
-    quantity, z = question.targets[0], question.points[0]
-    continuous = [variable for variable in problem.variables(quantity) if not variable.law.discrete]
-    if len(question.targets) > 1 or problem.has_evidence or len(continuous) != 1 or continuous[0].parents:
-        return None
-    is_cdf = isinstance(question, CdfOf)
-    if is_cdf and not (z.is_Symbol and isinstance(continuous[0].law, Family | Density)):
-        return None
-    (variable,) = continuous
-    if not (cases := finite_part_cases(problem, question.parts)) or len(cases) > MOST_WORKED:
-        return None
-    slopes = [case.targets[0].diff(variable) for case in cases]
-    if not all(is_number(slope) and is_nonzero(slope) for slope in slopes):
-        return None
-    shifts = [sp.expand(case.targets[0] - slope * variable) for case, slope in zip(cases, slopes, strict=True)]
-    if problem.variables(*shifts) or (found := average_over_cases(problem, question)) is None:
+    cases, z = _few_cases(problem, question), question.points[0]
+    apart = [v for v in problem.variables(*question.targets) if isinstance(v.law, Family | Density) and not v.parents]
+    for case in cases:
+        quantity, variables = case.targets[0], variables_in(*case.targets)
+        is_named = isinstance(quantity, Variable) and isinstance(quantity.law, Family) and not quantity.parents
+        if variables[1:] or any(v.law.discrete or not (is_named or v in apart) for v in variables):
+            return None
+    if not cases or not z.is_Symbol or (found := average_over_cases(problem, question)) is None:
         return None
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
-        y = unused_integration_variable(problem, question.parts, variable.stem)
-        yield (own := problem.solve(type(question)(variable, at=[y])))
-        given, apart, cdfs, densities, terms = [], [], [], [], []
-        for case, slope, shift in zip(cases, slopes, shifts, strict=True):
-            end, cause = (z - shift) / slope, applied("P", case.event)
-            height = CdfOf(variable, at=[end]).head(problem)
-            given.append(cause * applied("P", relation(problem.show(quantity), "<=", z), given=case.event))
-            apart.append(cause * applied("P", relation(case.targets[0], "<=", z)))
-            cdfs.append(product([case.prior, height if is_positive(slope) else show(1) - height]))
-            there = substituted(own.value if is_positive(slope) else 1 - own.value, {y: end})
-            terms.append(case.prior * there)
-            densities.append(product([case.prior / absolute(slope), DensityOf(variable, at=[end]).head(problem)]))
-        cdf = CdfOf(quantity, at=[z]).head(problem)
-        links = total(given), total(apart), total(cdfs)
-        if not is_cdf:
-            yield step("continuous.cdf_by_cases", chain(cdf, *links))
-            line = chain(question.head(problem), total(densities), found.value)
-            yield step("continuous.differentiate", line, point=z)
-        elif own.value.has(sp.Piecewise):
-            yield step("continuous.by_finite_part", chain(cdf, *links))
-            yield from _added_in_each_range(problem, terms, z, cdf)
-        else:
-            yield step("continuous.by_finite_part", chain(cdf, *links, total(terms), found.value))
+        heights = [case.problem.solve(question.with_parts(case.targets)).value for case in cases]
+        dependent = [case for case in cases if not {*variables_in(*case.targets)} <= {*apart}]
+        for case, height in zip(cases, heights, strict=True):
+            if case in dependent:
+                line, (variable, _) = chain(_chance_in_case(problem, question, case), height), case.targets
+                law = relation(variable, "~", variable.law)
+                yield step("continuous.given_parameter", line, given=case.event, law=law)
+        used = variables_in(*(case.targets[0] for case in cases if case not in dependent))
+        for variable in used:
+            yield problem.solve(
+                CdfOf(variable, at=[unused_integration_variable(problem, question.parts, variable.stem)])
+            )
+        head, links = question.head(problem), _total_probability(problem, question, cases, dependent)
+        rule = "rules.total_probability" if dependent else "continuous.by_finite_part"
+        if not sp.Tuple(*heights).has(sp.Piecewise):
+            yield step(rule, chain(head, *links, _weighted(cases, heights), found.value))
+            return
+        yield step(rule, chain(head, *links))
+        yield from _added_in_each_range(problem, question, cases, heights, is_solved=bool(dependent or links[2:]))
 
     return Derived(found.value, working)
 
 
-def _added_in_each_range(problem: Problem, terms: list[sp.Expr], z: sp.Symbol, head: Formula) -> Iterator[Step]:
-    """A sum of functions in pieces, between each two points at which one of them changes its formula."""
-    branches = (branch for term in terms for branch in resolve_branches(term, problem.ranges))
-    added = piecewise_sum([CellIntegral(case, value) for case, value in branches if value != 0], problem.ranges, [z])
-    pieces = (piece for piece in added.pieces if piece.terms)
-    lines = [(piece, chain(head, total(term.value for term in piece.terms), piece.value)) for piece in pieces]
+def density_by_finite_part(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
+    """It needs a quantity that is aY + b in each case, for one continuous Y that is independent of the finite part."""
+    quantity, z = question.targets[0], question.points[0]
+    continuous = [variable for variable in problem.variables(quantity) if not variable.law.discrete]
+    if len(continuous) != 1 or continuous[0].parents or not (cases := _few_cases(problem, question)):
+        return None
+    slopes = [linear_slope(case.targets[0], continuous[0]) for case in cases]
+    if not all(slope is not None and is_number(slope) and is_nonzero(slope) for slope in slopes):
+        return None
+    if any(problem.variables(case.targets[0]) != continuous for case in cases):
+        return None
+    if (found := average_over_cases(problem, question)) is None:
+        return None
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        (variable,), cdf, densities = continuous, CdfOf(quantity, at=[z]), []
+        yield problem.solve(
+            DensityOf(variable, at=[unused_integration_variable(problem, question.parts, variable.stem)])
+        )
+        yield step("continuous.cdf_by_cases", chain(cdf.head(problem), *_total_probability(problem, cdf, cases, [])))
+        for case, slope in zip(cases, slopes, strict=True):
+            end = (z - case.targets[0].xreplace({variable: 0})) / slope
+            densities.append(product([case.prior / absolute(slope), DensityOf(variable, at=[end]).head(problem)]))
+        yield step("continuous.differentiate", chain(question.head(problem), total(densities), found.value), point=z)
+
+    return Derived(found.value, working)
+
+
+def _few_cases(problem: Problem, question: CdfOf | DensityOf) -> list[MixtureCase]:
+    """The cases of the finite part; none unless they are few, one quantity is asked about, and nothing is given."""
+    cases = None if question.targets[1:] or problem.has_evidence else finite_part_cases(problem, question.parts)
+    return cases if cases and len(cases) <= MOST_WORKED else []
+
+
+def _chance_in_case(problem: Problem, question: CdfOf, case: MixtureCase) -> Formula:
+    return applied("P", relation(problem.show(question.targets[0]), "<=", question.points[0]), given=case.event)
+
+
+def _weighted(cases: list[MixtureCase], chances: Iterable[Formula | sp.Expr]) -> Formula:
+    return total(product([case.prior, chance]) for case, chance in zip(cases, chances, strict=True))
+
+
+def _total_probability(
+    problem: Problem, question: CdfOf, cases: list[MixtureCase], dependent: list[MixtureCase]
+) -> list[Formula]:
+    """The law of total probability; then with the conditions dropped, and in terms of F, as far as that is possible."""
+    links = [total(applied("P", case.event) * _chance_in_case(problem, question, case) for case in cases)]
+    if dependent:
+        return links
+    events = (relation(case.targets[0], "<=", question.points[0]) for case in cases)
+    links.append(_weighted(cases, (applied("P", event) for event in events)))
+    rises = [rise for case in cases if (rise := _in_terms_of_cdf(problem, case))]
+    return [*links, _weighted(cases, rises)] if len(rises) == len(cases) else links
+
+
+def _in_terms_of_cdf(problem: Problem, case: MixtureCase) -> Formula | None:
+    """P(g(Y) ≤ z) in terms of the distribution function of Y, if one formula serves throughout the ranges."""
+    quantity, z = case.targets
+    for variable in variables_in(quantity):
+        if intervals := solved_on_the_line(compare(quantity, "<=", z), variable, problem.ranges):
+            return cdf_differences(intervals, (-sp.oo, sp.oo), partial(_written_cdf, problem, variable))
+    return None
+
+
+def _written_cdf(problem: Problem, variable: Variable, x: sp.Expr) -> Formula:
+    return CdfOf(variable, at=[x]).head(problem)
+
+
+def _added_in_each_range(
+    problem: Problem, question: CdfOf, cases: list[MixtureCase], heights: list[sp.Expr], *, is_solved: bool
+) -> Iterator[Step]:
+    """The weighted sum of the cases' functions, between each two points at which one of them changes its formula."""
+    terms = [
+        CellIntegral(where, case.prior * value)
+        for case, height in zip(cases, heights, strict=True)
+        for where, value in resolve_branches(height, problem.ranges)
+        if value != 0
+    ]
+    added, head, lines = piecewise_sum(terms, problem.ranges, question.points), question.head(problem), []
+    for piece in (piece for piece in added.pieces if piece.terms):
+        inside = problem.assuming(*piece.conditions)
+        values = [inside.ranges.refined(height) for height in heights]
+        rises = (
+            value if is_solved or not value.has(*question.points) else _in_terms_of_cdf(inside, case) or value
+            for case, value in zip(cases, values, strict=True)
+        )
+        lines.append((piece, chain(head, _weighted(cases, rises), _weighted(cases, values), piece.value)))
     return case_by_case(added, head, lines)

@@ -29,7 +29,7 @@ from symprob.inference.continuous.distribution_function_method import (
     pair_distribution_function_steps,
 )
 from symprob.inference.continuous.given_value_steps import conditional_density_steps
-from symprob.inference.continuous.interval_steps import written_at, written_slope
+from symprob.inference.continuous.interval_steps import written_at
 from symprob.inference.continuous.iterated_steps import written_sections
 from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.continuous.joint.jacobians import change_of_variable
@@ -44,6 +44,7 @@ from symprob.inference.continuous.joint_law_steps import (
     written_condition_weight,
     zero_elsewhere,
 )
+from symprob.inference.continuous.slope_steps import slope_steps
 from symprob.inference.density_constants import with_constant_formulas
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
@@ -173,10 +174,7 @@ def _density_steps(
     elif steps := _steps_by_named_method(problem, quantities, points, found, head):
         yield from steps
     elif own and not integrated and len(draws := found.integral.law.draws) == 1:
-        slope = [written_slope(*quantities, *points)] if isinstance(draws[0][0], CDF) else []
-        rule = density_sentence(draws[0][0], len(points), problem.ranges)
-        formula = _with_formula_constant(draws[0][0], points[0])
-        yield step(rule, chain(head, *slope, *formula, found.value), variables=shown)
+        yield from _declared_density_steps(draws[0][0], problem, points, head, shown, found.value)
     elif own and not integrated and len(found.integral.law.letters) == len(points):
         yield from joint_law_steps(found.integral.law, problem, multiplied=False)
         yield step("continuous.own_density", chain(head, found.value))
@@ -260,10 +258,14 @@ def _singular_where(part: WeightedRegion, ranges: Assumptions) -> Conjunction | 
     return undecided_relations(equations, ranges.assuming(*part.region))
 
 
-def _with_formula_constant(law: Distribution, x: sp.Expr) -> list[Formula]:
-    """A named density on its support, if its constant is a long number that the formula explains."""
-    if not (isinstance(law, Family) and x.is_Symbol):
-        return []
-    plain = zero_elsewhere((law.density(x), law.support(x)))
-    kept = with_constant_formulas(plain, (law,))
-    return [] if kept == plain else [kept]
+def _declared_density_steps(
+    law: Distribution, problem: Problem, points: Sequence[sp.Expr], head: Formula, shown: Formula, density: sp.Expr
+) -> list[Step]:
+    """The density of one draw: the slope of its stated cdf, or its family's formula with any long constant kept."""
+    x, forms = points[0], []
+    if isinstance(law, CDF):
+        return slope_steps(head, shown, law.cdf(x), density, x, problem.ranges)
+    if isinstance(law, Family) and x.is_Symbol:
+        plain = zero_elsewhere((law.density(x), law.support(x)))
+        forms = [kept] if (kept := with_constant_formulas(plain, (law,))) != plain else []
+    return [step(density_sentence(law, len(points), problem.ranges), chain(head, *forms, density), variables=shown)]
