@@ -237,8 +237,15 @@ def _expanded_forms(constant: sp.Expr, factors: tuple[Factor, ...], ranges: Assu
     if not rest.is_number and len(terms) > 2:
         forms += _linear_part_forms(rest, numerator, ranges)
     if 1 < len(groups) < len(terms):
-        forms.append(sp.Add(*(f * min(_equal_forms(sp.Add(*c), ranges), key=printed_size) for f, c in groups.items())))
+        forms.append(sp.Add(*(_multiple_of(function, sp.Add(*parts), ranges) for function, parts in groups.items())))
     return forms
+
+
+def _multiple_of(function: sp.Expr, coefficient: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """The function times the shortest form of its coefficient, with the sign taken out of a negative sum."""
+    shortest = min(_equal_forms(coefficient, ranges), key=printed_size)
+    is_negative = function != 1 and shortest.is_Add and not shortest.is_number and ranges.sign(shortest) == -1
+    return sp.Mul(-1, -shortest, function) if is_negative else function * shortest
 
 
 def _linear_part_forms(scale: sp.Expr, numerator: sp.Expr, ranges: Assumptions) -> list[sp.Expr]:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, function, joined_by, listed, product, relation, rounded_decimal, show
 from symprob.derivation.steps import Role, Step, step
-from symprob.exact.constants import is_nonzero, is_number
+from symprob.exact.constants import absolute, floor, is_nonzero, is_number
 from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import FLIPPED
 from symprob.exact.special_functions import standard_normal_quantile
@@ -120,15 +120,21 @@ def _table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
 def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     """`gap sign 0` as a value of Φ, and its argument read from the table; nothing if it has no such form."""
     for read in _table_readings(gap, sign):
-        digits = [] if read.point == 0 else ["approx", rounded_decimal(read.point, NORMAL_TABLE_DIGITS + 1)]
+        digits = [] if read.point == 0 else ["approx", _point_digits(read.point)]
         height = relation(function("Phi", read.score), read.sign, read.level)
         # An inequality that bounds Φ itself has just been stated.
         is_stated = sign != "=" and sp.expand(gap + read.level - (1 + sp.erf(read.score / sp.sqrt(2))) / 2) == 0
         yield listed([*([] if is_stated else [height]), relation(read.score, read.sign, read.point, *digits)])
 
 
-def _scores_combined(equations: Sequence[Sides]) -> Iterator[Step]:
-    """The sum or the difference of two standard scores, in which the mean cancels."""
+def table_decimal(value: sp.Expr) -> Formula:
+    """A constant that comes from a table, with enough places for a standard score to be worked out from it."""
+    whole_digits = len(str(floor(absolute(value))))
+    return rounded_decimal(value, max(NORMAL_TABLE_DIGITS + 1, whole_digits + NORMAL_TABLE_DIGITS - 1))
+
+
+def _scores_combined(equations: Sequence[Sides], solution: Solution) -> Iterator[Step]:
+    """The sum or the difference of two standard scores, in which the mean cancels; then the two unknowns in turn."""
     readings = [read for left, right in equations for read in _table_readings(left - right, "=")]
     if len(readings) != 2 or any(len(read.score.free_symbols) != 2 or read.point == 0 for read in readings):
         return
@@ -138,8 +144,28 @@ def _scores_combined(equations: Sequence[Sides]) -> Iterator[Step]:
         ("constants.subtracted", -1, show(high.point) - low.point),
     ):
         if len((scores := sp.cancel(high.score + sign * low.score)).free_symbols) == 1:
-            digits = rounded_decimal(high.point + sign * low.point, NORMAL_TABLE_DIGITS)
-            yield step(rule, relation(scores, "=", points, "approx", digits), role=Role.TO_BE_SOLVED)
+            (scale,), digits = scores.free_symbols, _point_digits(high.point + sign * low.point)
+            lines = [relation(scores, "=", points, "approx", digits)]
+            if (gap := scores * scale).is_number and is_number(solution.get(scale, scale)):
+                lines.append(relation(scale, "approx", show(gap) / digits, "approx", table_decimal(solution[scale])))
+            yield step(rule, *lines, role=Role.TO_BE_SOLVED)
+            yield from _mean_from_score(low, scale, solution) if lines[1:] else ()
+
+
+def _point_digits(point: sp.Expr) -> Formula:
+    return rounded_decimal(point, NORMAL_TABLE_DIGITS + 1)
+
+
+def _mean_from_score(read: _TableEntry, scale: sp.Symbol, solution: Solution) -> Iterator[Step]:
+    """The equation ±(x − μ)/σ = z solved for μ, with the value of σ put in."""
+    (mean,) = read.score.free_symbols - {scale}
+    gap = sp.expand(read.score * scale)
+    if (sign := gap.diff(mean)) in (1, -1) and not gap.has(scale):
+        x = show(mean - gap / sign)
+        shifts = product([read.point, scale]), product([_point_digits(read.point), table_decimal(solution[scale])])
+        general, numbers = (x + shift if sign == 1 else x - shift for shift in shifts)
+        line = relation(mean, "=", general, "approx", numbers)
+        yield step("constants.scale_put_back", line, scale=scale, role=Role.TO_BE_SOLVED)
 
 
 def complement_lines(test: sp.Rel) -> list[Formula]:
@@ -164,7 +190,7 @@ def eliminate(
         return Elimination([], [])
     by_table = [line for left, right in equations for line in normal_table_lines(left - right)]
     if by_table and len(by_table) == len(equations):
-        return Elimination([step("continuous.inverse_table", *by_table), *_scores_combined(equations)], [])
+        return Elimination([step("continuous.inverse_table", *by_table), *_scores_combined(equations, solution)], [])
     lines = []
     while len(equations) > 1 and (choices := list(_substitutions(equations, solution))):
         used, unknown, value = min(choices, key=lambda c: (c[1] in wanted, c[1] not in c[0], sp.count_ops(c[2])))

@@ -15,6 +15,7 @@ from symprob.derivation.formula import (
     WithClauses,
     is_rounded,
     phrase,
+    relation,
 )
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
@@ -122,7 +123,7 @@ def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
 def _chain_displays(chain: Chain, composer: Typesetter) -> Iterator[Display]:
     """A chain or, if it ends in cases that might not fit on a page, a display for each of them."""
     room, composer = composer.room, replace(composer, room=composer.room.scaled(0.85))
-    head, *links = chain_boxes(chain, composer)
+    head, *links = chain_boxes(_simplified_in_rows(chain, composer), composer)
     end, cases = last([head, *links][-1]), composer.resolved([chain.head, *chain.links][-1])
     if not (links and isinstance(cases, CaseList) and isinstance(end, Array) and len(end.rows) > MOST_CASE_LINES):
         yield _aligned_chain(head, links, room)
@@ -132,6 +133,18 @@ def _chain_displays(chain: Chain, composer: Typesetter) -> Iterator[Display]:
     for value, condition in unnested_cases(composer, cases):
         when = row(COMMA, _INDENT, composer.small.box(case_words(condition)))
         yield _aligned_chain(head, [row(Atom("relation", "="), composer.box(value), when)], room)
+
+
+def _simplified_in_rows(chain: Chain, composer: Typesetter) -> Chain:
+    """A chain that ends in the same cases twice, with each formula simplified in its own row."""
+    match [composer.resolved(link) for link in chain.links[-2:]]:
+        case [CaseList(worked), CaseList(simplest)] if [row[1] for row in worked] == [row[1] for row in simplest]:
+            rows = (
+                (new if _is_reordering(composer.box(old), composer.box(new)) else relation(old, "=", new), case)
+                for (old, case), (new, _) in zip(worked, simplest, strict=True)
+            )
+            return Chain(chain.head, (*chain.links[:-2], CaseList(tuple(rows))))
+    return chain
 
 
 def _aligned_chain(head: Box, links: Sequence[Box], room: Room) -> Display:

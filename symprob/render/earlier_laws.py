@@ -76,7 +76,7 @@ class EarlierLaw:
     def is_meant_for(self, question: Question[Any]) -> bool:
         """Whether a book answers the question from it even where another way would be shorter."""
         if isinstance(self.law, CDF):
-            return isinstance(question, ProbabilityOf)
+            return isinstance(question, ProbabilityOf | QuantileOf)
         return isinstance(self.law, Table) and type(question) in _KINDS_FOR_TABLES
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:

@@ -34,11 +34,12 @@ def names_for_question(
     return names
 
 
-def density_with_subscript(premise: Formula) -> dict[Name, Name]:
-    """f_X for the f of a declared density, which other laws' densities must be told from."""
+def function_with_subscript(premise: Formula) -> dict[Name, Name]:
+    """f_X or F_X for the f or F that declares a law, which other laws' functions must be told from."""
     match premise:
-        case Relation((variable, Applied(Name("Density"))), ("~",)) if re.fullmatch("[A-Z]", inline(variable)):
-            return {Name("f"): Name("f", variable)}
+        case Relation((variable, Applied(Name("Density" | "CDF" as form))), ("~",)):
+            letter = FORMULA_LAWS[form]
+            return {Name(letter): Name(letter, variable)} if re.fullmatch("[A-Z]", inline(variable)) else {}
     return {}
 
 

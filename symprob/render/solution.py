@@ -24,7 +24,7 @@ from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
-from symprob.render.problem_letters import density_with_subscript, names_for_question
+from symprob.render.problem_letters import function_with_subscript, names_for_question
 from symprob.render.result_names import argument_of_function
 from symprob.render.step_filter import is_calculation, is_redundant, shown_steps
 from symprob.render.text import inline
@@ -94,7 +94,7 @@ class SolutionWriter:
         assert premise.written is not None
         written, lang = self.composer.resolved(premise.written), self.options.lang
         if said := in_words(written, observed=premise.kind == "observe"):
-            names = {} if premise.alone else density_with_subscript(written)
+            names = {} if premise.alone else function_with_subscript(written)
             return self._with_names(names).paragraph("premise", "", said)
         stated = self._labelled_line("premise", sentence(_PREMISES[premise.kind], lang), written)
         return stated if stated.exhibits else replace(stated, runs=(*stated.runs, sentence("render.stop", lang)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -24,6 +25,7 @@ from symprob.inference.continuous.interval_steps import (
     cdf_differences,
     merged_intervals,
     solved_on_the_line,
+    written_cdf,
     written_intervals,
 )
 from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
@@ -124,7 +126,7 @@ def _steps(
     for piece in pieces:
         intervals = merged_intervals(piece.terms)
         solved = problem.head("P", written_intervals(variable, intervals, ends))
-        rise = cdf_differences(intervals, ends, lambda end: CdfOf(variable, at=[end]).head(problem))
+        rise = cdf_differences(intervals, ends, partial(written_cdf, problem, variable))
         inside = problem.ranges.assuming(*map(strictly, piece.conditions))
         stated = (value for _, value in resolve_branches(density, inside))
         slope = chain(head, *_chain_rule(problem, variable, y, piece), next(stated, piece.value))

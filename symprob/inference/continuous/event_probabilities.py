@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, Value, applied, relation, show, with_condition
+from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -18,7 +18,6 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.tails import Quantile
-from symprob.families.bounded import Uniform
 from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
@@ -36,6 +35,7 @@ from symprob.inference.continuous.interval_steps import (
     standard_score,
     standardised_links,
     written_at,
+    written_cdf,
     written_intervals,
 )
 from symprob.inference.continuous.iterated_steps import case_by_case, iterated_integral_steps
@@ -234,10 +234,11 @@ def probability_by_cdf(
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
         yield from quadratic_steps(event, variable, problem.ranges)
-        if isinstance(law, Family) and not isinstance(law, Normal):
+        if isinstance(law, Family) and not isinstance(law, Normal) and cdf == law.cdf:
+            yield problem.solve(CdfOf(variable, at=[by_names(x)]))
+        elif isinstance(law, Family) and not isinstance(law, Normal):
             height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
-            height = sp.factor(height) if isinstance(law, Uniform) else height
-            line = relation(_written_cdf(problem, variable, by_names(x)), "=", height)
+            line = relation(written_cdf(problem, variable, by_names(x)), "=", height)
             stated = step("continuous.own_cdf", with_condition(line, by_names(all_of(whole.region))), variable=variable)
             yield from with_constants_kept([stated], [law])
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
@@ -290,11 +291,6 @@ def _reason_for_rise(variable: Variable, event: sp.Basic) -> Callable[..., Step]
     return partial(step, "continuous.rise_without_jumps" if needs_continuity else "continuous.rise")
 
 
-def _written_cdf(problem: Problem, variable: Variable, x: sp.Expr) -> Formula:
-    """F(x) for a distribution function that the model states, and F_X(x) for a family's, given what is supposed."""
-    return applied(Name("F", show(variable) if isinstance(variable.law, Family) else None), x, given=problem.evidence)
-
-
 def _needs_named_tail(law: Distribution, event: sp.Basic, inverted: bool) -> bool:
     """Whether the integral would be long, or would hide that the event's bound is a quantile or is to be found."""
     if law.discrete or law.named_cdf(sp.Dummy(positive=True)) is None:
@@ -344,7 +340,7 @@ def _interval_links(
         if score(variable) != show(variable):
             links.append(problem.head("P", written(score(variable), intervals, ends, score)))
         return [*links, *standardised_links(law, intervals)]
-    general = cdf_differences(intervals, ends, partial(_written_cdf, problem, variable))
+    general = cdf_differences(intervals, ends, partial(written_cdf, problem, variable))
 
     def height(stage: int, end: sp.Expr) -> Formula:
         x = sp.Dummy(real=True)

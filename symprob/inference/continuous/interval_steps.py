@@ -11,8 +11,10 @@ from sympy.core.relational import Relational
 
 from symprob.derivation.formula import (
     Formula,
+    Name,
     Numeral,
     Value,
+    applied,
     as_decimal,
     filled_in,
     function,
@@ -39,6 +41,8 @@ from symprob.exact.rounding import rounded
 from symprob.exact.special_functions import standard_normal_cdf
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.joint.weighted_region import WeightedRegion
+from symprob.inference.equation_steps import table_decimal
+from symprob.model.problem import Problem
 from symprob.model.variables import Variable
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 
@@ -91,6 +95,11 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
     return total(terms)
 
 
+def written_cdf(problem: Problem, variable: Variable, x: Any) -> Formula:
+    """F_X(x), given what is supposed."""
+    return applied(Name("F", show(variable)), x, given=problem.evidence)
+
+
 def written_at(pieces: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
     """The formula that holds at a point, with its numbers put in; nothing unless it gives a finite number there."""
     if not all(map(is_number, place.values())) or pieces.free_symbols != set(place):
@@ -124,7 +133,7 @@ def _is_from_table(law: Normal) -> bool:
 def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
     if _is_from_table(law):
-        mean, deviation = (rounded_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
+        mean, deviation = (table_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
         return (show(x) if law.mu == 0 else show(x) - mean) / deviation
     centred: Formula = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     if law.mu == 0:

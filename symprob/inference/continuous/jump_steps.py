@@ -2,13 +2,14 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, applied, phrase, show, total
+from symprob.derivation.formula import Formula, Name, phrase, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import Choice, conjuncts, substituted
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.by_formula import CDF
+from symprob.inference.continuous.interval_steps import written_cdf
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -36,10 +37,14 @@ def steps_by_jumps(problem: Problem, event: sp.Basic, head: Formula, value: sp.E
         return []
     if not are_identical(top - sum(heights[end] for end in lower), value):
         return []
-    general = total([_written_height(*upper[0]) if upper else 1, *(-_written_height(*end) for end in lower)])
+
+    def written(point: sp.Expr | Formula, from_left: bool) -> Formula:
+        return written_cdf(problem, variable, phrase("continuous.left_limit", point=point) if from_left else point)
+
+    general = total([written(*upper[0]) if upper else 1, *(-written(*end) for end in lower)])
     line = chain(head, general, total([top, *(-show(heights[end]) for end in lower)]), value)
     if any(from_left for _, from_left in heights):
-        return [step("continuous.jumps", line, limit=_written_height(Name("x"), True))]
+        return [step("continuous.jumps", line, limit=written(Name("x"), True))]
     return [step("continuous.rise", line)]
 
 
@@ -48,7 +53,3 @@ def _height(law: CDF, point: sp.Expr, from_left: bool, ranges: Assumptions) -> s
     x = sp.Dummy(real=True)
     jumps = (run.jump for run in smooth_intervals(law.cdf(x), x, ranges) if from_left and run.low == point)
     return ranges.refined(substituted(law.cdf(x), {x: point})) - sum(jumps)
-
-
-def _written_height(point: sp.Expr | Formula, from_left: bool) -> Formula:
-    return applied("F", phrase("continuous.left_limit", point=point) if from_left else point)

@@ -15,7 +15,7 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.piecewise_sums import piecewise_sum
 from symprob.families.by_formula import Density
 from symprob.families.distribution import Family
-from symprob.inference.continuous.interval_steps import cdf_differences, solved_on_the_line
+from symprob.inference.continuous.interval_steps import cdf_differences, solved_on_the_line, written_cdf
 from symprob.inference.continuous.iterated_steps import case_by_case
 from symprob.inference.continuous.joint.fresh_names import unused_integration_variable
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
@@ -125,12 +125,8 @@ def _in_terms_of_cdf(problem: Problem, case: MixtureCase) -> Formula | None:
     quantity, z = case.targets
     for variable in variables_in(quantity):
         if intervals := solved_on_the_line(compare(quantity, "<=", z), variable, problem.ranges):
-            return cdf_differences(intervals, (-sp.oo, sp.oo), partial(_written_cdf, problem, variable))
+            return cdf_differences(intervals, (-sp.oo, sp.oo), partial(written_cdf, problem, variable))
     return None
-
-
-def _written_cdf(problem: Problem, variable: Variable, x: sp.Expr) -> Formula:
-    return CdfOf(variable, at=[x]).head(problem)
 
 
 def _added_in_each_range(

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Operator, applied, product, show, total
+from symprob.derivation.formula import Formula, Name, Operator, applied, filled_in, product, show, total
 from symprob.derivation.steps import Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -44,22 +44,40 @@ def slope_steps(
 
 def _written_derivative(height: sp.Expr, x: sp.Symbol) -> Formula:
     """The derivative as the product rule and the chain rule give it; or just d/dx, if it needs neither."""
-    terms = [term for term in sp.Add.make_args(height) if term.has(x)]
-    factors = [pairs for term in terms for pairs in _rule_factors(term, x)]
-    if all(second == 1 for _, second in factors):
+    terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(height) if term.has(x)]
+    if not any(_is_product(varying, x) or _inner_function(varying, x) is not None for _, varying in terms):
         return Operator("derivative", show(height), show(x))
-    return total(first if second == 1 else product([first, second]) for first, second in factors)
+    forms = []
+    for constant, varying in terms:
+        is_subtracted = constant.could_extract_minus_sign()
+        added = _by_rules(-constant if is_subtracted else constant, varying, x)
+        forms += [-form if is_subtracted else form for form in added]
+    return total(forms)
 
 
-def _rule_factors(term: sp.Expr, x: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The two factors of each term of a derivative: u′v + uv′ for a product, and g′(u)u′ for a function of u."""
-    constant, varying = term.as_independent(x, as_Add=False)
-    if varying.is_Mul:
+def _by_rules(constant: sp.Expr, varying: sp.Expr, x: sp.Symbol) -> list[Formula]:
+    """The terms of the derivative of a multiple: u′v + uv′ for a product, and g′(u)u′ for a function of u."""
+    if _is_product(varying, x):
         u, v = varying.as_two_terms()
-        return [(constant * derivative(u, x), v), (constant * u, derivative(v, x))]
-    inner = [part for part in varying.args if part.has(x)]
-    if varying.is_Add or len(inner) != 1 or (isinstance(varying, sp.exp) and linear_slope(inner[0], x)):
-        return [(derivative(term, x), sp.S.One)]
+        pairs = (constant * derivative(u, x), v), (constant * u, derivative(v, x))
+        return [product(factor for factor in pair if factor != 1) for pair in pairs]
+    if (inner := _inner_function(varying, x)) is None:
+        return [show(constant * derivative(varying, x))]
     u = sp.Dummy(real=True)
-    outer = derivative(varying.xreplace({inner[0]: u}), u).xreplace({u: inner[0]})
-    return [(constant * outer, derivative(inner[0], x))]
+    return [
+        product([filled_in(constant * derivative(varying.xreplace({inner: u}), u), {u: inner}), derivative(inner, x)])
+    ]
+
+
+def _is_product(varying: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether it takes the product rule; a polynomial is differentiated term by term."""
+    return bool(varying.is_Mul and not varying.is_polynomial(x))
+
+
+def _inner_function(varying: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The u of a function g(u), unless the chain rule is too plain to show: for u = x + b, or for e^(ax + b)."""
+    inner = [part for part in varying.args if part.has(x)]
+    if varying.is_Add or varying.is_Mul or len(inner) != 1:
+        return None
+    slope = linear_slope(inner[0], x)
+    return None if slope == 1 or (slope is not None and isinstance(varying, sp.exp)) else inner[0]

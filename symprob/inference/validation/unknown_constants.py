@@ -21,7 +21,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Density
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, Family
-from symprob.inference.equation_steps import eliminate
+from symprob.inference.equation_steps import eliminate, table_decimal
 from symprob.inference.query_values import answered, states_independence
 from symprob.inference.validation.custom_laws import law_requirements, needs_checking, within_supports
 from symprob.inference.validation.identities import for_every_parameter
@@ -245,7 +245,8 @@ def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) 
         and any(value.has(sp.erfinv) for value in values.values())
         and all(map(is_number, values.values()))
     ):
-        yield step("constants.solved", listed(_from_table(x, values[x]) for x in sorted(values, key=str)))
+        lines = listed(_from_table(x, values[x]) for x in sorted(values, key=str))
+        yield step("continuous.hence" if len(values) > 1 else "constants.solved", lines)
     elif completed:
         yield step("constants.substituted_back", assignments({**values, **completed}))
     elif values and list(values.items()) != [condition.args]:
@@ -256,7 +257,7 @@ def _from_table(unknown: sp.Symbol, value: sp.Expr) -> Formula:
     """A constant in decimals, after its exact form if that has just one point of a table."""
     points = len(value.atoms(sp.erfinv))
     exact = ["=", value] if points <= 1 else []
-    return relation(unknown, *exact, *(["approx", rounded_decimal(value)] if points else []))
+    return relation(unknown, *exact, *(["approx", table_decimal(value)] if points else []))
 
 
 def _outside_step(root: Solution, ranges: Assumptions) -> Step:
