@@ -136,14 +136,16 @@ def _chain_displays(chain: Chain, composer: Typesetter) -> Iterator[Display]:
 
 
 def _simplified_in_rows(chain: Chain, composer: Typesetter) -> Chain:
-    """A chain that ends in the same cases twice, with each formula simplified in its own row."""
+    """A chain that ends in the same cases twice, with each formula simplified in its own row if that fits."""
     match [composer.resolved(link) for link in chain.links[-2:]]:
         case [CaseList(worked), CaseList(simplest)] if [row[1] for row in worked] == [row[1] for row in simplest]:
             rows = (
                 (new if _is_reordering(composer.box(old), composer.box(new)) else relation(old, "=", new), case)
                 for (old, case), (new, _) in zip(worked, simplest, strict=True)
             )
-            return Chain(chain.head, (*chain.links[:-2], CaseList(tuple(rows))))
+            merged = CaseList(tuple(rows))
+            if all(composer.room.scaled(0.7).holds(composer.box(formula)) for formula, _ in merged.cases):
+                return Chain(chain.head, (*chain.links[:-2], merged))
     return chain
 
 

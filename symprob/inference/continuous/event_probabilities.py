@@ -18,6 +18,7 @@ from symprob.exact.regions.iterated import CellIntegral
 from symprob.exact.regions.jumps import smooth_intervals
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.exact.tails import Quantile
+from symprob.families.bounded import Uniform
 from symprob.families.by_formula import CDF, ByFormula, UniformOn
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential
@@ -229,21 +230,32 @@ def probability_by_cdf(
         return Derived(sp.S.Zero, lambda: [step("continuous.null", chain(head, 0), event=problem.show(event))])
     found = piecewise_sum(terms, problem.ranges, points)
 
-    def working() -> Iterator[Step]:
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
             yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
             return
         yield from quadratic_steps(event, variable, problem.ranges)
-        if isinstance(law, Family) and not isinstance(law, Normal) and cdf == law.cdf:
-            yield problem.solve(CdfOf(variable, at=[by_names(x)]))
-        elif isinstance(law, Family) and not isinstance(law, Normal):
-            height = by_names(problem.ranges.assuming(*whole.region).refined(cdf(x)))
-            line = relation(written_cdf(problem, variable, by_names(x)), "=", height)
-            stated = step("continuous.own_cdf", with_condition(line, by_names(all_of(whole.region))), variable=variable)
-            yield from with_constants_kept([stated], [law])
+        if isinstance(law, Family) and not isinstance(law, Normal):
+            yield _family_cdf(problem, variable, cdf, by_names(x))
         yield from _rise_steps(problem, event, head, cdf, found, is_function=bool(points))
 
     return Derived(found.value, working)
+
+
+def _family_cdf(
+    problem: Problem, variable: Variable, cdf: Callable[[sp.Expr], sp.Expr | None], x: sp.Symbol
+) -> Step | Derived[sp.Expr]:
+    """The function as a question about it would give it; a named tail, or (x − a)/(b − a), only on the support."""
+    law = variable.law
+    if cdf == law.cdf and not isinstance(law, Uniform):
+        return problem.solve(CdfOf(variable, at=[x]))
+    support = all_of(Limits(x, *law.bounds()).relations)
+    height = problem.ranges.assuming(support).refined(cdf(x))
+    line = relation(written_cdf(problem, variable, x), "=", sp.factor(height) if isinstance(law, Uniform) else height)
+    (stated,) = with_constants_kept(
+        [step("continuous.own_cdf", with_condition(line, support), variable=variable)], [law]
+    )
+    return stated
 
 
 def _rise_steps(

@@ -95,9 +95,9 @@ def cdf_differences(intervals: Sequence[Limits], ends: Ends, height: Callable[[s
     return total(terms)
 
 
-def written_cdf(problem: Problem, variable: Variable, x: Any) -> Formula:
-    """F_X(x), given what is supposed."""
-    return applied(Name("F", show(variable)), x, given=problem.evidence)
+def written_cdf(problem: Problem, quantity: sp.Expr, x: Any) -> Formula:
+    """F_X(x), given the evidence."""
+    return applied(Name("F", problem.show(quantity)), x, given=problem.evidence)
 
 
 def written_at(pieces: sp.Expr, place: Mapping[sp.Symbol, sp.Expr]) -> list[Formula]:
@@ -265,7 +265,7 @@ def solved_on_the_line(event: sp.Basic, variable: Variable, ranges: Assumptions)
     x = sp.Dummy("x", real=True)
     try:
         parts = WeightedRegion(sp.S.One, (), (x,), sp.Tuple()).where(substituted(event, {variable: x}), ranges)
-        cells = [cell for part in parts for cell in merge_adjacent_cells(list(region_cells(part.region, [x], ranges)))]
+        cells = merge_adjacent_cells([cell for part in parts for cell in region_cells(part.region, [x], ranges)])
     except Unsolved:
         return []
     simple = event.has(sp.Abs, Ranked) or all(

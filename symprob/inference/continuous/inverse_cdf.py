@@ -1,6 +1,6 @@
 """Quantiles: a family's formula, or the place where the distribution function first reaches the level."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
@@ -9,7 +9,6 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     Formula,
-    applied,
     function,
     joined_by,
     listed,
@@ -38,7 +37,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio, LogNormal
 from symprob.families.whole_line import Normal, StudentT
 from symprob.inference.continuous.event_probabilities import probability_by_cdf
-from symprob.inference.continuous.interval_steps import standard_score
+from symprob.inference.continuous.interval_steps import standard_score, written_cdf
 from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.rules.model_structure import marginal_given_parents
 from symprob.model.law_questions import CdfOf, QuantileOf
@@ -114,11 +113,12 @@ def quantile_by_inversion(problem: Problem, quantity: sp.Expr, level: sp.Expr) -
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield cdf
         rising = [run for run, term in terms if term.value != run.low]
-        equations = [_level_equation(run.formula, x, level) for run in rising]
+        height_at = partial(written_cdf, problem, quantity)
+        equations = [_level_equation(run.formula, height_at(x), level) for run in rising]
         if len(rising) == 1 and is_number(value) and value != rising[0].high and cdf.value.free_symbols == {x}:
             if sum(run.formula.has(x) for run in runs) > 1:
-                yield from _locating_steps(cdf.value, rising[0], x, level)
-            yield from _root_steps(rising[0], x, level, value)
+                yield from _locating_steps(cdf.value, rising[0], x, level, height_at)
+            yield from _root_steps(equations[0], rising[0], x, level, value)
         elif equations:
             yield step("continuous.quantile", *equations, chain(x, value), level=level, point=x)
         else:
@@ -147,26 +147,28 @@ def _family_quantile_steps(
         yield step("continuous.upper_point", tail, chain(x, value), equation=relation(below, "=", level))
     else:
         height = law.named_cdf(x) if law.cdf(x) is None else law.cdf(x)
-        equation = relation(applied("F", x), "=", problem.ranges.refined(height), "=", level)
+        equation = relation(written_cdf(problem, quantity, x), "=", problem.ranges.refined(height), "=", level)
         lines = _solving_lines(height, x, level, problem.ranges)
         yield step("continuous.quantile", equation, *lines, chain(x, value), level=level, point=x)
     yield from _notation_steps(value)
 
 
-def _locating_steps(cdf: sp.Expr, run: SmoothInterval, x: sp.Symbol, level: sp.Expr) -> Iterator[Step]:
+def _locating_steps(
+    cdf: sp.Expr, run: SmoothInterval, x: sp.Symbol, level: sp.Expr, height_at: Callable[[sp.Expr], Formula]
+) -> Iterator[Step]:
     """Which formula of F reaches the level, from the values of F at the ends of its stretch."""
     lines = []
     for end, sign in ((run.low, "<"), (run.high, ">")):
         height = sp.nan if is_infinite(end) else tidy(substituted(cdf, {x: end}))
         if is_number(height) and height not in (0, 1, level):
-            lines.append(relation(applied("F", end), "=", height, sign, level))
+            lines.append(relation(height_at(end), "=", height, sign, level))
     if lines:
         yield step("continuous.quantile_within", listed(lines), stretch=all_of(Limits(x, run.low, run.high).relations))
 
 
-def _root_steps(run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Expr) -> Iterator[Step]:
+def _root_steps(equation: Formula, run: SmoothInterval, x: sp.Symbol, level: sp.Expr, value: sp.Expr) -> Iterator[Step]:
     """F(x) = level solved; where it is a polynomial equation with several roots, they are listed and one is chosen."""
-    reaches = partial(step, "continuous.quantile", _level_equation(run.formula, x, level), level=level, point=x)
+    reaches = partial(step, "continuous.quantile", equation, level=level, point=x)
     top = sp.numer(sp.together(run.formula - level))
     polynomial = sp.Poly(top, x) if top.is_polynomial(x) else None
     if polynomial is None or not polynomial.domain.is_ZZ or polynomial.degree() < 2:
@@ -243,9 +245,9 @@ def _notation_steps(value: sp.Expr) -> Iterator[Step]:
             yield step(rule)
 
 
-def _level_equation(formula: sp.Expr, x: sp.Symbol, level: sp.Expr) -> Formula:
+def _level_equation(formula: sp.Expr, name: Formula, level: sp.Expr) -> Formula:
     """F(x) = level. The formula of F stands in the step before, so a long one is not written out again."""
-    return relation(formula if sp.count_ops(formula) <= LONGEST_REPEATED_FORMULA else applied("F", x), "=", level)
+    return relation(formula if sp.count_ops(formula) <= LONGEST_REPEATED_FORMULA else name, "=", level)
 
 
 def _quantile_on_stretch(

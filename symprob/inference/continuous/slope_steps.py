@@ -35,7 +35,7 @@ def slope_steps(
         return [step("continuous.smooth_derivative", chain(head, slope, density), variables=quantity)]
     steps: list[Step] = []
     for run, value in values.items():
-        line = chain(head, slope, _written_derivative(heights[run], x), value)
+        line = chain(head, slope, *([] if value == 1 else [_written_derivative(heights[run], x)]), value)
         if not run.relations:
             return [step("continuous.smooth_derivative", line, variables=quantity)]
         steps.append(step("continuous.case" if steps else "continuous.slope_in_case", line, case=all_of(run.relations)))
