@@ -45,7 +45,9 @@ def slope_steps(
 def _written_derivative(height: sp.Expr, x: sp.Symbol) -> Formula:
     """The derivative as the product rule and the chain rule give it; or just d/dx, if it needs neither."""
     terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(height) if term.has(x)]
-    if not any(_is_product(varying, x) or _inner_function(varying, x) is not None for _, varying in terms):
+    needs_rule = any(_is_product(varying, x) or _inner_function(varying, x) is not None for _, varying in terms)
+    # Φ is held as a sum with erf in it, whose parts no book prints.
+    if not needs_rule or height.has(sp.erf):
         return Operator("derivative", show(height), show(x))
     forms = []
     for constant, varying in terms:
