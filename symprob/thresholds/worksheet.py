@@ -22,4 +22,4 @@ ATTEMPT_POINTS = 12
 
 ROUNDING_PERCENT = 1
 """A formula with decimals in it that is this near the answer may be right but for their rounding."""
-MOST_SEPARATE_VARIABLES = 6  # in a problem that is searched for a question with two of them
+MOST_SEPARATE_VARIABLES = 20  # in a problem that is searched for a question with two of them

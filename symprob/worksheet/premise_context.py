@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symprob.families.by_formula import Density
+from symprob.families.copies import Copies
 from symprob.model.variables import Variable
 from symprob.render.document import Premise
 from symprob.thresholds.worksheet import MOST_SEPARATE_VARIABLES
 from symprob.worksheet.syntax.source import WorksheetPart
 
-_DECLARATION = re.compile(r"\s*\w+\s*~")
+_DECLARATION = re.compile(r"\s*\w+(\[[\d.]+\])?\s*~")
 _DEFINITION = re.compile(r"\s*[A-Z]\w*\s*=")
 _QUESTION_OR_FACT = re.compile(r"\s*\w+[({](?P<arguments>.*?)[)}]\s*(=(?P<value>.*))?")
 
@@ -35,13 +36,16 @@ def _is_alone(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
 
 
 def _are_kept_apart(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
-    """Whether the statements only declare variables one by one, and ask or state facts about one at a time."""
+    """Whether the statements only declare laws one by one, and ask or state facts about one draw at a time."""
+    draws = {variable.siblings for variable in variables}
     # A name may be spelt with a Greek letter or a subscript, and then be missed.
-    if not variables[1:] or not all(len(v.name) == 1 and v.name.isascii() and not v.parents for v in variables):
+    if len(draws) < 2 or not all(len(v.stem) == 1 and v.stem.isascii() and not v.parents for v in variables):
+        return False
+    if any(isinstance(variable.law, Copies) for variable in variables):
         return False
 
     def count(code: str) -> int:
-        return sum(variable.name in code for variable in variables)
+        return sum(any(variable.stem in code for variable in siblings) for siblings in draws)
 
     return all(
         count(said["arguments"]) < 2 and not count(said["value"] or "")

@@ -71,7 +71,10 @@ SHORT_NAMES = {
 """Books' names for functions, each of which gives way to a name that the problem has defined."""
 FUNCTIONS_OF_LAWS = {"F": "cdf", "f": "pdf", "M": "mgf", "G": "pgf"}
 """The letters that take a variable as their subscript, as in F_X(x)."""
-YIELDING_NAMES = ("KL", "MSE", "arrival", "bias", "greatest", "least", "limit", "power", "pvalue", "statistic", "test")
+YIELDING_NAMES = (
+    *("KL", "MSE", "arrival", "bias", "greatest", "least", "limit"),
+    *("power", "pvalue", "statistic", "test", "width"),
+)
 """Functions that never take one quantity alone, so that a quantity with such a name is a factor before a bracket."""
 BRACKETLESS_FUNCTIONS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "ln", "log", "exp")
 """The functions that books write without brackets, as in sin x."""

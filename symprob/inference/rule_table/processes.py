@@ -93,6 +93,7 @@ def processes_as_variables() -> list[Rule]:
         merging.first_of_merged,
         pieces.replace_poisson_process,
         short_paths.write_out_path,
+        short_paths.solve_linear_recursion,
         tail_of_wait.replace_wait_by_its_law,
     )
     return [

@@ -9,7 +9,7 @@ from symprob.inference.rules.reductions import rewrite
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf
 from symprob.model.problem import Problem
-from symprob.model.sequence_terms import OrderStatistic
+from symprob.model.sequence_terms import OrderStatistic, ProductOfTerms
 
 
 @cache
@@ -48,6 +48,9 @@ def moments_of_sequences() -> list[Rule]:
     def has_separate_means(problem: Problem, question: CovarianceOf) -> bool:
         return parameters.is_called_for(problem, question) or OrderStatistic in map(type, question.targets)
 
+    def is_product(_: Problem, question: VarianceOf) -> bool:
+        return isinstance(question.targets[0], ProductOfTerms)
+
     return [
         Rule([ProbabilityOf, *MOMENTS], orderings.question_about_draws, optional=True),
         rewrite(BASIC_QUESTIONS, lengths.write_out_terms),
@@ -65,6 +68,7 @@ def moments_of_sequences() -> list[Rule]:
         Rule([CovarianceOf], lambda problem, asked: asked.definition(problem), has_separate_means, optional=True),
         Rule(MOMENTS, moments.moment_of_one_sum, when=polynomials.is_found_term_by_term),
         method(VarianceOf, variance_rules.variance_with_covariances),
+        Rule([VarianceOf], lambda problem, asked: asked.definition(problem), is_product, optional=True),
         method(MeanOf, symmetry.mean_given_total, optional=True),
         method(MeanOf, given_total.indicator_given_total),
         Rule([ProbabilityOf], given_total.values_given_total),

@@ -166,8 +166,13 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
 
     def written(parts: Sequence[Any]) -> Formula:
         # A variance meets each covariance twice, and is written with the variances first.
-        ordered = sorted(zip(parts, values, rows, strict=True), key=lambda each: isinstance(each[2][0], CovarianceOf))
-        counted = Counter((show(part), low, high, v) for part, v, (_, low, high) in ordered)
+        each_row = zip(parts, weights, rows, strict=True)
+        counted = Counter(
+            (show(part), low, high, sp.Tuple(weight, *asked.targets).has(SUM_INDEX))
+            for part, weight, (asked, low, high) in sorted(
+                each_row, key=lambda row: isinstance(row[2][0], CovarianceOf)
+            )
+        )
         return total(_written_total(*row, times) for row, times in counted.items())
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -215,9 +220,9 @@ def _reason(question: Question[sp.Expr], about_summands: list[Question[sp.Expr]]
     return "sequences.shared_terms"
 
 
-def _written_total(part: Any, low: sp.Expr, high: sp.Expr, value: sp.Expr, times: int) -> Formula:
+def _written_total(part: Any, low: sp.Expr, high: sp.Expr, varies: bool, times: int) -> Formula:
     counts = [times] if times > 1 else []
-    if SUM_INDEX in value.free_symbols:
+    if varies:
         return written_product([*counts, written_sum(part, SUM_INDEX, low, high)])
     return written_product([*counts, *([] if low == high else [high - low + 1]), part])
 

@@ -1,5 +1,6 @@
 """Simpler forms of questions about paths: a walk as a sum, a few terms one by one, several waits as one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import sympy as sp
@@ -19,7 +20,7 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
+from symprob.model.sequence_terms import ProductOfTerms, SequenceTerm, SumOfTerms, outermost
 from symprob.model.unrolled import Replacer, unrolled
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.chains import MOST_POWERS_SHOWN
@@ -27,16 +28,27 @@ from symprob.thresholds.chains import MOST_POWERS_SHOWN
 
 def walk_as_sum(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
     """A term of X[i] = X[i − 1] + step(i), at a fixed time, is the start plus a sum of independent steps."""
-    sums = {}
+    return _with_terms_solved(problem, parts, _as_sum, "chains.as_sum")
+
+
+def solve_linear_recursion(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
+    """A term of an autoregression is a weighted sum of its steps, and one of X[i] = X[i − 1]·R[i] is a product."""
+    return _with_terms_solved(problem, parts, _as_sum_or_product, "chains.iterated")
+
+
+def _with_terms_solved(
+    problem: Problem, parts: tuple[sp.Basic, ...], solved: Callable[[SequenceTerm], sp.Expr | None], reason: str
+) -> Reduction | None:
+    formulas = {}
     for node in outermost(sp.Tuple(problem.condition, *parts)):
-        if not isinstance(node, SequenceTerm) or variables_in(node.index) or (found := _as_sum(node)) is None:
+        if not isinstance(node, SequenceTerm) or variables_in(node.index) or (found := solved(node)) is None:
             return None
-        sums[node] = found
+        formulas[node] = found
     others = (x for x in variables_in(*parts, problem.condition) if not isinstance(x.law, Recursion))
-    if not sums or any(variable.parents for variable in others):
+    if not formulas or any(variable.parents for variable in others):
         return None
-    lines = (relation(term, "=", found) for term, found in sums.items())
-    return Reduction(*Replacer(sums.__getitem__).in_problem(problem, parts), fixed_steps(step("chains.as_sum", *lines)))
+    lines = (relation(term, "=", found) for term, found in formulas.items())
+    return Reduction(*Replacer(formulas.__getitem__).in_problem(problem, parts), fixed_steps(step(reason, *lines)))
 
 
 def simple_walk_as_binomial(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduction | None:
@@ -93,17 +105,36 @@ def two_moves(problem: Problem, term: SequenceTerm, parts: tuple[sp.Basic, ...])
     return moves if len(moves) == len(outcomes) == 2 and all(move.is_Rational for move in moves) else None
 
 
-def _as_sum(term: SequenceTerm) -> sp.Expr | None:
-    law = term.copies
+def _factor_and_step(term: SequenceTerm) -> tuple[sp.Expr, sp.Expr] | None:
+    """The a and b of the term's rule X[i] = a·X[i − 1] + b, if all that is random in them is independent copies."""
+    law, last = term.copies, sp.Dummy()
     if not isinstance(law, Recursion) or not isinstance(law.rule, Determined) or len(law.initial) != 1 or term.labels:
         return None
-    increment = law.rule.values[0] - SequenceTerm(law.itself, NOW - 1)
-    used = variables_in(increment, law.initial)
-    if not used or not all(isinstance(x.law, Copies) and not x.parents for x in used):
+    rule = law.rule.values[0].xreplace({SequenceTerm(law.itself, NOW - 1): last})
+    increment, moved = rule.as_independent(last, as_Add=True)
+    if (factor := sp.Add(*(part / last for part in sp.Add.make_args(moved)))).has(last):
         return None
-    if term.index == law.first:
-        return law.initial[0]
-    return law.initial[0] + SumOfTerms(increment, NOW, law.first + 1, term.index)
+    used = variables_in(factor, increment, law.initial)
+    return (factor, increment) if used and all(isinstance(x.law, Copies) and not x.parents for x in used) else None
+
+
+def _as_sum(term: SequenceTerm) -> sp.Expr | None:
+    factor, _ = _factor_and_step(term) or (None, None)
+    return _as_sum_or_product(term) if factor == 1 else None
+
+
+def _as_sum_or_product(term: SequenceTerm) -> sp.Expr | None:
+    if (rule := _factor_and_step(term)) is None:
+        return None
+    (factor, increment), (start,), first = rule, term.copies.initial, term.copies.first
+    if term.index == first:
+        return start
+    span = NOW, first + 1, term.index
+    if factor == 0:
+        return None
+    if not factor.has(NOW):
+        return factor ** (term.index - first) * start + SumOfTerms(factor ** (term.index - NOW) * increment, *span)
+    return start * ProductOfTerms(factor, *span) if increment == 0 and variables_in(factor) else None
 
 
 def mean_given_later_term(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
