@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import gcd, inf
 
 _CLUMSY = {
@@ -17,6 +17,9 @@ _CLUMSY = {
 }
 # A fraction that is no exponent, and no part of a longer quotient or product.
 _FRACTION = re.compile(r"(?<![\w.^/√!)])(?<!\^\()(\d+)/(\d+)(?![\w./!^⁻(])")
+_UNIT = re.compile(r"(?<![\w./^])1(?= [·×] |/\w+ [·×] )|(?<=[·×] )1(?=/|$| [^·×])|/1(?![\w.])")
+# A mean with the start of its argument, a power of a bracket, a number or a character.
+_TOKEN = re.compile(r"(?:E|Var)\(\S|\([^()]*\)[²³^]|[\d.]+|[^\s·×()]")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?![\d…%])")
 _NUMBER = r"−?\d+(?:[./]\d+)?"
 _BOUNDS = re.compile(rf"(?:({_NUMBER}) ([<≤]) )?([^\W\d]\w*)(?: ([<≤>≥=]) ({_NUMBER}))?")
@@ -44,6 +47,7 @@ def faults(solution):
         for said in steps:
             found += [*_missing_lines(said), *_faulty_cases(said.displays)]
             for display in _outside_tables(said.displays):
+                found += _rearranged_links(display)
                 found += _faults_of_formula(" ".join(display.split()), introduced)
     return found
 
@@ -78,6 +82,23 @@ def _repeated_lines(steps):
     for said in steps[:-1]:
         lines += ["", *said.displays] if re.match(r"(For|If|When|At|On) ", said.sentence) else said.displays or [""]
     return [("a repeated line", line) for line, after in pairwise(lines) if line == after and " = " in line]
+
+
+def _rearranged_links(display):
+    """A link with the letters, numbers and signs of the one before it, apart from order, brackets and a factor 1."""
+    values = re.sub(r"(?m)[⎧⎪⎨⎩]|   (if .*|otherwise)$|, [^,()]*[<≤>≥][^,()]*$", "", display)
+    _, *links = _links(" ".join(values.split()))
+    for link, after in pairwise(links):
+        one, other = (sorted(_TOKEN.findall(_UNIT.sub("", each))) for each in (link, after))
+        if one == other and re.search("[a-zα-ω]", link):
+            yield "a link that only rearranges the last", f"{link} = {after}"
+
+
+def _links(chain):
+    """The parts between the signs of equality that are outside all brackets."""
+    depths = list(accumulate((character in "([{") - (character in ")]}") for character in chain))
+    signs = [sign.start() for sign in re.finditer(" = ", chain) if depths[sign.start()] == 0]
+    return [chain[start + 3 : end] for start, end in pairwise([-3, *signs, len(chain)])]
 
 
 def _missing_lines(said):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.solution_lint import faults
 
+REARRANGED = "a link that only rearranges the last"
+
 
 def kinds(sentence, *displays):
     lines = ["Let X ~ Poisson(λ).", "Question 1. Find E(X).", f"  1. {sentence}"]
@@ -18,6 +20,9 @@ def cases(first, second):
     ("kind", "faulty", "sound"),
     [
         ("a repeated line", ["E(X) = λ", "E(X) = λ"], ["E(X) = λ", "Var(X) = λ"]),
+        (REARRANGED, ["E(X) = λ + λ² = λ² + λ"], ["E(X) = λ + λ² = λ(1 + λ)"]),
+        (REARRANGED, ["E(X) = 1 · (λ + 2) = λ + 2"], ["E(X) = 1 − (1 − λ) = λ"]),
+        (REARRANGED, ["E(X) = 1/2 · λ = λ/2"], ["E(X) = 1/2 × 3 = 3/2"]),
         ("an empty step", [], ["E(X) = λ"]),
         ("an impossible case", cases("k < 0", "1 ≤ k < 1"), cases("k < 0", "0 ≤ k < 1")),
         ("an impossible case", cases("k < 0", "0 ≤ k ≤ 0"), cases("k < 0", "k = 0")),

@@ -8,7 +8,7 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Step, step
 from symprob.model.opening_steps import user_spellings
-from symprob.render.document import Block, Premise, RenderOptions, Result
+from symprob.render.document import Block, RenderOptions, Result, stated_formulas
 from symprob.render.result_names import names_in
 from symprob.render.step_filter import shown_steps
 from symprob.render.text import inline
@@ -52,8 +52,7 @@ def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict
     others = (_counts_in, _long_events_in, _given_totals)
     if not (_waits_of(answer, earlier) or any(parts_in(answer.head) for parts_in in others)):
         return letters, []
-    stated = [block.written for block in earlier if isinstance(block, Premise) and block.written]
-    stated = stated or [line for said in answer.setting() for line in said.lines if isinstance(line, Formula)]
+    stated = stated_formulas(earlier) or [formula for said in answer.setting() for formula in said.formulas]
     taken = names_in([*stated, *(other.head for other, _ in asked)])
     spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)

@@ -20,6 +20,8 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.probability_tables import stated_grid
+from symprob.render.rearrangement import are_rearranged
+from symprob.render.text import inline
 from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, has_array, last, row
 from symprob.render.typeset.event_notation import case_words, unnested_cases
@@ -87,31 +89,33 @@ def shortened_chain(line: Line, opening: int) -> Line:
 
 
 def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
-    """A chain's head as a box, then each link after its = or ≈. A link that prints like the last is dropped."""
+    """A chain's head as a box, then each link after its = or ≈. A link that adds nothing is dropped."""
     links, clauses = zip(*(_without_where(composer.resolved(link)) for link in (chain.head, *chain.links)), strict=True)
     # One "where" that serves the whole chain goes at its end, lest the next link seem to continue it.
     shared = set(clauses) - {None}
     links = links if len(shared) == 1 else (chain.head, *chain.links)
-    previous = composer.box(links[0])
-    boxes = [previous]
+    links = _each_form_once(links, composer)
+    boxes = [composer.box(links[0])]
     for before, link in pairwise(links):
         # Arithmetic on rounded numbers comes only near the exact value.
         follows_rounding = before is not links[0] and not isinstance(before, Approximate) and is_rounded(before)
         is_near = is_rounded(link) or (follows_rounding and link is links[-1])
-        if box_text(box := composer.box(link)) != box_text(previous):
-            if boxes[1:] and _is_reordering(box, previous) and not is_rounded(link):
-                boxes.pop()
+        if box_text(box := composer.box(link)) != box_text(composer.box(before)):
             boxes.append(row(Atom("relation", "≈" if is_near else "="), box))
-            previous = box
     if len(shared) == 1:
         boxes[-1] = row(boxes[-1], composer.box(phrase("render.where", formula=Name(""), clauses=shared.pop())))
     return boxes
 
 
-def _is_reordering(first: Box, second: Box) -> bool:
-    """Whether two equal formulas have the same signs and letters in another order, as σ² + μ² and μ² + σ² do."""
-    one, other = (sorted(re.findall(r"[\d.]+|[^\s·×]", box_text(box))) for box in (first, second))
-    return one == other
+def _each_form_once(links: Sequence[Formula], composer: Typesetter) -> tuple[Formula, ...]:
+    """Of links that rearrange each other the first, which shows what was substituted, or at the end the last."""
+    kept, exact = list(links[:2]), [link for link in links if not is_rounded(link)]
+    for link in links[2:]:
+        if is_rounded(link) or not are_rearranged(kept[-1], link, composer):
+            kept.append(link)
+        elif link is exact[-1]:
+            kept[-1] = link
+    return tuple(kept)
 
 
 def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
@@ -140,7 +144,7 @@ def _simplified_in_rows(chain: Chain, composer: Typesetter) -> Chain:
     match [composer.resolved(link) for link in chain.links[-2:]]:
         case [CaseList(worked), CaseList(simplest)] if [row[1] for row in worked] == [row[1] for row in simplest]:
             rows = (
-                (new if _is_reordering(composer.box(old), composer.box(new)) else relation(old, "=", new), case)
+                (new if inline(old) == inline(new) or are_rearranged(old, new, composer) else relation(old, "=", new), case)
                 for (old, case), (new, _) in zip(worked, simplest, strict=True)
             )
             merged = CaseList(tuple(rows))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from symprob.errors import Invalid, SymprobError
 from symprob.sentences import languages
+from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 if TYPE_CHECKING:
     from symprob.checking import Verdict
@@ -105,3 +107,14 @@ class Result:
 
 
 Block = Heading | Prose | Premise | Result
+
+
+def recent_answers(earlier: Sequence[Block]) -> list[Answer]:
+    """The answers that a later question may recall."""
+    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+    return answers[-QUESTIONS_REMEMBERED:]
+
+
+def stated_formulas(earlier: Sequence[Block]) -> list[Formula]:
+    """The premises as they are written."""
+    return [block.written for block in earlier if isinstance(block, Premise) and block.written]

@@ -1,14 +1,14 @@
 """Whether two results, such as E(X) and E(X₁), are about the same thing."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, Spelling, Value
-from symprob.derivation.steps import Derived
+from symprob.derivation.steps import Derived, Step
 from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.model.variables import variables_in
@@ -66,16 +66,21 @@ class ResultNames:
 def letters_defined(derived: Derived[Any]) -> dict[str, str]:
     """Each letter that the working gives to just one random quantity, with that quantity as it is printed."""
     meanings: dict[str, set[str]] = {}
-    formulas = (formula for said in derived.steps for formula in said.formulas)
-    for formula in (item for each in formulas for item in (each.items if isinstance(each, Listed) else [each])):
+    for letter, meaning in (pair for said in derived.steps for pair in letters_given(said)):
+        meanings.setdefault(letter, set()).add(meaning)
+    return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}
+
+
+def letters_given(said: Step) -> Iterator[tuple[str, str]]:
+    """Each letter that the step gives to a random quantity, with that quantity as it is printed."""
+    for formula in (item for each in said.formulas for item in (each.items if isinstance(each, Listed) else [each])):
         match formula:
             case Relation(
                 (Name(letter, None, "") | Spelling(Name(letter, None, "")) | Value(sp.Dummy(name=letter)), meaning, *_),
                 ("=", *_),
             ):
                 if letter in set(WORKING_LETTERS) and re.search("[A-Z]", printed := inline(meaning, whole=True)):
-                    meanings.setdefault(letter, set()).add(printed)
-    return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}
+                    yield letter, printed
 
 
 def names_in(formulas: Iterable[Formula]) -> set[str]:

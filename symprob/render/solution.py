@@ -17,17 +17,20 @@ from symprob.model.moment_questions import where_finite
 from symprob.render.counts import letters_for_question
 from symprob.render.demands import integer_sought
 from symprob.render.displays import chain_boxes, declared_table, exhibits, side_by_side
-from symprob.render.document import Block, Premise, RenderOptions, Result
+from symprob.render.document import Block, Premise, RenderOptions, Result, recent_answers
 from symprob.render.elements import Paragraph, Runs, Style
-from symprob.render.layout.number_style import NumberStyle, number_style, recent_answers
+from symprob.render.layout.number_style import NumberStyle, number_style
 from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
 from symprob.render.problem_letters import function_with_subscript, names_for_question
+from symprob.render.quantity_names import subscripts_named, with_quantities_named
+from symprob.render.rearrangement import forms_reached
 from symprob.render.result_names import argument_of_function
 from symprob.render.step_filter import is_calculation, is_redundant, shown_steps
 from symprob.render.text import inline
+from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import Array, Display, has_array, last, row
 from symprob.render.typeset.characters import text_width
 from symprob.render.typeset.typesetter import Typesetter
@@ -59,8 +62,9 @@ class SolutionWriter:
         """The writer that gives numbers and powers the forms that they have throughout the answer's problem."""
         worked = self.options.steps != "none" and not self.options.questions_only
         numbers = number_style(answer, earlier, worked=worked)
-        powers = typed_powers(answer) + turned_powers([*recent_answers(earlier), answer] if worked else [])
-        return replace(self, composer=replace(self.composer, numbers=numbers, powers=powers))
+        answers = [*recent_answers(earlier), answer] if worked else []
+        composer = replace(self.composer, numbers=numbers, powers=typed_powers(answer) + turned_powers(answers))
+        return replace(self, composer=replace(composer, forms=forms_reached(answers, composer)))
 
     def _with_names(self, names: Mapping[Name, Name]) -> Self:
         return replace(self, composer=replace(self.composer, renamed=names))
@@ -121,8 +125,8 @@ class SolutionWriter:
             return
         seen: list[Paragraph] = []
         numbers = self.composer.numbers
-        for said in shown_steps(answer, self.options, earlier):
-            composer = replace(self.composer, working=True, numbers=numbers.for_lines(said.lines))
+        for said, named in with_quantities_named(shown_steps(answer, self.options, earlier), answer, earlier or ()):
+            composer = replace(self.composer, working=True, numbers=numbers.for_lines(said.lines), quantities=named)
             rounded = with_long_numbers_rounded(said, self.options.digits, decimals=numbers.posed_in_decimals)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
@@ -233,7 +237,8 @@ class SolutionWriter:
         steps = list(self.steps(answer, earlier))
         ending = []
         if answer.derived.value is not None:
-            end = self._conclusion(answer, written)
+            named = subscripts_named(answer, options, earlier)
+            end = replace(self, composer=replace(self.composer, quantities=named))._conclusion(answer, written)
             if steps and (last_word := self._last_step_as_answer(answer, written, steps, end)):
                 steps.pop()
                 end = replace(last_word, role="answer", label=end.label)
@@ -270,7 +275,7 @@ def _only_shows(said: Step, shown: Paragraph, answer: Paragraph) -> bool:
     if len(said.lines) != 1 or len(shown.exhibits) != 1 or len(answer.exhibits) != 1:
         return False
     ends = [last(part.rows[-1][1]) for part in (*shown.exhibits, *answer.exhibits) if isinstance(part, Display)]
-    return len(ends) == 2 and isinstance(ends[0], Array) and ends[0] == ends[1]
+    return len(ends) == 2 and isinstance(ends[0], Array) and box_text(ends[0]) == box_text(ends[1])
 
 
 def _only_gathers_cases(said: Step) -> bool:

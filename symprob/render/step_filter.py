@@ -27,9 +27,11 @@ from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
+from symprob.render.rearrangement import are_rearranged
 from symprob.render.recall import builds_on, names_case, with_results_recalled
 from symprob.render.text import inline, paragraph_text
 from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 
@@ -213,10 +215,8 @@ def _cases_simplified_once(steps: list[Step], answer: Answer) -> list[Step]:
     match steps:
         case [*before, Step(lines=(Chain(head, (*links, simplest)),)) as said] if links and _is_working(links[-1]):
             value = answer.derived.value
-            if isinstance(value, sp.Piecewise) and (inline(head), inline(simplest)) == (
-                inline(answer.head),
-                inline(show(value)),
-            ):
+            is_answer = (inline(head), inline(simplest)) == (inline(answer.head), inline(show(value)))
+            if isinstance(value, sp.Piecewise) and is_answer and not are_rearranged(links[-1], simplest, Typesetter()):
                 return [*before, replace(said, lines=(Chain(head, tuple(links)),))]
         case [
             *before,

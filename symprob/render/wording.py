@@ -18,7 +18,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import components_of
 from symprob.families.half_line import Gamma
 from symprob.families.whole_line import Normal
-from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
+from symprob.model.law_questions import DensityOf, DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Claim
 from symprob.model.question import Question
@@ -44,6 +44,7 @@ from symprob.render.probability_tables import (
     answer_grid,
     stationary_vector,
 )
+from symprob.render.quantity_names import long_subscripts
 from symprob.render.result_names import argument_of_function
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
@@ -85,6 +86,10 @@ def _joined(names: Sequence[Formula]) -> Formula:
 
 
 def _noun(kind: Kind, question: Formula) -> Formula:
+    if kind is DensityOf and long_subscripts([question]):
+        match question:
+            case f.Applied(f.Name(index=Formula() as quantity), (f.Value(sp.Symbol()),), None):
+                return f.phrase("render.the_density", subject=quantity)
     if not kind.noun:
         return question
     _, arguments, given = call_parts(question)

@@ -6,6 +6,7 @@ LONG_FRACTION_DIGITS = 7  # In the working, a fraction with more digits both abo
 LONG_DENOMINATOR = 1000  # In a problem with decimals, a table with such a fraction gives decimals too.
 LARGEST_NUMERATOR_OF_MEAN = 50  # Past this, an improper fraction that is found from data is worked as a decimal.
 LONGEST_EVENT_REPEATED = 48  # An event of more characters is given a letter.
+LONGEST_SUBSCRIPT = 12  # A quantity of more characters is given a letter before it stands under f or F.
 DIGITS_KEPT = 6  # What is left of a number that is cut short, and the most places of a decimal in a step.
 
 # Lists and tables
@@ -40,4 +41,5 @@ HIGHEST_RADICAL_JOINED = 50  # roots of primes with a higher common index are le
 LONGEST_LAW_REUSED = 60  # operations in an earlier density or distribution function from which a question starts
 MOST_LENGTHENING = 1.25  # Working from an earlier law is preferred unless it is this many times as long.
 MOST_ANSWERS_COMBINED = 6  # the latest answers, among which two may have the next as their sum or difference
+STEPS_BEFORE_ANSWER = 6  # the last steps, among which are those that find the cases of an answer
 LONGEST_REASON_REPEATED = 40  # columns; a step with a longer reason refers to an earlier step that has it

@@ -8,12 +8,17 @@ NORMALS = "X, Y, Z ~ Normal(0, 1)\nP(X + Y > 1)\nP(X - Z > 1)\n"
 FACTS = "events A, B\nP(A) = 0.5\nP(B) = 0.4\n"
 TRIANGLE = "(X, Y) ~ Density((x, y), 6x, x > 0, y > 0, x + y < 1)\n"
 URN = "B[1..2] ~ Draw({a: 3, b: 2, c: 4})\nX = count(B = a)\nY = count(B = b)\npmf(X, Y)\n"
+LEAST = "X ~ Uniform(0, 2)\nY ~ Exponential(1)\nV = min(X, Y)\n"
 MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n"
 
 
 @pytest.mark.parametrize(
     ("worksheet", "words", "times"),
     [
+        (LEAST + "cdf(V, v)\nE(V)", "(v/2 − 1)", 0),
+        (LEAST + "cdf(V, v)", "1 − (1 − v/2)e^(−v)", 1),
+        ("X ~ Exponential(1)\ncdf(max(X - 250, 0), y)", "F_{max(X − 250, 0)}(y) =", 0),
+        ("X[1..n] ~ Normal(mu, sigma)\nQ = sum((X - mean(X))^2)\nE(Q/n)", "E(∑", 0),
         (FACTS, "We are given P(A) = 0.5, P(B) = 0.4.", 1),
         (FACTS + "P(not A)", "We are given", 1),
         (FACTS + "P(A and", "P(A) = 0.5, P(B) = 0.4.", 1),

@@ -186,7 +186,8 @@ class Layout:
                 after.append(self._power(base, power))
             else:
                 above.append(self._power(base, power))
-        if any(isinstance(part, f.Sum) for part in below):
+        is_bare = all(isinstance(part, f.Numeral) for part in above)
+        if any(isinstance(part.base if is_bare and isinstance(part, f.Power) else part, f.Sum) for part in below):
             above, after = above + after, []
         # A name may stand for a sum, which takes in whatever follows it, or for a mean.
         above, below = (sorted(side, key=_lateness) for side in (above, below))

@@ -13,10 +13,10 @@ from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.exact.constants import signum
 from symprob.exact.numbers import read_decimal
-from symprob.render.document import Block, Premise, Result
+from symprob.render.document import Block, Premise, recent_answers
 from symprob.render.layout.numerals import is_better_rounded
 from symprob.render.layout.product_factors import Factors
-from symprob.thresholds.render import LARGEST_NUMERATOR_OF_MEAN, QUESTIONS_REMEMBERED
+from symprob.thresholds.render import LARGEST_NUMERATOR_OF_MEAN
 
 
 @dataclass(frozen=True)
@@ -213,11 +213,6 @@ def _scores(steps: Iterable[Step]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
             case f.Function("Phi", (f.Quotient(f.Value(distance), f.Function("sqrt", (f.Value(variance),))),)):
                 if (distance.is_Integer or short_decimal(distance)) and variance.is_Rational:
                     yield distance, variance
-
-
-def recent_answers(earlier: Sequence[Block]) -> list[Answer]:
-    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
-    return answers[-QUESTIONS_REMEMBERED:]
 
 
 def _has_long_mean(answer: Answer) -> bool:

@@ -25,8 +25,10 @@ def question_in_books(composer: "Typesetter", name: f.Name, node: f.Applied) -> 
             return inverse.box, replace(node, arguments=(level,))
         case "f" | "F", points if name.index and node.given and (given := _given_values(composer, node.given)):
             variables, values = zip(*given, strict=True)
-            subscript = f.relation(name.index, "|", f.listed(variables))
+            subscript = f.relation(composer.by_name(name.index), "|", f.listed(variables))
             return composer.name(f.Name(name.name, subscript)), f.Applied(name, points, f.listed(values))
+        case "E" | "Var", (quantity,):
+            node = replace(node, arguments=(composer.by_name(quantity),))
         case _ if name.notation == "mode" and node.given not in (None, _DATA):
             name = f.Name("mode")
         case _ if name.notation in ("estimate", "mode") and node.arguments:

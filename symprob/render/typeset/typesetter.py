@@ -11,6 +11,7 @@ from symprob.derivation.formula import Formula
 from symprob.render.layout.from_sympy import formula_of_value
 from symprob.render.layout.number_style import NumberStyle
 from symprob.render.layout.typed_powers import TurnedPower, TypedPower
+from symprob.render.text_math import box_text
 from symprob.render.typeset import event_notation, function_notation
 from symprob.render.typeset.boxes import (
     COMMA,
@@ -57,6 +58,10 @@ class Typesetter:
     translated: bool = False
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
+    forms: Mapping[Formula, Formula] = field(default_factory=dict, compare=False)
+    """The form that the working has reached, for each formula that an answer would only rearrange."""
+    quantities: Mapping[str, f.Name] = field(default_factory=dict, compare=False)
+    """The letter that stands for each long quantity, as that is printed, in a subscript or a moment."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
     """The letter that is printed for each count, wait or event that has been given one."""
     renamed: Mapping[f.Name, f.Name] = field(default_factory=dict, compare=False)
@@ -107,8 +112,17 @@ class Typesetter:
             plain = replace(self, letters={})
             sums = (long for long in self.letters if isinstance(long, f.Operator) and long.kind == "sum")
             formula = next((long for long in sums if plain.box(long) == plain.box(formula)), formula)
-        may_have_letter = self.letters and isinstance(formula, f.Function | f.Logic | f.Operator)
-        return self.letters.get(formula, formula) if may_have_letter else formula
+        if self.letters and isinstance(formula, f.Function | f.Logic | f.Operator):
+            formula = self.letters.get(formula, formula)
+        return self.forms.get(formula, formula) if self.forms else formula
+
+    def by_name(self, quantity: Formula) -> Formula:
+        """The letter that has been given to a long quantity, or to each of a list; any other as it is."""
+        if not self.quantities:
+            return quantity
+        if isinstance(quantity, f.Listed) and not quantity.brackets:
+            return f.listed(map(self.by_name, quantity.items))
+        return self.quantities.get(box_text(Typesetter(whole=True).small.box(quantity)).strip(), quantity)
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
         terms = [self.term(item) for item in items]
@@ -189,7 +203,7 @@ class Typesetter:
         node = self._as_in_problem(node)
         base = name_box(node.name, upright=upright) if node.name else EMPTY
         base, indices = (base.base, [base.lower]) if isinstance(base, Scripts) and base.lower else (base, [])
-        indices += [self.small.box(node.index)] if node.index else []
+        indices += [self.small.box(self.by_name(node.index))] if node.index else []
         if node.accent in ("hat", "bar"):
             base = Accent(base, node.accent)
         prime = {"prime": Atom("sign", "′"), "double_prime": Atom("sign", "″")}.get(node.accent)

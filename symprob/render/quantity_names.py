@@ -1,0 +1,83 @@
+"""Calling a long quantity by its letter in a subscript or a moment, once the problem or the working has given one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from symprob.derivation import formula as f
+from symprob.derivation.answer import Answer
+from symprob.derivation.formula import Formula
+from symprob.derivation.steps import Role, Step, step
+from symprob.render.document import Block, Premise, RenderOptions, recent_answers, stated_formulas
+from symprob.render.result_names import letters_defined, letters_given, names_in
+from symprob.render.step_filter import shown_steps
+from symprob.render.text import inline
+from symprob.thresholds.render import LONGEST_SUBSCRIPT
+
+_SPARE_LETTERS = "ZWVUTY"
+
+
+def with_quantities_named(
+    steps: Sequence[Step], answer: Answer, earlier: Sequence[Block]
+) -> Iterator[tuple[Step, dict[str, f.Name]]]:
+    """Each step with the letters known by then, by their meanings in print. A long subscript is given one first."""
+    known = {meaning: name for block in earlier for meaning, name in _defined(block)}
+    own, letters = _own_letters(answer), _subscript_letters(steps, answer, earlier)
+    for said in steps:
+        given = {meaning: own[meaning] for _, meaning in letters_given(said) if meaning in own}
+        used = long_subscripts(said.formulas) if letters else {}
+        if new := {meaning: letters[meaning] for meaning in used if meaning in letters.keys() - {*known, *given}}:
+            definitions = (f.relation(name, "=", used[meaning]) for meaning, name in new.items())
+            yield step("model.definitions", *definitions, role=Role.NOTATION), known
+        known = known | new | {meaning: name for meaning, name in given.items() if len(meaning) > LONGEST_SUBSCRIPT}
+        yield said, known
+
+
+def subscripts_named(answer: Answer, options: RenderOptions, earlier: Sequence[Block]) -> dict[str, f.Name]:
+    """The letters that the working gives to the question's long subscripts."""
+    wanted = long_subscripts([answer.head])
+    steps = shown_steps(answer, options, earlier) if wanted and options.steps != "none" else []
+    known = [named for _, named in with_quantities_named(steps, answer, earlier)] if steps else []
+    return {meaning: name for named in known[-1:] for meaning, name in named.items() if meaning in wanted}
+
+
+def long_subscripts(formulas: Iterable[Formula]) -> dict[str, Formula]:
+    """The quantities that are too long to stand under the f of a density, or the like, by their printed forms."""
+    items = (item for call in _functions(formulas) for item in _subscripts(call))
+    return {inline(item, whole=True): item for item in dict.fromkeys(items) if len(inline(item)) > LONGEST_SUBSCRIPT}
+
+
+def _functions(formulas: Iterable[Formula]) -> list[f.Applied]:
+    return [node for formula in formulas for node in formula.walk() if isinstance(node, f.Applied)]
+
+
+def _subscripts(call: f.Applied) -> tuple[Formula, ...]:
+    match call.name:
+        case f.Name("f" | "F" | "M" | "G", Formula() as index):
+            return index.items if isinstance(index, f.Listed) else (index,)
+    return ()
+
+
+def _own_letters(answer: Answer) -> dict[str, f.Name]:
+    return {meaning: f.Name(letter) for letter, meaning in letters_defined(answer.derived).items()}
+
+
+def _defined(block: Block) -> Iterator[tuple[str, f.Name]]:
+    """The user's name for a sum or an extreme. A shorter definition is put in the place of its name on purpose."""
+    match block:
+        case Premise(_, f.Relation((left, meaning), ("=",)), kind="define") if name := f.name_of(left):
+            if any(isinstance(node, f.Operator) for node in meaning.walk()):
+                yield inline(meaning, whole=True), name
+
+
+def _subscript_letters(steps: Sequence[Step], answer: Answer, earlier: Sequence[Block]) -> dict[str, f.Name]:
+    """A free letter for each long subscript, the same in each question. That of f(z) is Z if it can be."""
+    if not long_subscripts(formula for said in steps for formula in said.formulas):
+        return {}
+    answers = [*recent_answers(earlier), answer]
+    formulas = [formula for each in answers for said in each.steps for formula in said.formulas]
+    taken = names_in([*stated_formulas(earlier), *formulas, *(each.head for each in answers)])
+    letters: dict[str, str] = {}
+    for call in _functions(formulas):
+        for meaning in (meaning for meaning in long_subscripts([call]) if meaning not in letters):
+            wishes = [x for x in _SPARE_LETTERS if x.lower() in map(inline, call.arguments)] + [*_SPARE_LETTERS]
+            letters[meaning] = next((x for x in wishes if x not in {*taken, *letters.values()}), "")
+    return {meaning: f.Name(letter) for meaning, letter in letters.items() if letter} | _own_letters(answer)
