@@ -86,7 +86,7 @@ def _repeated_lines(steps):
 
 def _rearranged_links(display):
     """A link with the letters, numbers and signs of the one before it, apart from order, brackets and a factor 1."""
-    values = re.sub(r"(?m)[⎧⎪⎨⎩]|   (if .*|otherwise)$|, [^,()]*[<≤>≥][^,()]*$", "", display)
+    values = re.sub(r"(?m)[⎧⎪⎨⎩]|   (if .*|otherwise)$", "", display)
     _, *links = _links(" ".join(values.split()))
     for link, after in pairwise(links):
         one, other = (sorted(_TOKEN.findall(_UNIT.sub("", each))) for each in (link, after))
@@ -95,10 +95,11 @@ def _rearranged_links(display):
 
 
 def _links(chain):
-    """The parts between the signs of equality that are outside all brackets."""
+    """The parts between the signs of equality that are outside all brackets, as far as the first such comma."""
     depths = list(accumulate((character in "([{") - (character in ")]}") for character in chain))
-    signs = [sign.start() for sign in re.finditer(" = ", chain) if depths[sign.start()] == 0]
-    return [chain[start + 3 : end] for start, end in pairwise([-3, *signs, len(chain)])]
+    stop = next((comma.start() for comma in re.finditer(", ", chain) if depths[comma.start()] == 0), len(chain))
+    signs = [sign.start() for sign in re.finditer(" = ", chain[:stop]) if depths[sign.start()] == 0]
+    return [chain[start + 3 : end] for start, end in pairwise([-3, *signs, stop])]
 
 
 def _missing_lines(said):

@@ -21,9 +21,10 @@ def with_quantities_named(
     """Each step with the letters known by then, by their meanings in print. A long subscript is given one first."""
     known = {meaning: name for block in earlier for meaning, name in _defined(block)}
     own, letters = _own_letters(answer), _subscript_letters(steps, answer, earlier)
+    asked = {meaning: long for meaning, long in long_subscripts([answer.head]).items() if meaning not in own}
     for said in steps:
         given = {meaning: own[meaning] for _, meaning in letters_given(said) if meaning in own}
-        used = long_subscripts(said.formulas) if letters else {}
+        used = asked | long_subscripts(said.formulas) if letters else {}
         if new := {meaning: letters[meaning] for meaning in used if meaning in letters.keys() - {*known, *given}}:
             definitions = (f.relation(name, "=", used[meaning]) for meaning, name in new.items())
             yield step("model.definitions", *definitions, role=Role.NOTATION), known

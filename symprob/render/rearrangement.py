@@ -41,7 +41,7 @@ def _term(formula: Formula, composer: Typesetter) -> Term:
         case f.Quotient(above, below):
             sign, divisors = _term(below, composer)
             return _product([_term(above, composer), (sign, [f"/{divisor}" for divisor in divisors])])
-        case f.Power(base, exponent):
+        case f.Power(base, exponent) if composer.resolved(base) != f.Numeral("1"):
             return _power(_term(base, composer), composer.resolved(exponent), composer)
         case f.Sum():
             parts = _summands(node, composer)
