@@ -144,7 +144,12 @@ def _simplified_in_rows(chain: Chain, composer: Typesetter) -> Chain:
     match [composer.resolved(link) for link in chain.links[-2:]]:
         case [CaseList(worked), CaseList(simplest)] if [row[1] for row in worked] == [row[1] for row in simplest]:
             rows = (
-                (new if inline(old) == inline(new) or are_rearranged(old, new, composer) else relation(old, "=", new), case)
+                (
+                    new
+                    if inline(old) == inline(new) or are_rearranged(old, new, composer)
+                    else relation(old, "=", new),
+                    case,
+                )
                 for (old, case), (new, _) in zip(worked, simplest, strict=True)
             )
             merged = CaseList(tuple(rows))
