@@ -125,6 +125,9 @@ def _question(read: "Reader", name: str, items: list[Node], after_bar: list[Node
     items, named = keywords(with_level_unnamed(items) if name in ("test", "power") else items, allowed)
     after_bar, late = keywords(after_bar, allowed & {"approx"})
     named |= late
+    if kind.letter and len(items) == 1 and after_bar[1:] and inner.is_meaningless(after_bar[-1]):
+        # In pdf(Y | X = x, y) the last letter can only be the point.
+        items, after_bar = [*items, after_bar[-1]], after_bar[:-1]
     if kind.letter and len(items) == 2 and not read.facts:
         inner = inner.with_locals(local_symbols([word for word in members_of(items[1]) if inner.is_meaningless(word)]))
     counts: list[Quantity] = []
