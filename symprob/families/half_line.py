@@ -128,7 +128,6 @@ class Gamma(GammaLaw):
     6
     """
 
-    convention = "families.gamma"
     keywords: ClassVar[Keywords] = {"scale": ("rate", lambda scale: 1 / scale)}
     shape: Parameter = Parameter(POSITIVE)
     rate: Parameter = Parameter(POSITIVE)

@@ -1,18 +1,19 @@
 """A mean or a variance by differentiating a generating function, where the problem has stated or found one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Value, applied, relation, show
+from symprob.derivation.formula import Formula, Name, Value, applied, product, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family, GeneratingFunction
 from symprob.inference.rules.moment_identities import as_answered
-from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers
+from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
@@ -37,6 +38,26 @@ def through_generating_function(
         yield from found.shortcuts()
 
     return Derived(found.value, working, shortcuts)
+
+
+def through_pgf(
+    problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr], pgf: type[Question[sp.Expr]]
+) -> Derived[sp.Expr]:
+    """The moment generating function that was found for aX + b, as e^(bt) G_X(e^(at)) if G_X is an earlier answer."""
+    (quantity,), (t,) = question.targets, question.points
+    shift, rest = quantity.as_coeff_Add()
+    scale, x = rest.as_coeff_Mul()
+    if problem.has_evidence or not t.is_Symbol:
+        return found
+
+    def from_function(function: GeneratingFunction) -> Iterator[Step]:
+        lead, at = [sp.exp(shift * t)] if shift else [], sp.exp(scale * t)
+        factors = pgf(x, at=[at]).head(problem), in_rising_powers(function.formula.xreplace({function.point: at}))
+        links = problem.head("E", sp.exp(t * quantity)), *(product([*lead, factor]) for factor in factors)
+        if function.formula is not sp.nan:
+            yield step("inference.mgf", chain(question.head(problem), *links, where_finite(found.value, t)))
+
+    return replace(found, shortcuts=partial(_from_earlier_functions, problem, [pgf], x, from_function))
 
 
 def _stated_function(problem: Problem, x: sp.Expr) -> GeneratingFunction | None:
@@ -82,7 +103,8 @@ def _from_earlier_functions(
         return Shortcut(asked.head(problem), partial(as_answered, problem, asked), from_answer)
 
     taken = {symbol.name for symbol in problem.symbols_used([x])}
-    return [shortcut(kind, sp.Symbol(letter, real=True)) for kind in kinds for letter in "tszu" if letter not in taken]
+    letters = ((kind, letter) for kind in kinds for letter in ("tszu" if kind is MgfOf else "stzu"))
+    return [shortcut(kind, sp.Symbol(letter, real=True)) for kind, letter in letters if letter not in taken]
 
 
 def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import (
+    Dots,
     Formula,
     Operator,
     abridged,
+    filled_in,
     function,
     listed,
     product,
@@ -251,6 +253,10 @@ def series_links(found: Summation) -> list[Link]:
         return [Link(show(found.value), sentence, {"size": show(divergent[0].argument)})]
     kinds, letters = [part.kind for part in parts], _unused_letters(found)
     kind = SeriesKind.DIFFERENTIATED if SeriesKind.DIFFERENTIATED in kinds else next(iter(kinds), SeriesKind.CONSTANT)
+    if kind is SeriesKind.DIFFERENTIATED and (found.high - found.low).is_Integer and found.value.is_number:
+        # A book adds such numbers, sooner than differentiate the sum of a finite geometric series.
+        first, second, last = (filled_in(found.body, {found.k: k}) for k in (found.low, found.low + 1, found.high))
+        return [Link(total([first, second, Dots(), last]), SeriesKind.TERMS.value, {})]
     words = {}
     if arguments := dict.fromkeys(part.argument for part in parts if part.kind is kind and part.argument is not None):
         words["argument"] = listed(arguments)

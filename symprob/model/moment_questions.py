@@ -17,7 +17,7 @@ from symprob.derivation.formula import (
     total,
     with_condition,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step, therefore
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, derived_by, step, therefore
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -69,7 +69,8 @@ class CovarianceOf(Question[sp.Expr]):
 
         def last() -> Step:
             apart = problem.head("E", x) * problem.head("E", y)
-            formulas = [problem.head("E", problem.show(x) * problem.show(y)) - apart]
+            typed = x * y if x.is_Symbol and y.is_Symbol and x != y else problem.show(x) * problem.show(y)
+            formulas = [problem.head("E", typed) - apart]
             # Factors may combine, as X and X² do, and their product's mean has then been found by that name.
             combine = (x * y).is_Pow or x in sp.Mul.make_args(y) or y in sp.Mul.make_args(x)
             formulas += [problem.head("E", x * y) - apart] if combine else []
@@ -152,24 +153,31 @@ class MgfOf(Question[sp.Expr]):
     possible = _NONNEGATIVE
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
-        asked = MeanOf(sp.exp(self.points[0] * self.targets[0]))
-        mean = problem.solve(asked)
+        mean = problem.solve(MeanOf(sp.exp(self.points[0] * self.targets[0])))
         return Derived(mean.value, lambda: self.steps_from(problem, mean, mean.value))
 
     def steps_from(self, problem: Problem, mean: Derived[sp.Expr], value: sp.Expr) -> list[Step]:
-        """The definition, and the steps to E(exp(tX)) with their cases put together as books state them."""
-        expected = MeanOf(sp.exp(self.points[0] * self.targets[0])).head(problem)
-        steps = (said for said in mean.steps if not (said.role is Role.SUMMARY and said is mean.steps[-1]))
-        head, (t,) = self.head(problem), self.points
+        expected = problem.head("E", sp.exp(self.points[0] * self.targets[0]))
+        return generating_steps("inference.mgf", chain(self.head(problem), expected), mean, value, *self.points)
 
-        def about_point(said: Step) -> Step:
-            case = said.words.get("case")
-            if not isinstance(case, Value):
-                return said
-            return replace(said, words={**said.words, "case": show(_as_range_of(t, case.value))})
 
-        last = therefore(chain(head, where_finite(value, t)))
-        return [step("inference.mgf", chain(head, expected)), *map(about_point, steps), last]
+def generating_steps(rule: str, definition: Chain, mean: Derived[sp.Expr], value: sp.Expr, t: sp.Basic) -> list[Step]:
+    """A generating function's definition, and the steps to that mean with their cases put together as in books."""
+
+    def restated(said: Step) -> Step:
+        cases = {key: word for key in ("case", "condition") if isinstance(word := said.words.get(key), Value)}
+        words = said.words | {key: show(as_range_of(t, case.value)) for key, case in cases.items()}
+        lines = (Chain(head, x.links) if isinstance(x, Chain) and x.head == expected else x for x in said.lines)
+        return replace(said, lines=tuple(lines), words=words)
+
+    head, (expected,) = definition.head, definition.links
+    is_plain = not value.has(sp.Piecewise) and value == mean.value
+    *steps, last = step(rule, definition), *map(restated, mean.steps)
+    if last.role is not Role.SUMMARY:
+        steps.append(last)
+    ending = [line for line in steps[-1].lines[-1:] if isinstance(line, Chain) and line.head == head]
+    is_reached = is_plain and steps[1:] and ending and last.role is not Role.SUMMARY
+    return steps if is_reached else [*steps, therefore(chain(head, where_finite(value, t)))]
 
 
 def finite_formula(function: sp.Expr) -> sp.Expr:
@@ -180,15 +188,24 @@ def finite_formula(function: sp.Expr) -> sp.Expr:
 
 
 def in_rising_powers(value: sp.Expr) -> Formula:
-    """A polynomial that is multiplied out, in the order of a power series; anything else as it is."""
+    """A sum of powers of s or of e^t, in the order of a power series; anything else as it is."""
+    if value.is_Pow and value.base.is_Add and value.exp.is_Integer and value.exp > 0:
+        return ClosedForm(in_rising_powers(value.base) ** value.exp, value)
     terms = [term.as_coeff_Mul() for term in value.args] if value.is_Add and len(value.free_symbols) == 1 else []
-    powers = [(weight, rest, rest.as_base_exp()) for weight, rest in terms if rest != 1]
-    if not powers or not all(weight > 0 and base.is_Symbol and power.is_Integer for weight, _, (base, power) in powers):
+    powers = {rest: sp.S.Zero if rest == 1 else _degree(rest) for _, rest in terms}
+    if not terms or not all(weight > 0 and powers[rest].is_Integer for weight, rest in terms):
         return show(value)
-    constant = [weight for weight, rest in terms if rest == 1]
-    rising = sorted(powers, key=lambda term: term[2][1])
-    written = (rest if weight == 1 else Weighted((show(weight), show(rest))) for weight, rest, _ in rising)
-    return ClosedForm(total([*constant, *written]), value)
+    rising = sorted(terms, key=lambda term: powers[term[1]])
+    written = (
+        weight * rest if 1 in (weight, rest) else Weighted((show(weight), show(rest))) for weight, rest in rising
+    )
+    return ClosedForm(total(written), value)
+
+
+def _degree(power: sp.Expr) -> sp.Expr:
+    """The k of s^k or of e^(kt); nan for anything else."""
+    (point,), (base, exponent) = power.free_symbols or [sp.nan], power.as_base_exp()
+    return exponent if base == point else exponent / point if base is sp.E else sp.nan
 
 
 def finite_piece(value: sp.Expr) -> tuple[sp.Expr, sp.Basic] | None:
@@ -208,20 +225,31 @@ def finite_piece(value: sp.Expr) -> tuple[sp.Expr, sp.Basic] | None:
 def where_finite(value: sp.Expr, point: sp.Basic | None = None) -> Formula:
     """A generating function as books state it: its one finite formula, followed by the range in which that holds."""
     piece = finite_piece(value)
-    return with_condition(show(piece[0]), _as_range_of(point, piece[1])) if piece else in_rising_powers(value)
+    return with_condition(show(piece[0]), as_range_of(point, piece[1])) if piece else in_rising_powers(value)
 
 
-def _as_range_of(point: sp.Basic | None, condition: sp.Basic) -> sp.Basic:
-    """The condition with each inequality that is linear in the point solved for it, as t < λ for λ > t."""
+def as_range_of(point: sp.Basic | None, condition: sp.Basic) -> sp.Basic:
+    """The condition with each simple inequality solved for the point, as t < λ for λ > t and t < ln 2 for e^t < 2."""
     # An answer's symbols are the user's, and the working's are their namesakes.
     t = next((x for x in condition.free_symbols if x.name == getattr(point, "name", None)), None)
-    solved = {}
-    for bound in condition.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if t is not None else ():
-        gap = bound.gts - bound.lts
-        if (slope := gap.diff(t)).is_Rational and slope != 0:
-            sign = (">" if slope > 0 else "<") + bound.rel_op[1:]
-            solved[bound] = sp.Rel(t, sp.expand(t - gap / slope), sign, evaluate=False)
-    return condition.xreplace(solved)
+    bounds = condition.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge) if t is not None else ()
+    return condition.xreplace({bound: _solved_for(t, bound) for bound in bounds})
+
+
+def _solved_for(t: sp.Symbol, bound: sp.Basic) -> sp.Basic:
+    gap, equal = bound.gts - bound.lts, bound.rel_op[1:]
+    constant, rest = gap.as_coeff_Add()
+    weight, power = rest.as_coeff_Mul()
+    if isinstance(power, sp.exp) and constant * weight < 0:
+        gap = sp.sign(weight) * (power.exp - sp.log(-constant / weight))
+    elif power.is_Pow and power.base == t and power.exp.is_Integer and power.exp > 0 and constant > 0:
+        root = (constant / abs(weight)) ** (1 / power.exp)
+        if power.exp.is_even:
+            return all_of([compare(t, ">" + equal, -root), compare(t, "<" + equal, root)]) if weight < 0 else bound
+        gap = root + sp.sign(weight) * t
+    if not (slope := gap.diff(t)).is_Rational or slope == 0:
+        return bound
+    return sp.Rel(t, sp.expand(t - gap / slope, log=False), (">" if slope > 0 else "<") + equal, evaluate=False)
 
 
 def fixed_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:

@@ -15,7 +15,7 @@ from symprob.exact.infinities import by_pieces, is_finite_throughout
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
 from symprob.inference.family_moments import solve_without_quoting
-from symprob.inference.generating_moments import through_generating_function
+from symprob.inference.generating_moments import through_generating_function, through_pgf
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.generating_functions import of_combination
 from symprob.inference.rules.linear_combinations import weighted_terms
@@ -29,6 +29,7 @@ from symprob.model.moment_questions import (
     MgfOf,
     VarianceOf,
     fixed_moment,
+    generating_steps,
     square_root,
     where_finite,
     where_varying,
@@ -105,6 +106,10 @@ def Corr(first: Any, second: Any, *, given: Any = None) -> Answer:
     return answer(CorrelationOf, first, second, given=given)
 
 
+def _solve_mgf(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    return through_pgf(problem, question, solve_without_quoting(problem, question), PgfOf)
+
+
 @asks(MgfOf)
 def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The moment generating function at a point.
@@ -115,7 +120,7 @@ def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     >>> mgf(Z, Symbol("t")).value
     exp(t**2/2)
     """
-    return answer(MgfOf, value, point, given=given, solve=solve_without_quoting)
+    return answer(MgfOf, value, point, given=given, solve=_solve_mgf)
 
 
 class PgfOf(Question[sp.Expr]):
@@ -141,8 +146,8 @@ class PgfOf(Question[sp.Expr]):
         if stated and stated.letter == self.letter and not problem.has_evidence and s.is_Symbol:
             line = chain(self.head(problem), where_finite(mean.value))
             return Derived(mean.value, lambda: [step("moments.pgf_stated", line)])
-        line = chain(self.head(problem), asked.head(problem), where_finite(mean.value))
-        return mean.then(mean.value, lambda: step("moments.pgf", line))
+        line = chain(self.head(problem), asked.head(problem))
+        return Derived(mean.value, lambda: generating_steps("moments.pgf", line, mean, mean.value, s))
 
 
 @asks(PgfOf)

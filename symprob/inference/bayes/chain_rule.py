@@ -24,6 +24,7 @@ from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
 from symprob.families.distribution import Family, as_point
+from symprob.families.half_line import Gamma
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
@@ -201,7 +202,7 @@ def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, hea
     if others or not isinstance(law, Family) or law.discrete or type(prior) is type(law):
         return []
     # With the parameters in their places, the formula shows what each of them means.
-    is_shown = law.convention and not law.free_symbols
+    is_shown = (law.convention or isinstance(law, Gamma)) and not law.free_symbols
     forms = [written_density(law, point.xreplace(belief.arguments))] if is_shown else []
     density = tidy(law.density(point), conditional.kernel.outside(conditional.block))
     if all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational)):

@@ -92,7 +92,7 @@ class CellTotal:
                 yield from remarks
         else:
             sums_done = (written_iterated(cell.summand if cell.done else cell.weight, cell.done) for cell in cells)
-            yield step(rule, chain(head, total(abridged(map(_under_condition, cells, sums_done)))))
+            yield step(rule, chain(head, *series, total(abridged(map(_under_condition, cells, sums_done)))))
             yield from (part for cell in cells[:MOST_WORKED] for part in cell.working)
             if len(cells) > MOST_WORKED:
                 yield step("countable.other_sums")

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import ClosedForm, applied, relation, show
+from symprob.derivation.formula import ClosedForm, abridged, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import (
@@ -72,7 +72,13 @@ def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, 
         if node.low != node.high or not _terms_occur_only_in(problem, targets, node):
             continue
         laws = [term.law for term in terms]
-        k = index_named("k", taken_names(problem, *targets))
+        # The mass function that is asked for is found in its own letter.
+        asked = {
+            event.rhs.name
+            for event in targets
+            if isinstance(event, sp.Eq) and event.lhs == node and event.rhs.is_Symbol
+        }
+        k = index_named("k", taken_names(problem, *targets) - (asked & {"k"}))
         alike = len(set(laws)) == 1
         if not all(isinstance(law, DiscreteFamily | Mass) and law.support(k) == laws[0].support(k) for law in laws):
             continue
@@ -138,12 +144,22 @@ def _replace_order_statistic(
     (variable,) = draw(Mass(k, mass, support), [(unused_letter(problem, targets, "MWVZ"), None)])
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from singles
-        at_most = [applied("P", relation(variable, "<=", end)) for end in (k, k - 1)]
-        definition = relation(variable, "=", problem.show(node))
-        yield step(rule, chain(at_most[0], cdf), quantity=definition, k=k, rank=node.low)
-        line = chain(applied("P", relation(variable, "=", k)), at_most[0] - at_most[1], mass)
-        yield step("countable.steps_of_cdf", line, support=support)
+        sign, chances = "<=", singles
+        if node.low == 1:
+            within = problem.unconditioned.assuming(support)
+            sign, chances = ">", ask_once_per_copy(within, ProbabilityOf, [compare(x, ">", k) for x in node.terms])
+        yield from chances
+        now, before = (applied("P", relation(variable, sign, end)) for end in (k, k - 1))
+        each = [product(abridged(applied("P", relation(x, sign, k)) for x in node.terms))] if node.is_extreme else []
+        height = sp.powsimp(sp.Mul(*(chance.value for chance in chances))) if node.low == 1 else cdf
+        yield step(
+            rule, chain(now, *each, height), quantity=relation(variable, "=", problem.show(node)), k=k, rank=node.low
+        )
+        earlier = show(height.xreplace({k: k - 1}))
+        links = (before - now, earlier - height) if node.low == 1 else (now - before, show(height) - earlier)
+        yield step(
+            "countable.steps_of_cdf", chain(applied("P", relation(variable, "=", k)), *links, mass), support=support
+        )
 
     return by_substitution(problem, targets, {node: variable}, working)
 

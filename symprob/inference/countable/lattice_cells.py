@@ -106,9 +106,10 @@ def lattice_cells_of(
     draws: dict[Variable, list[Variable]] = {}
     for variable in variables:
         draws.setdefault(variable.siblings[0], []).append(variable)
-    indices = {
-        v: index_for(v, taken) for first in draws for v in first.siblings if not isinstance(v.law, ListedDistribution)
-    }
+    counts = [v for first in draws for v in first.siblings if not isinstance(v.law, ListedDistribution)]
+    # A lone count's mass function is stated in k.
+    is_lone = len(counts) == 1 and "k" not in taken
+    indices = {v: index_named("k", taken) if is_lone else index_for(v, taken) for v in counts}
     cells = [LatticeCell(event, quantity, sp.Tuple(*key))]
     # Children go first, so that their parents' values reach their masses.
     for used in reversed(draws.values()):

@@ -5,10 +5,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, product, relation, rounded_decimal, show, total, written_sum
+from symprob.derivation.formula import (
+    Formula,
+    abridged,
+    filled_in,
+    product,
+    relation,
+    rounded_decimal,
+    show,
+    total,
+    written_sum,
+)
 from symprob.derivation.steps import Step, chain, step
+from symprob.exact.logic import Choice, Ranked, substituted
 from symprob.exact.tidy import tidy
+from symprob.families.by_formula import Mass
 from symprob.families.discrete import Bernoulli, DiscreteFamily, Geometric
+from symprob.families.distribution import Distribution
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
 from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.tails import written_density
@@ -22,6 +35,14 @@ Point = Sequence[sp.Expr]
 
 def _has_mass_formula(variable: Variable) -> bool:
     return isinstance(variable.law, DiscreteFamily) and not isinstance(variable.law, Bernoulli)
+
+
+def _is_stated_by_mass(variable: Variable) -> bool:
+    return isinstance(variable.law, Mass) and variable.law.dimension == 1 and not variable.parents
+
+
+def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
+    return filled_in(law.formula, {law.variables[0]: x}) if isinstance(law, Mass) else written_density(law, x)
 
 
 def are_independent_counts(variables: Sequence[Variable]) -> bool:
@@ -60,30 +81,38 @@ def has_long_coefficient(number: sp.Expr) -> bool:
 
 
 def general_masses(problem: Problem, event: sp.Basic) -> Iterator[Step]:
-    """The mass function of each variable of the event."""
+    """The mass function of each named count in the event."""
     k = index_named("k", taken_names(problem, event))
-    for variable in problem.variables(event):
+    for variable in filter(_has_mass_formula, problem.variables(event)):
         general = relation(_mass_head(problem, variable, k), "=", written_density(variable.law, k))
         yield mass_formula_step(problem.show(variable), variable.law, k, general)
 
 
-def series_of_masses(problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell]) -> list[Formula]:
-    """The masses of counts along a progression, such as even or equal values, in symbols and then by formula."""
-    if len(cells) != 1 or not are_independent_counts(variables):
+def series_of_masses(
+    problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell], quantity: sp.Expr = sp.S.One
+) -> list[Formula]:
+    """The quantity times the masses of counts along a progression, such as even values, in symbols and by formula."""
+    if not cells or not are_independent_counts([v for v in variables if not _is_stated_by_mass(v)]):
         return []
+    if len(cells) > 1:
+        each = (series_of_masses(problem, variables, [cell], quantity)[:1] for cell in cells)
+        sums = [series for forms in each for series in forms] if len(variables) == 1 else []
+        return [total(abridged(sums))] if len(sums) == len(cells) else []
     (cell,) = cells
     if cell.condition is not sp.true or len(cell.done) != 1 or len(cell.point) != len(variables):
         return []
     ((index, low, high),), pairs = cell.done, list(zip(variables, cell.point[::-1], strict=True))
+    weight = substituted(quantity, dict(pairs))
     # An event may also have become a factor of the terms.
-    gap = cell.summand - sp.Mul(*(variable.law.density(value) for variable, value in pairs))
-    if any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
+    gap = cell.summand - weight * sp.Mul(*(variable.law.density(value) for variable, value in pairs))
+    if gap.has(Choice, Ranked) or any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
         return []
-    heads = product(_mass_head(problem, variable, value) for variable, value in pairs)
-    terms = [heads, product(written_density(variable.law, value) for variable, value in pairs)]
+    lead = [] if weight == 1 else [weight]
+    heads = product([*lead, *(_mass_head(problem, variable, value) for variable, value in pairs)])
+    terms = [heads, product([*lead, *(_written_mass(variable.law, value) for variable, value in pairs)])]
     rises = all(slope.is_Integer and slope > 0 for slope in (value.diff(index) for _, value in pairs))
     waits = [(x.law, value) for x, value in pairs if isinstance(x.law, Geometric) and x.law.p != 1]
-    if rises and len(waits) == len(pairs):
+    if rises and not lead and len(waits) == len(pairs):
         terms[1:] = _geometric_terms(problem, waits, index, low)
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
 

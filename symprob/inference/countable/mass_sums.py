@@ -128,18 +128,19 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     return Derived(value, lambda: steps_at_points(problem, event, head, [[k]], value))
 
 
-def _failures_needed(event: sp.Basic) -> int:
-    """The k of an event X > k, where X is geometric with a fixed parameter; 0 for any other event."""
-    if not (isinstance(event, sp.Gt | sp.Ge) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
-        return 0
-    if not isinstance(event.lhs.law, Geometric) or event.lhs.parents:
-        return 0
-    return int(event.rhs if isinstance(event, sp.Gt) else event.rhs - 1)
+def _failures_needed(event: sp.Basic) -> sp.Expr:
+    """The k of an event X > k, where X is geometric with a fixed parameter and k is whole; 0 for any other event."""
+    if not (isinstance(event, sp.Gt | sp.Ge) and isinstance(event.lhs, Variable) and event.rhs.is_integer):
+        return sp.S.Zero
+    if not isinstance(event.lhs.law, Geometric) or event.lhs.parents or variables_in(event.rhs):
+        return sp.S.Zero
+    return event.rhs if isinstance(event, sp.Gt) else event.rhs - 1
 
 
 def _geometric_tail(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
     """The wait for a success exceeds k when the first k trials fail."""
-    if (failures := _failures_needed(event)) < 2:
+    failures = _failures_needed(event)
+    if failures == 1 or problem.ranges.sign(failures) != 1:
         return None
     p = event.lhs.law.p
     value = tidy((1 - p) ** failures, problem.ranges)
@@ -151,7 +152,7 @@ def _without_memory(problem: Problem, event: sp.Basic, head: Formula) -> Derived
     """P(X > m | X > n) for a geometric variable, in which the first n failures cancel."""
     condition, before = problem.condition, problem.unconditioned
     longer, shorter = _failures_needed(event), _failures_needed(condition)
-    if not 0 < shorter < longer or event.lhs != condition.lhs:
+    if not (shorter.is_Integer and longer.is_Integer and 0 < shorter < longer) or event.lhs != condition.lhs:
         return None
     if not (failure := 1 - event.lhs.law.p).is_Rational or failure == 0:
         return None
@@ -224,7 +225,7 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
         return found
     if found := _geometric_race(problem, event, head):
         return found
-    if _is_upper_tail(event) or _failures_needed(event) == 1 or _failures_needed(negation(event)) > 1:
+    if _is_upper_tail(event) or _failures_needed(event) == 1 or _geometric_tail(problem, negation(event), head):
         return _by_complement(problem, event)
     try:
         return _summed_probability(problem, event, head, points)
@@ -260,11 +261,27 @@ def _weighted_total(problem: Problem, quantity: sp.Expr) -> CellTotal:
     return sum_over_model(problem, sp.true, quantity)
 
 
+def _summed_mean(problem: Problem, quantity: sp.Expr, head: Formula) -> Derived[sp.Expr]:
+    """The weighted total, which for a named count starts from its mass function."""
+    cells = _weighted_total(problem, quantity)
+    found = cells.as_derived(head, rule="countable.expectation")
+
+    def working() -> Iterable[Step | Derived[Any]]:
+        if series := series_of_masses(problem, problem.variables(quantity), cells.after, quantity):
+            return [
+                *general_masses(problem, quantity),
+                cells.with_working(head, found.value, "countable.expectation", series),
+            ]
+        return found.parts
+
+    return Derived(found.value, working)
+
+
 def mean_by_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     """The sum of the quantity times the mass. It needs a discrete joint law, and raises `Unsolved` without one."""
     head = problem.head("E", quantity)
     if problem.condition is sp.true:
-        found = _weighted_total(problem, quantity).as_derived(head, rule="countable.expectation")
+        found = _summed_mean(problem, quantity, head)
     else:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:

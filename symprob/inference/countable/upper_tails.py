@@ -53,7 +53,10 @@ def wait_as_successes(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduct
         return None
     if not isinstance(law := wait.law, Pascal | NegativeBinomial) or wait.parents:
         return None
-    trials = event.rhs - int(event.rel_op in ("<", ">=")) + law.r - law.bounds()[0]
+    if not event.rhs.is_Rational:
+        return None
+    last = sp.ceiling(event.rhs) - 1 if event.rel_op in ("<", ">=") else sp.floor(event.rhs)
+    trials = last + law.r - law.bounds()[0]
     if not (trials.is_Integer and law.r.is_Integer and trials >= 2 * law.r):
         return None
     (count,) = draw(Binomial.of(trials, law.p), [(unused_letter(problem, targets, "SKW"), None)])

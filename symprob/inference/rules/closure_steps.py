@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, abridged, product, quotient, relation, show, total
 from symprob.derivation.steps import Chain, Step, chain, step
-from symprob.families.discrete import Binomial, Poisson
+from symprob.families.discrete import Binomial, Pascal, Poisson
 from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, Gamma
 from symprob.families.whole_line import Normal
@@ -19,6 +19,7 @@ from symprob.model.variables import Variable, variables_in
 _FIRST_PARAMETERS_ADD: dict[type[Distribution], str] = {
     Poisson: "rules.poisson_sum",
     Binomial: "rules.binomial_sum",
+    Pascal: "rules.pascal_sum",
     Gamma: "rules.gamma_sum",
     ChiSquared: "rules.chi_squared_sum",
 }

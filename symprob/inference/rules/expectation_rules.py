@@ -85,7 +85,7 @@ def _by_same_law(
     (first,), (second,) = (variables_in(*asked.targets) for asked in (earlier, question))
     value = answer.value.xreplace(dict(zip(earlier.points, question.points, strict=True)))
     line = chain(question.head(problem), earlier.with_parts((*earlier.targets, *question.points)).head(problem), value)
-    return answer.then(value, lambda: step("rules.same_density", line, first=first, second=second))
+    return answer.then(value, lambda: step("rules.same_law", line, first=first, second=second))
 
 
 def linearity(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, applied, relation, show, total, with_condition
-from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
+from symprob.derivation.formula import Formula, Value, applied, phrase, relation, show, total, with_condition
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.exact.constants import is_negative
-from symprob.exact.infinities import is_finite_throughout
+from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
@@ -74,6 +74,34 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     return law.with_parameters(letters)
 
 
+def _has_book_symbol(law: Family) -> bool:
+    """Whether a sentence can name it as it does N(0, 1), with no words for its parameters."""
+    if isinstance(law, Exponential):
+        return not law.spelt
+    return law.discrete or not (law.convention or isinstance(law, Gamma))
+
+
+def _general_formula_step(
+    problem: Problem, variable: Variable, law: Family, fact: Callable[[Distribution], Any], line: Chain
+) -> Step | None:
+    """The line with a finite value, after the family's formula in a book's letters; None if there is no plain one."""
+    if (general := _in_usual_letters(problem, variable, law)) is None:
+        return None
+    # The first case is the one in which the moment is finite.
+    formula, when = whole.args[0] if isinstance(whole := fact(general), sp.Piecewise) else (whole, sp.true)
+    if not is_finite_throughout(formula) or formula.has(sp.Piecewise) or (law.spelt and formula.is_Symbol):
+        return None
+    stated = relation(line.head, "=", formula)
+    if isinstance(general, Exponential) and law.spelt:
+        return step("rules.exponential_formula", line, mean=general.mean(), formula=with_condition(stated, when))
+    if isinstance(general, Gamma):
+        key, size = ("render.with_scale", 1 / general.rate) if law.spelt else ("render.with_rate", general.rate)
+        stated = with_condition(stated, when)
+        return step("rules.gamma_formula", line, shape=general.shape, size=phrase(key, value=size), formula=stated)
+    model = with_condition(distributed_as(problem, general, problem.show(variable)), when)
+    return step("rules.family_formula", line, model=model, formula=stated)
+
+
 def by_family_formula(
     problem: Problem,
     quantity: sp.Expr,
@@ -95,24 +123,12 @@ def by_family_formula(
         if len(quantity.siblings) > 1:
             yield step("rules.marginal", distributed_as(problem, law, quantity))
         line = chain(head, *_formula_with_numbers(law, fact, value), written(value))
-        general = _in_usual_letters(problem, quantity, law)
-        in_letters, when = fact(general) if general else sp.nan, sp.true
-        if general and isinstance(in_letters, sp.Piecewise) and not law.spelt:
-            # The first case is the one in which the moment is finite.
-            (piece, when), numbers = in_letters.args[0], dict(zip(general.parameters, law.parameters, strict=True))
-            in_letters = piece if substituted(when, numbers) is sp.true else sp.nan
-        if (
-            general is not None
-            and is_finite_throughout(in_letters)
-            and not in_letters.has(sp.Piecewise)
-            and not (law.spelt and in_letters.is_Symbol)
-        ):
-            model, formula = distributed_as(problem, general, problem.show(quantity)), relation(head, "=", in_letters)
-            yield step("rules.family_formula", line, model=with_condition(model, when), formula=formula)
+        if value not in NOT_FINITE and (said := _general_formula_step(problem, quantity, law, fact, line)):
+            yield said
         elif law.spelt.get("mean") == value:
             yield step("rules.stated_mean", line)
         else:
-            yield step(rule, line, law=law)
+            yield step(rule, line, law=law if _has_book_symbol(law) else problem.show(quantity))
 
     return Derived(value, working)
 
@@ -210,6 +226,9 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), formula)
         line = chain(head, at_point, *links, found.value)
         last = step("sequences.beyond_range", line, point=relation(t, "=", point))
-        return [step("rules.family_mgf", general, law=law), last if found.value is sp.oo else therefore(line)]
+        return [
+            step("rules.family_mgf", general, law=law if _has_book_symbol(law) else variables[0]),
+            last if found.value is sp.oo else therefore(line),
+        ]
 
     return Derived(found.value, working)

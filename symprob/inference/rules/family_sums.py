@@ -14,7 +14,7 @@ from symprob.exact.logic import compare, substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
-from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
+from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Pascal
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
@@ -86,10 +86,10 @@ def _proportional_groups(problem: Problem, targets: tuple[sp.Basic, ...]) -> Ite
     return iter(groups.values())
 
 
-def _summand(variable: Variable, weight: sp.Expr) -> _FamilySum | None:
+def _summand(variable: Variable, weight: sp.Expr, failures: bool = False) -> _FamilySum | None:
     """One weighted variable as a shift plus a law that is closed under addition.
 
-    -Binomial(n, p) is Binomial(n, 1 - p) - n, and a geometric variable is 1 plus a negative binomial one.
+    -Binomial(n, p) is Binomial(n, 1 - p) - n. Among counts of `failures`, a geometric variable is 1 plus such a count.
     """
     law = variable.law
     if not isinstance(law, Family):
@@ -99,15 +99,16 @@ def _summand(variable: Variable, weight: sp.Expr) -> _FamilySum | None:
     if weight != 1:
         scaled = law.affine(weight, sp.S.Zero)
         return _FamilySum({variable: weight}, scaled) if scaled else None
-    if isinstance(law, Geometric):
+    if isinstance(law, Geometric) and failures:
         return _FamilySum({variable: weight}, NegativeBinomial.of(1, law.p), sp.S.One)
-    return _FamilySum({variable: weight}, law)
+    return _FamilySum({variable: weight}, Pascal.of(1, law.p) if isinstance(law, Geometric) else law)
 
 
 def _sum_in_family(weights: Weights) -> _FamilySum | None:
     """As many of the terms as can be added to the first within its family."""
     (lead, unit), *rest = weights.items()
-    if (first := _summand(lead, sp.S.One)) is None:
+    failures = any(isinstance(variable.law, NegativeBinomial) for variable in weights)
+    if (first := _summand(lead, sp.S.One, failures)) is None:
         return _sum_of_components(lead, {v: w / unit for v, w in weights.items() if v in lead.siblings})
     # A normal combination keeps the weights that it was given, unless they only share a sign or a symbol.
     is_normal = isinstance(lead.law, Normal)
@@ -117,7 +118,7 @@ def _sum_in_family(weights: Weights) -> _FamilySum | None:
         first, unit = scaled, sp.S.One
     used, law, shift = dict(first.weights), first.law, first.shift
     for variable, weight in rest:
-        term = _summand(variable, weight / unit)
+        term = _summand(variable, weight / unit, failures)
         if term and not variables_in(term.shift) and (larger := law.plus(term.law)):
             used[variable], law, shift = weight / unit, larger, shift + term.shift
     return _FamilySum(used, law, shift) if len(used) > 1 else None

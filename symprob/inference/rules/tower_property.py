@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, listed, relation, show
+from symprob.derivation.formula import Formula, applied, listed, relation, show, total
 from symprob.derivation.steps import Chain, Derived, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -18,6 +18,7 @@ from symprob.exact.logic import Choice, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
 from symprob.inference.rules.expectation_rules import linearity, nan_if_undefined
+from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.rules.model_structure import (
     family_formula,
     marginal_given_parents,
@@ -26,6 +27,7 @@ from symprob.inference.rules.model_structure import (
 )
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
 
 
@@ -92,6 +94,27 @@ def _is_plainer_by_cases(variable: Variable, *moments: sp.Expr) -> bool:
     return sp.Tuple(*moments).has(Choice) and all(has_finite_support(v.law) for v in ancestry(variable.parents))
 
 
+class _Moment(NamedTuple):
+    """The premises of a moment, and that moment in their names and in their values."""
+
+    premises: list[Derived[sp.Expr]]
+    formula: Formula
+    numbers: Formula
+
+
+def _with_factor_out(problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]) -> _Moment:
+    """E(cN) as c E(N), or Var(cN) as c² Var(N), which books write within the line that uses them."""
+    factor, power = constant_and_random(*question.targets)
+    if power == 1:
+        return _Moment([], show(found.value), show(found.value))
+    if factor != 1 and isinstance(power.as_base_exp()[0], Variable):
+        inner = question.with_parts((power,))
+        if is_finite_throughout((moment := nan_if_undefined(problem, inner)).value):
+            weight = show(factor) if isinstance(question, MeanOf) else show(factor) ** 2
+            return _Moment([moment], weight * inner.head(problem), weight * moment.value)
+    return _Moment([found], question.head(problem), show(found.value))
+
+
 def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
     """E(Y g(X)) = E(Y E(g(X) | parents)), if nothing else bears on X and its family gives the inner mean."""
     for variable in _leaf_variables(problem, quantity):
@@ -109,9 +132,10 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = applied("E", problem.show(factor), given=listed(variable.parents))
         yield conditional_moments_step(variable, chain(conditional, problem.show(inner)))
-        yield from [outer] if variables_in(cofactor * inner) else []
+        moment = _with_factor_out(problem, MeanOf(cofactor * inner), outer)
+        yield from moment.premises
         formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
-        links = formula, problem.head("E", cofactor * inner), outer.value
+        links = formula, problem.head("E", cofactor * inner), moment.formula, moment.numbers, outer.value
         yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
 
     return Derived(outer.value, working)
@@ -192,10 +216,16 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     def working() -> Iterator[Step | Derived[Any]]:
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
         yield conditional_moments_step(quantity, *lines)
-        yield from (part for part, of in ((within, variance), (between, mean)) if variables_in(of))
-        formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
-        numbers = show(within.value) + between.value
-        yield step("rules.total_variance", chain(problem.head("Var", quantity), formula, numbers, value))
+        asked = {MeanOf(variance): (within, inner_variance), VarianceOf(mean): (between, inner_mean)}
+        moments = [_with_factor_out(naming(*q.targets, name), q, found) for q, (found, name) in asked.items()]
+        yield from (premise for moment in moments for premise in moment.premises)
+        links = (
+            problem.head("E", inner_variance) + problem.head("Var", inner_mean),
+            total(question.head(naming(*question.targets, name)) for question, (_, name) in asked.items()),
+            total(moment.formula for moment in moments),
+            total(moment.numbers for moment in moments),
+        )
+        yield step("rules.total_variance", chain(problem.head("Var", quantity), *links, value))
 
     return Derived(value, working)
 
