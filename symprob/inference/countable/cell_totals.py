@@ -83,7 +83,7 @@ class CellTotal:
             if told.role is Role.TERM_BY_TERM:
                 yield step(rule, chain(head, line.head, *line.links, value))
             elif isinstance(value, sp.Sum):
-                yield from (step(rule, chain(head, line.head)), replace(told, lines=()))
+                yield from (step(rule, chain(head, *series[:1], line.head)), replace(told, lines=()))
             else:
                 # A remark after the series says where it has the value that its line ends in.
                 ending = [] if remarks and isinstance(value, sp.Piecewise) else [value]

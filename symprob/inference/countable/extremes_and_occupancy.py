@@ -156,7 +156,8 @@ def _replace_order_statistic(
             rule, chain(now, *each, height), quantity=relation(variable, "=", problem.show(node)), k=k, rank=node.low
         )
         earlier = show(height.xreplace({k: k - 1}))
-        links = (before - now, earlier - height) if node.low == 1 else (now - before, show(height) - earlier)
+        links = [before - now, earlier - height] if node.low == 1 else [now - before, show(height) - earlier]
+        links = links if node.is_extreme else links[:1]
         yield step(
             "countable.steps_of_cdf", chain(applied("P", relation(variable, "=", k)), *links, mass), support=support
         )

@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, step
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.logic import all_of, substituted
 from symprob.exact.names import unused_name
+from symprob.families.by_formula import Mass
 from symprob.families.discrete import Bernoulli
 from symprob.families.distribution import Distribution, as_point, components_of
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
@@ -86,6 +87,12 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
     return index_named(f"{quantity.stem.lower()}{'' if quantity.index is None else quantity.index}", taken)
 
 
+def _lone_index(count: Variable, taken: set[str]) -> sp.Dummy:
+    """The letter in which the count's mass function is stated, if that is free."""
+    letter = count.law.variables[0].name if isinstance(count.law, Mass) else "k"
+    return index_for(count, taken) if letter in taken else index_named(letter, taken)
+
+
 def require_discrete_law(problem: Problem, *targets: sp.Basic) -> None:
     require_joint_law(problem, *targets)
     if not are_discrete(problem.variables(*targets)):
@@ -107,9 +114,7 @@ def lattice_cells_of(
     for variable in variables:
         draws.setdefault(variable.siblings[0], []).append(variable)
     counts = [v for first in draws for v in first.siblings if not isinstance(v.law, ListedDistribution)]
-    # A lone count's mass function is stated in k.
-    is_lone = len(counts) == 1 and "k" not in taken
-    indices = {v: index_named("k", taken) if is_lone else index_for(v, taken) for v in counts}
+    indices = {v: index_for(v, taken) if counts[1:] else _lone_index(v, taken) for v in counts}
     cells = [LatticeCell(event, quantity, sp.Tuple(*key))]
     # Children go first, so that their parents' values reach their masses.
     for used in reversed(draws.values()):

@@ -42,7 +42,10 @@ def _is_stated_by_mass(variable: Variable) -> bool:
 
 
 def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
-    return filled_in(law.formula, {law.variables[0]: x}) if isinstance(law, Mass) else written_density(law, x)
+    if not isinstance(law, Mass):
+        return written_density(law, x)
+    values = {law.variables[0]: x}
+    return show(law.formula.xreplace(values)) if x.is_Add and law.formula.has(sp.Add) else filled_in(law.formula, values)
 
 
 def are_independent_counts(variables: Sequence[Variable]) -> bool:
@@ -103,8 +106,9 @@ def series_of_masses(
         return []
     ((index, low, high),), pairs = cell.done, list(zip(variables, cell.point[::-1], strict=True))
     weight = substituted(quantity, dict(pairs))
+    masses = [variable.law.density(value) for variable, value in pairs]
     # An event may also have become a factor of the terms.
-    gap = cell.summand - weight * sp.Mul(*(variable.law.density(value) for variable, value in pairs))
+    gap = cell.summand - weight * sp.Mul(*masses)
     if gap.has(Choice, Ranked) or any(tidy(gap.xreplace({index: at}), problem.ranges) != 0 for at in (low, low + 1)):
         return []
     lead = [] if weight == 1 else [weight]
@@ -114,6 +118,9 @@ def series_of_masses(
     waits = [(x.law, value) for x, value in pairs if isinstance(x.law, Geometric) and x.law.p != 1]
     if rises and not lead and len(waits) == len(pairs):
         terms[1:] = _geometric_terms(problem, waits, index, low)
+    if lead and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
+        # Factors have cancelled.
+        terms.append(show(cell.summand))
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
 
 

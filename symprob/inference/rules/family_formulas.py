@@ -74,11 +74,12 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     return law.with_parameters(letters)
 
 
-def _has_book_symbol(law: Family) -> bool:
-    """Whether a sentence can name it as it does N(0, 1), with no words for its parameters."""
-    if isinstance(law, Exponential):
-        return not law.spelt
-    return law.discrete or not (law.convention or isinstance(law, Gamma))
+def _in_sentence(problem: Problem, law: Family, variable: Variable) -> Family | Formula:
+    """The law if books have a symbol for it, as they have N(0, 1); otherwise its variable stands for it."""
+    needs_words = law.spelt if isinstance(law, Exponential) else law.convention or isinstance(law, Gamma)
+    if law.discrete or not needs_words:
+        return law
+    return phrase("rules.conditional_law", variable=variable) if problem.supposed else problem.show(variable)
 
 
 def _general_formula_step(
@@ -128,7 +129,7 @@ def by_family_formula(
         elif law.spelt.get("mean") == value:
             yield step("rules.stated_mean", line)
         else:
-            yield step(rule, line, law=law if _has_book_symbol(law) else problem.show(quantity))
+            yield step(rule, line, law=_in_sentence(problem, law, quantity))
 
     return Derived(value, working)
 
@@ -227,7 +228,7 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
         line = chain(head, at_point, *links, found.value)
         last = step("sequences.beyond_range", line, point=relation(t, "=", point))
         return [
-            step("rules.family_mgf", general, law=law if _has_book_symbol(law) else variables[0]),
+            step("rules.family_mgf", general, law=_in_sentence(problem, law, *variables)),
             last if found.value is sp.oo else therefore(line),
         ]
 

@@ -55,7 +55,7 @@ def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.
         general = product([*lead, *(kind(v, at=[at]).head(problem) for v, at in points.items())])
         counts = Counter((finite_formula(own[v].value), at) for v, at in points.items())
         factors = [_with_argument(formula, t, at, times) for (formula, at), times in counts.items()]
-        parts = [part for formula, _ in counts for part in sp.Mul.make_args(formula)]
+        parts = [formula for formula, _ in counts]
         is_result = set(points.values()) == {t} and {*lead, *parts} == set(sp.Mul.make_args(finite_formula(value)))
         links = problem.head("E", term), general, *([] if is_result else [product([*lead, *factors])])
         of_sum = "rules.mgf_of_sum" if kind is MgfOf else "rules.pgf_of_sum"
