@@ -14,6 +14,7 @@ LARGE_SHAPE = 1000  # past this shape parameter the series of a lower tail is sl
 MOST_CANCELLED_BITS = 600  # a lower tail with more leading zeros is summed, and not found as a complement
 MOST_INTEGRATED_BITS = 1000  # at a higher precision, large shapes that no series serves have no ball
 MOST_QUANTILE_STEPS = 200  # a quantile that Newton's method has not reached by then has no ball
+LARGEST_FACTORIAL_IN_SERIES = 200_000  # a series with a larger one, of a million digits, is not summed
 MOST_EXPANDED_DIGITS = 20_000  # a longer power or factorial is left as it is written
 READABLE_DIGITS = 30  # and so, beside one that is left, is any number longer than this
 

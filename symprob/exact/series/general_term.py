@@ -8,11 +8,12 @@ from itertools import pairwise, product
 
 import sympy as sp
 
+from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
 from symprob.exact.derivative import linear_slope
 from symprob.exact.series.factorials import gamma_arguments, gammas_cancelled, gammas_reduced
-from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL
+from symprob.thresholds.exact import HIGHEST_POLYNOMIAL_BINOMIAL, LARGEST_FACTORIAL_IN_SERIES
 
 INCOMPLETE = (sp.uppergamma, sp.lowergamma)
 BOUNDED = (sp.sin, sp.cos, sp.erf, sp.erfc, sp.atan, sp.tanh)
@@ -212,6 +213,8 @@ def _sort_factors(rational: sp.Expr, others: sp.Expr, k: sp.Symbol, within: Assu
             rest.append(factor)
     left, above, below = gammas_reduced(gammas)
     if all(_has_no_pole(x, k, within) for x, power in left.items() if power > 0) and 0 not in within.signs(below):
+        if any(x.is_Integer and x > LARGEST_FACTORIAL_IN_SERIES for x in left):
+            raise Unsolved("series.too_long")
         constant, varying = (above / below).as_independent(k, as_Add=False)
         coefficient *= constant * sp.Mul(*(sp.gamma(x) ** power for x, power in left.items() if not x.has(k)))
         rational *= varying

@@ -45,7 +45,9 @@ def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
     if not isinstance(law, Mass):
         return written_density(law, x)
     values = {law.variables[0]: x}
-    return show(law.formula.xreplace(values)) if x.is_Add and law.formula.has(sp.Add) else filled_in(law.formula, values)
+    return (
+        show(law.formula.xreplace(values)) if x.is_Add and law.formula.has(sp.Add) else filled_in(law.formula, values)
+    )
 
 
 def are_independent_counts(variables: Sequence[Variable]) -> bool:

@@ -26,7 +26,7 @@ from symprob.inference.rules.model_structure import (
     marginal_given_parents,
 )
 from symprob.inference.rules.moment_identities import mean_of_product
-from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, where_finite
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, as_range_of, where_finite
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM
@@ -92,14 +92,15 @@ def _general_formula_step(
     formula, when = whole.args[0] if isinstance(whole := fact(general), sp.Piecewise) else (whole, sp.true)
     if not is_finite_throughout(formula) or formula.has(sp.Piecewise) or (law.spelt and formula.is_Symbol):
         return None
-    stated = relation(line.head, "=", formula)
+    for point in when.free_symbols - general.free_symbols:
+        when = as_range_of(point, when)
+    stated = with_condition(relation(line.head, "=", formula), when)
     if isinstance(general, Exponential) and law.spelt:
-        return step("rules.exponential_formula", line, mean=general.mean(), formula=with_condition(stated, when))
+        return step("rules.exponential_formula", line, mean=general.mean(), formula=stated)
     if isinstance(general, Gamma):
         key, size = ("render.with_scale", 1 / general.rate) if law.spelt else ("render.with_rate", general.rate)
-        stated = with_condition(stated, when)
         return step("rules.gamma_formula", line, shape=general.shape, size=phrase(key, value=size), formula=stated)
-    model = with_condition(distributed_as(problem, general, problem.show(variable)), when)
+    model = distributed_as(problem, general, problem.show(variable))
     return step("rules.family_formula", line, model=model, formula=stated)
 
 

@@ -7,15 +7,16 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Name, function, product, quotient, relation, show, total
+from symprob.derivation.formula import Name, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import compare
 from symprob.families.by_formula import Mass
-from symprob.families.discrete import Binomial, Geometric, NegativeBinomial
+from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Pascal
 from symprob.inference.chains.working.state_names import numbered
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.family_sums import new_variable, unused_letter
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
@@ -81,26 +82,16 @@ def _moment(problem: Problem, question: Question[Any], number: sp.Expr, chance: 
     return Derived(value, fixed_steps(chance, stages, last))
 
 
-def mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> sp.Expr:
-    """The probability that it takes exactly these trials to have so many successes."""
-    return sp.binomial(trials - 1, successes - 1) * p**successes * (1 - p) ** (trials - successes)
-
-
-def written_mass_of_wait(trials: sp.Expr, successes: sp.Expr, p: sp.Expr) -> Formula:
-    ways = function("binomial", trials - 1, successes - 1)
-    return product([ways, show(p) ** successes, show(1 - p) ** (trials - successes)])
-
-
 def _mass(problem: Problem, question: ProbabilityOf, number: sp.Expr, chance: Derived[sp.Expr]) -> Derived[sp.Expr]:
     p, trials = chance.value, question.event.rhs
-    value = mass_of_wait(trials, number, p)
+    value = (wait := Pascal.of(number, p)).density(trials)
     if trials.is_number:
         # The family's own mass keeps huge powers unexpanded.
         (failures,) = draw(NegativeBinomial.of(number, p), [("F", None)])
         value = problem.solve(ProbabilityOf(compare(failures, "==", trials - number))).value
     possible = compare(trials, ">=", number)
     supposed = [] if problem.ranges.holds(possible) else [step("chains.case", condition=possible)]
-    line = chain(question.head(problem), written_mass_of_wait(trials, number, p), value)
+    line = chain(question.head(problem), written_density(wait, trials), value)
     last = step("chains.last_success", line, trials=trials, before=trials - 1, successes=number - 1)
     whole = sp.Piecewise((value, possible), (0, True)) if supposed else value
     return Derived(whole, fixed_steps(chance, *supposed, last))

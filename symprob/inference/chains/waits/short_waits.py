@@ -11,8 +11,9 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Name, product, relation, total
 from symprob.derivation.steps import Derived, Step, chain, grid, step
 from symprob.exact.logic import Choice, Ranked, compare, conjuncts, indicator, negation, substituted
+from symprob.families.discrete import Pascal
 from symprob.families.listed_laws import Table
-from symprob.inference.chains.waits.several_successes import mass_of_wait, problem_of_points, written_mass_of_wait
+from symprob.inference.chains.waits.several_successes import problem_of_points
 from symprob.inference.chains.waits.trials import (
     are_opposite,
     at_first_trial,
@@ -22,6 +23,7 @@ from symprob.inference.chains.waits.trials import (
 )
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.rules.reductions import Reduction, answer_by_reduction, fixed_steps
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import ProbabilityOf, TableOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex, without_cap
@@ -148,13 +150,14 @@ def _says_who_wins(problem: Problem, event: sp.Basic, time: sp.Expr, side: Side)
 def _ending_at(head: Formula, sides: list[Side], winners: list[Side], games: sp.Expr) -> Derived[sp.Expr]:
     """The probability that one of the `winners` takes the series in this game."""
     winners = [side for side in winners if games >= side.goal]
-    terms = [lowest_terms(mass_of_wait(games, side.goal, side.chance.value)) for side in winners]
+    waits = [Pascal.of(side.goal, side.chance.value) for side in winners]
+    terms = [lowest_terms(wait.density(games)) for wait in waits]
     value = lowest_terms(sp.Add(*terms))
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield sides[0].chance
         yield step("chains.series", chance=sides[0].chance.value, successes=sides[0].goal, failures=sides[1].goal)
-        written = total(written_mass_of_wait(games, side.goal, side.chance.value) for side in winners)
+        written = total(written_density(wait, games) for wait in waits)
         yield step("chains.series_length", chain(head, written, total(terms), value))
 
     return Derived(value, working)
