@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family, GeneratingFunction
+from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.rules.moment_identities import as_answered
 from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers, where_finite
 from symprob.model.problem import Problem
@@ -40,11 +41,9 @@ def through_generating_function(
     return Derived(found.value, working, shortcuts)
 
 
-def through_pgf(
-    problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr], pgf: type[Question[sp.Expr]]
-) -> Derived[sp.Expr]:
-    """The moment generating function that was found for aX + b, as e^(bt) G_X(e^(at)) if G_X is an earlier answer."""
-    (quantity,), (t,) = question.targets, question.points
+def through_pgf(problem: Problem, question: Question[sp.Expr], pgf: type[Question[sp.Expr]]) -> Derived[sp.Expr]:
+    """The moment generating function of aX + b, worked as e^(bt) G_X(e^(at)) if G_X is an earlier answer."""
+    (quantity,), (t,), found = question.targets, question.points, solve_without_quoting(problem, question)
     shift, rest = quantity.as_coeff_Add()
     scale, x = rest.as_coeff_Mul()
     if problem.has_evidence or not t.is_Symbol:

@@ -1,7 +1,7 @@
 """The questions about moments that the solvers have methods for, each with its definition from means."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 
@@ -143,41 +143,43 @@ class CorrelationOf(Question[sp.Expr]):
         return Derived(value, lambda: [covariance, *variances, step("inference.correlation", line)])
 
 
-class MgfOf(Question[sp.Expr]):
-    """The moment generating function M(t) = E(exp(tX))."""
+class GeneratingFunctionOf(Question[sp.Expr]):
+    """The mean of a `power` that has the quantity as its exponent, as a function of one point."""
 
-    name = "mgf"
-    letter = "M"
-    stated_where_finite = True
-    point_count = 1
-    possible = _NONNEGATIVE
+    point_count, stated_where_finite = 1, True
+    sentence: ClassVar[str]
+
+    def power(self, exponent: sp.Expr) -> sp.Expr:
+        return self.points[0] ** exponent
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
-        mean = problem.solve(MeanOf(sp.exp(self.points[0] * self.targets[0])))
+        mean = problem.solve(MeanOf(self.power(*self.targets)))
         return Derived(mean.value, lambda: self.steps_from(problem, mean, mean.value))
 
     def steps_from(self, problem: Problem, mean: Derived[sp.Expr], value: sp.Expr) -> list[Step]:
-        expected = problem.head("E", sp.exp(self.points[0] * self.targets[0]))
-        return generating_steps("inference.mgf", chain(self.head(problem), expected), mean, value, *self.points)
+        """The definition, and the steps to that mean with their cases put together as books state them."""
+        head, expected, (t,) = self.head(problem), problem.head("E", self.power(*self.targets)), self.points
+
+        def restated(said: Step) -> Step:
+            cases = {key: word for key in ("case", "condition") if isinstance(word := said.words.get(key), Value)}
+            words = said.words | {key: show(as_range_of(t, case.value)) for key, case in cases.items()}
+            lines = (Chain(head, x.links) if isinstance(x, Chain) and x.head == expected else x for x in said.lines)
+            return replace(said, lines=tuple(lines), words=words)
+
+        *steps, last = step(self.sentence, chain(head, expected)), *map(restated, mean.steps)
+        ends_in_value = any(isinstance(line, Chain) and line.head == head for line in last.lines[-1:])
+        if steps and ends_in_value and value == mean.value and not value.has(sp.Piecewise):
+            return [*steps, last]
+        return [*steps, *([] if last.role is Role.SUMMARY else [last]), therefore(chain(head, where_finite(value, t)))]
 
 
-def generating_steps(rule: str, definition: Chain, mean: Derived[sp.Expr], value: sp.Expr, t: sp.Basic) -> list[Step]:
-    """A generating function's definition, and the steps to that mean with their cases put together as in books."""
+class MgfOf(GeneratingFunctionOf):
+    """The moment generating function M(t) = E(exp(tX))."""
 
-    def restated(said: Step) -> Step:
-        cases = {key: word for key in ("case", "condition") if isinstance(word := said.words.get(key), Value)}
-        words = said.words | {key: show(as_range_of(t, case.value)) for key, case in cases.items()}
-        lines = (Chain(head, x.links) if isinstance(x, Chain) and x.head == expected else x for x in said.lines)
-        return replace(said, lines=tuple(lines), words=words)
+    name, letter, sentence, possible = "mgf", "M", "inference.mgf", _NONNEGATIVE
 
-    head, (expected,) = definition.head, definition.links
-    is_plain = not value.has(sp.Piecewise) and value == mean.value
-    *steps, last = step(rule, definition), *map(restated, mean.steps)
-    if last.role is not Role.SUMMARY:
-        steps.append(last)
-    ending = [line for line in steps[-1].lines[-1:] if isinstance(line, Chain) and line.head == head]
-    is_reached = is_plain and steps[1:] and ending and last.role is not Role.SUMMARY
-    return steps if is_reached else [*steps, therefore(chain(head, where_finite(value, t)))]
+    def power(self, exponent: sp.Expr) -> sp.Expr:
+        return sp.exp(self.points[0] * exponent)
 
 
 def finite_formula(function: sp.Expr) -> sp.Expr:
@@ -191,21 +193,18 @@ def in_rising_powers(value: sp.Expr) -> Formula:
     """A sum of powers of s or of e^t, in the order of a power series; anything else as it is."""
     if value.is_Pow and value.base.is_Add and value.exp.is_Integer and value.exp > 0:
         return ClosedForm(in_rising_powers(value.base) ** value.exp, value)
-    terms = [term.as_coeff_Mul() for term in value.args] if value.is_Add and len(value.free_symbols) == 1 else []
-    powers = {rest: sp.S.Zero if rest == 1 else _degree(rest) for _, rest in terms}
-    if not terms or not all(weight > 0 and powers[rest].is_Integer for weight, rest in terms):
+    terms = value.as_coefficients_dict() if value.is_Add and len(value.free_symbols) == 1 else {}
+    degrees = {rest: _degree(rest, *value.free_symbols) for rest in terms}
+    if not terms or not all(terms[rest] > 0 and degrees[rest].is_Integer for rest in terms):
         return show(value)
-    rising = sorted(terms, key=lambda term: powers[term[1]])
-    written = (
-        weight * rest if 1 in (weight, rest) else Weighted((show(weight), show(rest))) for weight, rest in rising
-    )
-    return ClosedForm(total(written), value)
+    rising = [(terms[rest], rest) for rest in sorted(terms, key=degrees.__getitem__)]
+    return ClosedForm(total(a * x if 1 in (a, x) else Weighted((show(a), show(x))) for a, x in rising), value)
 
 
-def _degree(power: sp.Expr) -> sp.Expr:
+def _degree(power: sp.Expr, point: sp.Symbol) -> sp.Expr:
     """The k of s^k or of e^(kt); nan for anything else."""
-    (point,), (base, exponent) = power.free_symbols or [sp.nan], power.as_base_exp()
-    return exponent if base == point else exponent / point if base is sp.E else sp.nan
+    base, exponent = power.as_base_exp()
+    return {point: exponent, sp.E: exponent / point, 1: sp.S.Zero}.get(base, sp.nan)
 
 
 def finite_piece(value: sp.Expr) -> tuple[sp.Expr, sp.Basic] | None:
@@ -241,12 +240,12 @@ def _solved_for(t: sp.Symbol, bound: sp.Basic) -> sp.Basic:
     constant, rest = gap.as_coeff_Add()
     weight, power = rest.as_coeff_Mul()
     if isinstance(power, sp.exp) and constant * weight < 0:
-        gap = sp.sign(weight) * (power.exp - sp.log(-constant / weight))
+        gap = weight * (power.exp - sp.log(-constant / weight))
     elif power.is_Pow and power.base == t and power.exp.is_Integer and power.exp > 0 and constant > 0:
         root = (constant / abs(weight)) ** (1 / power.exp)
         if power.exp.is_even:
             return all_of([compare(t, ">" + equal, -root), compare(t, "<" + equal, root)]) if weight < 0 else bound
-        gap = root + sp.sign(weight) * t
+        gap = root + weight / abs(weight) * t
     if not (slope := gap.diff(t)).is_Rational or slope == 0:
         return bound
     return sp.Rel(t, sp.expand(t - gap / slope, log=False), (">" if slope > 0 else "<") + equal, evaluate=False)

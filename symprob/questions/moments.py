@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -25,11 +26,11 @@ from symprob.model.moment_questions import (
     CorrelationOf,
     CovarianceOf,
     DeviationOf,
+    GeneratingFunctionOf,
     MeanOf,
     MgfOf,
     VarianceOf,
     fixed_moment,
-    generating_steps,
     square_root,
     where_finite,
     where_varying,
@@ -106,10 +107,6 @@ def Corr(first: Any, second: Any, *, given: Any = None) -> Answer:
     return answer(CorrelationOf, first, second, given=given)
 
 
-def _solve_mgf(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
-    return through_pgf(problem, question, solve_without_quoting(problem, question), PgfOf)
-
-
 @asks(MgfOf)
 def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     """The moment generating function at a point.
@@ -120,14 +117,13 @@ def mgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     >>> mgf(Z, Symbol("t")).value
     exp(t**2/2)
     """
-    return answer(MgfOf, value, point, given=given, solve=_solve_mgf)
+    return answer(MgfOf, value, point, given=given, solve=partial(through_pgf, pgf=PgfOf))
 
 
-class PgfOf(Question[sp.Expr]):
+class PgfOf(GeneratingFunctionOf):
     """The probability generating function G(s) = E(s^X), of a count."""
 
-    name, letter, point_count = "pgf", "G", 1
-    stated_where_finite = is_signed_mean = True
+    name, letter, sentence, is_signed_mean = "pgf", "G", "moments.pgf", True
 
     def definition(self, problem: Problem) -> Derived[sp.Expr]:
         (x,), (s,) = self.targets, self.points
@@ -139,15 +135,16 @@ class PgfOf(Question[sp.Expr]):
                 found := of_combination(problem, self)
             ):
                 return found
-        # 0^0 is 1 here, so G(0) is a probability.
-        asked = ProbabilityOf(compare(x, "==", 0)) if s == 0 else MeanOf(s**x)
-        mean = problem.solve(asked)
-        stated = getattr(getattr(x, "law", None), "generating_function", None)
+        if s == 0:
+            # 0^0 is 1 here, so G(0) is a probability.
+            chance = problem.solve(asked := ProbabilityOf(compare(x, "==", 0)))
+            line = chain(self.head(problem), asked.head(problem), chance.value)
+            return chance.then(chance.value, lambda: step(self.sentence, line))
+        found, stated = super().definition(problem), getattr(getattr(x, "law", None), "generating_function", None)
         if stated and stated.letter == self.letter and not problem.has_evidence and s.is_Symbol:
-            line = chain(self.head(problem), where_finite(mean.value))
-            return Derived(mean.value, lambda: [step("moments.pgf_stated", line)])
-        line = chain(self.head(problem), asked.head(problem))
-        return Derived(mean.value, lambda: generating_steps("moments.pgf", line, mean, mean.value, s))
+            line = chain(self.head(problem), where_finite(found.value))
+            return Derived(found.value, lambda: [step("moments.pgf_stated", line)])
+        return found
 
 
 @asks(PgfOf)

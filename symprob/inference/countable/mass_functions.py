@@ -27,7 +27,7 @@ from symprob.inference.countable.cell_totals import (
 from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, taken_names
 from symprob.inference.countable.lattice_sums import LatticeSummer
-from symprob.inference.countable.mass_steps import general_masses, series_of_masses
+from symprob.inference.countable.mass_steps import from_masses
 from symprob.inference.countable.piecewise_sums import piecewise_total
 from symprob.inference.entropy import entropy_of_table
 from symprob.inference.rules.model_structure import row_order
@@ -60,9 +60,8 @@ def table_by_sums(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived[
         for key in keys if len(keys) <= 2 * MOST_EXAMPLES else [*keys[:MOST_EXAMPLES], keys[-1]]:
             events = [relation(problem.show(q), "=", value) for q, value in zip(quantities, key, strict=True)]
             head = problem.unconditioned.head("P", *events, *([problem.condition] if given else []))
-            series = [] if given else series_of_masses(problem, problem.variables(*quantities), totals[key].after)
-            yield from general_masses(problem, sp.Tuple(*quantities)) if series else ()
-            yield totals[key].with_working(head, table[key], None, series) if series else totals[key].as_derived(head)
+            found = totals[key].as_derived(head)
+            yield from [found] if given else from_masses(problem, totals[key], sp.Tuple(*quantities), head, found.value)
         header = [*map(problem.show, quantities), Name("P")]
         lines = grid(header, ((*key, chance) for key, chance in table.items()))
         rule = "finite.formula_table" if len(keys) <= 2 * MOST_EXAMPLES else "countable.table"

@@ -16,12 +16,13 @@ from symprob.derivation.formula import (
     total,
     written_sum,
 )
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import Choice, Ranked, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
 from symprob.families.discrete import Bernoulli, DiscreteFamily, Geometric
 from symprob.families.distribution import Distribution
+from symprob.inference.countable.cell_totals import CellTotal
 from symprob.inference.countable.lattice_cells import LatticeCell, index_for, index_named, taken_names
 from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.tails import written_density
@@ -37,17 +38,11 @@ def _has_mass_formula(variable: Variable) -> bool:
     return isinstance(variable.law, DiscreteFamily) and not isinstance(variable.law, Bernoulli)
 
 
-def _is_stated_by_mass(variable: Variable) -> bool:
-    return isinstance(variable.law, Mass) and variable.law.dimension == 1 and not variable.parents
-
-
 def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
     if not isinstance(law, Mass):
         return written_density(law, x)
-    values = {law.variables[0]: x}
-    return (
-        show(law.formula.xreplace(values)) if x.is_Add and law.formula.has(sp.Add) else filled_in(law.formula, values)
-    )
+    is_merged = x.is_Add and law.formula.has(sp.Add)
+    return show(law.density(x)) if is_merged else filled_in(law.formula, {law.variables[0]: x})
 
 
 def are_independent_counts(variables: Sequence[Variable]) -> bool:
@@ -93,17 +88,25 @@ def general_masses(problem: Problem, event: sp.Basic) -> Iterator[Step]:
         yield mass_formula_step(problem.show(variable), variable.law, k, general)
 
 
-def series_of_masses(
-    problem: Problem, variables: Sequence[Variable], cells: Sequence[LatticeCell], quantity: sp.Expr = sp.S.One
+def from_masses(
+    problem: Problem, cells: CellTotal, asked: sp.Basic, head: Formula, value: sp.Expr, rule: str | None = None
+) -> Iterator[Step | Derived[sp.Expr]]:
+    """The working of a total, which for independent counts opens with their masses. `asked` is averaged or an event."""
+    variables, weight = problem.variables(asked), asked if isinstance(asked, sp.Expr) else sp.S.One
+    named = [x for x in variables if not isinstance(x.law, Mass) or x.law.dimension > 1 or x.parents]
+    are_plain = are_independent_counts(named) and (len(variables) == 1 or len(cells.after) == 1)
+    each = [_series_of_masses(problem, variables, cell, weight) for cell in cells.after] if are_plain else []
+    if not each or not all(each):
+        yield cells.with_working(head, value, rule)
+        return
+    yield from general_masses(problem, asked)
+    yield cells.with_working(head, value, rule, [total(abridged(forms[0] for forms in each))] if each[1:] else each[0])
+
+
+def _series_of_masses(
+    problem: Problem, variables: list[Variable], cell: LatticeCell, quantity: sp.Expr
 ) -> list[Formula]:
-    """The quantity times the masses of counts along a progression, such as even values, in symbols and by formula."""
-    if not cells or not are_independent_counts([v for v in variables if not _is_stated_by_mass(v)]):
-        return []
-    if len(cells) > 1:
-        each = (series_of_masses(problem, variables, [cell], quantity)[:1] for cell in cells)
-        sums = [series for forms in each for series in forms] if len(variables) == 1 else []
-        return [total(abridged(sums))] if len(sums) == len(cells) else []
-    (cell,) = cells
+    """The quantity times the masses along a progression, such as even values, in symbols and then by formula."""
     if cell.condition is not sp.true or len(cell.done) != 1 or len(cell.point) != len(variables):
         return []
     ((index, low, high),), pairs = cell.done, list(zip(variables, cell.point[::-1], strict=True))

@@ -36,9 +36,8 @@ from symprob.inference.countable.lattice_sums import LatticeSummer
 from symprob.inference.countable.mass_steps import (
     are_independent_counts,
     few_points,
-    general_masses,
+    from_masses,
     has_long_coefficient,
-    series_of_masses,
     steps_at_points,
     total_probability_step,
 )
@@ -62,9 +61,7 @@ def _summed_probability(
         if opening := total_probability_step(problem, event):
             return [opening, cells.with_working(head, found.value, "countable.masses_put_in")]
         rule = "countable.independent_points" if variables[1:] and are_independent_counts(variables) else None
-        series = series_of_masses(problem, variables, cells.after)
-        masses = general_masses(problem, event) if series else ()
-        return [*masses, cells.with_working(head, found.value, rule, series) if rule or series else found]
+        return from_masses(problem, cells, event, head, found.value, rule)
 
     return Derived(found.value, working)
 
@@ -261,27 +258,13 @@ def _weighted_total(problem: Problem, quantity: sp.Expr) -> CellTotal:
     return sum_over_model(problem, sp.true, quantity)
 
 
-def _summed_mean(problem: Problem, quantity: sp.Expr, head: Formula) -> Derived[sp.Expr]:
-    """The weighted total, which for a named count starts from its mass function."""
-    cells = _weighted_total(problem, quantity)
-    found = cells.as_derived(head, rule="countable.expectation")
-
-    def working() -> Iterable[Step | Derived[Any]]:
-        if series := series_of_masses(problem, problem.variables(quantity), cells.after, quantity):
-            return [
-                *general_masses(problem, quantity),
-                cells.with_working(head, found.value, "countable.expectation", series),
-            ]
-        return found.parts
-
-    return Derived(found.value, working)
-
-
 def mean_by_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     """The sum of the quantity times the mass. It needs a discrete joint law, and raises `Unsolved` without one."""
     head = problem.head("E", quantity)
     if problem.condition is sp.true:
-        found = _summed_mean(problem, quantity, head)
+        cells = _weighted_total(problem, quantity)
+        value = cells.as_derived(head).value
+        found = Derived(value, lambda: from_masses(problem, cells, quantity, head, value, "countable.expectation"))
     else:
 
         def joint(possible: Problem) -> tuple[Formula, Derived[sp.Expr]]:

@@ -4,6 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.exact.constants import ceiling, floor
 from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts, negation
 from symprob.exact.tidy import tidy
 from symprob.families.discrete import Binomial, NegativeBinomial, Pascal
@@ -51,11 +52,9 @@ def wait_as_successes(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduct
     (event,) = targets
     if problem.has_evidence or not isinstance(event, INEQUALITIES) or not isinstance(wait := event.lhs, Variable):
         return None
-    if not isinstance(law := wait.law, Pascal | NegativeBinomial) or wait.parents:
+    if not isinstance(law := wait.law, Pascal | NegativeBinomial) or wait.parents or not event.rhs.is_Rational:
         return None
-    if not event.rhs.is_Rational:
-        return None
-    last = sp.ceiling(event.rhs) - 1 if event.rel_op in ("<", ">=") else sp.floor(event.rhs)
+    last = ceiling(event.rhs) - 1 if event.rel_op in ("<", ">=") else floor(event.rhs)
     trials = last + law.r - law.bounds()[0]
     if not (trials.is_Integer and law.r.is_Integer and trials >= 2 * law.r):
         return None

@@ -11,10 +11,10 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, negation, without_redundant
 from symprob.families.discrete import DiscreteFamily
-from symprob.families.distribution import Family
 from symprob.inference.rules.linear_combinations import linear_form
 from symprob.inference.rules.model_structure import are_independent
 from symprob.model.moment_questions import (
+    GeneratingFunctionOf,
     MeanOf,
     MgfOf,
     as_range_of,
@@ -24,12 +24,11 @@ from symprob.model.moment_questions import (
     where_finite,
 )
 from symprob.model.problem import Problem
-from symprob.model.question import Question
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable, has_finite_support, variables_in
 from symprob.thresholds.rules import MOST_SUMMANDS_IN_FULL
 
 
-def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+def of_combination(problem: Problem, question: GeneratingFunctionOf) -> Derived[sp.Expr] | None:
     """M(t) = e^(ct) M_X(at) M_Y(bt) for aX + bY + c, and likewise G(s). It needs a few independent variables."""
     (quantity,), (t,), kind = question.targets, question.points, type(question)
     weights, constants = linear_form(quantity)
@@ -41,79 +40,74 @@ def of_combination(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.
     own = {variable: problem.solve(kind(variable, at=[t])) for variable in points}
     if any(finite_formula(found.value) is sp.nan for found in own.values()):
         return None
-    base, shift = sp.exp(t) if kind is MgfOf else t, sp.Add(*constants)
-    term, factor = (sp.exp(t * part) if kind is MgfOf else t**part for part in (quantity, shift))
     means = {v: own[v].value.xreplace({t: at}) for v, at in points.items()}
-    alternating = [means[v] for v in points if weights[v].is_odd and _takes_both_parities(v, problem.ranges)]
-    value = _product_of_means(base, [factor, *means.values()], alternating, problem.ranges) if len(own) > 1 else None
-    if value is None:
-        value = problem.solve(MeanOf(term)).value
+    lead = [question.power(sp.Add(*constants))] if constants else []
+    if all(has_finite_support(v.law) and (kind is MgfOf or weights[v] > 0) for v in own):
+        value = sp.powsimp(sp.Mul(*lead, *means.values()), combine="exp")
+    elif len(own) == 1 or (value := _product_of_means(question, lead, means, problem.ranges)) is None:
+        value = problem.solve(MeanOf(question.power(quantity))).value
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         yield from _each_function(problem, question, own)
-        lead, definition = [factor] if constants else [], "inference.mgf" if kind is MgfOf else "moments.pgf"
         general = product([*lead, *(kind(v, at=[at]).head(problem) for v, at in points.items())])
         counts = Counter((finite_formula(own[v].value), at) for v, at in points.items())
         factors = [_with_argument(formula, t, at, times) for (formula, at), times in counts.items()]
-        parts = [formula for formula, _ in counts]
-        is_result = set(points.values()) == {t} and {*lead, *parts} == set(sp.Mul.make_args(finite_formula(value)))
-        links = problem.head("E", term), general, *([] if is_result else [product([*lead, *factors])])
+        is_result = {(part, t) for part in sp.Mul.make_args(finite_formula(value))} == counts.keys()
+        links = problem.head("E", question.power(quantity)), general, *([] if is_result else [product(lead + factors)])
         of_sum = "rules.mgf_of_sum" if kind is MgfOf else "rules.pgf_of_sum"
-        yield step(
-            of_sum if len(own) > 1 else definition, chain(question.head(problem), *links, where_finite(value, t))
-        )
+        line = chain(question.head(problem), *links, where_finite(value, t))
+        yield step(of_sum if len(own) > 1 else question.sentence, line)
 
     return Derived(value, working)
 
 
 def _with_argument(formula: sp.Expr, t: sp.Symbol, argument: sp.Expr, power: int) -> Formula:
-    is_evident = formula.is_Add or argument in (t, -t)
+    is_evident = formula.as_base_exp()[0].is_Add or argument in (t, -t)
     written = in_rising_powers(formula.xreplace({t: argument})) if is_evident else filled_in(formula, {t: argument})
     return written if power == 1 else written**power
 
 
 def _each_function(
-    problem: Problem, question: Question[sp.Expr], own: Mapping[Variable, Derived[sp.Expr]]
-) -> Iterator[Step | Derived[sp.Expr]]:
+    problem: Problem, question: GeneratingFunctionOf, own: Mapping[Variable, Derived[sp.Expr]]
+) -> Iterator[Derived[sp.Expr]]:
     """Each variable's function, which is worked out only for the first of a law or of a family."""
     heads = {x: question.with_parts((x, *question.points)).head(problem) for x in own}
-    for place, (x, found) in enumerate(own.items()):
-        earlier, result = list(own)[:place], where_finite(found.value, *question.points)
-        if first := next((other for other in earlier if other.law == x.law), None):
-            said = step("rules.same_law", chain(heads[x], heads[first], result), first=first, second=x)
-            yield derived_by(found.value, [said])
-        elif isinstance(x.law, Family) and found.steps[1:] and any(type(other.law) is type(x.law) for other in earlier):
-            yield derived_by(found.value, [step("finite.same_way", chain(heads[x], result))])
-        else:
-            yield found
-
-
-def _takes_both_parities(variable: Variable, ranges: Assumptions) -> bool:
-    return isinstance(variable.law, DiscreteFamily) and ranges.sign(variable.law.variance()) == 1
+    for x, found in own.items():
+        result, twin = where_finite(found.value, *question.points), next(y for y in own if y.law == x.law)
+        if twin != x:
+            found = derived_by(
+                found.value, [step("rules.same_law", chain(heads[x], heads[twin], result), first=twin, second=x)]
+            )
+        elif (
+            isinstance(x.law, DiscreteFamily)
+            and found.steps[1:]
+            and x != next(y for y in own if type(y.law) is type(x.law))
+        ):
+            found = derived_by(found.value, [step("finite.same_way", chain(heads[x], result))])
+        yield found
 
 
 def _product_of_means(
-    base: sp.Expr, means: list[sp.Expr], alternating: list[sp.Expr], ranges: Assumptions
+    question: GeneratingFunctionOf, lead: list[sp.Expr], means: Mapping[Variable, sp.Expr], ranges: Assumptions
 ) -> sp.Expr | None:
-    """The mean of a product of independent powers of the base, which converges absolutely only if each mean does.
-
-    The `alternating` means are those of powers that take both signs where the base is negative.
-    """
-    pieces = [piece for mean in means if (piece := finite_piece(mean))]
-    entire = [mean for mean in means if not mean.has(sp.Piecewise) and is_finite_throughout(mean)]
-    formula = sp.powsimp(sp.Mul(*entire, *(formula for formula, _ in pieces)), combine="exp")
-    if len(pieces + entire) < len(means):
+    """The mean of a product of independent powers, which converges absolutely only if each mean does."""
+    factors, (weights, _) = [*lead, *means.values()], linear_form(*question.targets)
+    pieces = [piece for mean in factors if (piece := finite_piece(mean))]
+    entire = [mean for mean in factors if not mean.has(sp.Piecewise) and is_finite_throughout(mean)]
+    if not pieces or len(pieces + entire) < len(factors):
         return None
-    if not pieces:
-        return formula if formula.is_polynomial(*base.free_symbols) else None
+    base = question.power(sp.S.One)
     positive = sp.true if ranges.holds(compare(base, ">", 0)) else compare(base, ">", 0)
 
     def is_signed_infinity(mean: sp.Expr) -> bool:
         return positive is not sp.true and ranges.assuming(negation(positive)).refined(mean).has(sp.oo, -sp.oo)
 
     # At a negative base, terms of one sign may have an infinite sum, which a factor of both signs leaves undefined.
-    if any(map(is_signed_infinity, means)) and all(map(is_signed_infinity, alternating)):
+    odd = (x for x in means if weights[x].is_odd and isinstance(x.law, DiscreteFamily))
+    alternating = (means[x] for x in odd if ranges.sign(x.law.variance()) == 1)
+    if any(map(is_signed_infinity, factors)) and all(map(is_signed_infinity, alternating)):
         return None
-    every = conjuncts(all_of(as_range_of(*base.free_symbols, within) for _, within in pieces))
+    every = conjuncts(as_range_of(question.points[0], all_of(within for _, within in pieces)))
     bounds = without_redundant(every, lambda bound, others: ranges.assuming(*others).holds(bound))
+    formula = sp.powsimp(sp.Mul(*entire, *(formula for formula, _ in pieces)), combine="exp")
     return sp.Piecewise((formula, all_of(bounds)), (sp.oo, positive), (sp.nan, True))

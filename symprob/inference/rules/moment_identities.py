@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, show
-from symprob.derivation.steps import Chain, Derived, Shortcut, Step, chain, step, therefore
+from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.inference.rules.linear_combinations import (
     linearity_step,
     multiplied_out,
@@ -73,18 +73,8 @@ def sum_of_moments(
             restated = with_squared_coefficients(problem, question.targets[0], covary=covary)
         else:
             restated = _pair_by_pair(problem, question, weights)
-        last = linearity_step(rule, question.head(problem), factors, moments, value, restated)
-        if (
-            restated
-            and isinstance(question, CovarianceOf)
-            and len(moments) == 1
-            and isinstance(line := last.lines[0], Chain)
-        ):
-            # The expansion comes first, as it shows why that one moment is wanted.
-            yield replace(last, lines=(Chain(line.head, line.links[:2]),))
-            last = therefore(chain(line.head, *dict.fromkeys(line.links[2:])))
         yield from answers.values()
-        yield last
+        yield linearity_step(rule, question.head(problem), factors, moments, value, restated)
 
     return Derived(value, working)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 
@@ -94,25 +94,21 @@ def _is_plainer_by_cases(variable: Variable, *moments: sp.Expr) -> bool:
     return sp.Tuple(*moments).has(Choice) and all(has_finite_support(v.law) for v in ancestry(variable.parents))
 
 
-class _Moment(NamedTuple):
-    """The premises of a moment, and that moment in their names and in their values."""
-
-    premises: list[Derived[sp.Expr]]
-    formula: Formula
-    numbers: Formula
-
-
-def _with_factor_out(problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]) -> _Moment:
-    """E(cN) as c E(N), or Var(cN) as c² Var(N), which books write within the line that uses them."""
+def _with_factor_out(
+    problem: Problem, question: Question[sp.Expr], found: Derived[sp.Expr]
+) -> tuple[Derived[sp.Expr], Formula, Formula]:
+    """E(cN) as c E(N), or Var(cN) as c² Var(N): the moment that is needed, that formula, and its numbers."""
     factor, power = constant_and_random(*question.targets)
     if power == 1:
-        return _Moment([], show(found.value), show(found.value))
+        return Derived(found.value), show(found.value), show(found.value)
     if factor != 1 and isinstance(power.as_base_exp()[0], Variable):
-        inner = question.with_parts((power,))
+        inner, weight = (
+            question.with_parts([power]),
+            show(factor) if isinstance(question, MeanOf) else show(factor) ** 2,
+        )
         if is_finite_throughout((moment := nan_if_undefined(problem, inner)).value):
-            weight = show(factor) if isinstance(question, MeanOf) else show(factor) ** 2
-            return _Moment([moment], weight * inner.head(problem), weight * moment.value)
-    return _Moment([found], question.head(problem), show(found.value))
+            return moment, weight * inner.head(problem), weight * moment.value
+    return found, question.head(problem), show(found.value)
 
 
 def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
@@ -132,10 +128,10 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
     def working() -> Iterator[Step | Derived[Any]]:
         conditional = applied("E", problem.show(factor), given=listed(variable.parents))
         yield conditional_moments_step(variable, chain(conditional, problem.show(inner)))
-        moment = _with_factor_out(problem, MeanOf(cofactor * inner), outer)
-        yield from moment.premises
+        premise, factored, numbers = _with_factor_out(problem, MeanOf(cofactor * inner), outer)
+        yield premise
         formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
-        links = formula, problem.head("E", cofactor * inner), moment.formula, moment.numbers, outer.value
+        links = formula, problem.head("E", cofactor * inner), factored, numbers, outer.value
         yield step("rules.total_expectation", chain(problem.head("E", quantity), *links))
 
     return Derived(outer.value, working)
@@ -205,10 +201,11 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         """A choice between values goes by its name in the steps."""
         return replace(problem, names={**problem.names, fact: name}) if fact.has(Choice) else problem
 
-    within = nan_if_undefined(naming(variance, inner_variance), MeanOf(variance))
+    first, second = naming(variance, inner_variance), naming(mean, inner_mean)
+    within = nan_if_undefined(first, MeanOf(variance))
     if not is_finite_throughout(within.value):
         return None
-    between = naming(mean, inner_mean).solve(VarianceOf(mean))
+    between = second.solve(VarianceOf(mean))
     if not is_finite_throughout(between.value):
         return None
     value = tidy(within.value + between.value, problem.ranges)
@@ -216,16 +213,12 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     def working() -> Iterator[Step | Derived[Any]]:
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
         yield conditional_moments_step(quantity, *lines)
-        asked = {MeanOf(variance): (within, inner_variance), VarianceOf(mean): (between, inner_mean)}
-        moments = [_with_factor_out(naming(*q.targets, name), q, found) for q, (found, name) in asked.items()]
-        yield from (premise for moment in moments for premise in moment.premises)
-        links = (
-            problem.head("E", inner_variance) + problem.head("Var", inner_mean),
-            total(question.head(naming(*question.targets, name)) for question, (_, name) in asked.items()),
-            total(moment.formula for moment in moments),
-            total(moment.numbers for moment in moments),
-        )
-        yield step("rules.total_variance", chain(problem.head("Var", quantity), *links, value))
+        parts = _with_factor_out(first, MeanOf(variance), within), _with_factor_out(second, VarianceOf(mean), between)
+        premises, factored, numbers = zip(*parts, strict=True)
+        yield from premises
+        formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
+        links = formula, first.head("E", variance) + second.head("Var", mean), total(factored), total(numbers), value
+        yield step("rules.total_variance", chain(problem.head("Var", quantity), *links))
 
     return Derived(value, working)
 
