@@ -36,3 +36,14 @@ def beta_function(a: sp.Expr, b: sp.Expr) -> sp.Expr:
 def finite_if(condition: sp.Basic, value: sp.Expr) -> sp.Expr:
     """The value where the condition holds, and infinity elsewhere."""
     return sp.Piecewise((value, condition), (sp.oo, True))
+
+
+def distance_and_variance(score: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """x − μ and σ², if the score is (x − μ)/σ with a whole σ² that is no square, which sympy would rationalise."""
+    if len(score.free_symbols) != 1 or not score.is_polynomial():
+        return None
+    slope = score.diff(*score.free_symbols)
+    if not slope.is_number or slope.is_Rational or not (variance := slope**-2).is_Integer:
+        return None
+    distance = sp.expand(score * sp.sqrt(variance))
+    return (distance, variance) if distance.is_Add and distance.as_coeff_Add()[1].as_coeff_Mul()[1].is_Symbol else None

@@ -10,7 +10,7 @@ from symprob.derivation.steps import Role, Step, step
 from symprob.exact.constants import absolute, floor, is_nonzero, is_number
 from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import FLIPPED
-from symprob.exact.special_functions import standard_normal_quantile
+from symprob.exact.special_functions import distance_and_variance, standard_normal_quantile
 from symprob.inference.rules.linear_combinations import written_combination
 from symprob.thresholds.rules import MOST_EQUATIONS_WORKED
 from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
@@ -121,10 +121,12 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     """`gap sign 0` as a value of Φ, and its argument read from the table; nothing if it has no such form."""
     for read in _table_readings(gap, sign):
         digits = [] if read.point == 0 else ["approx", _point_digits(read.point)]
-        height = relation(function("Phi", read.score), read.sign, read.level)
+        parts = distance_and_variance(read.score)
+        score = show(parts[0]) / function("sqrt", parts[1]) if parts else show(read.score)
+        height = relation(function("Phi", score), read.sign, read.level)
         # An inequality that bounds Φ itself has just been stated.
         is_stated = sign != "=" and sp.expand(gap + read.level - (1 + sp.erf(read.score / sp.sqrt(2))) / 2) == 0
-        yield listed([*([] if is_stated else [height]), relation(read.score, read.sign, read.point, *digits)])
+        yield listed([*([] if is_stated else [height]), relation(score, read.sign, read.point, *digits)])
 
 
 def table_decimal(value: sp.Expr) -> Formula:

@@ -12,7 +12,7 @@ from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import floor, is_clearly_below, order
-from symprob.exact.logic import any_of, compare
+from symprob.exact.logic import compare
 from symprob.exact.tails import InverseBeta
 from symprob.families.discrete import Binomial, Geometric, Poisson
 from symprob.families.distribution import Distribution
@@ -120,9 +120,6 @@ class CountTest(Test):
                 yield step("statistics.empty_region", level=book_number(risk))
 
         return Derived(points, working)
-
-    def inequality(self, points: Region) -> sp.Basic:
-        return any_of(compare(self.statistic.value, sign, point.value) for sign, point in points.items())
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         assert self.law_at is not None

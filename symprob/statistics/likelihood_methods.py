@@ -40,6 +40,8 @@ def estimate_and_error(study: Study, target: sp.Expr) -> Derived[tuple[Worked, W
     if isinstance(pivot, LocationPivot):
         estimate, error, fitting = pivot.estimate, pivot.error, pivot.fitting
         rule = "statistics.known_error" if error.random == error.letters else "statistics.normal_error"
+        if study.has_only_moments:
+            rule = "statistics.error_of_sample_means" if study.groups[1:] else "statistics.error_of_sample_mean"
         return Derived((estimate, error), lambda: [*fitting(), step(rule, error.line(_ERROR))])
     model = regular_model(study)
     information, point = model.information, model.estimate
@@ -200,14 +202,8 @@ class RatioProcedure(Procedure):
         side, root = order(error, 0), ratio.value.sqrt()
         # Where the estimate satisfies the null hypothesis, the two greatest likelihoods are the same.
         reported = ratio.value if (side > 0) == (alternative == ">") else constant(0)
-        test = Test(
-            self.method,
-            _Z,
-            -root if side < 0 else root,
-            STANDARD_NORMAL,
-            alternative,
-            phrase("statistics.why_signed_root"),
-        )
+        signed, reason = -root if side < 0 else root, phrase("statistics.why_signed_root")
+        test = Test(self.method, _Z, signed, STANDARD_NORMAL, alternative, reason)
         return replace(test, working=lambda: [ratio], reported=reported)
 
 

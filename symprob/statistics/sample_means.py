@@ -63,6 +63,9 @@ class SampleMeans(RegularModel):
     def estimate_links(self, unknowns: Sequence[sp.Symbol]) -> list[Formula]:
         average = self._average(unknowns)
         group, *others = (self._groups[x] for x in unknowns)
+        is_mean_stated = not others and group.is_summarised and not group.is_given_by_sums
+        if is_mean_stated and group.mean.value == average.value:
+            return [group.mean.letters]
         rows = [] if others or group.is_summarised else [row for sample in group.samples for row in sample.counts]
         if rows[2:] and average.value.is_number and any(count != 1 for _, count in rows):
             weighted = total(

@@ -131,10 +131,8 @@ class SeparateMeans(LinearModel):
 
 
 def _spread_from_sums(group: Group) -> Worked:
-    """The computing formula Σx² - nx̄² or, where the mean would be rounded, Σx² - (Σx)²/n."""
+    """The computing formula Σx² - (Σx)²/n."""
     squares = named(group.written_sum(group.term**2), group.total(group.x**2))
-    if not is_rounded(group.mean.numbers):
-        return squares - group.size * group.mean**2
     return squares - named(group.written_sum(group.term), group.total(group.x)) ** 2 / group.size
 
 

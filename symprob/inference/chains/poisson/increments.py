@@ -12,6 +12,7 @@ from symprob.inference.chains.poisson.merging import links_given_total, written_
 from symprob.inference.chains.poisson.pieces import replace_poisson_process
 from symprob.inference.rules.reductions import answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy
 from symprob.model.variables import variables_in
@@ -54,6 +55,28 @@ def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
             yield step("chains.binomial_count", chain(head, value), law=law)
 
     return Derived(value, working)
+
+
+def moment_of_counts(problem: Problem, question: MeanOf | VarianceOf | CovarianceOf) -> Derived[sp.Expr] | None:
+    """The mean and the variance of N(t) are λt, and the covariance of two counts is the variance of the earlier."""
+    counts = [count for count in question.targets if isinstance(count, CountBy) and not variables_in(count.place)]
+    if problem.has_evidence or len(counts) < len(question.targets) or counts[0].process != counts[-1].process:
+        return None
+    first, last = counts[0], counts[-1]
+    earlier, later = (first, last) if problem.ranges.holds(compare(first.place, "<=", last.place)) else (last, first)
+    rate, head = earlier.process.law.rate, question.head(problem)
+    if variables_in(rate) or not problem.ranges.holds(
+        all_of([compare(0, "<=", earlier.place), compare(earlier.place, "<=", later.place)])
+    ):
+        return None
+    value = rate * earlier.place
+    if earlier == later:
+        worked = [show(rate) * earlier.place] if value.is_number else []
+        return Derived(value, fixed_steps(step("chains.count_moments", chain(head, *worked, value))))
+    increment, own = show(later) - earlier, VarianceOf(earlier)
+    line = chain(head, applied("Cov", earlier, earlier) + applied("Cov", earlier, increment), own.head(problem), value)
+    said = step("chains.count_covariance", line, increment=increment, count=earlier)
+    return Derived(value, fixed_steps(problem.solve(own), said))
 
 
 def last_arrival_by(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:

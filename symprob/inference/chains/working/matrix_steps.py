@@ -145,10 +145,11 @@ def fixed_time_steps(small: SmallChain, target: sp.Basic, head: Formula, value: 
         yield step("chains.over_states", chain(head, *links, value))
 
 
-def _two_step_line(small: SmallChain, start: sp.Basic, end: sp.Basic) -> Chain:
-    """One entry of P², as a row of P times a column."""
-    products = (show(small.chance(start, state, 1)) * small.chance(state, end, 1) for state in small.law.states)
-    return chain(written_move(start, end, 2), total(products), small.chance(start, end, 2))
+def _entry_step(small: SmallChain, start: sp.Basic, end: sp.Basic, steps: int) -> Step:
+    """One entry of a power of P, as a row of P times a column of the power before."""
+    products = (show(small.chance(start, state, 1)) * small.chance(state, end, steps - 1) for state in small.law.states)
+    line = chain(written_move(start, end, steps), total(products), small.chance(start, end, steps))
+    return step("chains.two_steps" if steps == 2 else "chains.three_steps", line)
 
 
 def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formula, value: sp.Expr) -> Iterator[Step]:
@@ -159,12 +160,14 @@ def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formu
     (time, state), lead = path[0], path[0][0] - law.first
     moves = [(start, end, later - earlier) for (earlier, start), (later, end) in pairwise(path)]
     lengths, entry = {lead, *(steps for *_, steps in moves)}, Name("p", listed([Name("i"), Name("j")]))
-    yield from [step("chains.one_move", move=entry, role=Role.REFERENCE)] if 1 in lengths else ()
+    yield from [step("chains.one_move", move=entry, role=Role.REFERENCE)] if lengths & {1, 3} else ()
     if max(lengths) > 1:
         yield step("chains.chapman_kolmogorov", move=applied(entry, Name("n")), role=Role.REFERENCE)
-    if max(lengths) == 2:
-        needed = dict.fromkeys([*((start, state, lead) for start in law.start), *moves])
-        yield step("chains.two_steps", *(_two_step_line(small, start, end) for start, end, n in needed if n == 2))
+    if max(lengths) <= 3:
+        needed = [*((start, state, lead) for start in law.start), *moves]
+        columns = [(start, end, 2) for _, end, n in needed if n == 3 for start in law.states]
+        entries = sorted(dict.fromkeys([*columns, *needed]), key=lambda move: move[2])
+        yield from (_entry_step(small, *move) for move in entries if move[2] > 1)
     else:
         yield from small.power_steps(lengths)
     factors = [(written_move(*move), small.chance(*move)) for move in moves]
