@@ -9,7 +9,17 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Numeral, as_decimal, is_rounded, joined_by, phrase, relation, show
+from symprob.derivation.formula import (
+    Formula,
+    Numeral,
+    as_decimal,
+    function,
+    is_rounded,
+    joined_by,
+    phrase,
+    relation,
+    show,
+)
 from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import Segment, segments
@@ -196,9 +206,10 @@ def _written_square(demand: _Demand, end: sp.Expr) -> Formula | None:
     if not isinstance(test := demand.condition, INEQUALITIES):
         return None
     above, below = test.lts * sp.sqrt(demand.n), test.gts
-    if not (above.is_Rational and below.is_Rational and below != 0 and (above / below) ** 2 == end):
+    if not (above.is_number and below.is_Rational and below != 0 and (above / below) ** 2 == end):
         return None
-    return (book_number(above) if below == 1 else book_number(above) / book_number(below)) ** 2
+    top = book_number(above) if above.is_Rational else show(above)
+    return (top if below == 1 else top / book_number(below)) ** 2
 
 
 def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
@@ -238,34 +249,46 @@ def _joined(cells: list[Segment]) -> list[tuple[End, End]]:
     return found
 
 
+def _written_end(value: sp.Expr) -> list[Any]:
+    """An end of an interval with its digits."""
+    if value.is_Integer or not value.is_number:
+        return [value]
+    digits = _rounded(value, floor(value + sp.S.Half))
+    # The root of a quadratic in √n with a table's point in it is wanted only in digits.
+    is_long = any(power.exp == sp.S.Half and power.has(sp.erfinv) for power in value.atoms(sp.Pow))
+    if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf):
+        return [digits]
+    return [_in_normal_point(value) or value, "approx", digits]
+
+
+def _in_normal_point(value: sp.Expr) -> Formula | None:
+    """A sample size as the square of the bound on √n, or a quantile as μ + zσ with σ as the root of the variance."""
+    mean, term = sp.expand_mul(value).as_coeff_Add()
+    multiple, power = term.as_independent(sp.erfinv, as_Add=False)
+    inverse, exponent = power.as_base_exp()
+    if not isinstance(inverse, sp.erfinv):
+        return None
+    point, variance = show(sp.sqrt(2) * inverse), multiple**2 / 2
+    if exponent == 2 and mean == 0 and multiple.is_Rational and multiple > 0:
+        root = sp.sqrt(multiple / 2)
+        is_decimal = root.is_Rational and not is_rounded(book_number(root, fractions=False))
+        return (book_number(root) * point if is_decimal else point / as_decimal(1 / root)) ** 2
+    if exponent != 1 or mean == 0 or not variance.is_Integer or sp.sqrt(variance).is_Rational:
+        return None
+    spread = point * function("sqrt", variance)
+    return show(mean) - spread if is_below(multiple, 0) else show(mean) + spread
+
+
 def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
     """An interval as inequalities, each end with its digits. An end of the whole range goes without saying."""
-
-    def end_of(value: sp.Expr) -> list[Any]:
-        if value.is_Integer or not value.is_number:
-            return [value]
-        digits = _rounded(value, floor(value + sp.S.Half))
-        # The root of a quadratic in √n with a table's point in it is wanted only in digits.
-        is_long = any(power.exp == sp.S.Half and power.has(sp.erfinv) for power in value.atoms(sp.Pow))
-        if is_long or value.is_Rational or value.has(ImplicitRoot, sp.CRootOf):
-            return [digits]
-        # A sample size is the square of the bound on √n.
-        multiple, square = value.as_coeff_Mul()
-        if multiple > 0 and isinstance(square, sp.Pow) and square.exp == 2 and isinstance(square.base, sp.erfinv):
-            root, point = sp.sqrt(multiple / 2), sp.sqrt(2) * square.base
-            is_decimal = root.is_Rational and not is_rounded(book_number(root, fractions=False))
-            bound = book_number(root) * show(point) if is_decimal else show(point) / as_decimal(1 / root)
-            return [bound**2, "approx", digits]
-        return [value, "approx", digits]
-
     above, below = (">=" if low[1] else ">"), ("<=" if high[1] else "<")
     if low[0] == high[0]:
-        return relation(x, "=", *end_of(low[0]))
+        return relation(x, "=", *_written_end(low[0]))
     if high[0] == within.sup and not is_infinite(low[0]):
-        return relation(x, above, *end_of(low[0]))
+        return relation(x, above, *_written_end(low[0]))
     if low[0] == within.inf:
-        return relation(x, below, *end_of(high[0]))
-    return relation(end_of(low[0])[-1], above.replace(">", "<"), x, below, end_of(high[0])[-1])
+        return relation(x, below, *_written_end(high[0]))
+    return relation(_written_end(low[0])[-1], above.replace(">", "<"), x, below, _written_end(high[0])[-1])
 
 
 def _conclusion(demand: _Demand, best: sp.Expr) -> Step:

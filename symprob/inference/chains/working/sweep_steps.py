@@ -107,6 +107,7 @@ def _forward_steps(words: StateNames, analysis: Analysis, stretches: list[Stretc
                 terms.append(weight if chance == 1 else weight * chance)
         links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
         key = "chains.one_more_step" if is_whole_law or not words.is_event else "chains.last_step"
+        key = key if end - 1 in history else "chains.carried_on"
         yield step(key, chain(words.head, *links, analysis.solution.value), time=end)
 
 
