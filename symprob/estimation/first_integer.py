@@ -275,8 +275,8 @@ def _in_normal_point(value: sp.Expr) -> Formula | None:
         return (book_number(root) * point if is_decimal else point / as_decimal(1 / root)) ** 2
     if exponent != 1 or mean == 0 or not variance.is_Integer or sp.sqrt(variance).is_Rational:
         return None
-    spread = point * function("sqrt", variance)
-    return show(mean) - spread if is_below(multiple, 0) else show(mean) + spread
+    spread = show(sp.sqrt(2) * sp.erfinv(abs(inverse.args[0]))) * function("sqrt", variance)
+    return show(mean) - spread if is_below(term, 0) else show(mean) + spread
 
 
 def _between(x: sp.Symbol, low: End, high: End, within: sp.Set) -> Formula:
