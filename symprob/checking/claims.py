@@ -1,5 +1,6 @@
 """Each kind of question, and the test of its value against the model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,19 +22,19 @@ from symprob.checking.facts.approximations import RECALCULATIONS, check_approxim
 from symprob.checking.facts.event_facts import check_against_facts
 from symprob.checking.facts.implications import check_implication
 from symprob.checking.facts.moment_facts import check_on_finite_laws, with_two_point_laws
-from symprob.checking.floats.arrays import with_uncertified_integrals
+from symprob.checking.floats.arrays import float_value, with_uncertified_integrals
 from symprob.checking.instances.differing_terms import at_trial_length, has_unlike_terms
 from symprob.checking.instances.naive_bayes import with_ordinary_laws
 from symprob.checking.instances.sequences import is_about_process
 from symprob.checking.instances.summaries import with_values_for_summaries
-from symprob.checking.instances.trial_points import at_points, in_own_symbols, question_symbols
+from symprob.checking.instances.trial_points import at_points, in_own_symbols, question_symbols, substitute_by_name
 from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.oracle import mean_indicator
 from symprob.checking.plans.plan import validity_event
 from symprob.checking.plans.subject import Subject
 from symprob.checking.processes.by_paths import check_by_paths, check_stationary
 from symprob.checking.statistics.verdicts import check_statistics
-from symprob.checking.verdict import HasAnswer, Verdict, refuted, undecided
+from symprob.checking.verdict import HasAnswer, Verdict, joint_verdict, refuted, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import all_of, compare
 from symprob.model.facts import BareEventLaw, Unknown
@@ -72,6 +73,8 @@ from symprob.questions.optima import (
 from symprob.questions.probabilities import CorrectedApproximation
 from symprob.thresholds.checking import FACTORED_OPERATIONS
 
+# A positive quantity whose mean square is more than this many times its squared mean is hard to simulate.
+_MEAN_SQUARE_RATIO = 2
 # Each takes an oracle, the value, and the question's points.
 _TESTS: dict[type[Question[Any]], Callable[..., Verdict]] = {
     **{kind: partial(moments.check_moment, kind=kind) for kind in moments.STATISTICS},
@@ -154,7 +157,24 @@ def _against_stated_laws(claim: Claim, value: sp.Basic, effort: Effort) -> Verdi
         return check_estimate(claim, value, effort)
     suspects = _balances(claim, effort) if claim.kind is IndependenceOf and question_symbols(claim) else []
     verdict = at_points(claim, value, _by_oracles, effort, _arguments(claim), suspects=suspects)
+    if verdict.status == "undecided" and claim.kind is MgfOf and (argument := _arguments(claim, (MgfOf,))):
+        return at_points(claim, value, _near_zero, effort, argument, ends=False).unproved()
     return (_is_identity(claim, value, effort) if verdict and verdict.margin == 0 else None) or verdict
+
+
+def _near_zero(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
+    """A moment generating function on each side of 0, as far out as the mean of e^(tX) can be measured."""
+    (t,) = claim.points
+
+    def is_measurable(x: sp.Expr) -> bool:
+        once, twice = (float_value(substitute_by_name(value, {t: k * x})) for k in (1, 2))
+        return 0 < twice < _MEAN_SQUARE_RATIO * once * once < math.inf
+
+    points = [next(filter(is_measurable, (side / sp.S(2) ** k for k in range(40))), None) for side in (1, -1)]
+    if None in points:
+        return undecided("checking.no_points")
+    tests = ((replace(claim, points=(x,)), substitute_by_name(value, {t: x})) for x in points)
+    return joint_verdict(_by_oracles(*test, effort) for test in tests)
 
 
 def _by_oracles(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
@@ -210,9 +230,9 @@ def _balances(claim: Claim, effort: Effort) -> list[sp.Basic]:
     return sorted((compare(x, "==", root) for x, root in roots), key=sp.default_sort_key)
 
 
-def _arguments(claim: Claim) -> list[sp.Symbol]:
-    """The symbols that are only the arguments of a density or a distribution function, and may take any value."""
-    if claim.kind not in (DensityOf, CdfOf):
+def _arguments(claim: Claim, kinds: tuple[type, ...] = (DensityOf, CdfOf)) -> list[sp.Symbol]:
+    """The symbols that are only the arguments of a function of these kinds, and may take any value."""
+    if claim.kind not in kinds:
         return []
     ranges, loose = claim.problem.ranges, [point for point in claim.points if point.is_Symbol]
     elsewhere = question_symbols(replace(claim, points=()))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
+import numpy as np
 import sympy as sp
 
 from symprob.checking.comparing import compare_with_estimate, confirmed_by, consult_oracles
@@ -13,13 +14,15 @@ from symprob.checking.estimators.numeric_likelihood import parameters_of
 from symprob.checking.floats.arrays import float_value
 from symprob.checking.instances.trial_points import SymbolValues
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean, Point
-from symprob.checking.verdict import Verdict, joint_verdict, refuted, rounded_numeral, undecided
+from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
+from symprob.exact.constants import ceiling
 from symprob.exact.logic import all_of, substituted
 from symprob.model.problem import Claim, Problem
 
 # sympy takes very long over a fraction to the power of a long fraction, so estimates are rounded.
 _DIGITS, _ROUNDING = 5, 1e-3
+_CUBIC_ERROR = 1e-4
 
 
 def check_moment_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
@@ -42,7 +45,7 @@ def _parameters_at(claim: Claim, claimed: Point, effort: Effort) -> SymbolValues
     if not roots and (effort.exhaustive or are_powers) and len(estimates) == len(parameters):
         roots = sp.solve([t - sp.Rational(float_value(x)) for t, x in estimates.items()], parameters, dict=True)
     roots = [root for root in roots if substituted(all_of(claim.problem.ranges.conditions), root) is not sp.false]
-    if len(roots) != 1 or any(p.is_integer and not x.is_integer for p, x in roots[0].items()):
+    if len(roots) != 1:
         raise Unsolved("checking.no_method")
     return dict(roots[0])
 
@@ -76,14 +79,32 @@ def _moment(problem: Problem, point: SymbolValues, order: int, effort: Effort) -
     return found
 
 
+def _sample_moment(problem: Problem, order: int) -> sp.Expr:
+    (data,) = problem.samples
+    return sp.Add(*(count * x**order for x, count in data.counts)) / data.total
+
+
+def _test_between_integers(problem: Problem, point: SymbolValues, n: sp.Symbol, order: int, effort: Effort) -> Verdict:
+    """No law has a size that is not whole, so its moment is read off a cubic through those of the next whole sizes."""
+    gaps = [ceiling(point[n]) + k - point[n] for k in range(4)]
+    found = [x.value for gap in gaps for x in _moment(problem, point | {n: point[n] + gap}, order, effort)]
+    if len(found) == len(gaps):
+        cubic = np.polyfit([*map(float_value, gaps)], found, 3)[-1]
+        if math.isclose(cubic, float_value(_sample_moment(problem, order)), rel_tol=_CUBIC_ERROR):
+            return agrees("checking.by_tests", _CUBIC_ERROR)
+    return undecided("checking.unsettled")
+
+
 def _test_moments_at(problem: Problem, point: SymbolValues, orders: Sequence[int], effort: Effort) -> Verdict:
     (data,) = problem.samples
+    if sizes := [p for p, x in point.items() if p.is_integer and not x.is_integer]:
+        return joint_verdict(_test_between_integers(problem, point, sizes[0], order, effort) for order in orders)
     rounding = 0.0 if data.variable.law.discrete else _ROUNDING
     point = {p: sp.Rational(f"{float_value(x):.{_DIGITS}g}") if rounding else x for p, x in point.items()}
 
     def test(oracle: Oracle, order: int) -> Verdict:
         mean, size = _moment_and_absolute_moment(oracle, order)
-        wanted = sp.Add(*(count * x**order for x, count in data.counts)) / data.total
+        wanted = _sample_moment(problem, order)
         verdict = compare_with_estimate(
             wanted, mean.widened(rounding * size.value) if rounding else mean, oracle, size.value / 2
         )

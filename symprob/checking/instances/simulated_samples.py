@@ -11,7 +11,8 @@ from symprob.checking.oracles.monte_carlo import MonteCarloOracle
 from symprob.checking.plans.subject import Subject
 from symprob.model.data.row_law import columns_of
 from symprob.model.data.samples import Sample
-from symprob.model.problem import Problem
+from symprob.model.parameter_ranges import improper_variables
+from symprob.model.problem import Problem, support_interior
 
 
 def with_simulated_samples(problem: Problem, value: sp.Basic, truth: Problem, seed: int) -> tuple[Problem, sp.Basic]:
@@ -28,7 +29,11 @@ def with_simulated_samples(problem: Problem, value: sp.Basic, truth: Problem, se
 
 def _draw_sample(sample: Sample, problem: Problem, size: int, seed: int) -> list[list[sp.Expr]]:
     """A plausible sample in short decimals, a row for each observation."""
-    cloud = MonteCarloOracle(Subject(problem.unconditioned, columns_of(sample.variable), QUICK)).empirical
+    # An improper prior has no typical values of its own, and any that it allows will do.
+    priors = improper_variables(problem.variables())
+    allowed = problem.ranges.assuming(*map(support_interior, priors))
+    model, columns = problem.unconditioned.substituted(next(allowed.points(priors), {}), *columns_of(sample.variable))
+    cloud = MonteCarloOracle(Subject(model, columns, QUICK)).empirical
     rows = cloud.rows_at_quantiles(0, np.random.default_rng(seed).uniform(0.03, 0.97, size))
     return [[sp.Rational(f"{value:.5g}") for value in row] for row in rows]
 

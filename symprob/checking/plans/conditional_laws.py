@@ -17,6 +17,8 @@ from symprob.errors import Unsolved
 from symprob.families.distribution import Distribution
 from symprob.thresholds.checking import ARRAY_CELLS, LISTED_CONDITIONAL_VALUES, LISTED_VALUES
 
+_FAR_COUNT, _LOST_COUNT = 1e8, 1e12
+
 
 class LogWeightedValues(NamedTuple):
     """Values, their weights, and which lie on the fringe beyond which nothing was looked at."""
@@ -146,6 +148,9 @@ class DensityLaw(ConditionalLaw):
             return super().draw_values(columns, u, share)
         frame = u, low, high, centre, scale
         x, log_slope, fringe = map_onto_integers(*frame) if self.discrete else map_onto_interval(*frame, self.crowding)
+        if self.discrete and np.size(centre) > 1:
+            # A random parameter can carry a count to where rounding is all that is left of its mass.
+            log_slope, fringe = np.where(abs(x) > _LOST_COUNT, -np.inf, log_slope), fringe | (abs(x) > _FAR_COUNT)
         return LogWeightedValues(x, log_slope + self.log_density(columns, x), fringe)
 
     def log_density(self, columns: ArrayEvaluator, x: Array) -> Array:

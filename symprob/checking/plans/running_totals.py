@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy as sp
 
@@ -10,16 +11,37 @@ from symprob.checking.floats.arrays import is_extreme
 from symprob.checking.plans.conditional_laws import ListedLaw
 from symprob.checking.plans.plan import Plan
 from symprob.checking.plans.stage import PlanStage
-from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_condition, substituted
+from symprob.exact.logic import Distinct, Ranked, all_of, any_of, compare, indicator, is_condition, substituted
+from symprob.families.discrete import Die, DiscreteUniform
 from symprob.model.variables import symbols_in
 from symprob.thresholds.checking import TERMS_AT_ONCE
 
 
 def with_running_totals(plan: Plan, targets: Sequence[sp.Expr]) -> tuple[Plan, list[sp.Expr]]:
     """The plan with running totals among its stages, and the targets in terms of those."""
+    for node in sp.ordered(sp.Tuple(plan.event, *targets).atoms(Distinct)):
+        plan, targets = _with_running_count(plan, targets, node)
     running = _RunningTotals(_depth_first_order(plan.stages))
     event, *wanted = map(running.rewrite, (plan.event, *targets))
     return replace(plan, stages=tuple(running), event=event), wanted
+
+
+def _with_running_count(plan: Plan, targets: Sequence[sp.Expr], node: Distinct) -> tuple[Plan, Sequence[sp.Expr]]:
+    """If equally likely values are only counted, each variable stands for the number of different ones so far."""
+    terms, own = node.terms, [stage for stage in plan.free if stage.variable in node.terms and not stage.needs]
+    if len(own) < len(terms) or plan.samples or any(stage.needs.intersection(terms) for stage in plan.stages):
+        return plan, targets
+    law, stated = terms[0].law, sp.Tuple(plan.event, *targets)
+    is_only_counted = not stated.xreplace({node: sp.Dummy(integer=True)}).has(*terms)
+    if not (is_only_counted and isinstance(law, Die | DiscreteUniform) and all(x.law == law for x in terms)):
+        return plan, targets
+    low, high = law.bounds()
+    stages = [stage for stage in plan.stages if stage not in own]
+    for seen, term in pairwise([sp.S.Zero, *terms]):
+        repeat = seen / (high - low + 1)
+        stages.append(PlanStage(term, ListedLaw((seen, seen + 1), (repeat, 1 - repeat)), frozenset(symbols_in(seen))))
+    event, *wanted = substituted(stated, {node: terms[-1]})
+    return replace(plan, stages=tuple(stages), event=event), wanted
 
 
 def stages_with_live_variables(plan: Plan, kept: set[sp.Symbol]) -> Iterator[tuple[PlanStage, list[sp.Symbol]]]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 from flint import fmpq, fmpq_mat
+from sympy.core.relational import Relational
 
 from symprob.checking.basic_questions.moments import STATISTICS
 from symprob.checking.effort import Effort
@@ -72,7 +73,7 @@ def check_means_on_paths(claim: Claim, value: sp.Basic, effort: Effort) -> Verdi
     is_table = claim.kind in (TableOf, DistributionOf) and isinstance(value, sp.Dict)
     if not (is_table or (claim.kind in STATISTICS and math.isfinite(float_value(value)))):
         return undecided("checking.no_method")
-    claim = _with_counts_for_arrivals(claim)
+    claim = _with_finite_times(claim)
     parts = _entries(claim, value) if is_table else [(claim, value)]
     with suppress(Unsolved):
         columns = weighted_paths(sp.Tuple(claim.problem.condition, *claim.targets), WEIGHTED_HORIZON[effort.exhaustive])
@@ -131,17 +132,20 @@ def _check_arrival_law(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict
     return worst(verdicts)
 
 
-def _with_counts_for_arrivals(claim: Claim) -> Claim:
-    """The claim with each test of an arrival time against a number as one of the count by then."""
-    tests = sp.Tuple(claim.problem.condition, *claim.targets).atoms(*INEQUALITIES)
-    counts = {
-        test: compare(CountBy(time.process, end), sign, time.place)
-        for test in tests
-        for time, end, sign in ((test.lts, test.gts, ">="), (test.gts, test.lts, "<"))
-        if isinstance(time, ArrivalTime) and end.is_number and is_positive(end)
-    }
-    problem = replace(claim.problem, condition=substituted(claim.problem.condition, counts))
-    return replace(claim, problem=problem, targets=tuple(substituted(target, counts) for target in claim.targets))
+def _with_finite_times(claim: Claim) -> Claim:
+    """The claim with each test of a wait against a number as one of what has happened by then."""
+    tests = sp.Tuple(claim.problem.condition, *claim.targets).atoms(Relational)
+    by_then = {}
+    for test in tests:
+        for time, end in (test.args, test.args[::-1]):
+            if not (end.is_number and end.is_finite and is_positive(end)):
+                continue
+            if isinstance(time, ArrivalTime) and isinstance(test, INEQUALITIES):
+                by_then[test] = compare(CountBy(time.process, end), ">=" if time == test.lts else "<", time.place)
+            elif isinstance(time, FirstIndex) and time.high is sp.oo and end.is_Integer and is_positive(end - time.low):
+                by_then[test] = substituted(test, {time: FirstIndex(time.body, time.index, time.low, end)})
+    problem = replace(claim.problem, condition=substituted(claim.problem.condition, by_then))
+    return replace(claim, problem=problem, targets=tuple(substituted(target, by_then) for target in claim.targets))
 
 
 def _entries(claim: Claim, table: sp.Dict) -> list[tuple[Claim, sp.Expr]]:
