@@ -15,6 +15,7 @@ from symprob.checking.oracles.enumeration import EnumerationOracle
 from symprob.checking.oracles.integration import IntegrationOracle
 from symprob.checking.oracles.monte_carlo import MonteCarloOracle
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate
+from symprob.checking.oracles.rare_events import RareEventOracle
 from symprob.checking.oracles.summation import SummationOracle
 from symprob.checking.plans.subject import Subject
 from symprob.checking.verdict import (
@@ -99,6 +100,14 @@ def confirmed_by(oracle: Oracle, margin: float | None = None) -> Verdict:
     return proved(oracle.method) if oracle.exact else agrees("checking.by_tests", margin)
 
 
+def _is_worth_asking(method: Callable[[Subject], Oracle], so_far: Verdict, effort: Effort) -> bool:
+    """The slow simulations are for a value that has been measured too coarsely."""
+    margin = so_far.reason.relative if isinstance(so_far.reason, TooCoarse) else None
+    if method is _LONG_SIMULATION:
+        return effort.exhaustive or (margin is not None and margin < COARSEST_MARGIN_REFINED)
+    return method is not RareEventOracle or margin is not None
+
+
 def consult_oracles(
     problem: Problem,
     targets: Sequence[sp.Basic],
@@ -114,10 +123,9 @@ def consult_oracles(
         problem, targets = with_normal_sum_merged(problem, targets)
     subject, variables = Subject(problem, targets, effort), problem.variables(*targets)
     bare = problem.condition is sp.true and not problem.samples and not any(v.parents for v in variables)
-    for method in (*_ORACLES, _LONG_SIMULATION):
-        is_within_reach = isinstance(verdict.reason, TooCoarse) and verdict.reason.relative < COARSEST_MARGIN_REFINED
-        if method is _LONG_SIMULATION and not (effort.exhaustive or is_within_reach):
-            break
+    for method in (*_ORACLES, _LONG_SIMULATION, RareEventOracle):
+        if not _is_worth_asking(method, verdict, effort):
+            continue
         try:
             oracle = method(subject)
             # Without evidence the weights total 1, unless the oracle missed some of them.

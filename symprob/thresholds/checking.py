@@ -48,6 +48,8 @@ LATTICE_AXES = 8  # more variables get a plain simulation in place of a lattice,
 AXIS_BINS = 96  # more bins follow a density more closely, and need a longer pilot run
 SAMPLING_BATCHES = 16  # more batches measure the error better, and take longer
 COARSEST_MARGIN_REFINED = 0.25  # a quick check follows a simulation with a long one, unless its margin is wider
+TILTED_BINS, TILTED_CELLS = 64, 32  # stretches of a law that a rare event reweighs, and the cells of each
+UNTILTED_SHARES = (0.5, 0.3, 0.1, 0.05)  # how much of its own law a variable keeps, after each pilot run
 ADAPTED_MEANS = 60  # with more means to estimate, the sampler adapts only to the evidence
 SHUFFLED_ITEMS = 10_000  # a larger urn is not shuffled as a deck; its values are weighed at each draw
 
@@ -98,5 +100,5 @@ NULL_SEARCH_STEPS = 60  # Newton steps, and halvings of each, in the search for 
 MOST_SAMPLES_SIMULATED = 50_000  # whole samples, by which a power, a p-value or an interval's coverage is tested
 FEWEST_SAMPLES_SIMULATED = 2000  # with room for fewer, samples are not simulated
 VALUES_PER_DRAW = 2  # observations in those samples for each draw that the effort allows, since they are cheap
-FEWEST_NORMAL_TERMS_MERGED = 4  # a quick check draws a normal sum of so many terms as one variable
+FEWEST_NORMAL_TERMS_MERGED = 3  # a quick check draws a normal sum of so many terms as one variable
 MOST_TOTALS_LISTED = 20_000  # a count with more possible values is not enumerated

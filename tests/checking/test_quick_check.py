@@ -134,3 +134,24 @@ def test_a_fault_of_the_checker_loses_no_answer(monkeypatch):
     monkeypatch.setattr(claims, "at_points", lambda *_, **__: 1 / 0)
     verdict = check(answered(Z + "E(Z^2)"), QUICK)
     assert (verdict.status, "ZeroDivisionError" in verdict.message()) == ("undecided", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "F[1..8] ~ Die(12); P(distinct(F) = 8)",
+        "known s; mu ~ Flat(); X ~ N(mu, s^2); observe X = sample(n); posterior(mu)",
+        "X ~ N(2, 16); Y ~ N(-1, 9); mgf(X - Y, t)",
+        "N ~ Poisson(12); X[1..N] ~ Exponential(mean = 500); mgf(sum(X), t)",
+        "X ~ Hypergeometric(N, 60, 45); observe X = 8; MOM(N)",
+        "p ~ Beta(2, 3); X ~ Pascal(4, p); E(X)",
+        "S[1..inf] ~ {-1, 1}; P(first(sum(S[1..i]) = 2 for i in 1..inf) = 12)",
+        "X[1..16] ~ N(12, 4); P(sum((X - 12)^2) > 128)",
+        "X[1..20] ~ Exponential(1); P(min(X) > 1/4)",
+        "H[1..6] ~ Draw(1..49); P(count(H <= 6) = 4)",
+        "X[1..20] ~ Exponential(1); median(max(X))",
+    ],
+)
+def test_an_ordinary_answer_is_decided_and_a_wrong_one_is_not_accepted(text):
+    assert check(answered(text), QUICK)
+    assert not check(corrupted(answered(text)), QUICK)

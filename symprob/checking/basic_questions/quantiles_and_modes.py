@@ -10,7 +10,7 @@ from symprob.checking.basic_questions.densities import estimate_densities
 from symprob.checking.comparing import confirmed_by
 from symprob.checking.floats.arrays import INFINITIES, float_rows, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, Point, mean_indicator
-from symprob.checking.verdict import Verdict, refuted, rounded_numeral, undecided
+from symprob.checking.verdict import TooCoarse, Verdict, refuted, rounded_numeral, undecided
 from symprob.exact.logic import compare
 from symprob.thresholds.checking import MODE_RIVALS
 
@@ -35,6 +35,9 @@ def check_quantile(oracle: Oracle, value: sp.Expr, level: sp.Expr = sp.S.Half) -
         # At an atom the level may be met exactly.
         if short.sign == -1 and (past.sign in (0, 1) or (before.sign == -1 and upto.margin < 1e-6)):
             return confirmed_by(oracle, margin)
+    if past.margin > 1e-6:
+        found = rounded_numeral(oracle.empirical.quantiles(0, [float_value(level)])[0])
+        return Verdict("undecided", TooCoarse(found, float(steps[-1]), margins[-1]))
     return undecided("checking.flat")
 
 

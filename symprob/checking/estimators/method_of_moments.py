@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import numpy as np
@@ -18,7 +19,9 @@ from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, ro
 from symprob.errors import Unsolved
 from symprob.exact.constants import ceiling
 from symprob.exact.logic import all_of, substituted
+from symprob.model.data.samples import Sample
 from symprob.model.problem import Claim, Problem
+from symprob.model.variables import Variable
 
 # sympy takes very long over a fraction to the power of a long fraction, so estimates are rounded.
 _DIGITS, _ROUNDING = 5, 1e-3
@@ -27,7 +30,7 @@ _CUBIC_ERROR = 1e-4
 
 def check_moment_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """At the estimate, the lowest moments that depend on the parameters are the sample's."""
-    problem, parameters = claim.problem, parameters_of(claim.problem)
+    problem, parameters = _with_value_as_sample(claim.problem), parameters_of(claim.problem)
     if [len(data.variable.siblings) for data in problem.samples] != [1] or value is sp.nan:
         raise Unsolved("checking.no_method")
     points = [_parameters_at(claim, claimed, effort) for claimed in points_of_estimate(value)]
@@ -35,6 +38,14 @@ def check_moment_estimate(claim: Claim, value: sp.Basic, effort: Effort) -> Verd
     if len(orders) < len(parameters):
         raise Unsolved("checking.no_method")
     return joint_verdict(_test_moments_at(problem, point, orders, effort) for point in points).unproved()
+
+
+def _with_value_as_sample(problem: Problem) -> Problem:
+    """The problem in which the one value that a variable was seen to take is a sample of one."""
+    seen = problem.condition
+    if problem.samples or not (isinstance(seen, sp.Eq) and isinstance(seen.lhs, Variable) and seen.rhs.is_number):
+        return problem
+    return replace(problem.unconditioned, samples=(Sample(seen.lhs, seen.lhs.written, ((seen.rhs, sp.S.One),)),))
 
 
 def _parameters_at(claim: Claim, claimed: Point, effort: Effort) -> SymbolValues:
