@@ -11,10 +11,9 @@ from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, applied, listed, phrase, relation, show
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.errors import Invalid, Unsolved
-from symprob.exact.logic import compare
+from symprob.exact.logic import compare, conjuncts
 from symprob.exact.numbers import Label
 from symprob.families.copies import Copies
-from symprob.families.whole_line import Normal
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.hypotheses import NullHypothesis, fit, read_hypothesis, without_truth
 from symprob.model.inquiry import FIT, METHODS, PARAMETERS, Inquiry
@@ -120,15 +119,14 @@ def CI(target: Any, level: Any, *, side: str | None = None, method: str | None =
 
 
 def _is_new_observation(target: sp.Basic, stated: Evidence) -> bool:
-    """Whether it is a normal variable, yet to be seen, whose mean the data estimate with no prior."""
-    if not (isinstance(target, Variable) and isinstance(target.law, Normal)):
-        return False
-    singles = variables_in(*(event.expression for event in stated.events))
-    seen = [*singles, *(data.variable for data in stated.samples)]
-    if target in singles or any(variable.parents for variable in (target, *seen)):
+    """Whether it is yet to be seen, and its law has a parameter that the data estimate with no prior."""
+    values = (part for event in stated.events for part in conjuncts(event.expression) if isinstance(part, sp.Eq))
+    singles = variables_in(*values)
+    seen, unseen = [*singles, *(data.variable for data in stated.samples)], set(variables_in(target)) - set(singles)
+    if any(variable.parents for variable in seen):
         return False
     fixed = {equation.lhs for equation in stated.assumptions if isinstance(equation, sp.Eq)}.union(stated.known)
-    return any((target.law.mean().free_symbols - fixed) & variable.law.free_symbols for variable in seen)
+    return any((new.law.free_symbols - fixed) & old.law.free_symbols for new in ancestry(unseen) for old in seen)
 
 
 @asks(WidthOf)

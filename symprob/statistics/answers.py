@@ -150,13 +150,16 @@ def interval_width(claim: Claim) -> Finding:
 
 
 def prediction_interval(claim: Claim) -> Finding:
-    """The interval for a new observation from a normal linear model."""
+    """The interval for a normal quantity, such as a new observation, that is independent of a linear model's data."""
     inquiry, (new,) = Inquiry.from_points(claim.points), claim.targets
-    study = study_of(claim.problem, [new.law.mean()], ())
-    pivot = prediction_pivot(study, new)
+    own = claim.problem.unconditioned.solve(DistributionOf(new))
+    if not isinstance(own.value, Normal) or claim.problem.condition.has(*ancestry(variables_in(new))):
+        raise Unsolved("statistics.no_prediction")
+    study = study_of(claim.problem, [own.value.mean()], ())
+    pivot, premises = prediction_pivot(study, new, own.value), [] if isinstance(new, Variable) else [own]
     found = pivot.limits(_sides(inquiry), inquiry.tail_risk)
     limits = {side: study.stated(limit) for side, limit in found.value.items()}
-    return Finding(Derived(_interval(limits, lambda: (-sp.oo, sp.oo)), lambda: [found]), pivot.method)
+    return Finding(Derived(_interval(limits, lambda: (-sp.oo, sp.oo)), lambda: [*premises, found]), pivot.method)
 
 
 def credible_interval(claim: Claim) -> Finding:

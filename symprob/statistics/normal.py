@@ -12,7 +12,6 @@ from symprob.errors import Undefined, Unsolved
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
 from symprob.model.inquiry import EXACT
-from symprob.model.variables import Variable
 from symprob.statistics.linear_model import Form, LinearModel
 from symprob.statistics.matrices import is_zero
 from symprob.statistics.monotone import coefficients_if_linear, without_outer_functions
@@ -135,16 +134,17 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     return _t_pivot(model, form, shared)
 
 
-def prediction_pivot(study: Study, new: Variable) -> LocationPivot:
+def prediction_pivot(study: Study, new: sp.Expr, own: Normal) -> LocationPivot:
     """The pivot for a new observation, whose own variance adds to that of its estimated mean."""
-    mean, model = new.law.mean(), linear_model(study)
-    if model is None or new.law.variance() != model.variance or set(study.unknowns_in(mean)) - set(model.coefficients):
+    mean, model = own.mean(), linear_model(study)
+    if model is None or set(study.unknowns_in(mean)) - set(model.coefficients):
         raise Unsolved("statistics.no_prediction")
-    if (form := coefficients_if_linear(mean, model.coefficients)) is None:
+    form, share = coefficients_if_linear(mean, model.coefficients), sp.cancel(own.variance() / model.variance)
+    if not any(form or ()) or share.has(*model.variance.free_symbols, *study.unknowns):
         raise Unsolved("statistics.no_prediction")
-    pivot, factor = _mean_pivot([model], mean), constant(1) + model.variance_factor(form)
+    pivot, factor = _mean_pivot([model], mean), constant(share) + model.variance_factor(form or [])
     law = applied("Normal", 0, relation(Name("variance"), "=", (model.true_variance * factor).letters))
-    miss = pivot.estimate.random - new.written
+    miss = pivot.estimate.random - show(new)
     line = relation(miss, "~", law)
     return replace(
         pivot,

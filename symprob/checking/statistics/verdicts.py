@@ -30,7 +30,7 @@ from symprob.model.data.samples import Sample
 from symprob.model.inquiry import EXACT, FIT, LIKELIHOOD, TABLE, WALD, Inquiry
 from symprob.model.law_questions import QuantileOf
 from symprob.model.problem import Claim
-from symprob.model.variables import draw
+from symprob.model.variables import draw, variables_in
 from symprob.questions.intervals_and_tests import (
     CredibleIntervalOf,
     DecisionOn,
@@ -202,9 +202,13 @@ def _test_limits(
 def _test_prediction(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """An observation at a prediction limit, fitted with a shift of its own, makes that shift just significant."""
     inquiry, (new,), shift = Inquiry.from_points(claim.points), claim.targets, sp.Symbol("own shift", real=True)
-    (shifted,) = draw(Normal.of(new.law.mean() - shift, new.law.sigma), [(new.stem, None)])
-    if not 0 < float_value(inquiry.risk) < 1 or not isinstance(value, sp.Interval):
+    slopes = {x: new.diff(x) for x in variables_in(new)}
+    is_linear = all(isinstance(x.law, Normal) and not x.parents and slope.is_number for x, slope in slopes.items())
+    if not (is_linear and 0 < float_value(inquiry.risk) < 1 and isinstance(value, sp.Interval)):
         raise cannot_check()
+    mean = new.xreplace({x: x.law.mean() for x in slopes})
+    variance = sp.Add(*(slope**2 * x.law.variance() for x, slope in slopes.items()))
+    (shifted,) = draw(Normal.of(mean - shift, sp.sqrt(variance)), [("new", None)])
     verdicts = []
     for side, limit in _limits(value, inquiry):
         at_limit = Sample(shifted, shifted.written, ((sp.Rational(float_value(limit)), sp.S.One),))

@@ -8,8 +8,11 @@ from symprob.derivation.steps import Derived
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.balls import ball
-from symprob.exact.logic import substituted
+from symprob.exact.branches import BRANCHING, resolve_branches
+from symprob.exact.logic import compare, substituted
 from symprob.exact.precision import working_precision
+
+_FAR = 200
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,16 @@ class RequiredValue:
 
 
 def seems_identically_zero(expression: sp.Expr, ranges: Assumptions) -> bool:
-    """Whether the expression is zero, or no ball tells it from zero at several points of the ranges."""
+    """Whether the expression is zero, or no ball tells it from zero at several points of each of its pieces."""
     possible = ranges.signs(expression)
     if possible == {0} or 0 not in possible:
         return 0 in possible
-    points = list(ranges.points(expression.free_symbols, 4))
+    symbols = expression.free_symbols
+    pieces = [held for held, _ in resolve_branches(expression, ranges, symbols)]
+    # Trial points are small, and may all fall in the first piece of a step function or of a curved boundary.
+    stepping = sp.Tuple(*expression.atoms(sp.floor, sp.ceiling, sp.Mod, *BRANCHING)).free_symbols & symbols
+    pieces += [(compare(symbol, ">", _FAR),) for symbol in stepping]
+    points = [point for held in pieces for point in ranges.assuming(*held).points(symbols, 4)]
     with working_precision(128):
         values = [ball(substituted(expression, point)) for point in points]
         if not points or not all(value.is_finite() for value in values):
