@@ -113,7 +113,7 @@ def _each_form_once(links: Sequence[Formula], composer: Typesetter) -> tuple[For
     for link in links[2:]:
         if is_rounded(link) or not are_rearranged(kept[-1], link, composer):
             kept.append(link)
-        elif link is exact[-1]:
+        elif link is exact[-1] and not is_rounded(kept[-1]):
             kept[-1] = link
     return tuple(kept)
 
