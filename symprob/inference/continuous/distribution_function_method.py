@@ -131,13 +131,13 @@ def _steps(
         stated = (value for _, value in resolve_branches(density, inside))
         slope = chain(head, *_chain_rule(problem, variable, y, piece), next(stated, piece.value))
         on_line = solved_on_the_line(compare(quantity, "<=", y), variable, inside)
-        whole = [problem.head("P", written_intervals(variable, on_line, (-sp.oo, sp.oo)))] if on_line else []
+        whole = [problem.head("P", written_intervals(variable, on_line))] if on_line else []
         if rise == before:
             yield step("continuous.same_in_case", slope, case=all_of(piece.conditions))
             continue
         before = rise
         if piece.conditions and whole not in ([], [solved]) and len(support) == 1:
-            always = written_intervals(variable, support, (-sp.oo, sp.oo), strict=True)
+            always = written_intervals(variable, support, is_open=lambda _: True)
             words = {"case": all_of(piece.conditions), "support": always}
             yield step("continuous.case_in_support", chain(cdf, *whole, solved, rise), **words)
         elif piece.conditions:

@@ -159,11 +159,15 @@ def _solved_event(problem: Problem, event: sp.Basic, law: JointLaw, piece: Piece
     if len(law.letters) > 1 or not all(term.limits for term in piece.terms):
         return []
     (variable,), intervals = law.letters, merged_intervals(piece.terms)
-    return [problem.head("P", written_intervals(variable, intervals, (-sp.oo, sp.oo), strict=_is_strict(event)))]
+    return [problem.head("P", written_intervals(variable, intervals, is_open=partial(_leaves_out, event, variable)))]
 
 
-def _is_strict(event: sp.Basic) -> bool:
-    return all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
+def _leaves_out(event: sp.Basic, variable: Variable, end: sp.Expr) -> bool:
+    """Whether an end of an interval is no part of the event."""
+    is_strict = all(comparison.rel_op in ("<", ">") for comparison in event.atoms(Relational))
+    if (is_strict and not event.has(Choice)) or end in variable.law.bounds():
+        return is_strict
+    return substituted(event, {variable: end}) is sp.false
 
 
 def probability_by_ratio(
@@ -341,12 +345,10 @@ def _interval_links(
     if [(low, high) for _, low, high in intervals] == [ends]:
         return []
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
-    inner_ends = [end for _, *limits in intervals for end in limits if end not in ends]
-    excluded = [end for end in inner_ends if substituted(event, {variable: end}) is sp.false]
-    written = partial(written_intervals, strict=_is_strict(event) and not event.has(Choice), excluded=excluded)
+    written = partial(written_intervals, is_open=partial(_leaves_out, event, variable))
     links = [] if is_solved else [problem.head("P", written(variable, intervals, ends))]
     if not is_solved and ends != (-sp.oo, sp.oo) and (on_line := solved_on_the_line(event, variable, inside)):
-        links.insert(0, problem.head("P", written(variable, on_line, (-sp.oo, sp.oo))))
+        links.insert(0, problem.head("P", written(variable, on_line)))
     if isinstance(law, Normal):
         score = partial(standard_score, law)
         if score(variable) != show(variable):

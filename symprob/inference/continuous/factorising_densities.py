@@ -13,7 +13,7 @@ from symprob.errors import NoMethod, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import floor, is_infinite, is_not_real, is_number
-from symprob.exact.logic import all_of, compare, indicator, is_condition, negation, substituted
+from symprob.exact.logic import Choice, all_of, compare, indicator, is_condition, negation, substituted
 from symprob.exact.numbers import Label
 from symprob.exact.regions.decomposition import RegionCell, region_cells
 from symprob.exact.regions.piecewise_rows import are_identical
@@ -149,7 +149,7 @@ def _candidate_events(problem: Problem, quantities: Sequence[sp.Basic]) -> Itera
     """Events about each quantity, cut at simple fractions near values that the quantities take together."""
     parts = joint_law_of(problem, *(indicator(q) if is_condition(q) else q for q in quantities)).parts[:MOST_WITNESSES]
     rows = [row for fraction in _FRACTIONS for part in parts for row in _values_inside(part, fraction, problem.ranges)]
-    for denominator in (2, 10, 1000):
+    for denominator in (2, 4, 10, 1000):
         for row in rows:
             yield tuple(
                 _event_near(quantity, value, denominator) for quantity, value in zip(quantities, row, strict=True)
@@ -157,7 +157,7 @@ def _candidate_events(problem: Problem, quantities: Sequence[sp.Basic]) -> Itera
 
 
 def _event_near(quantity: sp.Basic, value: sp.Basic, denominator: int) -> sp.Basic:
-    if isinstance(value, Label):
+    if isinstance(value, Label) or (isinstance(quantity, Choice) and quantity.is_integer):
         return compare(quantity, "==", value)
     return quantity if is_condition(quantity) else compare(quantity, "<=", floor(denominator * value) / denominator)
 

@@ -1,7 +1,7 @@
 """The probability of intervals of one variable as books write it: differences of F, or of Φ with its table values."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -66,16 +66,15 @@ def place_on_line(interval: Limits) -> tuple[Any, ...]:
 def written_intervals(
     variable: Any,
     intervals: Sequence[Limits],
-    ends: Ends,
+    ends: Ends = (-sp.oo, sp.oo),
     written: Callable[[sp.Expr], Formula] = show,
     *,
-    strict: bool = False,
-    excluded: Collection[sp.Expr] = (),
+    is_open: Callable[[sp.Expr], bool] = lambda _: False,
 ) -> Formula:
     """The event that the variable lies in one of the intervals, with no bound that its support makes idle."""
     events = []
     for _, low, high in intervals:
-        after, before = ("<" if strict or end in excluded else "<=" for end in (low, high))
+        after, before = ("<" if end not in ends and is_open(end) else "<=" for end in (low, high))
         if low == ends[0]:
             events.append(relation(variable, before, written(high)))
         elif high == ends[1]:
@@ -289,7 +288,7 @@ def quadratic_steps(event: sp.Basic, variable: Variable, ranges: Assumptions) ->
         return []
     factors = sp.factor(gap)
     forms = [sp.expand(gap), "=", factors] if factors.as_coeff_Mul()[1].is_Mul else [sp.expand(gap)]
-    solved = written_intervals(variable, intervals, (-sp.oo, sp.oo), strict="=" not in event.rel_op)
+    solved = written_intervals(variable, intervals, is_open=lambda _: "=" not in event.rel_op)
     return [
         step(
             "continuous.quadratic",

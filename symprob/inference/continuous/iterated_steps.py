@@ -25,7 +25,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
-from symprob.exact.logic import all_of, any_of, closure, negation, strictly
+from symprob.exact.logic import all_of, any_of, closure, compare, negation, strictly
 from symprob.exact.regions.iterated import CellIntegral, Stage
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.exact.tidy import printed_size, tidy
@@ -69,20 +69,28 @@ def iterated_integral_steps(
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
     yield from _first_case_of_zero(found, head)
-    divergent: dict[tuple[Formula, sp.Expr], list[sp.Basic]] = {}
+    # Cases with the same lines, such as t < 0 and t > 0, are worked together.
+    alike: dict[tuple[bool, tuple[Formula, ...]], tuple[list[Link], list[sp.Basic]]] = {}
     for piece in worked[:MOST_LINES]:
         first, *rest = [*map(Link, opening(piece)), *_successive_integrals(piece)]
-        case = {"case": show(_stated_case(found, piece))}
-        if is_infinite(piece.value) and all(term.stages for term in piece.terms):
-            # One antiderivative would not serve at the end of the case, where its denominator is 0.
-            divergent.setdefault((first.form, piece.value), []).append(_stated_case(found, piece))
-            continue
+        # One antiderivative would not serve at the end of a divergent case, where its denominator is 0.
+        diverges = is_infinite(piece.value) and all(term.stages for term in piece.terms)
+        rule = "continuous.divergent_case" if diverges else "continuous.case"
+        links = [replace(first, rule=rule), *(rest[-1:] if diverges else rest)]
+        _, cases = alike.setdefault((diverges, tuple(link.form for link in links)), (links, []))
+        cases.append(_stated_case(found, piece))
+    for _, (links, cases) in sorted(alike.items(), key=lambda item: item[0][0]):
         # Every line holds in this case only, which the checker learns from the words.
-        links = [replace(link, words=link.words | case) for link in (replace(first, rule="continuous.case"), *rest)]
-        yield from linked_steps(head, links)
-    for forms, cases in divergent.items():
-        yield step("continuous.divergent_case", chain(head, *forms), case=any_of(cases))
+        case = {"case": show(_either(cases))}
+        yield from linked_steps(head, [replace(link, words=link.words | case) for link in links])
     yield _cases_together(found, head, len(worked[:MOST_LINES]))
+
+
+def _either(cases: list[sp.Basic]) -> sp.Basic:
+    match cases:
+        case [sp.Lt() as below, sp.Gt() as above] if below.args == above.args:
+            return compare(below.lhs, "!=", below.rhs)
+    return any_of(cases)
 
 
 def case_by_case(found: PiecewiseSum, head: Formula, lines: Sequence[tuple[PieceOfSum, Line]]) -> Iterator[Step]:

@@ -92,7 +92,7 @@ def _table_steps(
     def tail(point: sp.Expr) -> Formula:
         return problem.head("P", relation(variable, ">", as_decimal(point)))
 
-    solved = problem.head("P", written_intervals(variable, intervals, law.bounds(), strict=strict))
+    solved = problem.head("P", written_intervals(variable, intervals, law.bounds(), is_open=lambda _: strict))
     is_solved = all(variable in comparison.args for comparison in event.atoms(Relational))
     is_one_tail = len(ends) == 1 and multiples == dict(ends)
     is_two_sided = event.has(sp.Abs) and not is_one_tail
