@@ -85,7 +85,9 @@ def _tidy(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
 
 def _with_decay_multiplied_in(term: sp.Expr) -> sp.Expr:
     """A falling exponential times sums of exponentials, as one sum: e^(-2z) - e^(-5z) for (e^(3z) - 1)e^(-5z)."""
-    factors = [factor for factor in sp.Mul.make_args(term) if factor.has(sp.exp)]
+    factors = [
+        factor for factor in sp.Mul.make_args(term) if factor.has(sp.exp) or (term.is_number and factor.has(sp.E))
+    ]
     decays, sums = sp.sift(factors, lambda factor: isinstance(factor, sp.exp), binary=True)
     is_falling = any(decay.exp.could_extract_minus_sign() for decay in decays)
     if not (is_falling and 0 < len(sums) <= 2 and all(factor.is_Add for factor in sums)):

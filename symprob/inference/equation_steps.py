@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, function, joined_by, listed, product, relation, rounded_decimal, show
+from symprob.derivation.formula import (
+    Formula,
+    function,
+    joined_by,
+    listed,
+    product,
+    relation,
+    rounded_decimal,
+    short_decimal,
+    show,
+)
 from symprob.derivation.steps import Role, Step, step
 from symprob.exact.constants import absolute, floor, is_nonzero, is_number
 from symprob.exact.equations import Solution, rational_normal_form
@@ -41,6 +51,8 @@ def _written_side(side: sp.Expr, unknown: sp.Symbol, write: Writer) -> Formula:
     if not side.is_polynomial(unknown) or sp.degree(side, unknown) not in (1, 2) or _has_power_of_sum(side):
         return write(side)
     terms = sp.Poly(side, unknown).terms()
+    if any(weight.is_Rational and not (weight.is_Integer or short_decimal(weight)) for _, weight in terms):
+        return write(side)
     powers = {0: None, 1: write(unknown), 2: write(unknown) ** 2}
     return written_combination([weight for _, weight in terms], [powers[degree] for (degree,), _ in terms])
 

@@ -22,14 +22,13 @@ from symprob.derivation.formula import (
     relation,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Line, Role, Step, chain
+from symprob.derivation.steps import Chain, Derived, Line, Role, chain
 from symprob.errors import SymprobError
 from symprob.exact.constants import number_sign
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.families.listed_laws import Table
-from symprob.inference.continuous.slope_steps import slope_steps
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -76,7 +75,8 @@ class EarlierLaw:
     def is_meant_for(self, question: Question[Any]) -> bool:
         """Whether a book answers the question from it even where another way would be shorter."""
         if isinstance(self.law, CDF):
-            return isinstance(question, ProbabilityOf | QuantileOf)
+            is_slope = isinstance(question, DensityOf) and question.targets == self.quantities
+            return is_slope or isinstance(question, ProbabilityOf | QuantileOf)
         return isinstance(self.law, Table) and type(question) in _KINDS_FOR_TABLES
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:
@@ -114,22 +114,12 @@ class EarlierLaw:
             return None
         with suppress(SymprobError):
             found = self._solve(problem, question)
+            if found and isinstance(question, DensityOf):
+                # Its pieces may share out their ends in another way, so they are not gathered.
+                return found.without(Role.SUMMARY)
             if found and _are_equal(found.value, value, problem) and found.steps:
                 return found.without(Role.REFERENCE)
         return None
-
-    def density_steps(self, answer: Answer) -> list[Step]:
-        """The steps from this distribution function to the answer, if that is the density of the same quantity."""
-        claim = answer.claim
-        if not isinstance(self.law, CDF) or not isinstance(claim, Claim) or claim.kind is not DensityOf:
-            return []
-        names, x = listed(map(claim.problem.show, claim.targets)), claim.points[0]
-        density = answer.derived.value.xreplace({typed: own for own, typed in claim.symbols.items()})
-        is_same = not claim.problem.evidence and inline(names) == inline(listed(self.names))
-        if not is_same or not x.is_Symbol or density.has(sp.nan):
-            return []
-        cdf = self.in_symbols_of(claim).law.cdf(x)
-        return slope_steps(answer.head, self.names[0], cdf, density, x, claim.problem.ranges)
 
     def _solve(self, problem: Problem, question: Question[Any]) -> Derived[Any] | None:
         variables, old = self._variables(), (problem.condition, *question.parts)
@@ -196,7 +186,7 @@ class LawsInUse:
         """Working for the same value from the latest law, unless it finds what the value has `served` to find."""
         claim, value = self.claim, derived.value
         asked = claim.problem.solver.questions.get(derived)
-        if derived is self.whole and claim.kind in _KINDS:
+        if derived is self.whole and claim.kind in (*_KINDS, DensityOf):
             asked, value = (claim.problem, claim.question), value.xreplace({x: own for own, x in claim.symbols.items()})
         if asked is None:
             return None

@@ -152,9 +152,6 @@ class EarlierResults:
         for formula in self._formulas:
             if last := formula.limit_step(answer):
                 return [Recalled(formula.written, formula.number), last]
-        for law in self._laws:
-            if steps := law.density_steps(answer):
-                return [Recalled(law.written, law.number), *steps]
         return shortcut or self._steps(answer.derived, set())
 
     def _steps(

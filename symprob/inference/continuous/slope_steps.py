@@ -5,7 +5,7 @@ from contextlib import suppress
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, Operator, applied, filled_in, product, show, total
-from symprob.derivation.steps import Step, chain, step
+from symprob.derivation.steps import Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.derivative import derivative, linear_slope
@@ -39,7 +39,7 @@ def slope_steps(
         if not run.relations:
             return [step("continuous.smooth_derivative", line, variables=quantity)]
         steps.append(step("continuous.case" if steps else "continuous.slope_in_case", line, case=all_of(run.relations)))
-    return [*steps, step("continuous.zero_elsewhere", chain(head, density))]
+    return [*steps, step("continuous.zero_elsewhere", chain(head, density), role=Role.SUMMARY)]
 
 
 def _written_derivative(height: sp.Expr, x: sp.Symbol) -> Formula:

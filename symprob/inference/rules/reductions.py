@@ -14,6 +14,7 @@ from symprob.exact.logic import substituted
 from symprob.families.distribution import Distribution
 from symprob.inference.rule import Kind, Rule
 from symprob.inference.rules.model_structure import underlying_draws
+from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
 from symprob.model.variables import variables_in
@@ -90,8 +91,8 @@ def answer_by_reduction(
 ) -> Derived[T]:
     """The answer to the simpler question, ending in a line that is led by the question asked."""
     simpler = question.with_parts(reduction.targets)
-    if not question.numeric:
-        # A law or a table has no closing line to lead back to the question, so its subject keeps its name.
+    if not question.numeric or isinstance(question, DensityOf):
+        # A law, a table or a density is headed by its subject, which therefore keeps its name.
         changed = (pair for pair in zip(question.targets, simpler.targets, strict=True) if pair[0] != pair[1])
         names = {new: problem.show(old) for old, new in changed if new.args and old in problem.names}
         reduction = replace(reduction, problem=replace(reduction.problem, names={**reduction.problem.names, **names}))
