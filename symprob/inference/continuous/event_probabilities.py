@@ -275,9 +275,10 @@ def _rise_steps(
     (variable,) = problem.variables(event)
     law, reason = variable.law, _reason_for_rise(variable, event)
     links = [(piece, _interval_links(problem, event, cdf, piece)) for piece in found.pieces if piece.terms]
-    if len(found.pieces) == 2 and len(links) == 1 and event.has(Unknown) and isinstance(law, Normal):
-        # A constant that would make the event impossible cannot be the one that is sought.
-        ((piece, forms),) = links
+    doubtful = [(piece, forms) for piece, forms in links if piece.value != 1]
+    if len(found.pieces) == 2 and len(doubtful) == 1 and event.has(Unknown) and isinstance(law, Normal):
+        # A constant that would make the event impossible or certain cannot be the one that is sought.
+        ((piece, forms),) = doubtful
         words = {"case": all_of(piece.conditions), "score": standard_score(law, variable)}
         yield step("continuous.standardise_in_case", chain(head, *forms, piece.value), **words)
     elif len(found.pieces) > 1:
