@@ -101,6 +101,7 @@ def processes_as_variables() -> list[Rule]:
         Rule([ProbabilityOf], increments.by_increments),
         Rule([ProbabilityOf], increments.last_arrival_by),
         Rule([MeanOf, VarianceOf, CovarianceOf], increments.moment_of_counts),
+        Rule([MeanOf], increments.mean_of_two_counts),
         Rule([CdfOf, DensityOf], pieces.law_of_arrival),
         rewrite([ProbabilityOf, MassOf], merging.count_at_other_arrival),
         rewrite(BASIC_QUESTIONS, *rewrites),

@@ -1,6 +1,7 @@
 """The probability of given counts of a Poisson process at several times, as a product over its increments."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import sympy as sp
@@ -8,13 +9,16 @@ import sympy as sp
 from symprob.derivation.formula import Formula, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts
+from symprob.exact.tidy import tidy
 from symprob.inference.chains.poisson.merging import links_given_total, written_mass
 from symprob.inference.chains.poisson.pieces import replace_poisson_process
+from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import answer_by_reduction, fixed_steps
 from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
+from symprob.model.moment_questions import MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import ArrivalTime, CountBy
+from symprob.model.question import Question
 from symprob.model.variables import variables_in
 
 
@@ -57,7 +61,7 @@ def by_increments(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr]
     return Derived(value, working)
 
 
-def moment_of_counts(problem: Problem, question: MeanOf | VarianceOf | CovarianceOf) -> Derived[sp.Expr] | None:
+def moment_of_counts(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """The mean and the variance of N(t) are λt, and the covariance of two counts is the variance of the earlier."""
     counts = [count for count in question.targets if isinstance(count, CountBy) and not variables_in(count.place)]
     if problem.has_evidence or len(counts) < len(question.targets) or counts[0].process != counts[-1].process:
@@ -77,6 +81,15 @@ def moment_of_counts(problem: Problem, question: MeanOf | VarianceOf | Covarianc
     line = chain(head, applied("Cov", earlier, earlier) + applied("Cov", earlier, increment), own.head(problem), value)
     said = step("chains.count_covariance", line, increment=increment, count=earlier)
     return Derived(value, fixed_steps(problem.solve(own), said))
+
+
+def mean_of_two_counts(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
+    """E(N(s)N(t)) or E(N(t)²), from the covariance and the means."""
+    (target,) = question.targets
+    counts = (target.base,) * 2 if target.is_Pow and target.exp == 2 else sp.Mul.make_args(target)
+    if len(counts) != 2:
+        return None
+    return mean_of_product(problem, counts[0], counts[1], partial(tidy, ranges=problem.ranges), moment_of_counts)
 
 
 def last_arrival_by(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
