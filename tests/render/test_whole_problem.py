@@ -30,7 +30,7 @@ MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n
         (TRIANGLE + "pdf(X, x)", "Elsewhere", 0),
         ("X ~ Density(x, 2x, 0 < x < 1)\nE(X)", "f_X", 0),
         ("X ~ Bernoulli(1/2)\nY ~ Density(y, 2y, 0 < y < 1)\npdf(X + Y, z)", "f_Y(y) =", 1),
-        ("X, Y ~ Die(6)\nindependent(X + Y = 7, X = 3)", "outcomes from (X, Y) are equally likely", 1),
+        ("X, Y ~ Die(6)\nindependent(X + Y = 7, X = 3)", "which are equally likely", 1),
         (URN + "P(X + Y <= 1)", "from Question 1. Adding", 1),
         (URN, "The table in step", 0),
         (MIXTURE, "Exponential(mean = 10) if C = 1", 1),

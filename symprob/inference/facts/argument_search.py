@@ -74,9 +74,9 @@ def _is_of_complement(probability: Formula) -> bool:
 
 
 class ArgumentSearch:
-    """Searches outward from the facts, cheapest argument first. `value` is the true value of a chance."""
+    """Searches outward from the facts, cheapest argument first. `value` is a chance's; `letters` name events."""
 
-    def __init__(self, system: FactSystem, value: Callable[[EventGiven], sp.Expr]) -> None:
+    def __init__(self, system: FactSystem, value: Callable[[EventGiven], sp.Expr], letters: dict[int, Formula]) -> None:
         self.space, self.value, self.whole = system.space, value, system.space.whole
         self.found: dict[EventGiven, Inference | None] = {}
         self.cost: dict[EventGiven, int] = {}
@@ -94,6 +94,7 @@ class ArgumentSearch:
             heappush(self.queue, (0, False, next(self.order), (event, given), None))
         self.equal = list(system.equal_chances())
         self.solved: dict[EventGiven, Derived[sp.Expr]] = {}
+        self.letters = letters
 
     def take_as_solved(self, chance: EventGiven, derived: Derived[sp.Expr]) -> None:
         """Go on from a chance that was found in another way."""
@@ -141,18 +142,18 @@ class ArgumentSearch:
             yield step("facts.exclusive", chain(self.space.probability(*chance), 0))
         if inference is None:
             return
-        event, given = chance
+        (event, given), letters = chance, self.letters
         if inference.divides_intersection and not self._is_plain_intersection(event, given):
-            stated = applied("P", Logic("and", (self.space.event(event), self.space.event(given))))
-            yield step("facts.same_event", relation(stated, "=", self.space.probability(event & given)))
+            both = Logic("and", (self.space.event(event), letters.get(given) or self.space.event(given)))
+            yield step("facts.same_event", relation(applied("P", both), "=", self.space.probability(event & given)))
         for premise in inference.premises:
             if premise not in derived:
                 derived[premise] = derived_by(self.value(premise), list(self._argument_steps(premise, derived)))
             yield derived[premise]
-        names = inference.formula(*(self.space.probability(*premise) for premise in inference.premises))
+        names = inference.formula(*(self.space.probability(*premise, letters) for premise in inference.premises))
         numbers = inference.formula(*(show(self.value(premise)) for premise in inference.premises))
         is_as_asked = chance == self.wanted and not all(map(self.space.is_simple, chance))
-        head = inference.head or (self.asked if is_as_asked else self.space.probability(*chance))
+        head = inference.head or (self.asked if is_as_asked else self.space.probability(*chance, letters))
         if inference.is_bound:
             yield step(inference.rule, relation(0, "<=", head, "<=", names, "=", numbers), chain(head, numbers))
             return

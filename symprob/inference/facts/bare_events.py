@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, relation
+from symprob.derivation.formula import Logic, applied, relation
 from symprob.derivation.formula import product as written_product
 from symprob.derivation.steps import Derived, Role, step
 from symprob.errors import Undefined, Unsolved
@@ -114,6 +114,8 @@ def fix_joint_table(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     law = Table({point if len(bare) > 1 else point[0]: chance.value for point, chance in chances.items()})
     copies = new_copies(bare, law)
     fixed, restated = replace(problem, facts=()).substituted(copies, *targets)
+    failures = {compare(copies[v], "==", 0): Logic("not", v.law.names) for v in bare if len(v.law.names) == 1}  # type: ignore[attr-defined]
+    fixed = replace(fixed, names={**failures, **fixed.names})
     if len(bare) != 2 or set(targets) != set(bare) or problem.has_evidence:
         return Reduction(fixed, restated, chances.values)
     # The entries serve only to fill the table, so a later question recalls that and not each of them.

@@ -5,7 +5,7 @@ from functools import partial
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, abridged, listed, phrase, relation, show, total
+from symprob.derivation.formula import Applied, Formula, Value, abridged, listed, name_of, phrase, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.exact.constants import is_negative
 from symprob.exact.equations import rational_normal_form
@@ -30,7 +30,8 @@ def fixed_value_steps(
         return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
 
     if wanted := system.chance_of(target):
-        search = ArgumentSearch(system, value_of)
+        letter = name_of(head.given) if isinstance(head, Applied) else None
+        search = ArgumentSearch(system, value_of, {wanted[1]: letter} if letter else {})
         argument = search.steps(wanted, head)
         is_compound = len(cases) == 1 and len(space.axes(wanted[0]) | space.axes(wanted[1])) > 1
         # The equations are solved for one event after another, until an argument can go on from those.

@@ -1,6 +1,7 @@
 """The Venn diagram of some bare events. An event is a bit mask, with one bit for each region of the diagram."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import combinations, product
 from math import prod
@@ -10,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.formula import Formula, Logic, Name, applied, joined_by
+from symprob.derivation.formula import Formula, Logic, Name, Relation, applied, joined_by
 from symprob.errors import NoMethod, Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.variables import Variable, variables_in
@@ -153,7 +154,9 @@ class VennDiagram:
         names = self._event_names[axis]
         levels = sorted(self.levels[axis][digit] for digit in digits)
         if levels == [0] or 1 < len(levels) == len(names) - 1:
-            return Logic("not", (next(name for level, name in enumerate(names, 1) if level not in levels),))
+            left_out = next(name for level, name in enumerate(names, 1) if level not in levels)
+            is_equation = isinstance(left_out, Relation) and left_out.signs == ("=",)
+            return replace(left_out, signs=("!=",)) if is_equation else Logic("not", (left_out,))
         return joined_by("or", [names[level - 1] for level in levels])
 
     def event(self, mask: int) -> Formula:
@@ -178,8 +181,10 @@ class VennDiagram:
             left &= ~parts[-1]
         return joined_by("or", map(self.event, parts))
 
-    def probability(self, mask: int, given: int | None = None) -> Formula:
-        return applied("P", self.event(mask), given=None if given in (None, self.whole) else self.event(given or 0))
+    def probability(self, mask: int, given: int | None = None, letters: Mapping[int, Formula] = {}) -> Formula:
+        """P(mask | given), with its letter for an event that has one."""
+        event, condition = (letters.get(part) or self.event(part) for part in (mask, given or self.whole))
+        return applied("P", event, given=None if given in (None, self.whole) else condition)
 
     @cached_property
     def names(self) -> dict[sp.Basic, Formula]:

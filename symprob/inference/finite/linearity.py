@@ -12,6 +12,7 @@ from symprob.derivation.steps import Chain, Derived, chain, step
 from symprob.exact.logic import is_indicator
 from symprob.inference.finite.engine.weights import lowest_terms
 from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Working
 from symprob.inference.finite.expression_forms import in_model_order
 from symprob.inference.rules.indicators import indicator_moment
@@ -60,7 +61,9 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     pairs = list(islice(dependent_pairs(left, right), most_pairs + 1))
     if len(pairs) > most_pairs:
         return None
-    if (terms := _gather_alike_terms(problem, covariance_weights(left, right, pairs), most)) is None:
+    weights = covariance_weights(left, right, pairs)
+    terms = _gather_alike_terms(problem, weights, most, matches=first == second and are_matches(first.args))
+    if terms is None:
         return None
     terms.sort(key=lambda term: len(term.moment.targets))
     moments = [indicator_moment(problem, term.moment) or problem.solve(term.moment) for term in terms]
@@ -77,12 +80,14 @@ def covariance_by_pairs(problem: Problem, first: sp.Expr, second: sp.Expr, most:
     return _total_of_moments(problem, "rules.bilinearity_independent", CovarianceOf(first, second), terms, moments)
 
 
-def _gather_alike_terms(problem: Problem, weights: MomentWeights, most: float) -> list[_MomentTerm] | None:
-    """One term of each kind, or None if there are more than `most` kinds."""
+def _gather_alike_terms(
+    problem: Problem, weights: MomentWeights, most: float, *, matches: bool = False
+) -> list[_MomentTerm] | None:
+    """One term of each kind, or None if there are more than `most` kinds. Pairs of `matches` are all alike."""
     most *= thresholds.SHARE_OF_KINDS_GIVEN_EVIDENCE if problem.has_evidence else 1
     kinds: dict[object, _MomentTerm] = {}
     for term in (_MomentTerm(factor, moment) for moment, factor in weights.items() if moment):
-        key = term.factor, moment_key(problem, term.moment.targets)
+        key = term.factor, type(term.moment) if matches else moment_key(problem, term.moment.targets)
         kinds[key] = kinds[key]._replace(times=kinds[key].times + 1) if key in kinds else term
         if len(kinds) > most:
             return None

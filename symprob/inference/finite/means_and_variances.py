@@ -1,5 +1,7 @@
 """Means, variances and covariances: term by term where a sum allows it, else from the table."""
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
@@ -11,13 +13,13 @@ from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hyperg
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.finite.explanations.counts_and_totals import are_matches
+from symprob.inference.finite.explanations.counts_and_totals import law_of_count
 from symprob.inference.finite.explanations.known_results import Working, with_name
 from symprob.inference.finite.explanations.of_means import mean_working, variance_of_distinct_count
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
-from symprob.inference.finite.joint_tables import conditional_weights, event_probability
+from symprob.inference.finite.joint_tables import conditional_weights
 from symprob.inference.finite.linearity import covariance_by_pairs, mean_by_linearity
 from symprob.inference.rules.expectation_rules import independent_product
 from symprob.inference.rules.family_formulas import family_variance
@@ -149,28 +151,20 @@ def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> D
 def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived[sp.Expr] | None:
     """The mean or variance of a count among independent trials, or among draws, by its family."""
     (quantity,), name = question.targets, problem.show(*question.targets)
-    terms = quantity.args
-    if not quantity.is_Add or problem.has_evidence or None in map(indicated_event, terms):
+    found = None if problem.has_evidence else law_of_count(problem, quantity)
+    if found is None or not all(parameter.is_Rational for parameter in found[0].parameters):
         return None
-    urn = common_urn(terms)
-    if not (are_independent(terms) if urn is None else not urn.free_symbols) or not are_exchangeable(terms):
-        return None
-    event = indicated_event(in_model_order(terms)[0])
-    if not (chance := event_probability(problem, event)).is_Rational:
-        return None
-    law: Binomial | Hypergeometric
-    if urn is None:
-        words = {"trials": len(terms), "chance": chance}
-        rule, law = "finite.binomial", Binomial.of(*words.values())
-    else:
-        words = {"size": urn.size, "successes": urn.size * chance, "draws": len(terms)}
-        rule, law = "finite.hypergeometric", Hypergeometric.of(*words.values())
+    law, reason = found
     (count,) = draw(law, [("T", None)], name)
     own = with_name(problem, count, name).solve(question.with_parts([count]))
 
     def working() -> Working:
-        yield from premise_working(problem, event) if urn is None else ()
-        yield from (step(rule, relation(name, "~", law.written), **words), own)
+        yield from (
+            premise_working(problem, indicated_event(in_model_order(quantity.args)[0]))
+            if isinstance(law, Binomial)
+            else ()
+        )
+        yield from (replace(reason, lines=(relation(name, "~", law.written),)), own)
 
     return Derived(own.value, working)
 
@@ -204,9 +198,7 @@ def _second_moment(problem: Problem, question: VarianceOf | CovarianceOf) -> Der
     ):
         return found
     simple = all(_is_simple_sum(problem, q) for q in quantities if q.is_Add)
-    # The pairs of matches are all alike, which only the mean square makes use of.
-    matches = first == second and first.is_Add and are_matches(first.args)
-    if simple and not matches and (found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
+    if simple and (found := covariance_by_pairs(problem, first, second, thresholds.MOST_KINDS_OF_PAIR)):
         return found
     try:
         return question.definition(problem)

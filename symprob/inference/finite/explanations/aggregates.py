@@ -18,7 +18,7 @@ from symprob.inference.finite.explanations.known_results import (
     free_letter,
 )
 from symprob.inference.finite.explanations.mass_functions import MassFunction, by_adding_masses, probability_that
-from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.finite.expression_forms import common_urn, compared_quantities, in_model_order
 from symprob.model.problem import Problem
 from symprob.model.variables import variables_in
 
@@ -43,15 +43,15 @@ def _mass_function(known: KnownResult, quantity: sp.Basic, methods: Sequence[Met
     return next(filter(None, (method(known, quantity, in_model_order(terms)) for method in methods)), None)
 
 
-def with_letter(problem: Problem, quantity: sp.Basic) -> tuple[Problem, Steps]:
-    """The problem with a letter for an aggregate that the user did not name, and the step that says so.
+def with_letter(problem: Problem, quantity: sp.Basic, fewest: int = 3) -> tuple[Problem, Steps]:
+    """The problem with a letter for an unnamed aggregate of at least the `fewest` variables, and its step.
 
     A count over a range of terms gets its letter when the solution is laid out.
     """
     written = problem.show(quantity)
     printed = written.name if isinstance(written, Spelling) else written
     is_count = isinstance(printed, Function) and printed.name in ("count", "distinct") and not printed.arguments[1:]
-    if isinstance(printed, Name) or is_count or len(variables_in(quantity)) < 3:
+    if isinstance(printed, Name) or is_count or len(variables_in(quantity)) < fewest:
         return problem, []
     letter = free_letter(problem, "TNMWUV", quantity)
     lettered = replace(problem, names={**problem.names, quantity: Spelling(letter, quantity)})
@@ -77,7 +77,8 @@ def by_last_match(asked: KnownProbability) -> Steps | None:
     event = asked.event
     if not isinstance(event, sp.Eq) or not event.lhs.is_Add or event.rhs != len(event.lhs.args) - 1:
         return None
-    if not counts_and_totals.are_matches(event.lhs.args):
+    urn = common_urn(event.lhs.args)
+    if urn is None or urn.size != len(event.lhs.args) or not counts_and_totals.are_matches(event.lhs.args):
         return None
     return [asked.final_step("finite.last_match", result=0, matched=event.rhs, size=event.rhs + 1)]
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
 from itertools import accumulate, permutations
 from itertools import product as cartesian
+from typing import Any
 
 import sympy as sp
 
@@ -12,14 +12,15 @@ from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
 from symprob.derivation.steps import Step, chain, grid, step
 from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
-from symprob.exact.numbers import Label
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
 from symprob.inference.finite.explanations.agreement import evaluate_formula, unless_inapplicable
 from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
+from symprob.inference.finite.explanations.item_wording import any_of_values, can_be_listed, hand_in_words
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
+from symprob.inference.finite.explanations.sample_spaces import space_step
 from symprob.inference.finite.expression_forms import common_urn
 from symprob.inference.order_statistics import bounds_on_terms
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
@@ -27,7 +28,7 @@ from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
 
 
-def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
+def _all_outcomes(hands: Hands, draws: Sequence[Variable]) -> tuple[Step, sp.Expr]:
     """The step that counts all the equally likely outcomes, and their number."""
     items, sizes = sum(hands.sizes), list(map(len, hands.groups))
     left = (items - dealt for dealt in accumulate(sizes, initial=0))
@@ -38,6 +39,8 @@ def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
     )
     number = evaluate_formula(ways)
     line = chain(function("abs", Name("Omega")), ways, number)
+    if hands.replaced and hands.all_different:
+        return space_step(draws, [items] * sum(sizes)), number
     if hands.replaced:
         return step("finite.sequences", line, items=items), number
     return step("finite.hand" if len(sizes) == 1 else "finite.hands", line, draws=listed(sizes), items=items), number
@@ -46,19 +49,25 @@ def _all_outcomes(hands: Hands) -> tuple[Step, sp.Expr]:
 def _outcomes_with(hands: Hands, pattern: Pattern) -> Formula:
     """The number of outcomes with the pattern: binomial coefficients for draws, and multinomial ones for dice."""
     if not hands.replaced:
-        return product(choose(*choice) for choice in hands.choices(pattern))
+        ways = Counter(hands.choices(pattern))
+        if max(ways.values()) < 3:
+            return product(choose(*choice) for choice in hands.choices(pattern))
+        return product(choose(*choice) ** times if times > 1 else choose(*choice) for choice, times in ways.items())
     orders = []
-    for counts in pattern:
-        repeats = [function("factorial", count) for count in counts if count > 1]
-        orders.append(
-            function("factorial", sum(counts)) / product(repeats) if repeats else function("factorial", sum(counts))
-        )
+    for counts in (counts for counts in pattern if max(counts) < sum(counts)):
+        every, repeats = function("factorial", sum(counts)), [function("factorial", n) for n in counts if n > 1]
+        orders.append(every / product(repeats) if repeats else every)
     return product([*orders, *(show(items) ** count for items, count in hands.choices(pattern) if items > 1)])
+
+
+def _worked_out(ways: Formula) -> Formula:
+    """A count with its value, unless it is a plain number already."""
+    return ways if isinstance(ways, formula.Value) else relation(ways, "=", evaluate_formula(ways))
 
 
 def _names_of_kinds(hands: Hands) -> tuple[list[Formula], Steps]:
     """A name for each kind, and the table that defines them unless each is just one value."""
-    if all(len(kind) == 1 for kind in hands.kinds):
+    if max(map(len, hands.kinds)) == 1:
         return [show(to_sympy(kind[0])) for kind in hands.kinds], []
     names: list[Formula] = [Name("K", show(place)) for place in range(1, len(hands.kinds) + 1)]
     values = (listed(formula.abridged(map(to_sympy, kind), 13), "{}") for kind in hands.kinds)
@@ -88,18 +97,33 @@ def _varying_kinds(group: list[Pattern]) -> list[int]:
     return [kind for kind, counts in enumerate(columns) if len(set(counts)) > 1]
 
 
-def _choices_of_kinds(hands: Hands, group: list[Pattern]) -> Formula:
-    """The number of patterns in a group, as the ways to choose the kinds that vary, where it is that many."""
+def _choices_of_kinds(hands: Hands, group: list[Pattern]) -> Formula | None:
+    """The number of patterns in a group, as the ways to choose the kinds that vary; None unless it is that many."""
     columns = [list(zip(*pattern, strict=True)) for pattern in group]
     varying = _varying_kinds(group)
     left, choices = Counter(hands.sizes[kind] for kind in varying), []
     roles = Counter((hands.sizes[kind], columns[0][kind]) for kind in varying if any(columns[0][kind]))
     for (size, _), chosen in roles.items():
-        choices.append(choose(left[size], chosen))
+        choices += [choose(left[size], chosen)] if chosen < left[size] else []
         left[size] -= chosen
-    if choices and evaluate_formula(product(choices)) == len(group):
-        return relation(product(choices), "=", len(group))
-    return show(len(group))
+    return product(choices) if choices and evaluate_formula(product(choices)) == len(group) else None
+
+
+def _one_form(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]] | None:
+    """One product for patterns that differ only in which values are chosen; and the number of outcomes."""
+    names, definitions = _names_of_kinds(hands)
+    if definitions or hands.groups[1:] or len(patterns) < 3 or _alike_patterns(hands, patterns)[1:]:
+        return None
+    if (choices := _choices_of_kinds(hands, patterns)) is None:
+        return None
+    ways, varying = _outcomes_with(hands, patterns[0]), [names[kind] for kind in _varying_kinds(patterns)]
+    each = evaluate_formula(ways)
+    links = [product([choices, ways]), show(len(patterns)) * each] if each > 1 else [choices]
+    line = chain(*links, len(patterns) * each)
+    words: dict[str, Any] = {"event": event, "example": _written_hand(names, patterns[0][0])}
+    if len(varying) < len(names):
+        words["values"] = listed(formula.abridged(varying, thresholds.MOST_FACTORS_WRITTEN), "{}")
+    return [step("finite.one_form_among" if "values" in words else "finite.one_form", line, **words)], [line.links[-1]]
 
 
 def by_patterns(asked: KnownProbability) -> Steps | None:
@@ -113,15 +137,26 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
         return None
     if not (patterns := hands.favourable()):
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(draws))]
-    opening, size = _all_outcomes(hands)
+    opening, size = _all_outcomes(hands, draws)
     are_few = max(len(hands.kinds), len(patterns)) <= thresholds.MOST_FACTORS_WRITTEN
     is_narrow = len(hands.groups) == 1 and sum(len(kind) > 1 for kind in hands.kinds) <= 2
     # The scores of a few dice read best as they are, not as the number of dice with each score.
-    are_scores = hands.replaced and len(hands.kinds) > len(draws) and all(len(kind) == 1 for kind in hands.kinds)
+    are_scores = hands.replaced and len(hands.kinds) > len(draws) and max(map(len, hands.kinds)) == 1
     tabulate = _table_by_kinds if are_few and is_narrow and not are_scores else _table_of_patterns
-    steps, terms = tabulate(hands, patterns, asked.problem.show(asked.event))
+    if not hands.replaced and set(hands.sizes) == {1} and not hands.groups[1:]:
+        tabulate = _list_of_hands
+    steps, terms = _one_form(hands, patterns, asked.event_in_words) or tabulate(hands, patterns, asked.event_in_words)
     numbers = abridged_sum(terms, thresholds.MOST_WORKED_ROWS)
     return [opening, *steps, asked.final_step("finite.classical", numbers / size, result=formula.total(terms) / size)]
+
+
+def _list_of_hands(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
+    """The favourable hands of items that are all different, each of which is one outcome; and their number."""
+    names, _ = _names_of_kinds(hands)
+    written = formula.abridged(
+        (_written_hand(names, counts) for (counts,) in patterns), thresholds.MOST_OUTCOMES_WRITTEN
+    )
+    return [step("finite.favourable_hands", listed(written), event=event, count=len(patterns))], [show(len(patterns))]
 
 
 def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
@@ -130,13 +165,11 @@ def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tu
     header = [*(listed(kind, "{}" if kind[1:] else "") for kind in values), phrase("finite.number_of_outcomes")]
     ways = [_outcomes_with(hands, pattern) for pattern in patterns]
     numbers = list(map(evaluate_formula, ways))
-    if len(patterns) == 1 and all(len(kind) == 1 and isinstance(to_sympy(kind[0]), Label) for kind in hands.kinds):
-        (counts,), kinds = patterns[0], (kind[0] for kind in values)
-        taken = [phrase("finite.of_kind", count=n, value=kind) for kind, n in zip(kinds, counts, strict=True) if n]
-        hand = reduce(lambda others, last: phrase("render.urn_kinds", others=others, last=last), taken)
-        said = step("finite.one_pattern", chain(ways[0], numbers[0]), event=event, hand=hand)
-        return [said], [show(numbers[0])]
-    rows = [[*counts, relation(way, "=", n)] for (counts,), way, n in zip(patterns, ways, numbers, strict=True)]
+    if len(patterns) == 1 and not hands.replaced:
+        kinds = zip(patterns[0][0], hands.sizes, ([*map(to_sympy, kind)] for kind in hands.kinds), strict=True)
+        hand = hand_in_words(sorted(kinds, key=lambda kind: len(kind[2]) > 1))
+        return [step("finite.one_pattern", chain(ways[0], numbers[0]), event=event, hand=hand)], [show(numbers[0])]
+    rows = [[*counts, _worked_out(way)] for (counts,), way in zip(patterns, ways, strict=True)]
     terms = [show(times) * number if times > 1 else show(number) for number, times in Counter(numbers).items()]
     return [step("finite.counts_of_kinds", grid(header, rows), event=event)], terms
 
@@ -154,8 +187,9 @@ def _table_of_patterns(hands: Hands, patterns: list[Pattern], event: Formula) ->
         number, written = evaluate_formula(ways), [_written_hand(names, counts) for counts in group[0]]
         varying = formula.abridged((names[kind] for kind in _varying_kinds(group)), thresholds.MOST_FACTORS_WRITTEN)
         written += [listed(varying) if varying else show("—")] if some_fixed else []
-        written += [_choices_of_kinds(hands, group)] if gathered else []
-        rows.append([*written, relation(ways, "=", number)])
+        if gathered:
+            written.append(_worked_out(_choices_of_kinds(hands, group) or show(len(group))))
+        rows.append([*written, _worked_out(ways)])
         terms.append(show(len(group)) * number if len(group) > 1 else show(number))
     header = [phrase("finite.example" if gathered else "finite.pattern") for _ in hands.groups]
     header += [phrase("finite.chosen_from")] if some_fixed else []
@@ -183,12 +217,11 @@ def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
     kind = {value: count for value, count, fit in zip(urn.values, urn.weights, fits, strict=True) if fit is sp.true}
     if not kind or not set(fits) <= {sp.true, sp.false}:
         return None
-    held, values = sum(kind.values()), listed(formula.abridged(kind, thresholds.MOST_FACTORS_WRITTEN))
+    held, values = sum(kind.values()), any_of_values(kind)
     share = choose(held, size) / choose(urn.size, size)
     links = [share, quotient(evaluate_formula(choose(held, size)), evaluate_formula(choose(urn.size, size)))]
     words = {"size": size, "items": urn.size, "held": held, "values": values, "one": asked.problem.show(parts[0])}
-    in_a_row = all(value.is_Integer for value in kind) and max(kind) - min(kind) + 1 == len(kind)
-    can_list = in_a_row or len(kind) <= thresholds.MOST_FACTORS_WRITTEN
+    can_list = can_be_listed(list(kind), thresholds.MOST_FACTORS_WRITTEN)
     if direct:
         return [asked.final_step("finite.all_of_one_kind" if can_list else "finite.all_suitable", *links, **words)]
     rule = "finite.not_all_of_one_kind" if can_list else "finite.not_all_suitable"
@@ -220,8 +253,10 @@ def by_few_patterns(asked: KnownProbability) -> Steps | None:
     if size == 3:
         return by_patterns(asked)
     hands = hands_of_event(asked.problem, asked.event) if 3 < size <= most else None
-    is_short = hands and hands.most_patterns() <= thresholds.MOST_PATTERNS and len(hands.favourable()) <= most
-    return by_patterns(asked) if is_short else None
+    if hands is None or hands.most_patterns() > thresholds.MOST_PATTERNS:
+        return None
+    patterns = hands.favourable()
+    return by_patterns(asked) if len(patterns) <= most or _one_form(hands, patterns, asked.event_in_words) else None
 
 
 def by_rankings(asked: KnownProbability) -> Steps | None:
@@ -246,7 +281,7 @@ def by_rankings(asked: KnownProbability) -> Steps | None:
         return [said, asked.final_step("finite.classical", quotient(len(fitting), len(rankings)))]
     levels = sorted(Counter(map(max, fitting)).items())
     ways = formula.total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
-    opening, outcomes = _all_outcomes(hands)
+    opening, outcomes = _all_outcomes(hands, variables_in(asked.event))
     said = step("finite.ranks", listing, names=names, ways=choose(values, K), k=K)
     return [opening, said, asked.final_step("finite.classical", ways / outcomes)]
 
@@ -269,14 +304,15 @@ def kind_by_kind(asked: KnownProbability) -> Steps | None:
         return None
     if len(hands.groups) > (1 if hands.replaced else thresholds.MOST_HANDS):
         return None
-    (opening, size), (_, definitions), kinds = _all_outcomes(hands), _names_of_kinds(hands), len(hands.kinds)
+    opening, size = _all_outcomes(hands, variables_in(asked.event))
+    (_, definitions), kinds = _names_of_kinds(hands), len(hands.kinds)
     counts = [(hands.sizes[place - 1], Name("k", show(place))) for place in (1, 2, kinds)]
     if hands.replaced:
         factors = [show(items) ** k / function("factorial", k) for items, k in counts]
         ways = product([function("factorial", len(hands.groups[0])), *with_gap(factors)])
     else:
         ways = product(with_gap([choose(items, k) for items, k in counts]))
-    general = step("finite.kind_by_kind", ways, event=asked.problem.show(asked.event), kinds=kinds)
+    general = step("finite.kind_by_kind", ways, event=asked.event_in_words, kinds=kinds)
     steps = [opening, *definitions, general]
     with unless_inapplicable():
         unfavourable = size * asked.subquestion(compare(indicator(asked.event), "==", 0)).value

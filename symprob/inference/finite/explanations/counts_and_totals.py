@@ -1,6 +1,5 @@
 """The mass functions of counts and totals: binomial, hypergeometric, by inclusion-exclusion or generating functions."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -19,9 +18,8 @@ from symprob.derivation.formula import (
     total,
     written_sum,
 )
-from symprob.derivation.steps import chain, step
+from symprob.derivation.steps import Step, chain, step
 from symprob.exact.constants import floor
-from symprob.exact.logic import all_of
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Family
 from symprob.inference.finite.engine.joint_weights import JointWeights
@@ -40,8 +38,8 @@ from symprob.inference.finite.explanations.mass_functions import (
     mass_term,
     probability_that,
 )
-from symprob.inference.finite.expression_forms import common_urn, indicated_event
-from symprob.inference.finite.joint_tables import sorted_weights
+from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
+from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.rules.model_structure import (
     are_exchangeable,
     are_independent,
@@ -53,42 +51,53 @@ from symprob.model.variables import Variable, variables_in
 from symprob.thresholds import finite as thresholds
 
 
+def law_of_count(problem: Problem, quantity: sp.Basic) -> tuple[Family, Step] | None:
+    """The law of the number of like events among independent trials or draws, and the step that gives its reason."""
+    terms = in_model_order(quantity.args)
+    if not quantity.is_Add or None in map(indicated_event, terms) or not are_exchangeable(terms):
+        return None
+    chance = event_probability(problem, indicated_event(terms[0]), thresholds.PREMISE_EFFORT)
+    if are_independent(terms):
+        return Binomial.of(len(terms), chance), step("finite.binomial", trials=len(terms), chance=chance)
+    if not (urn := common_urn(terms)):
+        return None
+    words = {"size": urn.size, "successes": urn.size * chance, "draws": len(terms)}
+    return Hypergeometric.of(*words.values()), step("finite.hypergeometric", **words)
+
+
 def count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
     """The number of events that happen, among independent trials or draws from an urn."""
-    events = [indicated_event(term) for term in terms]
-    if not quantity.is_Add or None in events:
+    problem = known.problem
+    if (
+        quantity.is_Add
+        and terms[thresholds.MOST_EVENTS_BY_CASES :]
+        and are_matches(terms)
+        and (urn := common_urn(terms))
+    ):
+        return _exactly_k_matches(problem, quantity, len(terms), urn.size)
+    if (found := law_of_count(problem, quantity)) is None:
         return None
-    problem, first, urn, trials = known.problem, known.subquestion(events[0]), common_urn(terms), len(terms)
-    if trials > thresholds.MOST_EVENTS_BY_CASES and are_matches(terms):
-        return _exactly_k_matches(problem, quantity, trials)
-    if not are_exchangeable(terms):
-        return _exactly_k_events(known, quantity, events) if urn and trials > thresholds.MOST_EVENTS_BY_CASES else None
-    if are_independent(terms):
-        law: Family = Binomial.of(trials, first.value)
-        said = formula_step(problem, quantity, law, "finite.binomial", trials=trials, chance=first.value)
-        steps = [*first.steps(), said]
-    elif urn:
-        words = {"size": urn.size, "successes": urn.size * first.value, "draws": trials}
-        law = Hypergeometric.of(*words.values())
-        steps = [formula_step(problem, quantity, law, "finite.hypergeometric", **words)]
-    else:
-        return None
-    return MassFunction(steps, mass_term(problem, law), mass_term(problem, law))
+    law, reason = found
+    chance = known.subquestion(indicated_event(terms[0])).steps() if isinstance(law, Binomial) else []
+    said = formula_step(problem, quantity, law, reason.rule, **reason.words)
+    return MassFunction([*chance, said], mass_term(problem, law), mass_term(problem, law))
 
 
 def are_matches(terms: Sequence[sp.Basic]) -> bool:
-    """Whether this is the matching problem: an urn is emptied, and each term tests its draw for a different item."""
-    urn, events = common_urn(terms), [indicated_event(term) for term in terms]
+    """Whether this is a matching problem: the items of an urn differ, and each term tests its draw for another one."""
+    urn, events = common_urn(terms) if terms else None, [indicated_event(term) for term in terms]
     places = {event.rhs for event in events if isinstance(event, sp.Eq) and isinstance(event.lhs, Variable)}
-    return urn is not None and urn.size == len(terms) == len(places) and places == set(urn.values)
+    return urn is not None and set(urn.weights) == {1} and len(terms) == len(places & set(urn.values))
 
 
-def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int) -> MassFunction:
-    """The matching problem, in which the binomial moment S_j is 1/j!."""
-    moment, reciprocal = Name("S", show(J)), quotient(1, function("factorial", J))
-    orders = function("factorial", show(size) - J) / function("factorial", size)
+def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int, items: sp.Expr) -> MassFunction:
+    """The matching problem. If all the items are drawn, the binomial moment S_j is 1/j!."""
+    orders = function("factorial", show(items) - J) / function("factorial", items)
+    moment, value = Name("S", show(J)), choose(size, J) * orders
 
     def term(k: sp.Basic) -> Formula:
+        if size < items:
+            return written_sum(show(-1) ** (J - k) * choose(J, k) * value, J, k, size)
         series = written_sum(show(-1) ** J / function("factorial", J), J, 0, size - k)
         if k.is_Integer and 0 < size - k <= thresholds.MOST_CASES_WRITTEN:
             sizes = (quotient(1, function("factorial", j)) for j in range(1, size - k + 1))
@@ -96,32 +105,12 @@ def _exactly_k_matches(problem: Problem, quantity: sp.Basic, size: int) -> MassF
         return series if k == 0 else quotient(1, function("factorial", k)) * series
 
     general = written_sum(show(-1) ** (show(J) - K) * choose(J, K) * moment, J, K, size)
+    line = chain(moment, value, quotient(1, function("factorial", J)) if size == items else value)
     steps = [
-        step("finite.matches", chain(moment, choose(size, J) * orders, reciprocal), size=size, j=J, chance=orders),
+        step("finite.matches", line, size=size, j=J, chance=orders),
         step("finite.exactly_k", chain(probability_that(problem, quantity, "=", K), general, term(K)), k=K),
     ]
     return MassFunction(steps, term, term)
-
-
-def _exactly_k_events(known: KnownResult, quantity: sp.Basic, events: list[sp.Basic]) -> MassFunction:
-    """The inclusion-exclusion formula in the binomial moments S_j, which come from the engine's table."""
-    size, found = len(events), sorted_weights(known.problem, [quantity])
-    lines = []
-    for j in (1, 2, 3):
-        moment, together = found.mean(math.comb(k, j) for (k,) in found.weights), known.subquestion(all_of(events[:j]))
-        symmetric = moment == math.comb(size, j) * together.value
-        links = [choose(size, j) * together.head, choose(size, j) * together.value] if symmetric else []
-        lines.append(chain(Name("S", show(j)), *links, moment))
-
-    def term(k: sp.Basic) -> Formula:
-        exponent = show(J) - K if k is K else J - k
-        signed = show(-1) ** J if k == 0 else show(-1) ** exponent * choose(J, k)
-        return written_sum(signed * Name("S", show(J)), J, k, size)
-
-    moments = step("finite.joint_sums", *lines, Dots(), size=size, j=J)
-    return MassFunction(
-        [moments, step("finite.exactly_k", general_term(known.problem, quantity, term), k=K)], term, None
-    )
 
 
 def _monomial(power: sp.Basic, coefficient: object = 1) -> Formula:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, abridged, listed, product, quotient, show, total
+from symprob.derivation.formula import Logic, abridged, listed, product, quotient, show, total
 from symprob.derivation.steps import Role
 from symprob.exact.logic import all_of, compare, conjuncts, negation
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
@@ -82,27 +82,24 @@ def by_union_rules(asked: KnownProbability) -> Steps | None:
     if len(event.args) <= MOST_FACTORS_WRITTEN:
         events = in_written_order(asked.problem, event.args)
         parts = [asked.subquestion(part) for part in events]
-        heads, values = total(part.head for part in parts), total(part.value for part in parts)
         if all(asked.subquestion(all_of(pair)).value == 0 for pair in combinations(events, 2)):
+            heads, values = total(part.head for part in parts), total(part.value for part in parts)
             return [*_premise_steps(parts), asked.final_step("finite.exclusive", heads, values)]
-        if len(parts) == 2:
-            both = asked.subquestion(all_of(events))
-            last = asked.final_step("finite.addition", heads - both.head, values - both.value)
-            return [*_premise_steps(parts), *both.steps(), last]
-        if len(parts) == 3 and len(independent_groups(event.args)) == 1:
-            return _union_of_three(asked, parts, heads, values)
+        if len(parts) == 2 or (len(parts) == 3 and len(independent_groups(event.args)) == 1):
+            return _by_inclusion_exclusion(asked, parts)
     none = asked.subquestion(negation(event))
     return [*none.steps(), asked.final_step("finite.complement", show(1) - none.head, show(1) - none.value)]
 
 
-def _union_of_three(asked: KnownProbability, parts: list[KnownProbability], heads: Formula, values: Formula) -> Steps:
+def _by_inclusion_exclusion(asked: KnownProbability, parts: list[KnownProbability]) -> Steps:
+    """The union of two or three events. Of three, one single event and one pair are worked out."""
     events = [part.event for part in parts]
     pairs = [asked.subquestion(all_of(pair)) for pair in combinations(events, 2)]
-    every = asked.subquestion(all_of(events))
-    for pair in pairs:
-        heads, values = heads - pair.head, values - pair.value
-    last = asked.final_step("finite.inclusion_exclusion", heads + every.head, values + every.value)
-    return [*_premise_steps([parts[0], pairs[0], every]), last]
+    triples = [asked.subquestion(all_of(events))] if events[2:] else []
+    heads = total([*(part.head for part in parts), *(-pair.head for pair in pairs), *(t.head for t in triples)])
+    values = total([*(part.value for part in parts), *(-show(p.value) for p in pairs), *(t.value for t in triples)])
+    last = asked.final_step("finite.inclusion_exclusion" if triples else "finite.addition", heads, values)
+    return [*_premise_steps([*(parts[:1] if triples else parts), pairs[0], *triples]), last]
 
 
 def by_independence(asked: KnownProbability) -> Steps | None:

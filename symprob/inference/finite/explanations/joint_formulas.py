@@ -1,15 +1,17 @@
 """Joint tables whose entries all follow from one formula: a product of margins, or a count of the ways to draw."""
 
+import math
 from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, product, relation, show
+from symprob.derivation.formula import Formula, listed, product, relation, show, total
 from symprob.derivation.steps import step
-from symprob.exact.logic import Choice
-from symprob.families.discrete import Binomial, DiscreteUniform
+from symprob.exact.logic import Choice, substituted
+from symprob.families.discrete import Binomial, EquallyLikely
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
+from symprob.inference.finite.explanations.item_wording import hand_in_words
 from symprob.inference.finite.explanations.known_results import KnownTable, Steps, free_letter
 from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.expression_forms import common_urn, event_of_values, indicated_event
@@ -43,7 +45,7 @@ def table_of_independent_pair(known: KnownTable) -> Steps | None:
 
 def _mass(law: Distribution, value: sp.Symbol) -> Formula:
     low, high = law.bounds()
-    return show(1) / (high - low + 1) if isinstance(law, DiscreteUniform) else written_density(law, value)
+    return show(1) / (high - low + 1) if isinstance(law, EquallyLikely) else written_density(law, value)
 
 
 def table_of_two_stages(known: KnownTable) -> Steps | None:
@@ -52,7 +54,7 @@ def table_of_two_stages(known: KnownTable) -> Steps | None:
     if problem.has_evidence or len(variables) != 2 or set(variables) != set(known.quantities):
         return None
     first, second = variables
-    if second.parents != [first] or not isinstance(second.law, DiscreteUniform | Binomial):
+    if second.parents != [first] or not isinstance(second.law, EquallyLikely | Binomial):
         return None
     if any(parameter.has(sp.Piecewise, Choice) for parameter in second.law.parameters) or not first.is_integer:
         return None
@@ -60,7 +62,7 @@ def table_of_two_stages(known: KnownTable) -> Steps | None:
     (i, cause), (j, effect) = ((letters[at], events[at]) for at in map(known.quantities.index, variables))
     law, prior = second.law.substituted({first: i}), problem.head("P", cause)
     conditional = replace(problem, supposed=(cause,)).head("P", effect)
-    has_formula = isinstance(first.law, DiscreteUniform | Binomial)
+    has_formula = isinstance(first.law, EquallyLikely | Binomial)
     formula = product([_mass(first.law, i) if has_formula else prior, _mass(law, j)])
     line = relation(problem.head("P", *events), "=", prior * conditional, "=", formula)
     ranges = [(i, first.law.bounds())] * has_formula + [(j, law.bounds())]
@@ -86,8 +88,9 @@ def table_of_two_kinds(known: KnownTable) -> Steps | None:
     first, second = (next(event for event in kind if event.has(draws[0])) for kind in events)
     if not all(map(are_exchangeable, counted)) or known.cheap_probability(first & second) != 0:
         return None
+    kinds = [[x for x in urn.values if substituted(event, {draws[0]: x}) is sp.true] for event in (first, second)]
     sizes = [urn.size * known.subquestion(event).value for event in (first, second)]
-    if not (others := urn.size - sum(sizes)):
+    if not (others := urn.size - sum(sizes)) or not all(kinds) or urn.free_symbols:
         return None
 
     def entry(values: Outcome) -> Formula:
@@ -96,6 +99,14 @@ def table_of_two_kinds(known: KnownTable) -> Steps | None:
 
     letters, equations = _general_entry(known)
     line = relation(problem.head("P", *equations), "=", entry(tuple(letters)))
-    words = {"size": urn.size, "draws": len(draws), "first": sizes[0], "second": sizes[1], "others": others}
-    counting = step("finite.two_kinds", line, one=letters[0], other=letters[1], **words)
-    return [counting, known.final_step("finite.formula_table", entry)]
+    rest = [x for x in urn.values if x not in kinds[0] + kinds[1]]
+    counts = [*letters, show(len(draws)) - letters[0] - letters[1]]
+    hand = hand_in_words(zip(counts, [*sizes, others], [*kinds, rest], strict=True))
+    ranges = [
+        relation(0, "<=", letter, "<=", min(size, len(draws))) for letter, size in zip(letters, sizes, strict=True)
+    ]
+    least = [len(draws) - others, "<="] if len(draws) > others else []
+    ranges.append(relation(*least, total(letters), "<=", len(draws)))
+    counting = step("finite.two_kinds", line, size=urn.size, draws=len(draws), hand=hand, within=listed(ranges))
+    has_zeros = len(known.table.weights) < math.prod(len(set(own)) for own in zip(*known.table.weights, strict=True))
+    return [counting, known.final_step("finite.zero_elsewhere" if has_zeros else "finite.formula_table", entry)]

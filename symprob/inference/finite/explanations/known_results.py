@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Logic, Name, abridged, name_of
+from symprob.derivation.formula import Formula, Logic, Name, Spelling, abridged, name_of
 from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
 from symprob.exact.logic import negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
@@ -64,12 +64,19 @@ class KnownProbability(KnownResult):
         return self.problem.head("P", self.event)
 
     @property
-    def event_in_words(self) -> Formula:
-        """The event for a sentence, in which a comma would not read as "and"."""
+    def is_named(self) -> bool:
+        """Whether the user has defined a name for the event, so that the model does not state its probability."""
         written = self.problem.show(self.event)
-        return (
-            Logic("and", written.operands) if isinstance(written, Logic) and written.connective == "comma" else written
-        )
+        return isinstance(written, Spelling) and written.definition is not None
+
+    @property
+    def event_in_words(self) -> Formula:
+        return self.in_words(self.event)
+
+    def in_words(self, event: sp.Basic) -> Formula:
+        """An event for a sentence, in which a comma would not read as "and"."""
+        shown = self.problem.show(event)
+        return Logic("and", shown.operands) if isinstance(shown, Logic) and shown.connective == "comma" else shown
 
     def steps(self) -> Steps:
         """The explanation of a premise: the further it is from the user's question, the shorter it has to be."""
@@ -135,12 +142,16 @@ def in_written_order(problem: Problem, events: Sequence[sp.Basic]) -> list[sp.Ba
     return sorted(letters, key=letters.__getitem__) if letters.keys() == set(ordered) else [*dict.fromkeys(ordered)]
 
 
+def _is_complement_of_name(event: Formula) -> bool:
+    return isinstance(event, Logic) and event.connective == "not" and name_of(event.operands[0]) is not None
+
+
 def with_parts_in_order(problem: Problem, event: sp.Basic) -> Problem:
     """The problem with the event written in the model's order. Statements are joined by commas, but names by ∩."""
     if not isinstance(event, sp.And | sp.Or) or event in problem.names:
         return problem
     parts = abridged(map(problem.show, in_written_order(problem, event.args)), 4)
-    are_names = all(map(name_of, parts))
+    are_names = all(name_of(part) or _is_complement_of_name(part) for part in parts)
     if isinstance(event, sp.Or):
         return with_name(problem, event, Logic("or", parts))
     return with_name(problem, event, Logic("and" if are_names else "comma", parts))

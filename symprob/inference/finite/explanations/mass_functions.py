@@ -39,6 +39,7 @@ from symprob.inference.finite.explanations.abridging import (
     written_terms,
 )
 from symprob.inference.finite.explanations.agreement import evaluate_formula
+from symprob.inference.finite.explanations.item_wording import can_be_listed
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.expression_forms import event_of_values
 from symprob.inference.finite.joint_tables import event_probability, has_shorter_complement, sorted_weights
@@ -194,7 +195,7 @@ def by_adding_masses(
         links = [show(1) - link for link in links]
         last = asked.final_step("finite.other_values", *links, result=show(1) - result, quantity=name)
     else:
-        last = asked.final_step("finite.some_values", *links, result=result, quantity=name, event=problem.show(event))
+        last = asked.final_step("finite.some_values", *links, result=result, quantity=name, event=asked.event_in_words)
     if is_long_fraction(asked.value):
         last = replace(last, lines=(chain(asked.head, *links, rounded_if_long(asked.value)),))
     elif not by_complement and (unexpanded := _terms_in_symbols(law, values, asked.value)):
@@ -236,7 +237,7 @@ def _one_value_step(
         written_point(components_of(value)),
     )
     return asked.final_step(
-        "finite.one_value", term, result=result, event=problem.show(event), quantity=name, value=point
+        "finite.one_value", term, result=result, event=asked.event_in_words, quantity=name, value=point
     )
 
 
@@ -260,7 +261,7 @@ def family_step(problem: Problem, variable: Variable, law: Distribution) -> Step
     return family_formula_step(problem, variable, law)
 
 
-def family_formula_step(problem: Problem, variable: Variable, law: Distribution) -> Step:
+def family_formula_step(problem: Problem, variable: sp.Basic, law: Distribution) -> Step:
     line = general_term(problem, problem.show(variable), mass_term(problem, law))
     return mass_formula_step(problem.show(variable), law, K, line)
 
@@ -282,12 +283,13 @@ def by_law(asked: KnownProbability, quantity: sp.Basic, law: Distribution) -> St
     point = written_point(components_of(values[0]))
     name = written_point(quantity) if isinstance(quantity, sp.Tuple) else quantity
     is_plain = all(isinstance(part, sp.Eq) and part.lhs.is_Symbol for part in conjuncts(asked.event))
-    links = [] if is_plain else [probability_that(problem, name, "=", point)]
+    links = [] if is_plain and not asked.is_named else [probability_that(problem, name, "=", point)]
     last = asked.final_step("finite.by_model", *links, result=term(values[0]))
     if (stated := law.generating_function) and stated.letter == "G":
         last = step("finite.coefficient", *last.lines, power=show(stated.point) ** values[0])
     # The model has just been stated, so a larger explanation reads such a number from it.
-    return [] if asked.depth and (is_plain or not isinstance(asked.event, sp.And)) else [last]
+    is_stated = not asked.is_named and (is_plain or not isinstance(asked.event, sp.And))
+    return [] if asked.depth and is_stated else [last]
 
 
 def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Expr) -> Steps:
@@ -297,25 +299,29 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
         favourable = size - len(joint_weights(problem.given(negation(asked.event)), [quantity]).weights)
     else:
         favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
-    share, words = (
-        quotient(favourable, size),
-        {"quantity": name, "size": size, "favourable": favourable, "event": asked.event_in_words},
-    )
     if size == favourable == 1:
         return [] if asked.depth else [asked.final_step("finite.by_model", result=1)]
+    share, words = quotient(favourable, size), {"quantity": name, "event": asked.event_in_words}
     if favourable == 0:
-        last = asked.final_step("finite.no_values", result=share, quantity=name, event=asked.event_in_words)
-    elif (
-        favourable == 1 and isinstance(asked.event, sp.Eq) and asked.event.lhs == quantity and not problem.has_evidence
-    ):
-        last = asked.final_step("finite.equally_likely", share, quantity=name, size=size)
+        last = asked.final_step("finite.no_values", result=share, **words)
     elif size > MOST_UNIFORM_VALUES_WRITTEN:
-        last = asked.final_step("finite.uniform_count", share, **words)
+        last = asked.final_step("finite.uniform_count", share, size=size, favourable=favourable, **words)
     else:
-        values = formula.listed(formula.abridged(_values_in(problem, quantity, asked.event), 8), "{}")
-        given = {"evidence": problem.evidence} if problem.has_evidence else {}
-        last = asked.final_step(
-            "finite.uniform_given" if given else "finite.uniform", share, values=values, **words, **given
-        )
+        last = equally_likely_step(asked, quantity, _values_in(problem, quantity, asked.event), size)
     is_obvious = favourable <= 1 and not any(variable.parents for variable in variables_in(quantity))
-    return [] if asked.depth and is_obvious else [last]
+    return [] if asked.depth and is_obvious and not asked.is_named else [last]
+
+
+def equally_likely_step(asked: KnownProbability, quantity: sp.Basic, values: Sequence[sp.Basic], size: sp.Expr) -> Step:
+    """The step that lists an event's values, among so many that are equally likely, and takes their share."""
+    problem, words = asked.problem, {"quantity": asked.problem.show(quantity), "size": size}
+    if not can_be_listed(values, 8):
+        share = quotient(len(values), size)
+        return asked.final_step(
+            "finite.uniform_count", share, event=asked.event_in_words, favourable=len(values), **words
+        )
+    listing = ("in", formula.listed(formula.abridged(values, 8), "{}")) if values[1:] else ("=", values[0])
+    given = {"evidence": problem.evidence} if problem.has_evidence else {}
+    rule = "finite.equally_likely_given" if given else "finite.equally_likely"
+    links = probability_that(problem, quantity, *listing), quotient(len(values), size)
+    return asked.final_step(rule, *links, **words, **given)

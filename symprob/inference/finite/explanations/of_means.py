@@ -25,13 +25,12 @@ from symprob.inference.finite.engine.joint_weights import JointWeights, NativeVa
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum
 from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
-from symprob.inference.finite.explanations.counts_and_totals import are_matches
 from symprob.inference.finite.explanations.known_results import Steps, small_table
 from symprob.inference.finite.explanations.mass_functions import choose
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.of_tables import table_unless_stated
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
-from symprob.inference.finite.expression_forms import common_urn, event_of_values, in_model_order, indicated_event
+from symprob.inference.finite.expression_forms import common_urn, event_of_values, indicated_event
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.moment_questions import in_rising_powers
@@ -64,8 +63,6 @@ def mean_working(problem: Problem, quantity: sp.Expr, value: sp.Expr) -> Steps:
         )
         return [*premise_working(problem, event), last]
     if isinstance(quantity, Distinct) and (steps := _by_indicators_of_values(known, list(quantity.terms))):
-        return steps
-    if quantity.is_Pow and quantity.exp == 2 and (steps := _square_of_matches(known, quantity.base)):
         return steps
     with unless_inapplicable():
         if steps := _by_total_expectation(known):
@@ -152,23 +149,6 @@ def _by_total_expectation(known: _KnownMean) -> Steps | None:
         *table_unless_stated(problem, variable.parents),
         step("finite.binomial_means", *lines, variable=variable, parent=variable.parents[0]),
         known.final_step("rules.mean_by_cases", total(heads), total(numbers), result=total(numbers)),
-    ]
-
-
-def _square_of_matches(known: _KnownMean, count: sp.Expr) -> Steps | None:
-    """The square of a count of matches is the count itself plus the number of ordered pairs of matches."""
-    problem, size = known.problem, len(count.args)
-    if problem.has_evidence or not count.is_Add or not are_matches(count.args):
-        return None
-    first, second = map(indicated_event, in_model_order(count.args)[:2])
-    pair = all_of([first, second])
-    formula = show(size) * problem.head("P", first) + show(size) * (size - 1) * problem.head("P", pair)
-    numbers = show(size) * event_probability(problem, first) + show(size) * (size - 1) * event_probability(
-        problem, pair
-    )
-    return [
-        *premise_working(problem, pair),
-        known.final_step("finite.square_of_count", formula, numbers, result=numbers),
     ]
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Value, applied, listed, relation, show, total
-from symprob.derivation.steps import Role, Step, chain, derived_by, step
+from symprob.derivation.formula import Name, applied, relation, show
+from symprob.derivation.steps import Role, chain, derived_by, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
-from symprob.families.distribution import Distribution, Family
+from symprob.families.distribution import Family
 from symprob.families.listed_laws import Draw, Table
 from symprob.inference.finite.engine.joint_weights import joint_weights
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -30,10 +30,9 @@ from symprob.inference.finite.explanations.known_results import (
     KnownTable,
     Steps,
     Working,
-    free_letter,
     small_table,
 )
-from symprob.inference.finite.explanations.mass_functions import family_step, mass_term, probability_that
+from symprob.inference.finite.explanations.mass_functions import family_step, mass_term
 from symprob.inference.finite.explanations.of_probabilities import explain_probability
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence
 from symprob.inference.finite.expression_forms import event_of_values, sole_aggregate
@@ -55,8 +54,8 @@ def from_declared_law(known: KnownTable) -> Steps | None:
         return None
     if set(quantities) < set(first.siblings):
         margin = known.marginal_entry(first.siblings, law.outcomes()) if isinstance(law, Table) else None
-        if sums := _marginal_sums(known, first.siblings, law):
-            return [sums, known.final_step("finite.marginal_table", margin, variable=first)]
+        if totals := _declared_margins(problem, first):
+            return [*totals, known.final_step("finite.marginal_table", margin, variable=first)]
         return [known.final_step("finite.margins", margin)]
 
     def entry(values: Outcome) -> object:
@@ -70,21 +69,12 @@ def from_declared_law(known: KnownTable) -> Steps | None:
     return [known.final_step(rule, entry, role=Role.REFERENCE, variable=written_point(quantities))]
 
 
-def _marginal_sums(known: KnownTable, columns: Sequence[Variable], law: Distribution) -> Step | None:
-    """Each marginal probability of one variable of a small joint table, as the sum of its entries."""
-    variable, *others = known.quantities
-    if others or not isinstance(law, Table) or law.free_symbols:
-        return None
-    entries: dict[sp.Basic, list[sp.Expr]] = {to_sympy(value): [] for (value,) in known.table.weights}
-    for row, probability in law.outcomes():
-        entries.get(row[columns.index(variable)], []).append(probability)
-    if max(len(entries), *map(len, entries.values())) > thresholds.MOST_CASES_WRITTEN:
-        return None
-    lines = (
-        chain(probability_that(known.problem, variable, "=", value), total(row), sp.Add(*row))
-        for value, row in entries.items()
-    )
-    return step("finite.marginal_sums", *lines, summed=listed(other for other in columns if other != variable))
+def _declared_margins(problem: Problem, variable: Variable) -> Steps:
+    """The joint table that the model states for a pair, with its totals, which serve both variables."""
+    if len(variable.siblings) != 2 or type(variable.law) is not Table or variable.parents or problem.has_evidence:
+        return []
+    joint = joint_table_grid(problem, variable.siblings, sorted_weights(problem, variable.siblings))
+    return [step("finite.model_margins", joint, role=Role.REFERENCE)] if joint.margins else []
 
 
 def table_within_condition(known: KnownTable) -> Steps | None:
@@ -116,11 +106,7 @@ def table_through_count(known: KnownTable) -> Steps | None:
     problem, (quantity, *others) = known.problem, known.quantities
     if others or problem.has_evidence or (count := sole_aggregate(quantity)) in (None, quantity):
         return None
-    naming = []
-    if isinstance(written := problem.show(count), Value):
-        letter = free_letter(problem, "NTMWUV", quantity)
-        naming = [step("finite.write", relation(letter, "=", written), role=Role.NOTATION)]
-        problem = replace(problem, names={**problem.names, count: letter})
+    problem, naming = aggregates.with_letter(problem, count, fewest=2)
     space = small_table(problem, [count, quantity], thresholds.MOST_COLUMNS_WRITTEN)
     counting = aggregates.table_of_count(
         replace(known, problem=problem, quantities=[count], table=sorted_weights(problem, [count]))
@@ -195,11 +181,8 @@ def table_unless_stated(problem: Problem, quantities: Sequence[sp.Basic]) -> Ste
     if isinstance(first, Variable) and type(first.law) is Table and not first.parents and not problem.has_evidence:
         if set(first.siblings) == set(quantities):
             return []
-        if len(first.siblings) == 2 and not quantities[1:] and not first.law.free_symbols:
-            # One table with its totals serves both variables.
-            joint = joint_table_grid(problem, first.siblings, sorted_weights(problem, first.siblings))
-            if joint.margins:
-                return [step("finite.model_margins", joint, role=Role.REFERENCE)]
+        if not quantities[1:] and not first.law.free_symbols and (totals := _declared_margins(problem, first)):
+            return totals
     return [derived_by(sorted_weights(problem, quantities), table_working(problem, quantities))]
 
 

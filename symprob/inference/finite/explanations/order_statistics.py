@@ -54,7 +54,8 @@ def numbered_draws_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.B
 
     rule = "finite.ranked_draw" if below and above else "finite.greatest_draw" if below else "finite.least_draw"
     words = {"k": K, "size": size, "items": urn.size, "below": below, "above": above}
-    return MassFunction([step(rule, general_term(known.problem, quantity, term), **words)], term, term)
+    within = relation(K, "=", show(abridged(range(first + below, last - above + 1), 4)))
+    return MassFunction([step(rule, show([general_term(known.problem, quantity, term), within]), **words)], term, term)
 
 
 def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
@@ -84,7 +85,8 @@ def order_statistic_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
         return quotient(chance * faces, faces) if faces.is_Integer and chance != 1 else show(chance)
 
     def in_symbols(k: sp.Basic) -> Formula:
-        return probability_that(problem, quantity, within, k) - probability_that(problem, quantity, beyond, k)
+        nearest = (within, k + (1 if place == 1 else -1)) if terms[0].is_integer and k.is_Integer else (beyond, k)
+        return probability_that(problem, quantity, within, k) - probability_that(problem, quantity, *nearest)
 
     if urn:
         held = Name("m", show(K))

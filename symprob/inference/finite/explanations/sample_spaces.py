@@ -1,6 +1,8 @@
 """Explanations that list a small sample space."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -11,6 +13,7 @@ from symprob.derivation.formula import (
     Text,
     abridged,
     applied,
+    function,
     listed,
     phrase,
     product,
@@ -19,7 +22,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Grid, Role, chain, grid, step
+from symprob.derivation.steps import Grid, Role, Step, chain, grid, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Binomial, Hypergeometric
 from symprob.families.listed_laws import Determined, Draw
@@ -29,6 +32,7 @@ from symprob.inference.finite.explanations.abridging import abridged_sum, is_lon
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownTable, Steps, small_table
 from symprob.inference.finite.explanations.mass_functions import family_formula_step, probability_that
 from symprob.inference.finite.expression_forms import event_of_values
+from symprob.inference.rules.model_structure import are_independent
 from symprob.model.law_questions import JointTable, Outcome
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
@@ -46,45 +50,71 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(variables))]
     favourable = small_table(within, variables, thresholds.MOST_SPACE_OUTCOMES)
     if len(set(space.values())) == 1:
-        return _by_counting_outcomes(asked, variables, space, favourable)
+        steps = _counted(variables, space, favourable, asked.event_in_words)
+        return steps and [*steps, asked.final_step("finite.classical", quotient(len(favourable), len(space)))]
     if len(favourable) > thresholds.MOST_ROWS_WRITTEN:
         return None
     counts = (v for v in variables if isinstance(v.law, Binomial | Hypergeometric) and not v.parents)
     formulas = [family_formula_step(problem, count, count.law) for count in counts]
     if len(favourable) == 1:
         (key,) = favourable
-        words = {"event": problem.show(asked.event), "quantity": written_point(variables), "value": written_point(key)}
-        return [*formulas, asked.final_step("finite.one_value", _product_along_path(asked, variables, key), **words)]
+        return [*formulas, _one_outcome(asked, variables, key)]
     rows = [[*key, _product_along_path(asked, variables, key), space[key]] for key in favourable]
     table = grid([*variables, phrase("finite.product"), phrase("finite.probability")], rows)
     terms = [space[key] for key in favourable]
+    are_equal = terms[2:] and len(set(terms)) == 1
+    added = show(len(terms)) * terms[0] if are_equal else abridged_sum(terms, thresholds.MOST_WORKED_ROWS)
     return [
         *formulas,
-        step("finite.outcomes", table, event=problem.show(asked.event)),
-        asked.final_step("finite.add_outcomes", abridged_sum(terms, thresholds.MOST_WORKED_ROWS), result=total(terms)),
+        step("finite.outcomes", table, event=asked.event_in_words),
+        asked.final_step("finite.add_outcomes", added, result=total(terms)),
     ]
 
 
-def _by_counting_outcomes(
-    asked: KnownProbability, variables: list[Variable], space: JointTable, favourable: JointTable
-) -> Steps | None:
-    names, others = written_point(variables), [key for key in space if key not in favourable]
-    words: dict[str, Any] = {"names": names, "size": len(space), "event": asked.problem.show(asked.event)}
-    if len(favourable) > thresholds.LARGEST_SPACE_WRITTEN and 0 < 2 * len(others) <= len(favourable):
+def _one_outcome(asked: KnownProbability, variables: Sequence[Variable], outcome: Outcome) -> Step:
+    """The probability of an event that fixes every variable."""
+    problem, numbers, event = asked.problem, _product_along_path(asked, variables, outcome), asked.event_in_words
+    if variables[1:] and are_independent(variables):
+        values = [relation(variable, "=", value) for variable, value in zip(variables, outcome, strict=True)]
+        links = problem.head("P", *values), product(problem.head("P", value) for value in values), numbers
+        return asked.final_step("finite.one_outcome", *links, event=event)
+    point = {"quantity": written_point(variables), "value": written_point(outcome)}
+    return asked.final_step("finite.one_value", numbers, event=event, **point)
+
+
+def space_step(variables: Sequence[Variable], choices: Sequence[int], outcomes: Iterable[Outcome] = ()) -> Step:
+    """The step that counts the equally likely outcomes, from each variable's number of `choices`, and may list them."""
+    are_alike = choices[2:] and len(set(choices)) == 1
+    ways = show(choices[0]) ** len(choices) if are_alike else product(choices)
+    points = list(map(written_point, outcomes))
+    whole = [listed(points, "{}")] if points else []
+    size = chain(function("abs", Name("Omega")), ways, math.prod(choices))
+    return step("finite.space", *whole, size, names=written_point(abridged(variables, 4)))
+
+
+def _listed_outcomes(keys: Iterable[Outcome]) -> Formula:
+    return listed(abridged(map(written_point, keys), thresholds.MOST_OUTCOMES_WRITTEN), "{}")
+
+
+def _counted(variables: list[Variable], space: JointTable, inside: JointTable, event: Formula) -> Steps | None:
+    """The sample space, and the outcomes in an event or the few that are not; None if the list would be too long."""
+    others = [key for key in space if key not in inside]
+    if len(inside) > thresholds.LARGEST_SPACE_WRITTEN and 0 < 2 * len(others) <= len(inside):
         rule, keys, role = "finite.unfavourable", others, Role.WORKING
     else:
-        rule, keys, role = "finite.favourable", list(favourable), Role.FAVOURABLE
+        rule, keys, role = "finite.favourable", list(inside), Role.FAVOURABLE
     if len(keys) > thresholds.MOST_OUTCOMES_WRITTEN and len(variables) > 2:
         return None
-    whole = step("finite.space", listed(map(written_point, space), "{}"), names=names, detail=True)
-    outcomes = listed(abridged(map(written_point, keys), thresholds.MOST_OUTCOMES_WRITTEN), "{}")
-    counted = step(rule, outcomes, role=role, count=len(keys), **words)
-    last = asked.final_step("finite.classical", quotient(len(favourable), len(space)))
-    return [whole, counted, last] if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else [counted, last]
+    starts = [len({key[:end] for key in space}) for end in range(len(variables) + 1)]
+    choices = [sp.Rational(longer, shorter) for shorter, longer in pairwise(starts)]
+    whole = space if len(space) <= thresholds.LARGEST_SPACE_WRITTEN else ()
+    opening = space_step(variables, choices if all(n.is_Integer for n in choices) else [len(space)], whole)
+    words: dict[str, Any] = {"names": written_point(variables), "size": len(space), "count": len(keys), "event": event}
+    return [opening, step(rule, _listed_outcomes(keys), role=role, **words)]
 
 
 def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
-    """Among equally likely outcomes, those that satisfy the condition are listed, and then the favourable ones."""
+    """Among equally likely outcomes, those that satisfy the condition are counted, and then the favourable ones."""
     problem, most = asked.problem, thresholds.MOST_OUTCOMES_WRITTEN
     variables = [v for v in problem.variables(asked.event) if not isinstance(v.law, Determined)]
     if problem.samples or not 0 < len(variables) <= thresholds.MOST_SPACE_VARIABLES:
@@ -93,16 +123,14 @@ def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
     within = problem.given(asked.event)
     if len(set(space.values())) > 1 or not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
         return None
-    reduced, favourable = (small_table(part, variables, most) for part in (problem, within))
-    possible, wanted = (listed(map(written_point, table), "{}") for table in (reduced, favourable))
-    words: dict[str, Any] = {
-        "names": written_point(variables),
-        "size": len(space),
-        "event": problem.show(problem.condition),
-    }
+    reduced, favourable = small_table(problem, variables, len(space)), small_table(within, variables, most)
+    is_short = len(reduced) <= most or 0 < 2 * (len(space) - len(reduced)) <= most
+    if not is_short or not (steps := _counted(variables, space, reduced, asked.in_words(problem.condition))):
+        return None
+    words: dict[str, Any] = {"size": len(reduced), "count": len(favourable), "event": asked.event_in_words}
     return [
-        step("finite.favourable", possible, role=Role.FAVOURABLE, count=len(reduced), **words),
-        step("finite.favourable_among", wanted, count=len(favourable), event=problem.show(asked.event)),
+        *steps,
+        step("finite.favourable_among", _listed_outcomes(favourable), **words),
         asked.final_step("finite.reduced_space", quotient(len(favourable), len(reduced))),
     ]
 
@@ -133,16 +161,18 @@ def _value_square(
     return grid([corner, *across], [[x, *(values.get((x, y), Text("–")) for y in across)] for x in down])
 
 
-def _value_by_value(known: KnownTable, columns: Sequence[sp.Basic], space: JointTable) -> Steps:
+def _value_by_value(known: KnownTable, variables: Sequence[Variable], space: JointTable) -> Steps:
     """P(g(X) = g(x)) = P(X = x), for a function that is one to one."""
-    problem, (variable, function) = known.problem, columns
+    problem, size = known.problem, len(variables)
     premises: Steps = []
     lines = []
-    for (x, y), chance in space.items():
-        event = event_of_values([variable], [x])
-        premises += known.subquestion(event).steps()
-        lines.append(chain(applied("P", relation(problem.show(function), "=", y)), problem.head("P", event), chance))
-    return [*premises, step("finite.one_to_one", *lines, quantity=problem.show(function), variable=variable)]
+    for key, chance in space.items():
+        outcome = known.subquestion(event_of_values(variables, key[:size]))
+        premises += outcome.steps()
+        values = (relation(problem.show(q), "=", y) for q, y in zip(known.quantities, key[size:], strict=True))
+        lines.append(chain(applied("P", *values), outcome.head, chance))
+    names = written_point(list(map(problem.show, known.quantities)))
+    return [*premises, step("finite.one_to_one", *lines, quantity=names)]
 
 
 def table_from_outcomes(known: KnownTable) -> Steps | None:
@@ -154,13 +184,13 @@ def table_from_outcomes(known: KnownTable) -> Steps | None:
     columns = [*variables, *functions]
     space = small_table(problem, columns, thresholds.MOST_SQUARE_OUTCOMES)
     is_square = len(variables) == 2 and len(functions) <= 2 and len(set(space.values())) == 1
-    is_relabelling = len(columns) == 2 and len(known.quantities) == 1 and len(space) == len(known.table.weights)
+    is_relabelling = len(variables) == len(functions) == len(known.quantities) and not problem.has_evidence
     if is_square and len(space) > thresholds.LARGEST_SPACE_WRITTEN:
         square = _value_square(problem, variables, functions, space)
         names = written_point(list(map(problem.show, functions)))
         listing: Steps = [step("finite.value_square", square, quantity=names, size=len(space))]
-    elif is_relabelling and len(space) == 2 and not problem.has_evidence:
-        listing = _value_by_value(known, columns, space)
+    elif is_relabelling and len(known.table.weights) == len(space) <= len(columns) <= 4:
+        listing = _value_by_value(known, variables, space)
     elif len(space) <= thresholds.MOST_ROWS_WRITTEN:
         table = outcome_grid(problem, columns, space, len(variables))
         first = known.subquestion(event_of_values(variables, next(iter(space))[: len(variables)]))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, listed, quotient
+from symprob.derivation.formula import quotient
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Binomial, EquallyLikely
@@ -18,15 +18,14 @@ from symprob.inference.finite.explanations.mass_functions import (
     MassFunction,
     by_adding_masses,
     by_law,
+    equally_likely_step,
     family_formula_step,
     formula_step,
-    general_term,
     mass_term,
 )
-from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
-from symprob.inference.rules.closure_steps import closure_step
-from symprob.inference.rules.compounds import thinned_trials_step
+from symprob.inference.finite.expression_forms import compared_quantities
 from symprob.inference.rules.model_structure import parents_in, underlying_draws
+from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, variables_in
 from symprob.thresholds import finite as thresholds
@@ -88,32 +87,17 @@ def _is_for_addition_rule(event: sp.Basic, values: sp.Expr) -> bool:
     return many and isinstance(event, sp.Or) and len(compared_quantities(event)) > 1
 
 
-def by_thinning(asked: KnownProbability) -> Steps | None:
-    """The number kept of a binomial number of items is binomial."""
-    problem, (kept, *others) = asked.problem, variables_in(asked.event)
-    if others or not isinstance(kept.law, Binomial) or variables_in(kept.law.p):
-        return None
-    count = kept.law.n
-    if not isinstance(count, Variable) or not isinstance(count.law, Binomial) or count.parents:
-        return None
-    law = Binomial.of(count.law.n, count.law.p * kept.law.p)
-    steps = [thinned_trials_step(problem, kept, count, law), family_formula_step(problem, kept, law)]
-    term = mass_term(problem, law)
-    return by_adding_masses(asked, kept, MassFunction(steps, term, term))
-
-
-def by_binomial_sum(asked: KnownProbability) -> Steps | None:
-    """A sum of independent binomial variables with one success probability is binomial."""
+def by_binomial_law(asked: KnownProbability) -> Steps | None:
+    """A sum of binomial variables with one success probability is binomial, as is the number kept of such a count."""
     problem, (quantity, *others) = asked.problem, compared_quantities(asked.event)
-    terms = in_model_order(quantity.args) if quantity.is_Add and not others else []
-    independent = [term for term in terms if isinstance(term, Variable) and not term.parents]
-    laws = [term.law for term in independent if isinstance(term.law, Binomial)]
-    if len(laws) < len(terms) or len({law.p for law in laws}) != 1:
+    variables = problem.variables(quantity)
+    if others or not variables[1:] or not all(isinstance(variable.law, Binomial) for variable in variables):
         return None
-    law = Binomial.of(sp.Add(*(law.n for law in laws)), laws[0].p)
-    closed, term = closure_step(problem, [problem.show(quantity)], laws, law), mass_term(problem, law)
-    steps = [replace(closed, lines=(*closed.lines, general_term(problem, quantity, term)))]
-    return by_adding_masses(asked, quantity, MassFunction(steps, term, term))
+    found = problem.solver.by_general_rules(problem, DistributionOf(quantity))
+    if found is None or not isinstance(found.value, Binomial):
+        return None
+    formula, term = family_formula_step(problem, quantity, found.value), mass_term(problem, found.value)
+    return by_adding_masses(asked, quantity, MassFunction([found, formula], term, term))
 
 
 def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.Basic] | None:
@@ -143,14 +127,10 @@ def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
         if len(possible) > 1:
             return None
         favourable -= int(sp.true in possible)
-    if set_aside:
-        later = any(draw.position > variable.position for draw in set_aside)
-        rule = "finite.urn_before" if later else "finite.urn_after"
-    else:
-        rule = "finite.urn_any_draw" if variable.position else "finite.urn"
     left = urn.size - len(set_aside)
-    if not set_aside and not variable.position and urn.size == len(fits) and favourable > 1:
-        values = listed(abridged((value for value in urn.values if fits[value]), 8), "{}")
-        words = {"quantity": variable, "size": left, "event": asked.event_in_words, "values": values}
-        return [asked.final_step("finite.uniform", quotient(favourable, left), **words)]
-    return [asked.final_step(rule, quotient(favourable, left), left=left, favourable=favourable)]
+    if set_aside and all(draw.position < variable.position for draw in set_aside):
+        return [asked.final_step("finite.urn_after", quotient(favourable, left))]
+    rule = "finite.urn_before" if set_aside else "finite.urn_any_draw" if variable.position else "finite.urn"
+    if not set_aside and not variable.position and urn.size == len(fits) and favourable > 0:
+        return [equally_likely_step(asked, variable, [value for value in urn.values if fits[value]], left)]
+    return [asked.final_step(rule, quotient(favourable, left), left=left)]

@@ -108,7 +108,9 @@ def _probability_tree(known: KnownResult, event: sp.Basic, cases: Sequence[Parti
 
 def _index_of_cases(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Name:
     own = causes[0].stem[0].lower() if len(causes) == 1 and isinstance(causes[0], Variable) else ""
-    return free_letter(problem, own.strip("eo") + "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else []))
+    return free_letter(
+        problem, (own.strip("eo") or "k") + "cuvwabs", *causes, *([event] if isinstance(event, sp.Basic) else [])
+    )
 
 
 def total_probability_formula(problem: Problem, causes: Sequence[sp.Basic], event: sp.Basic | Formula) -> Formula:
