@@ -7,19 +7,20 @@ from typing import Any
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
-    Approximate,
     Formula,
     Name,
-    Numeral,
     Value,
     abridged,
     applied,
     filled_in,
     is_rounded,
+    listed,
     quotient,
     relation,
     rounded_decimal,
+    short_decimal,
     show,
     total,
 )
@@ -31,7 +32,7 @@ from symprob.estimation.maxima.objective import Notation, under_one_root
 from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.logic import formula_and_proviso
+from symprob.exact.logic import all_of, compare, formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.special_functions import standard_normal_cdf
@@ -39,7 +40,13 @@ from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import NotInSummary, Summary, require_recorded
 from symprob.model.likelihood.sample_statistics import Statistic, expand_statistics
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, sums_of_data
-from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY, MOST_TERMS_SHOWN, MOST_VALUES_SUMMARISED
+from symprob.thresholds.estimation import (
+    AWKWARD_FRACTION,
+    CLOSE_DATA,
+    LONGEST_EXACT_ENTRY,
+    MOST_TERMS_SHOWN,
+    MOST_VALUES_SUMMARISED,
+)
 from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
 
 
@@ -71,6 +78,14 @@ class NumericalData:
     def _is_summary(self) -> bool:
         return isinstance(self.sample.counts, Summary)
 
+    def written(self, value: sp.Expr) -> Formula:
+        """A number as it is worked with: rounded if it is long, or an awkward fraction from measurements."""
+        if not value.is_Rational:
+            return rounded_decimal(value) if sp.count_ops(value) > LONGEST_EXACT_ENTRY // 2 else show(value)
+        if self.sample.variable.law.discrete or short_decimal(value) or abs(value.p) * value.q < AWKWARD_FRACTION:
+            return show(value)
+        return book_number(value)
+
     def summaries(self, statistics: Sequence[Statistic]) -> Values:
         """The size of the data, and the value of each statistic that they give."""
         values = {self.size: self.sample.total}
@@ -87,9 +102,7 @@ class NumericalData:
             links = [self._written_sum(scale * summed.function, summed.variables[0])]
         elif isinstance(self.sample.counts, Summary):
             links = self._from_summary(statistic, self.sample.counts)
-        if isinstance(rounded := _rounded_if_long(value), Numeral):
-            return chain(statistic.written, *links, rounded)
-        return chain(statistic.written, *links, value)
+        return chain(statistic.written, *links, self.written(value))
 
     def _from_summary(self, statistic: Statistic, summary: Summary) -> list[Formula]:
         """The arithmetic that gives the mean, or the variance over n, from the figures that were stated."""
@@ -101,6 +114,12 @@ class NumericalData:
         is_mean = isinstance(statistic.written, Name) and statistic.written.accent == "bar"
         return [quotient(summary.total, size)] if is_mean and "mean" not in summary.stated else []
 
+    def _written_centre(self, mean: sp.Expr) -> Formula:
+        """The mean from which deviations are taken, exactly if rounding it would disturb them."""
+        values = [value for value, _ in self.sample.counts]
+        is_close = mean.is_Rational and abs(mean) > CLOSE_DATA * (max(values) - min(values))
+        return show(mean) if is_close else self.written(mean)
+
     def _written_sum(self, term: sp.Expr, index: sp.Symbol) -> Formula:
         """A term at each observation, with the numbers left in their places."""
         x, mean = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
@@ -108,7 +127,7 @@ class NumericalData:
         is_average = 1 / self.size in sp.Mul.make_args(term)
         body = (term * self.size if is_average else term).xreplace({terms[index]: x})
         inner = dict.fromkeys(body.atoms(sp.Sum), self.size * mean)
-        names = {mean: _rounded_if_long(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
+        names = {mean: self._written_centre(self.evaluated(next(iter(inner)) / self.size))} if inner else {}
         counts = self.sample.terms
         if any(count > 1 for _, count in counts):
             counts.sort()
@@ -162,33 +181,43 @@ def by_invariance(
         if not (is_short and _are_numbers(plain.value)):
             yield found
             return
-        hats = {x: Name(x.name, accent="hat") for x in unknowns}
-        pairs = zip(fit.targets, _parts(found.value), strict=True)
         in_decimals = any(is_rounded(part) for formula in plain.steps[-1].formulas for part in formula.walk())
-        rounded = {x: rounded_decimal(value) for x, value in values.items() if in_decimals and not value.is_Rational}
-        lines = (
-            relation(Value(t, hats), "approx", filled_in(t, values | rounded), "approx", rounded_decimal(value, 4))
-            if t.has(*rounded)
-            else chain(Value(t, hats), filled_in(t, values), value)
-            for t, value in pairs
-            if not t.is_Symbol
-        )
-        yield from (plain, step("estimation.invariance", *lines))
-        yield from _table_steps(found.value)
+        numbers = {x: book_number(value) if in_decimals else show(value) for x, value in values.items()}
+        pairs = [pair for pair in zip(fit.targets, _parts(found.value), strict=True) if not pair[0].is_Symbol]
+        yield from (plain, step("estimation.invariance", *(_invariance_line(*pair, numbers) for pair in pairs)))
+        if lines := [_table_line(*pair) for pair in pairs if pair[1].has(sp.erf)]:
+            yield step("continuous.normal_table", *lines, role=Role.LOOK_UP)
 
     is_plain = all(target.is_Symbol for target in fit.targets)
     return found if is_plain or not _are_numbers(found.value) else Derived(found.value, working)
 
 
-def _table_steps(estimate: sp.Basic) -> Iterator[Step]:
-    """The values of Φ in an estimate, from a table."""
-    lines = []
-    for z in sp.ordered(sp.sqrt(2) * node.args[0] for node in estimate.atoms(sp.erf)):
-        height = standard_normal_cdf(z)
-        at_decimal = [] if z.is_Rational else [Approximate(applied("Phi", rounded_decimal(z, 5)), height)]
-        lines.append(chain(height, *at_decimal, rounded_decimal(height, NORMAL_TABLE_DIGITS)))
-    if lines:
-        yield step("continuous.normal_table", *lines, role=Role.LOOK_UP)
+def _at_estimates(target: sp.Expr) -> Formula:
+    return Value(target, {x: Name(x.name, accent="hat") for x in target.free_symbols})
+
+
+def _invariance_line(target: sp.Expr, value: sp.Expr, numbers: dict[sp.Symbol, Formula]) -> Line:
+    """A function of the parameters at their estimates, as far as it can be worked out without a table."""
+    head, filled = _at_estimates(target), filled_in(target, numbers)
+    if value.has(sp.erf):
+        return chain(head, filled, _with_normal_cdf(value, _at_score))
+    return chain(head, filled, book_number(value) if is_rounded(filled) else value)
+
+
+def _table_line(target: sp.Expr, value: sp.Expr) -> Line:
+    heights = _with_normal_cdf(value, lambda z: rounded_decimal(standard_normal_cdf(z), NORMAL_TABLE_DIGITS))
+    return chain(_at_estimates(target), heights, rounded_decimal(value, NORMAL_TABLE_DIGITS))
+
+
+def _at_score(z: sp.Expr) -> Formula:
+    return applied("Phi", book_number(z, digits=NORMAL_TABLE_DIGITS))
+
+
+def _with_normal_cdf(value: sp.Expr, written: Callable[[sp.Expr], Formula]) -> Formula:
+    """A number in terms of Φ, with each Φ(z) so written."""
+    heights = {node: sp.Dummy() for node in sp.ordered(value.atoms(sp.erf))}
+    linear = sp.expand_mul(value.xreplace({node: 2 * height - 1 for node, height in heights.items()}))
+    return Value(linear, {height: written(sp.sqrt(2) * node.args[0]) for node, height in heights.items()})
 
 
 def _are_numbers(value: sp.Basic) -> bool:
@@ -225,9 +254,11 @@ def stated_estimate(
     if data is None:
         stated = _without_nested_divisors(expand_statistics(found.value, statistics))
         rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
-        if _sums_over_ratios_of_sums(stated) and (ending := _step_in_letters(heads, found.value, notation)):
-            return Derived(stated, lambda: [found, ending])
-        return Derived(stated, lambda: [found, *_estimator_steps(rule, heads, stated)])
+        if _sums_over_ratios_of_sums(stated):
+            ending = _step_in_letters(heads, found.value, notation)
+        else:
+            ending = _step_with_deviation(heads, found.value, statistics, notation) if heads[1:] else None
+        return Derived(stated, lambda: [found, *([ending] if ending else _estimator_steps(rule, heads, stated))])
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
     if not _are_numbers(value):
@@ -248,7 +279,7 @@ def stated_estimate(
         yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
         formulas = zip(heads, _parts(found.value), strict=True)
         rule = "estimation.moments_at_data" if by_moments else "estimation.at_data"
-        yield step(rule, *(_substitution_line(head, part, summaries) for head, part in formulas))
+        yield step(rule, *(_substitution_line(head, part, summaries, data) for head, part in formulas))
 
     return Derived(value, working)
 
@@ -288,21 +319,42 @@ def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
     return estimate.xreplace(simpler)
 
 
-def _rounded_if_long(value: sp.Expr) -> Formula:
-    is_long = not value.is_Rational and sp.count_ops(value) > LONGEST_EXACT_ENTRY // 2
-    return rounded_decimal(value) if is_long else show(value)
-
-
-def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values) -> Line:
+def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values, data: NumericalData) -> Line:
     """The formula with the numbers in the places of the statistics, and then its value."""
-    numbers = {symbol: _rounded_if_long(value) for symbol, value in summaries.items() if formula.has(symbol)}
-    value = formula.xreplace(summaries)
+    numbers = {symbol: data.written(value) for symbol, value in summaries.items() if formula.has(symbol)}
     if formula in numbers:
         return chain(head, numbers[formula])
-    written = Value(under_one_root(formula), numbers)
-    if any(isinstance(number, Numeral) for number in numbers.values()):
-        return relation(head, "approx", written, "approx", rounded_decimal(value, 4))
-    return chain(head, written, value)
+    value, written = formula.xreplace(summaries), Value(under_one_root(formula), numbers)
+    return chain(head, written, book_number(value) if is_rounded(written) else data.written(value))
+
+
+def _step_with_deviation(
+    heads: Sequence[Formula], estimate: sp.Basic, statistics: Sequence[Statistic], notation: Notation
+) -> Step | None:
+    """The estimates and the estimators with a letter for the sample's standard deviation, if they use that."""
+    spread = next((each for each in statistics if each.identity and estimate.has(sp.sqrt(each.symbol))), None)
+    formulas, provisos = zip(*map(formula_and_proviso, _parts(estimate)), strict=True)
+    if spread is None or len(formulas) != len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
+        return None
+    # With no spread the formulas still solve the equations, at the edge of the range.
+    if not Assumptions().assuming(compare(spread.symbol, ">", 0)).holds(all_of(provisos)):
+        return None
+    others = [each for each in statistics if each is not spread]
+    deviation = Name("S", show(spread.stated.limits[0][2]))
+    names = {sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2}
+    estimators = (Value(_with_capitals(expand_statistics(formula, others)), names) for formula in formulas)
+    lines = (
+        listed(relation(head, "=", form) for head, form in zip(heads, forms, strict=True))
+        for forms in (map(notation.show, formulas), estimators)
+    )
+    definition = relation(deviation**2, "=", _with_capitals(spread.stated))
+    return step("estimation.with_deviation", *lines, role=Role.ANSWER, definition=definition)
+
+
+def _with_capitals(formula: sp.Basic) -> sp.Basic:
+    """The formula in the random sample, and not its observed values."""
+    bases = formula.atoms(sp.IndexedBase)
+    return formula.xreplace({base: sp.IndexedBase(base.name.capitalize(), real=True) for base in bases})
 
 
 def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
@@ -310,7 +362,6 @@ def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic) ->
     formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
         return
-    capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
-        lines = (relation(head, "=", part.xreplace(capitals)) for head, part in zip(heads, formulas, strict=True))
+        lines = (relation(head, "=", _with_capitals(part)) for head, part in zip(heads, formulas, strict=True))
         yield step(rule, *lines, role=Role.ESTIMATOR)

@@ -213,7 +213,7 @@ def likelihood_steps(
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
     if (constant := _constant_name("C", likelihood)) in links[-1].walk():
-        yield step("estimation.constant", constant=constant, detail=True)
+        yield step("estimation.constant", constant=constant, unknowns=listed(unknowns), detail=True)
 
 
 def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) -> tuple[str, list[Formula]]:

@@ -279,7 +279,7 @@ def _tends_to(problem: Problem, growth: GrowingSymbol, estimator: sp.Expr, targe
     if isinstance(limit, Distribution):
         if is_degenerate(limit, growth):
             raise NoTheorem(problem.show(estimator))
-        return found.then(False, lambda: step("convergence.not_degenerate"))
+        return found.then(False, lambda: step("convergence.not_degenerate", target=problem.show(target)))
     if not is_infinite(limit):
         gap = tidy(limit - growth.eventually(target), ranges)
         if ranges.sign(gap) == 0:

@@ -118,6 +118,11 @@ def short_value(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
     return rounded_decimal(value, digits) if long else notation.show(value)
 
 
+def _with_decimal(x: sp.Symbol, root: sp.Expr) -> Formula:
+    """A root, with the digits that show where it lies if it is a surd."""
+    return relation(x, "=", root, *([] if root.is_Rational else ["approx", rounded_decimal(root, 4)]))
+
+
 def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegment], *, whole: bool) -> Iterator[Step]:
     """The derivative on runs that share a formula, and its zeros."""
     (x,), notation, formula = objective.unknowns, objective.notation, stretch[0].formula
@@ -144,10 +149,8 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     found = listed(notation.valued(show(x), root) for root in roots)
     if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
         if degree == 2 and core.free_symbols == {x} and core.diff(x).xreplace({x: 0}) != 0:
-            both = listed(relation(x, "=", sp.factor_terms(root)) for root in sp.ordered(sp.roots(core, x)))
+            both = listed(_with_decimal(x, sp.factor_terms(root)) for root in sp.ordered(sp.roots(core, x)))
             yield step("maximum.quadratic", both, equation=relation(notation.show(core), "=", 0))
-            yield step("maximum.only_inside", found, interval=interval)
-            return
         # Another factor of the derivative may vanish outside the interval.
         top = sp.numer(sp.together(slope))
         is_only = degree == 1 and not (top.is_polynomial(x) and sp.degree(top, x) > 1)

@@ -17,14 +17,13 @@ from symprob.derivation.formula import (
     rounded_decimal,
     with_condition,
 )
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import ByFormula
 from symprob.families.distribution import Family, as_point
-from symprob.families.half_line import Gamma
 from symprob.families.vectors import MultivariateNormal
 from symprob.families.whole_line import Normal
 from symprob.inference.bayes.belief import Posterior, PriorAndLikelihood
@@ -36,7 +35,7 @@ from symprob.inference.bayes.conditionals import (
 )
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
-from symprob.inference.tails import written_density
+from symprob.inference.density_constants import with_constant_formulas
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.model.variables import variables_in
@@ -193,6 +192,8 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield step("bayes.normal", relation(head, *forms), named)
     else:
         yield step("bayes.named", *_density_lines(belief, conditional, head), named, law=law)
+        if law.convention and all(type(prior) is not type(law) for prior in belief.priors.values()):
+            yield step(law.convention, role=Role.REMARK)
 
 
 def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, head: Formula) -> list[Formula]:
@@ -201,11 +202,8 @@ def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, hea
     prior, *others = belief.priors.values()
     if others or not isinstance(law, Family) or law.discrete or type(prior) is type(law):
         return []
-    # With the parameters in their places, the formula shows what each of them means.
-    is_shown = (law.convention or isinstance(law, Gamma)) and not law.free_symbols
-    forms = [written_density(law, point.xreplace(belief.arguments))] if is_shown else []
     density = tidy(law.density(point), conditional.kernel.outside(conditional.block))
-    if all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational)):
-        forms.append(belief.show(density))
-    line = relation(head, *(part for form in forms for part in ("=", form)))
-    return [with_condition(line, conditional.kernel.written_region)] if forms else []
+    is_short = all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational))
+    written = with_constant_formulas(belief.show(density), (law,))
+    line = with_condition(relation(head, "=", written), conditional.kernel.written_region)
+    return [line] if is_short or written != belief.show(density) else []

@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, applied, listed
-from symprob.derivation.steps import Chain, Derived, Step, chain, step
+from symprob.derivation.formula import Formula, applied, listed, relation, with_condition
+from symprob.derivation.steps import Chain, Derived, Line, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_positive
@@ -24,7 +24,7 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import Variable
 
 
 def predictive_probability(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
@@ -46,8 +46,7 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
         if mean is None or sp.cancel(mean.value - found.value) != 0:
             yield found
             return
-        given = applied("P", event, given=listed(variables_in(event)[0].parents))
-        yield step("bayes.predictive", chain(given, chance))
+        yield step("bayes.predictive", _chance_line(event, chance))
         if isinstance(chance, Choice):
             # The mean of a list of cases has no short name, so the question leads its lines.
             yield from (_led_by(asked.head(after), said, MeanOf(chance).head(after)) for said in mean.steps)
@@ -56,6 +55,15 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
             yield step("rules.therefore", chain(asked.head(after), MeanOf(chance).head(after), found.value))
 
     return Derived(found.value, working)
+
+
+def _chance_line(event: sp.Basic, chance: sp.Expr) -> Line:
+    """The event's probability given the parameter, with its posterior range if the formula needs that."""
+    law, (parent,) = event.lhs.law, event.lhs.parents
+    head = applied("P", event, given=listed([parent]))
+    if isinstance(law, Uniform) and not isinstance(chance, Choice):
+        return with_condition(relation(head, "=", chance), parent.law.support(parent))
+    return chain(head, chance)
 
 
 def _led_by(head: Formula, said: Step, old: Formula) -> Step:

@@ -25,6 +25,8 @@ class BlockOfTerms:
     parts: tuple[sp.Basic, ...]
     nodes: Sequence[Any]
     bodies: Sequence[sp.Expr]
+    uses: Sequence[sp.Expr] = ()
+    """The functions of the aggregates that the question needs."""
 
     @property
     def size(self) -> sp.Expr:

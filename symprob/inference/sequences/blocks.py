@@ -49,14 +49,15 @@ def replace_aggregates(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reducti
     pieces = set(outermost(sp.Tuple(*in_blocks.values())))
     values, different = as_variables(piece for piece in pieces if isinstance(piece, SequenceTerm))
     reasons: list[Derived[Any]] = []
+    uses = {node: substituted(simple[node], in_blocks) for node in nodes}
     for group in _sharing_terms({piece for piece in pieces if isinstance(piece, Aggregate)}):
         for _, block in sorted(sp.sift(group, lambda node: sp.Tuple(node.low, node.high)).items(), key=str):
             shared = [piece for piece in pieces - set(block) if set(sequences_in(piece)) & set(sequences_in(*block))]
             if shared and not all(copies_of(sequence).replacement for sequence in sequences_in(*block)):
                 raise Unsolved("sequences.no_method")
-            reasons.append(summary_variables(problem, (*parts, *values.values()), block))
+            reasons.append(summary_variables(problem, (*parts, *values.values()), block, list(uses.values())))
             values |= reasons[-1].value
-    replaced = {node: substituted(substituted(simple[node], in_blocks), values) for node in nodes}
+    replaced = {node: substituted(uses[node], values) for node in nodes}
     # In a sample variance the mean cancels only once it is multiplied out.
     replaced = {node: by_products(new) if simple[node] != node else new for node, new in replaced.items()}
     # A sum that has been given a letter goes by it.

@@ -31,6 +31,7 @@ from symprob.inference.rules.reductions import fixed_steps
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand, with_one_step
 from symprob.inference.sequences.lengths import require_at_least
 from symprob.inference.sequences.order_statistics import order_statistic_variables
+from symprob.inference.sequences.power_sums import by_products
 from symprob.inference.sequences.spacings import least_and_total, lower_end
 from symprob.model.law_questions import DistributionOf, ProbabilityOf, TableOf
 from symprob.model.problem import Problem
@@ -47,14 +48,15 @@ from symprob.model.variables import Variable, draw, has_finite_support, variable
 from symprob.model.written_out import as_variables
 
 
-def summary_variables(problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequence[Aggregate]) -> Derived[Values]:
+def summary_variables(
+    problem: Problem, parts: tuple[sp.Basic, ...], nodes: Sequence[Aggregate], uses: Sequence[sp.Expr]
+) -> Derived[Values]:
     """Each aggregate as a function of new variables; `Unsolved` if their joint law is not known."""
     sequences = sequences_in(*nodes)
     first, _ = as_variables((SequenceTerm(sequence, 1) for sequence in sequences), typical=True)
     at_index = [{SequenceTerm(term.sequence, node.index): new for term, new in first.items()} for node in nodes]
-    block = BlockOfTerms(
-        problem, parts, nodes, [substituted(n.body, at) for n, at in zip(nodes, at_index, strict=True)]
-    )
+    bodies = [substituted(node.body, at) for node, at in zip(nodes, at_index, strict=True)]
+    block = BlockOfTerms(problem, parts, nodes, bodies, uses)
     found = None
     if not all(copies_of(sequence).replacement for sequence in sequences):
         found = _of_draws(block, sequences[0].law) if len(nodes) == len(sequences) == 1 else None
@@ -189,7 +191,9 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
             block.problem, squares.law, squares, "=", deviations if sigma == 1 else show(1 / sigma**2) * deviations
         ),
     )
-    return with_one_step(values, "sequences.normal_sample", *lines)
+    if any(by_products(substituted(use, values)).has(mean) for use in block.uses):
+        return with_one_step(values, "sequences.normal_sample", *lines)
+    return with_one_step(values, "sequences.normal_squares", lines[1])
 
 
 def _counts(block: BlockOfTerms) -> Derived[Values] | None:

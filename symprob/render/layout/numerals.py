@@ -189,8 +189,8 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
 
 
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
-    """Whether the working reaches this fraction in rounded decimals, and never shows the fraction itself."""
-    if not value.is_Rational or not f.is_rounded(digits := book_number(value)):
+    """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
+    if not (value.is_Rational or value.has(sp.log, sp.exp)) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
     nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
