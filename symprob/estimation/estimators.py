@@ -17,6 +17,7 @@ from symprob.derivation.formula import (
     filled_in,
     is_rounded,
     listed,
+    name_of,
     quotient,
     relation,
     rounded_decimal,
@@ -78,10 +79,10 @@ class NumericalData:
     def _is_summary(self) -> bool:
         return isinstance(self.sample.counts, Summary)
 
-    def written(self, value: sp.Expr) -> Formula:
+    def written(self, value: sp.Expr, longest: int = LONGEST_EXACT_ENTRY // 2) -> Formula:
         """A number as it is worked with: rounded if it is long, or an awkward fraction from measurements."""
         if not value.is_Rational:
-            return rounded_decimal(value) if sp.count_ops(value) > LONGEST_EXACT_ENTRY // 2 else show(value)
+            return rounded_decimal(value) if sp.count_ops(value) > longest else show(value)
         if self.sample.variable.law.discrete or short_decimal(value) or abs(value.p) * value.q < AWKWARD_FRACTION:
             return show(value)
         return book_number(value)
@@ -325,7 +326,7 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values, data:
     if formula in numbers:
         return chain(head, numbers[formula])
     value, written = formula.xreplace(summaries), Value(under_one_root(formula), numbers)
-    return chain(head, written, book_number(value) if is_rounded(written) else data.written(value))
+    return chain(head, written, book_number(value) if is_rounded(written) else data.written(value, LONGEST_EXACT_ENTRY))
 
 
 def _step_with_deviation(
@@ -339,10 +340,15 @@ def _step_with_deviation(
     # With no spread the formulas still solve the equations, at the edge of the range.
     if not Assumptions().assuming(compare(spread.symbol, ">", 0)).holds(all_of(provisos)):
         return None
-    others = [each for each in statistics if each is not spread]
+    others = [each for each in statistics if each is not spread and estimate.has(each.symbol)]
+    names = {each.symbol: replace(name, name=name.name.upper()) for each in others if (name := name_of(each.written))}
+    if len(names) < len(others):
+        return None
     deviation = Name("S", show(spread.stated.limits[0][2]))
-    names = {sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2}
-    estimators = (Value(_with_capitals(expand_statistics(formula, others)), names) for formula in formulas)
+    estimators = (
+        Value(formula, {**names, sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2})
+        for formula in formulas
+    )
     lines = (
         listed(relation(head, "=", form) for head, form in zip(heads, forms, strict=True))
         for forms in (map(notation.show, formulas), estimators)

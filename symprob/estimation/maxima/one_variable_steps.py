@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -88,6 +89,11 @@ def _as_fraction(
     if constant < 0 and vanishing and vanishing[-1].is_Add:
         constant, vanishing[-1] = -constant, -vanishing[-1]
     top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
+    below = (
+        list(sp.Mul.make_args(sp.powsimp(sp.Mul(*below), combine="exp")))
+        if sp.Tuple(*below).has(x) and any(not part.is_polynomial(x) for part in below)
+        else below
+    )
     bottom = below if constant.q == 1 else [constant.q, *below]
     if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
         return [], core
@@ -147,6 +153,8 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     if not roots:
         return
     found = listed(notation.valued(show(x), root) for root in roots)
+    equation = relation(notation.slope(x), "=", 0)
+    only_zero: dict[str, Any] = {"role": Role.STATIONARY_POINT, "equation": equation, "interval": interval}
     if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
         if degree == 2 and core.free_symbols == {x} and core.diff(x).xreplace({x: 0}) != 0:
             both = listed(_with_decimal(x, sp.factor_terms(root)) for root in sp.ordered(sp.roots(core, x)))
@@ -155,8 +163,7 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
         top = sp.numer(sp.together(slope))
         is_only = degree == 1 and not (top.is_polynomial(x) and sp.degree(top, x) > 1)
         rule = "maximum.stationary_point" if is_only else "maximum.stationary_point_in"
-        equation = relation(notation.slope(x), "=", 0)
-        yield step(rule, found, role=Role.STATIONARY_POINT, equation=equation, interval=interval)
+        yield step(rule, found, **only_zero)
         return
     if logarithms:
         yield step("maximum.equal_logarithms", logarithms)
@@ -164,7 +171,8 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
         return
     is_monotone = bool(fraction) and inside.sign(derivative(core, x)) in (1, -1)
     if is_monotone and not sp.Tuple(*roots).has(ImplicitRoot, sp.CRootOf):
-        yield step("maximum.factor_zero", found, equation=relation(notation.show(core), "=", 0))
+        yield step("maximum.factor_zero", relation(notation.show(core), "=", 0))
+        yield step("maximum.stationary_point_in", found, **only_zero)
         return
     yield step("maximum.stationary_equation", relation(termwise, "=", 0))
     if fraction and core.is_polynomial(x) and not slope.is_polynomial(x):

@@ -117,7 +117,9 @@ class PosteriorKernel:
         sign = "<=" if variable.is_integer else "<"
         below = [] if is_infinite(ends[0]) else [ends[0], sign]
         if is_infinite(ends[1]):
-            is_closed = ends[0] != 0 and all(isinstance(part, sp.Le | sp.Ge) for part in self.region)
+            is_closed = ends[0] != 0 and any(
+                isinstance(part, sp.Le | sp.Ge) and part.lts == ends[0] for part in self.region
+            )
             return relation(x, ">=" if is_closed or variable.is_integer else ">", ends[0]) if below else sp.true
         return relation(*below, x, sign, ends[1])
 

@@ -193,7 +193,8 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     )
     if any(by_products(substituted(use, values)).has(mean) for use in block.uses):
         return with_one_step(values, "sequences.normal_sample", *lines)
-    return with_one_step(values, "sequences.normal_squares", lines[1])
+    meaning = [relation(mean, *definition)] if definition else []
+    return with_one_step(values, "sequences.normal_squares", lines[1], *meaning)
 
 
 def _counts(block: BlockOfTerms) -> Derived[Values] | None:

@@ -20,6 +20,7 @@ from symprob.exact.digits import decimal
 from symprob.exact.numbers import has_long_surd, integer_text, read_decimal
 from symprob.families.distribution import components_of
 from symprob.model.problem import Claim
+from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY
 from symprob.thresholds.render import DIGITS_KEPT, LONG_DENOMINATOR, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
 
@@ -190,7 +191,9 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
 
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
     """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
-    if not (value.is_Rational or value.has(sp.log, sp.exp)) or not f.is_rounded(digits := book_number(value)):
+    has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))
+    is_long = value.has(sp.log, sp.exp) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
+    if not (value.is_Rational or is_long) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
     nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
