@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any
 
 import sympy as sp
@@ -16,7 +17,6 @@ from symprob.derivation.formula import (
     applied,
     filled_in,
     is_rounded,
-    listed,
     name_of,
     quotient,
     relation,
@@ -33,7 +33,7 @@ from symprob.estimation.maxima.objective import Notation, under_one_root
 from symprob.estimation.parameters import EstimationProblem
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number
-from symprob.exact.logic import all_of, compare, formula_and_proviso
+from symprob.exact.logic import Choice, all_of, compare, conjuncts, formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.special_functions import standard_normal_cdf
@@ -247,6 +247,7 @@ def stated_estimate(
     statistics: Sequence[Statistic],
     notation: Notation,
     data: NumericalData | None,
+    samples: Sequence[Sample],
     *,
     by_moments: bool = False,
 ) -> Derived[sp.Basic]:
@@ -254,12 +255,18 @@ def stated_estimate(
     heads = [notation.hatted(target) for target in targets]
     if data is None:
         stated = _without_nested_divisors(expand_statistics(found.value, statistics))
-        rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
-        if _sums_over_ratios_of_sums(stated):
-            ending = _step_in_letters(heads, found.value, notation)
-        else:
-            ending = _step_with_deviation(heads, found.value, statistics, notation) if heads[1:] else None
-        return Derived(stated, lambda: [found, *([ending] if ending else _estimator_steps(rule, heads, stated))])
+        if _sums_over_ratios_of_sums(stated) and (ending := _step_in_letters(heads, found.value, notation)):
+            return Derived(stated, lambda: [found, ending])
+
+        def with_estimator() -> Iterator[Step | Derived[Any]]:
+            yield found
+            has_ties = any(sample.variable.law.discrete or sample.atoms for sample in samples)
+            is_certain = not has_ties and _exists_almost_surely(found.value, statistics)
+            in_letters = is_certain and _step_with_deviation(heads, found.value, statistics, notation)
+            rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
+            yield from [in_letters] if in_letters else _estimator_steps(rule, heads, stated, is_certain=is_certain)
+
+        return Derived(stated, with_estimator)
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
     if not _are_numbers(value):
@@ -329,32 +336,38 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values, data:
     return chain(head, written, book_number(value) if is_rounded(written) else data.written(value, LONGEST_EXACT_ENTRY))
 
 
+def _exists_almost_surely(estimate: sp.Basic, statistics: Sequence[Statistic]) -> bool:
+    """Whether the provisos only exclude ties, such as a variance of 0, which a density gives no weight."""
+    provisos = conjuncts(all_of(formula_and_proviso(part)[1] for part in _parts(estimate)))
+    used = [each.stated for each in statistics if sp.Tuple(*provisos).has(each.symbol)]
+    if sp.Tuple(*used).has(sp.Piecewise, sp.Heaviside, sp.KroneckerDelta, sp.Max, sp.Min, sp.floor, Choice):
+        return False
+    facts = Assumptions().assuming(*(fact for each in statistics for fact in each.facts))
+    symbols = [each.symbol for each in statistics]
+    return all(
+        isinstance(part, sp.Lt | sp.Gt) and part.has(*symbols) and facts.holds(compare(part.lts, "<=", part.gts))
+        for part in provisos
+    )
+
+
 def _step_with_deviation(
     heads: Sequence[Formula], estimate: sp.Basic, statistics: Sequence[Statistic], notation: Notation
 ) -> Step | None:
-    """The estimates and the estimators with a letter for the sample's standard deviation, if they use that."""
+    """Several estimates and their estimators, with a letter for the sample's standard deviation if they use that."""
     spread = next((each for each in statistics if each.identity and estimate.has(sp.sqrt(each.symbol))), None)
-    formulas, provisos = zip(*map(formula_and_proviso, _parts(estimate)), strict=True)
-    if spread is None or len(formulas) != len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
-        return None
-    # With no spread the formulas still solve the equations, at the edge of the range.
-    if not Assumptions().assuming(compare(spread.symbol, ">", 0)).holds(all_of(provisos)):
+    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
+    if spread is None or not 1 < len(formulas) == len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
         return None
     others = [each for each in statistics if each is not spread and estimate.has(each.symbol)]
     names = {each.symbol: replace(name, name=name.name.upper()) for each in others if (name := name_of(each.written))}
     if len(names) < len(others):
         return None
     deviation = Name("S", show(spread.stated.limits[0][2]))
-    estimators = (
-        Value(formula, {**names, sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2})
-        for formula in formulas
-    )
-    lines = (
-        listed(relation(head, "=", form) for head, form in zip(heads, forms, strict=True))
-        for forms in (map(notation.show, formulas), estimators)
-    )
+    capitals = {**names, sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2}
+    forms = [*map(notation.show, formulas), *(Value(formula, capitals) for formula in formulas)]
+    lines = (relation(head, "=", form) for head, form in zip(cycle(heads), forms))
     definition = relation(deviation**2, "=", _with_capitals(spread.stated))
-    return step("estimation.with_deviation", *lines, role=Role.ANSWER, definition=definition)
+    return step("estimation.with_deviation", *lines, role=Role.ESTIMATOR, definition=definition)
 
 
 def _with_capitals(formula: sp.Basic) -> sp.Basic:
@@ -363,11 +376,13 @@ def _with_capitals(formula: sp.Basic) -> sp.Basic:
     return formula.xreplace({base: sp.IndexedBase(base.name.capitalize(), real=True) for base in bases})
 
 
-def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic) -> Iterator[Step]:
-    """The estimate as a random variable, where it exists: its formula with capitals for the observations."""
+def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic, *, is_certain: bool) -> Iterator[Step]:
+    """The estimate with capitals for the observations; itself too, without provisos, if it `is_certain` to exist."""
     formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
         return
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
-        lines = (relation(head, "=", _with_capitals(part)) for head, part in zip(heads, formulas, strict=True))
-        yield step(rule, *lines, role=Role.ESTIMATOR)
+        plain = formulas if is_certain and estimate.has(sp.Piecewise) else []
+        forms = [*plain, *map(_with_capitals, formulas)]
+        lines = (relation(head, "=", form) for head, form in zip(cycle(heads), forms))
+        yield step("estimation.estimate_and_estimator" if plain else rule, *lines, role=Role.ESTIMATOR)

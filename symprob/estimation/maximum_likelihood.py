@@ -77,7 +77,7 @@ def maximising_estimate(
     found = estimate_by_cases(find, targets, given, notation, "estimation.invariance", observed)
     distances = {letter: letter.stated for letter in found.value.atoms(MedianDeviation)}
     formula = Derived(found.value.xreplace(distances), lambda: [found])
-    return stated_estimate(formula, targets, likelihood.statistics, notation, data)
+    return stated_estimate(formula, targets, likelihood.statistics, notation, data, problem.samples)
 
 
 def _mixture_parts_touch(term: sp.Expr, unknowns: Sequence[sp.Symbol]) -> bool:

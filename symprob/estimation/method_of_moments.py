@@ -231,7 +231,9 @@ def match_moments(
 
     given, observed = known.without(*fit.unknowns), data.summaries(statistics) if data else None
     formula = estimate_by_cases(find, fit.targets, given, notation, "estimation.substituted", observed, by_algebra=True)
-    found = stated_estimate(formula, fit.targets, statistics, notation, data, by_moments=not is_mle)
+    found = stated_estimate(
+        formula, fit.targets, statistics, notation, data, fit.problem.samples, by_moments=not is_mle
+    )
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from (moment.mean for moment in moments)

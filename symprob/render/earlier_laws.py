@@ -42,7 +42,7 @@ from symprob.model.moment_questions import CorrelationOf, CovarianceOf, MeanOf, 
 from symprob.model.named_answers import answers_in
 from symprob.model.problem import Claim, Problem
 from symprob.model.question import Question
-from symprob.model.sequence_terms import OrderStatistic
+from symprob.model.sequence_terms import OrderStatistic, SumOfTerms
 from symprob.model.variables import Place, Variable, draw, symbols_in, variables_in
 from symprob.questions.laws import PosteriorOf
 from symprob.render.text import inline
@@ -86,15 +86,14 @@ class EarlierLaw:
         (quantity,), lines = self.quantities, (line for said in derived.steps for line in said.lines)
         is_asked_about = question.targets[0].has(quantity)
         if isinstance(self.law, Family):
-            return bool(is_asked_about)
+            # A density is better written for the letter that the working gives to a sum.
+            return bool(is_asked_about) and not (isinstance(quantity, SumOfTerms) and _has_integral(derived))
         if self.evidence:
             return False
         if isinstance(question, ProbabilityOf | QuantileOf) and is_asked_about and not quantity.is_Symbol:
             return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
         involved = {sibling for variable in problem.variables(*question.targets) for sibling in variable.siblings}
-        formulas = (node for link in _links(derived) for node in link.walk())
-        is_of_several = len(involved) > 1 or isinstance(quantity, OrderStatistic)
-        return is_of_several and any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)
+        return (len(involved) > 1 or isinstance(quantity, OrderStatistic)) and _has_integral(derived)
 
     def in_symbols_of(self, claim: Claim) -> "EarlierLaw":
         """Each question has its own symbols and variables, with the same names and laws as those of the others."""
@@ -200,6 +199,11 @@ class LawsInUse:
                 if goals.isdisjoint(_names_found(found)):
                     return law, found
         return None
+
+
+def _has_integral(derived: Derived[Any]) -> bool:
+    formulas = (node for link in _links(derived) for node in link.walk())
+    return any(isinstance(node, Operator) and node.kind == "integral" for node in formulas)
 
 
 def _names_found(derived: Derived[Any]) -> list[str]:

@@ -184,11 +184,12 @@ class SolutionWriter:
         # Each estimator is written with the same name as its estimate.
         formulas = [line.sides[-1] for line in said.lines if isinstance(line, Relation)]
         targets = question.arguments if isinstance(question, Applied) else ()
-        if len(formulas) != len(targets):
+        if len(formulas) not in (len(targets), 2 * len(targets)):
             return step("estimation.estimate_and_estimator", end, *said.lines)
         heads = estimate_names(answer, targets)
-        named = listed(relation(head, "=", formula) for head, formula in zip(heads, formulas, strict=True))
-        return step("estimation.estimate_and_estimator", end, named)
+        rows = (zip(heads, formulas[at:], strict=False) for at in range(0, len(formulas), len(heads)))
+        named = tuple(listed(relation(head, "=", formula) for head, formula in row) for row in rows)
+        return replace(said, lines=named) if named[1:] else step("estimation.estimate_and_estimator", end, *named)
 
     def _last_step_as_answer(
         self, answer: Answer, question: Formula, steps: Sequence[tuple[Step, Paragraph]], end: Paragraph

@@ -89,11 +89,8 @@ def _as_fraction(
     if constant < 0 and vanishing and vanishing[-1].is_Add:
         constant, vanishing[-1] = -constant, -vanishing[-1]
     top = above + vanishing if abs(constant.p) == 1 else [abs(constant.p), *above, *vanishing]
-    below = (
-        list(sp.Mul.make_args(sp.powsimp(sp.Mul(*below), combine="exp")))
-        if sp.Tuple(*below).has(x) and any(not part.is_polynomial(x) for part in below)
-        else below
-    )
+    if powers := [part for part in below if part.is_Pow and part.base == x and not part.exp.is_number and x in below]:
+        below = [x ** (part.exp + 1) if part == powers[0] else part for part in below if part != x]
     bottom = below if constant.q == 1 else [constant.q, *below]
     if sp.count_ops(sp.Tuple(*top)) >= LONGEST_DERIVATIVE:
         return [], core
@@ -124,9 +121,12 @@ def short_value(value: sp.Expr, notation: Notation, digits: int = 6) -> Formula:
     return rounded_decimal(value, digits) if long else notation.show(value)
 
 
-def _with_decimal(x: sp.Symbol, root: sp.Expr) -> Formula:
-    """A root, with the digits that show where it lies if it is a surd."""
-    return relation(x, "=", root, *([] if root.is_Rational else ["approx", rounded_decimal(root, 4)]))
+def _quadratic_steps(core: sp.Expr, x: sp.Symbol, notation: Notation) -> Iterator[Step]:
+    """Both roots of a full quadratic with numerical coefficients, and the digits that show where a surd lies."""
+    if sp.degree(core, x) == 2 and core.free_symbols == {x} and core.diff(x).xreplace({x: 0}) != 0:
+        roots = map(sp.factor_terms, sp.ordered(sp.roots(core, x)))
+        both = (relation(x, "=", r, *([] if r.is_Rational else ["approx", rounded_decimal(r, 4)])) for r in roots)
+        yield step("maximum.quadratic", listed(both), equation=relation(notation.show(core), "=", 0))
 
 
 def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegment], *, whole: bool) -> Iterator[Step]:
@@ -156,9 +156,7 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     equation = relation(notation.slope(x), "=", 0)
     only_zero: dict[str, Any] = {"role": Role.STATIONARY_POINT, "equation": equation, "interval": interval}
     if len(roots) == 1 and core.is_polynomial(x) and (degree := sp.degree(core, x)) <= (2 if fraction else 1):
-        if degree == 2 and core.free_symbols == {x} and core.diff(x).xreplace({x: 0}) != 0:
-            both = listed(_with_decimal(x, sp.factor_terms(root)) for root in sp.ordered(sp.roots(core, x)))
-            yield step("maximum.quadratic", both, equation=relation(notation.show(core), "=", 0))
+        yield from _quadratic_steps(core, x, notation)
         # Another factor of the derivative may vanish outside the interval.
         top = sp.numer(sp.together(slope))
         is_only = degree == 1 and not (top.is_polynomial(x) and sp.degree(top, x) > 1)

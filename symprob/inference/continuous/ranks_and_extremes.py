@@ -95,13 +95,12 @@ def _replace_extreme(
     for case, heights in resolve_branches(at_point, problem.ranges):
         below = [height for height, count in zip(heights, cdfs.values(), strict=True) for _ in range(count)]
         pieces.append(CellIntegral(case, order_statistic_cdf(below, len(terms) if greatest else 1)))
-        if len(cdfs) > 1 and len(terms) <= MOST_WORKED and pieces[-1].value.has(x):
-            chances = (height if greatest else tidy(1 - height, problem.ranges) for height in below)
+        if not greatest and len(cdfs) > 1 and len(terms) <= MOST_WORKED and pieces[-1].value.has(x):
+            chances = (tidy(1 - height, problem.ranges) for height in below)
             written[tidy(pieces[-1].value, problem.ranges.assuming(*case))] = side(product(chances))
     formula = piecewise_sum(pieces, problem.ranges, [x]).value
     (variable,) = draw(CDF(x, formula), [name])
-    symbol = name_of(problem.names.get(part))
-    names = {**problem.names, variable: symbol} if symbol else problem.names
+    variable.spelling = name_of(problem.names.get(part))
 
     def working() -> Iterator[Step | Derived[object]]:
         yield from list(cdfs)[:MOST_WORKED]
@@ -113,12 +112,12 @@ def _replace_extreme(
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
         separate = every if len(terms) <= MOST_WORKED else factors
         links = side(together), side(separate), side(factors), with_pieces_written(formula, written), formula
-        line = chain(applied(Name("F", symbol or show(variable)), x), *links)
+        line = chain(applied(Name("F", show(variable)), x), *links)
         rule = "continuous.greatest" if greatest else "continuous.least"
-        yield step(rule, line, quantity=symbol or written_definition(problem, variable, part), point=x)
+        yield step(rule, line, quantity=variable.spelling or written_definition(problem, variable, part), point=x)
 
     others = [term for term in node.terms if term not in terms]
-    return by_substitution(replace(problem, names=names), targets, {node: extreme_of([variable, *others])}, working)
+    return by_substitution(problem, targets, {node: extreme_of([variable, *others])}, working)
 
 
 def _letter_of_point(problem: Problem, targets: tuple[sp.Basic, ...], otherwise: str) -> sp.Symbol:

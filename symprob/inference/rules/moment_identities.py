@@ -60,7 +60,11 @@ def sum_of_moments(
     simplify: Simplify,
 ) -> Derived[sp.Expr]:
     """The answer to a question as a weighted sum of the `answers` to others."""
-    value = simplify(sp.Add(*(weight * (answers[asked].value if asked else 1) for asked, weight in weights.items())))
+    added = sp.Add(*(weight * (answers[asked].value if asked else 1) for asked, weight in weights.items()))
+    value = simplify(added)
+    if sp.denom(value).free_symbols and added.is_rational_function():
+        # A common denominator may only lengthen it.
+        value = min(value, sp.factor_terms(added), key=sp.count_ops)
 
     def working() -> Iterator[Step | Derived[Any]]:
         moments = [(asked.head(problem), answers[asked].value) for asked in weights if asked]

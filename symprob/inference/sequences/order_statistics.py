@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, applied, listed, relation, show
+from symprob.derivation.formula import Dots, Formula, applied, listed, name_of, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
@@ -68,6 +68,8 @@ def _with_joint_density(block: BlockOfTerms, single: Derived[Any], each: Derived
     joint = Density(as_point(points[::order]), ordered.density, ordered.region)
     variables = draw(joint, [(x.stem, x.subscript) for x in block.new(joint, stems)][::order])[::order]
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
+    for node, variable in values.items():
+        variable.spelling = name_of(problem.names.get(node))
 
     def working() -> Iterator[Step | Derived[Any]]:
         names = [_introduced(block, node, values[node]) for node in nodes]

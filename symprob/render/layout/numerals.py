@@ -192,7 +192,7 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
     """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
     has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))
-    is_long = value.has(sp.log, sp.exp) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
+    is_long = value.has(sp.log, sp.exp, sp.pi) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
     if not (value.is_Rational or is_long) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
