@@ -319,6 +319,9 @@ def _is_used(line: Line, text: str) -> bool:
     if isinstance(left, Applied) and isinstance(left.name, Name) and left.name.index and left.given is None:
         # A function such as f_X is used at whatever point.
         return f"{inline(left.name)}(" in text
+    if isinstance(left, Power) and isinstance(left.base, Name) and left.base.accent == "hat":
+        # The estimate of σ² is used wherever that of σ is.
+        left = left.base
     # Factors such as E(X)E(Y) stand side by side, but a letter must not be part of a word.
     ending = "" if inline(left).endswith(")") else "(?![A-Za-z])"
     return bool(re.search(rf"(?<![A-Za-z]){re.escape(inline(left))}{ending}", text))
