@@ -132,14 +132,18 @@ class OrderStatisticsAt:
         return all_of([*in_order, *self._at_points(self.term.support)])
 
     def _factors(self, form: Callable[[sp.Expr], sp.Expr]) -> list[sp.Expr]:
-        """The factors of the density, with the chance of each gap in this form."""
+        """The factors of the density, with each height and the chance of each gap in this form."""
         spans = (high - low for low, high in pairwise([sp.S.Zero, *self._at_points(self.term.cdf), sp.S.One]))
-        return [self.arrangements, *map(pow, map(form, spans), self.gaps), *self._at_points(self.term.density)]
+        return [
+            self.arrangements,
+            *map(pow, map(form, spans), self.gaps),
+            *map(form, self._at_points(self.term.density)),
+        ]
 
     @cached_property
     def density(self) -> sp.Expr:
         """Their joint density in the region."""
-        factors = self._factors(lambda span: span if span.has(sp.exp) else sp.together(span))
+        factors = self._factors(lambda part: part if part.has(sp.exp) else sp.together(part))
         return _with_powers_joined(sp.Mul(*factors), self.ranges.assuming(*map(strictly, conjuncts(self.region))))
 
     @property

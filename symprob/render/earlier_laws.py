@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
     Value,
     applied,
     listed,
+    name_of,
     relation,
     show,
 )
@@ -294,8 +295,8 @@ def _place(quantity: sp.Expr, name: Formula, spare: str) -> Place:
     """The name of a quantity's variable, whose values take its small letter."""
     if isinstance(quantity, Variable):
         return quantity.stem, quantity.subscript
-    is_letter = isinstance(name, Spelling) and isinstance(name.name, Name) and not isinstance(name.name.index, Listed)
-    return name.name.name if is_letter else spare, None
+    letter = name_of(name) if isinstance(name, Spelling) else None
+    return letter.name if letter and not isinstance(letter.index, Listed) else spare, None
 
 
 def _description(symbol: sp.Symbol) -> str:

@@ -103,15 +103,17 @@ def _replace_extreme(
     variable.spelling = name_of(problem.names.get(part))
 
     def working() -> Iterator[Step | Derived[object]]:
-        yield from list(cdfs)[:MOST_WORKED]
+        if len(cdfs) == 1 and _has_one_formula(terms[0]):
+            yield law_on_support(problem.unconditioned, terms[0], terms[0].law, letters[terms[0]])
+        else:
+            yield from list(cdfs)[:MOST_WORKED]
         heads = [applied(Name("F", problem.show(term)), x) for term in terms]
         every = product(abridged((side(head) for head in heads), MOST_WORKED))
         events = (relation(problem.show(term), "<=" if greatest else ">", x) for term in terms)
         together = applied("P", joined_by("comma", abridged(events, MOST_WORKED)))
         # Terms with one law share the distribution function that was shown for the first.
         factors = side(heads[0]) ** len(terms) if len(cdfs) == 1 else every
-        separate = every if len(terms) <= MOST_WORKED else factors
-        links = side(together), side(separate), side(factors), with_pieces_written(formula, written), formula
+        links = side(together), side(factors), with_pieces_written(formula, written), formula
         line = chain(applied(Name("F", show(variable)), x), *links)
         rule = "continuous.greatest" if greatest else "continuous.least"
         yield step(rule, line, quantity=variable.spelling or written_definition(problem, variable, part), point=x)
@@ -198,7 +200,8 @@ def _replace_order_statistics(
         index = [names.get(variable, show(variable)) for variable in new]
         is_known = places[1:] or new[0] in names
         named = listed(abridged(index)) if is_known else written_definition(problem, new[0], nodes[0])
-        yield from (found, *ordered.steps(listed(index), named))
+        yield found
+        yield from ordered.steps(listed(index), named)
 
     return by_substitution(replace(problem, names=names), targets, values, working)
 

@@ -74,7 +74,8 @@ def _with_joint_density(block: BlockOfTerms, single: Derived[Any], each: Derived
     def working() -> Iterator[Step | Derived[Any]]:
         names = [_introduced(block, node, values[node]) for node in nodes]
         index = listed(_called(block, node, values[node]) for node in nodes)
-        yield from (single, each, *ordered.steps(index, listed(names)))
+        yield from (single, each)
+        yield from ordered.steps(index, listed(names))
 
     return Derived(values, working)
 

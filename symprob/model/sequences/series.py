@@ -251,12 +251,12 @@ class Series(Immutable):
             middle = (ordered[len(self) // 2] + ordered[len(self) // 2 + 1]) / 2
         if self.whole_stem and self._holds_numbers:
             return self._aggregate(middle.expression, applied(phrase("descriptive.median"), Name(self.whole_stem)))
-        is_one_term = isinstance(middle.written, Spelling) and isinstance(name_of(middle.written), Name)
+        is_one_term = isinstance(middle.written, Spelling) and name_of(middle.written) is not None
         return self._in_order(middle, applied(phrase("descriptive.median"), self.written)) if is_one_term else middle
 
     def _in_order(self, statistic: Quantity, definition: Formula) -> Quantity:
         """An order statistic as X₍ₖ₎, which the solution defines."""
-        symbol = StandardSymbol(name_of(statistic.written), statistic.expression, definition)
+        symbol = StandardSymbol(name_of(statistic.written) or statistic.written, statistic.expression, definition)
         return Quantity(statistic.expression, symbol, statistic.domain)
 
     def _extreme(self, kind: str, rank: int) -> Quantity:
