@@ -78,11 +78,13 @@ class EarlierLaw:
         if isinstance(self.law, CDF):
             is_slope = isinstance(question, DensityOf) and question.targets == self.quantities
             return is_slope or isinstance(question, ProbabilityOf | QuantileOf)
+        if isinstance(self.law, Density) and self.quantities[1:]:
+            return isinstance(question, DensityOf) and {*question.targets} < {*self.quantities}
         return isinstance(self.law, Table) and type(question) in _KINDS_FOR_TABLES
 
     def may_shorten(self, problem: Problem, question: Question[Any], derived: Derived[Any]) -> bool:
         """Whether it is about the very quantity asked, which has no better named law, or spares a multiple integral."""
-        if type(question) not in _KINDS or isinstance(self.law, Table):
+        if type(question) not in _KINDS or isinstance(self.law, Table) or self.quantities[1:]:
             return False
         (quantity,), lines = self.quantities, (line for said in derived.steps for line in said.lines)
         is_asked_about = question.targets[0].has(quantity)
@@ -115,8 +117,8 @@ class EarlierLaw:
         with suppress(SymprobError):
             found = self._solve(problem, question)
             if found and isinstance(question, DensityOf):
-                # Its pieces may share out their ends in another way, so they are not gathered.
-                return found.without(Role.SUMMARY)
+                # Pieces that share out their ends in another way are not gathered.
+                return found if found.value == value else found.without(Role.SUMMARY)
             if found and _are_equal(found.value, value, problem) and found.steps:
                 return found.without(Role.REFERENCE)
         return None
@@ -141,8 +143,8 @@ class EarlierLaw:
 
     def _variables(self) -> tuple[Variable, ...]:
         """A draw from the law, which is written as the quantities are."""
-        point = self.law.variables[0].name if isinstance(self.law, Density | CDF) else "z"
-        variables = draw(self.law, [*map(_place, self.quantities, self.names, [point.upper(), "W"])])
+        spare = [x.name.upper() for x in self.law.variables] if isinstance(self.law, Density | CDF) else "ZW"
+        variables = draw(self.law, [*map(_place, self.quantities, self.names, spare)])
         for variable, name in zip(variables, self.names, strict=True):
             variable.spelling = None if inline(name) == inline(variable.written) else name
         return variables
@@ -263,8 +265,10 @@ def _table_stated(value: sp.Basic, claim: Claim) -> tuple[Table, Line] | None:
 
 
 def _law_stated(answer: Answer, claim: Claim) -> tuple[Distribution, Line] | None:
-    """The law of one quantity by its name or its formula, and the line that recalls it."""
+    """The law of one quantity by its name or its formula, or the density of a transformed pair; and the line that recalls it."""
     (quantity, *others), problem, value = claim.targets, claim.problem, answer.derived.value
+    if others and claim.kind is DensityOf and quantity.args and _is_short(value) and not problem.evidence:
+        return Density(tuple(claim.symbols.get(x, x) for x in claim.points), value), chain(answer.head, value)
     if others or (_is_declared(quantity, Family) and not problem.evidence):
         return None
     if isinstance(answer.law, Family):

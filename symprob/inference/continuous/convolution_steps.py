@@ -55,7 +55,7 @@ def convolution_steps(problem: Problem, quantity: sp.Expr, z: sp.Expr, found: La
     densities_stated = list(joint_law_steps(law, problem, multiplied=False))
     # The convolution formula has no use for the joint density.
     is_convolution = independent and quantity.is_Add and quantity not in (first - second, second - first)
-    return [*densities_stated[: 1 if is_convolution else None], formula, *limits, *rest]
+    return [*densities_stated[: -1 if is_convolution else None], formula, *limits, *rest]
 
 
 def _formula_sentence(quantity: sp.Expr, x: sp.Expr, y: sp.Expr, *, independent: bool) -> str | None:

@@ -176,5 +176,5 @@ def _chain_rule(problem: Problem, variable: Variable, y: sp.Symbol, piece: Piece
         height, speed = (tidy(split_roots(factor, inside), inside) for factor in factors)
         speeds = [] if speed == 1 else [speed]
         general.append(product([DensityOf(variable, at=[end]).head(problem), *speeds]))
-        numbers.append(product([height, *speeds]))
+        numbers.append(product([sp.factor_terms(height) if height.is_Add else height, *speeds]))
     return [total(general), total(numbers)]

@@ -87,7 +87,10 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
 def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral) -> Iterator[Step]:
     """The density integrated over the event; for a distribution function, from the general formula."""
     law, points, total = found.integral.law, found.integral.points, found.integral.total
-    general, shown = [problem.head("P", event)] if points else [], problem.show(event)
+    general, shown = (
+        [problem.head("P", event if event.has(Choice) else show(event))] if points else [],
+        problem.show(event),
+    )
     if not any(piece.terms for piece in total.pieces):
         return conditional_integral_steps(found, problem, head, "continuous.null", event=shown)
     if problem.condition is not sp.true:

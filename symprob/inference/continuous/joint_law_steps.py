@@ -112,7 +112,7 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
 def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterator[Step]:
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     (given, used), *others = law.draws
-    if not lines or (isinstance(given, Density) and not given.is_derivative and not others):
+    if not lines or (_is_declared(given) and not others):
         return
     shown: list[Line] = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])]
     variables = listed(abridged(law.letters))
@@ -120,13 +120,29 @@ def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterato
     if not others:
         yield step(density_sentence(given, len(used), problem.ranges), *shown, variables=variables)
     elif law.has_density and len(lines) == len(law.draws) <= MOST_WORKED:
-        yield step("continuous.densities", *lines)
+        yield from _undeclared_densities(law, lines)
         links = [product(line.head for line in lines), *(_multiplied_out(law, problem.ranges) if multiplied else [])]
         rule = "continuous.chain_rule" if is_hierarchy else "continuous.independent"
         yield step(rule, chain(joint_density_head(law, problem.unconditioned), *links), variables=variables)
     else:
         rule = "continuous.law_by_chain_rule" if is_hierarchy else "continuous.law_by_independence"
         yield step(rule, *shown, variables=variables)
+
+
+def _is_declared(law: Distribution) -> bool:
+    return isinstance(law, Density) and not law.is_derivative
+
+
+def _undeclared_densities(law: JointLaw, lines: list[Chain]) -> Iterator[Step]:
+    """The draws' densities, less those that the model gives by their formulas."""
+    pairs = zip(law.draws, lines, strict=True)
+    new = [(used, line) for (drawn, used), line in pairs if not _is_declared(drawn) or used[0].parents]
+    if new[1:]:
+        yield step("continuous.densities", *(line for _, line in new))
+    elif new:
+        ((used, line),) = new
+        rule = "continuous.density_given" if used[0].parents else "continuous.density"
+        yield step(rule, line, variables=listed(used))
 
 
 def _multiplied_out(law: JointLaw, ranges: Assumptions) -> list[Formula]:

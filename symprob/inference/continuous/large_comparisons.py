@@ -1,6 +1,7 @@
 """Events about two independent variables whose densities are too long to integrate term by term."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 
@@ -18,6 +19,7 @@ from symprob.exact.regions.decomposition import (
 )
 from symprob.exact.tails import LowerGamma, UpperGamma
 from symprob.families.distribution import Family
+from symprob.inference.continuous.interval_steps import cdf_differences
 from symprob.inference.continuous.joint.fresh_names import integration_variable
 from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.integral_steps import written_iterated
@@ -97,9 +99,7 @@ def _conditioned_on_outer(
         return constant * sp.Integral(kernel * (high - low), tuple(cell.limits[1]))
 
     def written(cell: RegionCell) -> Formula:
-        _, low, high = cell.limits[0]
-        top = show(heights[high]) if high in heights else applied(cdf_name, high)
-        rise = top if low in heights else top - applied(cdf_name, low)
+        rise = cdf_differences(cell.limits[:1], inner.law.bounds(), partial(applied, cdf_name))
         return written_iterated(rise * applied(density_name, y), cell.limits[1:])
 
     value = sp.Add(*map(stated, found))

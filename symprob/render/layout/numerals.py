@@ -132,7 +132,9 @@ def shared_fraction(value: sp.Add, *, decimals: bool) -> sp.Rational | None:
     """The fraction that books take out of every term, as in (a + b)/2, (3 − z)/2 and (10/3)(e^(−2z) − e^(−5z))."""
     number, rest = value.as_coeff_Add()
     slope, power = rest.as_coeff_Mul()
-    if number.is_Rational and slope.is_Rational and number.q == slope.q > 1 and power.as_base_exp()[0].is_Symbol:
+    is_fractional = number.is_Rational and slope.is_Rational and number.q > 1
+    has_one_denominator = is_fractional and (number.q == slope.q or (abs(slope.p) == 1 and slope.q % number.q == 0))
+    if has_one_denominator and power.as_base_exp()[0].is_Symbol:
         is_monomial = power.is_Symbol or (power.exp.is_Integer and power.exp > 0)
         if is_monomial and not decimals:
             return sp.gcd(number, slope)
