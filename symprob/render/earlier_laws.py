@@ -265,7 +265,7 @@ def _table_stated(value: sp.Basic, claim: Claim) -> tuple[Table, Line] | None:
 
 
 def _law_stated(answer: Answer, claim: Claim) -> tuple[Distribution, Line] | None:
-    """The law of one quantity by its name or its formula, or the density of a transformed pair; and the line that recalls it."""
+    """The law of one quantity or of a transformed pair, by its name or its formula, and the line that recalls it."""
     (quantity, *others), problem, value = claim.targets, claim.problem, answer.derived.value
     if others and claim.kind is DensityOf and quantity.args and _is_short(value) and not problem.evidence:
         return Density(tuple(claim.symbols.get(x, x) for x in claim.points), value), chain(answer.head, value)

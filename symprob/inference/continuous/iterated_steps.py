@@ -69,16 +69,17 @@ def iterated_integral_steps(
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
     yield from _first_case_of_zero(found, head)
-    # Cases with the same lines, such as t < 0 and t > 0, are worked together.
-    alike: dict[tuple[bool, tuple[Formula, ...]], tuple[list[Link], list[sp.Basic]]] = {}
+    # Plain cases with the same lines, such as t < 0 and t > 0, are worked together.
+    alike: dict[tuple[bool, object, tuple[Formula, ...]], tuple[list[Link], list[sp.Basic]]] = {}
     for piece in worked[:MOST_LINES]:
         first, *rest = [*map(Link, opening(piece)), *_successive_integrals(piece)]
         # One antiderivative would not serve at the end of a divergent case, where its denominator is 0.
         diverges = is_infinite(piece.value) and all(term.stages for term in piece.terms)
         rule = "continuous.divergent_case" if diverges else "continuous.case"
         links = [replace(first, rule=rule), *(rest[-1:] if diverges else rest)]
-        _, cases = alike.setdefault((diverges, tuple(link.form for link in links)), (links, []))
-        cases.append(_stated_case(found, piece))
+        stated = _stated_case(found, piece)
+        kept_apart = None if diverges or stated.is_Relational else stated
+        alike.setdefault((diverges, kept_apart, tuple(link.form for link in links)), (links, []))[1].append(stated)
     for _, (links, cases) in sorted(alike.items(), key=lambda item: item[0][0]):
         # Every line holds in this case only, which the checker learns from the words.
         case = {"case": show(_either(cases))}

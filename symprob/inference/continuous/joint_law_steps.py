@@ -112,7 +112,7 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
 def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterator[Step]:
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     (given, used), *others = law.draws
-    if not lines or (_is_declared(given) and not others):
+    if not lines or (isinstance(given, Density) and not given.is_derivative and not others):
         return
     shown: list[Line] = [*lines[:MOST_LINES], *([Dots()] if lines[MOST_LINES:] else [])]
     variables = listed(abridged(law.letters))
@@ -129,14 +129,12 @@ def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterato
         yield step(rule, *shown, variables=variables)
 
 
-def _is_declared(law: Distribution) -> bool:
-    return isinstance(law, Density) and not law.is_derivative
-
-
 def _undeclared_densities(law: JointLaw, lines: list[Chain]) -> Iterator[Step]:
     """The draws' densities, less those that the model gives by their formulas."""
     pairs = zip(law.draws, lines, strict=True)
-    new = [(used, line) for (drawn, used), line in pairs if not _is_declared(drawn) or used[0].parents]
+    new = [
+        (used, line) for (own, used), line in pairs if type(own) is not Density or own.is_derivative or used[0].parents
+    ]
     if new[1:]:
         yield step("continuous.densities", *(line for _, line in new))
     elif new:
