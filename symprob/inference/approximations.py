@@ -27,8 +27,8 @@ from symprob.inference.one_quantity import EventOfQuantity, event_of_quantity
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.linear_combinations import weighted_terms
 from symprob.inference.tail_bounds import is_never_negative
-from symprob.model.law_questions import ProbabilityOf
-from symprob.model.moment_questions import VarianceOf, finite_mean, fixed_moment, square_root
+from symprob.model.law_questions import DistributionOf, ProbabilityOf
+from symprob.model.moment_questions import MeanOf, VarianceOf, finite_mean, fixed_moment, square_root
 from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
 from symprob.model.problem import Problem
 from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
@@ -120,17 +120,20 @@ def _poisson_terms(problem: Problem, quantity: sp.Expr) -> list[Variable]:
 
 
 def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
-    """The probability under the Poisson law with the mean of the count that the event is about."""
+    """The probability under the Poisson law with the mean of the event's count, or of its failures if they are rare."""
     prior, read, condition = _read(problem, event)
     weight, *others = {weight for term, weight in weighted_terms(read.quantity).items()}
     scale = sp.S.One if others else weight
     count = sp.expand_mul(read.quantity / scale, deep=False)
     if not (count.is_integer or is_about_moments(count)) or not is_never_negative(prior, count):
         raise Unsolved("approximations.not_a_count", quantity=prior.show(read.quantity))
+    trials = _trials_if_mostly_successes(prior, count)
+    count = count if trials is None else trials - count
     mean = finite_mean(prior, count)
     ranges = prior.ranges.assuming(compare(mean.value, ">", 0))
     stand_in = _stand_in(prior, event, law := Poisson.of(mean.value))
-    asked, given = (substituted(part, {read.value: scale * stand_in}) for part in (read.event, condition))
+    successes = stand_in if trials is None else trials - stand_in
+    asked, given = (substituted(part, {read.value: scale * successes}) for part in (read.event, condition))
     nearby = Problem(problem.solver, given, ranges=ranges)
     found = nearby.solve(ProbabilityOf(asked))
 
@@ -145,6 +148,14 @@ def poisson_approximation(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
+
+
+def _trials_if_mostly_successes(problem: Problem, count: sp.Expr) -> sp.Expr | None:
+    with suppress(Unsolved):
+        if problem.ranges.sign(problem.solve(MeanOf(count)).value - 2 * problem.solve(VarianceOf(count)).value) == 1:
+            law = problem.solve(DistributionOf(count)).value
+            return law.n if isinstance(law, Binomial) else None
+    return None
 
 
 def _read(problem: Problem, event: sp.Basic) -> tuple[Problem, EventOfQuantity, sp.Basic]:

@@ -74,8 +74,14 @@ def _corrected(event: _Event, mean: float, variance: float) -> float:
 
 
 def _poisson(event: _Event, mean: float, variance: float) -> float:
-    counts = (k for k in _integers_in(event, mean, abs(mean)) if k >= 0)
-    return sum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in counts)
+    counts, rate = _integers_in(event, mean, abs(mean)), mean
+    if 2 * variance < mean * (1 - 1e-9):
+        # A binomial count with so small a variance has mostly successes, and its failures are the rare events.
+        trials = mean**2 / (mean - variance)
+        if abs(trials - round(trials)) > 1e-3:
+            raise Unsolved("checking.no_method")
+        counts, rate = [round(trials) - k for k in counts], trials - mean
+    return sum(math.exp(k * math.log(rate) - rate - math.lgamma(k + 1)) for k in counts if k >= 0)
 
 
 def _bound(event: _Event, centre: float, ratio: Callable[[float], float]) -> float:

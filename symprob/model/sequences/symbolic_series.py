@@ -139,7 +139,8 @@ class SymbolicSeries(Series):
         return place
 
     def part(self, first: Any, last: Any) -> "SymbolicSeries":
-        part = SymbolicSeries(self.term, self.index, self._checked_index(first), self._checked_index(last))
+        end = self.high if quantity(last).number == self.high else self._checked_index(last)
+        part = SymbolicSeries(self.term, self.index, self._checked_index(first), end)
         ends = sp.Tuple(part.low, part.high)
         if any(symbol.is_Dummy and symbol.name == self.index.name for symbol in ends.free_symbols):
             # In sum(X[1..i]) the letter i is taken.
