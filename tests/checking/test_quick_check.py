@@ -148,6 +148,8 @@ def test_a_fault_of_the_checker_loses_no_answer(monkeypatch):
         "S[1..inf] ~ {-1, 1}; P(first(sum(S[1..i]) = 2 for i in 1..inf) = 12)",
         "X[1..16] ~ N(12, 4); P(sum((X - 12)^2) > 128)",
         "X[1..20] ~ Exponential(1); P(min(X) > 1/4)",
+        "Z[0] = 1; Z[i] ~ NegativeBinomial(Z[i-1], 1/3) for i in 1..inf; P(any(Z = 0))",
+        "X ~ B(n, p); P(X = 1, approx = poisson)",
         "H[1..6] ~ Draw(1..49); P(count(H <= 6) = 4)",
         "X[1..20] ~ Exponential(1); median(max(X))",
     ],

@@ -13,7 +13,7 @@ from symprob.checking.effort import Effort, require_affordable
 from symprob.checking.facts.moment_facts import values_on_finite_laws
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean
-from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided
+from symprob.checking.verdict import NothingFits, Verdict, agrees, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.model.open_moments import is_about_moments, open_moments
@@ -108,6 +108,9 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     event, claimed = _Event(stated, whole_side=claim.kind is MarkovBound), float_value(value)
 
     def compared(mean: OracleEstimate, variance: OracleEstimate) -> Verdict:
+        if claim.symbols and claim.kind is PoissonApproximation and 2 * variance.value < mean.value:
+            # A formula in p supposes that successes are rare.
+            raise NothingFits()
         sides = ((found.value - 2 * found.margin, found.value + 2 * found.margin) for found in (mean, variance))
         centre = RECALCULATIONS[claim.kind](event, mean.value, variance.value)
         margin = 1e-6 + max(abs(RECALCULATIONS[claim.kind](event, *corner) - centre) for corner in product(*sides))

@@ -22,6 +22,7 @@ GENERATORS: dict[str, Callable[..., Array]] = {
     "Binomial": lambda rng, n, p, size: rng.binomial(np.asarray(n, int), p, size),
     "Die": lambda rng, n, size: np.floor(rng.random(size) * n) + 1,
     "Geometric": np.random.Generator.geometric,
+    "NegativeBinomial": lambda rng, r, p, size: rng.poisson(rng.gamma(r, (1 - p) / p, size)),
     "Poisson": np.random.Generator.poisson,
     "Uniform": np.random.Generator.uniform,
     "Beta": np.random.Generator.beta,

@@ -22,6 +22,8 @@ from symprob.model.sequence_terms import Aggregate, DistinctCount, OrderStatisti
 from symprob.model.variables import Variable, draw
 from symprob.thresholds.checking import PATH_CELLS, PATH_VALUES
 
+_EXPLODED = 1e12
+
 
 @lru_cache(maxsize=8)
 def _cells_of_uniform_numbers(law: Distribution) -> tuple[ConditionalLaw, Array]:
@@ -69,7 +71,11 @@ class SimulatedPaths(ArrayEvaluator):
         if isinstance(law, Switch):
             return np.where(column(law.condition), self._drawn(law.then, place), self._drawn(law.otherwise, place))
         if type(law).__name__ in GENERATORS and column(law.requirement()).all():
-            return GENERATORS[type(law).__name__](self.rng, *map(column, law.parameters), self.size).astype(float)
+            # A population that has exploded is held at a size that the generators can take.
+            parameters = np.array([*map(column, law.parameters)])
+            held = np.minimum(parameters, _EXPLODED) if law.discrete else parameters
+            self.cut |= (held < parameters).any(0)
+            return GENERATORS[type(law).__name__](self.rng, *held, self.size).astype(float)
         outcomes = law.outcomes() if law.dimension == 1 and (isinstance(law, Table) or not law.free_symbols) else None
         if outcomes is None or len(outcomes) > PATH_VALUES:
             source, chances = _cells_of_uniform_numbers(law)
