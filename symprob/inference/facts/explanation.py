@@ -62,6 +62,8 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
     equations = {part: equation for part, equation in equations.items() if isinstance(equation, sp.Eq)}
     if products:
         equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
+    # An equation in the target alone makes the others needless.
+    equations = {part: alone for part, alone in equations.items() if alone.free_symbols == {target}} or equations
     needed = sp.Tuple(target, *map(system.in_coordinates, equations))
     if used := [x for x in system.space.unknowns if x in products and needed.has(x)]:
         factorised = (relation(system.shown(x), "=", system.shown(products[x])) for x in used)

@@ -1,7 +1,7 @@
 """Explanations that list a small sample space."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -82,12 +82,10 @@ def _one_outcome(asked: KnownProbability, variables: Sequence[Variable], outcome
     return asked.final_step("finite.one_value", numbers, event=event, **point)
 
 
-def space_step(variables: Sequence[Variable], choices: Sequence[int], outcomes: Iterable[Outcome] = ()) -> Step:
+def space_step(variables: Sequence[Variable], choices: Sequence[int], points: Collection[Outcome] = ()) -> Step:
     """The step that counts the equally likely outcomes, from each variable's number of `choices`, and may list them."""
-    are_alike = choices[2:] and len(set(choices)) == 1
-    ways = show(choices[0]) ** len(choices) if are_alike else product(choices)
-    points = list(map(written_point, outcomes))
-    whole = [listed(points, "{}")] if points else []
+    ways = show(choices[0]) ** len(choices) if choices[2:] and len(set(choices)) == 1 else product(choices)
+    whole = [listed(map(written_point, points), "{}")] if points else []
     size = chain(function("abs", Name("Omega")), ways, math.prod(choices))
     return step("finite.space", *whole, size, names=written_point(abridged(variables, 4)))
 

@@ -62,7 +62,7 @@ def cases_to_work_out(keys: Sequence[Outcome]) -> list[Outcome]:
 def worth_explaining(conditionals: Sequence[KnownProbability]) -> list[KnownProbability]:
     """The cases' conditional probabilities that are not 0 or 1: each if the cases are few, and else the first."""
     doubtful = [conditional for conditional in conditionals if conditional.value not in (0, 1)]
-    return doubtful if len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED else doubtful[:1]
+    return doubtful if len(conditionals) <= thresholds.MOST_TREE_BRANCHES else doubtful[:1]
 
 
 def steps_of_partition(parts: Sequence[KnownProbability]) -> Steps:
@@ -160,7 +160,7 @@ def _steps_of_cases(conditionals: Sequence[KnownProbability]) -> list[Steps]:
     """The steps to each conditional probability that has any. Beside those, a case that settles the event says so."""
     worked = [steps for then in worth_explaining(conditionals) if (steps := then.steps())]
     worked = [steps for steps in worked if not uses_joint_probability(steps)]
-    if worked and len(conditionals) <= thresholds.MOST_PREMISES_EXPLAINED:
+    if worked and len(conditionals) <= thresholds.MOST_TREE_BRANCHES:
         for then in (then for then in conditionals if then.value in (0, 1)):
             rule = "finite.certain_given" if then.value == 1 else "finite.impossible_given"
             line = chain(then.head, then.value)
