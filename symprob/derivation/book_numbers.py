@@ -2,11 +2,19 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, show
+from symprob.derivation.formula import Formula, Numeral, short_decimal, show
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import read_decimal
+from symprob.thresholds.estimation import AWKWARD_FRACTION
 from symprob.thresholds.statistics import DIGITS_SHOWN, LARGEST_DENOMINATOR_SHOWN
+
+
+def is_awkward_fraction(value: sp.Basic) -> bool:
+    """Whether it is a fraction such as 317/15, with which measurements are not worked."""
+    return bool(value.is_Rational and value.q > 1 and abs(value.p) * value.q >= AWKWARD_FRACTION) and not short_decimal(
+        value
+    )
 
 
 def book_number(

@@ -8,20 +8,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.book_numbers import book_number
+from symprob.derivation.book_numbers import book_number, is_awkward_fraction
 from symprob.derivation.formula import (
     Formula,
     Name,
     Value,
     abridged,
-    applied,
-    filled_in,
     is_rounded,
     name_of,
     quotient,
     relation,
     rounded_decimal,
-    short_decimal,
     show,
     total,
 )
@@ -36,19 +33,19 @@ from symprob.exact.constants import is_number
 from symprob.exact.logic import Choice, all_of, compare, conjuncts, formula_and_proviso
 from symprob.exact.names import unused_name
 from symprob.exact.roots import ImplicitRoot
-from symprob.exact.special_functions import standard_normal_cdf
+from symprob.families.distribution import components_of
+from symprob.families.whole_line import Normal
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import NotInSummary, Summary, require_recorded
 from symprob.model.likelihood.sample_statistics import Statistic, expand_statistics
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, sums_of_data
+from symprob.model.problem import Problem
 from symprob.thresholds.estimation import (
-    AWKWARD_FRACTION,
     CLOSE_DATA,
     LONGEST_EXACT_ENTRY,
     MOST_TERMS_SHOWN,
     MOST_VALUES_SUMMARISED,
 )
-from symprob.thresholds.sums_and_integrals import NORMAL_TABLE_DIGITS
 
 
 @dataclass(frozen=True)
@@ -83,9 +80,9 @@ class NumericalData:
         """A number as it is worked with: rounded if it is long, or an awkward fraction from measurements."""
         if not value.is_Rational:
             return rounded_decimal(value) if sp.count_ops(value) > longest else show(value)
-        if self.sample.variable.law.discrete or short_decimal(value) or abs(value.p) * value.q < AWKWARD_FRACTION:
-            return show(value)
-        return book_number(value)
+        return (
+            book_number(value) if is_awkward_fraction(value) and not self.sample.variable.law.discrete else show(value)
+        )
 
     def summaries(self, statistics: Sequence[Statistic]) -> Values:
         """The size of the data, and the value of each statistic that they give."""
@@ -149,11 +146,12 @@ def by_general_formula(
     def working() -> Iterator[Step | Derived[Any]]:
         yield from fit.preamble()
         general = None
-        if _is_one_list_of_numbers(fit) and _are_numbers(found.value) and not found.value.has(ImplicitRoot, sp.CRootOf):
+        if _is_one_list_of_numbers(fit) and are_numbers(found.value) and not found.value.has(ImplicitRoot, sp.CRootOf):
             (sample,), taken = fit.problem.samples, {s.name for s in fit.problem.samples[0].variable.law.free_symbols}
             letter = unused_name("nmk", taken)
             data = NumericalData(sample, sp.Symbol(letter, integer=True, positive=True))
             problem = replace(fit.problem, samples=(replace(sample, counts=(), size=data.size),))
+            problem, lettered = _with_letter_for_deviation(problem, taken)
             with suppress(Unsolved, Undefined):
                 attempt = method(replace(fit, problem=problem), data)
                 general = attempt if are_equal(attempt.value, found.value) else None
@@ -161,72 +159,29 @@ def by_general_formula(
             terms = [Name(sample.letters[0], show(place)) for place in (1, data.size)]
             size = relation(data.size, "=", sample.total)
             yield step("estimation.any_sample", first=terms[0], last=terms[1], size=size, role=Role.REFERENCE)
+            yield from lettered
         yield general or found
 
     return Derived(found.value, working)
 
 
-def by_invariance(
-    fit: EstimationProblem, method: Callable[[EstimationProblem], Derived[sp.Basic]]
-) -> Derived[sp.Basic]:
-    """The estimate of a function of the parameters, explained by putting in their estimates if those are numbers."""
-    found = method(fit)
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        unknowns = tuple(x for x in fit.unknowns if sp.Tuple(*fit.targets).has(x))
-        plain = Derived(sp.nan)
-        with suppress(Unsolved, Undefined):
-            plain = method(replace(fit, targets=unknowns))
-        values = dict(zip(unknowns, _parts(plain.value), strict=False))
-        is_short = len(values) == len(unknowns) and not plain.value.has(sp.nan, ImplicitRoot, sp.CRootOf)
-        if not (is_short and _are_numbers(plain.value)):
-            yield found
-            return
-        in_decimals = any(is_rounded(part) for formula in plain.steps[-1].formulas for part in formula.walk())
-        numbers = {x: book_number(value) if in_decimals else show(value) for x, value in values.items()}
-        pairs = [pair for pair in zip(fit.targets, _parts(found.value), strict=True) if not pair[0].is_Symbol]
-        yield from (plain, step("estimation.invariance", *(_invariance_line(*pair, numbers) for pair in pairs)))
-        if lines := [_table_line(*pair) for pair in pairs if pair[1].has(sp.erf)]:
-            yield step("continuous.normal_table", *lines, role=Role.LOOK_UP)
-
-    is_plain = all(target.is_Symbol for target in fit.targets)
-    return found if is_plain or not _are_numbers(found.value) else Derived(found.value, working)
+def _with_letter_for_deviation(problem: Problem, taken: set[str]) -> tuple[Problem, list[Step]]:
+    """The problem with σ for a normal sample's known deviation, unless that is whole, and the step that says so."""
+    variable = problem.samples[0].variable
+    if not isinstance(law := variable.law, Normal) or not is_number(law.sigma) or (law.sigma**2).is_Integer:
+        return problem, []
+    sigma = sp.Symbol(unused_name(["sigma", "tau"], taken), positive=True)
+    general, _ = problem.substituted({}, variable, laws={variable: Normal.of(law.mu, sigma)})
+    said = step(
+        "estimation.statistics",
+        chain(sigma, law.sigma) if law.sigma.is_Rational else chain(sigma**2, law.sigma**2),
+        role=Role.REFERENCE,
+    )
+    return replace(general, known=general.known | {sigma}), [said]
 
 
-def _at_estimates(target: sp.Expr) -> Formula:
-    return Value(target, {x: Name(x.name, accent="hat") for x in target.free_symbols})
-
-
-def _invariance_line(target: sp.Expr, value: sp.Expr, numbers: dict[sp.Symbol, Formula]) -> Line:
-    """A function of the parameters at their estimates, as far as it can be worked out without a table."""
-    head, filled = _at_estimates(target), filled_in(target, numbers)
-    if value.has(sp.erf):
-        return chain(head, filled, _with_normal_cdf(value, _at_score))
-    return chain(head, filled, book_number(value) if is_rounded(filled) else value)
-
-
-def _table_line(target: sp.Expr, value: sp.Expr) -> Line:
-    heights = _with_normal_cdf(value, lambda z: rounded_decimal(standard_normal_cdf(z), NORMAL_TABLE_DIGITS))
-    return chain(_at_estimates(target), heights, rounded_decimal(value, NORMAL_TABLE_DIGITS))
-
-
-def _at_score(z: sp.Expr) -> Formula:
-    return applied("Phi", book_number(z, digits=NORMAL_TABLE_DIGITS))
-
-
-def _with_normal_cdf(value: sp.Expr, written: Callable[[sp.Expr], Formula]) -> Formula:
-    """A number in terms of Φ, with each Φ(z) so written."""
-    heights = {node: sp.Dummy() for node in sp.ordered(value.atoms(sp.erf))}
-    linear = sp.expand_mul(value.xreplace({node: 2 * height - 1 for node, height in heights.items()}))
-    return Value(linear, {height: written(sp.sqrt(2) * node.args[0]) for node, height in heights.items()})
-
-
-def _are_numbers(value: sp.Basic) -> bool:
-    return all(isinstance(part, sp.Expr) and is_number(part) for part in _parts(value))
-
-
-def _parts(value: sp.Basic) -> Sequence[sp.Basic]:
-    return value.args if isinstance(value, sp.Tuple) else [value]
+def are_numbers(value: sp.Basic) -> bool:
+    return all(isinstance(part, sp.Expr) and is_number(part) for part in components_of(value))
 
 
 def _is_one_list_of_numbers(fit: EstimationProblem) -> bool:
@@ -269,7 +224,7 @@ def stated_estimate(
         return Derived(stated, with_estimator)
     summaries = data.summaries(statistics)
     value = found.value.xreplace(summaries)
-    if not _are_numbers(value):
+    if not are_numbers(value):
         raise NoMethod()
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -285,7 +240,7 @@ def stated_estimate(
             data.summary_line(each) for each in statistics if (nested and each.symbol in summaries) or each in asked
         ]
         yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
-        formulas = zip(heads, _parts(found.value), strict=True)
+        formulas = zip(heads, components_of(found.value), strict=True)
         rule = "estimation.moments_at_data" if by_moments else "estimation.at_data"
         yield step(rule, *(_substitution_line(head, part, summaries, data) for head, part in formulas))
 
@@ -300,7 +255,7 @@ def _sums_over_ratios_of_sums(estimate: sp.Basic) -> bool:
 
 def _step_in_letters(heads: Sequence[Formula], estimate: sp.Basic, notation: Notation) -> Step | None:
     """The estimates in the statistics that the working has named, where they exist; None if they have cases."""
-    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
+    formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
     if len(formulas) != len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
         return None
     lines = (relation(head, "=", notation.show(part)) for head, part in zip(heads, formulas, strict=True))
@@ -338,7 +293,7 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values, data:
 
 def _exists_almost_surely(estimate: sp.Basic, statistics: Sequence[Statistic]) -> bool:
     """Whether the provisos only exclude ties, such as a variance of 0, which a density gives no weight."""
-    provisos = conjuncts(all_of(formula_and_proviso(part)[1] for part in _parts(estimate)))
+    provisos = conjuncts(all_of(formula_and_proviso(part)[1] for part in components_of(estimate)))
     used = [each.stated for each in statistics if sp.Tuple(*provisos).has(each.symbol)]
     if sp.Tuple(*used).has(sp.Piecewise, sp.Heaviside, sp.KroneckerDelta, sp.Max, sp.Min, sp.floor, Choice):
         return False
@@ -355,7 +310,7 @@ def _step_with_deviation(
 ) -> Step | None:
     """Several estimates and their estimators, with a letter for the sample's standard deviation if they use that."""
     spread = next((each for each in statistics if each.identity and estimate.has(sp.sqrt(each.symbol))), None)
-    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
+    formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
     if spread is None or not 1 < len(formulas) == len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
         return None
     others = [each for each in statistics if each is not spread and estimate.has(each.symbol)]
@@ -378,7 +333,7 @@ def _with_capitals(formula: sp.Basic) -> sp.Basic:
 
 def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic, *, is_certain: bool) -> Iterator[Step]:
     """The estimate with capitals for the observations; itself too, without provisos, if it `is_certain` to exist."""
-    formulas = [formula_and_proviso(part)[0] for part in _parts(estimate)]
+    formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
     if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
         return
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):

@@ -14,7 +14,7 @@ from symprob.derivation.formula import Name, applied, function, listed, phrase, 
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Unsolved
 from symprob.estimation.case_analysis import Values
-from symprob.estimation.estimators import NumericalData, by_general_formula, by_invariance, stated_estimate
+from symprob.estimation.estimators import NumericalData, by_general_formula, stated_estimate
 from symprob.estimation.finite_mode import finite_mode
 from symprob.estimation.invariance import estimate_by_cases
 from symprob.estimation.likelihood_steps import has_short_data, likelihood_steps, maximising_steps, write_likelihood
@@ -24,6 +24,7 @@ from symprob.estimation.maxima.objective import Maximum, Notation, Objective, im
 from symprob.estimation.method_of_moments import match_moments
 from symprob.estimation.parameters import EstimationProblem, estimation_problem, with_nonempty_samples
 from symprob.estimation.separable import SeparateFactor, separate_factors
+from symprob.estimation.substituted_estimates import by_invariance
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import log_terms

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, cast, overload
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.formula import Formula, Name, Spelling, show
+from symprob.derivation.formula import Formula, Name, Spelling, StandardSymbol, show
 from symprob.errors import Invalid
-from symprob.exact.logic import compare, is_condition
+from symprob.exact.logic import Ranked, compare, is_condition
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Draw, as_distribution
 from symprob.families.processes import MarkovChain, PoissonProcess
@@ -132,7 +132,11 @@ def name_quantity(place: Place, value: Any) -> Any:
             (term,) = draw(Determined(defined.number if event else defined.expression, defined.written), [place])
             expression = compare(term, "==", 1) if event else term
             return Quantity(expression, Spelling(name, expression), defined.domain)
-    return Quantity(defined.expression, Spelling(name, defined.expression, defined.written), defined.domain)
+    # An order statistic that gets a letter has no need of its other symbol.
+    written = defined.written
+    if isinstance(written, StandardSymbol) and isinstance(defined.expression, Ranked):
+        written = written.definition or written
+    return Quantity(defined.expression, Spelling(name, defined.expression, written), defined.domain)
 
 
 def _mentions_stem(stem: str, written: Formula) -> bool:

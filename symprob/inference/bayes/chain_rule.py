@@ -10,14 +10,16 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     applied,
+    as_decimal,
     listed,
     product,
     quotient,
     relation,
     rounded_decimal,
+    total,
     with_condition,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import NoMethod
 from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
@@ -126,12 +128,12 @@ def _marginal_likelihood_steps(
         "bayes.prior_times_likelihood", relation(joint, "=", factors, "=", product([constant, belief.show(kernel)]))
     )
     yield whole.total
-    total = joint
+    averaged = joint
     for variable in variables:
-        total = Operator("sum" if variable.is_integer else "integral", total, belief.show(variable))
+        averaged = Operator("sum" if variable.is_integer else "integral", averaged, belief.show(variable))
     yield step(
         "data.denominator",
-        relation(MARGINAL_LIKELIHOOD, "=", total, "=", product([constant, whole.total.value]), "=", value),
+        relation(MARGINAL_LIKELIHOOD, "=", averaged, "=", product([constant, whole.total.value]), "=", value),
     )
 
 
@@ -144,7 +146,13 @@ def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: Posteri
     sides = [belief.head(*variables), "propto", prior_head * belief.likelihood_head(*variables)]
     if after != 1 and set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(belief.show(part) for part in (before, likelihood) if part != 1)]
-    return step("bayes.rule", with_condition(relation(*sides, "propto", belief.show(after)), kernel.written_region))
+    # Two normal kernels are joined by completing the square, in the next step.
+    are_normal = sides[3:] and all(
+        isinstance(x, sp.exp) and x.exp.is_polynomial(*variables) and sp.total_degree(x.exp, *variables) == 2
+        for x in (before, likelihood)
+    )
+    sides += [] if are_normal else ["propto", belief.show(after)]
+    return step("bayes.rule", with_condition(relation(*sides), kernel.written_region))
 
 
 def _conditional_kernel_step(belief: PriorAndLikelihood, conditional: FullConditional, integrated: bool) -> Step:
@@ -184,6 +192,8 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield step("bayes.normalised", with_condition(relation(head, "=", density), support), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
+    elif isinstance(law, Normal) and (lines := _precision_lines(belief, conditional)):
+        yield step("bayes.precisions", *lines, named)
     elif isinstance(law, Normal) and not _is_one_square(conditional.kernel.part(block)):
         square = constant_and_kernel(law.density(point), block)[1]
         exponent = sp.Poly(square.exp, point)
@@ -194,6 +204,24 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield step("bayes.named", *_density_lines(belief, conditional, head), named, law=law)
         if law.convention and all(type(prior) is not type(law) for prior in belief.priors.values()):
             yield step(law.convention, role=Role.REMARK)
+
+
+def _precision_lines(belief: PriorAndLikelihood, conditional: FullConditional) -> list[Line]:
+    """The moments of a normal posterior in numbers, if its exponent is the sum of two completed squares."""
+    (point,), law, kernel = conditional.block, conditional.law, conditional.kernel.part(conditional.block)
+    squares = sp.Add.make_args(kernel.exp) if isinstance(kernel, sp.exp) and kernel.free_symbols == {point} else ()
+    if len(squares) != 2 or any(sp.degree(square, point) != 2 for square in squares):
+        return []
+    precisions = [-square.diff(point, 2) for square in squares]
+    centres = [square.diff(point).xreplace({point: 0}) / size for square, size in zip(squares, precisions, strict=True)]
+    if not all(number.is_Rational for number in (*precisions, *centres)) or min(precisions) <= 0:
+        return []
+    mean, variance = (applied(name, belief.show(point), given=belief.given) for name in ("E", "Var"))
+    weighted = total(product([size, as_decimal(centre)]) for size, centre in zip(precisions, centres, strict=True))
+    return [
+        chain(variance, quotient(1, total(precisions)), law.variance()),
+        chain(mean, quotient(weighted, total(precisions)), law.mean()),
+    ]
 
 
 def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, head: Formula) -> list[Formula]:

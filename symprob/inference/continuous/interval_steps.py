@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symprob.derivation.book_numbers import book_number, is_awkward_fraction
 from symprob.derivation.formula import (
     Formula,
     Name,
@@ -44,6 +45,7 @@ from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.equation_steps import table_decimal
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.estimation import CLOSE_DATA
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE, NORMAL_TABLE_DIGITS
 
 Ends = tuple[sp.Expr, sp.Expr]
@@ -129,11 +131,19 @@ def _is_from_table(law: Normal) -> bool:
     return any(part.has(sp.erfinv) for part in law.parameters) and all(map(is_number, law.parameters))
 
 
+def _is_rounded_in_use(law: Normal) -> bool:
+    """Whether the mean is an awkward fraction, whose rounding is too slight to move a score."""
+    return is_awkward_fraction(law.mu) and is_number(law.sigma) and is_below(absolute(law.mu), CLOSE_DATA * law.sigma)
+
+
 def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
     """(x − μ)/σ as written, with an irrational σ as the root of the variance."""
     if _is_from_table(law):
         mean, deviation = (table_decimal(part) if part.has(sp.erfinv) else show(part) for part in (law.mu, law.sigma))
         return (show(x) if law.mu == 0 else show(x) - mean) / deviation
+    if _is_rounded_in_use(law):
+        deviation = book_number(law.sigma) if law.sigma.is_Rational else function("sqrt", book_number(law.sigma**2))
+        return (show(x) - book_number(law.mu) if law.mu.p > 0 else show(x) + book_number(-law.mu)) / deviation
     centred: Formula = show(x) + -law.mu if law.mu.could_extract_minus_sign() else show(x) - law.mu
     if law.mu == 0:
         centred = show(x)
@@ -166,7 +176,7 @@ def standardised_links(law: Normal, intervals: Sequence[Limits]) -> list[Formula
 
 def _phi_at(law: Normal, z: sp.Expr) -> Formula:
     """Φ at a standard score, which keeps √(σ²) under it where rationalising would disguise it."""
-    if z.has(sp.erfinv) and _is_from_table(law):
+    if (z.has(sp.erfinv) and _is_from_table(law)) or (_is_rounded_in_use(law) and is_number(z) and z != 0):
         size = rounded_decimal(absolute(z), NORMAL_TABLE_DIGITS)
         return function("Phi", -size if is_below(z, 0) else size)
     if not _keeps_root(law, z):

@@ -6,7 +6,17 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, applied, function, product, quotient, relation, show, show_each
+from symprob.derivation.formula import (
+    Name,
+    applied,
+    function,
+    product,
+    quotient,
+    relation,
+    rounded_decimal,
+    show,
+    show_each,
+)
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.constants import is_number
 from symprob.exact.derivative import linear_slope
@@ -31,7 +41,7 @@ from symprob.model.sequence_terms import (
 from symprob.model.variables import variables_in
 from symprob.model.written_out import as_variables
 from symprob.thresholds.rules import MOST_UNIFORM_SUM_PIECES
-from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES
+from symprob.thresholds.sums_and_integrals import MOST_RANKED_VARIABLES, NORMAL_TABLE_DIGITS
 
 
 def _solved_for_aggregate(problem: Problem, event: sp.Basic) -> tuple[sp.Expr, str, sp.Expr] | None:
@@ -127,7 +137,11 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
         rule = "sequences.all_between" if problem.has_evidence or isinstance(event, sp.And) else rule
         bound = _solved_for_aggregate(problem, event)
         said = compare(*bound) if bound and bound[0] not in event.args else event
-        return step(rule, chain(question.head(problem), *links, value), event=problem.show(said))
+        links.append(show(value))
+        if value.has(sp.erf) and all(map(is_number, values)):
+            chances = [rounded_decimal(chance, NORMAL_TABLE_DIGITS) for chance in values]
+            links += [combined(chances, product, show(1)), rounded_decimal(value, NORMAL_TABLE_DIGITS - 1)]
+        return step(rule, chain(question.head(problem), *links), event=problem.show(said))
 
     return Derived(value, lambda: [*singles, last()])
 
