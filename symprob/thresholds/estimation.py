@@ -43,9 +43,7 @@ MOST_DERIVATIVES_SHOWN = 3  # a function of more pieces gets only its table of s
 MOST_ROWS_SHOWN = 12  # further candidates for a maximum, or terms at each end of a derivative, are left out
 LONGEST_EXACT_ENTRY = 8  # operations; a longer number is shown in a table or an interval as a decimal
 AWKWARD_FRACTION = 1000  # a statistic of measurements is rounded if its numerator times its denominator is as great
-CLOSE_DATA = (
-    100  # a mean that is this many times the spread of the values is not rounded where it is subtracted from them
-)
+CLOSE_DATA = 100  # a mean this many times the spread of the values is not rounded where it is subtracted from them
 HIGHEST_DEGREE_SHOWN = 12  # a root of a longer polynomial is stated as a root of the derivative itself
 MOST_INFORMATIONS_SHOWN = 2  # the Fisher information of further draws is added without its working
 MOST_TERMS_VARIED = 3

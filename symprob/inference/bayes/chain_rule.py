@@ -1,6 +1,6 @@
 """A joint posterior density by the chain rule: the last parameter given the others, then theirs without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -147,10 +147,7 @@ def _bayes_rule_step(belief: PriorAndLikelihood, prior: sp.Expr, kernel: Posteri
     if after != 1 and set(sp.Mul.make_args(after)) != {*sp.Mul.make_args(before), *sp.Mul.make_args(likelihood)} - {1}:
         sides += ["propto", product(belief.show(part) for part in (before, likelihood) if part != 1)]
     # Two normal kernels are joined by completing the square, in the next step.
-    are_normal = sides[3:] and all(
-        isinstance(x, sp.exp) and x.exp.is_polynomial(*variables) and sp.total_degree(x.exp, *variables) == 2
-        for x in (before, likelihood)
-    )
+    are_normal = all(_is_normal_kernel(part, variables) for part in (before, likelihood)) and sides[3:]
     sides += [] if are_normal else ["propto", belief.show(after)]
     return step("bayes.rule", with_condition(relation(*sides), kernel.written_region))
 
@@ -162,6 +159,11 @@ def _conditional_kernel_step(belief: PriorAndLikelihood, conditional: FullCondit
         belief.head(*block, others=conditional.others), "propto", belief.show(conditional.kernel.part(block))
     )
     return step("bayes.marginal" if integrated else rule, line, parameter=listed(block))
+
+
+def _is_normal_kernel(kernel: sp.Expr, variables: Sequence[sp.Symbol]) -> bool:
+    is_polynomial = isinstance(kernel, sp.exp) and kernel.exp.is_polynomial(*variables)
+    return bool(is_polynomial and sp.total_degree(kernel.exp, *variables) == 2)
 
 
 def _is_one_square(kernel: sp.Expr) -> bool:
@@ -216,7 +218,7 @@ def _precision_lines(belief: PriorAndLikelihood, conditional: FullConditional) -
     centres = [square.diff(point).xreplace({point: 0}) / size for square, size in zip(squares, precisions, strict=True)]
     if not all(number.is_Rational for number in (*precisions, *centres)) or min(precisions) <= 0:
         return []
-    mean, variance = (applied(name, belief.show(point), given=belief.given) for name in ("E", "Var"))
+    mean, variance = (applied(name, point, given=belief.given) for name in ("E", "Var"))
     weighted = total(product([size, as_decimal(centre)]) for size, centre in zip(precisions, centres, strict=True))
     return [
         chain(variance, quotient(1, total(precisions)), law.variance()),
