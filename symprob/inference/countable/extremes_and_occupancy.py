@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import ClosedForm, abridged, applied, product, relation, show
+from symprob.derivation.formula import abridged, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import (
@@ -30,10 +30,8 @@ from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.order_statistics import bounds_on_terms, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.model_structure import are_exchangeable
 from symprob.inference.rules.reductions import (
     Reduction,
-    answer_by_reduction,
     by_substitution,
     fixed_steps,
     substitute_if_isolated,
@@ -88,34 +86,6 @@ def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, 
             if all(_is_usable_cdf(cdf.value, laws[0], k, within.ranges, len(terms)) for cdf in below):
                 return _replace_order_statistic(problem, targets, node, k, below)
     return None
-
-
-def probability_of_extreme_value(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
-    """P(max = c) or P(min = c), explained at that one value. It needs terms of one law, and no evidence."""
-    if problem.has_evidence or not (isinstance(event, sp.Eq) and event.rhs.is_Integer):
-        return None
-    node, point = event.args
-    if not (isinstance(node, Ranked) and node.is_extreme):
-        return None
-    reduction = replace_discrete_order_statistic(problem, (event,))
-    if reduction is None or not are_exchangeable(list(node.terms)):
-        return None
-    value = answer_by_reduction(problem, ProbabilityOf(event), reduction).value
-
-    def working() -> Iterator[Step | Derived[Any]]:
-        first, count, k = node.terms[0], len(node.terms), index_named("k", taken_names(problem, event))
-        signs = ("<=", "<") if node.is_greatest else (">=", ">")
-        reached, missed = (problem.solve(ProbabilityOf(compare(first, sign, point))) for sign in signs)
-        yield from (chance for chance in (reached, missed) if chance.value not in (0, 1))
-        extreme, term = (problem.head("P", relation(problem.show(x), signs[0], k)) for x in (node, first))
-        yield step("finite.greatest" if node.is_greatest else "finite.least", chain(extreme, term**count), k=k)
-        within, beyond = (problem.head("P", relation(problem.show(node), sign, point)) for sign in signs)
-        powers = show(reached.value) ** count - (show(missed.value) ** count if missed.value != 0 else 0)
-        is_expanded = value.is_Add and len(value.args) > 2
-        links = [ClosedForm(powers, value)] if is_expanded else [powers, value]
-        yield step("finite.as_difference", chain(problem.head("P", event), within - beyond, *links))
-
-    return Derived(value, working)
 
 
 def _is_usable_cdf(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Assumptions, count: int) -> bool:

@@ -87,12 +87,6 @@ def index_for(quantity: sp.Basic, taken: set[str]) -> sp.Dummy:
     return index_named(f"{quantity.stem.lower()}{'' if quantity.index is None else quantity.index}", taken)
 
 
-def _lone_index(count: Variable, taken: set[str]) -> sp.Dummy:
-    """The letter in which the count's mass function is stated, if that is free."""
-    letter = count.law.variables[0].name if isinstance(count.law, Mass) else "k"
-    return index_for(count, taken) if letter in taken else index_named(letter, taken)
-
-
 def require_discrete_law(problem: Problem, *targets: sp.Basic) -> None:
     require_joint_law(problem, *targets)
     if not are_discrete(problem.variables(*targets)):
@@ -114,7 +108,9 @@ def lattice_cells_of(
     for variable in variables:
         draws.setdefault(variable.siblings[0], []).append(variable)
     counts = [v for first in draws for v in first.siblings if not isinstance(v.law, ListedDistribution)]
-    indices = {v: index_for(v, taken) if counts[1:] else _lone_index(v, taken) for v in counts}
+    # A lone count takes the letter in which its mass function is stated.
+    letters = [v.law.variables[0].name if isinstance(v.law, Mass) else "k" for v in counts]
+    indices = {v: index_for(v, taken) if counts[1:] else index_named(letters[0], taken) for v in counts}
     cells = [LatticeCell(event, quantity, sp.Tuple(*key))]
     # Children go first, so that their parents' values reach their masses.
     for used in reversed(draws.values()):

@@ -119,25 +119,16 @@ def _series_of_masses(
     lead = [] if weight == 1 else [weight]
     heads = product([*lead, *(_mass_head(problem, variable, value) for variable, value in pairs)])
     terms = [heads, product([*lead, *(_written_mass(variable.law, value) for variable, value in pairs)])]
-    rises = all(slope.is_Integer and slope > 0 for slope in (value.diff(index) for _, value in pairs))
-    waits = [(x.law, value) for x, value in pairs if isinstance(x.law, Geometric) and x.law.p != 1]
-    if rises and not lead and len(waits) == len(pairs):
-        terms[1:] = _geometric_terms(problem, waits, index, low)
+    steps = [value.diff(index) for _, value in pairs]
+    are_waits = all(isinstance(x.law, Geometric) and x.law.p != 1 for x in variables)
+    if are_waits and not lead and steps != [1] and all(rise.is_Integer and rise > 0 for rise in steps):
+        # The first term times a power of the common ratio.
+        ratio = sp.Mul(*((1 - x.law.p) ** rise for x, rise in zip(variables, steps, strict=True)))
+        terms.append(show(tidy(cell.summand.xreplace({index: low}), problem.ranges)) * show(ratio) ** (index - low))
     if lead and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
         # Factors have cancelled.
         terms.append(show(cell.summand))
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
-
-
-def _geometric_terms(
-    problem: Problem, pairs: Sequence[tuple[Geometric, sp.Expr]], index: sp.Symbol, low: sp.Expr
-) -> list[Formula]:
-    """A product of geometric masses, and then the same as its first term times a power of the common ratio."""
-    masses = product(show(law.p) * show(1 - law.p) ** (value - 1) for law, value in pairs)
-    first = tidy(sp.Mul(*(law.density(value.xreplace({index: low})) for law, value in pairs)), problem.ranges)
-    ratio = sp.Mul(*((1 - law.p) ** value.diff(index) for law, value in pairs))
-    is_evident = len(pairs) == 1 and pairs[0][1].diff(index) == 1
-    return [masses] if is_evident else [masses, show(first) * show(ratio) ** (index - low)]
 
 
 def steps_at_points(

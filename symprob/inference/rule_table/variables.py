@@ -210,7 +210,6 @@ def series() -> list[Rule]:
         method(MeanOf, capped_counts.mean_of_capped_count),
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term, upper_tails.wait_as_successes),
         Rule([ProbabilityOf], upper_tails.by_complement_of_total, optional=True),
-        method(ProbabilityOf, extremes_and_occupancy.probability_of_extreme_value),
         rewrite([*CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
         replace(event_method([*CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),
         method(MeanOf, mass_sums.mean_by_sum),

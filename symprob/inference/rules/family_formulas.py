@@ -7,9 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, applied, phrase, relation, show, total, with_condition
+from symprob.derivation.formula import Formula, Value, applied, filled_in, phrase, relation, show, total, with_condition
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
-from symprob.exact.constants import is_negative
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.names import unused_name
@@ -26,7 +25,7 @@ from symprob.inference.rules.model_structure import (
     marginal_given_parents,
 )
 from symprob.inference.rules.moment_identities import mean_of_product
-from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, as_range_of, where_finite
+from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, as_range_of, finite_formula, where_finite
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM
@@ -216,21 +215,12 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     if found is None or point.is_Symbol or not isinstance(law, Family):
         return found
 
-    def working() -> list[Step]:
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
-        at_t, at_point = (MgfOf(*variables, at=[argument]).head(problem) for argument in (t, point))
-        formula, links = where_finite(law.mgf(t), t), []
-        if isinstance(law, Gamma) and law.rate.is_Rational and law.rate > 1 and is_negative(point):
-            # Multiplied out, the power of the rate could not be recognised.
-            rate = show(law.rate)
-            formula = with_condition((rate / (rate - t)) ** law.shape, relation(t, "<", rate))
-            links = [(rate / (rate + -point)) ** law.shape]
-        general = chain(at_t, problem.head("E", sp.exp(t * variables[0])), formula)
-        line = chain(head, at_point, *links, found.value)
-        last = step("sequences.beyond_range", line, point=relation(t, "=", point))
-        return [
-            step("rules.family_mgf", general, law=_in_sentence(problem, law, *variables)),
-            last if found.value is sp.oo else therefore(line),
-        ]
+        yield (general := family_mgf(problem, variables[0], t) or found)
+        links = [filled_in(finite_formula(general.value), {t: point})] if found.value.is_Rational else []
+        line = chain(head, MgfOf(*variables, at=[point]).head(problem), *links, found.value)
+        is_beyond = found.value is sp.oo
+        yield step("sequences.beyond_range", line, point=relation(t, "=", point)) if is_beyond else therefore(line)
 
     return Derived(found.value, working)
