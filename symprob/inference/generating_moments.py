@@ -111,15 +111,16 @@ def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
     # A constant such as 1 − p is kept whole.
     constants = {part: sp.Dummy() for part in formula.atoms(sp.Add) if not part.has(point)}
     masked = formula.xreplace(constants)
-    is_fraction = masked.subs(sp.exp(point), point).is_rational_function(point) and sp.denom(masked).has(point)
+    inner = masked.base if masked.is_Pow and masked.exp.is_Symbol else masked
+    is_fraction = inner.subs(sp.exp(point), point).is_rational_function(point) and sp.denom(inner).has(point)
     if formula.is_Add or (formula.has(sp.exp) and not is_fraction):
         return sp.Add(*(term.diff(point, order) for term in sp.Add.make_args(formula)))
     bases = {power.base for power in masked.atoms(sp.Pow)}
     factored = sp.factor(masked.diff(point, order)).replace(
-        lambda part: part.is_Pow and part.exp.is_Integer and -part.base in bases,
+        lambda part: part.is_Pow and part.exp.is_integer and -part.base in bases,
         lambda part: (-1) ** part.exp * (-part.base) ** part.exp,
     )
-    return factored.xreplace({letter: part for part, letter in constants.items()})
+    return sp.powsimp(factored, combine="exp").xreplace({letter: part for part, letter in constants.items()})
 
 
 def _by_derivatives(

@@ -10,7 +10,7 @@ from symprob.families.distribution import Distribution, Family
 def values_of_count(law: Distribution, k: sp.Symbol) -> Formula | None:
     """k = 0, 1, …, n, if the law's values are the integers from a known one on."""
     low, high = law.bounds() if isinstance(law, Family) and law.dimension == 1 else (sp.nan, sp.nan)
-    if not low.is_Integer:
+    if not (low.is_Integer or (low.is_Symbol and high is sp.oo)):
         return None
     values: list[Formula] = [show(low), show(low + 1), show(low + 2) if high is sp.oo else Dots()]
     values.append(Dots() if high is sp.oo else show(high))

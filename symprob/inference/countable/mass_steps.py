@@ -125,7 +125,8 @@ def _series_of_masses(
         # The first term times a power of the common ratio.
         ratio = sp.Mul(*((1 - x.law.p) ** rise for x, rise in zip(variables, steps, strict=True)))
         terms.append(show(tidy(cell.summand.xreplace({index: low}), problem.ranges)) * show(ratio) ** (index - low))
-    if lead and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
+    is_rational = weight.is_rational_function(index) or cell.summand.is_rational_function(index)
+    if lead and is_rational and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
         # Factors have cancelled.
         terms.append(show(cell.summand))
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]

@@ -41,7 +41,9 @@ from symprob.inference.countable.mass_steps import (
     steps_at_points,
     total_probability_step,
 )
+from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.rules.model_structure import ranges_with_supports
+from symprob.inference.tails import written_density
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, has_finite_support, variables_in
@@ -114,12 +116,17 @@ def _is_upper_tail(event: sp.Basic) -> bool:
 
 
 def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.Expr] | None:
-    """P(X = k) by the mass function. It needs a discrete family with numeric parameters, and k in its support."""
-    if not (isinstance(event, sp.Eq) and isinstance(event.lhs, Variable) and event.rhs.is_Integer):
+    """P(X = k) by a family's mass function, for a whole symbol k or else for numbers throughout."""
+    if not (isinstance(event, sp.Eq) and isinstance(x := event.lhs, Variable) and event.rhs.is_integer):
         return None
-    law, k = event.lhs.law, event.rhs
-    plain = isinstance(law, DiscreteFamily) and not law.free_symbols and law.support(k) is sp.true
-    if not plain:
+    law, k = x.law, event.rhs
+    if not are_independent_counts([x]) or variables_in(k):
+        return None
+    if k.is_Symbol and law.bounds()[1] is sp.oo and k not in law.free_symbols:
+        value = problem.ranges.refined(sp.Piecewise((law.density(k), law.support(k)), (0, True)))
+        line = chain(problem.head("P", event), written_density(law, k))
+        return Derived(value, lambda: [mass_formula_step(problem.show(x), law, k, line)])
+    if not k.is_Integer or law.free_symbols or law.support(k) is not sp.true:
         return None
     value = tidy(law.density(k), problem.ranges)
     return Derived(value, lambda: steps_at_points(problem, event, head, [[k]], value))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, filled_in, product
+from symprob.derivation.formula import Formula, filled_in, listed, product
 from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import is_finite_throughout
@@ -42,7 +42,8 @@ def of_combination(problem: Problem, question: GeneratingFunctionOf) -> Derived[
         return None
     means = {v: own[v].value.xreplace({t: at}) for v, at in points.items()}
     lead = [question.power(sp.Add(*constants))] if constants else []
-    if all(has_finite_support(v.law) and (kind is MgfOf or weights[v] > 0) for v in own):
+    is_entire = (has_finite_support(v.law) or not (len(own) > 1 or means[v].has(sp.Piecewise)) for v in own)
+    if all(is_entire) and (kind is MgfOf or min(weights.values()) > 0):
         value = sp.powsimp(sp.Mul(*lead, *means.values()), combine="exp")
     elif len(own) == 1 or (value := _product_of_means(question, lead, means, problem.ranges)) is None:
         value = problem.solve(MeanOf(question.power(quantity))).value
@@ -62,29 +63,26 @@ def of_combination(problem: Problem, question: GeneratingFunctionOf) -> Derived[
 
 
 def _with_argument(formula: sp.Expr, t: sp.Symbol, argument: sp.Expr, power: int) -> Formula:
-    is_evident = formula.as_base_exp()[0].is_Add or argument in (t, -t)
+    is_evident = formula.as_base_exp()[0].is_Add or argument.is_Pow or argument in (t, -t)
     written = in_rising_powers(formula.xreplace({t: argument})) if is_evident else filled_in(formula, {t: argument})
     return written if power == 1 else written**power
 
 
 def _each_function(
     problem: Problem, question: GeneratingFunctionOf, own: Mapping[Variable, Derived[sp.Expr]]
-) -> Iterator[Derived[sp.Expr]]:
+) -> Iterator[Step | Derived[sp.Expr]]:
     """Each variable's function, which is worked out only for the first of a law or of a family."""
     heads = {x: question.with_parts((x, *question.points)).head(problem) for x in own}
-    for x, found in own.items():
-        result, twin = where_finite(found.value, *question.points), next(y for y in own if y.law == x.law)
-        if twin != x:
-            found = derived_by(
-                found.value, [step("rules.same_law", chain(heads[x], heads[twin], result), first=twin, second=x)]
-            )
-        elif (
-            isinstance(x.law, DiscreteFamily)
-            and found.steps[1:]
-            and x != next(y for y in own if type(y.law) is type(x.law))
-        ):
-            found = derived_by(found.value, [step("finite.same_way", chain(heads[x], result))])
+    for law in dict.fromkeys(x.law for x in own):
+        x, *copies = (y for y in own if y.law == law)
+        found, first_of_family = own[x], next(y for y in own if type(y.law) is type(law))
+        if isinstance(law, DiscreteFamily) and found.steps[1:] and x != first_of_family:
+            line = chain(heads[x], where_finite(found.value, *question.points))
+            found = derived_by(found.value, [step("finite.same_way", line)])
         yield found
+        if copies:
+            line = chain(*(heads[y] for y in (*copies, x)))
+            yield step("rules.same_law", line, first=x, second=listed(copies))
 
 
 def _product_of_means(

@@ -219,7 +219,8 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     changed = [v for v in variables if v not in problem.variables(*question.targets)]
     laws = [relation(v.point, "~", v.law) for v in changed[:3] if not isinstance(v.law, Copies | Process)]
     is_random = bool(variables_in(*case.targets))
-    if is_random and not (changed or problem.has_evidence or are_discrete(variables)):
+    is_function = answer.value.has(sp.Piecewise) or not are_discrete(variables)
+    if is_random and is_function and not (changed or problem.has_evidence):
         apart, asked = replace(case.problem, supposed=problem.supposed), question.with_parts(case.targets)
         line = relation(question.head(case.problem), "=", asked.head(apart))
         yield step("rules.independent_case", line, case=case.event, variables=listed(abridged(variables)))
