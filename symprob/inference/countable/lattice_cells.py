@@ -108,9 +108,9 @@ def lattice_cells_of(
     for variable in variables:
         draws.setdefault(variable.siblings[0], []).append(variable)
     counts = [v for first in draws for v in first.siblings if not isinstance(v.law, ListedDistribution)]
-    # A lone count takes the letter in which its mass function is stated.
-    letters = [v.law.variables[0].name if isinstance(v.law, Mass) else "k" for v in counts]
-    indices = {v: index_for(v, taken) if counts[1:] else index_named(letters[0], taken) for v in counts}
+    # A lone count keeps the k in which its mass function is stated.
+    is_lone = len(counts) == 1 and (not isinstance(law := counts[0].law, Mass) or law.variables[0].name == "k")
+    indices = {v: index_named("k", taken) if is_lone else index_for(v, taken) for v in counts}
     cells = [LatticeCell(event, quantity, sp.Tuple(*key))]
     # Children go first, so that their parents' values reach their masses.
     for used in reversed(draws.values()):

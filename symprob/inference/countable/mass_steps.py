@@ -39,6 +39,8 @@ def _has_mass_formula(variable: Variable) -> bool:
 
 
 def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
+    if isinstance(law, Geometric) and law.p != 1:
+        return show(law.p) * show(1 - law.p) ** (x - 1)
     if not isinstance(law, Mass):
         return written_density(law, x)
     is_merged = x.is_Add and law.formula.has(sp.Add)

@@ -123,7 +123,9 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     if not are_independent_counts([x]) or variables_in(k):
         return None
     if k.is_Symbol and law.bounds()[1] is sp.oo and k not in law.free_symbols:
-        value = problem.ranges.refined(sp.Piecewise((law.density(k), law.support(k)), (0, True)))
+        value = problem.ranges.refined(
+            sp.Piecewise((sp.powsimp(law.density(k), combine="exp"), law.support(k)), (0, True))
+        )
         line = chain(problem.head("P", event), written_density(law, k))
         return Derived(value, lambda: [mass_formula_step(problem.show(x), law, k, line)])
     if not k.is_Integer or law.free_symbols or law.support(k) is not sp.true:
