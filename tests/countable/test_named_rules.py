@@ -49,3 +49,8 @@ def test_a_long_sum_has_a_short_derivation():
 def test_no_value_is_given_where_a_method_would_not_hold(worksheet):
     (result,) = symprob.solve(worksheet)
     assert result.status in ("unsolved", "invalid")
+
+
+def test_a_series_with_vast_factorials_is_refused():
+    (result,) = symprob.solve("X ~ Binomial(10^7, 0.001)\npmf(X mod 3)")
+    assert "too large" in result.message

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, filled_in, listed, product
-from symprob.derivation.steps import Derived, Step, chain, derived_by, step
+from symprob.derivation.steps import Derived, Shortcut, Step, chain, derived_by, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, negation, without_redundant
 from symprob.families.discrete import DiscreteFamily
 from symprob.inference.rules.linear_combinations import linear_form
 from symprob.inference.rules.model_structure import are_independent
+from symprob.inference.rules.moment_identities import as_answered
 from symprob.model.moment_questions import (
     GeneratingFunctionOf,
     MeanOf,
@@ -72,14 +75,16 @@ def _each_function(
     problem: Problem, question: GeneratingFunctionOf, own: Mapping[Variable, Derived[sp.Expr]]
 ) -> Iterator[Step | Derived[sp.Expr]]:
     """Each variable's function, which is worked out only for the first of a law or of a family."""
-    heads = {x: question.with_parts((x, *question.points)).head(problem) for x in own}
+    asked = {x: question.with_parts((x, *question.points)) for x in own}
+    heads = {x: asked[x].head(problem) for x in own}
     for law in dict.fromkeys(x.law for x in own):
         x, *copies = (y for y in own if y.law == law)
         found, first_of_family = own[x], next(y for y in own if type(y.law) is type(law))
         if isinstance(law, DiscreteFamily) and found.steps[1:] and x != first_of_family:
             line = chain(heads[x], where_finite(found.value, *question.points))
             found = derived_by(found.value, [step("finite.same_way", line)])
-        yield found
+        recalled = Shortcut(heads[x], partial(as_answered, problem, asked[x]), lambda value: [Derived(value)])
+        yield replace(found, shortcuts=partial(list, [recalled]))
         if copies:
             line = chain(*(heads[y] for y in (*copies, x)))
             yield step("rules.same_law", line, first=x, second=listed(copies))

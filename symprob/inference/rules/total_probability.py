@@ -85,8 +85,7 @@ def _at_single_points(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     for piece, where, within in pieces_with_ranges(value, ranges):
         ends = (part.args for part in conjuncts(where) if part.is_Relational and part.lhs.is_Symbol)
         fixed = {symbol: end for symbol, end in ends if end.is_Integer and within.sign(symbol - end) == 0}
-        is_strict = isinstance(where, sp.Ge | sp.Le) and within.sign(where.gts - where.lts) == 1
-        pieces.append((substituted(piece, fixed), where.strict if is_strict else where))
+        pieces.append((substituted(piece, fixed), where))
     return sp.Piecewise(*pieces)
 
 
