@@ -122,7 +122,7 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     law, k = x.law, event.rhs
     if not are_independent_counts([x]) or variables_in(k):
         return None
-    if k.is_Symbol and law.bounds()[1] is sp.oo and k not in law.free_symbols:
+    if k.is_Symbol and law.bounds()[1] is sp.oo and k not in law.free_symbols and law.variance() != 0:
         value = problem.ranges.refined(
             sp.Piecewise((sp.powsimp(law.density(k), combine="exp"), law.support(k)), (0, True))
         )
