@@ -24,7 +24,7 @@ from symprob.exact.constants import floor, is_below, is_number
 from symprob.exact.logic import all_of, compare, substituted
 from symprob.exact.special_functions import standard_normal_quantile
 from symprob.exact.unexpanded import is_too_long, substitute_unexpanded, with_powers_joined
-from symprob.families.discrete import BetaBinomial
+from symprob.families.discrete import BetaBinomial, EquallyLikely
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.conditioning_ratio import conditioning_ratio
 from symprob.inference.mass_formula import mass_formula_step
@@ -112,6 +112,8 @@ def written_density(law: Distribution, x: sp.Expr) -> Formula:
     if isinstance(law, BetaBinomial):
         n, a, b = law.parameters
         return function("binomial", n, x) * (function("beta", a + x, b + n - x) / function("beta", a, b))
+    if isinstance(law, EquallyLikely):
+        return show(law.density(x))
     general, values = general_density(law), letter_values(law, x)
     # Books write 0.8 for 1 − 0.2, and 7 for 8 − 1.
     sums = {part: part.xreplace(values) for part in general.atoms(sp.Add)} if law.discrete else {}

@@ -40,7 +40,7 @@ def _has_mass_formula(variable: Variable) -> bool:
 
 def _written_mass(law: Distribution, x: sp.Expr) -> Formula:
     if isinstance(law, Geometric) and law.p != 1:
-        return show(law.p) * show(1 - law.p) ** (x - 1)
+        return product([law.p, show(1 - law.p) ** (x - 1)])
     if not isinstance(law, Mass):
         return written_density(law, x)
     is_merged = x.is_Add and law.formula.has(sp.Add)
@@ -125,7 +125,7 @@ def _series_of_masses(
     are_waits = all(isinstance(x.law, Geometric) and x.law.p != 1 for x in variables)
     if are_waits and not lead and steps != [1] and all(rise.is_Integer and rise > 0 for rise in steps):
         # The first term times a power of the common ratio.
-        ratio = sp.Mul(*((1 - x.law.p) ** rise for x, rise in zip(variables, steps, strict=True)))
+        ratio = sp.Mul(*((1 - x.law.parameters[0]) ** rise for x, rise in zip(variables, steps, strict=True)))
         terms.append(show(tidy(cell.summand.xreplace({index: low}), problem.ranges)) * show(ratio) ** (index - low))
     is_rational = weight.is_rational_function(index) or cell.summand.is_rational_function(index)
     if lead and is_rational and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):

@@ -214,8 +214,8 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
         yield conditional_moments_step(quantity, *lines)
         parts = _with_factor_out(first, MeanOf(variance), within), _with_factor_out(second, VarianceOf(mean), between)
-        premises, factored, numbers = zip(*parts, strict=True)
-        yield from premises
+        yield from (premise for premise, _, _ in parts)
+        _, factored, numbers = zip(*parts, strict=True)
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
         links = formula, first.head("E", variance) + second.head("Var", mean), total(factored), total(numbers), value
         yield step("rules.total_variance", chain(problem.head("Var", quantity), *links))
