@@ -72,6 +72,39 @@ class LongDigamma(Unexpanded):
         return sp.polygamma(0, sp.AlgebraicNumber(self.args[0]))
 
 
+class KeptFormula(NamedFunction):
+    """A positive constant that is worked with as its formula in `Unexpanded` parts, and multiplied out in results."""
+
+    is_positive = True
+
+    @staticmethod
+    def enclose(formula: arb) -> arb:
+        return formula
+
+    def definition(self) -> sp.Expr:
+        return self.args[0].replace(lambda node: isinstance(node, Unexpanded), lambda node: node.operation(*node.args))
+
+
+def multiplied_out(value: sp.Expr) -> sp.Expr:
+    """The value with a number for each kept formula."""
+    return value.xreplace({kept: kept.definition() for kept in value.atoms(KeptFormula)})
+
+
+def with_formulas_opened(constant: sp.Expr) -> sp.Expr:
+    """A product with each kept formula written out, unless the fraction beside it is about as long as both."""
+    for kept in sp.ordered(constant.atoms(KeptFormula)):
+        cancelled = constant.xreplace({kept: kept.definition()})
+        is_shorter = fraction_height(cancelled) < fraction_height(constant) ** 2
+        constant = cancelled if is_shorter else constant.xreplace({kept: kept.args[0]})
+    return constant
+
+
+def fraction_height(term: sp.Expr) -> int:
+    """The greater of the numerator and the denominator of a term's coefficient."""
+    number = term.as_coeff_Mul(rational=True)[0]
+    return int(max(abs(number.p), number.q))
+
+
 def without_expansion(number: sp.Expr) -> sp.Expr:
     """The number as a plain sympy object whose factorial is not multiplied out; `evalf` is then right or declines."""
     if not number.is_Rational:

@@ -27,6 +27,7 @@ from symprob.exact.regions.piecewise_rows import (
 from symprob.exact.regions.root_splitting import split_roots
 from symprob.exact.roots.end_limits import is_singular
 from symprob.exact.tidy import tidy
+from symprob.exact.unexpanded import multiplied_out
 
 _Pending = list[tuple[Conjunction, CellIntegral]]
 
@@ -107,7 +108,7 @@ class _PiecewiseAdder:
             value = extended_sum(
                 [term.value / term.divisor if is_finite_throughout(term.value) else term.value for term in terms]
             )
-            value = value if value.is_Atom else tidy(split_roots(value, ranges), ranges)
+            value = value if value.is_Atom else tidy(split_roots(multiplied_out(value), ranges), ranges)
             self.pieces.append(PieceOfSum(path, terms, value))
             return [((), value)]
         symbols = set().union(*(relation.free_symbols for case, _ in pending for relation in case))
@@ -176,7 +177,7 @@ class _PiecewiseAdder:
         for case, term in pending:
             if (kept := undecided_relations(case, ranges.assuming(here))) is None:
                 continue
-            value, divisor = (formula_at_point(part, side, end) for part in (term.value, term.divisor))
+            value, divisor = (formula_at_point(multiplied_out(part), side, end) for part in (term.value, term.divisor))
             if are_identical(divisor, sp.S.Zero) or (is_singular(value) and not is_singular(term.value)):
                 return []
             term = replace(term, value=value, divisor=divisor)

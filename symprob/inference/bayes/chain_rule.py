@@ -24,6 +24,7 @@ from symprob.errors import NoMethod
 from symprob.exact.identities import split_fractional_powers
 from symprob.exact.logic import all_of, conjuncts
 from symprob.exact.tidy import tidy
+from symprob.exact.unexpanded import KeptFormula
 from symprob.families.by_formula import ByFormula
 from symprob.families.distribution import Family, as_point
 from symprob.families.vectors import MultivariateNormal
@@ -37,7 +38,7 @@ from symprob.inference.bayes.conditionals import (
 )
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
-from symprob.inference.density_constants import with_constant_formulas
+from symprob.inference.density_constants import density_with_constant_kept
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.model.variables import variables_in
@@ -232,8 +233,7 @@ def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, hea
     prior, *others = belief.priors.values()
     if others or not isinstance(law, Family) or law.discrete or type(prior) is type(law):
         return []
-    density = tidy(law.density(point), conditional.kernel.outside(conditional.block))
+    density = tidy(density_with_constant_kept(law, point), conditional.kernel.outside(conditional.block))
     is_short = all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational))
-    written = with_constant_formulas(belief.show(density), (law,))
-    line = with_condition(relation(head, "=", written), conditional.kernel.written_region)
-    return [line] if is_short or written != belief.show(density) else []
+    line = with_condition(relation(head, "=", belief.show(density)), conditional.kernel.written_region)
+    return [line] if is_short or density.has(KeptFormula) else []

@@ -46,7 +46,6 @@ from symprob.inference.continuous.joint.weighted_region import WeightedRegion
 from symprob.inference.continuous.joint_cdf_steps import steps_by_joint_cdf
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
-from symprob.inference.density_constants import with_constants_kept
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
@@ -153,7 +152,7 @@ def _total_probability_steps(
     return [
         *joint_law_steps(replace(law, letters={parent: x}, draws=law.draws[:1]), problem),
         step("continuous.given_parameter", mass, given=relation(parent, "=", x), law=relation(count, "~", given)),
-        *with_constants_kept(integrated, [parent.law]),
+        *integrated,
     ]
 
 
@@ -259,10 +258,7 @@ def _family_cdf(
     support = all_of(Limits(x, *law.bounds()).relations)
     height = problem.ranges.assuming(support).refined(cdf(x))
     line = relation(written_cdf(problem, variable, x), "=", sp.factor(height) if isinstance(law, Uniform) else height)
-    (stated,) = with_constants_kept(
-        [step("continuous.own_cdf", with_condition(line, support), variable=variable)], [law]
-    )
-    return stated
+    return step("continuous.own_cdf", with_condition(line, support), variable=variable)
 
 
 def _rise_steps(

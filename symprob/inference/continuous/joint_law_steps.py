@@ -44,7 +44,7 @@ from symprob.inference.continuous.joint.fresh_names import by_names
 from symprob.inference.continuous.joint.joint_law import JointLaw
 from symprob.inference.continuous.joint.weighted_region import SolvedVariable, WeightedRegion
 from symprob.inference.continuous.slope_steps import written_slope
-from symprob.inference.density_constants import with_constants_kept
+from symprob.inference.density_constants import density_with_constant_kept
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
@@ -57,7 +57,6 @@ def conditional_integral_steps(
 ) -> Iterator[Step]:
     """The steps of a conditional integral: the law, the condition's weight, and `head = general = ...` by `rule`."""
     law = found.integral.law
-    densities = [drawn for drawn, _ in law.draws]
     yield from joint_law_steps(law, problem)
     if zigzags := law.zigzags:
         yield step("continuous.sawtooth", *(relation(node, "=", zigzags[node]) for node in sp.ordered(zigzags)))
@@ -72,11 +71,9 @@ def conditional_integral_steps(
         by_density = "continuous.evidence_density" if first else "continuous.evidence_vanishing"
         rule_of_weight = by_density if codimension else "continuous.evidence"
         weight = written_condition_weight(problem, codimension)
-        yield from with_constants_kept(iterated_integral_steps(evidence.total, weight, rule_of_weight), densities)
+        yield from iterated_integral_steps(evidence.total, weight, rule_of_weight)
     yield from _jacobian_step(found.integral)
-    yield from with_constants_kept(
-        iterated_integral_steps(found.integral.total, head, rule, *general, **words), densities
-    )
+    yield from iterated_integral_steps(found.integral.total, head, rule, *general, **words)
 
 
 def written_condition_weight(problem: Problem, codimension: int) -> Formula:
@@ -106,10 +103,6 @@ def joint_law_steps(law: JointLaw, problem: Problem, *, multiplied: bool = True)
 
     The product is `multiplied` out if it has one formula.
     """
-    return with_constants_kept(_density_steps(law, problem, multiplied), (drawn for drawn, _ in law.draws))
-
-
-def _density_steps(law: JointLaw, problem: Problem, multiplied: bool) -> Iterator[Step]:
     lines = [line for drawn, used in law.draws for line in _density_lines(drawn, used, law.letters, problem)]
     (given, used), *others = law.draws
     if not lines or (isinstance(given, Density) and not given.is_derivative and not others):
@@ -182,7 +175,7 @@ def _density_lines(
 
 def _density_rows(law: Distribution, x: sp.Basic, ranges: Assumptions) -> list[tuple[sp.Expr, sp.Basic]]:
     """Each formula of a density, with the part of the support on which it holds."""
-    density, support = law.density(x), law.support(x)
+    density, support = density_with_constant_kept(law, x), law.support(x)
     if not density.has(sp.Piecewise, Choice):
         return [(density, support)]
     branches = [(case, height) for case, height in resolve_branches(density, ranges.assuming(support)) if height != 0]

@@ -20,6 +20,7 @@ from symprob.exact.regions.decomposition import undecided_relations
 from symprob.exact.regions.inverses import Conjunction
 from symprob.exact.regions.jumps import one_sided_limit
 from symprob.exact.tidy import tidy
+from symprob.exact.unexpanded import KeptFormula
 from symprob.families.by_formula import CDF
 from symprob.families.distribution import Distribution, Family
 from symprob.inference.continuous.conditional_integrals import ConditionalIntegral, conditional_integral
@@ -45,7 +46,7 @@ from symprob.inference.continuous.joint_law_steps import (
     zero_elsewhere,
 )
 from symprob.inference.continuous.slope_steps import slope_steps
-from symprob.inference.density_constants import with_constant_formulas
+from symprob.inference.density_constants import density_with_constant_kept
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
@@ -265,7 +266,6 @@ def _declared_density_steps(
     x, forms = points[0], []
     if isinstance(law, CDF):
         return slope_steps(head, shown, law.cdf(x), density, x, problem.ranges)
-    if isinstance(law, Family) and x.is_Symbol:
-        plain = zero_elsewhere((law.density(x), law.support(x)))
-        forms = [kept] if (kept := with_constant_formulas(plain, (law,))) != plain else []
+    if isinstance(law, Family) and x.is_Symbol and (kept := density_with_constant_kept(law, x)).has(KeptFormula):
+        forms = [zero_elsewhere((kept, law.support(x)))]
     return [step(density_sentence(law, len(points), problem.ranges), chain(head, *forms, density), variables=shown)]

@@ -16,7 +16,7 @@ from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
-from symprob.exact.unexpanded import LongPower
+from symprob.exact.unexpanded import KeptFormula, LongPower, with_formulas_opened
 from symprob.model.facts import Query
 from symprob.model.sequence_terms import SumOfTerms
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
@@ -112,10 +112,21 @@ class Layout:
             return self.of(with_tails_written_out(value), subtracted=subtracted)
         if is_formula and value.has(*ERROR_FUNCTIONS) and (normal := in_normal_terms(value)) != value:
             return self.of(normal, subtracted=subtracted)
+        if is_formula and any(isinstance(part.as_base_exp()[0], KeptFormula) for part in sp.Mul.make_args(value)):
+            return self._led_by_formula(value)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp) or average_apart(value)[1:]:
             parts = self.numbers.with_decimals_restored(*book_factors(value, subtracted=subtracted))
             return self._product(*under_one_root(*parts, self._is_total))
         return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)
+
+    def _led_by_formula(self, value: sp.Expr) -> Formula:
+        """A product whose constant is kept as a formula, with that in front."""
+        constant, varying = value.as_independent(*value.free_symbols, sp.Integral, as_Add=False)
+        if is_negated(constant):
+            return f.Negative(self.of(-value))
+        if not (opened := with_formulas_opened(constant)).has(Unexpanded):
+            return self.of(opened * varying)
+        return f.product(self.of(part) for part in (opened, varying) if part != 1)
 
     def _sum(self, value: sp.Add) -> Formula:
         has_decimals = any(self.numbers.is_decimal(term.as_coeff_Mul()[0]) for term in value.args)

@@ -19,6 +19,7 @@ from symprob.inference.continuous.joint.fresh_names import integration_variable
 from symprob.inference.continuous.joint.periods import PeriodSplit, period_splits, sawtooths, split_into_periods
 from symprob.inference.continuous.joint.rounding import without_rounding
 from symprob.inference.continuous.joint.weighted_region import WeightedRegion
+from symprob.inference.density_constants import density_with_constant_kept
 from symprob.inference.rules.model_structure import require_joint_law, urn_sequences
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in
@@ -121,7 +122,7 @@ def extend_by_draw(
         yield from _times_density(part.at({point[-1]: last}), law.density(shares), simplex, point[:-1], ranges)
     else:
         support = law.support(x) if law.discrete else closure(law.support(x), list(point))
-        yield from _times_density(part, law.density(x), support, point, ranges)
+        yield from _times_density(part, density_with_constant_kept(law, x), support, point, ranges)
 
 
 def _listed_outcomes(law: Distribution) -> list[tuple[sp.Basic, sp.Expr]] | None:
