@@ -16,7 +16,7 @@ from symprob.exact.logic import Choice, Distinct, Ranked
 from symprob.exact.numbers import Label, integer_text
 from symprob.exact.roots import ImplicitRoot
 from symprob.exact.tails import IncompleteBeta, LowerGamma, Quantile, UpperGamma
-from symprob.exact.unexpanded import KeptFormula, LongPower, with_formulas_opened
+from symprob.exact.unexpanded import KeptFormula, LongPower, Unexpanded, with_formulas_opened
 from symprob.model.facts import Query
 from symprob.model.sequence_terms import SumOfTerms
 from symprob.render.layout.conditions import book_cases, chain_inequalities, is_membership, pieces_of, sides_and_sign
