@@ -120,11 +120,12 @@ class Layout:
         return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)
 
     def _led_by_formula(self, value: sp.Expr) -> Formula:
-        """A product whose constant is kept as a formula, with that in front."""
+        """A product whose constant is kept as a formula, with that in front unless the rest is a fraction."""
         constant, varying = value.as_independent(*value.free_symbols, sp.Integral, as_Add=False)
         if is_negated(constant):
             return f.Negative(self.of(-value))
-        if not (opened := with_formulas_opened(constant)).has(Unexpanded):
+        opened, powers = with_formulas_opened(constant), (part.exp for part in sp.Mul.make_args(varying) if part.is_Pow)
+        if not opened.has(Unexpanded) or any(map(is_negated, powers)):
             return self.of(opened * varying)
         return f.product(self.of(part) for part in (opened, varying) if part != 1)
 
