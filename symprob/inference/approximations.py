@@ -30,8 +30,9 @@ from symprob.inference.tail_bounds import is_never_negative
 from symprob.model.law_questions import DistributionOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf, VarianceOf, finite_mean, fixed_moment, square_root
 from symprob.model.open_moments import MomentsLeftOpen, is_about_moments, open_moments
-from symprob.model.problem import Problem
-from symprob.model.sequence_terms import SequenceTerm, SumOfTerms
+from symprob.model.problem import Problem, support_interior
+from symprob.model.process_terms import FirstIndex
+from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms
 from symprob.model.variables import Variable, draw, has_finite_support, variables_in
 from symprob.thresholds.rules import MOST_TERMS_FOR_TRUE_VALUE
 from symprob.thresholds.statistics import LARGEST_NUMERATOR_RESTATED, SMALLEST_LARGE_SAMPLE
@@ -48,6 +49,7 @@ class _Lattice:
 def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) -> Derived[sp.Expr]:
     """The probability under the normal law with the mean and the variance of the event's quantity."""
     prior, read, condition = _read(problem, event)
+    read, condition = _about_a_sum(prior, read, condition)
     prior, naming = with_letter(prior, read.quantity)
     quantity = prior.show(read.quantity)
     mean, variance = finite_mean(prior, read.quantity), fixed_moment(prior, VarianceOf(read.quantity))
@@ -101,6 +103,22 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         yield from _true_value(problem, event, read)
 
     return Derived(found.value, working)
+
+
+def _about_a_sum(problem: Problem, read: EventOfQuantity, condition: sp.Basic) -> tuple[EventOfQuantity, sp.Basic]:
+    """The event and the condition, in logarithms for a product. No other function of many terms is taken as normal."""
+    terms = weighted_terms(read.quantity).keys() - {1}
+    others = [x for x in terms if not isinstance(x, SumOfTerms | FirstIndex)]
+    if len(terms) > 2 or not any(x.has(Aggregate) or len(variables_in(x)) > 2 for x in others):
+        return read, condition
+    factors, bounds = sp.Mul.make_args(read.quantity), sp.Tuple(read.event, condition).atoms(Relational)
+    is_product = all(len(variables_in(x)) < 2 and not x.has(Aggregate) for x in factors)
+    signs = (problem.ranges.assuming(*map(support_interior, variables_in(x))).sign(x) for x in factors)
+    if not is_product or {*signs, *(problem.ranges.sign(bound.rhs) for bound in bounds)} != {1}:
+        raise Unsolved("approximations.not_a_sum", quantity=problem.show(read.quantity))
+    logarithms = {bound: compare(bound.lhs, bound.rel_op, sp.log(bound.rhs)) for bound in bounds}
+    logged = replace(read, quantity=sp.Add(*map(sp.log, factors)), event=substituted(read.event, logarithms))
+    return logged, substituted(condition, logarithms)
 
 
 def _why_normal(quantity: sp.Expr) -> str:

@@ -150,6 +150,7 @@ def test_a_fault_of_the_checker_loses_no_answer(monkeypatch):
         "X[1..20] ~ Exponential(1); P(min(X) > 1/4)",
         "Z[0] = 1; Z[i] ~ NegativeBinomial(Z[i-1], 1/3) for i in 1..inf; P(any(Z = 0))",
         "X ~ B(n, p); P(X = 1, approx = poisson)",
+        "X[1..100] ~ Die(6); Y[1..80] ~ Die(8); P(sum(X) > sum(Y), approx = normal)",
         "H[1..6] ~ Draw(1..49); P(count(H <= 6) = 4)",
         "X[1..20] ~ Exponential(1); median(max(X))",
     ],

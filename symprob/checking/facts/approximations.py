@@ -1,24 +1,29 @@
 """Tests of bounds and approximations, which are worked again in floats from an oracle's mean and variance."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort, require_affordable
 from symprob.checking.facts.moment_facts import values_on_finite_laws
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, float_value
+from symprob.checking.instances.sequences import is_about_process
 from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean
+from symprob.checking.plans.subject import Subject
+from symprob.checking.processes.path_oracle import PathOracle
 from symprob.checking.verdict import NothingFits, Verdict, agrees, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.model.open_moments import is_about_moments, open_moments
 from symprob.model.problem import Claim
-from symprob.model.variables import Variable, variables_in
+from symprob.model.variables import variables_in
 from symprob.questions.inequalities import ChebyshevBound, MarkovBound
 from symprob.questions.probabilities import CorrectedApproximation, NormalApproximation, PoissonApproximation
 from symprob.thresholds.checking import MOST_APPROXIMATING_TERMS
@@ -40,7 +45,8 @@ class _Event:
             terms = {term: weight for term, weight in inner.as_coefficients_dict().items() if variables_in(term)}
             lead = next(iter(terms))
             self.quantity = sp.Add(*(term * weight / terms[lead] for term, weight in terms.items()))
-            self.condition = substituted(event, {lead: _VALUE - (self.quantity - lead)})
+            one_sided = {node: compare(node.lhs - node.rhs, node.rel_op, 0) for node in event.atoms(Relational)}
+            self.condition = substituted(substituted(event, one_sided), {lead: _VALUE - (self.quantity - lead)})
         if self.condition.free_symbols != {_VALUE}:
             raise Unsolved("checking.no_method")
         gaps = [node.lhs - node.rhs for node in sp.preorder_traversal(self.condition) if node.is_Relational]
@@ -105,6 +111,8 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     is_trivial = claim.kind in (ChebyshevBound, MarkovBound) and value in (0, 1)
     if is_trivial or value is sp.nan or problem.has_evidence or open_moments(stated, value):
         raise Unsolved("checking.no_method")
+    if claim.kind is NormalApproximation:
+        stated = substituted(stated, {node: _in_logarithms(node) for node in stated.atoms(Relational)})
     event, claimed = _Event(stated, whole_side=claim.kind is MarkovBound), float_value(value)
 
     def compared(mean: OracleEstimate, variance: OracleEstimate) -> Verdict:
@@ -124,23 +132,38 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     def by_oracle(oracle: Oracle) -> Verdict:
         if (
             claim.kind is CorrectedApproximation
-            and np.gcd.reduce(np.diff(np.round(oracle.empirical.values[0])).astype(int)) != 1
+            and np.gcd.reduce(np.diff(np.round(oracle.empirical.values)).astype(int), axis=None) != 1
         ):
             raise Unsolved("checking.no_method")
-        mean, variance = statistics(oracle.names[0])
-        return compared(*oracle.estimates([copies * mean, copies * variance]))
+        moments = (count * sp.Matrix(statistics(x)) for x, count in zip(oracle.names, copies.values(), strict=True))
+        return compared(*oracle.estimates([*sum(moments, sp.zeros(2, 1))]))
 
     if is_about_moments(stated):
         require_affordable(claim, value, effort)
         moments = values_on_finite_laws(problem, statistics(event.quantity))
         return compared(*(OracleEstimate(float(found[0]), 1e-6 * (1 + abs(found[0]))) for found in moments))
-    term, copies = _as_copies(event.quantity)
-    require_affordable(replace(claim, targets=(term,)), value, effort)
-    return consult_oracles(problem, [term], by_oracle, effort)
+    copies = _as_copies(event.quantity)
+    require_affordable(replace(claim, targets=tuple(copies)), value, effort)
+    if is_about_process(claim):
+        return by_oracle(PathOracle(Subject(problem, [*copies], effort)))
+    return consult_oracles(problem, [*copies], by_oracle, effort)
 
 
-def _as_copies(quantity: sp.Expr) -> tuple[sp.Expr, int]:
-    """One term of a sum of independent copies and their number, since a long sum could only be simulated."""
-    first, *others = terms = sp.Add.make_args(quantity)
-    are_draws = all(isinstance(term, Variable) and not term.parents and not term.siblings[1:] for term in terms)
-    return (first, len(terms)) if are_draws and all(term.law == first.law for term in others) else (quantity, 1)
+def _in_logarithms(relation: Relational) -> sp.Basic:
+    """A bound on a product of many variables as one on a sum; any other relation as it is."""
+    if not any(side.is_Mul and sum(bool(variables_in(x)) for x in side.args) > 2 for side in relation.args):
+        return relation
+    if any(side.could_extract_minus_sign() for side in relation.args):
+        raise Unsolved("checking.no_method")
+    left, right = (sp.Add(*map(sp.log, sp.Mul.make_args(side))) for side in relation.args)
+    return compare(left, relation.rel_op, right)
+
+
+def _as_copies(quantity: sp.Expr) -> dict[sp.Expr, int]:
+    """One of each kind of a sum's independent terms, and how many there are, since a long sum is hard to simulate."""
+    terms = sp.Add.make_args(quantity)
+    own = [x for x, *others in filter(None, map(variables_in, terms)) if not others]
+    if len(set(own)) < len(terms) or any(x.parents or x.siblings[1:] for x in own):
+        return {quantity: 1}
+    first = {x.law: x for x in reversed(own)}
+    return Counter(term.xreplace({x: first[x.law]}) for term, x in zip(terms, own, strict=True))
