@@ -138,7 +138,7 @@ def _with_finite_times(claim: Claim) -> Claim:
     by_then = {}
     for test in tests:
         for time, end in (test.args, test.args[::-1]):
-            if not (end.is_number and end.is_finite and is_positive(end)):
+            if end is sp.oo or not (end.is_number and is_positive(end)):
                 continue
             if isinstance(time, ArrivalTime) and isinstance(test, INEQUALITIES):
                 by_then[test] = compare(CountBy(time.process, end), ">=" if time == test.lts else "<", time.place)

@@ -14,6 +14,7 @@ from symprob.checking.plans.conditional_laws import ConditionalLaw
 from symprob.errors import Unsolved
 from symprob.exact.logic import substituted
 from symprob.families.copies import Copies
+from symprob.families.discrete import NegativeBinomial
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Switch, Table
 from symprob.families.processes import NOW, MarkovChain, Recursion
@@ -70,7 +71,9 @@ class SimulatedPaths(ArrayEvaluator):
 
         if isinstance(law, Switch):
             return np.where(column(law.condition), self._drawn(law.then, place), self._drawn(law.otherwise, place))
-        if type(law).__name__ in GENERATORS and column(law.requirement()).all():
+        # A generation of no parents has no offspring.
+        is_extinct = isinstance(law, NegativeBinomial) and column(law.r) == 0
+        if type(law).__name__ in GENERATORS and np.logical_or(column(law.requirement()), is_extinct).all():
             # A population that has exploded is held at a size that the generators can take.
             parameters = np.array([*map(column, law.parameters)])
             held = np.minimum(parameters, _EXPLODED) if law.discrete else parameters
