@@ -202,7 +202,11 @@ class EarlierResults:
 
     def _unless_established(self, said: Step) -> Sequence[Step | Recalled]:
         """The step, unless an earlier question found its joint table, its function, or the moments of its law."""
+        answers = {(inline(line.head), line.links): n for line, n in self._answers if getattr(line.head, "given", None)}
         match said.lines:
+            case (Chain(head, (Value(),) as value) as line, *rest) if answers and said.role is Role.WORKING:
+                if number := answers.get((inline(head), value)):
+                    return [Recalled(line, number), *([replace(said, lines=tuple(rest))] if rest else [])]
             case (Grid(margins=True) as table,):
                 return self._shortcut(table) or [said]
             case (Chain(head, (_, *_, last) | (Logic() as last,)) as line,) if said.role is Role.WORKING:

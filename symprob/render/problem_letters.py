@@ -9,13 +9,15 @@ from typing import Any
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation
 from symprob.derivation.steps import Derived
-from symprob.render.document import Block, Premise, Result
+from symprob.render.document import Block, Premise, recent_answers
 from symprob.render.premise_wording import call_parts
 from symprob.render.result_names import WORKING_LETTERS, letters_defined, names_in
 from symprob.render.text import inline
+from symprob.render.typeset.boxes import letters_in
 from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.render.typeset.letters import with_letters_set
+from symprob.render.typeset.typesetter import Typesetter
 from symprob.sentences import sentence
-from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 
 def names_for_question(
@@ -24,10 +26,10 @@ def names_for_question(
     """The names that are printed in the place of a question's own. `letters` have been given to parts of questions."""
     premises = [(block.written, block.alone) for block in earlier if isinstance(block, Premise) and block.written]
     names = {own: plain for written, alone in premises if alone for own, plain in _declared_function(written)}
-    answers = [block.answer for block in earlier if isinstance(block, Result) and block.answer is not None]
+    answers = recent_answers(earlier)
     # A test's or an interval's statistic has the letter of its kind, which the sentences use too.
     if worked and premises and answers and not answer.wording and letters_defined(answer.derived):
-        every = [*answers[-QUESTIONS_REMEMBERED:], answer]
+        every = [*answers, answer]
         stated = names_in([*(written for written, _ in premises), *(each.head for each in every), *letters.values()])
         capitals = _working_letters([each.derived for each in every], stated)
         names |= capitals | _small_letters(capitals, answer.derived, stated)
@@ -73,16 +75,14 @@ def _working_letters(derivations: Sequence[Derived[Any]], stated: set[str]) -> d
 def _small_letters(capitals: Mapping[Name, Name], derived: Derived[Any], stated: set[str]) -> dict[Name, Name]:
     """The arguments of renamed variables' densities, as w in f_W(w), unless a letter has another use."""
     formulas = [formula for said in derived.steps for formula in said.formulas]
-    printed = " ".join(map(inline, formulas))
-    pairs = {
-        old.name.lower(): new.name.lower()
-        for old, new in capitals.items()
-        if old != new and f"_{old.name}({old.name.lower()})" in printed
-    }
+    calls = (node for formula in formulas for node in formula.walk() if isinstance(node, Applied))
+    points = {(inline(x), *map(inline, call.arguments)) for call in calls if (x := getattr(call.name, "index", None))}
+    pairs = {old.name.lower(): new.name.lower() for old, new in capitals.items() if old != new}
+    pairs = {old: new for old, new in pairs.items() if (old.upper(), old) in points}
     # A sentence's own letters are not renamed, and the t of t(5) must not be.
-    wording = " ".join(sentence(said.rule, "en") for said in derived.steps)
-    fixed = {*stated, *re.findall(r"\b[a-z]\b", wording), *re.findall(r"\bt(?=\()", printed)}
-    used = {*names_in(formulas), *re.sub(r"[a-z]{3,}", "", printed)} - pairs.keys()
+    wording = tuple(run for said in derived.steps for run in with_letters_set(sentence(said.rule, "en")))
+    fixed = stated | letters_in(wording) | ({"t"} if "StudentT" in names_in(formulas) else set())
+    used = letters_in(tuple(map(Typesetter().box, formulas))) - pairs.keys()
     if fixed.isdisjoint([*pairs, *pairs.values()]) and used.isdisjoint(pairs.values()):
         return {Name(old): Name(new) for old, new in pairs.items()}
     return {}

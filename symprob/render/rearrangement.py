@@ -13,6 +13,7 @@ from symprob.render.typeset.boxes import letters_in
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import STEPS_BEFORE_ANSWER
 
+_ONE = f.Numeral("1")
 Term = tuple[int, list[str]]
 """A sign and the factors, of which a divisor starts with a slash."""
 
@@ -41,8 +42,10 @@ def _term(formula: Formula, composer: Typesetter) -> Term:
         case f.Quotient(above, below):
             sign, divisors = _term(below, composer)
             return _product([_term(above, composer), (sign, [f"/{divisor}" for divisor in divisors])])
-        case f.Power(base, exponent) if composer.resolved(base) != f.Numeral("1"):
+        case f.Power(base, exponent) if composer.resolved(base) != _ONE:
             return _power(_term(base, composer), composer.resolved(exponent), composer)
+        case f.Function("sqrt", (radicand,)):
+            return _power(_term(radicand, composer), f.quotient(1, 2), composer)
         case f.Sum():
             parts = _summands(node, composer)
             terms = [(sorted(factors), sign) for sign, factors in (_term(part, composer) for part in parts)]
@@ -53,8 +56,12 @@ def _term(formula: Formula, composer: Typesetter) -> Term:
 
 
 def _summands(formula: Formula, composer: Typesetter) -> tuple[Formula, ...]:
-    node = composer.resolved(formula)
-    return tuple(x for term in node.terms for x in _summands(term, composer)) if isinstance(node, f.Sum) else (node,)
+    match node := composer.resolved(formula):
+        case f.Sum(terms):
+            return tuple(summand for term in terms for summand in _summands(term, composer))
+        case f.Product((first, second)) if composer.resolved(second) == _ONE:
+            return _summands(first, composer)
+    return (node,)
 
 
 def _product(terms: Iterable[Term]) -> Term:

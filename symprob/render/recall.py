@@ -1,7 +1,7 @@
 """Cutting down the steps that an earlier question has shown word for word to the results that are needed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby, takewhile
@@ -32,7 +32,8 @@ from symprob.render.text import inline
 # Words that name the case in which a step's lines hold.
 _CASE_WORDS = {"case", "condition", "domain", "interval", "support"}
 _STATING_SIGNS = ("=", "~", "approx", "|", "in_distribution", "in_probability")
-_LAWS_WITH_PROVISOS = {
+_WITH_PROVISOS = {
+    Role.CRITICAL_REGION: "render.region_as_before",
     Role.NULL_LAW: "render.null_law_before",
     Role.LIMIT_NULL_LAW: "render.limit_null_law_before",
     Role.LIMIT_LAW: "render.limit_law_before",
@@ -68,31 +69,9 @@ def with_results_recalled(
     old: dict[str, _OldStep] = {}
     for number, working in earlier.items():
         for said in (said for said in working if said.rule in rules):
-            old.setdefault(_wording(said), _OldStep(said, number, said is working[-1]))
-            # A law that was named together with its formula is known by itself too.
-            for law in filter(is_law, said.lines[:-1]):
-                named = replace(said, lines=(law,))
-                old.setdefault(_wording(named), _OldStep(named, number, concludes=False))
-            match said.lines:
-                # The law of a sum is known without the letter that the sum was given.
-                case (Relation(_, ("=", "~")),):
-                    unnamed = _without_letter(said)
-                    old.setdefault(_wording(unnamed), _OldStep(unnamed, number, concludes=False))
-                # A product of functions is known without the cases that it was multiplied out to.
-                case (Chain(head, (Product() as factors, CaseList())),):
-                    general = replace(said, lines=(Chain(head, (factors,)),))
-                    old.setdefault(_wording(general), _OldStep(general, number, concludes=False))
-    old_rules = {found.said.rule for found in old.values()}
-
-    def as_old(said: Step | Recalled) -> Step | _OldStep:
-        if isinstance(said, Recalled):
-            return _OldStep(said.said, said.number, concludes=True, premise=said.needed)
-        found = old.get(_wording(said), said) if said.rule in old_rules else said
-        if found is said and said.rule in old_rules and (alike := old.get(_wording(_without_letter(said)))):
-            return replace(alike, said=said)
-        return _earlier_likelihood(said, earlier) or said if found is said else found
-
-    matched = list(map(as_old, steps))
+            for form in (said, *_briefer_forms(said)):
+                old.setdefault(_wording(form), _OldStep(form, number, concludes=form is working[-1]))
+    matched = [_as_old(said, old, earlier) for said in steps]
     matched = [found for found in matched if isinstance(found, Step) or found.said.role is not Role.REFERENCE]
     # An old step that is reached twice is recalled once.
     matched = list({id(found): found for found in matched}.values())
@@ -106,23 +85,40 @@ def with_results_recalled(
     return _with_recalls_first(shown[:-1])
 
 
-def _without_letter(said: Step) -> Step:
-    """A step that gives a quantity a letter and a law, with only the law; any other as it is."""
+def _briefer_forms(said: Step) -> Iterator[Step]:
+    """What a step has shown too: a law without its formula or its letter, or a product without its cases."""
+    yield from (replace(said, lines=(law,)) for law in said.lines[:-1] if is_law(law))
     match said.lines:
         case (Relation((_, quantity, family), ("=", "~")),):
-            return replace(said, lines=(Relation((quantity, family), ("~",)),))
-    return said
+            yield replace(said, lines=(Relation((quantity, family), ("~",)),))
+        case (Chain(head, (Product() as factors, CaseList())),):
+            yield replace(said, lines=(Chain(head, (factors,)),))
+
+
+def _as_old(
+    said: Step | Recalled, old: Mapping[str, _OldStep], earlier: Mapping[int, Sequence[Step]]
+) -> Step | _OldStep:
+    """The step as an earlier question has shown it, if one has. A law may have been given a letter since."""
+    if isinstance(said, Recalled):
+        return _OldStep(said.said, said.number, concludes=True, premise=said.needed)
+    if any(found.said.rule == said.rule for found in old.values()):
+        if found := old.get(_wording(said)):
+            return found
+        for unnamed in _briefer_forms(said) if len(said.lines) == 1 and is_law(said.lines[0]) else ():
+            if found := old.get(_wording(unnamed)):
+                return replace(found, said=said)
+    return _earlier_likelihood(said, earlier) or said
 
 
 def _earlier_likelihood(said: Step, earlier: Mapping[int, Sequence[Step]]) -> _OldStep | None:
     """The likelihood with its constant factor, if an earlier question found that and this step finds its kernel."""
     if said.role is not Role.LIKELIHOOD or not isinstance(line := said.lines[0], Relation):
         return None
-    for number, working in earlier.items():
-        for old in (old for old in working if old.role is Role.LIKELIHOOD and not old.lines[1:]):
-            (whole,) = old.lines
-            if isinstance(whole, Chain) and _kernel(whole.links[-1]) == _kernel(line.sides[-1]) is not None:
-                return _OldStep(old, number, concludes=False)
+    for number, old in ((number, old) for number, working in earlier.items() for old in working):
+        match old:
+            case Step(lines=(Chain(_, (*_, whole)),), role=Role.LIKELIHOOD):
+                if _kernel(whole) == _kernel(line.sides[-1]) is not None:
+                    return _OldStep(old, number, concludes=False)
     return None
 
 
@@ -130,9 +126,8 @@ def _kernel(likelihood: Formula) -> str | None:
     """A likelihood as it is printed without its constant factor."""
     if not isinstance(likelihood, Value):
         return None
-    return inline(
-        replace(likelihood, value=likelihood.value.as_independent(*likelihood.value.free_symbols, as_Add=False)[1])
-    )
+    _, kernel = likelihood.value.as_independent(*likelihood.value.free_symbols, as_Add=False)
+    return inline(replace(likelihood, value=kernel))
 
 
 def _with_recalls_first(steps: list[Step]) -> list[Step]:
@@ -171,19 +166,19 @@ def _wording(said: Step) -> str:
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
-    if run and run[-1].said.role is Role.CRITICAL_REGION:
-        return _recalled_region(run, later)
-    for place, old in enumerate(run):
-        if old.said.role in _LAWS_WITH_PROVISOS:
-            law = step(_LAWS_WITH_PROVISOS[old.said.role], *old.said.lines, number=old.number)
-            rest = _recalled(run[place + 1 :], later)
-            return [*_recalled_definitions(run[:place], [*rest, *later]), law, *rest]
+    if (place := _place_of_proviso(run)) is not None:
+        old, rest = run[place], _recalled(run[place + 1 :], later)
+        stated = step(_WITH_PROVISOS[old.said.role], *old.said.lines, number=old.number)
+        users = [stated] if old.said.role is Role.CRITICAL_REGION else rest
+        return [*_recalled_definitions(run[:place], [*users, *later]), stated, *rest]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:
         # A joint table has in it the constants and the formulas from which it was found.
         before, table = [old for old in run[: tables[-1]] if old.premise], run[tables[-1]].said
         rest = _recalled(run[tables[-1] + 1 :], later)
         unread = rest and _only_combines(later, rest[-1])
         return [*_recalled(before, [*rest, *later]), *([] if unread else [table]), *rest]
+    if run and (ranged := _with_range(run[-1])) and not any(names_case(old.said) for old in run[:-1]):
+        return [*_recalled_definitions(run[:-1], [ranged, *later]), ranged]
     # The table that follows a total holds the shares of it, which are a result too.
     shares = [place + 1 for place, old in enumerate(run) if old.said.role is Role.TABLE_TOTAL]
     ends = [place for place, old in enumerate(run) if _states_result(old.said, old.concludes or place in shares)]
@@ -193,34 +188,61 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     rest = [old.repeated for old in run[ends[-1] + 1 :]]
     if last.premise and not any(names_case(old.said) for old in before[-1:]):
         if not rest and _only_combines(later, last.said):
-            wanted = _wording(later[0])
-            before = [old for old in before if old.premise or any(_is_used(line, wanted) for line in old.said.lines)]
+            before = [old for old in before if old.premise or builds_on(later[0], old.said)]
         # A premise further back may have served only the old step after it.
         return [*_recalled(before, [last.said, *rest, *later]), last.said, *rest]
-    opened = [place for place, old in enumerate(before) if _opens_case(old.said)]
+    opened = [place for place, old in enumerate(before) if names_case(old.said) and not old.said.lines]
     if opened and not last.concludes:
         # The case may still be open after the run.
         return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
-    wanted = " ; ".join(map(_wording, [*rest, *later]))
-    if any(old.said.role is Role.SUPPOSITION for old in before):
-        # What was found at other values of the symbols would be false here.
-        before = [*takewhile(lambda old: old.said.role is not Role.SUPPOSITION, before)]
-    lines = ((old.number, line) for old in before if _states_result(old.said) for line in old.said.lines)
-    found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
-    needed = ((n, line) for n, line in lines if not isinstance(line, Chain) or inline(line.head) not in found_again)
-    results = [(number, line) for number, line in needed if _is_used(line, wanted)]
-    results += [(last.number, line) for line in _conclusions(last.said, wanted)]
-    # Of the lines about one quantity, the last has its value.
-    results = list({_subject(line): (n, line) for n, line in results}.values())
-    solved = {
-        _left_side(item) for _, line in results if isinstance(line, Listed) and line.items[1:] for item in line.items
-    }
-    results = [(number, line) for number, line in results if _left_side(line) not in solved - {None}]
-    recalls = (
-        recalling_step(dict.fromkeys(_result(_used_part(line, wanted)) for _, line in found), number)
-        for number, found in groupby(results, lambda result: result[0])
+    return [*_recalled_results(before, last, [*rest, *later]), *rest]
+
+
+def _place_of_proviso(run: list[_OldStep]) -> int | None:
+    """Where a run ends in a critical region, or else first has a law that needs its own sentence."""
+    roles = [old.said.role for old in run]
+    if roles[-1:] == [Role.CRITICAL_REGION]:
+        return len(run) - 1
+    return next(
+        (place for place, role in enumerate(roles) if role in _WITH_PROVISOS.keys() - {Role.CRITICAL_REGION}), None
     )
-    return [*recalls, *rest]
+
+
+def _with_range(old: _OldStep) -> Step | None:
+    """The formula that a step has worked out for every value of a variable, without that working."""
+    match old.said:
+        case Step(lines=(Chain(_, (_, _, *_)) as line,), words={"support": support, **others}) if not others:
+            return step("render.range_as_before", shortened_chain(line, 0), support=support, number=old.number)
+    return None
+
+
+def _recalled_results(before: list[_OldStep], last: _OldStep, later: list[Step]) -> list[Step]:
+    """The conclusions of the last old step, after the results before it that the later steps use."""
+    wanted = " ; ".join(map(_wording, later))
+    found_again = {inline(line.head) for said in later for line in said.lines if isinstance(line, Chain)}
+    # What was found at other values of the symbols would be false here.
+    lines = _results(takewhile(lambda old: old.said.role is not Role.SUPPOSITION, before))
+    lines = [(n, line) for n, line in lines if not isinstance(line, Chain) or inline(line.head) not in found_again]
+    conclusions = _conclusions(last.said, wanted)
+    used = _used([*(line for _, line in lines), *conclusions], wanted)
+    results = [*((n, line) for n, line in lines if line in used), *((last.number, line) for line in conclusions)]
+    # Of the lines about one quantity, the last has its value, unless a list of solutions has it.
+    solved = {
+        _subject(item) for _, line in results if isinstance(line, Listed) and line.items[1:] for item in line.items
+    }
+    latest = {
+        _subject(line): (n, line) for n, line in results if isinstance(line, Chain) or _subject(line) not in solved
+    }
+    return _quoted((number, _used_part(line, wanted)) for number, line in latest.values())
+
+
+def _results(run: Iterable[_OldStep]) -> list[tuple[int, Line]]:
+    return [(old.number, line) for old in run if _states_result(old.said) for line in old.said.lines]
+
+
+def _quoted(results: Iterable[tuple[int, Line]]) -> list[Step]:
+    runs = groupby(results, lambda result: result[0])
+    return [recalling_step(dict.fromkeys(_result(line) for _, line in found), number) for number, found in runs]
 
 
 def _only_combines(later: Sequence[Step], recalled: Step) -> bool:
@@ -229,20 +251,10 @@ def _only_combines(later: Sequence[Step], recalled: Step) -> bool:
     return len(later) == 2 and any(_is_used(line, _wording(later[0])) for line in moments)
 
 
-def _recalled_region(run: list[_OldStep], later: list[Step]) -> list[Step]:
-    """A critical region and what its letters mean, without the statistic's law, which holds only under the null."""
-    *before, last = run
-    region = step("render.region_as_before", *last.said.lines, number=last.number)
-    return [*_recalled_definitions(before, [region, *later]), region]
-
-
 def _recalled_definitions(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What the letters of the later steps mean."""
     wanted = " ; ".join(_wording(said) for said in later if said.role is not Role.RECALLED)
-    lines = ((old.number, line) for old in run if _states_result(old.said) for line in old.said.lines)
-    defined = [(n, each) for n, line in lines for each in _definitions(line) if _is_used(each, wanted)]
-    runs = groupby(defined, lambda result: result[0])
-    return [recalling_step((_result(line) for _, line in found), number) for number, found in runs]
+    return _quoted((n, each) for n, line in _results(run) for each in _definitions(line) if _is_used(each, wanted))
 
 
 def _definitions(line: Line) -> list[Line]:
@@ -258,21 +270,14 @@ def _definitions(line: Line) -> list[Line]:
 def _conclusions(said: Step, wanted: str) -> list[Line]:
     """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
     *before, last = said.lines
-    if all(map(_is_lettered_number, said.lines)) and (used := [line for line in said.lines if _is_used(line, wanted)]):
-        # The s in s² is no use of s, if s² has a line of its own.
-        squares = [square for line in used if isinstance(square := _subject(line), str) and square.endswith("²")]
-        rest = reduce(lambda text, square: text.replace(square, ""), squares, wanted)
-        return [line for line in used if _subject(line) in squares or _is_used(line, rest)]
+    if all(map(_is_lettered_number, said.lines)) and (used := _used(said.lines, wanted)):
+        return used
     return [*(line for line in before if (_is_used(line, wanted) if is_law(last) else _is_equation(line))), last]
 
 
 def names_case(said: Step) -> bool:
     """Whether the step's sentence names the case in which its lines hold."""
     return not _CASE_WORDS.isdisjoint(said.words)
-
-
-def _opens_case(said: Step) -> bool:
-    return not said.lines and names_case(said)
 
 
 def _states_result(said: Step, concludes: bool = False) -> bool:
@@ -285,34 +290,44 @@ def _states_result(said: Step, concludes: bool = False) -> bool:
 
 
 def _is_equation(line: Line) -> bool:
-    if isinstance(line, Listed):
-        return all(map(_is_equation, line.items))
-    if isinstance(line, Logic) and line.connective == "comma":
-        # A formula that is followed by its range.
-        return _is_equation(line.operands[0])
     match line:
+        case Listed(items):
+            return all(map(_is_equation, items))
+        case Logic("comma", (formula, *_)):  # followed by its range
+            return _is_equation(formula)
         case Relation((Applied() | Value() | Spelling() as subject, Value(sp.Interval())), ("in",)):
             return inline(subject).startswith("P(")
     return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
 
 
-def _left_side(line: Line) -> str | None:
-    while isinstance(line, Listed) and len(line.items) == 1:
-        line = line.items[0]
-    return inline(line.sides[0]) if isinstance(line, Relation) and line.signs == ("=",) else None
-
-
 def _subject(line: Line) -> str | Line:
     """What a line gives a value to, as printed; the line itself if there is no one such thing."""
-    return inline(line.head) if isinstance(line, Chain) else _left_side(line) or line
+    match line:
+        case Chain(left) | Relation((left, _), ("=",)):
+            return inline(left)
+        case Listed((only,)):
+            return _subject(only)
+    return line
+
+
+def _used(lines: Sequence[Line], text: str) -> list[Line]:
+    """The lines that the text uses. The s in s² is no use of s, if s² has a line of its own."""
+    subjects = [subject for line in lines if isinstance(subject := _subject(line), str)]
+
+    def is_needed(line: Line) -> bool:
+        own = _subject(line)
+        may_define = not isinstance(own, str) or (len(own) == 1 and not _is_lettered_number(line))
+        longer = [] if may_define else [other for other in subjects if str(own) in other and own != other]
+        return _is_used(line, reduce(lambda rest, other: rest.replace(other, ";"), longer, text))
+
+    return list(filter(is_needed, lines))
 
 
 def _is_used(line: Line, text: str) -> bool:
     """Whether the line is an equation whose left side occurs in the text."""
-    if isinstance(line, Listed):
-        return any(_is_used(item, text) for item in line.items)
-    if isinstance(line, Logic) and line.connective == "comma":
-        return any(_is_used(item, text) for item in line.operands)
+    match line:
+        case Listed(parts) | Logic("comma", parts):
+            return any(_is_used(part, text) for part in parts)
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]
@@ -358,9 +373,9 @@ def _is_sample_value(line: Line) -> bool:
 
 
 def _is_lettered_number(line: Line) -> bool:
-    """Whether the line works out a number that later steps would call by its letter, such as s or s²."""
+    """Whether the line works out a number that later steps would call by its letter, such as n, s or s²."""
     match line:
-        case Chain(Name() | Power(Name()), (*_, Numeral())):
+        case Chain(Name() | Power(Name()), (*_, Numeral())) | Chain(Name("n")):
             return True
     return _is_sample_value(line)
 

@@ -218,12 +218,13 @@ def _cases_simplified_once(steps: list[Step], answer: Answer) -> list[Step]:
             is_answer = (inline(head), inline(simplest)) == (inline(answer.head), inline(show(value)))
             if isinstance(value, sp.Piecewise) and is_answer and not are_rearranged(links[-1], simplest, Typesetter()):
                 return [*before, replace(said, lines=(Chain(head, tuple(links)),))]
-        case [*before, Step(lines=(Chain(head, (*links, Value(sp.Piecewise()) as cases, simplest)),)) as said, last]:
-            if last.lines and _printed_ends(last.lines[-1])[1] == inline(simplest):
-                is_restated = last.role is Role.WORKING and _printed_ends(last.lines[0])[0] == inline(head)
-                if is_restated and are_rearranged(cases, simplest, Typesetter()):
-                    return steps[:-1]
-                return [*before, replace(said, lines=(Chain(head, (*links, cases)),)), last]
+        case [
+            *_,
+            Step(lines=(Chain(_, (*_, Value(sp.Piecewise()), _)) as line,)),
+            Step(lines=(again,), role=Role.WORKING),
+        ]:
+            if _printed_ends(again) == _printed_ends(line):
+                return _cases_simplified_once(steps[:-1], answer)
     return steps
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import Self, TypeGuard
+from typing import Self
 
 import sympy as sp
 
@@ -13,7 +13,7 @@ from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Step
 from symprob.exact.constants import signum
 from symprob.exact.numbers import read_decimal
-from symprob.render.document import Block, Premise, recent_answers
+from symprob.render.document import Block, Premise, recent_answers, stated_formulas
 from symprob.render.layout.numerals import is_better_rounded
 from symprob.render.layout.product_factors import Factors
 from symprob.thresholds.render import LARGEST_NUMERATOR_OF_MEAN
@@ -66,7 +66,7 @@ class NumberStyle:
         has_coefficient = any(abs(number) in sizes and rest.free_symbols for number, rest in terms)
         if not all(map(short_decimal, sizes)) or (has_coefficient and not self.coefficients):
             return replace(self, forms=dict.fromkeys(self.typed, True), decimals=False, coefficients=False)
-        if any(self._is_decimal_term(abs(number), rest) for number, rest in terms):
+        if any(self.is_decimal_coefficient(abs(number), _factors(rest)) for number, rest in terms):
             return replace(self, typed=self.typed | sizes, forms={**self.forms, **dict.fromkeys(sizes, True)})
         return self
 
@@ -93,12 +93,10 @@ class NumberStyle:
         is_weight = abs(lead.value.p) != 1 or isinstance(product, f.Weighted) or not is_divided
         return replace(self, decimals=True) if self.coefficients and is_weight else NumberStyle()
 
-    def _is_decimal_term(self, number: sp.Expr, rest: sp.Expr) -> bool:
-        factors = [] if rest == 1 else [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
-        return self.is_decimal_coefficient(number, factors) if factors else self.is_decimal(number)
-
     def is_decimal_coefficient(self, number: sp.Expr, factors: Factors) -> bool:
         """Whether the product is like 3.5e^(−2.5), 0.3N or 0.2275/n. Those like x²/2 and 3√5/5 keep their fractions."""
+        if not factors:
+            return self.is_decimal(number)
         if not short_decimal(number) or any(_is_irrational_root(*factor) for factor in factors):
             return False
         if number.p == 1 and number not in self.typed:
@@ -122,10 +120,8 @@ class NumberStyle:
 
     def with_decimals_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
         """The product with the decimals that sympy has cleared, as in (0.6 + 0.4s)³ and 0.2√n/1.723."""
-        if len(factors) == 1 and factors[0][1] == sp.S.Half:
-            for distance, variance in sorted(self.scores):
-                if distance**2 / variance == number**2 * factors[0][0]:
-                    return signum(number) * distance, [(variance, -sp.S.Half)]
+        if restored := self._with_root_restored(number, factors):
+            return restored
         if not (self.posed_in_decimals and number.is_Rational and number.q > 1 and factors):
             return number, factors
         (base, power), *others = factors
@@ -138,28 +134,36 @@ class NumberStyle:
                 if (above := abs(number) * below) in self.typed | {sp.S.One}:
                     lead = [] if above == 1 else [(above, sp.S.One)]
                     return signum(number), [*lead, *factors, (below, -sp.S.One)]
-        return self._with_decimal_root(number, factors)
+        return number, factors
 
-    def _with_decimal_root(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
-        """The product with √0.05 for √5/10, and 0.03/√0.2275 for 3√91/455, if the working has those decimals."""
+    def _with_root_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors] | None:
+        """The product with √0.05 for √5/10, or 30/√540 for √15/3, if the working has that decimal or that score."""
         surds = [(base, power) for base, power in factors if base.is_Integer and power == sp.S.Half]
-        if len(surds) != 1:
-            return number, factors
+        if len(surds) != 1 or not number.is_Rational:
+            return None
         rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
-        if self.forms.get(square) and short_decimal(square):
+        for distance, variance in sorted(self.scores):
+            if distance**2 / variance == square and (distance == 1 or not rest):
+                return signum(number) * distance, [(variance, -sp.S.Half), *rest]
+        decimals = [x for x, is_decimal in self.forms.items() if is_decimal and short_decimal(x) and number.q > 1]
+        if square in decimals or (rest and (1, square) in self.scores):
             return signum(number), [(square, sp.S.Half), *rest]
-        for known in () if short_decimal(number) else filter(self.is_decimal, self.forms):
+        for known in () if short_decimal(number) else decimals:
             if self.is_decimal(above := sp.sqrt(square * known)) or above.is_Integer:
                 return signum(number) * above, [(known, -sp.S.Half), *rest]
-        return number, factors
+        return None
+
+
+def _factors(product: sp.Expr) -> Factors:
+    return [factor.as_base_exp() for factor in sp.Mul.make_args(product) if factor != 1]
 
 
 def _has_letters(formula: Formula) -> bool:
     return any(isinstance(x, f.Name) or (isinstance(x, f.Value) and x.value.free_symbols) for x in formula.walk())
 
 
-def _suits_decimal(number: sp.Rational) -> bool:
-    return bool(number.q == 1 or short_decimal(number) or is_better_rounded(number, decimals=True))
+def _suits_decimal(number: sp.Basic) -> bool:
+    return bool(number.is_Integer or short_decimal(number) or is_better_rounded(number, decimals=True))
 
 
 def _is_irrational_root(base: sp.Expr, power: sp.Expr) -> bool:
@@ -173,11 +177,10 @@ def _is_linear(base: sp.Expr, power: sp.Expr) -> bool:
 
 def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> NumberStyle:
     """The style of an answer after these blocks of its problem. Only if it is `worked` are steps read."""
-    premises = [block for block in earlier if isinstance(block, Premise)]
     stated = (line for said in answer.setting() for line in said.lines if isinstance(line, Formula))
-    model = dict(_typed_forms([*(premise.written for premise in premises if premise.written), *stated]))
+    model = dict(_typed_forms([*stated_formulas(earlier), *stated]))
     coefficients = any(model.values()) or answer.approximate
-    has_data = worked and any(premise.kind == "observe" for premise in premises)
+    has_data = worked and any(isinstance(block, Premise) and block.kind == "observe" for block in earlier)
 
     def is_in_decimals(part: Answer) -> bool:
         is_typed = any(is_decimal for _, is_decimal in _typed_forms([part.head]))
@@ -207,12 +210,15 @@ def _among_fractions(steps: Iterable[Step]) -> dict[sp.Basic, bool]:
 
 
 def _scores(steps: Iterable[Step]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    looked_up = (line.head for said in steps for line in said.lines if isinstance(line, Chain))
-    for head in looked_up:
-        match head:
-            case f.Function("Phi", (f.Quotient(f.Value(distance), f.Function("sqrt", (f.Value(variance),))),)):
-                if (distance.is_Integer or short_decimal(distance)) and variance.is_Rational:
-                    yield distance, variance
+    """The distance and the variance of each score that is looked up. A distance with letters counts as 1."""
+    for line in (line for said in steps for line in said.lines if isinstance(line, Chain)):
+        for side in (line.head, *line.links):
+            match side.name if isinstance(side, f.Approximate) else side:
+                case f.Function("Phi", (f.Quotient(above, f.Function("sqrt", (f.Value(sp.Rational() as variance),))),)):
+                    if _has_letters(above):
+                        yield sp.S.One, variance
+                    elif side is line.head and isinstance(above, f.Value) and _suits_decimal(above.value):
+                        yield above.value, variance
 
 
 def _has_long_mean(answer: Answer) -> bool:
@@ -270,15 +276,14 @@ def _suit_decimals(lines: Sequence[Line]) -> bool:
         else:
             formulas += _formulas(line)
     nodes = [node for formula in formulas for node in formula.walk()]
-    # Books write N(12.4, 4/9), (X − 12.4)/√(4/9) and (X − 2.5)/(1/3).
-    spreads = [node.arguments[-1] for node in nodes if _ends_in_variance(node)]
-    spreads += [node.denominator for node in nodes if isinstance(node, f.Quotient) and type(node.numerator) is f.Sum]
-    # So too 0.7 × 16/17, where a value has been put in the place of an unknown.
-    spreads += [node.factors[-1] for node in nodes if isinstance(node, f.Weighted)]
-    exempt = {id(part) for spread in spreads for part in spread.walk()}
+    exempt = {id(part) for node in nodes if (spread := _free_part(node)) for part in spread.walk()}
     values = [node.value for node in nodes if isinstance(node, f.Value) and id(node) not in exempt]
     return all(_suits_decimal(value) for value in values if value.is_Rational)
 
 
-def _ends_in_variance(node: Formula) -> TypeGuard[f.Applied | f.Function]:
-    return isinstance(node, f.Applied | f.Function) and node.name in (f.Name("Normal"), "sqrt")
+def _free_part(node: Formula) -> Formula | None:
+    """The part that stays a fraction among decimals, as in N(12.4, 4/9), √(4/9), (X − 2.5)/(1/3) and 0.7 × 16/17."""
+    match node:
+        case f.Applied(f.Name("Normal"), (*_, part)) | f.Function("sqrt", (part,)) | f.Quotient(f.Sum(), part):
+            return part
+    return node.factors[-1] if isinstance(node, f.Weighted) else None
