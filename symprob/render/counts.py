@@ -67,6 +67,9 @@ def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict
         new |= zip(waits, [f.Name(tau)] if is_only_wait else numbered, strict=False)
         new |= zip((total for total in _given_totals(other.head) if total not in letters), for_totals, strict=False)
         letters |= new
+    # A sentence writes "and" for the commas of an event.
+    events = [event for event in letters if isinstance(event, f.Logic) and event.connective == "comma"]
+    letters |= {f.Logic("and", event.operands): letters[event] for event in events}
     return letters, [_introduction(name, long) for long, name in new.items()]
 
 

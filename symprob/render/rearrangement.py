@@ -1,5 +1,6 @@
 """Formulas that differ only in the order of terms or factors, a moved sign, a factor 1 or the place of a divisor."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any
@@ -19,9 +20,20 @@ Term = tuple[int, list[str]]
 
 
 def are_rearranged(first: Formula, second: Formula, composer: Typesetter) -> bool:
-    """Whether the second only rearranges the first, case by case. Arithmetic with numbers alone is always a step."""
+    """Whether the second only rearranges the first, case by case.
+
+    Arithmetic with numbers alone is a step, and so is multiplying two fractions or two negative factors.
+    """
     one, other = ([_standard_order(form, composer) for form in _cases(whole, composer)] for whole in (first, second))
-    return one == other and bool(letters_in(composer.box(first)))
+    if one != other or not letters_in(composer.box(first)):
+        return False
+    before, after = (Counter(map(type, _factors(whole, composer))) for whole in (first, second))
+    return all(before[kind] <= max(after[kind], 1) for kind in (f.Quotient, f.Negative))
+
+
+def _factors(formula: Formula, composer: Typesetter) -> list[Formula]:
+    node = composer.resolved(formula)
+    return [x for part in node.factors for x in _factors(part, composer)] if isinstance(node, f.Product) else [node]
 
 
 def _standard_order(formula: Formula, composer: Typesetter) -> str:

@@ -195,7 +195,10 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     if opened and not last.concludes:
         # The case may still be open after the run.
         return [*_recalled(run[: opened[-1]], later), run[opened[-1]].said, *_recalled(run[opened[-1] + 1 :], later)]
-    return [*_recalled_results(before, last, [*rest, *later]), *rest]
+    # A count of outcomes repeats the size of its sample space.
+    is_counted = rest and run[ends[-1] + 1].said.role is Role.FAVOURABLE and _subject(last.said.lines[-1]) == "|Ω|"
+    after = [*rest, *later]
+    return [*(_recalled(before, after) if is_counted else _recalled_results(before, last, after)), *rest]
 
 
 def _place_of_proviso(run: list[_OldStep]) -> int | None:

@@ -39,7 +39,7 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
     argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
     steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
-    steps = _with_tables_cited(_space_stated_once(_cases_simplified_once(_merge_neighbours(steps), answer)))
+    steps = _with_tables_cited(_cases_simplified_once(_merge_neighbours(steps), answer))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -145,16 +145,6 @@ def _side_by_side(steps: Sequence[Step]) -> list[Step]:
         are_parallel = first.rule == second.rule != result.rule and _have_one_reason(result, other)
         if are_parallel and is_calculation(result) and not names_case(second) and not builds_on(second, result):
             shown[place + 1 : place + 3] = second, result
-    return shown
-
-
-def _space_stated_once(steps: Sequence[Step]) -> list[Step]:
-    """The steps, of which only the first to count in a sample space says that its outcomes are equally likely."""
-    shown: list[Step] = []
-    for said in steps:
-        spaces = [(old.words["names"], old.words["size"]) for old in shown if old.role is Role.FAVOURABLE]
-        is_known = said.role is Role.FAVOURABLE and (said.words["names"], said.words["size"]) in spaces
-        shown.append(replace(said, rule="render.favourable_again") if is_known else said)
     return shown
 
 

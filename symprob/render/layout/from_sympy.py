@@ -274,8 +274,8 @@ class Layout:
                 return f.Function("betainc_regularized", self._all([a, b, sp.S.Zero, x]))
             case Quantile():
                 return f.function(type(value).__name__, *(p if p.is_Rational else self.of(p) for p in value.args))
-            case sp.Abs() if isinstance(inside := self.of(value.args[0]), f.Negative):
-                return f.function("abs", inside.operand)
+            case sp.Abs():
+                return f.function("abs", _distance(self.of(value.args[0])))
             case LongPower():
                 return self._power(*value.args)
             case AppliedUndef(name=name) if name in _BOOK_FUNCTIONS:
@@ -379,6 +379,14 @@ class Layout:
         primed = replace(name, accent="prime")
         primed = replace(name, accent="double_prime") if primed in taken else primed
         return replace(self, names={**self.names, variable: primed})
+
+
+def _distance(inside: Formula) -> Formula:
+    """What books put between the bars of a modulus: no minus sign in front, and X̄ − μ rather than μ − X̄."""
+    match inside:
+        case f.Sum((f.Name("mu") as mean, f.Negative(other))):
+            return other - mean
+    return inside.operand if isinstance(inside, f.Negative) else inside
 
 
 def _lateness(factor: Formula) -> tuple[bool, bool]:
