@@ -176,7 +176,7 @@ def test_a_long_fraction_is_left_to_the_bare_answer():
         ("X ~ Uniform(0.0, 1.723)\ncdf(X, x)", "x/1.723"),
         ("X ~ Bernoulli(0.3)\nVar(X)", "Var(X) = p(1 − p)"),
         ("unknown p\nX ~ Binomial(2, p)\nP(X >= 1) = 7/16\nE(X)", "p = 7/4 does not satisfy 0 ≤ p ≤ 1"),
-        ("X, Y ~ Die(6)\nP(X = 6 or Y = 6 | X + Y >= 9)", "X = 6 or Y = 6 holds for 7"),
+        ("X, Y ~ Die(6)\nP(X = 6 or Y = 6 | X + Y >= 9)", "X = 6 or Y = 6 contains 7"),
     ],
 )
 def test_numbers_and_ranges_are_written_as_in_a_book(worksheet, line):
