@@ -7,7 +7,18 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Value, applied, filled_in, phrase, relation, show, total, with_condition
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Value,
+    applied,
+    filled_in,
+    phrase,
+    relation,
+    show,
+    total,
+    with_condition,
+)
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import substituted
@@ -62,6 +73,7 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     keywords = {law.keywords[keyword][0]: keyword for keyword in law.spelt}
     names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
     taken = {symbol.name for symbol in problem.symbols_used([variable]) | symbols_in(*problem.ranges.conditions)}
+    taken |= {node.name for node in problem.show(variable).walk() if isinstance(node, Name)}
     # The prior of a rate λ has a rate of its own, which books call β.
     names = ["beta" if name == "lambda" and name in taken else name for name in names]
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
