@@ -321,14 +321,13 @@ def _step_with_deviation(
     capitals = {**names, sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2}
     forms = [*map(notation.show, formulas), *(Value(formula, capitals) for formula in formulas)]
     lines = (relation(head, "=", form) for head, form in zip(cycle(heads), forms))
-    definition = relation(deviation**2, "=", _with_capitals(spread.stated))
-    return step("estimation.with_deviation", *lines, role=Role.ESTIMATOR, definition=definition)
-
-
-def _with_capitals(formula: sp.Basic) -> sp.Basic:
-    """The formula in the random sample, and not its observed values."""
-    bases = formula.atoms(sp.IndexedBase)
-    return formula.xreplace({base: sp.IndexedBase(base.name.capitalize(), real=True) for base in bases})
+    return step(
+        "estimation.with_deviation",
+        *lines,
+        role=Role.ESTIMATOR,
+        capital=deviation,
+        small=notation.show(sp.sqrt(spread.symbol)),
+    )
 
 
 def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic, *, is_certain: bool) -> Iterator[Step]:
@@ -338,6 +337,7 @@ def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic, *,
         return
     if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
         plain = formulas if is_certain and estimate.has(sp.Piecewise) else []
-        forms = [*plain, *map(_with_capitals, formulas)]
+        capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
+        forms = [*plain, *(part.xreplace(capitals) for part in formulas)]
         lines = (relation(head, "=", form) for head, form in zip(cycle(heads), forms))
         yield step("estimation.estimate_and_estimator" if plain else rule, *lines, role=Role.ESTIMATOR)

@@ -55,7 +55,7 @@ def law_on_support(problem: Problem, term: sp.Expr, law: Distribution, x: sp.Sym
     each = LawOfTerm(x, law.density(x), inside.ranges.refined(below.value), support)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        if quoted is None and isinstance(getattr(term, "law", None), type(law)) and not isinstance(law, Family):
+        if isinstance(term, Variable) and isinstance(term.law, Density):
             head = CdfOf(term, at=[x]).head(inside)
             for said in below.steps:
                 yield replace(said, lines=tuple(_for_any_term(line, head, each) for line in said.lines))
@@ -134,11 +134,8 @@ class OrderStatisticsAt:
     def _factors(self, form: Callable[[sp.Expr], sp.Expr]) -> list[sp.Expr]:
         """The factors of the density, with each height and the chance of each gap in this form."""
         spans = (high - low for low, high in pairwise([sp.S.Zero, *self._at_points(self.term.cdf), sp.S.One]))
-        return [
-            self.arrangements,
-            *map(pow, map(form, spans), self.gaps),
-            *map(form, self._at_points(self.term.density)),
-        ]
+        heights = map(form, self._at_points(self.term.density))
+        return [self.arrangements, *map(pow, map(form, spans), self.gaps), *heights]
 
     @cached_property
     def density(self) -> sp.Expr:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -194,16 +193,15 @@ def _replace_order_statistics(
 
     # An order statistic goes on being called X₍ₖ₎, since a letter would mean another in the next question.
     called = [problem.names[node] for node in single if node in problem.names]
-    names = {**problem.names, **dict(zip(new, called, strict=True))} if len(called) == len(new) else problem.names
+    for variable, name in zip(new, called, strict=True) if len(called) == len(new) else ():
+        variable.spelling = name
 
     def working() -> Iterator[Step | Derived[object]]:
-        index = [names.get(variable, show(variable)) for variable in new]
-        is_known = places[1:] or new[0] in names
-        named = listed(abridged(index)) if is_known else written_definition(problem, new[0], nodes[0])
+        named = listed(abridged(new)) if places[1:] or called else written_definition(problem, new[0], nodes[0])
         yield found
-        yield from ordered.steps(listed(index), named)
+        yield from ordered.steps(listed(new), named)
 
-    return by_substitution(replace(problem, names=names), targets, values, working)
+    return by_substitution(problem, targets, values, working)
 
 
 def _law_of_term(problem: Problem, term: sp.Expr, x: sp.Symbol) -> Derived[LawOfTerm] | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Dots, Formula, applied, listed, name_of, relation, show
+from symprob.derivation.formula import Dots, Formula, applied, listed, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.factors import factored_fraction
 from symprob.exact.logic import compare, substituted
@@ -69,20 +69,14 @@ def _with_joint_density(block: BlockOfTerms, single: Derived[Any], each: Derived
     variables = draw(joint, [(x.stem, x.subscript) for x in block.new(joint, stems)][::order])[::order]
     values = {node: variables[ranks.index(node.rank)] for node in block.nodes}
     for node, variable in values.items():
-        variable.spelling = name_of(problem.names.get(node))
+        variable.spelling = None if problem.own_letter(node) else problem.names.get(node)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        names = [_introduced(block, node, values[node]) for node in nodes]
-        index = listed(_called(block, node, values[node]) for node in nodes)
+        names = listed(_introduced(block, node, values[node]) for node in nodes)
         yield from (single, each)
-        yield from ordered.steps(index, listed(names))
+        yield from ordered.steps(listed(values[node] for node in nodes), names)
 
     return Derived(values, working)
-
-
-def _called(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
-    """What the rest of the solution calls the order statistic."""
-    return block.problem.names.get(node, show(variable))
 
 
 def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
@@ -103,7 +97,7 @@ def _least_of_waits(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values
     def working() -> Iterator[Step | Derived[Any]]:
         each = applied("P", relation(block.bodies[0], ">", y))
         tail = (1 - law.p) ** y if law.discrete else sp.exp(-law.rate * y)
-        called, name = _called(block, node, variable), _introduced(block, node, variable)
+        called, name = block.problem.names.get(node, show(variable)), _introduced(block, node, variable)
         line = chain(
             applied("P", relation(called, ">", y)), each**size, show(tail) ** size, sp.powdenest(tail**size, force=True)
         )
