@@ -10,10 +10,12 @@ from symprob.checking.basic_questions.moments import in_means
 from symprob.checking.comparing import consult_oracles
 from symprob.checking.effort import Effort
 from symprob.checking.estimators.differential_evolution import highest_points
+from symprob.checking.facts.approximations import RECALCULATIONS, on_recalculation
+from symprob.checking.facts.moment_facts import with_two_point_laws
 from symprob.checking.floats.arrays import Array, ArrayEvaluator, enclosure_of, float_value
 from symprob.checking.instances.sequences import with_terms_written_out
 from symprob.checking.instances.trial_points import SymbolValues, in_own_symbols, question_at, question_symbols
-from symprob.checking.oracles.oracle import Oracle, OracleMean, means_in
+from symprob.checking.oracles.oracle import Oracle, OracleEstimate, OracleMean, means_in
 from symprob.checking.verdict import Verdict, agrees, refuted, rounded_numeral, undecided, worst
 from symprob.derivation.formula import assignments
 from symprob.errors import Unsolved
@@ -115,6 +117,9 @@ def _truth(claim: Claim, effort: Effort) -> bool | None:
         return bool(condition) if condition in (sp.true, sp.false) else None
     if not isinstance(condition, INEQUALITIES):
         return None
+    query, *others = condition.atoms(Query)
+    if query.kind in RECALCULATIONS and not others:
+        return _truth_of_approximation(claim, query, effort)
     claim = with_terms_written_out(replace(claim, targets=(condition.gts - condition.lts,)))
     gap, signs = in_means(claim.targets[0]), []
     means = means_in([gap])
@@ -127,6 +132,21 @@ def _truth(claim: Claim, effort: Effort) -> bool | None:
     if not consult_oracles(claim.problem, [mean.args[0] for mean in means], test, effort):
         return None
     return compare(signs[-1], ">=" if "=" in condition.rel_op else ">", 0) is sp.true
+
+
+def _truth_of_approximation(claim: Claim, query: Query, effort: Effort) -> bool | None:
+    """Whether an inequality in one approximation or bound holds. Sides that agree to nine digits count as equal."""
+    (condition,), truths = claim.targets, []
+
+    def test(found: OracleEstimate) -> Verdict:
+        ends = (sp.Rational(found.value + side * 2 * found.margin) for side in (-1, 1))
+        gaps = [float_value(substituted(condition.gts - condition.lts, {query: end})) for end in ends]
+        truths[:] = {gap > 0 if abs(gap) > 1e-9 else "=" in condition.rel_op for gap in gaps}
+        return undecided("checking.unsettled") if truths[1:] else agrees("optimum.by_trial", None)
+
+    asked = replace(claim, kind=query.kind, targets=query.targets, points=(), symbols={})
+    asked = with_terms_written_out(replace(asked, problem=claim.problem.given(query.condition)))
+    return truths[0] if on_recalculation(with_two_point_laws(asked) or asked, test, effort) else None
 
 
 def check_first_integer(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:

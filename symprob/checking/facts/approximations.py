@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import pairwise, product, repeat
 
 import numpy as np
 import sympy as sp
@@ -107,27 +107,43 @@ RECALCULATIONS: dict[type, Callable[[_Event, float, float], float]] = {
 
 
 def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
-    problem, (stated,) = claim.problem, claim.targets
     is_trivial = claim.kind in (ChebyshevBound, MarkovBound) and value in (0, 1)
-    if is_trivial or value is sp.nan or problem.has_evidence or open_moments(stated, value):
+    if value is sp.nan or open_moments(value):
+        raise Unsolved("checking.no_method")
+
+    def compared(found: OracleEstimate) -> Verdict:
+        margin = 1e-6 + found.margin
+        if abs(float_value(value) - found.value) > 2 * margin:
+            if is_trivial:
+                # It is a true bound for any event, even one that is no tail.
+                return undecided("checking.no_method")
+            return refuted("checking.differs", claimed=value, found=rounded_numeral(found.value))
+        return agrees("approximations.worked_again", margin) if margin < 0.05 else undecided("checking.unsettled")
+
+    return on_recalculation(claim, compared, effort)
+
+
+def on_recalculation(claim: Claim, test: Callable[[OracleEstimate], Verdict], effort: Effort) -> Verdict:
+    """The verdict of a test that is given the approximation or the bound, worked from the oracles' moments."""
+    problem, (stated,) = claim.problem, claim.targets
+    if problem.has_evidence:
         raise Unsolved("checking.no_method")
     if claim.kind is NormalApproximation:
         stated = substituted(stated, {node: _in_logarithms(node) for node in stated.atoms(Relational)})
-    event, claimed = _Event(stated, whole_side=claim.kind is MarkovBound), float_value(value)
+    loose = [*open_moments(stated)]
 
-    def compared(mean: OracleEstimate, variance: OracleEstimate) -> Verdict:
+    def event_at(values: Iterable[float]) -> _Event:
+        numbers = dict(zip(loose, map(sp.Rational, values), strict=False))
+        return _Event(substituted(stated, numbers), whole_side=claim.kind is MarkovBound)
+
+    def tested(event: _Event, mean: OracleEstimate, variance: OracleEstimate) -> Verdict:
         if claim.symbols and claim.kind is PoissonApproximation and 2 * variance.value < mean.value:
             # A formula in p supposes that successes are rare.
             raise NothingFits()
         sides = ((found.value - 2 * found.margin, found.value + 2 * found.margin) for found in (mean, variance))
         centre = RECALCULATIONS[claim.kind](event, mean.value, variance.value)
-        margin = 1e-6 + max(abs(RECALCULATIONS[claim.kind](event, *corner) - centre) for corner in product(*sides))
-        if abs(claimed - centre) > 2 * margin:
-            return refuted("checking.differs", claimed=value, found=rounded_numeral(centre))
-        return agrees("approximations.worked_again", margin) if margin < 0.05 else undecided("checking.unsettled")
-
-    def statistics(x: sp.Expr) -> list[sp.Expr]:
-        return [OracleMean(x), OracleMean(x**2) - OracleMean(x) ** 2]
+        margin = max(abs(RECALCULATIONS[claim.kind](event, *corner) - centre) for corner in product(*sides))
+        return test(OracleEstimate(centre, margin))
 
     def by_oracle(oracle: Oracle) -> Verdict:
         if (
@@ -135,18 +151,23 @@ def check_approximation(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
             and np.gcd.reduce(np.diff(np.round(oracle.empirical.values)).astype(int), axis=None) != 1
         ):
             raise Unsolved("checking.no_method")
-        moments = (count * sp.Matrix(statistics(x)) for x, count in zip(oracle.names, copies.values(), strict=True))
-        return compared(*oracle.estimates([*sum(moments, sp.zeros(2, 1))]))
+        moments = (count * sp.Matrix(_moments(x)) for x, count in zip(oracle.names, copies.values(), strict=True))
+        return tested(event, *oracle.estimates([*sum(moments, sp.zeros(2, 1))]))
 
+    event = event_at(repeat(1))
     if is_about_moments(stated):
-        require_affordable(claim, value, effort)
-        moments = values_on_finite_laws(problem, statistics(event.quantity))
-        return compared(*(OracleEstimate(float(found[0]), 1e-6 * (1 + abs(found[0]))) for found in moments))
+        require_affordable(claim, sp.S.One, effort)
+        found = [float(each[0]) for each in values_on_finite_laws(problem, [*_moments(event.quantity), *loose])]
+        return tested(event_at(found[2:]), *(OracleEstimate(x, 1e-6 * (1 + abs(x))) for x in found[:2]))
     copies = _as_copies(event.quantity)
-    require_affordable(replace(claim, targets=tuple(copies)), value, effort)
+    require_affordable(replace(claim, targets=tuple(copies)), sp.S.One, effort)
     if is_about_process(claim):
         return by_oracle(PathOracle(Subject(problem, [*copies], effort)))
     return consult_oracles(problem, [*copies], by_oracle, effort)
+
+
+def _moments(x: sp.Expr) -> list[sp.Expr]:
+    return [OracleMean(x), OracleMean(x**2) - OracleMean(x) ** 2]
 
 
 def _in_logarithms(relation: Relational) -> sp.Basic:
