@@ -50,7 +50,7 @@ def ratio_line(
         # The table has given both probabilities as decimals.
         above, below, result = (_as_in_table(part) for part in (numerator, divisor, value))
         exact = ClosedForm(numbers[0], value) if numerator.has(sp.erf) and divisor.has(sp.erf) else numbers[0]
-        return chain(head, ratio, exact, above / below, result)
+        return chain(head, ratio, *([] if value.has(sp.erfinv) else [exact]), above / below, result)
     return chain(head, ratio, *numbers, value)
 
 

@@ -248,4 +248,8 @@ def _between_limits(found: Integration) -> Formula:
         # The constant of integration is the one that makes a multiple of erf a multiple of Φ.
         functions = coefficients_by_function(form, found.x)
         form += sp.Add(*(weight for function, weight in functions.items() if isinstance(function, sp.erf)))
+    for power in found.body.atoms(sp.Pow) if not found.body.has(sp.exp) else ():
+        if power.base.is_Rational and power.base > 0 and power.exp.has(found.x):
+            # It was integrated as an exponential.
+            form = form.xreplace({sp.exp(power.exp * sp.log(power.base)): power})
     return Operator("evaluated", show(form), show(found.x), show(found.low), show(found.high))

@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.steps import Role, step
+from symprob.derivation.formula import Formula, relation
+from symprob.derivation.steps import Role, Step, step
 from symprob.errors import ImpossibleEvidence, Undefined, Unsolved
 from symprob.exact.logic import all_of, compare, conjuncts, is_condition
 from symprob.families.copies import Copies
@@ -114,5 +115,14 @@ def substitute_observed_value(problem: Problem, targets: tuple[sp.Basic, ...]) -
         fixed = replace(fixed, condition=condition, supposed=supposed, names=names)
         rule = "rules.observed_independent" if is_independent else "rules.observed"
         said = step(rule, variable=variable, value=value, role=Role.WORKING if is_independent else Role.SUBSTITUTION)
-        return Reduction(fixed, asked, fixed_steps(said))
+        return Reduction(fixed, asked, fixed_steps(_with_law_of_child(said, others, asked, event)))
     return None
+
+
+def _with_law_of_child(said: Step, others: list[Variable], asked: Sequence[sp.Basic], event: Formula) -> Step:
+    """The step with the named law that the value leaves to a continuous variable, if that is all that is asked."""
+    match others, variables_in(*asked):
+        case [before], [child] if before.parents and isinstance(child.law, Family) and not child.law.discrete:
+            lines, words = (relation(child, "~", child.law),), {**said.words, "case": event}
+            return replace(said, rule="rules.given_case", lines=lines, words=words)
+    return said
