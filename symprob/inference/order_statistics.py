@@ -204,7 +204,8 @@ def density_as_found(restate: Rewrite, problem: Problem, question: DensityOf) ->
         points = points_asked(asked.parts, first.siblings) if isinstance(first, Variable) and not first.parents else []
         if not points or not isinstance(law := first.law, Density):
             return after.solve(asked)
-        return Derived(sp.Piecewise((law.density(as_point(points)), law.support(as_point(points))), (0, True)))
+        region = all_of(without_implied_bounds(tuple(conjuncts(law.support(as_point(points)))), after.ranges))
+        return Derived(sp.Piecewise((law.density(as_point(points)), region), (0, True)))
 
     are_ranked = all(isinstance(target, OrderStatistic | Ranked) for target in question.targets)
     if not are_ranked or problem.has_evidence or not points_asked(question.parts, question.targets):

@@ -100,7 +100,9 @@ class EarlierLaw:
 
     def in_symbols_of(self, claim: Claim) -> "EarlierLaw":
         """Each question has its own symbols and variables, with the same names and laws as those of the others."""
-        variables = (sibling for each in claim.problem.variables(*claim.targets) for sibling in each.siblings)
+        variables = (
+            sibling for each in claim.problem.variables(*claim.targets, *claim.met) for sibling in each.siblings
+        )
         namesakes = {_description(own): own for own in (*variables, *claim.symbols)}
         old = symbols_in(*self.quantities) | self.law.free_symbols
         new = {symbol: namesakes.get(_description(symbol), symbol) for symbol in old}

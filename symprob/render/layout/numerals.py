@@ -20,6 +20,7 @@ from symprob.exact.digits import decimal
 from symprob.exact.numbers import has_long_surd, integer_text, read_decimal
 from symprob.families.distribution import components_of
 from symprob.model.problem import Claim
+from symprob.questions.estimates import PointEstimate
 from symprob.thresholds.estimation import LONGEST_EXACT_ENTRY
 from symprob.thresholds.render import DIGITS_KEPT, LONG_DENOMINATOR, LONG_FRACTION_DIGITS, LONG_INTEGER_DIGITS
 
@@ -195,6 +196,8 @@ def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
     """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
     has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))
     is_long = value.has(sp.log, sp.exp, sp.pi) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
+    is_estimate = isinstance(answer.claim, Claim) and issubclass(answer.claim.kind, PointEstimate)
+    is_long = is_long or (is_estimate and value.is_number and not value.has(sp.log, sp.exp))
     if not (value.is_Rational or is_long) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
