@@ -89,9 +89,13 @@ def _rearranged_links(display):
     values = re.sub(r"(?m)[⎧⎪⎨⎩]|   (if .*|otherwise)$", "", display)
     _, *links = _links(" ".join(values.split()))
     for link, after in pairwise(links):
-        one, other = (sorted(_TOKEN.findall(_UNIT.sub("", each))) for each in (link, after))
-        if one == other and re.search("[a-zα-ω]", link):
+        if _tokens(link) == _tokens(after) and re.search("[a-zα-ω]", link):
             yield "a link that only rearranges the last", f"{link} = {after}"
+
+
+def _tokens(link):
+    """Those before, between and after its sums and integrals, since taking a factor out of one is a step."""
+    return [sorted(_TOKEN.findall(part)) for part in re.split("[∑∫]", _UNIT.sub("", link))]
 
 
 def _links(chain):

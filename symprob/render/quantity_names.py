@@ -10,6 +10,7 @@ from symprob.render.document import Block, Premise, RenderOptions, recent_answer
 from symprob.render.result_names import letters_defined, letters_given, names_in
 from symprob.render.step_filter import shown_steps
 from symprob.render.text import inline
+from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import LONGEST_SUBSCRIPT
 
 _SPARE_LETTERS = "ZWVUTY"
@@ -62,10 +63,10 @@ def _own_letters(answer: Answer) -> dict[str, f.Name]:
 
 
 def _defined(block: Block) -> Iterator[tuple[str, f.Name]]:
-    """The user's name for a sum or an extreme. A shorter definition is put in the place of its name on purpose."""
+    """The user's name for a sum or an extreme. Any other definition is put in the place of its name on purpose."""
     match block:
         case Premise(_, f.Relation((left, meaning), ("=",)), kind="define") if name := f.name_of(left):
-            if any(isinstance(node, f.Operator) for node in meaning.walk()):
+            if isinstance(Typesetter().resolved(meaning), f.Operator):
                 yield inline(meaning, whole=True), name
 
 

@@ -28,7 +28,8 @@ from symprob.render.earlier_results import EarlierResults, Recalled, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.rearrangement import are_rearranged
-from symprob.render.recall import builds_on, names_case, with_results_recalled
+from symprob.render.recall import with_results_recalled
+from symprob.render.stated_results import builds_on, names_case
 from symprob.render.text import inline, paragraph_text
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.render.typeset.typesetter import Typesetter

@@ -27,6 +27,7 @@ MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n
         ("X ~ Uniform(0, 3)\npdf(X^2, y)", "1/3 × 1/(2√y) = 1/(6√y)", 1),
         ("X, Y ~ Die(6)\nP(X + Y = 8)\nP(X = 3 | X + Y = 8)", "|Ω|", 1),
         ("X[1..25] ~ Normal(mu, 3)\nunknown c\nP(abs(mean(X) - mu) >= c) = 0.05\nc", "|μ − X̄|", 0),
+        ("X[1..n] ~ Poisson(lambda)\nT = P(X[1] = 0 | sum(X))\nE(T)", "E(P(X₁ = 0 | ∑", 1),
         (FACTS, "We are given P(A) = 0.5, P(B) = 0.4.", 1),
         (FACTS + "P(not A)", "We are given", 1),
         (FACTS + "P(A and", "P(A) = 0.5, P(B) = 0.4.", 1),
