@@ -154,6 +154,7 @@ def test_a_fault_of_the_checker_loses_no_answer(monkeypatch):
         "X ~ B(n, 1/2); least(n, chebyshev(abs(X/n - 1/2) < 0.05) >= 0.9)",
         "X ~ B(300, 0.01); least(k, P(X > k, approx = poisson) < 0.01)",
         "variables X, Y; Var(X) = 2; chebyshev(abs(X - E(X)) >= 2)",
+        "T ~ U(4, 10); X ~ U(T - 1, T + 1); E(T | X = x)",
         "H[1..6] ~ Draw(1..49); P(count(H <= 6) = 4)",
         "X[1..20] ~ Exponential(1); median(max(X))",
     ],

@@ -19,7 +19,7 @@ from symprob.exact.logic import compare, conjuncts, strictly, substituted
 from symprob.families.distribution import Family
 from symprob.model.data.row_law import RowLaw
 from symprob.model.data.samples import Sample
-from symprob.model.problem import Claim, Problem
+from symprob.model.problem import Claim, Problem, support_interior
 from symprob.model.sequence_terms import SequenceTerm, sequences_in
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.checking import FORMULA_POINTS, LIMIT_OPERATIONS, TRIAL_LENGTH, TRIAL_ROWS
@@ -74,7 +74,11 @@ def _observations_in_support(problem: Problem) -> list[sp.Basic]:
     equations += [(data.variable, value) for data in problem.samples for value, _ in data.counts]
     observed = [(x, value) for x, value in equations if isinstance(x, Variable) and isinstance(x.law, Family)]
     parts = (part for x, value in observed if value.free_symbols for part in conjuncts(x.law.support(value)))
-    return [part for part in parts if not variables_in(part)]
+    parents = [parent for x, value in observed if value.free_symbols for parent in x.parents]
+    # A support that moves with a parent is tried with the parent at a typical value.
+    typical = next(Assumptions().assuming(*map(support_interior, parents)).points(parents), {})
+    fixed = (substituted(part, {x: typical[x] for x in parents if x in typical}) for part in parts)
+    return [part for part in fixed if not variables_in(part)]
 
 
 def _relations(value: sp.Basic) -> list[sp.Basic]:
