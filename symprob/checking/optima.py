@@ -136,7 +136,7 @@ def _truth(claim: Claim, effort: Effort) -> bool | None:
 
 def _truth_of_approximation(claim: Claim, query: Query, effort: Effort) -> bool | None:
     """Whether an inequality in one approximation or bound holds. Sides that agree to nine digits count as equal."""
-    (condition,), truths = claim.targets, []
+    (condition,), truths = claim.targets, list[bool]()
 
     def test(found: OracleEstimate) -> Verdict:
         ends = (sp.Rational(found.value + side * 2 * found.margin) for side in (-1, 1))
