@@ -107,20 +107,20 @@ def _by_shift(found: Integration) -> Integration | None:
 
 
 def _by_sine(found: Integration) -> Integration | None:
-    """The integral of a polynomial times √(a² − x²), by the substitution x = a sin θ."""
+    """The integral of a polynomial times or over √(a² − x²), by the substitution x = a sin θ."""
     x, span = found.x, found.span
     root = next((part for part in sp.Mul.make_args(found.body) if part.is_Pow and part.base.is_Add), sp.S.One)
     base, power = root.as_base_exp()
     square, rest = base + x**2, found.body / root
     if (
-        power != sp.S.Half
+        power not in (sp.S.Half, -sp.S.Half)
         or square.has(x)
         or not rest.is_polynomial(x)
         or any(s.name == "theta" for s in found.body.free_symbols)
     ):
         return None
     radius, angle = span.ranges.refined(sp.sqrt(square)), sp.Dummy("theta", real=True)
-    body = rest.xreplace({x: radius * sp.sin(angle)}) * square * sp.cos(angle) ** 2
+    body = rest.xreplace({x: radius * sp.sin(angle)}) * (radius * sp.cos(angle)) ** (2 * power + 1)
     image = replace(span, x=angle, low=sp.asin(span.low / radius), high=sp.asin(span.high / radius))
     part = next(filter(None, _elementary_methods(Integration(body, image, found.value, "antiderivative"))), None)
     return part and Integration(found.body, span, found.value, "substitution", sp.asin(x / radius), (part,))
@@ -144,7 +144,9 @@ def _is_in_table(kernel: IntegrandKernel) -> bool:
     if not kernel.powers:
         return degree_bound(kernel.exponent, x) in (0, 1)
     if kernel.exponent != 0 or len(kernel.powers) > 1:
-        return False
+        # The kernel holds √(1 − x²) as the roots of its two factors.
+        roots = [(degree_bound(base, x), power) for base, power in kernel.powers.items()]
+        return kernel.exponent == 0 and roots == [(1, -sp.S.Half)] * 2
     ((base, power),) = kernel.powers.items()
     if isinstance(base, sp.sin | sp.cos):
         return bool(power == 1 and degree_bound(base.args[0], x) == 1)

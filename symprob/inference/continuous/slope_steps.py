@@ -53,7 +53,7 @@ def _written_derivative(height: sp.Expr, x: sp.Symbol) -> Formula:
     for constant, varying in terms:
         is_subtracted = constant.could_extract_minus_sign()
         added = _by_rules(-constant if is_subtracted else constant, varying, x)
-        forms += [-form if is_subtracted else form for form in added]
+        forms += [-total(added)] if is_subtracted else added
     return total(forms)
 
 
