@@ -60,9 +60,9 @@ def _term(formula: Formula, composer: Typesetter) -> Term:
             return _power(_term(radicand, composer), f.quotient(1, 2), composer)
         case f.Sum():
             parts = _summands(node, composer)
-            terms = [(sorted(factors), sign) for sign, factors in (_term(part, composer) for part in parts)]
+            terms = [(" ".join(sorted(factors)), sign) for sign, factors in (_term(part, composer) for part in parts)]
             lead = min(terms)[1]
-            return lead, [repr(sorted((factors, sign * lead) for factors, sign in terms))]
+            return lead, ["[" + "".join(sorted(f"({sign * lead} {factors})" for factors, sign in terms)) + "]"]
     parts = tuple(getattr(node, part.name) for part in fields(node) if part.compare)
     return 1, [type(node).__name__ + _text(parts, composer)]
 
