@@ -18,7 +18,7 @@ from symprob.families.by_formula import CDF, ByFormula
 from symprob.families.distribution import components_of
 from symprob.families.half_line import Gamma
 from symprob.families.whole_line import Normal
-from symprob.model.law_questions import DensityOf, DistributionOf, IndependenceOf, TableOf, ValueOf
+from symprob.model.law_questions import DistributionOf, IndependenceOf, TableOf, ValueOf
 from symprob.model.moment_questions import where_finite
 from symprob.model.problem import Claim
 from symprob.model.question import Question
@@ -52,6 +52,7 @@ from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.thresholds.render import LONGEST_STATED_EQUATION
 
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
+_FUNCTIONS_IN_WORDS = {"f": "render.the_density", "F": "render.the_cdf"}
 _DATA = f.phrase("model.data")
 Kind = type[Question[Any]]
 
@@ -86,10 +87,10 @@ def _joined(names: Sequence[Formula]) -> Formula:
 
 
 def _noun(kind: Kind, question: Formula) -> Formula:
-    if kind is DensityOf and long_subscripts([question]):
-        match question:
-            case f.Applied(f.Name(index=Formula() as quantity), (f.Value(sp.Symbol()),), None):
-                return f.phrase("render.the_density", subject=quantity)
+    match question:
+        case f.Applied(f.Name(letter, Formula() as quantity), (f.Value(sp.Symbol()),), None):
+            if letter in _FUNCTIONS_IN_WORDS and long_subscripts([question]):
+                return f.phrase(_FUNCTIONS_IN_WORDS[letter], subject=quantity)
     if not kind.noun:
         return question
     _, arguments, given = call_parts(question)

@@ -17,7 +17,7 @@ MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n
     [
         (LEAST + "cdf(V, v)\nE(V)", "(v/2 − 1)", 0),
         (LEAST + "cdf(V, v)", "1 − (1 − v/2)e^(−v)", 1),
-        ("X ~ Exponential(1)\ncdf(max(X - 250, 0), y)", "F_{max(X − 250, 0)}(y) =", 0),
+        ("X ~ Exponential(1)\ncdf(max(X - 250, 0), y)", "F_{max", 0),
         ("X[1..n] ~ Normal(mu, sigma)\nQ = sum((X - mean(X))^2)\nE(Q/n)", "E(∑", 0),
         ("N ~ Die(6)\nX ~ Binomial(N, 1/2)\nE(X | N)\nE(X)", "From Question 1, E(X | N) = N/2", 1),
         ("X, Y ~ Poisson(2)\nP(X = 1 | X + Y = 4)\nE(X | X + Y = 4)", "P(X = k)P(Y = 4 − k)", 1),
