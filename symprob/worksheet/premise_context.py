@@ -36,21 +36,22 @@ def _is_alone(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
 
 
 def _are_kept_apart(variables: Sequence[Variable], codes: Sequence[str]) -> bool:
-    """Whether the statements only declare laws one by one, and ask or state facts about one draw at a time."""
+    """Whether laws are declared one by one, and every question and fact is about just one of them."""
     draws = {variable.siblings for variable in variables}
+    stems = {variable.stem for variable in variables}
+    are_copies = len(stems) < len(draws) or any(isinstance(variable.law, Copies) for variable in variables)
     # A name may be spelt with a Greek letter or a subscript, and then be missed.
-    if len(draws) < 2 or not all(len(v.stem) == 1 and v.stem.isascii() and not v.parents for v in variables):
-        return False
-    if any(isinstance(variable.law, Copies) for variable in variables):
+    are_letters = all(len(stem) == 1 and stem.isascii() for stem in stems)
+    if len(draws) < 2 or are_copies or not are_letters or any(variable.parents for variable in variables):
         return False
 
     def count(code: str) -> int:
         return sum(any(variable.stem in code for variable in siblings) for siblings in draws)
 
-    return all(
-        count(said["arguments"]) < 2 and not count(said["value"] or "")
-        if (said := _QUESTION_OR_FACT.fullmatch(code))
-        else not count(code)
-        for code in codes
-        if not _DECLARATION.match(code)
-    )
+    def is_about_one(code: str) -> bool:
+        if said := _QUESTION_OR_FACT.fullmatch(code):
+            # A question that names none, as that for a test's power does, may use them all.
+            return count(said["arguments"]) == 1 and not count(said["value"] or "")
+        return not count(code) and "(" not in code
+
+    return all(is_about_one(code) for code in codes if not _DECLARATION.match(code))

@@ -230,7 +230,8 @@ class ArrayEvaluator:
             return (np.floor if node.func is sp.floor else np.ceil)(self.whole(self(node.args[0])))
         if node.func is sp.Mod:
             # Floats this large have no remainder to speak of; a few of them are only the far tail.
-            if np.mean(np.abs(self(node.args[0])) > 1e13) > 0.45:
+            large = np.abs(self(node.args[0])) > 1e13
+            if np.count_nonzero(large) > 0.45 * np.size(large):
                 raise Unsolved("checking.no_evaluation", expression=node)
             ratio = self.whole(self(node.args[0]) / self(node.args[1]))
             return np.where(ratio == np.floor(ratio), 0.0, np.mod(*map(self, node.args)))
