@@ -11,7 +11,7 @@ from symprob.errors import Invalid, Unsolved
 from symprob.exact import infinities
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
-from symprob.exact.logic import all_of, any_of, compare, conjuncts, strictly, substituted
+from symprob.exact.logic import all_of, any_of, closure, compare, conjuncts, strictly, substituted
 from symprob.families.by_formula import CDF, ByFormula, Improper
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Determined, Switch, Table
@@ -95,9 +95,19 @@ def law_requirements(law: Distribution, ranges: Assumptions, null_points: tuple[
         right = [(held, value) for held, value in finite if seems_identically_zero(value - 1, ranges.assuming(held))]
         if not (right and settled):
             return LawRequirements(tuple(conditions), (_mass_total(mass.value, mass),))
-        finite = right
+        finite = [(_with_good_ends(held, mass.value), value) for held, value in right]
     conditions += conjuncts(ranges.reduced(any_of(held for held, _ in finite)))
     return LawRequirements(tuple(conditions), (_mass_total(finite[0][1], mass),))
+
+
+def _with_good_ends(held: sp.Basic, total: sp.Expr) -> sp.Basic:
+    """The piece with each open end closed at which the total, by the next piece's formula, is still 1."""
+
+    def is_good_end(bound: sp.Basic) -> bool:
+        is_open_end = isinstance(bound, sp.Lt | sp.Gt) and bound.lhs.is_Symbol
+        return is_open_end and substituted(total, {bound.lhs: bound.rhs}) == 1
+
+    return all_of(closure(bound) if is_good_end(bound) else bound for bound in conjuncts(held))
 
 
 def _nonzero_divisors(law: ByFormula, ranges: Assumptions) -> list[sp.Basic]:
