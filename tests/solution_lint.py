@@ -18,8 +18,9 @@ _CLUMSY = {
 # A fraction that is no exponent, and no part of a longer quotient or product.
 _FRACTION = re.compile(r"(?<![\w.^/√!)])(?<!\^\()(\d+)/(\d+)(?![\w./!^⁻(])")
 _UNIT = re.compile(r"(?<![\w./^])1(?= [·×] |/\w+ [·×] )|(?<=[·×] )1(?=/|$| [^·×])|/1(?![\w.])")
-# A mean with the start of its argument, a power of a bracket, a number or a character.
-_TOKEN = re.compile(r"(?:E|Var)\(\S|\([^()]*\)[²³^]|[\d.]+|[^\s·×()]")
+# A mean with its argument or the start of that, a power of a bracket, a number or a character.
+_TOKEN = re.compile(r"(?:E|Var)\((?:[^()]*\)|\S)|\([^()]*\)[²³^]|[\d.]+|[^\s·×()]")
+_NAMED_VALUE = re.compile(r"(?:P|E|Var)\(")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?![\d…%])")
 _NUMBER = r"−?\d+(?:[./]\d+)?"
 _BOUNDS = re.compile(rf"(?:({_NUMBER}) ([<≤]) )?([^\W\d]\w*)(?: ([<≤>≥=]) ({_NUMBER}))?")
@@ -85,11 +86,15 @@ def _repeated_lines(steps):
 
 
 def _rearranged_links(display):
-    """A link with the letters, numbers and signs of the one before it, apart from order, brackets and a factor 1."""
+    """A link with the letters, numbers and signs of the one before it, apart from order, brackets and a factor 1.
+
+    One that puts values in the places of probabilities or moments may be tidied by the next.
+    """
     values = re.sub(r"(?m)[⎧⎪⎨⎩]|   (if .*|otherwise)$", "", display)
     _, *links = _links(" ".join(values.split()))
-    for link, after in pairwise(links):
-        if _tokens(link) == _tokens(after) and re.search("[a-zα-ω]", link):
+    for before, link, after in zip(["", *links], links, links[1:], strict=False):
+        is_substituted = _NAMED_VALUE.search(before) and not _NAMED_VALUE.search(link)
+        if not is_substituted and _tokens(link) == _tokens(after) and re.search("[a-zα-ω]", link):
             yield "a link that only rearranges the last", f"{link} = {after}"
 
 

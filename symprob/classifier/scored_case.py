@@ -38,7 +38,7 @@ from symprob.derivation.formula import (
     rounded_decimal,
     total,
 )
-from symprob.derivation.steps import Chain, Step, chain, grid, step
+from symprob.derivation.steps import Chain, Role, Step, chain, grid, step
 from symprob.exact.numbers import exact
 from symprob.tables.cell_values import Value
 from symprob.thresholds.classifier import (
@@ -139,7 +139,7 @@ class ScoredCase:
 
     def _independence_steps(self) -> Iterator[Step]:
         if isinstance(self._x, Name):
-            yield step("classifier.case", self._observed, x=self._x)
+            yield step("classifier.case", self._observed, x=self._x, role=Role.NOTATION)
         if len(self.case) > 1:
             given = self._class_is(_ANY_CLASS)
             letters = {name: "f" if self.fitted.features[name].kind == "numeric" else "P" for name in self.case}

@@ -12,9 +12,9 @@ from symprob.thresholds.statistics import DIGITS_SHOWN, LARGEST_DENOMINATOR_SHOW
 
 def is_awkward_fraction(value: sp.Basic) -> bool:
     """Whether it is a fraction such as 317/15, with which measurements are not worked."""
-    return bool(value.is_Rational and value.q > 1 and abs(value.p) * value.q >= AWKWARD_FRACTION) and not short_decimal(
-        value
-    )
+    if not value.is_Rational or value.q == 1 or short_decimal(value):
+        return False
+    return bool(abs(value.p) * value.q >= AWKWARD_FRACTION)
 
 
 def book_number(

@@ -20,7 +20,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Chain, Grid, Line
 from symprob.render.elements import Exhibit, Picture, TypesetTable
 from symprob.render.probability_tables import stated_grid
-from symprob.render.rearrangement import are_rearranged
+from symprob.render.rearrangement import are_rearranged, each_form_once
 from symprob.render.text import inline
 from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import COMMA, EMPTY, Array, Atom, Box, Display, has_array, last, row
@@ -94,7 +94,7 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     # One "where" that serves the whole chain goes at its end, lest the next link seem to continue it.
     shared = set(clauses) - {None}
     links = links if len(shared) == 1 else (chain.head, *chain.links)
-    links = _each_form_once(links, composer)
+    links = each_form_once(links, composer)
     boxes = [composer.box(links[0])]
     for before, link in pairwise(links):
         # Arithmetic on rounded numbers comes only near the exact value.
@@ -105,17 +105,6 @@ def chain_boxes(chain: Chain, composer: Typesetter) -> list[Box]:
     if len(shared) == 1:
         boxes[-1] = row(boxes[-1], composer.box(phrase("render.where", formula=Name(""), clauses=shared.pop())))
     return boxes
-
-
-def _each_form_once(links: Sequence[Formula], composer: Typesetter) -> tuple[Formula, ...]:
-    """Of links that rearrange each other the first, which shows what was substituted, or at the end the last."""
-    kept, exact = list(links[:2]), [link for link in links if not is_rounded(link)]
-    for link in links[2:]:
-        if is_rounded(link) or not are_rearranged(kept[-1], link, composer):
-            kept.append(link)
-        elif link is exact[-1] and not is_rounded(kept[-1]):
-            kept[-1] = link
-    return tuple(kept)
 
 
 def _without_where(link: Formula) -> tuple[Formula, Formula | None]:
@@ -143,19 +132,16 @@ def _simplified_in_rows(chain: Chain, composer: Typesetter) -> Chain:
     """A chain that ends in the same cases twice, with each formula simplified in its own row if that fits."""
     match [composer.resolved(link) for link in chain.links[-2:]]:
         case [CaseList(worked), CaseList(simplest)] if [row[1] for row in worked] == [row[1] for row in simplest]:
-            rows = (
-                (
-                    new
-                    if inline(old) == inline(new) or are_rearranged(old, new, composer)
-                    else relation(old, "=", new),
-                    case,
-                )
-                for (old, case), (new, _) in zip(worked, simplest, strict=True)
-            )
-            merged = CaseList(tuple(rows))
+            pairs = zip(worked, simplest, strict=True)
+            merged = CaseList(tuple((_simplification(old, new, composer), case) for (old, case), (new, _) in pairs))
             if all(composer.room.scaled(0.7).holds(composer.box(formula)) for formula, _ in merged.cases):
                 return Chain(chain.head, (*chain.links[:-2], merged))
     return chain
+
+
+def _simplification(old: Formula, new: Formula, composer: Typesetter) -> Formula:
+    is_same = inline(old) == inline(new) or are_rearranged(old, new, composer)
+    return new if is_same else relation(old, "=", new)
 
 
 def _aligned_chain(head: Box, links: Sequence[Box], room: Room) -> Display:

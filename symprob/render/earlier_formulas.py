@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Approximate, ClosedForm, Formula, Numeral, Operator, is_rounded, show
+from symprob.derivation.formula import Approximate, ClosedForm, Formula, Numeral, Operator, function, is_rounded, show
 from symprob.derivation.steps import Chain, Role, Step, chain, step
 from symprob.exact.constants import absolute, is_below
 from symprob.render.text import inline
@@ -31,7 +31,8 @@ def form_looked_up(answer: Answer) -> Formula | None:
             if last.role is Role.LOOK_UP and head == read and value.is_number and value.has(sp.erf):
                 # The table may have served a premise, from which the value follows at once.
                 is_of_value = is_below(absolute(value - sp.Rational(digits)), sp.Rational(1, 10**4))
-                return form if is_of_value and not is_rounded(form) else None
+                is_unfinished = any(node == function("Phi", 0) for node in form.walk())
+                return form if is_of_value and not (is_rounded(form) or is_unfinished) else None
     return None
 
 

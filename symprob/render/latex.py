@@ -23,11 +23,14 @@ _ROWS_A_TABLE = 30
 _ROWS_A_DISPLAY = 12
 CHINESE = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
 # Roman and circled numbers and shapes, which `templates/chinese.tex` takes from the Chinese font.
-_IN_CHINESE_FONTS = re.compile(f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]")
+_IN_CHINESE_FONTS = f"{CHINESE.pattern}|[\u2103\u2160-\u217f\u2460-\u24ff\u25a0-\u25cf]"
 # The scripts of India, Thai and Lao, for each of which `templates/scripts.tex` looks for a font of its own.
 _UNICODE_BLOCKS = [f"{chr(start)}-{chr(start + 127)}" for start in range(0x900, 0xF00, 128)]
-_IN_OWN_FONT = re.compile("|".join(f"[{block}][{block}\u200c\u200d]*" for block in _UNICODE_BLOCKS))
+_SCRIPT = "|".join(f"[{block}][{block}\u200c\u200d]*" for block in _UNICODE_BLOCKS)
 BEYOND_LATIN = re.compile("[^\x00-\u017f‘’“”–—]")
+# A word in one of those scripts, or a run of other characters that the main font may lack.
+_RARE = re.compile(f"({_SCRIPT})|(?:(?!{_SCRIPT}){BEYOND_LATIN.pattern})+")
+_RARE_BESIDE_CHINESE = re.compile(f"({_SCRIPT})|(?:(?!{_SCRIPT}|{_IN_CHINESE_FONTS}){BEYOND_LATIN.pattern})+")
 
 
 def math(word: Any, lang: str = "en", *, whole: bool = False) -> str:
@@ -53,8 +56,10 @@ def _inline(box: Box, large: bool, share: float) -> str:
         rf"\displaystyle {box_latex(part)}" if large and is_tall(part) else box_latex(part)
         for part in break_lines(box, _ROOM.scaled(share))
     ]
+    # TeX puts no space after a comma that ends a formula.
+    parts = [rf"{part}\," if part.endswith(",") and part is not parts[-1] else part for part in parts]
     # An empty group makes a sign at the start of a part binary, which it is not after a comma.
-    openings = ["", *("" if part.endswith(r"\;") else "{}" for part in parts)]
+    openings = ["", *("" if part.endswith((r"\;", r",\,")) else "{}" for part in parts)]
     return r"\allowbreak".join(f"${opening}{part}$" for opening, part in zip(openings, parts, strict=False) if part)
 
 
@@ -136,14 +141,14 @@ def render_document(body: str, options: RenderOptions) -> str:
         packages.append("tikz")
     if options.fragment:
         return f"% Needs the packages {', '.join([*packages, 'xeCJK'] if chinese else packages)}.\n{macros}{body}"
-    others = BEYOND_LATIN.search(_IN_CHINESE_FONTS.sub("", body) if chinese else body)
-    needed = {"page": True, "chinese": chinese, "scripts": others}
+    with_fonts = (_RARE_BESIDE_CHINESE if chinese else _RARE).sub(_in_own_font, body)
+    needed = {"page": True, "chinese": chinese, "scripts": with_fonts != body}
     preamble = "".join((_TEMPLATES / f"{name}.tex").read_text("utf-8") for name in needed if needed[name])
     uses = f"\\usepackage{{{','.join(packages)}}}\n"
-    body = _IN_OWN_FONT.sub(_in_own_font, body)
-    return f"{preamble}{uses}{macros}\\begin{{document}}\n{body or r'~'}\n\\end{{document}}\n"
+    return f"{preamble}{uses}{macros}\\begin{{document}}\n{with_fonts or r'~'}\n\\end{{document}}\n"
 
 
 def _in_own_font(word: re.Match[str]) -> str:
-    name = unicodedata.name(word[0][0], "")
-    return rf"\symprobscript{{{name.split()[0].title()}}}{{{word[0]}}}" if name else word[0]
+    if word[1] and (name := unicodedata.name(word[1][0], "")):
+        return rf"\symprobscript{{{name.split()[0].title()}}}{{{word[0]}}}"
+    return rf"\symprobrare{{{word[0]}}}"

@@ -95,8 +95,8 @@ def _tex(box: Box) -> str:
 
 
 def _part(box: Box, *, below: bool = False) -> str:
-    """A part of a fraction, with its own fractions at full size and, `below` the rule, with room over its bars."""
-    text = _tex(box).replace(r"\frac{", r"\dfrac{")
+    """A part of a fraction, with its own stacks at full size and, `below` the rule, with room over its bars."""
+    text = _tex(box).replace(r"\frac{", r"\dfrac{").replace(r"\binom{", r"\dbinom{")
     return rf"\overset{{}}{{{text}}}" if below and re.search(r"\\(bar|overline){", text) and not is_tall(box) else text
 
 

@@ -21,8 +21,8 @@ _ESCAPES = str.maketrans(
     {character: rf"\ensuremath{{{command.strip()}}}" for character, command in SYMBOLS.items()}
     | {character: "\\" + character for character in "#$%&_{}"}
     | {character: rf"\text{name}{{}}" for character, name in _NAMED.items()}
-    | {mark: rf"\textsuperscript{{{to}}}" for mark, to in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜ", "0123456789-c", strict=True)}
-    | {mark: rf"\textsubscript{{{to}}}" for mark, to in zip("₀₁₂₃₄₅₆₇₈₉₍₎", "0123456789()", strict=True)}
+    | {mark: rf"\textsuperscript{{{to}}}" for mark, to in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᶜⁿ", "0123456789-cn", strict=True)}
+    | {mark: rf"\textsubscript{{{to}}}" for mark, to in zip("₀₁₂₃₄₅₆₇₈₉₍₎₊₋ᵢⱼₖₘₙ", "0123456789()+-ijkmn", strict=True)}
     | {_BREAK: r"\allowbreak{}"}
 )
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar"}

@@ -13,7 +13,7 @@ from symprob.render.document import Block, Premise, recent_answers
 from symprob.render.premise_wording import call_parts
 from symprob.render.result_names import WORKING_LETTERS, letters_defined, names_in
 from symprob.render.text import inline
-from symprob.render.typeset.boxes import letters_in
+from symprob.render.typeset.boxes import Box, letters_in
 from symprob.render.typeset.law_notation import FORMULA_LAWS
 from symprob.render.typeset.letters import with_letters_set
 from symprob.render.typeset.typesetter import Typesetter
@@ -58,7 +58,7 @@ def _declared_function(premise: Formula) -> Iterator[tuple[Name, Name]]:
 
 def _working_letters(derivations: Sequence[Derived[Any]], stated: set[str]) -> dict[Name, Name]:
     """The last derivation's letters: a quantity keeps the one that it first had, and a new one gets a new letter."""
-    given: dict[str, str] = {}
+    given: dict[Box, str] = {}
     for derived in derivations:
         names: dict[Name, Name] = {}
         defined = {letter: meaning for letter, meaning in letters_defined(derived).items() if letter not in stated}

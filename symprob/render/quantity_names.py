@@ -10,16 +10,20 @@ from symprob.render.document import Block, Premise, RenderOptions, recent_answer
 from symprob.render.result_names import letters_defined, letters_given, names_in
 from symprob.render.step_filter import shown_steps
 from symprob.render.text import inline
-from symprob.render.typeset.typesetter import Typesetter
+from symprob.render.text_math import box_text
+from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.typesetter import Typesetter, plain_box
 from symprob.thresholds.render import LONGEST_SUBSCRIPT
 
 _SPARE_LETTERS = "ZWVUTY"
+Letters = dict[Box, f.Name]
+"""The letter of each quantity, by its plain box."""
 
 
 def with_quantities_named(
     steps: Sequence[Step], answer: Answer, earlier: Sequence[Block]
-) -> Iterator[tuple[Step, dict[str, f.Name]]]:
-    """Each step with the letters known by then, by their meanings in print. A long subscript is given one first."""
+) -> Iterator[tuple[Step, Letters]]:
+    """Each step with the letters known by then. A long subscript is given one first."""
     known = {meaning: name for block in earlier for meaning, name in _defined(block)}
     own, letters = _own_letters(answer), _subscript_letters(steps, answer, earlier)
     asked = {meaning: long for meaning, long in long_subscripts([answer.head]).items() if meaning not in own}
@@ -29,22 +33,27 @@ def with_quantities_named(
         if new := {meaning: letters[meaning] for meaning in used if meaning in letters.keys() - {*known, *given}}:
             definitions = (f.relation(name, "=", used[meaning]) for meaning, name in new.items())
             yield step("model.definitions", *definitions, role=Role.NOTATION), known
-        known = known | new | {meaning: name for meaning, name in given.items() if len(meaning) > LONGEST_SUBSCRIPT}
+        known = known | new | {meaning: name for meaning, name in given.items() if _is_long(meaning)}
         yield said, known
 
 
-def subscripts_named(answer: Answer, options: RenderOptions, earlier: Sequence[Block]) -> dict[str, f.Name]:
+def subscripts_named(answer: Answer, options: RenderOptions, earlier: Sequence[Block]) -> Letters:
     """The letters that the working gives to the question's long subscripts."""
     wanted = long_subscripts([answer.head])
-    steps = shown_steps(answer, options, earlier) if wanted and options.steps != "none" else []
-    known = [named for _, named in with_quantities_named(steps, answer, earlier)] if steps else []
-    return {meaning: name for named in known[-1:] for meaning, name in named.items() if meaning in wanted}
+    if not wanted or options.steps == "none" or not (steps := shown_steps(answer, options, earlier)):
+        return {}
+    *_, (_, known) = with_quantities_named(steps, answer, earlier)
+    return {meaning: name for meaning, name in known.items() if meaning in wanted}
 
 
-def long_subscripts(formulas: Iterable[Formula]) -> dict[str, Formula]:
-    """The quantities that are too long to stand under the f of a density, or the like, by their printed forms."""
-    items = (item for call in _functions(formulas) for item in _subscripts(call))
-    return {inline(item, whole=True): item for item in dict.fromkeys(items) if len(inline(item)) > LONGEST_SUBSCRIPT}
+def long_subscripts(formulas: Iterable[Formula]) -> dict[Box, Formula]:
+    """The quantities that are too long to stand under the f of a density, or the like, by their plain boxes."""
+    items = dict.fromkeys(item for call in _functions(formulas) for item in _subscripts(call))
+    return {box: item for item in items if _is_long(box := plain_box(item))}
+
+
+def _is_long(quantity: Box) -> bool:
+    return len(box_text(quantity).strip()) > LONGEST_SUBSCRIPT
 
 
 def _functions(formulas: Iterable[Formula]) -> list[f.Applied]:
@@ -58,26 +67,26 @@ def _subscripts(call: f.Applied) -> tuple[Formula, ...]:
     return ()
 
 
-def _own_letters(answer: Answer) -> dict[str, f.Name]:
+def _own_letters(answer: Answer) -> Letters:
     return {meaning: f.Name(letter) for letter, meaning in letters_defined(answer.derived).items()}
 
 
-def _defined(block: Block) -> Iterator[tuple[str, f.Name]]:
+def _defined(block: Block) -> Iterator[tuple[Box, f.Name]]:
     """The user's name for a sum or an extreme. Any other definition is put in the place of its name on purpose."""
     match block:
         case Premise(_, f.Relation((left, meaning), ("=",)), kind="define") if name := f.name_of(left):
             if isinstance(Typesetter().resolved(meaning), f.Operator):
-                yield inline(meaning, whole=True), name
+                yield plain_box(meaning), name
 
 
-def _subscript_letters(steps: Sequence[Step], answer: Answer, earlier: Sequence[Block]) -> dict[str, f.Name]:
+def _subscript_letters(steps: Sequence[Step], answer: Answer, earlier: Sequence[Block]) -> Letters:
     """A free letter for each long subscript, the same in each question. That of f(z) is Z if it can be."""
     if not long_subscripts(formula for said in steps for formula in said.formulas):
         return {}
     answers = [*recent_answers(earlier), answer]
     formulas = [formula for each in answers for said in each.steps for formula in said.formulas]
     taken = names_in([*stated_formulas(earlier), *formulas, *(each.head for each in answers)])
-    letters: dict[str, str] = {}
+    letters: dict[Box, str] = {}
     for call in _functions(formulas):
         for meaning in (meaning for meaning in long_subscripts([call]) if meaning not in letters):
             wishes = [x for x in _SPARE_LETTERS if x.lower() in map(inline, call.arguments)] + [*_SPARE_LETTERS]

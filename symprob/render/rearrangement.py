@@ -1,34 +1,77 @@
 """Formulas that differ only in the order of terms or factors, a moved sign, a factor 1 or the place of a divisor."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula
+from symprob.derivation.formula import Formula, is_rounded
 from symprob.derivation.steps import Chain
 from symprob.render.text import inline
+from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import letters_in
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import STEPS_BEFORE_ANSWER
 
 _ONE = f.Numeral("1")
+_NAMED_VALUES = f.Name("P"), f.Name("E"), f.Name("Var")
 Term = tuple[int, list[str]]
 """A sign and the factors, of which a divisor starts with a slash."""
+
+
+def each_form_once(sides: Sequence[Formula], composer: Typesetter) -> tuple[Formula, ...]:
+    """A chain's sides with one of any that rearrange each other: the first or, at the chain's end, the last."""
+    kept, exact = list(sides[:2]), [side for side in sides if not is_rounded(side)]
+    for side in sides[2:]:
+        if is_rounded(side) or not are_rearranged(kept[-1], side, composer):
+            kept.append(side)
+        elif side is exact[-1] and not is_rounded(kept[-1]):
+            is_substituted = kept[2:] and _has_named_values(kept[-2]) and not _has_named_values(kept[-1])
+            kept[-1:] = _substitution_and_result(kept[-1], side, composer) if is_substituted else [side]
+    return tuple(kept)
+
+
+def _substitution_and_result(substituted: Formula, result: Formula, composer: Typesetter) -> list[Formula]:
+    """Both, unless they differ only in order. A sum then keeps the order of the formula that it came from."""
+    if _characters(substituted, composer) != _characters(result, composer):
+        return [substituted, result]
+    return [substituted if isinstance(substituted, f.Sum) else result]
+
+
+def _has_named_values(formula: Formula) -> bool:
+    return any(isinstance(node, f.Applied) and node.name in _NAMED_VALUES for node in formula.walk())
+
+
+def _characters(formula: Formula, composer: Typesetter) -> Counter[str]:
+    """What a formula prints, apart from order, brackets and signs of multiplication."""
+    return Counter(character for character in box_text(composer.small.box(formula)) if character not in " ()·×")
 
 
 def are_rearranged(first: Formula, second: Formula, composer: Typesetter) -> bool:
     """Whether the second only rearranges the first, case by case.
 
-    Arithmetic with numbers alone is a step, and so is multiplying two fractions or two negative factors.
+    Arithmetic with numbers alone is a step, and so is multiplying two fractions or two negative factors, or dividing
+    a fraction.
     """
     one, other = ([_standard_order(form, composer) for form in _cases(whole, composer)] for whole in (first, second))
     if one != other or not letters_in(composer.box(first)):
         return False
+    if _divides_fraction(first, composer) and not _divides_fraction(second, composer):
+        return False
     before, after = (Counter(map(type, _factors(whole, composer))) for whole in (first, second))
     return all(before[kind] <= max(after[kind], 1) for kind in (f.Quotient, f.Negative))
+
+
+def _divides_fraction(formula: Formula, composer: Typesetter) -> bool:
+    match composer.resolved(formula):
+        case f.Negative(operand):
+            return _divides_fraction(operand, composer)
+        case f.Quotient(above, _):
+            top = composer.resolved(above)
+            return isinstance(composer.resolved(top.operand) if isinstance(top, f.Negative) else top, f.Quotient)
+    return False
 
 
 def _factors(formula: Formula, composer: Typesetter) -> list[Formula]:
@@ -109,9 +152,9 @@ def forms_reached(answers: Iterable[Answer], composer: Typesetter) -> dict[Formu
 
 
 def _ends(line: Chain, composer: Typesetter) -> Iterator[Formula]:
-    """Any cases that the last link only simplifies, and then that link."""
+    """Any cases that the last link only simplifies, and then the last link that is printed."""
     yield from (link for link in line.links[-2:-1] if isinstance(composer.resolved(link), f.CaseList))
-    yield from line.links[-1:]
+    yield from each_form_once((line.head, *line.links), composer)[1:][-1:]
 
 
 def _cases(formula: Formula, composer: Typesetter) -> list[Formula]:
@@ -125,5 +168,6 @@ def _cases(formula: Formula, composer: Typesetter) -> list[Formula]:
 
 
 def _size(formula: Formula) -> int:
-    """How long it is, if the sign of an exponent counts for nothing."""
-    return len(inline(formula).replace("^(−", "^(").replace(" ", ""))
+    """How long it is, if the sign of an exponent counts for nothing and each power for one more."""
+    text = inline(formula).replace("^(−", "^(").replace(" ", "")
+    return len(text) + text.count("^")

@@ -218,7 +218,9 @@ def _recalled_results(before: list[_OldStep], last: _OldStep, later: list[Step])
     solved = {subject_of(item) for items in solutions for item in items}
     kept = ((number, line) for number, line in results if isinstance(line, Chain) or subject_of(line) not in solved)
     latest = {subject_of(line): (number, line) for number, line in kept}
-    return _quoted((number, used_part(line, wanted)) for number, line in latest.values())
+    # A letter that is defined in words cannot be recalled without them.
+    notation = [old.said for old in before if old.said.role is Role.NOTATION and not states_result(old.said)]
+    return [*notation, *_quoted((number, used_part(line, wanted)) for number, line in latest.values())]
 
 
 def _results(run: Iterable[_OldStep]) -> list[tuple[int, Line]]:

@@ -13,6 +13,8 @@ from symprob.families.copies import Copies
 from symprob.families.differing_terms import UnlikeTerms
 from symprob.model.variables import variables_in
 from symprob.render.text import inline
+from symprob.render.typeset.boxes import Box
+from symprob.render.typeset.typesetter import plain_box
 from symprob.thresholds.render import QUESTIONS_REMEMBERED
 
 _FIRST_INDEX = re.compile("(?<![₀-₉])₁(?![₀-₉])|[{}]")
@@ -25,7 +27,7 @@ class ResultNames:
 
     def __init__(self) -> None:
         self._populations: frozenset[tuple[str, str]] = frozenset()
-        self.meanings: Mapping[str, str] = {}
+        self.meanings: Mapping[str, Box] = {}
         """What the letters of the present question's working stand for."""
 
     def add_samples(self, targets: Iterable[sp.Basic]) -> None:
@@ -54,7 +56,7 @@ class ResultNames:
         """Whether they are one moment, of a quantity and of the letter that the present working gives it."""
         match first, second:
             case Applied(Name("E" | "Var"), (long,), None), Applied(name, (letter,), None) if first.name == name:
-                return self.meanings.get(inline(letter)) == inline(long, whole=True)
+                return self.meanings.get(inline(letter)) == plain_box(long)
         return False
 
     def _is_of_population(self, head: Applied) -> bool:
@@ -63,15 +65,15 @@ class ResultNames:
 
 
 @lru_cache(maxsize=2 * QUESTIONS_REMEMBERED)
-def letters_defined(derived: Derived[Any]) -> dict[str, str]:
+def letters_defined(derived: Derived[Any]) -> dict[str, Box]:
     """Each letter that the working gives to just one random quantity, with that quantity as it is printed."""
-    meanings: dict[str, set[str]] = {}
+    meanings: dict[str, set[Box]] = {}
     for letter, meaning in (pair for said in derived.steps for pair in letters_given(said)):
         meanings.setdefault(letter, set()).add(meaning)
     return {letter: found.pop() for letter, found in meanings.items() if len(found) == 1}
 
 
-def letters_given(said: Step) -> Iterator[tuple[str, str]]:
+def letters_given(said: Step) -> Iterator[tuple[str, Box]]:
     """Each letter that the step gives to a random quantity, with that quantity as it is printed."""
     for formula in (item for each in said.formulas for item in (each.items if isinstance(each, Listed) else [each])):
         match formula:
@@ -79,8 +81,8 @@ def letters_given(said: Step) -> Iterator[tuple[str, str]]:
                 (Name(letter, None, "") | Spelling(Name(letter, None, "")) | Value(sp.Dummy(name=letter)), meaning, *_),
                 ("=", *_),
             ):
-                if letter in set(WORKING_LETTERS) and re.search("[A-Z]", printed := inline(meaning, whole=True)):
-                    yield letter, printed
+                if letter in set(WORKING_LETTERS) and re.search("[A-Z]", inline(meaning, whole=True)):
+                    yield letter, plain_box(meaning)
 
 
 def names_in(formulas: Iterable[Formula]) -> set[str]:

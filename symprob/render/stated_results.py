@@ -88,8 +88,10 @@ def _is_equation(line: Line) -> bool:
     match line:
         case Listed(items):
             return all(map(_is_equation, items))
-        case Logic("comma", (formula, *_)):  # followed by its range
+        case Logic("comma", (Relation((Applied(), *_)) | Listed() as formula, *_)):  # followed by its range
             return _is_equation(formula)
+        case Relation((Name(accent="hat"), _), ("in",)):
+            return True
         case Relation((Applied() | Value() | Spelling() as subject, Value(sp.Interval())), ("in",)):
             return inline(subject).startswith("P(")
     return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
@@ -121,8 +123,10 @@ def lines_used(lines: Sequence[Line], text: str) -> list[Line]:
 def is_used(line: Line, text: str) -> bool:
     """Whether the line is an equation whose left side occurs in the text."""
     match line:
-        case Listed(parts) | Logic("comma", parts):
+        case Listed(parts):
             return any(is_used(part, text) for part in parts)
+        case Logic("comma", (formula, *_)):  # followed by its range
+            return _is_equation(line) and is_used(formula, text)
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]

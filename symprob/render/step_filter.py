@@ -15,7 +15,6 @@ from symprob.derivation.formula import (
     Listed,
     Logic,
     Name,
-    Quotient,
     Relation,
     Value,
     phrase,
@@ -40,7 +39,8 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     """The steps that follow the `earlier` blocks and the statement of the model; with None, they start with it."""
     argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
     steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
-    steps = _with_tables_cited(_cases_simplified_once(_merge_neighbours(steps), answer))
+    steps = _cases_simplified_once([*map(_without_nested_cases, _merge_neighbours(steps))], answer)
+    steps = _with_tables_cited(_entry_read_once(steps, answer))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -132,6 +132,28 @@ def _looked_up_once(steps: Sequence[Step]) -> list[Step]:
     return shown
 
 
+def _entry_read_once(steps: list[Step], answer: Answer) -> list[Step]:
+    """The steps, without a last line that only copies a table's entry, as the answer is about to do."""
+    match steps:
+        case [*before, Step(lines=(Chain() as entry, Chain(head, links)), role=Role.LOOK_UP) as said]:
+            if set(links) == {entry.links[-1]} and inline(head) == inline(answer.head):
+                return [*before, replace(said, lines=(entry,))]
+    return steps
+
+
+def _without_nested_cases(said: Step) -> Step:
+    """The step, less any link that has cases under a root or among terms, on the way to a value in cases."""
+    match said.lines:
+        case (Chain(head, (*links, last)),) if _is_in_cases(last):
+            plain = (link for link in links if _is_in_cases(link) or not any(map(_is_in_cases, link.walk())))
+            return replace(said, lines=(Chain(head, (*plain, last)),))
+    return said
+
+
+def _is_in_cases(formula: Formula) -> bool:
+    return isinstance(formula, CaseList) or (isinstance(formula, Value) and isinstance(formula.value, sp.Piecewise))
+
+
 def is_calculation(said: Step) -> bool:
     """Whether the step only works values out, and its sentence is no more than their reason."""
     are_chains = bool(said.lines) and all(isinstance(line, Chain) for line in said.lines)
@@ -220,11 +242,8 @@ def _cases_simplified_once(steps: list[Step], answer: Answer) -> list[Step]:
 
 
 def _is_working(link: Formula) -> bool:
-    """Whether a link has cases, a division or a derivative, and so is a step of its own before the answer."""
-    match link:
-        case Value(sp.Piecewise()) | CaseList() | Quotient() | Applied(Name(accent="prime")):
-            return True
-    return False
+    """Whether a link is more than another name for the function, and so is a step of its own before the answer."""
+    return not isinstance(link, Applied) or getattr(link.name, "accent", "") == "prime"
 
 
 def _only_quotes(said: Step, last: Step) -> bool:

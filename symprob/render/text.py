@@ -66,11 +66,12 @@ def sketch_lines(exhibit: Picture | Verbatim, options: RenderOptions) -> list[st
 
 
 def _words(runs: Runs, room: Room) -> list[str]:
-    """The parts of a sentence between which a line may break. Punctuation stays with the part before it."""
+    """The parts of a sentence between which a line may break. Punctuation and = stay with their neighbours."""
     words = [""]
     for run in runs:
         for word in _WORD.findall(printable(run)) if isinstance(run, str) else map(box_text, break_lines(run, room)):
-            words.append(words.pop() + word if word[:1] in ".,;:?，。；：、？）" else word)
+            is_joined = word[:1] in ".,;:?)=，。；：、？）" or words[-1].endswith(" = ")
+            words.append(words.pop() + word if is_joined else word)
     return words
 
 

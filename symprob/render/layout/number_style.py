@@ -81,6 +81,15 @@ class NumberStyle:
                 forms |= dict.fromkeys(numbers - self.typed, False)
         return replace(self, forms=forms)
 
+    def for_vector(self, vector: f.Listed) -> Self:
+        """The style of a list such as (8/15, 4/15, 1/5) or π₁ = 8/15, π₂ = 1/5, whose entries are in one form."""
+        if not self.posed_in_decimals:
+            return self
+        sizes = [abs(x.value) for x in _entries(vector) if isinstance(x, f.Value) and x.value.is_Rational]
+        if all(map(_suits_decimal, sizes)):
+            return self
+        return replace(self, forms={**self.forms, **dict.fromkeys(sizes, False)})
+
     def for_coefficient(self, product: f.Product) -> "NumberStyle":
         """The style of a product's first factor, which is a fraction in ½ΣXᵢ and a decimal in 0.25π₁ or 0.5E(X)."""
         lead, *rest = product.factors
@@ -143,7 +152,8 @@ class NumberStyle:
             return None
         rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
         for distance, variance in sorted(self.scores):
-            if distance**2 / variance == square and (distance == 1 or not rest):
+            is_plain = variance.is_Integer or self.is_decimal(variance)
+            if distance**2 / variance == square and (distance == 1 if rest else is_plain):
                 return signum(number) * distance, [(variance, -sp.S.Half), *rest]
         decimals = [x for x, is_decimal in self.forms.items() if is_decimal and short_decimal(x) and number.q > 1]
         if square in decimals or (rest and (1, square) in self.scores):
@@ -152,6 +162,15 @@ class NumberStyle:
             if self.is_decimal(above := sp.sqrt(square * known)) or above.is_Integer:
                 return signum(number) * above, [(known, -sp.S.Half), *rest]
         return None
+
+
+def _entries(vector: f.Listed) -> Sequence[Formula]:
+    """The items between round brackets, or the values that are given to one letter with several subscripts."""
+    if vector.brackets:
+        return vector.items if vector.brackets == "()" else ()
+    equations = [item.sides for item in vector.items if isinstance(item, f.Relation) and item.signs == ("=",)]
+    letters = {name.name if (name := f.name_of(left)) else left for left, _ in equations}
+    return [value for _, value in equations] if len(letters) == 1 else ()
 
 
 def _factors(product: sp.Expr) -> Factors:

@@ -11,7 +11,7 @@ from flint import fmpz
 from symprob import limits
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
-from symprob.derivation.book_numbers import book_number
+from symprob.derivation.book_numbers import book_number, is_awkward_fraction
 from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Role, Step
 from symprob.errors import Unsolved
@@ -82,7 +82,9 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
 
     def shortened(line: Line) -> Line:
         match line:
-            case Grid() if decimals and any(map(_is_hard_to_compare, (cell for row in line.rows for cell in row))):
+            case Grid(margins=False) if decimals and any(
+                map(_is_hard_to_compare, (cell for row in line.rows for cell in row))
+            ):
                 rows = (tuple(_with_decimal(rounded(cell), digits) for cell in row) for row in line.rows)
                 return replace(line, rows=tuple(rows))
             case Grid():
@@ -116,8 +118,8 @@ def _is_hard_to_compare(cell: Formula) -> bool:
 
 
 def _with_decimal(cell: Formula, digits: int) -> Formula:
-    if isinstance(cell, f.Value) and cell.value.is_Rational and cell.value.q > 1 and not short_decimal(cell.value):
-        return f.relation(cell, "approx", f.rounded_decimal(cell.value, digits))
+    if isinstance(cell, f.Value) and cell.value.is_Rational and cell.value.q > 1:
+        return short_decimal(cell.value) or f.relation(cell, "approx", f.rounded_decimal(cell.value, digits))
     return cell
 
 
@@ -194,15 +196,22 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
 
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
     """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
-    has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))
-    is_long = value.has(sp.log, sp.exp, sp.pi) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
-    is_estimate = isinstance(answer.claim, Claim) and issubclass(answer.claim.kind, PointEstimate)
-    is_long = is_long or (is_estimate and value.is_number and not value.has(sp.log, sp.exp))
-    if not (value.is_Rational or is_long) or not f.is_rounded(digits := book_number(value)):
+    if not _is_awkward(value, answer) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
     nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
     return digits in ends and not any(isinstance(node, f.Value) and node.value == value for node in nodes)
+
+
+def _is_awkward(value: sp.Basic, answer: Answer) -> bool:
+    """Whether the exact number would tell a reader less than its decimal."""
+    if value.is_Rational:
+        return is_awkward_fraction(value)
+    is_estimate = isinstance(answer.claim, Claim) and issubclass(answer.claim.kind, PointEstimate)
+    if is_estimate and value.is_number and not value.has(sp.log, sp.exp):
+        return True
+    has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))
+    return value.has(sp.log, sp.exp, sp.pi) and (has_long_fraction or sp.count_ops(value) > LONGEST_EXACT_ENTRY)
 
 
 def _decimal_numeral(number: sp.Expr, digits: int) -> Formula:

@@ -3,7 +3,6 @@
 import sympy as sp
 
 from symprob.exact.noncentral_tails import NoncentralTail
-from symprob.exact.special_functions import distance_and_variance
 from symprob.exact.tails import StudentTail, TransformedBeta
 from symprob.exact.unexpanded import LongBinomial, LongGamma
 from symprob.exact.urn_tails import UrnTail
@@ -36,11 +35,9 @@ def in_normal_terms(value: sp.Expr) -> sp.Expr:
 
 
 def _as_score(value: sp.Expr) -> sp.Expr:
-    """A linear argument of Φ over one denominator: (x − 500)/60 for x/60 − 25/3, and (x − 210)/√63."""
-    if parts := distance_and_variance(value):
-        root = sp.Pow(parts[1], sp.S.Half, evaluate=False)
-        return sp.Mul(parts[0], sp.Pow(root, -1, evaluate=False), evaluate=False)
-    is_linear = value.is_Add and value.as_coeff_Add()[1].as_coeff_Mul()[1].is_Symbol
+    """A linear argument of Φ as a multiple of one bracket: (x − 500)/60 for x/60 − 25/3."""
+    letters = value.free_symbols
+    is_linear = value.is_Add and len(letters) == 1 and value.is_polynomial() and sp.degree(value, *letters) == 1
     return sp.together(value) if is_linear else value
 
 

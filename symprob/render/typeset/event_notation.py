@@ -88,9 +88,9 @@ def _parity(composer: "Typesetter", node: f.Relation) -> Formula | None:
 
 
 def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
-    # A sentence takes an event as a noun, which a clause cannot stand for.
-    if (composer.enclosed or not composer.inline) and (words := _parity(composer, node)):
-        return Operand(composer.box(words), Precedence.RELATION)
+    if words := _parity(composer, node):
+        is_noun = composer.events_as_nouns and not composer.enclosed
+        return Operand(Fenced("{", composer.box(words), "}") if is_noun else composer.box(words), Precedence.RELATION)
     if node.signs in (("~",), ("|", "~")):
         node = replace(node, sides=(*node.sides[:-1], _law_by_cases(composer, node.sides[-1])))
     between_statements = {":", "implies", "|"}.intersection(node.signs)

@@ -79,7 +79,10 @@ def _unbreakable_parts(box: Box, room: Room) -> Iterator[Box]:
 
 def _may_break(before: Box, after: Box) -> bool:
     end, start = last(before), first(after)
-    if is_atom(start, "operator", "relation", "gap") or after == Atom("sign", "/"):
+    if is_atom(start, "gap"):
+        # A coefficient stays with its term.
+        return not is_atom(before, "number")
+    if is_atom(start, "operator", "relation") or after == Atom("sign", "/"):
         return True
     if after == SPACE and is_atom(first(before), "large"):
         return isinstance(before, Scripts) and has_limits_above(first(before))

@@ -11,7 +11,6 @@ from symprob.derivation.formula import Formula
 from symprob.render.layout.from_sympy import formula_of_value
 from symprob.render.layout.number_style import NumberStyle
 from symprob.render.layout.typed_powers import TurnedPower, TypedPower
-from symprob.render.text_math import box_text
 from symprob.render.typeset import event_notation, function_notation
 from symprob.render.typeset.boxes import (
     COMMA,
@@ -56,12 +55,14 @@ class Typesetter:
     numbers: NumberStyle = field(default_factory=NumberStyle)
     working: bool = False
     translated: bool = False
+    events_as_nouns: bool = False
+    """Whether an event in words, such as {X is even}, needs braces. A sentence asks for that by `{event:noun}`."""
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     forms: Mapping[Formula, Formula] = field(default_factory=dict, compare=False)
     """The form that the working has reached, for each formula that an answer would only rearrange."""
-    quantities: Mapping[str, f.Name] = field(default_factory=dict, compare=False)
-    """The letter that stands for each long quantity, as that is printed, in a subscript or a moment."""
+    quantities: Mapping[Box, f.Name] = field(default_factory=dict, compare=False)
+    """The letter that stands for each long quantity, by its `plain_box`, in a subscript or a moment."""
     letters: Mapping[Formula, f.Name] = field(default_factory=dict, compare=False)
     """The letter that is printed for each count, wait or event that has been given one."""
     renamed: Mapping[f.Name, f.Name] = field(default_factory=dict, compare=False)
@@ -122,7 +123,7 @@ class Typesetter:
             return quantity
         if isinstance(quantity, f.Listed) and not quantity.brackets:
             return f.listed(map(self.by_name, quantity.items))
-        return self.quantities.get(box_text(Typesetter(whole=True).small.box(quantity)).strip(), quantity)
+        return self.quantities.get(plain_box(quantity), quantity)
 
     def listing(self, items: tuple[Formula, ...]) -> Box:
         terms = [self.term(item) for item in items]
@@ -140,16 +141,17 @@ class Typesetter:
         return [run.text if isinstance(run, f.Text) else run for run in runs]
 
     def _runs(self, key: str, words: Mapping[str, Formula]) -> Iterator[str | f.Text | Box]:
-        for text, name, _, _ in Formatter().parse(sentence(key, self.lang)):
+        for text, name, usage, _ in Formatter().parse(sentence(key, self.lang)):
             yield from with_letters_set(text) if self.translated else [text]
             if name:
                 word = self.resolved(words[name])
                 if isinstance(word, f.Listed) and not word.brackets and self._are_names(word.items):
                     word = f.phrase("render.list", others=f.Listed((f.Listed(word.items[:-1]),)), last=word.items[-1])
+                composer = replace(self, events_as_nouns=True) if usage == "noun" else self
                 if isinstance(word, f.Phrase):
-                    yield from self._runs(word.key, dict(word.words))
+                    yield from composer._runs(word.key, dict(word.words))
                 else:
-                    yield word if isinstance(word, f.Text) else self.small.box(word)
+                    yield word if isinstance(word, f.Text) else composer.small.box(word)
 
     def _are_names(self, items: tuple[Formula, ...]) -> bool:
         parts = [self.resolved(item) for item in items]
@@ -177,9 +179,10 @@ class Typesetter:
 
     def _listed(self, node: f.Listed) -> Operand:
         items, brackets = node.items, node.brackets
+        composer = replace(self, numbers=self.numbers.for_vector(node))
         if not brackets:
-            return self.term(items[0]) if len(items) == 1 else Operand(self.listing(items), Precedence.LOOSE)
-        members = (self.inner if brackets == "{}" or items[1:] else self).listing(items)
+            return self.term(items[0]) if len(items) == 1 else Operand(composer.listing(items), Precedence.LOOSE)
+        members = (composer.inner if brackets == "{}" or items[1:] else composer).listing(items)
         return Operand(Fenced(brackets[0], members, brackets[1]))
 
     def _matrix(self, node: f.Matrix) -> Operand:
@@ -280,6 +283,11 @@ _BY_KIND: dict[type, Callable[[Typesetter, Any], Operand]] = {
     f.Logic: event_notation.typeset_logic,
     f.CaseList: event_notation.typeset_cases,
 }
+
+
+def plain_box(formula: Formula) -> Box:
+    """A formula in full and in no problem's style, in which a typed quantity and a computed one are alike."""
+    return Typesetter(whole=True).small.box(formula)
 
 
 def _is_vector(node: Formula) -> bool:
