@@ -96,7 +96,9 @@ def _tex(box: Box) -> str:
 
 def _part(box: Box, *, below: bool = False) -> str:
     """A part of a fraction, with its own stacks at full size and, `below` the rule, with room over its bars."""
-    text = _tex(box).replace(r"\frac{", r"\dfrac{").replace(r"\binom{", r"\dbinom{")
+    text = _tex(box).replace(r"\frac{", r"\dfrac{")
+    # pandoc does not read \dbinom.
+    text = rf"\displaystyle {text}" if r"\binom{" in text else text
     return rf"\overset{{}}{{{text}}}" if below and re.search(r"\\(bar|overline){", text) and not is_tall(box) else text
 
 

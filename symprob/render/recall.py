@@ -23,6 +23,7 @@ from symprob.render.stated_results import (
     conclusions_of,
     definitions_in,
     is_used,
+    letters_introduced,
     lines_used,
     names_case,
     stands_alone,
@@ -135,13 +136,16 @@ def _with_recalls_first(steps: list[Step]) -> list[Step]:
     """The recalled results in one place, question by question, unless some may hold only within a case."""
     if any(map(names_case, steps)):
         return steps
-    recalls = [said for said in steps[:-1] if said.role is Role.RECALLED and said.lines]
-    recalls = [said for said in recalls if all(map(stands_alone, said.lines))]
+    opening = steps[:1] if steps[1:] and steps[0].role is Role.NOTATION else []
+    recalls: list[Step] = []
+    others: list[Step] = []
+    for said in steps[len(opening) :]:
+        is_result = said.role is Role.RECALLED and said.lines and all(map(stands_alone, said.lines))
+        # A result stays after the step that brings in one of its letters.
+        is_free = is_result and said is not steps[-1] and letters_introduced(others).isdisjoint(names_in(said.formulas))
+        (recalls if is_free else others).append(said)
     recalls.sort(key=lambda said: [word.value for word in said.words.values() if isinstance(word, Value)])
-    others = [said for said in steps if not any(said is moved for moved in recalls)]
-    # A recalled result may be about a letter that the first step brings in.
-    opening = int(bool(others[1:]) and others[0].role is Role.NOTATION)
-    return [*others[:opening], *recalls, *others[opening:]]
+    return [*opening, *recalls, *others]
 
 
 def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:

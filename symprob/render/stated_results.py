@@ -62,6 +62,12 @@ def definitions_in(line: Line) -> list[Line]:
     return [] if isinstance(line.sides[0], Applied) else [line]
 
 
+def letters_introduced(steps: Sequence[Step]) -> set[str]:
+    """The capitals that the steps define, as Q = (n − 1)S²/σ² ~ χ²(n − 1) does."""
+    equations = (line for said in steps for line in said.lines if isinstance(line, Relation) and line.signs[0] == "=")
+    return {letter for line in equations if len(letter := inline(line.sides[0])) == 1 and letter.isupper()}
+
+
 def conclusions_of(said: Step, wanted: str) -> list[Line]:
     """A step's equations and its last line. A law has its parameters in it, so their own lines may be spared."""
     *before, last = said.lines

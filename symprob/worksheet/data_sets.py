@@ -82,14 +82,21 @@ def _named_data(read: "Reader", name: str, node: Node) -> DataSet | None:
 
 
 def _transformed_data(read: "Reader", node: Node) -> DataSet | None:
-    """The values of a formula in named lists, such as 2x + 3, under a letter of their own."""
+    """The values of a formula in named lists, under a letter of their own."""
+    if (title := formula_in_lists(read, node)) is None or (data := _as_data(read(node))) is None:
+        return None
+    return _with_own_letter(read, data, title)
+
+
+def formula_in_lists(read: "Reader", node: Node) -> Formula | None:
+    """Arithmetic on named lists of numbers, such as 2x + 3, as it is written; None for anything else."""
     names, words = read.scope.names, {canonical_name(word.children[0]) for word in node.find_data("word")}
     is_arithmetic = not any(part.data in ("call", "index", "list") for part in node.iter_subtrees())
     are_lists = words and all(isinstance(names.get(word), list | Series) and _as_data(names[word]) for word in words)
-    if not (is_arithmetic and are_lists) or (data := _as_data(read(node))) is None:
+    if not (is_arithmetic and are_lists):
         return None
-    title = read.with_locals({word: quantity(sp.Symbol(word)) for word in words}).operand(node).written
-    return _with_own_letter(read, data, title)
+    written: Formula = read.with_locals({word: quantity(sp.Symbol(word)) for word in words}).operand(node).written
+    return written
 
 
 def _with_own_letter(read: "Reader", data: DataSet, title: Formula) -> DataSet:

@@ -115,6 +115,20 @@ def test_control_characters_do_not_reach_the_page(format):
     assert "\u202e" not in page
 
 
+def test_only_the_letters_that_latin_modern_may_lack_are_given_another_font():
+    page = rendered("> Xₙ and Пример", "latex")
+    assert r"X\textsubscript{n} and \symprobrare{Пример}" in page
+    assert r"\setmainfont" not in page
+
+
+def test_a_long_list_keeps_the_space_after_each_comma():
+    assert r"155,\,$\allowbreak$150" in rendered("before = [148, 152, 139, 160, 145, 155, 150, 143]", "latex")
+
+
+def test_binomial_coefficients_in_a_fraction_have_their_full_size():
+    assert r"\frac{\displaystyle \binom{5}{k}" in rendered("X ~ Hypergeometric(20, 5, 4)\nP(X <= 1)", "latex")
+
+
 def test_a_fragment_has_no_preamble():
     assert r"\documentclass" in rendered(URN, "latex")
     assert r"\documentclass" not in rendered(URN, "latex", fragment=True)

@@ -9,6 +9,7 @@ FACTS = "events A, B\nP(A) = 0.5\nP(B) = 0.4\n"
 TRIANGLE = "(X, Y) ~ Density((x, y), 6x, x > 0, y > 0, x + y < 1)\n"
 URN = "B[1..2] ~ Draw({a: 3, b: 2, c: 4})\nX = count(B = a)\nY = count(B = b)\npmf(X, Y)\n"
 LEAST = "X ~ Uniform(0, 2)\nY ~ Exponential(1)\nV = min(X, Y)\n"
+NORMAL_SAMPLE = "X[1..n] ~ Normal(mu, sigma)\n"
 MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n"
 
 
@@ -29,6 +30,13 @@ MIXTURE = "C ~ Bernoulli(0.6)\nT ~ Exponential(mean = if C = 1 then 10 else 5)\n
         ("X[1..25] ~ Normal(mu, 3)\nunknown c\nP(abs(mean(X) - mu) >= c) = 0.05\nc", "|μ − X̄|", 0),
         ("X[1..n] ~ Poisson(lambda)\nT = P(X[1] = 0 | sum(X))\nE(T)", "E(P(X₁ = 0 | ∑", 1),
         (FACTS, "We are given P(A) = 0.5, P(B) = 0.4.", 1),
+        ("X ~ Normal(50, 4)\nP(X < 55)", "0.89435", 2),
+        ("x = [3, 7, 7, 9]\ny = 2x + 5\nmean(y)", "Let y = 2x + 5 = (11, 19, 19, 23).", 1),
+        ("X[0..inf] ~ MarkovChain([[0.7, 0.2, 0.1], [0, 0.6, 0.4], [0.8, 0, 0.2]])\nstationary(X)", "4/15, 1/5)", 1),
+        ("X ~ Pareto(1, a)\nVar(X) + 1", "({", 0),
+        ("Z ~ Normal(0, 1)\nP(log(Z) < 0, Z > 0)", "Answer. P(ln Z < 0, Z > 0) = Φ(1) − 1/2", 1),
+        (MIXTURE + "pdf(T, t)", "Answer. f_T(t) =", 1),
+        (NORMAL_SAMPLE + "E(mean(X)*sample_variance(X))\nE(sample_variance(X)^2)", "1. From Question 1, E(Q)", 0),
         (FACTS + "P(not A)", "We are given", 1),
         (FACTS + "P(A and", "P(A) = 0.5, P(B) = 0.4.", 1),
         (FACTS + "> Also\nP(A and B) = 0.1", "We are given", 2),

@@ -188,7 +188,7 @@ def test_numbers_and_ranges_are_written_as_in_a_book(worksheet, line):
     [
         ("X ~ {1000 + 1/12345701: 1/3, 1001: 2/3}\nVar(X)", "≈ 1001334.00005 − 1000.66666669²"),
         ("G ~ Geometric(10^-9)\nP(G > 10^9)", "1 − (1 − 1/1000000000)^k"),
-        ("X, Y ~ Die(5)\nP(X + Y is even)", "(X + Y) mod 2 = 0 contains"),
+        ("X, Y ~ Die(5)\nP(X + Y is even)", "{X + Y is even} contains"),
         ("T ~ t(k)\nobserve T = [-3, 0.2, 0.5, 5, -0.7]\nMOM(k)", "Γ(3/2)Γ(k/2 − 1)"),
     ],
 )

@@ -7,7 +7,7 @@ import sympy as sp
 from lark import Tree
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Listed, Name, abridged, listed, relation, show
+from symprob.derivation.formula import Formula, Listed, Name, abridged, as_decimal, listed, relation, show
 from symprob.errors import Invalid, Unsolved
 from symprob.families.distribution import Distribution, Family
 from symprob.families.listed_laws import Draw
@@ -24,6 +24,7 @@ from symprob.tables.observed_column import require_no_gaps
 from symprob.thresholds import worksheet as thresholds
 from symprob.worksheet import collections
 from symprob.worksheet.any_length import OpenRange, UrnOfIntegers, declare_sequences, declared_range
+from symprob.worksheet.data_sets import formula_in_lists
 from symprob.worksheet.expressions import Reader
 from symprob.worksheet.generating_functions import identification, is_generating_function
 from symprob.worksheet.laws import with_book_laws
@@ -201,9 +202,8 @@ def state_definition(statement: Statement, outer: Reader) -> StatedPremise:
         for place, term in zip(places, value if len(places) > 1 else [value], strict=True):
             named = declarations.name_quantity(place, term) if isinstance(term, Quantity | Series | Answer) else term
             _bind(read.scope, place, named)
-            lines.append(
-                relation(Name(place[0], None if place[1] is None else show(place[1])), "=", _value_as_written(term))
-            )
+            name = Name(place[0], None if place[1] is None else show(place[1]))
+            lines.append(_definition(name, term, read, statement.right))
     return "define", _loop_as_written(lines)
 
 
@@ -219,6 +219,14 @@ def _states_a_moment(read: Reader, target: Node, right: Node) -> bool:
         value = replace(read, facts=True)(right)
         return isinstance(value, Quantity) and (value.expression.has(Query) or not value.is_random)
     return not any(right.find_data("word"))
+
+
+def _definition(name: Name, value: Any, read: Reader, right: Node) -> Formula:
+    """A name with its value. Arithmetic on lists is followed by its entries, as in y = 2x + 5 = (11, 19)."""
+    if isinstance(value, Series) and (formula := formula_in_lists(read, right)):
+        entries = [as_decimal(term.expression) for term in value.terms]
+        return relation(name, "=", formula, "=", _value_as_written(entries))
+    return relation(name, "=", _value_as_written(value))
 
 
 def _value_as_written(value: Any) -> Formula:
