@@ -13,9 +13,9 @@ from sympy.core.function import AppliedUndef
 
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.figures import Figure
-from symprob.derivation.formula import Approximate, Formula, Spelling, Value, function, is_rounded, show
+from symprob.derivation.formula import Approximate, Formula, Spelling, Value, function, is_rounded, phrase, show
 from symprob.derivation.operators import OperatorMethod
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Shortcut, Step, chain, step
 from symprob.display import answer_as_document
 from symprob.errors import Invalid, SymprobError, Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
@@ -63,6 +63,8 @@ class Wording:
     """What the value is set equal to."""
     complement: "Wording | None" = None
     """The wording of one less the value, if that has a name of its own."""
+    forms: tuple[Formula, ...] = ()
+    """For such a complement, the forms through which it is found directly."""
 
 
 def _arithmetic_method(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> "OperatorMethod[Answer]":
@@ -325,7 +327,19 @@ def combine_answers(compute: Callable[..., sp.Basic], write: Callable[..., Formu
         line = chain(*heads, Approximate(filled, result) if approximate else filled, end)
         return [*premises, step("answer.combine", line)]
 
-    setting = partial(joint_setting, answers)
-    return Answer(
-        heads[0], Derived(result, working), claim, setting, ranges=ranges, wording=wording, approximate=approximate
+    derived, setting = Derived(result, working), partial(joint_setting, answers)
+    if wording and wording.forms:
+        derived = _type_two_error(answers[-1], wording, derived)
+    return Answer(heads[0], derived, claim, setting, ranges=ranges, wording=wording, approximate=approximate)
+
+
+def _type_two_error(power: Answer, wording: Wording, by_subtraction: Derived[sp.Expr]) -> Derived[sp.Expr]:
+    """The probability outside the critical region, which is taken from the power only if that has been found."""
+    line = chain(wording.head, *wording.forms, book_number(by_subtraction.value))
+    quoted = chain(phrase("statistics.power"), book_number(power.derived.value))
+    shortcut = Shortcut(power.head, lambda: power.derived.value, lambda _: by_subtraction.parts[-1:], quoted)
+    return Derived(
+        by_subtraction.value,
+        lambda: [power.derived.without(Role.POWER), step("statistics.type_two_is", line)],
+        lambda: [shortcut],
     )

@@ -1,8 +1,10 @@
 """Numbers as statistical working writes them."""
 
+from collections.abc import Collection
+
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Numeral, short_decimal, show
+from symprob.derivation.formula import Formula, Numeral, quotient, short_decimal, show
 from symprob.exact.constants import is_number
 from symprob.exact.digits import decimal
 from symprob.exact.numbers import read_decimal
@@ -15,6 +17,13 @@ def is_awkward_fraction(value: sp.Basic) -> bool:
     if not value.is_Rational or value.q == 1 or short_decimal(value):
         return False
     return bool(abs(value.p) * value.q >= AWKWARD_FRACTION)
+
+
+def in_one_form(values: Collection[sp.Expr]) -> list[Formula]:
+    """The entries of a vector, which are all fractions if one of them has no short decimal."""
+    fractions = [value for value in values if value.is_Rational and value.q > 1]
+    is_mixed = 0 < sum(not short_decimal(value) for value in fractions) < len(fractions)
+    return [quotient(x.p, x.q) if is_mixed and x in fractions and short_decimal(x) else show(x) for x in values]
 
 
 def book_number(

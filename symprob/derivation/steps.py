@@ -53,6 +53,7 @@ class Role(Enum):
     LIMIT_LAW = auto()  # gives a pivot's approximate law
     TRUE_LAW = auto()  # gives a law that holds only at the values where a power is wanted
     CRITICAL_REGION = auto()  # says which values of a statistic reject the null hypothesis
+    POWER = auto()  # finds the probability of the critical region, which a Type II error can do without
     LIKELIHOOD = auto()  # finds the likelihood of the data, which the questions of one problem share
     EQUAL_PRIORS = auto()  # finds an estimate by comparing probabilities
     GIVEN_RANGE = auto()  # says `within` which range a given value is possible, which the answer repeats

@@ -24,6 +24,7 @@ from symprob.derivation.steps import Derived, Step, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.maxima.segments import Segment, segments
 from symprob.estimation.monotone_tails import trend_of_demand
+from symprob.estimation.sample_sizes import power_requirement_steps
 from symprob.exact.cases import declared_signs
 from symprob.exact.constants import (
     ceiling,
@@ -232,8 +233,9 @@ def _by_solving(demand: _Demand) -> Derived[sp.Expr]:
         raise Unsolved("optimum.undecided", condition=demand.written)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from _solving_steps(demand, x, cells, start[0])
-        if start[0].has(ImplicitRoot, sp.CRootOf):
+        by_formula = power_requirement_steps(demand.condition, demand.n, best) if direction > 0 else []
+        yield from by_formula or _solving_steps(demand, x, cells, start[0])
+        if not by_formula and start[0].has(ImplicitRoot, sp.CRootOf):
             yield from demand.values_step(best)
         yield _conclusion(demand, best)
 

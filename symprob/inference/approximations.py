@@ -86,7 +86,9 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         if given is not sp.true or (intervals := bounds_of_intervals(events[0])) is None:
             return None
         bounded = problem.head("P", written_bounds(quantity, intervals))
-        is_solved = all(read.quantity in part.args for part in event.atoms(Relational))
+        # A distance from the mean is standardised as it stands.
+        sides = {read.quantity} if naming else {read.quantity, abs(read.quantity - mean.value)}
+        is_solved = all(sides.intersection(part.args) for part in event.atoms(Relational))
         why = reason if corrected else step("approximations.restated", quantity=quantity)
         restated = [replace(why, lines=(chain(head, bounded),))] if corrected or not is_solved else []
         start = bounded if naming and restated else head

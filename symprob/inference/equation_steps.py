@@ -114,7 +114,7 @@ class _TableEntry(NamedTuple):
         return standard_normal_quantile(self.level)
 
 
-def _table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
+def table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
     """`gap sign 0`, if it is linear in one value of Φ, solved for that."""
     height, functions = sp.Dummy(), [node for node in gap.atoms(sp.erf) if node.free_symbols]
     linear = gap.xreplace(dict.fromkeys(functions, 2 * height - 1))
@@ -131,7 +131,7 @@ def _table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
 
 def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
     """`gap sign 0` as a value of Φ, and its argument read from the table; nothing if it has no such form."""
-    for read in _table_readings(gap, sign):
+    for read in table_readings(gap, sign):
         digits = [] if read.point == 0 else ["approx", _point_digits(read.point)]
         parts = distance_and_variance(read.score)
         score = show(parts[0]) / function("sqrt", parts[1]) if parts else show(read.score)
@@ -149,7 +149,7 @@ def table_decimal(value: sp.Expr) -> Formula:
 
 def _scores_combined(equations: Sequence[Sides], solution: Solution) -> Iterator[Step]:
     """The sum or the difference of two standard scores, in which the mean cancels; then the two unknowns in turn."""
-    readings = [read for left, right in equations for read in _table_readings(left - right, "=")]
+    readings = [read for left, right in equations for read in table_readings(left - right, "=")]
     if len(readings) != 2 or any(len(read.score.free_symbols) != 2 or read.point == 0 for read in readings):
         return
     low, high = sorted(readings, key=lambda read: read.level)

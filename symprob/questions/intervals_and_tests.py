@@ -150,7 +150,7 @@ def width(target: Any, level: Any, *, method: str | None = None, given: Any = No
         "statistics.interval", level=stated_level, kind=phrase("statistics.confidence_noun"), target=asked
     )
     wording = Wording(step("statistics.ask_width", interval=interval), None, WIDTH)
-    return replace(answer, wording=wording, instances=(CI(target, level, method=method, given=given),))
+    return replace(answer, wording=wording)
 
 
 @asks(StandardErrorOf)
@@ -285,7 +285,8 @@ def power(null: Any, level: Any, *, method: str | None = None, against: Any = No
         error = applied("P", phrase("statistics.type_one"))
         return _worded(answer, step("statistics.ask_type_one", **words), found, error)
     error = applied(Name("P", _written_truth(truth)), phrase("statistics.type_two"))
-    complement = Wording(step("statistics.ask_type_two", **words), None, error) if is_false is sp.true else None
+    type_two = Wording(step("statistics.ask_type_two", **words), None, error, forms=found.retention)
+    complement = type_two if is_false is sp.true else None
     question = step("statistics.ask_power_at" if truth else "statistics.ask_power", **words)
     return _worded(answer, question, found, phrase("statistics.power"), complement)
 

@@ -32,7 +32,7 @@ from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Claim
 from symprob.questions.estimates import MaximumLikelihoodEstimate
-from symprob.questions.intervals_and_tests import PValueOf
+from symprob.questions.intervals_and_tests import PowerOf, PValueOf
 from symprob.questions.moments import PgfOf
 from symprob.render.earlier_events import are_exclusive, is_split_into
 from symprob.render.earlier_formulas import EarlierFormula
@@ -122,7 +122,7 @@ class EarlierResults:
             self._add(result, number)
             self._answers.append((result, number))
             self._formulas.append(EarlierFormula(answer, number))
-        if isinstance(answer.claim, Claim) and answer.claim.kind is PValueOf:
+        if isinstance(answer.claim, Claim) and answer.claim.kind in (PValueOf, PowerOf):
             self._add(chain(answer.head, answer.derived.value), number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
+from symprob.derivation.book_numbers import in_one_form
 from symprob.derivation.formula import Formula
 from symprob.derivation.steps import Chain, Grid, Step, chain, grid, step
 from symprob.families.processes import MarkovChain
@@ -44,7 +45,7 @@ def stationary_vector(answer: Answer, digits: int) -> Chain | None:
     names, entries = (f.Name("pi", f.show(state)) for state in states), sp.Tuple(*(table.get(s, 0) for s in states))
     is_hard_to_read = any(entry.is_Rational and entry.q > 100 for entry in entries)
     decimals = in_decimals(entries, digits) if is_hard_to_read else []
-    return chain(f.Name("pi"), f.listed(names, "()"), f.listed(entries, "()"), *decimals)
+    return chain(f.Name("pi"), f.listed(names, "()"), f.listed(in_one_form(entries), "()"), *decimals)
 
 
 def _values_and_measures(law: Formula) -> list[tuple[Formula, Formula]]:

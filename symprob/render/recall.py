@@ -152,7 +152,8 @@ def _recalled(run: list[_OldStep], later: list[Step]) -> list[Step]:
     """What is shown of a run of old steps: its last result, others that later steps use, and any steps after it."""
     if (place := _place_of_proviso(run)) is not None:
         old, rest = run[place], _recalled(run[place + 1 :], later)
-        stated = step(_WITH_PROVISOS[old.said.role], *old.said.lines, number=old.number)
+        lines = [old.said.words["region"]] if "region" in old.said.words else old.said.lines
+        stated = step(_WITH_PROVISOS[old.said.role], *lines, number=old.number)
         users = [stated] if old.said.role is Role.CRITICAL_REGION else rest
         return [*_recalled_definitions(run[:place], [*users, *later]), stated, *rest]
     if tables := [place for place, old in enumerate(run) if old.premise and not old.said.lines]:

@@ -97,10 +97,14 @@ def _compares_all_means(model: LinearModel, forms: Sequence[Form], offsets: Form
 def _between_groups(model: LinearModel, explained: Worked) -> Step:
     overall = added(g.size * g.mean for g in model.groups) / added(g.size for g in model.groups)
     totals = added(constant(g.size.value * g.mean.value) for g in model.groups) / added(g.size for g in model.groups)
-    grand = named(Name("M"), overall.value)
+    taken = {group.x.name for group in model.groups if not group.shares_letter}
+    letters = [*(group.x.name for group in model.groups if group.shares_letter), *"xyzwuv"]
+    grand = named(Name(next((x for x in letters if x not in taken), "M"), accent="bar"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
     line = (overall.with_numbers_of(totals) if is_rounded(overall.numbers) else overall).line(grand.letters)
-    return step("statistics.between_groups", line, between.line(explained.letters))
+    return step(
+        "statistics.between_groups", line, between.line(explained.letters), mean=grand.letters, sum=explained.letters
+    )
 
 
 def _anova_table(explained: sp.Expr, count: int, model: LinearModel, ratio: sp.Expr, *, is_one_way: bool) -> Step:

@@ -55,6 +55,8 @@ class Finding:
     """For a decision, the p-value and the step that decides by it."""
     name: Formula | None = None
     """For a test's statistic, its letter."""
+    retention: tuple[Formula, ...] = ()
+    """For a power, the forms of the probability of a Type II error."""
 
 
 def _study(claim: Claim) -> Study:
@@ -156,7 +158,8 @@ def prediction_interval(claim: Claim) -> Finding:
     if not isinstance(own.value, Normal) or claim.problem.condition.has(*ancestry(variables_in(new))):
         raise Unsolved("statistics.no_prediction")
     study = study_of(claim.problem, [own.value.mean()], ())
-    pivot, premises = prediction_pivot(study, new, own.value), [] if isinstance(new, Variable) else [own]
+    pivot = prediction_pivot(study, new, claim.problem.show(new), own.value)
+    premises = [] if isinstance(new, Variable) else [own]
     found = pivot.limits(_sides(inquiry), inquiry.tail_risk)
     limits = {side: study.stated(limit) for side, limit in found.value.items()}
     return Finding(Derived(_interval(limits, lambda: (-sp.oo, sp.oo)), lambda: [*premises, found]), pivot.method)
@@ -345,9 +348,9 @@ def alternative_holds(gaps: Sequence[sp.Expr], inquiry: Inquiry, truth: Truth) -
 def power(claim: Claim) -> Finding:
     posed = posed_test(claim)
     truth = true_values(posed)
-    is_null_true = alternative_holds(claim.targets, posed.inquiry, dict(posed.inquiry.truth)) is sp.false
-    found = replace(posed.test, is_null_true=is_null_true).power(posed.inquiry.risk, truth)
+    is_null_false = alternative_holds(claim.targets, posed.inquiry, dict(posed.inquiry.truth))
+    found = replace(posed.test, is_null_true=is_null_false is sp.false).power(posed.inquiry.risk, truth)
     value = found.value.xreplace(truth)
-    return posed.finding(
-        value if value.is_number else claim.problem.ranges.refined(value), lambda: [found], uses_data=False
-    )
+    value = value if value.is_number else claim.problem.ranges.refined(value)
+    retention = posed.test.retention(posed.inquiry.risk, truth) if is_null_false is sp.true else []
+    return replace(posed.finding(value, lambda: [found], uses_data=False), retention=tuple(retention))

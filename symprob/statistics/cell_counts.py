@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import sympy as sp
@@ -17,6 +17,7 @@ from symprob.derivation.formula import (
     abridged,
     applied,
     function,
+    joined_by,
     listed,
     phrase,
     relation,
@@ -201,11 +202,33 @@ def _cell_lines(variable: Variable, formulas: dict[sp.Basic, sp.Expr], estimate:
             if isinstance(span := _span(cell, variable), sp.Interval):
                 difference = below(span.sup) if span.inf is -sp.oo else below(span.sup) - below(span.inf)
                 yield equation(applied("P", cell), difference, book_number(chance))
+    elif lines := _distribution_function_lines(variable, formulas, estimate):
+        yield from lines
     elif estimate:
         for cell, formula in formulas.items():
             yield equation(applied("P", cell), formula_of(formula, estimate).letters, book_number(chances[cell]))
     elif not law.discrete:
         yield from (chain(applied("P", cell), chance, book_number(chance)) for cell, chance in chances.items())
+
+
+def _distribution_function_lines(variable: Variable, formulas: dict[sp.Basic, sp.Expr], estimate: Point) -> list[Line]:
+    """F₀, and its rise over each cell; nothing unless it has one formula and the cells are intervals."""
+    law, x, name = variable.law, sp.Symbol(variable.name.lower(), real=True), Name("F", show(0))
+    if law.discrete or x.name in map(str, law.free_symbols) or (below := law.cdf(x)) is None:
+        return []
+    spans = [_span(cell, variable) for cell in formulas]
+    if below.has(sp.Piecewise, Choice) or not all(isinstance(span, sp.Interval) for span in spans):
+        return []
+    support = law.support(x).xreplace(values_of(estimate))
+    stated = relation(applied(name, x), "=", formula_of(below, estimate).letters)
+    lines: list[Line] = [stated if support is sp.true else joined_by("comma", [stated, show(support)])]
+    heights = [applied(name, book_number(span.sup)) for span in spans[:-1]]
+    rises = [heights[0], *(high - low for low, high in pairwise([*heights, show(1)]))]
+    for (cell, formula), rise in zip(formulas.items(), rises, strict=True):
+        chance = formula_of(formula, estimate)
+        exact = [] if estimate else [chance.letters]
+        lines.append(equation(applied("P", cell), rise, *exact, book_number(chance.value)))
+    return lines
 
 
 def _span(cell: sp.Basic, variable: Variable) -> sp.Set:

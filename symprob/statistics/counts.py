@@ -1,7 +1,7 @@
 """Exact tests and intervals from a binomial or Poisson total: those of Clopper and Pearson, and of Garwood."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
@@ -130,9 +130,16 @@ class CountTest(Test):
         if not parts:
             return Derived(sp.S.Zero, lambda: [region])
         if law == self.law:
-            # These tails were added up to find the region.
-            return self.sum_of_tails(region, parts, Derived(law), lambda sign, point: [])
+            size = self.sum_of_tails(region, parts, Derived(law), lambda sign, point: [])
+            return region.then(size.value, lambda: replace(size.steps[-1], rule="statistics.size_found"))
         return self.sum_of_tails(region, parts, stated, lambda sign, point: [_written_tail(law, sign, point.value)])
+
+    def retention(self, risk: sp.Expr, truth: Truth) -> list[Formula]:
+        assert self.law_at is not None
+        if self.tail != ">" or not (points := self.region(risk).value):
+            return []
+        most = points[">="].value - 1
+        return [self.probability("<=", show(most)), _written_tail(self.law_at(truth), "<=", most)]
 
 
 @dataclass(frozen=True, kw_only=True)

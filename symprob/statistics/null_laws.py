@@ -15,6 +15,7 @@ from symprob.families.distribution import Distribution
 from symprob.families.half_line import ChiSquared, FRatio
 from symprob.families.whole_line import Normal, StudentT
 from symprob.statistics.worked import Worked, constant, named
+from symprob.thresholds.statistics import DIGITS_SHOWN
 from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE
 
 STANDARD_NORMAL = Normal.of(0, 1)
@@ -53,7 +54,9 @@ def tail_by_table(law: Distribution, sign: str, x: sp.Expr) -> list[Formula]:
     if not (isinstance(law, Normal) and is_number(x)):
         return forms
     if sign == ">=" and is_below(x, LAST_TABULATED_SCORE):
-        return [*forms, show(1) - book_number(1 - above(law, x))]
+        # The subtraction cancels the leading nines, so there are as many more digits.
+        nines = sum(is_below(above(law, x), sp.Rational(1, 10**place)) for place in range(1, DIGITS_SHOWN))
+        return [*forms, show(1) - book_number(1 - above(law, x), digits=DIGITS_SHOWN + nines)]
     return [*forms, book_number(above(law, x) if sign == ">=" else 1 - above(law, x))]
 
 

@@ -13,7 +13,6 @@ from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import (
     Formula,
     Name,
-    Negative,
     Quotient,
     applied,
     is_rounded,
@@ -21,15 +20,14 @@ from symprob.derivation.formula import (
     phrase,
     relation,
     show,
-    total,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_number
-from symprob.exact.logic import compare
 from symprob.exact.noncentral_tails import NoncentralStudentTail
 from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.whole_line import Normal
 from symprob.model.inquiry import OPPOSITE
+from symprob.statistics.location_tests import LocationTest
 from symprob.statistics.null_laws import (
     STANDARD_NORMAL,
     above,
@@ -42,7 +40,7 @@ from symprob.statistics.null_laws import (
     written_tail,
 )
 from symprob.statistics.tests import Method, Region, Test, TrueLaw, Truth, Working, law_line
-from symprob.statistics.worked import Reading, Worked, constant, equation, named, with_decimals
+from symprob.statistics.worked import Worked, constant, equation, named, with_decimals
 
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""
@@ -82,6 +80,7 @@ class Pivot(Procedure):
     rising: bool = False
     fitting: Working = tuple
     """The steps that find the estimate and its law, which come before `working`."""
+    written_parameter: Formula | None = None
 
     def _steps(self) -> list[Step | Derived[Any]]:
         return [*self.fitting(), *self.working()]
@@ -108,9 +107,9 @@ class Pivot(Procedure):
 
         def working() -> Iterator[Step | Derived[Any]]:
             yield from self._steps()
-            parameter, is_approximate = with_decimals(self.parameter), self.method.is_approximate
+            parameter = self.written_parameter or with_decimals(self.parameter)
             line = law_line(self.name, self.at(named(parameter, self.parameter)), written_law(self.law))
-            if is_approximate:
+            if is_approximate := self.method.is_approximate:
                 yield step("statistics.limit_pivot", line, reason=self.reason, role=Role.LIMIT_LAW)
             else:
                 yield step("statistics.pivot", line, reason=self.reason)
@@ -132,94 +131,6 @@ class Pivot(Procedure):
                 yield step("statistics.observed", *(limit.line(LIMIT_NAMES[side]) for side, limit in found.items()))
 
         return Derived({side: limit.value for side, limit in found.items()}, working)
-
-
-def _without_minus(point: Worked) -> Worked:
-    """The upper point of which this lower point is written as the negative."""
-
-    def write(way: Reading) -> Formula:
-        lower = point.write(way)
-        return lower.operand if isinstance(lower, Negative) else -lower
-
-    return Worked(-point.value, write)
-
-
-@dataclass(frozen=True)
-class LocationTest(Test):
-    """The test of a `LocationPivot`, whose critical region is stated for the estimate."""
-
-    parts: tuple[Worked, ...] = ()
-    """The estimate, the null value and the standard error."""
-    parameter: sp.Expr = sp.S.Zero
-
-    def _ends(self, points: Region) -> Region:
-        """The critical values of the estimate."""
-        _, null, error = self.parts
-        if null.value == 0:
-            return {sign: x * error if sign == ">=" else -(_without_minus(x) * error) for sign, x in points.items()}
-        return {
-            sign: null + x * error if sign == ">=" else null - _without_minus(x) * error for sign, x in points.items()
-        }
-
-    def _sides(self, points: Region) -> tuple[Worked, str, Worked]:
-        estimate, null, error = self.parts
-        if self.is_folded:
-            return abs(estimate if null.value == 0 else estimate - null), ">=", points[">="] * error
-        ((sign, end),) = self._ends(points).items()
-        return estimate, sign, end
-
-    def _region_in_numbers(self, points: Region) -> Formula | None:
-        estimate, ends = self.parts[0].random, self._ends(points)
-        if not all(is_number(end.value) for end in ends.values()):
-            return None
-        return joined_by("or", (relation(estimate, sign, book_number(end.value)) for sign, end in ends.items()))
-
-    def inequality(self, points: Region) -> sp.Basic:
-        left, sign, right = self._sides(points)
-        return compare(left.value, sign, right.value)
-
-    def written_inequality(self, points: Region) -> Formula:
-        if region := self._region_in_numbers(points):
-            return region
-        left, sign, right = self._sides(points)
-        if is_number(right.value):
-            return relation(left.random, sign, book_number(right.value))
-        return relation(left.random, sign, right.random if right.is_unseen else right.numbers)
-
-    def inequality_steps(self, points: Region) -> list[Step]:
-        if numbers := self._region_in_numbers(points):
-            estimate, ends = self.parts[0].random, self._ends(points)
-            bounds = (relation(estimate, sign, end.random, "approx", end.numbers) for sign, end in ends.items())
-            solved = step("statistics.region_of_estimate", joined_by("or", bounds))
-            return [solved, step("statistics.region_is", numbers, role=Role.CRITICAL_REGION)]
-        left, sign, right = self._sides(points)
-        if right.is_unseen:
-            return []
-        values = [right.line()] if is_number(right.value) else []
-        region = relation(left.random, sign, right.random)
-        return [step("statistics.region_of_estimate", region, *values, role=Role.CRITICAL_REGION)]
-
-    def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
-        """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""
-        found, region = super().power(risk, truth), self.region(risk)
-        (estimate, null, error), mean = self.parts, constant(self.parameter.xreplace(truth))
-        if self.law != STANDARD_NORMAL or self.method.is_approximate or not is_number(mean.value + error.value + risk):
-            return found
-
-        def working() -> Iterator[Step | Derived[Any]]:
-            yield region
-            yield from self.inequality_steps(region.value)
-            line = relation(((estimate - mean) / error).random, "~", written_law(self.law))
-            true_mean = relation(with_decimals(self.parameter), "=", mean.numbers)
-            yield step("statistics.true_mean", line, truth=true_mean, role=Role.TRUE_LAW)
-            tails = []
-            for sign, end in self._ends(region.value).items():
-                score = (constant(end.value) - mean) / error
-                forms = *written_tail(self.law, sign, score.numbers), *tail_by_table(self.law, sign, score.value)
-                tails.append([applied("P", relation(estimate.random, sign, book_number(end.value))), *forms])
-            yield self.rejection_step(chain(*map(total, zip(*tails, strict=True)), book_number(found.value)))
-
-        return Derived(found.value, working) if is_number(found.value) and mean.value != null.value else found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -349,7 +260,8 @@ class ScalePivot(Pivot):
             line = relation(pivot, "~", written_law(self.law))
             rule = "statistics.true_law" if factor.value == 1 else "statistics.rescaled"
             law = TrueLaw(lambda x: above(self.law, factor.value * x), written)
-            return Derived(law, lambda: [step(rule, line, factor=factor.numbers, role=Role.TRUE_LAW)])
+            value = relation(self.parameter, "=", book_number(true))
+            return Derived(law, lambda: [step(rule, line, factor=factor.numbers, truth=value, role=Role.TRUE_LAW)])
 
         def bound(point: Worked) -> Worked:
             scale = (1 / null if self.rising else null) / self.multiple

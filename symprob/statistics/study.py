@@ -181,12 +181,18 @@ def study_of(problem: Problem, targets: Sequence[sp.Expr], declared: Sequence[Va
     letters, groups = [first.letters[0] for first, *_ in by_law.values()], []
     # A sample's s₁ must not be taken for a parameter of that name.
     is_s_taken = any(x.name.rstrip("0123456789") == "s" for law in by_law for x in law.free_symbols)
+    # Books number two samples, x and y, but ā, b̄ and c̄ do not go with numbers.
+    are_lettered = len(set(letters)) == len(letters) > 2 and all(map(str.isalpha, letters))
     for place, (own, letter) in enumerate(zip(by_law.values(), letters, strict=True), 1):
         is_shared = letters.count(letter) > 1
-        index = Name(letter) if is_s_taken and not is_shared else show(place) if letters[1:] else None
+        index = Name(letter) if are_lettered or (is_s_taken and not is_shared) else show(place) if letters[1:] else None
         groups.append(Group(tuple(own), fit.ranges, frozenset(fit.unknowns), index, is_shared))
     plain = replace(fit.problem, condition=sp.true)
-    return Study(plain, fit.targets, fit.unknowns, tuple(groups), fit.freed, capitals).about(*fit.targets)
+    study = Study(plain, fit.targets, fit.unknowns, tuple(groups), fit.freed, capitals).about(*fit.targets)
+    if [str(group.size.value) for group in study.groups] == ["n"] and not is_s_taken:
+        # The size that is called n needs no second name.
+        return replace(study, groups=(replace(study.groups[0], index=None),))
+    return study
 
 
 def with_equal_parameters_joined(claim: Claim, *, renamed: bool) -> Derived[Claim]:

@@ -241,4 +241,8 @@ class Test:
         return Derived(value, working)
 
     def rejection_step(self, line: Line) -> Step:
-        return step("statistics.type_one_is" if self.is_null_true else "statistics.power_is", line)
+        return step("statistics.type_one_is" if self.is_null_true else "statistics.power_is", line, role=Role.POWER)
+
+    def retention(self, risk: sp.Expr, truth: Truth) -> list[Formula]:
+        """The forms of the probability outside the critical region, where books do not take the power from 1."""
+        return []

@@ -39,6 +39,7 @@ from symprob.questions.intervals_and_tests import (
     PredictionIntervalOf,
     PValueOf,
     StandardErrorOf,
+    WidthOf,
 )
 
 ClaimTest = Callable[[Claim, sp.Basic, Effort], Verdict]
@@ -102,7 +103,7 @@ def _alternative(inquiry: Inquiry) -> str:
 def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     inquiry = Inquiry.from_points(claim.points)
     risk, alternative = float_value(inquiry.risk), _alternative(inquiry)
-    if claim.kind in (IntervalOf, DecisionOn, PowerOf) and not 0 < risk < 1:
+    if claim.kind in (IntervalOf, WidthOf, DecisionOn, PowerOf) and not 0 < risk < 1:
         raise cannot_check()
     if inquiry.subject == TABLE:
         found = table_statistic(claim.targets[0], inquiry.method)
@@ -115,8 +116,9 @@ def _test_numbers(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
         if claim.kind is StandardErrorOf:
             return _compare(value, _estimate_and_error(data, claim.targets[0], effort)[1])
         procedure = _procedure(data, inquiry.method, effort)
-        if claim.kind is IntervalOf:
-            return _test_limits(data, procedure, claim.targets[0], value, inquiry, effort)
+        if claim.kind in (IntervalOf, WidthOf):
+            interval = _about_estimate(data, claim.targets[0], value, effort) if claim.kind is WidthOf else value
+            return _test_limits(data, procedure, claim.targets[0], interval, inquiry, effort)
         found = procedure(claim.targets)
         if claim.kind is PowerOf:
             truth = _true_point(data, inquiry)
@@ -142,6 +144,12 @@ def _estimate_and_error(data: Observations, target: sp.Expr, effort: Effort) -> 
             return data.at([target], fit.estimate)[0], float(np.sqrt(slopes @ fit.covariance @ slopes))
     likelihood = LikelihoodFit(data, effort)
     return data.at([target], likelihood.estimate)[0], likelihood.standard_error(target)
+
+
+def _about_estimate(data: Observations, target: sp.Expr, width: sp.Expr, effort: Effort) -> sp.Interval:
+    """The interval of this width whose middle is the estimate."""
+    middle, margin = sp.Rational(_estimate_and_error(data, target, effort)[0]), sp.Rational(float_value(width)) / 2
+    return sp.Interval(middle - margin, middle + margin)
 
 
 def _is_linear(data: Observations, target: sp.Expr) -> bool:

@@ -37,7 +37,7 @@ def chains_and_waiting_times() -> list[Rule]:
         short_paths,
         stationary,
     )
-    from symprob.inference.chains.waits import coupons, generating_functions, laws, short_waits, trials
+    from symprob.inference.chains.waits import coupons, generating_functions, laws, short_waits, stopped_sums, trials
 
     means = (ProbabilityOf, MeanOf)
     rules = [
@@ -60,7 +60,8 @@ def chains_and_waiting_times() -> list[Rule]:
         rewrite(means, trials.independent_waits, optional=True),
         Rule([MeanOf], short_paths.mean_of_few_terms, optional=True),
         Rule([VarianceOf], short_paths.variance_of_term, optional=True),
-        Rule([MeanOf], trials.by_walds_identity, optional=True),
+        Rule([MeanOf], stopped_sums.by_walds_identity, optional=True),
+        Rule([MeanOf], stopped_sums.mean_square_by_first_trial, optional=True),
         Rule([VarianceOf], first_step.variance_of_collection, optional=True),
         Rule([ProbabilityOf], coupons.full_set_by_inclusion_exclusion, optional=True),
         Rule([MeanOf, VarianceOf], branching.generation_moment),

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from symprob.derivation.book_numbers import in_one_form
 from symprob.derivation.formula import Formula, Name, abridged, listed, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step, therefore
 from symprob.errors import Undefined, Unsolved
@@ -148,4 +149,5 @@ def _balance_steps(
         key = "chains.multiples_in_turn" if in_turn else "chains.multiples"
         yield step(key, *lines, first=pi[first], role=Role.TO_BE_SOLVED)
         yield step("chains.scaled", relation(total(ratios.values()) * pi[first], "=", 1), role=Role.TO_BE_SOLVED)
-    yield step("chains.solved", listed(abridged((relation(pi[s], "=", p) for s, p in law.items()), MOST_STATES_SHOWN)))
+    values = (relation(pi[state], "=", chance) for state, chance in zip(law, in_one_form(law.values()), strict=True))
+    yield step("chains.solved", listed(abridged(values, MOST_STATES_SHOWN)))

@@ -1,4 +1,4 @@
-"""Waits among independent trials, as books treat them: geometric and negative binomial laws, races, Wald's identity."""
+"""Waits among independent trials, as books treat them: geometric and negative binomial laws, and races."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +10,6 @@ from sympy.core.relational import Relational
 from symprob.derivation.formula import Formula, Name, Weighted, quotient, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_positive
-from symprob.exact.infinities import NOT_FINITE
 from symprob.exact.logic import Ranked, all_of, any_of, compare, indicator, is_indicator, negation, substituted
 from symprob.families.copies import Copies
 from symprob.families.discrete import Geometric, NegativeBinomial
@@ -28,7 +27,7 @@ from symprob.model.moment_questions import MeanOf, MgfOf
 from symprob.model.problem import Problem
 from symprob.model.process_terms import FirstIndex
 from symprob.model.question import Question
-from symprob.model.sequence_terms import Aggregate, SequenceTerm, SumOfTerms, outermost
+from symprob.model.sequence_terms import SequenceTerm, SumOfTerms, outermost
 from symprob.model.variables import Variable, draw, variables_in
 from symprob.thresholds.chains import MOST_STATES_SHOWN
 
@@ -293,29 +292,3 @@ def later_of_two_waits(problem: Problem, question: MeanOf) -> Derived[sp.Expr] |
     *links, value = (first + second - earlier for first, second, earlier in ways)
     line = chain(question.head(problem), *links, value)
     return Derived(value, fixed_steps(*means, step("chains.later_of_two", line)))
-
-
-def by_walds_identity(problem: Problem, question: MeanOf) -> Derived[sp.Expr] | None:
-    """The mean of a sum of independent terms up to a stopping time of finite mean is the product of the two means."""
-    (stopped,) = question.targets
-    if not isinstance(stopped, SumOfTerms) or problem.has_evidence or not has_only_trials(problem, stopped):
-        return None
-    time, term = stopped.high, at_first_trial(stopped.body, stopped.index)
-    if term is None or stopped.low != 1 or not isinstance(time, FirstIndex) or not _looks_only_back(time):
-        return None
-    means = [problem.solve(MeanOf(time)), problem.solve(MeanOf(term))]
-    length, each = (mean.value for mean in means)
-    if sp.Tuple(length, each).has(sp.Piecewise, *NOT_FINITE):
-        return None
-    value = lowest_terms(length * each)
-    line = chain(question.head(problem), problem.head("E", time) * problem.head("E", term), show(length) * each, value)
-    return Derived(value, fixed_steps(*means, step("chains.walds_identity", line)))
-
-
-def _looks_only_back(node: Aggregate) -> bool:
-    """Whether the body uses no term after the one at its index."""
-    for part in outermost(node.body):
-        gap = (part.index if isinstance(part, SequenceTerm) else part.high) - node.index
-        if not gap.is_Integer or gap > 0 or (isinstance(part, Aggregate) and not _looks_only_back(part)):
-            return False
-    return bool(node.low.is_Integer and node.low >= 0)

@@ -107,7 +107,8 @@ def _forward_steps(words: StateNames, analysis: Analysis, stretches: list[Stretc
                 terms.append(weight if chance == 1 else weight * chance)
         links = [abridged_sum(terms, MOST_STATES_SHOWN)] if terms else []
         key = "chains.one_more_step" if is_whole_law or not words.is_event else "chains.last_step"
-        key = key if end - 1 in history else "chains.carried_on"
+        carried_on = "chains.event_carried_on" if words.is_event else "chains.carried_on"
+        key = key if end - 1 in history else carried_on
         yield step(key, chain(words.head, *links, analysis.solution.value), time=end)
 
 

@@ -156,14 +156,21 @@ def _passage_steps(passage: Passage, unknown: Formula) -> Iterator[Step]:
         return
     moves = sorted(((direction * size, chance) for size, chance in passage.steps.items() if size), reverse=True)
     drift = chain(mu, total(show(size) * chance for size, chance in moves), direction * passage.drift)
+    reached = applied("P", phrase("chains.level_reached"))
+    if not passage.power:
+        yield step("chains.walk_may_rise" if direction > 0 else "chains.walk_may_fall", drift, distance=d)
+        yield from _reaching_steps(passage, reached)
+        is_miss = (passage.if_reached, passage.if_missed) == (0, 1)
+        yield therefore(chain(unknown, *([show(1) - reached] if is_miss else []), passage.value))
+        return
     yield step("chains.walk_rises" if direction > 0 else "chains.walk_falls", drift, distance=d)
-    if passage.power and passage.if_missed and passage.trend < 0:
+    if passage.if_missed and passage.trend < 0:
         away = relation(mu, "<" if direction > 0 else ">", 0)
         yield step("chains.walk_may_miss", chain(unknown, passage.value), drift=away)
         return
-    if passage.trend < 0 or not passage.power:
-        yield from _reaching_steps(passage, applied("P", phrase("chains.level_reached")))
-    if not (passage.power and passage.if_reached):
+    if passage.trend < 0:
+        yield from _reaching_steps(passage, reached)
+    if not passage.if_reached:
         yield therefore(chain(unknown, passage.value))
     elif passage.trend == 0:
         yield step("chains.walk_fair", chain(unknown, passage.value), distance=d)
