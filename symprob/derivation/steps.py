@@ -73,6 +73,7 @@ class Role(Enum):
     ANSWER = auto()  # states the value in the working's letters, and stands for the answer if it is the last step
     SUBSTITUTION = auto()  # puts a given value in the place of its variable
     NORMAL_EXAMPLE = auto()  # refutes a claim by jointly normal variables
+    QUOTABLE = auto()  # works out numbers, each of which other working may have shown already
     LOOK_UP = auto()  # reads digits from a table, which an exact comparison does not need
     ASIDE = auto()  # remarks on a bound or an approximation, which a question within another need not
     SUMMARY = auto()  # only brings earlier results together, and so is idle if there is just one
@@ -90,6 +91,8 @@ class Step:
     words: dict[str, Formula] = field(default_factory=dict)
     detail: bool = False
     role: Role = Role.WORKING
+    entries: tuple[Chain, ...] = field(default=(), compare=False, repr=False)
+    """The entries of a matrix that it shows, under their names."""
 
     @property
     def content(self) -> Hashable:

@@ -5,9 +5,10 @@ import sympy as sp
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Numeral, relation, show
 from symprob.derivation.steps import Step, step
-from symprob.exact.constants import first_integer_from, is_positive
+from symprob.exact.constants import first_integer_from, is_below, is_positive
 from symprob.exact.logic import INEQUALITIES
 from symprob.inference.equation_steps import normal_table_lines, table_readings
+from symprob.thresholds.sums_and_integrals import LAST_TABULATED_SCORE
 
 
 def _slope_and_offset(score: sp.Expr, n: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
@@ -30,6 +31,8 @@ def power_requirement_steps(test: sp.Basic, n: sp.Symbol, least: sp.Expr) -> lis
     (slope, offset), distance = parts, read.point - parts[1]
     bound = (distance / slope) ** 2
     if not is_positive(distance) or first_integer_from(bound, "=" in read.sign, 1) != least:
+        return []
+    if far and is_below(distance - offset, LAST_TABULATED_SCORE):
         return []
     points, divisor = show(-offset) + read.point, book_number(slope)
     digits = book_number(-offset) + book_number(read.point)

@@ -28,6 +28,7 @@ from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.rearrangement import are_rearranged
 from symprob.render.recall import with_results_recalled
+from symprob.render.shown_values import with_values_quoted
 from symprob.render.stated_results import builds_on, names_case
 from symprob.render.text import inline, paragraph_text
 from symprob.render.typeset.law_notation import FORMULA_LAWS
@@ -73,7 +74,7 @@ def _argued_after(before: _Argued, asked: _Asked) -> _Argued:
     """Each question is argued once, however many follow it."""
     known = before.known.copy()
     known.add_facts(asked.answer)
-    argument = _argument(asked.answer, known)
+    argument = list(with_values_quoted(_argument(asked.answer, known), before.previous))
     steps = [said for said in argument if isinstance(said, Step)]
     known.add_question(asked.answer, steps, asked.number)
     return _Argued(known, {**before.previous, asked.number: steps}, argument)

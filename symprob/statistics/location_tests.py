@@ -22,6 +22,7 @@ from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.statistics.null_laws import (
     STANDARD_NORMAL,
+    above,
     tail_by_table,
     written_law,
     written_tail,
@@ -50,8 +51,13 @@ def _probability_between(name: Formula, ends: Region) -> Formula:
 
 def _normal_between(scores: Region) -> Formula:
     """That probability for a standard normal variable."""
-    high = function("Phi", scores[">="].numbers) if ">=" in scores else show(1)
-    return high - function("Phi", scores["<="].numbers) if "<=" in scores else high
+    return _rise({sign: function("Phi", score.numbers) for sign, score in scores.items()})
+
+
+def _rise(heights: dict[str, Formula]) -> Formula:
+    """The difference of a distribution function's values at the critical values."""
+    high = heights.get(">=", show(1))
+    return high - heights["<="] if "<=" in heights else high
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,8 @@ class LocationTest(Test):
             ends = {sign: constant(end.value) for sign, end in self._ends(points).items()}
             scores = {sign: (end - mean) / error for sign, end in ends.items()}
             values = {sign: constant(score.value) for sign, score in scores.items()}
-            forms = _normal_between(scores), _normal_between(values)
+            heights = {sign: book_number(1 - above(self.law, score.value)) for sign, score in scores.items()}
+            forms = _normal_between(scores), _normal_between(values), _rise(heights)
             return [_probability_between(estimate.random, ends), *forms]
         ends = {sign: point.in_letters() for sign, point in points.items()}
         shift = constant((mean.value - null.value) / error.value)

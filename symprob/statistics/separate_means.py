@@ -9,7 +9,7 @@ import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
 from symprob.derivation.formula import Formula, Name, is_rounded, listed, show
-from symprob.derivation.steps import Chain, Line, Step, chain, step
+from symprob.derivation.steps import Chain, Line, Role, Step, chain, step
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
 from symprob.statistics.study import Group
 from symprob.statistics.worked import Reading, Worked, added, constant, equation, named, observed, stated_values
@@ -111,9 +111,10 @@ class SeparateMeans(LinearModel):
                 lines = self._summary_lines(group, means, variances, Reading.LETTERS)
                 # With no index, only its term tells this sample's s from an equal one of another question.
                 words: dict[str, Any] = {} if group.index else {"term": group.term}
-                yield step("statistics.sample_statistics", *lines, **words)
+                yield step("statistics.sample_statistics", *lines, role=Role.QUOTABLE, **words)
                 # Apart from the rest, so that a question which needs no root can recall them.
-                yield from (step("statistics.sample_statistics", root.line(), **words) for root in roots)
+                for root in roots:
+                    yield step("statistics.sample_statistics", root.line(), role=Role.QUOTABLE, **words)
 
     def _summary_lines(
         self, group: Group, means: list[Worked], variances: list[Worked], way: Reading

@@ -57,6 +57,9 @@ def mean_square_by_first_trial(problem: Problem, question: MeanOf) -> Derived[sp
         return None
     success, failure = awaited[0], negation(awaited[0])
     parts = MeanOf(term**2), MeanOf(term * indicator(failure)), ProbabilityOf(failure)
+    # A term with no mean would make the question seem to have no answer, though the mean square is infinite.
+    if problem.solve(parts[0]).value.has(sp.Piecewise, *NOT_FINITE):
+        return None
     mean, *premises = map(problem.solve, (MeanOf(stopped), *parts))
     own, cross, again = (premise.value for premise in premises)
     is_finite = not sp.Tuple(mean.value, own, cross, again).has(sp.Piecewise, *NOT_FINITE)

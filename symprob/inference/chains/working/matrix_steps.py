@@ -1,7 +1,7 @@
 """The working for a small chain at fixed times, by powers of its transition matrix: π(n) = π(0)Pⁿ."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -105,10 +105,11 @@ class SmallChain:
         if len(factors) > MOST_POWERS_SHOWN:
             factors = {n: () for n in lengths if n > 1}
         for n, parts in sorted(factors.items()):
-            rows = (self.after({state: sp.S.One}, n).values() for state in self.law.states)
+            rows = {state: self.after({state: sp.S.One}, n) for state in self.law.states}
             links = [product(map(_power, parts))] if parts and n > 2 else []
-            line = chain(_power(n), *links, Matrix(tuple(map(show_each, rows))))
-            yield step("chains.matrix_product" if parts else "chains.by_squaring", line)
+            line = chain(_power(n), *links, Matrix(tuple(show_each(row.values()) for row in rows.values())))
+            entries = tuple(chain(written_move(i, j, n), p) for i, row in rows.items() for j, p in row.items())
+            yield replace(step("chains.matrix_product" if parts else "chains.by_squaring", line), entries=entries)
 
     def law_line(self, time: int) -> Chain:
         """π(n) = π(0)Pⁿ, and its value."""
@@ -149,7 +150,7 @@ def _entry_step(small: SmallChain, start: sp.Basic, end: sp.Basic, steps: int) -
     """One entry of a power of P, as a row of P times a column of the power before."""
     products = (show(small.chance(start, state, 1)) * small.chance(state, end, steps - 1) for state in small.law.states)
     line = chain(written_move(start, end, steps), total(products), small.chance(start, end, steps))
-    return step("chains.two_steps" if steps == 2 else "chains.three_steps", line)
+    return step("chains.two_steps" if steps == 2 else "chains.three_steps", line, role=Role.QUOTABLE)
 
 
 def _path_steps(small: SmallChain, path: list[tuple[int, sp.Basic]], head: Formula, value: sp.Expr) -> Iterator[Step]:
