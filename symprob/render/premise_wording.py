@@ -90,11 +90,9 @@ def _declared_by_name(names: Formula, subject: Formula, law: Formula, *, copies:
         law = f.with_node_replaced(law, arguments[0], names)
     if kind == "Any":
         stated = {moment.sides[0].name: moment.sides[1] for moment in arguments}  # type: ignore[attr-defined]
-        return step(
-            _UNNAMED_LAWS[tuple(stated)],
-            names=f.phrase("moment_facts.alike", names=names) if copies else names,
-            **stated,
-        )
+        is_sequence = copies or any(isinstance(node, f.Dots) for node in names.walk())
+        owner = f.phrase("moment_facts.alike", names=names) if is_sequence else names
+        return step(_UNNAMED_LAWS[tuple(stated)], names=owner, **stated)
     if kind == "Exponential" and (given := keyword_and_value(arguments[0]))[0] == "mean":
         return step("render.declare_exponential", names=subject, mean=given[1])
     if kind == "Gamma" and (named := dict(map(keyword_and_value, arguments))).keys() & _GAMMA_SIZES:
