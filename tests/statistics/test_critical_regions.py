@@ -63,3 +63,10 @@ def test_a_quick_check_decides_the_errors_of_a_test_of_normal_means(lines):
     answer = answer_to(lines)
     assert status(answer, answer.derived.value) == "agrees numerically"
     assert status(answer, answer.derived.value * sp.Rational(6, 5)) == "refuted"
+
+
+@pytest.mark.parametrize("model", ["X[1..16] ~ N(mu, 4)", "X ~ N(mu, sigma^2); observe X = [1.2, 3.4, 2.2, 5.1]"])
+def test_a_width_agrees_and_one_that_is_a_little_off_is_refuted(model):
+    answer = answer_to(f"{model}; width(mu, 95%)")
+    assert status(answer, answer.derived.value) == "agrees numerically"
+    assert status(answer, answer.derived.value * sp.Rational(101, 100)) == "refuted"
