@@ -204,11 +204,9 @@ def _cell_lines(variable: Variable, formulas: dict[sp.Basic, sp.Expr], estimate:
                 yield equation(applied("P", cell), difference, book_number(chance))
     elif lines := _distribution_function_lines(variable, formulas, estimate):
         yield from lines
-    elif estimate:
+    elif estimate or not law.discrete:
         for cell, formula in formulas.items():
             yield equation(applied("P", cell), formula_of(formula, estimate).letters, book_number(chances[cell]))
-    elif not law.discrete:
-        yield from (chain(applied("P", cell), chance, book_number(chance)) for cell, chance in chances.items())
 
 
 def _distribution_function_lines(variable: Variable, formulas: dict[sp.Basic, sp.Expr], estimate: Point) -> list[Line]:
@@ -226,7 +224,7 @@ def _distribution_function_lines(variable: Variable, formulas: dict[sp.Basic, sp
     rises = [heights[0], *(high - low for low, high in pairwise([*heights, show(1)]))]
     for (cell, formula), rise in zip(formulas.items(), rises, strict=True):
         chance = formula_of(formula, estimate)
-        exact = [] if estimate else [chance.letters]
+        exact = [] if estimate or formula.is_Rational else [chance.letters]
         lines.append(equation(applied("P", cell), rise, *exact, book_number(chance.value)))
     return lines
 

@@ -7,26 +7,11 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import (
-    Formula,
-    Negative,
-    applied,
-    function,
-    joined_by,
-    relation,
-    show,
-    total,
-)
+from symprob.derivation.formula import Formula, Negative, applied, function, joined_by, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
-from symprob.statistics.null_laws import (
-    STANDARD_NORMAL,
-    above,
-    tail_by_table,
-    written_law,
-    written_tail,
-)
+from symprob.statistics.null_laws import STANDARD_NORMAL, above, tail_by_table, written_law, written_tail
 from symprob.statistics.tests import Region, Test, Truth
 from symprob.statistics.worked import Reading, Worked, constant, with_decimals
 
@@ -118,13 +103,16 @@ class LocationTest(Test):
         region = relation(left.random, sign, right.random)
         return [step("statistics.region_of_estimate", region, *values, role=Role.CRITICAL_REGION)]
 
+    @property
+    def _is_exact_z(self) -> bool:
+        return self.law == STANDARD_NORMAL and not self.method.is_approximate
+
     def _is_z_in_numbers(self, risk: sp.Expr, truth: Truth) -> bool:
-        is_exact_z = self.law == STANDARD_NORMAL and not self.method.is_approximate
         parts = self.parameter.xreplace(truth), self.parts[1].value, self.parts[2].value, risk
-        return is_exact_z and all(map(is_number, parts))
+        return self._is_exact_z and all(map(is_number, parts))
 
     def retention(self, risk: sp.Expr, truth: Truth) -> list[Formula]:
-        if self.law != STANDARD_NORMAL or self.method.is_approximate or self.true_law is None:
+        if not self._is_exact_z:
             return []
         (estimate, null, error), mean = self.parts, constant(self.parameter.xreplace(truth))
         points = self.region(risk).value
@@ -136,7 +124,7 @@ class LocationTest(Test):
             forms = _normal_between(scores), _normal_between(values), _rise(heights)
             return [_probability_between(estimate.random, ends), *forms]
         ends = {sign: point.in_letters() for sign, point in points.items()}
-        shift = constant((mean.value - null.value) / error.value)
+        shift = constant((mean.value - null.value) / error.value.xreplace(truth))
         return [_probability_between(self.name, ends), _normal_between({sign: x - shift for sign, x in ends.items()})]
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:

@@ -10,17 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import (
-    Formula,
-    Name,
-    Quotient,
-    applied,
-    is_rounded,
-    joined_by,
-    phrase,
-    relation,
-    show,
-)
+from symprob.derivation.formula import Formula, Name, Quotient, applied, is_rounded, joined_by, phrase, relation, show
 from symprob.derivation.steps import Derived, Role, Step, step
 from symprob.exact.constants import is_number
 from symprob.exact.noncentral_tails import NoncentralStudentTail

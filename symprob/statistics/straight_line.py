@@ -147,19 +147,20 @@ class StraightLine(LinearModel):
         return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
 
     def residual_steps(self) -> list[Step]:
-        squares, line = self._products(1, 1), self._residual_formula.line(RESIDUAL)
-        last = step("statistics.residual_sum", line)
-        if squares.value.is_Rational and self.residual.is_Rational and self.residual > 0:
-            # A close fit cancels the first digits of S_yy, so it is given as many more.
-            lost = len(str(squares.value // self.residual)) - 1
-            closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
-            numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
-            value = book_number(self.residual, rounded=is_rounded(numbers))
-            last = step(last.rule, line := chain(RESIDUAL, self._residual_formula.letters, numbers, value))
-            if closer != squares.numbers:
-                last = step("statistics.close_residual_sum", line, squares=squares.letters)
         fitted = self._sum_steps((0, 0), (0, 1))
-        return [*(said for said in self._sum_steps((1, 1)) if said not in fitted), last]
+        return [*(said for said in self._sum_steps((1, 1)) if said not in fitted), self._residual_step()]
+
+    def _residual_step(self) -> Step:
+        """A close fit cancels the first digits of S_yy, so that is given as many more."""
+        squares, formula = self._products(1, 1), self._residual_formula
+        is_number = squares.value.is_Rational and self.residual.is_Rational and self.residual > 0
+        lost = len(str(squares.value // self.residual)) - 1 if is_number else 0
+        closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
+        if not lost or closer == squares.numbers:
+            return step("statistics.residual_sum", formula.line(RESIDUAL))
+        numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
+        line = chain(RESIDUAL, formula.letters, numbers, book_number(self.residual, rounded=is_rounded(numbers)))
+        return step("statistics.close_residual_sum", line, squares=squares.letters)
 
     def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates
