@@ -124,8 +124,9 @@ class LocationTest(Test):
             forms = _normal_between(scores), _normal_between(values), _rise(heights)
             return [_probability_between(estimate.random, ends), *forms]
         ends = {sign: point.in_letters() for sign, point in points.items()}
-        shift = constant((mean.value - null.value) / error.value.xreplace(truth))
-        return [_probability_between(self.name, ends), _normal_between({sign: x - shift for sign, x in ends.items()})]
+        shift = (mean.value - null.value) / error.value.xreplace(truth)
+        scores = {sign: x + (-shift) if shift.could_extract_minus_sign() else x - shift for sign, x in ends.items()}
+        return [_probability_between(self.name, ends), _normal_between(scores)]
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""
