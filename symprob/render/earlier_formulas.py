@@ -21,18 +21,16 @@ def closed_form(answer: Answer) -> Formula | None:
 
 def form_looked_up(answer: Answer) -> Formula | None:
     """The formula in Φ whose value the last step reads from the table, as the working has it."""
-    match [said for said in answer.steps if said.role is not Role.ASIDE]:
-        case [
-            *_,
-            Step(lines=(*_, Chain(head, (*_, form)))),
-            Step(lines=(*_, Chain(read, (*_, Numeral(digits))))) as last,
-        ]:
-            form, value = form.name if isinstance(form, Approximate) else form, answer.derived.value
-            if last.role is Role.LOOK_UP and head == read and value.is_number and value.has(sp.erf):
-                # The table may have served a premise, from which the value follows at once.
-                is_of_value = is_below(absolute(value - sp.Rational(digits)), sp.Rational(1, 10**4))
-                is_unfinished = any(node == function("Phi", 0) for node in form.walk())
-                return form if is_of_value and not (is_rounded(form) or is_unfinished) else None
+    value, steps = answer.derived.value, [said for said in answer.steps if said.role is not Role.ASIDE]
+    if not (steps[1:] and steps[-1].role is Role.LOOK_UP):
+        return None
+    match [line for said in steps[-2:] for line in said.lines[-1:]]:
+        case [Chain(head, (*_, end)), Chain(read, (*_, Numeral(digits)))] if head == read:
+            form = end.name if isinstance(end, Approximate) else end
+            if is_rounded(form) or function("Phi", 0) in form.walk() or not (value.is_number and value.has(sp.erf)):
+                return None
+            # The table may have served a premise, from which the value follows at once.
+            return form if is_below(absolute(value - sp.Rational(digits)), sp.Rational(1, 10**4)) else None
     return None
 
 

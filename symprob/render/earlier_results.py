@@ -126,10 +126,10 @@ class EarlierResults:
             self._add(chain(answer.head, answer.derived.value), number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]
-        self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(_as_chain, lines)), number)])
+        self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(as_chain, lines)), number)])
         self._laws_named.update(inline(line) for line in lines if is_law(line))
         for line in lines:
-            if (result := _as_chain(line)) and _is_worked_out(result) and _is_exact(result):
+            if (result := as_chain(line)) and _is_worked_out(result) and _is_exact(result):
                 # E(max(X, Y)) = E(M) = ... gives both.
                 for name in (result.head, *filter(is_moment, result.links[:1])):
                     self._add(Chain(name, result.links), number)
@@ -354,7 +354,8 @@ def _is_exact(result: Chain) -> bool:
     return not any(map(is_rounded, result.links))
 
 
-def _as_chain(line: Line) -> Chain | None:
+def as_chain(line: Line) -> Chain | None:
+    """An equation as a chain, however it was written; None for any other line."""
     if isinstance(line, Relation) and set(line.signs) == {"="}:
         return Chain(line.sides[0], line.sides[1:])
     return line if isinstance(line, Chain) and line.links else None
@@ -380,8 +381,8 @@ def _conclusion(derived: Derived[Any]) -> Chain | Grid | None:
     last = steps[0].lines[-1]
     if isinstance(last, Grid):
         return last if steps[1:] else None
-    results = [result for said in steps for line in said.lines[-1:] if (result := _as_chain(line))]
-    if _as_chain(last) is None or not (steps[1:] or _is_worked_out(results[0])):
+    results = [result for said in steps for line in said.lines[-1:] if (result := as_chain(line))]
+    if as_chain(last) is None or not (steps[1:] or _is_worked_out(results[0])):
         return None
     if isinstance(derived.value, sp.Rational) and results[0].links[-1] == rounded_decimal(derived.value):
         return chain(results[0].head, derived.value)

@@ -34,10 +34,11 @@ def each_form_once(sides: Sequence[Formula], composer: Typesetter) -> tuple[Form
 
 
 def _substitution_and_result(substituted: Formula, result: Formula, composer: Typesetter) -> list[Formula]:
-    """Both, unless they differ only in order. A sum then keeps the order of the formula that it came from."""
+    """Both, unless they differ only in order. Terms keep that of their formula, if no minus sign then leads."""
     if _characters(substituted, composer) != _characters(result, composer):
         return [substituted, result]
-    return [substituted if isinstance(substituted, f.Sum) else result]
+    terms, reordered = ([inline(term) for term in _summands(side, composer)] for side in (substituted, result))
+    return [substituted if sorted(terms) == sorted(reordered) and not terms[0].startswith("−") else result]
 
 
 def _has_named_values(formula: Formula) -> bool:
@@ -45,8 +46,8 @@ def _has_named_values(formula: Formula) -> bool:
 
 
 def _characters(formula: Formula, composer: Typesetter) -> Counter[str]:
-    """What a formula prints, apart from order, brackets and signs of multiplication."""
-    return Counter(character for character in box_text(composer.small.box(formula)) if character not in " ()·×")
+    """What a formula prints, apart from order, brackets and the signs of sums and products."""
+    return Counter(character for character in box_text(composer.small.box(formula)) if character not in " ()+·×")
 
 
 def are_rearranged(first: Formula, second: Formula, composer: Typesetter) -> bool:

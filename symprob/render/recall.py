@@ -218,14 +218,17 @@ def _recalled_results(before: list[_OldStep], last: _OldStep, later: list[Step])
     conclusions = conclusions_of(last.said, wanted)
     used = lines_used([*(line for _, line in lines), *conclusions], wanted)
     results = [*((n, line) for n, line in lines if line in used), *((last.number, line) for line in conclusions)]
-    # Of the lines about one quantity, the last has its value, unless a list of solutions has it.
+    # A letter that is defined in words cannot be recalled without them.
+    notation = [old.said for old in before if old.said.role is Role.NOTATION and not states_result(old.said)]
+    return [*notation, *_quoted((number, used_part(line, wanted)) for number, line in _one_a_quantity(results))]
+
+
+def _one_a_quantity(results: Sequence[tuple[int, Line]]) -> Iterable[tuple[int, Line]]:
+    """Of the lines about one quantity the last, which has its value, unless a list of solutions has that."""
     solutions = (line.items for _, line in results if isinstance(line, Listed) and line.items[1:])
     solved = {subject_of(item) for items in solutions for item in items}
     kept = ((number, line) for number, line in results if isinstance(line, Chain) or subject_of(line) not in solved)
-    latest = {subject_of(line): (number, line) for number, line in kept}
-    # A letter that is defined in words cannot be recalled without them.
-    notation = [old.said for old in before if old.said.role is Role.NOTATION and not states_result(old.said)]
-    return [*notation, *_quoted((number, used_part(line, wanted)) for number, line in latest.values())]
+    return {subject_of(line): (number, line) for number, line in kept}.values()
 
 
 def _results(run: Iterable[_OldStep]) -> list[tuple[int, Line]]:

@@ -261,13 +261,11 @@ def _equates_nothing(said: Step, composer: Typesetter) -> bool:
 def _only_states_result(said: Step, answer: Answer) -> bool:
     """Whether a step has no more to say than the answer will."""
     match said.lines:
-        case (Chain(head, links),) if said.role is Role.SUMMARY:
+        case (Chain(head, (link,)),) if said.role is Role.SUMMARY and inline(head) == inline(answer.head):
             value = answer.derived.value
-            if kind_of(answer).stated_where_finite and len(links) == 1:
-                return inline(links[0]) == inline(where_finite(value, argument_of_function(head))) and inline(
-                    head
-                ) == inline(answer.head)
-            return links == (show(value),) and inline(head) == inline(answer.head)
+            if kind_of(answer).stated_where_finite:
+                return inline(link) == inline(where_finite(value, argument_of_function(head)))
+            return link == show(value)
     return False
 
 

@@ -94,13 +94,23 @@ def _is_equation(line: Line) -> bool:
     match line:
         case Listed(items):
             return all(map(_is_equation, items))
-        case Logic("comma", (Relation((Applied(), *_)) | Listed() as formula, *_)):  # followed by its range
-            return _is_equation(formula)
+        case Logic():
+            return any(map(_is_equation, _before_range(line)))
         case Relation((Name(accent="hat"), _), ("in",)):
             return True
         case Relation((Applied() | Value() | Spelling() as subject, Value(sp.Interval())), ("in",)):
             return inline(subject).startswith("P(")
     return isinstance(line, Chain) or (isinstance(line, Relation) and line.signs[0] in _STATING_SIGNS)
+
+
+def _before_range(line: Formula) -> list[Formula]:
+    """The formulas of functions in a line such as f(x) = 2x, F(x) = x², 0 < x < 1."""
+    match line:
+        case Logic("comma", parts):
+            return [formula for part in parts for formula in _before_range(part)]
+        case Relation((Applied(), *_)):
+            return [line]
+    return []
 
 
 def subject_of(line: Line) -> str | Line:
@@ -131,8 +141,8 @@ def is_used(line: Line, text: str) -> bool:
     match line:
         case Listed(parts):
             return any(is_used(part, text) for part in parts)
-        case Logic("comma", (formula, *_)):  # followed by its range
-            return _is_equation(line) and is_used(formula, text)
+        case Logic():
+            return any(is_used(part, text) for part in _before_range(line))
     if not isinstance(line, Chain | Relation) or not _is_equation(line):
         return False
     left = line.head if isinstance(line, Chain) else line.sides[0]

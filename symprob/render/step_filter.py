@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.steps import Chain, Derived, Line, Role, Step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, Premise, RenderOptions, Result
-from symprob.render.earlier_results import EarlierResults, Recalled, is_law
+from symprob.render.earlier_results import EarlierResults, Recalled, as_chain, is_law
 from symprob.render.elements import Paragraph
 from symprob.render.model_statement import has_premises
 from symprob.render.rearrangement import are_rearranged
@@ -91,20 +91,25 @@ def _steps_after(answer: Answer, earlier: Sequence[Block]) -> list[Step]:
 
 
 def _masses_quoted_once(steps: Sequence[Step]) -> list[Step]:
-    """The steps, without a mass or density that has just been derived, or quoted for a variable with the same law."""
+    """The steps, without any before the last that only quotes a mass or a density again."""
     shown: list[Step] = []
-    for said in steps:
-        if said.role is Role.MASS_FORMULA and said is not steps[-1]:
-            recent = [_printed_ends(line) for old in shown[-2:] for line in old.lines]
-            head, formula = _printed_ends(said.lines[0])
-            if head and any(head == other or formula == value for other, value in recent):
-                continue
-        match said.lines:
-            case (Chain(name, (CaseList(),)),) if said is not steps[-1]:
-                if inline(name) in _stated_with_range(shown):
-                    continue
-        shown.append(said)
-    return shown
+    for said in steps[:-1]:
+        if not _quotes_again(said, shown):
+            shown.append(said)
+    return [*shown, *steps[-1:]]
+
+
+def _quotes_again(said: Step, before: Sequence[Step]) -> bool:
+    """Whether its mass or density has been derived, or has just been quoted for a variable with the same law."""
+    if said.role is Role.MASS_FORMULA:
+        recent = [_printed_ends(line) for old in before[-2:] for line in old.lines]
+        head, formula = _printed_ends(said.lines[0])
+        if head and any(head == other or formula == value for other, value in recent):
+            return True
+    match said.lines:
+        case (Chain(name, (CaseList(),)),):
+            return inline(name) in _stated_with_range(before)
+    return False
 
 
 def _stated_with_range(steps: Sequence[Step]) -> set[str]:
@@ -115,11 +120,8 @@ def _stated_with_range(steps: Sequence[Step]) -> set[str]:
 
 def _printed_ends(line: Line) -> tuple[str, str]:
     """The two ends of an equation; both are empty for any other line."""
-    if isinstance(line, Chain) and line.links:
-        return inline(line.head), inline(line.links[-1])
-    if isinstance(line, Relation) and set(line.signs) == {"="}:
-        return inline(line.sides[0]), inline(line.sides[-1])
-    return "", ""
+    equation = as_chain(line)
+    return (inline(equation.head), inline(equation.links[-1])) if equation else ("", "")
 
 
 def _looked_up_once(steps: Sequence[Step]) -> list[Step]:
@@ -178,20 +180,28 @@ def _without_declared_functions(steps: list[Step], earlier: Sequence[Block]) -> 
     for block in earlier:
         match block:
             case Premise(_, Relation((variable, Applied(Name("Density" | "CDF" as form), (_, body, *_))), ("~",))):
-                cases = next((node.cases for node in body.walk() if isinstance(node, CaseList)), [(body, None)])
-                formulas = frozenset(inline(formula) for formula, _ in cases) - {"0", "1"}
-                declared.add((inline(Name(FORMULA_LAWS[form], variable)), formulas))
+                function = next((node for node in body.walk() if isinstance(node, CaseList)), body)
+                declared.add((inline(Name(FORMULA_LAWS[form], variable)), _formulas_of(function)))
     return [said for said in steps[:-1] if not declared or _function_quoted(said) not in declared] + steps[-1:]
 
 
 def _function_quoted(said: Step) -> tuple[str, frozenset[str]] | None:
     """The name and the formulas of a function in cases, if the step only states it."""
     match said.lines:
-        case (Chain(Applied(name, given=None), (CaseList(cases),)),):
-            return inline(name), frozenset(inline(formula) for formula, _ in cases) - {"0", "1"}
-        case (Chain(Applied(name, given=None), (Value(sp.Piecewise() as function),)),):
-            return inline(name), frozenset(inline(piece.expr) for piece in function.args) - {"0", "1"}
+        case (Chain(Applied(name, given=None), (function,)),) if _is_in_cases(function):
+            return inline(name), _formulas_of(function)
     return None
+
+
+def _formulas_of(function: Formula) -> frozenset[str]:
+    """The formula of each of its cases as printed, other than 0 and 1."""
+    formulas: list[Any] = [function]
+    match function:
+        case CaseList(cases):
+            formulas = [formula for formula, _ in cases]
+        case Value(sp.Piecewise() as value):
+            formulas = [piece.expr for piece in value.args]
+    return frozenset(map(inline, formulas)) - {"0", "1"}
 
 
 def _with_tables_cited(steps: Sequence[Step]) -> list[Step]:
@@ -255,20 +265,25 @@ def _only_quotes(said: Step, last: Step) -> bool:
 
 def is_redundant(said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> bool:
     """Whether a step leads up to nothing, reads just like an earlier one, or only repeats the last one's lines."""
-    if before and not shown.exhibits and shown.runs and str(shown.runs[-1]).endswith((",", "，")):
+    if not before:
+        return False
+    if shown in before or (not shown.exhibits and shown.runs and str(shown.runs[-1]).endswith((",", "，"))):
         return True
-    if said.role is Role.SUMMARY and before:
-        this, last = (paragraph_text(replace(paragraph, runs=()), RenderOptions()) for paragraph in (shown, before[-1]))
-        return this == last or shown in before
-    only_shows = bool(said.lines) and (
-        said.role is Role.REFERENCE or all(isinstance(line, Chain) for line in said.lines)
-    )
-    if only_shows and before and not names_case(said) and all(line in before[-1].exhibits for line in shown.exhibits):
+    if said.role is Role.SUMMARY:
+        return _displayed_text(shown) == _displayed_text(before[-1])
+    only_shows = said.role is Role.REFERENCE or all(isinstance(line, Chain) for line in said.lines)
+    if said.lines and only_shows and not names_case(said) and all(x in before[-1].exhibits for x in shown.exhibits):
         return True
-    only_laws = bool(said.lines) and all(isinstance(line, Relation) and line.signs == ("~",) for line in said.lines)
-    if only_laws and not said.words and all(any(law in old.exhibits for old in before) for law in shown.exhibits):
-        return True
-    return shown in before
+    return _only_names_laws(said) and all(any(law in old.exhibits for old in before) for law in shown.exhibits)
+
+
+def _displayed_text(paragraph: Paragraph) -> str:
+    return paragraph_text(replace(paragraph, runs=()), RenderOptions())
+
+
+def _only_names_laws(said: Step) -> bool:
+    are_laws = all(isinstance(line, Relation) and line.signs == ("~",) for line in said.lines)
+    return bool(said.lines) and are_laws and not said.words
 
 
 def _argument(answer: Answer, known: EarlierResults) -> list[Step | Recalled]:

@@ -37,6 +37,7 @@ from symprob.render.layout.product_factors import (
     under_one_root,
     with_complement,
 )
+from symprob.render.layout.restored_forms import as_in_working
 from symprob.render.layout.root_wording import describe_roots
 from symprob.render.layout.special_functions import (
     ERROR_FUNCTIONS,
@@ -115,7 +116,7 @@ class Layout:
         if is_formula and any(isinstance(part.as_base_exp()[0], KeptFormula) for part in sp.Mul.make_args(value)):
             return self._led_by_formula(value)
         if isinstance(value, sp.Mul | sp.Pow | sp.exp) or average_apart(value)[1:]:
-            parts = self.numbers.with_decimals_restored(*book_factors(value, subtracted=subtracted))
+            parts = as_in_working(*book_factors(value, subtracted=subtracted), self.numbers)
             return self._product(*under_one_root(*parts, self._is_total))
         return replace(self, numbers=self.numbers.for_terms(value))._sum(value) if value.is_Add else self._node(value)
 

@@ -11,7 +11,6 @@ from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, short_decimal
 from symprob.derivation.steps import Chain, Grid, Line, Step
-from symprob.exact.constants import signum
 from symprob.exact.numbers import read_decimal
 from symprob.render.document import Block, Premise, recent_answers, stated_formulas
 from symprob.render.layout.numerals import is_better_rounded
@@ -126,42 +125,6 @@ class NumberStyle:
         if base == sp.E:
             return bool(power.is_Rational) or any(abs(rate) in self.typed for rate in power.atoms(sp.Rational))
         return bool(base.is_Rational and not power.is_number)
-
-    def with_decimals_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors]:
-        """The product with the decimals that sympy has cleared, as in (0.6 + 0.4s)³ and 0.2√n/1.723."""
-        if restored := self._with_root_restored(number, factors):
-            return restored
-        if not (self.posed_in_decimals and number.is_Rational and number.q > 1 and factors):
-            return number, factors
-        (base, power), *others = factors
-        if self.coefficients and not others and base.is_Add and power.is_Integer and power > 0:
-            share, total = sp.root(abs(number), power), sum(term.as_coeff_Mul()[0] for term in base.args)
-            if short_decimal(share) and (share * total == 1 or (power == 1 and share.q % 10 == 0 and total > 1)):
-                return signum(number), [(share * base, power)]
-        if number.q > 100 and not short_decimal(number):
-            for below in sorted(self.typed):
-                if (above := abs(number) * below) in self.typed | {sp.S.One}:
-                    lead = [] if above == 1 else [(above, sp.S.One)]
-                    return signum(number), [*lead, *factors, (below, -sp.S.One)]
-        return number, factors
-
-    def _with_root_restored(self, number: sp.Expr, factors: Factors) -> tuple[sp.Expr, Factors] | None:
-        """The product with √0.05 for √5/10, or 30/√540 for √15/3, if the working has that decimal or that score."""
-        surds = [(base, power) for base, power in factors if base.is_Integer and power == sp.S.Half]
-        if len(surds) != 1 or not number.is_Rational:
-            return None
-        rest, square = [factor for factor in factors if factor not in surds], number**2 * surds[0][0]
-        for distance, variance in sorted(self.scores):
-            is_plain = variance.is_Integer or self.is_decimal(variance)
-            if distance**2 / variance == square and (distance == 1 if rest else is_plain):
-                return signum(number) * distance, [(variance, -sp.S.Half), *rest]
-        decimals = [x for x, is_decimal in self.forms.items() if is_decimal and short_decimal(x) and number.q > 1]
-        if square in decimals or (rest and (1, square) in self.scores):
-            return signum(number), [(square, sp.S.Half), *rest]
-        for known in () if short_decimal(number) else decimals:
-            if self.is_decimal(above := sp.sqrt(square * known)) or above.is_Integer:
-                return signum(number) * above, [(known, -sp.S.Half), *rest]
-        return None
 
 
 def _entries(vector: f.Listed) -> Sequence[Formula]:

@@ -108,14 +108,18 @@ class Typesetter:
                 formula = formula_of_value(
                     formula, self.numbers, whole=self.whole, working=self.working, subtracted=subtracted
                 )
-        if self.letters and isinstance(formula, f.Operator):
+        if self.letters and isinstance(formula, f.Function | f.Logic | f.Operator):
+            formula = self._by_letter(formula)
+        return self.forms.get(formula, formula) if self.forms else formula
+
+    def _by_letter(self, formula: Formula) -> Formula:
+        """The letter that has been given to a count, a wait or an event; any other formula as it is."""
+        if isinstance(formula, f.Operator):
             # The user's sum and a computed one have different indices, and are alike only in print.
             plain = replace(self, letters={})
             sums = (long for long in self.letters if isinstance(long, f.Operator) and long.kind == "sum")
             formula = next((long for long in sums if plain.box(long) == plain.box(formula)), formula)
-        if self.letters and isinstance(formula, f.Function | f.Logic | f.Operator):
-            formula = self.letters.get(formula, formula)
-        return self.forms.get(formula, formula) if self.forms else formula
+        return self.letters.get(formula, formula)
 
     def by_name(self, quantity: Formula) -> Formula:
         """The letter that has been given to a long quantity, or to each of a list; any other as it is."""
