@@ -82,7 +82,7 @@ def with_dependence(problem: Problem, parts: tuple[sp.Basic, ...]) -> tuple[Prob
         for member, table in zip(members, tables, strict=True):
             if all(tables):
                 replaced |= new_copies([member], _bare_finite_law(member, table))
-                margins += [_probability_fact(member, value, chance) for value, chance in table[:-1]]
+                margins += [_probability_fact(member, value, chance) for value, chance in table]
             else:
                 replaced |= new_copies([member], DependentLaw(f"margin {member.serial}", member.law, members[0]))
     stated = replace(problem, facts=(*margins, *facts))

@@ -95,6 +95,13 @@ class DeviationOf(Question[sp.Expr]):
         return variance.then(root, lambda: step("inference.deviation", chain(self.head(problem), *links)))
 
 
+def _end_in_same_arithmetic(*results: Derived[sp.Expr]) -> bool:
+    """Whether the last steps put in the same numbers, and not merely reach the same value."""
+    nodes = ([node for formula in result.steps[-1].formulas for node in formula.walk()] for result in results)
+    first, second = ([node for node in own if isinstance(node, Value) and node.value.is_number] for own in nodes)
+    return first == second
+
+
 class CorrelationOf(Question[sp.Expr]):
     """Cov(X, Y)/√(Var(X)Var(Y)), which needs both variances to be positive and finite."""
 
@@ -124,7 +131,7 @@ class CorrelationOf(Question[sp.Expr]):
 
         def working() -> list[Step | Derived[Any]]:
             reasons = [[said.rule for said in variance.steps] for variance in variances]
-            if first != second or reasons[0] != reasons[1] or len(reasons[0]) == 1:
+            if len(reasons[0]) <= 1 or reasons[0] != reasons[1] or not _end_in_same_arithmetic(*variances):
                 return [covariance, *variances, last()]
             line = chain(*(VarianceOf(x).head(problem) for x in reversed(self.targets)), second)
             return [covariance, variances[0], derived_by(second, [step("finite.same_way", line)]), last()]

@@ -16,6 +16,8 @@ from symprob.thresholds.render import LONGEST_EVENT_REPEATED
 
 _LETTERS = "XRLJGQ"
 """Those that the working does not choose for quantities of its own."""
+_JOINT_LETTERS = "XYZRLJGQ"
+"""For counts that are first asked about together."""
 _EVENT_LETTERS = "ABDHW"
 _TOTAL_LETTERS = "TU"
 
@@ -54,7 +56,8 @@ def letters_for_question(answer: Answer, earlier: Sequence[Block]) -> tuple[dict
         return letters, []
     stated = stated_formulas(earlier) or [formula for said in answer.setting() for formula in said.formulas]
     taken = names_in([*stated, *(other.head for other, _ in asked)])
-    spare = (f.Name(letter) for letter in _LETTERS if letter not in taken)
+    first_counts = next(filter(None, (_counts_in(other.head) for other, _ in asked)), [])
+    spare = (f.Name(letter) for letter in (_JOINT_LETTERS if first_counts[1:] else _LETTERS) if letter not in taken)
     for_events = (f.Name(letter) for letter in _EVENT_LETTERS if letter not in taken)
     for_totals = (f.Name(letter) for letter in _TOTAL_LETTERS if letter not in taken)
     tau = "nu" if "tau" in taken else "tau"

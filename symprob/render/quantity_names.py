@@ -13,7 +13,7 @@ from symprob.render.text import inline
 from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import Box
 from symprob.render.typeset.typesetter import Typesetter, plain_box
-from symprob.thresholds.render import LONGEST_SUBSCRIPT
+from symprob.thresholds.render import LONGEST_EVENT_REPEATED, LONGEST_SUBSCRIPT
 
 _SPARE_LETTERS = "ZWVUTY"
 Letters = dict[Box, f.Name]
@@ -35,6 +35,14 @@ def with_quantities_named(
             yield step("model.definitions", *definitions, role=Role.NOTATION), known
         known = known | new | {meaning: name for meaning, name in given.items() if _is_long(meaning)}
         yield said, known
+
+
+def short_definition(said: Step) -> Formula | None:
+    """The one definition that is all that a step says, if it fits into a sentence."""
+    match said:
+        case Step(lines=(f.Relation() as definition,), role=Role.NOTATION):
+            return definition if len(inline(definition)) <= LONGEST_EVENT_REPEATED else None
+    return None
 
 
 def subscripts_named(answer: Answer, options: RenderOptions, earlier: Sequence[Block]) -> Letters:

@@ -25,7 +25,7 @@ from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
 from symprob.render.problem_letters import function_with_subscript, names_for_question
-from symprob.render.quantity_names import subscripts_named, with_quantities_named
+from symprob.render.quantity_names import short_definition, subscripts_named, with_quantities_named
 from symprob.render.rearrangement import forms_reached
 from symprob.render.result_names import argument_of_function
 from symprob.render.step_filter import is_calculation, is_redundant, shown_steps
@@ -124,13 +124,20 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
+        notation: Runs = ()
         numbers = self.composer.numbers
         for said, named in with_quantities_named(shown_steps(answer, self.options, earlier), answer, earlier or ()):
             composer = replace(self.composer, working=True, numbers=numbers.for_lines(said.lines), quantities=named)
+            if definition := short_definition(said):
+                # A letter is brought in by the step that first uses it.
+                notation += tuple(composer.sentence("render.notation", {"definition": definition}))
+                continue
             rounded = with_long_numbers_rounded(said, self.options.digits, decimals=numbers.posed_in_decimals)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
             if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
-                yield said, self._with_reason_once(said, paragraph, seen)
+                shown = self._with_reason_once(said, paragraph, seen)
+                yield said, replace(shown, runs=(*notation, *shown.runs))
+                notation = ()
                 seen.append(paragraph)
 
     def _with_reason_once(self, said: Step, shown: Paragraph, before: Sequence[Paragraph]) -> Paragraph:

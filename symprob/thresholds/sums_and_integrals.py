@@ -48,3 +48,4 @@ LONGEST_ANTIDERIVATIVE = 48  # One with more operations is not shown.
 # An event with more points is written as a series, and not mass by mass.
 MOST_MASSES_WRITTEN = 6
 LARGEST_WRITTEN_HALF_GAMMA = 6  # The gamma function of a larger half-integer is not written as a multiple of √π.
+MOST_TERMS_IN_FULL = 16  # A longer sum of masses is not written out.

@@ -32,6 +32,7 @@ CHAIN = "S[1] ~ Bernoulli(1/2)\nS[i] ~ Bernoulli(if S[i-1] = 1 then 0.7 else 0.4
 SIGNALS = "O[i] ~ Bernoulli(if S[i] = 1 then 0.9 else 0.2) for i in 1..8\nobserve O = [1, 0, 1, 1, 0, 0, 1, 1]\n"
 JOINT = "X, Y ~ {(0, 0): 1/2, (0, 1): 1/3, (1, 1): 1/6}\n"
 FOUR_DICE = "D[1..4] ~ Die(6)\n"
+BINOMIALS = "X ~ Binomial(4, 1/3)\nY ~ Binomial(5, 1/3)\n"
 HAND = "C[1..3] ~ Draw(1..8)\n"
 MATCHES = "C[1..6] ~ Draw(1..6)\nM = count(C[i] = i for i in 1..6)\n"
 
@@ -60,11 +61,15 @@ UNCONDITIONAL = {
     counting.by_bound_on_each: [FOUR_DICE + "P(max(D) < 5)", FOUR_DICE + "P(min(D) < 3)"],
     aggregates.by_all_different: [FOUR_DICE + "P(distinct(D) = 4)", "B[1..23] ~ Die(365)\nP(distinct(B) < 23)"],
     aggregates.by_rank_among_draws: [HAND + "P(max(C) = 6)", HAND + "P(sorted(C)[2] = 4)"],
-    stated_laws.by_thinning: ["N ~ Binomial(6, 1/3)\nK ~ Binomial(N, 1/2)\nP(K >= 2)"],
+    stated_laws.by_binomial_law: [
+        "N ~ Binomial(6, 1/3)\nK ~ Binomial(N, 1/2)\nP(K >= 2)",
+        BINOMIALS + "P(X + Y = 3)",
+    ],
     aggregates.by_last_match: [MATCHES + "P(M = 5)"],
     aggregates.by_law_of_extreme: [FOUR_DICE + "P(max(D) = 5)"],
     aggregates.by_law_of_count: [FOUR_DICE + "P(count(D = 6) = 2)", MATCHES + "P(M = 0)"],
     total_probability.by_shared_variable: [FOUR_DICE + "P(D[1] < D[2], D[1] < D[3], D[1] < D[4])"],
+    event_rules.by_de_morgan: ["X ~ Die(100)\nP(X mod 4 != 0, X mod 6 != 0)"],
     event_rules.by_union_rules: [
         DICE + "P(X + Y = 2 or X = 6)",
         DICE + "P(X = 1 or Y = 2)",
@@ -85,7 +90,6 @@ UNCONDITIONAL = {
         "D[1..3] ~ Die(7)\nP(D[1] <= D[2] <= D[3])",
         "C[1..4] ~ Draw(1..9)\nP(C[1] < C[2], C[3] < C[4])",
     ],
-    stated_laws.by_binomial_sum: ["X ~ Binomial(4, 1/3)\nY ~ Binomial(5, 1/3)\nP(X + Y = 3)"],
     total_probability.by_one_side: ["X ~ Die(20)\nY ~ Die(15)\nP(X > Y)"],
     counting.by_patterns: [FOUR_DICE + "P(max(D) - min(D) = max(D) mod 3)"],
     event_rules.by_explained_factors: ["X ~ Die(20)\nY ~ Die(15)\nP(X = 3, X + Y > 10)"],
@@ -99,6 +103,7 @@ CONDITIONAL = {
     stated_laws.by_chosen_urn: [
         "U ~ Die(2)\nX, Y ~ Draw(if U = 1 then {red: 2, white: 3} else {red: 4, white: 1})\nP(X = red, Y = red | U = 1)"
     ],
+    stated_laws.by_given_binomial_total: [BINOMIALS + "P(X = 1 | X + Y = 3)"],
     event_rules.by_conditional_independence: [TEST + "P(Seen = 1, Again = 1 | Ill = 1)"],
     event_rules.by_stated_factors: [CHAIN + "P(S[2] = 1, S[3] = 1 | S[1] = 1)"],
     bayes_rule.by_bayes_rule: [

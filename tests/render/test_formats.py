@@ -100,7 +100,7 @@ def test_how_much_is_shown():
 
 def test_a_sheet_states_its_model_once():
     page = rendered(URN, "text")
-    assert page.count("2 marked red, 1 marked white") == 1
+    assert page.count("2 of type red, 1 of type white") == 1
 
 
 def test_the_caret_counts_wide_characters():

@@ -15,7 +15,7 @@ from symprob.checking.oracles.oracle import OracleMean, mean_indicator, means_in
 from symprob.checking.verdict import Verdict, agrees, joint_verdict, refuted, rounded_numeral, undecided
 from symprob.errors import Unsolved
 from symprob.exact.constants import is_negative
-from symprob.exact.logic import all_equal, all_of, compare, conjuncts
+from symprob.exact.logic import all_equal, all_of, compare, conjuncts, is_condition, substituted
 from symprob.families.distribution import components_of
 from symprob.model.facts import BareEventLaw, make_query
 from symprob.model.law_questions import IndependenceOf, ProbabilityOf, TableOf, ValueOf
@@ -135,6 +135,18 @@ def facts_in_means(claim: Claim) -> list[sp.Basic]:
     return facts + [part for part in claim.problem.ranges.conditions if part.free_symbols & set(claim.symbols)]
 
 
+def _events_of(target: sp.Basic) -> list[sp.Basic]:
+    """An event by itself, or the events that a quantity takes each of its values."""
+    if is_condition(target):
+        return [target]
+    variables = variables_in(target)
+    points = product(*(getattr(variable.law, "values", ()) for variable in variables))
+    values = dict.fromkeys(substituted(target, dict(zip(variables, point, strict=True))) for point in points)
+    if not values:
+        raise Unsolved("checking.no_method")
+    return [compare(target, "==", value) for value in values]
+
+
 def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdict:
     """The verdict on a value or a range of values, by searching for probabilities that satisfy the facts."""
     problem, kind, targets = claim.problem, claim.kind, claim.targets
@@ -153,7 +165,9 @@ def check_against_facts(claim: Claim, value: sp.Basic, effort: Effort) -> Verdic
     if kind is TableOf:
         return joint_verdict(test(asked(all_equal(targets, components_of(key))), share) for key, share in value.items())
     if kind is IndependenceOf:
-        groups = [group for size in range(2, len(targets) + 1) for group in combinations(targets, size)]
+        events = list(map(_events_of, targets))
+        choices = (chosen for size in range(2, len(targets) + 1) for chosen in combinations(events, size))
+        groups = [group for chosen in choices for group in product(*chosen)]
         gaps = [asked(all_of(group)) - sp.Mul(*(asked(event) for event in group)) for group in groups]
         regions = VennRegions(facts, gaps, effort)
         if value:

@@ -21,7 +21,7 @@ from symprob.inference.countable.piecewise_sums import Terms, piecewise_total
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
-from symprob.thresholds.sums_and_integrals import MOST_WORKED
+from symprob.thresholds.sums_and_integrals import MOST_TERMS_IN_FULL, MOST_WORKED
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class CellTotal:
         if not cells:
             yield step("countable.nothing", chain(head, value))
         elif not any(cell.done for cell in cells):
-            terms = total(abridged(_under_condition(cell, self._with_values_in_place(cell)) for cell in cells))
-            yield step("countable.mass" if single_mass else rule, chain(head, terms, value))
+            terms = (_under_condition(cell, self._with_values_in_place(cell)) for cell in cells)
+            yield step("countable.mass" if single_mass else rule, chain(head, *_written_total(list(terms)), value))
         elif len(cells) == len(cells[0].working) == 1 and cells[0].condition is sp.true:
             # One series is the whole answer, so its line is the last.
             told, *remarks = cells[0].working[0].steps
@@ -107,6 +107,12 @@ class CellTotal:
         if general is None or general.weight.has(Choice, Ranked) or len(cell.point) != len(general.indices):
             return show(cell.weight)
         return Value(general.weight, dict(zip(general.indices, map(show, cell.point), strict=True)))
+
+
+def _written_total(terms: Sequence[Formula]) -> list[Formula]:
+    """The sum in full, or with dots if it is long; nothing if those would hide that terms are repeated."""
+    is_misleading = len(terms) > MOST_TERMS_IN_FULL and len(set(terms)) < len(terms)
+    return [] if is_misleading else [total(terms if len(terms) <= MOST_TERMS_IN_FULL else abridged(terms))]
 
 
 def _under_condition(cell: LatticeCell, formula: Formula) -> Formula:

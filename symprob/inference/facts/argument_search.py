@@ -1,7 +1,7 @@
 """A best-first search for the shortest textbook argument from stated probabilities to a wanted one."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from heapq import heappop, heappush
 from itertools import combinations, compress, count
@@ -41,6 +41,7 @@ class Inference:
     divides_intersection: bool = False
     identity: Formula | None = None
     head: Formula | None = None
+    words: Mapping[str, Any] = field(default_factory=dict)
 
 
 def _sum_of_products(*factors: Formula) -> Formula:
@@ -61,6 +62,10 @@ def _sum_over_cases(cases: list[tuple[bool, ...]], *chances: Formula) -> Formula
         product(chance if happens else show(1) - chance for chance, happens in zip(chances, case, strict=True))
         for case in cases
     )
+
+
+def _mixture(weight: Formula, first: Formula, second: Formula) -> Formula:
+    return weight * first + (show(1) - weight) * second
 
 
 def _rest_of_union(union: Formula, part: Formula) -> Formula:
@@ -104,6 +109,11 @@ class ArgumentSearch:
     def steps(self, wanted: EventGiven, asked: Formula) -> list[Step | Derived[sp.Expr]] | None:
         """The argument for the chance, written as `asked`, or None if none is short enough to find."""
         self.wanted, self.asked = wanted, asked
+        goals = {wanted[0] & wanted[1], wanted[1]} - {self.whole}
+        independent = [axes for axes, given in self.groups if given == self.whole]
+        systems = (goal for goal in goals if any(self.space.axes(goal) <= axes for axes in independent))
+        self.bridges = {goal: split for goal in systems if (split := self.space.pivot(goal))}
+        self.goals = goals.union(*(sections for _, *sections in self.bridges.values()))
         while wanted not in self.found:
             if not self.queue or len(self.found) > MOST_DERIVED_PROBABILITIES:
                 return None
@@ -129,10 +139,9 @@ class ArgumentSearch:
 
     def _may_help(self, event: int) -> bool:
         """Of the many ways to combine independent events, only the blocks of the wanted one are worth finding."""
-        wanted, given = self.wanted
         if not any(len(axes) > FEW_INDEPENDENT_EVENTS and self.space.axes(event) <= axes for axes, _ in self.groups):
             return True
-        return any(self.space.is_block(event, goal) for goal in {wanted & given, given} - {self.whole})
+        return any(self.space.is_block(event, goal) for goal in self.goals)
 
     def _argument_steps(
         self, chance: EventGiven, derived: dict[EventGiven, Derived[sp.Expr]]
@@ -160,7 +169,7 @@ class ArgumentSearch:
         if inference.identity:
             yield step(inference.rule, inference.identity)
         line = chain(head, names, numbers, self.value(chance))
-        yield step("facts.rearranged" if inference.identity else inference.rule, line)
+        yield step("facts.rearranged" if inference.identity else inference.rule, line, **inference.words)
 
     def _is_plain_intersection(self, event: int, given: int) -> bool:
         """Whether the events are about different letters, so that their intersection cannot be written more simply."""
@@ -169,6 +178,7 @@ class ArgumentSearch:
     def _consequences(self, chance: EventGiven) -> Iterator[Inference]:
         (event, given), whole = chance, self.whole
         yield from self._toward_goal()
+        yield from self._by_pivot()
         axes = self.space.axes(event)
         opposite = whole ^ event, given
         head = self.asked if opposite == self.wanted and _is_of_complement(self.asked) else None
@@ -186,11 +196,24 @@ class ArgumentSearch:
                 yield from self._addition_rules(event, other[0], given)
         for effect in [event] if given != whole else {known for known, cause in self.found if cause == event}:
             yield from self._total_probability(effect)
-        if given == whole and self.value(chance) == 0:
-            inside = (mask for mask in self.space.intersections.values() if mask & ~event == 0)
-            yield from (
-                Inference("facts.inside_null", (mask, whole), (chance,), lambda p: p, is_bound=True) for mask in inside
-            )
+        yield from self._null_events(event) if given == whole else ()
+
+    def _null_events(self, event: int) -> Iterator[Inference]:
+        """The intersections inside an event of probability 0, or a table's cells outside one of probability 1."""
+        known = event, self.whole
+        if self.value(known) == 0:
+            for mask in (mask for mask in self.space.intersections.values() if not mask & ~event):
+                yield Inference("facts.inside_null", (mask, self.whole), (known,), lambda p: p, is_bound=True)
+        if self.value(known) == 1 and len(self.space.axes(event)) == len(self.space.slices) == 2:
+            for cell in (a & b for a, b in cartesian(*self.space.slices) if not a & b & event):
+                yield Inference("facts.outside_certain", (cell, self.whole), (known,), lambda _: show(0))
+
+    def _by_pivot(self) -> Iterator[Inference]:
+        """The reliability of a bridge, by whether one of its independent components works."""
+        for bridge, parts in self.bridges.items():
+            words = dict(zip(("pivot", "works", "fails"), map(self.space.event, parts), strict=True))
+            premises = tuple((part, self.whole) for part in parts)
+            yield Inference("facts.pivot", (bridge, self.whole), premises, _mixture, words=words)
 
     def _toward_goal(self) -> Iterator[Inference]:
         """Bayes' rule, the definition of conditional probability, and inclusion-exclusion, for the wanted chance."""
@@ -337,8 +360,8 @@ class ArgumentSearch:
             yield Inference("finite.addition", both, (a, b, either), lambda p, q, r: p + q - r)
 
     def _total_probability(self, event: int) -> Iterator[Inference]:
-        causes: list[Any] = [given for known, given in self.found if known == event and given != self.whole]
+        causes = [given for known, given in self.found if known == event and given != self.whole]
         if causes and reduce(or_, causes) == self.whole == sum(causes):
-            causes.sort(key=lambda cause: repr(self.space.event(cause)).replace("Logic", "~"))
+            causes.sort(key=self.space.declared_place)
             premises = tuple(chance for cause in causes for chance in ((cause, self.whole), (event, cause)))
             yield Inference("rules.total_probability", (event, self.whole), premises, _sum_of_products)

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 
 import sympy as sp
 
 from symprob.derivation.formula import Applied, Formula, Value, abridged, listed, name_of, phrase, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.exact.constants import is_negative
-from symprob.exact.equations import rational_normal_form
+from symprob.exact.equations import Solution, rational_normal_form
 from symprob.exact.logic import conjuncts
 from symprob.exact.tidy import tidy
 from symprob.inference.equation_steps import eliminate
 from symprob.inference.facts.argument_search import ArgumentSearch
 from symprob.inference.facts.bounds import Extremum, ValueRange, numerator_and_denominator, value_ranges
-from symprob.inference.facts.fact_system import EventGiven, FactSolution, FactSystem
+from symprob.inference.facts.fact_system import Constraint, EventGiven, FactSolution, FactSystem
 from symprob.inference.facts.region_bounds import RegionExtremum
 from symprob.thresholds.facts import MOST_FACT_ROWS
 
@@ -64,12 +65,12 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
         equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
     # An equation in the target alone makes the others needless.
     equations = {part: alone for part, alone in equations.items() if alone.free_symbols == {target}} or equations
-    needed = sp.Tuple(target, *map(system.in_coordinates, equations))
-    if used := [x for x in system.space.unknowns if x in products and needed.has(x)]:
+    if used := [x for x in system.space.unknowns if x in products and target.has(x)]:
         factorised = (relation(system.shown(x), "=", system.shown(products[x])) for x in used)
         yield step("facts.independence", *abridged(factorised, MOST_FACT_ROWS))
     lines = (_as_equation(system, part, equation) for part, equation in equations.items())
-    yield step("facts.equations", *abridged(lines, MOST_FACT_ROWS))
+    has_products = any(system.in_coordinates(part).has(*products) for part in equations)
+    yield step("facts.independent_equations" if has_products else "facts.equations", *abridged(lines, MOST_FACT_ROWS))
     yield from _solution_steps(system, cases, list(equations.values()), target)
 
 
@@ -97,17 +98,10 @@ def _as_equation(system: FactSystem, fact: sp.Eq, equation: sp.Eq) -> Formula:
 def _solution_steps(
     system: FactSystem, cases: list[FactSolution], equations: list[sp.Eq], target: sp.Expr
 ) -> Iterator[Step]:
-    solution = cases[0].solution
-    elimination = eliminate(equations, solution, system.shown, target.free_symbols)
-    yield from elimination.steps
-    for unknown, root in (item for found in elimination.roots for item in found.items()):
-        if unknown in system.space.unknowns and (is_negative(root) or is_negative(1 - root)):
-            yield step("facts.not_probability", root=relation(system.shown(unknown), "=", root))
-    for other in system.possibilities:
-        differing = [x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)]
-        if differing and other not in cases:
-            x = differing[0]
-            yield step("facts.rejected", root=relation(system.shown(x), "=", system.shown(other.solution.get(x, x))))
+    elimination = eliminate(equations, cases[0].solution, system.shown, target.free_symbols)
+    dropped = list(_dropped_roots(system, cases, elimination.roots))
+    yield from (*elimination.steps, *dropped)
+    rule = "rules.therefore" if dropped else "facts.solution"
     for case in cases:
         order = [*sp.ordered(case.solution.keys() - set(system.space.unknowns)), *system.space.unknowns]
         news = [x for x in order if x in case.solution and all(e.args != (x, case.solution[x]) for e in equations)]
@@ -115,7 +109,19 @@ def _solution_steps(
         # Once the target's own equation is solved, the other unknowns are not needed.
         news = [target] if elimination.steps and target in news else news
         lines = (relation(system.shown(x), "=", system.shown(tidy(case.solution[x]))) for x in news)
-        yield from [step("facts.solution", *abridged(lines, MOST_FACT_ROWS))] if news else []
+        yield from [step(rule, *abridged(lines, MOST_FACT_ROWS))] if news else []
+
+
+def _dropped_roots(system: FactSystem, cases: list[FactSolution], roots: list[Solution]) -> Iterator[Step]:
+    solution = cases[0].solution
+    for unknown, root in (item for found in roots for item in found.items()):
+        if unknown in system.space.unknowns and (is_negative(root) or is_negative(1 - root)):
+            yield step("facts.not_probability", root=relation(system.shown(unknown), "=", root))
+    for other in system.possibilities:
+        differing = [x for x in system.space.unknowns if other.solution.get(x) != solution.get(x)]
+        if differing and other not in cases:
+            x = differing[0]
+            yield step("facts.rejected", root=relation(system.shown(x), "=", system.shown(other.solution.get(x, x))))
 
 
 def bounds_steps(
@@ -134,7 +140,7 @@ def bounds_steps(
         formula = found.of(system.in_coordinates(target))
         if len(space.digits) <= MOST_FACT_ROWS:
             regions = [c for c in found.constraints if c.region is not None][::-1]
-            rows = [(space.event(c.region or 0), system.shown(c.amount)) for c in regions]
+            rows = [(space.event(c.region or 0), _region_probability(system, found, c)) for c in regions]
             table = grid([phrase("facts.region"), phrase("facts.probability")], rows)
             yield step("facts.regions", table, free=listed(map(system.shown, found.free)))
         if not formula.is_Symbol and len(formula.free_symbols) <= MOST_FACT_ROWS:
@@ -145,8 +151,21 @@ def bounds_steps(
             if isinstance(end, RegionExtremum):
                 yield from _bound_steps_by_regions(system, system.in_coordinates(target), found, head, end, side)
             else:
-                yield from _bound_steps(system, formula, head, end, side)
+                yield from _bound_steps(system, found, target, head, end, side)
     yield step("facts.interval", relation(head, "in", value))
+
+
+def _region_probability(system: FactSystem, found: FactSolution, region: Constraint) -> Formula:
+    """A region's probability in the free terms; for two events, after its formula."""
+    space, amount = system.space, system.shown(region.amount)
+    general = space.chance(region.region or 0)
+    are_stated = all(found.of(x).is_number for x in general.free_symbols - set(found.free))
+    is_worked = general.is_Add and general != region.amount and not region.amount.is_number
+    if len(space.digits) != 4 or not is_worked or not are_stated:
+        return amount
+    signs = general.as_coefficients_dict()
+    terms = (system.shown(x) if signs[x] == 1 else -system.shown(x) for x in (sp.S.One, *space.unknowns) if signs[x])
+    return relation(total(terms), "=", amount)
 
 
 def _by_one_free_probability(
@@ -170,9 +189,11 @@ def _by_one_free_probability(
         return []
     ((low, high),) = spans
     span = sp.Interval(low.value, high.value)
+    unions = [(a[1] | b[1], system.space.whole) for a, b in combinations(system.space.slices, 2)]
+    rule = "finite.addition" if system.chance_of(target) in unions else "facts.in_free_terms"
     return [
         *bounds_steps(system, [(found, spans)], free, system.shown(free), span),
-        step("facts.in_free_terms", relation(head, "=", system.shown(general), "=", system.shown(formula))),
+        step(rule, relation(head, "=", system.shown(general), "=", system.shown(formula))),
         step("facts.linear_bounds", relation(head, "in", value), free=system.shown(free)),
     ]
 
@@ -183,7 +204,7 @@ def _written_bound(head: Formula, end: Extremum, side: int) -> Formula:
 
 
 def _slack_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
-    """The distance from a bound as a sum of terms that are not negative, and why it is not 0 if it cannot be."""
+    """The distance from a bound as a sum of terms that are not negative."""
     above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
     prices, constraints = zip(*end.slack, strict=True)
     amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for c in constraints]
@@ -192,16 +213,42 @@ def _slack_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extre
     is_evident = amounts == [gap] and end.value == 0 and formula.is_Symbol
     is_multiple = len(amounts) == 1 and not constraints[0].region
     reason = relation(*(amounts if is_multiple else [gap, "=", total(abridged(terms, 8))]), ">=", 0)
-    rule = "facts.not_negative" if is_evident or all(c.region for c in constraints) else "facts.within_bounds"
+    stated = [*system.ranges.conditions, *(part for fact in system.facts for part in conjuncts(fact.relation))]
+    has_bounds = not all(isinstance(part, sp.Eq) for part in stated)
+    needs_bounds = has_bounds and not is_evident and not all(c.region for c in constraints)
+    rule = "facts.within_bounds" if needs_bounds else "facts.not_negative"
     yield step(rule, *([] if is_evident else [reason]), relation(head, "<=" if side > 0 else ">=", end.value))
-    if not end.attained:
-        yield step("facts.not_attained", _written_bound(head, end, side))
 
 
-def _bound_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
+def _strict_bound_step(
+    system: FactSystem, found: FactSolution, target: sp.Expr, head: Formula, end: Extremum, side: int
+) -> Step:
+    """Why a bound is not attained. Equality would make every term of its slack 0."""
+    line = _written_bound(head, end, side)
+    equality = sp.solve([constraint.amount for _, constraint in end.slack], found.free, dict=True)
+
+    has_one_cause = sum(constraint.strict for constraint in found.inequalities) + len(system.divisors(target)) == 1
+
+    def vanishes(amount: sp.Expr) -> bool:
+        return has_one_cause or (len(equality) == 1 and sp.expand(found.of(amount).xreplace(equality[0])) == 0)
+
+    for statement, written in (*((fact.relation, fact.written) for fact in system.facts), (target, head)):
+        for divisor in filter(vanishes, system.divisors(statement)):
+            return step("facts.equality_divides", line, divisor=system.shown(divisor), statement=written)
+        strict = (part for part in conjuncts(statement) if isinstance(part, sp.Lt | sp.Gt | sp.Ne))
+        if any(vanishes(system.in_coordinates(part.lhs - part.rhs)) for part in strict):
+            return step("facts.equality_contradicts", line, fact=written)
+    return step("facts.not_attained", line)
+
+
+def _bound_steps(
+    system: FactSystem, found: FactSolution, target: sp.Expr, head: Formula, end: Extremum, side: int
+) -> Iterator[Step]:
     """A bound as a sum of terms that are not negative, and a point that attains it."""
+    formula = found.of(system.in_coordinates(target))
     if end.slack:
         yield from _slack_steps(system, formula, head, end, side)
+        yield from [] if end.attained else [_strict_bound_step(system, found, target, head, end, side)]
     else:
         yield step("facts.extreme", _written_bound(head, end, side))
     if end.point is not None and end.attained and end.point.keys() != {formula}:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import combinations, product
-from math import prod
+from math import inf, prod
 from operator import and_, or_
 from typing import Any
 
@@ -142,6 +142,28 @@ class VennDiagram:
                 if own & rest == mask:
                     return [own, *self._independent_factors(rest)]
         return [mask]
+
+    def _nesting(self, mask: int) -> float:
+        """How deep unions and intersections nest when the event has each variable just once; infinite if it cannot."""
+        if len(self.axes(mask)) < 2:
+            return 0 if self.axes(mask) else inf
+        factors = max(map(self._independent_factors, (mask, self.whole ^ mask)), key=len)
+        return 1 + max(map(self._nesting, factors)) if factors[1:] else inf
+
+    def pivot(self, mask: int) -> tuple[int, int, int] | None:
+        """An event whose happening or failing makes a bridge series-parallel, and what each of these leaves."""
+        if len(axes := sorted(self.axes(mask))) < 4 or self._nesting(mask) < inf:
+            return None
+        depths = {}
+        for axis in (axis for axis in axes if len(self.slices[axis]) == 2):
+            fails, works = (self._projection(mask & side, [axis]) for side in self.slices[axis])
+            depths[self.slices[axis][1], works, fails] = max(self._nesting(works), self._nesting(fails))
+        return min((split for split in depths if depths[split] < inf), key=depths.__getitem__, default=None)
+
+    def declared_place(self, mask: int) -> list[int]:
+        """A key that puts exclusive events in the order of their declaration, and a complement after its event."""
+        regions = (digits for region, digits in enumerate(self.digits) if mask >> region & 1)
+        return min([digit or len(self.digits) for digit in digits] for digits in regions)
 
     def is_simple(self, mask: int) -> bool:
         """Whether the event is an intersection or a union of events and their complements."""

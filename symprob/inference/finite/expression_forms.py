@@ -28,6 +28,12 @@ def compared_quantities(event: sp.Basic) -> list[sp.Basic]:
     return list(dict.fromkeys(subject for part in event.args for subject in compared_quantities(part)))
 
 
+def is_neither(event: sp.Basic) -> bool:
+    """Whether the event denies several equations, which are about different functions of one variable."""
+    are_denials = isinstance(event, sp.And) and all(isinstance(part, sp.Ne) for part in event.args)
+    return are_denials and len(variables_in(event)) == 1 and len(compared_quantities(event)) > 1
+
+
 def common_urn(terms: Sequence[sp.Basic]) -> Draw | None:
     """The urn, if the terms are functions of one draw each, all different and all from it."""
     draws = [variables_in(term) for term in terms]

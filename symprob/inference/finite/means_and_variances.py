@@ -27,6 +27,7 @@ from symprob.inference.rules.linear_combinations import linearity_step, random_w
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent, parents_in
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.inference.rules.reductions import fixed_steps
+from symprob.model.facts import Unknown
 from symprob.model.moment_questions import CovarianceOf, MeanOf, VarianceOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, ancestry, draw, variables_in
@@ -127,6 +128,9 @@ def expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     if variables_in(quantity.as_base_exp()[1]) and not any(part.is_Pow and part.base.is_Add for part in value.args):
         # A generating function shows its probabilities as coefficients, unless it is a power of a simpler one.
         value = sp.expand_mul(value) if value.is_Mul else value
+    elif value.has(Unknown) and value.is_polynomial() and sp.total_degree(value) == 1:
+        # A linear equation for the unknowns comes next.
+        value = sp.expand(value)
     return Derived(value, lambda: mean_working(problem, quantity, value))
 
 

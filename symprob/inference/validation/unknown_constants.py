@@ -205,7 +205,7 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
         completed = {unknown: tidy(value, free) for unknown, value in found.found if unknown in earlier}
         alone = len(proper) == 1
         steps = Derived(None, partial(_root_steps, reasons, condition, free, values, rejected, degenerate, alone))
-        last = Derived(None, partial(_solution_steps, condition, values, completed))
+        last = Derived(None, partial(_solution_steps, condition, values, completed, steps))
         solved.append(replace(found, working=(*candidate.working, steps, last, *found.working)))
     return solved
 
@@ -238,7 +238,7 @@ def _is_degenerate(candidate: CandidateModel) -> bool:
     return any(isinstance(law, Family) and law.variance() == 0 for law in branch_laws(candidate.variables))
 
 
-def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) -> Iterator[Step]:
+def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution, before: Derived[Any]) -> Iterator[Step]:
     """The root, with the constants that were found in terms of it, unless the condition itself states it."""
     if (
         not completed
@@ -250,7 +250,8 @@ def _solution_steps(condition: sp.Basic, values: Solution, completed: Solution) 
     elif completed:
         yield step("constants.substituted_back", assignments({**values, **completed}))
     elif values and list(values.items()) != [condition.args]:
-        yield step("constants.solved", assignments(values))
+        is_root_dropped = any("root" in said.words for said in before.steps[-1:])
+        yield step("rules.therefore" if is_root_dropped else "constants.solved", assignments(values))
 
 
 def _from_table(unknown: sp.Symbol, value: sp.Expr) -> Formula:

@@ -17,7 +17,12 @@ from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_grid, abridged_sum, with_gap, written_point
 from symprob.inference.finite.explanations.agreement import evaluate_formula, unless_inapplicable
 from symprob.inference.finite.explanations.hands import Hands, Pattern, hands_of_event
-from symprob.inference.finite.explanations.item_wording import any_of_values, can_be_listed, hand_in_words
+from symprob.inference.finite.explanations.item_wording import (
+    can_be_listed,
+    hand_in_words,
+    kind_in_words,
+    trials_in_words,
+)
 from symprob.inference.finite.explanations.known_results import KnownProbability, Steps
 from symprob.inference.finite.explanations.mass_functions import K, choose
 from symprob.inference.finite.explanations.sample_spaces import space_step
@@ -159,16 +164,26 @@ def _list_of_hands(hands: Hands, patterns: list[Pattern], event: Formula) -> tup
     return [step("finite.favourable_hands", listed(written), event=event, count=len(patterns))], [show(len(patterns))]
 
 
+def _one_pattern_step(hands: Hands, pattern: Pattern, event: Formula) -> Step:
+    """The only favourable pattern in words, single values first, and its number of outcomes."""
+    values = ([*map(to_sympy, kind)] for kind in hands.kinds)
+    kinds = sorted(zip(pattern[0], hands.sizes, values, strict=True), key=lambda kind: len(kind[2]) > 1)
+    ways = _outcomes_with(hands, pattern)
+    line = chain(ways, evaluate_formula(ways))
+    if hands.replaced:
+        results = trials_in_words((count, values) for count, _, values in kinds)
+        return step("finite.one_pattern_of_trials", line, event=event, results=results)
+    return step("finite.one_pattern", line, event=event, hand=hand_in_words(kinds))
+
+
 def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
     """A column for each of a few kinds and a row for each pattern; and the numbers of outcomes to be added."""
     values = [formula.abridged(map(to_sympy, kind), thresholds.MOST_FACTORS_WRITTEN) for kind in hands.kinds]
     header = [*(listed(kind, "{}" if kind[1:] else "") for kind in values), phrase("finite.number_of_outcomes")]
     ways = [_outcomes_with(hands, pattern) for pattern in patterns]
     numbers = list(map(evaluate_formula, ways))
-    if len(patterns) == 1 and not hands.replaced:
-        kinds = zip(patterns[0][0], hands.sizes, ([*map(to_sympy, kind)] for kind in hands.kinds), strict=True)
-        hand = hand_in_words(sorted(kinds, key=lambda kind: len(kind[2]) > 1))
-        return [step("finite.one_pattern", chain(ways[0], numbers[0]), event=event, hand=hand)], [show(numbers[0])]
+    if len(patterns) == 1:
+        return [_one_pattern_step(hands, patterns[0], event)], [show(numbers[0])]
     rows = [[*counts, _worked_out(way)] for (counts,), way in zip(patterns, ways, strict=True)]
     terms = [show(times) * number if times > 1 else show(number) for number, times in Counter(numbers).items()]
     return [step("finite.counts_of_kinds", grid(header, rows), event=event)], terms
@@ -217,10 +232,16 @@ def by_draws_of_one_kind(asked: KnownProbability) -> Steps | None:
     kind = {value: count for value, count, fit in zip(urn.values, urn.weights, fits, strict=True) if fit is sp.true}
     if not kind or not set(fits) <= {sp.true, sp.false}:
         return None
-    held, values = sum(kind.values()), any_of_values(kind)
+    held = sum(kind.values())
     share = choose(held, size) / choose(urn.size, size)
     links = [share, quotient(evaluate_formula(choose(held, size)), evaluate_formula(choose(urn.size, size)))]
-    words = {"size": size, "items": urn.size, "held": held, "values": values, "one": asked.problem.show(parts[0])}
+    words = {
+        "size": size,
+        "items": urn.size,
+        "held": held,
+        "kind": kind_in_words(kind),
+        "one": asked.problem.show(parts[0]),
+    }
     can_list = can_be_listed(list(kind), thresholds.MOST_FACTORS_WRITTEN)
     if direct:
         return [asked.final_step("finite.all_of_one_kind" if can_list else "finite.all_suitable", *links, **words)]

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Logic, abridged, listed, product, quotient, show, total
-from symprob.derivation.steps import Role
+from symprob.derivation.formula import abridged, listed, product, quotient, show, total
+from symprob.derivation.steps import Role, derived_by
 from symprob.exact.logic import all_of, compare, conjuncts, negation
 from symprob.inference.finite.explanations.abridging import with_gap, written_terms
 from symprob.inference.finite.explanations.known_results import (
@@ -16,11 +16,10 @@ from symprob.inference.finite.explanations.known_results import (
     given_first,
     in_written_order,
     uses_joint_probability,
-    with_name,
 )
 from symprob.inference.finite.explanations.stated_laws import law_given_evidence, stated_by_model
 from symprob.inference.finite.explanations.total_probability import has_long_chain
-from symprob.inference.finite.expression_forms import compared_quantities, in_model_order
+from symprob.inference.finite.expression_forms import compared_quantities, in_model_order, is_neither
 from symprob.inference.rules.model_structure import (
     are_independent,
     exchangeability_key,
@@ -64,10 +63,8 @@ def by_conditional_definition(asked: KnownProbability) -> Steps | None:
     outside = all_of([asked.event, negation(problem.condition)])
     is_proper = asked.event != problem.condition and asked.value != 0
     inside = is_proper and replace(asked, problem=free).cheap_probability(outside) == 0
-    joint = asked.event if inside else all_of([asked.event, problem.condition])
-    if joint not in (asked.event, problem.condition):
-        free = with_name(free, joint, Logic("comma", (problem.show(asked.event), problem.show(problem.condition))))
-    below, above = asked.subquestion(problem.condition, free), asked.subquestion(joint, free)
+    below = asked.subquestion(problem.condition, free)
+    above = asked.subquestion(asked.event, free) if inside else asked.with_condition(asked.event)
     links = quotient(above.head, below.head), quotient(above.value, below.value)
     words = {"event": problem.show(asked.event), "given": problem.show(problem.condition)} if inside else {}
     rule = "inference.event_inside" if inside else "finite.conditional"
@@ -89,6 +86,15 @@ def by_union_rules(asked: KnownProbability) -> Steps | None:
             return _by_inclusion_exclusion(asked, parts)
     none = asked.subquestion(negation(event))
     return [*none.steps(), asked.final_step("finite.complement", show(1) - none.head, show(1) - none.value)]
+
+
+def by_de_morgan(asked: KnownProbability) -> Steps | None:
+    """That a number has neither of two properties is the opposite of a union, which is the real question."""
+    if not is_neither(asked.event):
+        return None
+    some = asked.subquestion(negation(asked.event))
+    union = derived_by(some.value, some.explain(replace(some, depth=asked.depth)))
+    return [union, asked.final_step("facts.de_morgan", show(1) - some.head, show(1) - some.value)]
 
 
 def _by_inclusion_exclusion(asked: KnownProbability, parts: list[KnownProbability]) -> Steps:

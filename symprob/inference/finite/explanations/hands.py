@@ -6,11 +6,13 @@ from itertools import product
 
 import sympy as sp
 
+from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.circuit import Circuit
 from symprob.inference.finite.engine.exchangeability import PoolUses
-from symprob.inference.finite.engine.native_values import Value
+from symprob.inference.finite.engine.native_values import Value, to_native
 from symprob.inference.finite.engine.nodes import Node, evaluate_nodes, topological_order
 from symprob.model.problem import Problem
+from symprob.model.variables import variables_in
 
 Pattern = tuple[tuple[int, ...], ...]
 """For each hand, how many of its results are of each kind."""
@@ -108,6 +110,10 @@ def hands_of_event(problem: Problem, event: sp.Basic) -> Hands | None:
         remainders = [value % modulus for value in pool.values]
         alike = [[place for place, own in enumerate(remainders) if own == r] for r in dict.fromkeys(remainders)]
         classes = min(classes, alike, key=len)
+    if isinstance(urn := variables_in(event)[0].law, Draw):
+        declared = {to_native(value): place for place, value in enumerate(urn.values) if not value.is_number}
+        classes = [sorted(kind, key=lambda place: declared.get(pool.values[place], 0)) for kind in classes]
+        classes.sort(key=lambda kind: declared.get(pool.values[kind[0]], 0))
     kinds = [[pool.values[place] for place in kind] for kind in classes]
     sizes = [sum(held[place] for place in kind) for kind in classes]
     return Hands(nodes, uses.alike(members, pool.values), kinds, sizes, pool.urn is None, pool.all_different)

@@ -1,6 +1,6 @@
 """Values and hands as a sentence names them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from itertools import pairwise
 
@@ -24,10 +24,27 @@ def _in_words(items: Sequence[Formula], joint: str) -> Formula:
     return phrase(joint, others=others, last=items[-1])
 
 
-def any_of_values(values: Iterable[sp.Basic]) -> Formula:
+def _any_of_values(values: Iterable[sp.Basic]) -> Formula:
     """Alternatives for a sentence: "red or blue", or a list with dots if they are many."""
     written = abridged(values, MOST_FACTORS_WRITTEN)
     return listed(written) if Dots() in written else _in_words(written, "finite.either")
+
+
+def kind_in_words(values: Collection[sp.Basic]) -> Formula:
+    """What the items of a kind have in common: numbers are marked on things, but a label may be that of people."""
+    are_numbers = all(value.is_number for value in values)
+    return phrase("finite.marked" if are_numbers else "finite.of_type", values=_any_of_values(values))
+
+
+def trials_in_words(kinds: Iterable[tuple[int, Sequence[sp.Basic]]]) -> Formula:
+    """How many trials give each kind of value."""
+    times = {1: phrase("finite.once"), 2: phrase("finite.twice")}
+    results = [
+        phrase("finite.trials_of_kind", values=_any_of_values(values), times=times.get(n, phrase("finite.times", n=n)))
+        for n, values in kinds
+        if n
+    ]
+    return _in_words(results, "finite.and_last")
 
 
 def hand_in_words(kinds: Iterable[tuple[object, sp.Expr, Sequence[sp.Basic]]]) -> Formula:
@@ -37,5 +54,5 @@ def hand_in_words(kinds: Iterable[tuple[object, sp.Expr, Sequence[sp.Basic]]]) -
         if values[1:] and 1 < place == len(every) and all(kind[0] != 0 for kind in every):
             taken.append(phrase("finite.of_other_kinds", count=count, held=held))
         else:
-            taken.append(phrase("finite.of_kind", count=count, held=held, values=any_of_values(values)))
+            taken.append(phrase("finite.of_kind", count=count, held=held, kind=kind_in_words(values)))
     return _in_words([words for words, kind in zip(taken, every, strict=True) if kind[0] != 0], "finite.and_last")

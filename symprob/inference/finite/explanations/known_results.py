@@ -8,7 +8,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula, Logic, Name, Spelling, abridged, name_of
 from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
-from symprob.exact.logic import negation
+from symprob.exact.logic import all_of, negation
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import ValueComparer, to_native, to_sympy
 from symprob.inference.finite.explanations.abridging import joint_table_grid, written_terms
@@ -40,6 +40,14 @@ class KnownResult:
         return KnownProbability(
             problem, self.depth + 1, self.explain, event, event_probability(problem, event, thresholds.PREMISE_EFFORT)
         )
+
+    def with_condition(self, event: sp.Basic) -> "KnownProbability":
+        """The probability that an event and the problem's condition both hold, as a premise."""
+        problem, free = self.problem, self.problem.unconditioned
+        joint = all_of([event, problem.condition])
+        if joint not in (event, problem.condition):
+            free = with_name(free, joint, Logic("comma", (problem.show(event), problem.show(problem.condition))))
+        return self.subquestion(joint, free)
 
     def cheap_probability(self, event: sp.Basic) -> sp.Expr:
         """The probability of an event that the working leaves out, or `nan` if that would cost too much."""
@@ -75,8 +83,8 @@ class KnownProbability(KnownResult):
 
     def in_words(self, event: sp.Basic) -> Formula:
         """An event for a sentence, in which a comma would not read as "and"."""
-        shown = self.problem.show(event)
-        return Logic("and", shown.operands) if isinstance(shown, Logic) and shown.connective == "comma" else shown
+        first, *others = _between_commas(self.problem.show(event))
+        return Logic("and", (first, *others)) if others else first
 
     def steps(self) -> Steps:
         """The explanation of a premise: the further it is from the user's question, the shorter it has to be."""
@@ -123,6 +131,12 @@ class KnownTable(KnownResult):
             )
 
         return lambda values: sp.Add(*(probability for row, probability in rows if fits(row, values)))
+
+
+def _between_commas(event: Formula) -> list[Formula]:
+    if isinstance(event, Logic) and event.connective == "comma":
+        return [part for operand in event.operands for part in _between_commas(operand)]
+    return [event]
 
 
 def uses_joint_probability(steps: Steps) -> bool:

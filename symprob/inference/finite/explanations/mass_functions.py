@@ -299,8 +299,8 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
         favourable = size - len(joint_weights(problem.given(negation(asked.event)), [quantity]).weights)
     else:
         favourable = len(joint_weights(problem.given(asked.event), [quantity]).weights)
-    if size == favourable == 1:
-        return [] if asked.depth else [asked.final_step("finite.by_model", result=1)]
+    if size == favourable == 1 and asked.depth:
+        return []
     share, words = quotient(favourable, size), {"quantity": name, "event": asked.event_in_words}
     if favourable == 0:
         last = asked.final_step("finite.no_values", result=share, **words)
@@ -315,6 +315,8 @@ def _by_counting_values(asked: KnownProbability, quantity: sp.Basic, size: sp.Ex
 def equally_likely_step(asked: KnownProbability, quantity: sp.Basic, values: Sequence[sp.Basic], size: sp.Expr) -> Step:
     """The step that lists an event's values, among so many that are equally likely, and takes their share."""
     problem, words = asked.problem, {"quantity": asked.problem.show(quantity), "size": size}
+    if size == 1:
+        return asked.final_step("finite.by_model", result=len(values))
     if not can_be_listed(values, 8):
         share = quotient(len(values), size)
         return asked.final_step(

@@ -24,6 +24,7 @@ GIVEN_EVIDENCE = (
     event_rules.by_dropping_condition,
     stated_laws.stated_by_model,
     stated_laws.by_chosen_urn,
+    stated_laws.by_given_binomial_total,
     event_rules.by_conditional_independence,
     event_rules.by_stated_factors,
     bayes_rule.by_bayes_rule,
@@ -36,6 +37,7 @@ GIVEN_EVIDENCE = (
 WITHOUT_EVIDENCE = (
     total_probability.by_first_draw,
     stated_laws.stated_by_model,
+    event_rules.by_de_morgan,
     event_rules.by_independence,
     counting.by_draws_of_one_kind,
     counting.by_bound_on_each,

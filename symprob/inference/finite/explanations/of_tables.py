@@ -1,13 +1,13 @@
 """Choosing the explanation of a table, of its likeliest values, and of an answer in pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symprob.derivation.formula import Name, applied, relation, show
-from symprob.derivation.steps import Role, chain, derived_by, step
+from symprob.derivation.steps import Role, Step, chain, derived_by, step
 from symprob.exact.logic import is_condition
 from symprob.families.discrete import Bernoulli, EquallyLikely
 from symprob.families.distribution import Family
@@ -84,18 +84,19 @@ def table_within_condition(known: KnownTable) -> Steps | None:
         return None
     if len(known.table.weights) > thresholds.MOST_VALUES_WRITTEN:
         return None
+    return _by_dividing(known, lambda event: known.subquestion(event, problem.unconditioned))
+
+
+def _by_dividing(known: KnownTable, joint: Callable[[sp.Basic], KnownProbability]) -> Steps:
+    """Each entry of a conditional table as its `joint` probability with the condition, over that of the condition."""
+    problem = known.problem
     whole = known.subquestion(problem.condition, problem.unconditioned)
-    events = [event_of_values([variable], map(to_sympy, key)) for key in known.table.weights]
-    parts = [known.subquestion(event, problem.unconditioned) for event in events]
-    lines = (
-        chain(
-            problem.head("P", p.event),
-            p.head / whole.head,
-            show(p.value) / whole.value,
-            lowest_terms(p.value / whole.value),
-        )
-        for p in parts
-    )
+    events = [event_of_values(known.quantities, map(to_sympy, key)) for key in known.table.weights]
+    parts = list(map(joint, events))
+    lines = []
+    for event, part in zip(events, parts, strict=True):
+        links = part.head / whole.head, show(part.value) / whole.value, lowest_terms(part.value / whole.value)
+        lines.append(chain(problem.head("P", event), *links))
     premises = (said for premise in (whole, *parts) for said in premise.steps())
     dividing = step("finite.conditional", *lines, role=Role.FROM_JOINT)
     return [*premises, dividing, known.final_step("finite.formula_table")]
@@ -142,10 +143,14 @@ def entry_by_entry(known: KnownTable) -> Steps:
     ):
         # The corner of a joint table is often a special case.
         keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
-    steps = []
+    entries = []
     for key in keys:
         event, value = event_of_values(quantities, map(to_sympy, key)), table.chance(table.weights[key])
-        steps += explain_probability(KnownProbability(problem, 0, explain_probability, event, value))
+        entries.append(explain_probability(KnownProbability(problem, 0, explain_probability, event, value)))
+    are_quotients = all(isinstance(last, Step) and last.role is Role.FROM_JOINT for *_, last in filter(None, entries))
+    if are_quotients and all(entries) and 1 < len(keys) == len(table.weights):
+        return _by_dividing(known, known.with_condition)
+    steps = (said for entry in entries for said in entry)
     rule = "finite.likewise" if len(keys) < len(table.weights) else "finite.formula_table"
     return [*steps, step(rule, joint_table_grid(problem, quantities, table))]
 

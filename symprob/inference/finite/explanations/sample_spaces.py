@@ -50,8 +50,7 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(variables))]
     favourable = small_table(within, variables, thresholds.MOST_SPACE_OUTCOMES)
     if len(set(space.values())) == 1:
-        steps = _counted(variables, space, favourable, asked.event_in_words)
-        return steps and [*steps, asked.final_step("finite.classical", quotient(len(favourable), len(space)))]
+        return _by_equally_likely_outcomes(asked, variables, space, favourable)
     if len(favourable) > thresholds.MOST_ROWS_WRITTEN:
         return None
     counts = (v for v in variables if isinstance(v.law, Binomial | Hypergeometric) and not v.parents)
@@ -71,6 +70,23 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
     ]
 
 
+def _by_equally_likely_outcomes(
+    asked: KnownProbability, variables: list[Variable], space: JointTable, favourable: JointTable
+) -> Steps | None:
+    words: dict[str, Any] = {"names": written_point(variables), "event": asked.event_in_words}
+    if len(space) == 1:
+        return [asked.final_step("finite.only_outcome", result=len(favourable), value=written_point(*space), **words)]
+    # One case, or a few terms of a sequence, are not the problem's sample space, and must not take its letter.
+    are_terms = any(variable.index is not None for variable in variables)
+    is_part = asked.problem.supposed or (asked.depth and are_terms and variables != variables_in(*asked.problem.names))
+    if is_part and len(favourable) <= thresholds.MOST_OUTCOMES_WRITTEN:
+        listing = _listed_outcomes(favourable)
+        steps: Steps | None = [step("finite.values_in_event", listing, size=len(space), count=len(favourable), **words)]
+    else:
+        steps = _counted(variables, space, favourable, asked.event_in_words)
+    return steps and [*steps, asked.final_step("finite.classical", quotient(len(favourable), len(space)))]
+
+
 def _one_outcome(asked: KnownProbability, variables: Sequence[Variable], outcome: Outcome) -> Step:
     """The probability of an event that fixes every variable."""
     problem, numbers, event = asked.problem, _product_along_path(asked, variables, outcome), asked.event_in_words
@@ -87,7 +103,8 @@ def space_step(variables: Sequence[Variable], choices: Sequence[int], points: Co
     ways = show(choices[0]) ** len(choices) if choices[2:] and len(set(choices)) == 1 else product(choices)
     whole = [listed(map(written_point, points), "{}")] if points else []
     size = chain(function("abs", Name("Omega")), ways, math.prod(choices))
-    return step("finite.space", *whole, size, names=written_point(abridged(variables, 4)))
+    names = abridged(variables, 4) if len({variable.stem for variable in variables}) == 1 else variables
+    return step("finite.space", *whole, size, names=written_point(names))
 
 
 def _listed_outcomes(keys: Iterable[Outcome]) -> Formula:
@@ -122,6 +139,9 @@ def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
     if len(set(space.values())) > 1 or not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
         return None
     reduced, favourable = small_table(problem, variables, len(space)), small_table(within, variables, most)
+    if len(reduced) == 1:
+        only = {"names": written_point(variables), "value": written_point(*reduced), "event": asked.event_in_words}
+        return [asked.final_step("finite.only_outcome_given", result=len(favourable), **only)]
     is_short = len(reduced) <= most or 0 < 2 * (len(space) - len(reduced)) <= most
     if not is_short or not (steps := _counted(variables, space, reduced, asked.in_words(problem.condition))):
         return None

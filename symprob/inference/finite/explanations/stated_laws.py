@@ -1,10 +1,12 @@
 """Explaining probabilities that the model states: those of one variable whose parents are fixed, or of one draw."""
 
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import quotient
+from symprob.derivation.formula import phrase, quotient
+from symprob.derivation.steps import derived_by, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Binomial, EquallyLikely
@@ -18,12 +20,14 @@ from symprob.inference.finite.explanations.mass_functions import (
     MassFunction,
     by_adding_masses,
     by_law,
+    choose,
     equally_likely_step,
     family_formula_step,
     formula_step,
     mass_term,
+    probability_that,
 )
-from symprob.inference.finite.expression_forms import compared_quantities
+from symprob.inference.finite.expression_forms import compared_quantities, is_neither
 from symprob.inference.rules.model_structure import parents_in, underlying_draws
 from symprob.model.law_questions import DistributionOf
 from symprob.model.problem import Problem
@@ -78,13 +82,24 @@ def by_chosen_urn(asked: KnownProbability) -> Steps | None:
         return None
     chosen = replace(problem.unconditioned, supposed=(*problem.supposed, problem.show(problem.condition)))
     chosen, (event,) = chosen.substituted({}, asked.event, laws=dict.fromkeys(first.siblings, urn))
-    return asked.explain(replace(asked, problem=chosen, event=event))
+    return _in_case(problem, asked.explain(replace(asked, problem=chosen, event=event)))
+
+
+def _in_case(problem: Problem, steps: Steps) -> Steps:
+    """Steps that hold only for the urn that the evidence chooses, with that said at their start."""
+    if not steps:
+        return []
+    first, *others = derived_by(None, steps).steps
+    return [
+        step("finite.in_case", *first.lines, evidence=problem.evidence, reason=phrase(first.rule, **first.words)),
+        *others,
+    ]
 
 
 def _is_for_addition_rule(event: sp.Basic, values: sp.Expr) -> bool:
-    """Whether it is a union over many values, such as that a number is a multiple of 3 or of 5."""
+    """Whether it is a union over many values, such as that a number is a multiple of 3 or of 5, or its opposite."""
     many = is_positive(values - thresholds.MOST_UNIFORM_VALUES_IN_UNION)
-    return many and isinstance(event, sp.Or) and len(compared_quantities(event)) > 1
+    return many and (isinstance(event, sp.Or) or is_neither(event)) and len(compared_quantities(event)) > 1
 
 
 def by_binomial_law(asked: KnownProbability) -> Steps | None:
@@ -98,6 +113,29 @@ def by_binomial_law(asked: KnownProbability) -> Steps | None:
         return None
     formula, term = family_formula_step(problem, quantity, found.value), mass_term(problem, found.value)
     return by_adding_masses(asked, quantity, MassFunction([found, formula], term, term))
+
+
+def by_given_binomial_total(asked: KnownProbability) -> Steps | None:
+    """One of two binomial variables with one success probability, given their total; that probability cancels."""
+    event, given, free = asked.event, asked.problem.condition, asked.problem.unconditioned
+    if asked.problem.samples or not all(isinstance(part, sp.Eq) and part.rhs.is_Integer for part in (event, given)):
+        return None
+    parts = variables_in(given)
+    if len(parts) != 2 or given.lhs != sp.Add(*parts) or event.lhs not in parts or asked.value == 0:
+        return None
+    if any(part.parents or not isinstance(part.law, Binomial) for part in parts):
+        return None
+    total = free.solver.by_general_rules(free, DistributionOf(given.lhs))
+    if total is None or not isinstance(total.value, Binomial):
+        return None
+    counts: list[tuple[sp.Basic, Any, sp.Expr]]
+    counts = [(x, x.law, event.rhs if x == event.lhs else given.rhs - event.rhs) for x in parts]
+    counts.append((given.lhs, total.value, given.rhs))
+    heads = [probability_that(free, count, "=", value) for count, _, value in counts]
+    masses = [mass_term(free, law)(value) for _, law, value in counts]
+    ways = [choose(law.n, value) for _, law, value in counts]
+    links = (first * second / both for first, second, both in (heads, masses, ways))
+    return [total, asked.final_step("finite.given_binomial_total", *links)]
 
 
 def _draws_set_aside(problem: Problem, variable: Variable) -> dict[Variable, sp.Basic] | None:
@@ -128,9 +166,13 @@ def _one_draw(asked: KnownProbability, variable: Variable) -> Steps | None:
             return None
         favourable -= int(sp.true in possible)
     left = urn.size - len(set_aside)
-    if set_aside and all(draw.position < variable.position for draw in set_aside):
-        return [asked.final_step("finite.urn_after", quotient(favourable, left))]
-    rule = "finite.urn_before" if set_aside else "finite.urn_any_draw" if variable.position else "finite.urn"
-    if not set_aside and not variable.position and urn.size == len(fits) and favourable > 0:
+    share = quotient(favourable, left)
+    if set_aside:
+        are_earlier = all(draw.position < variable.position for draw in set_aside)
+        rule = "finite.urn_after" if are_earlier else "finite.urn_before"
+        return [asked.final_step(rule, share, left=left, favourable=favourable)]
+    are_items_values = set(urn.weights) == {1} and urn.size == len(fits)
+    if are_items_values and not variable.position and favourable > 0:
         return [equally_likely_step(asked, variable, [value for value in urn.values if fits[value]], left)]
-    return [asked.final_step(rule, quotient(favourable, left), left=left)]
+    steps: Steps = [asked.final_step("finite.urn_any_draw" if variable.position else "finite.urn", share, left=left)]
+    return _in_case(asked.problem, steps) if variable.parents and asked.problem.has_evidence else steps
