@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Name, applied, filled_in, listed
-from symprob.derivation.steps import Derived, Step, chain, grid, step
+from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import Values
 from symprob.estimation.invariance import estimate_by_cases
@@ -50,7 +50,7 @@ def optimum(
 
     def find(ranges: Assumptions, values: Values) -> Maximum:
         function = own.within(ranges, values)
-        found = global_maximum(function) if direction > 0 else _minimum(function, g)
+        found = (_binomial_peak(function) or global_maximum(function)) if direction > 0 else _minimum(function, g)
         if isinstance(found.failure, ZeroLikelihood):
             return replace(found, failure=Undefined("optimum.infeasible", unknowns=listed(unknowns)))
         return found if place else _with_height_for_peak(found, function, direction)
@@ -72,6 +72,25 @@ def optimum(
         yield found
 
     return Derived(value, working)
+
+
+def _binomial_peak(function: Objective) -> Maximum | None:
+    """The maximum of C(n, k) times a positive factor over a count n, by the ratio of successive values."""
+    n, ways = function.unknowns[0], next(iter(function.log.atoms(sp.binomial)), sp.S.One)
+    if not (n.is_integer and function.log.free_symbols == {n} and ways.args[:1] == (n,) and ways.args[1].is_Integer):
+        return None
+    k, ranges = ways.args[1], function.inside
+    below, above = (ranges.assuming(compare(n, sign, k)).refined(function.log) for sign in ("<", ">="))
+    is_cut = below in (0, above) and ranges.holds(n >= 0)
+    if function.unknowns[1:] or not is_cut or ranges.sign(scale := above / ways) != 1:
+        return None
+    # Below k the function is 0, and from there on it is positive and has a logarithm.
+    terms = (sp.log(ways), *sp.Add.make_args(sp.expand_log(sp.log(scale))))
+    found = global_maximum(replace(function, terms=terms, domain=(*function.domain, compare(n, ">=", k))))
+    is_by_ratio = not found.failure and any(
+        said.role is Role.SUCCESSIVE_RATIO for said in Derived(0, found.working).steps
+    )
+    return found if is_by_ratio else None
 
 
 def _idle_sizes(formula: sp.Expr, unknowns: Sequence[sp.Symbol], ranges: Assumptions) -> dict[sp.Symbol, sp.Expr]:

@@ -12,6 +12,7 @@ from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution, Family, GeneratingFunction
+from symprob.families.listed_laws import Table
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.rules.moment_identities import as_answered
 from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers, where_finite
@@ -62,7 +63,9 @@ def through_pgf(problem: Problem, question: Question[sp.Expr], pgf: type[Questio
 def _stated_function(problem: Problem, x: sp.Expr) -> GeneratingFunction | None:
     """The function by which the quantity was declared, as one variable or as a sum of several."""
     if isinstance(x, Variable):
-        return x.law.generating_function
+        # The model has multiplied out a function that it reads as a table.
+        stated = x.law.generating_function
+        return stated._replace(formula=sp.expand(stated.formula)) if stated and isinstance(x.law, Table) else stated
     wholes = filter(None, (term.law.function_of_sum for term in variables_in(x)))
     return next((function for name, function in wholes if getattr(problem.show(x), "name", None) == name), None)
 
@@ -113,6 +116,8 @@ def _derivative(formula: sp.Expr, point: sp.Symbol, order: int) -> sp.Expr:
     masked = formula.xreplace(constants)
     inner = masked.base if masked.is_Pow and masked.exp.is_Symbol else masked
     is_fraction = inner.subs(sp.exp(point), point).is_rational_function(point) and sp.denom(inner).has(point)
+    if isinstance(formula, sp.exp) and order == 2:
+        return (formula.exp.diff(point, 2) + formula.exp.diff(point) ** 2) * formula
     if formula.is_Add or (formula.has(sp.exp) and not is_fraction):
         return sp.Add(*(term.diff(point, order) for term in sp.Add.make_args(formula)))
     bases = {power.base for power in masked.atoms(sp.Pow)}
@@ -130,11 +135,8 @@ def _by_derivatives(
     (x, second_of), (letter, point, formula) = _subject(question), function
     is_pgf = letter == "G"
     centre = sp.S.One if is_pgf else sp.S.Zero
-    if (
-        x.is_Add
-        and not _stated_function(problem, x)
-        and sum(factor.has(sp.Add, sp.exp) and factor.has(point) for factor in sp.Mul.make_args(formula)) > 1
-    ):
+    factors = sum(factor.has(sp.Add, sp.exp) and factor.has(point) for factor in sp.Mul.make_args(formula))
+    if x.is_Add and factors > 1 and not _stated_function(problem, x):
         # The moments of the terms are added sooner than their product is differentiated.
         return
     slopes = [_derivative(formula, point, order) for order in (1, 2)]

@@ -4,6 +4,7 @@ import sympy as sp
 
 from symprob.derivation.formula import Dots, Formula, listed, relation, show
 from symprob.derivation.steps import Line, Role, Step, step
+from symprob.families.discrete import BetaBinomial
 from symprob.families.distribution import Distribution, Family
 
 
@@ -23,4 +24,5 @@ def mass_formula_step(variable: Formula, law: Distribution, k: sp.Symbol, line: 
     """The line P(X = k) = ..., with the values of k where they can be listed."""
     if (values := values_of_count(law, k)) is None:
         return step("finite.family_formula", line, variable=variable)
-    return step("finite.mass_formula", line, variable=variable, values=values, role=Role.MASS_FORMULA)
+    rule = "finite.beta_mass_formula" if isinstance(law, BetaBinomial) else "finite.mass_formula"
+    return step(rule, line, variable=variable, values=values, role=Role.MASS_FORMULA)

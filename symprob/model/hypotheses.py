@@ -25,6 +25,7 @@ from symprob.exact.logic import compare, conjuncts
 from symprob.families.copies import Copies
 from symprob.families.discrete import EquallyLikely
 from symprob.families.distribution import Family, expression_of, is_real_term
+from symprob.families.half_line import Exponential
 from symprob.model.evidence import Evidence, as_evidence
 from symprob.model.inquiry import FIT, TABLE, Inquiry
 from symprob.model.quantities import Quantity, join_events, quantity
@@ -72,6 +73,8 @@ def fit(variable: Any) -> NullHypothesis:
     law = subject.expression.law
     if isinstance(law, EquallyLikely):
         null = phrase("statistics.fits_equally", variable=subject.written, chance=1 / law.size())
+    elif isinstance(law, Exponential) and law.spelt:
+        null = phrase("statistics.fits_exponential", variable=subject.written, mean=law.mean())
     else:
         rule = "statistics.fits" if isinstance(law, Family) else "statistics.fits_stated"
         null = phrase(rule, variable=subject.written, law=law.written)

@@ -53,7 +53,21 @@ class VarianceOf(Question[sp.Expr]):
             numbers = [show(square.value) - show(mean.value) ** 2] if is_finite_throughout(mean.value) else []
             return step("inference.variance", chain(self.head(problem), formula, *numbers, value))
 
-        return Derived(value, lambda: [mean, square, last()])
+        return Derived(value, lambda: [*_through_cases_once(mean, square), last()])
+
+
+def _through_cases_once(mean: Derived[sp.Expr], square: Derived[sp.Expr]) -> list[Derived[sp.Expr]]:
+    """The mean and the mean square; where each step towards the second opens as one towards the first, only those."""
+    pairs = list(zip(mean.steps[:-1], square.steps[:-1], strict=False))
+    # Each question draws the variables of its cases afresh, so they are compared by name.
+    are_extended = all(
+        len(long.lines) > len(short.lines) and repr(short) == repr(replace(long, lines=long.lines[: len(short.lines)]))
+        for short, long in pairs
+    )
+    if not pairs or len(mean.steps) != len(square.steps) or not are_extended:
+        return [mean, square]
+    average = derived_by(mean.value, mean.steps[-1:])
+    return [derived_by(square.value, [*square.steps[:-1], average, square.steps[-1]]), average]
 
 
 class CovarianceOf(Question[sp.Expr]):

@@ -51,9 +51,8 @@ def in_words(premise: Formula, *, observed: bool) -> Step | None:
         return step("render.summary" if isinstance(data, f.Phrase) else "render.sample", variable=variable, data=data)
     if isinstance(premise, f.Relation) and premise.signs == ("=",) and isinstance(premise.sides[0], f.Name):
         return None if observed else _frequencies(*premise.sides) or definition_in_words(*premise.sides)
-    if isinstance(premise, f.Relation) and premise.signs == ("|", "~") and call_parts(premise.sides[2])[0] == "Density":
-        names, given, law = premise.sides
-        return step("render.declare_conditional_density", law, names=names, given=given)
+    if isinstance(premise, f.Relation) and premise.signs == ("|", "~"):
+        return _declared_given(*premise.sides)
     return _declared(*premise.sides) if isinstance(premise, f.Relation) and premise.signs == ("~",) else None
 
 
@@ -63,18 +62,27 @@ def _frequencies(name: Formula, value: Formula) -> Step | None:
     return step("descriptive.frequencies", table, x=name) if table and is_counted else None
 
 
+def _declared_given(names: Formula, given: Formula, law: Formula) -> Step | None:
+    kind, arguments, _ = call_parts(law)
+    if kind == "Exponential" and not any(isinstance(node, f.CaseList) for node in law.walk()):
+        keyword, mean = keyword_and_value(arguments[0])
+        said = step("render.declare_conditional_exponential", names=names, given=given, mean=mean)
+        return said if keyword == "mean" else None
+    return step("render.declare_conditional_density", law, names=names, given=given) if kind == "Density" else None
+
+
 def _declared(names: Formula, law: Formula) -> Step | None:
     copies = isinstance(names, f.Listed) and not names.brackets and len(names.items) > 1
     subject = f.phrase("render.each", names=names) if copies else names
-    if table := stated_grid(f.phrase("render.value") if copies else names, law, f.Name("P")):
+    are_several = copies or any(isinstance(node, f.Dots) for node in names.walk())
+    if table := stated_grid(f.phrase("render.value") if are_several else names, law, f.Name("P")):
         return step("render.declare_table", table, names=subject)
     if table := conditional_grid(law):
         return step("render.declare_conditional_table", table, names=subject)
     if isinstance(law, f.Listed) and not any(isinstance(item, f.Relation) for item in law.items):
         return step("render.declare_uniform", names=subject, values=law)
     if urn := _urns_by_case(law):
-        is_single = not copies and not any(isinstance(node, f.Dots) for node in names.walk())
-        is_single = is_single and getattr(names, "index", None) is None
+        is_single = not are_several and getattr(names, "index", None) is None
         if isinstance(urn, f.CaseList):
             return step(
                 "render.declare_one_draw_by_case" if is_single else "render.declare_drawn_by_case", urn, names=names

@@ -19,6 +19,7 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Role, step
 from symprob.errors import Invalid, Unsolved
+from symprob.exact.names import unused_name
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family, GeneratingFunction
 from symprob.families.generating_functions import law_with_mgf
 from symprob.families.listed_laws import Table
@@ -96,8 +97,10 @@ def _expansion(law: Table, stated: GeneratingFunction, names: Listed, equation: 
     if sp.Add(*terms) != stated.formula:
         assert isinstance(equation, Relation)
         equation = Relation((*equation.sides, total(abridged(terms, MOST_ENTRIES_SHOWN))), ("=", "="))
-    key = "worksheet.pgf_of_table" if is_pgf else "worksheet.mgf_of_table"
-    return WholeSentence.of(key, names=names, equation=equation)
+    if not is_pgf:
+        return WholeSentence.of("worksheet.mgf_of_table", names=names, equation=equation)
+    r = sp.Symbol(unused_name("rjn", {symbol.name for symbol in stated.formula.free_symbols}))
+    return WholeSentence.of("worksheet.pgf_of_table", names=names, equation=equation, value=r, power=point**r)
 
 
 def _standard_form(law: Distribution, name: str, letter: str) -> dict[str, Any]:

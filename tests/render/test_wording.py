@@ -129,6 +129,10 @@ def test_a_result_is_not_recalled_for_another_variable_with_its_letter():
     ("worksheet", "line"),
     [
         ("X[1..50] ~ Poisson(1/10)\nP(max(X) = 0)", "= (e^(−1/10))⁵⁰ − 0 = e⁻⁵"),
+        ("X[1..3] ~ Poisson(1)\nE(max(X))", "(Γ(k + 1, 1)/k! − e⁻¹/k!)³"),
+        ("X ~ {1: 1/2, -1: 1/2}\nY ~ Poisson(2)\nP(X*Y = k)", "if k > 0 ⎩ 2^(−k) e⁻²/(2 · (−k)!)"),
+        ("X ~ N(5, 20^2)\nY ~ B(3, P(abs(X) > 30))\nP(Y >= 1)", "P(Y ≥ 1) ≈ 1 − (1 − 0.14571)³ ≈ 0.3765"),
+        ("X ~ Geometric(0.4)\nY ~ Geometric(0.5)\nE(min(X, Y))", "L ~ Geometric(0.7)"),
         ("F[1..8] ~ Die(6)\nE(distinct(F))", "Answer. E(X) = 6 × (1 − (5/6)⁸) ≈ 4.60459"),
         ("X ~ Binomial(600, 0.004)\nP(X > 3, approx = poisson)", "is approximately 0.221277"),
         ("X ~ N(1010, 8^2)\nP(X > 1020 | X > 1000)", "= (1 − Φ(1.25))/Φ(1.25) ≈ 0.118130"),

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.derivation.formula import abridged, applied, product, relation, show
+from symprob.derivation.formula import ClosedForm, abridged, applied, product, relation, show
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.logic import (
@@ -21,21 +21,18 @@ from symprob.exact.logic import (
     substituted,
 )
 from symprob.exact.series.factorials import tidy_with_factorials
+from symprob.exact.tidy import tidy
 from symprob.families.by_formula import Mass
-from symprob.families.discrete import DiscreteFamily, EquallyLikely
+from symprob.families.discrete import DiscreteFamily, EquallyLikely, Geometric
 from symprob.families.distribution import Distribution
 from symprob.families.listed_laws import Table
+from symprob.families.recognition import recognise_family
 from symprob.inference.countable.index_conditions import integer_interval
 from symprob.inference.countable.lattice_cells import index_named, taken_names
 from symprob.inference.order_statistics import bounds_on_terms, order_statistic_cdf
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
 from symprob.inference.rules.family_sums import unused_letter
-from symprob.inference.rules.reductions import (
-    Reduction,
-    by_substitution,
-    fixed_steps,
-    substitute_if_isolated,
-)
+from symprob.inference.rules.reductions import Reduction, by_substitution, fixed_steps, substitute_if_isolated
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, draw, variables_in
@@ -60,6 +57,34 @@ def bound_each_term(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reductio
     return by_substitution(problem, targets, values, fixed_steps(*lines)) if values else None
 
 
+def probability_of_extreme_value(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
+    """P(max = c) as P(max ≤ c) − P(max < c), and likewise for min. It needs independent counts of one law."""
+    if problem.has_evidence or not (isinstance(event, sp.Eq) and event.rhs.is_Integer):
+        return None
+    node, point = event.args
+    if not (isinstance(node, Ranked) and node.is_extreme and _terms_occur_only_in(problem, (event,), node)):
+        return None
+    first, count = node.terms[0], len(node.terms)
+    if not isinstance(first.law, DiscreteFamily | Mass) or any(term.law != first.law for term in node.terms):
+        return None
+    signs = ("<=", "<") if node.is_greatest else (">=", ">")
+    reached, missed = (problem.solve(ProbabilityOf(compare(first, sign, point))) for sign in signs)
+    value = tidy(reached.value**count - missed.value**count, problem.ranges)
+
+    def working() -> Iterator[Step | Derived[Any]]:
+        k = index_named("k", taken_names(problem, event))
+        yield from (chance for chance in (reached, missed) if chance.value not in (0, 1))
+        extreme, term = (problem.head("P", relation(problem.show(x), signs[0], k)) for x in (node, first))
+        yield step("finite.greatest" if node.is_greatest else "finite.least", chain(extreme, term**count), k=k)
+        within, beyond = (problem.head("P", relation(problem.show(node), sign, point)) for sign in signs)
+        powers = show(reached.value) ** count - (show(missed.value) ** count if missed.value != 0 else 0)
+        is_expanded = value.is_Add and len(value.args) > 2
+        links = [ClosedForm(powers, value)] if is_expanded else [powers, value]
+        yield step("finite.as_difference", chain(problem.head("P", event), within - beyond, *links))
+
+    return Derived(value, working)
+
+
 def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
     """An order statistic becomes a variable, whose mass is the step in its cdf.
 
@@ -71,12 +96,8 @@ def replace_discrete_order_statistic(problem: Problem, targets: tuple[sp.Basic, 
             continue
         laws = [term.law for term in terms]
         # The mass function that is asked for is found in its own letter.
-        asked = {
-            event.rhs.name
-            for event in targets
-            if isinstance(event, sp.Eq) and event.lhs == node and event.rhs.is_Symbol
-        }
-        k = index_named("k", taken_names(problem, *targets) - (asked & {"k"}))
+        is_asked_at_k = any(isinstance(x, sp.Eq) and x.lhs == node and str(x.rhs) == "k" for x in targets)
+        k = index_named("k", set() if is_asked_at_k else taken_names(problem, *targets))
         alike = len(set(laws)) == 1
         if not all(isinstance(law, DiscreteFamily | Mass) and law.support(k) == laws[0].support(k) for law in laws):
             continue
@@ -96,41 +117,52 @@ def _is_usable_cdf(cdf: sp.Expr, law: Distribution, k: sp.Symbol, ranges: Assump
     return ends is not None and substituted(cdf, {k: ends[0] - 1}) == 0
 
 
+def _order_statistic_mass(node: Ranked, k: sp.Symbol, cdfs: list[sp.Expr], ranges: Assumptions) -> sp.Expr:
+    """The step at k in its distribution function, from those of the terms."""
+    if cdfs[0].has(sp.uppergamma) and len(set(cdfs)) == 1:
+        # With the mass as a factor of every term, the series that use this are seen to converge.
+        height, rise = sp.Dummy(), sp.Dummy()
+        now, before = (order_statistic_cdf([each] * len(cdfs), node.low) for each in (height, height - rise))
+        return sp.expand(now - before).xreplace({height: cdfs[0], rise: node.terms[0].law.density(k)})
+    cdf = order_statistic_cdf(cdfs, node.low)
+    return tidy_with_factorials(cdf - cdf.xreplace({k: k - 1}), ranges)
+
+
 def _replace_order_statistic(
     problem: Problem, targets: tuple[sp.Basic, ...], node: Ranked, k: sp.Symbol, singles: list[Derived[sp.Expr]]
 ) -> Reduction | None:
-    count, support = len(singles), node.terms[0].law.support(k)
-    rule = {1: "countable.least", count: "countable.greatest"}.get(node.low, "countable.ranked")
-    cdf = order_statistic_cdf([single.value for single in singles], node.low)
-    if cdf.has(sp.uppergamma) and len(set(singles)) == 1:
-        # With the mass as a factor of every term, the series that use this are seen to converge.
-        height, rise = sp.Dummy(), sp.Dummy()
-        gap = sp.expand(
-            order_statistic_cdf([height] * count, node.low) - order_statistic_cdf([height - rise] * count, node.low)
-        )
-        mass = gap.xreplace({height: singles[0].value, rise: node.terms[0].law.density(k)})
-    else:
-        mass = tidy_with_factorials(cdf - cdf.xreplace({k: k - 1}), problem.ranges.assuming(support))
-    (variable,) = draw(Mass(k, mass, support), [(unused_letter(problem, targets, "MWVZ"), None)])
+    support, is_least = node.terms[0].law.support(k), node.low == 1
+    within, cdfs = problem.unconditioned.assuming(support), [single.value for single in singles]
+    mass = _order_statistic_mass(node, k, cdfs, within.ranges)
+    are_waits = is_least and all(isinstance(x.law, Geometric) and x.law.p.is_number for x in node.terms)
+    family = recognise_family(mass, k, sp.S.One, sp.oo, problem.ranges) if are_waits else None
+    mass = family.density(k) if family else mass
+    law = family or Mass(k, mass, support)
+    (variable,) = draw(law, [(unused_letter(problem, targets, "LWVZ" if is_least else "MWVZ"), None)])
 
     def working() -> Iterator[Step | Derived[Any]]:
-        sign, chances = "<=", singles
-        if node.low == 1:
-            within = problem.unconditioned.assuming(support)
-            sign, chances = ">", ask_once_per_copy(within, ProbabilityOf, [compare(x, ">", k) for x in node.terms])
+        sign = ">" if is_least else "<="
+        chances = ask_once_per_copy(within, ProbabilityOf, [compare(x, sign, k) for x in node.terms])
         yield from chances
         now, before = (applied("P", relation(variable, sign, end)) for end in (k, k - 1))
-        each = [product(abridged(applied("P", relation(x, sign, k)) for x in node.terms))] if node.is_extreme else []
-        height = sp.powsimp(sp.Mul(*(chance.value for chance in chances))) if node.low == 1 else cdf
-        yield step(
-            rule, chain(now, *each, height), quantity=relation(variable, "=", problem.show(node)), k=k, rank=node.low
-        )
-        earlier = show(height.xreplace({k: k - 1}))
-        links = [before - now, earlier - height] if node.low == 1 else [now - before, show(height) - earlier]
-        links = links if node.is_extreme else links[:1]
-        yield step(
-            "countable.steps_of_cdf", chain(applied("P", relation(variable, "=", k)), *links, mass), support=support
-        )
+        words = {"quantity": relation(variable, "=", problem.show(node)), "k": k}
+        links = [before - now if is_least else now - before]
+        if node.is_extreme:
+            height = sp.powsimp(sp.Mul(*(chance.value for chance in chances)))
+            earlier = height.xreplace({k: k - 1})
+            if height.has(sp.uppergamma):
+                # That formula divides by (k − 1)!, which has no value at k = 0.
+                pairs = zip(chances, node.terms, strict=True)
+                earlier = sp.Mul(*(p.value + (1 if is_least else -1) * x.law.density(k) for p, x in pairs))
+            factors = product(abridged(applied("P", relation(x, sign, k)) for x in node.terms))
+            yield step("countable.least" if is_least else "countable.greatest", chain(now, factors, height), **words)
+            links.append(show(earlier) - height if is_least else show(height) - earlier)
+        else:
+            yield step("countable.ranked", chain(now, order_statistic_cdf(cdfs, node.low)), rank=node.low, **words)
+        line = chain(applied("P", relation(variable, "=", k)), *links, mass)
+        yield step("countable.steps_of_cdf", line, support=support)
+        if family:
+            yield step("countable.recognised", relation(variable, "~", law), law=law)
 
     return by_substitution(problem, targets, {node: variable}, working)
 

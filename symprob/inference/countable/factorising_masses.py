@@ -16,10 +16,7 @@ from symprob.inference.countable.lattice_cells import lattice_cells_of
 from symprob.inference.countable.mass_functions import mass_at_new_indices
 from symprob.inference.countable.piecewise_sums import piecewise_total
 from symprob.inference.rules.reductions import fixed_steps
-from symprob.inference.symbolic_independence import (
-    dependent_unless_zero,
-    verdict_from_events,
-)
+from symprob.inference.symbolic_independence import dependent_unless_zero, verdict_from_events
 from symprob.model.law_questions import MassOf, TableOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WITNESS_POINTS, MOST_WITNESS_VALUES, MOST_WITNESSES

@@ -130,14 +130,10 @@ def entropy_by_sum(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Derived
     for support, piece in nonzero_pieces(mass.value, problem.ranges):
         within = problem.ranges.assuming(support)
         positive = all(-1 not in within.signs(factor.as_base_exp()[0]) for factor in sp.Mul.make_args(piece))
-        cells.append(
-            LatticeCell(
-                support, -piece * (_expanded_logarithm(piece) if positive else sp.log(piece)), sp.Tuple(), points
-            )
-        )
-    found = CellTotal(cells, LatticeSummer(problem.ranges).sum_cells(cells), problem.ranges).as_derived(
-        head, rule="countable.entropy"
-    )
+        logarithm = _expanded_logarithm(piece) if positive else sp.log(piece)
+        cells.append(LatticeCell(support, -piece * logarithm, sp.Tuple(), points))
+    summed = CellTotal(cells, LatticeSummer(problem.ranges).sum_cells(cells), problem.ranges)
+    found = summed.as_derived(head, rule="countable.entropy")
     return Derived(found.value, lambda: [mass, found])
 
 

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprob.derivation.formula import (
     Formula,
+    Value,
     abridged,
     filled_in,
     product,
@@ -98,7 +99,7 @@ def from_masses(
     named = [x for x in variables if not isinstance(x.law, Mass) or x.law.dimension > 1 or x.parents]
     are_plain = are_independent_counts(named) and (len(variables) == 1 or len(cells.after) == 1)
     each = [_series_of_masses(problem, variables, cell, weight) for cell in cells.after] if are_plain else []
-    if not each or not all(each):
+    if not each or not all(each) or not any(cell.done for cell in cells.after):
         yield cells.with_working(head, value, rule)
         return
     yield from general_masses(problem, asked)
@@ -109,9 +110,12 @@ def _series_of_masses(
     problem: Problem, variables: list[Variable], cell: LatticeCell, quantity: sp.Expr
 ) -> list[Formula]:
     """The quantity times the masses along a progression, such as even values, in symbols and then by formula."""
-    if cell.condition is not sp.true or len(cell.done) != 1 or len(cell.point) != len(variables):
+    if cell.condition is not sp.true or len(cell.done) > 1 or len(cell.point) != len(variables):
         return []
-    ((index, low, high),), pairs = cell.done, list(zip(variables, cell.point[::-1], strict=True))
+    pairs = list(zip(variables, cell.point[::-1], strict=True))
+    if not cell.done:
+        return _term_at_point(problem, pairs, quantity, cell.weight)
+    ((index, low, high),) = cell.done
     weight = substituted(quantity, dict(pairs))
     masses = [variable.law.density(value) for variable, value in pairs]
     # An event may also have become a factor of the terms.
@@ -127,11 +131,22 @@ def _series_of_masses(
         # The first term times a power of the common ratio.
         ratio = sp.Mul(*((1 - x.law.parameters[0]) ** rise for x, rise in zip(variables, steps, strict=True)))
         terms.append(show(tidy(cell.summand.xreplace({index: low}), problem.ranges)) * show(ratio) ** (index - low))
-    is_rational = weight.is_rational_function(index) or cell.summand.is_rational_function(index)
-    if lead and is_rational and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
+    may_cancel = weight.has(sp.factorial) or any(x.is_rational_function(index) for x in (weight, cell.summand))
+    if lead and may_cancel and cell.summand.count(index) < sp.Tuple(weight, *masses).count(index):
         # Factors have cancelled.
         terms.append(show(cell.summand))
     return [written_sum(term, index, low, high) for term in dict.fromkeys(terms)]
+
+
+def _term_at_point(
+    problem: Problem, pairs: list[tuple[Variable, sp.Expr]], quantity: sp.Expr, term: sp.Expr
+) -> list[Formula]:
+    """A term of a mean that stands apart from its series, as the quantity's value there times the masses."""
+    masses = sp.Mul(*(variable.law.density(value) for variable, value in pairs))
+    if not variables_in(quantity) or tidy(term - substituted(quantity, dict(pairs)) * masses, problem.ranges) != 0:
+        return []
+    there = Value(quantity, {variable: show(value) for variable, value in pairs})
+    return [product([there, *(_mass_head(problem, variable, value) for variable, value in pairs)])]
 
 
 def steps_at_points(

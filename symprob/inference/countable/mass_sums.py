@@ -85,12 +85,9 @@ def total_at_few_points(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] |
 def _by_complement(problem: Problem, event: sp.Basic) -> Derived[sp.Expr]:
     """1 − P(not A), with the opposite event summed over a discrete joint law."""
     opposite = negation(event)
-    if (
-        isinstance(event, sp.Gt | sp.Ge)
-        and isinstance(event.lhs, Variable)
-        and isinstance(event.lhs.law, Poisson | Binomial)
-    ):
-        opposite = compare(event.lhs, "==", 0) if event.rhs == int(isinstance(event, sp.Ge)) else opposite
+    is_count = isinstance(event, sp.Gt | sp.Ge) and isinstance(getattr(event.lhs, "law", None), Poisson | Binomial)
+    if is_count and event.rhs == int(isinstance(event, sp.Ge)):
+        opposite = compare(event.lhs, "==", 0)
     name = problem.head("P", opposite)
     chance = _geometric_tail(problem, opposite, name) or _summed_probability(problem, opposite, name)
     value = tidy_with_factorials(sp.piecewise_fold(1 - chance.value), problem.ranges)
@@ -123,9 +120,8 @@ def _point_mass(problem: Problem, event: sp.Basic, head: Formula) -> Derived[sp.
     if not are_independent_counts([x]) or variables_in(k):
         return None
     if k.is_Symbol and law.bounds()[1] is sp.oo and k not in law.free_symbols and law.variance() != 0:
-        value = problem.ranges.refined(
-            sp.Piecewise((sp.powsimp(law.density(k), combine="exp"), law.support(k)), (0, True))
-        )
+        mass = sp.powsimp(law.density(k), combine="exp")
+        value = problem.ranges.refined(sp.Piecewise((mass, law.support(k)), (0, True)))
         line = chain(problem.head("P", event), written_density(law, k))
         return Derived(value, lambda: [mass_formula_step(problem.show(x), law, k, line)])
     if not k.is_Integer or law.free_symbols or law.support(k) is not sp.true:
@@ -222,15 +218,13 @@ def probability_by_sum(problem: Problem, event: sp.Basic, head: Formula, *points
             written = Logic("comma", (problem.show(event), problem.show(problem.condition)))
             before = replace(possible.unconditioned, names={**problem.names, both: written})
             name = before.head("P", both)
-            return name, probability_by_sum(before, both, name, *points) if points else before.solve(
-                ProbabilityOf(both)
-            )
+            found = probability_by_sum(before, both, name, *points) if points else before.solve(ProbabilityOf(both))
+            return name, found
 
         return conditional_sum(problem, head, joint, "finite.conditional", points)
-    if found := _point_mass(problem, event, head) or _geometric_tail(problem, event, head):
-        return found
-    if found := _geometric_race(problem, event, head):
-        return found
+    for method in (_point_mass, _geometric_tail, _geometric_race):
+        if found := method(problem, event, head):
+            return found
     if _is_upper_tail(event) or _failures_needed(event) == 1 or _geometric_tail(problem, negation(event), head):
         return _by_complement(problem, event)
     try:
@@ -285,6 +279,15 @@ def mean_by_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
     if found.value is sp.nan:
         raise Undefined("countable.no_mean", quantity=problem.show(quantity))
     return found
+
+
+def factorial_moment(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
+    """E(X(X − 1)(X − 2)⋯) of a named count as one series, which is shorter than those of its powers."""
+    variables, order = variables_in(quantity), len(quantity.args)
+    if problem.has_evidence or len(variables) != 1 or order < 3 or not are_independent_counts(variables):
+        return None
+    is_falling = quantity == sp.Mul(*(variables[0] - place for place in range(order)))
+    return mean_by_sum(problem, quantity) if is_falling else None
 
 
 def total_of_mass_function(law: Mass, ranges: Assumptions) -> Derived[sp.Expr]:

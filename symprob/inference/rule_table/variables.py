@@ -64,10 +64,12 @@ def named_tails() -> list[Rule]:
 def finite_engine() -> list[Rule]:
     from symprob.inference.finite import distributions, means_and_variances, probabilities, product_of_margins
     from symprob.inference.finite.piecewise_answers import finite_method
+    from symprob.inference.rules.indicators import with_chance_lettered
     from symprob.inference.rules.simplify_evidence import is_given_parameter, substitute_observed_value
 
     return [
         rewrite(MOMENTS, substitute_observed_value, when=is_given_parameter),
+        Rule([ProbabilityOf, MeanOf, VarianceOf], with_chance_lettered, optional=True),
         finite_method(ProbabilityOf, probabilities.probability, in_pieces=True),
         finite_method(CdfOf, probabilities.step_function, when=probabilities.asks_whole_function),
         finite_method(QuantileOf, probabilities.quantile_from_table, in_pieces=True),
@@ -164,6 +166,7 @@ def general_rules() -> list[Rule]:
         rewrite([MeanOf, CovarianceOf], cochran.replace_by_chi_squared, when=cochran.is_long_to_expand, optional=True),
         method(MeanOf, family_formulas.mean_of_exponential),
         rewrite([MeanOf], family_sums.replace_family_sum, when=lambda _, mean: not mean.targets[0].is_Add),
+        method(MeanOf, mass_sums.factorial_moment, optional=True),
         method(MeanOf, tower_property.linearity_or_centring),
         method(MeanOf, expectation_rules.independent_product),
         method(MeanOf, expectation_rules.power_of_sum),
@@ -210,6 +213,8 @@ def series() -> list[Rule]:
         method(MeanOf, capped_counts.mean_of_capped_count),
         rewrite([ProbabilityOf], extremes_and_occupancy.bound_each_term, upper_tails.wait_as_successes),
         Rule([ProbabilityOf], upper_tails.by_complement_of_total, optional=True),
+        method(ProbabilityOf, extremes_and_occupancy.probability_of_extreme_value),
+        rewrite([VarianceOf], extremes_and_occupancy.replace_discrete_order_statistic),
         rewrite([*CHANCES, MassOf, MeanOf, TableOf], *aggregates, when=_has_only_symbols_for_points),
         replace(event_method([*CHANCES, MassOf], mass_sums.probability_by_sum), when=_has_only_symbols_for_points),
         method(MeanOf, mass_sums.mean_by_sum),

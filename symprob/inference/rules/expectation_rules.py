@@ -23,11 +23,7 @@ from symprob.inference.rules.linear_combinations import (
     multiplied_out,
     weighted_terms,
 )
-from symprob.inference.rules.model_structure import (
-    independent_groups,
-    moment_key,
-    ranges_with_supports,
-)
+from symprob.inference.rules.model_structure import independent_groups, moment_key, ranges_with_supports
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question

@@ -28,15 +28,18 @@ from symprob.families.bounded import Uniform
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.linear_combinations import (
-    random_weights,
-)
-from symprob.inference.rules.model_structure import (
-    distributed_as,
-    marginal_given_parents,
-)
+from symprob.inference.rules.linear_combinations import random_weights
+from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents
 from symprob.inference.rules.moment_identities import mean_of_product
-from symprob.model.moment_questions import MeanOf, MgfOf, VarianceOf, as_range_of, finite_formula, where_finite
+from symprob.model.moment_questions import (
+    MeanOf,
+    MgfOf,
+    VarianceOf,
+    as_range_of,
+    finite_formula,
+    finite_piece,
+    where_finite,
+)
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, symbols_in, variables_in
 from symprob.thresholds.rules import HIGHEST_POWER_OF_SUM
@@ -59,10 +62,8 @@ def _formula_with_numbers(law: Family, fact: Callable[[Distribution], Any], valu
         formula = next((piece for piece, when in formula.args if substituted(when, values) is sp.true), formula)
     if not is_finite_throughout(formula) or not is_finite_throughout(value) or formula.is_Symbol:
         return []
-    if (
-        law.free_symbols
-        and sum(letter in formula.free_symbols and n.is_number for letter, n in zip(letters, numbers, strict=True)) < 2
-    ):
+    filled = sum(letter in formula.free_symbols and n.is_number for letter, n in zip(letters, numbers, strict=True))
+    if law.free_symbols and filled < 2:
         # With fewer than two numbers there is no arithmetic to show.
         return []
     return [Value(formula, dict(zip(letters, map(show, numbers), strict=True)))]
@@ -85,12 +86,14 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     return law.with_parameters(letters)
 
 
-def _in_sentence(problem: Problem, law: Family, variable: Variable) -> Family | Formula:
-    """The law if books have a symbol for it, as they have N(0, 1); otherwise its variable stands for it."""
-    needs_words = law.spelt if isinstance(law, Exponential) else law.convention or isinstance(law, Gamma)
-    if law.discrete or not needs_words:
-        return law
-    return phrase("rules.conditional_law", variable=variable) if problem.supposed else problem.show(variable)
+def law_in_words(law: Distribution | None) -> Formula | None:
+    """The law by its parameters' names, if books have no symbol for it that shows which are meant."""
+    if isinstance(law, Exponential) and law.spelt:
+        return phrase("rules.exponential_law", mean=law.mean())
+    if isinstance(law, Gamma):
+        key, size = ("render.with_scale", 1 / law.rate) if law.spelt else ("render.with_rate", law.rate)
+        return phrase("rules.gamma_law", shape=law.shape, size=phrase(key, value=size))
+    return None
 
 
 def _general_formula_step(
@@ -103,16 +106,12 @@ def _general_formula_step(
     formula, when = whole.args[0] if isinstance(whole := fact(general), sp.Piecewise) else (whole, sp.true)
     if not is_finite_throughout(formula) or formula.has(sp.Piecewise) or (law.spelt and formula.is_Symbol):
         return None
-    for point in when.free_symbols - general.free_symbols:
-        when = as_range_of(point, when)
-    stated = with_condition(relation(line.head, "=", formula), when)
-    if isinstance(general, Exponential) and law.spelt:
-        return step("rules.exponential_formula", line, mean=general.mean(), formula=stated)
-    if isinstance(general, Gamma):
-        key, size = ("render.with_scale", 1 / general.rate) if law.spelt else ("render.with_rate", general.rate)
-        return step("rules.gamma_formula", line, shape=general.shape, size=phrase(key, value=size), formula=stated)
-    model = distributed_as(problem, general, problem.show(variable))
-    return step("rules.family_formula", line, model=model, formula=stated)
+    stated, model = relation(line.head, "=", formula), distributed_as(problem, general, problem.show(variable))
+    if points := when.free_symbols - general.free_symbols:
+        stated, when = with_condition(stated, as_range_of(points.pop(), when)), sp.true
+    if words := law_in_words(general):
+        return step("rules.formula_for_law", line, law=words, formula=with_condition(stated, when))
+    return step("rules.family_formula", line, model=with_condition(model, when), formula=stated)
 
 
 def by_family_formula(
@@ -141,7 +140,7 @@ def by_family_formula(
         elif law.spelt.get("mean") == value:
             yield step("rules.stated_mean", line)
         else:
-            yield step(rule, line, law=_in_sentence(problem, law, quantity))
+            yield step(rule, line, law=law_in_words(law) or law)
 
     return Derived(value, working)
 
@@ -191,21 +190,30 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     return Derived(value, lambda: [step("rules.normal_power", score, *lines)])
 
 
-def family_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    return by_family_formula(
-        problem, quantity, lambda law: law.mean(), problem.head("E", quantity), "rules.family_mean"
-    )
+def family_mean(problem: Problem, x: sp.Expr) -> Derived[sp.Expr] | None:
+    return by_family_formula(problem, x, lambda law: law.mean(), problem.head("E", x), "rules.family_mean")
 
 
-def family_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | None:
-    return by_family_formula(
-        problem, quantity, lambda law: law.variance(), problem.head("Var", quantity), "rules.family_variance"
-    )
+def family_variance(problem: Problem, x: sp.Expr) -> Derived[sp.Expr] | None:
+    return by_family_formula(problem, x, lambda law: law.variance(), problem.head("Var", x), "rules.family_variance")
+
+
+def _gamma_mgf_as_power(law: Distribution | None, t: sp.Expr) -> Formula | None:
+    """(λ/(λ − t))^α, where the power of the rate would otherwise be multiplied out past recognition."""
+    if not (isinstance(law, Gamma) and law.rate.is_Rational and law.rate.p > 1 and law.shape.is_Integer):
+        return None
+    above, below = law.rate.as_numer_denom()
+    return (show(above) / total([above, -below * t])) ** law.shape if law.shape > 1 else None
 
 
 def family_mgf(problem: Problem, quantity: sp.Expr, point: sp.Expr) -> Derived[sp.Expr] | None:
     head = MgfOf(quantity, at=[point]).head(problem)
-    written = partial(where_finite, point=point)
+
+    def written(value: sp.Expr) -> Formula:
+        if point.is_Symbol and (piece := finite_piece(value)) and (power := _gamma_mgf_as_power(quantity.law, point)):
+            return with_condition(power, as_range_of(point, piece[1]))
+        return where_finite(value, point)
+
     found = by_family_formula(problem, quantity, lambda law: law.mgf(point), head, "rules.family_mgf", written)
     if found and quantity.law.recognition and point.is_Symbol:
         line = chain(head, written(found.value))
@@ -230,7 +238,8 @@ def mean_of_exponential(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         t = sp.Symbol(unused_name("tsu", {symbol.name for symbol in problem.symbols_used([quantity])}), real=True)
         yield (general := family_mgf(problem, variables[0], t) or found)
-        links = [filled_in(finite_formula(general.value), {t: point})] if found.value.is_Rational else []
+        there = _gamma_mgf_as_power(law, point) or filled_in(finite_formula(general.value), {t: point})
+        links = [there] if found.value.is_Rational else []
         line = chain(head, MgfOf(*variables, at=[point]).head(problem), *links, found.value)
         is_beyond = found.value is sp.oo
         yield step("sequences.beyond_range", line, point=relation(t, "=", point)) if is_beyond else therefore(line)

@@ -8,13 +8,13 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Name, abridged, name_of, quotient, relation, total
-from symprob.derivation.steps import Derived, Role, Step, step
+from symprob.derivation.steps import Derived, Role, Step, derived_by, step
 from symprob.exact.constants import is_number, is_positive
 from symprob.exact.logic import compare, substituted
 from symprob.exact.names import unused_name
 from symprob.exact.tidy import tidy
 from symprob.families.bounded import Beta
-from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Pascal
+from symprob.families.discrete import Binomial, Geometric, NegativeBinomial, Pascal, Poisson
 from symprob.families.distribution import Distribution, Family
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.vectors import Dirichlet, Multinomial
@@ -216,6 +216,8 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     if isinstance(found.law, Normal) and found.law.free_symbols:
         mean, variance = (tidy(moment, problem.ranges) for moment in (found.law.mean(), found.law.variance()))
         found = replace(found, law=Normal(mean, variance=variance))
+    elif isinstance(found.law, Poisson):
+        found = replace(found, law=Poisson.of(tidy(found.law.rate, problem.ranges)))
     (variable,) = draw(found.law, [place])
     values = {lead: (variable + found.shift) / unit} | {other: sp.S.Zero for other, _ in rest}
     condition, *restated = (_with_sum_named(part, values, variable) for part in (problem.condition, *targets))
@@ -262,12 +264,8 @@ def affine_family_law(problem: Problem, quantities: tuple[sp.Expr, ...]) -> Deri
     if variable.parents or not isinstance(variable.law, Family) or 0 in problem.ranges.signs(scale):
         return None
     if quantity == variable:
-        return Derived(
-            variable.law,
-            fixed_steps(
-                step("rules.declared", distributed_as(problem, variable.law, problem.show(variable)), role=Role.SUMMARY)
-            ),
-        )
+        said = step("rules.declared", distributed_as(problem, variable.law, problem.show(variable)), role=Role.SUMMARY)
+        return derived_by(variable.law, [said])
     if (law := variable.law.affine(scale, shift)) is None:
         return None
     if law.free_symbols:

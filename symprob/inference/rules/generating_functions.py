@@ -48,6 +48,9 @@ def of_combination(problem: Problem, question: GeneratingFunctionOf) -> Derived[
     is_entire = (has_finite_support(v.law) or not (len(own) > 1 or means[v].has(sp.Piecewise)) for v in own)
     if all(is_entire) and (kind is MgfOf or min(weights.values()) > 0):
         value = sp.powsimp(sp.Mul(*lead, *means.values()), combine="exp")
+        if sum(factor.is_Add for factor in sp.Mul.make_args(value)) == len(own) > 1 and value.free_symbols == {t}:
+            # Two tables give a table, whose probabilities are the coefficients.
+            value = sp.powsimp(sp.expand_mul(value), combine="exp")
     elif len(own) == 1 or (value := _product_of_means(question, lead, means, problem.ranges)) is None:
         value = problem.solve(MeanOf(question.power(quantity))).value
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import abridged, filled_in, listed, relation, rounded_decimal, show_each
-from symprob.derivation.steps import Derived, Role, Step, chain, step
-from symprob.errors import SymprobError
+from symprob.derivation.steps import Derived, Role, Step, chain, derived_by, step
 from symprob.exact.logic import all_of, compare, indicator, is_condition, is_indicator, negation
+from symprob.exact.tidy import tidy
 from symprob.families.discrete import Bernoulli, Binomial
 from symprob.families.listed_laws import Table
 from symprob.inference.rules.expectation_rules import ask_once_per_copy
@@ -47,10 +46,8 @@ def replace_events_by_indicators(problem: Problem, targets: tuple[sp.Basic, ...]
 
     There must be several small groups, no other use of their variables, no equation in a continuous one, and no sample.
     """
-    if (
-        problem.samples
-        or sum(not has_finite_support(variable.law) for variable in problem.variables(*targets)) < FEWEST_TRIALS
-    ):
+    endless = sum(not has_finite_support(variable.law) for variable in problem.variables(*targets))
+    if problem.samples or endless < FEWEST_TRIALS:
         return None
     found = set(_indivisible_events(sp.Tuple(problem.condition, *targets)))
     events = sorted(found, key=lambda event: (variables_in(event)[0].serial, str(event)))
@@ -58,9 +55,8 @@ def replace_events_by_indicators(problem: Problem, targets: tuple[sp.Basic, ...]
     if len(groups) < FEWEST_TRIALS or any(len(group) > MOST_EVENTS_IN_TRIAL for group in groups):
         return None
     masks = {event: compare(sp.Dummy(), "==", 1) for event in events}
-    if any(map(is_continuous_equation, sp.Tuple(*events).atoms(sp.Eq))) or not substitute_if_isolated(
-        problem, targets, masks, *events
-    ):
+    has_equation = any(map(is_continuous_equation, sp.Tuple(*events).atoms(sp.Eq)))
+    if has_equation or not substitute_if_isolated(problem, targets, masks, *events):
         return None
     outcomes = [[row for row in product((1, 0), repeat=len(group)) if any(row)] for group in groups]
     patterns = [
@@ -106,44 +102,45 @@ def _as_binomial_count(
     variable = new_variable(problem, targets, Binomial.of(len(events), chance), "NTW")
     if (restated := substitute_if_isolated(problem, targets, {count: variable}, *events)) is None:
         return None
-    name, premises = problem.show(count), list(dict.fromkeys(chances))[:4]
-    law = step("finite.binomial", relation(name, "~", variable.law), trials=len(events), chance=chance)
-    simpler = replace(restated[0], names={**problem.names, variable: name})
-
-    def with_letter(question: Question[Any], value: Any) -> list[Step | Derived[object]]:
-        steps = _with_chance_lettered(simpler, question, variable, value)
-        return [*premises, *steps] if steps else []
-
-    is_from_table = chance.is_number and chance.has(sp.erf) and len(events) <= MOST_TRIALS_WITH_LETTER
-    instead = with_letter if is_from_table and not problem.has_evidence else None
-    return Reduction(simpler, restated[1], fixed_steps(*premises, law), instead=instead)
+    simpler = replace(restated[0], names={**problem.names, variable: problem.show(count)})
+    law = _trials_step(simpler, variable, _letter_for_chance(simpler, variable))
+    return Reduction(simpler, restated[1], fixed_steps(*list(dict.fromkeys(chances))[:4], law))
 
 
-def _with_chance_lettered(
-    problem: Problem, question: Question[Any], count: Variable, value: Any
-) -> list[Step | Derived[object]]:
-    """The working for a binomial count with p for its chance, whose digits are put in at the end; or no steps."""
-    if not question.numeric or not isinstance(value, sp.Expr) or not value.is_number:
-        return []
-    (trials, chance), name = count.law.parameters, problem.show(count)
-    p = sp.Symbol(unused_letter(problem, question.parts, "pqr"), positive=True)
+def _letter_for_chance(problem: Problem, count: Variable) -> sp.Symbol | None:
+    """A letter for a binomial chance such as 2 − Φ(1) − Φ(2), which books do not carry through the working."""
+    trials, chance = count.law.parameters
+    if chance.is_number and chance.has(sp.erf) and trials in range(MOST_TRIALS_WITH_LETTER + 1):
+        return sp.Symbol(unused_letter(problem, (count,), "pqr"), positive=True)
+    return None
+
+
+def _trials_step(problem: Problem, count: Variable, p: sp.Symbol | None) -> Step:
+    trials, chance = count.law.parameters
+    law = relation(problem.show(count), "~", Binomial.of(trials, p) if p else count.law)
+    stated = relation(p, "approx", rounded_decimal(chance, NORMAL_TABLE_DIGITS)) if p else chance
+    return step("finite.binomial", law, trials=trials, chance=stated)
+
+
+def with_chance_lettered(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
+    """A question about one binomial count, worked with a letter for a chance whose digits are put in at the end."""
+    variables = problem.variables(*question.parts)
+    if problem.has_evidence or len(variables) != 1 or not isinstance((count := variables[0]).law, Binomial):
+        return None
+    if (p := _letter_for_chance(problem, count)) is None:
+        return None
+    trials, chance = count.law.parameters
     lettered = new_variable(problem, question.parts, Binomial.of(trials, p), "NTW")
-    own = replace(
-        problem, ranges=problem.ranges.inside(p, sp.S.Zero, sp.S.One), names={**problem.names, lettered: name}
-    )
-    try:
-        found = own.solve(question.with_parts([part.xreplace({count: lettered}) for part in question.parts]))
-    except SymprobError:
-        return []
-    if not found.value.has(p) or not found.value.is_polynomial(p):
-        return []
-    digits = rounded_decimal(chance, NORMAL_TABLE_DIGITS)
-    stated = relation(p, "approx", digits)
-    line = chain(
-        question.head(problem), filled_in(found.value, {p: digits}), rounded_decimal(value, NORMAL_TABLE_DIGITS - 1)
-    )
-    law = step("finite.binomial", relation(name, "~", lettered.law), trials=trials, chance=stated)
-    return [law, found, step("rules.with_chance", line, chance=stated, role=Role.ANSWER)]
+    names = {**problem.names, lettered: problem.show(count)}
+    own = replace(problem, ranges=problem.ranges.inside(p, sp.S.Zero, sp.S.One), names=names)
+    found = own.solve(question.with_parts([part.xreplace({count: lettered}) for part in question.parts]))
+    if found.value.free_symbols != {p} or not found.value.is_polynomial(p):
+        return None
+    value, digits = tidy(found.value.xreplace({p: chance})), rounded_decimal(chance, NORMAL_TABLE_DIGITS)
+    links = filled_in(found.value, {p: digits}), rounded_decimal(value, NORMAL_TABLE_DIGITS - 1)
+    line = chain(question.head(problem), *links)
+    last = step("rules.with_chance", line, chance=relation(p, "approx", digits), role=Role.ANSWER)
+    return derived_by(value, [_trials_step(problem, count, p), found, last])
 
 
 def indicator_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:

@@ -27,8 +27,7 @@ T = TypeVar("T")
 class Reduction:
     """A simpler question with the same answer, and why. `back` turns its symbols into the original ones.
 
-    The original question has no answer unless the symbols satisfy the `proviso`. `instead` may give other
-    working for the question, if it reaches this value.
+    The original question has no answer unless the symbols satisfy the `proviso`.
     """
 
     problem: Problem
@@ -36,7 +35,6 @@ class Reduction:
     working: Callable[[], Iterable[Step | Derived[object]]] = tuple
     back: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
     proviso: sp.Basic = sp.true
-    instead: Callable[[Question[Any], Any], Sequence[Step | Derived[object]]] | None = None
 
 
 Rewrite = Callable[[Problem, tuple[sp.Basic, ...]], Reduction | None]
@@ -99,9 +97,6 @@ def answer_by_reduction(
     found = solve(reduction.problem, simpler)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        if reduction.instead and (other := reduction.instead(simpler, found.value)):
-            yield from other
-            return
         before = Derived(None, reduction.working)
         yield before
         if question.numeric and not reduction.back and question.head(problem) != simpler.head(reduction.problem):

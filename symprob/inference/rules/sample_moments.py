@@ -80,11 +80,8 @@ def weights_with_sample_mean(problem: Problem, weights: dict[sp.Expr, sp.Expr]) 
 def moment_of_sample_mean(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr] | None:
     """E(X̄) = E(X₁) and Var(X̄) = Var(X₁)/n, if the moment of a term is finite."""
     (quantity,) = question.targets
-    if (
-        not _is_linear_in_terms(quantity)
-        or (sample := _sample_in(problem, quantity)) is None
-        or quantity != sample.mean
-    ):
+    sample = _sample_in(problem, quantity) if _is_linear_in_terms(quantity) else None
+    if sample is None or quantity != sample.mean:
         return None
     each, is_mean = nan_if_undefined(problem, question.with_parts([sample.first])), isinstance(question, MeanOf)
     if not is_finite_throughout(each.value):

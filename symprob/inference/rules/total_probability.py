@@ -11,6 +11,7 @@ from symprob.derivation.formula import (
     Applied,
     Formula,
     Name,
+    Operator,
     abridged,
     applied,
     listed,
@@ -25,14 +26,17 @@ from symprob.derivation.steps import Chain, Derived, Line, Step, chain, derived_
 from symprob.errors import ImpossibleEvidence
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.cases import pieces_in, pieces_with_ranges
+from symprob.exact.constants import is_positive
 from symprob.exact.infinities import by_pieces, extended_product, extended_sum, is_finite_throughout
-from symprob.exact.logic import all_of, conjuncts, substituted
+from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.regions.piecewise_sums import add_piecewise_functions
 from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
+from symprob.families.half_line import Exponential
 from symprob.families.processes import Process
 from symprob.inference.rules.expectation_rules import nan_if_undefined
+from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import DensityOf, ProbabilityOf
@@ -80,12 +84,15 @@ def _average(weights: list[sp.Expr], evidence: sp.Expr, parts: list[sp.Expr], ra
 
 
 def _at_single_points(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
-    """The formula, with the number put in wherever a piece is for one value of a symbol."""
-    pieces = []
+    """The formula, with the number put in where a piece is for one value, and that value left out of later pieces."""
+    pieces, strict = [], dict[sp.Basic, sp.Basic]()
     for piece, where, within in pieces_with_ranges(value, ranges):
         ends = (part.args for part in conjuncts(where) if part.is_Relational and part.lhs.is_Symbol)
         fixed = {symbol: end for symbol, end in ends if end.is_Integer and within.sign(symbol - end) == 0}
-        pieces.append((substituted(piece, fixed), where))
+        pieces.append((substituted(piece, fixed), where.xreplace(strict)))
+        if len(fixed) == 1 and substituted(where, fixed) is sp.true:
+            ((symbol, end),) = fixed.items()
+            strict |= {compare(symbol, sign + "=", end): compare(symbol, sign, end) for sign in "<>"}
     return sp.Piecewise(*pieces)
 
 
@@ -118,21 +125,24 @@ def average_over_cases(problem: Problem, question: Question[sp.Expr]) -> Derived
 
     points = [target for target in targets if target.is_Symbol and not variables_in(target)]
     smooth = not are_discrete(problem.variables(*targets)) or any(not p.is_integer for p in points)
-    if (
-        smooth
-        and sp.Tuple(*terms).has(sp.Piecewise)
-        and all(map(is_finite_throughout, terms))
-        and not evidence.has(sp.Piecewise)
-    ):
+    are_in_pieces = sp.Tuple(*terms).has(sp.Piecewise) and all(map(is_finite_throughout, terms))
+    if smooth and are_in_pieces and not evidence.has(sp.Piecewise):
         value = add_piecewise_functions([term / evidence for term in terms], problem.ranges, points, density=density)
     else:
         value = by_pieces(partial(_average, weights, evidence), terms, problem.ranges)
         value = _at_single_points(value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield from _worked_cases(problem, question, solved)
-        yield from _plain_cases(problem, question, solved)
-        yield from _averaging_steps(problem, question, solved, evidence, value)
+        worked = [*_worked_cases(problem, question, solved), *_plain_cases(problem, question, solved)]
+        *averaging, last = _averaging_steps(problem, question, solved, evidence, value)
+        is_long = len(worked) > len(solved) > 1 and all(each.answer.value != 0 for each in solved)
+        if problem.condition is sp.true and isinstance(question, ProbabilityOf) and is_long:
+            # The law comes first, to say what the cases are worked for.
+            assert isinstance(last, Step) and isinstance(last.lines[0], Chain)
+            line = last.lines[0]
+            worked.insert(0, replace(last, lines=(relation(line.head, "=", line.links[0]),)))
+            last = step("rules.cases_put_in", chain(line.head, *line.links[1:]))
+        yield from (*worked, *averaging, last)
 
     return Derived(value, working)
 
@@ -166,11 +176,8 @@ def _averaging_steps(
         links = [quotient(total(abridged(formulas, 4)), head), quotient(total(abridged(numbers, 12)), whole)]
         yield step("finite.bayes", chain(question.head(problem), *links, value))
     else:
-        links = (
-            [quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))]
-            if is_finite_throughout(value)
-            else []
-        )
+        ratio = quotient(total(abridged(numbers, 12)), total(abridged(chances, 12)))
+        links = [ratio] if is_finite_throughout(value) else []
         general = [quotient(total(formulas), total(causes))] if len(causes) <= WORKED_CASES else []
         yield step("rules.bayes", chain(question.head(problem), *general, *links, value))
 
@@ -231,10 +238,27 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     if isinstance(question, MeanOf) and not problem.has_evidence and _is_family_moment(case.targets[0], changed):
         yield step("rules.given_case", *laws, *(line for said in answer.steps for line in said.lines), case=case.event)
         return
+    if isinstance(question, ProbabilityOf) and len(changed) == 1 and (tail := _exponential_tail(term, *changed)):
+        yield tail
+        return
     yield step("rules.given_case" if laws else "rules.case", *laws, case=case.event)
     functions = {Name(letter, index) for letter in "Ff" for v in changed for index in (show(v), listed([v]))}
     for found in (likelihood, answer) if is_random else (likelihood,):
         yield _given_case(found, functions, case.event) if functions else found
+
+
+def _exponential_tail(term: _MixtureTerm, life: Variable) -> Derived[sp.Expr] | None:
+    """P(T > t) as the integral of an exponential density, if that is all that the case needs."""
+    case, likelihood, answer = term
+    event, *others = [event for event in (case.problem.condition, *case.targets) if variables_in(event)]
+    is_tail = isinstance(event, sp.Gt | sp.Ge) and event.lhs == life and is_positive(event.rhs)
+    if others or not is_tail or not isinstance(law := life.law, Exponential) or law.free_symbols:
+        return None
+    t = sp.Symbol(unused_letter(case.problem, (event,), "txu"), positive=True)
+    integral = Operator("integral", show(law.density(t)), show(t), show(event.rhs), show(sp.oo))
+    value = (answer if event in case.targets else likelihood).value
+    line = chain(case.problem.unconditioned.head("P", event), integral, value)
+    return derived_by(value, [step("rules.given_case", relation(life, "~", law), line, case=case.event)])
 
 
 def _is_family_moment(quantity: sp.Expr, variables: list[Variable]) -> bool:

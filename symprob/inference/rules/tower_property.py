@@ -17,7 +17,9 @@ from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import Choice, substituted
 from symprob.exact.tidy import tidy
 from symprob.families.distribution import Distribution
+from symprob.families.half_line import Exponential
 from symprob.inference.rules.expectation_rules import linearity, nan_if_undefined
+from symprob.inference.rules.family_formulas import law_in_words
 from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.rules.model_structure import (
     family_formula,
@@ -66,8 +68,10 @@ def _given_parents(
 
 def conditional_moments_step(variable: Variable, *lines: Chain) -> Step:
     """The step that reads moments off the variable's law given its parents."""
-    law = relation(variable, "~", marginal_given_parents(variable))
-    return step("rules.conditional_mean", *lines, law=law, given=listed(variable.parents))
+    law, given = marginal_given_parents(variable), listed(variable.parents)
+    if words := law_in_words(law):
+        return step("rules.conditional_mean_in_words", *lines, variable=variable, law=words, given=given)
+    return step("rules.conditional_mean", *lines, law=relation(variable, "~", law), given=given)
 
 
 def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofactor: sp.Expr, inner: sp.Expr) -> bool:
@@ -77,11 +81,8 @@ def _is_integrable(problem: Problem, variable: Variable, factor: sp.Expr, cofact
         return True
     if -1 not in ranges.signs(factor):
         return is_finite_throughout(nan_if_undefined(problem, MeanOf(sp.expand_mul(cofactor**2 * inner**2))).value)
-    spread = (
-        family_formula(marginal_given_parents(variable), lambda law: law.variance())
-        if cofactor == 1 and factor == variable
-        else None
-    )
+    is_alone = cofactor == 1 and factor == variable
+    spread = family_formula(marginal_given_parents(variable), lambda law: law.variance()) if is_alone else None
     # A variable is on average within one standard deviation of its mean.
     if spread is not None and is_finite_throughout(spread) and not variables_in(inner):
         return is_finite_throughout(nan_if_undefined(problem, MeanOf(sp.sqrt(spread))).value)
@@ -102,10 +103,8 @@ def _with_factor_out(
     if power == 1:
         return Derived(found.value), show(found.value), show(found.value)
     if factor != 1 and isinstance(power.as_base_exp()[0], Variable):
-        inner, weight = (
-            question.with_parts([power]),
-            show(factor) if isinstance(question, MeanOf) else show(factor) ** 2,
-        )
+        inner = question.with_parts([power])
+        weight = show(factor) if isinstance(question, MeanOf) else show(factor) ** 2
         if is_finite_throughout((moment := nan_if_undefined(problem, inner)).value):
             return moment, weight * inner.head(problem), weight * moment.value
     return found, question.head(problem), show(found.value)
@@ -211,13 +210,16 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     value = tidy(within.value + between.value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        lines = chain(inner_mean, problem.show(mean)), chain(inner_variance, problem.show(variance))
-        yield conditional_moments_step(quantity, *lines)
+        yield conditional_moments_step(quantity, chain(inner_mean, problem.show(mean)))
+        law, line = marginal_given_parents(quantity), chain(inner_variance, problem.show(variance))
+        rule = "rules.exponential_variance" if isinstance(law, Exponential) else "rules.family_variance"
+        yield step(rule, line, law=law_in_words(law) or law)
         parts = _with_factor_out(first, MeanOf(variance), within), _with_factor_out(second, VarianceOf(mean), between)
         yield from (premise for premise, _, _ in parts)
         _, factored, numbers = zip(*parts, strict=True)
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
-        links = formula, first.head("E", variance) + second.head("Var", mean), total(factored), total(numbers), value
+        put_in = [first.head("E", variance) + second.head("Var", mean)] if variables_in(mean) else []
+        links = formula, *put_in, total(factored), total(numbers), value
         yield step("rules.total_variance", chain(problem.head("Var", quantity), *links))
 
     return Derived(value, working)

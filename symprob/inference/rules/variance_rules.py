@@ -142,10 +142,8 @@ def bilinearity(problem: Problem, first: sp.Expr, second: sp.Expr) -> Derived[sp
     pairs = list(product(left, right) if problem.has_evidence else dependent_pairs(left, right))
     if sum(a != b for a, b in pairs) > MOST_COVARIANCE_PAIRS:
         return None
-    if not all(
-        is_finite_throughout(mean.value)
-        for mean in ask_once_per_copy(problem, MeanOf, [*left, *right], nan_if_undefined)
-    ):
+    means = ask_once_per_copy(problem, MeanOf, [*left, *right], nan_if_undefined)
+    if not all(is_finite_throughout(mean.value) for mean in means):
         return None
     rule = "rules.bilinearity" if len(pairs) == len(left) * len(right) else "rules.bilinearity_independent"
     return _by_pairs(problem, rule, CovarianceOf(first, second), covariance_weights(left, right, pairs))

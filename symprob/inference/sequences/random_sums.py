@@ -138,7 +138,12 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
             both = [*conjuncts(condition), _solved_bound(substituted(bound, {u: size}), power, within)]
             if is_signed and formula is sp.oo:
                 pieces.append((sp.nan, all_of([*both, compare(base, "<", 0)])))
-            pieces.append((tidy(formula.xreplace({u: piece}), within), all_of(problem.ranges.essential(both))))
+            pieces.append(
+                (
+                    _with_plain_exponent(tidy(formula.xreplace({u: piece}), within)),
+                    all_of(problem.ranges.essential(both)),
+                )
+            )
     value = sp.Piecewise(*pieces)
 
     def working() -> Iterator[Step | Derived[Any]]:
@@ -157,6 +162,12 @@ def generating_function(problem: Problem, question: Question[sp.Expr]) -> Derive
             yield step("rules.total_expectation", line)
 
     return Derived(value, working)
+
+
+def _with_plain_exponent(function: sp.Expr) -> sp.Expr:
+    """exp(4s² + 2s − 6) for exp(2(s − 1)(2s + 3)), since the function is there to be differentiated."""
+    is_factored = isinstance(function, sp.exp) and sum(part.is_Add for part in sp.Mul.make_args(function.exp)) > 1
+    return sp.exp(sp.expand_mul(function.exp)) if is_factored and function.exp.is_polynomial() else function
 
 
 def _may_be_one(problem: Problem, term: sp.Expr, count: Variable) -> bool:

@@ -193,7 +193,7 @@ class Layout:
                 above.append(self._power(1 / base, -power))
             elif base == sp.E and not (power.is_number or exponentials_divide):
                 after.append(self._power(base, power))
-            elif is_negated(power) and base != sp.E:
+            elif is_negated(power) and base != sp.E and (sp.factorial(power, evaluate=False), -1) not in factors:
                 below.append(self._power(base, -power))
             elif isinstance(base, sp.Sum | sp.Product | sp.Integral | sp.Piecewise | Choice) and not sums_divide:
                 after.append(self._power(base, power))

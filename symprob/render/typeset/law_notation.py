@@ -45,17 +45,19 @@ def as_in_books(composer: "Typesetter", law: f.Applied, family: str) -> Formula:
         and isinstance(weights := composer.resolved(arguments[0]), f.Listed)
     ):
         arguments = weights.items
-    name, fixed, squared = _notations(composer.lang).get(family, (family, "", ""))
+    name, fixed, mark = _notations(composer.lang).get(family, (family, "", ""))
     arguments = tuple(sorted(arguments, key=lambda argument: keyword_and_value(argument)[0] in _LAST_KEYWORDS))
-    if squared and len(arguments) == 2:
+    if mark == "⁻¹" and keyword_and_value(arguments[0])[0] == "mean":
+        arguments = (_reciprocal(composer, keyword_and_value(arguments[0])[1]),)
+    if mark == "²" and len(arguments) == 2:
         arguments = (keyword_and_value(arguments[0])[1], _variance(composer, arguments[1]))
     return f.applied(name, *map(f.Numeral, fixed), *map(_with_keyword_translated, arguments), given=law.given)
 
 
 @cache
 def _notations(lang: str) -> dict[str, tuple[str, ...]]:
-    """Each family's short name, a fixed first argument if it has one, and "²" if it is written with its variance."""
-    entries = re.findall(r"(\w+) +(\S+)\((?:(\d), )?…(²?)\)", sentence("render.families", lang))
+    """Each family's short name, any fixed first argument, and "²" for a variance or "⁻¹" for a mean's reciprocal."""
+    entries = re.findall(r"(\w+) +(\S+)\((?:(\d), )?…(²|⁻¹|)\)", sentence("render.families", lang))
     return {family: tuple(notation) for family, *notation in entries}
 
 
@@ -162,6 +164,13 @@ def _variance(composer: "Typesetter", spread: Formula) -> Formula:
         case f.Relation() | f.Numeral("1"):
             return spread
     return spread**2
+
+
+def _reciprocal(composer: "Typesetter", mean: Formula) -> Formula:
+    match composer.resolved(mean):
+        case f.Quotient(above, below):
+            return below if _plain_number(above) == 1 else below / above
+    return mean if _plain_number(composer.resolved(mean)) == 1 else f.quotient(1, mean)
 
 
 def keyword_and_value(argument: Formula) -> tuple[str, Formula]:
