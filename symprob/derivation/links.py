@@ -51,10 +51,12 @@ def links_of_sum(terms: Sequence[Sequence[Link]]) -> list[Link]:
     found = [Link(total(abridged(forms, MOST_WORKED)))]
     while upcoming := [links[0] for links in waiting.values() if links]:
         leader = next((link for link in upcoming if link.rule), upcoming[0])
+        # Terms that need no reason wait for the one with most to do, so that they end in the same line.
+        fewest = 1 if leader.rule else max(map(len, waiting.values()))
         for place, links in waiting.items():
             if not links:
                 forms[place] = terms[place][-1].form
-            elif links[0].rule is None or links[0].reason == leader.reason:
+            elif len(links) >= fewest and (links[0].rule is None or links[0].reason == leader.reason):
                 forms[place] = links.pop(0).form
         found.append(replace(leader, form=total(abridged(forms, MOST_WORKED))))
     return [*found, Link(total(abridged((links[-1].form for links in terms), MOST_WORKED)))]

@@ -103,11 +103,12 @@ def _factorised(gap: sp.Expr, unknown: sp.Symbol, write: Writer) -> Elimination:
 
 
 class _TableEntry(NamedTuple):
-    """The statement `Φ(score) sign level`."""
+    """The statement `Φ(score) sign level`, which `is_turned` if it was given about Φ(−score)."""
 
     score: sp.Expr
     sign: str
     level: sp.Expr
+    is_turned: bool
 
     @property
     def point(self) -> sp.Expr:
@@ -124,9 +125,10 @@ def table_readings(gap: sp.Expr, sign: str) -> Iterator[_TableEntry]:
     if not level.is_Rational or not 0 < level < 1:
         return
     # Tables give Φ above a half.
-    sign = FLIPPED.get(sign, sign) if bool(slope < 0) != bool(level < sp.S.Half) else sign
-    score, level = (-score, 1 - level) if level < sp.S.Half else (score, level)
-    yield _TableEntry(sp.together(score), sign, level)
+    is_turned = bool(level < sp.S.Half)
+    sign = FLIPPED.get(sign, sign) if bool(slope < 0) != is_turned else sign
+    score, level = (-score, 1 - level) if is_turned else (score, level)
+    yield _TableEntry(sp.together(score), sign, level, is_turned)
 
 
 def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
@@ -135,7 +137,8 @@ def normal_table_lines(gap: sp.Expr, sign: str = "=") -> Iterator[Formula]:
         digits = [] if read.point == 0 else ["approx", _point_digits(read.point)]
         parts = distance_and_variance(read.score)
         score = show(parts[0]) / function("sqrt", parts[1]) if parts else show(read.score)
-        height = relation(function("Phi", score), read.sign, read.level)
+        complement = [show(1) - (1 - read.level), "="] if read.is_turned else []
+        height = relation(function("Phi", score), read.sign, *complement, read.level)
         # An inequality that bounds Φ itself has just been stated.
         is_stated = sign != "=" and sp.expand(gap + read.level - (1 + sp.erf(read.score / sp.sqrt(2))) / 2) == 0
         yield listed([*([] if is_stated else [height]), relation(score, read.sign, read.point, *digits)])
@@ -204,7 +207,9 @@ def eliminate(
         return Elimination([], [])
     by_table = [line for left, right in equations for line in normal_table_lines(left - right)]
     if by_table and len(by_table) == len(equations):
-        return Elimination([step("continuous.inverse_table", *by_table), *_scores_combined(equations, solution)], [])
+        is_turned = any(read.is_turned for left, right in equations for read in table_readings(left - right, "="))
+        rule = "continuous.inverse_table_by_symmetry" if is_turned else "continuous.inverse_table"
+        return Elimination([step(rule, *by_table), *_scores_combined(equations, solution)], [])
     lines = []
     while len(equations) > 1 and (choices := list(_substitutions(equations, solution))):
         used, unknown, value = min(choices, key=lambda c: (c[1] in wanted, c[1] not in c[0], sp.count_ops(c[2])))

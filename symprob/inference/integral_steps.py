@@ -1,5 +1,6 @@
 """An integral in one variable, with the steps that a textbook shows: antiderivative, substitution, parts, formula."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -129,23 +130,44 @@ def _rounds_of_parts(found: Integration) -> list[Link]:
     return [*links, Link(_between_limits(found))]
 
 
-def _multiplied_out(found: Integration) -> list[Link]:
-    """A polynomial integrand as a sum, if it has several brackets to multiply and is integrated term by term."""
+def _terms_of_antiderivative(found: Integration) -> dict[sp.Expr, sp.Expr]:
+    """Each plain function in it with its weight; none unless the integrand has brackets to multiply out."""
     x = found.x
-    if not found.body.is_polynomial(x) or not 2 <= _count_brackets(found.body, x) <= MOST_WORKED:
+    terms, parts = (sp.Add.make_args(f.as_independent(x, as_Add=False)[1]) for f in (found.form, found.body))
+    if found.method != "antiderivative" or not all(_is_plain_term(term, x) for term in terms):
+        return {}
+    weights: dict[sp.Expr, sp.Expr] = defaultdict(int)
+    for weight, function in (term.as_independent(x, as_Add=False) for term in terms):
+        weights[function] += weight
+    # Where the weights are sums too, gathering the terms of a sum by their powers would only rearrange it.
+    is_regrouped = min(len(parts), len(weights)) > 1 and any(weight.has(sp.Add) for weight in weights.values())
+    is_written_out = is_regrouped or all(_is_plain_term(part, x) for part in parts)
+    return {} if is_written_out or len(weights) > MOST_WORKED + 1 else weights
+
+
+def _multiplied_out(found: Integration) -> list[Link]:
+    """The integrand as the terms that are integrated one by one, unless it is written so already."""
+    x, slopes = found.x, []
+    for function, weight in _terms_of_antiderivative(found).items():
+        rate, slope = sp.powsimp(function.diff(x), combine="exp").as_independent(x, as_Add=False)
+        slopes.append(_simplest_weight(rate * weight) * slope)
+    if not slopes:
         return []
-    constant, varying = found.body.as_independent(x, as_Add=False)
-    terms = sp.expand(varying)
-    if not found.form.as_independent(x, as_Add=False)[1].is_Add or len(terms.args) > MOST_WORKED + 1:
-        return []
-    body = show(terms) if constant == 1 else product([constant, terms])
+    constant, terms = found.form.as_independent(x, as_Add=False)[0], sp.Add(*slopes)
+    body = product([constant, terms]) if terms.is_Add and constant != 1 else show(constant * terms)
     return [Link(Operator("integral", body, show(x), show(found.low), show(found.high)))]
 
 
-def _count_brackets(polynomial: sp.Expr, x: sp.Symbol) -> int:
-    """How many sums in x are multiplied, as often as their powers say, at any depth."""
-    powers = [factor.as_base_exp() for term in sp.Add.make_args(polynomial) for factor in sp.Mul.make_args(term)]
-    return sum(int(power) + _count_brackets(base, x) for base, power in powers if base.is_Add and base.has(x))
+def _simplest_weight(weight: sp.Expr) -> sp.Expr:
+    return sp.expand(weight) if weight.is_polynomial() and not weight.has(sp.Pow) else sp.factor(weight)
+
+
+def _is_plain_term(term: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether it is a multiple of a power, an exponential or the logarithm of x, with no bracket to multiply out."""
+    factors = (factor for factor in sp.Mul.make_args(term) if factor.has(x))
+    return all(
+        factor == sp.log(x) or (factor.as_base_exp()[0] in (x, sp.E) and not factor.has(sp.log)) for factor in factors
+    )
 
 
 def _antiderivative_link(found: Integration) -> Link:
@@ -234,7 +256,28 @@ def _written_value(found: Integration) -> Formula:
     return show(tidy(found.value, found.span.ranges))
 
 
+def _over_one_denominator(factor: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, ...]:
+    """A sum as a constant, and the sum that is left when that is taken out."""
+    if not factor.is_Add:
+        return (factor,)
+    content, whole = factor.primitive()
+    below = sp.denom(sp.factor_terms(whole).as_independent(x, as_Add=False)[0])
+    return content / below, sp.Add(*(term * below for term in whole.args))
+
+
 def _between_limits(found: Integration) -> Formula:
+    form = _written_antiderivative(found)
+    for power in found.body.atoms(sp.Pow) if not found.body.has(sp.exp) else ():
+        if power.base.is_Rational and power.base > 0 and power.exp.has(found.x):
+            # It was integrated as an exponential.
+            form = form.xreplace({sp.exp(power.exp * sp.log(power.base)): power})
+    return Operator("evaluated", show(form), show(found.x), show(found.low), show(found.high))
+
+
+def _written_antiderivative(found: Integration) -> sp.Expr:
+    if not found.form.is_polynomial(found.x) and (weights := _terms_of_antiderivative(found)):
+        terms = (_simplest_weight(weight) * function for function, weight in weights.items())
+        return found.form.as_independent(found.x, as_Add=False)[0] * sp.Add(*terms)
     # A sum of powers or exponentials is left as one, so that each term can be seen to come from its own.
     is_termwise = found.method == "antiderivative" and not found.form.has(*_SPECIAL_FUNCTIONS, sp.log)
     has_brackets = any(power.base.is_Add and power.base.has(found.x) for power in found.form.atoms(sp.Pow))
@@ -243,13 +286,9 @@ def _between_limits(found: Integration) -> Formula:
     form = found.form if is_kept else tidy(found.form, found.span.inside)
     if is_kept and form.is_Mul and sp.denom(form) != 1:
         # Fractions in a bracket join the one outside it, lest they be nested.
-        form = sp.Mul(*(part for factor in form.args for part in (factor.primitive() if factor.is_Add else [factor])))
+        form = sp.Mul(*(part for factor in form.args for part in _over_one_denominator(factor, found.x)))
     if found.method == "antiderivative" and form.has(sp.erf):
         # The constant of integration is the one that makes a multiple of erf a multiple of Φ.
         functions = coefficients_by_function(form, found.x)
         form += sp.Add(*(weight for function, weight in functions.items() if isinstance(function, sp.erf)))
-    for power in found.body.atoms(sp.Pow) if not found.body.has(sp.exp) else ():
-        if power.base.is_Rational and power.base > 0 and power.exp.has(found.x):
-            # It was integrated as an exponential.
-            form = form.xreplace({sp.exp(power.exp * sp.log(power.base)): power})
-    return Operator("evaluated", show(form), show(found.x), show(found.low), show(found.high))
+    return form

@@ -12,6 +12,7 @@ from symprob.derivation.formula import (
     Applied,
     Formula,
     Listed,
+    Logic,
     Name,
     Operator,
     Relation,
@@ -22,14 +23,17 @@ from symprob.derivation.formula import (
     name_of,
     relation,
     show,
+    with_condition,
 )
 from symprob.derivation.steps import Chain, Derived, Line, Role, chain
 from symprob.errors import SymprobError
 from symprob.exact.constants import number_sign
+from symprob.exact.logic import INEQUALITIES, Ranked, conjuncts, negation
 from symprob.exact.tidy import tidy
 from symprob.families.by_formula import CDF, Density
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.families.listed_laws import Table
+from symprob.inference.order_statistics import bounds_on_terms
 from symprob.model.law_questions import (
     CdfOf,
     DensityOf,
@@ -67,11 +71,12 @@ class EarlierLaw:
     number: int
     law: Distribution
     written: Line
+    only_for_extremes: bool = False
 
     @property
-    def subject(self) -> tuple[type, str, str]:
+    def subject(self) -> tuple[type, str, str, bool]:
         """What two statements of the same law share."""
-        return type(self.law), inline(listed(self.names)), self.evidence
+        return type(self.law), inline(listed(self.names)), self.evidence, self.only_for_extremes
 
     def is_meant_for(self, question: Question[Any]) -> bool:
         """Whether a book answers the question from it even where another way would be shorter."""
@@ -91,7 +96,7 @@ class EarlierLaw:
         if isinstance(self.law, Family):
             # A density is better written for the letter that the working gives to a sum.
             return bool(is_asked_about) and not (isinstance(quantity, SumOfTerms) and _has_integral(derived))
-        if self.evidence:
+        if self.evidence or (isinstance(self.law, Density) and _bounds_every_term(question)):
             return False
         if isinstance(question, ProbabilityOf | QuantileOf) and is_asked_about and not quantity.is_Symbol:
             return not any(isinstance(line, Relation) and "~" in line.signs for line in lines)
@@ -179,7 +184,11 @@ class LawsInUse:
     def of(cls, laws: Sequence[EarlierLaw], answer: Answer) -> "LawsInUse | None":
         if not laws or not isinstance(claim := answer.claim, Claim):
             return None
-        own = [law.in_symbols_of(claim) for law in laws[::-1]]
+        own = [
+            law.in_symbols_of(claim)
+            for law in laws[::-1]
+            if not law.only_for_extremes or _bounds_every_term(claim.question)
+        ]
         shown = {inline(nested.head) for law in laws for nested in answers_in(law.names)}
         is_whole = all(inline(nested.head) in shown for nested in answers_in([answer.head]))
         return cls(own, claim, answer.derived if is_whole else None)
@@ -204,6 +213,11 @@ class LawsInUse:
                 if goals.isdisjoint(_names_found(found)):
                     return law, found
         return None
+
+
+def _bounds_every_term(question: Question[Any]) -> bool:
+    """Whether it asks for a tail of a maximum or a minimum, which a book finds from the terms."""
+    return isinstance(question, ProbabilityOf) and any(map(bounds_on_terms, (question.event, negation(question.event))))
 
 
 def _has_integral(derived: Derived[Any]) -> bool:
@@ -250,6 +264,24 @@ def laws_worked_out(results: Iterable[Chain], number: int) -> Iterator[EarlierLa
                 family, quoted = (Density, Distribution) if letter == "f" else (CDF, Family)
                 if not x.law.discrete and not _is_declared(x, quoted):
                     yield EarlierLaw((x,), (x.written,), "", number, family(point, value), chain(result.head, value))
+
+
+def laws_of_terms(answer: Answer, lines: Iterable[Line], number: int) -> Iterator[EarlierLaw]:
+    """The distribution function of a sample's terms, which the working about its order statistics calls F."""
+    nodes = sp.Tuple(*answer.claim.targets).atoms(Ranked) if isinstance(answer.claim, Claim) else ()
+    terms = {node.terms[0] for node in nodes}
+    if len(terms) != 1 or not _is_declared(term := terms.pop(), Distribution) or term.law.discrete:
+        return
+    statements = (line for line in lines if isinstance(line, Logic) and line.connective == "comma")
+    for formula in (node for line in statements for node in line.walk()):
+        match formula:
+            case Relation((Applied(Name("F", None), (Value(x),)), *_, Value(rise))) if x.is_Symbol and _is_short(rise):
+                within = term.law.support(x)
+                bounds = [bound for bound in conjuncts(within) if isinstance(bound, INEQUALITIES)]
+                outside = [(int(bound.lts == x), negation(bound)) for bound in bounds]
+                line = with_condition(relation(applied(Name("F", term.written), x), "=", rise), within)
+                law = CDF(x, sp.Piecewise(*outside, (rise, True)))
+                yield EarlierLaw((term,), (term.written,), "", number, law, line, only_for_extremes=True)
 
 
 def _table_stated(value: sp.Basic, claim: Claim) -> tuple[Table, Line] | None:

@@ -31,12 +31,13 @@ from symprob.model.facts import Query, Unknown
 from symprob.model.law_questions import ProbabilityOf
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Claim
+from symprob.model.variables import variables_in
 from symprob.questions.estimates import MaximumLikelihoodEstimate
 from symprob.questions.intervals_and_tests import PowerOf, PValueOf
 from symprob.questions.moments import PgfOf
 from symprob.render.earlier_events import are_exclusive, is_split_into
 from symprob.render.earlier_formulas import EarlierFormula
-from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_worked_out
+from symprob.render.earlier_laws import EarlierLaw, LawsInUse, law_answered, laws_of_terms, laws_worked_out
 from symprob.render.result_names import ResultNames, argument_of_function, letters_defined
 from symprob.render.text import inline
 from symprob.thresholds.render import MOST_ANSWERS_COMBINED
@@ -127,6 +128,7 @@ class EarlierResults:
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]
         self._add_laws([law_answered(answer, number), *laws_worked_out(filter(None, map(as_chain, lines)), number)])
+        self._add_laws(laws_of_terms(answer, lines, number))
         self._laws_named.update(inline(line) for line in lines if is_law(line))
         for line in lines:
             if (result := as_chain(line)) and _is_worked_out(result) and _is_exact(result):
@@ -322,6 +324,9 @@ def _has_other_letter(head: Formula, letters: set[str]) -> bool:
 
 
 def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
+    if head.given is not None:
+        # Each question has its own symbols for the points of a conditional function.
+        return value.xreplace({x: sp.Symbol(x.name) for x in value.free_symbols if not variables_in(x)})
     letter = argument_of_function(head)
     return value if letter is None else value.xreplace({letter: _ARGUMENT})
 

@@ -113,7 +113,7 @@ def _law_of_combination(
     def working() -> Iterator[Step | Derived[object]]:
         yield from list(counts)[:MOST_EXAMPLES]
         density = chain(applied(Name("f", Name(stem)), x), added(abridged(whole.terms(x))))
-        cdf = chain(applied(Name("F"), x), added(abridged(whole.integral().terms(x))))
+        cdf = chain(applied(Name("F", Name(stem)), x), added(abridged(whole.integral().terms(x))))
         yield step("continuous.splines", density, cdf, count=len(terms))
 
     return Derived(SplineDensity(x, whole), working)

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Step, chain, step
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
@@ -238,7 +238,7 @@ def probability_by_cdf(
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         if points and event == compare(variable, "<=", points[0]) and not isinstance(law, Normal):
-            yield step("continuous.own_cdf", chain(head, found.value), variable=variable)
+            yield _cdf_stated(problem, variable, chain(head, found.value))
             return
         yield from quadratic_steps(event, variable, problem.ranges)
         if isinstance(law, Family) and not isinstance(law, Normal):
@@ -258,7 +258,11 @@ def _family_cdf(
     support = all_of(Limits(x, *law.bounds()).relations)
     height = problem.ranges.assuming(support).refined(cdf(x))
     line = relation(written_cdf(problem, variable, x), "=", sp.factor(height) if isinstance(law, Uniform) else height)
-    return step("continuous.own_cdf", with_condition(line, support), variable=variable)
+    return _cdf_stated(problem, variable, with_condition(line, support))
+
+
+def _cdf_stated(problem: Problem, variable: Variable, line: Line) -> Step:
+    return step("continuous.conditional_cdf" if problem.evidence else "continuous.own_cdf", line, variable=variable)
 
 
 def _rise_steps(

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, product, quotient
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.formula import Formula, filled_in, product, quotient, relation
+from symprob.derivation.steps import Derived, Role, Shortcut, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -25,6 +25,7 @@ from symprob.inference.continuous.joint_law_steps import joint_law_steps
 from symprob.inference.integral_steps import written_iterated
 from symprob.model.law_questions import DensityOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 
 
@@ -83,6 +84,26 @@ def conditional_density_steps(
         last = step("continuous.given_within", line, within=possible, role=Role.GIVEN_RANGE)
     is_joint_stated = set(problem.unconditioned.variables(given.lhs)) >= set(law.letters)
     return [*([] if is_joint_stated else joint_law_steps(law, problem)), marginal, last]
+
+
+def general_value_shortcuts(problem: Problem, question: Question[sp.Expr], value: sp.Expr) -> list[Shortcut]:
+    """The answer given Y = 1/2 from an earlier one given Y = y, if the density of Y is positive around that number."""
+    given = problem.condition
+    if not _is_given_value(given) or not given.rhs.is_Rational or given.lhs.law.discrete or problem.samples:
+        return []
+    (y,) = value_symbols(problem.unconditioned, [given.lhs])
+    general, place = problem.unconditioned.given(compare(given.lhs, "==", y)), {y: given.rhs}
+
+    def working(formula: sp.Expr) -> Iterator[Step]:
+        possible = _where_possible(general)
+        branches = resolve_branches(sp.Tuple(substituted(formula, place), value), problem.ranges)
+        if substituted(possible, place) is sp.true and all(are_identical(*values) for _, values in branches):
+            put_in = [] if formula.has(sp.Piecewise) else [filled_in(formula, place)]
+            line = chain(question.head(problem), *put_in, value)
+            rule = "continuous.at_point" if possible is sp.true else "continuous.at_point_within"
+            yield step(rule, line, point=relation(y, "=", given.rhs), within=possible)
+
+    return [Shortcut(question.head(general), lambda: general.solve(question).value, working)]
 
 
 def _is_given_value(condition: sp.Basic) -> bool:

@@ -10,6 +10,7 @@ from symprob.derivation.formula import (
     Formula,
     Logic,
     Name,
+    Operator,
     abridged,
     function,
     joined_by,
@@ -64,7 +65,7 @@ def iterated_integral_steps(
             yield from _part_by_part(piece, head)
             return
         yield from _region_steps(piece.terms)
-        first, *rest = [*map(Link, (*general, *opening(piece))), *_by_symmetry(piece)]
+        first, *rest = [*map(Link, general), *_opened_by(opening(piece), _by_symmetry(piece))]
         yield from linked_steps(head, [Link(first.form, rule, {k: show(word) for k, word in words.items()}), *rest])
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
@@ -72,7 +73,7 @@ def iterated_integral_steps(
     # Plain cases with the same lines, such as t < 0 and t > 0, are worked together.
     alike: dict[tuple[bool, object, tuple[Formula, ...]], tuple[list[Link], list[sp.Basic]]] = {}
     for piece in worked[:MOST_LINES]:
-        first, *rest = [*map(Link, opening(piece)), *_successive_integrals(piece)]
+        first, *rest = _opened_by(opening(piece), _successive_integrals(piece))
         # One antiderivative would not serve at the end of a divergent case, where its denominator is 0.
         diverges = is_infinite(piece.value) and all(term.stages for term in piece.terms)
         rule = "continuous.divergent_case" if diverges else "continuous.case"
@@ -85,6 +86,14 @@ def iterated_integral_steps(
         case = {"case": show(_either(cases))}
         yield from linked_steps(head, [replace(link, words=link.words | case) for link in links])
     yield _cases_together(found, head, len(worked[:MOST_LINES]))
+
+
+def _opened_by(opening: Iterable[Formula], links: list[Link]) -> list[Link]:
+    """The forms in turn. An integrand with its factors apart goes straight to its terms, if it is multiplied out."""
+    before = list(map(Link, opening))
+    in_a_row = [link.form for link in (*before[-1:], *links[:2]) if isinstance(link.form, Operator) and not link.rule]
+    kinds = [node.kind for form in in_a_row for node in form.walk() if isinstance(node, Operator)]
+    return [*before, *(links[1:] if len(in_a_row) == 3 and kinds == ["integral"] * 3 else links)]
 
 
 def _either(cases: list[sp.Basic]) -> sp.Basic:
@@ -118,6 +127,8 @@ def _successive_ranges(found: PiecewiseSum) -> list[sp.Basic]:
 
 def _stated_case(found: PiecewiseSum, piece: PieceOfSum) -> sp.Basic:
     """The piece's condition, with the end points that the answer gives it."""
+    if _fails_at_end(piece):
+        return all_of(piece.conditions)
     ranges = dict(zip((each.conditions for each in found.pieces), _successive_ranges(found), strict=False))
     if piece.conditions in ranges:
         return ranges[piece.conditions]
@@ -127,6 +138,13 @@ def _stated_case(found: PiecewiseSum, piece: PieceOfSum) -> sp.Basic:
     cases = [list(map(closure, piece.conditions)), half_open] if is_plane else [half_open]
     reaching = (case for case in cases if Assumptions().assuming(*case).refined(found.value) == piece.value)
     return all_of(next(reaching, piece.conditions))
+
+
+def _fails_at_end(piece: PieceOfSum) -> bool:
+    """Whether an integrand has no value at an end of the piece's range, as 1/(b − a) has none at a = b."""
+    ends = [{bound.lhs: bound.rhs} for bound in piece.conditions if bound.lhs.is_Symbol and bound.rhs.free_symbols]
+    bodies = [stage.body for term in piece.terms for stage in term.stages[:1]]
+    return any(body.xreplace(end).has(sp.nan, sp.zoo) for body in bodies for end in ends)
 
 
 def _first_case_of_zero(found: PiecewiseSum, head: Formula) -> list[Step]:
@@ -172,7 +190,8 @@ def _part_by_part(piece: PieceOfSum, head: Formula) -> Iterator[Step]:
 
 def _cases_together(found: PiecewiseSum, head: Formula, worked: int) -> Step:
     line = chain(head, found.value)
-    if worked < sum(bool(piece.terms) for piece in found.pieces):
+    leaves_out_end = not found.value.has(sp.Piecewise) and any(map(_fails_at_end, found.pieces))
+    if leaves_out_end or worked < sum(bool(piece.terms) for piece in found.pieces):
         return step("continuous.likewise", line)
     if worked + len(_first_case_of_zero(found, head)) < len(found.pieces):
         return step("continuous.zero_elsewhere", line)
@@ -238,7 +257,8 @@ def stage_links(term: CellIntegral, left: int) -> list[Link]:
     def in_place(form: Formula) -> Formula:
         return written_iterated(form if stage.outer == 1 else product([stage.outer, form]), term.limits[place + 1 :])
 
-    return [before, *(link.within(in_place) for link in _own_links(stage, term)), after]
+    own = (link.within(in_place) for link in _own_links(stage, term))
+    return [before, *(link for link in own if link.rule or link.form != before.form), after]
 
 
 def _own_links(stage: Stage, term: CellIntegral) -> list[Link]:

@@ -20,7 +20,7 @@ from symprob.exact.regions.decomposition import region_cells
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum, piecewise_sum
 from symprob.families.distribution import Distribution, Family, components_of
 from symprob.inference.continuous.conditional_integrals import LawIntegral, conditional_integral
-from symprob.inference.continuous.given_value_steps import steps_by_conditional_density
+from symprob.inference.continuous.given_value_steps import general_value_shortcuts, steps_by_conditional_density
 from symprob.inference.continuous.joint.fresh_names import by_names
 from symprob.inference.continuous.joint.joint_law import JointLaw, joint_law_of
 from symprob.inference.continuous.joint.weighted_region import WeightedRegion
@@ -32,6 +32,7 @@ from symprob.inference.continuous.joint_law_steps import (
 )
 from symprob.inference.integral_steps import written_integrand, written_iterated
 from symprob.model.law_questions import ProbabilityOf
+from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
@@ -84,7 +85,7 @@ def mean_by_integral(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]:
         if found.value.has(sp.oo, -sp.oo) and found.value.is_Atom:
             yield step("continuous.diverges", quantity=shown)
 
-    return Derived(found.value, working)
+    return Derived(found.value, working, partial(general_value_shortcuts, problem, MeanOf(quantity), found.value))
 
 
 def _integrand(value: sp.Expr, density: sp.Expr) -> sp.Expr:

@@ -94,19 +94,22 @@ def _replace_extreme(
     for case, heights in resolve_branches(at_point, problem.ranges):
         below = [height for height, count in zip(heights, cdfs.values(), strict=True) for _ in range(count)]
         pieces.append(CellIntegral(case, order_statistic_cdf(below, len(terms) if greatest else 1)))
-        if not greatest and len(cdfs) > 1 and len(terms) <= MOST_WORKED and pieces[-1].value.has(x):
-            chances = (tidy(1 - height, problem.ranges) for height in below)
-            written[tidy(pieces[-1].value, problem.ranges.assuming(*case))] = side(product(chances))
+        if not greatest and len(cdfs) <= MOST_WORKED and pieces[-1].value.has(x):
+            chances = (show(tidy(1 - height, problem.ranges)) for height in heights)
+            powers = (chance if k == 1 else chance**k for chance, k in zip(chances, cdfs.values(), strict=True))
+            written[tidy(pieces[-1].value, problem.ranges.assuming(*case))] = side(product(powers))
     formula = piecewise_sum(pieces, problem.ranges, [x]).value
     (variable,) = draw(CDF(x, formula), [name])
     variable.spelling = name_of(problem.names.get(part))
 
     def working() -> Iterator[Step | Derived[object]]:
-        if len(cdfs) == 1 and _has_one_formula(terms[0]):
-            yield law_on_support(problem.unconditioned, terms[0], terms[0].law, letters[terms[0]])
+        first, is_sample = terms[0], len(cdfs) == 1 and {*problem.variables(*targets)} == {*terms}
+        is_quoted = is_sample and first.index and isinstance(first.law, Family) and first.law.cdf(x) is not None
+        if is_sample := is_sample and (_has_one_formula(first) or (is_quoted and not first.law.discrete)):
+            yield law_on_support(problem.unconditioned, first, first.law, letters[first])
         else:
             yield from list(cdfs)[:MOST_WORKED]
-        heads = [applied(Name("F", problem.show(term)), x) for term in terms]
+        heads = [applied(Name("F", None if is_sample else problem.show(term)), x) for term in terms]
         every = product(abridged((side(head) for head in heads), MOST_WORKED))
         events = (relation(problem.show(term), "<=" if greatest else ">", x) for term in terms)
         together = applied("P", joined_by("comma", abridged(events, MOST_WORKED)))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import sympy as sp
@@ -29,7 +30,7 @@ from symprob.inference.continuous.distribution_function_method import (
     distribution_function_steps,
     pair_distribution_function_steps,
 )
-from symprob.inference.continuous.given_value_steps import conditional_density_steps
+from symprob.inference.continuous.given_value_steps import conditional_density_steps, general_value_shortcuts
 from symprob.inference.continuous.interval_steps import written_at
 from symprob.inference.continuous.iterated_steps import written_sections
 from symprob.inference.continuous.joint.fresh_names import value_symbols
@@ -153,7 +154,8 @@ def _by_change_of_variable(
     if found.value is sp.nan:
         raise no_density
     if (value := density_on_image(found.integral)) is None or problem.has_evidence:
-        return Derived(found.value, lambda: _density_steps(problem, quantities, points, found))
+        shortcuts = partial(general_value_shortcuts, problem, DensityOf(*quantities, at=points), found.value)
+        return Derived(found.value, lambda: _density_steps(problem, quantities, points, found), shortcuts)
     head = DensityOf(*quantities, at=points).head(problem)
     return Derived(value, lambda: pair_transformation_steps(found.integral, problem, head, value))
 

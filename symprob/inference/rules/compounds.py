@@ -78,7 +78,9 @@ def marginalise_parameter(problem: Problem, targets: tuple[sp.Basic, ...]) -> Re
     for parent, (child, *others) in children.items():
         if not others and parent not in mentioned and len(parent.siblings) == 1:
             rule, law = _compound_law(child.law, parent, problem)
-            if law:
+            # The mass function of a mixed Poisson count is derived, if it is the very thing asked for.
+            is_asked = isinstance(targets[0], sp.Eq) and targets[0].rhs.is_Symbol and mentioned == {child}
+            if law and not (is_asked and isinstance(child.law, Poisson) and not problem.has_evidence):
                 working = partial(_compound_steps, problem, targets, rule, child, parent, law)
                 return Reduction(*problem.substituted({}, *targets, laws={child: law}), working)
     return None

@@ -1,0 +1,28 @@
+"""The working of continuous problems has a book's steps, ranges and names."""
+
+import pytest
+
+from tests.render.test_wording import text
+
+TRIANGLE = "(X, Y) ~ Density((x, y), 6(1 - y), 0 < x < y < 1)\n"
+LIVES = "X[1..4] ~ Exponential(mean = 200)\n"
+RACE = "X ~ Exponential(a)\nY ~ Exponential(b)\nZ ~ Exponential(c)\nP(X + Y < Z)"
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "expected"),
+    [
+        ("C ~ {1: 0.3, 2: 0.7}\nT ~ Exponential(C)\nP(T > 1)", "The conditional distribution function of T"),
+        (RACE, "For a ≠ b,"),
+        ("X ~ Density(x, 6x(1 - x), 0 < x < 1)\nE(X)", "x · 6x(1 − x) dx = ∫_0^1 (6x² − 6x³) dx"),
+        ("X[1..5] ~ Exponential(mean = 10)\nP(median(X) > 10)", "(3e^(−3y/10) − 6e^(−2y/5) + 3e^(−y/2)) dy"),
+        ("X[1..n] ~ Uniform(0, theta)\nCov(min(X), max(X))", "∫_0^θ y₂^(n + 1)/θ^n dy₂"),
+        (LIVES + "distribution(min(X))", "1 − (e^(−t/200))⁴"),
+        (LIVES + "pdf(max(X), t)\nP(max(X) > 400)", "F_{X₁}(400)"),
+        (TRIANGLE + "E(X | Y = y)\nE(X | Y = 1/2)", "Putting y = 1/2, which is in the range 0 < y < 1,"),
+        (TRIANGLE + "pdf(X | Y = y, x)\npdf(X | Y = 1/3, x)", "Putting y = 1/3"),
+        ("unknown m, s\nX ~ Normal(m, s)\nP(X < 990) = 0.1\nP(X > 1030) = 0.05\nm", "= 1 − 0.1 = 0.9"),
+    ],
+)
+def test_the_working_has_what_a_book_has(worksheet, expected):
+    assert expected in text(worksheet).split("Find")[-1]
