@@ -61,7 +61,9 @@ class Role(Enum):
     SUCCESSIVE_RATIO = auto()  # finds a maximum without logarithms
     IDLE_DATA = auto()  # says that the data change nothing, which a question within another need not
     MONOTONE = auto()  # finds a maximum at an end, since the function only rises or only falls
+    DERIVATIVE = auto()  # differentiates a function that has one formula
     STATIONARY_POINT = auto()  # only reads off the one zero of a derivative
+    GREATEST_ENTRY = auto()  # picks out a mode, so that its reason is needed even if its line is known
     ONLY_VALUE = auto()  # finds a maximum in a range that is a single point
     TABLE_VALUE = auto()  # reads the digits of a tail from a table, so that its exact form is never shown
     MASS_FORMULA = auto()  # quotes the mass function of a law that has been named

@@ -1,13 +1,25 @@
 """The MLE and the Fisher information for independent terms whose laws differ, as in a regression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Name, Operator, applied, listed, show, sum_over_sample
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.formula import (
+    Formula,
+    Name,
+    Operator,
+    applied,
+    function,
+    listed,
+    product,
+    relation,
+    show,
+    sum_over_sample,
+    total,
+)
+from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Unsolved
 from symprob.estimation.cramer_rao import bound_from_information
 from symprob.estimation.fisher_information import information_in_draw, information_matrix
@@ -15,9 +27,11 @@ from symprob.estimation.likelihood_steps import maximising_steps, write_likeliho
 from symprob.estimation.maxima.objective import Notation
 from symprob.estimation.maximum_likelihood import maximising_estimate
 from symprob.exact.assumptions import Assumptions
+from symprob.exact.cases import declared_signs
 from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, compare, conjuncts, strictly
 from symprob.families.differing_terms import DifferingTerms
+from symprob.families.whole_line import Normal
 from symprob.inference.sequences.power_sums import sum_of_constants
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import likelihood_name
@@ -157,13 +171,15 @@ def estimator_from_terms(problem: Problem, targets: Sequence[sp.Expr], sequence:
         raise Unsolved("conditional.no_formula")
 
     def working() -> Iterator[Step | Derived[Any]]:
+        head = applied(notation.function, *unknowns)
+        factors = Operator("product", show(law.density(y)), show(_INDEX), show(1), show(copies.length))
+        is_free = all(map(Assumptions().holds, problem.ranges.about(*unknowns))) and "Q" not in problem.taken_letters
+        if is_free and {*targets} <= {*unknowns} and (rest := _least_squares(sequence, targets, notation)):
+            yield from (step("differing.product", chain(head, factors)), *rest)
+            return
         positive = [part for part in required if part.has(*varying) and part.free_symbols != {_INDEX}]
         yield from statistics_steps(likelihood.statistics)
-        factors = Operator("product", show(law.density(y)), show(_INDEX), show(1), show(copies.length))
-        line = chain(
-            applied(notation.function, *unknowns), factors, write_likelihood(likelihood, notation, short=False)
-        )
-        yield step("differing.likelihood", line)
+        yield step("differing.likelihood", chain(head, factors, write_likelihood(likelihood, notation, short=False)))
         if positive:
             yield step("differing.positive", listed(positive))
         if supposed:
@@ -171,6 +187,53 @@ def estimator_from_terms(problem: Problem, targets: Sequence[sp.Expr], sequence:
         yield from maximising_steps(likelihood, found, notation, ranges, short=False)
 
     return Derived(letters.restored(found.value), working)
+
+
+def _least_squares(sequence: Variable, targets: Sequence[sp.Expr], notation: Notation) -> list[Step]:
+    """The working by residuals for the unknowns of N(a + bxᵢ, σ²) or N(bxᵢ, σ²); nothing for any other law."""
+    law, size, y = sequence.law.at(_INDEX), sequence.law.length, SequenceTerm(sequence, _INDEX)
+    if not isinstance(law, Normal) or law.sigma.has(_INDEX) or len(known := law.mu.atoms(SequenceTerm)) != 1:
+        return []
+    (x,), variance, n = known, law.sigma**2, show(size)
+    a, b = law.mu.xreplace({x: 0}), law.mu.coeff(x)
+    weights = {b: [x]} if a == 0 else {a: [], b: [x]}
+    are_own = {*weights} == {*notation.arguments} - {variance} and a != b and not variance.has(*weights)
+    is_line = law.mu == a + b * x and x.index == _INDEX
+    if not (are_own and is_line) or declared_signs(*weights) or any(c.is_integer for c in weights):
+        return []
+    hats = {c: notation.hatted(c) for c in (*weights, variance)}
+
+    def added(*factors: Any) -> Formula:
+        return sum_over_sample(product(factors), size)
+
+    def residual(name: Callable[[sp.Expr], Formula]) -> Formula:
+        return total([y, *(-product([name(c), *weight]) for c, weight in weights.items())])
+
+    def stationary(c: sp.Symbol) -> Formula:
+        derivative = -(show(2) * added(*weights[c], residual(show)))
+        return relation(Operator("partial", Name("Q"), show(c)), "=", derivative, "=", 0)
+
+    x_bar, y_bar = (Name(term.sequence.stem, accent="bar") for term in (x, y))
+    dx, dy = (show(x), show(y)) if a == 0 else (show(x) - x_bar, show(y) - y_bar)
+    squares, least = applied("Q", *weights), applied("Q", *map(hats.get, weights))
+    formulas = {
+        b: added(dy, dx) / added(dx**2),
+        a: y_bar - hats[b] * x_bar,
+        variance: show(1) / n * added(residual(hats.get) ** 2),
+    }
+    estimates = {c: relation(hat, "=", formulas[c]) for c, hat in hats.items()}
+    logarithm = chain(notation.head, -(n / 2 * function("log", 2 * sp.pi * variance)) - squares / (2 * variance))
+    steps = [
+        step("differing.logarithm", chain(squares, added(residual(show) ** 2)), logarithm),
+        step("differing.least_squares", *map(stationary, weights)),
+        step("differing.solved", *map(estimates.get, reversed(weights)), spread=added(dx**2)),
+    ]
+    if variance in targets:
+        slope = relation(notation.slope(variance), "=", -(n / (2 * variance)) + least / (2 * variance**2))
+        steps.append(step("differing.variance", chain(hats[variance], least / n), slope=slope, least=least))
+    # The intercept's formula holds the slope.
+    wanted = [estimates[c] for c in estimates if c in targets or (c == b and a in targets)]
+    return steps if [*targets] == [b] else [*steps, step("differing.estimators", *wanted, role=Role.ANSWER)]
 
 
 def information_in_terms(
@@ -192,10 +255,8 @@ def information_in_terms(
     def added(entry: sp.Expr) -> sp.Expr:
         shared, own = sp.factor(entry).as_independent(*varying, as_Add=False)
         if own.free_symbols <= {_INDEX} and own.is_polynomial(_INDEX):
-            total = sum_of_constants(own, _INDEX, sp.S.One, copies.length, ranges)
-        else:
-            total = SumOfTerms(letters.restored(own), _INDEX, 1, copies.length)
-        return letters.restored(shared) * total
+            return letters.restored(shared) * sum_of_constants(own, _INDEX, sp.S.One, copies.length, ranges)
+        return letters.restored(shared) * SumOfTerms(letters.restored(own), _INDEX, 1, copies.length)
 
     entries = {pair: added(entry) for pair, entry in single.value.items()}
     matrix = information_matrix(entries, targets)
@@ -214,9 +275,8 @@ def bound_from_terms(claim: Claim) -> Derived[sp.Expr]:
     problem, (target,), (sequence,) = claim.problem, claim.targets, claim.points
     copies, letters = sequence.law, KnownLetters()
     law = letters.masked_law(copies.at(_INDEX))
-    unknowns = [
-        *sp.ordered(law.free_symbols - {_INDEX, *letters.meanings, *problem.known, *copies.length.free_symbols})
-    ]
+    fixed = {_INDEX, *letters.meanings, *problem.known, *copies.length.free_symbols}
+    unknowns = [*sp.ordered(law.free_symbols - fixed)]
     if not target.has(*unknowns):
         raise Invalid("estimation.not_a_parameter", target=target)
     found = information_in_terms(problem, unknowns, claim.points)

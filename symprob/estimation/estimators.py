@@ -80,9 +80,8 @@ class NumericalData:
         """A number as it is worked with: rounded if it is long, or an awkward fraction from measurements."""
         if not value.is_Rational:
             return rounded_decimal(value) if sp.count_ops(value) > longest else show(value)
-        return (
-            book_number(value) if is_awkward_fraction(value) and not self.sample.variable.law.discrete else show(value)
-        )
+        is_measured = not self.sample.variable.law.discrete
+        return book_number(value) if is_measured and is_awkward_fraction(value) else show(value)
 
     def summaries(self, statistics: Sequence[Statistic]) -> Values:
         """The size of the data, and the value of each statistic that they give."""
@@ -130,9 +129,8 @@ class NumericalData:
         if any(count > 1 for _, count in counts):
             counts.sort()
         written = ((Value(body.xreplace(inner), {x: show(value), **names}), count) for value, count in counts)
-        added = total(
-            abridged((part if count == 1 else show(count) * part for part, count in written), MOST_TERMS_SHOWN)
-        )
+        multiples = (part if count == 1 else show(count) * part for part, count in written)
+        added = total(abridged(multiples, MOST_TERMS_SHOWN))
         return quotient(added, self.sample.total) if is_average else added
 
 
@@ -172,12 +170,8 @@ def _with_letter_for_deviation(problem: Problem, taken: set[str]) -> tuple[Probl
         return problem, []
     sigma = sp.Symbol(unused_name(["sigma", "tau"], taken), positive=True)
     general, _ = problem.substituted({}, variable, laws={variable: Normal.of(law.mu, sigma)})
-    said = step(
-        "estimation.statistics",
-        chain(sigma, law.sigma) if law.sigma.is_Rational else chain(sigma**2, law.sigma**2),
-        role=Role.REFERENCE,
-    )
-    return replace(general, known=general.known | {sigma}), [said]
+    line = chain(sigma, law.sigma) if law.sigma.is_Rational else chain(sigma**2, law.sigma**2)
+    return replace(general, known=general.known | {sigma}), [step("estimation.statistics", line, role=Role.REFERENCE)]
 
 
 def are_numbers(value: sp.Basic) -> bool:
@@ -210,13 +204,16 @@ def stated_estimate(
     heads = [notation.hatted(target) for target in targets]
     if data is None:
         stated = _without_nested_divisors(expand_statistics(found.value, statistics))
-        if _sums_over_ratios_of_sums(stated) and (ending := _step_in_letters(heads, found.value, notation)):
-            return Derived(stated, lambda: [found, ending])
+        if _sums_over_ratios_of_sums(stated) and (plain := _plain_formulas(heads, found.value)):
+            results = [relation(head, "=", notation.show(part)) for head, part in zip(heads, plain, strict=True)]
+            return Derived(stated, lambda: [found, step("estimation.in_letters", *results, role=Role.ANSWER)])
 
         def with_estimator() -> Iterator[Step | Derived[Any]]:
             yield found
             has_ties = any(sample.variable.law.discrete or sample.atoms for sample in samples)
-            is_certain = not has_ties and _exists_almost_surely(found.value, statistics)
+            # Only the working of a maximum has stated the proviso that keeps a divisor from zero.
+            is_needed = by_moments and _divides_by_proviso(found.value)
+            is_certain = not (has_ties or is_needed) and _exists_almost_surely(found.value, statistics)
             in_letters = is_certain and _step_with_deviation(heads, found.value, statistics, notation)
             rule = "estimation.moment_estimator" if by_moments else "estimation.estimator"
             yield from [in_letters] if in_letters else _estimator_steps(rule, heads, stated, is_certain=is_certain)
@@ -236,9 +233,8 @@ def stated_estimate(
         needed = sp.Tuple(*(each.stated for each in asked))
         # A variance needs the mean first, which is a sum inside its own.
         nested = any(each.function.has(sp.Sum) for each in needed.atoms(sp.Sum))
-        lines = [
-            data.summary_line(each) for each in statistics if (nested and each.symbol in summaries) or each in asked
-        ]
+        wanted = (each for each in statistics if (nested and each.symbol in summaries) or each in asked)
+        lines = map(data.summary_line, wanted)
         yield step("estimation.summaries", *(size if found.value.has(data.size) else []), *lines)
         formulas = zip(heads, components_of(found.value), strict=True)
         rule = "estimation.moments_at_data" if by_moments else "estimation.at_data"
@@ -253,13 +249,10 @@ def _sums_over_ratios_of_sums(estimate: sp.Basic) -> bool:
     return any(power.exp == -1 and power.base.has(sp.Sum) for power in powers)
 
 
-def _step_in_letters(heads: Sequence[Formula], estimate: sp.Basic, notation: Notation) -> Step | None:
-    """The estimates in the statistics that the working has named, where they exist; None if they have cases."""
+def _plain_formulas(heads: Sequence[Formula], estimate: sp.Basic) -> list[sp.Basic]:
+    """A formula for each head, without its proviso; none if any has cases or is a set."""
     formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
-    if len(formulas) != len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
-        return None
-    lines = (relation(head, "=", notation.show(part)) for head, part in zip(heads, formulas, strict=True))
-    return step("estimation.in_letters", *lines, role=Role.ANSWER)
+    return formulas if len(formulas) == len(heads) and not sp.Tuple(*formulas).has(sp.Piecewise, sp.Set) else []
 
 
 def _without_nested_divisors(estimate: sp.Basic) -> sp.Basic:
@@ -291,11 +284,17 @@ def _substitution_line(head: Formula, formula: sp.Expr, summaries: Values, data:
     return chain(head, written, book_number(value) if is_rounded(written) else data.written(value, LONGEST_EXACT_ENTRY))
 
 
+def _divides_by_proviso(estimate: sp.Basic) -> bool:
+    formulas, provisos = zip(*map(formula_and_proviso, components_of(estimate)), strict=True)
+    return any(part.is_Mul and sp.denom(part).has(*all_of(provisos).free_symbols) for part in formulas)
+
+
 def _exists_almost_surely(estimate: sp.Basic, statistics: Sequence[Statistic]) -> bool:
     """Whether the provisos only exclude ties, such as a variance of 0, which a density gives no weight."""
     provisos = conjuncts(all_of(formula_and_proviso(part)[1] for part in components_of(estimate)))
-    used = [each.stated for each in statistics if sp.Tuple(*provisos).has(each.symbol)]
-    if sp.Tuple(*used).has(sp.Piecewise, sp.Heaviside, sp.KroneckerDelta, sp.Max, sp.Min, sp.floor, Choice):
+    used = sp.Tuple(*(each.stated for each in statistics if sp.Tuple(*provisos).has(each.symbol)))
+    is_capped = any(part.is_number for node in used.atoms(sp.Max, sp.Min) for part in node.args)
+    if is_capped or used.has(sp.Piecewise, sp.Heaviside, sp.KroneckerDelta, sp.floor, Choice):
         return False
     facts = Assumptions().assuming(*(fact for each in statistics for fact in each.facts))
     symbols = [each.symbol for each in statistics]
@@ -310,8 +309,7 @@ def _step_with_deviation(
 ) -> Step | None:
     """Several estimates and their estimators, with a letter for the sample's standard deviation if they use that."""
     spread = next((each for each in statistics if each.identity and estimate.has(sp.sqrt(each.symbol))), None)
-    formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
-    if spread is None or not 1 < len(formulas) == len(heads) or sp.Tuple(*formulas).has(sp.Piecewise, sp.Set):
+    if spread is None or len(formulas := _plain_formulas(heads, estimate)) < 2:
         return None
     others = [each for each in statistics if each is not spread and estimate.has(each.symbol)]
     names = {each.symbol: replace(name, name=name.name.upper()) for each in others if (name := name_of(each.written))}
@@ -321,21 +319,15 @@ def _step_with_deviation(
     capitals = {**names, sp.sqrt(spread.symbol): deviation, spread.symbol: deviation**2}
     forms = [*map(notation.show, formulas), *(Value(formula, capitals) for formula in formulas)]
     lines = (relation(head, "=", form) for head, form in zip(cycle(heads), forms))
-    return step(
-        "estimation.with_deviation",
-        *lines,
-        role=Role.ESTIMATOR,
-        capital=deviation,
-        small=notation.show(sp.sqrt(spread.symbol)),
-    )
+    observed = notation.show(sp.sqrt(spread.symbol))
+    return step("estimation.with_deviation", *lines, role=Role.ESTIMATOR, capital=deviation, small=observed)
 
 
 def _estimator_steps(rule: str, heads: Sequence[Formula], estimate: sp.Basic, *, is_certain: bool) -> Iterator[Step]:
     """The estimate with capitals for the observations; itself too, without provisos, if it `is_certain` to exist."""
-    formulas = [formula_and_proviso(part)[0] for part in components_of(estimate)]
-    if len(formulas) != len(heads) or not all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas):
-        return
-    if not any(part.has(ImplicitRoot, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta) for part in formulas):
+    formulas = _plain_formulas(heads, estimate)
+    are_in_data = bool(formulas) and all(isinstance(part, sp.Expr) and part.has(sp.Indexed) for part in formulas)
+    if are_in_data and not sp.Tuple(*formulas).has(ImplicitRoot, sp.Heaviside, sp.KroneckerDelta):
         plain = formulas if is_certain and estimate.has(sp.Piecewise) else []
         capitals = {base: sp.IndexedBase(base.name.capitalize(), real=True) for base in estimate.atoms(sp.IndexedBase)}
         forms = [*plain, *(part.xreplace(capitals) for part in formulas)]

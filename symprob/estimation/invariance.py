@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, listed
-from symprob.derivation.steps import Derived, Role, Step, step
+from symprob.derivation.steps import Derived, Role, Step, derived_by, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import (
     SolvedCase,
@@ -237,6 +237,12 @@ def _proviso_step(proviso: sp.Basic, working: Derived[Any], notation: Notation) 
     return step("estimation.case_that_exists", fact=notation.show(proviso))
 
 
+def _open_alike(parts: Sequence[Derived[None]]) -> bool:
+    """Whether each working starts by differentiating the same formula, which then needs no cases."""
+    firsts = [part.steps[0] for part in parts if part.steps[1:] and part.steps[0].role is Role.DERIVATIVE]
+    return len(firsts) == len(parts) and all(said.lines[0].links[0] == firsts[0].lines[0].links[0] for said in firsts)
+
+
 def _steps_by_cases(
     cases: Sequence[Sequence[sp.Basic]], parts: Sequence[Derived[None]], edges: Sequence[bool], notation: Notation
 ) -> Iterator[Step | Derived[Any]]:
@@ -249,6 +255,9 @@ def _steps_by_cases(
     if idle[1:] and all(idle[1:]):
         yield parts[0]
         return
+    if parts[1:] and not any(edges) and _open_alike(parts):
+        yield parts[0].steps[0]
+        parts = [derived_by(None, part.steps[1:]) for part in parts]
     monotone = [
         place
         for place, part in enumerate(parts)

@@ -24,7 +24,7 @@ from symprob.derivation.formula import (
     show,
     total,
 )
-from symprob.derivation.steps import Derived, Role, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Role, Step, chain, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.joint_factors import FactoredJoint
 from symprob.estimation.maxima.objective import Notation
@@ -205,15 +205,15 @@ def likelihood_steps(
         yield step("estimation.support", listed(write_bounds(needed, unknowns, notation)))
     formula = write_likelihood(likelihood, notation, short=has_short_data(problem))
     rule, links = ("estimation.averaged", [formula]) if joint.hidden else _reason_and_links(problem, notation, formula)
-    line = chain(applied(likelihood_name(unknowns), *unknowns), *links)
+    lines: list[Line] = [chain(applied(likelihood_name(unknowns), *unknowns), *links)]
+    if (constant := _constant_name("C", likelihood)) in links[-1].walk():
+        lines.append(phrase("estimation.constant", constant=constant, unknowns=listed(unknowns)))
     domain = write_bounds([*ranges.about(*unknowns), *needed], unknowns, notation)
     # A likelihood can be quoted without its sentence only if that does not restrict it.
     role = Role.WORKING if needed else Role.LIKELIHOOD
-    yield step(rule, line, role=role, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
+    yield step(rule, *lines, role=role, domain=write_domain(domain, unknowns), hidden=listed(abridged(joint.hidden, 4)))
     if shared := [v for v in joint.hidden if any(v in sample.variable.parents for sample in problem.samples)]:
         yield step("estimation.shared", hidden=listed(shared))
-    if (constant := _constant_name("C", likelihood)) in links[-1].walk():
-        yield step("estimation.constant", constant=constant, unknowns=listed(unknowns), detail=True)
 
 
 def _reason_and_links(problem: Problem, notation: Notation, formula: Formula) -> tuple[str, list[Formula]]:

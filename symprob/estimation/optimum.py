@@ -38,7 +38,8 @@ def optimum(
     if formula.has(sp.oo, -sp.oo):
         raise Unsolved("optimum.infinite", value=written)
     taken = {symbol.name for symbol in problem.symbols_used([target, formula])}
-    f, g = [Name(letter) for letter in (*"fghuvw", "phi", "psi") if letter not in taken][:2]
+    # The working before this may have used f for a density.
+    f, g = [Name(letter) for letter in (*"ghuvw", "phi", "psi") if letter not in taken][:2]
     real = () if formula.has(sp.Piecewise) else conditions_to_be_real(formula)
     known = problem.ranges.assuming(*declared_signs(*unknowns), *(part for part in real if part.has(*unknowns)))
     notation = PlainNotation(f, f, tuple(unknowns))

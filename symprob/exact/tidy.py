@@ -265,6 +265,12 @@ def _is_function(factor: sp.Expr) -> bool:
     return bool(factor.is_Function or (factor.is_Pow and (factor.base.is_Function or not factor.exp.is_number)))
 
 
+def tidy_constant(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
+    """`tidy`, but one fraction such as (n + 1)/n if it is a rational function of sizes."""
+    is_in_sizes = all(symbol.is_integer for symbol in value.free_symbols) and not value.is_polynomial()
+    return sp.factor(value) if is_in_sizes and value.is_rational_function() else tidy(value, ranges)
+
+
 def tidy_factored(value: sp.Expr, ranges: Assumptions) -> sp.Expr:
     """`tidy`, starting from the factors of a rational function, as books give a moment."""
     return tidy(sp.factor(value) if value.is_rational_function() else value, ranges)

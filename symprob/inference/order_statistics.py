@@ -61,7 +61,8 @@ def law_on_support(problem: Problem, term: sp.Expr, law: Distribution, x: sp.Sym
                 yield replace(said, lines=tuple(_for_any_term(line, head, each) for line in said.lines))
             return
         both = relation(applied("f", x), "=", each.density), relation(applied("F", x), "=", each.cdf)
-        yield from (below, step("continuous.each_term", with_condition(joined_by("comma", both), support)))
+        within = relation(-sp.oo, "<", x, "<", sp.oo) if support is sp.true else support
+        yield from (below, step("continuous.each_term", with_condition(joined_by("comma", both), within)))
 
     return Derived(each, working)
 
@@ -158,9 +159,11 @@ class OrderStatisticsAt:
         if self._is_simplified and not height.has(sp.Piecewise):
             forms.insert(1, self._written_density(partial(_written_at, height, x), partial(_written_at, below, x)))
         line = _equal_on(region, applied(Name("f", index), *self.points), *forms)
-        if self.ranks[1:]:
-            places = listed(abridged(self.ranks))
-            yield step("continuous.order_statistics", line, statistics=named, places=places, size=self.size)
+        if list(self.ranks) == [1, self.size] and self.size != 2:
+            yield step("continuous.both_extremes", line, statistics=named, size=self.size)
+        elif self.ranks[1:]:
+            words = {"places": listed(abridged(self.ranks[:-1])), "last": self.ranks[-1], "size": self.size}
+            yield step("continuous.order_statistics", line, statistics=named, **words)
         elif 0 in self.gaps:
             yield from (self._extreme_step(index, named, region), step("sequences.differentiate", line))
         else:

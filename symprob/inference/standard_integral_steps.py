@@ -22,6 +22,7 @@ from symprob.exact.assumptions import Assumptions
 from symprob.exact.integrals import Integration
 from symprob.exact.integrals.standard_integrals import StandardIntegral, standard_form
 from symprob.exact.tidy import tidy
+from symprob.exact.unexpanded import LongGamma
 from symprob.thresholds.sums_and_integrals import LARGEST_WRITTEN_HALF_GAMMA
 
 _SCALES = ("r", "c", "d")  # The parameters that are positive.
@@ -96,6 +97,8 @@ def standard_forms(found: Integration, shape: StandardIntegral) -> list[Formula]
         forms = [_with_numbers_in_place(shape)]
     else:
         forms = [_formula(shape, ranges, gamma) for gamma in (partial(function, "gamma"), _gamma_worked_out)]
+        # Beside a constant that keeps its own gamma function, the two are cancelled and not worked out.
+        forms = forms[:1] if constant.has(LongGamma) else forms
     if shape.name == "normal" and shape["m"] != 0:
         square = sp.exp(-tidy(shape["r"], ranges) * (found.x - shape["m"]) ** 2)
         forms.insert(0, written_integral(found, square))

@@ -309,7 +309,9 @@ def density_of_large_law(
     if inside is sp.false or not (x.is_number or is_long_at(law, x)):
         return None
     value = sp.Piecewise((density_at(law, x), inside), (0, True))
-    line = chain(DensityOf(variable, at=[x]).head(problem), value)
+    line = chain(
+        DensityOf(variable, at=[x]).head(problem), *([written_density(law, x)] if inside is sp.true else []), value
+    )
     return Derived(value, lambda: [step("continuous.density", line, variables=variable)])
 
 

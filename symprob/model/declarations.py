@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast, overload
 import sympy as sp
 
 from symprob import limits
-from symprob.derivation.formula import Formula, Name, Spelling, StandardSymbol, show
+from symprob.derivation.formula import Formula, Name, Spelling, StandardSymbol, show, with_node_replaced
 from symprob.errors import Invalid
 from symprob.exact.logic import Ranked, compare, is_condition
 from symprob.families.distribution import Distribution
@@ -17,6 +17,7 @@ from symprob.model.facts import BareEventLaw, Unknown
 from symprob.model.open_moments import DependentLaw
 from symprob.model.processes import CountingProcess, declare_chain
 from symprob.model.quantities import Quantity, quantity, spelt_quantity
+from symprob.model.sequence_terms import OrderStatistic
 from symprob.model.sequences.known_sequences import declare_differing
 from symprob.model.sequences.series import INDEX, Series
 from symprob.model.sequences.symbolic_series import SymbolicSeries, declare_copies
@@ -134,9 +135,17 @@ def name_quantity(place: Place, value: Any) -> Any:
             return Quantity(expression, Spelling(name, expression), defined.domain)
     # An order statistic that gets a letter has no need of its other symbol.
     written = defined.written
-    if isinstance(written, StandardSymbol) and isinstance(defined.expression, Ranked):
+    if isinstance(written, StandardSymbol) and isinstance(defined.expression, Ranked | OrderStatistic):
         written = written.definition or written
     return Quantity(defined.expression, Spelling(name, defined.expression, written), defined.domain)
+
+
+def with_extremes_in_full(written: Formula) -> Formula:
+    """The formula with max Xᵢ for X₍ₙ₎ and the like, for a premise that is stated before such symbols are defined."""
+    for node in written.walk():
+        if isinstance(node, StandardSymbol) and node.definition and isinstance(node.value, Ranked | OrderStatistic):
+            written = with_node_replaced(written, node, node.definition)
+    return written
 
 
 def _mentions_stem(stem: str, written: Formula) -> bool:

@@ -160,7 +160,8 @@ class LikeliestOutcomes(Question[list[Outcome]]):
             is_repeated = bool(problem.supposed) and all(said.role is Role.REFERENCE for said in found.steps)
             digits = [rounded_decimal(greatest, 4)] if is_number(greatest) and not greatest.is_Rational else []
             yield from [] if is_repeated else [found]
-            yield step("finite.greatest_entry", *(chain(problem.head("P", each), greatest, *digits) for each in events))
+            lines = (chain(problem.head("P", each), greatest, *digits) for each in events)
+            yield step("finite.greatest_entry", *lines, role=Role.GREATEST_ENTRY)
 
         return Derived(best, working)
 

@@ -13,7 +13,7 @@ from symprob.derivation.formula import Formula, Name, Spelling, function, is_rou
 from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step
 from symprob.errors import Invalid, Undefined
 from symprob.exact.logic import all_of, is_condition
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import tidy, tidy_constant
 from symprob.inference.query_values import answered
 from symprob.model.dependence import dependent_groups
 from symprob.model.evidence import Evidence, as_evidence
@@ -62,7 +62,7 @@ def evaluate(value: Any, *, given: Any = None) -> Answer:
 
             return value_from_facts(problem, target, written)
         found = answered(problem, target)
-        result = tidy(found.value, problem.ranges)
+        result = (tidy_constant if isinstance(asked.number, Unknown) else tidy)(found.value, problem.ranges)
         if result.has(sp.nan, sp.zoo):
             raise Undefined("answer.no_value", expression=asked.written)
         return Derived(result, lambda: [found, *_arithmetic_steps(written, result)])

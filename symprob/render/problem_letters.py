@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation
+from symprob.derivation.formula import Applied, Formula, Listed, Name, Relation, StandardSymbol
 from symprob.derivation.steps import Derived
 from symprob.render.document import Block, Premise, recent_answers
 from symprob.render.premise_wording import call_parts
@@ -26,6 +26,7 @@ def names_for_question(
     """The names that are printed in the place of a question's own. `letters` have been given to parts of questions."""
     premises = [(block.written, block.alone) for block in earlier if isinstance(block, Premise) and block.written]
     names = {own: plain for written, alone in premises if alone for own, plain in _declared_function(written)}
+    names |= deviation_with_subscript(answer.head, earlier)
     answers = recent_answers(earlier)
     # A test's or an interval's statistic has the letter of its kind, which the sentences use too.
     if worked and premises and answers and not answer.wording and letters_defined(answer.derived):
@@ -34,6 +35,16 @@ def names_for_question(
         capitals = _working_letters([each.derived for each in every], stated)
         names |= capitals | _small_letters(capitals, answer.derived, stated)
     return names
+
+
+def deviation_with_subscript(question: Formula, earlier: Sequence[Block]) -> dict[Name, Name]:
+    """S_X for the standard deviation S of the sample X, if the model has another sample."""
+    premises = [block.written for block in earlier if isinstance(block, Premise) and block.written]
+    declared = (law.sides[0] for law in premises if isinstance(law, Relation) and law.signs == ("~",))
+    stems = {node.name for terms in declared for node in terms.walk() if isinstance(node, Name) and node.index}
+    symbols = (node.name for node in question.walk() if isinstance(node, StandardSymbol))
+    is_asked = any(symbol in (Name("S"), Name("S") ** 2) for symbol in symbols)
+    return {Name("S"): Name("S", Name("X"))} if is_asked and stems > {"X"} and "S" not in names_in(premises) else {}
 
 
 def function_with_subscript(premise: Formula) -> dict[Name, Name]:

@@ -24,7 +24,7 @@ from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
 from symprob.render.premise_wording import in_words
-from symprob.render.problem_letters import function_with_subscript, names_for_question
+from symprob.render.problem_letters import deviation_with_subscript, function_with_subscript, names_for_question
 from symprob.render.quantity_names import short_definition, subscripts_named, with_quantities_named
 from symprob.render.rearrangement import forms_reached
 from symprob.render.result_names import argument_of_function
@@ -223,7 +223,7 @@ class SolutionWriter:
         is_worked = self.options.steps != "none" and not self.options.questions_only
         names = {} if self.options.only_answers else names_for_question(answer, earlier, letters, worked=is_worked)
         worked = replace(self, composer=composer)._with_names(names)._worked(answer, label, earlier)
-        model = [*self.model(answer, earlier)]
+        model = [*self._with_names(deviation_with_subscript(answer.head, earlier)).model(answer, earlier)]
         notation = [self.paragraph("premise", "", said) for said in introductions]
         # Notation that came straight after an answer would seem to belong to it.
         if has_premises(earlier) and isinstance(earlier[-1], Result):

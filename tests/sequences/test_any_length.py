@@ -67,4 +67,4 @@ def test_what_no_rule_covers_gets_no_value(text):
 
 def test_the_law_of_an_extreme_on_the_whole_line_states_its_range():
     (result,) = solve("X[1..n] ~ Cauchy(0, 1)\npdf(max(X), y)")
-    assert "For −∞ < x < ∞, each term" in result.answer.render()
+    assert "(arctan x)/π, −∞ < x < ∞" in result.answer.render()

@@ -148,7 +148,8 @@ def _stationary_point_steps(objective: Objective, stretch: Sequence[MonotoneSegm
     if not whole:
         yield step("maximum.derivative_on", line, interval=interval)
     else:
-        yield step("maximum.derivative" if len(notation.arguments) == 1 else "maximum.partial", line, unknown=x)
+        rule = "maximum.derivative" if len(notation.arguments) == 1 else "maximum.partial"
+        yield step(rule, line, role=Role.DERIVATIVE, unknown=x)
     roots = [run.low for run in stretch[1:-1] if run.is_point]
     if not roots:
         return

@@ -1,5 +1,6 @@
 """The input of Bayes' rule (priors and a likelihood) and its output (the posterior laws)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -69,7 +70,7 @@ class PriorAndLikelihood:
 
     def head(self, *variables: Variable, others: tuple[Variable, ...] = ()) -> Formula:
         """The posterior density's name."""
-        return applied(Name("pi"), *map(self.show, variables), given=self.given_also(others))
+        return applied(Name("pi"), *map(self.show, variables), given=self.given_also(map(self.show, others)))
 
     @cached_property
     def names(self) -> dict[sp.Basic, Formula]:
@@ -82,7 +83,7 @@ class PriorAndLikelihood:
     def likelihood_head(self, *variables: Variable) -> Formula:
         return applied(likelihood_name(self.variables), *map(self.show, variables))
 
-    def given_also(self, others: tuple[Variable, ...]) -> Formula:
+    def given_also(self, others: Iterable[Variable | Formula]) -> Formula:
         """The evidence after some variables that are held fixed."""
         return joined_by("comma", [*others, self.given])
 

@@ -9,13 +9,16 @@ from symprob.derivation.formula import (
     Formula,
     Name,
     Operator,
+    Value,
     applied,
     as_decimal,
     listed,
+    phrase,
     product,
     quotient,
     relation,
     rounded_decimal,
+    show,
     total,
     with_condition,
 )
@@ -39,6 +42,7 @@ from symprob.inference.bayes.conditionals import (
 from symprob.inference.bayes.named_atoms import NormalisingConstant
 from symprob.inference.bayes.posterior_kernel import PosteriorKernel, constant_and_kernel, interior_of
 from symprob.inference.density_constants import density_with_constant_kept
+from symprob.inference.tails import POINT, general_density, letter_values
 from symprob.model.likelihood.factors import density_on_support
 from symprob.model.likelihood.opening_lines import MARGINAL_LIKELIHOOD
 from symprob.model.variables import variables_in
@@ -195,7 +199,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
         yield step("bayes.normalised", with_condition(relation(head, "=", density), support), *naming)
     elif isinstance(law, MultivariateNormal):
         yield step("bayes.jointly_normal", named)
-    elif isinstance(law, Normal) and (lines := _precision_lines(belief, conditional)):
+    elif isinstance(law, Normal) and (lines := _precision_lines(conditional)):
         yield step("bayes.precisions", *lines, named)
     elif isinstance(law, Normal) and not _is_one_square(conditional.kernel.part(block)):
         square = constant_and_kernel(law.density(point), block)[1]
@@ -209,8 +213,8 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
             yield step(law.convention, role=Role.REMARK)
 
 
-def _precision_lines(belief: PriorAndLikelihood, conditional: FullConditional) -> list[Line]:
-    """The moments of a normal posterior in numbers, if its exponent is the sum of two completed squares."""
+def _precision_lines(conditional: FullConditional) -> list[Line]:
+    """The precision and centre of a normal posterior, if its exponent is the sum of two squares in numbers."""
     (point,), law, kernel = conditional.block, conditional.law, conditional.kernel.part(conditional.block)
     squares = sp.Add.make_args(kernel.exp) if isinstance(kernel, sp.exp) and kernel.free_symbols == {point} else ()
     if len(squares) != 2 or any(sp.degree(square, point) != 2 for square in squares):
@@ -219,11 +223,10 @@ def _precision_lines(belief: PriorAndLikelihood, conditional: FullConditional) -
     centres = [square.diff(point).xreplace({point: 0}) / size for square, size in zip(squares, precisions, strict=True)]
     if not all(number.is_Rational for number in (*precisions, *centres)) or min(precisions) <= 0:
         return []
-    mean, variance = (applied(name, point, given=belief.given) for name in ("E", "Var"))
     weighted = total(product([size, as_decimal(centre)]) for size, centre in zip(precisions, centres, strict=True))
     return [
-        chain(variance, quotient(1, total(precisions)), law.variance()),
-        chain(mean, quotient(weighted, total(precisions)), law.mean()),
+        chain(phrase("bayes.precision"), total(precisions), sum(precisions)),
+        chain(phrase("bayes.centre"), quotient(weighted, total(precisions)), law.mean()),
     ]
 
 
@@ -235,5 +238,14 @@ def _density_lines(belief: PriorAndLikelihood, conditional: FullConditional, hea
         return []
     density = tidy(density_with_constant_kept(law, point), conditional.kernel.outside(conditional.block))
     is_short = all(abs(number.p * number.q) < 10**MOST_CONSTANT_DIGITS for number in density.atoms(sp.Rational))
-    line = with_condition(relation(head, "=", belief.show(density)), conditional.kernel.written_region)
-    return [line] if is_short or density.has(KeptFormula) else []
+    sides = [] if density.has(KeptFormula) else _with_gamma_constant(belief, law, point)
+    sides += ["=", belief.show(density)] if is_short or density.has(KeptFormula) else []
+    return [with_condition(relation(head, *sides), conditional.kernel.written_region)] if sides else []
+
+
+def _with_gamma_constant(belief: PriorAndLikelihood, law: Family, point: sp.Expr) -> list[Any]:
+    """`= Γ(14)/(Γ(9)Γ(5)) · θ⁸(1 − θ)⁴` and the like; nothing if the family's constant has no gamma function."""
+    constant, kernel = general_density(law).as_independent(POINT, as_Add=False)
+    values = letter_values(law, point)
+    numbers = {part: show(part.xreplace(values)) for part in (*constant.atoms(sp.Add), *constant.free_symbols)}
+    return ["=", Value(constant, numbers) * belief.show(kernel.xreplace(values))] if constant.has(sp.gamma) else []

@@ -117,10 +117,9 @@ class PosteriorKernel:
         sign = "<=" if variable.is_integer else "<"
         below = [] if is_infinite(ends[0]) else [ends[0], sign]
         if is_infinite(ends[1]):
-            is_closed = ends[0] != 0 and any(
-                isinstance(part, sp.Le | sp.Ge) and part.lts == ends[0] for part in self.region
-            )
-            return relation(x, ">=" if is_closed or variable.is_integer else ">", ends[0]) if below else sp.true
+            closed_ends = {part.lts for part in self.region if isinstance(part, sp.Le | sp.Ge)} - {0}
+            above = ">=" if ends[0] in closed_ends or variable.is_integer else ">"
+            return relation(x, above, ends[0]) if below else sp.true
         return relation(*below, x, sign, ends[1])
 
 

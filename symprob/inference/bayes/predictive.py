@@ -40,9 +40,11 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
         mean = None
         if after.condition is sp.true and (chance := _chance_given_parameter(event, after.ranges)) is not None:
             with suppress(Unsolved):
-                # A product such as θ³(1 − θ)² is one beta integral, and is not multiplied out.
-                is_product = constant_and_random(chance)[1].is_Mul and not event.lhs.parents[0].law.discrete
-                mean = mean_by_integral(after, chance) if is_product else after.solve(MeanOf(chance))
+                # θ³(1 − θ)² is one beta integral, and is not multiplied out; e^(−λ) is one gamma integral.
+                varying, posterior = constant_and_random(chance)[1], event.lhs.parents[0].law
+                is_kernel = varying.is_Mul or (isinstance(varying, sp.exp) and not posterior.free_symbols)
+                is_integrated = is_kernel and not posterior.discrete
+                mean = mean_by_integral(after, chance) if is_integrated else after.solve(MeanOf(chance))
         if mean is None or sp.cancel(mean.value - found.value) != 0:
             yield found
             return

@@ -212,7 +212,10 @@ def _replace_sum(problem: Problem, targets: tuple[sp.Basic, ...], found: _Family
     place = lead.stem, lead.index
     if rest:
         is_mean = set(found.weights.values()) == {sp.Rational(1, len(found.weights))}
-        place = named or unused_letter(problem, targets, "MWVUT" if is_mean else "STWVZUQ"), None
+        # Beside sample means, S is a sample's deviation.
+        of_means = any(term.stem.endswith("\N{COMBINING MACRON}") for term in found.weights)
+        stems = "MWVUT" if is_mean else "UWTVZ" if of_means else "STWVZUQ"
+        place = named or unused_letter(problem, targets, stems), None
     if isinstance(found.law, Normal) and found.law.free_symbols:
         mean, variance = (tidy(moment, problem.ranges) for moment in (found.law.mean(), found.law.variance()))
         found = replace(found, law=Normal(mean, variance=variance))

@@ -15,7 +15,7 @@ from symprob.derivation.formula import Formula, Name, relation, show, total, wri
 from symprob.derivation.steps import Derived, Step, chain, derived_by, step
 from symprob.errors import Unsolved
 from symprob.exact.infinities import is_finite_throughout
-from symprob.exact.logic import substituted
+from symprob.exact.logic import compare, substituted
 from symprob.families.differing_terms import KnownTerms, law_of_term
 from symprob.families.discrete import Poisson
 from symprob.families.whole_line import Normal
@@ -168,10 +168,11 @@ def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         return None
     moments = [problem.solve(kind(form)) for kind in ((MeanOf, VarianceOf) if family is Normal else (MeanOf,))]
     *location, size = (moment.value for moment in moments)
-    if not variables_in(size) and problem.ranges.sign(size) != 1 and (family is Normal or size == 0):
+    is_unproved = not variables_in(size) and problem.ranges.sign(size) != 1 and (family is Normal or size == 0)
+    if is_unproved and not (family is Normal and _each_term_varies(problem, terms)):
         return None
     # The weights are not all zero wherever the answer's formula has a value.
-    size = letters.letter(size, positive=True) if variables_in(size) else size
+    size = letters.letter(size, positive=True) if variables_in(size) or is_unproved else size
     law = Normal.of(letters.masked(location[0]), sp.sqrt(size)) if family is Normal else Poisson.of(size)
     (variable,) = draw(law, [(unused_letter(problem, parts), None)])
     asked = letters.masked(substituted(whole, {form: variable}))
@@ -182,6 +183,17 @@ def replace_by_named_law(problem: Problem, parts: tuple[sp.Basic, ...]) -> Reduc
         return [*(_by_coefficients(problem, form, moments) or moments), said]
 
     return Reduction(replace(problem, names={}), tuple(asked), working, letters.meanings)
+
+
+def _each_term_varies(problem: Problem, terms: dict[sp.Expr, sp.Expr]) -> bool:
+    """Whether it is one sum, not empty, of multiples of normal terms, and each has a positive variance."""
+    (node, weight), *others = ((node, weight) for node, weight in terms.items() if node != 1)
+    if others or (read := as_sum(node)) is None or len(random := read.summand.atoms(SequenceTerm)) != 1:
+        return False
+    (term,), x = random, sp.Dummy(real=True)
+    variance = (weight * read.summand.xreplace({term: x}).diff(x)) ** 2 * law_of_term(term.copies, SUM_INDEX).variance()
+    within = problem.ranges.assuming(compare(read.low, "<=", SUM_INDEX), compare(SUM_INDEX, "<=", read.high))
+    return problem.ranges.holds(compare(read.low, "<=", read.high)) and within.sign(variance) == 1
 
 
 def _by_coefficients(problem: Problem, form: sp.Expr, moments: Sequence[Derived[sp.Expr]]) -> list[Derived[Any]]:

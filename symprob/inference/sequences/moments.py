@@ -166,12 +166,10 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
 
     def written(parts: Sequence[Any]) -> Formula:
         # A variance meets each covariance twice, and is written with the variances first.
-        each_row = zip(parts, weights, rows, strict=True)
+        in_order = sorted(zip(parts, weights, rows, strict=True), key=lambda row: isinstance(row[2][0], CovarianceOf))
         counted = Counter(
             (show(part), low, high, sp.Tuple(weight, *asked.targets).has(SUM_INDEX))
-            for part, weight, (asked, low, high) in sorted(
-                each_row, key=lambda row: isinstance(row[2][0], CovarianceOf)
-            )
+            for part, weight, (asked, low, high) in in_order
         )
         return total(_written_total(*row, times) for row, times in counted.items())
 

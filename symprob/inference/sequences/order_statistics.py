@@ -1,7 +1,7 @@
 """The laws of the maximum, the minimum and other order statistics of any number of independent terms."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import sympy as sp
@@ -80,10 +80,8 @@ def _with_joint_density(block: BlockOfTerms, single: Derived[Any], each: Derived
 
 
 def _introduced(block: BlockOfTerms, node: OrderStatistic, variable: Variable) -> Formula:
-    """The order statistic with its letter, unless it goes on being called X₍ₙ₎."""
-    if node in block.problem.names and not block.problem.own_letter(node):
-        return block.problem.show(node)
-    return relation(variable, "=", node.written)
+    """The order statistic with its new letter, unless it already has a name."""
+    return block.problem.show(node) if node in block.problem.names else relation(variable, "=", node.written)
 
 
 def _least_of_waits(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values]:
@@ -98,9 +96,8 @@ def _least_of_waits(block: BlockOfTerms, single: Derived[Any]) -> Derived[Values
         each = applied("P", relation(block.bodies[0], ">", y))
         tail = (1 - law.p) ** y if law.discrete else sp.exp(-law.rate * y)
         called, name = block.problem.names.get(node, show(variable)), _introduced(block, node, variable)
-        line = chain(
-            applied("P", relation(called, ">", y)), each**size, show(tail) ** size, sp.powdenest(tail**size, force=True)
-        )
+        head = applied("P", relation(called, ">", y))
+        line = chain(head, each**size, show(tail) ** size, sp.powdenest(tail**size, force=True))
         region = relation(y, "=", listed([0, 1, 2, Dots()])) if law.discrete else relation(y, ">", 0)
         yield from (single, step("sequences.minimum", line, name=name, point=y, region=region))
         rule = "sequences.geometric_tail" if law.discrete else "sequences.exponential_tail"
@@ -114,7 +111,8 @@ def _discrete_extreme(block: BlockOfTerms, term: LawOfTerm) -> Derived[Values] |
     earlier = substituted(below, {k: k - 1})
     before = earlier if factored_fraction(below - mass - earlier) == 0 else sp.factor(below - mass)
     reached, passed = (below, before) if node.is_greatest else (tidy(1 - before), tidy(1 - below))
-    (variable,) = block.new(Mass(k, reached**block.size - passed**block.size, support), "MWV")
+    law = Mass(k, reached**block.size - passed**block.size, support)
+    (variable,) = block.new(law, _LEAST_STEMS if node.is_least else "MWV")
     line = chain(applied("P", relation(variable, "=", k)), show(reached) ** block.size - show(passed) ** block.size)
     rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
     each = step("sequences.each_count", chain(applied("p", k), mass), chain(applied("F", k), below))
@@ -126,12 +124,9 @@ def _extreme_of_table(block: BlockOfTerms, single: Derived[Any]) -> Derived[Valu
     if not all(value.is_Rational for value, _ in rows):
         return None
     rows = sorted(rows, key=lambda row: row[0], reverse=bool(node.is_least))
-    levels = [
-        sp.Add(*(chance for _, chance in rows[:count])) ** block.size if count else 0 for count in range(len(rows) + 1)
-    ]
+    levels = [0, *(reached**block.size for reached in accumulate(chance for _, chance in rows))]
     law = Table({value: high - low for (value, _), (low, high) in zip(rows, pairwise(levels), strict=True)})
-    (variable,) = block.new(law, "MWV")
+    (variable,) = block.new(law, _LEAST_STEMS if node.is_least else "MWV")
     rule = "sequences.discrete_maximum" if node.is_greatest else "sequences.discrete_minimum"
-    return with_one_step(
-        {node: variable}, rule, distributed_as(block.problem, law, variable, "=", node), before=[single]
-    )
+    line = distributed_as(block.problem, law, variable, "=", node)
+    return with_one_step({node: variable}, rule, line, before=[single])

@@ -158,9 +158,8 @@ def _mean_variable(block: BlockOfTerms, x: Any) -> Variable:
 def _normal_mean(block: BlockOfTerms) -> Derived[Values] | None:
     """The total of a normal sample, through its mean, if the question is put in terms of that."""
     node, x, size = block.nodes[0], _normal_variable(block.bodies), block.size
-    if x is None or block.nodes[1:] or not node.is_sample_total or node / size not in block.problem.names:
-        return None
-    if variables_in(size):
+    is_named_mean = node.is_sample_total and not block.nodes[1:] and node / size in block.problem.names
+    if x is None or not is_named_mean or variables_in(size):
         return None
     mean = _mean_variable(block, x)
     line = distributed_as(block.problem, mean.law, mean)
@@ -185,16 +184,13 @@ def _normal_mean_and_squares(block: BlockOfTerms) -> Derived[Values] | None:
     added = SumOfTerms(term, *node.args[1:])
     deviations = replace(added.written, body=(show(term) - mean) ** 2)
     definition = () if added / size in block.problem.names and node.low == 1 else ("=", show(1 / size) * added.written)
-    lines = (
-        distributed_as(block.problem, mean.law, mean, *definition),
-        distributed_as(
-            block.problem, squares.law, squares, "=", deviations if sigma == 1 else show(1 / sigma**2) * deviations
-        ),
-    )
+    scaled = deviations if sigma == 1 else show(1 / sigma**2) * deviations
+    of_mean = distributed_as(block.problem, mean.law, mean, *definition)
+    of_squares = distributed_as(block.problem, squares.law, squares, "=", scaled)
     if any(by_products(substituted(use, values)).has(mean) for use in block.uses):
-        return with_one_step(values, "sequences.normal_sample", *lines)
-    meaning = [relation(mean, *definition)] if definition else []
-    return with_one_step(values, "sequences.normal_squares", lines[1], *meaning)
+        return with_one_step(values, "sequences.normal_sample", of_mean, of_squares)
+    rule = "sequences.normal_squares_about" if definition else "sequences.normal_squares"
+    return Derived(values, lambda: [step(rule, of_squares, mean=relation(mean, *definition))])
 
 
 def _counts(block: BlockOfTerms) -> Derived[Values] | None:

@@ -17,7 +17,7 @@ from symprob.exact.equations import Solution, real_solutions
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.logic import all_of, compare, conjuncts, substituted
 from symprob.exact.regions.piecewise_rows import without_implied_bounds
-from symprob.exact.tidy import tidy
+from symprob.exact.tidy import tidy, tidy_constant
 from symprob.families.by_formula import Density
 from symprob.families.copies import Copies
 from symprob.families.distribution import Distribution, Family
@@ -139,7 +139,9 @@ def satisfy_facts(candidate: CandidateModel) -> list[CandidateModel]:
     condition = all_of([*assumed, *totals, *(derived.value for derived in stated)])
     variables = problem.variables(*(fact.relation for fact in facts))
     if (identities := for_every_parameter(condition, variables, problem.known)) is not None:
-        matched = step("constants.every_parameter", *map(show, conjuncts(identities)))
+        are_more = len(conjuncts(identities)) > len(conjuncts(condition))
+        rule = "constants.same_coefficients" if are_more else "constants.every_parameter"
+        matched = step(rule, *map(show, conjuncts(identities)))
         try:
             return _solve_for_constants(remaining, identities, Derived(None, lambda: [*working(), matched]))
         except Invalid:
@@ -187,7 +189,7 @@ def _solve_for_constants(candidate: CandidateModel, condition: sp.Basic, reasons
     rejected: list[Solution] = []
     complaint = Invalid("constants.no_solution" if unknowns else "constants.false_fact", condition=condition)
     for root, others in roots:
-        values = {unknown: tidy(value, free) for unknown, value in root.items()}
+        values = {unknown: tidy_constant(value, free) for unknown, value in root.items()}
         try:
             kept += [(values, found) for found in _with_admissible_root(replace(candidate, working=()), values, others)]
         except Invalid as error:

@@ -94,6 +94,8 @@ class Sample:
     """Whether the `name` is the user's own."""
     order: tuple[int, ...] = field(default=(), compare=False)
     """For a short list, the place among the `counts` of each value in turn."""
+    had_prior: bool = field(default=False, compare=False)
+    """Whether its law had random parameters, which may since have been replaced by symbols."""
 
     @property
     def terms(self) -> list[tuple[sp.Basic, sp.Expr]]:
@@ -188,6 +190,7 @@ class Sample:
             censored=changed(self.censored),
             function=None if self.function is None else substituted(self.function, values),
             size=None if self.size is None else substituted(self.size, values),
+            had_prior=self.had_prior or bool(self.variable.parents),
         )
 
 

@@ -29,7 +29,7 @@ from symprob.exact.logarithms import Power
 from symprob.exact.logic import INEQUALITIES, all_of, as_step_functions, compare, conjuncts, strictly, substituted
 from symprob.exact.names import unused_name
 from symprob.families.by_formula import Density
-from symprob.families.half_line import LogNormal
+from symprob.families.half_line import Exponential, Gamma, LogNormal
 from symprob.model.data.samples import Sample
 from symprob.model.likelihood.sample_sums import GREATEST, LEAST, SampleSums
 
@@ -158,7 +158,10 @@ class GeneralSampleSums(SampleSums):
         """The letter by which its mean and variance are named: an observation's, or one for a normal logarithm."""
         law, x = self.sample.variable.law, self.xs[0]
         if function in self.xs:
-            return str(function.name)
+            # Books give a conjugate posterior for counts or waits in the total.
+            has_prior = self.sample.had_prior or self.sample.variable.parents
+            is_totalled = has_prior and (law.discrete or isinstance(law, Exponential | Gamma))
+            return None if is_totalled else str(function.name)
         if function != sp.log(x) or self.xs[1:] or not isinstance(law, LogNormal | Density):
             return None
         is_normal = any(sp.expand(power.exp).has(function**2) for power in law.density(x).atoms(sp.exp))
@@ -189,7 +192,8 @@ class GeneralSampleSums(SampleSums):
             counted = phrase("likelihood.number_of", condition=Value(self.selection, terms))
             symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), counted, rational=True)
         else:
-            symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)
+            kind = "integer" if whole and function in self.xs else "rational"
+            symbol = self._statistic_symbol("S", plain, written, None, **{kind: function.is_integer or None})
         if whole:
             self.totals[function] = symbol
             self.know(*self._end_facts(function, symbol))

@@ -14,6 +14,7 @@ from symprob.derivation.formula import (
     Name,
     Operator,
     Spelling,
+    StandardSymbol,
     abridged,
     function,
     phrase,
@@ -192,10 +193,17 @@ class SymbolicSeries(Series):
         return self._with_bar(spelt_quantity(total.expression / self.size, show(1 / self.size) * total.written, domain))
 
     def min(self) -> Quantity:
-        return self._over_terms(OrderStatistic, self.term.number, self._written_as_typed("min"), 1)
+        return self._extreme("min", 1)
 
     def max(self) -> Quantity:
-        return self._over_terms(OrderStatistic, self.term.number, self._written_as_typed("max"), self.size)
+        return self._extreme("max", self.size)
+
+    def _extreme(self, kind: str, rank: Any) -> Quantity:
+        extreme = self._over_terms(OrderStatistic, self.term.number, self._written_as_typed(kind), rank)
+        if not self.whole_stem or self._typed_ends:
+            return extreme
+        symbol = StandardSymbol(extreme.expression.written, extreme.expression, self._written_operator(kind, kind))
+        return Quantity(extreme.expression, symbol, extreme.domain)
 
     def order_statistic(self, rank: Any) -> Quantity:
         return self._over_terms(OrderStatistic, self.term.number, None, rank)

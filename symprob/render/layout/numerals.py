@@ -89,6 +89,10 @@ def with_long_numbers_rounded(said: Step, digits: int, *, decimals: bool) -> Ste
                 return replace(line, rows=tuple(rows))
             case Grid():
                 return replace(line, rows=tuple(tuple(map(rounded, row)) for row in line.rows))
+            case Chain(f.Name() as head, (*links, f.Operator("evaluated") as last, end)) if is_long(end):
+                # An integral that gets a letter is worked with exactly, unless both its terms are long.
+                exact = f.quotient(end.value.p, end.value.q) if 0 < end.value.p < 10**DIGITS_KEPT else rounded(end)
+                return Chain(head, (*links, last, exact))
             case Chain(head, (*_, end)) if is_long(end) or f.is_rounded(end):
                 working = (rounded(link, _digits_cancelled(link, end)) for link in line.links[:-1])
                 return Chain(head, (*working, rounded(end)))

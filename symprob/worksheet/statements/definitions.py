@@ -238,4 +238,4 @@ def _value_as_written(value: Any) -> Formula:
         return listed(abridged(items, thresholds.MOST_LIST_ITEMS_SHOWN), "()")
     if isinstance(value, GeneralSample):
         raise Invalid("worksheet.misplaced", name="sample")
-    return show(value)
+    return declarations.with_extremes_in_full(show(value))

@@ -180,4 +180,6 @@ def _as_chi_squared(
     if (deviation := problem.names.get(sp.sqrt(_sample_variance(sample)))) and _is_about_sample_mean(standard):
         ratio = Quotient(deviation, show(sample[0].law.parameters[1]))
         problem = replace(problem, names={**problem.names, sp.sqrt(variable / degrees): ratio})
+    # A part of the question that is asked alone must not give the letter to another sample's squares.
+    problem = replace(problem, taken_letters=(*problem.taken_letters, variable.stem))
     return by_substitution(problem, targets, {node: value}, working)

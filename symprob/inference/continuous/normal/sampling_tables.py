@@ -123,7 +123,9 @@ def _with_both_sides_scaled(event: sp.Basic, variable: Variable) -> list[Formula
     if rest != variable or not (scale.is_Rational and scale.p > 0):
         return []
     given, divisor = as_decimal(event.rhs), as_decimal(scale)
-    bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else as_decimal(1 / scale) * given
+    if scale.p == 1:
+        return [relation(variable, event.rel_op, show(scale.q) * given)]
+    bound = given / divisor if scale.is_Integer or isinstance(divisor, Numeral) else show(scale.q) * given / scale.p
     return [relation(variable, event.rel_op, bound)]
 
 
