@@ -89,7 +89,9 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         # A distance from the mean is standardised as it stands.
         sides = {read.quantity} if naming else {read.quantity, abs(read.quantity - mean.value)}
         is_solved = all(sides.intersection(part.args) for part in event.atoms(Relational))
-        why = reason if corrected else step("approximations.restated", quantity=quantity)
+        is_logged = read.quantity.has(sp.log) and not event.has(sp.log)
+        solving = "approximations.in_logarithms" if is_logged else "approximations.restated"
+        why = reason if corrected else step(solving, quantity=quantity)
         restated = [replace(why, lines=(chain(head, bounded),))] if corrected or not is_solved else []
         start = bounded if naming and restated else head
         steps = standardising_steps(replace(problem, ranges=ranges), start, quantity, law, intervals, found.value)

@@ -18,11 +18,10 @@ def _name_and_number(line: Line) -> tuple[str, str] | None:
     return inline(line.head), inline(book_number(last.value) if isinstance(last, Value) else last)
 
 
-def _worked_out(said: Step) -> Iterator[tuple[str, str] | None]:
+def _shown_by(said: Step) -> Iterator[tuple[str, str] | None]:
     """The numbers that a step finds, unless its own wording serves to recall them."""
     lines = () if said.role is Role.QUOTABLE else said.lines
-    worked = (line for line in lines if isinstance(line, Chain) and line.links[1:])
-    return map(_name_and_number, (*worked, *said.entries))
+    return filter(None, map(_name_and_number, (*lines, *said.entries)))
 
 
 def with_values_quoted(
@@ -38,7 +37,10 @@ def with_values_quoted(
         elif any(other.rule == said.rule and wording_of(other) == wording_of(said) for _, other in old):
             yield said
         else:
-            shown = {value: number for number, other in reversed(old) for value in _worked_out(other)}
+            shown = {value: number for number, other in reversed(old) for value in _shown_by(other)}
+            # An equal size alone may be that of another sample.
+            if not any(_name_and_number(line) in shown for line in said.lines[1:] or said.lines):
+                shown = {}
             for line in said.lines:
                 if isinstance(line, Chain) and (number := shown.get(_name_and_number(line))):
                     yield Recalled(Chain(line.head, line.links[-1:]), number)

@@ -136,10 +136,10 @@ class CountTest(Test):
 
     def retention(self, risk: sp.Expr, truth: Truth) -> list[Formula]:
         assert self.law_at is not None
-        if self.tail != ">" or not (points := self.region(risk).value):
+        if len(points := self.region(risk).value) != 1:
             return []
-        most = points[">="].value - 1
-        return [self.probability("<=", show(most)), _written_tail(self.law_at(truth), "<=", most)]
+        sign, end = ("<=", points[">="].value - 1) if ">=" in points else (">=", points["<="].value + 1)
+        return [self.probability(sign, show(end)), _written_tail(self.law_at(truth), sign, end)]
 
 
 @dataclass(frozen=True, kw_only=True)
