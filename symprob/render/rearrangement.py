@@ -10,7 +10,6 @@ from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula, is_rounded
 from symprob.derivation.steps import Chain
 from symprob.render.text import inline
-from symprob.render.text_math import box_text
 from symprob.render.typeset.boxes import letters_in
 from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import STEPS_BEFORE_ANSWER
@@ -34,20 +33,19 @@ def each_form_once(sides: Sequence[Formula], composer: Typesetter) -> tuple[Form
 
 
 def _substitution_and_result(substituted: Formula, result: Formula, composer: Typesetter) -> list[Formula]:
-    """Both, unless they differ only in order. Terms keep that of their formula, if no minus sign then leads."""
-    if _characters(substituted, composer) != _characters(result, composer):
+    """The result alone if each value stands in its place there. Otherwise the substitution is shown."""
+    terms, tidied = _summands(substituted, composer), _summands(result, composer)
+    factors = (factor for node in substituted.walk() if isinstance(node, f.Product) for factor in node.factors)
+    if _ONE in map(composer.resolved, factors):
         return [substituted, result]
-    terms, reordered = ([inline(term) for term in _summands(side, composer)] for side in (substituted, result))
-    return [substituted if sorted(terms) == sorted(reordered) and not terms[0].startswith("−") else result]
+    order, new_order = ([_standard_order(term, composer) for term in side] for side in (terms, tidied))
+    if order == new_order or inline(substituted).startswith("−"):
+        return [result]
+    return [substituted] if sorted(map(inline, terms)) == sorted(map(inline, tidied)) else [substituted, result]
 
 
 def _has_named_values(formula: Formula) -> bool:
     return any(isinstance(node, f.Applied) and node.name in _NAMED_VALUES for node in formula.walk())
-
-
-def _characters(formula: Formula, composer: Typesetter) -> Counter[str]:
-    """What a formula prints, apart from order, brackets and the signs of sums and products."""
-    return Counter(character for character in box_text(composer.small.box(formula)) if character not in " ()+·×")
 
 
 def are_rearranged(first: Formula, second: Formula, composer: Typesetter) -> bool:
