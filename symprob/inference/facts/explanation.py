@@ -1,6 +1,7 @@
 """The steps for a value that facts fix, or for the bounds that they allow."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
@@ -148,10 +149,7 @@ def bounds_steps(
         low = min((lower for lower, _ in spans), key=lambda end: end.value)
         high = max((upper for _, upper in spans), key=lambda end: end.value)
         for end, side in ((low, -1), (high, 1)):
-            if isinstance(end, RegionExtremum):
-                yield from _bound_steps_by_regions(system, system.in_coordinates(target), found, head, end, side)
-            else:
-                yield from _bound_steps(system, found, target, head, end, side)
+            yield from _Bound(system, found, target, head, end, side).steps()
     yield step("facts.interval", relation(head, "in", value))
 
 
@@ -198,76 +196,83 @@ def _by_one_free_probability(
     ]
 
 
-def _written_bound(head: Formula, end: Extremum, side: int) -> Formula:
-    sign = "<" if side > 0 else ">"
-    return relation(head, f"{sign}=" if end.attained else sign, end.value)
+@dataclass(frozen=True)
+class _Bound:
+    """One `end` of the target's range at a solution of the facts: the upper if `side` is 1, the lower if it is -1."""
 
+    system: FactSystem
+    found: FactSolution
+    target: sp.Expr
+    head: Formula
+    end: Extremum
+    side: int
 
-def _slack_steps(system: FactSystem, formula: sp.Expr, head: Formula, end: Extremum, side: int) -> Iterator[Step]:
-    """The distance from a bound as a sum of terms that are not negative."""
-    above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
-    prices, constraints = zip(*end.slack, strict=True)
-    amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for c in constraints]
-    terms = (amount if price == 1 else show(price) * amount for price, amount in zip(prices, amounts, strict=True))
-    gap = system.shown(rational_normal_form(side * (end.value * below - above)))
-    is_evident = amounts == [gap] and end.value == 0 and formula.is_Symbol
-    is_multiple = len(amounts) == 1 and not constraints[0].region
-    reason = relation(*(amounts if is_multiple else [gap, "=", total(abridged(terms, 8))]), ">=", 0)
-    stated = [*system.ranges.conditions, *(part for fact in system.facts for part in conjuncts(fact.relation))]
-    has_bounds = not all(isinstance(part, sp.Eq) for part in stated)
-    needs_bounds = has_bounds and not is_evident and not all(c.region for c in constraints)
-    rule = "facts.within_bounds" if needs_bounds else "facts.not_negative"
-    yield step(rule, *([] if is_evident else [reason]), relation(head, "<=" if side > 0 else ">=", end.value))
+    @property
+    def sign(self) -> str:
+        return "<=" if self.side > 0 else ">="
 
+    @property
+    def written(self) -> Formula:
+        return relation(self.head, self.sign if self.end.attained else self.sign[0], self.end.value)
 
-def _strict_bound_step(
-    system: FactSystem, found: FactSolution, target: sp.Expr, head: Formula, end: Extremum, side: int
-) -> Step:
-    """Why a bound is not attained. Equality would make every term of its slack 0."""
-    line = _written_bound(head, end, side)
-    equality = sp.solve([constraint.amount for _, constraint in end.slack], found.free, dict=True)
+    def steps(self) -> Iterator[Step]:
+        """Why the bound holds, and a point that attains it or why none does."""
+        system, end = self.system, self.end
+        general = system.in_coordinates(self.target)
+        formula = self.found.of(general)
+        if isinstance(end, RegionExtremum):
+            yield from self._by_regions(general, end)
+            return
+        yield self._by_slack(formula) if end.slack else step("facts.extreme", self.written)
+        if end.slack and not end.attained:
+            yield self._why_strict()
+        if end.point is not None and end.attained and end.point.keys() != {formula}:
+            where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
+            yield step("facts.attained", values=listed(where))
 
-    has_one_cause = sum(constraint.strict for constraint in found.inequalities) + len(system.divisors(target)) == 1
+    def _by_slack(self, formula: sp.Expr) -> Step:
+        """The distance from the bound as a sum of terms that are not negative."""
+        system, end = self.system, self.end
+        above, below = sp.fraction(formula) if formula.is_Mul else (formula, sp.S.One)
+        prices, constraints = zip(*end.slack, strict=True)
+        amounts = [system.space.probability(c.region) if c.region else system.shown(c.amount) for c in constraints]
+        terms = (amount if price == 1 else show(price) * amount for price, amount in zip(prices, amounts, strict=True))
+        gap = system.shown(rational_normal_form(self.side * (end.value * below - above)))
+        bound = relation(self.head, self.sign, end.value)
+        if amounts == [gap] and end.value == 0 and formula.is_Symbol:
+            return step("facts.not_negative", bound)
+        is_multiple = len(amounts) == 1 and not constraints[0].region
+        reason = relation(*(amounts if is_multiple else [gap, "=", total(abridged(terms, 8))]), ">=", 0)
+        stated = [*system.ranges.conditions, *(part for fact in system.facts for part in conjuncts(fact.relation))]
+        needs_no_bound = all(isinstance(part, sp.Eq) for part in stated) or all(c.region for c in constraints)
+        return step("facts.not_negative" if needs_no_bound else "facts.within_bounds", reason, bound)
 
-    def vanishes(amount: sp.Expr) -> bool:
-        return has_one_cause or (len(equality) == 1 and sp.expand(found.of(amount).xreplace(equality[0])) == 0)
+    def _why_strict(self) -> Step:
+        """The divisor or the strict fact that fails at equality, where every term of the slack is 0."""
+        system, found = self.system, self.found
+        points = sp.solve([constraint.amount for _, constraint in self.end.slack], found.free, dict=True)
+        has_one_cause = sum(c.strict for c in found.inequalities) + len(system.divisors(self.target)) == 1
 
-    for statement, written in (*((fact.relation, fact.written) for fact in system.facts), (target, head)):
-        for divisor in filter(vanishes, system.divisors(statement)):
-            return step("facts.equality_divides", line, divisor=system.shown(divisor), statement=written)
-        strict = (part for part in conjuncts(statement) if isinstance(part, sp.Lt | sp.Gt | sp.Ne))
-        if any(vanishes(system.in_coordinates(part.lhs - part.rhs)) for part in strict):
-            return step("facts.equality_contradicts", line, fact=written)
-    return step("facts.not_attained", line)
+        def vanishes(amount: sp.Expr) -> bool:
+            return has_one_cause or any(sp.expand(found.of(amount).xreplace(point)) == 0 for point in points)
 
+        for statement, written in (*((fact.relation, fact.written) for fact in system.facts), (self.target, self.head)):
+            for divisor in filter(vanishes, system.divisors(statement)):
+                return step("facts.equality_divides", self.written, divisor=system.shown(divisor), statement=written)
+            strict = (part for part in conjuncts(statement) if isinstance(part, sp.Lt | sp.Gt | sp.Ne))
+            if any(vanishes(system.in_coordinates(part.lhs - part.rhs)) for part in strict):
+                return step("facts.equality_contradicts", self.written, fact=written)
+        return step("facts.not_attained", self.written)
 
-def _bound_steps(
-    system: FactSystem, found: FactSolution, target: sp.Expr, head: Formula, end: Extremum, side: int
-) -> Iterator[Step]:
-    """A bound as a sum of terms that are not negative, and a point that attains it."""
-    formula = found.of(system.in_coordinates(target))
-    if end.slack:
-        yield from _slack_steps(system, formula, head, end, side)
-        yield from [] if end.attained else [_strict_bound_step(system, found, target, head, end, side)]
-    else:
-        yield step("facts.extreme", _written_bound(head, end, side))
-    if end.point is not None and end.attained and end.point.keys() != {formula}:
-        where = abridged((relation(system.shown(x), "=", value) for x, value in end.point.items()), 8)
-        yield step("facts.attained", values=listed(where))
-
-
-def _bound_steps_by_regions(
-    system: FactSystem, formula: sp.Expr, found: FactSolution, head: Formula, end: RegionExtremum, side: int
-) -> Iterator[Step]:
-    """An inequality that holds region by region, as Boole's and Bonferroni's do, and a table that attains it."""
-    sign = "<=" if side > 0 else ">="
-    above, below = numerator_and_denominator(found.of(formula))
-    if sp.denom(formula).free_symbols:
-        left, right = system.shown(above), above + side * end.surplus
-    else:
-        left, right = head, formula + side * end.surplus / below
-    yield step("facts.region_by_region", relation(left, sign, system.shown(sp.expand(right))))
-    yield from [step("facts.bound_from_facts", _written_bound(head, end, side))] if right.free_symbols else []
-    if end.regions:
-        rows = [(system.space.event(region), chance) for region, chance in end.regions[::-1]]
-        yield step("facts.attained_by", grid([phrase("facts.region"), phrase("facts.probability")], rows))
+    def _by_regions(self, general: sp.Expr, end: RegionExtremum) -> Iterator[Step]:
+        """An inequality that holds region by region, as Boole's and Bonferroni's do, and a table that attains it."""
+        system, (above, below) = self.system, numerator_and_denominator(self.found.of(general))
+        if sp.denom(general).free_symbols:
+            left, right = system.shown(above), above + self.side * end.surplus
+        else:
+            left, right = self.head, general + self.side * end.surplus / below
+        yield step("facts.region_by_region", relation(left, self.sign, system.shown(sp.expand(right))))
+        yield from [step("facts.bound_from_facts", self.written)] if right.free_symbols else []
+        if end.regions:
+            rows = [(system.space.event(region), chance) for region, chance in end.regions[::-1]]
+            yield step("facts.attained_by", grid([phrase("facts.region"), phrase("facts.probability")], rows))

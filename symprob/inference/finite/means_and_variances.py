@@ -163,11 +163,8 @@ def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived
     own = with_name(problem, count, name).solve(question.with_parts([count]))
 
     def working() -> Working:
-        yield from (
-            premise_working(problem, indicated_event(in_model_order(quantity.args)[0]))
-            if isinstance(law, Binomial)
-            else ()
-        )
+        if isinstance(law, Binomial):
+            yield from premise_working(problem, indicated_event(in_model_order(quantity.args)[0]))
         yield from (replace(reason, lines=(relation(name, "~", law.written),)), own)
 
     return Derived(own.value, working)

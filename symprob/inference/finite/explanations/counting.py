@@ -10,7 +10,7 @@ import sympy as sp
 
 from symprob.derivation import formula
 from symprob.derivation.formula import Formula, Name, function, listed, phrase, product, quotient, relation, show
-from symprob.derivation.steps import Step, chain, grid, step
+from symprob.derivation.steps import Chain, Step, chain, grid, step
 from symprob.exact.logic import Ranked, compare, indicator, negation, substituted
 from symprob.families.listed_laws import Draw
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -37,11 +37,7 @@ def _all_outcomes(hands: Hands, draws: Sequence[Variable]) -> tuple[Step, sp.Exp
     """The step that counts all the equally likely outcomes, and their number."""
     items, sizes = sum(hands.sizes), list(map(len, hands.groups))
     left = (items - dealt for dealt in accumulate(sizes, initial=0))
-    ways = (
-        show(items) ** sum(sizes)
-        if hands.replaced
-        else product(choose(*pair) for pair in zip(left, sizes, strict=False))
-    )
+    ways = show(items) ** sum(sizes) if hands.replaced else product(map(choose, left, sizes))
     number = evaluate_formula(ways)
     line = chain(function("abs", Name("Omega")), ways, number)
     if hands.replaced and hands.all_different:
@@ -158,18 +154,15 @@ def by_patterns(asked: KnownProbability) -> Steps | None:
 def _list_of_hands(hands: Hands, patterns: list[Pattern], event: Formula) -> tuple[Steps, list[Formula]]:
     """The favourable hands of items that are all different, each of which is one outcome; and their number."""
     names, _ = _names_of_kinds(hands)
-    written = formula.abridged(
-        (_written_hand(names, counts) for (counts,) in patterns), thresholds.MOST_OUTCOMES_WRITTEN
-    )
+    every = (_written_hand(names, counts) for (counts,) in patterns)
+    written = formula.abridged(every, thresholds.MOST_OUTCOMES_WRITTEN)
     return [step("finite.favourable_hands", listed(written), event=event, count=len(patterns))], [show(len(patterns))]
 
 
-def _one_pattern_step(hands: Hands, pattern: Pattern, event: Formula) -> Step:
+def _one_pattern_step(hands: Hands, pattern: Pattern, line: Chain, event: Formula) -> Step:
     """The only favourable pattern in words, single values first, and its number of outcomes."""
     values = ([*map(to_sympy, kind)] for kind in hands.kinds)
     kinds = sorted(zip(pattern[0], hands.sizes, values, strict=True), key=lambda kind: len(kind[2]) > 1)
-    ways = _outcomes_with(hands, pattern)
-    line = chain(ways, evaluate_formula(ways))
     if hands.replaced:
         results = trials_in_words((count, values) for count, _, values in kinds)
         return step("finite.one_pattern_of_trials", line, event=event, results=results)
@@ -183,7 +176,7 @@ def _table_by_kinds(hands: Hands, patterns: list[Pattern], event: Formula) -> tu
     ways = [_outcomes_with(hands, pattern) for pattern in patterns]
     numbers = list(map(evaluate_formula, ways))
     if len(patterns) == 1:
-        return [_one_pattern_step(hands, patterns[0], event)], [show(numbers[0])]
+        return [_one_pattern_step(hands, patterns[0], chain(ways[0], numbers[0]), event)], [show(numbers[0])]
     rows = [[*counts, _worked_out(way)] for (counts,), way in zip(patterns, ways, strict=True)]
     terms = [show(times) * number if times > 1 else show(number) for number, times in Counter(numbers).items()]
     return [step("finite.counts_of_kinds", grid(header, rows), event=event)], terms
@@ -293,10 +286,8 @@ def by_rankings(asked: KnownProbability) -> Steps | None:
     fitting = [r for r in rankings if substituted(asked.event, dict(zip(draws, r, strict=True))) is sp.true]
     if not fitting:
         return None
-    listing, names = (
-        listed(formula.abridged(map(written_point, fitting), thresholds.MOST_WORKED_ROWS), "{}"),
-        written_point(draws),
-    )
+    listing = listed(formula.abridged(map(written_point, fitting), thresholds.MOST_WORKED_ROWS), "{}")
+    names = written_point(draws)
     if not hands.replaced:
         said = step("finite.orders", listing, names=names, size=len(rankings), count=len(fitting))
         return [said, asked.final_step("finite.classical", quotient(len(fitting), len(rankings)))]

@@ -199,11 +199,8 @@ def by_one_term_and_the_rest(asked: KnownProbability) -> Steps | None:
 def by_explained_factors(asked: KnownProbability) -> Steps | None:
     """The multiplication rule for a few events, whose factors need explanations of their own."""
     event = asked.event
-    if (
-        not isinstance(event, sp.And)
-        or len(event.args) > MOST_EVENTS_BY_CHAIN_RULE
-        or len(compared_quantities(event)) < 2
-    ):
+    are_few = isinstance(event, sp.And) and len(event.args) <= MOST_EVENTS_BY_CHAIN_RULE
+    if not are_few or len(compared_quantities(event)) < 2:
         return None
     if asked.depth > 1 or has_long_chain(asked.problem.variables(event)):
         return None

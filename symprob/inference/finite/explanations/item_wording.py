@@ -38,9 +38,8 @@ def kind_in_words(values: Collection[sp.Basic]) -> Formula:
 
 def trials_in_words(kinds: Iterable[tuple[int, Sequence[sp.Basic]]]) -> Formula:
     """How many trials give each kind of value."""
-    times = {1: phrase("finite.once"), 2: phrase("finite.twice")}
     results = [
-        phrase("finite.trials_of_kind", values=_any_of_values(values), times=times.get(n, phrase("finite.times", n=n)))
+        phrase("finite.times" if n > 1 else "finite.once", values=_any_of_values(values), n=n)
         for n, values in kinds
         if n
     ]

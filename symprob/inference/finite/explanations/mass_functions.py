@@ -232,13 +232,9 @@ def _one_value_step(
         if law.in_symbols:
             return asked.final_step("finite.as_difference", law.in_symbols(value), term, result=result)
         return asked.final_step("finite.at_value" if law.steps else "countable.mass", term, result=result)
-    name, point = (
-        written_point([problem.show(part) for part in components_of(quantity)]),
-        written_point(components_of(value)),
-    )
-    return asked.final_step(
-        "finite.one_value", term, result=result, event=asked.event_in_words, quantity=name, value=point
-    )
+    name = written_point([problem.show(part) for part in components_of(quantity)])
+    words = {"event": asked.event_in_words, "quantity": name, "value": written_point(components_of(value))}
+    return asked.final_step("finite.one_value", term, result=result, **words)
 
 
 def general_term(problem: Problem, quantity: object, term: MassTerm) -> Formula:
@@ -317,13 +313,10 @@ def equally_likely_step(asked: KnownProbability, quantity: sp.Basic, values: Seq
     problem, words = asked.problem, {"quantity": asked.problem.show(quantity), "size": size}
     if size == 1:
         return asked.final_step("finite.by_model", result=len(values))
+    share, event = quotient(len(values), size), asked.event_in_words
     if not can_be_listed(values, 8):
-        share = quotient(len(values), size)
-        return asked.final_step(
-            "finite.uniform_count", share, event=asked.event_in_words, favourable=len(values), **words
-        )
+        return asked.final_step("finite.uniform_count", share, event=event, favourable=len(values), **words)
     listing = ("in", formula.listed(formula.abridged(values, 8), "{}")) if values[1:] else ("=", values[0])
     given = {"evidence": problem.evidence} if problem.has_evidence else {}
     rule = "finite.equally_likely_given" if given else "finite.equally_likely"
-    links = probability_that(problem, quantity, *listing), quotient(len(values), size)
-    return asked.final_step(rule, *links, **words, **given)
+    return asked.final_step(rule, probability_that(problem, quantity, *listing), share, **words, **given)

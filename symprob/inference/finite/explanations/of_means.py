@@ -176,13 +176,9 @@ def variance_of_distinct_count(problem: Problem, count: Distinct, value: sp.Expr
     means = relation(applied("E", second), "=", one), relation(applied("E", first * second), "=", both)
     # A variance has the square of the mean's denominator.
     last = ClosedForm(numbers, value) if value.q > thresholds.LONGEST_MEAN_DENOMINATOR**2 else numbers
+    by_indicators = relation(problem.show(count), "=", show(size) - Operator("sum", second, v))
     return [
-        step(
-            "finite.values_missed",
-            relation(problem.show(count), "=", show(size) - Operator("sum", second, v)),
-            v=v,
-            I=second,
-        ),
+        step("finite.values_missed", by_indicators, v=v, I=second),
         step("finite.pairs_missed", *means, size=len(terms), u=u, v=v),
         step("finite.variance_of_missed", chain(head, formula, last, value)),
     ]

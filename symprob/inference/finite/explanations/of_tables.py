@@ -138,9 +138,8 @@ def entry_by_entry(known: KnownTable) -> Steps:
     keys = list(table.weights)
     variables = tuple(problem.variables(*quantities))
     of_joint_table = len(variables) == 2 and type(variables[0].law) is Table and variables[0].siblings == variables
-    if quantities[1:] or len(keys) > (
-        thresholds.MOST_VALUES_WRITTEN if of_joint_table else thresholds.MOST_PREMISES_EXPLAINED
-    ):
+    most = thresholds.MOST_VALUES_WRITTEN if of_joint_table else thresholds.MOST_PREMISES_EXPLAINED
+    if quantities[1:] or len(keys) > most:
         # The corner of a joint table is often a special case.
         keys = [keys[len(keys) // 2 if quantities[1:] else 0]]
     entries = []
@@ -195,11 +194,8 @@ def filled_table(problem: Problem, variable: Variable) -> Steps:
     """The declared table of a variable, once its unknown constants have been found."""
     if type(variable.law) is Table and (stated := variable.law.generating_function):
         head = applied(Name(stated.letter, show(variable)), stated.point)
-        return [
-            step(
-                "finite.filled_function", chain(head, in_rising_powers(sp.expand(stated.formula))), role=Role.REFERENCE
-            )
-        ]
+        line = chain(head, in_rising_powers(sp.expand(stated.formula)))
+        return [step("finite.filled_function", line, role=Role.REFERENCE)]
     if type(variable.law) is Table and not variable.law.free_symbols:
         with unless_inapplicable():
             table = joint_table_grid(problem, variable.siblings, sorted_weights(problem, variable.siblings))
@@ -209,10 +205,8 @@ def filled_table(problem: Problem, variable: Variable) -> Steps:
 
 def modes_working(problem: Problem, quantities: Sequence[sp.Basic], best: list[Outcome]) -> Steps:
     """The steps that lead to the likeliest joint values."""
-    names, greatest = (
-        written_point([problem.show(q) for q in quantities]),
-        event_probability(problem, event_of_values(quantities, best[0])),
-    )
+    names = written_point([problem.show(q) for q in quantities])
+    greatest = event_probability(problem, event_of_values(quantities, best[0]))
     events = [relation(names, "=", written_point(key)) for key in best[: thresholds.MOST_MODES_WRITTEN]]
     peaks = [chain(problem.head("P", event), greatest) for event in events]
     with unless_inapplicable():

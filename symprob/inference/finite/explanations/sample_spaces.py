@@ -49,7 +49,7 @@ def by_sample_space(asked: KnownProbability) -> Steps | None:
     if not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
         return [asked.final_step("finite.impossible_event", result=0, names=written_point(variables))]
     favourable = small_table(within, variables, thresholds.MOST_SPACE_OUTCOMES)
-    if len(set(space.values())) == 1:
+    if len(set(space.values())) == 1 < len(space):
         return _by_equally_likely_outcomes(asked, variables, space, favourable)
     if len(favourable) > thresholds.MOST_ROWS_WRITTEN:
         return None
@@ -74,8 +74,6 @@ def _by_equally_likely_outcomes(
     asked: KnownProbability, variables: list[Variable], space: JointTable, favourable: JointTable
 ) -> Steps | None:
     words: dict[str, Any] = {"names": written_point(variables), "event": asked.event_in_words}
-    if len(space) == 1:
-        return [asked.final_step("finite.only_outcome", result=len(favourable), value=written_point(*space), **words)]
     # One case, or a few terms of a sequence, are not the problem's sample space, and must not take its letter.
     are_terms = any(variable.index is not None for variable in variables)
     is_part = asked.problem.supposed or (asked.depth and are_terms and variables != variables_in(*asked.problem.names))
@@ -139,10 +137,7 @@ def by_reduced_sample_space(asked: KnownProbability) -> Steps | None:
     if len(set(space.values())) > 1 or not joint_weights(within, variables, effort=thresholds.PREMISE_EFFORT).weights:
         return None
     reduced, favourable = small_table(problem, variables, len(space)), small_table(within, variables, most)
-    if len(reduced) == 1:
-        only = {"names": written_point(variables), "value": written_point(*reduced), "event": asked.event_in_words}
-        return [asked.final_step("finite.only_outcome_given", result=len(favourable), **only)]
-    is_short = len(reduced) <= most or 0 < 2 * (len(space) - len(reduced)) <= most
+    is_short = 1 < len(reduced) <= most or 0 < 2 * (len(space) - len(reduced)) <= most < len(reduced)
     if not is_short or not (steps := _counted(variables, space, reduced, asked.in_words(problem.condition))):
         return None
     words: dict[str, Any] = {"size": len(reduced), "count": len(favourable), "event": asked.event_in_words}

@@ -76,9 +76,8 @@ def formula_for_every_case(problem: Problem, causes: Sequence[sp.Basic], event: 
     child = event.lhs if isinstance(event, sp.Eq) and event.rhs.is_Integer and not problem.has_evidence else None
     if not isinstance(child, Variable) or child.parents != list(causes) or causes[1:]:
         return []
-    if not isinstance(child.law, Binomial | Hypergeometric | EquallyLikely) or sp.Tuple(*child.law.parameters).has(
-        Choice
-    ):
+    has_formula = isinstance(child.law, Binomial | Hypergeometric | EquallyLikely)
+    if not has_formula or sp.Tuple(*child.law.parameters).has(Choice):
         return []
     index = sp.Symbol(_index_of_cases(problem, causes, event).name, real=True)
     case, law = relation(causes[0], "=", index), child.law.substituted({causes[0]: index})
@@ -131,10 +130,8 @@ def _total_step(
     """The sum over all `count` cases. The engine adds those that were not worked out."""
     elsewhere = all_of([asked.event, *(negation(case.event) for case in cases)])
     rest = asked.cheap_probability(elsewhere) if count > len(cases) else 0
-    numbers, result = (
-        abridged_sum(cases, thresholds.MOST_CASES_WRITTEN, PartitionCase.term),
-        total([*map(PartitionCase.term, cases), rest]),
-    )
+    numbers = abridged_sum(cases, thresholds.MOST_CASES_WRITTEN, PartitionCase.term)
+    result = total([*map(PartitionCase.term, cases), rest])
     return asked.final_step("finite.total_probability", formula, numbers, result=result, causes=causes)
 
 
@@ -175,11 +172,10 @@ def by_total_probability(asked: KnownProbability, causes: Sequence[sp.Basic], be
     parts = [asked.subquestion(event_of_values(causes, key)) for key in cases_to_work_out(keys)]
     conditionals = [asked.subquestion(asked.event, given_first(part.problem, part.event)) for part in parts]
     cases = _cases(parts, conditionals)
-    if len(cases) <= thresholds.MOST_PREMISES_EXPLAINED:
-        formula = total(part.head * then.head for part, then in zip(parts, conditionals, strict=True))
-    else:
+    if many := len(cases) > thresholds.MOST_PREMISES_EXPLAINED:
         formula = total_probability_formula(problem, causes, asked.event)
-    many = len(cases) > thresholds.MOST_PREMISES_EXPLAINED
+    else:
+        formula = total(part.head * then.head for part, then in zip(parts, conditionals, strict=True))
     if many and (general := formula_for_every_case(problem, causes, asked.event)):
         opening = parts[0].steps() if before is None else before
         return [*opening, *general, _total_step(asked, formula, cases, len(keys), problem.show(causes[0]))]
@@ -268,15 +264,7 @@ def _by_substituting(asked: KnownProbability, quantity: sp.Basic) -> Steps:
     conditionals = [asked.subquestion(substituted(asked.event, {quantity: value})) for value in values]
     place = next((place for place, then in enumerate(conditionals) if then.value not in (0, 1)), 0)
     example = conditionals[place]
-    return [
-        step("finite.fix_value", quantity=name, value=values[place], event=example.problem.show(example.event)),
-        *parts[place].steps(),
-        *example.steps(),
-        _total_step(
-            asked,
-            total_probability_formula(problem, [quantity], asked.event),
-            _cases(parts, conditionals),
-            len(keys),
-            name,
-        ),
-    ]
+    opening = step("finite.fix_value", quantity=name, value=values[place], event=example.problem.show(example.event))
+    formula = total_probability_formula(problem, [quantity], asked.event)
+    last = _total_step(asked, formula, _cases(parts, conditionals), len(keys), name)
+    return [opening, *parts[place].steps(), *example.steps(), last]
