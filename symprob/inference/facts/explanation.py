@@ -1,6 +1,6 @@
 """The steps for a value that facts fix, or for the bounds that they allow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -61,7 +61,7 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
     stated = [part for fact in system.facts for part in conjuncts(fact.relation) if isinstance(part, sp.Eq)]
     products = _products_by_independence(system)
     equations = {part: system.in_coordinates(part).xreplace(products) for part in stated}
-    equations = {part: equation for part, equation in equations.items() if isinstance(equation, sp.Eq)}
+    equations = {part: equation for part, equation in equations.items() if _is_news(equation, equations.values())}
     if products:
         equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
     # An equation in the target alone makes the others needless.
@@ -73,6 +73,13 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
     has_products = any(system.in_coordinates(part).has(*products) for part in equations)
     yield step("facts.independent_equations" if has_products else "facts.equations", *abridged(lines, MOST_FACT_ROWS))
     yield from _solution_steps(system, cases, list(equations.values()), target)
+
+
+def _is_news(equation: sp.Basic, stated: Iterable[sp.Basic]) -> bool:
+    """Whether an equation says more than the stated values of the unknowns do, as the last of a margin does not."""
+    values = {part.lhs: part.rhs for part in stated if isinstance(part, sp.Eq) and part.lhs.is_Symbol}
+    numbers = {unknown: value for unknown, value in values.items() if value.is_number}
+    return isinstance(equation, sp.Eq) and (equation.lhs in numbers or equation.xreplace(numbers) is not sp.true)
 
 
 def _products_by_independence(system: FactSystem) -> dict[sp.Expr, sp.Expr]:
