@@ -191,6 +191,7 @@ def estimator_from_terms(problem: Problem, targets: Sequence[sp.Expr], sequence:
 
 def _least_squares(sequence: Variable, targets: Sequence[sp.Expr], notation: Notation) -> list[Step]:
     """The working by residuals for the unknowns of N(a + bxᵢ, σ²) or N(bxᵢ, σ²); nothing for any other law."""
+    assert isinstance(sequence.law, DifferingTerms)
     law, size, y = sequence.law.at(_INDEX), sequence.law.length, SequenceTerm(sequence, _INDEX)
     if not isinstance(law, Normal) or law.sigma.has(_INDEX) or len(known := law.mu.atoms(SequenceTerm)) != 1:
         return []
@@ -219,14 +220,14 @@ def _least_squares(sequence: Variable, targets: Sequence[sp.Expr], notation: Not
     formulas = {
         b: added(dy, dx) / added(dx**2),
         a: y_bar - hats[b] * x_bar,
-        variance: show(1) / n * added(residual(hats.get) ** 2),
+        variance: show(1) / n * added(residual(notation.hatted) ** 2),
     }
     estimates = {c: relation(hat, "=", formulas[c]) for c, hat in hats.items()}
     logarithm = chain(notation.head, -(n / 2 * function("log", 2 * sp.pi * variance)) - squares / (2 * variance))
     steps = [
         step("differing.logarithm", chain(squares, added(residual(show) ** 2)), logarithm),
         step("differing.least_squares", *map(stationary, weights)),
-        step("differing.solved", *map(estimates.get, reversed(weights)), spread=added(dx**2)),
+        step("differing.solved", *(estimates[c] for c in reversed(weights)), spread=added(dx**2)),
     ]
     if variance in targets:
         slope = relation(notation.slope(variance), "=", -(n / (2 * variance)) + least / (2 * variance**2))

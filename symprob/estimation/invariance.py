@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symprob.derivation.formula import Formula, Listed, listed
-from symprob.derivation.steps import Derived, Role, Step, derived_by, step
+from symprob.derivation.steps import Chain, Derived, Role, Step, derived_by, step
 from symprob.errors import Undefined, Unsolved
 from symprob.estimation.case_analysis import (
     SolvedCase,
@@ -239,8 +239,9 @@ def _proviso_step(proviso: sp.Basic, working: Derived[Any], notation: Notation) 
 
 def _open_alike(parts: Sequence[Derived[None]]) -> bool:
     """Whether each working starts by differentiating the same formula, which then needs no cases."""
-    firsts = [part.steps[0] for part in parts if part.steps[1:] and part.steps[0].role is Role.DERIVATIVE]
-    return len(firsts) == len(parts) and all(said.lines[0].links[0] == firsts[0].lines[0].links[0] for said in firsts)
+    lines = (part.steps[0].lines[0] for part in parts if part.steps[1:] and part.steps[0].role is Role.DERIVATIVE)
+    slopes = [line.links[0] for line in lines if isinstance(line, Chain)]
+    return len(slopes) == len(parts) and all(slope == slopes[0] for slope in slopes)
 
 
 def _steps_by_cases(
