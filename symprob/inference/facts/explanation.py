@@ -251,8 +251,9 @@ class _Bound:
         is_multiple = len(amounts) == 1 and not constraints[0].region
         reason = relation(*(amounts if is_multiple else [gap, "=", total(abridged(terms, 8))]), ">=", 0)
         stated = [*system.ranges.conditions, *(part for fact in system.facts for part in conjuncts(fact.relation))]
-        needs_no_bound = all(isinstance(part, sp.Eq) for part in stated) or all(c.region for c in constraints)
-        return step("facts.not_negative" if needs_no_bound else "facts.within_bounds", reason, bound)
+        has_bounds = not all(isinstance(part, sp.Eq) for part in stated)
+        uses_bound = has_bounds and any(constraint in self.found.inequalities for constraint in constraints)
+        return step("facts.within_bounds" if uses_bound else "facts.not_negative", reason, bound)
 
     def _why_strict(self) -> Step:
         """The divisor or the strict fact that fails at equality, where every term of the slack is 0."""
