@@ -124,6 +124,7 @@ class SolutionWriter:
         if self.options.steps == "none":
             return
         seen: list[Paragraph] = []
+        open_case = None
         notation: Runs = ()
         numbers = self.composer.numbers
         for said, named in with_quantities_named(shown_steps(answer, self.options, earlier), answer, earlier or ()):
@@ -134,7 +135,10 @@ class SolutionWriter:
                 continue
             rounded = with_long_numbers_rounded(said, self.options.digits, decimals=numbers.posed_in_decimals)
             paragraph = replace(self, composer=composer).paragraph("step", "", rounded)
-            if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, seen):
+            # A case that has been opened is worked to its end, even if another went the same way.
+            others = seen[-1:] if open_case is not None and said.words.get("case") == open_case else seen
+            if not (seen and _equates_nothing(said, composer)) and not is_redundant(said, paragraph, others):
+                open_case = said.words.get("case")
                 shown = self._with_reason_once(said, paragraph, seen)
                 yield said, replace(shown, runs=(*notation, *shown.runs))
                 notation = ()

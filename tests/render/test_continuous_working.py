@@ -12,8 +12,9 @@ RACE = "X ~ Exponential(a)\nY ~ Exponential(b)\nZ ~ Exponential(c)\nP(X + Y < Z)
 @pytest.mark.parametrize(
     ("worksheet", "expected"),
     [
-        ("C ~ {1: 0.3, 2: 0.7}\nT ~ Exponential(C)\nP(T > 1)", "The conditional distribution function of T"),
+        ("L ~ Exponential(1)\nN ~ Poisson(L)\nP(L > 1 | N = 0)", "The conditional distribution function of L"),
         (RACE, "For a ≠ b,"),
+        ("X ~ Normal(mu, sigma)\nmgf((X - mu)^2, t)", "1/√(1 − 2σ²t) 8. For t > 0"),
         ("X ~ Density(x, 6x(1 - x), 0 < x < 1)\nE(X)", "x · 6x(1 − x) dx = ∫_0^1 (6x² − 6x³) dx"),
         ("X[1..5] ~ Exponential(mean = 10)\nP(median(X) > 10)", "(3e^(−3y/10) − 6e^(−2y/5) + 3e^(−y/2)) dy"),
         ("X[1..n] ~ Uniform(0, theta)\nCov(min(X), max(X))", "∫_0^θ y₂^(n + 1)/θ^n dy₂"),

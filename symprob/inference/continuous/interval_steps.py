@@ -227,12 +227,14 @@ def normal_table_steps(law: Normal, intervals: Sequence[Limits], head: Formula, 
         yield step("continuous.symmetry", chain(head, by_symmetry(phi), collected))
     if set(table) != {0} and (_is_from_table(law) or not value.is_Rational):
         result = sum((looked_up(high) - looked_up(low) for _, low, high in intervals), Decimal())
-        entries = [chain(_phi_at(law, z), *_at_decimal_score(z), entry(z)) for z in table if z != 0]
+        entries = (chain(_phi_at(law, z), *_at_decimal_score(z), entry(z)) for z in table if z != 0)
         numbers = _collected(intervals, scores, entry) if negative else by_symmetry(entry)
-        lines = [*entries, chain(head, numbers, _to_right_places(result, value))]
-        if len(table) == 1 and numbers == entries[0].links[-1]:
-            lines = [chain(head, entries[0].head, *entries[0].links)]
-        yield step("continuous.normal_table", *lines, role=Role.LOOK_UP)
+        yield step(
+            "continuous.normal_table",
+            *entries,
+            chain(head, numbers, _to_right_places(result, value)),
+            role=Role.LOOK_UP,
+        )
 
 
 def _to_right_places(result: Decimal, value: sp.Expr) -> Formula:
