@@ -193,7 +193,7 @@ def _each_term_varies(problem: Problem, terms: dict[sp.Expr, sp.Expr]) -> bool:
     (term,), x = random, sp.Dummy(real=True)
     variance = (weight * read.summand.xreplace({term: x}).diff(x)) ** 2 * law_of_term(term.copies, SUM_INDEX).variance()
     within = problem.ranges.assuming(compare(read.low, "<=", SUM_INDEX), compare(SUM_INDEX, "<=", read.high))
-    return problem.ranges.holds(compare(read.low, "<=", read.high)) and within.sign(variance) == 1
+    return within.sign(variance) == 1 and bool(problem.ranges.holds(compare(read.low, "<=", read.high)))
 
 
 def _by_coefficients(problem: Problem, form: sp.Expr, moments: Sequence[Derived[sp.Expr]]) -> list[Derived[Any]]:
