@@ -163,7 +163,7 @@ def _information_inside_range(
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
             is_whole = set(shares) == set(shares[:MOST_INFORMATIONS_SHOWN])
             rule = "estimation.information_adds" if is_whole else "estimation.information_likewise"
-            yield step(rule, chain(head, *terms, value))
+            yield step(rule, chain(head, *terms, value), parameters=listed(symbols))
         elif len(symbols) > 1:
             yield step("estimation.information_matrix", chain(head, value))
 
