@@ -324,8 +324,8 @@ def _has_other_letter(head: Formula, letters: set[str]) -> bool:
 
 
 def _at_any_argument(head: Applied, value: sp.Basic) -> sp.Basic:
-    if head.given is not None:
-        # Each question has its own symbols for the points of a conditional function.
+    if head.given is not None or head.arguments[1:]:
+        # Each question has its own symbols for the points of a joint or a conditional function.
         return value.xreplace({x: sp.Symbol(x.name) for x in value.free_symbols if not variables_in(x)})
     letter = argument_of_function(head)
     return value if letter is None else value.xreplace({letter: _ARGUMENT})

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symprob.derivation import formula as f
 from symprob.derivation.answer import Answer
 from symprob.derivation.formula import Formula
-from symprob.derivation.steps import Role, Step, step
+from symprob.derivation.steps import Chain, Role, Step, step
 from symprob.render.document import Block, Premise, RenderOptions, recent_answers, stated_formulas
 from symprob.render.result_names import letters_defined, letters_given, names_in
 from symprob.render.step_filter import shown_steps
@@ -27,13 +27,19 @@ def with_quantities_named(
     known = {meaning: name for block in earlier for meaning, name in _defined(block)}
     own, letters = _own_letters(answer), _subscript_letters(steps, answer, earlier)
     asked = {meaning: long for meaning, long in long_subscripts([answer.head]).items() if meaning not in own}
+    in_use = _subscripts_in_use(steps) if own else set()
+    twice_named = {meaning for meaning, name in own.items() if {meaning, plain_box(name)} <= in_use}
     for said in steps:
         given = {meaning: own[meaning] for _, meaning in letters_given(said) if meaning in own}
         used = asked | long_subscripts(said.formulas) if letters else {}
         if new := {meaning: letters[meaning] for meaning in used if meaning in letters.keys() - {*known, *given}}:
             definitions = (f.relation(name, "=", used[meaning]) for meaning, name in new.items())
             yield step("model.definitions", *definitions, role=Role.NOTATION), known
-        known = known | new | {meaning: name for meaning, name in given.items() if _is_long(meaning)}
+        known = (
+            known
+            | new
+            | {meaning: name for meaning, name in given.items() if _is_long(meaning) or meaning in twice_named}
+        )
         yield said, known
 
 
@@ -62,6 +68,18 @@ def long_subscripts(formulas: Iterable[Formula]) -> dict[Box, Formula]:
 
 def _is_long(quantity: Box) -> bool:
     return len(box_text(quantity).strip()) > LONGEST_SUBSCRIPT
+
+
+def _subscripts_in_use(steps: Sequence[Step]) -> set[Box]:
+    """The subscripts of functions, except in lines that equate two names of one function."""
+    lines = (line for said in steps for line in said.lines if isinstance(line, Chain))
+    formulas = (x for line in lines if not _is_renaming(line) for x in (line.head, *line.links))
+    return {plain_box(item) for call in _functions(formulas) for item in _subscripts(call)}
+
+
+def _is_renaming(line: Chain) -> bool:
+    heads = [x for x in (line.head, *line.links[:1]) if isinstance(x, f.Applied) and len(_subscripts(x)) == 1]
+    return len(heads) == 2
 
 
 def _functions(formulas: Iterable[Formula]) -> list[f.Applied]:

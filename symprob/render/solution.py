@@ -23,6 +23,7 @@ from symprob.render.layout.number_style import NumberStyle, number_style
 from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
+from symprob.render.open_ranges import has_open_ranges, step_with_open_ranges, with_open_ranges
 from symprob.render.premise_wording import in_words
 from symprob.render.problem_letters import deviation_with_subscript, function_with_subscript, names_for_question
 from symprob.render.quantity_names import short_definition, subscripts_named, with_quantities_named
@@ -53,6 +54,7 @@ class SolutionWriter:
 
     options: RenderOptions
     composer: Typesetter
+    open_ranges: bool = False
 
     @classmethod
     def styled(cls, options: RenderOptions, style: Style) -> Self:
@@ -64,12 +66,14 @@ class SolutionWriter:
         numbers = number_style(answer, earlier, worked=worked)
         answers = [*recent_answers(earlier), answer] if worked else []
         composer = replace(self.composer, numbers=numbers, powers=typed_powers(answer) + turned_powers(answers))
-        return replace(self, composer=replace(composer, forms=forms_reached(answers, composer)))
+        composer = replace(composer, forms=forms_reached(answers, composer))
+        return replace(self, composer=composer, open_ranges=has_open_ranges(answers))
 
     def _with_names(self, names: Mapping[Name, Name]) -> Self:
         return replace(self, composer=replace(self.composer, renamed=names))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
+        said = step_with_open_ranges(said) if self.open_ranges else said
         runs = self.composer.sentence(said.rule, said.words)
         if not said.lines and runs and isinstance(end := runs[-1], str) and end.endswith((":", "：")):
             # What the sentence introduces is in the steps after it.
@@ -86,6 +90,7 @@ class SolutionWriter:
 
     def _labelled_line(self, role: Any, label: str, line: Line) -> Paragraph:
         """A label with a formula, which stays on its line if it is short."""
+        line = with_open_ranges(line) if self.open_ranges else line
         if isinstance(line, Chain | Formula):
             box = row(*chain_boxes(line, self.composer)) if isinstance(line, Chain) else self.composer.box(line)
             # In print the label needs more room, or the line would break inside an equation.
@@ -223,11 +228,12 @@ class SolutionWriter:
     def answered(self, answer: Answer, label: str, earlier: Sequence[Block]) -> Iterator[Paragraph]:
         """The question, as many steps as are wanted, and the answer."""
         letters, introductions = ({}, []) if self.options.only_answers else letters_for_question(answer, earlier)
-        composer = replace(self.suited_to(answer, earlier).composer, letters=letters)
+        suited = self.suited_to(answer, earlier)
+        composer = replace(suited.composer, letters=letters)
         is_worked = self.options.steps != "none" and not self.options.questions_only
         names = {} if self.options.only_answers else names_for_question(answer, earlier, letters, worked=is_worked)
-        worked = replace(self, composer=composer)._with_names(names)._worked(answer, label, earlier)
         model = [*self._with_names(deviation_with_subscript(answer.head, earlier)).model(answer, earlier)]
+        worked = replace(suited, composer=composer)._with_names(names)._worked(answer, label, earlier)
         notation = [self.paragraph("premise", "", said) for said in introductions]
         # Notation that came straight after an answer would seem to belong to it.
         if has_premises(earlier) and isinstance(earlier[-1], Result):

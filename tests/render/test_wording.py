@@ -71,7 +71,7 @@ def test_premises_and_questions_are_sentences(worksheet, english, chinese):
         ("X ~ Normal(m, s)\nobserve X = [1, 5]\nMLE(m, s^2)", "Answer. m̂_MLE = 3, ŝ_MLE² = 4"),
         ("X ~ Binomial(15, 0.3)\nP(X <= 2)", "Answer. P(X ≤ 2) ≈ 0.126828"),
         ("D[1..5] ~ Die(6)\nR = D mod 4\nE(sum(R))", "E(R₁)"),
-        ("X ~ Uniform(0, 1)\npdf(2X, y)", "⎧ 1/2 if 0 ≤ y ≤ 2 ⎩ 0 otherwise"),
+        ("X ~ Uniform(0, 1)\npdf(2X, y)", "⎧ 1/2 if 0 < y < 2 ⎩ 0 otherwise"),
     ],
 )
 def test_working_is_written_as_books_write_it(worksheet, line):

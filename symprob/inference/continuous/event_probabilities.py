@@ -43,7 +43,7 @@ from symprob.inference.continuous.iterated_steps import case_by_case, iterated_i
 from symprob.inference.continuous.joint.fresh_names import by_names, integration_variable
 from symprob.inference.continuous.joint.joint_law import JointLaw, extend_by_draw
 from symprob.inference.continuous.joint.weighted_region import WeightedRegion
-from symprob.inference.continuous.joint_cdf_steps import steps_by_joint_cdf
+from symprob.inference.continuous.joint_cdf_steps import joint_cdf_shortcuts, steps_by_joint_cdf
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.integral_steps import written_iterated
@@ -80,7 +80,7 @@ def probability_by_integral(problem: Problem, event: sp.Basic, head: Formula, *p
             or _integral_steps(problem, event, head, found)
         )
 
-    return Derived(found.value, working)
+    return Derived(found.value, working, partial(joint_cdf_shortcuts, problem, event, head, found.value))
 
 
 def _integral_steps(problem: Problem, event: sp.Basic, head: Formula, found: ConditionalIntegral) -> Iterator[Step]:

@@ -27,7 +27,8 @@ from symprob.exact.constants import is_infinite
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, any_of, closure, compare, negation, strictly
-from symprob.exact.regions.iterated import CellIntegral, Stage
+from symprob.exact.regions.decomposition import Limits
+from symprob.exact.regions.iterated import CellIntegral, Stage, integrate_over_region
 from symprob.exact.regions.piecewise_sums import PieceOfSum, PiecewiseSum
 from symprob.exact.tidy import printed_size, tidy
 from symprob.inference.continuous.interval_steps import place_on_line
@@ -55,7 +56,7 @@ def iterated_integral_steps(
     for change in changes:
         old = [relation(by_names(x), "=", by_names(new)) for x, new in change.old]
         yield step("continuous.polar", joined_by("comma", [*old, relation(JACOBIAN, "=", by_names(change.jacobian))]))
-    worked = [replace(p, terms=tuple(sorted(p.terms, key=left_to_right))) for p in found.pieces if p.terms]
+    worked = [replace(p, terms=_joined(p.terms)) for p in found.pieces if p.terms]
     if len(found.pieces) == 1 or not worked:
         piece = worked[0] if worked else PieceOfSum((), (), found.value)
         plain = all(term.limits and term.divisor == 1 and not is_infinite(term.value) for term in piece.terms)
@@ -94,6 +95,27 @@ def _opened_by(opening: Iterable[Formula], links: list[Link]) -> list[Link]:
     in_a_row = [link.form for link in (*before[-1:], *links[:2]) if isinstance(link.form, Operator) and not link.rule]
     kinds = [node.kind for form in in_a_row for node in form.walk() if isinstance(node, Operator)]
     return [*before, *(links[1:] if len(in_a_row) == 3 and kinds == ["integral"] * 3 else links)]
+
+
+def _joined(terms: Iterable[CellIntegral]) -> tuple[CellIntegral, ...]:
+    """The terms from left to right, with neighbouring integrals of one function of one variable as one."""
+    joined: list[CellIntegral] = []
+    for term in sorted(terms, key=left_to_right):
+        whole = _as_one_integral(joined[-1], term) if joined else None
+        joined = [*joined[:-1], whole] if whole else [*joined, term]
+    return tuple(joined)
+
+
+def _as_one_integral(left: CellIntegral, right: CellIntegral) -> CellIntegral | None:
+    if not all(len(term.limits) == len(term.stages) == 1 and term.value.is_Rational for term in (left, right)):
+        return None
+    (x, low, end), (other, start, high), body = left.limits[0], right.limits[0], left.stages[0].body
+    if x.is_integer or (x, end, body, left.divisor) != (other, start, right.stages[0].body, right.divisor):
+        return None
+    if not body.is_polynomial(x) or not sp.Tuple(low, end, high, body).free_symbols <= {x}:
+        return None
+    (whole,) = integrate_over_region(body, Limits(x, low, high).relations, [x], Assumptions())
+    return replace(whole, divisor=left.divisor)
 
 
 def _either(cases: list[sp.Basic]) -> sp.Basic:

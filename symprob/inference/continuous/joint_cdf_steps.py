@@ -1,14 +1,15 @@
-"""Reading answers from a joint distribution function that the model states, where a book would not integrate."""
+"""Reading answers from a joint distribution function that is known, where a book would not integrate."""
 
 from collections.abc import Sequence
 
 import sympy as sp
 
 from symprob.derivation.formula import Formula, applied, product, relation
-from symprob.derivation.steps import Derived, Step, chain, step
+from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, all_of, compare, conjuncts
 from symprob.exact.regions.piecewise_rows import are_identical
 from symprob.families.by_formula import Density
+from symprob.inference.continuous.joint.fresh_names import value_symbols
 from symprob.inference.rules.linear_combinations import written_combination
 from symprob.model.law_questions import CdfOf, ProbabilityOf
 from symprob.model.problem import Problem
@@ -25,7 +26,27 @@ def _stated_pair(problem: Problem, *targets: sp.Basic) -> tuple[Variable, ...]:
 
 def steps_by_joint_cdf(problem: Problem, event: sp.Basic, head: Formula, value: sp.Expr) -> list[Step]:
     """A rectangle's probability from F at its corners, with ∞ for a missing bound; no steps for any other event."""
-    pair, bounds = _stated_pair(problem, event), conjuncts(event)
+    return _rectangle_steps(problem, _stated_pair(problem, event), event, head, value)
+
+
+def joint_cdf_shortcuts(problem: Problem, event: sp.Basic, head: Formula, value: sp.Expr) -> list[Shortcut]:
+    """The same steps for any pair, once an earlier question has found its joint distribution function."""
+    pair = tuple(problem.variables(event))
+    if len(pair) != 2 or problem.has_evidence or event.free_symbols != {*pair} or any(v.law.discrete for v in pair):
+        return []
+    points = value_symbols(problem, pair)
+    below = ProbabilityOf(all_of(compare(variable, "<=", x) for variable, x in zip(pair, points, strict=True)))
+
+    def working(_: sp.Expr) -> list[Step]:
+        return _rectangle_steps(problem, pair, event, head, value)
+
+    return [Shortcut(CdfOf(*pair, at=points).head(problem), lambda: problem.solve(below).value, working)]
+
+
+def _rectangle_steps(
+    problem: Problem, pair: Sequence[Variable], event: sp.Basic, head: Formula, value: sp.Expr
+) -> list[Step]:
+    bounds = conjuncts(event)
     if not pair or not all(isinstance(bound, INEQUALITIES) for bound in bounds):
         return []
     highs = {bound.lts: bound.gts for bound in bounds if bound.lts in pair}

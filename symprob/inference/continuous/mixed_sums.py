@@ -1,4 +1,4 @@
-"""The distribution function of a mixture, or of X + Y with X finite, by total probability; and its density."""
+"""The probabilities, distribution function and density of a mixture, or of X + Y with X finite, case by case."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -20,8 +20,9 @@ from symprob.inference.continuous.iterated_steps import case_by_case
 from symprob.inference.continuous.joint.fresh_names import unused_integration_variable
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
 from symprob.inference.rules.total_probability import average_over_cases
-from symprob.model.law_questions import CdfOf, DensityOf
+from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
+from symprob.model.question import Question
 from symprob.model.variables import Variable, variables_in
 from symprob.thresholds.sums_and_integrals import MOST_WORKED
 
@@ -65,6 +66,29 @@ def cdf_by_finite_part(problem: Problem, question: CdfOf) -> Derived[sp.Expr] | 
     return Derived(found.value, working)
 
 
+def probability_by_finite_part(problem: Problem, question: ProbabilityOf) -> Derived[sp.Expr] | None:
+    """It needs an event that in each case is about one continuous variable, which is independent of the finite part."""
+    continuous = [variable for variable in problem.variables(question.event) if not variable.law.discrete]
+    if len(continuous) != 1 or continuous[0].parents or question.event.free_symbols != {*variables_in(question.event)}:
+        return None
+    cases = _few_cases(problem, question)
+    if not cases or any(problem.variables(*case.targets) != continuous for case in cases):
+        return None
+    if (found := average_over_cases(problem, question)) is None or found.value.has(sp.Piecewise, sp.erf):
+        return None
+
+    def working() -> Iterator[Step | Derived[sp.Expr]]:
+        chances = [problem.solve(ProbabilityOf(case.targets[0])) for case in cases]
+        yield from (chance for chance in chances if chance.value != 0)
+        event = problem.show(question.event)
+        general = total(applied("P", case.event) * applied("P", event, given=case.event) for case in cases)
+        apart = _weighted(cases, (problem.head("P", case.targets[0]) for case in cases))
+        numbers = _weighted(cases, (chance.value for chance in chances))
+        yield step("continuous.by_finite_part", chain(question.head(problem), general, apart, numbers, found.value))
+
+    return Derived(found.value, working)
+
+
 def density_by_finite_part(problem: Problem, question: DensityOf) -> Derived[sp.Expr] | None:
     """It needs a quantity that is aY + b in each case, for one continuous Y that is independent of the finite part."""
     quantity, z = question.targets[0], question.points[0]
@@ -93,7 +117,7 @@ def density_by_finite_part(problem: Problem, question: DensityOf) -> Derived[sp.
     return Derived(found.value, working)
 
 
-def _few_cases(problem: Problem, question: CdfOf | DensityOf) -> list[MixtureCase]:
+def _few_cases(problem: Problem, question: Question[sp.Expr]) -> list[MixtureCase]:
     """The cases of the finite part; none unless they are few, one quantity is asked about, and nothing is given."""
     cases = None if question.targets[1:] or problem.has_evidence else finite_part_cases(problem, question.parts)
     return cases if cases and len(cases) <= MOST_WORKED else []

@@ -184,6 +184,7 @@ def general_rules() -> list[Rule]:
         method(MgfOf, family_formulas.family_mgf),
         method(DistributionOf, family_sums.affine_family_law),
         Rule([CdfOf], mixed_sums.cdf_by_finite_part),
+        Rule([ProbabilityOf], mixed_sums.probability_by_finite_part),
         Rule([DensityOf], mixed_sums.density_by_finite_part),
         method(ProbabilityOf, mass_sums.total_at_few_points, optional=True),
         Rule([*CHANCES, MassOf, DensityOf, MeanOf], total_probability.average_over_cases),

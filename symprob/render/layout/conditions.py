@@ -30,11 +30,13 @@ def _is_inequality(condition: sp.Basic) -> bool:
 
 def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | sp.Basic]:
     """The conditions, with inequalities that share a side joined into lists of sides and signs."""
+    conditions = [_about_inner_variable(condition, conditions) for condition in conditions]
     pending = [condition for condition in conditions if _is_inequality(condition)]
     # With 0 < x beside 0 ≤ y ≤ x ≤ 1, the range of x stands first and by itself.
     between = [c for c in pending if c.lts.is_Symbol and c.gts.is_Symbol]
     floors, caps = {c.gts: c for c in pending if c.lts.is_number}, {c.lts: c for c in pending if c.gts.is_number}
-    first = [floors[c.gts] for c in between if c.gts in floors and c.gts in caps and c.lts in floors]
+    floored = {c.gts for c in pending if c.lts.is_number or (-c.lts).is_Symbol}
+    first = [floors[c.gts] for c in between if c.gts in floors and c.gts in caps and c.lts in floored]
     first += [caps[c.lts] for c in between if c.lts in floors and c.lts in caps and c.gts in caps]
     for condition in dict.fromkeys([*first, *conditions]):
         if not _is_inequality(condition):
@@ -52,6 +54,14 @@ def chain_inequalities(conditions: Sequence[sp.Basic]) -> Iterator[list[Any] | s
                 yield [parts[2], "=", parts[0]]
             else:
                 yield parts if len(parts) > 3 else condition
+
+
+def _about_inner_variable(condition: sp.Basic, conditions: Sequence[sp.Basic]) -> sp.Basic:
+    """−y ≤ x as −x ≤ y, if it stands beside y ≤ x."""
+    if not _is_inequality(condition) or not condition.gts.is_Symbol or not (-condition.lts).is_Symbol:
+        return condition
+    is_paired = any(_is_inequality(c) and (c.lts, c.gts) == (-condition.lts, condition.gts) for c in conditions)
+    return condition.reversedsign if is_paired else condition
 
 
 def _less_than_sign(inequality: Relational) -> str:
