@@ -123,7 +123,7 @@ class EarlierResults:
             self._add(result, number)
             self._answers.append((result, number))
             self._formulas.append(EarlierFormula(answer, number))
-        if isinstance(answer.claim, Claim) and answer.claim.kind in (PValueOf, PowerOf):
+        if isinstance(answer.claim, Claim) and answer.claim.kind in (PValueOf, PowerOf) and answer.figure is None:
             self._add(chain(answer.head, answer.derived.value), number)
         self._estimates = dict.fromkeys(_likelihood_estimates(answer), number) | self._estimates
         lines = [line for said in steps for line in said.lines]

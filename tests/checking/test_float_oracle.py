@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -188,7 +188,7 @@ def test_extreme_values_are_possible_and_are_floats(law, chance, data):
 
 
 def test_extreme_values_reach_far():
-    search = settings(quick, max_examples=200, phases=["generate"])
+    search = settings(quick, max_examples=200, phases=[Phase.generate])
     assert find(probabilities(extreme=True), lambda p: 0 < p < 1e-100, settings=search)
     assert find(distributions(Poisson, extreme=True), lambda law: law.rate > 10**4, settings=search)
     assert find(samples(Normal(0, 1), extreme=True), lambda values: values[0] < -100, settings=search)

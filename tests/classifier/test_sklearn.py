@@ -100,7 +100,10 @@ def test_any_classes_are_kept_apart(classes):
     assert NaiveBayesClassifier().fit([["u"], ["v"]], classes).predict([["u"], ["v"]]).tolist() == classes
 
 
-EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a class of one row has no spread, and we add no epsilon"}
+EXCUSED = {
+    "check_sample_weight_equivalence_on_dense_data": "a class of one row has no spread, and we add no epsilon",
+    "check_sample_weight_equivalence_on_sparse_data": "scikit-learn 1.6.0 passes sparse floats, against our tag",
+}
 
 
 @parametrize_with_checks([NaiveBayesClassifier()], expected_failed_checks=lambda _: EXCUSED)

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats import proportion, rates
-from statsmodels.stats.power import FTestAnovaPower, TTestIndPower
+from statsmodels.stats.power import TTestIndPower
 
 from symprob import solve
 
@@ -52,10 +52,10 @@ def test_analysis_of_variance(seed):
     samples = normal_samples(seed, 3)
     model = "\n".join(f"{v} ~ Normal(m{v}, s)\nobserve {v} = {data}" for v, data in zip("XYZ", samples, strict=True))
     sizes, found = list(map(len, samples)), stats.f_oneway(*samples)
-    effect = np.sqrt(np.cov([0, 1, 3], fweights=sizes, bias=True)) / 2
+    noncentrality, freedom = sum(sizes) * np.cov([0, 1, 3], fweights=sizes, bias=True) / 2**2, (2, sum(sizes) - 3)
     expected = {"statistic(mX = mY = mZ)": found.statistic, "pvalue(mX = mY = mZ)": found.pvalue}
-    expected["power(mX = mY = mZ, 5% | mX = 0, mY = 1, mZ = 3, s = 2)"] = FTestAnovaPower().power(
-        effect, sum(sizes), 0.05, 3
+    expected["power(mX = mY = mZ, 5% | mX = 0, mY = 1, mZ = 3, s = 2)"] = stats.ncf.sf(
+        stats.f.isf(0.05, *freedom), *freedom, noncentrality
     )
     assert_agrees(model, expected)
 
