@@ -5,7 +5,16 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Approximate, Formula, as_decimal, joined_by, relation
+from symprob.derivation.book_numbers import book_number
+from symprob.derivation.formula import (
+    Approximate,
+    Formula,
+    as_decimal,
+    function,
+    joined_by,
+    relation,
+    with_node_replaced,
+)
 from symprob.derivation.steps import Chain, Step, chain, step
 from symprob.exact.constants import is_infinite
 from symprob.exact.logic import conjuncts
@@ -15,6 +24,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.whole_line import Normal
 from symprob.inference.continuous.interval_steps import normal_table_steps, standard_score, standardised_links
 from symprob.model.problem import Problem
+from symprob.thresholds.statistics import LONG_VARIANCE
 
 Bounds = tuple[Any, Any]
 """The inequalities that bound an interval from below and from above; None where it has no end."""
@@ -67,10 +77,19 @@ def standardising_steps(
     scores = problem.head("P", written_bounds(quantity, intervals, law))
     table = list(normal_table_steps(law, limits, head, value))
     line = chain(head, scores, Approximate(differences, value), *([] if table else [value]))
-    first = step("approximations.standardise", line, score=standard_score(law, quantity))
+    table = [replace(said, lines=tuple(_approximated(line, head, value) for line in said.lines)) for said in table]
+    score, variance = standard_score(law, quantity), law.sigma**2
+    if not (table and variance.is_Rational and variance >= LONG_VARIANCE) or law.sigma.is_Rational:
+        return [step("approximations.standardise", line, score=score), *table]
+    root, deviation = function("sqrt", variance), book_number(law.sigma)
+
+    def evaluated(line: Any) -> Chain:
+        return chain(*(with_node_replaced(side, root, deviation) for side in (line.head, *line.links)))
+
     return [
-        first,
-        *(replace(said, lines=tuple(_approximated(line, head, value) for line in said.lines)) for said in table),
+        step("approximations.deviation", relation(root, "approx", deviation)),
+        step("approximations.standardise", evaluated(line), score=with_node_replaced(score, root, deviation)),
+        *(replace(said, lines=tuple(map(evaluated, said.lines))) for said in table),
     ]
 
 

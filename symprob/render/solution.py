@@ -247,7 +247,7 @@ class SolutionWriter:
         options, written = self.options, self.composer.resolved(answer.head)
         if not options.only_answers:
             sought = integer_sought(answer, written)
-            question = step("render.ask", subject=sought[1]) if sought else asked(answer, written)
+            question = sought[1] if sought else _with_table_once(asked(answer, written), earlier)
             yield self.paragraph("question", label, question)
             written = sought[0] if sought and options.steps != "none" else written
         if options.questions_only:
@@ -265,6 +265,13 @@ class SolutionWriter:
         yield from ending
         if answer.figure is not None:
             yield Paragraph("answer", exhibits=self._exhibits([answer.figure]))
+
+
+def _with_table_once(question: Step, earlier: Sequence[Block]) -> Step:
+    """The question without its table of counts, if the question before it has the same one."""
+    before = earlier[-1].answer if earlier and isinstance(earlier[-1], Result) else None
+    is_shown = before and before.wording and before.wording.question.lines == question.lines
+    return replace(question, lines=()) if is_shown else question
 
 
 def _equates_nothing(said: Step, composer: Typesetter) -> bool:

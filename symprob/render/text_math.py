@@ -45,6 +45,8 @@ def box_text(box: Box) -> str:
         case Accent(base, "complement"):
             # Plain text cannot tell one bar over AB from a bar over each letter.
             return f"({box_text(base)})ᶜ"
+        case Accent(Accent(base, "bar"), "bar"):
+            return box_text(base) + "\N{COMBINING DOUBLE OVERLINE}"
         case Accent(base, mark):
             return box_text(base) + {"hat": "\u0302", "bar": "\u0304"}[mark]
         case Array("matrix", rows):

@@ -141,7 +141,9 @@ def _head(kind: Kind, question: Formula) -> Formula:
 def _is_better_in_decimals(value: sp.Basic, answer: Answer, *, posed_in_decimals: bool) -> bool:
     """Whether a book would end the answer's working with only the decimal form of this value."""
     if short_decimal(value) or is_better_rounded(value, decimals=True):
-        return has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals
+        return (
+            has_too_many_digits(value) or is_long_decimal(value) or posed_in_decimals or is_only_rounded(value, answer)
+        )
     if is_long_multiple_of_exponential(value) or is_only_rounded(value, answer):
         return True
     if answer.approximate and (has_long_surd(value) or is_long_multiple_of_exponential(value, digits=1)):

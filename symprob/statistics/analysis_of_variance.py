@@ -98,8 +98,9 @@ def _between_groups(model: LinearModel, explained: Worked) -> Step:
     overall = added(g.size * g.mean for g in model.groups) / added(g.size for g in model.groups)
     totals = added(constant(g.size.value * g.mean.value) for g in model.groups) / added(g.size for g in model.groups)
     taken = {group.x.name for group in model.groups if not group.shares_letter}
-    letters = [*(group.x.name for group in model.groups if group.shares_letter), *"xyzwuv"]
-    grand = named(Name(next((x for x in letters if x not in taken), "M"), accent="bar"), overall.value)
+    letter = next((group.x.name for group in model.groups if group.shares_letter), "x")
+    # Where one bar is a group's mean, the overall mean has two.
+    grand = named(Name(letter + "\N{COMBINING MACRON}" if letter in taken else letter, accent="bar"), overall.value)
     between = added(group.size * (group.mean - grand) ** 2 for group in model.groups)
     line = (overall.with_numbers_of(totals) if is_rounded(overall.numbers) else overall).line(grand.letters)
     return step(

@@ -158,7 +158,8 @@ def prediction_interval(claim: Claim) -> Finding:
     if not isinstance(own.value, Normal) or claim.problem.condition.has(*ancestry(variables_in(new))):
         raise Unsolved("statistics.no_prediction")
     study = study_of(claim.problem, [own.value.mean()], ())
-    pivot = prediction_pivot(study, new, claim.problem.show(new), own.value)
+    is_sampled = any(data.variable == new for data in claim.problem.samples)
+    pivot = prediction_pivot(study, new, claim.problem.show(new), own.value, is_sampled=is_sampled)
     premises = [] if isinstance(new, Variable) else [own]
     found = pivot.limits(_sides(inquiry), inquiry.tail_risk)
     limits = {side: study.stated(limit) for side, limit in found.value.items()}

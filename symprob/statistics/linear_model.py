@@ -185,17 +185,20 @@ class LinearModel:
         yield from self._variance_steps()
 
     def residual_steps(self) -> list[Step]:
-        return [step("statistics.residual_sum", self._written_residual().line(RESIDUAL))]
-
-    def _written_residual(self) -> Worked:
         """The sum term by term, where each row is one plain observation."""
         if set(self._weights) != {1} or set(self.scales) != {1} or any(self.offsets) or not self.residual.is_number:
-            return named(RESIDUAL, self.residual)
+            return [step("statistics.residual_sum", named(RESIDUAL, self.residual).line(RESIDUAL))]
         y = self.groups[0].term
-        general = Operator("sum", (y - replace(y, accent="hat")) ** 2, Name("i"))
+        fitted = replace(y, accent="hat")
+        general = Operator("sum", (y - fitted) ** 2, Name("i"))
         pairs = zip(self._responses, self._fitted, strict=True)
         terms = total(abridged((book_number(seen) - book_number(fit)) ** 2 for seen, fit in pairs))
-        return Worked(self.residual, lambda way: terms if way is Reading.NUMBERS else general)
+        written = Worked(self.residual, lambda way: terms if way is Reading.NUMBERS else general)
+        return [step("statistics.residuals_of_fit", written.line(RESIDUAL), fitted=self._written_fit(fitted))]
+
+    def _written_fit(self, fitted: Formula) -> Formula:
+        """The fitted value of observation i, with its formula if it has one."""
+        return fitted
 
     def _variance_steps(self) -> Iterator[Step]:
         if self.is_variance_known:

@@ -7,13 +7,15 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Negative, applied, function, joined_by, relation, show, total
+from symprob.derivation.formula import Formula, Name, Negative, applied, function, joined_by, relation, show, total
 from symprob.derivation.steps import Derived, Role, Step, chain, step
 from symprob.exact.constants import is_number
 from symprob.exact.logic import compare
 from symprob.statistics.null_laws import STANDARD_NORMAL, above, tail_by_table, written_law, written_tail
 from symprob.statistics.tests import Region, Test, Truth
-from symprob.statistics.worked import Reading, Worked, constant, with_decimals
+from symprob.statistics.worked import Reading, Worked, constant, named, with_decimals
+
+SHIFT = Name("delta")
 
 
 def _without_minus(point: Worked) -> Worked:
@@ -126,7 +128,8 @@ class LocationTest(Test):
         ends = {sign: point.in_letters() for sign, point in points.items()}
         shift = (mean.value - null.value) / error.value.xreplace(truth)
         scores = {sign: x + (-shift) if shift.could_extract_minus_sign() else x - shift for sign, x in ends.items()}
-        return [_probability_between(self.name, ends), _normal_between(scores)]
+        general = {sign: x - named(SHIFT, shift).in_letters() for sign, x in ends.items()}
+        return [_probability_between(self.name, ends), _normal_between(general), _normal_between(scores)]
 
     def power(self, risk: sp.Expr, truth: Truth) -> Derived[sp.Expr]:
         """For an exact z test in numbers, the estimate's own critical values are standardised at the true mean."""

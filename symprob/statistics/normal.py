@@ -134,7 +134,7 @@ def _mean_pivot(models: Sequence[LinearModel], parameter: sp.Expr) -> LocationPi
     return _t_pivot(model, form, shared)
 
 
-def prediction_pivot(study: Study, new: sp.Expr, written: Formula, own: Normal) -> LocationPivot:
+def prediction_pivot(study: Study, new: sp.Expr, written: Formula, own: Normal, *, is_sampled: bool) -> LocationPivot:
     """The pivot for a new observation, whose own variance adds to that of its estimated mean."""
     mean, model = own.mean(), linear_model(study)
     if model is None or set(study.unknowns_in(mean)) - set(model.coefficients):
@@ -145,13 +145,13 @@ def prediction_pivot(study: Study, new: sp.Expr, written: Formula, own: Normal) 
     pivot, factor = _mean_pivot([model], mean), constant(share) + model.variance_factor(form or [])
     law = applied("Normal", 0, relation(Name("variance"), "=", (model.true_variance * factor).letters))
     miss = pivot.estimate.random - written
-    line = relation(miss, "~", law)
+    line, rule = relation(miss, "~", law), "statistics.new_observation" if is_sampled else "statistics.new_quantity"
     return replace(
         pivot,
         parameter=new,
         written_parameter=written,
         error=model.deviation * factor.sqrt(),
-        fitting=lambda: [*pivot.fitting(), step("statistics.new_observation", line, variable=written)],
+        fitting=lambda: [*pivot.fitting(), step(rule, line, variable=written)],
         working=lambda: [] if model.is_variance_known else [_independence_step(model, miss)],
     )
 

@@ -17,7 +17,7 @@ from symprob.exact.noncentral_tails import NoncentralStudentTail
 from symprob.families.distribution import POSITIVE, Distribution
 from symprob.families.whole_line import Normal
 from symprob.model.inquiry import OPPOSITE
-from symprob.statistics.location_tests import LocationTest
+from symprob.statistics.location_tests import SHIFT, LocationTest
 from symprob.statistics.null_laws import (
     STANDARD_NORMAL,
     above,
@@ -35,7 +35,6 @@ from symprob.statistics.worked import Worked, constant, equation, named, with_de
 Limits = dict[str, sp.Expr]
 """Confidence limits, by the alternative that each goes with: `>` for the lower one, and `<` for the upper."""
 LIMIT_NAMES = {">": phrase("statistics.lower_limit"), "<": phrase("statistics.upper_limit")}
-_SHIFT = Name("delta")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,9 +155,10 @@ class LocationPivot(Pivot):
             return NoncentralStudentTail(*self.law.parameters, shift.value, x)
 
         def written(sign: str, point: Worked) -> list[Formula]:
-            moved = point - named(_SHIFT, shift.value)
+            moved = point - named(SHIFT, shift.value)
             digits = tail_by_table(self.law, sign, moved.value) if is_number(moved.value) else []
-            return [*written_tail(self.law, sign, moved.numbers), *digits] if shift.value != 0 else []
+            general = [] if is_number(shift.value) else written_tail(self.law, sign, moved.letters)
+            return [*general, *written_tail(self.law, sign, moved.numbers), *digits] if shift.value != 0 else []
 
         def working() -> Iterator[Step]:
             if shift.value == 0 and not self.method.is_approximate:
@@ -166,11 +166,12 @@ class LocationPivot(Pivot):
                 return
             rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
             rule = "statistics.shifted_nearly_normal" if self.method.is_approximate else rule
+            is_in_size = shift.value.free_symbols and true.value.is_number and null.is_number
             yield step(
                 rule,
-                equation(_SHIFT, shift.letters, *shift.line().links),
+                equation(SHIFT, shift.letters, *shift.line().links, *([show(shift.value)] if is_in_size else [])),
                 name=self.name,
-                shift=_SHIFT,
+                shift=SHIFT,
                 parameter=true.letters,
             )
 

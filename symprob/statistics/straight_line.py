@@ -1,18 +1,19 @@
 """Simple linear regression, with the formulas in S_xx, S_xy and S_yy that books have for it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
 
 import sympy as sp
 
 from symprob.derivation.book_numbers import book_number
-from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, is_rounded, relation, show, total
-from symprob.derivation.steps import Chain, Step, chain, step
+from symprob.derivation.formula import Formula, Name, Operator, abridged, applied, relation, show, total
+from symprob.derivation.steps import Chain, Line, Step, chain, step
 from symprob.model.data.data_set import DataSet
 from symprob.statistics.descriptive import sums_about_means
 from symprob.statistics.linear_model import RESIDUAL, Form, LinearModel
-from symprob.statistics.worked import Worked, added, combination, constant, named, observed, times
+from symprob.statistics.worked import Worked, added, combination, constant, equation, named, observed, times
 from symprob.thresholds.statistics import DIGITS_SHOWN
 
 _I = Name("i")
@@ -37,6 +38,10 @@ class LineThroughOrigin(LinearModel):
     @property
     def written_mean(self) -> Formula:
         return show(self.coefficients[0]) * self._x
+
+    def _written_fit(self, fitted: Formula) -> Formula:
+        height = self.estimates[0] * named(self._x, sp.Dummy())
+        return equation(fitted, height.letters, height.numbers)
 
     def variance_factor(self, form: Form) -> Worked:
         return constant(form[0] ** 2) / self._squares
@@ -119,13 +124,12 @@ class StraightLine(LinearModel):
     def written_freedom(self) -> Worked:
         return self._size - 2
 
-    @cached_property
-    def _residual_formula(self) -> Worked:
-        return self._products(1, 1) - self._products(0, 1) ** 2 / self._products(0, 0)
+    def _less_explained(self, squares: Worked) -> Worked:
+        return squares - self._products(0, 1) ** 2 / self._products(0, 0)
 
     @cached_property
     def residual(self) -> sp.Expr:
-        return self._residual_formula.value
+        return self._less_explained(self._products(1, 1)).value
 
     def variance_factor(self, form: Form) -> Worked:
         (level, slope), x_bar, spread = form, self._means[0], self._products(0, 0)
@@ -147,20 +151,21 @@ class StraightLine(LinearModel):
         return show(self.coefficients[0]) + show(self.coefficients[1]) * Name(self._letters[0], _I)
 
     def residual_steps(self) -> list[Step]:
-        fitted = self._sum_steps((0, 0), (0, 1))
-        return [*(said for said in self._sum_steps((1, 1)) if said not in fitted), self._residual_step()]
-
-    def _residual_step(self) -> Step:
         """A close fit cancels the first digits of S_yy, so that is given as many more."""
-        squares, formula = self._products(1, 1), self._residual_formula
+        squares, fitted = self._products(1, 1), self._sum_steps((0, 0), (0, 1))
         is_number = squares.value.is_Rational and self.residual.is_Rational and self.residual > 0
         lost = len(str(squares.value // self.residual)) - 1 if is_number else 0
-        closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN))
-        if not lost or closer == squares.numbers:
-            return step("statistics.residual_sum", formula.line(RESIDUAL))
-        numbers = closer - (self._products(0, 1) ** 2 / self._products(0, 0)).numbers
-        line = chain(RESIDUAL, formula.letters, numbers, book_number(self.residual, rounded=is_rounded(numbers)))
-        return step("statistics.close_residual_sum", line, squares=squares.letters)
+        closer = book_number(squares.value, digits=DIGITS_SHOWN + min(lost, DIGITS_SHOWN)) if lost else squares.numbers
+        precise = squares.with_numbers_of(Worked(squares.value, lambda _: closer))
+
+        def with_digits(line: Line) -> Line:
+            if isinstance(line, Chain) and line.head == squares.letters and closer != squares.numbers:
+                return chain(line.head, *line.links[:-1], closer)
+            return line
+
+        sums = (said for said in self._sum_steps((1, 1)) if said not in fitted)
+        last = step("statistics.residual_sum", self._less_explained(precise).line(RESIDUAL))
+        return [*(replace(said, lines=tuple(map(with_digits, said.lines))) for said in sums), last]
 
     def fitting_steps(self) -> Iterator[Step]:
         (x_bar, y_bar), (intercept, slope) = self._means, self.estimates

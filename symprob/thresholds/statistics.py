@@ -3,6 +3,7 @@
 DIGITS_SHOWN = 6  # significant digits of the numbers in the working
 LARGEST_DENOMINATOR_SHOWN = 16  # a proper fraction with a larger one is shown as a decimal
 LARGEST_DENOMINATOR_STATED = 256  # likewise in an answer, where it may be a probability found by counting
+LONG_VARIANCE = 10**4  # from this size, a normal approximation works with the standard deviation as a decimal
 MOST_GROUPS_WORKED = 2  # the means and variances of more samples are worked on one line a sample
 LARGEST_SYMBOLIC_INVERSE = 4  # a larger matrix is inverted only if it is diagonal or its entries are fractions
 FEWEST_EXPECTED = 5  # a cell that expects fewer makes Pearson's approximation doubtful, and the solution says so

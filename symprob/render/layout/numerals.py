@@ -199,19 +199,21 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
 
 
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
-    """Whether the working reaches this number in rounded decimals, and never shows the number itself."""
-    if not _is_awkward(value, answer) or not f.is_rounded(digits := book_number(value)):
+    """Whether the working reaches this number in decimals, and never shows the number itself."""
+    is_estimate = isinstance(answer.claim, Claim) and issubclass(answer.claim.kind, PointEstimate)
+    if is_estimate and value.is_Rational:
+        digits = book_number(value)
+    elif not _is_awkward(value, is_estimate=is_estimate) or not f.is_rounded(digits := book_number(value)):
         return False
     ends = [line.links[-1] for said in answer.steps for line in said.lines if isinstance(line, Chain) and line.links]
     nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
     return digits in ends and not any(isinstance(node, f.Value) and node.value == value for node in nodes)
 
 
-def _is_awkward(value: sp.Basic, answer: Answer) -> bool:
+def _is_awkward(value: sp.Basic, *, is_estimate: bool) -> bool:
     """Whether the exact number would tell a reader less than its decimal."""
     if value.is_Rational:
         return is_awkward_fraction(value)
-    is_estimate = isinstance(answer.claim, Claim) and issubclass(answer.claim.kind, PointEstimate)
     if is_estimate and value.is_number and not value.has(sp.log, sp.exp):
         return True
     has_long_fraction = any(is_better_rounded(part, decimals=True) for part in value.atoms(sp.Rational))

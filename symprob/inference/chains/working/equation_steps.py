@@ -171,6 +171,7 @@ def _equation_steps(
         key = "chains.equations_of_total" if is_total(group[0].product) else key
         yield step(key, *lines, role=Role.TO_BE_SOLVED)
     for state in (state for state in group if state in analysis.passages):
+        yield step("chains.walk_starts_at", unknown=names[state], state=words.described(state))
         yield from wait_steps(analysis.passages[state], names[state])
     if unsolved:
         yield from _solving_steps(analysis, rows, boundary.values if boundary else {}, names)

@@ -72,6 +72,24 @@ def _over_stages(wait: Collection, order: int) -> Formula:
     return written_sum(term(_J), _J, wait.fewest, wait.most)
 
 
+def _characteristic(walk: Corridor) -> Formula:
+    """The characteristic equation of the walk's difference equation, cleared of fractions."""
+    up, down = (sp.S.One, sp.S.One) if walk.is_fair else (walk.up, walk.down)
+    if up.is_Rational and down.is_Rational:
+        up, down = map(sp.Integer, (up / down).as_numer_denom())
+    powers = {2: up, 1: lowest_terms(-up - down), 0: down}
+    return relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
+
+
+def _on_trial(walk: Corridor) -> Formula:
+    """The equation for c, when ck (or ck², for a fair walk) is tried as the mean wait."""
+    gain, c = lowest_terms(walk.up + walk.down if walk.is_fair else walk.up - walk.down), Name("c")
+    if not gain.is_Rational or gain.q == 1:
+        return relation(linear_sum({show(1): sp.S.One, c: gain}, show), "=", 0)
+    size = quotient(linear_sum({c: sp.Integer(abs(gain.p))}, show), gain.q)
+    return relation(total([1, size if gain.p > 0 else -size]), "=", 0)
+
+
 def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
     """The gambler's ruin: a difference equation, its general solution, and the constants that the two ends fix."""
     is_wait, width = walk.payoffs is None, walk.above + walk.below
@@ -90,9 +108,6 @@ def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
     words: dict[str, Any] = {"unknown": term(index), "state": walk.start - walk.below + index}
     words |= {} if is_wait else {"quantity": unknown}
     yield step("chains.ruin_wait" if is_wait else "chains.ruin", equation, ends, role=Role.TO_BE_SOLVED, **words)
-    factors = (1, -2, 1) if walk.is_fair else (walk.up, lowest_terms(stay - 1), walk.down)
-    powers = dict(zip((2, 1, 0), map(sp.S, factors), strict=True))
-    characteristic = relation(linear_sum(powers, lambda power: show(_LAMBDA**power)), "=", 0)
     varying = index if walk.is_fair else sp.Pow(odds, index, evaluate=False)
     particular = sp.S.Zero
     if is_wait:
@@ -102,9 +117,7 @@ def _corridor_steps(walk: Corridor, unknown: Formula) -> Iterator[Step]:
         key = "chains.ruin_double_root_wait" if is_wait else "chains.ruin_double_root"
     else:
         key = "chains.ruin_roots_wait" if is_wait else "chains.ruin_roots"
-    gain = lowest_terms(walk.up + walk.down if walk.is_fair else walk.up - walk.down)
-    condition = relation(linear_sum({show(1): sp.S.One, Name("c"): gain}, show), "=", 0)
-    words = {"equation": characteristic, "odds": odds, "particular": particular, "condition": condition}
+    words = {"equation": _characteristic(walk), "odds": odds, "particular": particular, "condition": _on_trial(walk)}
     yield step(key, general, role=Role.TO_BE_SOLVED, trial=Name("c") * index ** (2 if walk.is_fair else 1), **words)
 
     def closed_form(k: sp.Expr, *, multiplied: bool = False) -> Formula:
