@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import reduce
 
 from symprob.derivation.answer import Answer
-from symprob.derivation.formula import Formula, Listed, Name, Operator, Relation, phrase, with_node_replaced
+from symprob.derivation.formula import Formula, Listed, Name, Operator, Relation, Spelling, phrase, with_node_replaced
 from symprob.derivation.steps import Step, step
 from symprob.model.facts import Query
 from symprob.model.named_answers import answers_in
 from symprob.model.problem import Claim
 from symprob.questions.inequalities import ChebyshevBound, MarkovBound
 from symprob.questions.probabilities import CorrectedApproximation, NormalApproximation, PoissonApproximation
-from symprob.render.text import inline
 from symprob.render.wording import Kind, kind_of
 
 _NOUNS = {"min": "optimum.the_least", "max": "optimum.the_greatest"}
@@ -48,7 +47,7 @@ def _question(extreme: str, letter: Formula, demand: Formula, methods: Sequence[
         case [(inner, {"interval": interval})]:
             length = phrase("statistics.length")
             match condition := with_node_replaced(demand, inner.head, length):
-                case Relation((left, bound), ("<=",)) if extreme == "min" and inline(left) == inline(length):
+                case Spelling(Relation((Spelling(left), bound), ("<=",))) if extreme == "min" and left == length:
                     return step("statistics.ask_size_for_length", symbol=letter, interval=interval, bound=bound)
             return step("statistics.ask_of_interval", subject=subject(condition), interval=interval)
         case [(_, {"null": null, "alternative": alternative, "level": level})]:

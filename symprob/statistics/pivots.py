@@ -148,6 +148,7 @@ class LocationPivot(Pivot):
         assert self.true_error is not None
         true = named(with_decimals(self.parameter), self.parameter.xreplace(truth))
         shift = (true if null == 0 else true - null) / self.true_error(truth)
+        is_in_size = bool(shift.value.free_symbols and true.value.is_number and null.is_number)
 
         def tail(x: sp.Expr) -> sp.Expr:
             if self.law == STANDARD_NORMAL or shift.value == 0:
@@ -157,7 +158,7 @@ class LocationPivot(Pivot):
         def written(sign: str, point: Worked) -> list[Formula]:
             moved = point - named(SHIFT, shift.value)
             digits = tail_by_table(self.law, sign, moved.value) if is_number(moved.value) else []
-            general = [] if is_number(shift.value) else written_tail(self.law, sign, moved.letters)
+            general = written_tail(self.law, sign, moved.letters) if is_in_size else []
             return [*general, *written_tail(self.law, sign, moved.numbers), *digits] if shift.value != 0 else []
 
         def working() -> Iterator[Step]:
@@ -166,7 +167,6 @@ class LocationPivot(Pivot):
                 return
             rule = "statistics.shifted_normal" if isinstance(self.law, Normal) else "statistics.noncentral_t"
             rule = "statistics.shifted_nearly_normal" if self.method.is_approximate else rule
-            is_in_size = shift.value.free_symbols and true.value.is_number and null.is_number
             yield step(
                 rule,
                 equation(SHIFT, shift.letters, *shift.line().links, *([show(shift.value)] if is_in_size else [])),

@@ -195,7 +195,9 @@ def is_read_from_normal_table(value: sp.Basic, answer: Answer) -> bool:
     if len(points) > 1 or (points and value.has(sp.erf)):
         return True
     scores = (sp.sqrt(2) * function.args[0] for function in value.atoms(sp.erf))
-    return any(map(has_long_surd, scores)) and any(said.role is Role.LOOK_UP for said in answer.steps)
+    readings = [line for said in answer.steps if said.role is Role.LOOK_UP for line in said.lines]
+    is_score_rounded = answer.approximate and any(isinstance(x, Chain) and f.is_rounded(x.head) for x in readings)
+    return bool(readings) and (any(map(has_long_surd, scores)) or (is_score_rounded and value.has(sp.erf)))
 
 
 def is_only_rounded(value: sp.Basic, answer: Answer) -> bool:
