@@ -20,7 +20,7 @@ from symprob.exact.integrals.textbook import by_textbook_method
 from symprob.exact.logic import all_of
 from symprob.exact.tidy import tidy
 from symprob.inference.standard_integral_steps import quoted_identity, standard_forms, written_integral
-from symprob.thresholds.sums_and_integrals import LONGEST_ANTIDERIVATIVE, MOST_WORKED
+from symprob.thresholds.sums_and_integrals import LARGEST_MULTIPLIED_IN, LONGEST_ANTIDERIVATIVE, MOST_WORKED
 
 _REWRITTEN = {"partial_fractions": "integrals.partial_fractions", "product_to_sum": "integrals.product_to_sum"}
 _SPECIAL_FUNCTIONS = {
@@ -67,6 +67,13 @@ def written_integrand(body: sp.Expr) -> Formula:
 
 def integral_links(found: Integration) -> list[Link]:
     """The forms that lead from the integral to its value, without either."""
+    constant = abs(found.body.as_coeff_Mul(rational=True)[0])
+    is_long = max(constant.p, constant.q) > LARGEST_MULTIPLIED_IN
+    if is_long and found.method == "antiderivative" and found.body.is_polynomial(found.x):
+        rest = replace(found, body=found.body / constant, value=found.value / constant, form=found.form / constant)
+        rest = by_textbook_method(rest)
+        if rest.method == "substitution" or len(_terms_of_antiderivative(rest)) > 1:
+            return [link.within(lambda form: product([constant, form])) for link in _links(rest)]
     return _links(by_textbook_method(found))
 
 

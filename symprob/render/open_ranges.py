@@ -15,6 +15,9 @@ from symprob.families.distribution import Family, as_point
 from symprob.model.problem import Claim
 from symprob.model.variables import Variable
 
+Edge = frozenset[str]
+"""The two sides of an inequality, by their names, since each question has its own symbols."""
+
 
 def has_open_ranges(answers: Sequence[Answer]) -> bool:
     """Whether the densities that the model gives by formulas have open supports or, if it has none, the working has."""
@@ -32,11 +35,24 @@ def _values_in(formula: Formula) -> sp.Tuple:
     return sp.Tuple(*(node.value for node in formula.walk() if isinstance(node, Value)))
 
 
-def step_with_open_ranges(said: Step) -> Step:
-    """The step with the densities in its lines, and the case in which it finds one, on open ranges."""
+def joins_of_densities(answer: Answer) -> frozenset[Edge]:
+    """The points at which a density in the working passes from one formula to another, neither of them 0."""
+    lines = (line for said in answer.steps for line in said.lines if _points_of_density(line))
+    values = (_values_in(line.links[-1]) for line in lines if isinstance(line, Chain) and line.links)
+    pairs = (pair for value in values for density in value.atoms(sp.Piecewise) for pair in pairwise(density.args))
+    joins = (left.cond for left, right in pairs if 0 not in (left.expr, right.expr))
+    return frozenset(_edge(join) for join in joins if isinstance(join, INEQUALITIES))
+
+
+def _edge(bound: sp.Basic) -> Edge:
+    return frozenset(map(str, bound.args))
+
+
+def step_with_open_ranges(said: Step, joins: Collection[Edge]) -> Step:
+    """The step with the densities in its lines, and the case in which it finds one, open except at the `joins`."""
     words, points = dict(said.words), [x for line in said.lines for x in _points_of_density(line)]
     if points and isinstance(case := words.get("case"), Value):
-        words["case"] = replace(case, value=_with_ends(case.value, points, closed=False))
+        words["case"] = replace(case, value=_with_ends(case.value, points, closed=False, kept=joins))
     return replace(said, lines=tuple(map(with_open_ranges, said.lines)), words=words)
 
 
@@ -72,6 +88,8 @@ def _opened(density: sp.Basic, points: Collection[str]) -> sp.Basic:
     return sp.Piecewise(*zip(formulas, conditions, strict=True), evaluate=False)
 
 
-def _with_ends(condition: sp.Basic, points: Collection[str], *, closed: bool) -> sp.Basic:
+def _with_ends(condition: sp.Basic, points: Collection[str], *, closed: bool, kept: Collection[Edge] = ()) -> sp.Basic:
     bounds = (bound for bound in condition.atoms(*INEQUALITIES) if any(x.name in points for x in bound.free_symbols))
-    return condition.xreplace({bound: closure(bound) if closed else strictly(bound) for bound in bounds})
+    return condition.xreplace(
+        {bound: closure(bound) if closed else strictly(bound) for bound in bounds if _edge(bound) not in kept}
+    )

@@ -23,7 +23,13 @@ from symprob.render.layout.number_style import NumberStyle, number_style
 from symprob.render.layout.numerals import with_long_numbers_rounded
 from symprob.render.layout.typed_powers import turned_powers, typed_powers
 from symprob.render.model_statement import has_premises, model_statement
-from symprob.render.open_ranges import has_open_ranges, step_with_open_ranges, with_open_ranges
+from symprob.render.open_ranges import (
+    Edge,
+    has_open_ranges,
+    joins_of_densities,
+    step_with_open_ranges,
+    with_open_ranges,
+)
 from symprob.render.premise_wording import in_words
 from symprob.render.problem_letters import deviation_with_subscript, function_with_subscript, names_for_question
 from symprob.render.quantity_names import short_definition, subscripts_named, with_quantities_named
@@ -55,6 +61,7 @@ class SolutionWriter:
     options: RenderOptions
     composer: Typesetter
     open_ranges: bool = False
+    joins: frozenset[Edge] = frozenset()
 
     @classmethod
     def styled(cls, options: RenderOptions, style: Style) -> Self:
@@ -67,13 +74,15 @@ class SolutionWriter:
         answers = [*recent_answers(earlier), answer] if worked else []
         composer = replace(self.composer, numbers=numbers, powers=typed_powers(answer) + turned_powers(answers))
         composer = replace(composer, forms=forms_reached(answers, composer))
-        return replace(self, composer=composer, open_ranges=has_open_ranges(answers))
+        is_open = has_open_ranges(answers)
+        joins = joins_of_densities(answer) if is_open else frozenset()
+        return replace(self, composer=composer, open_ranges=is_open, joins=joins)
 
     def _with_names(self, names: Mapping[Name, Name]) -> Self:
         return replace(self, composer=replace(self.composer, renamed=names))
 
     def paragraph(self, role: Any, label: str, said: Step) -> Paragraph:
-        said = step_with_open_ranges(said) if self.open_ranges else said
+        said = step_with_open_ranges(said, self.joins) if self.open_ranges else said
         runs = self.composer.sentence(said.rule, said.words)
         if not said.lines and runs and isinstance(end := runs[-1], str) and end.endswith((":", "：")):
             # What the sentence introduces is in the steps after it.

@@ -44,6 +44,7 @@ MOST_PARTS_WORKED = 16  # A region in more parts than this is shown by its first
 MOST_LINES = 8  # Further cases, regions or densities in one step are left out.
 MOST_COVARIANCES_SHOWN = 6  # Further covariances that are zero are not listed.
 LONGEST_REPEATED_FORMULA = 12  # A distribution function with more operations is written F(x) the second time.
+LARGEST_MULTIPLIED_IN = 99  # A constant with a larger numerator or denominator stays outside an integral.
 LONGEST_ANTIDERIVATIVE = 48  # One with more operations is not shown.
 # An event with more points is written as a series, and not mass by mass.
 MOST_MASSES_WRITTEN = 6

@@ -97,7 +97,9 @@ def _by_shift(found: Integration) -> Integration | None:
     base = max(powers, key=lambda factor: powers[factor], default=x)
     if len(powers) < 2 or not base.is_Add or degree_bound(base, x) != 1 or powers[base] < MOST_WORKED:
         return None
-    if sum(power for factor, power in powers.items() if factor != base) > MOST_WORKED:
+    # More terms are worth multiplying out where the antiderivative could not otherwise be shown.
+    most = 2 * MOST_WORKED if sp.count_ops(found.form) > LONGEST_ANTIDERIVATIVE else MOST_WORKED
+    if sum(power for factor, power in powers.items() if factor != base) > most:
         return None
     for change in change_with_inverse(found.body, found.span, base, (x - base.xreplace({x: 0})) / base.diff(x)):
         body = sp.expand(change.direction * change.body)

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
-from symprob.derivation.steps import Derived, Line, Step, chain, step
+from symprob.derivation.steps import Derived, Line, Step, chain, step, therefore
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
 from symprob.exact.constants import is_infinite
@@ -201,8 +201,10 @@ def _by_lack_of_memory(problem: Problem, event: sp.Basic, head: Formula) -> Deri
     afresh = compare(x, event.rel_op, end - start)
     found = problem.unconditioned.solve(ProbabilityOf(afresh))
     shifted = applied("P", relation(x, event.rel_op, show(end) - start))
-    line = chain(head, shifted, problem.unconditioned.head("P", afresh), found.value)
-    return found.then(found.value, lambda: step("continuous.no_memory", line))
+    line = chain(head, shifted, problem.unconditioned.head("P", afresh))
+    return Derived(
+        found.value, lambda: [step("continuous.no_memory", line), found, therefore(chain(head, found.value))]
+    )
 
 
 def probability_by_cdf(

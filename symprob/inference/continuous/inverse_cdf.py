@@ -178,12 +178,20 @@ def _root_steps(equation: Formula, run: SmoothInterval, x: sp.Symbol, level: sp.
     factors = [factor for factor, _ in polynomial.factor_list()[1]]
     constant, term = run.formula.as_independent(x, as_Add=True)
     scale, power = term.as_independent(x, as_Add=False)
+    stretch = all_of(Limits(x, run.low, run.high).relations)
+    is_linear_power = power.is_Pow and power.exp.is_Integer and not power.base.diff(x).has(x)
     if polynomial.length() == 2:
         yield reaches(relation(x ** polynomial.degree(), "=", -polynomial.monic().TC()), chain(x, value))
-    elif power.is_Pow and power.exp.is_odd and power.exp > 0 and not power.base.diff(x).has(x):
+    elif is_linear_power and power.exp.is_odd and power.exp > 0:
         yield reaches(relation(power, "=", (level - constant) / scale), chain(x, value))
-    elif any(factor.degree() > 2 for factor in factors):
+    elif value.has(sp.CRootOf, roots.ImplicitRoot):
         yield reaches(relation(polynomial.as_expr(), "=", 0), chain(x, value))
+    elif any(factor.degree() > 2 for factor in factors):
+        if is_linear_power:
+            yield reaches(relation(power, "=", (level - constant) / scale))
+        else:
+            yield from (reaches(relation(polynomial.as_expr(), "=", 0)), *_quadratic_in_power(polynomial))
+        yield step("continuous.only_solution", chain(x, value), stretch=stretch)
     else:
         forms = dict.fromkeys([polynomial.as_expr(), sp.factor(polynomial.as_expr())])
         found = sorted((root for factor in factors for root in sp.roots(factor) if not is_not_real(root)), key=sort_key)
@@ -191,9 +199,15 @@ def _root_steps(equation: Formula, run: SmoothInterval, x: sp.Symbol, level: sp.
             *(relation(form, "=", 0) for form in forms), joined_by("or", (relation(x, "=", r) for r in found))
         )
         if len(found) > 1:
-            yield step(
-                "continuous.root_within", chain(x, value), stretch=all_of(Limits(x, run.low, run.high).relations)
-            )
+            yield step("continuous.root_within", chain(x, value), stretch=stretch)
+
+
+def _quadratic_in_power(polynomial: sp.Poly) -> Iterator[Step]:
+    """The two values of xᵏ at which a quadratic in xᵏ is zero; no steps for any other polynomial."""
+    (exponent,), quadratic = polynomial.deflate()
+    if quadratic.degree() == 2:
+        power, found = polynomial.gen**exponent, sorted(sp.roots(quadratic), key=sort_key)
+        yield step("continuous.quadratic_in", joined_by("or", (relation(power, "=", r) for r in found)), power=power)
 
 
 def _normal_point_steps(law: Normal, x: sp.Expr, level: sp.Expr, result: Chain) -> Iterator[Step]:

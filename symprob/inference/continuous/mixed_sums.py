@@ -79,7 +79,7 @@ def probability_by_finite_part(problem: Problem, question: ProbabilityOf) -> Der
 
     def working() -> Iterator[Step | Derived[sp.Expr]]:
         chances = [problem.solve(ProbabilityOf(case.targets[0])) for case in cases]
-        yield from (chance for chance in chances if chance.value != 0)
+        yield from chances
         event = problem.show(question.event)
         general = total(applied("P", case.event) * applied("P", event, given=case.event) for case in cases)
         apart = _weighted(cases, (problem.head("P", case.targets[0]) for case in cases))

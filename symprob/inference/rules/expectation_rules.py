@@ -165,6 +165,9 @@ def independent_product(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr]
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from means
+        if len(factors) > 1 and any(mean.value is sp.nan for mean in means):
+            yield step("rules.factor_without_mean")
+            return
         lead = [] if constant == 1 else [constant]
         formula = product([*lead, *abridged(problem.head("E", factor) for factor in factors)])
         numbers = [product([*lead, *abridged(mean.value for mean in means)])] if is_finite_throughout(value) else []

@@ -255,9 +255,10 @@ def _exponential_tail(term: _MixtureTerm, life: Variable) -> Derived[sp.Expr] | 
     if others or not is_tail or not isinstance(law := life.law, Exponential) or law.free_symbols:
         return None
     t = sp.Symbol(unused_letter(case.problem, (event,), "txu"), positive=True)
-    integral = Operator("integral", show(law.density(t)), show(t), show(event.rhs), show(sp.oo))
+    limits, density = (show(t), show(event.rhs), show(sp.oo)), law.density(t)
+    forms = Operator("integral", show(density), *limits), Operator("evaluated", show(-density / law.rate), *limits)
     value = (answer if event in case.targets else likelihood).value
-    line = chain(case.problem.unconditioned.head("P", event), integral, value)
+    line = chain(case.problem.unconditioned.head("P", event), *forms, value)
     return derived_by(value, [step("rules.given_case", relation(life, "~", law), line, case=case.event)])
 
 

@@ -257,6 +257,9 @@ class Typesetter:
         # A fraction inside two others would be too small to read.
         parts = replace(self, fraction_depth=self.fraction_depth + 1, flat=self.flat or self.fraction_depth > 0).inner
         top, bottom = parts.term(numerator), parts.term(node.denominator)
+        if isinstance(bottom.box, Stack) and not any(map(is_tall, (top.box, bottom.box.top, bottom.box.bottom))):
+            # Of two bars with the same length, neither would read as the main one.
+            bottom = replace(parts, flat=True).term(node.denominator)
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
         over_root = self.fraction_depth > 0 and isinstance(top.box, Atom) and isinstance(bottom.box, Radical)
         slashed = self.flat or over_root or (simple and self.simple_fractions == "slashed")
