@@ -30,6 +30,15 @@ RACE = "X ~ Exponential(a)\nY ~ Exponential(b)\nZ ~ Exponential(c)\nP(X + Y < Z)
         ("(X, Y) ~ Density((x, y), 2, 0 <= x <= y <= 1)\npdf(Y, y)", "2y if 0 ≤ y ≤ 1"),
         ("X ~ Uniform(0, 1)\nY ~ Uniform(-X, X)\npdf((X, Y), (x, y))", "0 < x ≤ 1 and −x ≤ y ≤ x"),
         ("unknown m, s\nX ~ Normal(m, s)\nP(X < 990) = 0.1\nP(X > 1030) = 0.05\nm", "= 1 − 0.1 = 0.9"),
+        ("X ~ Density(x, x*(4 - x^2)/4, 0 < x < 2)\nmedian(X)", "4 + 2√2 8. The only solution with 0 < x < 2 is"),
+        ("X ~ Density(x, 4(1 - x)^3, 0 < x < 1)\nmedian(X)", "(1 − x)⁴ = 1/2 7. The only solution"),
+        ("T ~ Exponential(2)\nP(T > 12 | T > 5)", "1. The exponential distribution has no memory"),
+        ("T ~ Exponential(2)\nP(T > 7)\nP(T > 12 | T > 5)", "has no memory"),
+        ("C ~ {a: 0.3, b: 0.7}\nT ~ Exponential(if C = a then 1 else 2)\nP(T > 1)", "[−e^(−2t)]₁^∞"),
+        ("L ~ Ga(2, 3)\nN | L ~ Poisson(L)\nP(N = n)", "so for n = 0, 1, 2, …"),
+        ("(X, Y) ~ Density((x, y), 2 - x - y, 0 < x < 1, 0 < y < 1)\npdf(X + Y, z)", "For 1 ≤ z < 2,"),
+        ("X ~ Density(x, 105x^4*(1 - x)^2, 0 < x < 1)\nP(X < 1/2)", "105 ∫_0^(1/2) (x⁶ − 2x⁵ + x⁴) dx"),
+        ("X ~ Cauchy(0, 1)\nB ~ Bernoulli(p)\nE(B * X)", "only if it is 0 with probability 1. Answer"),
     ],
 )
 def test_the_working_has_what_a_book_has(worksheet, expected):

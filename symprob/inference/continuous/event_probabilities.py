@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -47,6 +48,7 @@ from symprob.inference.continuous.joint_cdf_steps import joint_cdf_shortcuts, st
 from symprob.inference.continuous.joint_law_steps import conditional_integral_steps, joint_density_head, joint_law_steps
 from symprob.inference.continuous.jump_steps import steps_by_jumps
 from symprob.inference.integral_steps import written_iterated
+from symprob.inference.mass_formula import values_of_count
 from symprob.model.facts import Unknown
 from symprob.model.law_questions import CdfOf, DensityOf, ProbabilityOf
 from symprob.model.problem import Problem
@@ -149,11 +151,12 @@ def _total_probability_steps(
     given, k = count.law.substituted({parent: x}), sp.Dummy(integer=True)
     mass = chain(chance, Value(given.density(k), {k: show(event.rhs)}), given.density(event.rhs))
     integrated = iterated_integral_steps(found.integral.total, head, "continuous.total_probability", general)
-    return [
-        *joint_law_steps(replace(law, letters={parent: x}, draws=law.draws[:1]), problem),
-        step("continuous.given_parameter", mass, given=relation(parent, "=", x), law=relation(count, "~", given)),
-        *integrated,
-    ]
+    words: dict[str, Any] = {"given": relation(parent, "=", x), "law": relation(count, "~", given)}
+    if event.rhs.is_Symbol and (values := values_of_count(given, event.rhs)):
+        stated = step("continuous.mass_given_parameter", mass, values=values, **words)
+    else:
+        stated = step("continuous.given_parameter", mass, **words)
+    return [*joint_law_steps(replace(law, letters={parent: x}, draws=law.draws[:1]), problem), stated, *integrated]
 
 
 def _solved_event(problem: Problem, event: sp.Basic, law: JointLaw, piece: PieceOfSum) -> list[Formula]:
