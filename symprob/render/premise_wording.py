@@ -132,7 +132,9 @@ def _urn_in_words(urn: f.Listed) -> Formula:
     counts = [inline(count) for _, count in entries]
     if len(entries) < len(urn.items):
         return urn
-    kinds = (f.phrase("render.urn_kind", value=value, count=count) for value, count in entries)
+    are_labels = any(letter.isalpha() for value, _ in entries for letter in inline(value))
+    wording = "render.urn_kind" if are_labels else "render.urn_number"
+    kinds = (f.phrase(wording, value=value, count=count) for value, count in entries)
     contents = reduce(lambda others, last: f.phrase("render.urn_kinds", others=others, last=last), kinds)
     if not all(map(str.isdecimal, counts)):
         return f.phrase("render.urn_of_any_size", kinds=contents)

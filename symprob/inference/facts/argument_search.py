@@ -277,7 +277,8 @@ class ArgumentSearch:
         members, cases = self._cases_by_number(event)
         if 1 < len(cases) <= MOST_CASES_OF_EVENTS:
             premises = tuple((member, given) for member in members)
-            yield Inference("facts.independent_cases", (event, given), premises, partial(_sum_over_cases, cases))
+            formula = partial(_sum_over_cases, cases)
+            yield Inference("facts.independent_cases", (event, given), premises, formula, is_standard=True)
 
     def _by_regions(self, event: int) -> Iterator[Inference]:
         """The same for events that need not be independent, as a sum of regions of the Venn diagram."""

@@ -7,7 +7,20 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprob.derivation.formula import Applied, Formula, Value, abridged, listed, name_of, phrase, relation, show, total
+from symprob.derivation.formula import (
+    Applied,
+    Formula,
+    Relation,
+    Spelling,
+    Value,
+    abridged,
+    listed,
+    name_of,
+    phrase,
+    relation,
+    show,
+    total,
+)
 from symprob.derivation.steps import Derived, Role, Step, chain, grid, step
 from symprob.exact.constants import is_negative
 from symprob.exact.equations import Solution, rational_normal_form
@@ -32,7 +45,7 @@ def fixed_value_steps(
         return tidy(found.of(space.chance(event & given) / space.chance(given)), system.ranges)
 
     if wanted := system.chance_of(target):
-        letter = name_of(head.given) if isinstance(head, Applied) else None
+        letter = _name_of_condition(head, is_simple=space.is_simple(wanted[1]))
         search = ArgumentSearch(system, value_of, {wanted[1]: letter} if letter else {})
         argument = search.steps(wanted, head)
         is_compound = len(cases) == 1 and len(space.axes(wanted[0]) | space.axes(wanted[1])) > 1
@@ -55,6 +68,13 @@ def fixed_value_steps(
     yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
 
 
+def _name_of_condition(head: Formula, *, is_simple: bool) -> Formula | None:
+    """The condition as the question writes it, if that is a letter, or a relation that stands for a long union."""
+    given = head.given if isinstance(head, Applied) else None
+    written = given.name if isinstance(given, Spelling) else given
+    return name_of(given) or (given if isinstance(written, Relation) and not is_simple else None)
+
+
 def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Expr) -> Iterator[Step]:
     if not cases[0].solution:
         return
@@ -66,13 +86,22 @@ def _equation_steps(system: FactSystem, cases: list[FactSolution], target: sp.Ex
         equations = {part: sp.Eq(*map(_in_factors, equation.args)) for part, equation in equations.items()}
     # An equation in the target alone makes the others needless.
     equations = {part: alone for part, alone in equations.items() if alone.free_symbols == {target}} or equations
-    if used := [x for x in system.space.unknowns if x in products and target.has(x)]:
+    restated = sp.Tuple(*map(system.in_coordinates, equations))
+    by_complements = restated.has(*products) and any(map(_multiplies_complement, equations.values()))
+    needed = target if by_complements else sp.Tuple(target, restated)
+    if used := [x for x in system.space.unknowns if x in products and needed.has(x)]:
         factorised = (relation(system.shown(x), "=", system.shown(products[x])) for x in used)
         yield step("facts.independence", *abridged(factorised, MOST_FACT_ROWS))
     lines = (_as_equation(system, part, equation) for part, equation in equations.items())
-    has_products = any(system.in_coordinates(part).has(*products) for part in equations)
-    yield step("facts.independent_equations" if has_products else "facts.equations", *abridged(lines, MOST_FACT_ROWS))
+    rule = "facts.independent_equations" if by_complements else "facts.equations"
+    yield step(rule, *abridged(lines, MOST_FACT_ROWS))
     yield from _solution_steps(system, cases, list(equations.values()), target)
+
+
+def _multiplies_complement(equation: sp.Eq) -> bool:
+    """Whether some product has a factor 1 − P(A), with either sign."""
+    factors = (factor for product in equation.atoms(sp.Mul) for factor in product.args)
+    return any((1 - factor).is_Symbol or (1 + factor).is_Symbol for factor in factors)
 
 
 def _is_news(equation: sp.Basic, stated: Iterable[sp.Basic]) -> bool:

@@ -119,14 +119,19 @@ def _mean_at_different_terms(problem: Problem, quantity: sp.Expr, head: Formula 
     size = terms[0].copies.population
     ways = sp.Mul(*(size - k for k in range(len(terms))))
     whole, tests = sp.factor(found.value * ways), [part.as_base_exp()[0] for part in sp.Mul.make_args(quantity)]
+    words: dict[str, Any] = {"draws": listed(terms, "()" if terms[1:] else ""), "ways": ways, "count": whole}
     if all(map(is_indicator, tests)):
+        if (plain := sp.Mul(*tests)) != quantity:
+            power = chain(applied("E", quantity), applied("E", plain), found.value)
+            mean = _mean_at_different_terms(problem, plain)
+            return Derived(found.value, lambda: [mean, step("sequences.power_of_indicator", power)])
         rule = "sequences.several_draws_counted" if terms[1:] else "sequences.draws_counted"
         links = [applied("P", joined_by("comma", (test.condition for test in tests)))]
+        words["event"] = joined_by("and", (test.condition for test in tests))
     else:
         rule, links = "sequences.draws_summed", [form / ways for form in _sums_over_draws(problem, quantity, terms)]
     line = chain(*([head] if head else [applied("E", quantity), *links]), quotient(whole, ways), found.value)
-    drawn = listed(terms, "()" if terms[1:] else "")
-    return Derived(found.value, lambda: [step(rule, line, draws=drawn, ways=ways, count=whole)])
+    return Derived(found.value, lambda: [step(rule, line, **words)])
 
 
 def _sums_over_draws(problem: Problem, quantity: sp.Expr, terms: list[sp.Expr]) -> Iterator[Formula]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import sympy as sp
 
-from symprob.derivation.formula import Function, Name, Spelling, relation
+from symprob.derivation.formula import Function, Name, Spelling, name_of, relation
 from symprob.derivation.steps import Role, chain, step
 from symprob.exact.logic import Distinct, Ranked
 from symprob.inference.finite.engine.native_values import to_sympy
@@ -53,7 +54,12 @@ def with_letter(problem: Problem, quantity: sp.Basic, fewest: int = 3) -> tuple[
     is_count = isinstance(printed, Function) and printed.name in ("count", "distinct") and not printed.arguments[1:]
     if isinstance(printed, Name) or is_count or len(variables_in(quantity)) < fewest:
         return problem, []
-    letter = free_letter(problem, "TNMWUV", quantity)
+    # Each order statistic of a question is explained by itself, so each leaves a letter for those before it.
+    ranked = [part for part, name in problem.names.items() if isinstance(part, Ranked) and not name_of(name)]
+    letters = "TNMWUV"
+    for _ in ranked[: ranked.index(quantity)] if quantity in ranked else filterfalse(quantity.has, ranked):
+        letters = letters.replace(free_letter(problem, letters, quantity).name, "")
+    letter = free_letter(problem, letters, quantity)
     lettered = replace(problem, names={**problem.names, quantity: Spelling(letter, quantity)})
     return lettered, [step("finite.write", relation(letter, "=", written), role=Role.NOTATION)]
 

@@ -286,16 +286,22 @@ def by_rankings(asked: KnownProbability) -> Steps | None:
     fitting = [r for r in rankings if substituted(asked.event, dict(zip(draws, r, strict=True))) is sp.true]
     if not fitting:
         return None
-    listing = listed(formula.abridged(map(written_point, fitting), thresholds.MOST_WORKED_ROWS), "{}")
-    names = written_point(draws)
     if not hands.replaced:
-        said = step("finite.orders", listing, names=names, size=len(rankings), count=len(fitting))
+        orders = formula.abridged((_in_rising_order(draws, ranks) for ranks in fitting), thresholds.MOST_WORKED_ROWS)
+        size = relation(function("factorial", len(draws)), "=", len(rankings))
+        said = step("finite.orders", listed(orders), names=listed(draws), size=size, count=len(fitting))
         return [said, asked.final_step("finite.classical", quotient(len(fitting), len(rankings)))]
+    listing = listed(formula.abridged(map(written_point, fitting), thresholds.MOST_WORKED_ROWS), "{}")
     levels = sorted(Counter(map(max, fitting)).items())
     ways = formula.total(show(times) * choose(values, k) if times > 1 else choose(values, k) for k, times in levels)
     opening, outcomes = _all_outcomes(hands, variables_in(asked.event))
-    said = step("finite.ranks", listing, names=names, ways=choose(values, K), k=K)
+    said = step("finite.ranks", listing, names=written_point(draws), ways=choose(values, K), k=K)
     return [opening, said, asked.final_step("finite.classical", ways / outcomes)]
+
+
+def _in_rising_order(draws: Sequence[Variable], ranks: sp.Tuple) -> Formula:
+    least, *others = (draw for _, draw in sorted(zip(ranks, draws, strict=True)))
+    return relation(least, *(part for draw in others for part in ("<", draw)))
 
 
 def _only_compares(event: sp.Basic) -> bool:

@@ -31,6 +31,7 @@ from symprob.inference.finite.explanations.mass_functions import (
     K,
     MassFunction,
     Z,
+    alternating_sum,
     choose,
     formula_step,
     general_term,
@@ -162,8 +163,10 @@ def independent_sum_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.
     size, faces, least = len(parts), die.size(), len(parts) * die.bounds()[0]
 
     def term(k: sp.Basic) -> Formula:
-        body = show(-1) ** J * choose(size, J) * choose(k - least - faces * J + size - 1, size - 1)
-        ways = written_sum(body, J, 0, floor((k - least) / faces))
-        return quotient(1, show(faces) ** size) * ways
+        def ways(j: sp.Expr) -> list[Formula]:
+            totals = choose(k - least - faces * j + size - 1, size - 1)
+            return [totals] if j == 0 else [choose(size, j), totals]
+
+        return quotient(1, show(faces) ** size) * alternating_sum(ways, floor((k - least) / faces))
 
     return MassFunction([*steps, step("finite.dice_coefficient", general_term(problem, quantity, term))], term, term)

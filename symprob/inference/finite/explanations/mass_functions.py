@@ -47,7 +47,7 @@ from symprob.inference.mass_formula import mass_formula_step, values_of_count
 from symprob.inference.tails import written_density
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable, variables_in
-from symprob.thresholds.finite import MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
+from symprob.thresholds.finite import MOST_FACTORS_WRITTEN, MOST_UNIFORM_VALUES_WRITTEN, MOST_VALUES_WRITTEN
 
 J, K, Z = sp.Symbol("j", integer=True), sp.Symbol("k", integer=True), Name("z")
 MassTerm = Callable[[sp.Basic], Formula]
@@ -75,6 +75,14 @@ def mass_from_table(problem: Problem, quantity: sp.Basic, steps: Sequence[Step])
 
 def choose(items: object, chosen: object) -> Formula:
     return function("binomial", items, chosen)
+
+
+def alternating_sum(factors: Callable[[sp.Expr], list[Formula]], last: sp.Basic) -> Formula:
+    """The sum of (−1)ʲ times some factors, for j from 0 to `last`; term by term if those are few."""
+    if not last.is_Integer or last >= MOST_FACTORS_WRITTEN:
+        return written_sum(product([show(-1) ** J, *factors(J)]), J, 0, last)
+    sizes = (product(factors(sp.Integer(j))) for j in range(last + 1))
+    return formula.total(-size if j % 2 else size for j, size in enumerate(sizes))
 
 
 def probability_that(problem: Problem, quantity: object, sign: str, value: object) -> Formula:

@@ -172,15 +172,17 @@ def variance_of_distinct_count(problem: Problem, count: Distinct, value: sp.Expr
     pairs = show(size) * (size - 1)
     formula = show(size) * applied("Var", second) + pairs * applied("Cov", first, second)
     numbers = show(size) * (one - one**2) + pairs * (both - one**2)
-    confirm_result(problem, head, numbers, value)
+    square = one**2 if common_urn(terms) else _all_among(sp.Rational(size - 1, size), terms * 2)
+    collected = show(size) * one + show(size * (size - 1)) * both - show(size**2) * square
+    confirm_result(problem, head, collected, value)
     means = relation(applied("E", second), "=", one), relation(applied("E", first * second), "=", both)
     # A variance has the square of the mean's denominator.
-    last = ClosedForm(numbers, value) if value.q > thresholds.LONGEST_MEAN_DENOMINATOR**2 else numbers
+    last = [ClosedForm(collected, value)] if value.q > thresholds.LONGEST_MEAN_DENOMINATOR**2 else []
     by_indicators = relation(problem.show(count), "=", show(size) - Operator("sum", second, v))
     return [
         step("finite.values_missed", by_indicators, v=v, I=second),
         step("finite.pairs_missed", *means, size=len(terms), u=u, v=v),
-        step("finite.variance_of_missed", chain(head, formula, last, value)),
+        step("finite.variance_of_missed", chain(head, formula, numbers, *last, value)),
     ]
 
 
@@ -202,7 +204,7 @@ def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps |
     if chances[1:]:
         return [known.final_step("finite.values_seen", *links, result=total(appearances), **words)]
     one = relation(problem.head("P", words["A"]), "=", chances[0])
-    return [
-        step("finite.value_drawn" if urn else "finite.value_appears", one, size=size, **words),
-        known.final_step("finite.values_counted", *links, result=total(appearances)),
-    ]
+    last = known.final_step("finite.values_counted", *links, result=total(appearances))
+    if is_long:
+        last = replace(last, lines=(chain(problem.head("E", known.quantity), *links),))
+    return [step("finite.value_drawn" if urn else "finite.value_appears", one, size=size, **words), last]

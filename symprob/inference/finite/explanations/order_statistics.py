@@ -16,15 +16,18 @@ from symprob.derivation.formula import (
     show,
     written_sum,
 )
-from symprob.derivation.steps import step
+from symprob.derivation.steps import chain, step
 from symprob.exact.logic import Distinct, Ranked, compare
 from symprob.families.discrete import EquallyLikely
+from symprob.inference.finite.explanations.agreement import evaluate_formula
 from symprob.inference.finite.explanations.known_results import KnownProbability, KnownResult
 from symprob.inference.finite.explanations.mass_functions import (
     J,
     K,
     MassFunction,
+    MassTerm,
     Z,
+    alternating_sum,
     choose,
     general_term,
     mass_from_table,
@@ -35,6 +38,7 @@ from symprob.inference.finite.joint_tables import sorted_weights
 from symprob.inference.rules.model_structure import are_exchangeable, are_independent
 from symprob.model.problem import Problem
 from symprob.model.variables import Variable
+from symprob.thresholds.finite import LARGEST_EXACT_DENOMINATOR, MOST_FACTORS_WRITTEN
 
 
 def numbered_draws_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
@@ -121,6 +125,39 @@ def _total_of_kept_terms(problem: Problem, quantity: Ranked, terms: list[sp.Basi
     return mass_from_table(problem, quantity, [said])
 
 
+def _sequences_showing_all(values: sp.Expr, size: int) -> Formula:
+    """The number of sequences of some values that leave none of them out, by inclusion and exclusion."""
+
+    def ways(missed: sp.Expr) -> list[Formula]:
+        sequences = (show(values - missed) if missed.is_Integer else show(values) - missed) ** size
+        return [sequences] if missed == 0 else [choose(values, missed), sequences]
+
+    # No sequence misses every value, so a sum that is written out has no term for that.
+    return alternating_sum(ways, values - 1 if values in range(1, MOST_FACTORS_WRITTEN + 1) else values)
+
+
+def _one_count(problem: Problem, event: sp.Eq, size: int, values: int, general: MassTerm) -> MassFunction | None:
+    """That just a few values appear: the ways to choose them, times the sequences that show them all."""
+    count = event.rhs
+    if count not in range(2, min(size - 1, values, MOST_FACTORS_WRITTEN) + 1):
+        return None
+    sequences = _sequences_showing_all(count, size)
+    if (number := evaluate_formula(sequences)) > LARGEST_EXACT_DENOMINATOR:
+        return None
+    choices, outcomes = choose(values, count), show(values) ** size
+
+    def term(k: sp.Basic) -> Formula:
+        if k != count:
+            return general(k)
+        return (choices * number if count < values else show(number)) / outcomes
+
+    line = relation(probability_that(problem, event.lhs, "=", count), "=", term(count))
+    counted = step("finite.showing_all", chain(sequences, number), size=size, count=count)
+    if count == values:
+        return MassFunction([counted, step("finite.classical", line)], term, term)
+    return MassFunction([counted, step("finite.values_chosen", line, choices=choices, outcomes=outcomes)], term, term)
+
+
 def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
     """The number of different values among fair dice: the birthday and occupancy problems."""
     if not isinstance(quantity, Distinct) or not (are_independent(terms) and are_exchangeable(terms)):
@@ -134,9 +171,11 @@ def distinct_count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.B
     def term(k: sp.Basic) -> Formula:
         if k == size:
             return product(abridged(range(values, values - size, -1))) / show(values) ** size
-        onto = written_sum(show(-1) ** J * choose(k, J) * (show(k) - J) ** size, J, 0, k)
-        return quotient(choose(values, k), show(values) ** size) * onto
+        return quotient(choose(values, k), show(values) ** size) * _sequences_showing_all(k, size)
 
+    event = known.event if isinstance(known, KnownProbability) else None
+    if isinstance(event, sp.Eq) and event.lhs == quantity and (law := _one_count(problem, event, size, values, term)):
+        return law
     if size <= values and isinstance(known, KnownProbability) and singles_out_greatest_value(known, quantity):
         line = relation(probability_that(problem, quantity, "=", size), "=", term(sp.Integer(size)))
         said = step("finite.all_different", line, size=size, values=values)

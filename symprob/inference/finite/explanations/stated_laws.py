@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symprob.derivation.formula import phrase, quotient
-from symprob.derivation.steps import derived_by, step
+from symprob.derivation.steps import Derived, derived_by, step
 from symprob.exact.constants import is_positive
 from symprob.exact.logic import conjuncts, substituted
 from symprob.families.discrete import Binomial, EquallyLikely
@@ -89,7 +89,11 @@ def _in_case(problem: Problem, steps: Steps) -> Steps:
     """Steps that hold only for the urn that the evidence chooses, with that said at their start."""
     if not steps:
         return []
-    first, *others = derived_by(None, steps).steps
+    first, *others = steps
+    if isinstance(first, Derived):
+        # A premise stays one, so that it can be recalled.
+        inner = _in_case(problem, list(first.steps))
+        return [derived_by(first.value, inner), *others] if inner else _in_case(problem, others)
     return [
         step("finite.in_case", *first.lines, evidence=problem.evidence, reason=phrase(first.rule, **first.words)),
         *others,
