@@ -63,7 +63,7 @@ def fixed_value_steps(
     if formula.is_Symbol:
         yield step("inference.evaluated", chain(head, value), role=Role.SUMMARY)
         return
-    numbers = {x: show(tidy(found.solution[x])) for x in formula.free_symbols & found.solution.keys()}
+    numbers = {x: system.shown(tidy(found.solution[x])) for x in formula.free_symbols & found.solution.keys()}
     substituted = Value(formula, {**space.names, **numbers})
     yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
 

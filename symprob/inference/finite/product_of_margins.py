@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import listed, relation
+from symprob.derivation.formula import listed, relation, rounded_decimal, short_decimal
 from symprob.derivation.formula import product as multiplied
 from symprob.derivation.steps import Derived, chain, derived_by, step
 from symprob.errors import Unsolved
@@ -17,6 +17,7 @@ from symprob.exact.logic import all_of, is_condition
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import ValueComparer, to_sympy
 from symprob.inference.finite.engine.weights import Weight, lowest_terms
+from symprob.inference.finite.explanations.abridging import is_long_fraction
 from symprob.inference.finite.explanations.known_results import Working, with_parts_in_order
 from symprob.inference.finite.explanations.of_probabilities import premise_working
 from symprob.inference.finite.explanations.of_tables import table_working
@@ -98,10 +99,14 @@ def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], ev
             yield from premise_working(problem, event)
         worked = list(premise_working(problem, together))
         yield from worked
-    joint = [] if worked else [chain(problem.head("P", together), event_probability(problem, together))]
-    margins = [event_probability(problem, event) for event in events]
+    chance, *margins = (event_probability(problem, event) for event in (together, *events))
+    value = lowest_terms(sp.Mul(*margins))
+    # A long fraction is printed as a decimal, so what it is compared with needs one too.
+    needs_digits = is_long_fraction(value) and chance.is_Rational and chance.q > 1 and not is_long_fraction(chance)
+    digits = [short_decimal(chance) or rounded_decimal(chance)] if needs_digits else []
+    joint = [] if worked and not digits else [chain(problem.head("P", together), chance, *digits)]
     heads = multiplied(problem.head("P", event) for event in events)
-    yield step("finite.margins_product", *joint, chain(heads, multiplied(margins), lowest_terms(sp.Mul(*margins))))
+    yield step("finite.margins_product", *joint, chain(heads, multiplied(margins), value))
 
 
 def _dependence_working(problem: Problem, quantities: tuple[sp.Basic, ...], key: NativeValues) -> Working:

@@ -95,6 +95,8 @@ def _sign_between(left: Operand, right: Operand) -> Atom:
         return _CROSS
     if _starts_with_number(first(left.box)) and isinstance(start, Fenced) and _is_arithmetic(row(left.box, right.box)):
         return _CROSS
+    if isinstance(end, Scripts) and end.upper and _is_arithmetic(row(end.base, end.upper)) and _is_binomial(start):
+        return _CROSS
     is_fraction = isinstance(start, Stack) and start.bar
     if (
         is_atom(start, "number", "text")

@@ -23,7 +23,7 @@ from symprob.exact.logic import Choice, Distinct, Ranked, all_of, substituted
 from symprob.families.discrete import Binomial
 from symprob.inference.finite.engine.joint_weights import JointWeights, NativeValues
 from symprob.inference.finite.engine.native_values import to_native, to_sympy
-from symprob.inference.finite.explanations.abridging import abridged_sum
+from symprob.inference.finite.explanations.abridging import abridged_sum, is_long_fraction
 from symprob.inference.finite.explanations.agreement import confirm_result, unless_inapplicable
 from symprob.inference.finite.explanations.known_results import Steps, small_table
 from symprob.inference.finite.explanations.mass_functions import choose
@@ -205,6 +205,7 @@ def _by_indicators_of_values(known: _KnownMean, terms: list[sp.Expr]) -> Steps |
         return [known.final_step("finite.values_seen", *links, result=total(appearances), **words)]
     one = relation(problem.head("P", words["A"]), "=", chances[0])
     last = known.final_step("finite.values_counted", *links, result=total(appearances))
-    if is_long:
+    if is_long and not is_long_fraction(known.value):
+        # A longer fraction is printed as a decimal, which is worth keeping.
         last = replace(last, lines=(chain(problem.head("E", known.quantity), *links),))
     return [step("finite.value_drawn" if urn else "finite.value_appears", one, size=size, **words), last]
