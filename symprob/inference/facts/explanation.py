@@ -65,7 +65,7 @@ def fixed_value_steps(
         return
     numbers = {x: system.shown(tidy(found.solution[x])) for x in formula.free_symbols & found.solution.keys()}
     substituted = Value(formula, {**space.names, **numbers})
-    yield step("facts.in_intersections", relation(head, "=", system.shown(formula), "=", substituted, "=", value))
+    yield step("facts.in_intersections", chain(head, system.shown(formula), substituted, value))
 
 
 def _name_of_condition(head: Formula, *, is_simple: bool) -> Formula | None:

@@ -102,9 +102,9 @@ def _compare_with_product(problem: Problem, quantities: tuple[sp.Basic, ...], ev
     chance, *margins = (event_probability(problem, event) for event in (together, *events))
     value = lowest_terms(sp.Mul(*margins))
     # A long fraction is printed as a decimal, so what it is compared with needs one too.
-    needs_digits = is_long_fraction(value) and chance.is_Rational and chance.q > 1 and not is_long_fraction(chance)
+    needs_digits = is_long_fraction(value) and chance.is_Rational and chance.q > 1
     digits = [short_decimal(chance) or rounded_decimal(chance)] if needs_digits else []
-    joint = [] if worked and not digits else [chain(problem.head("P", together), chance, *digits)]
+    joint = [] if worked else [chain(problem.head("P", together), chance, *digits)]
     heads = multiplied(problem.head("P", event) for event in events)
     yield step("finite.margins_product", *joint, chain(heads, multiplied(margins), value))
 
