@@ -149,7 +149,8 @@ class Statistics:
         return size * letter
 
     def _written(self, letter: sp.Symbol) -> Formula:
-        return self.kinds[letter].written
+        kind = self.kinds[letter]
+        return kind.written if isinstance(kind, Mean) else self.shown(kind)
 
     def _letter(self, choices: str) -> str:
         return unused_letter(self.problem, (self.original, *self.summands), choices)
@@ -233,11 +234,11 @@ class Statistics:
         height, point = tidy(term.law.density(quantile.value), growth.ranges), quantile.value
         near = growth.limit((node.rank - level * node.size) / sp.sqrt(node.size)) == 0
         if not (fine and near and sign_of(height, growth.ranges) == 1):
-            weak = step("convergence.sample_quantile", in_probability(node, point), level=level)
+            weak = step("convergence.sample_quantile", in_probability(self.shown(node), point), level=level)
             return Derived(Expansion(point, sp.S.One), lambda: [quantile, weak])
         normal = self.normal_limit(-indicator(compare(term, "<=", point)) / height)
         assert normal is not None
-        error = function("sqrt", node.size) * (node.written - point)
+        error = function("sqrt", node.size) * (self.shown(node) - point)
         line = in_distribution(error, normal.value, normal.value.law)
         theorem = step(
             "convergence.normal_quantile", line, level=level, density=relation(applied("f", point), "=", height)
@@ -257,10 +258,12 @@ class Statistics:
             margin, sign = Name("epsilon"), "<=" if side > 0 else ">="
             bound = show(end) - margin if side > 0 else show(end) + margin if end != 0 else margin
             single = applied("P", relation(term, sign, bound))
-            line = relation(applied("P", relation(node, sign, bound)), "=", single**node.size, "to", 0)
+            name = self.shown(node)
+            far = applied("P", relation(function("abs", name - end if end != 0 else name), ">=", margin))
+            line = relation(far, "=", applied("P", relation(name, sign, bound)), "=", single**node.size, "to", 0)
             exact = [line] if node.is_greatest or node.is_least else []
             words = {"term": term, "end": end, "chance": relation(single, "<", 1)}
             yield step("convergence.upper_end" if side > 0 else "convergence.lower_end", *exact, **words)
-            yield step("rules.therefore", in_probability(node, end))
+            yield step("rules.therefore", in_probability(name, end))
 
         return Derived(Expansion(end, sp.S.One), working)

@@ -210,11 +210,11 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
     else:
         yield step("bayes.named", *_density_lines(belief, conditional, head), named, law=law)
         if law.convention and all(type(prior) is not type(law) for prior in belief.priors.values()):
-            yield step(law.convention, role=Role.REMARK)
+            yield step(law.convention, role=Role.REFERENCE)
 
 
 def _precision_lines(conditional: FullConditional) -> list[Line]:
-    """The precision and centre of a normal posterior, if its exponent is the sum of two squares in numbers."""
+    """The precision, variance and centre of a normal posterior, if its exponent is the sum of two squares in numbers."""
     (point,), law, kernel = conditional.block, conditional.law, conditional.kernel.part(conditional.block)
     squares = sp.Add.make_args(kernel.exp) if isinstance(kernel, sp.exp) and kernel.free_symbols == {point} else ()
     if len(squares) != 2 or any(sp.degree(square, point) != 2 for square in squares):
@@ -226,6 +226,7 @@ def _precision_lines(conditional: FullConditional) -> list[Line]:
     weighted = total(product([size, as_decimal(centre)]) for size, centre in zip(precisions, centres, strict=True))
     return [
         chain(phrase("bayes.precision"), total(precisions), sum(precisions)),
+        chain(phrase("bayes.variance"), quotient(1, phrase("bayes.precision")), law.variance()),
         chain(phrase("bayes.centre"), quotient(weighted, total(precisions)), law.mean()),
     ]
 

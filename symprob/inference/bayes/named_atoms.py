@@ -1,4 +1,4 @@
-"""Sympy atoms that print as a short name, for a sample's statistic and for a normalising constant."""
+"""A sympy atom that prints as a short name, for a normalising constant."""
 
 from typing import Any
 
@@ -6,13 +6,6 @@ import sympy as sp
 
 from symprob.derivation.formula import Formula
 from symprob.exact.balls import ball, ball_as_float
-
-
-class StatisticSymbol(sp.Dummy):
-    """The symbol for a statistic of a general sample."""
-
-    __slots__ = ("written",)
-    written: Formula
 
 
 class NormalisingConstant(sp.AtomicExpr):

@@ -10,12 +10,11 @@ from symprob.exact.logic import all_of, conjuncts, substituted
 from symprob.families.distribution import Distribution, Family, as_point
 from symprob.families.listed_laws import Draw, ListedDistribution, Switch
 from symprob.families.vectors import Vector
-from symprob.inference.bayes.named_atoms import StatisticSymbol
 from symprob.model.data.samples import Sample
 from symprob.model.data.summaries import Summary
 from symprob.model.facts import BareEventLaw
 from symprob.model.likelihood.product import joint_likelihood, point_likelihood, sample_likelihood
-from symprob.model.likelihood.sample_statistics import Statistic
+from symprob.model.likelihood.sample_statistics import Statistic, StatisticSymbol
 from symprob.model.observed_values import is_observation, observed_values
 from symprob.model.parameter_ranges import improper_variables
 from symprob.model.problem import Problem

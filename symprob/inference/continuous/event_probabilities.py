@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symprob.derivation.formula import Formula, Value, applied, relation, show, with_condition
+from symprob.derivation.formula import Formula, Value, applied, listed, relation, show, with_condition
 from symprob.derivation.steps import Derived, Line, Step, chain, step, therefore
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.branches import resolve_branches
@@ -143,7 +143,8 @@ def _total_probability_steps(
     ((parent, x), _), (count,) = law.letters.items(), variables
     if parent.law.discrete or parent not in count.parents or not all(x in part.continuous for part in law.parts):
         return []
-    chance = applied("P", problem.show(event), given=relation(parent, "=", x))
+    case = listed([relation(parent, "=", x), *problem.supposed])
+    chance = applied("P", problem.show(event), given=case)
     general = written_iterated(chance * DensityOf(parent, at=[x]).head(problem), [(x, -sp.oo, sp.oo)])
     is_one_value = isinstance(event, sp.Eq) and event.lhs == count and event.rhs.is_integer
     if not is_one_value or not isinstance(count.law, Family) or found.value == 0 or law.rounded or law.periods:
@@ -151,7 +152,7 @@ def _total_probability_steps(
     given, k = count.law.substituted({parent: x}), sp.Dummy(integer=True)
     mass = chain(chance, Value(given.density(k), {k: show(event.rhs)}), given.density(event.rhs))
     integrated = iterated_integral_steps(found.integral.total, head, "continuous.total_probability", general)
-    words: dict[str, Any] = {"given": relation(parent, "=", x), "law": relation(count, "~", given)}
+    words: dict[str, Any] = {"given": case, "law": relation(count, "~", given)}
     if event.rhs.is_Symbol and (values := values_of_count(given, event.rhs)):
         stated = step("continuous.mass_given_parameter", mass, values=values, **words)
     else:

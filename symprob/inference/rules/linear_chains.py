@@ -67,7 +67,7 @@ def chain_moment(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Ex
     def working() -> Iterator[Step]:
         last = links[-1]
         given = (chain(applied(k.name, last.variable, given=links[-2].variable), last.conditional[k]) for k in kinds)
-        yield conditional_moments_step(last.variable, *given)
+        yield conditional_moments_step(problem, last.variable, *given)
         for kind in kinds:
             lines = [chain(kind(link.variable).head(problem), link.overall[kind]) for link in (*links[:3], last)]
             rule = "rules.chain_of_means" if kind is MeanOf else "rules.chain_of_variances"

@@ -66,9 +66,16 @@ def _given_parents(
     return formula if formula is not None and is_finite_throughout(formula) else None
 
 
-def conditional_moments_step(variable: Variable, *lines: Chain) -> Step:
+def _parents_and_evidence(problem: Problem, variable: Variable) -> Formula:
+    """What the variable's law is conditional on. Evidence that was put into the laws may have changed it."""
+    return listed([*variable.parents, *problem.supposed])
+
+
+def conditional_moments_step(problem: Problem, variable: Variable, *lines: Chain) -> Step:
     """The step that reads moments off the variable's law given its parents."""
-    law, given = marginal_given_parents(variable), listed(variable.parents)
+    law, given = marginal_given_parents(variable), _parents_and_evidence(problem, variable)
+    if problem.supposed:
+        return step("rules.conditional_mean_with_evidence", *lines, law=relation(variable, "|", given, "~", law))
     if words := law_in_words(law):
         return step("rules.conditional_mean_in_words", *lines, variable=variable, law=words, given=given)
     return step("rules.conditional_mean", *lines, law=relation(variable, "~", law), given=given)
@@ -125,8 +132,8 @@ def total_expectation(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] |
         return None
 
     def working() -> Iterator[Step | Derived[Any]]:
-        conditional = applied("E", problem.show(factor), given=listed(variable.parents))
-        yield conditional_moments_step(variable, chain(conditional, problem.show(inner)))
+        conditional = applied("E", problem.show(factor), given=_parents_and_evidence(problem, variable))
+        yield conditional_moments_step(problem, variable, chain(conditional, problem.show(inner)))
         premise, factored, numbers = _with_factor_out(problem, MeanOf(cofactor * inner), outer)
         yield premise
         formula = problem.head("E", conditional if cofactor == 1 else problem.show(cofactor) * conditional)
@@ -165,9 +172,9 @@ def about_conditional_mean(problem: Problem, quantity: sp.Expr) -> Derived[sp.Ex
         return None
 
     def working() -> Iterator[Step | Derived[Any]]:
-        given = listed(variable.parents)
+        given = _parents_and_evidence(problem, variable)
         moments = (chain(applied(name, variable, given=given), fact) for name, fact in (("E", mean), ("Var", variance)))
-        yield conditional_moments_step(variable, *moments)
+        yield conditional_moments_step(problem, variable, *moments)
         bound = chain(problem.head("E", size * sp.sqrt(variance)), above.value)
         yield from [above] if variables_in(size * variance) else []
         yield step("rules.deviation_is_integrable", bound, variable=variable)
@@ -194,7 +201,8 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     variance = _given_parents(problem, quantity, lambda law: law.variance())
     if mean is None or variance is None or _is_plainer_by_cases(quantity, mean, variance):
         return None
-    inner_mean, inner_variance = (applied(name, quantity, given=listed(quantity.parents)) for name in ("E", "Var"))
+    given = _parents_and_evidence(problem, quantity)
+    inner_mean, inner_variance = (applied(name, quantity, given=given) for name in ("E", "Var"))
 
     def naming(fact: sp.Expr, name: Formula) -> Problem:
         """A choice between values goes by its name in the steps."""
@@ -210,7 +218,7 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     value = tidy(within.value + between.value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield conditional_moments_step(quantity, chain(inner_mean, problem.show(mean)))
+        yield conditional_moments_step(problem, quantity, chain(inner_mean, problem.show(mean)))
         law, line = marginal_given_parents(quantity), chain(inner_variance, problem.show(variance))
         rule = "rules.exponential_variance" if isinstance(law, Exponential) else "rules.family_variance"
         yield step(rule, line, law=law_in_words(law) or law)
@@ -218,7 +226,7 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         yield from (premise for premise, _, _ in parts)
         _, factored, numbers = zip(*parts, strict=True)
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
-        put_in = [first.head("E", variance) + second.head("Var", mean)] if variables_in(mean) else []
+        put_in = [first.head("E", variance) + second.head("Var", mean)] if variables_in(mean) or problem.supposed else []
         links = formula, *put_in, total(factored), total(numbers), value
         yield step("rules.total_variance", chain(problem.head("Var", quantity), *links))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, product, quotient, relation
+from symprob.derivation.formula import applied, listed, product, quotient, relation
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import all_of, compare, conjuncts, is_indicator
 from symprob.families.discrete import Bernoulli, Poisson
@@ -72,7 +72,7 @@ def values_given_total(problem: Problem, question: EventQuestion) -> Derived[sp.
             quotient(product(applied("P", part) for part in parts), whole),
             quotient(product(masses), written_density(laws[0], t)),
         )
-        yield step("sequences.given_total", chain(question.head(problem), *links, formula), rest=left)
+        yield step("sequences.given_total", chain(question.head(problem), *links, formula), values=listed(single), rest=left)
         if value != formula:
             yield step("sequences.total_too_small", chain(question.head(problem), value), rest=left)
 
@@ -89,5 +89,5 @@ def indicator_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
     asked = ProbabilityOf(all_of(x.condition if is_indicator(x) else compare(x, "==", 1) for x in factors))
     if (found := values_given_total(problem, asked)) is None:
         return None
-    line = chain(problem.head("E", quantity), asked.head(problem), found.value)
-    return found.then(found.value, lambda: step("finite.indicator_mean", line))
+    line = chain(problem.head("E", quantity), asked.head(problem))
+    return Derived(found.value, lambda: [step("finite.indicator_mean", line), found])

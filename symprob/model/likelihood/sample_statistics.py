@@ -36,6 +36,18 @@ from symprob.model.likelihood.sample_sums import GREATEST, LEAST, SampleSums
 _I, _J, _K = sp.symbols("i j k", integer=True)
 
 
+class StatisticSymbol(sp.Dummy):
+    """The symbol for a statistic of a general sample."""
+
+    __slots__ = ("written",)
+    written: Formula
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        """After other symbols, since a posterior's parameters are written as the prior's plus the data's."""
+        return 2, 1, cls.__name__
+
+
 @dataclass(frozen=True)
 class Statistic:
     """A symbol for a function of a general sample: its plain form, its name, and what is known of it."""
@@ -154,14 +166,17 @@ class GeneralSampleSums(SampleSums):
             old = next(each for each in self.found.values() if fact.has(each.symbol))
             self.found[old.stated] = replace(old, facts=(*old.facts, fact))
 
+    @property
+    def _is_totalled(self) -> bool:
+        """Books give a conjugate posterior for counts or waits in the total."""
+        law, has_prior = self.sample.variable.law, self.sample.had_prior or self.sample.variable.parents
+        return bool(has_prior and (law.discrete or isinstance(law, Exponential | Gamma)))
+
     def _letter_of(self, function: sp.Expr) -> str | None:
         """The letter by which its mean and variance are named: an observation's, or one for a normal logarithm."""
         law, x = self.sample.variable.law, self.xs[0]
         if function in self.xs:
-            # Books give a conjugate posterior for counts or waits in the total.
-            has_prior = self.sample.had_prior or self.sample.variable.parents
-            is_totalled = has_prior and (law.discrete or isinstance(law, Exponential | Gamma))
-            return None if is_totalled else str(function.name)
+            return None if self._is_totalled else str(function.name)
         if function != sp.log(x) or self.xs[1:] or not isinstance(law, LogNormal | Density):
             return None
         is_normal = any(sp.expand(power.exp).has(function**2) for power in law.density(x).atoms(sp.exp))
@@ -191,9 +206,12 @@ class GeneralSampleSums(SampleSums):
             terms = {x: Name(x.name, Name("i")) for x in self.xs}
             counted = phrase("likelihood.number_of", condition=Value(self.selection, terms))
             symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), counted, rational=True)
+        elif whole and function in self.xs:
+            total = StatisticSymbol("t", real=True, integer=function.is_integer or None)
+            total.written = Name("t", Name(function.name))
+            symbol = self.found.setdefault(plain, Statistic(total, plain, total.written, definition=written)).symbol
         else:
-            kind = "integer" if whole and function in self.xs else "rational"
-            symbol = self._statistic_symbol("S", plain, written, None, **{kind: function.is_integer or None})
+            symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)
         if whole:
             self.totals[function] = symbol
             self.know(*self._end_facts(function, symbol))

@@ -76,10 +76,15 @@ def ordered_terms(value: sp.Add) -> list[sp.Expr]:
         terms.insert(0, terms.pop())
     positive = [term for term in terms if not is_negated(term)]
     if not positive or terms[0] is positive[0]:
-        return terms
+        # A term after a sum could be read as part of its summand.
+        return terms if _is_sum(terms[0]) else sorted(terms, key=_is_sum)
     if len(value.free_symbols) == 1 and value.is_polynomial():
         return terms[::-1] if terms[-1] is positive[-1] else terms
     return [positive[0], *(term for term in terms if term is not positive[0])]
+
+
+def _is_sum(term: sp.Expr) -> bool:
+    return isinstance(term.as_coeff_Mul()[1], sp.Sum)
 
 
 def _term_rank(term: sp.Expr) -> Key:
