@@ -161,7 +161,7 @@ def _information_inside_range(
             yield step("estimators.whole_information", chain(applied(Name("I", Name("n")), *symbols), *terms, value))
         elif len(shares) > 1:
             terms = [total(abridged(next(iter(share.value.values())) for share in shares))] if len(symbols) == 1 else []
-            is_whole = set(shares) == set(shares[:MOST_INFORMATIONS_SHOWN])
+            is_whole = len(set(shares[:MOST_INFORMATIONS_SHOWN])) == len(shares)
             rule = "estimation.information_adds" if is_whole else "estimation.information_likewise"
             yield step(rule, chain(head, *terms, value), parameters=listed(symbols))
         elif len(symbols) > 1:

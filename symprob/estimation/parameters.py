@@ -132,6 +132,7 @@ def estimation_problem(
         whole = set().union(*map(integer_symbols, branch_laws(variables)))
         symbols = {v: symbol_for(v, ranges, integer=symbol_for(v) in whole) for v in freed}
         problem, expressions = problem.substituted(symbols, *expressions)
+        problem = replace(problem, samples=tuple(replace(sample, had_prior=False) for sample in problem.samples))
     targets, observed = expressions[: len(targets)], expressions[len(targets) :]
     variables = problem.variables(*observed)
     laws = [variable.law for variable in variables]

@@ -244,10 +244,10 @@ def _mode_of_product(problem: Problem, targets: Targets, children: Targets) -> D
 
 
 def _named_posterior(problem: Problem, targets: Targets) -> Derived[Distribution] | None:
-    """The posterior of the only parameter, if its prior is conjugate."""
+    """The posterior of the only parameter, if it is in a named family."""
     (target, *others), observed = targets, variables_in(problem.condition)
     hidden = set(problem.variables(target)) - {*observed, *(sample.variable for sample in problem.samples)}
-    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family | Improper):
+    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family | Improper | Density):
         return None
     try:
         found = posterior_law(problem, DistributionOf(target))

@@ -13,7 +13,7 @@ from symprob.derivation.formula import (
     Value,
     show,
 )
-from symprob.derivation.steps import Chain, Line, Role, Step, step
+from symprob.derivation.steps import Chain, Grid, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.earlier_results import Recalled, is_law, is_moment, recalling_step
 from symprob.render.result_names import names_in
@@ -175,6 +175,7 @@ def _from_last_result(run: list[_OldStep], later: list[Step]) -> list[Step]:
     if not ends:
         return [old.repeated for old in run]
     *before, last = run[: ends[-1] + 1]
+    last = _only_shares(last) if ends[-1] in shares else last
     rest = [old.repeated for old in run[ends[-1] + 1 :]]
     after = [*rest, *later]
     if last.premise and not any(names_case(old.said) for old in before[-1:]):
@@ -190,6 +191,15 @@ def _from_last_result(run: list[_OldStep], later: list[Step]) -> list[Step]:
     if rest and run[ends[-1] + 1].said.role is Role.FAVOURABLE and "Omega" in names_in(last.said.formulas):
         return [*_recalled(before, after), *rest]
     return [*_recalled_results(before, last, after), *rest]
+
+
+def _only_shares(old: _OldStep) -> _OldStep:
+    """The step with its table cut down to the values and their shares of the total."""
+    match old.said.lines:
+        case (Grid(header, rows),):
+            table = Grid((header[0], header[-1]), tuple((row[0], row[-1]) for row in rows))
+            return replace(old, said=replace(old.said, lines=(table,)))
+    return old
 
 
 def _place_of_proviso(run: list[_OldStep]) -> int | None:

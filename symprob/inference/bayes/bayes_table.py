@@ -133,12 +133,18 @@ def _bayes_table_steps(
     for case, weight, chance in zip(cases, weights, chances, strict=True):
         prior = priors[case.point]
         prior_and_likelihood = [prior, tidy(weight / prior, belief.ranges)] if plain else []
-        is_irrational = is_number(chance) and not chance.is_Rational
-        shown = rounded_decimal(chance, POSTERIOR_DIGITS) if is_irrational else chance
-        rows.append([case.point, *prior_and_likelihood, weight, shown])
+        rows.append([case.point, *prior_and_likelihood, weight, _written_share(chance)])
     letter = Name("pi" if all(v.name.islower() and not v.labels for v in belief.variables) else "P")
     factors = [applied(letter, name), _likelihood_heading(belief, name)] if plain else []
     yield step("bayes.table", grid([name, *factors, Name("w"), applied(letter, name, given=belief.given)], rows))
+
+
+def _written_share(chance: sp.Expr) -> Formula:
+    """A posterior probability. An irrational one has its digits, after its exact form if that is short."""
+    if not is_number(chance) or chance.is_Rational:
+        return show(chance)
+    digits = rounded_decimal(chance, POSTERIOR_DIGITS)
+    return relation(chance, "approx", digits) if sp.count_ops(chance) <= LONGEST_NORMALISING_CONSTANT else digits
 
 
 def _likelihood_heading(belief: PriorAndLikelihood, name: Formula) -> Formula:

@@ -214,7 +214,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
 
 
 def _precision_lines(conditional: FullConditional) -> list[Line]:
-    """The precision, variance and centre of a normal posterior, if its exponent is the sum of two squares in numbers."""
+    """The variance and centre of a normal posterior, if its exponent is the sum of two squares in numbers."""
     (point,), law, kernel = conditional.block, conditional.law, conditional.kernel.part(conditional.block)
     squares = sp.Add.make_args(kernel.exp) if isinstance(kernel, sp.exp) and kernel.free_symbols == {point} else ()
     if len(squares) != 2 or any(sp.degree(square, point) != 2 for square in squares):

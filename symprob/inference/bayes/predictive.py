@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import sympy as sp
+from sympy.core.alphabets import greeks
 
 from symprob.derivation.formula import Formula, applied, listed, relation, with_condition
 from symprob.derivation.steps import Chain, Derived, Line, Step, chain, step
@@ -41,9 +42,11 @@ def _as_posterior_mean(after: Problem, asked: Question[sp.Expr]) -> Derived[sp.E
         if after.condition is sp.true and (chance := _chance_given_parameter(event, after.ranges)) is not None:
             with suppress(Unsolved):
                 # θ³(1 − θ)² is one beta integral, and is not multiplied out; e^(−λ) is one gamma integral.
-                varying, posterior = constant_and_random(chance)[1], event.lhs.parents[0].law
-                is_kernel = varying.is_Mul or (isinstance(varying, sp.exp) and not posterior.free_symbols)
-                is_integrated = is_kernel and not posterior.discrete
+                varying, (parent,) = constant_and_random(chance)[1], event.lhs.parents
+                # A word such as "rate" is hard to read as a variable of integration.
+                is_plain = not parent.law.free_symbols and (len(parent.stem) == 1 or parent.stem in greeks)
+                is_kernel = varying.is_Mul or (isinstance(varying, sp.exp) and is_plain)
+                is_integrated = is_kernel and not parent.law.discrete
                 mean = mean_by_integral(after, chance) if is_integrated else after.solve(MeanOf(chance))
         if mean is None or sp.cancel(mean.value - found.value) != 0:
             yield found

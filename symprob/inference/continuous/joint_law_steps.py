@@ -155,7 +155,10 @@ def _density_lines(
     parents = joined_by("comma", values) if values else None
     for condition, branch in law.branches():
         given = parents if condition is sp.true else condition
-        head = applied(Name("p" if branch.discrete else "f", listed(used)), *point, given=given)
+        # The evidence that was put into the laws may have changed this one.
+        held = [*([] if given is None else [given]), *problem.supposed]
+        name = Name("p" if branch.discrete else "f", listed(used))
+        head = applied(name, *point, given=joined_by("comma", held) if problem.supposed else given)
         head = (given is None and _posterior_head(used, point, problem.unconditioned)) or head
         plain = branch.substituted(dict(letters.items()))
         if isinstance(plain, CDF):

@@ -38,6 +38,7 @@ from symprob.families.processes import Process
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.family_sums import unused_letter
 from symprob.inference.rules.finite_part import MixtureCase, finite_part_cases
+from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.simplify_evidence import is_continuous_equation
 from symprob.model.law_questions import DensityOf, ProbabilityOf
 from symprob.model.moment_questions import MeanOf
@@ -224,7 +225,7 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     case, likelihood, answer = term
     variables = case.problem.variables(*case.targets)
     changed = [v for v in variables if v not in problem.variables(*question.targets)]
-    laws = [relation(v.point, "~", v.law) for v in changed[:3] if not isinstance(v.law, Copies | Process)]
+    laws = [distributed_as(problem, v.law, v.point) for v in changed[:3] if not isinstance(v.law, Copies | Process)]
     is_random = bool(variables_in(*case.targets))
     is_function = answer.value.has(sp.Piecewise) or not are_discrete(variables)
     if is_random and is_function and not (changed or problem.has_evidence):

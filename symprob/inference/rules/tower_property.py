@@ -226,7 +226,9 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
         yield from (premise for premise, _, _ in parts)
         _, factored, numbers = zip(*parts, strict=True)
         formula = problem.head("E", inner_variance) + problem.head("Var", inner_mean)
-        put_in = [first.head("E", variance) + second.head("Var", mean)] if variables_in(mean) or problem.supposed else []
+        put_in = (
+            [first.head("E", variance) + second.head("Var", mean)] if variables_in(mean) or problem.supposed else []
+        )
         links = formula, *put_in, total(factored), total(numbers), value
         yield step("rules.total_variance", chain(problem.head("Var", quantity), *links))
 

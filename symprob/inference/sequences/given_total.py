@@ -72,7 +72,9 @@ def values_given_total(problem: Problem, question: EventQuestion) -> Derived[sp.
             quotient(product(applied("P", part) for part in parts), whole),
             quotient(product(masses), written_density(laws[0], t)),
         )
-        yield step("sequences.given_total", chain(question.head(problem), *links, formula), values=listed(single), rest=left)
+        yield step(
+            "sequences.given_total", chain(question.head(problem), *links, formula), values=listed(single), rest=left
+        )
         if value != formula:
             yield step("sequences.total_too_small", chain(question.head(problem), value), rest=left)
 

@@ -252,7 +252,9 @@ def variance_over_parameters(problem: Problem, quantity: sp.Expr) -> Derived[sp.
 
     def working() -> Iterator[Step | Derived[Any]]:
         head = problem.head("Var", quantity)
-        inner = [applied(name, problem.show(quantity), given=listed(others)) for name in ("Var", "E")]
+        inner = [
+            applied(name, problem.show(quantity), given=listed([*others, *problem.supposed])) for name in ("Var", "E")
+        ]
         formula = problem.head("E", inner[0]) + problem.head("Var", inner[1])
         known = problem.head("E", variance.value) + problem.head("Var", mean.value)
         yield from (mean, variance, step("rules.total_variance", chain(head, formula, known)), within, between)

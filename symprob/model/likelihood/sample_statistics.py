@@ -206,7 +206,7 @@ class GeneralSampleSums(SampleSums):
             terms = {x: Name(x.name, Name("i")) for x in self.xs}
             counted = phrase("likelihood.number_of", condition=Value(self.selection, terms))
             symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), counted, rational=True)
-        elif whole and function in self.xs:
+        elif whole and function in self.xs and self._is_totalled:
             total = StatisticSymbol("t", real=True, integer=function.is_integer or None)
             total.written = Name("t", Name(function.name))
             symbol = self.found.setdefault(plain, Statistic(total, plain, total.written, definition=written)).symbol

@@ -37,7 +37,9 @@ def is_long_decimal(value: sp.Rational) -> bool:
 
 def is_better_rounded(value: sp.Basic, *, decimals: bool) -> bool:
     """Whether a book would round the value: a fraction with long terms or, among `decimals`, one of many places."""
-    if not value.is_Rational or value.q == 1 or (not decimals and as_power_of_fraction(value)):
+    if not value.is_Rational or value.q == 1:
+        return False
+    if (power := as_power_of_fraction(value)) and not (decimals and short_decimal(power[0])):
         return False
     most_digits = DIGITS_KEPT if decimals else LONG_FRACTION_DIGITS
     if min(abs(value.p), value.q) >= 10**most_digits or has_too_many_digits(value):
