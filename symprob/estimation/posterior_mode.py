@@ -247,7 +247,9 @@ def _named_posterior(problem: Problem, targets: Targets) -> Derived[Distribution
     """The posterior of the only parameter, if it is in a named family."""
     (target, *others), observed = targets, variables_in(problem.condition)
     hidden = set(problem.variables(target)) - {*observed, *(sample.variable for sample in problem.samples)}
-    if others or hidden != {target} or target.law.discrete or not isinstance(target.law, Family | Improper | Density):
+    # The posterior density of a capital has another letter than the kernel that is maximised.
+    is_named = isinstance(target.law, Family | Improper) or (isinstance(target.law, Density) and target.name.islower())
+    if others or hidden != {target} or target.law.discrete or not is_named:
         return None
     try:
         found = posterior_law(problem, DistributionOf(target))

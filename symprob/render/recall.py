@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from symprob.derivation.formula import (
+    Applied,
     CaseList,
     Formula,
     Listed,
@@ -194,9 +195,9 @@ def _from_last_result(run: list[_OldStep], later: list[Step]) -> list[Step]:
 
 
 def _only_shares(old: _OldStep) -> _OldStep:
-    """The step with its table cut down to the values and their shares of the total."""
+    """The step with its table cut down to the values and their shares of the total, if those are columns."""
     match old.said.lines:
-        case (Grid(header, rows),):
+        case (Grid((_, *_, Applied()) as header, rows),):
             table = Grid((header[0], header[-1]), tuple((row[0], row[-1]) for row in rows))
             return replace(old, said=replace(old.said, lines=(table,)))
     return old

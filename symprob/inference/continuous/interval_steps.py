@@ -154,7 +154,7 @@ def standard_score(law: Normal, x: sp.Expr | Formula) -> Formula:
         return centred * show(1 / law.sigma)
     number, rest = law.sigma.as_independent(*law.sigma.free_symbols, as_Add=False)
     if not number.is_Rational and (number**2).is_Rational and (rest == 1 or (rest**-2).is_Symbol):
-        return centred / function("sqrt", as_decimal(law.sigma**2))
+        return centred / function("sqrt", law.sigma**2)
     if law.mu.is_Integer and short_decimal(law.sigma):
         # The table is read in decimals, and a fraction under a fraction is hard to read.
         return centred / as_decimal(law.sigma)

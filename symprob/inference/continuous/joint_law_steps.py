@@ -151,7 +151,12 @@ def _density_lines(
     """The density or mass of one draw given its parents: a line for each branch, and for each jump of a `CDF`."""
     point = [letters[variable] for variable in used]
     x = as_point(point)
-    values = [relation(parent, "=", letters[parent]) for parent in used[0].parents]
+    values = [
+        show(letters[parent])
+        if problem.supposed and parent.name == letters[parent].name
+        else relation(parent, "=", letters[parent])
+        for parent in used[0].parents
+    ]
     parents = joined_by("comma", values) if values else None
     for condition, branch in law.branches():
         given = parents if condition is sp.true else condition

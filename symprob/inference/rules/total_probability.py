@@ -34,6 +34,7 @@ from symprob.exact.tidy import tidy
 from symprob.families.copies import Copies
 from symprob.families.distribution import Family
 from symprob.families.half_line import Exponential
+from symprob.families.listed_laws import Table
 from symprob.families.processes import Process
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.family_sums import unused_letter
@@ -225,7 +226,11 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     case, likelihood, answer = term
     variables = case.problem.variables(*case.targets)
     changed = [v for v in variables if v not in problem.variables(*question.targets)]
-    laws = [distributed_as(problem, v.law, v.point) for v in changed[:3] if not isinstance(v.law, Copies | Process)]
+    stated = [v for v in changed[:3] if not isinstance(v.law, Copies | Process)]
+    laws = [
+        relation(v.point, "~", v.law) if isinstance(v.law, Table) else distributed_as(problem, v.law, v.point)
+        for v in stated
+    ]
     is_random = bool(variables_in(*case.targets))
     is_function = answer.value.has(sp.Piecewise) or not are_discrete(variables)
     if is_random and is_function and not (changed or problem.has_evidence):

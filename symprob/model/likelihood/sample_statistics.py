@@ -208,7 +208,7 @@ class GeneralSampleSums(SampleSums):
             symbol = self._statistic_symbol("N", plain, Name("N", show(count + 1)), counted, rational=True)
         elif whole and function in self.xs and self._is_totalled:
             total = StatisticSymbol("t", real=True, integer=function.is_integer or None)
-            total.written = Name("t", Name(function.name))
+            total.written = Name("s" if function.name == "t" else "t", Name(function.name))
             symbol = self.found.setdefault(plain, Statistic(total, plain, total.written, definition=written)).symbol
         else:
             symbol = self._statistic_symbol("S", plain, written, rational=function.is_integer or None)

@@ -170,7 +170,9 @@ def number_style(answer: Answer, earlier: Sequence[Block], *, worked: bool) -> N
 
     scores = frozenset(_scores(answer.steps) if worked else ())
     if not is_in_decimals(answer):
-        return NumberStyle(scores=scores)
+        # Φ is read in decimals, so the variance under it is one throughout. A half may be a probability too.
+        variances = {variance: True for _, variance in scores if short_decimal(variance) and variance != sp.S.Half}
+        return NumberStyle(forms=variances | model if variances else {}, scores=scores)
     given = dict(_typed_forms([answer.head])) | model
     alike, others = sp.sift(recent_answers(earlier), is_in_decimals, binary=True)
     # A question's own decimals do not change what the questions before it have found.

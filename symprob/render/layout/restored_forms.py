@@ -34,7 +34,7 @@ def _with_root(size: sp.Expr, factors: Factors, style: NumberStyle) -> Multiple 
 def _as_score(square: sp.Expr, rest: Factors, style: NumberStyle) -> Multiple | None:
     """30/√540 for √15/3, or (k − 210)/√63 for √7(k − 210)/21, if the working reads Φ at that score."""
     for distance, variance in sorted(style.scores):
-        is_plain = variance.is_Integer or short_decimal(variance)
+        is_plain = variance.is_Integer or style.is_decimal(variance)
         if distance**2 / variance == square and (distance == 1 if rest else is_plain):
             return distance, [(variance, -sp.S.Half), *rest]
     return (sp.S.One, [(square, sp.S.Half), *rest]) if rest and (1, square) in style.scores else None
