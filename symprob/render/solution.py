@@ -279,7 +279,7 @@ class SolutionWriter:
 def _with_table_once(question: Step, earlier: Sequence[Block]) -> Step:
     """The question without its table of counts, if the question before it has the same one."""
     before = earlier[-1].answer if earlier and isinstance(earlier[-1], Result) else None
-    is_shown = before and before.wording and before.wording.question.lines == question.lines
+    is_shown = before is not None and before.wording and before.wording.question.lines == question.lines
     return replace(question, lines=()) if is_shown else question
 
 

@@ -91,5 +91,6 @@ def indicator_given_total(problem: Problem, quantity: sp.Expr) -> Derived[sp.Exp
     asked = ProbabilityOf(all_of(x.condition if is_indicator(x) else compare(x, "==", 1) for x in factors))
     if (found := values_given_total(problem, asked)) is None:
         return None
-    line = chain(problem.head("E", quantity), asked.head(problem))
-    return Derived(found.value, lambda: [step("finite.indicator_mean", line), found])
+    head = problem.head("E", quantity)
+    opening = step("finite.indicator_mean", chain(head, asked.head(problem)))
+    return Derived(found.value, lambda: [opening, found, step("rules.therefore", chain(head, found.value))])
