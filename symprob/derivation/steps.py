@@ -48,6 +48,7 @@ class Role(Enum):
     STATED_FUNCTION = auto()  # quotes a generating function from the model, and so needs no family
     RESTRICTED_PRIOR = auto()  # cuts a prior down to the values that the model allows
     SUPPOSITION = auto()  # gives symbols values, at which alone the steps after it hold
+    GIVEN_VALUES = auto()  # gives `variables` values, for the working up to the step that puts the variables back
     NULL_LAW = auto()  # gives a statistic's law, which holds only under the null hypothesis
     LIMIT_NULL_LAW = auto()  # gives such a law that is only approximate
     LIMIT_LAW = auto()  # gives a pivot's approximate law

@@ -7,14 +7,16 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, Name, Value, applied, product, relation, show
+from symprob.derivation.formula import Formula, Name, Value, applied, product, relation, show, total
 from symprob.derivation.steps import Derived, Shortcut, Step, chain, step
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.tidy import tidy
+from symprob.families.discrete import Binomial
 from symprob.families.distribution import Distribution, Family, GeneratingFunction
 from symprob.families.listed_laws import Table
 from symprob.inference.family_moments import solve_without_quoting
 from symprob.inference.rules.moment_identities import as_answered
+from symprob.inference.rules.tower_property import conditional_moments_step
 from symprob.model.moment_questions import MeanOf, MgfOf, finite_formula, in_rising_powers, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -58,6 +60,26 @@ def through_pgf(problem: Problem, question: Question[sp.Expr], pgf: type[Questio
             yield step("inference.mgf", chain(question.head(problem), *links, where_finite(found.value, t)))
 
     return replace(found, shortcuts=partial(_from_earlier_functions, problem, [pgf], x, from_function))
+
+
+def through_count_thinned(problem: Problem, question: Question[sp.Expr]) -> Derived[sp.Expr]:
+    """The probability generating function of X ~ Binomial(N, p), as G_N(1 − p + ps) if G_N is an earlier answer."""
+    (x,), (s,), found = question.targets, question.points, problem.solve(question)
+    law = x.law if isinstance(x, Variable) and s.is_Symbol and not problem.has_evidence else None
+    if not isinstance(law, Binomial) or not isinstance(law.n, Variable) or variables_in(law.p):
+        return found
+    kind, at = type(question), 1 - law.p + law.p * s
+
+    def from_function(function: GeneratingFunction) -> Iterator[Step]:
+        if sp.cancel(function.formula.xreplace({function.point: at}) - finite_formula(found.value)) != 0:
+            return
+        each, given = total([1 - law.p, law.p * s]), applied("E", s**x, given=law.n)
+        yield conditional_moments_step(problem, x, chain(given, each**law.n))
+        outer = applied(Name(function.letter, problem.show(law.n)), each)
+        links = applied("E", given), applied("E", each**law.n), outer, Value(function.formula, {function.point: each})
+        yield step("rules.total_expectation", chain(question.head(problem), *links, where_finite(found.value, s)))
+
+    return replace(found, shortcuts=partial(_from_earlier_functions, problem, [kind], law.n, from_function))
 
 
 def _stated_function(problem: Problem, x: sp.Expr) -> GeneratingFunction | None:

@@ -210,13 +210,20 @@ def _less_first_terms(found: Summation, part: SummedTerm, j: sp.Symbol) -> list[
     return []
 
 
+def _geometric_forms(found: Summation, ratio: sp.Expr, j: sp.Symbol) -> list[Formula]:
+    """The first term over 1 less the ratio. In symbols, that term is first taken out of an infinite series."""
+    first, gap = found.body.xreplace({found.k: found.low}), show(1) - ratio
+    if found.high is not sp.oo:
+        return [quotient(show(first) * (show(1) - show(ratio) ** (found.high - found.low + 1)), gap)]
+    taken_out = show(first) * written_sum(show(ratio) ** j, j, 0, sp.oo)
+    return [*([taken_out] if ratio.free_symbols and first != 1 else []), quotient(first, gap)]
+
+
 def _intermediate_forms(found: Summation, parts: list[SummedTerm], letters: _Letters) -> list[Formula]:
     """The forms between the sum and its value."""
     kinds = {part.kind for part in parts}
     if len(parts) == 1 and kinds == {SeriesKind.GEOMETRIC} and not is_infinite(found.low):
-        first, ratio = show(found.body.xreplace({found.k: found.low})), show(parts[0].argument)
-        top = first if found.high is sp.oo else first * (show(1) - ratio ** (found.high - found.low + 1))
-        return [quotient(top, show(1) - ratio)]
+        return _geometric_forms(found, parts[0].argument, letters.j)
     if len(parts) == 1 and kinds == {SeriesKind.LOGARITHMIC} and found.low == 1:
         u, j = parts[0].argument, letters.j
         factor = tidy_with_factorials(sp.powsimp(found.body * found.k / u**found.k), found.ranges)
@@ -297,6 +304,14 @@ def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]
     divergent = [part for part in found.parts if part.kind is SeriesKind.DIVERGENT]
     if len(divergent) < len(found.parts) and not is_finite_throughout(value):
         yield from (step("series.elsewhere_divergent", size=part.argument) for part in divergent)
+
+
+def harmonic_numbers_named(value: sp.Expr, j: sp.Symbol) -> Iterator[Step]:
+    """The definition of each harmonic number in the value, as a sum over j."""
+    for number in sp.ordered(value.atoms(sp.harmonic)):
+        size, power, *_ = *number.args, 1
+        if not size.has(j):
+            yield step("sequences.letter", length=relation(number, "=", written_sum(j**-power, j, 1, size)))
 
 
 def sum_with_steps(

@@ -71,8 +71,8 @@ def dependence_shown_by(
     (together, apart), expected = product_rule_sides(problem, events), sp.Mul(*values)
     last = step("continuous.witness", chain(together, both.value), chain(apart, multiplied(values), expected))
 
-    def working() -> list[Step]:
-        return [*(said for found in (*margins, both) for said in found.steps if said.role is not Role.LOOK_UP), last]
+    def working() -> list[Step | Derived[Any]]:
+        return [*(found.without(Role.LOOK_UP) for found in (*margins, both)), last]
 
     return dependent_unless_zero(problem, tuple(quantities), both.value - expected, working)
 

@@ -86,7 +86,7 @@ class _GivenValues:
     def steps(self, instance: Answer, result: Chain, formula: sp.Basic, bare: Sequence[Bare]) -> Iterator[Step]:
         """The working at these values, which ends in the `formula`, and then the `result` in the variables."""
         if equations := [relation(part, "=", symbol) for symbol, part in self.quantities.items()]:
-            yield step("conditional.suppose", values=listed(equations))
+            yield step("conditional.suppose", variables=listed(bare), values=listed(equations), role=Role.GIVEN_VALUES)
         supposed = [show(part) for part in self.quantities.values()]
         has_totals = any(isinstance(part.expression, sp.Add | SumOfTerms) for part in self.quantities.values())
         for said in instance.derived.steps:

@@ -16,7 +16,7 @@ from symprob.exact.infinities import by_pieces, is_finite_throughout
 from symprob.exact.logic import compare
 from symprob.exact.tidy import tidy
 from symprob.inference.family_moments import solve_without_quoting
-from symprob.inference.generating_moments import through_generating_function, through_pgf
+from symprob.inference.generating_moments import through_count_thinned, through_generating_function, through_pgf
 from symprob.inference.rules.expectation_rules import nan_if_undefined
 from symprob.inference.rules.generating_functions import of_combination
 from symprob.inference.rules.linear_combinations import weighted_terms
@@ -155,7 +155,7 @@ def pgf(value: Any, point: Any, *, given: Any = None) -> Answer:
     >>> pgf(rv("X", Binomial(2, 0.5)), 3).value
     4
     """
-    return answer(PgfOf, value, point, given=given)
+    return answer(PgfOf, value, point, given=given, solve=through_count_thinned)
 
 
 class StandardisedMoment(Question[sp.Expr]):

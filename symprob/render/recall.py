@@ -85,7 +85,17 @@ def with_results_recalled(
         run = list(group)[::-1]
         shown[:0] = [said for said in run if isinstance(said, Step)]
         shown[:0] = _recalled([found for found in run if isinstance(found, _OldStep)], shown)
-    return _with_recalls_first(shown[:-1])
+    return _with_recalls_first(
+        [said for place, said in enumerate(shown[:-1]) if not _is_idle(said, shown[place + 1 :])]
+    )
+
+
+def _is_idle(said: Step, later: Sequence[Step]) -> bool:
+    """Whether it gives variables values at which nothing is worked out, since all of that is recalled."""
+    if said.role is not Role.GIVEN_VALUES:
+        return False
+    worked = next(other for other in later if other.role is not Role.RECALLED)
+    return worked is not later[0] and worked.words == {"variables": said.words["variables"]}
 
 
 def _briefer_forms(said: Step) -> Iterator[Step]:

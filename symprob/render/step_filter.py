@@ -223,7 +223,7 @@ def _merge_neighbours(steps: Sequence[Step]) -> list[Step]:
     merged: list[Step] = []
     for said in steps:
         last = merged[-1] if merged else Step("")
-        if _have_one_reason(last, said) and (
+        if (_have_one_reason(last, said) or _quote_one_formula(last, said)) and (
             said.role is Role.RECALLED or (_are_formulas(last.lines) and _are_formulas(said.lines))
         ):
             merged[-1] = replace(last, lines=last.lines + said.lines)
@@ -301,6 +301,18 @@ def _are_formulas(lines: Sequence[Line]) -> bool:
 
 def _have_one_reason(first: Step, second: Step) -> bool:
     return (first.rule, first.words) == (second.rule, second.words)
+
+
+def _quote_one_formula(first: Step, second: Step) -> bool:
+    """Whether both quote the same formula of one family, each for its own variable."""
+
+    def quoted(said: Step) -> tuple[object, ...] | None:
+        match said.words:
+            case {"model": Relation((_, family), ("~",)), "formula": Relation((Applied(Name() as moment), formula))}:
+                return said.rule, family, moment, formula
+        return None
+
+    return quoted(first) is not None and quoted(first) == quoted(second)
 
 
 def _cites_table(said: Step) -> bool:

@@ -7,7 +7,7 @@ from itertools import count
 
 import sympy as sp
 
-from symprob.derivation.formula import applied, listed, quotient, relation, rounded_decimal
+from symprob.derivation.formula import Formula, applied, listed, quotient, relation, rounded_decimal
 from symprob.derivation.steps import Role, Step, chain, grid, step
 from symprob.errors import Unsolved
 from symprob.estimation.maxima.monotone_intervals import MonotoneSegment, monotone_intervals
@@ -105,9 +105,8 @@ def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high
     def working() -> Iterator[Step]:
         now = applied(notation.function, *notation.arguments)
         before = applied(notation.function, *(x - 1 if a == x else a for a in notation.arguments))
-        yield step(
-            "maximum.ratio", chain(quotient(now, before), notation.show(ratio)), unknown=x, role=Role.SUCCESSIVE_RATIO
-        )
+        line, within = chain(quotient(now, before), notation.show(ratio)), _with_both_neighbours(objective, low, high)
+        yield step("maximum.ratio", line, unknown=x, within=within, role=Role.SUCCESSIVE_RATIO)
         rules = {(1, -1): "maximum.ratio_tie" if tie else "maximum.ratio_crosses", (1,): "maximum.ratio_above"}
         result = listed(notation.estimates({x: n}) for n in best)
         is_fraction = crossing.is_Rational and not (crossing * 10**4).is_Integer
@@ -120,6 +119,14 @@ def _maximum_by_ratio(objective: Objective, formula: sp.Expr, low: sp.Expr, high
         yield step(rules.get(chart.signs, "maximum.ratio_below"), result, **words)
 
     return Maximum(tuple(Peak({x: n}) for n in best), lambda: substituted(formula, {x: best[0]}), working)
+
+
+def _with_both_neighbours(objective: Objective, low: sp.Expr, high: sp.Expr) -> Formula:
+    """The range in which an integer and the one before it both lie between the ends."""
+    (x,), show = objective.unknowns, objective.notation.show
+    if is_infinite(high) and not is_infinite(low):
+        return relation(x, ">=", show(low + 1))
+    return relation(show(low + 1), "<" if is_infinite(low) else "<=", x, "<" if is_infinite(high) else "<=", show(high))
 
 
 def _inequality_steps(ratio: sp.Expr, objective: Objective, low: sp.Expr) -> Iterator[Step]:

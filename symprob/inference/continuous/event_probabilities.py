@@ -204,7 +204,7 @@ def _by_lack_of_memory(problem: Problem, event: sp.Basic, head: Formula) -> Deri
         return None
     afresh = compare(x, event.rel_op, end - start)
     found = problem.unconditioned.solve(ProbabilityOf(afresh))
-    shifted = applied("P", relation(x, event.rel_op, show(end) - start))
+    shifted = problem.unconditioned.head("P", relation(x, event.rel_op, show(end) - start))
     line = chain(head, shifted, problem.unconditioned.head("P", afresh))
     return Derived(
         found.value, lambda: [step("continuous.no_memory", line), found, therefore(chain(head, found.value))]

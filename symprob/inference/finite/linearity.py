@@ -20,6 +20,7 @@ from symprob.inference.rules.linear_combinations import (
     linearity_step,
     weighted_terms,
     weights_as_written,
+    with_names_written_out,
     with_squared_coefficients,
 )
 from symprob.inference.rules.model_structure import dependent_pairs, moment_key, underlying_draws
@@ -128,10 +129,12 @@ def _total_of_moments(
             brief = is_alike or (place > 1 and len(terms) > thresholds.MOST_MOMENTS_EXPLAINED)
             reason = "finite.by_symmetry" if is_alike else "finite.same_way"
             yield step(reason, chain(heads[place], moment.value)) if brief else moment
-        squared = []
+        restated = with_names_written_out(problem, *question.targets) if isinstance(question, VarianceOf) else []
         if isinstance(question, VarianceOf) and all(term.times == 1 for term in terms):
-            squared = with_squared_coefficients(problem, question.targets[0], covary=len(terms) > 2)
-        last = linearity_step(rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value, squared)
+            restated += with_squared_coefficients(problem, question.targets[0], covary=len(terms) > 2)
+        last = linearity_step(
+            rule, head, [*weights, *constants], list(zip(heads, values, strict=True)), value, restated
+        )
         if not constants and any(term.times > 1 and term.factor != 1 for term in terms):
             counted = total(
                 product([*(number for number in (term.times, term.factor) if number != 1), name])

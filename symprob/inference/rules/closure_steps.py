@@ -41,7 +41,8 @@ def closure_step(
     counted = ((value, times * copies) for value, times in Counter(term.parameters[0] for term in terms).items())
     addition = total(abridged(total([x] * times) if times in (1, 2) else show(times) * x for x, times in counted))
     whole = law.parameters[0]
-    return step(rule, line, total=relation(addition, "=", whole) if whole.is_number else whole)
+    is_simplified = not variables_in(whole) and whole != copies * sp.Add(*(term.parameters[0] for term in terms))
+    return step(rule, line, total=relation(addition, "=", whole) if whole.is_number or is_simplified else whole)
 
 
 def normal_moments(

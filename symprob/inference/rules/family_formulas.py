@@ -14,12 +14,13 @@ from symprob.derivation.formula import (
     applied,
     filled_in,
     phrase,
+    product,
     relation,
     show,
     total,
     with_condition,
 )
-from symprob.derivation.steps import Chain, Derived, Role, Step, chain, step, therefore
+from symprob.derivation.steps import Chain, Derived, Role, Step, chain, derived_by, step, therefore
 from symprob.exact.infinities import NOT_FINITE, is_finite_throughout
 from symprob.exact.logic import substituted
 from symprob.exact.names import unused_name
@@ -28,7 +29,7 @@ from symprob.families.bounded import Uniform
 from symprob.families.distribution import USUAL_LETTERS, Distribution, Family
 from symprob.families.half_line import Exponential, Gamma
 from symprob.families.whole_line import Normal
-from symprob.inference.rules.linear_combinations import random_weights
+from symprob.inference.rules.linear_combinations import random_weights, written_combination
 from symprob.inference.rules.model_structure import distributed_as, marginal_given_parents
 from symprob.inference.rules.moment_identities import mean_of_product
 from symprob.model.moment_questions import (
@@ -75,8 +76,8 @@ def _in_usual_letters(problem: Problem, variable: Variable, law: Family) -> Fami
     names = [USUAL_LETTERS.get(keywords.get(parameter.name, parameter.name)) for parameter in law.declared]
     taken = {symbol.name for symbol in problem.symbols_used([variable]) | symbols_in(*problem.ranges.conditions)}
     taken |= {node.name for node in problem.show(variable).walk() if isinstance(node, Name)}
-    # The prior of a rate λ has a rate of its own, which books call β.
-    names = ["beta" if name == "lambda" and name in taken else name for name in names]
+    # The prior of a rate λ or Λ has a rate of its own, which books call β.
+    names = ["beta" if name == "lambda" and taken & {"lambda", "Lambda"} else name for name in names]
     if law.free_symbols or isinstance(law, Normal) or None in names or taken.intersection(names):
         return None
     letters = tuple(sp.Symbol(name, positive=True) for name in names)
@@ -177,17 +178,25 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         return None
     taken = {x.stem, *problem.taken_letters, *map(str, problem.names.values()), *map(str, law.free_symbols)}
     z = sp.Symbol(unused_name("ZUWYT", taken))
-    weights = {k: comb(power, k) * law.mu ** (power - k) * law.sigma**k for k in range(0, power + 1, 2)}
-    moments = {k: sp.factorial2(k - 1) for k in weights}
-    value = sp.expand(sp.Add(*(weights[k] * moments[k] for k in weights)))
+    weights = {k: comb(power, k) * law.mu ** (power - k) * law.sigma**k for k in range(power + 1)}
+    even = {k: sp.factorial2(k - 1) for k in weights if k % 2 == 0}
+    value = sp.expand(sp.Add(*(weights[k] * even[k] for k in even)))
     heads = {k: applied("E", z**k) for k in weights if k}
-    expanded = total([weights[0], *(show(weights[k]) * head for k, head in heads.items())])
-    score = relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1))
-    lines = (
-        *(chain(head, moments[k]) for k, head in heads.items()),
-        chain(problem.head("E", quantity), applied("E", (show(law.mu) + law.sigma * z) ** power), expanded, value),
+    links = (
+        applied("E", (show(law.mu) + law.sigma * z) ** power),
+        written_combination([*weights.values()], [None, *heads.values()]),
+        written_combination([weights[k] * even[k] for k in even], [None] * len(even)),
     )
-    return Derived(value, lambda: [step("rules.normal_power", score, *lines)])
+    lines = (
+        relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1)),
+        chain(*(heads[k] for k in heads if k not in even), 0),
+        chain(heads[2], applied("Var", z), 1),
+    )
+    higher = [
+        step("rules.normal_even_moments", chain(heads[k], product(range(1, k, 2)), even[k])) for k in even if k > 2
+    ]
+    expanded = step("rules.normal_power", chain(problem.head("E", quantity), *links, value))
+    return derived_by(value, [step("rules.normal_odd_moments", *lines), *higher, expanded])
 
 
 def family_mean(problem: Problem, x: sp.Expr) -> Derived[sp.Expr] | None:

@@ -131,6 +131,15 @@ def weights_as_written(problem: Problem, quantity: sp.Expr) -> dict[sp.Expr, sp.
     return {term: weights[term] for term in sorted(weights, key=lambda term: parts.index(show(term)))}
 
 
+def with_names_written_out(problem: Problem, quantity: sp.Expr) -> list[Formula]:
+    """Var(2U − V) as the variance of the variables that U and V stand for; nothing if no term has such a name."""
+    written, terms = problem.show(quantity), weighted_terms(quantity)
+    parts = (getattr(written, "definition", None) or written).walk()
+    if not any(getattr(part, "definition", None) for part in parts) or not all(term.is_Atom for term in terms):
+        return []
+    return [problem.head("Var", written_combination([*terms.values()], [None if x == 1 else x for x in terms]))]
+
+
 def with_squared_coefficients(problem: Problem, quantity: sp.Expr, *, covary: bool) -> list[Formula]:
     """Var(aX + bY) as a² Var X + b² Var Y, and 2ab Cov(X, Y) if they `covary`; nothing for any other form."""
     weights = weights_as_written(problem, quantity)

@@ -22,6 +22,7 @@ from symprob.inference.rules.expectation_rules import linearity, nan_if_undefine
 from symprob.inference.rules.family_formulas import law_in_words
 from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.rules.model_structure import (
+    distributed_as,
     family_formula,
     marginal_given_parents,
     parents_in,
@@ -218,8 +219,10 @@ def total_variance(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | No
     value = tidy(within.value + between.value, problem.ranges)
 
     def working() -> Iterator[Step | Derived[Any]]:
-        yield conditional_moments_step(problem, quantity, chain(inner_mean, problem.show(mean)))
         law, line = marginal_given_parents(quantity), chain(inner_variance, problem.show(variance))
+        if law and len(quantity.siblings) > 1:
+            yield step("rules.marginal", distributed_as(problem, law, quantity))
+        yield conditional_moments_step(problem, quantity, chain(inner_mean, problem.show(mean)))
         rule = "rules.exponential_variance" if isinstance(law, Exponential) else "rules.family_variance"
         yield step(rule, line, law=law_in_words(law) or law)
         parts = _with_factor_out(first, MeanOf(variance), within), _with_factor_out(second, VarianceOf(mean), between)

@@ -17,7 +17,12 @@ from symprob.families.half_line import ChiSquared
 from symprob.families.vectors import Multinomial, Vector
 from symprob.families.whole_line import Normal
 from symprob.inference.rules.expectation_rules import ask_once_per_copy, nan_if_undefined
-from symprob.inference.rules.linear_combinations import linearity_step, weights_as_written, with_squared_coefficients
+from symprob.inference.rules.linear_combinations import (
+    linearity_step,
+    weights_as_written,
+    with_names_written_out,
+    with_squared_coefficients,
+)
 from symprob.inference.rules.model_structure import dependent_pairs, independent_groups, underlying_draws
 from symprob.inference.rules.moment_identities import MomentWeights, all_pairs, covariance_weights, sum_of_moments
 from symprob.inference.rules.sample_moments import weights_with_sample_mean
@@ -51,7 +56,8 @@ def variance_of_sum(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         if len(parts) > 1:
             rule = "finite.variances_add" if set(terms.values()) == {1} else "rules.variance_of_sum"
         squared = with_squared_coefficients(problem, quantity, covary=False) if len(parts) == len(terms) else []
-        yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value, squared)
+        restated = [*with_names_written_out(problem, quantity), *squared]
+        yield linearity_step(rule, problem.head("Var", quantity), weights, moments, value, restated)
 
     return Derived(value, working)
 

@@ -24,6 +24,7 @@ from symprob.exact.tidy import tidy_factored
 from symprob.inference.rules.linear_combinations import constant_and_random
 from symprob.inference.sequences.lengths import eventual_order, eventually_at_least
 from symprob.inference.sequences.power_sums import sum_of_constants, with_range
+from symprob.inference.series_steps import harmonic_numbers_named
 from symprob.model.moment_questions import CovarianceOf, MeanOf, MgfOf, VarianceOf, where_finite
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -175,6 +176,7 @@ def moment_of_one_sum(problem: Problem, question: Question[sp.Expr]) -> Derived[
 
     def working() -> Iterator[Step | Derived[Any]]:
         yield from first_terms.answers.values()
+        yield from harmonic_numbers_named(value, SUM_INDEX)
         heads = [asked.head(first_terms.problem) for asked, _, _ in rows]
         heads = [head if weight == 1 else show(weight) * head for head, weight in zip(heads, weights, strict=True)]
         rule = _reason(question, [asked for asked, _, _ in rows], is_weighted=set(weights) != {1})

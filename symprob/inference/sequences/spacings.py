@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symprob.derivation.formula import abridged, relation, show, total, written_sum
+from symprob.derivation.formula import abridged, show, total, written_sum
 from symprob.derivation.steps import Derived, Step, chain, step
 from symprob.exact.logic import INEQUALITIES, Ranked
 from symprob.exact.names import unused_name
@@ -14,6 +14,7 @@ from symprob.inference.rules.model_structure import distributed_as
 from symprob.inference.rules.reductions import Reduction, fixed_steps, substitute_if_isolated
 from symprob.inference.sequences.block_of_terms import BlockOfTerms, Values, has_weights, law_of_summand
 from symprob.inference.sequences.lengths import require_at_least
+from symprob.inference.series_steps import harmonic_numbers_named
 from symprob.model.moment_questions import MeanOf
 from symprob.model.problem import Problem
 from symprob.model.question import Question
@@ -81,9 +82,9 @@ def moment_of_greatest_wait(problem: Problem, question: Question[sp.Expr]) -> De
     if size.is_Integer:
         links.append(show(law.rate**-power) * total(abridged(sp.Rational(1, k**power) for k in range(1, size + 1))))
     line = chain(question.head(problem), *links, value)
-    harmonic = relation(sp.harmonic(size, power), "=", written_sum(j**-power, j, 1, size))
-    named = [] if size.is_Integer else [step("sequences.letter", length=harmonic)]
-    return Derived(value, fixed_steps(*named, step("sequences.gaps", line, count=j, rate=j * law.rate)))
+    return Derived(
+        value, fixed_steps(*harmonic_numbers_named(value, j), step("sequences.gaps", line, count=j, rate=j * law.rate))
+    )
 
 
 def separate_least(problem: Problem, targets: tuple[sp.Basic, ...]) -> Reduction | None:
