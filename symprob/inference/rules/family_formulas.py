@@ -189,7 +189,7 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
     )
     lines = (
         relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1)),
-        chain(*(heads[k] for k in heads if k not in even), 0),
+        *(chain(heads[k], 0) for k in heads if k not in even),
         chain(heads[2], applied("Var", z), 1),
     )
     higher = [
