@@ -309,7 +309,7 @@ def _series_steps(head: Any, found: Summation, value: sp.Expr) -> Iterator[Step]
 def harmonic_numbers_named(value: sp.Expr, j: sp.Symbol) -> Iterator[Step]:
     """The definition of each harmonic number in the value, as a sum over j."""
     for number in sp.ordered(value.atoms(sp.harmonic)):
-        size, power, *_ = *number.args, 1
+        size, power = number.args[0], number.args[1] if number.args[1:] else 1
         if not size.has(j):
             yield step("sequences.letter", length=relation(number, "=", written_sum(j**-power, j, 1, size)))
 

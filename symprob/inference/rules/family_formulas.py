@@ -187,7 +187,7 @@ def power_of_normal(problem: Problem, quantity: sp.Expr) -> Derived[sp.Expr] | N
         written_combination([*weights.values()], [None, *heads.values()]),
         written_combination([weights[k] * even[k] for k in even], [None] * len(even)),
     )
-    lines = (
+    lines: tuple[Formula | Chain, ...] = (
         relation(z, "=", (problem.show(x) - law.mu) / law.sigma, "~", Normal.of(0, 1)),
         *(chain(heads[k], 0) for k in heads if k not in even),
         chain(heads[2], applied("Var", z), 1),
