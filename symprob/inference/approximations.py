@@ -86,9 +86,7 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         if given is not sp.true or (intervals := bounds_of_intervals(events[0])) is None:
             return None
         bounded = problem.head("P", written_bounds(quantity, intervals))
-        # A distance from the mean is standardised as it stands.
-        sides = {read.quantity} if naming else {read.quantity, abs(read.quantity - mean.value)}
-        is_solved = all(sides.intersection(part.args) for part in event.atoms(Relational))
+        is_solved = all(read.quantity in part.args for part in event.atoms(Relational))
         is_logged = read.quantity.has(sp.log) and not event.has(sp.log)
         solving = "approximations.in_logarithms" if is_logged else "approximations.restated"
         why = reason if corrected else step(solving, quantity=quantity)

@@ -19,6 +19,7 @@ from symprob.render.displays import shortened_chain
 from symprob.render.earlier_results import Recalled, is_law, is_moment, recalling_step
 from symprob.render.result_names import names_in
 from symprob.render.stated_results import (
+    angles_introduced,
     bare_result,
     builds_on,
     conclusions_of,
@@ -241,7 +242,9 @@ def _recalled_results(before: list[_OldStep], last: _OldStep, later: list[Step])
     results = [*((n, line) for n, line in lines if line in used), *((last.number, line) for line in conclusions)]
     # A letter that is defined in words cannot be recalled without them.
     notation = [old.said for old in before if old.said.role is Role.NOTATION and not states_result(old.said)]
-    return [*notation, *_quoted((number, used_part(line, wanted)) for number, line in _one_a_quantity(results))]
+    quoted = _quoted((number, used_part(line, wanted)) for number, line in _one_a_quantity(results))
+    changes = [old.said for old in before if any(angle in wanted for angle in angles_introduced(old.said))]
+    return [*notation, *quoted, *changes]
 
 
 def _one_a_quantity(results: Sequence[tuple[int, Line]]) -> Iterable[tuple[int, Line]]:

@@ -11,6 +11,7 @@ import sympy as sp
 from symprob.derivation.formula import (
     Applied,
     Formula,
+    Function,
     Listed,
     Logic,
     Name,
@@ -66,6 +67,15 @@ def letters_introduced(steps: Sequence[Step]) -> set[str]:
     """The capitals that the steps define, as Q = (n − 1)S²/σ² ~ χ²(n − 1) does."""
     equations = (line for said in steps for line in said.lines if isinstance(line, Relation) and line.signs[0] == "=")
     return {letter for line in equations if len(letter := inline(line.sides[0])) == 1 and letter.isupper()}
+
+
+def angles_introduced(said: Step) -> set[str]:
+    """The angles of a change of coordinates, such as x = r cos θ, y = r sin θ, |J| = r; none for any other step."""
+    match said.lines:
+        case (Logic("comma", (*equations, Relation((Function("abs", (Name("J"),)), _)))),):
+            values = (node.value for equation in equations for node in equation.walk() if isinstance(node, Value))
+            return {inline(Value(cosine.args[0])) for value in values for cosine in value.atoms(sp.cos)}
+    return set()
 
 
 def conclusions_of(said: Step, wanted: str) -> list[Line]:

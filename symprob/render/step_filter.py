@@ -20,7 +20,7 @@ from symprob.derivation.formula import (
     phrase,
     show,
 )
-from symprob.derivation.steps import Chain, Derived, Line, Role, Step
+from symprob.derivation.steps import Chain, Derived, Line, Role, Step, step
 from symprob.render.displays import shortened_chain
 from symprob.render.document import Block, Premise, RenderOptions, Result
 from symprob.render.earlier_results import EarlierResults, Recalled, as_chain, is_law
@@ -41,7 +41,7 @@ def shown_steps(answer: Answer, options: RenderOptions, earlier: Sequence[Block]
     argument = answer.steps if earlier is None else _without_declared_functions(_steps_after(answer, earlier), earlier)
     steps = _side_by_side(_looked_up_once(_masses_quoted_once(argument)))
     steps = _cases_simplified_once([*map(_without_nested_cases, _merge_neighbours(steps))], answer)
-    steps = _with_tables_cited(_entry_read_once(steps, answer))
+    steps = _with_tables_cited(_entry_read_once(_with_last_answer_named(steps, earlier or ()), answer))
     if options.steps == "brief":
         kept = (shown for shown in steps if not shown.detail or shown is steps[-1])
         return [replace(shown, lines=tuple(shortened_chain(line, 1) for line in shown.lines)) for shown in kept]
@@ -204,8 +204,37 @@ def _formulas_of(function: Formula) -> frozenset[str]:
     return frozenset(map(inline, formulas)) - {"0", "1"}
 
 
+def _with_last_answer_named(steps: list[Step], earlier: Sequence[Block]) -> list[Step]:
+    """The steps, which only name a function in cases that stands just above them as the last question's answer."""
+    if not earlier or not isinstance(above := earlier[-1], Result) or above.answer is None:
+        return steps
+    number = show(sum(isinstance(block, Result) for block in earlier))
+    shown: list[Step] = []
+    for said in steps[:-1]:
+        is_recall = said.role is Role.RECALLED and said.words == {"number": number}
+        again = [line for line in said.lines if is_recall and isinstance(line, Chain) and _restates(line, above.answer)]
+        if not again:
+            shown.append(said)
+            continue
+        if others := tuple(line for line in said.lines if line not in again):
+            shown.append(replace(said, lines=others))
+        shown.append(step("render.function_before", role=Role.RECALLED, function=again[0].head, number=number))
+    return [*shown, *steps[-1:]]
+
+
+def _restates(line: Chain, answer: Answer) -> bool:
+    """Whether the line only gives the function in cases that is this answer."""
+    match line.head, answer.head:
+        case Applied(Name("f", Formula() as quantity), given=None), Applied(Name("distribution"), (asked,), None):
+            has_same_name = inline(quantity) == inline(asked)
+        case _:
+            has_same_name = inline(line.head) == inline(answer.head)
+    is_quoted = has_same_name and len(line.links) == 1 and _is_in_cases(line.links[0])
+    return is_quoted and _formulas_of(line.links[0]) == _formulas_of(show(answer.derived.value))
+
+
 def _with_tables_cited(steps: Sequence[Step]) -> list[Step]:
-    """The steps, in which a reference to an earlier table opens the step after it, unless that quotes from it."""
+    """The steps, in which a reference to a table or a function opens the step after it, unless that quotes from it."""
     shown: list[Step] = []
     for said in steps:
         if shown and _cites_table(shown[-1]):

@@ -48,7 +48,9 @@ from symprob.render.quantity_names import long_subscripts
 from symprob.render.result_names import argument_of_function
 from symprob.render.statistical_answers import with_value
 from symprob.render.text import inline
+from symprob.render.typeset.event_notation import parity_in_words
 from symprob.render.typeset.law_notation import FORMULA_LAWS
+from symprob.render.typeset.typesetter import Typesetter
 from symprob.thresholds.render import LONGEST_STATED_EQUATION
 
 _FOUND_LAWS = {"Density": "render.has_density", "Mass": "render.has_mass", "CDF": "render.has_cdf"}
@@ -72,11 +74,18 @@ def _subject(kind: Kind, question: Formula) -> Formula:
         return question.body
     _, arguments, given = call_parts(question)
     arguments = arguments[: len(arguments) - kind.point_count]
+    if kind is IndependenceOf and any(parity_in_words(Typesetter(), event) for event in arguments):
+        # An event in words needs braces, and then so do the others.
+        arguments = tuple(f.listed([event], "{}") if _is_statement(event) else event for event in arguments)
     if given is None or (given == _DATA and issubclass(kind, ParameterQuestion | PosteriorOf | IndependenceOf)):
         return _joined(arguments)
     if given == _DATA:
         return f.phrase("render.given_data", subject=_joined(arguments))
     return f.phrase("render.given", subject=_joined(arguments), condition=given)
+
+
+def _is_statement(formula: Formula) -> bool:
+    return isinstance(Typesetter().resolved(formula), f.Relation | f.Logic)
 
 
 def _joined(names: Sequence[Formula]) -> Formula:
@@ -275,12 +284,22 @@ def _stated_law(answer: Answer, question: Formula, options: RenderOptions) -> Li
     return None
 
 
+def _by_parity(answer: Answer) -> Formula | None:
+    """A value in cases by a remainder, with the working's letters: n mod 2 > 0 means "odd" only if n is whole."""
+    if not isinstance(value := answer.derived.value, sp.Piecewise) or not value.has(sp.Mod):
+        return None
+    nodes = (node for said in answer.steps for formula in said.formulas for node in formula.walk())
+    letters = (x for node in nodes if isinstance(node, f.Value) for x in node.value.atoms(sp.Symbol))
+    whole = {sp.Symbol(x.name): x for x in letters if x.is_integer}
+    return f.show(value.xreplace({remainder: remainder.xreplace(whole) for remainder in value.atoms(sp.Mod)}))
+
+
 def _forms_stated(answer: Answer, options: RenderOptions, *, posed_in_decimals: bool) -> Sequence[Formula]:
     """The exact value, unless it reads better in decimals alone, and then its decimals."""
     value = answer.derived.value
     exact = with_digits_elided(value) if has_too_many_digits(value) else f.show(value)
     if options.steps != "none":
-        exact = closed_form(answer) or form_looked_up(answer) or exact
+        exact = closed_form(answer) or form_looked_up(answer) or _by_parity(answer) or exact
     decimals = in_decimals(value, options.digits)
     too_long = options.steps != "none" and _is_better_in_decimals(value, answer, posed_in_decimals=posed_in_decimals)
     # A rounded bound may not hold.

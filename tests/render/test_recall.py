@@ -14,10 +14,10 @@ def last_part(worksheet):
 @pytest.mark.parametrize(
     ("worksheet", "expected"),
     [
-        (SUM + "pdf(Z, z)\nP(Z > 3)", "From Question 1, f_Z(z) ="),
+        (SUM + "pdf(Z, z)\nP(Z > 3)", "Use f_Z(z) from Question 1"),
         ("X ~ Density(x, 3/8*x^2, 0 < x < 2)\ncdf(X, x)\nP(1/2 < X < 1)", "F(1) − F(1/2)"),
         ("X[1..5] ~ Density(x, 2x, 0 < x < 1)\npdf(sorted(X)[3], y)\nP(max(X) > 0.9)", "F(0.9) = 0.9²"),
-        ("X ~ Density(x, 2/x^3, x > 1)\nY = log(X)\npdf(Y, y)\nmedian(Y)", "From Question 1, f_Y(y) ="),
+        ("X ~ Density(x, 2/x^3, x > 1)\nY = log(X)\npdf(Y, y)\nmedian(Y)", "Use f_Y(y) from Question 1"),
         ("X ~ Hypergeometric(10, 3, 3)\npmf(X)\nVar(X)", "13/10 − (9/10)²"),
         ("X ~ Poisson(2)\nY ~ Poisson(3)\ndistribution(X | X + Y = 6)\nE(X | X + Y = 6)", "1. From Question 1, X |"),
         ("p ~ {0.1: 0.5, 0.2: 0.5}\nX ~ Binomial(10, p)\nobserve X = 2\nposterior(p)\nMAP(p)", "2. The greatest"),
@@ -66,7 +66,7 @@ def test_a_normal_law_takes_the_moments_that_were_found():
 
 def test_a_name_outlasts_the_finding_of_a_constant():
     part = last_part("unknown c\n(X, Y) ~ Density((x, y), c*x, 0 < y < x < 1)\nZ = X - Y\ndistribution(Z)\nE(Z)")
-    assert "From Question 1, f_Z(z)" in part
+    assert "Use f_Z(z) from Question 1" in part
     assert "X − Y" not in part
 
 
@@ -116,3 +116,25 @@ def test_short_recalled_values_share_a_line():
 )
 def test_a_recall_quotes_what_is_needed_as_the_earlier_question_had_it(worksheet, expected):
     assert expected in last_part(worksheet)
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "expected"),
+    [
+        ("X ~ Density(x, 2x, 0 < x < 1)\ncdf(X, x)\nmedian(X)", "1. Use F(x) from Question 1. The required"),
+        ("X, Y ~ Uniform(0, 1)\nZ = X*Y\ndistribution(Z)\nP(Z > 1/2)", "1. Use f_Z(z) from Question 1."),
+        (
+            "unknown c\n(X, Y) ~ Density((x, y), c*x, 0 < y < x < 1)\npdf(X, x)\npdf(Y, y | X = x)",
+            "c = 3 2. Use f_X(x)",
+        ),
+        (SUM + "pdf(Z, z)\nE(X)\nP(Z > 3)", "From Question 1, f_Z(z) ="),
+    ],
+)
+def test_only_the_answer_just_above_is_named_without_its_cases(worksheet, expected):
+    assert expected in last_part(worksheet)
+
+
+@pytest.mark.parametrize(("later", "changes"), [("pdf(Z, z)", 1), ("E(X^2)", 2)])
+def test_the_coordinates_of_an_integral_are_stated_again(later, changes):
+    ball = "(X, Y, Z) ~ Uniform((x, y, z), x^2 + y^2 + z^2 < 1)\nE(sqrt(X^2 + Y^2 + Z^2))\n"
+    assert last_part(ball + later).count("|J|") == changes

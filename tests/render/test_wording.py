@@ -198,3 +198,16 @@ def test_numbers_and_ranges_are_written_as_in_a_book(worksheet, line):
 )
 def test_a_line_of_working_reads_true_as_it_is_printed(worksheet, expected):
     assert expected in text(worksheet)
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "expected"),
+    [
+        ("assume integer n\nassume n >= 1\nX ~ Uniform(-1, 2)\nP(X^n > 0)", "For n even,"),
+        ("assume integer n\nassume n >= 1\nX ~ Uniform(-1, 2)\nP(X^n > 0)", "For n odd,"),
+        ("X ~ Die(6)\nindependent(X > 2, X mod 2 = 0)", "{X > 2} and {X is even} are independent"),
+        ("X ~ Uniform(0, 4)\nP(X mod 2 > 0)", "P(X mod 2 > 0) = 1"),
+    ],
+)
+def test_parity_is_put_in_words_that_suit_the_sentence(worksheet, expected):
+    assert expected in text(worksheet)

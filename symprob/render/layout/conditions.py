@@ -19,6 +19,10 @@ def sides_and_sign(condition: Relational) -> list[Any]:
     left, right = condition.args
     if condition.rel_op == "<=" and right == 1 and left.is_Symbol and left.is_integer and is_positive(left):
         return [left, "=", right]
+    if isinstance(left, sp.Mod) and left.args[1] == 2 and left.args[0].is_integer and right in (0, 1):
+        remainders = [remainder for remainder in (0, 1) if condition.func(remainder, right)]
+        if len(remainders) == 1:
+            return [left, "=", sp.Integer(remainders[0])]
     if (left.is_number or isinstance(left, Label)) and right.free_symbols:
         return [right, FLIPPED[condition.rel_op].replace("==", "="), left]
     return [left, condition.rel_op.replace("==", "="), right]

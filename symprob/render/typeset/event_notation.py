@@ -33,6 +33,9 @@ _SIGNS = {
     "in_distribution": "→ᵈ",
     "implies": "⇒",
 }
+_PARITY = "render.is_even", "render.is_odd"
+_PARITY_DENIED = "render.is_not_even", "render.is_not_odd"
+_PARITY_AS_RANGE = "render.with_even", "render.with_odd"
 
 
 def typeset_applied(composer: "Typesetter", node: f.Applied) -> Operand:
@@ -78,18 +81,21 @@ def _is_of_named_events(composer: "Typesetter", event: Formula) -> bool:
     return isinstance(event, f.Name | f.Dots)
 
 
-def _parity(composer: "Typesetter", node: f.Relation) -> Formula | None:
-    """X mod 2 = 0 in words."""
+def parity_in_words(composer: "Typesetter", event: Formula, keys: tuple[str, str] = _PARITY) -> Formula | None:
+    """X mod 2 = 0 or X mod 2 = 1 by the sentence for its remainder; None for any other event."""
+    if not isinstance(node := composer.resolved(event), f.Relation):
+        return None
     match node.signs, composer.resolved(node.sides[0]), composer.resolved(node.sides[-1]):
         case ("=",), f.Function("mod", (count, divisor)), f.Numeral("0" | "1" as remainder):
             if composer.resolved(divisor) == f.Numeral("2"):
-                return f.phrase("render.is_odd" if remainder == "1" else "render.is_even", count=count)
+                return f.phrase(keys[int(remainder)], count=count)
     return None
 
 
 def typeset_relation(composer: "Typesetter", node: f.Relation) -> Operand:
-    if words := _parity(composer, node):
-        is_noun = composer.events_as_nouns and not composer.enclosed
+    usage = "" if composer.enclosed else composer.usage
+    if words := parity_in_words(composer, node, _PARITY_AS_RANGE if usage == "range" else _PARITY):
+        is_noun = usage == "noun"
         return Operand(Fenced("{", composer.box(words), "}") if is_noun else composer.box(words), Precedence.RELATION)
     if node.signs in (("~",), ("|", "~")):
         node = replace(node, sides=(*node.sides[:-1], _law_by_cases(composer, node.sides[-1])))
@@ -154,6 +160,8 @@ def typeset_logic(composer: "Typesetter", node: f.Logic) -> Operand:
         sign = Atom("operator", "∩" if node.connective == "and" else "∪")
         return Operand(join_boxes(sign, (operand.within(Precedence.POWER) for operand in operands)), Precedence.LOOSE)
     if node.connective == "not":
+        if not composer.usage and (words := parity_in_words(composer, node.operands[0], _PARITY_DENIED)):
+            return Operand(composer.box(words), Precedence.RELATION)
         return Operand(row(composer.words("render.not"), operands[0].within(Precedence.POWER)), Precedence.RELATION)
     word = composer.words("render.and" if node.connective == "and" else "render.or")
     return Operand(join_boxes(word, (operand.within(Precedence.RELATION) for operand in operands)), Precedence.LOGIC)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from symprob.render.typeset.boxes import (
     SPACE,
@@ -43,8 +44,10 @@ def break_lines(box: Box, room: Room) -> list[Box]:
     if room.holds(box):
         return [box]
     words: list[list[Box]] = []
-    for piece in _unbreakable_parts(box, room.scaled(0.85)):
-        if not words or _may_break(words[-1][-1], piece):
+    for piece, following in pairwise([*_unbreakable_parts(box, room.scaled(0.85)), SPACE]):
+        # A line that began with /2 would read as one long denominator.
+        divides_by_number = piece == Atom("sign", "/") and is_atom(following, "number")
+        if not words or (_may_break(words[-1][-1], piece) and not divides_by_number):
             words.append([])
         words[-1].append(piece)
     lines = [words[0]]

@@ -55,8 +55,8 @@ class Typesetter:
     numbers: NumberStyle = field(default_factory=NumberStyle)
     working: bool = False
     translated: bool = False
-    events_as_nouns: bool = False
-    """Whether an event in words, such as {X is even}, needs braces. A sentence asks for that by `{event:noun}`."""
+    usage: str = ""
+    """How a sentence uses an event in words: `{event:noun}` gives "{X is even}", and `{case:range}` "n even"."""
     bound: tuple[tuple[f.Name, f.Name], ...] = ()
     """Each index of the sums that enclose the formula, with the letter that is printed for it."""
     forms: Mapping[Formula, Formula] = field(default_factory=dict, compare=False)
@@ -151,7 +151,7 @@ class Typesetter:
                 word = self.resolved(words[name])
                 if isinstance(word, f.Listed) and not word.brackets and self._are_names(word.items):
                     word = f.phrase("render.list", others=f.Listed((f.Listed(word.items[:-1]),)), last=word.items[-1])
-                composer = replace(self, events_as_nouns=True) if usage == "noun" else self
+                composer = replace(self, usage=usage) if usage else self
                 if isinstance(word, f.Phrase):
                     yield from composer._runs(word.key, dict(word.words))
                 else:
