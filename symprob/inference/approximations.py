@@ -86,7 +86,9 @@ def normal_approximation(problem: Problem, event: sp.Basic, *, corrected: bool) 
         if given is not sp.true or (intervals := bounds_of_intervals(events[0])) is None:
             return None
         bounded = problem.head("P", written_bounds(quantity, intervals))
-        is_solved = all(read.quantity in part.args for part in event.atoms(Relational))
+        # A distance from an unknown mean is standardised as it stands. With a known one, the ends are worked out.
+        sides = {read.quantity} if naming or mean.value.is_number else {read.quantity, abs(read.quantity - mean.value)}
+        is_solved = all(sides.intersection(part.args) for part in event.atoms(Relational))
         is_logged = read.quantity.has(sp.log) and not event.has(sp.log)
         solving = "approximations.in_logarithms" if is_logged else "approximations.restated"
         why = reason if corrected else step(solving, quantity=quantity)

@@ -227,6 +227,8 @@ def _restates(line: Chain, answer: Answer) -> bool:
     match line.head, answer.head:
         case Applied(Name("f", Formula() as quantity), given=None), Applied(Name("distribution"), (asked,), None):
             has_same_name = inline(quantity) == inline(asked)
+        case Applied(Name("pi"), points, Formula()), Applied(Name("posterior"), parameters):
+            has_same_name = inline(Listed(points)).lower() == inline(Listed(parameters)).lower()
         case _:
             has_same_name = inline(line.head) == inline(answer.head)
     is_quoted = has_same_name and len(line.links) == 1 and _is_in_cases(line.links[0])
