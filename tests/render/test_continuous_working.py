@@ -1,7 +1,11 @@
 """The working of continuous problems has a book's steps, ranges and names."""
 
 import pytest
+import sympy as sp
 
+from symprob.derivation.formula import quotient
+from symprob.render.latex_math import box_latex
+from symprob.render.typeset.typesetter import Typesetter
 from tests.render.test_wording import text
 
 TRIANGLE = "(X, Y) ~ Density((x, y), 6(1 - y), 0 < x < y < 1)\n"
@@ -43,3 +47,10 @@ RACE = "X ~ Exponential(a)\nY ~ Exponential(b)\nZ ~ Exponential(c)\nP(X + Y < Z)
 )
 def test_the_working_has_what_a_book_has(worksheet, expected):
     assert expected in text(worksheet).split("Find")[-1]
+
+
+def test_a_fraction_of_a_fraction_has_one_bar():
+    x, y = sp.symbols("x y")
+    for parts in ((y, 3 * x / 4), (3 * x / 4, y)):
+        assert box_latex(Typesetter().box(quotient(*parts))).count("frac") == 1
+    assert "binom" in box_latex(Typesetter().box(quotient(y, sp.binomial(x, y))))

@@ -257,9 +257,9 @@ class Typesetter:
         # A fraction inside two others would be too small to read.
         parts = replace(self, fraction_depth=self.fraction_depth + 1, flat=self.flat or self.fraction_depth > 0).inner
         top, bottom = parts.term(numerator), parts.term(node.denominator)
-        if isinstance(bottom.box, Stack) and not any(map(is_tall, (top.box, bottom.box.top, bottom.box.bottom))):
+        if _has_rival_bar(top.box, bottom.box) or _has_rival_bar(bottom.box, top.box):
             # Of two bars with the same length, neither would read as the main one.
-            bottom = replace(parts, flat=True).term(node.denominator)
+            top, bottom = map(replace(parts, flat=True).term, (numerator, node.denominator))
         simple = self.enclosed and isinstance(top.box, Atom) and isinstance(bottom.box, Atom)
         over_root = self.fraction_depth > 0 and isinstance(top.box, Atom) and isinstance(bottom.box, Radical)
         slashed = self.flat or over_root or (simple and self.simple_fractions == "slashed")
@@ -268,6 +268,11 @@ class Typesetter:
         return Operand(
             row(top.within(Precedence.PRODUCT), Atom("sign", "/"), bottom.within(Precedence.POWER)), Precedence.SLASH
         )
+
+
+def _has_rival_bar(part: Box, other: Box) -> bool:
+    """Whether one part of a fraction is a plain fraction itself, and the other is a single line."""
+    return isinstance(part, Stack) and part.bar and not any(map(is_tall, (other, part.top, part.bottom)))
 
 
 _BY_KIND: dict[type, Callable[[Typesetter, Any], Operand]] = {
