@@ -69,7 +69,8 @@ def integral_links(found: Integration) -> list[Link]:
     """The forms that lead from the integral to its value, without either."""
     constant = abs(found.body.as_coeff_Mul(rational=True)[0])
     is_long = max(constant.p, constant.q) > LARGEST_MULTIPLIED_IN
-    if is_long and found.method == "antiderivative" and found.body.is_polynomial(found.x):
+    is_plain = found.body.free_symbols == {found.x} and found.body.is_polynomial(found.x)
+    if is_long and is_plain and found.method == "antiderivative":
         rest = replace(found, body=found.body / constant, value=found.value / constant, form=found.form / constant)
         rest = by_textbook_method(rest)
         if rest.method == "substitution" or len(_terms_of_antiderivative(rest)) > 1:
