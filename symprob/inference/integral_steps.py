@@ -67,6 +67,8 @@ def written_integrand(body: sp.Expr) -> Formula:
 
 def integral_links(found: Integration) -> list[Link]:
     """The forms that lead from the integral to its value, without either."""
+    worked = by_textbook_method(found)
+    found = found if found.method == "antiderivative" else worked
     constant = abs(found.body.as_coeff_Mul(rational=True)[0])
     is_long = max(constant.p, constant.q) > LARGEST_MULTIPLIED_IN
     is_plain = found.body.free_symbols == {found.x} and found.body.is_polynomial(found.x)
@@ -75,7 +77,7 @@ def integral_links(found: Integration) -> list[Link]:
         rest = by_textbook_method(rest)
         if rest.method == "substitution" or len(_terms_of_antiderivative(rest)) > 1:
             return [link.within(lambda form: product([constant, form])) for link in _links(rest)]
-    return _links(by_textbook_method(found))
+    return _links(worked)
 
 
 def _links(found: Integration) -> list[Link]:
