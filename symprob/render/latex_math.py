@@ -88,8 +88,8 @@ def _tex(box: Box) -> str:
         case Radical(body):
             return rf"\sqrt{{{_tex(body)}}}"
         case Accent(base, mark):
-            letter = base.base if isinstance(base, Accent) and base.mark == mark else base
-            wide = not (isinstance(letter, Atom) and len(letter.text) == 1)
+            marked = base.base if isinstance(base, Accent) and base.mark == mark else base
+            wide = not (isinstance(marked, Atom) and len(marked.text) == 1)
             command = ("widehat" if mark == "hat" else "overline") if wide else mark
             return rf"\{command}{{{_tex(base)}}}"
     return _array(box)

@@ -42,16 +42,21 @@ def box_text(box: Box) -> str:
             return box_text(base) + _scripts(lower, upper, small=not is_atom(base, "large"))
         case Radical(body):
             return "√" + _grouped(body, "()")
+        case Accent():
+            return _accented(box)
+        case Array("matrix", rows):
+            return "[" + ", ".join("[" + ", ".join(map(box_text, line)) + "]" for line in rows) + "]"
+    return "{" + "; ".join(" ".join(map(box_text, line)).strip() for line in box.rows) + "}"
+
+
+def _accented(box: Accent) -> str:
+    match box:
         case Accent(base, "complement"):
             # Plain text cannot tell one bar over AB from a bar over each letter.
             return f"({box_text(base)})ᶜ"
         case Accent(Accent(base, "bar"), "bar"):
             return box_text(base) + "\N{COMBINING DOUBLE OVERLINE}"
-        case Accent(base, mark):
-            return box_text(base) + {"hat": "\u0302", "bar": "\u0304"}[mark]
-        case Array("matrix", rows):
-            return "[" + ", ".join("[" + ", ".join(map(box_text, line)) + "]" for line in rows) + "]"
-    return "{" + "; ".join(" ".join(map(box_text, line)).strip() for line in box.rows) + "}"
+    return box_text(box.base) + {"hat": "\u0302", "bar": "\u0304"}[box.mark]
 
 
 def _grouped(box: Box, brackets: str) -> str:
