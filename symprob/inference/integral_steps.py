@@ -69,11 +69,11 @@ def integral_links(found: Integration) -> list[Link]:
     """The forms that lead from the integral to its value, without either."""
     worked = by_textbook_method(found)
     found = found if found.method == "antiderivative" else worked
-    constant = abs(found.body.as_coeff_Mul(rational=True)[0])
-    is_long = max(constant.p, constant.q) > LARGEST_MULTIPLIED_IN
-    is_plain = found.body.free_symbols == {found.x} and found.body.is_polynomial(found.x)
-    if is_long and is_plain and found.method == "antiderivative":
-        rest = replace(found, body=found.body / constant, value=found.value / constant, form=found.form / constant)
+    is_plain = found.body.is_Mul and found.body.free_symbols == {found.x} and found.body.is_polynomial(found.x)
+    body = sp.factor_terms(found.body) if is_plain and found.method == "antiderivative" else sp.S.One
+    constant = abs(body.as_coeff_Mul(rational=True)[0])
+    if max(constant.p, constant.q) > LARGEST_MULTIPLIED_IN:
+        rest = replace(found, body=body / constant, value=found.value / constant, form=found.form / constant)
         rest = by_textbook_method(rest)
         if rest.method == "substitution" or len(_terms_of_antiderivative(rest)) > 1:
             return [link.within(lambda form: product([constant, form])) for link in _links(rest)]
