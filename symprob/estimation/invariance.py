@@ -185,7 +185,7 @@ def estimate_by_cases(
             bounds = listed(write_bounds(conditions[0], [*observed], notation))
             yield from (step("estimation.case_of_data", fact=bounds), parts[0])
         elif is_proviso:
-            yield from _under_proviso(all_of(conditions[0]), parts[0], notation)
+            yield from (_proviso_step(all_of(conditions[0]), parts[0], notation), parts[0])
         else:
             yield from _steps_by_cases(conditions, parts, edges, notation)
         # That a formula lands on the very edge of the range, as a variance of 0 does, is not worth a step.
@@ -229,12 +229,12 @@ def _is_edge(case: SolvedCase[sp.Basic], general: SolvedCase[sp.Basic]) -> bool:
     return all(not gap.has(sp.nan, sp.zoo) and factored_fraction(gap) == 0 for gap in gaps)
 
 
-def _under_proviso(proviso: sp.Basic, working: Derived[Any], notation: Notation) -> list[Step | Derived[Any]]:
-    """The working with what the estimate needs in order to exist. A stationary point is found before its range is."""
+def _proviso_step(proviso: sp.Basic, working: Derived[Any], notation: Notation) -> Step:
+    """Supposes what the estimate needs in order to exist, and says why if that is a stationary point's range."""
     x, *others = notation.arguments
     if not (others or x.is_integer) and any(said.role is Role.STATIONARY_POINT for said in working.steps):
-        return [working, step("estimation.stationary_in_range", fact=notation.show(proviso), parameter=x)]
-    return [step("estimation.case_that_exists", fact=notation.show(proviso)), working]
+        return step("estimation.stationary_in_range", fact=notation.show(proviso), parameter=x)
+    return step("estimation.case_that_exists", fact=notation.show(proviso))
 
 
 def _open_alike(parts: Sequence[Derived[None]]) -> bool:

@@ -210,7 +210,7 @@ def _conditional_law_steps(belief: PriorAndLikelihood, conditional: FullConditio
     else:
         yield step("bayes.named", *_density_lines(belief, conditional, head), named, law=law)
         if law.convention and all(type(prior) is not type(law) for prior in belief.priors.values()):
-            yield step(law.convention, role=Role.REFERENCE)
+            yield step(law.convention, role=Role.REMARK)
 
 
 def _precision_lines(conditional: FullConditional) -> list[Line]:

@@ -30,7 +30,10 @@ def all_happen(problem: Problem, event: sp.Basic) -> Derived[sp.Expr] | None:
     def working() -> list[Step | Derived[Any]]:
         sides = [problem.head("P", e) for e in events], [chance.value for chance in chances]
         links = (product(abridged(side)) for side in sides[: 1 if value.has(sp.Piecewise) else 2])
-        return [*chances, step("rules.independent_events", chain(problem.head("P", event), *links, value))]
+        line = chain(problem.head("P", event), *links, value)
+        if problem.supposed:
+            return [*chances, step("rules.independent_events_given", line, given=listed(problem.supposed))]
+        return [*chances, step("rules.independent_events", line)]
 
     return Derived(value, working)
 

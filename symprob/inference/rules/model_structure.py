@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symprob.derivation.formula import Formula, listed, relation
+from symprob.derivation.formula import Formula, listed, relation, show
 from symprob.errors import NoMethod
 from symprob.exact.assumptions import Assumptions
 from symprob.exact.constants import is_number, sort_key
@@ -105,8 +105,13 @@ def urn_sequences(urn: Draw, draws: int) -> Outcomes:
 
 
 def distributed_as(problem: Problem, law: Distribution, *subject: Any) -> Formula:
-    """`X ~ law`, with whatever was put into the laws after a bar."""
-    return relation(*subject, *(("|", listed(problem.supposed)) if problem.supposed else ()), "~", law)
+    """`X ~ law`. Whatever was put into the laws stands after a bar, and then so do the law's random parameters."""
+    if not problem.supposed:
+        return relation(*subject, "~", law)
+    parents = [show(parent) for parent in variables_in(*law.free_symbols)]
+    return relation(
+        *subject, "|", listed([*(x for x in parents if x not in problem.supposed), *problem.supposed]), "~", law
+    )
 
 
 def row_order(values: Iterable[sp.Basic]) -> list[Any]:

@@ -227,8 +227,10 @@ def _case_steps(problem: Problem, question: Question[sp.Expr], term: _MixtureTer
     variables = case.problem.variables(*case.targets)
     changed = [v for v in variables if v not in problem.variables(*question.targets)]
     stated = [v for v in changed[:3] if not isinstance(v.law, Copies | Process)]
+    # Once a law has a bar, the case must stand after it too.
+    within = case.problem if problem.supposed else problem
     laws = [
-        relation(v.point, "~", v.law) if isinstance(v.law, Table) else distributed_as(problem, v.law, v.point)
+        relation(v.point, "~", v.law) if isinstance(v.law, Table) else distributed_as(within, v.law, v.point)
         for v in stated
     ]
     is_random = bool(variables_in(*case.targets))
