@@ -145,7 +145,8 @@ class CorrelationOf(Question[sp.Expr]):
 
         def working() -> list[Step | Derived[Any]]:
             reasons = [[said.rule for said in variance.steps] for variance in variances]
-            if len(reasons[0]) <= 1 or reasons[0] != reasons[1] or not _end_in_same_arithmetic(*variances):
+            is_alike = first == second and len(reasons[0]) > 1 and reasons[0] == reasons[1]
+            if not is_alike or not _end_in_same_arithmetic(*variances):
                 return [covariance, *variances, last()]
             line = chain(*(VarianceOf(x).head(problem) for x in reversed(self.targets)), second)
             return [covariance, variances[0], derived_by(second, [step("finite.same_way", line)]), last()]
