@@ -12,6 +12,7 @@ from symprob.inference.finite.explanations import (
     aggregates,
     bayes_rule,
     counting,
+    counts_and_totals,
     event_rules,
     hidden_chains,
     joint_formulas,
@@ -104,6 +105,7 @@ CONDITIONAL = {
         "U ~ Die(2)\nX, Y ~ Draw(if U = 1 then {red: 2, white: 3} else {red: 4, white: 1})\nP(X = red, Y = red | U = 1)"
     ],
     stated_laws.by_given_binomial_total: [BINOMIALS + "P(X = 1 | X + Y = 3)"],
+    counts_and_totals.by_law_given_other_count: [FOUR_DICE + "P(count(D = 1) = 2 | count(D = 6) = 1)"],
     event_rules.by_conditional_independence: [TEST + "P(Seen = 1, Again = 1 | Ill = 1)"],
     event_rules.by_stated_factors: [CHAIN + "P(S[2] = 1, S[3] = 1 | S[1] = 1)"],
     bayes_rule.by_bayes_rule: [

@@ -13,7 +13,7 @@ from symprob.families.discrete import Bernoulli, Binomial, EquallyLikely, Hyperg
 from symprob.families.distribution import Distribution, Family
 from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.weights import lowest_terms
-from symprob.inference.finite.explanations.counts_and_totals import law_of_count
+from symprob.inference.finite.explanations.counts_and_totals import law_given_other_count, law_of_count
 from symprob.inference.finite.explanations.known_results import Working, with_name
 from symprob.inference.finite.explanations.of_means import mean_working, variance_of_distinct_count
 from symprob.inference.finite.explanations.of_probabilities import premise_working
@@ -155,11 +155,16 @@ def _covariance_of_draws(problem: Problem, first: sp.Expr, second: sp.Expr) -> D
 def _moment_of_count(problem: Problem, question: MeanOf | VarianceOf) -> Derived[sp.Expr] | None:
     """The mean or variance of a count among independent trials, or among draws, by its family."""
     (quantity,), name = question.targets, problem.show(*question.targets)
-    found = None if problem.has_evidence else law_of_count(problem, quantity)
+    found = (law_given_other_count if problem.has_evidence else law_of_count)(problem, quantity)
     if found is None or not all(parameter.is_Rational for parameter in found[0].parameters):
         return None
     law, reason = found
     (count,) = draw(law, [("T", None)], name)
+    if problem.has_evidence:
+        # The law has taken the condition in, so that is only shown.
+        within = replace(problem.unconditioned, supposed=(*problem.supposed, problem.show(problem.condition)))
+        moment = with_name(within, count, name).solve(question.with_parts([count]))
+        return Derived(moment.value, lambda: [reason, moment])
     own = with_name(problem, count, name).solve(question.with_parts([count]))
 
     def working() -> Working:

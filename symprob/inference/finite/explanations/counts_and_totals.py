@@ -20,18 +20,21 @@ from symprob.derivation.formula import (
 )
 from symprob.derivation.steps import Step, chain, step
 from symprob.exact.constants import floor
+from symprob.exact.logic import all_of
 from symprob.families.discrete import Binomial, EquallyLikely, Hypergeometric
 from symprob.families.distribution import Family
+from symprob.families.vectors import Multinomial
 from symprob.inference.finite.engine.joint_weights import JointWeights
 from symprob.inference.finite.engine.native_values import to_sympy
 from symprob.inference.finite.explanations.abridging import abridged_sum, with_gap
-from symprob.inference.finite.explanations.known_results import KnownResult, small_table
+from symprob.inference.finite.explanations.known_results import KnownProbability, KnownResult, Steps, small_table
 from symprob.inference.finite.explanations.mass_functions import (
     J,
     K,
     MassFunction,
     Z,
     alternating_sum,
+    by_adding_masses,
     choose,
     formula_step,
     general_term,
@@ -39,8 +42,9 @@ from symprob.inference.finite.explanations.mass_functions import (
     mass_term,
     probability_that,
 )
-from symprob.inference.finite.expression_forms import common_urn, in_model_order, indicated_event
+from symprob.inference.finite.expression_forms import common_urn, compared_quantities, in_model_order, indicated_event
 from symprob.inference.finite.joint_tables import event_probability, sorted_weights
+from symprob.inference.mass_formula import mass_formula_step
 from symprob.inference.rules.model_structure import (
     are_exchangeable,
     are_independent,
@@ -64,6 +68,53 @@ def law_of_count(problem: Problem, quantity: sp.Basic) -> tuple[Family, Step] | 
         return None
     words = {"size": urn.size, "successes": urn.size * chance, "draws": len(terms)}
     return Hypergeometric.of(*words.values()), step("finite.hypergeometric", **words)
+
+
+def _disjoint_outcomes(free: Problem, first: sp.Basic, second: sp.Basic) -> tuple[sp.Expr, ...] | None:
+    """The number of independent like trials and the chances of two disjoint outcomes, if the quantities count them."""
+    if any(variable.parents for variable in variables_in(first, second)):
+        return None
+    if isinstance(first, Variable) and isinstance(law := first.law, Multinomial):
+        is_other = second != first and second in first.siblings
+        return (law.n, law.chances[first.position], law.chances[second.position]) if is_other else None
+    if not first.is_Add or not second.is_Add or len(first.args) != len(second.args):
+        return None
+    trials = list(zip(in_model_order(first.args), in_model_order(second.args), strict=True))
+    if any(len(variables_in(*trial)) != 1 or None in map(indicated_event, trial) for trial in trials):
+        return None
+    if not (are_independent(first.args) and are_exchangeable(first.args) and are_exchangeable(second.args)):
+        return None
+    events = list(map(indicated_event, trials[0]))
+    both, *chances = (event_probability(free, event) for event in (all_of(events), *events))
+    return (sp.Integer(len(trials)), *chances) if both == 0 else None
+
+
+def law_given_other_count(problem: Problem, count: sp.Basic) -> tuple[Binomial, Step] | None:
+    """The binomial law of a count among the trials that the given count of a disjoint outcome leaves, and its step."""
+    given = problem.condition
+    if problem.samples or not isinstance(given, sp.Eq) or not given.rhs.is_Integer:
+        return None
+    found = _disjoint_outcomes(problem.unconditioned, count, given.lhs)
+    if found is None or not all(number.is_Rational and number > 0 for number in found):
+        return None
+    trials, own, other = found
+    if own + other >= 1 or not 0 <= given.rhs < trials - 1:
+        return None
+    law, name = Binomial.of(trials - given.rhs, own / (1 - other)), problem.show(count)
+    share = chain(quotient(own, show(1) - other), law.p)
+    words = {"count": name, "other": problem.show(given.lhs), "own": own, "chance": other, "left": law.n}
+    named = relation(name, "|", problem.evidence, "~", law.written)
+    return law, step("finite.other_trials", share, named, evidence=problem.show(given), trials=trials, **words)
+
+
+def by_law_given_other_count(asked: KnownProbability) -> Steps | None:
+    problem, counts = asked.problem, compared_quantities(asked.event)
+    if len(counts) != 1 or (found := law_given_other_count(problem, *counts)) is None:
+        return None
+    (count,), (law, reason) = counts, found
+    name, term = problem.show(count), mass_term(problem, law)
+    formula = mass_formula_step(relation(name, "|", problem.evidence), law, K, general_term(problem, name, term))
+    return by_adding_masses(asked, count, MassFunction([reason, formula], term, term))
 
 
 def count_mass(known: KnownResult, quantity: sp.Basic, terms: list[sp.Basic]) -> MassFunction | None:
