@@ -23,7 +23,7 @@ from symprob.derivation.formula import (
 from symprob.derivation.links import Link, linked_steps, links_of_sum
 from symprob.derivation.steps import Line, Role, Step, chain, step
 from symprob.exact.assumptions import Assumptions
-from symprob.exact.constants import is_infinite
+from symprob.exact.constants import absolute, is_infinite, signum
 from symprob.exact.infinities import is_finite_throughout
 from symprob.exact.integrals import Integration
 from symprob.exact.logic import all_of, any_of, closure, compare, negation, strictly
@@ -66,7 +66,7 @@ def iterated_integral_steps(
             yield from _part_by_part(piece, head)
             return
         yield from _region_steps(piece.terms)
-        first, *rest = [*map(Link, general), *_opened_by(opening(piece), _by_symmetry(piece))]
+        first, *rest = [*map(Link, general), *_worked_whole(piece, opening(piece))]
         yield from linked_steps(head, [Link(first.form, rule, {k: show(word) for k, word in words.items()}), *rest])
         return
     yield step(rule, *([chain(head, *general)] if general else []), **words)
@@ -89,11 +89,22 @@ def iterated_integral_steps(
     yield _cases_together(found, head, len(worked[:MOST_LINES]))
 
 
+def _worked_whole(piece: PieceOfSum, opening: Iterable[Formula]) -> list[Link]:
+    """The forms of the only case. Symmetry is a property of the whole integrand, so no split comes before it."""
+    if symmetric := _by_symmetry(piece):
+        return _opened_by((form for form in opening if _operators(form).count("integral") < 2), symmetric)
+    return _opened_by(opening, _successive_integrals(piece))
+
+
+def _operators(form: Formula) -> list[str]:
+    return [node.kind for node in form.walk() if isinstance(node, Operator)]
+
+
 def _opened_by(opening: Iterable[Formula], links: list[Link]) -> list[Link]:
     """The forms in turn. An integrand with its factors apart goes straight to its terms, if it is multiplied out."""
     before = list(map(Link, opening))
     in_a_row = [link.form for link in (*before[-1:], *links[:2]) if isinstance(link.form, Operator) and not link.rule]
-    kinds = [node.kind for form in in_a_row for node in form.walk() if isinstance(node, Operator)]
+    kinds = [kind for form in in_a_row for kind in _operators(form)]
     return [*before, *(links[1:] if len(in_a_row) == 3 and kinds == ["integral"] * 3 else links)]
 
 
@@ -234,24 +245,41 @@ def written_region(term: CellIntegral) -> Formula:
 
 
 def _by_symmetry(piece: PieceOfSum) -> list[Link]:
-    """The piece's forms; two convergent integrals that mirror each other about a point are doubled or cancelled."""
-    links, terms = _successive_integrals(piece), piece.terms
+    """Two convergent integrals that mirror each other about a point, as one that is halved or is 0; else nothing."""
+    terms = piece.terms
     halves = [term for term in terms if len(term.limits) == len(term.stages) == 1 and is_finite_throughout(term.value)]
     if not len(halves) == len(terms) == 2 or terms[0].divisor != 1:
-        return links
+        return []
     (x, low, centre), (_, start, high) = (term.limits[0] for term in terms)
     if x.is_integer or start != centre or (low != -high if is_infinite(high) else low + high != 2 * centre):
-        return links
+        return []
     mirrored, body = terms[0].stages[0].body.xreplace({x: 2 * centre - x}), terms[1].stages[0].body
+    whole_range = [Limits(x, low, high)]
     if centre == 0 and mirrored == -body:
-        return [links[0], Link(show(0), "integrals.odd")]
+        return [Link(written_iterated(_odd_extension(body, x), whole_range)), Link(show(0), "integrals.odd")]
     if sp.expand(mirrored - body) != 0:
-        return links
+        return []
+    whole = Link(written_iterated(_even_extension(body, x, centre), whole_range))
     half = _successive_integrals(PieceOfSum((), terms[1:], tidy(terms[1].value)))
     first, *rest = (link.within(lambda form: product([2, form])) for link in half)
-    if centre == 0:
-        return [links[0], replace(first, rule="integrals.even"), *rest, links[-1]]
-    return [links[0], Link(first.form, "integrals.symmetric", {"centre": relation(x, "=", centre)}), *rest, links[-1]]
+    about = Link(first.form, "integrals.symmetric", {"centre": relation(x, "=", centre)})
+    return [whole, replace(first, rule="integrals.even") if centre == 0 else about, *rest, Link(show(piece.value))]
+
+
+def _even_extension(body: sp.Expr, x: sp.Symbol, centre: sp.Expr) -> sp.Expr:
+    """The function that is symmetric about the centre and equals the body to the right of it."""
+    reflected = {x: centre + absolute(x - centre)}
+    factors = sp.Mul.make_args(body)
+    return sp.Mul(
+        *(f if sp.expand(f.xreplace({x: 2 * centre - x}) - f) == 0 else f.xreplace(reflected) for f in factors)
+    )
+
+
+def _odd_extension(body: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The odd function that equals the body for positive x."""
+    factors = (x if f.is_Pow and f.base == x and f.exp.is_Integer and f.exp > 0 else f for f in sp.Mul.make_args(body))
+    odd = next((f for f in factors if f.xreplace({x: -x}) == -f), sp.S.One)
+    return (signum(x) if odd == 1 else odd) * _even_extension(body / odd, x, sp.S.Zero)
 
 
 def _successive_integrals(piece: PieceOfSum) -> list[Link]:
