@@ -138,7 +138,7 @@ def tail_of_extreme(problem: Problem, question: EventQuestion) -> Derived[sp.Exp
         bound = _solved_for_aggregate(problem, event)
         said = compare(*bound) if bound and bound[0] not in event.args else event
         links.append(show(value))
-        if value.has(sp.erf) and all(map(is_number, values)):
+        if value.has(sp.erf) and all(map(is_number, (value, *values))):
             chances = [rounded_decimal(chance, NORMAL_TABLE_DIGITS) for chance in values]
             links += [combined(chances, product, show(1)), rounded_decimal(value, NORMAL_TABLE_DIGITS - 1)]
         return step(rule, chain(question.head(problem), *links), event=problem.show(said))
